@@ -1,0 +1,1 @@
+"""Scores, statistics, the model as a participant, figures and reports."""

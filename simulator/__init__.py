@@ -1,0 +1,1 @@
+"""The application: the window and the `rsrn` command, both thin."""

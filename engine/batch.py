@@ -1,0 +1,98 @@
+"""Every run of a simulation: cells of the sweep × conditions × replications."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from engine.errors import InputError
+from engine.kernels.compilation import cache_is_empty
+from engine.outcomes import Outcome
+from engine.results import Failure, Results
+from engine.run import Run
+from engine.simulation import Simulation
+from engine.workers import Workers
+
+_WEIGHT_CHANGES_BETWEEN_LOOKS = 2_000_000_000  # for a request to stop: a fraction of a second
+
+
+class _Job(NamedTuple):
+    number: int
+    simulation: Simulation
+    cell: dict[str, Any]
+    condition: str
+    replication: int
+    keep_networks: bool
+
+
+def simulate(
+    simulation: Simulation,
+    workers: Workers | int | None = None,
+    *,
+    file: Path | None = None,
+    keep_networks: bool = False,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+    stop: threading.Event | None = None,
+) -> Results:
+    """Make every run, on all cores unless `workers` says otherwise.
+
+    Runs already in `file` are not made again. One that fails is listed in the results' `failures`.
+    `on_progress` gets the runs done and their total. Setting `stop` returns what there is so far.
+    """
+    check(simulation)
+    results = Results(simulation, file)
+    total = simulation.run_count
+    done = sum(results.has(number, keep_networks) for number in range(total))
+    jobs = _jobs(simulation, keep_networks)
+    remaining = (job for job in jobs if not results.has(job.number, keep_networks))
+    on_progress(done, total)
+    if cache_is_empty():
+        warm_up()  # here and once, not in every worker
+    with ExitStack() as stack:
+        stack.push(lambda kind, *_: results.close() if kind else None)
+        if not isinstance(workers, Workers):
+            workers = stack.enter_context(Workers(workers))
+            workers.count = max(1, min(workers.count, total - done))
+        arrivals = workers.map(_perform, remaining, total - done, stop or threading.Event())
+        for job, result in stack.enter_context(closing(arrivals)):
+            if isinstance(result, Outcome):
+                results.add(job.number, result)
+            else:
+                cause = str(result) if isinstance(result, InputError) else repr(result)
+                results.failures.append(Failure(job.condition, job.replication, job.cell, cause))
+            done += 1
+            on_progress(done, total)
+    return results
+
+
+def check(simulation: Simulation) -> None:
+    """Raise the `InputError` that would stop the very first run from starting."""
+    first = {name: values[0] for name, values in simulation.sweep.items()}
+    Run(simulation, cell=first)
+
+
+def warm_up() -> None:
+    """Load the kernels, compiling them if this is the first time."""
+    settings = {"item_units": 4, "hidden_units": 2, "max_epochs": 1, "transfer_pseudopatterns": 1}
+    Run(Simulation.create(materials={"A": "ab", "B": "cd"}, settings=settings)).finish()
+
+
+def _jobs(simulation: Simulation, keep_networks: bool) -> Iterator[_Job]:
+    # A job carries its own cell, so the sweep's values need not travel with each one.
+    names_only = {name: values[:1] for name, values in simulation.sweep.items()}
+    light = simulation.model_copy(update={"sweep": names_only})
+    replications = range(1, simulation.replications + 1)
+    runs = product(simulation.cells(), simulation.conditions, replications)
+    for number, (cell, condition, replication) in enumerate(runs):
+        yield _Job(number, light, cell, condition, replication, keep_networks)
+
+
+def _perform(job: _Job, stop: threading.Event | None = None) -> Outcome | None:
+    run = Run(job.simulation, job.condition, job.replication, job.cell)
+    while not run.finished:
+        if stop and stop.is_set():
+            return None
+        run.advance(_WEIGHT_CHANGES_BETWEEN_LOOKS // run.settings.sizes.weights)
+    return Outcome.of(run, job.keep_networks)

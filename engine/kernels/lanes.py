@@ -1,0 +1,178 @@
+"""`Lanes`: neighbouring float32 values that the processor handles as one.
+
+Layers are too short for the compiler's own vectoriser, which spends most of its time in the loops
+that mop up remainders. Kernels instead step through padded rows `LANES` values at a time, and
+write ordinary arithmetic on what they `load`. LLVM maps the type onto any processor's registers.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+REGISTER = 16 if binding.get_host_cpu_features().get("avx512f") else 8
+LANES = 4 * REGISTER  # enough independent work to hide the latency of an addition
+_CACHE_LINE = 64
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+_REGISTER = ir.VectorType(ir.FloatType(), REGISTER)
+_INTEGERS = ir.VectorType(ir.IntType(32), LANES)
+
+
+def padded(units: int) -> int:
+    return -(-units // LANES) * LANES
+
+
+def zeros(*shape: int) -> np.ndarray:
+    """A float32 array whose rows are padded to whole `Lanes` and start on a cache line."""
+    shape = (*shape[:-1], padded(shape[-1]))
+    size = 4 * math.prod(shape)
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(np.float32).reshape(shape)
+
+
+class Lanes(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Lanes")
+
+
+_lanes = Lanes()
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _address(
+    context: Any, builder: Any, signature: Any, arguments: Any, kind: Any = _FLOATS
+) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    is_vector = signature.args[0].ndim == 1
+    index = [arguments[1]] if is_vector else cgutils.unpack_tuple(builder, arguments[1])
+    pointer = cgutils.get_item_pointer(context, builder, signature.args[0], array, index)
+    return builder.bitcast(pointer, kind.as_pointer())
+
+
+@intrinsic
+def load(typing: Any, array: Any, index: Any) -> Any:
+    """`load(vector, k)` or `load(matrix, (row, k))`: the values from `k` on."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, signature, arguments), align=4)
+
+    return _lanes(array, _index_type(array)), generate
+
+
+@intrinsic
+def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
+    """The reverse of `load`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
+
+    return types.none(array, _index_type(array), _lanes), generate
+
+
+def _index_type(array: Any) -> Any:
+    return types.intp if array.ndim == 1 else types.UniTuple(types.intp, array.ndim)
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    if kind == _lanes:
+        return value
+    single = context.cast(builder, value, kind, types.float32)
+    first = builder.insert_element(_FLOATS(None), single, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, _INTEGERS(None))
+
+
+@intrinsic
+def spread(typing: Any, number: Any) -> Any:
+    """One number in every lane."""
+    return _lanes(number), lambda context, builder, _, values: _spread(
+        context, builder, values[0], number
+    )
+
+
+def _sum(builder: Any, vector: Any) -> Any:
+    kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), vector.type])
+    name = f"llvm.vector.reduce.fadd.v{vector.type.count}f32"
+    reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(reduce, [ir.FloatType()(-0.0), vector], fastmath=["reassoc"])
+
+
+@intrinsic
+def total(typing: Any, values: Any) -> Any:
+    """The sum of all lanes."""
+    return types.float32(_lanes), lambda context, builder, _, values: _sum(builder, values[0])
+
+
+@intrinsic
+def tally(typing: Any, tallies: Any, index: Any, values: Any) -> Any:
+    """Add all lanes to the running sum at `(row, 0)`, which stays one register wide.
+
+    Adding across a register is slow, so it is left to `cash`.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, _REGISTER)
+        running = builder.load(address, align=4)
+        for start in range(0, LANES, REGISTER):
+            lanes = ir.VectorType(ir.IntType(32), REGISTER)(list(range(start, start + REGISTER)))
+            part = builder.shuffle_vector(arguments[2], arguments[2], lanes)
+            running = builder.fadd(running, part, flags=["contract"])
+        builder.store(running, address, align=4)
+
+    return types.none(tallies, _index_type(tallies), _lanes), generate
+
+
+@intrinsic
+def cash(typing: Any, tallies: Any, index: Any) -> Any:
+    """The running sum at `(row, 0)` as one number. It restarts from zero."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments, _REGISTER)
+        running = builder.load(address, align=4)
+        builder.store(_REGISTER(None), address, align=4)
+        return _sum(builder, running)
+
+    return types.float32(tallies, _index_type(tallies)), generate
+
+
+@intrinsic
+def truncated(typing: Any, values: Any) -> Any:
+    """Each lane without its fraction."""
+    return _lanes(_lanes), lambda context, builder, _, values: builder.sitofp(
+        builder.fptosi(values[0], _INTEGERS), _FLOATS
+    )
+
+
+@intrinsic
+def from_exponent(typing: Any, values: Any) -> Any:
+    """2 ** (n − 127) for each whole n from 1 to 254: n becomes a float's exponent bits."""
+    return _lanes(_lanes), lambda context, builder, _, values: builder.bitcast(
+        builder.shl(builder.fptosi(values[0], _INTEGERS), _INTEGERS([23] * LANES)), _FLOATS
+    )
+
+
+def _define(functions: list[Callable], emit: Callable) -> None:
+    """Let a function of two numbers take `Lanes` on either side or on both."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pairs = zip(arguments, signature.args, strict=True)
+        return emit(builder, *(_spread(context, builder, *pair) for pair in pairs))
+
+    for function in functions:
+        type_callable(function)(lambda _: lambda a, b: _lanes if _lanes in (a, b) else None)
+        for sides in (Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes):
+            lower_builtin(function, *sides)(generate)
+
+
+_define([operator.add, operator.iadd], lambda emit, a, b: emit.fadd(a, b, flags=["contract"]))
+_define([operator.sub], lambda emit, a, b: emit.fsub(a, b, flags=["contract"]))
+_define([operator.mul], lambda emit, a, b: emit.fmul(a, b, flags=["contract"]))
+_define([operator.truediv], lambda emit, a, b: emit.fdiv(a, b))
+_define([max], lambda emit, a, b: emit.select(emit.fcmp_ordered(">", a, b), a, b))
+_define([min], lambda emit, a, b: emit.select(emit.fcmp_ordered("<", a, b), a, b))

@@ -1,0 +1,52 @@
+"""The arrays that kernels work on. Every row is padded with `lanes.zeros`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+# Where a pattern's context comes from.
+OWN = 0  # the pattern itself: a pseudopattern
+NEUTRAL = 1  # 0.5 everywhere: the first item of a sequence
+CARRIED = 2  # the hidden activity of the previous pass: a later item
+
+
+class Layer(NamedTuple):
+    """Logistic units and their incoming weights.
+
+    The units are split into panels of `LANES`, so that the kernels read memory front to back.
+    The last sender is the bias, whose activity is 1.
+    """
+
+    weights: np.ndarray  # (panels, senders + 1, LANES)
+    momenta: np.ndarray  # each weight's previous change
+    alive: np.ndarray  # 1 for a working unit, 0 for a lesioned one or for padding
+    senders: np.ndarray  # the activities that the last pattern sent into this layer
+    deltas: np.ndarray  # this layer's error terms for that pattern
+
+
+class Activity(NamedTuple):
+    input: np.ndarray  # item, context, 1
+    hidden: np.ndarray  # hidden units, 1
+    output: np.ndarray  # copy of the input, next item
+    target: np.ndarray
+
+
+class Wiring(NamedTuple):
+    """A whole network. An SRN has no copy units, and an RFN no context units."""
+
+    hidden: Layer
+    output: Layer
+    blame: np.ndarray  # (hidden + 1, REGISTER): error being sent back to each hidden unit
+    item_units: int
+    context_units: int
+    hidden_units: int
+    copy_units: int
+    target_units: int
+
+
+class Patterns(NamedTuple):
+    """Input-output pairs, one a row."""
+
+    inputs: np.ndarray
+    outputs: np.ndarray
+    context: np.ndarray  # OWN, NEUTRAL or CARRIED

@@ -1,0 +1,86 @@
+"""Closed-loop recall and its measures (Ans et al. 2004, sections 4.3 and 5.2)."""
+
+import numpy as np
+
+from engine.kernels.compilation import kernel, subkernel
+from engine.kernels.lanes import LANES, load, spread, store, total
+from engine.kernels.layout import CARRIED, Activity, Patterns, Wiring
+from engine.kernels.learning import activate, activate_hidden, present
+
+# The columns that `score` fills.
+INCORRECT_UNITS, WRONG_SIDE_UNITS, RMS, NEAREST_CODE = range(4)
+_NO_CHANGE = (0.0, 0.0)
+
+
+@subkernel
+def recall_next(net: Wiring, now: Activity, patterns: Patterns, row: int) -> None:
+    """One step of recall: after the cue, the item is the network's own last output."""
+    present(net, now, patterns, row)
+    if patterns.context[row] == CARRIED:
+        recalled = now.output[net.copy_units :]
+        for unit in range(net.item_units):
+            now.input[unit] = recalled[unit]
+    activate_hidden(net, now, _NO_CHANGE, False)
+    for panel in range(net.copy_units // LANES, len(net.output.weights)):
+        store(now.output, panel * LANES, activate(net.output, panel, now.hidden, _NO_CHANGE, False))
+
+
+@subkernel
+def units_beyond(net: Wiring, now: Activity, tolerance: float) -> int:
+    output, target = now.output[net.copy_units :], now.target[net.copy_units :]
+    count = 0
+    for unit in range(net.target_units):
+        count += abs(target[unit] - output[unit]) > np.float32(tolerance)
+    return count
+
+
+@kernel
+def is_learned(net: Wiring, now: Activity, patterns: Patterns, rows: int, tolerance: float) -> bool:
+    """Whether recall of the first `rows` patterns has every unit within the tolerance."""
+    for row in range(rows):
+        recall_next(net, now, patterns, row)
+        if units_beyond(net, now, tolerance):
+            return False
+    return True
+
+
+@kernel
+def score(
+    net: Wiring,
+    now: Activity,
+    patterns: Patterns,
+    codes: np.ndarray,
+    tolerance: float,
+    trace: tuple[np.ndarray, np.ndarray, np.ndarray],
+    scores: np.ndarray,
+) -> None:
+    """Recall every pattern. Fill `scores` (rows, 4) and `trace` (inputs, hidden, next items)."""
+    inputs, hidden, items = trace
+    for row in range(len(scores)):
+        recall_next(net, now, patterns, row)
+        output, target = now.output[net.copy_units :], now.target[net.copy_units :]
+        squares = 0.0
+        for unit in range(net.target_units):
+            items[row, unit] = output[unit]
+            squares += (target[unit] - output[unit]) ** 2
+        for unit in range(inputs.shape[1]):
+            inputs[row, unit] = now.input[unit]
+        for unit in range(hidden.shape[1]):
+            hidden[row, unit] = now.hidden[unit]
+        scores[row, INCORRECT_UNITS] = units_beyond(net, now, tolerance)
+        scores[row, WRONG_SIDE_UNITS] = units_beyond(net, now, 0.5)
+        scores[row, RMS] = np.sqrt(squares / net.target_units)
+        scores[row, NEAREST_CODE] = nearest(items[row], codes)
+
+
+@subkernel
+def nearest(item: np.ndarray, codes: np.ndarray) -> int:
+    best, least = 0, np.inf
+    for code in range(len(codes)):
+        squares = spread(0.0)
+        for first in range(0, len(item), LANES):
+            gap = load(item, first) - load(codes, (code, first))
+            squares += gap * gap
+        if total(squares) < least:
+            best, least = code, total(squares)
+    return best

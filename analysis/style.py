@@ -1,0 +1,58 @@
+"""The look of every exported figure: journal widths, real text, legible in greyscale."""
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+import matplotlib
+from matplotlib.figure import Figure
+
+COLUMN_WIDTH, PAGE_WIDTH = 3.35, 7.0  # inches
+
+# Okabe and Ito's colours, which colour-blind viewers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_DASHES = ("-", "--", "-.", ":")
+_MARKERS = "os^Dv"
+
+_STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8.5,
+    "figure.titlesize": 9.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "figure.constrained_layout.use": True,
+    "text.parse_math": False,  # a dollar sign in a user's label is a dollar sign
+    "svg.fonttype": "none",
+    "pdf.fonttype": 42,
+    "savefig.dpi": 200,
+}
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def styled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Run a function that draws or saves in our style, and leave the caller's own alone."""
+
+    @wraps(function)
+    def in_style(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        with matplotlib.rc_context(_STYLE):
+            return function(*arguments, **keywords)
+
+    return in_style
+
+
+def line_style(index: int, markers: bool = True) -> dict[str, Any]:
+    """Keywords for the index-th line of a plot. It differs from its neighbours in shape too."""
+    style = {"color": COLOURS[index % len(COLOURS)], "linestyle": _DASHES[index % len(_DASHES)]}
+    return style | {"marker": _MARKERS[index % len(_MARKERS)]} if markers else style
+
+
+@styled
+def save(figure: Figure, stem: Path, formats: Iterable[str] = ("png", "svg", "pdf")) -> None:
+    for extension in formats:
+        figure.savefig(stem.with_name(f"{stem.name}.{extension}"))

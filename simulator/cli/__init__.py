@@ -1,0 +1,37 @@
+"""The `rsrn` command. Commands import what they need when run, so that help answers at once."""
+
+import sys
+
+import typer
+
+from engine.errors import InputError
+from human_exp.errors import StudyError
+from simulator.cli import analysis, lab, simulations, window
+
+app = typer.Typer(
+    help="RSRN Lab: self-refreshing memory in reverberating recurrent networks. "
+    "Without a command, opens the window.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.callback(invoke_without_command=True)(window.open_window)
+for commands in simulations.commands, lab.commands, analysis.commands:
+    app.add_typer(commands)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """A user's mistake gets one line and exit status 2."""
+    try:
+        sys.exit(app(arguments, prog_name="rsrn", standalone_mode=False))
+    except (InputError, StudyError) as error:
+        message = str(error)
+    except typer.TyperException as error:
+        message = error.format_message()
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    except (typer.Abort, KeyboardInterrupt):
+        sys.exit(130)
+    print("rsrn:", " ".join(message.splitlines()), file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,5 @@
+import typer
+
+
+def open_window(context: typer.Context) -> None:
+    pass

@@ -1,0 +1,47 @@
+import os
+import subprocess
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import settings
+
+from simulator.cli import main
+
+# PsychoPy installs PyQt6, which these libraries would otherwise prefer.
+os.environ |= {"PYQTGRAPH_QT_LIB": "PySide6", "QT_API": "pyside6"}
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Answer:
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def rsrn(capsys, tmp_path, monkeypatch):
+    """Runs the `rsrn` command in this process, from an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Answer(stopped.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def display():
+    """The name of a new virtual X screen."""
+    reader, writer = os.pipe()
+    command = ["Xvfb", "-noreset", "-screen", "0", "1366x768x24", "-displayfd", str(writer)]
+    with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:
+        os.close(writer)
+        with os.fdopen(reader) as announcement:
+            yield f":{announcement.readline().strip()}"
+        server.terminate()

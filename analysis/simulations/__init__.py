@@ -1,0 +1,1 @@
+"""Summaries, figures and files for the results of any simulation."""

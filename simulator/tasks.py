@@ -1,0 +1,98 @@
+"""Work done off the main thread, with progress, cancelling and a clean shut-down."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from engine.errors import InputError
+from human_exp.errors import StudyError
+
+USERS_MISTAKES = (InputError, StudyError, OSError)
+_POLL_MILLISECONDS = 15
+
+
+def explain(error: BaseException) -> str:
+    """One line for the user."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    return str(error) if isinstance(error, USERS_MISTAKES) else f"Something went wrong: {error!r}"
+
+
+class Job:
+    """What the work is given. It must not touch a widget."""
+
+    def __init__(self) -> None:
+        self.stop = threading.Event()
+        self.reported: tuple[int, int] | None = None
+
+    def progress(self, done: int, total: int) -> None:
+        self.reported = done, total
+
+
+class Task(QObject):
+    """Does one piece of work at a time. Every signal is emitted in the main thread."""
+
+    progressed = Signal(int, int)
+    succeeded = Signal(object)
+    failed = Signal(str)
+    busy_changed = Signal(bool)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="rsrn-task")
+        self._job = Job()
+        self._future: Future | None = None
+        self._closed = False
+        self._timer = QTimer(self, interval=_POLL_MILLISECONDS)
+        self._timer.timeout.connect(self._poll)
+
+    @property
+    def busy(self) -> bool:
+        return self._future is not None
+
+    @property
+    def cancelled(self) -> bool:
+        """Whether the latest work was asked to stop."""
+        return self._job.stop.is_set()
+
+    def start(self, work: Callable[[Job], Any]) -> None:
+        """Earlier work is asked to stop, and its result is dropped."""
+        if self._closed:
+            return
+        self.cancel()
+        if self._future:
+            self._future.cancel()
+        self._job = Job()
+        self._future = self._thread.submit(work, self._job)
+        self._timer.start()
+        self.busy_changed.emit(True)
+
+    def cancel(self) -> None:
+        """Set the job's `stop`. What the work then returns still arrives through `succeeded`."""
+        self._job.stop.set()
+
+    def shut_down(self) -> None:
+        """Cancel, and wait for the thread to end. No signal follows."""
+        self._closed, self._future = True, None
+        self.cancel()
+        self._timer.stop()
+        self._thread.shutdown(cancel_futures=True)
+
+    def _poll(self) -> None:
+        future = self._future
+        if self._job.reported:
+            self.progressed.emit(*self._job.reported)
+        if future is None or not future.done():
+            return
+        self._future = None
+        self._timer.stop()
+        self.busy_changed.emit(False)
+        if (error := future.exception()) is None:
+            self.succeeded.emit(future.result())
+            return
+        self.failed.emit(explain(error))
+        if not isinstance(error, USERS_MISTAKES):
+            raise error  # a fault of ours, so its traceback is wanted

@@ -1,0 +1,1 @@
+"""Parts that Explore, Lab and Analysis share."""

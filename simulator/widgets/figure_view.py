@@ -1,0 +1,104 @@
+"""A matplotlib figure, rendered off the main thread to fit the widget."""
+
+from functools import partial
+from io import BytesIO
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QContextMenuEvent, QImage, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
+
+from simulator.tasks import Job, Task
+from simulator.widgets import files
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_DOTS_PER_INCH = 190  # beyond it, a small figure's text looks like a poster's
+
+
+class FigureView(QWidget):
+    """Shows the figure as it will be exported: on white, in its own proportions."""
+
+    rendered = Signal()
+    failed = Signal(str)
+
+    def __init__(self, empty_text: str = "") -> None:
+        super().__init__()
+        self.figure: Figure | None = None
+        self.image: QImage | None = None
+        self._empty_text = empty_text
+        self._rendering, self._saving = Task(self), Task(self)
+        self._rendering.succeeded.connect(self._show)
+        for task in self._rendering, self._saving:
+            task.failed.connect(self.failed)
+        self._resting = QTimer(self, singleShot=True, interval=150)
+        self._resting.timeout.connect(self._render)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(200, 150)
+
+    def show_figure(self, figure: "Figure | None") -> None:
+        self.figure = figure
+        self._render()
+
+    def export(self) -> None:
+        """Ask for a PNG, SVG or PDF file, and save the figure there."""
+        if self.figure and (path := files.to_save(self, "Export figure", "figure", files.FIGURES)):
+            self._saving.start(partial(_save, self.figure, path))
+
+    def shut_down(self) -> None:
+        self._rendering.shut_down()
+        self._saving.shut_down()
+
+    def _render(self) -> None:
+        self._rendering.start(partial(_rendered, self.figure, self.size(), self.devicePixelRatio()))
+
+    def _show(self, image: QImage | None) -> None:
+        self.image = image
+        self.update()
+        self.rendered.emit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self.figure:
+            self._resting.start()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.figure:
+            menu = QMenu(self)
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction("Export figure…", self.export)
+            menu.popup(event.globalPos())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            if self.image is None:
+                painter.setPen(self.palette().placeholderText().color())
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect(), flags, self._empty_text)
+                return
+            size = self.image.deviceIndependentSize()
+            size *= min(1, self.width() / size.width(), self.height() / size.height())
+            place = QRectF(0, 0, size.width(), size.height())
+            place.moveCenter(QRectF(self.rect()).center())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(place.toRect(), self.image)
+
+
+def _rendered(figure: "Figure | None", room: QSize, ratio: float, job: Job) -> QImage | None:
+    if figure is None:
+        return None
+    from analysis.style import styled
+
+    width, height = figure.get_size_inches()
+    dots = min(room.width() / width, room.height() / height, _MOST_DOTS_PER_INCH)
+    styled(figure.savefig)(png := BytesIO(), format="png", dpi=max(dots, 30) * ratio)
+    image = QImage.fromData(png.getvalue())
+    image.setDevicePixelRatio(ratio)
+    return image
+
+
+def _save(figure: "Figure", path: Path, job: Job) -> None:
+    from analysis.style import styled
+
+    styled(figure.savefig)(path)

@@ -1,0 +1,46 @@
+"""Asking for files, starting from the folder that was last used."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+Kinds = dict[str, str]  # a description, and its extensions separated by spaces
+
+FIGURES = {"PNG image": "png", "SVG drawing": "svg", "PDF document": "pdf"}
+
+
+def to_open(parent: QWidget, title: str, kinds: Kinds) -> Path | None:
+    dialog = _dialog(parent, title, kinds)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return _chosen(dialog)
+
+
+def to_save(parent: QWidget, title: str, stem: str, kinds: Kinds) -> Path | None:
+    """The dialog adds the chosen kind's extension, and asks before a file is replaced."""
+    dialog = _dialog(parent, title, kinds)
+    extensions = dict(zip(dialog.nameFilters(), kinds.values(), strict=True))
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(next(iter(kinds.values())))
+    dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(extensions[chosen]))
+    dialog.selectFile("".join(c if c.isalnum() else "-" for c in stem[:60]))
+    return _chosen(dialog)
+
+
+def folder(parent: QWidget, title: str) -> Path | None:
+    dialog = _dialog(parent, title, {})
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
+    return _chosen(dialog)
+
+
+def _dialog(parent: QWidget, title: str, kinds: Kinds) -> QFileDialog:
+    filters = (f"{kind} (*.{' *.'.join(endings.split())})" for kind, endings in kinds.items())
+    return QFileDialog(parent, title, str(QSettings().value("folder", "")), ";;".join(filters))
+
+
+def _chosen(dialog: QFileDialog) -> Path | None:
+    path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    dialog.deleteLater()
+    if path:
+        QSettings().setValue("folder", str(path.parent))
+    return path

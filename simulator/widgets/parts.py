@@ -1,0 +1,86 @@
+"""Small makers of labels, buttons and layouts. Users' text stays plain text in all of them."""
+
+from collections.abc import Callable
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QFrame,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QScrollArea,
+    QWidget,
+)
+
+Part = QWidget | QLayout | None  # None is a stretch
+Answer = QMessageBox.StandardButton
+
+
+def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
+    """Roles: heading, strong, story, hint, error."""
+    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    made.setProperty("role", role)
+    return made
+
+
+def button(text: str, action: Callable[[], object], role: str = "", tip: str = "") -> QPushButton:
+    """Roles: primary, quiet."""
+    made = QPushButton(text)
+    made.setProperty("role", role)
+    made.setToolTip(tooltip(tip))
+    made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def tooltip(text: str) -> str:
+    """Qt guesses whether a tooltip is rich text, so make sure that it is, and escape it."""
+    return text and f"<qt>{escape(text).replace(chr(10), '<br>')}</qt>"
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.LeftToRight, parts, margin, spacing)
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    return _box(QBoxLayout.Direction.TopToBottom, parts, margin, spacing)
+
+
+def framed(layout: QLayout, role: str = "card") -> QFrame:
+    """Roles: card, notice, bar, or none for no frame."""
+    frame = QFrame()
+    frame.setProperty("role", role)
+    frame.setLayout(layout)
+    return frame
+
+
+def scrolling(widget: QWidget) -> QScrollArea:
+    area = QScrollArea(widgetResizable=True)
+    area.setWidget(widget)
+    return area
+
+
+def ask(parent: QWidget, question: str, answers: Answer, default: Answer) -> Answer:
+    box = QMessageBox(QMessageBox.Icon.Question, "RSRN Lab", question, answers, parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(default)
+    answer = Answer(box.exec())
+    box.deleteLater()
+    return answer
+
+
+def _box(way: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int, gap: int) -> QBoxLayout:
+    box = QBoxLayout(way)
+    box.setContentsMargins(margin, margin, margin, margin)
+    box.setSpacing(gap)
+    for part in parts:
+        if part is None:
+            box.addStretch(1)
+        elif isinstance(part, QLayout):
+            box.addLayout(part)
+        else:
+            box.addWidget(part)
+    return box

@@ -1,0 +1,86 @@
+"""The light and the dark look. A widget opts into a style through its `role` property."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from string import Template
+
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import QApplication
+
+
+@dataclass(frozen=True)
+class Theme:
+    name: str
+    page: str
+    card: str
+    rule: str
+    ink: str
+    muted: str
+    accent: str
+    on_accent: str
+    tint: str  # behind what is selected
+    wrong: str
+    series: tuple[str, ...]  # after Okabe and Ito, whose colours survive colour blindness
+
+    def colour(self, index: int | None) -> QColor:
+        """Of the index-th series. None is for what belongs to no series."""
+        return QColor(self.muted if index is None else self.series[index % len(self.series)])
+
+
+LIGHT = Theme(
+    name="light",
+    page="#F2F4F7",
+    card="#FFFFFF",
+    rule="#DCE1E8",
+    ink="#1D2733",
+    muted="#626E7E",
+    accent="#1F5FA8",
+    on_accent="#FFFFFF",
+    tint="#E1ECF9",
+    wrong="#D81B60",
+    series=("#0072B2", "#D55E00", "#009E73", "#B8609A", "#B98000", "#3C9BD0", "#1D2733"),
+)
+DARK = Theme(
+    name="dark",
+    page="#14181E",
+    card="#1E242D",
+    rule="#343D4A",
+    ink="#E4E9F0",
+    muted="#97A3B4",
+    accent="#7DB5F5",
+    on_accent="#10161E",
+    tint="#263A52",
+    wrong="#FF5C93",
+    series=("#56B4E9", "#F08A3C", "#2FC79B", "#E29BC4", "#F0E442", "#8F9CFF", "#E4E9F0"),
+)
+THEMES = {theme.name: theme for theme in (LIGHT, DARK)}
+
+_current = LIGHT
+
+
+def current() -> Theme:
+    return _current
+
+
+def apply(theme: Theme) -> None:
+    global _current
+    _current = theme
+    role = QPalette.ColorRole
+    palette = QPalette(QColor(theme.card), QColor(theme.page))
+    for colour, roles in {
+        theme.ink: (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
+        theme.card: (role.Base, role.Button, role.ToolTipBase),
+        theme.page: (role.Window, role.AlternateBase),
+        theme.accent: (role.Highlight, role.Link, role.Accent),
+        theme.on_accent: (role.HighlightedText,),
+        theme.muted: (role.PlaceholderText,),
+    }.items():
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in role.WindowText, role.Text, role.ButtonText:
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.muted))
+    application = QApplication.instance()
+    assert isinstance(application, QApplication)
+    application.setPalette(palette)
+    sheet = Template(Path(__file__).with_name("theme.qss").read_text(encoding="utf-8"))
+    application.setStyleSheet(sheet.substitute(asdict(theme)))

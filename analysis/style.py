@@ -1,5 +1,6 @@
 """The look of every exported figure: journal widths, real text, legible in greyscale."""
 
+import threading
 from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
@@ -31,6 +32,8 @@ _STYLE: dict[Any, Any] = {
     "savefig.dpi": 200,
 }
 
+_ONE_AT_A_TIME = threading.RLock()  # matplotlib's style is global
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -40,7 +43,7 @@ def styled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
     @wraps(function)
     def in_style(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-        with matplotlib.rc_context(_STYLE):
+        with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE):
             return function(*arguments, **keywords)
 
     return in_style

@@ -54,7 +54,6 @@ def simulate(
         stack.push(lambda kind, *_: results.close() if kind else None)
         if not isinstance(workers, Workers):
             workers = stack.enter_context(Workers(workers))
-            workers.count = max(1, min(workers.count, total - done))
         arrivals = workers.map(_perform, remaining, total - done, stop or threading.Event())
         for job, result in stack.enter_context(closing(arrivals)):
             if isinstance(result, Outcome):

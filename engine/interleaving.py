@@ -11,8 +11,8 @@ PSEUDOPATTERN = -2
 def presentations(context: np.ndarray, epochs: int, generator: np.random.Generator) -> np.ndarray:
     """Rows in the order shown, (epochs, rows): whole sequences, shuffled anew for each epoch."""
     sequence_of_row = np.cumsum(context == NEUTRAL) - 1
-    sequences = sequence_of_row[-1] + 1
-    if sequences == 1:
+    sequences = np.count_nonzero(context == NEUTRAL)
+    if sequences <= 1:
         return np.tile(np.arange(len(context)), (epochs, 1))
     return np.argsort(generator.random((epochs, sequences))[:, sequence_of_row], kind="stable")
 

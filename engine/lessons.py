@@ -8,9 +8,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine import interleaving, pseudopatterns
-from engine.kernels.layout import Patterns
+from engine.kernels.layout import NEUTRAL, Patterns
 from engine.network import Network, blank_patterns, take
+from engine.recollection import recollect
 from engine.settings import Settings
+from engine.simulation import MAX_ITEMS
 
 _PSEUDOPATTERN_VALUES = 153_600  # per lesson, about: they then stay in the cache beside the weights
 _UPDATES = 4096
@@ -23,7 +25,7 @@ class Lesson:
     epoch_ends: np.ndarray  # updates made by the end of each epoch
     new_rows: int  # how many patterns are the new material
     goal_rows: int  # how many must be learned
-    kind: str  # of the rest: "pseudopattern" or "rehearsal"
+    kind: str  # of the rest: "pseudopattern", "recollection" or "rehearsal"
 
     @property
     def is_transfer(self) -> bool:
@@ -37,7 +39,9 @@ class Lesson:
 
 
 def transfer_size(settings: Settings) -> int:
-    """Probes per lesson of a transfer: whole pseudo-sequences where those are used."""
+    """Pseudopatterns per lesson of a transfer: enough for whole sequences where those are used."""
+    if settings.refresh == "recollections":
+        return MAX_ITEMS
     unit = settings.pseudo_sequence_length if settings.refresh == "pseudo-sequences" else 1
     return max(1, _room(settings) // unit) * unit
 
@@ -57,6 +61,8 @@ def transfer_lesson(
 ) -> Lesson:
     """Pseudopatterns from NET 1 for NET 2. `learned` serves only to reject similar ones."""
     source, learner = networks
+    if settings.refresh == "recollections":
+        return _recollected_transfer(source, probes, previous, settings, generator)
     patterns = blank_patterns(probes, source.sizes)
     if settings.refresh == "pseudo-sequences":
         pseudopatterns.generate_sequences(source, patterns, probes, settings, generator)
@@ -83,11 +89,18 @@ def learning_lesson(
     generator: np.random.Generator,
 ) -> Lesson:
     """Epochs on the new material, refreshed as the settings say by `old` or by `source`."""
-    if settings.refresh == "rehearsal" and len(old.context):
-        return _rehearsal_lesson(new, old, source, generator)
-    new_rows, per_epoch = len(new.context), settings.pseudopatterns
-    if settings.refresh in ("none", "rehearsal"):
-        per_epoch = 0
+    if settings.refresh == "rehearsal":
+        return _lesson_beside(new, old, "rehearsal", source, generator)
+    if settings.refresh == "recollections" and settings.pseudopatterns:
+        if previous and previous.kind == "recollection":
+            recollected = take(previous.patterns, np.s_[previous.new_rows :])
+        else:
+            new_cues = new.inputs[new.context == NEUTRAL, : settings.item_units]
+            recollected = recollect(source, settings, generator, avoiding=new_cues)
+        return _lesson_beside(new, recollected, "recollection", source, generator)
+
+    new_rows = len(new.context)
+    per_epoch = 0 if settings.refresh == "none" else settings.pseudopatterns
     epochs = min(_UPDATES // new_rows, _room(settings) // per_epoch if per_epoch else _UPDATES)
     order = _order(new, max(1, epochs), per_epoch, settings, generator)
     slots = order == interleaving.PSEUDOPATTERN
@@ -95,7 +108,8 @@ def learning_lesson(
     count = per_epoch if is_fixed else int(slots.sum())
     order[slots] = new_rows + np.arange(slots.sum()) % max(count, 1)
 
-    if is_fixed and previous and len(previous.patterns.context) == new_rows + count:
+    had_set = previous and previous.kind == "pseudopattern"
+    if is_fixed and previous and had_set and len(previous.patterns.context) == new_rows + count:
         patterns = previous.patterns
     else:
         patterns = _with_room(new, count, source)
@@ -130,9 +144,28 @@ def _refresh(
     pseudopatterns.generate(source, into, settings, rng, starts)
 
 
-def _rehearsal_lesson(
-    new: Patterns, old: Patterns, source: Network, generator: np.random.Generator
+def _recollected_transfer(
+    source: Network,
+    updates: int,
+    previous: Lesson | None,
+    settings: Settings,
+    generator: np.random.Generator,
 ) -> Lesson:
+    if previous and previous.kind == "recollection":
+        patterns = previous.patterns
+    else:
+        patterns = recollect(source, settings, generator)
+    rows = np.arange(0)
+    if count := len(patterns.context):
+        rows = interleaving.presentations(patterns.context, -(-updates // count), generator)
+    rows = rows.ravel()[:updates]
+    return Lesson(patterns, rows, np.array([len(rows)]), 0, 0, "recollection")
+
+
+def _lesson_beside(
+    new: Patterns, old: Patterns, kind: str, source: Network, generator: np.random.Generator
+) -> Lesson:
+    """Each epoch presents all the new sequences, then all the old ones."""
     new_rows, all_rows = len(new.context), len(new.context) + len(old.context)
     patterns = _with_room(new, len(old.context), source)
     for part, values in zip(patterns, old, strict=True):
@@ -140,8 +173,7 @@ def _rehearsal_lesson(
     epochs = max(1, _UPDATES // all_rows)
     shown = [interleaving.presentations(each.context, epochs, generator) for each in (new, old)]
     rows = np.hstack([shown[0], new_rows + shown[1]]).ravel()
-    ends = all_rows * np.arange(1, epochs + 1)
-    return Lesson(patterns, rows, ends, new_rows, new_rows, "rehearsal")
+    return Lesson(patterns, rows, all_rows * np.arange(1, epochs + 1), new_rows, new_rows, kind)
 
 
 def _with_room(new: Patterns, room: int, network: Network) -> Patterns:

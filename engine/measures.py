@@ -34,6 +34,10 @@ class Scores:
             raw[..., NEAREST_CODE] == materials.right_answers,
         )
 
+    def at(self, test: int) -> "Scores":
+        """One test out of a run's curves."""
+        return Scores(**{name: values[test] for name, values in vars(self).items()})
+
     def summary(self, rows: slice | np.ndarray = np.s_[:]) -> dict[str, np.ndarray]:
         """Over some associations: totals of units, RMS over all units, proportions of items."""
         return {

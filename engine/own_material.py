@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
-from engine.simulation import MAX_MATERIALS, Phase, Simulation
+from engine.simulation import MAX_ITEMS, MAX_MATERIALS, Phase, Simulation
 from engine.tables import Row, number, read_rows, read_text
 
-# The paper's procedure loses most of five sequences learned in a row, and this one keeps them.
-# The `capacity` simulation measures both.
-KEEPING_PROCEDURE: dict[str, Any] = {"transfer_pseudopatterns": 50_000, "pseudopatterns": 30}
+# The paper's procedure loses most of five sequences learned in a row. The `capacity` simulation
+# measures it beside these two.
+# Recollections need long binary codes, which users' own vectors may not be.
+_FOR_SYMBOLS = {"refresh": "recollections", "hidden_units": 250, "transfer_pseudopatterns": 20_000}
+_FOR_VECTORS = {"pseudopatterns": 30, "hidden_units": 125, "transfer_pseudopatterns": 50_000}
+_MAX_EPOCHS = 3000  # several times what a sequence needs while there is room for it
 
 _SEPARATORS = re.compile(r"[\s,;]+")
 _HEADINGS = {
@@ -72,6 +75,9 @@ def _from_numbered_lines(lines: Iterable[tuple[int, str]], name: str) -> Simulat
 def _in_turn(name: str, materials: dict[str, Any], codes: Any = (), **settings: Any) -> Simulation:
     if not materials:
         raise InputError("There is nothing to learn. Write one sequence a line, such as W5NGP.")
+    procedure: dict[str, Any] = dict(_FOR_VECTORS if codes else _FOR_SYMBOLS)
+    longest = max(len(sequence) for each in materials.values() for sequence in each)
+    procedure["pseudo_sequence_length"] = min(max(longest, 10), MAX_ITEMS)
     return Simulation.create(
         name=name,
         title=f"{name}, learned in turn",
@@ -79,7 +85,8 @@ def _in_turn(name: str, materials: dict[str, Any], codes: Any = (), **settings: 
         replications=1,
         figures=("materials", "retention"),
         measure="items_correct",
-        settings=KEEPING_PROCEDURE | settings,
+        show_recall=True,
+        settings={**procedure, "max_epochs": _MAX_EPOCHS, **settings},
         materials=materials,
         codes=dict(codes),
         phases=[Phase(learn=(each,), until="mastery") for each in materials],

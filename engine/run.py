@@ -49,7 +49,7 @@ class Update(NamedTuple):
     """What the last weight update was about. The network's `activity` has the values."""
 
     network: int
-    kind: str  # "item", "pseudopattern" or "rehearsal"
+    kind: str  # "item", "pseudopattern", "recollection" or "rehearsal"
     association: int | None  # for an item, its index in `materials.associations`
 
 
@@ -124,11 +124,14 @@ class Run:
         if not self.finished:
             self._work(epochs=1)
 
-    def finish_stage(self) -> None:
-        """To the end of this phase's transfer, or of its learning."""
-        start = self.phase, self.stage
+    def finish_stage(self, updates: int = _NO_LIMIT, epochs: int = _NO_LIMIT) -> None:
+        """To the end of this phase's transfer or of its learning, or to a nearer limit."""
+        start, progress = (self.phase, self.stage), self.progress[-1]
+        last_epoch = progress.epochs + epochs
         while not self.finished and (self.phase, self.stage) == start:
-            self._work()
+            if updates <= 0 or progress.epochs >= last_epoch:
+                return
+            updates -= self._work(updates, last_epoch - progress.epochs)
 
     def finish(self) -> "Run":
         while not self.finished:
@@ -298,7 +301,7 @@ class Run:
             units, weights = self.settings.lesion_units, self.settings.lesion_weights
             tested: Any = self.settings.tested_network
             self._lesion(Lesion(network=tested, units=units, weights=weights))
-            self._make_due_changes()
+        self._make_due_changes()
 
     def _record(self) -> None:
         self.records.append(Record(self.phase, self.progress[-1].epochs, self._test()[1]))
@@ -346,5 +349,5 @@ class Run:
     @property
     def _transfers(self) -> bool:
         """Whether the phase is still at its start, and NET 2 is to be brought up to date."""
-        uses_net_2 = self.settings.refresh.startswith("pseudo") or not self._phase.learn
+        uses_net_2 = self.settings.refresh not in ("none", "rehearsal") or not self._phase.learn
         return uses_net_2 and self._has_past and not self.progress[-1].learning

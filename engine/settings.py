@@ -59,12 +59,17 @@ class Settings(BaseModel):
     max_epochs: int = _setting(
         20_000, "Learning", OURS, "A phase gives up after this many epochs.", ge=1, le=10_000_000)
 
-    refresh: Literal["pseudopatterns", "pseudo-sequences", "rehearsal", "none"] = _setting(
+    refresh: Literal[
+        "pseudopatterns", "pseudo-sequences", "recollections", "rehearsal", "none"
+    ] = _setting(
         "pseudopatterns", "Refreshing", "2004, section 3.2",
-        "What NET 1 learns besides the new material. Rehearsal of the true earlier items is the "
+        "What NET 1 learns besides the new material. Recollections are our addition: "
+        "pseudo-sequences that start from attractors. Rehearsal of the true earlier items is the "
         "upper bound, and none the lower.")
     pseudopatterns: int = _setting(
-        10, "Refreshing", "2004, section 4.2", "Pseudopatterns that NET 1 learns per epoch.",
+        10, "Refreshing", "2004, section 4.2",
+        "Pseudopatterns that NET 1 learns per epoch. Of recollections it learns all, unless this "
+        "is 0.",
         ge=0, le=10_000)
     reverberations: int = _setting(
         5, "Refreshing", "2004, section 4.2",
@@ -87,7 +92,8 @@ class Settings(BaseModel):
         "too.")
     pseudo_sequence_length: int = _setting(
         10, "Refreshing", "2004, section 4.5",
-        "Associations in a pseudo-sequence. Each counts as one pseudopattern.", ge=1, le=1000)
+        "Associations in a pseudo-sequence, and the most in a recollection. Each counts as one "
+        "pseudopattern.", ge=1, le=10_000)
     pseudo_sequence_items: Literal["real-valued", "rounded"] = _setting(
         "real-valued", "Refreshing", OURS, "Whether a pseudo-sequence's items are made binary.")
 
@@ -139,6 +145,8 @@ class Settings(BaseModel):
             )
         if self.tag_units >= self.item_units:
             raise InputError("tag_units must be less than item_units.")
+        if self.refresh == "recollections" and not self.sizes.copy_units:
+            raise InputError("Recollections need reverberation: set network=rsrn or network=rfn.")
         if self.refresh == "pseudo-sequences":
             if self.sizes.target_units != self.item_units:
                 raise InputError("Pseudo-sequences need targets as large as items.")
@@ -201,6 +209,12 @@ class Declaration(NamedTuple):
     choices: tuple[str, ...]
     minimum: float | None
     maximum: float | None
+
+    @property
+    def allowed(self) -> str:
+        if self.minimum is None or self.maximum is None:
+            return ", ".join(self.choices or ("true", "false"))
+        return f"{self.minimum:,} to {self.maximum:,}"
 
 
 def declarations() -> list[Declaration]:

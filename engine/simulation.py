@@ -68,6 +68,7 @@ class Simulation(_Part):
     replications: int = Field(10, ge=1, le=MAX_RUNS)
     figures: tuple[Figure, ...] = ("curves",)
     measure: Literal["incorrect_units", "rms", "items_correct"] = "incorrect_units"  # plotted
+    show_recall: bool = False  # print what comes back, as symbols
     start_from: str | None = None  # a file of saved networks
     settings: dict[str, Any] = {}
     materials: dict[str, tuple[Sequence, ...]] = Field(min_length=1, max_length=MAX_MATERIALS)
@@ -100,7 +101,9 @@ class Simulation(_Part):
 
     def with_sweep(self, **values: Iterable[Any]) -> Self:
         sweep = {**self.sweep, **{name: tuple(each) for name, each in values.items()}}
-        return self.replace(sweep=sweep)._with_typed_values()
+        # Curves from every cell would swamp a sweep, so they are recorded only on request.
+        settings = {"record_every": 0} | self.settings if values else self.settings
+        return self.replace(sweep=sweep, settings=settings)._with_typed_values()
 
     def with_bounds(self) -> Self:
         """With the conditions `none` and `rehearsal`: the lower and the upper bound."""

@@ -56,7 +56,7 @@ class Workers:
         In this process the function is also given `stop`. Only a few jobs are out at a time.
         """
         if self.scheduler or min(self.count, total) > 1:
-            yield from self._map_elsewhere(function, iter(jobs), stop)
+            yield from self._map_elsewhere(function, iter(jobs), total, stop)
             return
         for job in jobs:
             try:
@@ -68,7 +68,7 @@ class Workers:
             yield job, result
 
     def _map_elsewhere(
-        self, function: Callable[..., Any], jobs: Iterator[Job], stop: threading.Event
+        self, function: Callable[..., Any], jobs: Iterator[Job], total: int, stop: threading.Event
     ) -> Iterator[tuple[Job, Any]]:
         out: dict[Future, Job] = {}
         # A dying process takes every job in flight with it. Those are tried again one at a time,
@@ -76,7 +76,7 @@ class Workers:
         suspects: deque[Job] = deque()
         try:
             while not stop.is_set():
-                executor = self._executor = self._executor or self._start()
+                executor = self._executor = self._executor or self._start(total)
                 on_trial = bool(suspects)
                 if on_trial and not out:
                     out[_submit(executor, function, suspects[0])] = suspects[0]
@@ -101,14 +101,14 @@ class Workers:
             if out:
                 self.close()
 
-    def _start(self) -> Executor:
+    def _start(self, jobs: int) -> Executor:
         if self.scheduler:
             return self._connect(self.scheduler)
         import loky
 
         # Idle workers leave by themselves, which matters if this process is killed.
         pool = loky.ProcessPoolExecutor(
-            self.count, timeout=20, env=_ONE_BLAS_THREAD, initializer=_ignore_interrupts
+            min(self.count, jobs), timeout=20, env=_ONE_BLAS_THREAD, initializer=_ignore_interrupts
         )
         self._cleanup.callback(pool.shutdown, kill_workers=True)
         return pool

@@ -19,7 +19,7 @@ class Estimate(NamedTuple):
     mean: Any
     low: Any
     high: Any
-    count: int
+    n: int
 
 
 class Average:
@@ -38,7 +38,7 @@ class Average:
 
     def estimate(self) -> Estimate:
         mean, count = self._mean if self.count else np.nan, self.count
-        margin = np.nan
+        margin = mean * np.nan
         if count > 1:
             margin = stdtrit(count - 1, 0.975) * np.sqrt(self._squares / (count - 1) / count)
         return Estimate(mean, mean - margin, mean + margin, count)
@@ -90,7 +90,7 @@ def _text(measure: str, estimate: Estimate | None) -> str:
     if estimate is None:
         return ""
     if measure == "learned":
-        return f"{round(estimate.mean * estimate.count)}/{estimate.count}"
+        return f"{round(estimate.mean * estimate.n)}/{estimate.n}"
     digits = 0 if measure.endswith("epochs") else 1 if measure.endswith("units") else 2
-    margin = f" ±{estimate.high - estimate.mean:.{digits}f}" if estimate.count > 1 else ""
+    margin = f" ±{estimate.high - estimate.mean:.{digits}f}" if estimate.n > 1 else ""
     return f"{estimate.mean:.{digits}f}{margin}"

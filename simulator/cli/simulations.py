@@ -1,3 +1,181 @@
+"""`rsrn list`, `settings`, `simulate` and `replicate`."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from engine.errors import InputError
+from simulator.cli.console import print_table, progress
+from simulator.cli.options import SchedulerOption, WorkersOption, assignments, swept_values
+
+if TYPE_CHECKING:
+    from engine.results import Results
+    from engine.simulation import Simulation
+
 commands = typer.Typer()
+
+_MOST_ROWS_PRINTED = 100
+_MOST_FAILURES_PRINTED = 5
+
+
+@commands.command("list")
+def list_simulations() -> None:
+    """List the built-in simulations."""
+    from engine.simulation_files import built_in_names, load
+
+    simulations = map(load, built_in_names())
+    print_table(["name", "shows", "source"], ([s.name, s.title, s.source] for s in simulations))
+
+
+@commands.command("settings")
+def list_settings() -> None:
+    """List what --set and --sweep can change."""
+    from engine.settings import declarations
+
+    rows = ([s.name, s.default, s.allowed, s.description, s.source] for s in declarations())
+    print_table(["setting", "default", "allowed", "meaning", "source"], rows)
+
+
+@commands.command()
+def simulate(
+    what: Annotated[
+        str, typer.Argument(help="A built-in's name, a simulation .toml, or your own .txt or .csv.")
+    ],
+    replications: Annotated[
+        int | None, typer.Option(metavar="N", help="Of each condition.")
+    ] = None,
+    seed: Annotated[int | None, typer.Option(metavar="S", help="1 unless the file says.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="CONDITION", help="Run only this condition.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="See `rsrn settings`.")
+    ] = None,
+    sweep: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=A,B,C", help="Cross with these values.")
+    ] = None,
+    bounds: Annotated[
+        bool, typer.Option("--bounds", help="Add no rehearsal and rehearsal of the true items.")
+    ] = False,
+    save_networks: Annotated[
+        bool, typer.Option("--save-networks", help="Keep each run's networks.")
+    ] = False,
+    start_from: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Start from saved networks.")
+    ] = None,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="By default a folder under results/.")
+    ] = None,
+) -> None:
+    """Run a simulation, and write its tables and figures.
+
+    If it is interrupted, the same command carries on from the runs that were finished.
+    """
+    from engine.simulation_files import load
+
+    simulation = load(what)
+    simulation = simulation.only(*only) if only else simulation
+    simulation = simulation.with_bounds() if bounds else simulation
+    given = {
+        "replications": replications,
+        "seed": seed,
+        "start_from": start_from and str(start_from),
+    }
+    simulation = simulation.replace(**{k: v for k, v in given.items() if v is not None})
+    fixed, swept = assignments("--set", settings), swept_values("--sweep", sweep)
+    if twice := fixed.keys() & swept.keys():
+        raise InputError(f"{twice.pop()} is given to both --set and --sweep. Keep one.")
+    simulation = simulation.with_settings(**fixed).with_sweep(**swept)
+    for warning in simulation.warnings():
+        print(f"Warning: {warning}", file=sys.stderr)
+    _run(simulation, workers, scheduler, out, save_networks)
+
+
+@commands.command()
+def replicate(
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this built-in's claims.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="S")] = 1,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+    out: Annotated[Path, typer.Option(metavar="DIR")] = Path("results/replication"),
+) -> None:
+    """Set every published result beside ours, in one report."""
+    from analysis.replication import report, verdicts
+    from analysis.simulations.output import require_unused
+    from engine.workers import Workers
+
+    require_unused(out)
+    with Workers(workers, scheduler) as pool, progress("Runs") as show:
+        replication = verdicts.replicate(only, seed, pool, show)
+    report.write(replication, out)
+    print_table(*report.tally(replication))
+    print(f"\nWrote {out / 'report.html'} and {out / 'replication.csv'}")
+
+
+def _run(
+    simulation: "Simulation",
+    workers: int | None,
+    scheduler: str | None,
+    out: Path | None,
+    save_networks: bool,
+) -> None:
+    from analysis.simulations import output
+    from engine import batch
+    from engine.workers import Workers
+
+    pool = Workers(workers, scheduler)
+    batch.check(simulation)
+    folder = out or output.default_folder(simulation)
+    with pool, progress("Runs") as show:
+        file = output.claim(folder)
+        results = batch.simulate(
+            simulation, pool, file=file, keep_networks=save_networks, on_progress=show
+        )
+    try:
+        _print_results(results)
+        if output.is_written(folder):
+            output.write_networks(results, folder)
+        else:
+            output.write(results, folder)
+    finally:
+        results.close()
+    print(f"\nResults are in {folder}")
+    _report_failures(results, folder)
+
+
+def _print_results(results: "Results") -> None:
+    from analysis.simulations.summaries import summary_table
+
+    if not len(results):
+        return
+    simulation = results.simulation
+    headings, rows = summary_table(results)
+    print_table(headings, rows[:_MOST_ROWS_PRINTED])
+    if len(rows) > _MOST_ROWS_PRINTED:
+        print(f"… and {len(rows) - _MOST_ROWS_PRINTED:,} more rows.")
+    if simulation.replications > 1:
+        print(f"Model data: means ± 95% intervals over {simulation.replications} replications.")
+    if simulation.show_recall and not simulation.sweep:
+        for outcome in results.outcomes():
+            if outcome.replication == 1:
+                print(f"\nRecalled from each first symbol ({outcome.condition}):")
+                for sequences in outcome.recalled.values():
+                    print(*("  " + " ".join(symbols) for symbols in sequences), sep="\n")
+
+
+def _report_failures(results: "Results", folder: Path) -> None:
+    failures = results.failures
+    if len(failures) == results.simulation.run_count:
+        raise InputError(f"Every run failed. {failures[0].cause}")
+    for condition, replication, cell, cause in failures[:_MOST_FAILURES_PRINTED]:
+        where = ", ".join([condition, *(f"{key}={value}" for key, value in cell.items())])
+        print(f"Failed: {where}, replication {replication}. {cause}", file=sys.stderr)
+    if failures:
+        print(f"{len(failures)} runs failed: see {folder / 'failures.csv'}", file=sys.stderr)
+        raise typer.Exit(1)

@@ -1,0 +1,1 @@
+"""Every published result beside ours, with a verdict."""

@@ -1,0 +1,40 @@
+"""Reading a claim's quantity off a run."""
+
+import numpy as np
+
+from analysis.replication.claims import Quantity
+from engine.materials import associations
+from engine.outcomes import Outcome
+from engine.simulation import Simulation
+
+
+def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> float:
+    """NaN where the quantity does not exist in this run."""
+    chosen = quantity.material or tuple(simulation.materials)
+    names = (chosen,) if isinstance(chosen, str) else chosen
+    if quantity.measure in ("epochs", "learned", "transfer_kept"):
+        return float(
+            next(row for row in outcome.rows if row["material"] in names)[quantity.measure]
+        )
+
+    curves, test = outcome.curves, -1
+    if quantity.epoch is not None:
+        last_phase = np.flatnonzero(curves.phase == curves.phase[-1])
+        test = last_phase[curves.epoch[last_phase] <= quantity.epoch][-1]
+        if test != last_phase[-1] and curves.epoch[test] != quantity.epoch:
+            raise LookupError(f"epoch {quantity.epoch} was not recorded")
+    scores = curves.scores.at(test)
+    position = np.array([each.position for each in associations(simulation)])
+    wanted = np.array([each.material in names for each in associations(simulation)])
+    if quantity.positions:
+        wanted &= np.isin(position, quantity.positions)
+
+    match quantity.measure:
+        case "items":
+            return float(scores.items_correct[wanted].sum())
+        case "items_on_right_side":
+            return float((scores.wrong_side_units[wanted] == 0).sum())
+        case "recovery":
+            after_error = wanted & (position > 1) & ~np.roll(scores.items_correct, 1)
+            return float(scores.items_correct[after_error].mean()) if after_error.any() else np.nan
+    return float(scores.summary(wanted)[quantity.measure])

@@ -1,0 +1,150 @@
+"""Running the papers' simulations under both readings, and judging each claim."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from analysis.replication.claims import Claim, Plan, Quantity, plans_and_claims
+from analysis.replication.measurement import measure
+from analysis.simulations.summaries import Estimate, mean_interval
+from engine.batch import simulate
+from engine.errors import InputError, unknown
+from engine.outcomes import Outcome
+from engine.results import Results
+from engine.settings import Settings
+from engine.simulation import Simulation
+from engine.simulation_files import load
+from engine.workers import Workers
+
+READINGS = ("mastery", "literal")
+VERDICTS = ("replicates", "near", "does not", "calibrated", "no data")
+
+RULE = (
+    "A published number is near when our mean is within 25% of it, or within 5 units, one pattern "
+    "or 0.02 where that is more. It replicates when it is near and also inside our 95% interval. "
+    "A claim made in words gets a bound of our choosing: it replicates when the whole interval is "
+    "on the claimed side, and is near when only the mean is. Anything else does not replicate. "
+    "Results that mastery was chosen on are called calibrated under that reading, however well "
+    "they agree."
+)
+_NEAR_SHARE = 0.25
+_NEAR_AT_LEAST = {"incorrect_units": 5, "items": 1, "items_on_right_side": 1}
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: Claim
+    estimates: dict[str, Estimate]  # by reading
+    verdicts: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Replication:
+    seed: int
+    findings: list[Finding]
+    results: dict[str, Results]  # of each simulation, under the reading that it ships with
+
+
+def replicate(
+    only: Iterable[str] | None,
+    seed: int,
+    workers: Workers,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Replication:
+    plans, claims = plans_and_claims()
+    names = list(dict.fromkeys(only or plans))
+    for name in names:
+        if name not in plans:
+            raise unknown("published simulation", name, plans)
+    simulations = {
+        (name, reading): under(reading, _as_planned(name, plans[name], seed))
+        for name in names
+        for reading in READINGS
+    }
+    total, before = sum(each.run_count for each in simulations.values()), 0
+
+    def show(done: int, _: int) -> None:
+        on_progress(before + done, total)
+
+    results = {}
+    for key, simulation in simulations.items():
+        results[key] = simulate(simulation, workers, on_progress=show)
+        if results[key].failures:
+            raise InputError(f"A run of {key[0]} failed. {results[key].failures[0].cause}")
+        before += simulation.run_count
+
+    outcomes = {key: list(each.outcomes()) for key, each in results.items()}
+    findings = []
+    for claim in claims:
+        if (name := claim.simulation) in names:
+            estimates = {
+                reading: _estimate(
+                    claim, plans[name], simulations[name, reading], outcomes[name, reading]
+                )
+                for reading in READINGS
+            }
+            verdicts = {
+                reading: verdict(claim, estimates[reading], reading) for reading in READINGS
+            }
+            findings.append(Finding(claim, estimates, verdicts))
+    return Replication(seed, findings, {name: results[name, _shipped(name)] for name in names})
+
+
+def under(reading: str, simulation: Simulation) -> Simulation:
+    """Earlier phases stop at a tolerance of 0.01 (mastery) or at the criterion (literal)."""
+    until = "mastery" if reading == "mastery" else "criterion"
+    *earlier, last = simulation.phases
+    phases = [*(phase.model_copy(update={"until": until}) for phase in earlier), last]
+    return simulation.replace(phases=phases).with_settings(mastery=Settings().mastery)
+
+
+def verdict(claim: Claim, estimate: Estimate, reading: str) -> str:
+    mean, low, high, count = estimate
+    if not count:
+        return "no data"
+    if claim.calibrated and reading == "mastery":
+        return "calibrated"
+    if claim.value is not None:
+        margin = max(_NEAR_SHARE * claim.value, _NEAR_AT_LEAST.get(claim.of.measure, 0.02))
+        is_near = abs(mean - claim.value) <= margin
+        replicates = is_near and low <= claim.value <= high
+    elif claim.above is not None:
+        is_near, replicates = mean > claim.above, low > claim.above
+    else:
+        is_near, replicates = mean < claim.below, high < claim.below
+    return "replicates" if replicates else "near" if is_near else "does not"
+
+
+def _as_planned(name: str, plan: Plan, seed: int) -> Simulation:
+    simulation = load(name)
+    conditions = simulation.conditions | plan.more_conditions
+    return simulation.replace(seed=seed, replications=plan.replications, conditions=conditions)
+
+
+def _shipped(name: str) -> str:
+    simulation = load(name)
+    at_mastery = simulation.phases[0].until == "mastery" and "mastery" not in simulation.settings
+    return "mastery" if at_mastery else "literal"
+
+
+def _estimate(
+    claim: Claim, plan: Plan, simulation: Simulation, outcomes: list[Outcome]
+) -> Estimate:
+    def values(quantity: Quantity) -> np.ndarray:
+        chosen = (quantity.condition, quantity.cell)
+        return np.array(
+            [
+                measure(quantity, outcome, simulation) if _meets_premise(outcome, plan) else np.nan
+                for outcome in outcomes
+                if (outcome.condition, outcome.cell) == chosen
+            ]
+        )
+
+    # Conditions share their replications' items and initial weights, so differences are paired.
+    found = values(claim.of) - (values(claim.minus) if claim.minus else 0)
+    return mean_interval(found[~np.isnan(found)])
+
+
+def _meets_premise(outcome: Outcome, plan: Plan) -> bool:
+    return all(row["learned"] for row in outcome.rows if row["material"] == plan.given_learned)

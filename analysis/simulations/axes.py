@@ -1,0 +1,91 @@
+"""What the figures of simulations share: panels, labelled measures and intervals."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.ticker import MaxNLocator
+
+from analysis.simulations.summaries import Estimate
+from analysis.style import COLUMN_WIDTH, PAGE_WIDTH, line_style
+from engine.results import Results
+
+LABELS = {
+    "incorrect_units": "Incorrect units",
+    "rms": "RMS error",
+    "items_correct": "Items correct (proportion)",
+    "epochs": "Epochs",
+}
+_PANEL_HEIGHT = 2.1  # inches
+
+
+def panels(results: Results, rows: int, columns: int, **sharing: Any) -> tuple[Figure, Any]:
+    """A titled figure and its (rows, columns) axes."""
+    width = 1.5 * COLUMN_WIDTH if columns == 1 else max(PAGE_WIDTH, 1.9 * columns)
+    figure = Figure(figsize=(width, 0.9 + _PANEL_HEIGHT * rows))
+    simulation = results.simulation
+    count = simulation.replications
+    basis = f"mean of {count} replications" if count > 1 else "one replication"
+    if len(results) < simulation.run_count:
+        basis += f"; {simulation.run_count - len(results)} runs missing"
+    figure.suptitle(
+        f"{simulation.title or simulation.name}\nSynthetic data from the model: {basis}"
+    )
+    return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
+
+
+def draw_band(axes: Axes, x: Any, estimate: Estimate, index: int, label: str) -> None:
+    """A mean line inside its 95% interval."""
+    style = line_style(index, markers=len(x) <= 25)
+    axes.plot(x, estimate.mean, label=label, **style)
+    if estimate.n > 1:
+        low = np.maximum(estimate.low, 0)
+        axes.fill_between(x, low, estimate.high, color=style["color"], alpha=0.18, linewidth=0)
+
+
+def draw_published(axes: Axes, x: Any, values: Any, index: int) -> None:
+    """A paper's values, in the colour of the line that they belong with."""
+    colour = line_style(index)["color"]
+    axes.plot(
+        x,
+        values,
+        "*",
+        markersize=7,
+        color=colour,
+        markeredgecolor="black",
+        mew=0.4,
+        label="published",
+    )
+
+
+def stacked(estimates: Iterable[Estimate]) -> Estimate:
+    """Several estimates as one of arrays."""
+    mean, low, high, counts = map(np.array, zip(*estimates, strict=True))
+    return Estimate(mean, low, high, int(counts.max()))
+
+
+def label_measure(axes: Axes, measure: str) -> None:
+    axes.set_ylabel(LABELS[measure])
+    top = 1 if measure == "items_correct" else axes.get_ylim()[1]
+    axes.set_ylim(-0.03 * top, 1.03 * top)
+
+
+def count_along_x(axes: Axes, label: str) -> None:
+    axes.set_xlabel(label)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def add_legend(figure: Figure | SubFigure) -> None:
+    """One legend under all panels, with each label once."""
+    entries = {str(line.get_label()): line for axes in figure.axes for line in axes.lines}
+    shown = dict(sorted(entries.items(), key=lambda entry: entry[0] == "published"))
+    columns = 4 if max(map(len, shown), default=0) < 25 else 2
+    figure.legend(shown.values(), shown, loc="outside lower center", ncols=columns)
+
+
+def series_name(results: Results, key: Sequence[Hashable]) -> str:
+    """The label of (condition, *swept values)."""
+    swept = zip(results.simulation.sweep, key[1:], strict=True)
+    return ", ".join([str(key[0]), *(f"{name} {value}" for name, value in swept)])

@@ -1,0 +1,122 @@
+"""A sweep as lines for one setting, and as heat maps for two or more."""
+
+from collections.abc import Hashable
+from itertools import product
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from analysis.replication.claims import published_values
+from analysis.simulations import axes as shared
+from analysis.simulations.summaries import Estimate, Group, summary
+from engine.results import Results
+
+_MOST_ROWS = 6
+_MOST_ANNOTATED_CELLS = 49
+_MOST_TICKS = 8
+_NOTHING = Estimate(np.nan, np.nan, np.nan, 0)
+
+
+def sweep_figure(results: Results) -> Figure:
+    """What is left of the first material learned, and the epochs that the last one took."""
+    simulation = results.simulation
+    learned = [name for phase in simulation.phases for name in phase.learn]
+    names = learned or list(simulation.materials)
+    shown: list[tuple[str, str]] = [(names[0], simulation.measure)]
+    if simulation.phases[-1].learn and simulation.phases[-1].epochs is None:
+        shown.append((names[-1], "epochs"))
+    groups = summary(results)
+    return (_lines if len(simulation.sweep) == 1 else _heat_maps)(results, groups, shown)
+
+
+def _lines(
+    results: Results, groups: dict[Group, dict[str, Estimate]], shown: list[tuple[str, str]]
+) -> Figure:
+    ((setting, values),) = results.simulation.sweep.items()
+    is_numeric = not isinstance(values[0], str | bool)
+    ordered = sorted(values) if is_numeric else list(values)
+    x = np.array(ordered if is_numeric else range(len(ordered)))
+    figure, (row,) = shared.panels(results, 1, len(shown))
+    for axes, (material, measure) in zip(row, shown, strict=True):
+        published = published_values(results.simulation, measure)
+        for index, condition in enumerate(results.simulation.conditions):
+            cells = [groups.get(Group((value,), condition, material), {}) for value in ordered]
+            estimate = shared.stacked(cell.get(measure, _NOTHING) for cell in cells)
+            shared.draw_band(axes, x, estimate, index, condition)
+            gave_up = [measure == "epochs" and _some_gave_up(cell) for cell in cells]
+            if any(gave_up):
+                label = "not always learned"
+                axes.plot(x[gave_up], estimate.mean[gave_up], "kx", markersize=7, label=label)
+            for claim in published:
+                value = claim.of.cell.get(setting)
+                if claim.of.names(condition, material) and value in ordered:
+                    shared.draw_published(axes, x[ordered.index(value)], claim.value, index)
+        axes.set(title=material, xlabel=setting)
+        _scale(axes, measure)
+        if is_numeric and x[0] > 0 and x[-1] >= 20 * x[0]:
+            axes.set_xscale("log")
+            axes.xaxis.set_minor_locator(NullLocator())
+        step = -(-len(x) // _MOST_TICKS)
+        axes.set_xticks(x[::step], map(str, ordered[::step]))
+    shared.add_legend(figure)
+    return figure
+
+
+def _some_gave_up(cell: dict[str, Estimate]) -> bool:
+    return "learned" in cell and cell["learned"].mean < 1
+
+
+def _scale(axes: Axes, measure: str) -> None:
+    """Counts that span orders of magnitude get a logarithmic axis."""
+    values = np.concatenate([np.ravel(line.get_ydata()) for line in axes.lines]).astype(float)
+    if np.nanmax(values) <= 50 * max(np.nanmin(values), 1):
+        shared.label_measure(axes, measure)
+        return
+    axes.set_yscale("symlog", linthresh=1)
+    axes.set(ylabel=shared.LABELS[measure], ylim=(np.nanmin(values) / 2, np.nanmax(values) * 2))
+
+
+def _heat_maps(
+    results: Results, groups: dict[Group, dict[str, Estimate]], shown: list[tuple[str, str]]
+) -> Figure:
+    """A column per condition. Further swept settings get a row for each of their combinations."""
+    simulation = results.simulation
+    (across, xs), (up, ys), *further = simulation.sweep.items()
+    rest: list[tuple[Hashable, ...]] = list(product(*(values for _, values in further)))
+    rows = list(product(shown, rest))[:_MOST_ROWS]
+    figure, grid = shared.panels(results, len(rows), len(simulation.conditions))
+    for row, ((material, measure), others) in zip(grid, rows, strict=True):
+        maps = {
+            condition: shared.stacked(
+                groups.get(Group((x, y, *others), condition, material), {}).get(measure, _NOTHING)
+                for y, x in product(ys, xs)
+            )
+            for condition in simulation.conditions
+        }
+        most = max(np.nan_to_num(estimate.mean).max() for estimate in maps.values()) or 1
+        fixed = "".join(f", {name} {v}" for (name, _), v in zip(further, others, strict=True))
+        for axes, (condition, estimate) in zip(row, maps.items(), strict=True):
+            means = estimate.mean.reshape(len(ys), len(xs))
+            image = axes.imshow(means, "cividis", origin="lower", aspect="auto", vmin=0, vmax=most)
+            axes.set(title=f"{material}, {condition}{fixed}", xlabel=across, ylabel=up)
+            for axis, values in (axes.xaxis, xs), (axes.yaxis, ys):
+                step = -(-len(values) // _MOST_TICKS)
+                axis.set_ticks(range(0, len(values), step), map(str, values[::step]))
+            if means.size <= _MOST_ANNOTATED_CELLS:
+                _annotate(axes, estimate, len(xs), most)
+        figure.colorbar(image, ax=row, label=shared.LABELS[measure])
+    if len(rest) > _MOST_ROWS:
+        figure.supxlabel(f"The first {_MOST_ROWS} of {len(rest)} slices; the table has them all.")
+    return figure
+
+
+def _annotate(axes: Axes, estimate: Estimate, columns: int, most: float) -> None:
+    digits = 0 if most >= 20 else 2
+    for index, (mean, high) in enumerate(zip(estimate.mean, estimate.high, strict=True)):
+        text = "failed" if np.isnan(mean) else f"{mean:.{digits}f}"
+        text += "" if np.isnan(high) else f"\n±{high - mean:.{digits}f}"
+        colour = "white" if mean < most / 2 else "black"
+        row, column = divmod(index, columns)
+        axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=6)

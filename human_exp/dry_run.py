@@ -1,0 +1,54 @@
+"""Robots fill a copy of a study, through the procedure and the allocation that people get."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from human_exp import journal
+from human_exp.allocation import derive_seed, holds_slot, next_cell
+from human_exp.errors import StudyError
+from human_exp.event_log import EventLog
+from human_exp.protocol import Cell
+from human_exp.robots import Robot
+from human_exp.running import allocation_entry, freezing_entry, opening_event, perform
+from human_exp.study import Study
+
+MAX_PARTICIPANTS = 5000
+
+
+def dry_run(
+    study: Study,
+    participants: int,
+    out: str | Path,
+    seed: int = 1,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Study:
+    """The copy has the study's protocol and none of its sessions.
+
+    It acts as a computer of its own, named after its folder, as its robots are. So dry runs in
+    differently named folders have different robots, and can be merged.
+    """
+    if not 1 <= participants <= MAX_PARTICIPANTS:
+        raise StudyError(
+            f"A dry run takes 1 to {MAX_PARTICIPANTS} participants, not {participants}."
+        )
+    script = study.unedited_script()
+    name = "robot-" + re.sub(r"[^A-Za-z0-9]", "-", Path(out).resolve().name)[-28:]
+    copy = Study.from_script(out, script, computer=name)
+    filled: Counter[Cell] = Counter()
+    allocations = []
+    with copy.lock():
+        copy.include([journal.stamped("synthetic"), freezing_entry(script)])
+        for number in range(1, participants + 1):
+            participant = f"{name}-{number:03}"
+            robot = Robot(derive_seed(seed, participant))
+            cell = next_cell(script.protocol, copy.computer, filled)
+            log = EventLog(copy.log_path(participant), synced=False)
+            log.add(opening_event(copy, script, participant, cell, robot))
+            filled[cell] += holds_slot(perform(script, log, robot))
+            log.save()
+            allocations.append(allocation_entry(log.events[0]))
+            progress(number, participants)
+        copy.include(allocations)
+    return copy

@@ -1,0 +1,210 @@
+"""What a session's log says: its status, answers and scores. Nothing else derives them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Literal, NamedTuple
+
+from human_exp import journal
+from human_exp.errors import StudyError
+from human_exp.journal import Entry
+from human_exp.protocol import Cell, Condition
+
+Status = Literal["complete", "excluded", "interrupted", "incomplete"]
+
+
+class Recall(NamedTuple):
+    """One recalled position. Latencies are in seconds from the question mark's onset."""
+
+    phase: str  # "subphase_1" to "subphase_5", or "final"
+    block: int | None  # in sub-phase 5, the round
+    moment: int | None  # in the final phase, the presentations so far
+    material: str  # "old" or "new"
+    sequence: str
+    position: int  # the cue is position 1
+    expected: str
+    answer: str  # empty for "don't know"
+    correct: bool
+    first_key: float
+    enter: float
+    edits: int
+    paused: bool  # a pause fell between question and answer
+
+
+class Sum(NamedTuple):
+    phase: str  # also "practice"
+    block: int | None
+    moment: int | None
+    first_term: int
+    second_term: int
+    answer: str
+    correct: bool
+    first_key: float
+    enter: float
+    edits: int
+    paused: bool
+
+
+class Score(NamedTuple):
+    """The share of characters in their correct position, the cue not counted."""
+
+    moment: int
+    old_sequence: str
+    old_recall: float
+    new_recall: float | None  # None in the control condition
+
+
+class Break(NamedTuple):
+    cause: str  # "restart", "escape" or "disk"
+    seconds: float
+    after_gate: bool
+
+
+@dataclass(frozen=True)
+class Session:
+    """`status` is one of:
+
+    - complete: finished, with no interruption after the gate;
+    - excluded: did not learn the old sequences within the gate;
+    - interrupted: passed the gate, then was cut off. It may have been resumed and `finished`;
+    - incomplete: has not reached the gate.
+    """
+
+    path: Path
+    id: str
+    participant: str
+    group: int
+    condition: Condition
+    synthetic: bool
+    pilot: bool
+    computer: str
+    protocol_hash: str
+    started: float  # seconds since 1970
+    apparatus: Entry  # screen, font and versions
+    status: Status
+    finished: bool  # every test of the final phase was answered
+    abandoned: bool
+    phase: str  # the last one reached
+    seconds: float  # without breaks
+    learning_seconds: float | None  # from the first stimulus to the gate
+    recalls: list[Recall]
+    sums: list[Sum]
+    breaks: list[Break]
+    repeated_presentations: int
+
+    @property
+    def cell(self) -> Cell:
+        return Cell(self.group, self.condition)
+
+    @property
+    def resumable(self) -> bool:
+        return not (self.finished or self.abandoned or self.status == "excluded")
+
+    @property
+    def rounds(self) -> int:
+        """Rounds of sub-phase 5 that were begun."""
+        return max((r.block or 0 for r in self.recalls if r.phase == "subphase_5"), default=0)
+
+    @property
+    def scores(self) -> list[Score]:
+        """One for each test moment that was answered in full."""
+        tests: dict[tuple[int, str], list[Recall]] = defaultdict(list)
+        for recall in self.recalls:
+            if recall.moment:
+                tests[recall.moment, recall.material].append(recall)
+        shares = {
+            test: fmean(recall.correct for recall in recalls)
+            for test, recalls in tests.items()
+            if len(recalls) == len(recalls[0].sequence) - 1
+        }
+        return [
+            Score(moment, tests[moment, "old"][0].sequence, share, shares.get((moment, "new")))
+            for (moment, material), share in shares.items()
+            if material == "old" and (self.condition == "control" or (moment, "new") in shares)
+        ]
+
+
+def read_session(path: Path) -> Session:
+    return derive_session(path, journal.read(path))
+
+
+def derive_session(path: Path, events: list[Entry]) -> Session:
+    try:
+        return _derive(path, events)
+    except (LookupError, TypeError, ValueError):
+        raise StudyError(
+            f"{path} is not a whole session log. Restore it or move it away."
+        ) from None
+
+
+def _derive(path: Path, events: list[Entry]) -> Session:
+    named: dict[str, list[Entry]] = defaultdict(list)
+    for event in events:
+        named[event["event"]].append(event)
+    (start,) = named["started"]
+    if not start["session"].isalnum():
+        raise ValueError
+    gate = next(iter(named["gate"]), None)
+    finished = bool(named["finished"])
+    last_answer = max((event["n"] for event in named["recalled"] + named["summed"]), default=0)
+    # A break after the last answer of all changes no result.
+    at_risk = range(gate["n"], last_answer if finished else len(events)) if gate else range(0)
+    breaks = [
+        Break(event.get("cause", "restart"), event["seconds"], event["n"] in at_risk)
+        for event in sorted(named["resumed"] + named["paused"], key=lambda event: event["n"])
+    ]
+    return Session(
+        path=path,
+        id=start["session"],
+        participant=str([start, *named["renamed"]][-1]["participant"]),
+        group=int(start["group"]),
+        condition=start["condition"],
+        synthetic=start["synthetic"],
+        pilot=start["pilot"],
+        computer=start["computer"],
+        protocol_hash=start["protocol_hash"],
+        started=float(start["at"]),
+        apparatus=start["apparatus"],
+        status=_status(gate, finished, breaks, start["tolerated_pause_seconds"]),
+        finished=finished,
+        abandoned=bool(named["abandoned"]),
+        phase=next((e["phase"] for e in reversed(events) if "phase" in e), "instructions"),
+        seconds=float(events[-1]["t"]),
+        learning_seconds=gate["seconds"] if gate else None,
+        recalls=[_recall(event) for event in named["recalled"]],
+        sums=[_sum(event) for event in named["summed"]],
+        breaks=breaks,
+        repeated_presentations=sum(event["again"] for event in named["showing"]),
+    )
+
+
+def _status(gate: Entry | None, finished: bool, breaks: list[Break], tolerated: float) -> Status:
+    if gate is None:
+        return "incomplete"
+    if not gate["passed"]:
+        return "excluded"
+    late = [pause for pause in breaks if pause.after_gate]
+    restarted = any(pause.cause == "restart" for pause in late)
+    undisturbed = not restarted and sum(pause.seconds for pause in late) <= tolerated
+    return "complete" if finished and undisturbed else "interrupted"
+
+
+def _recall(event: Entry) -> Recall:
+    sequence, position, answer = event["sequence"], event["position"], event["answer"]
+    expected = sequence[position - 1]
+    what = event.get("material", "old"), sequence, position, expected, answer, answer == expected
+    return Recall(*_place(event), *what, *_typing(event))
+
+
+def _sum(event: Entry) -> Sum:
+    first, second = event["terms"]
+    return Sum(*_place(event), first, second, event["answer"], event["correct"], *_typing(event))
+
+
+def _place(event: Entry) -> tuple[str, int | None, int | None]:
+    return event["phase"], event.get("block"), event.get("moment")
+
+
+def _typing(event: Entry) -> tuple[float, float, int, bool]:
+    return event["first_key"], event["enter"], event["edits"], event["paused"]

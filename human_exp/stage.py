@@ -1,0 +1,48 @@
+"""All that the procedure knows of a screen. PsychoPy serves it in the lab, a robot in dry runs."""
+
+from typing import Any, Literal, NamedTuple, Protocol
+
+ENTER = "enter"
+BACKSPACE = "backspace"
+ESCAPE = "escape"
+DONT_KNOW = " "
+
+
+class Question(NamedTuple):
+    """What a frame asks for. A person reads that off the screen, and a robot here."""
+
+    kind: Literal["proceed", "keyboard", "sum", "recall", "paused"]
+    expected: str = ""
+    sequence: str = ""
+
+
+class Frame(NamedTuple):
+    """`text` is large and central, `message` a paragraph above it, `footer` a line below."""
+
+    text: str = ""
+    style: Literal["stimulus", "typed", "right", "wrong"] = "stimulus"
+    message: str = ""
+    footer: str = ""
+    question: Question | None = None
+
+
+BLANK = Frame()
+
+
+class Key(NamedTuple):
+    name: str  # an upper-case character, ENTER, BACKSPACE or ESCAPE
+    time: float
+
+
+class Screen(Protocol):
+    def now(self) -> float:
+        """Seconds on the clock that stamps onsets and keys."""
+
+    def show(self, frame: Frame, seconds: float = 0) -> float:
+        """Lets the last frame have its time, shows this one, and returns its onset at once."""
+
+    def next_key(self, timeout: float) -> Key | None:
+        """The oldest key not yet taken, waiting up to `timeout` seconds for one."""
+
+    def describe(self) -> dict[str, Any]:
+        """What the log should record of the apparatus."""

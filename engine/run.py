@@ -294,13 +294,13 @@ class Run:
         self.networks[0].check_health()
         new = self._patterns(self._phase.learn)
         self.progress[-1].learned = self._knows(new)
-        self._record()
-        self.progress.append(Progress())
-        self.lesson, self.position = None, 0
-        if self.finished:
+        if self.phase == len(self.simulation.phases):
             units, weights = self.settings.lesion_units, self.settings.lesion_weights
             tested: Any = self.settings.tested_network
             self._lesion(Lesion(network=tested, units=units, weights=weights))
+        self._record()
+        self.progress.append(Progress())
+        self.lesson, self.position = None, 0
         self._make_due_changes()
 
     def _record(self) -> None:

@@ -101,9 +101,7 @@ class Simulation(_Part):
 
     def with_sweep(self, **values: Iterable[Any]) -> Self:
         sweep = {**self.sweep, **{name: tuple(each) for name, each in values.items()}}
-        # Curves from every cell would swamp a sweep, so they are recorded only on request.
-        settings = {"record_every": 0} | self.settings if values else self.settings
-        return self.replace(sweep=sweep, settings=settings)._with_typed_values()
+        return self.replace(sweep=sweep)._with_typed_values()
 
     def with_bounds(self) -> Self:
         """With the conditions `none` and `rehearsal`: the lower and the upper bound."""

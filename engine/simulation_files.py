@@ -59,9 +59,10 @@ def to_toml(simulation: Simulation) -> str:
         name: [_as_text(sequence) for sequence in sequences]
         for name, sequences in simulation.materials.items()
     }
-    return tomlkit.dumps(
-        {"format": FORMAT} | {k: v for k, v in fields.items() if v not in ({}, [])}
-    )
+    for name in ("codes", "sweep", "changes"):
+        if not fields[name]:
+            del fields[name]
+    return tomlkit.dumps({"format": FORMAT} | fields)
 
 
 def _as_text(sequence: tuple[str, ...]) -> Any:

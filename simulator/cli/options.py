@@ -1,11 +1,15 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from engine.errors import InputError
 
+OutOption = Annotated[
+    Path | None, typer.Option("--out", metavar="DIR", help="By default a folder under results/.")
+]
 WorkersOption = Annotated[
     int | None, typer.Option("--workers", metavar="N", help="Processes; by default one per core.")
 ]

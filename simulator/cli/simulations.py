@@ -8,7 +8,13 @@ import typer
 
 from engine.errors import InputError
 from simulator.cli.console import print_table, progress
-from simulator.cli.options import SchedulerOption, WorkersOption, assignments, swept_values
+from simulator.cli.options import (
+    OutOption,
+    SchedulerOption,
+    WorkersOption,
+    assignments,
+    swept_values,
+)
 
 if TYPE_CHECKING:
     from engine.results import Results
@@ -67,9 +73,7 @@ def simulate(
     ] = None,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="By default a folder under results/.")
-    ] = None,
+    out: OutOption = None,
 ) -> None:
     """Run a simulation, and write its tables and figures.
 
@@ -89,6 +93,8 @@ def simulate(
     fixed, swept = assignments("--set", settings), swept_values("--sweep", sweep)
     if twice := fixed.keys() & swept.keys():
         raise InputError(f"{twice.pop()} is given to both --set and --sweep. Keep one.")
+    if swept:  # curves from every cell would swamp it, so they are recorded only on request
+        fixed.setdefault("record_every", "0")
     simulation = simulation.with_settings(**fixed).with_sweep(**swept)
     for warning in simulation.warnings():
         print(f"Warning: {warning}", file=sys.stderr)
@@ -103,17 +109,17 @@ def replicate(
     seed: Annotated[int, typer.Option(metavar="S")] = 1,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
-    out: Annotated[Path, typer.Option(metavar="DIR")] = Path("results/replication"),
+    out: OutOption = None,
 ) -> None:
     """Set every published result beside ours, in one report."""
+    from analysis.folders import results_folder, unused
     from analysis.replication import report, verdicts
-    from analysis.simulations.output import require_unused
     from engine.workers import Workers
 
-    require_unused(out)
-    with Workers(workers, scheduler) as pool, progress("Runs") as show:
-        replication = verdicts.replicate(only, seed, pool, show)
-    report.write(replication, out)
+    with results_folder(out or unused(Path("results/replication"))) as out:
+        with Workers(workers, scheduler) as pool, progress("Runs") as show:
+            replication = verdicts.replicate(only, seed, pool, show)
+        report.write(replication, out)
     print_table(*report.tally(replication))
     print(f"\nWrote {out / 'report.html'} and {out / 'replication.csv'}")
 

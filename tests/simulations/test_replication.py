@@ -1,0 +1,80 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import engine
+from analysis.replication.claims import Claim, plans_and_claims, published_values
+from analysis.replication.measurement import measure
+from analysis.replication.verdicts import verdict
+from analysis.simulations.summaries import Estimate, mean_interval
+from engine.outcomes import Outcome
+
+PLANS, CLAIMS = plans_and_claims()
+
+
+def test_intervals_are_students():
+    values = np.random.default_rng(0).normal(size=(9, 2))
+    expected = stats.t.interval(0.95, 8, values.mean(axis=0), stats.sem(values))
+    np.testing.assert_allclose(mean_interval(values)[1:3], expected)
+
+
+@pytest.mark.parametrize(
+    ("published", "ours", "expected"),
+    [
+        ({"value": 400}, (380, 350, 410), "replicates"),
+        ({"value": 400}, (330, 320, 340), "near"),
+        ({"value": 400}, (290, 280, 300), "does not"),
+        ({"value": 400}, (3000, -1000, 7000), "does not"),
+        ({"above": 0}, (5, 1, 9), "replicates"),
+        ({"above": 0}, (5, -1, 11), "near"),
+        ({"below": 0}, (5, -1, 11), "does not"),
+        ({"value": 400, "calibrated": True}, (380, 350, 410), "calibrated"),
+    ],
+)
+def test_the_rule(published, ours, expected):
+    of = {"condition": "none", "measure": "epochs"}
+    claim = Claim(simulation="", where="", text="", of=of, **published)
+    assert verdict(claim, Estimate(*ours, 10), "mastery") == expected
+    assert verdict(claim, Estimate(*ours, 10), "literal") != "calibrated"
+
+
+def test_every_cell_of_table_1_has_its_rows():
+    table = [claim for claim in CLAIMS if claim.where == "Table 1"]
+    assert len({(claim.of.condition, claim.of.cell["pseudopatterns"]) for claim in table}) == 35
+    assert sum(claim.of.measure == "learned" for claim in table) == 4
+    assert len(table) == 2 * 31 + 4
+
+
+@pytest.mark.parametrize("name", PLANS)
+def test_every_claim_names_something_that_is_measured(name):
+    simulation = engine.load(name)
+    simulation = simulation.replace(conditions=simulation.conditions | PLANS[name].more_conditions)
+    for claim in (claim for claim in CLAIMS if claim.simulation == name):
+        for quantity in filter(None, [claim.of, claim.minus]):
+            assert quantity.cell in simulation.cells()
+            quick = {"max_epochs": (quantity.epoch or 0) + 8, "transfer_pseudopatterns": 100}
+            run = engine.Run(simulation, quantity.condition, cell=quantity.cell | quick).finish()
+            assert np.isfinite(measure(quantity, Outcome.of(run), simulation))
+
+
+def test_published_values_go_only_with_the_published_simulation():
+    simulation = engine.load("interleaving")
+    assert len(published_values(simulation.only("between"), "epochs")) == 7
+    assert not published_values(simulation.with_settings(learning_rate=0.02), "epochs")
+
+
+def test_the_report_sets_ours_beside_the_published_under_both_readings(rsrn):
+    answer = rsrn("replicate", "--only", "human-task", "--workers", 1, "--out", "out")
+    assert answer.status == 0
+    table = pd.read_csv("out/replication.csv")
+    assert len(table) == 6
+    assert (table.mastery_mean != table.literal_mean).any()
+    assert (table.mastery_low <= table.mastery_mean).all()
+    assert table.set_index("claim").filter(like="catastrophic", axis=0).mastery_mean.item() < 0.3
+    page = Path("out/report.html").read_text()
+    assert all(text in page for text in [*table.claim, "synthetic", "data:image/svg+xml"])
+    assert "http" not in page.replace("base64", "").split("data:image")[0]
+    assert rsrn("replicate", "--only", "human-task", "--out", "out").status == 2

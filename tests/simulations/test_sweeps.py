@@ -1,0 +1,107 @@
+"""Sweeps give one table on any number of workers, and through failures, kills and clusters."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from distributed import LocalCluster
+
+import engine
+from engine.workers import Workers
+
+SWEEP = ["simulate", "self-refreshing", "--replications", "8", "--set", "max_epochs=150"]
+SWEEP += ["--sweep", "pseudopatterns=1,5", "--sweep", "momentum=0,0.5"]
+
+
+@pytest.fixture(scope="module")
+def sweep():
+    simulation = engine.load("self-refreshing").replace(replications=8)
+    simulation = simulation.with_settings(max_epochs=150)
+    return simulation.with_sweep(pseudopatterns=[1, 5], momentum=[0, 0.5])
+
+
+@pytest.fixture(scope="module")
+def expected(sweep):
+    return engine.simulate(sweep, workers=1).table()
+
+
+def test_a_sweep_crosses_settings_with_conditions_and_replications(expected):
+    counts = expected.groupby(["pseudopatterns", "momentum", "condition", "material"]).size()
+    assert list(counts) == [8] * 16
+    refreshed = expected.query("condition == 'refresh' and material == 'B'")
+    assert (refreshed.interleaved_per_epoch == refreshed.pseudopatterns).all()
+
+
+@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
+def test_the_same_command_carries_on_after(interruption, tmp_path, expected):
+    command = [sys.executable, "-m", "simulator", *SWEEP, "--workers", "2"]
+    options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(command, start_new_session=True, **options) as first:
+        next(line for line in first.stderr if line.startswith("Runs: 13 of"))
+        os.killpg(first.pid, interruption)
+        assert "Traceback" not in first.stderr.read()
+    assert not list(tmp_path.glob("results/*/results.csv"))
+
+    second = subprocess.run(command, check=True, **options)
+    assert 13 <= int(second.stderr.split()[1]) < 64
+    (folder,) = (tmp_path / "results").iterdir()
+    table = pd.read_csv(folder / "results.csv")
+    pd.testing.assert_frame_equal(table, expected, rtol=1e-12)
+    assert (folder / "sweep.png").exists()
+
+
+def test_a_diverging_run_is_reported_and_costs_no_other(rsrn):
+    options = ["--set", "momentum=0.99", "--set", "max_epochs=50", "--replications", 1]
+    options += ["--workers", 1, "--out", "out"]
+    answer = rsrn("simulate", "forgetting", "--sweep", "learning_rate=0.0001,10", *options)
+    assert answer.status == 1
+    assert "learning_rate=10.0, replication 1. The network diverged" in answer.err
+    assert set(pd.read_csv("out/results.csv").learning_rate) == {0.0001}
+    assert "diverged" in Path("out/failures.csv").read_text()
+
+
+def test_a_job_that_kills_its_worker_fails_alone():
+    def square_or_die(job):
+        return os._exit(1) if job == 3 else job * job
+
+    with Workers(2) as workers:
+        results = dict(workers.map(square_or_die, range(12), 12, threading.Event()))
+    assert isinstance(results.pop(3), Exception)
+    assert results == {job: job * job for job in range(12) if job != 3}
+
+
+def test_stopping_returns_the_runs_so_far(sweep):
+    stop = threading.Event()
+    results = engine.simulate(
+        sweep, workers=1, stop=stop, on_progress=lambda done, _: done == 3 and stop.set()
+    )
+    assert (len(results), results.failures) == (3, [])
+
+
+def test_two_simulations_cannot_write_one_file(sweep, tmp_path):
+    (stop := threading.Event()).set()
+    first = engine.simulate(sweep, workers=1, file=tmp_path / "runs.sqlite", stop=stop)
+    with pytest.raises(engine.InputError, match="in use"):
+        engine.simulate(sweep, workers=1, file=tmp_path / "runs.sqlite")
+    first.close()
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_table(sweep, expected):
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(n_workers=2, silence_logs="CRITICAL", **options) as cluster:
+        victim, killed = next(iter(cluster.workers.values())).pid, []
+
+        def kill_part_way(done, total):
+            if done == 10:
+                os.kill(victim, signal.SIGKILL)
+                killed.append(victim)
+
+        with Workers(scheduler=cluster.scheduler_address) as workers:
+            results = engine.simulate(sweep, workers, on_progress=kill_part_way)
+    assert (killed, results.failures) == ([victim], [])
+    pd.testing.assert_frame_equal(results.table(), expected, check_exact=True)

@@ -40,8 +40,8 @@ def from_toml(text: str, path: Path) -> Simulation:
         raise InputError(f"This is not valid TOML: {error}.") from None
     except RecursionError:
         raise InputError("This is nested too deeply to be a simulation.") from None
-    if (version := fields.pop("format", FORMAT)) != FORMAT:
-        raise InputError(f"This has format {version!r}, not {FORMAT}. Upgrade RSRN Lab to open it.")
+    if (version := str(fields.pop("format", FORMAT))) != str(FORMAT):
+        raise InputError(f"This has format {version}, not {FORMAT}. Upgrade RSRN Lab to open it.")
     if "materials" not in fields:
         raise InputError("There is no [materials] table, so this is not a simulation.")
     if isinstance(fields.get("start_from"), str):

@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import unicodedata
 from collections.abc import Iterable, Mapping
 from itertools import islice
 from pathlib import Path
@@ -28,7 +29,7 @@ def read_text(path: Path) -> str:
     match = charset_normalizer.from_bytes(_bytes(path), cp_isolation=encodings, threshold=1).best()
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return str(match)
+    return unicodedata.normalize("NFC", str(match))
 
 
 def read_rows(path: Path) -> list[Row]:

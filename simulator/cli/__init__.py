@@ -1,5 +1,6 @@
 """The `rsrn` command. Commands import what they need when run, so that help answers at once."""
 
+import io
 import sys
 
 import typer
@@ -23,6 +24,8 @@ for commands in simulations.commands, lab.commands, analysis.commands:
 
 def main(arguments: list[str] | None = None) -> None:
     """A user's mistake gets one line and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's symbol may be beyond the terminal
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(app(arguments, prog_name="rsrn", standalone_mode=False))
     except (InputError, StudyError) as error:

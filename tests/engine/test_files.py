@@ -50,6 +50,7 @@ def test_any_symbols_survive_being_written_out(lines, name):
         "do ré mi\nfa sol\n",
         "do,ré,mi\r\nfa,sol,\r\n,,\r\n",
         "\n\ndo; ré; mi\n\nfa; sol",
+        "# A tune\ndo ré mi\nfa sol",
         "do\tré\tmi\rfa\tsol",
         "do ré mi\nfa sol".encode("utf-8-sig"),
         "do ré mi\nfa sol".encode("utf-16"),
@@ -71,7 +72,7 @@ def test_characters(read, content):
     [
         "input1,input2,target1,target2,target3\n1,0.5,0,1,1\n0,1,1,0,0\n",
         "My patterns\n\nInput 1;Input 2;Target 1;Target 2;Target 3\n1;0,5;0;1;1\n;;;;\n0;1;1;0;0\n",
-        "sep=;\nIN_1;IN_2;OUT_1;OUT_2;OUT_3\n1;0,50;0;1;1\n0;1;1;0;0",
+        "sep=;\nINPUT_2;INPUT_1;OUTPUT_1;OUTPUT_2;OUTPUT_3;Notes\n0,50;1;0;1;1;x\n1;0;1;0;0",
     ],
 )
 def test_static_patterns(read, content):
@@ -121,10 +122,14 @@ MATERIALS = '\n[materials]\nA = "ab"\n'
         ("a.txt", "ab\n" * 501, "over 500 sequences"),
         ("a.txt", "ab" * 6000, "limit is 10,000"),
         ("a.txt", b"a" * 21 * 2**20, "over 20 MB"),
-        ("a.csv", "in1,in2,out1,out2\n1,0,1,2\n", "Line 2, out2: '2' is not a number from 0 to 1"),
-        ("a.csv", "in1,in2,out1,out2\n1,0,1\n", "Line 2: out2 is empty"),
-        ("a.csv", "in1,in2,out1,out2\n0,5,1,0,1\n", "Line 2 has more cells"),
-        ("a.csv", "in1,inptu2,out1,out2\n1,0,1,0\n", "the column 'inptu2'"),
+        (
+            "a.csv",
+            "input1,input2,output1,output2\n1,0,1,2\n",
+            "Line 2, output2: '2' is not a number from 0 to 1",
+        ),
+        ("a.csv", "input1,input2,output1,output2\n1,0,1\n", "Line 2: output2 is empty"),
+        ("a.csv", "input1,input2,output1,output2\n0,5,1,0,1\n", "Line 2 has more cells"),
+        ("a.csv", "input1,inptu2,output1,output2\n1,0,1,0\n", "the column 'inptu2'"),
         ("a.xlsx", "not a workbook", "cannot be read as an Excel workbook"),
         ("a.toml", "", r"no \[materials\]"),
         ("a.toml", "[materials", "not valid TOML"),

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from human_exp.errors import StudyError
@@ -20,6 +21,7 @@ from human_exp.stage import (
 )
 
 HEARTBEAT_SECONDS = 5.0  # of waiting, at most, go uncounted after a crash
+_READY_SECONDS = 0.5  # of blank screen after a pause
 
 
 class Quit(Exception):
@@ -47,8 +49,18 @@ class Dialogue:
         """Returns only once the event is on disk."""
         try:
             self.log.add({"event": event, "t": self.now(), "at": round(time.time(), 1), **fields})
-        except OSError as error:
+        except (OSError, StudyError) as error:
             self._wait_for_disk(error)
+
+    def resume(self, participant: str, **fields: Any) -> None:
+        """Asks whether this is the right person. If not, the log is left as it was."""
+        last = self.log.events[-1]
+        message, footer = self.texts["resumed"], self.texts["proceed"]
+        frame = Frame(participant, "typed", message, footer, Question("proceed"))
+        if self._choice(frame, (ENTER, ESCAPE)) == ESCAPE:
+            raise Quit
+        self._restart_clock(last["t"])
+        self.record("resumed", seconds=round(time.time() - last["at"], 1), **fields)
 
     def answer(
         self, frame: Frame, step: int | None, length: int = 0, allowed: Container[str] | None = None
@@ -129,10 +141,10 @@ class Dialogue:
                 self.record("quit")
                 raise Quit
 
-    def _wait_for_disk(self, error: OSError) -> None:
+    def _wait_for_disk(self, error: Exception) -> None:
         with self._pause("disk"):
-            rescued = self.log.rescue()
-            cause = error.strerror or str(error)
+            self.log.rescue()
+            cause = getattr(error, "strerror", None) or str(error)
             while self.log.unsaved:
                 self._screen.show(Frame(message=self.texts["not_saved"], footer=cause))
                 key = self._screen.next_key(1)
@@ -140,11 +152,11 @@ class Dialogue:
                     self.log.save()
                 except (OSError, StudyError):
                     if key and key.name == ESCAPE:
-                        self._offer_to_quit(cause, self.log.rescue() or rescued)
+                        self._offer_to_quit(cause, self.log.rescue())
             saved = Frame(message=self.texts["saved"], footer=self.texts["proceed"])
             self._choice(saved._replace(question=Question("proceed")), (ENTER,))
 
-    def _offer_to_quit(self, cause: str, rescued: object) -> None:
+    def _offer_to_quit(self, cause: str, rescued: Path | None) -> None:
         frame = Frame(message=self.texts["paused"], question=Question("paused"))
         if not rescued:
             frame = frame._replace(footer=self.texts["would_lose"])
@@ -167,10 +179,12 @@ class Dialogue:
     def _pause(self, cause: str) -> Iterator[None]:
         began, reading = self._screen.now(), self.now()
         yield
-        self._screen.show(BLANK)
-        self._origin = self._screen.now() - reading
+        self._restart_clock(reading)
         self._pauses += 1
         self.record("paused", cause=cause, seconds=round(self._screen.now() - began, 3))
+
+    def _restart_clock(self, reading: float) -> None:
+        self._origin = self._screen.show(BLANK, _READY_SECONDS) - reading
 
     def _on_clock(self, screen_time: float) -> float:
         return round(screen_time - self._origin, 4)

@@ -42,10 +42,11 @@ def dry_run(
         copy.include([journal.stamped("synthetic"), freezing_entry(script)])
         for number in range(1, participants + 1):
             participant = f"{name}-{number:03}"
-            robot = Robot(derive_seed(seed, participant))
+            robot = Robot(derive_seed(seed, participant, "traits"))
+            orders = derive_seed(seed, participant, "orders")
             cell = next_cell(script.protocol, copy.computer, filled)
             log = EventLog(copy.log_path(participant), synced=False)
-            log.add(opening_event(copy, script, participant, cell, robot))
+            log.add(opening_event(copy, script, participant, cell, robot, orders))
             filled[cell] += holds_slot(perform(script, log, robot))
             log.save()
             allocations.append(allocation_entry(log.events[0]))

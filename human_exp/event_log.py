@@ -69,7 +69,7 @@ class EventLog:
         path = rescue_path(self.events[0]["session"])
         if path.exists():
             rescued = journal.read(path)
-            if any(ours != theirs for ours, theirs in zip(self.events, rescued, strict=False)):
+            if not journal.agree(self.events, rescued):
                 raise StudyError(f"{path} and {self.path} disagree. Move away the wrong one.")
             self.events += rescued[len(self.events) :]
             self._rescue = path

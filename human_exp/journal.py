@@ -16,7 +16,8 @@ from typing import Any
 from human_exp.errors import StudyError
 
 FORMAT = 1
-MAX_BYTES = 50_000_000
+MAX_BYTES = 20_000_000
+_MAX_GARBLED = 3  # lines in a row; a power cut can leave stale bytes as well as a torn line
 Entry = dict[str, Any]
 
 
@@ -24,13 +25,15 @@ def read(path: Path) -> list[Entry]:
     if path.stat().st_size > MAX_BYTES:
         raise StudyError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
     entries: list[Entry] = []
-    torn = 0
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
+    garbled = 0
+    lines = path.read_text(encoding="utf-8-sig", errors="replace").rstrip().split("\n")
     for number, line in enumerate(lines, 1):
         try:
             entry = json.loads(line)
         except (ValueError, RecursionError):
-            if (torn := torn + bool(line.strip())) > 3:
+            opening = f'{{"n":{len(entries)},'
+            garbled += not opening.startswith(line[: len(opening)])
+            if garbled > _MAX_GARBLED:
                 break
             continue
         if not isinstance(entry, dict):
@@ -42,12 +45,17 @@ def read(path: Path) -> list[Entry]:
         if entry.get("n") != len(entries) or "event" not in entry:
             raise _damaged(path, number)
         entries.append(entry)
-        torn = 0
+        garbled = 0
     if not entries:
         raise StudyError(f"{path} is empty or not a study's file. Restore it, or move it away.")
-    if torn > 3:
+    if garbled > _MAX_GARBLED:
         raise _damaged(path, number)
     return entries
+
+
+def agree(one: list[Entry], other: list[Entry]) -> bool:
+    """Whether the shorter is a beginning of the longer."""
+    return one[: len(other)] == other[: len(one)]
 
 
 def numbered(entry: Entry, n: int) -> Entry:

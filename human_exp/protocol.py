@@ -102,7 +102,7 @@ class Protocol(BaseModel):
         "en", OURS, "The file in texts/ that participants read: en, fr, or one that you add.",
         pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,19}$")
     seed: int = _setting(
-        1, OURS, "Decides the allocation and, with the ID, each participant's orders and sums.",
+        1, OURS, "With the computer's name, decides the order in which groups are filled.",
         ge=0, lt=2**63)
     # fmt: on
 

@@ -1,6 +1,7 @@
 """Starting a session, or resuming one."""
 
 import platform
+import secrets
 import time
 import uuid
 from collections import Counter
@@ -10,7 +11,7 @@ from functools import cache
 from importlib.metadata import version
 
 from human_exp import identifiers, journal
-from human_exp.allocation import derive_seed, holds_slot, next_cell
+from human_exp.allocation import holds_slot, next_cell
 from human_exp.dialogue import Dialogue, Quit
 from human_exp.errors import StudyError
 from human_exp.event_log import EventLog
@@ -46,6 +47,8 @@ def run_session(
         log = EventLog(study.log_path(participant, pilot=pilot))
         # The screen comes first, so that a computer without one uses no slot.
         with open_screen(script.protocol) as screen:
+            if screen.describe().get("robot") and not pilot:
+                raise StudyError("Robots take part only in dry runs and pilots.")
             if log.events:
                 log.recover()
             else:
@@ -78,6 +81,7 @@ def opening_event(
     participant: str,
     cell: Cell,
     screen: Screen,
+    seed: int,
     *,
     pilot: bool = False,
     speed: float = 1,
@@ -95,7 +99,7 @@ def opening_event(
         "speed": speed,
         "computer": study.computer,
         "protocol_hash": script.hash,
-        "seed": derive_seed(script.protocol.seed, identifiers.key(participant)),
+        "seed": seed,
         "tolerated_pause_seconds": script.protocol.tolerated_pause_seconds,
         "apparatus": apparatus,
     }
@@ -108,15 +112,13 @@ def allocation_entry(start: Entry) -> Entry:
 
 def perform(script: Script, log: EventLog, screen: Screen, speed: float = 1) -> Session:
     """Takes a log that has its opening event to the end of the procedure, or until a quit."""
-    start, last = log.events[0], log.events[-1]
+    start = log.events[0]
     dialogue = Dialogue(screen, log, script.texts)
     trials = Trials(dialogue, script.protocol, speed)
     session = derive_session(log.path, log.events)
     with suppress(Quit):
-        if last is not start and session.resumable:
-            seconds = round(time.time() - last["at"], 1)
-            dialogue.record("resumed", seconds=seconds, speed=speed, apparatus=_apparatus(screen))
-            trials.announce_resume(session.participant)
+        if log.events[1:] and session.resumable:
+            dialogue.resume(session.participant, speed=speed, apparatus=_apparatus(screen))
         Procedure(trials, script.protocol, session.cell, start["seed"]).run()
     return derive_session(log.path, log.events)
 
@@ -138,7 +140,11 @@ def _enrol(
             and (pilot or holds_slot(session) or study.is_running(session))
         )
         cell = next_cell(script.protocol, "pilots" if pilot else study.computer, filled)
-        start = opening_event(study, script, participant, cell, screen, pilot=pilot, speed=speed)
+        # Were the seed derived from the ID, the sums in an export would give the ID away.
+        seed = secrets.randbits(48)
+        start = opening_event(
+            study, script, participant, cell, screen, seed, pilot=pilot, speed=speed
+        )
         if not pilot:
             freezing = [] if study.ledger.frozen else [freezing_entry(script)]
             study.include([*freezing, allocation_entry(start)])

@@ -1,5 +1,6 @@
 """What a session's log says: its status, answers and scores. Nothing else derives them."""
 
+import hashlib
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +13,7 @@ from human_exp.journal import Entry
 from human_exp.protocol import Cell, Condition
 
 Status = Literal["complete", "excluded", "interrupted", "incomplete"]
+_OF_EVERY_RESPONSE = "phase", "answer", "first_key", "enter", "edits", "paused"
 
 
 class Recall(NamedTuple):
@@ -96,6 +98,11 @@ class Session:
     @property
     def cell(self) -> Cell:
         return Cell(self.group, self.condition)
+
+    @property
+    def code(self) -> str:
+        """Stands for the participant in exports. Only the study's folder links it to the ID."""
+        return "s" + hashlib.sha256(self.id.encode()).hexdigest()[:10]
 
     @property
     def resumable(self) -> bool:
@@ -191,20 +198,22 @@ def _status(gate: Entry | None, finished: bool, breaks: list[Break], tolerated: 
 
 
 def _recall(event: Entry) -> Recall:
-    sequence, position, answer = event["sequence"], event["position"], event["answer"]
-    expected = sequence[position - 1]
-    what = event.get("material", "old"), sequence, position, expected, answer, answer == expected
-    return Recall(*_place(event), *what, *_typing(event))
+    expected = event["sequence"][event["position"] - 1]
+    return Recall(
+        material=event.get("material", "old"),
+        sequence=event["sequence"],
+        position=event["position"],
+        expected=expected,
+        correct=event["answer"] == expected,
+        **_response(event),
+    )
 
 
 def _sum(event: Entry) -> Sum:
     first, second = event["terms"]
-    return Sum(*_place(event), first, second, event["answer"], event["correct"], *_typing(event))
+    return Sum(first_term=first, second_term=second, correct=event["correct"], **_response(event))
 
 
-def _place(event: Entry) -> tuple[str, int | None, int | None]:
-    return event["phase"], event.get("block"), event.get("moment")
-
-
-def _typing(event: Entry) -> tuple[float, float, int, bool]:
-    return event["first_key"], event["enter"], event["edits"], event["paused"]
+def _response(event: Entry) -> Entry:
+    fields = {name: event[name] for name in _OF_EVERY_RESPONSE}
+    return fields | {"block": event.get("block"), "moment": event.get("moment")}

@@ -6,6 +6,7 @@ ENTER = "enter"
 BACKSPACE = "backspace"
 ESCAPE = "escape"
 DONT_KNOW = " "
+FRAME_SECONDS = 1 / 60
 
 
 class Question(NamedTuple):

@@ -28,6 +28,7 @@ class Study:
             )
         name = computer or platform.node().partition(".")[0]
         self.computer = re.sub(r"[^\w-]", "-", name).casefold()[:60]
+        self._known: dict[Path, tuple[tuple[int, int], Session]] = {}
 
     @classmethod
     def create(cls, folder: str | Path, protocol: Protocol | None = None) -> Self:
@@ -89,7 +90,7 @@ class Study:
         problems = []
         for path in journal.files(self.folder / _logs(pilots)):
             try:
-                session = read_session(path)
+                session = self._read(path)
                 if session.id not in record.withdrawn_sessions:
                     self._check_belongs(session, record, pilots)
                     if (twin := sessions.setdefault(session.id, session)) is not session:
@@ -139,6 +140,14 @@ class Study:
                 return False
         except Timeout:
             return True
+
+    def _read(self, path: Path) -> Session:
+        """Following a running session must not mean reading every other log again."""
+        status = path.stat()
+        state = status.st_size, status.st_mtime_ns
+        if path not in self._known or self._known[path][0] != state:
+            self._known[path] = state, read_session(path)
+        return self._known[path][1]
 
     def _file_lock(self, participant: str | None) -> FileLock:
         name = identifiers.token(participant)[:16] if participant else "study"

@@ -44,9 +44,6 @@ class Trials:
             answer = self._proceed(name)
             self._record("instructed", text=name, onset=answer["onset"], enter=answer["enter"])
 
-    def announce_resume(self, participant: str) -> None:
-        self._proceed("resumed", participant)
-
     def check_keyboard(self, line: str) -> None:
         self._step += 1
         attempts = [event["correct"] for event in self._logged("typed")]
@@ -126,7 +123,8 @@ class Trials:
 
     def finish(self) -> None:
         self._step += 1
-        self._record("finished")
+        if not self._logged("finished"):
+            self._record("finished")
 
     def _present(self, frames: Iterable[tuple[Frame, float]], **what: Any) -> list[float]:
         """Onsets alternate: a frame, its blank. The log is written during the outer blanks."""
@@ -139,7 +137,7 @@ class Trials:
     def _give_feedback(self, feedback: Feedback, expected: str, correct: bool) -> None:
         if feedback == "correction":
             verdict = self.texts["right" if correct else "wrong"]
-            frame = Frame(expected, "right" if correct else "wrong", message=verdict)
+            frame = Frame(expected, "right" if correct else "stimulus", message=verdict)
         elif feedback == "errors" and not correct:
             frame = Frame("!", "wrong")
         else:

@@ -1,0 +1,82 @@
+"""The form that starts a session."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from human_exp.records import Demographics
+from human_exp.running import MAX_SPEED
+from simulator.lab.booking import Booking
+from simulator.widgets.parts import button, column, label, row, set_choices
+
+
+class SessionForm(QWidget):
+    start_requested = Signal()
+    check_requested = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.participant = QLineEdit(placeholderText="such as 007", maxLength=40)
+        self.consent = QCheckBox("Has given informed consent")
+        self.age = QSpinBox(maximum=120)
+        self.age.setSpecialValueText("not given")
+        self.gender = _choices("female", "male", "non-binary")
+        self.handedness = _choices("right", "left", "both")
+        self.screens = QComboBox()
+        self.windowed = QCheckBox("In a window")
+        self.pilot = QCheckBox("Pilot, at speed")
+        self.speed = QSpinBox(minimum=1, maximum=MAX_SPEED, suffix=" ×")
+        self.start = button("Start session", self.start_requested.emit, "primary")
+        self.check = button(
+            "Check computer", self.check_requested.emit, tip="Screen, font, timing and folder"
+        )
+        self.speed.setEnabled(False)
+        self.pilot.toggled.connect(self.speed.setEnabled)
+        self.list_screens()
+
+        form = QFormLayout()
+        form.addRow("Participant's ID", self.participant)
+        form.addRow(self.consent)
+        form.addRow("Age", self.age)
+        form.addRow("Gender", self.gender)
+        form.addRow("Handedness", self.handedness)
+        form.addRow("Screen", self.screens)
+        form.addRow("", self.windowed)
+        form.addRow(self.pilot, self.speed)
+        self.setLayout(column(label("Session", "strong"), form, row(self.start, self.check)))
+
+    def booking(self) -> Booking:
+        answers = (box.currentText().strip() for box in (self.gender, self.handedness))
+        return Booking(
+            participant=self.participant.text(),
+            consented=self.consent.isChecked(),
+            demographics=Demographics(self.age.value() or None, *answers),
+            pilot=self.pilot.isChecked(),
+            speed=self.speed.value(),
+            screen=self.screens.currentIndex() + 1,
+            windowed=self.windowed.isChecked(),
+        )
+
+    def clear(self) -> None:
+        """Nothing carries over to the next person, least of all consent or the pilot's tick."""
+        self.participant.clear()
+        self.consent.setChecked(False)
+        self.pilot.setChecked(False)
+        self.age.setValue(0)
+        self.gender.setCurrentText("")
+        self.handedness.setCurrentText("")
+
+    def list_screens(self) -> None:
+        names = [
+            f"{number}: {screen.name()} {screen.size().width()} × {screen.size().height()}"
+            for number, screen in enumerate(QGuiApplication.screens(), 1)
+        ]
+        set_choices(self.screens, names)
+
+
+def _choices(*suggestions: str) -> QComboBox:
+    box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
+    box.addItems(["", *suggestions])
+    if editor := box.lineEdit():
+        editor.setPlaceholderText("not given")
+    return box

@@ -1,0 +1,113 @@
+"""A study's sessions, protocol, texts and notes, with what can be done to each."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from PySide6.QtCore import QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QInputDialog, QLineEdit, QTabWidget, QWidget
+
+from human_exp import corrections
+from human_exp.protocol import declarations
+from human_exp.records import add_note
+from human_exp.status import Overview, Row
+from human_exp.study import Study
+from simulator.lab.table import Table
+from simulator.widgets import files
+from simulator.widgets.parts import Answer, Part, ask, button, column, label, row
+
+
+class Perform(Protocol):
+    def __call__(
+        self, work: Callable[[Study], object], done: str, then: Callable[[], None] = ...
+    ) -> None:
+        """Works off the main thread. If that succeeds, says `done` and calls `then`."""
+
+
+class StudyTabs(QTabWidget):
+    resume_requested = Signal(object)  # the Row
+
+    def __init__(self, perform: Perform) -> None:
+        super().__init__()
+        self._perform = perform
+        self._study: Study | None = None
+        self.sessions = Table(Row._fields)
+        self.protocol = Table(("setting", "value", "source", "meaning"))
+        self.texts = Table(("screen", "text"))
+        self.notes = Table(("at", "participant", "note"))
+        self.note_participant = QLineEdit(placeholderText="ID (optional)")
+        self.note_participant.setMaximumWidth(130)
+        self.note = QLineEdit(placeholderText="What happened")
+        self.note.returnPressed.connect(self._add_note)
+        self.resume = button("Resume", lambda: self.resume_requested.emit(self.sessions.selected()))
+        self.abandon = button("Abandon…", self._abandon, tip="It will never be resumed")
+        self.rename = button("Change ID…", self._rename)
+        self.withdraw = button("Withdraw…", self._withdraw, tip="Delete the participant's data")
+        self.amend = button("Amend…", self._amend, tip="Move edits of the files into a new study")
+        self.sessions.selectionModel().selectionChanged.connect(self._enable_actions)
+
+        actions = self.resume, self.abandon, self.rename, self.withdraw
+        self._add("Sessions", self.sessions, *actions, None)
+        hint = label("Edit protocol.toml and texts/ in any text editor.", "hint")
+        self._add(
+            "Protocol", self.protocol, button("Show files", self._show), self.amend, hint, None
+        )
+        self._add("Texts", self.texts)
+        add = button("Add note", self._add_note)
+        self._add("Notes", self.notes, self.note_participant, self.note, add)
+
+    def display(self, study: Study, overview: Overview) -> None:
+        self._study = study
+        self.sessions.set_rows([*reversed(overview.sessions), *reversed(overview.pilots)])
+        self.protocol.set_rows(declarations(overview.script.protocol))
+        self.texts.set_rows(list(overview.script.texts.items()))
+        self.notes.set_rows(overview.records.notes[::-1])
+        self.amend.setEnabled(overview.frozen)
+        self._enable_actions()
+
+    def _add(self, title: str, table: Table, *controls: Part) -> None:
+        page = QWidget()
+        page.setLayout(column(table, row(*controls), margin=8))
+        self.addTab(page, title)
+
+    def _enable_actions(self) -> None:
+        chosen = self.sessions.selected()
+        idle = bool(chosen) and not chosen.running
+        self.resume.setEnabled(idle and chosen.open)
+        self.abandon.setEnabled(idle and chosen.open and not chosen.pilot)
+        self.rename.setEnabled(idle and not chosen.pilot)
+        self.withdraw.setEnabled(idle)
+
+    def _abandon(self) -> None:
+        who = self.sessions.selected().participant
+        if self._confirm(f"Close the session of {who} for good? Its data is kept."):
+            done = f"The session of {who} is closed, and its slot will be refilled."
+            self._perform(lambda study: corrections.abandon(study, who), done)
+
+    def _rename(self) -> None:
+        who = self.sessions.selected().participant
+        new, accepted = QInputDialog.getText(self, "Change ID", f"The new ID of {who}:")
+        if accepted:
+            self._perform(lambda study: corrections.rename(study, who, new), f"{who} is now {new}.")
+
+    def _withdraw(self) -> None:
+        who = self.sessions.selected().participant
+        if self._confirm(f"Delete all data of {who} for good? Only a count will remain."):
+            done = f"Withdrew {who}. {corrections.OTHER_COPIES}"
+            self._perform(lambda study: corrections.withdraw(study, who), done)
+
+    def _amend(self) -> None:
+        if out := files.folder(self, "Choose an empty folder for the amended study"):
+            done = f"{out} has the amended protocol, and this study has its frozen one back."
+            self._perform(lambda study: corrections.amend(study, out), done)
+
+    def _add_note(self) -> None:
+        text, who = self.note.text(), self.note_participant.text().strip()
+        self._perform(lambda study: add_note(study, text, who), "Noted.", self.note.clear)
+
+    def _show(self) -> None:
+        if self._study:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(self._study.folder.absolute()))
+
+    def _confirm(self, question: str) -> bool:
+        return ask(self, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes

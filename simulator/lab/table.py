@@ -1,0 +1,79 @@
+"""A read-only table of plain text."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtWidgets import QTableView
+
+from simulator.widgets.parts import tooltip
+
+Rows = Sequence[Sequence[object]]
+
+
+class _Model(QAbstractTableModel):
+    def __init__(self, headings: Sequence[str], parent: QTableView) -> None:
+        super().__init__(parent)
+        self.headings = headings
+        self.rows: Rows = []
+
+    def rowCount(self, parent: Any = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: Any = None) -> int:
+        return len(self.headings)
+
+    def data(self, index: Any, role: int = Qt.ItemDataRole.DisplayRole) -> str | None:
+        if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
+            return None
+        text = str(self.rows[index.row()][index.column()])
+        return tooltip(text) if role == Qt.ItemDataRole.ToolTipRole else " ".join(text.split())
+
+    def headerData(self, section: int, orientation: Any, role: int = 0) -> str | None:
+        across = orientation == Qt.Orientation.Horizontal
+        shown = across and role == Qt.ItemDataRole.DisplayRole
+        return self.headings[section].capitalize() if shown else None
+
+
+class Table(QTableView):
+    def __init__(self, headings: Sequence[str]) -> None:
+        super().__init__(showGrid=False, wordWrap=False)
+        self._model = _Model(headings, self)
+        self.setModel(self._model)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setResizeContentsPrecision(50)
+        header.setMaximumSectionSize(420)
+        header.setStretchLastSection(True)
+        header.setHighlightSections(False)
+
+    @property
+    def rows(self) -> Rows:
+        return self._model.rows
+
+    def selected(self) -> Any:
+        chosen = self.selectionModel().selectedRows()
+        return self.rows[chosen[0].row()] if chosen else None
+
+    def fit_height(self, most_rows: int) -> None:
+        rows = min(len(self.rows), most_rows) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 4)
+
+    def set_rows(self, rows: Rows) -> None:
+        """The selection stays with the row that has the same first two cells."""
+        if rows == self.rows:
+            return
+        chosen = self.selected()
+        self._model.beginResetModel()
+        self._model.rows = rows
+        self._model.endResetModel()
+        for column in range(len(self._model.headings) - 1):
+            self.resizeColumnToContents(column)
+            self.setColumnWidth(column, self.columnWidth(column) + 14)
+        for number, row in enumerate(rows):
+            if chosen and row[:2] == chosen[:2]:
+                self.selectRow(number)

@@ -1,0 +1,255 @@
+"""The Lab view: everything that an assistant needs to run a study without a terminal."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtWidgets import QInputDialog, QProgressBar, QWidget
+
+from human_exp.dry_run import MAX_PARTICIPANTS, dry_run
+from human_exp.export import export
+from human_exp.merge import merge
+from human_exp.protocol import Protocol
+from human_exp.sessions import Session
+from human_exp.status import GROUP_HEADINGS, Overview, Row, overview
+from human_exp.study import Study
+from simulator.lab.booking import Booking
+from simulator.lab.child import Child
+from simulator.lab.session_form import SessionForm
+from simulator.lab.study_tabs import StudyTabs
+from simulator.lab.table import Table
+from simulator.tasks import Job, Task
+from simulator.widgets import files
+from simulator.widgets.parts import Answer, ask, button, column, framed, label, row, scrolling
+
+_LANGUAGES = {"English": "en", "Français": "fr"}
+_LAST_STUDY = "lab/study"
+_REFRESH_MILLISECONDS = 2000
+_WELCOME = (
+    "A study is a folder with a protocol and a log of each session. Create one with the "
+    "protocol of Ans, Rousset, French & Musca (2004), or open one."
+)
+
+
+class LabView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.study: Study | None = None
+        self._then: Callable[[Any], None] = lambda result: None
+        self.worker = Task(self)
+        self.reader = Task(self)
+        self.child = Child(self)
+        self._timer = QTimer(self, interval=_REFRESH_MILLISECONDS)
+        self._build()
+
+        self.worker.succeeded.connect(self._worked)
+        self.worker.failed.connect(lambda message: self._say(False, message))
+        self.worker.progressed.connect(self._show_progress)
+        self.worker.busy_changed.connect(self._enable)
+        self.reader.succeeded.connect(lambda result: self._display(*result))
+        self.reader.failed.connect(lambda message: self._show_problems([message]))
+        self.child.ended.connect(self._child_ended)
+        self.form.start_requested.connect(lambda: self._book(self.form.booking()))
+        self.form.check_requested.connect(self._check)
+        self.tabs.resume_requested.connect(self._resume)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+        self._enable()
+        last = str(QSettings().value(_LAST_STUDY, ""))
+        if last:
+            self.open_study(Path(last))
+
+    def open_study(self, folder: Path) -> None:
+        self._work(lambda job: Study(folder), self._adopt)
+
+    def can_close(self) -> bool:
+        question = "A session is running. It will go on in its own window. Close this one?"
+        choices = Answer.Close | Answer.Cancel
+        return not self.child.running or ask(self, question, choices, Answer.Cancel) == Answer.Close
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        self.child.let_go()
+        self.worker.shut_down()
+        self.reader.shut_down()
+
+    def _build(self) -> None:
+        self.heading = label("Run a study", "heading")
+        self.summary = label(_WELCOME, "hint", wrap=True)
+        self.problems = label("", "error", wrap=True)
+        self.message = label(wrap=True)
+        self.error = label("", "error", wrap=True)
+        self.activity = label(wrap=True)
+        self.bar = QProgressBar(textVisible=False)
+        self.form = SessionForm()
+        self.groups = Table(GROUP_HEADINGS)
+        self.tabs = StudyTabs(self._perform)
+        self._openers = [button("New study…", self._create), button("Open study…", self._open)]
+        self._tools = [
+            button("Dry run…", self._dry_run, tip="Robots fill a copy of the study"),
+            button("Merge…", self._merge, tip="Bring in another computer's copy of the study"),
+            button("Export…", self._export, tip="De-identified Psych-DS and an Excel workbook"),
+        ]
+        side = scrolling(framed(column(self.form, self.activity, self.bar, None, margin=12)))
+        side.setFixedWidth(340)
+        self.body = QWidget()
+        self.body.setLayout(row(side, column(self.groups, self.tabs), spacing=12))
+        top = row(self.heading, None, *self._openers, *self._tools)
+        notices = self.summary, self.problems, self.message, self.error
+        layout = column(top, *notices, self.body, margin=12)
+        layout.setStretchFactor(self.body, 1)
+        layout.addStretch()
+        self.setLayout(layout)
+        for widget in self.problems, self.message, self.error, self.bar, self.body:
+            widget.hide()
+
+    def _create(self) -> None:
+        if folder := files.folder(self, "Choose or make an empty folder for the study"):
+            name, accepted = QInputDialog.getItem(
+                self, "New study", "Participants read:", list(_LANGUAGES), editable=False
+            )
+            if accepted:
+                protocol = Protocol(language=_LANGUAGES[name])
+                self._work(lambda job: Study.create(folder, protocol), self._adopt)
+
+    def _open(self) -> None:
+        if folder := files.folder(self, "Open a study's folder"):
+            self.open_study(folder)
+
+    def _dry_run(self) -> None:
+        robots, accepted = QInputDialog.getInt(self, "Dry run", "Robots:", 32, 1, MAX_PARTICIPANTS)
+        if accepted and (out := files.folder(self, "Choose or make an empty folder for the copy")):
+            study = self._current()
+            self._work(lambda job: dry_run(study, robots, out, progress=job.progress), self._adopt)
+
+    def _merge(self) -> None:
+        if other := files.folder(self, "Choose the other computer's copy of the study"):
+            folder = self._current().folder
+            self._work(lambda job: merge(folder, [Study(other)]), lambda m: self._say(True, str(m)))
+
+    def _export(self) -> None:
+        if out := files.folder(self, "Choose or make an empty folder for the export"):
+            study = self._current()
+            self._work(
+                lambda job: export(study, out, progress=job.progress),
+                lambda _: self._say(True, f"Wrote {out}."),
+            )
+
+    def _check(self) -> None:
+        self._launch(self.form.booking().check_command(self._current()))
+
+    def _resume(self, chosen: Row) -> None:
+        if self.child.running:
+            self._say(False, "Another session is running. Let that finish first.")
+            return
+        self._book(replace(self.form.booking(), participant=chosen.participant, pilot=chosen.pilot))
+
+    def _book(self, booking: Booking) -> None:
+        study = self._current()
+
+        def start(earlier: Session | None) -> None:
+            if earlier:
+                question = (
+                    f"{earlier.participant} has a session that stopped after "
+                    f"{earlier.seconds / 60:.0f} min. Is this the same person, to resume it?"
+                )
+                if ask(self, question, Answer.Yes | Answer.No, Answer.No) != Answer.Yes:
+                    return
+            self._launch(booking.session_command(study))
+            self.form.clear()
+
+        self._work(lambda job: booking.prepare(study), start)
+
+    def _launch(self, command: list[str]) -> None:
+        self._say(True, "")
+        self.activity.setText("Opening the window…")
+        self.child.run(command)
+        self._enable()
+
+    def _child_ended(self, succeeded: bool, said: str) -> None:
+        self._say(succeeded, said)
+        self.activity.clear()
+        self._enable()
+        self._refresh()
+
+    def _perform(
+        self, work: Callable[[Study], object], done: str, then: Callable[[], None] = lambda: None
+    ) -> None:
+        def finish(result: object) -> None:
+            self._say(True, done)
+            then()
+
+        study = self._current()
+        self._work(lambda job: work(study), finish)
+
+    def _work(self, work: Callable[[Job], Any], then: Callable[[Any], None]) -> None:
+        self._say(True, "")
+        self._then = then
+        self.worker.start(work)
+
+    def _worked(self, result: object) -> None:
+        self._then(result)
+        self._refresh()
+
+    def _adopt(self, study: Study) -> None:
+        self.study = study
+        self.heading.setText(study.name[:60])
+        self.summary.clear()
+        self.body.hide()  # until it shows this study
+        QSettings().setValue(_LAST_STUDY, str(study.folder.absolute()))
+        self._enable()
+
+    def _current(self) -> Study:
+        assert self.study, "what needs a study is disabled without one"
+        return self.study
+
+    def _tick(self) -> None:
+        if self.isVisible() and not self.reader.busy:
+            self.form.list_screens()
+            self._refresh()
+
+    def _refresh(self) -> None:
+        if study := self.study:
+            self.reader.start(lambda job: (study, overview(study)))
+
+    def _display(self, study: Study, state: Overview) -> None:
+        self.summary.setText(state.summary)
+        self._show_problems(state.problems)
+        self.groups.set_rows(state.groups)
+        self.groups.fit_height(most_rows=8)
+        self.tabs.display(study, state)
+        self.body.show()
+        running = [row for row in state.sessions + state.pilots if row.running]
+        if running:
+            now = running[-1]
+            self.activity.setText(f"{now.participant}: {now.reached}, {now.minutes} min")
+            self._show_progress(*now.progress)
+        elif not self.child.running:
+            self.activity.clear()
+        self.bar.setVisible(bool(running) or self.worker.busy)
+
+    def _show_problems(self, problems: list[str]) -> None:
+        more = [f"There are {len(problems) - 2} more problems."] if problems[2:] else []
+        self.problems.setText("\n".join(problems[:2] + more))
+        self.problems.setVisible(bool(problems))
+
+    def _show_progress(self, done: int, total: int) -> None:
+        self.bar.setRange(0, total)
+        self.bar.setValue(done)
+        self.bar.show()
+
+    def _say(self, succeeded: bool, text: str) -> None:
+        for notice, wanted in (self.message, succeeded), (self.error, not succeeded):
+            notice.setText(text if wanted else "")
+            notice.setVisible(wanted and bool(text))
+
+    def _enable(self) -> None:
+        """During a session notes can be taken, but nothing heavy may disturb its timing."""
+        idle = not (self.worker.busy or self.child.running)
+        for opener in self._openers:
+            opener.setEnabled(idle)
+        for widget in *self._tools, self.form:
+            widget.setEnabled(idle and self.study is not None)
+        self.tabs.setEnabled(not self.worker.busy)

@@ -1,0 +1,93 @@
+"""One run and its past.
+
+The past is a few copies of the run. A run is deterministic, so any point between two of them is
+reached exactly by training again from the earlier one.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from engine.errors import DivergenceError
+from engine.history.moment import Moment, Stage
+from engine.run import Run
+
+_WEIGHT_CHANGES_PER_STRIDE = 100_000_000  # a hundredth of a second, about
+_MOST_CHECKPOINTS = 64
+
+
+@dataclass(eq=False)
+class Branch:
+    name: str
+    run: Run  # the present
+    checkpoints: list[Run]  # in order, from the very start. Never advanced, so branches share them
+    fork: Moment | None = None  # where it left its parent
+    reached: dict[Stage, int] = field(default_factory=dict)  # the furthest in each stage
+    furthest: int = 0  # in updates
+    failure: str = ""  # why it stopped short
+
+    @property
+    def moment(self) -> Moment:
+        return Moment.of(self.run)
+
+    @property
+    def is_running(self) -> bool:
+        return not (self.run.finished or self.failure)
+
+    @property
+    def stride(self) -> int:
+        """Updates to make between two looks at anything else."""
+        return max(1, _WEIGHT_CHANGES_PER_STRIDE // self.run.settings.sizes.weights)
+
+    @property
+    def checkpoint_bytes(self) -> int:
+        """An upper estimate: the weights and momenta of both networks, and a lesson."""
+        sizes, lesson = self.run.settings.sizes, self.run.lesson
+        padded = (sizes.input_units + sizes.output_units + 64) * (sizes.hidden_units + 32)
+        return 16 * padded + (sum(part.nbytes for part in lesson.patterns) if lesson else 0)
+
+    def advance(self, updates: int, limit: Moment | None = None) -> None:
+        """By a stride at most, and no further than the end of the stage or the limit."""
+        now, updates = self.moment, min(updates, self.stride)
+        left = limit.done - now.done if limit and limit.stage == now.stage else updates
+        try:
+            if now.stage.learning:
+                self.run.finish_stage(updates, epochs=left)
+            else:
+                self.run.finish_stage(min(updates, left))
+        except DivergenceError as error:
+            self.restore(lambda checkpoint: checkpoint.updates < self.run.updates)
+            self.failure = str(error)
+        self.note_progress(now.stage.phase)
+
+    def restore(self, is_early_enough: Callable[[Run], bool]) -> None:
+        """Go to the last checkpoint that is early enough, unless the present is a better start."""
+        best = next(filter(is_early_enough, reversed(self.checkpoints)), self.checkpoints[0])
+        if not is_early_enough(self.run) or best.updates > self.run.updates:
+            # A checkpoint from before the fork does not know of the changes that lie ahead.
+            simulation, self.run, self.failure = self.run.simulation, best.copy(), ""
+            self.run.simulation = simulation
+
+    def note_progress(self, first_phase: int) -> None:
+        self.furthest = max(self.furthest, self.run.updates)
+        self.reached.setdefault(self.moment.stage, 0)
+        for phase, progress in enumerate(self.run.progress[first_phase - 1 :], first_phase):
+            for learning, done in (False, progress.transferred), (True, progress.epochs):
+                if done > self.reached.get(Stage(phase, learning), 0):
+                    self.reached[Stage(phase, learning)] = done
+
+    def remember(self, budget: int) -> None:
+        """Keep a checkpoint if one is due, and thin them out to fit the budget of bytes."""
+        room = min(max(1, budget // self.checkpoint_bytes), _MOST_CHECKPOINTS)
+        spacing = max(self.stride, self.run.updates // room)
+        if room > 1 and self.run.updates >= self.checkpoints[-1].updates + spacing:
+            self.checkpoints.append(self.run.copy())
+        self.checkpoints = thinned(self.checkpoints, room)
+
+
+def thinned(checkpoints: list[Run], room: int) -> list[Run]:
+    """The first, the last if there is room, and those between that leave the smallest gaps."""
+    kept = list(checkpoints)
+    while len(kept) > max(room, 2):
+        times = [each.updates for each in kept]
+        del kept[min(range(1, len(kept) - 1), key=lambda i: times[i + 1] - times[i - 1])]
+    return kept[:room]

@@ -1,0 +1,71 @@
+"""A history stored with all its branches, each of which continues without being replayed."""
+
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine import archive
+from engine.history.branch import Branch, thinned
+from engine.history.history import MAX_BRANCHES, History
+from engine.history.moment import Moment, Stage
+from engine.saved_runs import load_run, save_run
+from engine.simulation import Simulation
+
+_KIND = "a run with its branches"
+_CHECKPOINTS_SAVED = 4
+
+
+def save_history(history: History, path: Path) -> None:
+    branches, arrays = [], {}
+    for number, branch in enumerate(history.branches):
+        runs = [branch.run, *thinned(branch.checkpoints, _CHECKPOINTS_SAVED)]
+        for place, run in enumerate(runs):
+            save_run(run, stored := BytesIO())
+            arrays[f"{number}/{place}"] = np.frombuffer(stored.getvalue(), np.uint8)
+        branches.append(
+            {
+                "name": branch.name,
+                "fork": branch.fork,
+                "reached": list(branch.reached.items()),
+                "furthest": branch.furthest,
+                "failure": branch.failure,
+            }
+        )
+    header = {
+        "simulation": history.simulation.model_dump(mode="json"),
+        "branches": branches,
+        "selected": history.branches.index(history.selected),
+    }
+    archive.write_archive(path, _KIND, header, arrays)
+
+
+def load_history(path: Path) -> History:
+    with archive.read_archive(path, _KIND) as (header, arrays):
+        if not 0 < len(header["branches"]) <= MAX_BRANCHES:
+            raise ValueError("no history has so many branches")
+        branches = [
+            _branch(fields, archive.unnest(str(number), arrays))
+            for number, fields in enumerate(header["branches"])
+        ]
+        history = History(Simulation.create(**header["simulation"]), branches=branches)
+        history.selected = branches[header["selected"]]
+        return history
+
+
+def _branch(fields: dict[str, Any], runs: archive.Arrays) -> Branch:
+    present, start, *later = (load_run(BytesIO(stored.tobytes())) for stored in runs.values())
+    return Branch(
+        str(fields["name"]),
+        present,
+        [start, *later],
+        fields["fork"] and _moment(*fields["fork"]),
+        dict(_moment(*each) for each in fields["reached"]),
+        int(fields["furthest"]),
+        str(fields["failure"]),
+    )
+
+
+def _moment(stage: list[int], done: int) -> Moment:
+    return Moment(Stage(int(stage[0]), bool(stage[1])), int(done))

@@ -6,6 +6,7 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QFrame,
     QLabel,
     QLayout,
@@ -32,8 +33,16 @@ def button(text: str, action: Callable[[], object], role: str = "", tip: str = "
     made.setProperty("role", role)
     made.setToolTip(tooltip(tip))
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    made.setAutoDefault(True)  # Enter presses it, since Space plays and pauses
     made.clicked.connect(lambda: action())
     return made
+
+
+def set_choices(box: QComboBox, choices: list[str]) -> None:
+    """If they are those that it has, its choice and its open list are left alone."""
+    if choices != [box.itemText(index) for index in range(box.count())]:
+        box.clear()
+        box.addItems(choices)
 
 
 def tooltip(text: str) -> str:

@@ -19,6 +19,7 @@ class Theme:
     accent: str
     on_accent: str
     tint: str  # behind what is selected
+    unit: str  # when fully active
     wrong: str
     series: tuple[str, ...]  # after Okabe and Ito, whose colours survive colour blindness
 
@@ -37,6 +38,7 @@ LIGHT = Theme(
     accent="#1F5FA8",
     on_accent="#FFFFFF",
     tint="#E1ECF9",
+    unit="#33465E",
     wrong="#D81B60",
     series=("#0072B2", "#D55E00", "#009E73", "#B8609A", "#B98000", "#3C9BD0", "#1D2733"),
 )
@@ -50,6 +52,7 @@ DARK = Theme(
     accent="#7DB5F5",
     on_accent="#10161E",
     tint="#263A52",
+    unit="#C9D6E8",
     wrong="#FF5C93",
     series=("#56B4E9", "#F08A3C", "#2FC79B", "#E29BC4", "#F0E442", "#8F9CFF", "#E4E9F0"),
 )

@@ -1,0 +1,1 @@
+"""Explore: watch a simulation learn, probe it, rewind it and branch it."""

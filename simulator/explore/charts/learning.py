@@ -1,0 +1,133 @@
+"""Learning and forgetting over time."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.history import Moment, Stage
+from simulator.explore.model.frames import Frame, Snapshot
+from simulator.explore.model.time_axis import TimeAxis
+from simulator.plots.plot import Axis, Band, Heat, Line, Plot, Row
+
+MEASURES = {
+    "incorrect_units": "Incorrect units",
+    "rms": "RMS error",
+    "items_correct": "Items correct",
+}
+_MAP_COLUMNS = 300
+_LINE_COLOURS = 7
+
+
+def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
+    """A line for each material, from the phase that teaches it up to the present."""
+    recorded, rows = snapshot.curves, snapshot.run.materials.rows
+    phases = reversed(list(enumerate(frame.simulation.phases, 1)))
+    first_phase = {name: number for number, phase in phases for name in phase.learn}
+    x = np.append(_places(frame.axis, snapshot), frame.axis.place(snapshot.moment))
+    lines, values = [], {}
+    for colour, (name, span) in enumerate(rows.items()):
+        scores = (each.summary(span)[measure] for each in (recorded.scores, snapshot.recall.scores))
+        values[name] = np.append(*scores)
+        drawn = np.append(recorded.phase, snapshot.run.phase) >= first_phase.get(name, 1)
+        dashes = colour // _LINE_COLOURS % 3
+        lines.append(Line(name, x[drawn], values[name][drawn], colour, dashes))
+
+    def table() -> Iterator[Row]:
+        for name, curve in values.items():
+            for phase, epoch, value in zip(recorded.phase, recorded.epoch, curve, strict=False):
+                yield {"material": name, "phase": phase, "epoch": epoch, measure: value}
+
+    def describe(place: float, value: float) -> str:
+        if not len(recorded.phase):
+            return ""
+        test = np.abs(x[:-1] - place).argmin()
+        name = min(values, key=lambda each: abs(values[each][test] - value))
+        return f"{name}: {values[name][test]:.4g}\n{_when(snapshot, test)}"
+
+    axes = _epoch_axis(frame.axis), _measure_axis(frame, measure)
+    bands = _bands(frame.axis, snapshot)
+    return Plot(_title(snapshot), *axes, table, lines, bands=bands, describe=describe)
+
+
+def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
+    """Incorrect units by serial position and epoch, as in the paper's figures 4 and 6."""
+    recorded, associations = snapshot.curves, snapshot.run.materials.associations
+    errors, x = recorded.scores.incorrect_units, _places(frame.axis, snapshot)
+    columns = (np.arange(_MAP_COLUMNS) + 0.5) / _MAP_COLUMNS
+    tests = np.searchsorted(x, columns, side="right") - 1
+    known = (tests >= 0) & (columns <= frame.axis.place(snapshot.moment))
+    values = np.full((len(associations), _MAP_COLUMNS), np.nan, np.float32)
+    values[:, known] = errors[tests[known]].T
+
+    def table() -> Iterator[Row]:
+        for phase, epoch, counts in zip(recorded.phase, recorded.epoch, errors, strict=True):
+            for each, count in zip(associations, counts, strict=True):
+                yield {**vars(each), "phase": phase, "epoch": epoch, "incorrect_units": count}
+
+    def describe(place: float, row: float) -> str:
+        column, index = int(place * (_MAP_COLUMNS - 1)), min(int(row), len(associations) - 1)
+        if not known[column]:
+            return ""
+        each = associations[index]
+        return (
+            f"{each.material}, position {each.position}: {each.item} → {each.next_item}\n"
+            f"{values[index, column]:g} incorrect units\n{_when(snapshot, tests[column])}"
+        )
+
+    ranked = sorted(enumerate(associations), key=lambda pair: pair[1].position > 1)
+    ticks = [(row + 0.5, f"{each.material} {each.position}") for row, each in ranked]
+    return Plot(
+        "Incorrect units, position by position",
+        _epoch_axis(frame.axis),
+        Axis(len(associations), 0, ticks, "Serial position"),
+        table,
+        bands=_bands(frame.axis, snapshot),
+        heat=Heat(values, 0, snapshot.run.settings.sizes.target_units, "Incorrect units"),
+        describe=describe,
+    )
+
+
+def _title(snapshot: Snapshot) -> str:
+    tested = f"what NET {snapshot.run.settings.tested_network} recalls"
+    return f"{snapshot.title}: {'diverged, and stopped' if snapshot.failure else tested}"
+
+
+def _places(axis: TimeAxis, snapshot: Snapshot) -> np.ndarray:
+    phases, epochs = snapshot.curves.phase, snapshot.curves.epoch
+    places = np.empty(len(phases))
+    for phase in set(phases.tolist()):
+        places[phases == phase] = axis.places(Stage(phase, True), epochs[phases == phase])
+    return places
+
+
+def _when(snapshot: Snapshot, test: int | np.intp) -> str:
+    return f"phase {snapshot.curves.phase[test]}, epoch {snapshot.curves.epoch[test]:,}"
+
+
+def _epoch_axis(axis: TimeAxis) -> Axis:
+    learning = [segment for segment in axis.segments if segment.stage.learning]
+    ticks = [
+        (axis.place(Moment(segment.stage, 10**power)), f"{10**power:,}")
+        for segment in (learning if len(learning) <= 4 else ())
+        for power in range(len(str(segment.extent)))
+    ]
+    return Axis(0, 1, ticks, "Epochs of each phase, on a log scale")
+
+
+def _measure_axis(frame: Frame, measure: str) -> Axis:
+    """The same for every branch on show, so that they can be compared by eye."""
+    if measure == "items_correct":
+        return Axis.from_zero(1, MEASURES[measure], "{:.0%}")
+    if measure == "rms":
+        return Axis.from_zero(1, MEASURES[measure])
+    longest = max(span.stop - span.start for span in frame.selected.run.materials.rows.values())
+    units = max(each.run.settings.sizes.target_units for each in frame.shown)
+    return Axis.from_zero(longest * units, MEASURES[measure])
+
+
+def _bands(axis: TimeAxis, snapshot: Snapshot) -> list[Band]:
+    bands = [Band(s.left, s.right, s.label, not s.stage.learning) for s in axis.segments]
+    if snapshot.fork:
+        place = axis.place(snapshot.fork)
+        bands.append(Band(place, place, "branched"))
+    return bands

@@ -1,0 +1,154 @@
+"""The states of a network: where reverberation leads, and how alike its hidden states are."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine import attractors
+from engine.attractors import NOWHERE
+from simulator.explore.model.frames import Snapshot
+from simulator.explore.model.probe import Settling
+from simulator.plots.plot import Axis, Band, Bars, Heat, Line, Marker, Paths, Plot, Row
+
+MOST_STATES_DRAWN = 200
+MOST_HIDDEN_STATES = 400
+_MAP = Axis(-1.32, 1.32)
+
+
+class Landscape:
+    """The basins of one network of one branch."""
+
+    def __init__(self, snapshot: Snapshot, network: int, cycles: int) -> None:
+        run = snapshot.run
+        self.title = f"NET {network}, {snapshot.title.lower()}"
+        self.reverberates = run.settings.sizes.copy_units > 0
+        self.states = attractors.States(run.materials, run.settings.item_units)
+        self.colours = [snapshot.colour_of(material) for material in self.states.materials]
+        self.basins = attractors.basins(run.networks[network - 1], self.states, cycles=cycles)
+
+
+def attractor_map(landscape: Landscape) -> Plot:
+    states, basins, colours = landscape.states, landscape.basins, landscape.colours
+    anchors = states.project(states.codes)
+    largest = np.argsort(-basins.shares, kind="stable")[:MOST_STATES_DRAWN]
+    markers = [
+        Marker(
+            *anchors[at].tolist(), states.labels[at], colours[at], 3 + 14 * basins.shares[at] ** 0.5
+        )
+        for at in largest
+    ]
+
+    def table() -> Iterator[Row]:
+        for number, landing in enumerate(basins.landings):
+            state = "" if landing == NOWHERE else states.labels[landing]
+            for cycle, (x, y) in enumerate(basins.paths[:, number]):
+                yield {"trajectory": number + 1, "cycle": cycle, "x": x, "y": y, "lands_on": state}
+
+    def describe(x: float, y: float) -> str:
+        at = np.hypot(*(anchors - (x, y)).T).argmin()
+        return f"{states.labels[at]} ({states.materials[at]}): {basins.shares[at]:.0%} land here"
+
+    landed = [None if landing == NOWHERE else colours[landing] for landing in basins.landings]
+    beyond = np.maximum(1, np.hypot(*basins.paths.T).T / _MAP.high)  # is drawn at the rim
+    return Plot(
+        landscape.title + ("" if landscape.reverberates else ": cannot reverberate"),
+        _MAP,
+        _MAP,
+        table,
+        markers=markers,
+        paths=Paths(basins.paths / beyond[..., None], landed),
+        square=True,
+        describe=describe,
+    )
+
+
+def basin_shares(landscapes: list[Landscape]) -> Plot:
+    """Bars side by side for each state, and last for the trajectories that land on none."""
+    first = landscapes[0]
+    labels, colours = [*first.states.labels, "none"], [*first.colours, None]
+    alike = [each for each in landscapes if each.states.labels == first.states.labels]
+    x, width = np.arange(len(labels)), 0.8 / len(alike)
+    fills = "solid", "hollow", "hatched"
+    bars = [
+        Bars(
+            each.title,
+            x - 0.4 + (index + 0.5) * width,
+            np.append(each.basins.shares, each.basins.share_nowhere),
+            0.8 * width,
+            colours,
+            fills[index],
+        )
+        for index, each in enumerate(alike)
+    ]
+
+    def table() -> Iterator[Row]:
+        for each in bars:
+            for label, share in zip(labels, each.heights, strict=True):
+                yield {"network": each.label, "state": label, "share": share}
+
+    def describe(place: float, _: float) -> str:
+        at = min(round(place), len(labels) - 1)
+        return "\n".join([labels[at], *(f"{each.label}: {each.heights[at]:.0%}" for each in bars)])
+
+    top = 0.5 if max(each.heights.max() for each in bars) <= 0.5 else 1
+    ticks = [(x[-1], "none"), *enumerate(labels[:-1])]
+    axes = Axis(-0.5, len(labels) - 0.5, ticks), Axis.from_zero(top, "", "{:.0%}")
+    return Plot("Where the noise lands", *axes, table, bars=bars, describe=describe)
+
+
+def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Plot:
+    """Up to this cycle. The state that is nearest then stands out."""
+    states, apart = settling.states, settling.distances[: cycle + 1]
+    x, ranked = np.arange(len(apart)), np.argsort(apart[-1])[:MOST_STATES_DRAWN]
+    lines = [
+        Line("", x, apart[:, at], snapshot.colour_of(states.materials[at]), faint=True)
+        for at in ranked
+    ]
+    lines[0] = lines[0]._replace(label=f"nearest: {states.labels[ranked[0]]}", faint=False)
+
+    def table() -> Iterator[Row]:
+        for step, row in enumerate(settling.distances):
+            for label, material, value in zip(states.labels, states.materials, row, strict=True):
+                yield {"cycle": step, "state": label, "material": material, "distance": value}
+
+    def describe(place: float, value: float) -> str:
+        row = apart[min(round(place), len(apart) - 1)]
+        at = np.abs(row - value).argmin()
+        return f"{states.labels[at]} ({states.materials[at]}): {row[at]:.3f}"
+
+    last, taken = len(settling.distances) - 1, settling.reverberations
+    return Plot(
+        "Distance to every learned state",
+        Axis.from_zero(last, "Cycles of reverberation"),
+        Axis.from_zero(1, "RMS distance"),
+        table,
+        lines[::-1],
+        bands=[Band(taken, taken, "pseudopattern taken")] if taken <= last else [],
+        describe=describe,
+    )
+
+
+def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
+    associations = snapshot.run.materials.associations[:MOST_HIDDEN_STATES]
+    hidden = snapshot.run.recall(network).states.hidden[:MOST_HIDDEN_STATES]
+    values, count = attractors.similarity(hidden), len(associations)
+    names = [f"{each.item} ({each.material}, position {each.position})" for each in associations]
+
+    def table() -> Iterator[Row]:
+        for (row, column), value in np.ndenumerate(values):
+            yield {"first": names[row], "second": names[column], "correlation": value}
+
+    def describe(x: float, y: float) -> str:
+        row, column = min(int(y), count - 1), min(int(x), count - 1)
+        return f"{names[row]}\n{names[column]}\nr = {values[row, column]:.2f}"
+
+    ticks = [(index + 0.5, each.item) for index, each in enumerate(associations)]
+    return Plot(
+        f"NET {network}, {snapshot.title.lower()}",
+        Axis(0, count, ticks, "Item that is due as input"),
+        Axis(count, 0, ticks),
+        table,
+        heat=Heat(values, -1, 1, "Correlation"),
+        square=True,
+        describe=describe,
+    )

@@ -1,0 +1,51 @@
+"""The weights into and out of one unit."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.run import Run
+from simulator.explore.model.passing import Unit
+from simulator.plots.plot import Axis, Heat, Plot, Row
+
+
+def unit_weights(run: Run, unit: Unit) -> list[Plot]:
+    """Empty if the run's networks have no such unit."""
+    state, number = run.networks[unit.network - 1].state(), unit.number
+    lower, upper = state["hidden_weights"], state["output_weights"]
+    units = {"input": len(lower) - 1, "hidden": lower.shape[1]}.get(unit.layer, upper.shape[1])
+    if number >= units:
+        return []
+    if unit.layer == "input":
+        return [_plot("To", "hidden", lower[number])]
+    if unit.layer == "hidden":
+        incoming = _plot("From", "input", lower[:-1, number], bias=lower[-1, number])
+        return [incoming, _plot("To", "output", upper[number])]
+    return [_plot("From", "hidden", upper[:-1, number], bias=upper[-1, number])]
+
+
+def _plot(direction: str, layer: str, weights: np.ndarray, bias: float | None = None) -> Plot:
+    columns = 10 * math.ceil(math.sqrt(len(weights)) / 8)
+    rows = math.ceil(len(weights) / columns)
+    grid = np.full(rows * columns, np.nan)
+    grid[: len(weights)] = weights
+
+    def table() -> Iterator[Row]:
+        yield from ({layer: index, "weight": value} for index, value in enumerate(weights, 1))
+        if bias is not None:
+            yield {layer: "bias", "weight": bias}
+
+    def describe(x: float, y: float) -> str:
+        index = int(y) * columns + min(int(x), columns - 1)
+        return f"{layer} unit {index + 1}: {weights[index]:+.3f}" if index < len(weights) else ""
+
+    limit = math.ceil(np.abs(weights).max()) or 1
+    return Plot(
+        f"{direction} {layer} units",
+        Axis(0, columns, label="" if bias is None else f"Bias: {bias:+.3f}"),
+        Axis(rows, 0, [(row + 0.5, str(row * columns + 1)) for row in range(rows)]),
+        table,
+        heat=Heat(grid.reshape(rows, columns), -limit, limit, "Weight"),
+        describe=describe,
+    )

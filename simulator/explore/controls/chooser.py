@@ -1,0 +1,68 @@
+"""Which simulation is on show, and which two of its branches."""
+
+from PySide6.QtWidgets import QComboBox, QWidget
+
+from engine import simulation_files
+from simulator.explore.document import Document
+from simulator.explore.model.frames import title_of
+from simulator.explore.session import Session
+from simulator.widgets.parts import button, label, row, set_choices
+
+
+def built_ins() -> dict[str, str]:
+    """Each name with its title."""
+    return {name: simulation_files.load(name).title for name in simulation_files.built_in_names()}
+
+
+class Chooser(QWidget):
+    def __init__(self, session: Session, document: Document, titles: dict[str, str]) -> None:
+        super().__init__()
+        self._session, self._document, self._names = session, document, list(titles)
+        self._shown: object = None
+        self.simulation, self.selected, self.beside = boxes = QComboBox(), QComboBox(), QComboBox()
+        for box, letters in zip(boxes, (30, 16, 16), strict=True):
+            box.setSizeAdjustPolicy(
+                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+            )
+            box.setMinimumContentsLength(letters)
+            box.setMaxVisibleItems(30)
+        self.simulation.addItems(list(titles.values()))
+        self.simulation.activated.connect(self._open)
+        self.selected.activated.connect(self._select)
+        self.beside.activated.connect(self._set_beside)
+        self._beside_text = label("beside", "hint")
+        own = button("Your own…", document.type_sequences, tip="Type or paste sequences to learn")
+        watching = label("Watching", "hint"), self.selected, self._beside_text, self.beside
+        self.setLayout(row(self.simulation, own, None, *watching))
+        session.frame_arrived.connect(self._show_frame)
+        self._show_frame()
+
+    def _open(self, index: int) -> None:
+        self._document.open_built_in(self._names[index])
+        self._shown = None  # the user may have said no
+        self._show_frame()
+
+    def _select(self, index: int) -> None:
+        name = self._session.frame.branches[index]
+        self._session.do(lambda player: player.select(name))
+
+    def _set_beside(self, index: int) -> None:
+        frame = self._session.frame
+        name, beside = frame.selected.name, frame.branches[index]
+        if beside == name:  # then the two change places
+            name = frame.shown[-1].name
+        self._session.do(lambda player: player.select(name, beside))
+
+    def _show_frame(self) -> None:
+        frame = self._session.frame
+        name, pair = frame.simulation.name, [each.name for each in frame.shown]
+        if (name, frame.branches, pair) == self._shown:
+            return
+        self._shown = name, frame.branches, pair
+        self.simulation.setPlaceholderText(name)
+        self.simulation.setCurrentIndex(self._names.index(name) if name in self._names else -1)
+        for box, branch in zip((self.selected, self.beside), pair, strict=False):
+            set_choices(box, [title_of(each) for each in frame.branches])
+            box.setCurrentIndex(frame.branches.index(branch))
+        self.beside.setVisible(len(pair) > 1)
+        self._beside_text.setVisible(len(pair) > 1)

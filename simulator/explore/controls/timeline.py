@@ -1,0 +1,96 @@
+"""The run's stages as a bar. A click or a drag goes to any moment that has been reached."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
+
+from engine.history import Moment
+from simulator.explore.model.story import where
+from simulator.explore.session import Session
+from simulator.widgets import theme
+from simulator.widgets.drawing import CENTRE, canvas, pen, small, write
+
+_MARGIN, _TRACK_TOP, _TRACK = 9, 23, 7  # pixels
+
+
+class Timeline(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self._wanted: Moment | None = None
+        self._backdrop, self._backdrop_key = QPixmap(), object()
+        session.frame_arrived.connect(self.update)
+        session.ticked.connect(self._go_where_wanted)
+        self.setMouseTracking(True)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setAccessibleName("Timeline")
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setMinimumSize(200, 38)
+
+    def x_of(self, place: float) -> float:
+        return _MARGIN + place * (self.width() - 2 * _MARGIN)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        frame, look = self._session.frame, theme.current()
+        if (key := (frame.axis.segments, self.size(), look)) != self._backdrop_key:
+            self._backdrop, self._backdrop_key = self._painted_stages(), key
+        now, horizon = (self.x_of(frame.axis.place(each)) for each in (frame.moment, frame.horizon))
+        middle = _TRACK_TOP + _TRACK / 2
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(look.rule))
+            for end, alpha in (horizon, 0.35), (now, 1):
+                painter.fillRect(
+                    QRectF(0, 0, end, self.height()), pen(look.accent, 1, alpha).color()
+                )
+            painter.drawPixmap(0, 0, self._backdrop)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(pen(look.accent, 2.5))
+            painter.setBrush(QColor(look.card))
+            painter.drawEllipse(QPointF(now, middle), 6, 6)
+
+    def _painted_stages(self) -> QPixmap:
+        """The stages' names, above a slot for each through which the progress shows."""
+        look, picture = theme.current(), canvas(self, "transparent")
+        with QPainter(picture) as painter:
+            painter.fillRect(self.rect(), QColor(look.card))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setFont(small(self.font()))
+            for segment in self._session.frame.axis.segments:
+                left, width = (
+                    self.x_of(segment.left),
+                    self.x_of(segment.right) - self.x_of(segment.left),
+                )
+                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
+                if width > 50:
+                    write(painter, QRectF(left, 2, width, 17), segment.label, look.muted, CENTRE)
+                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(Qt.GlobalColor.black)
+                gap = min(3, width / 4)
+                painter.drawRoundedRect(QRectF(left, _TRACK_TOP, width - gap, _TRACK), 3, 3)
+        return picture
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._wanted = self._moment_at(event)
+        self._go_where_wanted()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons():
+            self._wanted = self._moment_at(event)
+            return
+        text = where(self._moment_at(event), len(self._session.frame.simulation.phases))
+        QToolTip.showText(event.globalPosition().toPoint(), f"Go to {text}", self)
+
+    def _moment_at(self, event: QMouseEvent) -> Moment:
+        frame, place = (
+            self._session.frame,
+            (event.position().x() - _MARGIN) / (self.x_of(1) - _MARGIN),
+        )
+        return min(frame.axis.moment_at(place), frame.horizon)
+
+    def _go_where_wanted(self) -> None:
+        """One request at a time, so that a drag does not queue up journeys."""
+        if (moment := self._wanted) and self._session.is_answered:
+            self._wanted = None
+            self._session.do(lambda player: player.go_to(moment))

@@ -1,0 +1,79 @@
+"""Play, step, the speed and the timeline."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFrame, QPushButton, QSlider
+
+from engine.history import START
+from simulator.explore.controls.timeline import Timeline
+from simulator.explore.model.player import Player
+from simulator.explore.model.speeds import NORMAL, SPEEDS
+from simulator.explore.model.story import where
+from simulator.explore.session import Session
+from simulator.widgets.parts import button, column, label, row
+
+# A button's text, its menu entry, its key, and what it does.
+_MOVES: tuple[tuple[str, str, str, Callable[[Player], None]], ...] = (
+    ("Play", "Play or pause", "Space", Player.toggle),
+    ("Reset", "Go back to the start", "R", lambda player: player.go_to(START)),
+    ("Back", "Step back one update", "B", Player.step_back),
+    ("Update", "Step one weight update", "U", Player.step_update),
+    ("Epoch", "Step one epoch", "E", Player.step_epoch),
+    ("Phase", "Step to the end of this transfer or phase", "P", Player.step_stage),
+)
+
+
+class Transport(QFrame):
+    """Its `actions()` are for the Run menu."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.buttons: dict[str, QPushButton] = {}
+        for text, entry, key, move in _MOVES:
+            action = self._add(entry, [key], partial(session.do, move))
+            role = "primary" if text == "Play" else ""
+            self.buttons[text] = button(text, action.trigger, role, f"{entry} ({key})")
+        play, reset, *steps = self.buttons.values()
+        play.setFixedSize(96, 36)
+
+        self.speed = QSlider(Qt.Orientation.Horizontal, maximum=len(SPEEDS) - 1, pageStep=1)
+        self.speed.setFixedWidth(130)
+        self.speed.setAccessibleName("Speed")
+        self._speed_name, self._where = label(role="hint"), label(role="hint")
+        self._speed_name.setFixedWidth(130)
+        self._where.setFixedSize(190, 38)
+        self.speed.valueChanged.connect(self._set_speed)
+        self.speed.setValue(SPEEDS.index(NORMAL))
+        self._add("Faster", ["+", "="], lambda: self.speed.setValue(self.speed.value() + 1))
+        self._add("Slower", ["-"], lambda: self.speed.setValue(self.speed.value() - 1))
+
+        self.timeline = Timeline(session)
+        stepping = row(label("Step", "hint"), *steps, spacing=4)
+        pace = column(self._speed_name, self.speed, spacing=0)
+        layout = row(play, reset, stepping, pace, self.timeline, self._where, spacing=12)
+        layout.setContentsMargins(8, 6, 4, 6)
+        self.setLayout(layout)
+        self.setProperty("role", "card")
+        session.frame_arrived.connect(self._show_frame)
+        self._show_frame()
+
+    def _add(self, text: str, keys: list[str], act: Callable[[], object]) -> QAction:
+        action = QAction(text, self)
+        action.setShortcuts(keys)
+        action.triggered.connect(lambda: act())
+        self.addAction(action)
+        return action
+
+    def _set_speed(self, index: int) -> None:
+        self._session.player.speed = SPEEDS[index]
+        self._speed_name.setText(f"Speed: {SPEEDS[index].name}")
+
+    def _show_frame(self) -> None:
+        frame = self._session.frame
+        self.buttons["Play"].setText("Pause" if frame.moving else "Play")
+        moment = where(frame.moment, len(frame.simulation.phases)).capitalize()
+        self._where.setText(f"{moment}\n{frame.selected.run.updates:,} updates")

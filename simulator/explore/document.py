@@ -1,0 +1,174 @@
+"""Opening and saving work, and asking before any is lost."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QSettings, Signal
+
+from engine import simulation_files
+from engine.history import History, Moment, load_history, save_history
+from engine.history.history import MAX_CONDITIONS
+from engine.simulation import Simulation
+from simulator.explore.model.player import Player
+from simulator.explore.own_sequences import OwnSequencesDialog
+from simulator.explore.session import Session
+from simulator.widgets import files
+from simulator.widgets.parts import Answer, ask
+
+_RUNS = {"Saved run": "rsrn"}
+_MOST_RECENT = 8
+_UPDATES_WORTH_SAVING = 1_000_000  # a shorter run is made again in moments
+
+
+class Document(QObject):
+    changed = Signal()  # its file, or whether it is saved
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session, self._window = session, session.window
+        self.path: Path | None = None
+        self._is_edited = False
+        self._saved_horizon = session.frame.horizon
+        self._typed = ""
+        session.edited.connect(self._note_edit)
+
+    @property
+    def is_unsaved(self) -> bool:
+        frame = self._session.frame
+        is_precious = self.path or frame.selected.run.updates > _UPDATES_WORTH_SAVING
+        return self._is_edited or bool(is_precious and frame.horizon > self._saved_horizon)
+
+    def unless_lost(self, proceed: Callable[[], object]) -> None:
+        """Proceed at once, or after saving, or with the user's leave; or else not at all."""
+        answer = Answer.Discard
+        if self.is_unsaved:
+            question = "This run has changes that are not saved. Save them first?"
+            answers = Answer.Save | Answer.Discard | Answer.Cancel
+            answer = ask(self._window, question, answers, Answer.Save)
+        if answer == Answer.Save:
+            self.save(proceed)
+        elif answer == Answer.Discard:
+            proceed()
+
+    # Opening
+
+    def open_built_in(self, name: str) -> None:
+        self.unless_lost(lambda: self.replace(lambda _: History(simulation_files.load(name))))
+
+    def choose_file(self) -> None:
+        kinds = {"Runs, simulations and material": "rsrn toml txt csv tsv xlsx", **_RUNS}
+        if path := files.to_open(self._window, "Open", kinds):
+            self.open_file(path)
+
+    def open_file(self, path: Path) -> None:
+        is_run = path.suffix.lower() == ".rsrn"
+
+        def read(_: Player) -> History:
+            return load_history(path) if is_run else History(simulation_files.load(path))
+
+        def opened() -> None:
+            self.path = path if is_run else None
+            _remember(path)
+
+        self.unless_lost(lambda: self.replace(read, opened))
+
+    def type_sequences(self) -> None:
+        dialog = OwnSequencesDialog(self._window, self._typed)
+        simulation = dialog.simulation if dialog.exec() else None
+        self._typed = dialog.text.toPlainText()
+        dialog.deleteLater()
+        if simulation:
+            self.unless_lost(lambda: self.replace(lambda _: History(simulation), self._note_edit))
+
+    def restart(self, seed: int, settings: dict[str, object]) -> None:
+        def restarted(player: Player) -> History:
+            return player.history.restarted(seed, **settings)
+
+        def proceed() -> None:
+            self.replace(restarted, self._note_edit)
+
+        # The new run inherits the settings and the material, so only branches would be lost.
+        frame = self._session.frame
+        self.unless_lost(proceed) if frame.has_forks or self.path else proceed()
+
+    def remove_branch(self) -> None:
+        question = f"Remove the branch “{self._session.frame.selected.title}”?"
+        if ask(self._window, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes:
+            self._session.edit(Player.remove_selected)
+
+    def replace(
+        self, make: Callable[[Player], History], then: Callable[[], object] = lambda: None
+    ) -> None:
+        """Without asking. If `make` fails, the present run stays."""
+
+        def open_it(player: Player) -> Moment:
+            player.open(make(player))
+            return player.history.horizon
+
+        def opened(horizon: Moment) -> None:
+            self.path, self._is_edited, self._saved_horizon = None, False, horizon
+            then()
+            self.changed.emit()
+            for warning in _warnings(self._session.frame.simulation)[:1]:
+                self._session.failed.emit(warning)
+
+        self._session.do(open_it, opened)
+
+    # Saving
+
+    def save(self, then: Callable[[], object] = lambda: None) -> None:
+        self._save_to(self.path or self._ask_for_path(), then)
+
+    def save_as(self) -> None:
+        self._save_to(self._ask_for_path(), lambda: None)
+
+    def export_simulation(self) -> None:
+        name, kinds = self._session.frame.simulation.name, {"Simulation": "toml"}
+        if not (path := files.to_save(self._window, "Export as a simulation", name, kinds)):
+            return
+
+        def write(player: Player) -> str:
+            text = simulation_files.to_toml(player.history.as_simulation())
+            path.write_text(text, encoding="utf-8")
+            return f"Exported. “rsrn simulate {path.name}” reproduces every branch."
+
+        self._session.do(write, self._session.informed.emit)
+
+    def _ask_for_path(self) -> Path | None:
+        return files.to_save(self._window, "Save run", self._session.frame.simulation.name, _RUNS)
+
+    def _save_to(self, path: Path | None, then: Callable[[], object]) -> None:
+        if path is None:
+            return
+
+        def write(player: Player) -> Moment:
+            save_history(player.history, path)
+            return player.history.horizon
+
+        def saved(horizon: Moment) -> None:
+            self.path, self._is_edited, self._saved_horizon = path, False, horizon
+            _remember(path)
+            self.changed.emit()
+            self._session.informed.emit(f"Saved {path.name}.")
+            then()
+
+        self._session.do(write, saved)
+
+    def _note_edit(self) -> None:
+        self._is_edited = True
+        self.changed.emit()
+
+
+def recent_files() -> list[Path]:
+    return [Path(line) for line in str(QSettings().value("recent", "")).splitlines()]
+
+
+def _remember(path: Path) -> None:
+    paths = list(dict.fromkeys([path.resolve(), *recent_files()]))[:_MOST_RECENT]
+    QSettings().setValue("recent", "\n".join(map(str, paths)))
+
+
+def _warnings(simulation: Simulation) -> list[str]:
+    if len(simulation.conditions) <= MAX_CONDITIONS:
+        return simulation.warnings()
+    return [f"The first {MAX_CONDITIONS} conditions play here. Replications runs them all."]

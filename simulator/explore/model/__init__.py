@@ -1,0 +1,1 @@
+"""What Explore shows and does, free of Qt."""

@@ -1,0 +1,75 @@
+"""What the window sees of a history. A frame shares nothing that training will change."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from engine.history import Branch, History, Moment
+from engine.measures import Curves
+from engine.simulation import Simulation
+from simulator.explore.model.time_axis import TimeAxis
+
+_TITLES = {"refresh": "With refreshing", "none": "Without refreshing"}
+
+
+def title_of(branch_name: str) -> str:
+    return _TITLES.get(branch_name, branch_name)
+
+
+class Snapshot:
+    """One branch at one moment."""
+
+    def __init__(self, branch: Branch) -> None:
+        self.name, self.title = branch.name, title_of(branch.name)
+        self.moment, self.fork, self.failure = branch.moment, branch.fork, branch.failure
+        self.run = branch.run.copy()
+        self.recall = self.run.recall()
+
+    @cached_property
+    def curves(self) -> Curves:
+        return self.run.curves()
+
+    def colour_of(self, material: str) -> int:
+        """A material has the same colour in every view."""
+        return self._colours[material]
+
+    @cached_property
+    def _colours(self) -> dict[str, int]:
+        return {name: index for index, name in enumerate(self.run.materials.rows)}
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    simulation: Simulation
+    branches: list[str]
+    has_forks: bool
+    shown: list[Snapshot]  # the selected branch, then the one beside it if there is one
+    moment: Moment
+    horizon: Moment
+    axis: TimeAxis
+    waiting: bool  # the selected branch, for others to finish a stage
+    finished: bool
+    moving: bool
+
+    @classmethod
+    def of(cls, history: History, beside: Branch | None, moving: bool) -> "Frame":
+        return cls(
+            history.simulation,
+            [branch.name for branch in history.branches],
+            any(branch.fork for branch in history.branches),
+            [Snapshot(branch) for branch in (history.selected, beside) if branch],
+            history.moment,
+            history.horizon,
+            TimeAxis(history),
+            history.leader is not history.selected,
+            history.finished,
+            moving,
+        )
+
+    @property
+    def selected(self) -> Snapshot:
+        return self.shown[0]
+
+    @property
+    def networks(self) -> list[tuple[Snapshot, int]]:
+        """Those worth comparing: the selected branch's two, and NET 1 of the one beside it."""
+        return [(self.selected, 1), (self.selected, 2), *((each, 1) for each in self.shown[1:])]

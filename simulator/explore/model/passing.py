@@ -1,0 +1,100 @@
+"""The pattern that last passed through the networks, as the values of their layers."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from engine.network import Network
+from engine.run import Run
+
+LayerName = Literal["input", "hidden", "output", "target"]
+Layers = dict[LayerName, np.ndarray]
+
+_GENERATED = "pseudopattern", "recollection"  # by the network that is not learning
+
+
+class Unit(NamedTuple):
+    network: int
+    layer: LayerName
+    number: int  # counted from 0
+
+
+@dataclass(frozen=True)
+class Passing:
+    run: Run
+    kind: str  # as in `Update`; empty before the first update
+    learner: int
+    layers: dict[int, Layers]  # by network. Only the learner has a target
+    item: str  # such as "a3 → a4"
+    material: str
+
+    @classmethod
+    def of(cls, run: Run) -> "Passing":
+        learner, kind, association = run.last_update or (1, "", 0)
+        other, sizes = 3 - learner, run.settings.sizes
+        given, hidden, output, target = run.networks[learner - 1].activity
+        if not kind:  # show the first item, ready to be learned
+            given = run.materials.patterns.inputs[0, : sizes.input_units].copy()
+            given[sizes.item_units :] = 0.5
+            _, hidden, output = _response(run.networks[0], given).values()
+            target = np.append(given[: sizes.copy_units], _first_target(run))
+        layers: dict[int, Layers] = {
+            learner: {"input": given, "hidden": hidden, "output": output, "target": target},
+            other: _resting(run.networks[other - 1]),
+        }
+        if kind in _GENERATED:
+            layers[other] = _response(run.networks[other - 1], given)
+        if association is None:
+            return cls(run, kind, learner, layers, "", "")
+        each = run.materials.associations[association]
+        return cls(run, kind, learner, layers, f"{each.item} → {each.next_item}", each.material)
+
+    def wrong(self, network: int) -> np.ndarray:
+        """For each output unit, whether it is further from its target than the criterion."""
+        layers = self.layers[network]
+        error = layers["output"] - layers.get("target", layers["output"])
+        return np.abs(error) > self.run.settings.criterion
+
+    def is_resting(self, network: int) -> bool:
+        return network != self.learner and self.kind not in _GENERATED
+
+    def role(self, network: int) -> str:
+        if self.is_resting(network):
+            return "resting"
+        if network != self.learner:
+            cycles = self.run.settings.reverberations * bool(self.run.settings.sizes.copy_units)
+            origin = f"noise, reverberated {cycles} times" if cycles else "noise"
+            return f"makes a {self.kind} from {origin}"
+        return {
+            "": "ready for its first item",
+            "item": "learns a real item",
+            "rehearsal": "rehearses an earlier item",
+        }.get(self.kind, f"learns a {self.kind}")
+
+    def describe(self, unit: Unit) -> str:
+        layers = self.layers[unit.network]
+        shown: tuple[LayerName, ...] = (unit.layer,)
+        if unit.layer in ("output", "target"):
+            shown = "output", "target"
+        values = [f"{name} {layers[name][unit.number]:.3f}" for name in shown if name in layers]
+        return f"{name_of(unit)}\n{', '.join(values)}\nClick to see its weights"
+
+
+def name_of(unit: Unit) -> str:
+    layer = "output" if unit.layer == "target" else unit.layer
+    return f"NET {unit.network}, {layer} unit {unit.number + 1}"
+
+
+def _first_target(run: Run) -> np.ndarray:
+    return run.materials.codes[run.materials.associations[0].next_item]
+
+
+def _response(network: Network, given: np.ndarray) -> Layers:
+    _, hidden, outputs = network.respond(given[None])
+    return {"input": given, "hidden": hidden[0], "output": outputs[0]}
+
+
+def _resting(network: Network) -> Layers:
+    given, hidden, output, _ = network.activity
+    return {"input": given, "hidden": hidden, "output": output}

@@ -1,0 +1,173 @@
+"""The thread that owns the history: it takes requests, trains, and publishes frames."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from engine.history import END, START, Branch, History, Moment
+from engine.simulation import Lesion
+from simulator.explore.model.frames import Frame
+from simulator.explore.model.speeds import FLAT_OUT, NORMAL
+
+_FRAME_SECONDS = 1 / 60
+_FLAT_OUT_FRAME_SECONDS = 1 / 40
+_MOST_TIME_ON_FRAMES = 0.1  # as a share, which matters for large networks
+_LONGEST_LAPSE = 0.25  # seconds of play that are made up after a delay
+
+
+class Player:
+    """Other threads read `frame`, set `speed`, and do everything else through `request`."""
+
+    def __init__(self, history: History) -> None:
+        self.speed = NORMAL
+        self.open(history)
+        self.frame = Frame.of(history, self._beside, moving=False)
+        self.faults: SimpleQueue[Exception] = SimpleQueue()
+        self._requests: SimpleQueue[tuple[Callable[[Player], Any], Future] | None] = SimpleQueue()
+        self._owed, self._last_played = 0.0, 0.0
+        self._frame_cost = 0.0
+        self._thread = threading.Thread(target=self._serve, name="rsrn-player", daemon=True)
+        self._thread.start()
+
+    def request(self, action: Callable[["Player"], Any]) -> Future:
+        """The action runs in the player's thread. By its end, `frame` shows what it did."""
+        future: Future = Future()
+        self._requests.put((action, future))
+        return future
+
+    def shut_down(self) -> None:
+        """Requests already made are served first, so that a save is never cut short."""
+        self._requests.put(None)
+        self._thread.join()
+
+    # Actions
+
+    def open(self, history: History) -> None:
+        self.history = history
+        self._beside: Branch | None = None
+        self.pause()
+        self.select(history.selected.name)
+
+    def play(self, until: Moment = END) -> None:
+        """After any journey in hand. A history that has finished plays again from its start."""
+        if self.history.finished and not self._journey:
+            self.go_to(START)
+        self._play_until = until
+        self._owed, self._last_played = 1, time.monotonic()
+
+    def pause(self) -> None:
+        self._play_until: Moment | None = None
+        self._journey: Iterator[None] | None = None
+
+    def toggle(self) -> None:
+        self.pause() if self._moving else self.play()
+
+    def go_to(self, moment: Moment) -> None:
+        self.pause()
+        self._journey = self.history.travel(moment)
+
+    def step_update(self) -> None:
+        self.pause()
+        self.history.advance(1)
+
+    def step_back(self) -> None:
+        self.pause()
+        self._journey = self.history.travel_to_update(self.history.selected.run.updates - 1)
+
+    def step_epoch(self) -> None:
+        if not self.history.finished:
+            self.go_to(self.history.next_epoch())
+
+    def step_stage(self) -> None:
+        if not self.history.finished:
+            self.go_to(self.history.moment.next_stage())
+
+    def select(self, name: str, beside: str | None = None) -> None:
+        """Without `beside`, the pair on show changes as little as it can."""
+        history = self.history
+        named: dict[str | None, Branch] = {branch.name: branch for branch in history.branches}
+        before, history.selected = history.selected, named.get(name, history.selected)
+        wished = named.get(beside), self._beside, before, *history.branches
+        others = (b for b in wished if b in history.branches and b is not history.selected)
+        self._beside = next(others, None)
+
+    def swap(self) -> None:
+        if self._beside:
+            self.select(self._beside.name)
+
+    def fork(self, name: str = "", lesion: Lesion | None = None, **settings: Any) -> None:
+        self._journey, parent = None, self.history.selected
+        self.select(self.history.fork(name, lesion, **settings).name, beside=parent.name)
+
+    def remove_selected(self) -> None:
+        self.pause()
+        self.history.remove(self.history.selected)
+        self.select(self.history.selected.name)
+
+    # The thread
+
+    @property
+    def _moving(self) -> bool:
+        return self._journey is not None or self._play_until is not None
+
+    def _serve(self) -> None:
+        rest: float | None = None
+        while True:
+            try:
+                request = self._requests.get(timeout=rest)
+            except Empty:
+                rest = self._move()
+                continue
+            if request is None:
+                return
+            action, future = request
+            try:
+                result = action(self)
+            except Exception as error:
+                future.set_exception(error)
+            else:
+                rest = self._move()
+                future.set_result(result)
+
+    def _move(self) -> float | None:
+        """Do one frame's work and publish it. Returns the seconds to rest, or None for no limit."""
+        period = _FLAT_OUT_FRAME_SECONDS if self.speed is FLAT_OUT else _FRAME_SECONDS
+        deadline = time.monotonic() + max(period, self._frame_cost / _MOST_TIME_ON_FRAMES)
+        try:
+            while self._stride() and time.monotonic() < deadline:
+                pass
+            began = time.thread_time()
+            self.frame = Frame.of(self.history, self._beside, self._moving)
+            self._frame_cost = time.thread_time() - began
+        except Exception as error:
+            self.pause()
+            self.faults.put(error)
+        return max(0, deadline - time.monotonic()) if self._moving else None
+
+    def _stride(self) -> bool:
+        """Returns whether there is more to do right away."""
+        history = self.history
+        if self._journey:
+            if next(self._journey, "arrived"):
+                self._journey, self._last_played = None, time.monotonic()
+            return True
+        if self._play_until is None:
+            return False
+        if history.finished or history.moment >= self._play_until:
+            self.pause()
+            return False
+        if self.speed is FLAT_OUT:
+            history.advance(history.leader.stride)
+            return True
+        now, stage = time.monotonic(), history.moment.stage
+        elapsed, self._last_played = min(now - self._last_played, _LONGEST_LAPSE), now
+        rate = self.speed.updates_per_second(history.leader.run)
+        self._owed = min(self._owed + rate * elapsed, 1 + rate * _LONGEST_LAPSE)
+        if self._owed >= 1:
+            self._owed -= history.advance(int(self._owed))
+        if history.moment.stage != stage:
+            self._owed = 0  # or the pace of a stage's end would carry over into the next
+        return self._owed >= 1

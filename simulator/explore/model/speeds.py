@@ -1,0 +1,39 @@
+"""How fast a history plays."""
+
+import math
+from typing import NamedTuple
+
+from engine.run import Run
+
+_SECONDS_TO_TREBLE = 2.6  # the updates made in a stage, at the pace of the story
+_TRANSFER_SECONDS = 6.0
+
+
+class Speed(NamedTuple):
+    name: str
+    steady: float = 0  # updates a second
+    story: float = 0  # times the pace of the story
+
+    def updates_per_second(self, run: Run) -> float:
+        """The story starts each stage slowly, where the most happens, and gathers pace."""
+        progress = run.progress[-1]
+        if run.stage == "transfer":
+            rate = run.settings.transfer_pseudopatterns / _TRANSFER_SECONDS
+        else:
+            rate = (progress.updates - progress.transferred + 30) / _SECONDS_TO_TREBLE
+        hurry = max(1, len(run.simulation.phases) / 3)
+        return self.steady + self.story * rate * hurry
+
+
+FLAT_OUT = Speed("Flat out", steady=math.inf)
+NORMAL = Speed("Normal", story=1)
+SPEEDS = (
+    Speed("1 update/s", steady=1),
+    Speed("4 updates/s", steady=4),
+    Speed("20 updates/s", steady=20),
+    Speed("Half speed", story=0.5),
+    NORMAL,
+    Speed("3 × normal", story=3),
+    Speed("10 × normal", story=10),
+    FLAT_OUT,
+)

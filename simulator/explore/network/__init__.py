@@ -1,0 +1,1 @@
+"""The two networks, drawn as layers of units."""

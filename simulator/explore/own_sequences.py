@@ -1,0 +1,50 @@
+"""A dialog in which to type or paste sequences."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+
+from engine.errors import InputError
+from engine.own_material import from_lines
+from engine.simulation import Simulation
+from simulator.widgets.parts import button, column, label, row
+
+_EXAMPLE = "the cat sat on the mat\na dog ran in the park"
+
+
+class OwnSequencesDialog(QDialog):
+    def __init__(self, parent: QWidget, text: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Your own sequences")
+        self.resize(560, 400)
+        self.simulation: Simulation | None = None
+        self.text = QPlainTextEdit(text or _EXAMPLE)
+        self.text.selectAll()
+        self.verdict = label(wrap=True)
+        advice = (
+            "One sequence a line, learned in that order: characters such as W5NGP, or words or "
+            "notes separated by spaces or commas. The first symbol of a line is its cue."
+        )
+        buttons = row(None, button("Cancel", self.reject), button("Use", self.accept, "primary"))
+        self.setLayout(
+            column(label(advice, wrap=True), self.text, self.verdict, buttons, margin=14)
+        )
+        pause = QTimer(self, singleShot=True, interval=250)
+        pause.timeout.connect(self._read)
+        self.text.textChanged.connect(pause.start)
+        self._read()
+
+    def accept(self) -> None:
+        self._read()
+        if self.simulation:
+            super().accept()
+
+    def _read(self) -> None:
+        try:
+            self.simulation = from_lines(self.text.toPlainText(), "your sequences")
+        except InputError as error:
+            self.simulation = None
+            self.verdict.setText(str(error))
+            return
+        lines = [sequence for each in self.simulation.materials.values() for sequence in each]
+        summary = f"Sequences: {len(lines)}. Items: {sum(map(len, lines))}."
+        self.verdict.setText(" ".join([summary, *self.simulation.warnings()[:1]]))

@@ -1,0 +1,52 @@
+"""Noise falling toward the learned states, in both networks and in the branch beside them."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QSpinBox
+
+from engine.attractors import LANDED_WITHIN
+from simulator.explore.charts.states import Landscape, attractor_map, basin_shares
+from simulator.explore.model.frames import Frame
+from simulator.explore.pages.page import StudyPage, in_equal_columns, in_use
+from simulator.explore.session import Session
+from simulator.plots.plot import Plot
+from simulator.plots.view import PlotView
+from simulator.widgets.parts import column, label, row
+
+_ADVICE = (
+    "300 patterns of noise start in the middle and reverberate. The items sit on the ring, and a "
+    f"path takes an item's colour if it ends within {LANDED_WITHIN} (RMS) of it."
+)
+
+
+class AttractorsPage(StudyPage):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.cycles = QSpinBox(minimum=1, maximum=50, value=20)
+        self.cycles.valueChanged.connect(self.invalidate)
+        self.maps = [PlotView(session.export) for _ in range(3)]
+        self.shares = PlotView(session.export)
+        controls = row(label("Cycles"), self.cycles)
+        controls.addWidget(label(_ADVICE, "hint", wrap=True), 1)
+        layout = column(controls)
+        layout.addLayout(in_equal_columns(*self.maps), 7)
+        layout.addWidget(self.shares, 3)
+        self.setLayout(layout)
+
+    def study(self, frame: Frame) -> Callable[[], list[Plot]]:
+        cycles = self.cycles.value()
+
+        def work() -> list[Plot]:
+            landscapes = [Landscape(*each, cycles) for each in frame.networks]
+            return [basin_shares(landscapes), *map(attractor_map, landscapes)]
+
+        return work
+
+    def present(self, result: list[Plot]) -> None:
+        views = self.shares, *in_use(self.maps, len(result) - 1)
+        for view, plot in zip(views, result, strict=True):
+            view.show_plot(plot)
+
+    def animate(self) -> None:
+        for view in self.maps:
+            view.animate()

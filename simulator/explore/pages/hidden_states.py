@@ -1,0 +1,33 @@
+"""How alike the hidden states are that recall passes through."""
+
+from collections.abc import Callable
+
+from simulator.explore.charts.states import hidden_similarity
+from simulator.explore.model.frames import Frame
+from simulator.explore.pages.page import StudyPage, in_equal_columns, in_use
+from simulator.explore.session import Session
+from simulator.plots.plot import Plot
+from simulator.plots.view import PlotView
+from simulator.widgets.parts import column, label
+
+_ADVICE = (
+    "The correlation between the hidden layer's states at every two steps of recall. States that "
+    "are alike share weights, so learning one disturbs the other. An item that occurs twice needs "
+    "two different states."
+)
+
+
+class HiddenStatesPage(StudyPage):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.matrices = [PlotView(session.export) for _ in range(3)]
+        layout = column(label(_ADVICE, "hint", wrap=True))
+        layout.addLayout(in_equal_columns(*self.matrices), 1)
+        self.setLayout(layout)
+
+    def study(self, frame: Frame) -> Callable[[], list[Plot]]:
+        return lambda: [hidden_similarity(*each) for each in frame.networks]
+
+    def present(self, result: list[Plot]) -> None:
+        for view, plot in zip(in_use(self.matrices, len(result)), result, strict=True):
+            view.show_plot(plot)

@@ -1,0 +1,122 @@
+"""Inject a pattern, and watch it settle."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QComboBox, QGridLayout, QSlider
+
+from simulator.explore.charts.states import MOST_STATES_DRAWN, settling_distances
+from simulator.explore.model.frames import Frame, Snapshot
+from simulator.explore.model.probe import LEAST_CYCLES, Probe, Settling
+from simulator.explore.network.patterns import Filmstrip, PaintablePattern, PseudopatternCard
+from simulator.explore.pages.page import StudyPage
+from simulator.explore.session import Session
+from simulator.plots.view import PlotView
+from simulator.widgets.parts import button, column, label, row, set_choices
+
+_ADVICE = (
+    "The network's copy of its input is fed back in, again and again, until it settles on "
+    "something learned. Draw on the large pattern to inject one of your own."
+)
+_NO_COPY = "This network has no copy of its input, so nothing reverberates. Try an RSRN or an RFN."
+_UNTRAINED = "This network has learned nothing yet, so every pattern fades to the same blur. "
+
+
+class ReverberationPage(StudyPage):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.probe = Probe()
+        self._shown: tuple[Snapshot, Settling] | None = None
+        self._next_cycle_at: float | None = None
+
+        self.network, self.start = QComboBox(), QComboBox()
+        self.network.addItems(["NET 1", "NET 2"])
+        self.start.setMinimumWidth(120)
+        self.corruption = QSlider(Qt.Orientation.Horizontal, maximum=100, value=50)
+        self.cycle = QSlider(Qt.Orientation.Horizontal, maximum=LEAST_CYCLES, pageStep=1)
+        self._corruption_text, self._advice = label(), label(_ADVICE, "hint", wrap=True)
+        self._corruption_text.setMinimumWidth(110)
+        self.inject_button = button("Inject", self.inject, "primary", "Draws new noise each time")
+        self.pattern, self.filmstrip = PaintablePattern(), Filmstrip()
+        self.pseudopattern, self.distances = PseudopatternCard(), PlotView(session.export)
+
+        self.network.activated.connect(lambda index: self._restart(network=index + 1))
+        self.start.activated.connect(self.inject)
+        self.corruption.valueChanged.connect(self._corrupt)
+        self.cycle.valueChanged.connect(self._show_cycle)
+        self.cycle.actionTriggered.connect(self._stop)
+        self.pattern.painted.connect(lambda pattern: self._restart(painted=pattern))
+
+        grid = QGridLayout()
+        grid.setSpacing(8)
+        for index, card in enumerate(
+            (self.pattern, self.distances, self.filmstrip, self.pseudopattern)
+        ):
+            grid.addWidget(card, *divmod(index, 2))
+        grid.setRowStretch(0, 2)
+        grid.setRowStretch(1, 1)
+        grid.setColumnStretch(0, 1)
+        grid.setColumnStretch(1, 1)
+        what = self.inject_button, self.start, label("into"), self.network
+        controls = row(*what, self._corruption_text, self.corruption, label("  Cycle"), self.cycle)
+        layout = column(controls, self._advice)
+        layout.addLayout(grid, 1)
+        self.setLayout(layout)
+        self._next_cycle_at = 0
+
+    def inject(self) -> None:
+        state = self.start.currentIndex() - 1 if self.start.currentIndex() > 0 else None
+        self._restart(state=state, seed=self.probe.seed + 1, painted=None)
+
+    def study(self, frame: Frame) -> Callable[[], tuple[Snapshot, Settling]]:
+        probe = self.probe
+        return lambda: (frame.selected, Settling(frame.selected.run, probe))
+
+    def present(self, result: tuple[Snapshot, Settling]) -> None:
+        snapshot, settling = self._shown = result
+        states = zip(settling.states.labels, settling.states.materials, strict=True)
+        items = [f"{item[:20]} of {material[:20]}" for item, material in states]
+        set_choices(self.start, ["noise", *items[:MOST_STATES_DRAWN]])
+        is_item = self.probe.state is not None and self.probe.painted is None
+        self.corruption.setEnabled(is_item)
+        self._corruption_text.setEnabled(is_item)
+        self._corruption_text.setText(f"  Corruption {self.probe.corruption:.0%}")
+        has_learned = np.any(snapshot.run.networks[self.probe.network - 1].activity.target)
+        advice = _ADVICE if has_learned else _UNTRAINED + "Press Play first."
+        self._advice.setText(advice if settling.sizes.copy_units else _NO_COPY)
+        with QSignalBlocker(self.cycle):
+            self.cycle.setMaximum(len(settling.inputs) - 1)
+        self._show_cycle()
+
+    def animate(self) -> None:
+        """The first cycles, which do most of the settling, go by slowest."""
+        now, cycle = time.monotonic(), self.cycle.value()
+        if self._next_cycle_at is None or now < self._next_cycle_at or not self._shown:
+            return
+        if self._next_cycle_at:
+            self.cycle.setValue(cycle + 1)
+        self._next_cycle_at = now + 2 / (cycle + 3) if cycle < self.cycle.maximum() else None
+
+    def _corrupt(self, percent: int) -> None:
+        self._restart(corruption=percent / 100)
+
+    def _restart(self, **changes: Any) -> None:
+        self.probe = replace(self.probe, **changes)
+        with QSignalBlocker(self.cycle):
+            self.cycle.setValue(0)
+        self._next_cycle_at = 0
+        self.invalidate()
+
+    def _stop(self) -> None:
+        self._next_cycle_at = None
+
+    def _show_cycle(self) -> None:
+        if self._shown:
+            snapshot, settling = self._shown
+            for card in self.pattern, self.filmstrip, self.pseudopattern:
+                card.show_cycle(settling, self.cycle.value())
+            self.distances.show_plot(settling_distances(snapshot, settling, self.cycle.value()))

@@ -1,0 +1,1 @@
+"""Live plots. A plot is plain data, shown with pyqtgraph and exported with matplotlib."""

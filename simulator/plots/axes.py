@@ -1,0 +1,65 @@
+"""An axis whose ticks have names, as many of which are shown as there is room for."""
+
+from bisect import bisect
+
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QFont, QFontMetrics
+
+from simulator.plots.plot import Axis
+from simulator.widgets.theme import Theme
+
+_LONGEST_NAME = 96  # pixels
+_MOST_CONSIDERED = 300
+
+
+class NamedAxis(pg.AxisItem):
+    def __init__(self, orientation: str, font: QFont) -> None:
+        super().__init__(orientation, maxTickLength=0)
+        self._names: dict[float, str] = {}
+        self._shown: tuple[Axis, Theme] | None = None
+        self._metrics = QFontMetrics(font)
+        self.setStyle(tickFont=font, hideOverlappingLabels=False, textFillLimits=[(0, 2)])
+        self.enableAutoSIPrefix(False)
+        self.label.setFont(font)
+
+    def show_axis(self, axis: Axis, theme: Theme) -> None:
+        if (axis, theme) == self._shown:
+            return
+        self._shown, self._names = (axis, theme), dict(axis.ticks)
+        self.setPen(theme.rule if axis.ticks and self.orientation == "bottom" else theme.card)
+        self.setTickPen(theme.rule)
+        self.setTextPen(theme.muted)
+        self.setLabel(axis.label, color=theme.muted)
+        self.showLabel(bool(axis.label))
+        line = self._metrics.height()
+        if self.orientation == "left":
+            widest = max(map(self._room, list(self._names.values())[:_MOST_CONSIDERED]), default=0)
+            self.setWidth(widest + 2 + (line + 4) * bool(axis.label))
+        else:
+            self.setHeight(5 + (line + 1) * (bool(axis.ticks) + bool(axis.label)))
+
+    def boundingRect(self) -> QRectF:
+        return super().boundingRect().adjusted(0, -8, 0, 8)  # or a name at either end is dropped
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        low, high = sorted((low, high))
+        visible = [value for value in self._names if low <= value <= high]
+        taken: list[tuple[float, float]] = []
+        kept = []
+        for value in visible[:: 1 + len(visible) // _MOST_CONSIDERED]:
+            is_upright = self.orientation == "left"
+            room = self._metrics.height() - 2 if is_upright else self._room(self._names[value])
+            start = (value - low) / (high - low) * size - room / 2
+            at = bisect(taken, (start, start))
+            if all(b <= start or a >= start + room for a, b in taken[max(at - 1, 0) : at + 1]):
+                taken.insert(at, (start, start + room))
+                kept.append(value)
+        return [(1, kept)]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        shortened = Qt.TextElideMode.ElideRight, _LONGEST_NAME
+        return [self._metrics.elidedText(self._names[value], *shortened) for value in values]
+
+    def _room(self, name: str) -> int:
+        return min(self._metrics.horizontalAdvance(name), _LONGEST_NAME) + 5

@@ -1,0 +1,91 @@
+"""A plot as a matplotlib figure, or as a file."""
+
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+
+from analysis.style import COLOURS, PAGE_WIDTH, styled
+from engine.errors import InputError
+from engine.tables import write_csv
+from simulator.plots.plot import Axis, Colour, Plot
+
+_MOST_TICKS = 45
+
+
+@styled
+def export(plot: Plot, path: Path) -> None:
+    """The extension decides: the picture as PNG, SVG or PDF, or the data as CSV."""
+    if path.suffix.lower() == ".csv":
+        write_csv(path, plot.rows())
+    elif path.suffix.lower() in (".png", ".svg", ".pdf"):
+        as_figure(plot).savefig(path)
+    else:
+        raise InputError(f"{path}: end the name with .png, .svg, .pdf or .csv.")
+
+
+@styled
+def as_figure(plot: Plot) -> Figure:
+    figure = Figure((4.8, 4.4) if plot.square else (PAGE_WIDTH, 3.2))
+    axes = figure.subplots()
+    if heat := plot.heat:
+        extent = plot.x.low, plot.x.high, plot.y.low, plot.y.high
+        scale = "RdBu_r" if heat.low < 0 else "Greys"
+        image = axes.imshow(heat.values, scale, vmin=heat.low, vmax=heat.high, extent=extent)
+        image.set_interpolation("nearest")
+        figure.colorbar(image, label=heat.label)
+    _draw_bands(plot, axes)
+    _draw_marks(plot, axes)
+    axes.set(xlim=plot.x[:2], ylim=plot.y[:2], xlabel=plot.x.label, ylabel=plot.y.label)
+    axes.set_title(plot.title, pad=14 if plot.bands else 6)
+    axes.set_aspect("equal" if plot.square else "auto")
+    axes.set_xticks(*_ticks(plot.x), rotation=90 if len(plot.x.ticks) > 14 else 0)
+    axes.set_yticks(*_ticks(plot.y))
+    if not plot.x.ticks and not plot.y.ticks and not plot.heat:
+        axes.set_axis_off()
+    if axes.get_legend_handles_labels()[0]:
+        figure.legend(loc="outside right upper")
+    return figure
+
+
+def _draw_bands(plot: Plot, axes: Axes) -> None:
+    for low, high, label, shaded in plot.bands:
+        axes.axvline(low, color="0.7", linewidth=0.5, linestyle=":" if low == high else "-")
+        if shaded and not plot.heat:
+            axes.axvspan(low, high, color="0.94", zorder=0)
+        above = axes.get_xaxis_transform()
+        if low == high:
+            axes.text(low, 0.98, f" {label}", transform=above, va="top", fontsize=7)
+        elif high - low > (plot.x.high - plot.x.low) / 12:
+            axes.text((low + high) / 2, 1.01, label, transform=above, ha="center", va="bottom")
+
+
+def _draw_marks(plot: Plot, axes: Axes) -> None:
+    for line in plot.lines:
+        style = ("-", "--", ":")[line.dashes]
+        (drawn,) = axes.plot(line.x, line.y, style, color=_colour(line.colour), label=line.label)
+        drawn.set(alpha=0.35 if line.faint else 1, clip_on=False)
+    for bars in plot.bars:
+        colours = [_colour(each) for each in bars.colours]
+        face = colours if bars.fill == "solid" else "none"
+        hatch = "////" if bars.fill == "hatched" else None
+        look = {"facecolor": face, "edgecolor": colours, "hatch": hatch, "label": bars.label}
+        axes.bar(bars.x, bars.heights, bars.width, None, align="center", data=None, **look)
+    if paths := plot.paths:
+        colours = [_colour(each) for each in paths.colours]
+        trails = list(paths.points.swapaxes(0, 1))
+        axes.add_collection(LineCollection(trails, colors=colours, linewidths=0.4, alpha=0.3))
+        axes.scatter(paths.points[-1, :, 0], paths.points[-1, :, 1], s=4, c=colours)
+    for x, y, label, colour, radius in plot.markers:
+        axes.plot(x, y, "o", markersize=2 * radius, color=_colour(colour), fillstyle="none")
+        axes.text(1.17 * x, 1.17 * y, label, color=_colour(colour), ha="center", va="center")
+
+
+def _ticks(axis: Axis) -> tuple[list[float], list[str]]:
+    ticks = axis.ticks[:: 1 + len(axis.ticks) // _MOST_TICKS]
+    return [place for place, _ in ticks], [text for _, text in ticks]
+
+
+def _colour(colour: Colour) -> str:
+    return "0.55" if colour is None else COLOURS[colour % len(COLOURS)]

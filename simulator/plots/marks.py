@@ -1,0 +1,154 @@
+"""A plot's marks as pyqtgraph items, which are kept from one frame to the next."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QBrush, QFont
+from PySide6.QtWidgets import QGraphicsItem
+
+from simulator.plots.plot import Band, Bars, Heat, Line, Marker, Paths, Plot
+from simulator.widgets import drawing
+from simulator.widgets.theme import Theme
+
+_FILLS = {
+    "solid": Qt.BrushStyle.SolidPattern,
+    "hollow": Qt.BrushStyle.NoBrush,
+    "hatched": Qt.BrushStyle.Dense5Pattern,
+}
+_MOST_NAMED_MARKERS = 44
+_SECONDS_PER_FALL = 5.0
+_COMET = 0.003  # of a fall
+
+
+def heat_colours(heat: Heat, theme: Theme) -> tuple[str, ...]:
+    diverging = theme.series[0], theme.card, theme.series[1]
+    return diverging if heat.low < 0 else (theme.tint, theme.wrong)
+
+
+class Marks:
+    def __init__(self, box: pg.ViewBox, font: QFont) -> None:
+        self._box, self._font = box, font
+        self._items: dict[str, list[Any]] = defaultdict(list)
+        self._used: dict[str, int] = defaultdict(int)
+        self._falling: list[tuple[pg.PlotCurveItem, np.ndarray, np.ndarray]] = []
+
+    def show(self, plot: Plot, theme: Theme) -> None:
+        self._theme, self._falling = theme, []
+        self._used.clear()
+        for band in plot.bands:
+            self._show_band(band)
+        if plot.heat:
+            self._show_heat(plot.heat, plot)
+        for bars in plot.bars:
+            self._show_bars(bars)
+        if plot.paths:
+            self._show_paths(plot.paths)
+        for line in plot.lines:
+            self._show_line(line)
+        if plot.markers:
+            self._show_markers(list(plot.markers))
+        for kind, items in self._items.items():
+            for index, item in enumerate(items):
+                item.setVisible(index < self._used[kind])
+
+    def animate(self) -> None:
+        """A comet travels along each path, slowly at first, where most of the way is made."""
+        now = time.monotonic() / _SECONDS_PER_FALL
+        for item, points, delays in self._falling:
+            fallen = (now + delays) % 1 * (1 - _COMET)
+            travelled = np.column_stack([fallen, fallen + _COMET]) ** 2 * (len(points) - 1)
+            step, part = travelled.astype(int), travelled[..., None] % 1
+            which = np.arange(len(delays))[:, None]
+            ends = (1 - part) * points[step, which] + part * points[step + 1, which]
+            item.setData(*ends.reshape(-1, 2).T, connect="pairs", skipFiniteCheck=True)
+
+    def _item(self, kind: str, height: int, make: Callable[[], Any]) -> Any:
+        items, index = self._items[kind], self._used[kind]
+        if index == len(items):
+            items.append(make())
+            items[-1].setZValue(height)
+            self._box.addItem(items[-1], ignoreBounds=True)
+        self._used[kind] += 1
+        return items[index]
+
+    def _pen(self, colour: Any, width: float, alpha: float = 1, dashes: int = 0) -> Any:
+        pen = drawing.pen(colour, width, alpha, dashes)
+        pen.setCosmetic(True)
+        return pen
+
+    def _show_band(self, band: Band) -> None:
+        theme = self._theme
+        if band.low == band.high:
+            line = self._item("instant", 2, lambda: pg.InfiniteLine(label=" "))
+            line.setPen(self._pen(theme.muted, 1, dashes=2))
+            line.setPos(band.low)
+            line.label.setFont(self._font)
+            line.label.setColor(theme.muted)
+            line.label.setFormat(band.label)
+            line.label.setPosition(0.93)
+        elif band.shaded:
+            region = self._item(
+                "band", -2, lambda: pg.LinearRegionItem(movable=False, pen=(0,) * 4)
+            )
+            region.setBrush(theme.page)
+            region.setRegion(band[:2])
+
+    def _show_heat(self, heat: Heat, plot: Plot) -> None:
+        item = self._item("heat", -1, lambda: pg.ImageItem(axisOrder="row-major"))
+        shares = (heat.values - heat.low) / (heat.high - heat.low)
+        item.setImage(drawing.coloured(shares, heat_colours(heat, self._theme)), autoLevels=False)
+        item.setRect(QRectF(plot.x.low, plot.y.high, plot.x.high, plot.y.low))
+
+    def _show_bars(self, bars: Bars) -> None:
+        item = self._item("bars", 0, lambda: pg.BarGraphItem(x=[], height=[], width=1))
+        drawn = np.flatnonzero(bars.heights)
+        colours = [self._theme.colour(bars.colours[index]) for index in drawn]
+        item.setOpts(
+            x=bars.x[drawn],
+            height=bars.heights[drawn],
+            width=bars.width,
+            pens=[self._pen(colour, 1) for colour in colours],
+            brushes=[QBrush(colour, _FILLS[bars.fill]) for colour in colours],
+        )
+
+    def _show_paths(self, paths: Paths) -> None:
+        colours, steps = np.array(paths.colours), len(paths.points)
+        for index in set(paths.colours):
+            chosen, colour = np.flatnonzero(colours == index), self._theme.colour(index)
+            points = paths.points[:, chosen]
+            joined = np.tile(np.arange(steps) < steps - 1, len(chosen))
+            trails = self._item("trails", 0, pg.PlotCurveItem)
+            trails.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+            x, y = points.swapaxes(0, 1).reshape(-1, 2).T
+            trails.setData(x, y, connect=joined, pen=self._pen(colour, 1, 0.15), antialias=True)
+            comets = self._item("comets", 1, pg.PlotCurveItem)
+            comets.setPen(self._pen(colour, 3))
+            self._falling.append((comets, points, chosen / len(colours)))
+        self.animate()
+
+    def _show_line(self, line: Line) -> None:
+        item = self._item("line", 1, pg.PlotCurveItem)
+        colour = self._theme.colour(line.colour)
+        pen = self._pen(colour, *((1, 0.4) if line.faint else (2, 1)), line.dashes)
+        item.setData(line.x, line.y, pen=pen, antialias=True, skipFiniteCheck=True)
+
+    def _show_markers(self, markers: list[Marker]) -> None:
+        colours = [self._theme.colour(marker.colour) for marker in markers]
+        self._item(
+            "markers", 2, lambda: pg.ScatterPlotItem(useCache=False, antialias=True)
+        ).setData(
+            pos=[marker[:2] for marker in markers],
+            size=[2 * marker.radius for marker in markers],
+            pen=[self._pen(colour, 1.4) for colour in colours],
+            brush=[drawing.pen(colour, alpha=0.18).color() for colour in colours],
+        )
+        for marker, colour in zip(markers[:_MOST_NAMED_MARKERS], colours, strict=False):
+            name = self._item("name", 3, lambda: pg.TextItem(anchor=(0.5, 0.5)))
+            name.setFont(self._font)
+            name.setText(marker.label[:12], colour)
+            name.setPos(1.19 * marker.x, 1.19 * marker.y)

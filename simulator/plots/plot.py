@@ -1,0 +1,93 @@
+"""What a plot shows. A colour is the index of a series, or None for grey."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+Colour = int | None
+Row = dict[str, Any]
+
+
+class Axis(NamedTuple):
+    low: float  # at the left, or at the bottom
+    high: float
+    ticks: Sequence[tuple[float, str]] = ()  # the earlier ones win where labels would collide
+    label: str = ""
+
+    @classmethod
+    def from_zero(cls, top: float, label: str, form: str = "{:g}") -> "Axis":
+        """With round ticks, up to the first that is not below `top`."""
+        magnitude = 10 ** math.floor(math.log10(top / 4))
+        step = next(magnitude * each for each in (1, 2, 2.5, 5, 10) if magnitude * each >= top / 4)
+        values = [step * count for count in range(math.ceil(top / step - 1e-9) + 1)]
+        return cls(0, values[-1], [(value, form.format(value)) for value in values], label)
+
+
+class Line(NamedTuple):
+    label: str  # for the legend; may be empty
+    x: np.ndarray
+    y: np.ndarray
+    colour: Colour
+    dashes: int = 0  # 0 solid, 1 dashed, 2 dotted
+    faint: bool = False
+
+
+class Bars(NamedTuple):
+    label: str
+    x: np.ndarray
+    heights: np.ndarray
+    width: float
+    colours: Sequence[Colour]
+    fill: Literal["solid", "hollow", "hatched"]
+
+
+class Paths(NamedTuple):
+    points: np.ndarray  # (steps, paths, 2)
+    colours: Sequence[Colour]
+
+
+class Heat(NamedTuple):
+    """An image that fills the axes, first row on top. NaN is blank."""
+
+    values: np.ndarray
+    low: float  # negative for a scale that diverges from zero
+    high: float
+    label: str
+
+
+class Marker(NamedTuple):
+    """A named point. Its name stands on the side away from the origin."""
+
+    x: float
+    y: float
+    label: str
+    colour: Colour
+    radius: float  # in points
+
+
+class Band(NamedTuple):
+    """A named stretch of the x axis, or with no width a named instant."""
+
+    low: float
+    high: float
+    label: str
+    shaded: bool = False
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x: Axis
+    y: Axis
+    rows: Callable[[], Iterable[Row]]  # the data behind it, for a CSV file
+    lines: Sequence[Line] = ()
+    bars: Sequence[Bars] = ()
+    bands: Sequence[Band] = ()
+    markers: Sequence[Marker] = ()
+    paths: Paths | None = None
+    heat: Heat | None = None
+    square: bool = False
+    describe: Callable[[float, float], str] = lambda x, y: ""  # what lies under the pointer

@@ -1,0 +1,73 @@
+"""Helpers for widgets that paint themselves."""
+
+from functools import cache
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
+from PySide6.QtWidgets import QWidget
+
+LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
+CENTRE = Qt.AlignmentFlag.AlignCenter
+
+
+def coloured(shares: np.ndarray, stops: tuple[str, ...]) -> np.ndarray:
+    """RGBA for each value, along the stops from 0 to 1. NaN is transparent."""
+    levels = np.where(np.isnan(shares), 256, np.clip(shares, 0, 1) * 255).astype(int)
+    return np.ascontiguousarray(_ramp(stops)[levels])
+
+
+def image(shares: np.ndarray, stops: tuple[str, ...]) -> QImage:
+    pixels = coloured(shares, stops)
+    rows, columns = shares.shape
+    return QImage(pixels.data, columns, rows, QImage.Format.Format_RGBA8888).copy()
+
+
+@cache
+def _ramp(stops: tuple[str, ...]) -> np.ndarray:
+    """RGBA: 256 colours along the stops, and then a transparent one."""
+    channels = np.array([QColor(stop).getRgb() for stop in stops]).T
+    levels = [np.interp(range(256), np.linspace(0, 255, len(stops)), each) for each in channels]
+    return np.vstack([np.transpose(levels), np.zeros(4)]).astype(np.uint8)
+
+
+def pen(colour: QColor | str, width: float = 1, alpha: float = 1, dashes: int = 0) -> QPen:
+    colour = QColor(colour)
+    colour.setAlphaF(alpha)
+    style = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)[dashes]
+    return QPen(colour, width, style, Qt.PenCapStyle.RoundCap)
+
+
+def write(
+    painter: QPainter, room: QRectF, text: str, colour: QColor | str, align: Qt.AlignmentFlag = LEFT
+) -> None:
+    """One line, shortened if it does not fit."""
+    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
+    painter.setPen(QColor(colour))
+    painter.drawText(room, align, shown)
+
+
+def small(font: QFont) -> QFont:
+    smaller = QFont(font)
+    smaller.setPointSizeF(0.9 * font.pointSizeF())
+    return smaller
+
+
+def bold(font: QFont) -> QFont:
+    heavier = QFont(font)
+    heavier.setWeight(QFont.Weight.DemiBold)
+    return heavier
+
+
+def canvas(widget: QWidget, colour: str) -> QPixmap:
+    """A blank picture of the widget's size and resolution."""
+    pixmap = QPixmap(widget.size() * widget.devicePixelRatio())
+    pixmap.setDevicePixelRatio(widget.devicePixelRatio())
+    pixmap.fill(QColor(colour))
+    return pixmap
+
+
+def draw_card(painter: QPainter, area: QRectF, fill: str, edge: str) -> None:
+    painter.setPen(pen(edge))
+    painter.setBrush(QColor(fill))
+    painter.drawRoundedRect(area.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)

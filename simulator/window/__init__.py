@@ -1,0 +1,1 @@
+"""The window around the three places: Explore, Lab and Analysis."""

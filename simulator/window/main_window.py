@@ -1,0 +1,147 @@
+"""The main window: its places, its menus, and what it remembers."""
+
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QActionGroup, QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar
+
+from simulator.widgets import theme
+from simulator.widgets.parts import button, column, framed, label, row
+from simulator.window.places import Place, load_analysis, load_explore, load_lab
+from simulator.window.tour import Tour
+
+if TYPE_CHECKING:
+    from simulator.explore.view import ExploreView
+
+_STARTING = "Starting the engine…\nThe very first time, it takes some seconds to compile."
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self._is_shut_down = self._may_lose_run = False
+        self.set_theme(str(QSettings().value("theme", _system_theme())), remember=False)
+        self.places = {
+            "Explore": Place(load_explore, _STARTING),
+            "Lab": Place(load_lab, "Opening the lab…"),
+            "Analysis": Place(load_analysis, "Opening the analysis…"),
+        }
+        self._tabs, self._stack = QTabBar(expanding=False), QStackedWidget()
+        for name, place in self.places.items():
+            self._tabs.addTab(name)
+            self._stack.addWidget(place)
+        self._tabs.currentChanged.connect(self._stack.setCurrentIndex)
+        self.tour = Tour(self.places, self.visit)
+        self.tour_button = button("Take the tour", self.tour.begin, "quiet", "Two minutes (F1)")
+
+        header = row(label("RSRN Lab", "heading"), self._tabs, None, self.tour_button, spacing=20)
+        header.setContentsMargins(12, 0, 12, 0)
+        whole = column(framed(header, "bar"), self.tour, spacing=0)
+        whole.addWidget(self._stack, 1)
+        self.setCentralWidget(framed(whole, ""))
+        self._make_menus()
+        self.places["Explore"].loaded.connect(self._adopt_explore)
+        self.setWindowTitle("RSRN Lab")
+        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+        if geometry := QSettings().value("geometry"):
+            self.restoreGeometry(geometry)
+
+    @property
+    def explore(self) -> "ExploreView | None":
+        return self.places["Explore"].view
+
+    def visit(self, name: str) -> None:
+        self._tabs.setCurrentIndex(list(self.places).index(name))
+
+    def set_theme(self, name: str, remember: bool = True) -> None:
+        theme.apply(theme.THEMES.get(name, theme.LIGHT))
+        if remember:
+            QSettings().setValue("theme", name)
+
+    def _make_menus(self) -> None:
+        bar = self.menuBar()
+        self._file, self._run, view, help_ = map(bar.addMenu, ("&File", "&Run", "&View", "&Help"))
+        self._view = view
+        self._quit = self._file.addAction("&Quit", "Ctrl+Q", self.close)
+        for number, name in enumerate(self.places, 1):
+            view.addAction(name, f"Ctrl+{number}", partial(self.visit, name))
+        view.addSeparator()
+        themes = QActionGroup(self)
+        for name in theme.THEMES:
+            action = view.addAction(f"{name.capitalize()} theme", partial(self.set_theme, name))
+            action.setCheckable(True)
+            action.setChecked(name == theme.current().name)
+            themes.addAction(action)
+        view.addSeparator()
+        help_.addAction("Take the &tour", "F1", self.tour.begin)
+        help_.addAction("&About", self._about)
+
+    def _adopt_explore(self) -> None:
+        from simulator.explore import menus
+
+        explore = self.places["Explore"].view
+        self._file.removeAction(self._quit)
+        others = self._view.actions()
+        menus.fill_file_menu(self._file, explore)
+        menus.fill_run_menu(self._run, explore)
+        menus.fill_view_menu(self._view, explore)
+        entries = (
+            action for menu in (self._file, self._run, self._view) for action in menu.actions()
+        )
+        self._explores_actions = [action for action in entries if action not in others]
+        self._file.addAction(self._quit)
+        self._tabs.currentChanged.connect(self._enable_menus)
+        explore.document.changed.connect(self._show_title)
+        self.tour.shown.connect(explore.story.setHidden)
+        self._enable_menus()
+        self._show_title()
+
+    def _enable_menus(self) -> None:
+        for action in self._explores_actions:
+            action.setEnabled(self._stack.currentWidget() is self.places["Explore"])
+
+    def _show_title(self) -> None:
+        if explore := self.explore:
+            document = explore.document
+            name = document.path.name if document.path else explore.session.frame.simulation.name
+            self.setWindowTitle(f"{name}{' (unsaved)' * document.is_unsaved} - RSRN Lab")
+
+    def _about(self) -> None:
+        QMessageBox.about(
+            self,
+            "About RSRN Lab",
+            f"RSRN Lab {version('rsrn-lab')}, free software under the GNU GPL.\n\n"
+            "The model is that of Ans, Rousset, French & Musca (2004) and of French, Ans & "
+            "Rousset (2001).",
+        )
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._is_shut_down:
+            return
+        event.ignore()
+        if self.explore and self.explore.document.is_unsaved and not self._may_lose_run:
+            self.explore.document.unless_lost(lambda: QTimer.singleShot(0, self._close_anyway))
+        elif all(place.can_close() for place in self.places.values()):
+            event.accept()
+            self.shut_down()
+
+    def _close_anyway(self) -> None:
+        self._may_lose_run = True
+        self.close()
+        self._may_lose_run = False
+
+    def shut_down(self) -> None:
+        """End every thread and process, and remember the layout."""
+        if not self._is_shut_down:
+            self._is_shut_down = True
+            QSettings().setValue("geometry", self.saveGeometry())
+            self.hide()
+            for place in self.places.values():
+                place.shut_down()
+
+
+def _system_theme() -> str:
+    return "dark" if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"

@@ -1,0 +1,75 @@
+"""The window's places, each loaded in the background when it is first visited."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from simulator.tasks import Task
+from simulator.widgets.parts import column, label
+
+Loader = Callable[[], Callable[[], QWidget]]  # does the slow part, and returns the widget's maker
+
+
+class Place(QWidget):
+    """Holds a view that has `can_close()` and `shut_down()`."""
+
+    loaded = Signal()
+
+    def __init__(self, load: Loader, waiting_text: str) -> None:
+        super().__init__()
+        self.view: Any = None
+        self._load, self._task = load, Task(self)
+        self._then: Callable[[Any], object] | None = None
+        self._waiting = label(waiting_text, "hint", wrap=True)
+        self._waiting.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._layout = column(self._waiting)
+        self.setLayout(self._layout)
+        self._task.succeeded.connect(self._build)
+        self._task.failed.connect(self._waiting.setText)
+
+    def when_loaded(self, then: Callable[[Any], object]) -> None:
+        """Call it with the view: now if there is one, or else as soon as there is."""
+        self._then = None if self.view else then
+        if self.view:
+            then(self.view)
+
+    def can_close(self) -> bool:
+        return self.view is None or self.view.can_close()
+
+    def shut_down(self) -> None:
+        self._task.shut_down()
+        if self.view:
+            self.view.shut_down()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self.view is None and not self._task.busy:
+            self._task.start(lambda job: self._load())
+
+    def _build(self, make: Callable[[], QWidget]) -> None:
+        self.view = make()
+        self._waiting.hide()
+        self._layout.addWidget(self.view)
+        self.loaded.emit()
+        if self._then:
+            self.when_loaded(self._then)
+
+
+def load_explore() -> Callable[[], QWidget]:
+    from simulator.explore.view import prepare
+
+    return prepare()
+
+
+def load_lab() -> Callable[[], QWidget]:
+    from simulator.lab.view import LabView
+
+    return LabView
+
+
+def load_analysis() -> Callable[[], QWidget]:
+    from simulator.analysis_view.view import AnalysisView
+
+    return AnalysisView

@@ -1,0 +1,67 @@
+"""A short guided tour. Every step drives the real views, which stay free to be handled."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from simulator.widgets.parts import button, column, framed, label, row
+from simulator.window.places import Place
+
+if TYPE_CHECKING:
+    from simulator.explore.tour_steps import Step
+    from simulator.explore.view import ExploreView
+
+
+class Tour(QWidget):
+    shown = Signal(bool)
+
+    def __init__(self, places: dict[str, Place], visit: Callable[[str], None]) -> None:
+        super().__init__()
+        self._places, self._visit = places, visit
+        self.index = 0
+        self.heading, self.text = label(role="strong", wrap=True), label(wrap=True)
+        self.heading.setFixedWidth(130)
+        self.back_button = button("Back", lambda: self.go_to(self.index - 1))
+        self.next_button = button("Next", lambda: self.go_to(self.index + 1), "primary")
+        content = row(self.heading, margin=8)
+        content.addWidget(self.text, 1)
+        leave = button("✕", self.end, "quiet", "Leave the tour")
+        content.addLayout(row(self.back_button, self.next_button, leave))
+        self.setLayout(column(framed(content, "notice")))
+        self.setContentsMargins(12, 8, 12, 0)
+        self.hide()
+
+    def begin(self) -> None:
+        self._visit("Explore")
+        self._places["Explore"].when_loaded(lambda _: self.go_to(0))
+
+    def end(self) -> None:
+        self.hide()
+        self.shown.emit(False)
+
+    def go_to(self, index: int) -> None:
+        from simulator.explore.tour_steps import STEPS
+
+        explore: ExploreView = self._places["Explore"].view
+        if index == len(STEPS):
+            self.end()
+        elif STEPS[index].scene:
+            explore.document.unless_lost(lambda: self._show(STEPS, index))
+        else:
+            self._show(STEPS, index)
+
+    def _show(self, steps: list["Step"], index: int) -> None:
+        self.index, step = index, steps[index]
+        self._visit("Explore" if step.scene else "Analysis")
+        if step.scene:
+            step.scene.stage(self._places["Explore"].view)
+        else:
+            self._places["Analysis"].when_loaded(lambda view: view.show_published())
+        self.heading.setText(f"{index + 1} of {len(steps)}\n{step.heading}")
+        self.text.setText(step.text)
+        self.back_button.setEnabled(index > 0)
+        self.next_button.setText("Finish" if index == len(steps) - 1 else "Next")
+        self.show()
+        self.shown.emit(True)

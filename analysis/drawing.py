@@ -1,0 +1,44 @@
+"""What the figures of recall have in common."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from analysis.documents import SYNTHETIC
+from analysis.statistics.means import Means
+
+PRESENTATIONS = "Presentations of the new sequence"
+_MOST_TICKS = 8
+
+
+def new_figure(width: float, height: float, synthetic: bool) -> Figure:
+    """Synthetic data is marked inside the figure, since figures travel without their report."""
+    figure = Figure(figsize=(width, height))
+    if synthetic:
+        figure.suptitle(f"{SYNTHETIC}: not from people", color="#B00020", weight="bold")
+    return figure
+
+
+def draw_means(axes: Axes, x: Any, points: Means, label: str, style: dict[str, Any]) -> None:
+    """In per cent. Capped bars are standard errors, and the thin lines 95% intervals."""
+    y, colour = 100 * points.value, style["color"]
+    axes.vlines(x, y - 100 * points.margin, y + 100 * points.margin, colour, linewidth=0.5)
+    axes.errorbar(x, y, 100 * points.se, fmt="none", ecolor=colour, elinewidth=1.1, capsize=1.8)
+    axes.plot(x, y, label=label, **style)
+
+
+def dodged(moments: Sequence[int], index: int, count: int) -> np.ndarray:
+    """Slightly apart, so that the error bars of several series do not hide each other."""
+    return np.array(moments) + (index - (count - 1) / 2) * 0.018 * np.ptp(moments)
+
+
+def mark_moments(axes: Axes, moments: Sequence[int]) -> None:
+    if len(moments) <= _MOST_TICKS:
+        axes.set_xticks(moments)
+
+
+def percent_scale(axes: Axes, label: str) -> None:
+    axes.set(ylabel=label, ylim=(-4, 104), yticks=range(0, 101, 25))

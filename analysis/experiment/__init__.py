@@ -1,0 +1,1 @@
+"""The analysis of the human experiment: `rsrn analyze`."""

@@ -1,0 +1,1 @@
+"""What people recalled, read from a study folder or from a table."""

@@ -1,0 +1,217 @@
+"""A table of scores, long or wide. Nothing doubtful is averaged, dropped or guessed."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+import engine
+from analysis.documents import listed
+from analysis.scores.columns import Column, Header, find_header
+from analysis.scores.dataset import MEASURES, Dataset, Design, Sample
+from engine.errors import InputError
+from engine.tables import Row, number, read_rows
+
+MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
+_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+_LARGEST_COUNT = 12  # a column of percentages goes higher, unless nobody recalled one item in eight
+
+
+class _Score(NamedTuple):
+    line: int
+    text: str
+
+
+@dataclass
+class _Participant:
+    name: str
+    line: int
+    labels: dict[str, str]  # group and condition
+    scores: dict[tuple[str, int], _Score] = field(default_factory=dict)  # by measure and moment
+
+
+def read_table(path: Path) -> Dataset:
+    rows = read_rows(path)
+    reader = _Reader(path, find_header(rows, path))
+    for row in rows:
+        if row.line > reader.header.row.line and row.cells != reader.header.row.cells:
+            reader.add(row)
+    return reader.dataset()
+
+
+def paper_design(moments: tuple[int, ...]) -> Design:
+    """A table names no sequences, so it gets the paper's, each tested equally at every moment."""
+    materials = engine.load("human-task").materials
+    old, (new,) = (tuple(map("".join, materials[name])) for name in ("old", "new"))
+    steps = np.resize([0, 1, 3, 2], len(moments))  # the first row of Williams's square
+    orders = tuple(tuple(((steps + first) % len(old)).tolist()) for first in range(len(old)))
+    return Design(old, new, moments, orders)
+
+
+class _Reader:
+    def __init__(self, path: Path, header: Header) -> None:
+        self.path, self.header = path, header
+        self.people: dict[str, _Participant] = {}
+        self.spellings: dict[tuple[str, str | float], str] = {}
+        self.first_lines: dict[bool, int] = {}  # of synthetic and of real data
+        self.notes = [f"Columns not used: {listed(header.ignored)}."] if header.ignored else []
+
+    def add(self, row: Row) -> None:
+        if len(row.cells) > len(self.header.row.cells):
+            raise self._error(
+                row.line,
+                f"there are {len(row.cells)} cells under {len(self.header.row.cells)} headings. "
+                "Name every column, and use semicolons between cells if numbers have commas.",
+            )
+        padded = row.cells + [""] * len(self.header.row.cells)
+        cells = {column: padded[at] for column, at in self.header.places.items()}
+        person = self._participant(cells, row.line)
+        self._note_origin(cells.get(Column("synthetic"), ""), row.line)
+        for (name, moment), text in cells.items():
+            if name not in MEASURES:
+                continue
+            key = name, self._moment(cells, row.line) if moment is None else moment
+            if earlier := person.scores.get(key):
+                raise self._error(
+                    row.line,
+                    f"participant {person.name} already has moment {key[1]} in row {earlier.line}. "
+                    "Keep one of the two.",
+                )
+            person.scores[key] = _Score(row.line, text)
+
+    def dataset(self) -> Dataset:
+        if not self.people:
+            raise InputError(f"{self.path} has a header and no scores.")
+        moments = self._moments()
+        self._check_count("moments", len(moments), MAX_MOMENTS)
+        for label, limit in ("group", MAX_GROUPS), ("condition", MAX_CONDITIONS):
+            self._check_count(f"{label}s", sum(key[0] == label for key in self.spellings), limit)
+        readers = {measure: self._proportion_reader(measure) for measure in MEASURES}
+
+        conditions: dict[str, list[_Participant]] = {}
+        for person in self.people.values():
+            conditions.setdefault(person.labels.get("condition", ""), []).append(person)
+        samples = []
+        for condition, people in conditions.items():
+            recall = {
+                measure: np.array(
+                    [[read(self._score(each, measure, at)) for at in moments] for each in people]
+                )
+                for measure, read in readers.items()
+                if measure == "old_recall" or any(_given(each, measure) for each in people)
+            }
+            groups = np.array([each.labels["group"] for each in people])
+            samples.append(Sample(condition, tuple(each.name for each in people), groups, recall))
+        samples.sort(key=lambda each: (-len(each.recall), "control" in each.condition.casefold()))
+        synthetic, notes = True in self.first_lines, tuple(self.notes)
+        return Dataset(self.path.name, paper_design(moments), tuple(samples), synthetic, notes)
+
+    def _participant(self, cells: dict[Column, str], line: int) -> _Participant:
+        named = [name for name in ("participant", "group", "condition") if Column(name) in cells]
+        for name in named:
+            if not cells[Column(name)]:
+                raise self._error(line, f"the {name} is missing. Fill it in, or remove the row.")
+        name = cells[Column("participant")]
+        labels = {label: self._spelling(label, cells[Column(label)]) for label in named[1:]}
+        person = self.people.setdefault(name.casefold(), _Participant(name, line, labels))
+        for label, value in labels.items():
+            if value != person.labels[label]:
+                raise self._error(
+                    line,
+                    f"participant {name} is in {label} {value} here and in {label} "
+                    f"{person.labels[label]} in row {person.line}. Give each person one {label} "
+                    "and an ID of their own.",
+                )
+        return person
+
+    def _spelling(self, label: str, text: str) -> str:
+        """The first of those that mean the same, such as A and a, or 1 and 1.0."""
+        value = number(text)
+        return self.spellings.setdefault((label, text.casefold() if value is None else value), text)
+
+    def _moment(self, cells: dict[Column, str], line: int) -> int:
+        value = number(text := cells[Column("moment")])
+        if value is None or not value.is_integer() or not 0 <= value < 100_000:
+            raise self._error(line, f"the moment is {text!r}, not a number of presentations.")
+        return int(value)
+
+    def _note_origin(self, text: str, line: int) -> None:
+        if text.casefold() not in _TRUTHS:
+            raise self._error(line, f"synthetic is {text!r}. Write true or false.")
+        self.first_lines.setdefault(_TRUTHS[text.casefold()], line)
+        if len(self.first_lines) > 1:
+            raise InputError(
+                f"{self.path}: row {self.first_lines[True]} is synthetic and row "
+                f"{self.first_lines[False]} is real. Keep them in separate tables."
+            )
+
+    def _moments(self) -> tuple[int, ...]:
+        """A moment that few participants have is more likely a slip than everyone else's gap."""
+        tested = [{moment for _, moment in person.scores} for person in self.people.values()]
+        counts = Counter(moment for own in tested for moment in own)
+        for person in self.people.values():
+            for (_, moment), score in person.scores.items():
+                if 2 * counts[moment] < len(self.people):
+                    raise self._error(
+                        score.line,
+                        f"only {counts[moment]} of {len(self.people)} participants "
+                        f"{'has' if counts[moment] == 1 else 'have'} moment {moment}. "
+                        "Correct it, or remove it for all.",
+                    )
+        return tuple(sorted(counts))
+
+    def _score(self, person: _Participant, measure: str, moment: int) -> _Score:
+        score = person.scores.get((measure, moment), _Score(person.line, ""))
+        if score.text.casefold() in _MISSING:
+            raise self._error(
+                score.line,
+                f"participant {person.name} has no {measure} at moment {moment}. "
+                "Add it, or remove the participant.",
+            )
+        return score
+
+    def _proportion_reader(self, measure: str) -> Callable[[_Score], float]:
+        """The scale is that of most of a measure's scores, so that one slip cannot change it."""
+        given = [score for person in self.people.values() for score in _given(person, measure)]
+        values = [value for score in given if (value := number(score.text))]
+        above_one = [value for value in values if value > 1]
+        are_percentages = 2 * len(above_one) > len(values)
+        if are_percentages:
+            if max(above_one) <= _LARGEST_COUNT and not self.header.says_percent(measure):
+                first = next(score for score in given if (number(score.text) or 0) > 1)
+                raise self._error(
+                    first.line,
+                    f"{measure} is {first.text}, and the column looks like counts of characters. "
+                    "Divide it by the number of positions scored.",
+                )
+            self.notes.append(f"{measure} was read as percentages.")
+
+        def read(score: _Score) -> float:
+            marked, value = score.text.endswith("%"), number(score.text.removesuffix("%").strip())
+            if value is None:
+                raise self._error(score.line, f"{measure} is {score.text!r}, not a number.")
+            scale = 100 if marked or are_percentages else 1
+            if not 0 <= value <= scale or (are_percentages and not marked and 0 < value <= 1):
+                kind = "percentages, from 0 to 100" if scale == 100 else "proportions, from 0 to 1"
+                raise self._error(
+                    score.line, f"{measure} is {score.text} in a column of {kind}. Correct it."
+                )
+            return value / scale
+
+        return read
+
+    def _check_count(self, what: str, count: int, limit: int) -> None:
+        if count > limit:
+            raise InputError(f"{self.path} has {count:,} {what}, and the limit is {limit}.")
+
+    def _error(self, line: int, message: str) -> InputError:
+        return InputError(f"{self.path}, row {line}: {message}")
+
+
+def _given(person: _Participant, measure: str) -> list[_Score]:
+    own = (score for (name, _), score in person.scores.items() if name == measure)
+    return [score for score in own if score.text.casefold() not in _MISSING]

@@ -1,0 +1,1 @@
+"""Means, contrasts, the mixed ANOVA and power, on plain arrays."""

@@ -1,0 +1,53 @@
+"""Means in which every group counts equally, so that every old sequence does too."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+NO_VARIANCE = 1e-20  # what rounding leaves of a sum of squares that is zero
+
+
+class Means(NamedTuple):
+    """`value` and `se` have the shape of one participant's scores."""
+
+    value: np.ndarray
+    se: np.ndarray  # NaN for a single participant
+    df: int
+
+    @property
+    def margin(self) -> np.ndarray:
+        """Half the width of the 95% interval."""
+        return special.stdtrit(self.df, 0.975) * self.se
+
+    @property
+    def p(self) -> np.ndarray:
+        """Two-sided, against a mean of zero. NaN where nobody differs."""
+        se = np.where(self.se**2 > NO_VARIANCE, self.se, np.nan)
+        return 2 * special.stdtr(self.df, -np.abs(self.value) / se)
+
+
+def weights(groups: np.ndarray) -> np.ndarray:
+    """Each participant's share of the mean of the group means."""
+    _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    return 1 / (len(sizes) * sizes[member])
+
+
+def residuals(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, int]:
+    """Scores (participants, ...) less their group's mean, and the degrees of freedom left."""
+    names, member = np.unique(groups, return_inverse=True)
+    centres = np.array([scores[member == index].mean(axis=0) for index in range(len(names))])
+    return scores - centres[member], len(scores) - len(names)
+
+
+def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
+    """Of scores (participants, ...), with the variance pooled within groups, as emmeans gives them.
+
+    Where no group has a second member there is no such variance, and the groups are ignored.
+    """
+    if groups is None or len(np.unique(groups)) == len(scores):
+        groups = np.zeros(len(scores))
+    share = weights(groups)
+    left, df = residuals(scores, groups)
+    variance = np.square(left).sum(axis=0) / (df or np.nan)
+    return Means(np.tensordot(share, scores, 1), np.sqrt(variance * (share @ share)), df)

@@ -1,3 +1,171 @@
+"""`rsrn analyze`, `rsrn compare` and `rsrn power`."""
+
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
+from typer import Argument, Option
+
+from engine.errors import InputError
+from simulator.cli.console import print_table, progress
+from simulator.cli.options import (
+    OutOption,
+    SchedulerOption,
+    WorkersOption,
+    assignments,
+    swept_values,
+)
+
+if TYPE_CHECKING:
+    from analysis.documents import Document
 
 commands = typer.Typer()
+
+Interrupted = Annotated[
+    bool,
+    Option(
+        "--include-interrupted",
+        help="Also use sessions that were interrupted after the learning phase and then finished.",
+    ),
+]
+Seed = Annotated[int, Option(help="Decides every random draw.")]
+_DATA = "A study folder, or a table of scores (CSV or .xlsx)."
+
+
+@commands.command()
+def analyze(
+    data: Annotated[Path, Argument(metavar="DATA", help=_DATA)],
+    out: OutOption = None,
+    include_interrupted: Interrupted = False,
+) -> None:
+    """Statistics, figures and draft paragraphs for an experiment."""
+    from analysis.experiment.report import analyze
+    from analysis.scores.sources import open_scores
+
+    with _results(out, data, "analysis") as folder:
+        analysis = analyze(open_scores(data, include_interrupted))
+        analysis.write(folder)
+    _show(analysis.document, folder)
+
+
+@commands.command()
+def compare(
+    data: Annotated[
+        Path | None, Argument(metavar="[DATA]", help=f"{_DATA} By default, published results.")
+    ] = None,
+    out: OutOption = None,
+    fit: Annotated[
+        bool, Option("--fit", help="Search the mapping and settings, and judge against rivals.")
+    ] = False,
+    mapping: Annotated[
+        float | None, Option(help="Epochs a presentation. By default 7.5, beside 1.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the model.")
+    ] = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=A,B,C", help="Values for --fit to try, instead of its own."),
+    ] = None,
+    networks: Annotated[
+        int | None, Option(help="Networks in each condition. By default 100.")
+    ] = None,
+    condition: Annotated[
+        str | None, Option(help="Whom to compare, where the data has several conditions.")
+    ] = None,
+    include_interrupted: Interrupted = False,
+    seed: Seed = 1,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Humans against the model."""
+    if data is None and (fit or condition or include_interrupted):
+        raise InputError(
+            "--fit, --condition and --include-interrupted need participants. "
+            "Give a study folder or a table of scores."
+        )
+    if sweep and not fit:
+        raise InputError("--sweep lists values for a fit to try. Add --fit.")
+    from analysis.comparison import fitting, people, published
+    from analysis.comparison.model import Model, Runner
+    from analysis.scores.sources import open_scores
+    from engine import Workers
+
+    given = _given(mapping=mapping, networks=networks, seed=seed)
+    model = Model(settings=assignments("--set", settings), **given)
+    tried = swept_values("--sweep", sweep)
+    with (
+        _results(out, data, "comparison") as folder,
+        Workers(workers, scheduler) as pool,
+        progress("Networks") as show_progress,
+    ):
+        runner = Runner(pool, show_progress)
+        result: people.Comparison | published.Published
+        if data is None:
+            result = published.compare_published(model, runner)
+        else:
+            searched = (tried or fitting.SWEEP) if fit else None
+            dataset = open_scores(data, include_interrupted)
+            result = people.compare(dataset, model, runner, condition, searched)
+        result.write(folder)
+    _show(result.document, folder)
+
+
+def _effect(meaning: str) -> Any:
+    return Option(help=f"{meaning}, as a proportion. By default, the paper's.")
+
+
+@commands.command()
+def power(
+    drop: Annotated[float | None, _effect("The drop in old recall")] = None,
+    rise: Annotated[float | None, _effect("The rise that follows")] = None,
+    attrition: Annotated[float | None, _effect("Recruits who are lost")] = None,
+    drop_sd: Annotated[float | None, _effect("The SD of one participant's drop")] = None,
+    rise_sd: Annotated[float | None, _effect("The SD of one participant's rise")] = None,
+    groups: Annotated[int | None, Option(help="Test orders. By default 4.")] = None,
+    alpha: Annotated[float | None, Option(help="Two-sided. By default 0.05.")] = None,
+    up_to: Annotated[
+        int | None, Option(help="The most recruits to try. By default, enough for the effects.")
+    ] = None,
+    simulations: Annotated[
+        int | None, Option(help="Studies of each size. By default 4000.")
+    ] = None,
+    seed: Seed = 1,
+    out: OutOption = None,
+) -> None:
+    """Power of the drop and rise tests against sample size."""
+    from analysis.statistics.power import Plan, simulate_power
+
+    effects = _given(drop=drop, rise=rise, attrition=attrition, drop_sd=drop_sd, rise_sd=rise_sd)
+    design = _given(groups=groups, alpha=alpha, up_to=up_to, simulations=simulations, seed=seed)
+    plan = Plan(**effects, **design)
+    with _results(out, None, "power") as folder, progress("Sample sizes") as show_progress:
+        result = simulate_power(plan, show_progress)
+        result.write(folder)
+    _show(result.document, folder)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _results(out: Path | None, data: Path | None, kind: str) -> AbstractContextManager[Path]:
+    from analysis.folders import results_folder, unused
+
+    name = f"{data.resolve().stem}-{kind}" if data else kind
+    return results_folder(out or unused(Path("results", name)))
+
+
+def _show(document: "Document", folder: Path) -> None:
+    from analysis.documents import Table
+
+    for notice in document.notices:
+        print(notice, end="\n\n")
+    for part in (part for each in document.sections if each.headline for part in each.parts):
+        if isinstance(part, Table):
+            print_table(part.headings, part.rows)
+            print(part.note, end="\n\n")
+        elif isinstance(part, str):
+            print(part, end="\n\n")
+    print(f"The full report is {folder / 'report.html'}")

@@ -1,0 +1,1 @@
+"""Humans against the model: `rsrn compare`."""

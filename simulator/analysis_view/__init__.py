@@ -1,0 +1,1 @@
+"""The Analysis view: a study or a table, its statistics, and the model beside it."""

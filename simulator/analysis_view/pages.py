@@ -1,0 +1,62 @@
+"""A report's sections: a list to choose from, and the chosen one's figure and text."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QListWidget, QSplitter, QTextBrowser, QWidget
+
+from simulator.analysis_view.workspace import Page
+from simulator.widgets.figure_view import FigureView
+from simulator.widgets.parts import row
+
+
+class Pages(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._pages: list[Page] = []
+        self.titles = QListWidget()
+        self.titles.setWordWrap(True)
+        self.titles.setSpacing(3)
+        self.titles.setFixedWidth(160)
+        self.titles.setAccessibleName("Sections")
+        self.titles.currentRowChanged.connect(self._turn_to)
+        self.figure = FigureView("Drawing…")
+        self.text = QTextBrowser(openLinks=False)
+        self._splitter = QSplitter(childrenCollapsible=False)
+        self._splitter.addWidget(self.figure)
+        self._splitter.addWidget(self.text)
+        self.setLayout(row(self.titles, self._splitter, margin=6))
+
+    def show_pages(self, pages: list[Page], title: str | None = None) -> None:
+        """At the page of that title, or else at the one that is open."""
+        current = self.titles.currentItem()
+        title, titles = (
+            title or (current.text() if current else None),
+            [page.title for page in pages],
+        )
+        self._pages = pages
+        with QSignalBlocker(self.titles):
+            self.titles.clear()
+            self.titles.addItems(titles)
+        self.titles.show()
+        self.titles.setCurrentRow(titles.index(title) if title in titles else 0)
+
+    def show_message(self, message: str) -> None:
+        self._pages = []
+        self.titles.clear()
+        self.titles.hide()
+        self._show_figure(Page("", "", None))
+        self.text.setPlainText(message)
+
+    def _turn_to(self, index: int) -> None:
+        if index >= 0 and self._pages:
+            self._show_figure(self._pages[index])
+            self.text.setHtml(self._pages[index].html)
+
+    def _show_figure(self, page: Page) -> None:
+        self.figure.setVisible(page.figure is not None)
+        if page.figure:
+            width, height = page.figure.get_size_inches()
+            is_wide = width > 1.5 * height
+            way = Qt.Orientation.Vertical if is_wide else Qt.Orientation.Horizontal
+            self._splitter.setOrientation(way)
+            self._splitter.setSizes([7000, 3000] if is_wide else [4500, 5500])
+        self.figure.show_figure(page.figure)

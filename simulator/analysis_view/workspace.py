@@ -1,0 +1,95 @@
+"""What the Analysis view shows and does, without Qt. Each method is work for another thread."""
+
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from matplotlib.figure import Figure
+
+from analysis.comparison import fitting
+from analysis.comparison.model import Model, Runner
+from analysis.comparison.people import Comparison, compare
+from analysis.comparison.published import Published, compare_published
+from analysis.documents import Plot, Section, Table
+from analysis.experiment.report import Analysis, analyze
+from analysis.folders import results_folder, unused
+from analysis.scores.dataset import Dataset
+from analysis.scores.sources import open_scores
+from engine.workers import Workers
+
+if TYPE_CHECKING:
+    from simulator.tasks import Job
+
+Result = Analysis | Comparison | Published
+
+
+class Page(NamedTuple):
+    title: str
+    html: str
+    figure: Figure | None
+
+
+@dataclass(frozen=True)
+class Shown:
+    result: Result
+    pages: list[Page]
+
+    @classmethod
+    def of(cls, result: Result) -> "Shown":
+        return cls(result, [_page(section) for section in result.document.sections])
+
+
+class Workspace:
+    def __init__(self, workers: int | None = None) -> None:
+        self._workers = Workers(workers)
+        self._runner = Runner(self._workers, spare=4)
+
+    def analysis(self, path: Path, include_interrupted: bool) -> Shown:
+        return Shown.of(analyze(open_scores(path, include_interrupted)))
+
+    def comparison(
+        self, dataset: Dataset | None, condition: str | None, model: Model, fit: bool, job: "Job"
+    ) -> Shown | None:
+        """With the published results if there is no dataset. None if the job was stopped."""
+        runner = self._runner
+        runner.on_progress, runner.stop = job.progress, job.stop
+        try:
+            if dataset is None:
+                return Shown.of(compare_published(model, runner))
+            return Shown.of(
+                compare(dataset, model, runner, condition, fitting.SWEEP if fit else None)
+            )
+        except CancelledError:
+            return None
+
+    def close(self) -> None:
+        self._workers.close()
+
+
+def export(results: dict[str, Result], parent: Path) -> list[Path]:
+    """Each into a new folder of that name, with the files that the commands write."""
+    folders = []
+    for name, result in results.items():
+        with results_folder(unused(parent / name)) as folder:
+            result.write(folder)
+        folders.append(folder)
+    return folders
+
+
+def _page(section: Section) -> Page:
+    plots = [part for part in section.parts if isinstance(part, Plot)]
+    blocks = [_html(part) for part in section.parts if not isinstance(part, Plot)]
+    blocks += [f"<p><i>Figure: {escape(plot.caption)}</i></p>" for plot in plots]
+    return Page(section.title, "".join(blocks), plots[0].draw() if plots else None)
+
+
+def _html(part: str | Table) -> str:
+    if isinstance(part, str):
+        return f"<p>{escape(part)}</p>"
+    head = "".join(f"<th align='left'>{escape(heading)}</th>" for heading in part.headings)
+    rows = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in part.rows)
+    body = "".join(f"<tr>{row}</tr>" for row in (head, *rows))
+    table = f"<table border='1' cellpadding='4' style='border-collapse: collapse'>{body}</table>"
+    return f"{table}<p><i>{escape(part.note)}</i></p>"

@@ -1,5 +1,6 @@
 """The figures that a simulation asks for. Bands are 95% intervals over replications."""
 
+import textwrap
 from collections.abc import Callable, Hashable
 
 import numpy as np
@@ -19,7 +20,7 @@ from engine.outcomes import Outcome
 from engine.results import Results
 
 _MOST_PANELS = 6
-_MOST_SERIES = 8
+_MOST_SERIES = 12
 
 Series = dict[tuple[Hashable, ...], tuple[np.ndarray, Estimate]]
 
@@ -189,9 +190,7 @@ def _add_published(results: Results, axes: Axes, material: str, measure: str, en
     if results.simulation.name == "ab-ac" and measure == "items_correct":
         people = barnes_underwood.RECALLED.get(material)
         epochs = np.array(barnes_underwood.TRIALS) * end / barnes_underwood.TRIALS[-1]
-        label = (
-            "people, Barnes & Underwood (1959), approximate;\n"
-            f"one trial drawn as {end / barnes_underwood.TRIALS[-1]:g} epochs"
-        )
+        mapping = f"One trial is drawn as {end / barnes_underwood.TRIALS[-1]:g} epochs."
+        label = textwrap.fill(f"People: {barnes_underwood.ORIGIN}. {mapping}", 80)
         if people:
             axes.plot(epochs, people, "kD", markerfacecolor="none", label=label)

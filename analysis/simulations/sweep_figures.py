@@ -75,6 +75,7 @@ def _scale(axes: Axes, measure: str) -> None:
         shared.label_measure(axes, measure)
         return
     axes.set_yscale("symlog", linthresh=1)
+    axes.yaxis.set_major_formatter("{x:,g}")
     axes.set(ylabel=shared.LABELS[measure], ylim=(np.nanmin(values) / 2, np.nanmax(values) * 2))
 
 

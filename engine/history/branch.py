@@ -21,6 +21,7 @@ class Branch:
     run: Run  # the present
     checkpoints: list[Run]  # in order, from the very start. Never advanced, so branches share them
     fork: Moment | None = None  # where it left its parent
+    forked_at_update: int | None = None
     reached: dict[Stage, int] = field(default_factory=dict)  # the furthest in each stage
     furthest: int = 0  # in updates
     failure: str = ""  # why it stopped short

@@ -28,6 +28,7 @@ def save_history(history: History, path: Path) -> None:
             {
                 "name": branch.name,
                 "fork": branch.fork,
+                "forked_at_update": branch.forked_at_update,
                 "reached": list(branch.reached.items()),
                 "furthest": branch.furthest,
                 "failure": branch.failure,
@@ -61,6 +62,7 @@ def _branch(fields: dict[str, Any], runs: archive.Arrays) -> Branch:
         present,
         [start, *later],
         fields["fork"] and _moment(*fields["fork"]),
+        fields["forked_at_update"],
         dict(_moment(*each) for each in fields["reached"]),
         int(fields["furthest"]),
         str(fields["failure"]),

@@ -131,7 +131,7 @@ class History:
         """
         parent = self.selected
         run = self._without_future_changes(parent.run)
-        is_fresh = parent.fork == parent.moment and parent.furthest == run.updates
+        is_fresh = parent.forked_at_update == run.updates == parent.furthest
         if not is_fresh and len(self.branches) >= MAX_BRANCHES:
             raise InputError(f"There are {MAX_BRANCHES} branches, the limit. Remove one first.")
         run.change(lesion, **settings)
@@ -139,7 +139,7 @@ class History:
         name = name or _described(lesion, settings)
         name = self._unique(f"{parent.name}, {name}" if is_fresh else name)
         past = [each for each in parent.checkpoints if each.updates < run.updates]
-        branch = Branch(name, run, [*past, run.copy()], Moment.of(run))
+        branch = Branch(name, run, [*past, run.copy()], Moment.of(run), run.updates)
         branch.note_progress(1)
         if is_fresh:
             self.branches.remove(parent)

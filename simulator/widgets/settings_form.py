@@ -85,7 +85,7 @@ class SettingsForm(QWidget):
                 grid.addWidget(heading, grid.rowCount(), 0, 1, 3)
             field = self.fields[each.name] = _Field(each, self)
             name, line = label(each.name.replace("_", " "), wrap=True), grid.rowCount()
-            paper = "Paper" if each.source[0].isdigit() else "Default"
+            paper = "Paper" if each.source.startswith("2004") else "Default"
             source = label(f"{paper}: {_shown(each.default)} ({each.source})", "hint", wrap=True)
             source.setContentsMargins(0, 0, 0, 6)
             for place, widget in enumerate((name, field.editor, field.reset)):

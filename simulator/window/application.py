@@ -17,7 +17,9 @@ def application() -> QApplication:
     # PsychoPy installs PyQt6, which pyqtgraph and matplotlib would otherwise choose.
     os.environ |= {"PYQTGRAPH_QT_LIB": "PySide6", "QT_API": "pyside6"}
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
-    made = QApplication(["rsrn"], organizationName="rsrn-lab", applicationName="rsrn-lab")
+    made = QApplication(["rsrn"])
+    made.setOrganizationName("rsrn-lab")
+    made.setApplicationName("rsrn-lab")
     made.setStyle("Fusion")
     return made
 

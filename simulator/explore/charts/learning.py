@@ -21,14 +21,13 @@ _LINE_COLOURS = 7
 def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
     """A line for each material, from the phase that teaches it up to the present."""
     recorded, rows = snapshot.curves, snapshot.run.materials.rows
-    phases = reversed(list(enumerate(frame.simulation.phases, 1)))
-    first_phase = {name: number for number, phase in phases for name in phase.learn}
+    first_phase = _first_phases(frame)
     x = np.append(_places(frame.axis, snapshot), frame.axis.place(snapshot.moment))
     lines, values = [], {}
     for colour, (name, span) in enumerate(rows.items()):
         scores = (each.summary(span)[measure] for each in (recorded.scores, snapshot.recall.scores))
         values[name] = np.append(*scores)
-        drawn = np.append(recorded.phase, snapshot.run.phase) >= first_phase.get(name, 1)
+        drawn = np.append(recorded.phase, snapshot.run.phase) >= first_phase[name]
         dashes = colour // _LINE_COLOURS % 3
         lines.append(Line(name, x[drawn], values[name][drawn], colour, dashes))
 
@@ -57,7 +56,10 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
     tests = np.searchsorted(x, columns, side="right") - 1
     known = (tests >= 0) & (columns <= frame.axis.place(snapshot.moment))
     values = np.full((len(associations), _MAP_COLUMNS), np.nan, np.float32)
-    values[:, known] = errors[tests[known]].T
+    first_phase = _first_phases(frame)
+    taught_from = np.array([first_phase[each.material] for each in associations])
+    is_taught = recorded.phase[tests[known]] >= taught_from[:, None]
+    values[:, known] = np.where(is_taught, errors[tests[known]].T, np.nan)
 
     def table() -> Iterator[Row]:
         for phase, epoch, counts in zip(recorded.phase, recorded.epoch, errors, strict=True):
@@ -66,7 +68,7 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
 
     def describe(place: float, row: float) -> str:
         column, index = int(place * (_MAP_COLUMNS - 1)), min(int(row), len(associations) - 1)
-        if not known[column]:
+        if np.isnan(values[index, column]):
             return ""
         each = associations[index]
         return (
@@ -85,6 +87,13 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
         heat=Heat(values, 0, snapshot.run.settings.sizes.target_units, "Incorrect units"),
         describe=describe,
     )
+
+
+def _first_phases(frame: Frame) -> dict[str, int]:
+    """When each material is first taught. One that is only ever tested counts from the start."""
+    phases = reversed(list(enumerate(frame.simulation.phases, 1)))
+    taught = {name: number for number, phase in phases for name in phase.learn}
+    return dict.fromkeys(frame.simulation.materials, 1) | taught
 
 
 def _title(snapshot: Snapshot) -> str:

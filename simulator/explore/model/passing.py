@@ -64,8 +64,7 @@ class Passing:
             return "resting"
         if network != self.learner:
             cycles = self.run.settings.reverberations * bool(self.run.settings.sizes.copy_units)
-            origin = f"noise, reverberated {cycles} times" if cycles else "noise"
-            return f"makes a {self.kind} from {origin}"
+            return f"makes a {self.kind}" + (f" in {cycles} reverberations" if cycles else "")
         return {
             "": "ready for its first item",
             "item": "learns a real item",

@@ -190,6 +190,7 @@ class ReplicationsPage(Page):
             for place, text in enumerate(cells):
                 self.table.setItem(line, place, QTableWidgetItem(text))
         self.table.resizeColumnsToContents()
+        self.table.horizontalHeader().setMinimumSectionSize(100)
         self._enable()
 
     def _show_figure(self) -> None:

@@ -1,0 +1,127 @@
+"""Drives the window as a user would, and waits on conditions."""
+
+import time
+
+from PySide6.QtCore import QEvent, QPointF, Qt
+from PySide6.QtGui import QMouseEvent
+from PySide6.QtWidgets import QApplication, QMessageBox
+
+from simulator.explore.model.speeds import SPEEDS
+from simulator.explore.pages.page import Page
+from simulator.widgets import files
+from simulator.window.main_window import MainWindow
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while True:
+        QApplication.processEvents()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        if condition():
+            return
+        assert time.monotonic() < deadline, "The window hangs."
+        time.sleep(0.004)
+
+
+def mouse(widget, *points, pressed=True):
+    """A click, a drag along several points, or with `pressed` false a hover."""
+    kind, none = QEvent.Type, Qt.MouseButton.NoButton
+    events = [(kind.MouseMove, point, none, LEFT if pressed else none) for point in points]
+    if pressed:
+        events[0] = kind.MouseButtonPress, points[0], LEFT, LEFT
+        events.append((kind.MouseButtonRelease, points[-1], LEFT, none))
+    for what, point, button, held in events:
+        here = QPointF(point)
+        modifiers = Qt.KeyboardModifier.NoModifier
+        event = QMouseEvent(what, here, widget.mapToGlobal(here), button, held, modifiers)
+        QApplication.sendEvent(widget, event)
+
+
+class Driver:
+    """`path` and `answer` are what the user gives to the next file dialog and question."""
+
+    def __init__(self, patch):
+        self.path, self.answer, self.questions = None, QMessageBox.StandardButton.Discard, []
+        for name in "to_open", "to_save", "folder":
+            patch.setattr(files, name, lambda *_: self.path)
+        patch.setattr(QMessageBox, "exec", lambda box: self._reply(box))
+        self.window = MainWindow()
+        self.window.resize(1366, 768)
+        self.window.show()
+        wait_until(lambda: self.window.explore)
+        self.explore = self.window.explore
+        self.session, self.document = self.explore.session, self.explore.document
+        self._pages = self.explore.findChildren(Page)
+        self.settle()
+
+    def _reply(self, box):
+        self.questions.append(box.text())
+        return self.answer
+
+    @property
+    def frame(self):
+        return self.session.frame
+
+    @property
+    def run(self):
+        return self.frame.selected.run
+
+    def settle(self):
+        """Until the run rests, and what is on show has caught up with it."""
+        wait_until(
+            lambda: (
+                self.session.is_answered
+                and not self.frame.moving
+                and all(page.is_current for page in self._pages if page.isVisible())
+            )
+        )
+        QApplication.processEvents()
+
+    def press(self, *buttons):
+        for name in buttons:
+            self.explore.transport.buttons[name].click()
+            self.settle()
+
+    def set_speed(self, speed):
+        self.explore.transport.speed.setValue(SPEEDS.index(speed))
+
+    def go_to(self, moment):
+        self.session.do(lambda player: player.go_to(moment))
+        self.settle()
+
+    def show(self, page):
+        self.explore.tabs.setCurrentWidget(page)
+        self.settle()
+        return page
+
+    def show_side(self, tab):
+        if not self.explore.side_button.isChecked():
+            self.explore.side_button.click()
+        self.explore.side_panel.setCurrentWidget(tab)
+        self.settle()
+        return tab
+
+    def choose(self, box, text):
+        assert box.findText(text) >= 0
+        box.setCurrentText(text)
+        box.activated.emit(box.currentIndex())
+        self.settle()
+
+    def menu_entry(self, *texts):
+        menu = self.window.menuBar()
+        for text in texts:
+            action = next(a for a in menu.actions() if a.text().replace("&", "").startswith(text))
+            if menu := action.menu():
+                menu.aboutToShow.emit()
+        return action
+
+    def pick(self, *texts):
+        self.menu_entry(*texts).trigger()
+        self.settle()
+
+    def dispose(self):
+        self.window.shut_down()
+        self.window.deleteLater()
+        wait_until(lambda: True)

@@ -1,0 +1,151 @@
+"""The transport, the timeline, and the views of a run."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtWidgets import QToolTip
+
+import engine
+from engine.history import END, Moment, Stage
+from simulator.explore.model.speeds import FLAT_OUT, NORMAL, SPEEDS
+from tests.window.driver import mouse, wait_until
+from tests.window.test_history import assert_same
+
+
+def test_it_opens_ready_and_plays_the_story_to_the_engines_own_result(app):
+    assert (app.frame.simulation.name, app.run.updates) == ("self-refreshing", 0)
+    assert "Press Play" in app.explore.story.text()
+    app.set_speed(FLAT_OUT)
+    app.press("Play")
+    for snapshot in app.frame.shown:
+        assert_same(snapshot.run, engine.Run(app.frame.simulation, snapshot.name).finish())
+    assert "10 of 10 (with refreshing); 0 of 10 (without" in app.explore.story.text()
+    kept, lost = (view.plot.lines[0].y[-1] for view in app.explore.networks.curves)
+    assert kept < 20 < 300 < lost
+    kinds = [
+        {c.kind for c in each.sheet.chips if c.colour == 0}
+        for each in app.explore.networks.recalled
+    ]
+    assert ["wrong" in each for each in kinds] == [False, True]
+
+
+def test_keys_play_pause_step_and_reset(app, qtbot):
+    def key(name):
+        qtbot.keyClick(app.window, name)
+        app.settle()
+        return app.run.updates
+
+    app.window.activateWindow()
+    wait_until(app.window.isActiveWindow)
+    assert [key(name) for name in "uueb"] == [1, 2, 10, 9]
+    key("p")
+    assert app.frame.moment == Moment(Stage(2, False))
+    assert key("r") == 0
+    key("-")
+    assert app.session.player.speed is SPEEDS[SPEEDS.index(NORMAL) - 1]
+    qtbot.keyClick(app.window, Qt.Key.Key_Space)
+    wait_until(lambda: app.run.updates > 3)
+    assert app.explore.transport.buttons["Play"].text() == "Pause"
+    key(Qt.Key.Key_Space)
+    assert not app.frame.finished
+
+
+def test_the_timeline_goes_back_exactly_and_no_further_than_has_been_reached(app):
+    timeline, then = app.explore.transport.timeline, Moment.epoch(2, 7)
+    app.go_to(then)
+    earlier = app.run
+    app.go_to(Moment.epoch(2, 50))
+    mouse(timeline, QPointF(20, 25), QPointF(timeline.x_of(app.frame.axis.place(then)), 25))
+    wait_until(lambda: app.frame.moment == then and not app.frame.moving)
+    assert_same(app.run, earlier)
+    mouse(timeline, QPointF(timeline.width(), 25))
+    app.settle()
+    assert app.frame.moment == Moment.epoch(2, 50)
+
+
+def test_the_diagram_shows_what_passes_and_in_which_direction(app):
+    diagram = app.explore.networks.diagram
+    app.press("Update")
+    assert (diagram.passing.item, diagram.passing.role(2)) == ("a0 → a1", "resting")
+    assert diagram.passing.wrong(1).sum() > 100
+    for moment, learner in (Moment(Stage(2, False), 50), 2), (Moment.epoch(2, 1), 1):
+        app.go_to(moment)
+        passing = diagram.passing
+        assert (passing.kind, passing.learner) == ("pseudopattern", learner)
+        made, wanted = passing.layers[3 - learner]["output"], passing.layers[learner]["target"]
+        np.testing.assert_allclose(made, wanted, atol=1e-5)
+
+
+def test_a_unit_tells_its_value_and_its_weights_and_can_be_silenced(app):
+    app.press("Epoch")
+    diagram, tab = app.explore.networks.diagram, app.explore.side_panel.unit
+    (x,), (y,) = diagram.cards[0].layers["hidden"][0].centres(np.arange(50) == 12)
+    mouse(diagram, QPointF(x, y), pressed=False)
+    assert f"unit 13<br>hidden {app.run.networks[0].activity.hidden[12]:.3f}" in QToolTip.text()
+    mouse(diagram, QPointF(x, y))
+    app.settle()
+    shown = [row["weight"] for row in tab.plots[0].plot.rows()]
+    np.testing.assert_equal(shown, app.run.networks[0].state()["hidden_weights"][:, 12])
+    tab.lesion_button.click()
+    app.settle()
+    assert np.flatnonzero(app.run.networks[0].state()["hidden_alive"] == 0).tolist() == [12]
+
+
+def test_an_item_a_corrupted_one_and_a_painted_one_reverberate(app):
+    app.go_to(Moment.epoch(2))
+    page = app.show(app.explore.reverberation)
+    page.corruption.setValue(30)
+    app.choose(page.start, "a3 of A")
+    apart = page.pattern.settling.distances[:, 3]
+    assert apart[0] > 0.2 > 0.05 > apart[-1]
+    assert page.pattern.settling.target_resembles.startswith("like a4")
+    wait_until(lambda: page.cycle.value() > 0)
+
+    in_net_1 = page.pattern.settling.inputs
+    app.choose(page.network, "NET 2")
+    assert not np.array_equal(page.pattern.settling.inputs[1], in_net_1[1])
+
+    before = page.pattern.settling.inputs[page.pattern.cycle].copy()
+    points = np.transpose(page.pattern.grids[0].centres(np.arange(100) < 3))
+    mouse(page.pattern, *(QPointF(*point) for point in points))
+    app.settle()
+    before[:3] = before[0] < 0.5
+    np.testing.assert_equal(page.pattern.settling.inputs[0], before)
+
+
+def test_the_attractor_map_holds_still_while_its_basins_change(app):
+    page = app.show(app.explore.attractors)
+
+    def places():
+        return sorted(marker[:3] for marker in page.maps[0].plot.markers)
+
+    at_first = places()
+    assert [bars.heights[-1] for bars in page.shares.plot.bars] == [1, 1, 1]
+    app.go_to(END)
+    assert places() == at_first
+    refreshed, net_2, bare = (bars.heights[:9].sum() for bars in page.shares.plot.bars)
+    assert min(refreshed, net_2) > 0.3 > 0.05 > bare
+
+
+def test_the_error_map_and_the_similarity_matrix_follow_the_run(app):
+    app.go_to(END)
+    page = app.show(app.explore.learning)
+    last = list(page.maps[1].plot.rows())[-20:]
+    errors = app.frame.shown[1].recall.scores.incorrect_units
+    assert [row["incorrect_units"] for row in last] == errors.tolist()
+    app.choose(page.measure, "Items correct")
+    assert page.curves[0].plot.lines[0].y[-1] == 1
+    matrix = app.show(app.explore.hidden_states).matrices[0].plot.heat.values
+    np.testing.assert_allclose(matrix, np.corrcoef(app.run.recall().states.hidden), atol=1e-5)
+
+
+def test_every_built_in_opens_and_plays_on_every_tab(app):
+    tabs = app.explore.tabs
+    for name, title in app.explore.titles.items():
+        app.choose(app.explore.chooser.simulation, title)
+        assert (app.frame.simulation.name, app.run.updates) == (name, 0)
+        app.explore.transport.buttons["Play"].click()
+        wait_until(lambda: app.run.updates)
+        app.go_to(Moment.epoch(1, 3))
+        for index in range(tabs.count() - 1):
+            app.show(tabs.widget(index))
+        assert not app.explore.notice.isVisible(), name

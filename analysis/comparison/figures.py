@@ -45,7 +45,7 @@ def recall_figure(
                 scores = curves.tested(Reading(mapping, rule, condition))[:, index]
                 _draw_model(axes, curves, condition, means(scores))
         _draw_whole_curve(row[2], curves, rule, index)
-        drawing.percent_scale(row[0], f"{names[measure]}: correct (%)")
+        drawing.percent_scale(row[0], f"{names[measure]}\ncorrect (%)")
     _finish(figure, grid, curves, rule, time)
     return figure
 
@@ -58,7 +58,7 @@ def published_figure(curves: ModelCurves, rule: str) -> Figure:
     low, high = 100 * np.array(paper.OLD_RECALL_CHANGES).T
     for axes, mapping in zip(grid[0], curves.model.mappings, strict=False):
         axes.axhline(0, color="0.8", linewidth=0.6)
-        label = "People: derived from the reported statistics"
+        label = "People: derived from the reported statistics (2004)"
         axes.plot(paper.MOMENTS, (low + high) / 2, label=label, markevery=low == high, **PEOPLE)
         axes.vlines(paper.MOMENTS, low, high, "black", linewidth=4)
         for condition in curves.conditions:
@@ -66,10 +66,10 @@ def published_figure(curves: ModelCurves, rule: str) -> Figure:
             _draw_model(axes, curves, condition, means(old - old[:, :1]))
     grid[0, 1].sharey(grid[0, 0])
     grid[0, 0].autoscale(axis="y")
-    grid[0, 0].set_ylabel("Old recall since the first test (points)")
+    grid[0, 0].set_ylabel("Change in old recall since\nthe first test (points)")
     _draw_whole_curve(grid[0, 2], curves, rule, 0)
-    drawing.percent_scale(grid[0, 2], "Old sequences: correct (%)")
-    _finish(figure, grid, curves, rule, drawing.PRESENTATIONS)
+    drawing.percent_scale(grid[0, 2], "Old sequences\ncorrect (%)")
+    _finish(figure, grid, curves, rule, "Presentations")
     return figure
 
 

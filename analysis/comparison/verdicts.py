@@ -58,8 +58,8 @@ def pattern(changes: Means) -> str:
     seen = [name for name, answer in zip(CHANGES, shown(changes), strict=False) if answer]
     unseen = [name for name in CHANGES[: len(changes.value)] if name not in seen]
     if not seen:
-        return "no " + " and no ".join(unseen or ["change"])
-    return f"the {' and the '.join(seen)}" + "".join(f" but no {name}" for name in unseen)
+        return f"no reliable {' or '.join(unseen or ['change'])}"
+    return f"the {' and the '.join(seen)}" + "".join(f" but no reliable {name}" for name in unseen)
 
 
 def dip(curves: ModelCurves) -> str:

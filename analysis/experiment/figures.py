@@ -29,12 +29,12 @@ def recall_figure(statistics: Statistics) -> Figure:
             x, style = drawing.dodged(moments, index, len(samples)), line_style(index)
             _draw_participants(axes, x, sample.recall[measure], style)
             mean = statistics.by_condition[sample.condition][measure].means
-            label = f"Mean{sample.label(', {}')} (n = {len(sample)})"
+            label = f"Mean{sample.label(', {:.25}')} (n = {len(sample)})"
             drawing.draw_means(axes, x, mean, label, style | {"linewidth": 1.8, "markersize": 4.5})
         drawing.percent_scale(axes, f"{MEASURES[measure]}: correct (%)")
     column[-1].set_xlabel(drawing.PRESENTATIONS)
     drawing.mark_moments(column[-1], moments)
-    figure.legend(*column[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    figure.legend(*column[0].get_legend_handles_labels(), loc="outside lower center")
     return figure
 
 

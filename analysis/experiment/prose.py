@@ -93,15 +93,18 @@ def _learning(protocol: Protocol) -> str:
 
 def _final_phase(protocol: Protocol) -> str:
     orders = listed("-".join(map(str, row)) for row in protocol.square)
-    control = " The control condition rested for the length of each presentation instead."
+    control = (
+        " Those in the control condition rested for the length of each presentation instead, and "
+        "recalled only old sequences."
+    )
     return (
         f"After a rest of {protocol.rest_minutes:g} minutes, a new sequence "
         f"({protocol.new_sequence}) was presented {counted(protocol.test_moments[-1], 'time')}."
-        f"{control * protocol.control_group} After presentation {listed(protocol.test_moments)}, "
-        "participants recalled one old sequence and, if they had seen it, the new one, each after "
+        f" After presentation {listed(protocol.test_moments)}, "
+        "participants recalled one old sequence and then the new one, each after "
         f"a sum and {_FEEDBACK[protocol.final_feedback]}. The groups met the old sequences in the "
         f"orders {orders}. The score was the proportion of characters in their correct position, "
-        "the cue not counted."
+        f"the cue not counted.{control * protocol.control_group}"
     )
 
 
@@ -146,11 +149,11 @@ def _changes(old: Inference) -> Iterator[str]:
     for (earlier, later), result in old.contrasts.items():
         span = f"From presentation {earlier} to {later}"
         if isinstance(result, NoTestError):
-            yield f"{span} no test was possible: {result}."
+            yield f"{span}, no test was possible: {result}."
             continue
         direction = "fell" if result.estimate > 0 else "rose"
         verb = direction if result.p < ALPHA else "did not change significantly"
         yield (
-            f"{span} it {verb}: {change_text(result)} points, F(1, {result.df2}) = "
+            f"{span}, recall {verb}: {change_text(result)} points, F(1, {result.df2}) = "
             f"{decimal(result.F)}, p {p_value(result.p, '= ')}, dz = {dz_text(result)}."
         )

@@ -27,10 +27,11 @@ def flow_table(sessions: Sessions) -> Table:
 
 
 def irregular_table(sessions: Sessions) -> Table | str:
-    included = [(each, "") for each in sessions.analysed if each.status != "complete"]
+    left_out = [(each, f"left out: {reason}") for each, reason in sessions.left_out]
+    included = [(each, "analysed") for each in sessions.analysed if each.status != "complete"]
     rows = [
-        [each.participant, each.group, each.condition, each.status, reason or "analysed"]
-        for each, reason in sessions.left_out + included
+        [each.participant, each.group, each.condition, each.status, handling]
+        for each, handling in left_out + included
     ]
     headings = ["Participant", "Group", "Condition", "Status", "Handling"]
     return Table(headings, rows) if rows else "No session was excluded, incomplete or interrupted."

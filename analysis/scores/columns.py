@@ -68,10 +68,14 @@ def _column(heading: str) -> Column | None:
 
 def _header(row: Row, columns: list[Column | None], place: str) -> Header:
     is_long = Column("moment") in columns
+    spelled = ["".join(_words(heading)) for heading in row.cells]
     places: dict[Column, int] = {}
     ignored = []
     for at, (heading, column) in enumerate(zip(row.cells, columns, strict=True)):
-        if column is None or (is_long and column.moment is not None):
+        # Beside a column "participant", one called "id" is something else.
+        proper = column.name.replace("_", "") if column and column.moment is None else None
+        is_namesake = proper in spelled and proper != spelled[at]
+        if column is None or is_namesake or (is_long and column.moment is not None):
             ignored += [heading] if heading else []
         elif places.setdefault(column, at) != at:
             raise InputError(

@@ -75,7 +75,7 @@ class AnalysisView(QWidget):
             "Reports, figures and tables, in new folders.",
         )
         side = framed(
-            column(self.source, self.interrupted, self.conditions, self.controls, margin=10)
+            column(self.source, self.interrupted, self.conditions, self.controls), role=""
         )
         side.setFixedWidth(330)
         bar = row(

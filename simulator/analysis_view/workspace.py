@@ -92,4 +92,4 @@ def _html(part: str | Table) -> str:
     rows = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in part.rows)
     body = "".join(f"<tr>{row}</tr>" for row in (head, *rows))
     table = f"<table border='1' cellpadding='4' style='border-collapse: collapse'>{body}</table>"
-    return f"{table}<p><i>{escape(part.note)}</i></p>"
+    return f"{table}<p style='margin: 4px 0 20px'><i>{escape(part.note)}</i></p>"

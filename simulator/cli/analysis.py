@@ -95,6 +95,8 @@ def compare(
     given = _given(mapping=mapping, networks=networks, seed=seed)
     model = Model(settings=assignments("--set", settings), **given)
     tried = swept_values("--sweep", sweep)
+    if clashing := sorted(tried.keys() & model.settings.keys()):
+        raise InputError(f"{clashing[0]} is given to both --set and --sweep. Keep one.")
     with (
         _results(out, data, "comparison") as folder,
         Workers(workers, scheduler) as pool,

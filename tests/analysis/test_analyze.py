@@ -1,0 +1,167 @@
+import json
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from analysis.documents import Table
+from analysis.experiment import answers
+from analysis.experiment.report import analyze
+from analysis.scores.sources import open_scores
+from human_exp.dry_run import dry_run
+from human_exp.protocol import Protocol
+from human_exp.study import Study
+
+
+def text_of(dataset):
+    parts = [part for section in analyze(dataset).document.sections for part in section.parts]
+    return " ".join(str(part.rows if isinstance(part, Table) else part) for part in parts)
+
+
+def test_a_study_from_logs_to_report(rsrn, study):
+    answer = rsrn("analyze", study)
+    out = Path("results/d-analysis")
+    complete = [each for each in Study(study).sessions() if each.status == "complete"]
+    scores, positions = (pd.read_csv(out / f"{name}.csv") for name in ("scores", "positions"))
+    assert list(scores.participant.unique()) == [each.participant for each in complete]
+    final = positions[positions.phase == "final"]
+    from_positions = final.groupby(["participant", "moment", "material"]).correct.mean().unstack()
+    assert from_positions.to_numpy() == pytest.approx(scores[["new_recall", "old_recall"]].values)
+
+    report = (out / "report.html").read_text(encoding="utf-8")
+    for text in answer.out, report, (out / "recall.svg").read_text(encoding="utf-8"):
+        assert "SYNTHETIC DATA" in text
+    assert scores.synthetic.all() and positions.synthetic.all()
+    assert re.findall(r'(?:src|href)="(.{5})', report) == ["data:"] * 2
+    assert f"which left {len(complete)} for analysis" in report
+    assert "aov_ez" in (out / "analysis.R").read_text()
+
+    assert rsrn("analyze", out / "scores.csv", "--out", "again").status == 0
+    assert Path("again/statistics.json").read_text() == (out / "statistics.json").read_text()
+
+
+def test_earlier_results_are_never_overwritten(rsrn):
+    Study.create("s")
+    assert [rsrn("analyze", "s").status for _ in range(2)] == [0, 0]
+    assert sorted(each.name for each in Path("results").iterdir()) == ["s-analysis", "s-analysis-2"]
+    answer = rsrn("analyze", "s", "--out", "results/s-analysis")
+    assert (answer.status, "not empty" in answer.err) == (2, True)
+
+
+def test_a_study_with_no_session_says_so(rsrn):
+    Study.create("s")
+    assert "No session can be analysed yet" in rsrn("analyze", "s").out
+    assert "no complete session" in rsrn("compare", "s").err
+
+
+def test_cut_off_and_interrupted_sessions_are_listed_and_left_out(study):
+    early, late, resumed = open_scores(study).sessions.analysed[:3]
+    before = len(open_scores(study).sample())
+    for session, kept in (early, 50), (late, -30):
+        session.path.write_bytes(b"".join(session.path.read_bytes().splitlines(True)[:kept]))
+    events = [json.loads(line) for line in resumed.path.read_text().splitlines()]
+    events.insert(-30, {**events[-31], "event": "resumed", "seconds": 60})
+    lines = (json.dumps({**event, "n": number}) + "\n" for number, event in enumerate(events))
+    resumed.path.write_text("".join(lines))
+
+    dataset = open_scores(study)
+    reasons = {session.participant: reason for session, reason in dataset.sessions.left_out}
+    assert len(dataset.sample()) == before - 3
+    assert "finish the learning phase" in reasons[early.participant]
+    assert "finish the final phase" in reasons[late.participant]
+    assert "interruption" in reasons[resumed.participant]
+    assert all(name in text_of(dataset) for name in reasons)
+    assert len(open_scores(study, include_interrupted=True).sample()) == before - 2
+
+
+def test_pilots_never_enter(study):
+    first = open_scores(study).sessions.analysed[0]
+    (study / "pilots").mkdir()
+    pilot = first.path.rename(study / "pilots" / first.path.name)
+    pilot.write_text(re.sub(r'"pilot": ?false', '"pilot":true', pilot.read_text()))
+    assert [each.participant for each in Study(study).sessions(pilots=True)] == [first.participant]
+    dataset = open_scores(study)
+    assert dataset.sessions.started == 15
+    assert first.participant not in dataset.sample().participants
+
+
+def test_real_and_synthetic_sessions_never_mix(rsrn, study):
+    log = open_scores(study).sessions.analysed[0].path
+    log.write_text(re.sub(r'"synthetic": ?true', '"synthetic":false', log.read_text()))
+    answer = rsrn("analyze", study)
+    assert (answer.status, log.name in answer.err) == (2, True)
+
+
+def test_the_analysis_follows_the_protocol(tmp_path):
+    protocol = Protocol(
+        old_sequences=("ABC", "DEFG"),
+        new_sequence="XYZ12",
+        test_moments=(2, 7),
+        square=((1, 2), (2, 1)),
+        control_group=True,
+        character_seconds=0.5,
+    )
+    dataset = open_scores(
+        dry_run(Study.create(tmp_path / "s", protocol), 16, tmp_path / "d").folder
+    )
+    statistics, text = analyze(dataset).statistics.as_json(), text_of(dataset)
+    assert list(statistics["old_recall"]["contrasts"]) == ["2_vs_7"]
+    assert "new_recall" not in statistics["conditions"]["control"]
+    assert "condition:moment" in statistics["between_conditions"]["anova"]
+    for phrase in "2 sequences (ABC, DEFG)", "for 0.5 s", "presented 7 times", "control condition":
+        assert phrase in text
+    assert "W5NGP" not in text
+
+
+@pytest.mark.parametrize(
+    ("rows", "reason"),
+    [
+        (["a,1,1,0.5"], "too few participants"),
+        (["a,1,1,0.5", "b,2,0.75,0.25"], "too few participants"),
+        (["a,1,1,1", "b,1,1,1", "c,2,1,1", "d,2,1,1"], "no variance"),
+        (["a,1,0.3,0.2", "b,1,0.8,0.7", "c,1,0.6,0.5"], "no variance"),
+    ],
+)
+def test_without_a_test_there_are_descriptives_and_a_reason(rsrn, rows, reason):
+    Path("t.csv").write_text("\n".join(["participant,group,old_1,old_5", *rows]))
+    answer = rsrn("analyze", "t.csv", "--out", "out")
+    old = json.loads(Path("out/statistics.json").read_text())["old_recall"]
+    assert (answer.status, old["anova"], old["contrasts"]) == (0, {}, {})
+    assert len(old["marginal_means"]) == 2
+    assert reason in old["not_tested"]["anova"]
+    assert reason in answer.out
+
+
+def test_users_text_stays_text(rsrn):
+    condition = r"<b>$\x$"
+    rows = [f"=A{n},<i>,{condition},1,0.{n}" for n in range(4)]
+    Path("t.csv").write_text("\n".join(["participant,group,condition,old_1,old_5", *rows]))
+    assert rsrn("analyze", "t.csv", "--out", "out").status == 0
+    assert not re.search("<[bi]>", Path("out/report.html").read_text(encoding="utf-8"))
+    assert "\n'=A1," in Path("out/scores.csv").read_text()
+
+
+def test_intrusions_positions_and_recovery_of_known_answers(study):
+    dataset = open_scores(study)
+    session = dataset.sessions.analysed[0]
+    typed = {1: ["5", "T", "G", "P"], 5: ["N", "8", "", "A"]}  # for W5NGP; 8 is also in the new one
+    recalls = [
+        session.recalls[0]._replace(
+            moment=moment, sequence="W5NGP", position=at, answer=key, correct=key == "W5NGP"[at - 1]
+        )
+        for moment, keys in typed.items()
+        for at, key in enumerate(keys, 2)
+    ]
+    sessions = [replace(session, recalls=recalls)]
+    errors = answers.errors_by_source(sessions, dataset.design)
+    assert errors[1] == {"New sequence only": 1}
+    assert errors[5] == dict.fromkeys(answers.ERRORS[1:], 1)
+    assert answers.serial_positions(sessions, "old")[1] == {2: 1, 3: 0, 4: 1, 5: 1}
+    rates = answers.recovery(sessions, "old")
+    assert {name: (rate.occasions, rate.mean.value) for name, rate in rates.items()} == {
+        "next after correct": (2, 0.5),
+        "next after error": (4, 0.25),
+        "any after error": (2, 0.5),
+    }

@@ -1,0 +1,144 @@
+import csv
+import re
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from analysis.scores.sources import open_scores
+from engine.errors import InputError
+from engine.tables import write_csv
+
+MOMENTS = 1, 5, 10
+OLD = {"007": (1, 0.25, 0.75), "7": (0.75, 0.5, 1), "Zoé": (1, 0, 0.5), "p4": (0.5, 0.25, 0.75)}
+GROUPS = dict(zip(OLD, "1212", strict=True))
+HEADER = ["participant", "group", "moment", "old_recall"]
+
+
+def long_rows(show=str):
+    return [
+        [name, GROUPS[name], moment, show(score)]
+        for name, scores in OLD.items()
+        for moment, score in zip(MOMENTS, scores, strict=True)
+    ]
+
+
+def wide_rows(show=str):
+    return [[name, GROUPS[name], *map(show, scores)] for name, scores in OLD.items()]
+
+
+def save(path, rows, encoding="utf-8", **dialect):
+    with path.open("w", newline="", encoding=encoding) as file:
+        csv.writer(file, **dialect).writerows(rows)
+    return path
+
+
+def assert_reads_right(path):
+    dataset = open_scores(path)
+    (sample,) = dataset.samples
+    assert dataset.design.moments == MOMENTS
+    assert dict(zip(sample.participants, map(tuple, sample.old), strict=True)) == OLD
+    assert dict(zip(sample.participants, sample.groups, strict=True)) == GROUPS
+
+
+SPELLINGS = [str, lambda x: str(x).replace(".", ","), lambda x: 100 * x, lambda x: f"{100 * x:g} %"]
+FORMS = [
+    (HEADER, long_rows),
+    (["Subject ID", " GROUP", "Presentations", "Old recall"], long_rows),
+    (["ID", "Group", "old_1", "Old 5", "OLD_RECALL.10"], wide_rows),
+    (["participant", "order", "1", "5", "10"], wide_rows),
+]
+
+
+@given(
+    form=st.sampled_from(FORMS),
+    show=st.sampled_from(SPELLINGS),
+    separator=st.sampled_from(",;\t|"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    above=st.sampled_from([[], [["Scores of group A"], []]]),
+    order=st.randoms(),
+)
+def test_however_it_is_saved(tmp_path_factory, form, show, separator, encoding, above, order):
+    rows = [*form[1](show), [], ["", "", ""]]
+    order.shuffle(rows)
+    path = tmp_path_factory.mktemp("table") / "scores.csv"
+    assert_reads_right(save(path, [*above, form[0], *rows], encoding, delimiter=separator))
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["Experiment 1"], [], [None, *HEADER], *([None, *r] for r in long_rows(float))]:
+        book.active.append(row)
+    book.save(tmp_path / "scores.xlsx")
+    assert_reads_right(tmp_path / "scores.xlsx")
+
+
+def test_other_columns_are_named_in_a_note(tmp_path):
+    rows = [[number, *row, 20] for number, row in enumerate(long_rows())]
+    path = save(tmp_path / "scores.csv", [["id", *HEADER, "age"], *rows])
+    assert_reads_right(path)
+    assert open_scores(path).notes == ("Columns not used: id and age.",)
+
+
+def test_written_scores_read_back(tmp_path):
+    dataset = open_scores(Path(__file__).parents[1] / "samples" / "scores.csv")
+    write_csv(tmp_path / "again.csv", reversed(list(dataset.rows())))
+    again = open_scores(tmp_path / "again.csv")
+    assert again.synthetic
+    assert [each.condition for each in again.samples] == ["interference", "control"]
+    for first, second in zip(dataset.samples, again.samples, strict=True):
+        np.testing.assert_array_equal(first.scores, second.scores[::-1])
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (["7", 2, 1, 0.5], "row 6: participant 7 already has moment 1 in row 5"),
+        (["P4", 2, 5, 0.5], "row 12: participant P4 already has moment 5 in row 6"),
+        (["7", 2, 5, ""], "row 6: participant 7 has no old_recall at moment 5"),
+        (["7", 2, 5, "NA"], "row 6: participant 7 has no old_recall at moment 5"),
+        ([], "row 5: participant 7 has no old_recall at moment 5"),
+        (["7", 2, 5, 1.25], "row 6: old_recall is 1.25 in a column of proportions"),
+        (["7", 2, 5, 50], "row 6: old_recall is 50 in a column of proportions"),
+        (["7", 2, 5, -0.25], "row 6: old_recall is -0.25"),
+        (["7", 2, 5, "inf"], "row 6: old_recall is 'inf', not a number"),
+        (["7", 2, 50, 0.5], "row 6: only 1 of 4 participants has moment 50"),
+        (["7", 2, "five", 0.5], "row 6: the moment is 'five'"),
+        (["7", 1, 5, 0.5], "row 6: participant 7 is in group 1 here and in group 2 in row 5"),
+        (["", 2, 5, 0.5], "row 6: the participant is missing"),
+        (["7", 2, 5, 0, 5], "row 6: there are 5 cells under 4 headings"),
+    ],
+)
+def test_a_doubtful_score_is_named_by_row(tmp_path, row, message):
+    rows = long_rows()
+    rows[4] = row
+    with pytest.raises(InputError, match=message):
+        open_scores(save(tmp_path / "scores.csv", [HEADER, *rows]))
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([], "is empty"),
+        ([HEADER], "a header and no scores"),
+        ([["W5NGP"], ["ZH5RB"]], "no header of scores"),
+        ([HEADER[:3], *(row[:3] for row in long_rows())], "no old_recall column"),
+        ([[*HEADER, "new_recal"], *long_rows()], "Did you mean 'new_recall'"),
+        ([[*HEADER, "Old Recall"], *long_rows()], "both the old_recall column"),
+        ([HEADER, *long_rows(lambda x: 4 * x)], "row 2: .* looks like counts"),
+        ([HEADER, *long_rows(lambda x: x if x == 0.5 else 100 * x)], "row 6: .* of percentages"),
+        (
+            [[*HEADER, "synthetic"], *([*row, row[0] == "7"] for row in long_rows())],
+            "row 5 is synthetic and row 2 is real",
+        ),
+        ([HEADER, *([number, number, 1, 1] for number in range(51))], "51 groups"),
+    ],
+)
+def test_a_wrong_table_gets_one_line_and_leaves_nothing(rsrn, rows, message):
+    answer = rsrn("analyze", save(Path("scores.csv"), rows), "--out", "out")
+    assert (answer.status, answer.err.count("\n")) == (2, 1)
+    assert re.search(message, answer.err)
+    assert not Path("out").exists()

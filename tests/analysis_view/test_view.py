@@ -1,0 +1,121 @@
+import multiprocessing
+import threading
+from pathlib import Path
+
+import pytest
+from PySide6.QtCore import Qt
+
+from analysis.comparison import fitting
+from analysis.comparison.published import Published
+from simulator.analysis_view import view as view_module
+from simulator.analysis_view.view import AnalysisView
+from simulator.widgets.parts import Answer
+
+SAMPLE = Path(__file__).parents[1] / "samples" / "scores.csv"
+PATIENCE = 120_000
+
+
+def new_view(qtbot, workers):
+    view = AnalysisView(workers)
+    qtbot.addWidget(view)
+    view.resize(1366, 660)
+    view.show()
+    view.controls.networks.setValue(2)
+    return view
+
+
+@pytest.fixture
+def view(qtbot):
+    view = new_view(qtbot, workers=1)
+    yield view
+    view.shut_down()
+
+
+@pytest.fixture
+def settle(qtbot, view):
+    return lambda: qtbot.waitUntil(lambda: not view.busy, timeout=PATIENCE)
+
+
+def model_curve(view):
+    axes = view.comparison.figure.figure.axes[0]
+    line = next(each for each in axes.lines if each.get_label() == "Model with refreshing")
+    return axes.get_title(), list(line.get_ydata())
+
+
+def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
+    qtbot, view, settle, tmp_path
+):
+    view.open(SAMPLE)
+    settle()
+    assert "SYNTHETIC" in view.source.text()
+    assert "92.2 (3.9)" in view.analysis.text.toPlainText()
+    assert (view.width(), view.height()) == (1366, 660)
+    first = model_curve(view)
+
+    qtbot.keyClick(view.controls.slider, Qt.Key.Key_PageDown)
+    settle()
+    second = model_curve(view)
+    assert second[0] == "1 presentation = 2.5 epochs"
+    assert second[1] != first[1]
+
+    view.controls.settings.fields["pseudopatterns"].editor.setValue(0)
+    settle()
+    assert model_curve(view)[1][-1] < second[1][-1] - 30
+
+    view.export(tmp_path)
+    settle()
+    assert (tmp_path / "scores-analysis" / "statistics.json").exists()
+    assert "pseudopatterns = 0" in (tmp_path / "scores-comparison" / "comparison.csv").read_text()
+    assert "Exported" in view.status.text()
+
+
+def test_a_bad_file_leaves_what_was_shown(qtbot, view, settle, tmp_path):
+    view.show_published()
+    settle()
+    assert not view.fit_button.isEnabled()
+    (tmp_path / "bad.csv").write_text("participant,group,old_1\n<b>,1,")
+    view.open(tmp_path / "bad.csv")
+    settle()
+    assert "row 2: participant <b> has no old_recall" in view.error.text()
+    assert isinstance(view.results["comparison"], Published)
+    qtbot.waitUntil(lambda: view.comparison.figure.image is not None, timeout=PATIENCE)
+
+
+def test_no_stale_curve_stays_after_a_refusal_or_a_stop(qtbot, view, settle):
+    view.open(SAMPLE)
+    settle()
+    view.conditions.setCurrentText("control")
+    settle()
+    assert "learned no new sequence" in view.comparison.text.toPlainText()
+    assert "comparison" not in view.results
+
+    view.controls.networks.setValue(5000)
+    view.conditions.setCurrentText("interference")
+    qtbot.waitUntil(view.stop_button.isVisible, timeout=PATIENCE)
+    view.stop_button.click()
+    settle()
+    assert "Stopped" in view.comparison.text.toPlainText()
+
+
+def test_a_fit_is_shown_and_not_closed_unasked(view, settle, monkeypatch):
+    monkeypatch.setattr(fitting, "SWEEP", {"pseudopatterns": [3, 10]})
+    monkeypatch.setattr(view_module, "ask", lambda *arguments: Answer.Cancel)
+    view.open(SAMPLE)
+    settle()
+    assert view.can_close()
+    view.fit_button.click()
+    settle()
+    assert "Monotonic decline" in view.comparison.text.toPlainText()
+    assert not view.can_close()
+
+
+def test_shutting_down_in_mid_run_leaves_no_thread_or_process(qtbot):
+    threads, processes = set(threading.enumerate()), set(multiprocessing.active_children())
+    view = new_view(qtbot, workers=2)
+    view.controls.networks.setValue(5000)
+    view.show_published()
+    qtbot.waitUntil(lambda: view.progress.value() > 0, timeout=PATIENCE)
+    assert set(multiprocessing.active_children()) > processes
+    view.shut_down()
+    assert set(multiprocessing.active_children()) <= processes
+    qtbot.waitUntil(lambda: set(threading.enumerate()) <= threads, timeout=PATIENCE)

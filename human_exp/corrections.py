@@ -14,37 +14,34 @@ from human_exp.study import Study
 OTHER_COPIES = "Merge this folder into its other copies to erase them too, and delete old exports."
 
 
-def files_of(study: Study, participant: str) -> list[Path]:
-    """All that the study holds on a participant."""
-    logs = study.log_path(participant), study.log_path(participant, pilot=True)
-    paths = [*logs, records.record_path(study, participant)]
-    drafts = [path.with_suffix(".part") for path in paths]
-    return [path for path in paths + drafts if path.exists()]
+def check_withdrawable(study: Study, participant: str, *, pilot: bool = False) -> None:
+    if _files_of(study, participant, pilot):
+        return
+    if study.log_path(participant, pilot=True).exists():
+        raise StudyError(f"{participant} is only a pilot. Add --pilot to delete that.")
+    if study.ledger.has_withdrawn(participant):
+        raise StudyError(f"{participant} has already been withdrawn.")
+    raise StudyError(
+        f"{study.folder} has no participant {participant}. Check the ID, or merge first."
+    )
 
 
-def check_withdrawable(study: Study, participant: str) -> None:
-    if not files_of(study, participant):
-        raise StudyError(
-            f"{participant} has already been withdrawn."
-            if study.ledger.has_withdrawn(participant)
-            else f"{study.folder} has no participant {participant}. Check the ID, or merge first."
-        )
+def withdraw(study: Study, participant: str, *, pilot: bool = False) -> None:
+    """Deletes the participant's data for good. The ledger keeps a count, and bars its return.
 
-
-def withdraw(study: Study, participant: str) -> None:
-    """Deletes the participant's data for good. The ledger keeps a count, and bars its return."""
-    check_withdrawable(study, participant)
+    A pilot is not counted, and is not the same person as a participant who has the same ID.
+    """
+    check_withdrawable(study, participant, pilot=pilot)
     with study.lock(participant):
-        log = study.session(participant)
+        log = study.session(participant, pilot=pilot)
         session = log.id if log else None
-        if files_of(study, participant) != [study.log_path(participant, pilot=True)]:
-            token = identifiers.token(participant)
-            study.enter("withdrawn", token=token, session=session)
-        erase(study, participant, session)
+        if not pilot:
+            study.enter("withdrawn", token=identifiers.token(participant), session=session)
+        erase(study, participant, session, pilot=pilot)
 
 
-def erase(study: Study, participant: str, session: str | None) -> None:
-    for path in files_of(study, participant):
+def erase(study: Study, participant: str, session: str | None, *, pilot: bool = False) -> None:
+    for path in _files_of(study, participant, pilot):
         path.unlink()
     if session:
         rescue_path(session).unlink(missing_ok=True)
@@ -85,6 +82,13 @@ def amend(study: Study, out: str | Path) -> Study:
     amended.enter("amends", hash=frozen.hash, differences=frozen.differences(edited))
     frozen.restore(study.folder)
     return amended
+
+
+def _files_of(study: Study, participant: str, pilot: bool) -> list[Path]:
+    paths = [study.log_path(participant, pilot=pilot)]
+    paths += [] if pilot else [records.record_path(study, participant)]
+    drafts = [path.with_suffix(".part") for path in paths]
+    return [path for path in paths + drafts if path.exists()]
 
 
 def _existing(study: Study, participant: str) -> Session:

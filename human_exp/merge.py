@@ -131,7 +131,8 @@ def _check_ids(fullest: dict[str, _Copy], withdrawn_tokens: set[str]) -> None:
 def _withdrawn_logs(study: Study, withdrawn: set[str]) -> list[Session]:
     kept = {session.path for session in study.sessions() if session.id not in withdrawn}
     paths = journal.files(study.folder / "sessions")
-    return [read_session(path) for path in paths if path not in kept]
+    others = (read_session(path) for path in paths if path not in kept)
+    return [session for session in others if session.id in withdrawn]
 
 
 def _bring_logs(target: Study, fullest: dict[str, _Copy], merged: Merged) -> None:

@@ -1,5 +1,6 @@
 """The PsychoPy window. PsychoPy is slow to import and needs a display, so it is imported late."""
 
+import gc
 import math
 from collections import deque
 from collections.abc import Iterator
@@ -56,6 +57,7 @@ def open_screen(
         autoLog=False,
         title="RSRN Lab session",
     )
+    gc.freeze()  # a collection that went through all of PsychoPy's objects would delay a frame
     try:
         yield PsychopyScreen(window, protocol, number)
     finally:
@@ -78,6 +80,7 @@ class PsychopyScreen:
         self._stimulus = lru_cache(maxsize=200)(self._make_stimulus)
         self._due = -math.inf
         self._keys: deque[Key] = deque()
+        self._just_released: int | None = None
         self._commands = {
             key.RETURN: ENTER,
             key.NUM_ENTER: ENTER,
@@ -85,7 +88,10 @@ class PsychopyScreen:
             key.ESCAPE: ESCAPE,
         }
         window.winHandle.push_handlers(
-            on_text=self._on_text, on_key_press=self._on_key_press, on_close=self._on_close
+            on_text=self._on_text,
+            on_key_press=self._on_key_press,
+            on_key_release=self._on_key_release,
+            on_close=self._on_close,
         )
         window.winHandle.activate()
 
@@ -115,7 +121,7 @@ class PsychopyScreen:
 
     def next_key(self, timeout: float) -> Key | None:
         deadline = self.now() + timeout
-        self.window.winHandle.dispatch_events()
+        self._dispatch()
         while not self._keys and self.now() < deadline:
             self._poll()
         return self._keys.popleft() if self._keys else None
@@ -153,18 +159,28 @@ class PsychopyScreen:
     def _poll(self) -> None:
         """Keys are stamped when they are dispatched, so never wait long without dispatching."""
         self._core.wait(_POLL_SECONDS, hogCPUperiod=0)
+        self._dispatch()
+
+    def _dispatch(self) -> None:
+        self._just_released = None
         self.window.winHandle.dispatch_events()
 
-    # Characters come from on_text, which follows the keyboard's layout. Commands come from
-    # on_key_press, which a held key does not repeat. True keeps both from PsychoPy's own buffer.
+    # Characters come from on_text, which follows the keyboard's layout, and commands from
+    # on_key_press. Returning True keeps both out of PsychoPy's own buffer.
     def _on_text(self, text: str) -> bool:
         self._keys.extend(Key(c.upper()[0], self.now()) for c in text if c.isprintable())
         return True
 
     def _on_key_press(self, symbol: int, modifiers: int) -> bool:
-        if symbol in self._commands:
-            self._keys.append(Key(self._commands[symbol], self.now()))
+        # X repeats a held key as a release and a press that arrive together. Others send no press.
+        repeated, self._just_released = symbol == self._just_released, None
+        command = self._commands.get(symbol)
+        if command and (command == BACKSPACE or not repeated):
+            self._keys.append(Key(command, self.now()))
         return True
+
+    def _on_key_release(self, symbol: int, modifiers: int) -> None:
+        self._just_released = symbol
 
     def _on_close(self) -> bool:
         self._keys.append(Key(ESCAPE, self.now()))

@@ -180,17 +180,18 @@ def withdraw(
     folder: Folder,
     participant: Participant,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
+    pilot: Annotated[bool, typer.Option("--pilot", help="Delete this ID's pilot instead.")] = False,
 ) -> None:
     """Delete a participant's data for good, leaving only a count."""
     from human_exp import corrections
     from human_exp.study import Study
 
     study = Study(folder)
-    corrections.check_withdrawable(study, participant)
+    corrections.check_withdrawable(study, participant, pilot=pilot)
     if not (yes or typer.confirm(f"Delete all data of {participant} for good?")):
         print("Nothing was deleted.")
         raise typer.Exit(1)
-    corrections.withdraw(study, participant)
+    corrections.withdraw(study, participant, pilot=pilot)
     print(f"Withdrew {participant}. {corrections.OTHER_COPIES}")
 
 

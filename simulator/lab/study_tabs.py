@@ -91,10 +91,11 @@ class StudyTabs(QTabWidget):
             self._perform(lambda study: corrections.rename(study, who, new), f"{who} is now {new}.")
 
     def _withdraw(self) -> None:
-        who = self.sessions.selected().participant
-        if self._confirm(f"Delete all data of {who} for good? Only a count will remain."):
+        chosen = self.sessions.selected()
+        who, pilot = chosen.participant, chosen.pilot
+        if self._confirm(f"Delete {'the pilot' if pilot else 'all data'} of {who} for good?"):
             done = f"Withdrew {who}. {corrections.OTHER_COPIES}"
-            self._perform(lambda study: corrections.withdraw(study, who), done)
+            self._perform(lambda study: corrections.withdraw(study, who, pilot=pilot), done)
 
     def _amend(self) -> None:
         if out := files.folder(self, "Choose an empty folder for the amended study"):

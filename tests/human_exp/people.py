@@ -1,0 +1,83 @@
+"""Scripted stand-ins for people, on the robots' virtual clock."""
+
+from human_exp import journal
+from human_exp.protocol import Protocol
+from human_exp.robots import Robot
+from human_exp.running import run_session
+from human_exp.stage import ENTER
+
+SHORT = Protocol(
+    old_sequences=("W5Z", "AY8"),
+    new_sequence="SQ0M",
+    test_moments=(1, 2),
+    square=((1, 2), (2, 1)),
+    subphase_1_blocks=1,
+    subphase_2_blocks=0,
+    subphase_3_blocks=0,
+    subphase_4_blocks=0,
+)
+_DURATIONS = "character", "term", "interval", "cue", "feedback", "warning", "gap"
+QUICK = SHORT.model_copy(
+    update={f"{name}_seconds": 0.01 for name in _DURATIONS} | {"rest_minutes": 0.001}
+)
+
+
+class Crash(BaseException):
+    pass
+
+
+class Person(Robot):
+    """Always right, unless `script(person, question)` returns other keys to press."""
+
+    def __init__(self, script=lambda person, question: None, think_seconds=1):
+        super().__init__(0)
+        self.script = script
+        self.think_seconds = think_seconds
+        self.recalls = 0
+        self.frames = []
+
+    def describe(self):
+        return {}
+
+    def show(self, frame, seconds=0):
+        self.frames.append(frame)
+        return super().show(frame, seconds)
+
+    def reply(self, question):
+        self.recalls += question.kind == "recall"
+        usual = ["C"] if question.kind == "paused" else [*question.expected, ENTER]
+        return self.script(self, question) or usual
+
+
+def crashing_at(recall):
+    def script(person, question):
+        if question.kind == "recall" and person.recalls == recall:
+            raise Crash
+
+    return Person(script)
+
+
+def sit(study, participant, person=None, **options):
+    """The session, as far as it got."""
+    try:
+        return run_session(study, participant, lambda protocol: person or Person(), **options)
+    except Crash:
+        return study.session(participant, pilot=options.get("pilot", False))
+
+
+def events(session, name=None):
+    return [event for event in journal.read(session.path) if name in (None, event["event"])]
+
+
+def edit(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new, 1), encoding="utf-8")
+
+
+def refused(answer, *words):
+    """A user's mistake: status 2 and one line that has these words."""
+    assert answer.status == 2
+    assert len(answer.err.splitlines()) == 1
+    for word in words:
+        assert word in answer.err

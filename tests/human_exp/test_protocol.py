@@ -1,0 +1,118 @@
+import shutil
+import tomllib
+
+import pytest
+
+from human_exp.protocol import Protocol, declarations
+from human_exp.protocol_files import new_script
+from human_exp.records import read_records
+from human_exp.study import Study
+from tests.human_exp.people import Person, edit, events, refused, sit
+
+
+def test_a_new_study_has_the_papers_protocol(rsrn):
+    assert rsrn("study", "new", "s").status == 0
+    protocol = Study("s").protocol
+    assert protocol == Protocol()
+    for moment in protocol.test_moments:  # a Latin square
+        assert {protocol.tested(group)[moment] for group in (1, 2, 3, 4)} == {
+            "W5NGP",
+            "ZH5RB",
+            "XG8CJ",
+            "QLRK8",
+        }
+    assert "the paper's" in rsrn("study", "protocol", "s").out
+    refused(rsrn("study", "new", "s"), "already exists")
+    refused(rsrn("study", "new", "t", "--language", "de"), "en, fr")
+    refused(rsrn("study", "status", "t"), "not a study")
+
+
+def test_french_and_edited_texts_reach_the_screen(rsrn, tmp_path):
+    rsrn("study", "new", "s", "--language", "fr")
+    edit(tmp_path / "s/texts/fr.toml", "Reposez-vous. ", "Détendez-vous. ")
+    person = Person()
+    sit(Study("s"), "1", person)
+    messages = {frame.message for frame in person.frames}
+    assert "Détendez-vous. L'expérience reprendra d'elle-même." in messages
+    assert messages & set(new_script(Protocol()).texts.values()) == {"Addition"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("gate_minutes =", "gate_minuts =", "Did you mean 'gate_minutes'"),
+        ("gate_minutes = 50.0", "gate_minutes = 50,5", "not valid TOML"),
+        ("gate_minutes = 50.0", "gate_minutes = nan", "gate_minutes should"),
+        ("subphase_4_blocks = 4", "subphase_4_blocks = 1000000", "less than or equal to 100"),
+        ('"W5NGP"', '"W-5"', "letters and digits"),
+        ('"W5NGP"', '"Z5NGP"', "two sequences start with Z"),
+        ("[1, 5, 10, 20]", "[1, 5, 10]", "row 1 of square has 4 entries"),
+        ("[1, 5, 10, 20]", "[1, 10, 5, 20]", "should increase"),
+        ("[1, 5, 10, 20]", "[]", "test_moments should have at least 1"),
+        ("[1, 2, 4, 3]", "[1, 2, 5, 3]", "only 4 old_sequences"),
+        ('final_feedback = "none"', 'final_feedback = "no"', "'correction', 'errors' or 'none'"),
+        ('language = "en"', 'language = "../x"', "language should"),
+        ('language = "en"', 'language = "de"', "de.toml is missing"),
+        ("format = 1", "format = 2", "Upgrade"),
+        ("seed = 1", "", "lacks seed"),
+        ("seed = 1", "seed = " + "[" * 5000, "not valid TOML"),
+        ("seed = 1", "seed = 1" + " " * 300_000, "limit"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_mistake_in_the_protocol_gets_one_line(rsrn, study, old, new, words):
+    edit(study.folder / "protocol.toml", old, new)
+    refused(rsrn("study", "status", study.folder), ".toml", words)
+
+
+@pytest.mark.parametrize("content", [b"", b"\x89PNG\r\n\x1a\n", b"[materials]\nA = ['AB']"])
+def test_a_file_of_another_kind_is_refused(rsrn, study, content):
+    (study.folder / "protocol.toml").write_bytes(content)
+    refused(rsrn("study", "status", study.folder), "protocol.toml")
+
+
+def test_saving_on_windows_and_commenting_are_not_edits(short):
+    session = sit(short, "1")
+    edit(short.folder / "protocol.toml", '"W5Z"', '# mine\n"w 5 z"')
+    for path in short.folder.rglob("*.toml"):
+        path.write_text(path.read_text("utf-8"), encoding="utf-8-sig", newline="\r\n")
+    assert sit(short, "2").protocol_hash == session.protocol_hash == short.script.hash
+
+
+def test_the_first_real_session_freezes_the_protocol(rsrn, short):
+    sit(short, "pilot", pilot=True, speed=10)
+    refused(rsrn("study", "amend", "s", "--out", "s2"), "not frozen")
+    edit(short.folder / "protocol.toml", "rest_minutes = 5.0", "rest_minutes = 4")
+    start = events(sit(short, "1"))[0]
+    assert {"protocol_hash", "seed"} <= start.keys()
+    assert {"rsrn_lab", "python", "system"} <= start["apparatus"].keys()
+
+    edit(short.folder / "protocol.toml", "rest_minutes = 4", "rest_minutes = 3")
+    edit(short.folder / "texts/en.toml", "Mistakes are expected", "Errors are expected")
+    words = "rest_minutes: 4.0 -> 3.0", "Mistakes are", "Errors are", "rsrn study amend"
+    refused(rsrn("session", "s", "--participant", "2"), *words)
+    assert "rest_minutes: 4.0 -> 3.0" in rsrn("study", "status", "s").out
+    assert short.protocol.rest_minutes == 4
+
+    assert rsrn("study", "amend", "s", "--out", "s2").status == 0
+    assert (Study("s2").protocol.rest_minutes, Study("s2").sessions()) == (3, [])
+    assert sit(short, "2").protocol_hash == start["protocol_hash"]
+
+
+def test_the_stored_sample_keeps_opening(pytestconfig, tmp_path):
+    study = Study(shutil.copytree(pytestconfig.rootpath / "tests/samples/study", tmp_path / "s"))
+    assert (study.synthetic, study.withdrawals) == (True, 1)
+    (session,) = study.sessions()
+    assert (session.participant, session.status) == ("robot-study-001", "complete")
+    assert [score.moment for score in session.scores] == [1, 2]
+    assert read_records(study).notes[0].text == "A sample, made by robots."
+
+
+def test_the_manual_lists_every_setting_with_its_source(pytestconfig):
+    manual = (pytestconfig.rootpath / "docs/protocol.md").read_text("utf-8")
+    rows = [line.split(" | ") for line in manual.splitlines() if line.startswith("| `")]
+    listed = {
+        row[0].strip("| `"): (tomllib.loads(f"v = {row[1].strip('`')}")["v"], row[2])
+        for row in rows
+    }
+    assert listed == {s.name: (s.value, s.source) for s in declarations(Protocol())}

@@ -1,0 +1,173 @@
+import gc
+import threading
+
+import pytest
+import shiboken6
+from PySide6.QtCore import QSettings
+from PySide6.QtWidgets import QInputDialog, QPushButton
+
+from human_exp.records import Demographics, read_records
+from human_exp.study import Study
+from simulator.lab import study_tabs, view
+from simulator.widgets import files
+from simulator.widgets.parts import Answer
+from tests.human_exp.people import QUICK, crashing_at, edit, sit
+from tests.human_exp.typist import Typist
+
+
+class Assistant:
+    """Clicks buttons by their text, and answers dialogs with what it has been told."""
+
+    def __init__(self, qtbot, monkeypatch):
+        self.qtbot = qtbot
+        self.view = view.LabView()
+        self.view.show()
+        self.folder, self.answer, self.questions = None, Answer.Yes, []
+        monkeypatch.setattr(files, "folder", lambda parent, title: self.folder)
+        for module in view, study_tabs:
+            monkeypatch.setattr(module, "ask", self._ask)
+
+    def _ask(self, parent, question, answers, default):
+        self.questions.append(question)
+        return self.answer
+
+    def click(self, text, folder=None):
+        self.folder = folder
+        (button,) = (b for b in self.view.findChildren(QPushButton) if b.text() == text)
+        assert button.isEnabled()
+        button.click()
+        self.until(lambda: not (self.view.worker.busy or self.view.reader.busy))
+
+    def until(self, condition):
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=60_000)
+
+
+@pytest.fixture
+def assistant(qtbot, monkeypatch, tmp_path):
+    settings = str(tmp_path / "settings.ini")
+    monkeypatch.setattr(view, "QSettings", lambda: QSettings(settings, QSettings.Format.IniFormat))
+    threads = set(threading.enumerate())
+    made = Assistant(qtbot, monkeypatch)
+    yield made
+    if shiboken6.isValid(made.view):
+        made.view.shut_down()
+        shiboken6.delete(made.view)
+    assert set(threading.enumerate()) <= threads
+
+
+@pytest.fixture
+def study(assistant, tmp_path):
+    made = Study.create(tmp_path / "s", QUICK)
+    assistant.click("Open study…", made.folder)
+    return made
+
+
+def test_create_preview_dry_run_merge_and_export(assistant, tmp_path, monkeypatch):
+    lab = assistant.view
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *a, **k: ("Français", True))
+    monkeypatch.setattr(QInputDialog, "getInt", lambda *a: (2, True))
+    assistant.click("Open study…", tmp_path)
+    assert "not a study" in lab.error.text()
+    assistant.click("New study…", tmp_path / "s")
+    assert ("language", "fr") in [row[:2] for row in lab.tabs.protocol.rows]
+    assert "Addition" in dict(lab.tabs.texts.rows).values()
+    assert lab.minimumSizeHint().width() <= 1366
+    assert lab.minimumSizeHint().height() <= 660
+    assistant.click("Dry run…", tmp_path / "a")
+    assistant.click("Dry run…", tmp_path / "b")
+    assistant.click("Merge…", tmp_path / "a")
+    assert "SYNTHETIC" in lab.summary.text()
+    assert sum(sum(row[2:]) for row in lab.groups.rows) == len(lab.tabs.sessions.rows) == 4
+    assistant.click("Export…", tmp_path / "e")
+    assert (tmp_path / "e/study.xlsx").exists()
+
+    reopened = view.LabView()
+    assistant.until(lambda: reopened.heading.text() == "b")
+    reopened.shut_down()
+
+
+def test_no_session_starts_without_consent_or_with_a_used_id(assistant, study):
+    lab = assistant.view
+    sit(study, "p1"), sit(study, "p2", crashing_at(1))
+    assistant.answer = Answer.No
+    for participant, words in ("", "Enter"), ("9", "consent"), ("P1", "already"), ("P2", ""):
+        lab.form.participant.setText(participant)
+        assistant.click("Start session")
+        assert words in lab.error.text()
+        assert not lab.child.running
+    assert "the same person" in assistant.questions[0]
+
+
+def test_notes_corrections_and_an_edited_protocol(assistant, study, tmp_path, monkeypatch):
+    lab, tabs = assistant.view, assistant.view.tabs
+    sit(study, "1", crashing_at(1))
+    edit(study.folder / "protocol.toml", "seed = 1", "seed = 2")
+    tabs.note.setText("<b>Fire alarm</b>")
+    tabs.note_participant.setText("nobody")
+    assistant.click("Add note")
+    assert "no participant" in lab.error.text()
+    tabs.note_participant.setText("1")
+    assistant.click("Add note")
+    assert (tabs.notes.rows[0].text, tabs.note.text()) == ("<b>Fire alarm</b>", "")
+    assert "seed: 1 -> 2" in lab.problems.text()
+    assistant.click("Amend…", tmp_path / "s2")
+    assert not lab.problems.text()
+
+    tabs.sessions.selectRow(0)
+    assistant.click("Abandon…")
+    assert tabs.sessions.selected().state == "incomplete, abandoned"
+    assert not tabs.resume.isEnabled()
+    monkeypatch.setattr(QInputDialog, "getText", lambda *a: ("01", True))
+    assistant.click("Change ID…")
+    tabs.sessions.selectRow(0)
+    assistant.answer = Answer.Cancel
+    assistant.click("Withdraw…")
+    assert study.session("01")
+    assistant.answer = Answer.Yes
+    assistant.click("Withdraw…")
+    assert (tabs.sessions.rows, tabs.notes.rows) == ([], [])
+    assert "Withdrawn: 1" in lab.summary.text()
+
+
+def test_the_sessions_own_message_is_shown(assistant, study, monkeypatch):
+    monkeypatch.delenv("DISPLAY", raising=False)
+    assistant.click("Check computer")
+    assistant.until(lambda: "screen: FAILED" in assistant.view.error.text())
+    assistant.view.form.participant.setText("1")
+    assistant.view.form.pilot.setChecked(True)
+    assistant.click("Start session")
+    assistant.until(lambda: assistant.view.error.text().startswith("There is no display"))
+
+
+def test_a_session_is_followed_resumed_and_outlives_the_view(
+    assistant, study, display, monkeypatch
+):
+    lab = assistant.view
+    monkeypatch.setenv("DISPLAY", display)
+    typist = Typist(display, study.log_path("007"))
+    lab.form.participant.setText("007")
+    lab.form.consent.setChecked(True)
+    lab.form.age.setValue(23)
+    lab.form.windowed.setChecked(True)
+    assistant.click("Start session")
+    assert read_records(study).consents == {"007": Demographics(age=23)}
+    assert not lab.form.consent.isChecked()
+    assistant.until(lambda: lab.activity.text().startswith("007: instructions"))
+    assistant.until(lambda: typist.events("asked"))
+    lab.child.kill()
+    assistant.until(lambda: "closed unexpectedly" in lab.error.text())
+    assistant.until(lambda: lab.tabs.sessions.rows[0].state == "incomplete, can resume")
+
+    lab.tabs.sessions.selectRow(0)
+    assistant.click("Resume")
+    assistant.answer = Answer.Cancel
+    assert not lab.can_close()
+    assistant.answer = Answer.Close
+    assert lab.can_close()
+    lab.shut_down()
+    shiboken6.delete(lab)
+    gc.collect()
+    typist.confirm_resume()
+    for _, right, _ in typist.questions():
+        typist.answer(right)
+    assert study.session("007").status == "complete"

@@ -200,4 +200,4 @@ class History:
 
 def _described(lesion: Lesion | None, settings: dict[str, Any]) -> str:
     parts = [f"{name} {value}" for name, value in settings.items()]
-    return ", ".join([f"NET {lesion.network} lesioned", *parts] if lesion else parts) or "copy"
+    return ", ".join([f"lesion of NET {lesion.network}", *parts] if lesion else parts) or "copy"

@@ -103,7 +103,7 @@ class ExploreView(QWidget):
         stored = QSettings()
         if state := stored.value("explore/splitter"):
             self._splitter.restoreState(state)
-        self.tabs.setCurrentIndex(int(stored.value("explore/tab", 0)))
+        self.tabs.setCurrentIndex(int(str(stored.value("explore/tab", 0, int))))
         self.side_button.setChecked(bool(stored.value("explore/side_panel", False, bool)))
         self._show_side_panel()
 

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from analysis.style import COLOURS, PAGE_WIDTH, styled
 from engine.errors import InputError
 from engine.tables import write_csv
-from simulator.plots.plot import Axis, Colour, Plot
+from simulator.plots.plot import NAMES_RADIUS, Axis, Colour, Plot
 
 _MOST_TICKS = 45
 
@@ -70,8 +70,8 @@ def _draw_marks(plot: Plot, axes: Axes) -> None:
         colours = [_colour(each) for each in bars.colours]
         face = colours if bars.fill == "solid" else "none"
         hatch = "////" if bars.fill == "hatched" else None
-        look = {"facecolor": face, "edgecolor": colours, "hatch": hatch, "label": bars.label}
-        axes.bar(bars.x, bars.heights, bars.width, None, align="center", data=None, **look)
+        group = axes.bar(bars.x, bars.heights, bars.width, color=face, ec=colours, hatch=hatch)
+        group.set_label(bars.label)
     if paths := plot.paths:
         colours = [_colour(each) for each in paths.colours]
         trails = list(paths.points.swapaxes(0, 1))
@@ -79,7 +79,8 @@ def _draw_marks(plot: Plot, axes: Axes) -> None:
         axes.scatter(paths.points[-1, :, 0], paths.points[-1, :, 1], s=4, c=colours)
     for x, y, label, colour, radius in plot.markers:
         axes.plot(x, y, "o", markersize=2 * radius, color=_colour(colour), fillstyle="none")
-        axes.text(1.17 * x, 1.17 * y, label, color=_colour(colour), ha="center", va="center")
+        place = NAMES_RADIUS * x, NAMES_RADIUS * y
+        axes.text(*place, label, color=_colour(colour), ha="center", va="center")
 
 
 def _ticks(axis: Axis) -> tuple[list[float], list[str]]:

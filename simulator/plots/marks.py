@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QBrush, QFont
+from PySide6.QtGui import QBrush, QColor, QFont, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
-from simulator.plots.plot import Band, Bars, Heat, Line, Marker, Paths, Plot
+from simulator.plots.plot import NAMES_RADIUS, Band, Bars, Heat, Line, Marker, Paths, Plot
 from simulator.widgets import drawing
 from simulator.widgets.theme import Theme
 
@@ -20,7 +20,6 @@ _FILLS = {
     "hollow": Qt.BrushStyle.NoBrush,
     "hatched": Qt.BrushStyle.Dense5Pattern,
 }
-_MOST_NAMED_MARKERS = 44
 _SECONDS_PER_FALL = 5.0
 _COMET = 0.003  # of a fall
 
@@ -76,16 +75,11 @@ class Marks:
         self._used[kind] += 1
         return items[index]
 
-    def _pen(self, colour: Any, width: float, alpha: float = 1, dashes: int = 0) -> Any:
-        pen = drawing.pen(colour, width, alpha, dashes)
-        pen.setCosmetic(True)
-        return pen
-
     def _show_band(self, band: Band) -> None:
         theme = self._theme
         if band.low == band.high:
             line = self._item("instant", 2, lambda: pg.InfiniteLine(label=" "))
-            line.setPen(self._pen(theme.muted, 1, dashes=2))
+            line.setPen(_pen(theme.muted, 1, dashes=2))
             line.setPos(band.low)
             line.label.setFont(self._font)
             line.label.setColor(theme.muted)
@@ -112,7 +106,7 @@ class Marks:
             x=bars.x[drawn],
             height=bars.heights[drawn],
             width=bars.width,
-            pens=[self._pen(colour, 1) for colour in colours],
+            pens=[_pen(colour, 1) for colour in colours],
             brushes=[QBrush(colour, _FILLS[bars.fill]) for colour in colours],
         )
 
@@ -122,33 +116,53 @@ class Marks:
             chosen, colour = np.flatnonzero(colours == index), self._theme.colour(index)
             points = paths.points[:, chosen]
             joined = np.tile(np.arange(steps) < steps - 1, len(chosen))
-            trails = self._item("trails", 0, pg.PlotCurveItem)
-            trails.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+            trails = self._item("trails", 0, lambda: _cached(pg.PlotCurveItem()))
             x, y = points.swapaxes(0, 1).reshape(-1, 2).T
-            trails.setData(x, y, connect=joined, pen=self._pen(colour, 1, 0.15), antialias=True)
+            trails.setData(x, y, connect=joined, pen=_pen(colour, 1, 0.15), antialias=True)
             comets = self._item("comets", 1, pg.PlotCurveItem)
-            comets.setPen(self._pen(colour, 3))
+            comets.setPen(_pen(colour, 3))
             self._falling.append((comets, points, chosen / len(colours)))
         self.animate()
 
     def _show_line(self, line: Line) -> None:
         item = self._item("line", 1, pg.PlotCurveItem)
         colour = self._theme.colour(line.colour)
-        pen = self._pen(colour, *((1, 0.4) if line.faint else (2, 1)), line.dashes)
+        width, alpha = (1, 0.4) if line.faint else (2, 1)
+        pen = _pen(colour, width, alpha, line.dashes)
         item.setData(line.x, line.y, pen=pen, antialias=True, skipFiniteCheck=True)
 
     def _show_markers(self, markers: list[Marker]) -> None:
         colours = [self._theme.colour(marker.colour) for marker in markers]
-        self._item(
-            "markers", 2, lambda: pg.ScatterPlotItem(useCache=False, antialias=True)
-        ).setData(
+        rings = self._item("rings", 2, lambda: _cached(pg.ScatterPlotItem(useCache=False)))
+        rings.setData(
             pos=[marker[:2] for marker in markers],
             size=[2 * marker.radius for marker in markers],
-            pen=[self._pen(colour, 1.4) for colour in colours],
+            pen=[_pen(colour, 1.4) for colour in colours],
             brush=[drawing.pen(colour, alpha=0.18).color() for colour in colours],
+            antialias=True,
         )
-        for marker, colour in zip(markers[:_MOST_NAMED_MARKERS], colours, strict=False):
-            name = self._item("name", 3, lambda: pg.TextItem(anchor=(0.5, 0.5)))
-            name.setFont(self._font)
-            name.setText(marker.label[:12], colour)
-            name.setPos(1.19 * marker.x, 1.19 * marker.y)
+        for marker, colour in zip(markers, colours, strict=True):
+            if marker.label:
+                name = self._item("name", 3, self._new_name)
+                if (name.toPlainText(), name.color) != (marker.label, colour):
+                    name.setText(marker.label, colour)
+                name.setPos(NAMES_RADIUS * marker.x, NAMES_RADIUS * marker.y)
+
+    def _new_name(self) -> pg.TextItem:
+        name = pg.TextItem(anchor=(0.5, 0.5))
+        name.setFont(self._font)
+        _cached(name.textItem)
+        return name
+
+
+def _pen(colour: QColor | str, width: float, alpha: float = 1, dashes: int = 0) -> QPen:
+    """Its width is in pixels, whatever the zoom."""
+    pen = drawing.pen(colour, width, alpha, dashes)
+    pen.setCosmetic(True)
+    return pen
+
+
+def _cached(item: Any) -> Any:
+    """Painted when it changes, and not whenever a comet passes over it."""
+    item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+    return item

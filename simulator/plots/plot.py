@@ -8,7 +8,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 Colour = int | None
+Fill = Literal["solid", "hollow", "hatched"]
 Row = dict[str, Any]
+
+NAMES_RADIUS = 1.2  # times a marker's distance from the origin
 
 
 class Axis(NamedTuple):
@@ -41,7 +44,7 @@ class Bars(NamedTuple):
     heights: np.ndarray
     width: float
     colours: Sequence[Colour]
-    fill: Literal["solid", "hollow", "hatched"]
+    fill: Fill
 
 
 class Paths(NamedTuple):

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QScrollArea,
+    QSlider,
     QWidget,
 )
 
@@ -35,6 +36,15 @@ def button(text: str, action: Callable[[], object], role: str = "", tip: str = "
     made.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     made.setAutoDefault(True)  # Enter presses it, since Space plays and pauses
     made.clicked.connect(lambda: action())
+    return made
+
+
+def slider(name: str, maximum: int, value: int = 0) -> QSlider:
+    made = QSlider(Qt.Orientation.Horizontal)
+    made.setAccessibleName(name)
+    made.setMaximum(maximum)
+    made.setPageStep(max(1, maximum // 10))
+    made.setValue(value)
     return made
 
 

@@ -13,6 +13,7 @@ class Theme:
     name: str
     page: str
     card: str
+    field: str
     rule: str
     ink: str
     muted: str
@@ -32,6 +33,7 @@ LIGHT = Theme(
     name="light",
     page="#F2F4F7",
     card="#FFFFFF",
+    field="#FFFFFF",
     rule="#DCE1E8",
     ink="#1D2733",
     muted="#626E7E",
@@ -46,6 +48,7 @@ DARK = Theme(
     name="dark",
     page="#14181E",
     card="#1E242D",
+    field="#2C3542",
     rule="#343D4A",
     ink="#E4E9F0",
     muted="#97A3B4",
@@ -72,7 +75,7 @@ def apply(theme: Theme) -> None:
     palette = QPalette(QColor(theme.card), QColor(theme.page))
     for colour, roles in {
         theme.ink: (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
-        theme.card: (role.Base, role.Button, role.ToolTipBase),
+        theme.field: (role.Base, role.Button, role.ToolTipBase),
         theme.page: (role.Window, role.AlternateBase),
         theme.accent: (role.Highlight, role.Link, role.Accent),
         theme.on_accent: (role.HighlightedText,),
@@ -84,6 +87,7 @@ def apply(theme: Theme) -> None:
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.muted))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
+    application.setStyleSheet("")  # replacing a sheet is far slower than clearing and setting
     application.setPalette(palette)
     sheet = Template(Path(__file__).with_name("theme.qss").read_text(encoding="utf-8"))
     application.setStyleSheet(sheet.substitute(asdict(theme)))

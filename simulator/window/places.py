@@ -1,5 +1,6 @@
 """The window's places, each loaded in the background when it is first visited."""
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -49,6 +50,7 @@ class Place(QWidget):
             self._task.start(lambda job: self._load())
 
     def _build(self, make: Callable[[], QWidget]) -> None:
+        gc.freeze()  # or each full collection pauses the window to look through the libraries
         self.view = make()
         self._waiting.hide()
         self._layout.addWidget(self.view)

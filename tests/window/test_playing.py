@@ -23,7 +23,7 @@ def test_it_opens_ready_and_plays_the_story_to_the_engines_own_result(app):
     assert kept < 20 < 300 < lost
     kinds = [
         {c.kind for c in each.sheet.chips if c.colour == 0}
-        for each in app.explore.networks.recalled
+        for each in app.explore.networks.recalled.columns
     ]
     assert ["wrong" in each for each in kinds] == [False, True]
 

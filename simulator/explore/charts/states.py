@@ -8,10 +8,11 @@ from engine import attractors
 from engine.attractors import NOWHERE
 from simulator.explore.model.frames import Snapshot
 from simulator.explore.model.probe import Settling
-from simulator.plots.plot import Axis, Band, Bars, Heat, Line, Marker, Paths, Plot, Row
+from simulator.plots.plot import Axis, Band, Bars, Fill, Heat, Line, Marker, Paths, Plot, Row
 
 MOST_STATES_DRAWN = 200
 MOST_HIDDEN_STATES = 400
+_MOST_STATES_NAMED = 44
 _MAP = Axis(-1.32, 1.32)
 
 
@@ -20,7 +21,7 @@ class Landscape:
 
     def __init__(self, snapshot: Snapshot, network: int, cycles: int) -> None:
         run = snapshot.run
-        self.title = f"NET {network}, {snapshot.title.lower()}"
+        self.title = f"NET {network} ({snapshot.phrase})"
         self.reverberates = run.settings.sizes.copy_units > 0
         self.states = attractors.States(run.materials, run.settings.item_units)
         self.colours = [snapshot.colour_of(material) for material in self.states.materials]
@@ -30,12 +31,12 @@ class Landscape:
 def attractor_map(landscape: Landscape) -> Plot:
     states, basins, colours = landscape.states, landscape.basins, landscape.colours
     anchors = states.project(states.codes)
-    largest = np.argsort(-basins.shares, kind="stable")[:MOST_STATES_DRAWN]
+    largest = np.argsort(-basins.shares, kind="stable")
+    names = {at: states.labels[at][:12] for at in largest[:_MOST_STATES_NAMED]}
+    radii = 3 + 14 * np.sqrt(basins.shares)
     markers = [
-        Marker(
-            *anchors[at].tolist(), states.labels[at], colours[at], 3 + 14 * basins.shares[at] ** 0.5
-        )
-        for at in largest
+        Marker(anchors[at, 0], anchors[at, 1], names.get(at, ""), colours[at], radii[at])
+        for at in np.sort(largest[:MOST_STATES_DRAWN])
     ]
 
     def table() -> Iterator[Row]:
@@ -68,7 +69,7 @@ def basin_shares(landscapes: list[Landscape]) -> Plot:
     labels, colours = [*first.states.labels, "none"], [*first.colours, None]
     alike = [each for each in landscapes if each.states.labels == first.states.labels]
     x, width = np.arange(len(labels)), 0.8 / len(alike)
-    fills = "solid", "hollow", "hatched"
+    fills: tuple[Fill, ...] = "solid", "hollow", "hatched"
     bars = [
         Bars(
             each.title,
@@ -144,7 +145,7 @@ def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
 
     ticks = [(index + 0.5, each.item) for index, each in enumerate(associations)]
     return Plot(
-        f"NET {network}, {snapshot.title.lower()}",
+        f"NET {network} ({snapshot.phrase})",
         Axis(0, count, ticks, "Item that is due as input"),
         Axis(count, 0, ticks),
         table,

@@ -14,8 +14,8 @@ def unit_weights(run: Run, unit: Unit) -> list[Plot]:
     """Empty if the run's networks have no such unit."""
     state, number = run.networks[unit.network - 1].state(), unit.number
     lower, upper = state["hidden_weights"], state["output_weights"]
-    units = {"input": len(lower) - 1, "hidden": lower.shape[1]}.get(unit.layer, upper.shape[1])
-    if number >= units:
+    units = {"input": len(lower) - 1, "hidden": lower.shape[1]}
+    if number >= units.get(unit.layer, len(upper.T)):
         return []
     if unit.layer == "input":
         return [_plot("To", "hidden", lower[number])]

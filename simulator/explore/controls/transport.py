@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFrame, QPushButton, QSlider
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QFrame, QPushButton
 
 from engine.history import START
 from simulator.explore.controls.timeline import Timeline
@@ -13,7 +12,7 @@ from simulator.explore.model.player import Player
 from simulator.explore.model.speeds import NORMAL, SPEEDS
 from simulator.explore.model.story import where
 from simulator.explore.session import Session
-from simulator.widgets.parts import button, column, label, row
+from simulator.widgets.parts import button, column, label, row, slider
 
 # A button's text, its menu entry, its key, and what it does.
 _MOVES: tuple[tuple[str, str, str, Callable[[Player], None]], ...] = (
@@ -40,9 +39,8 @@ class Transport(QFrame):
         play, reset, *steps = self.buttons.values()
         play.setFixedSize(96, 36)
 
-        self.speed = QSlider(Qt.Orientation.Horizontal, maximum=len(SPEEDS) - 1, pageStep=1)
+        self.speed = slider("Speed", len(SPEEDS) - 1)
         self.speed.setFixedWidth(130)
-        self.speed.setAccessibleName("Speed")
         self._speed_name, self._where = label(role="hint"), label(role="hint")
         self._speed_name.setFixedWidth(130)
         self._where.setFixedSize(190, 38)
@@ -63,7 +61,7 @@ class Transport(QFrame):
 
     def _add(self, text: str, keys: list[str], act: Callable[[], object]) -> QAction:
         action = QAction(text, self)
-        action.setShortcuts(keys)
+        action.setShortcuts([QKeySequence(key) for key in keys])
         action.triggered.connect(lambda: act())
         self.addAction(action)
         return action

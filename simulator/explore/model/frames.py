@@ -8,11 +8,11 @@ from engine.measures import Curves
 from engine.simulation import Simulation
 from simulator.explore.model.time_axis import TimeAxis
 
-_TITLES = {"refresh": "With refreshing", "none": "Without refreshing"}
+_PHRASES = {"refresh": "with refreshing", "none": "without refreshing"}
 
 
 def title_of(branch_name: str) -> str:
-    return _TITLES.get(branch_name, branch_name)
+    return _PHRASES[branch_name].capitalize() if branch_name in _PHRASES else branch_name
 
 
 class Snapshot:
@@ -20,6 +20,7 @@ class Snapshot:
 
     def __init__(self, branch: Branch) -> None:
         self.name, self.title = branch.name, title_of(branch.name)
+        self.phrase = _PHRASES.get(branch.name, branch.name)  # the title, within a sentence
         self.moment, self.fork, self.failure = branch.moment, branch.fork, branch.failure
         self.run = branch.run.copy()
         self.recall = self.run.recall()

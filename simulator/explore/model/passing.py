@@ -56,6 +56,15 @@ class Passing:
         error = layers["output"] - layers.get("target", layers["output"])
         return np.abs(error) > self.run.settings.criterion
 
+    def silenced(self, network: int) -> np.ndarray:
+        """For each hidden unit, whether it has been lesioned."""
+        run = self.run
+        if not (
+            run.simulation.changes or run.settings.lesion_units
+        ):  # spares a look at the weights
+            return np.zeros(run.settings.hidden_units, bool)
+        return run.networks[network - 1].state()["hidden_alive"] == 0
+
     def is_resting(self, network: int) -> bool:
         return network != self.learner and self.kind not in _GENERATED
 

@@ -23,6 +23,8 @@ class Player:
 
     def __init__(self, history: History) -> None:
         self.speed = NORMAL
+        self._play_until: Moment | None = None
+        self._journey: Iterator[None] | None = None
         self.open(history)
         self.frame = Frame.of(history, self._beside, moving=False)
         self.faults: SimpleQueue[Exception] = SimpleQueue()
@@ -59,8 +61,7 @@ class Player:
         self._owed, self._last_played = 1, time.monotonic()
 
     def pause(self) -> None:
-        self._play_until: Moment | None = None
-        self._journey: Iterator[None] | None = None
+        self._play_until = self._journey = None
 
     def toggle(self) -> None:
         self.pause() if self._moving else self.play()

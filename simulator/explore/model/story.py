@@ -63,7 +63,7 @@ def _outcome(frame: Frame) -> str:
 
 def _recalled(snapshot: Snapshot, materials: list[str]) -> str:
     correct = snapshot.recall.scores.items_correct[snapshot.run.materials.rows_of(materials)]
-    return f"{correct.sum()} of {len(correct)} ({snapshot.title.lower()})"
+    return f"{correct.sum()} of {len(correct)} ({snapshot.phrase})"
 
 
 def _listed(names: list[str] | tuple[str, ...]) -> str:

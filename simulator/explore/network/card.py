@@ -1,5 +1,7 @@
 """One network's layers, laid out and painted on a card."""
 
+from itertools import pairwise
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPolygonF
@@ -55,11 +57,8 @@ class NetworkCard:
         draw_card(painter, area, look.card, look.rule)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(look.page))
-        for lower, upper in ("input", "hidden"), ("hidden", "output"):
-            below, above = (
-                self.span(lower).adjusted(0, -2, 0, 0),
-                self.span(upper).adjusted(0, 0, 0, 2),
-            )
+        connected = self.span("input"), self.span("hidden"), self.span("output")
+        for below, above in pairwise(span.adjusted(0, -2, 0, 2) for span in connected):
             corners = [below.topLeft(), above.bottomLeft(), above.bottomRight(), below.topRight()]
             painter.drawPolygon(QPolygonF(corners))
         painter.setFont(bold(font))
@@ -82,6 +81,7 @@ class NetworkCard:
             for grid in self.layers[layer]:
                 grid.paint(painter, values[layer])
         painter.setOpacity(1)
+        self.layers["hidden"][0].cross_out(painter, passing.silenced(self.number))
         painter.setFont(font)
         room = QRectF(self.area.left() + 66, self.area.top() + 4, self.area.width() - 74, 22)
         write(painter, room, passing.role(self.number), look.muted)

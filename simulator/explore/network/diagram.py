@@ -15,8 +15,6 @@ from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, canvas, pen, small, write
 from simulator.widgets.parts import tooltip
 
-# Patterns pass by the thousand. Showing each would only flicker, so one is held for a while.
-_HOLD_SECONDS = 0.2
 _WORLD, _BETWEEN = 92, 116  # pixels
 
 
@@ -38,7 +36,6 @@ class NetworkDiagram(QWidget):
         self.cards: list[NetworkCard] = []
         self.chosen: Unit | None = None
         self._frame: Frame | None = None
-        self._shown_at = 0.0
         self._arrows: list[_Arrow] = []
         self._backdrop, self._backdrop_key = QPixmap(), object()
         self._picture: QPixmap | None = None
@@ -48,15 +45,16 @@ class NetworkDiagram(QWidget):
         self.setMinimumSize(640, 200)
 
     def show_frame(self, frame: Frame) -> None:
-        if frame.moving and time.monotonic() - self._shown_at < _HOLD_SECONDS:
-            for arrow in self._arrows:
-                if arrow.is_in_use:
-                    ends = QRectF(arrow.line.p1(), arrow.line.p2()).normalized()
-                    self.update(ends.adjusted(-5, -5, 5, 5).toRect())
-            return
-        self._frame, self._shown_at = frame, time.monotonic()
+        self._frame = frame
         self.passing, self._picture = Passing.of(frame.selected.run), None
         self.update()
+
+    def animate(self) -> None:
+        """Move the dots along the pathways that are in use."""
+        for arrow in self._arrows:
+            if arrow.is_in_use:
+                ends = QRectF(arrow.line.p1(), arrow.line.p2()).normalized()
+                self.update(ends.adjusted(-5, -5, 5, 5).toRect())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

@@ -67,9 +67,10 @@ class PaintablePattern(_Card):
     def _paint(self, painter: QPainter, settling: Settling) -> str:
         sizes, pattern = settling.sizes, settling.inputs[self.cycle]
         self.grids = self._grids([n for n in (sizes.item_units, sizes.context_units) if n])
-        is_painting = self._stroke is not None and len(self._stroke) == len(pattern)
+        if self._stroke is not None and len(self._stroke) == len(pattern):
+            pattern = self._stroke
         for grid, name in zip(self.grids, ("item", "context"), strict=False):
-            grid.paint(painter, self._stroke if is_painting else pattern)
+            grid.paint(painter, pattern)
             self._caption(painter, grid, name)
         return f"Input at cycle {self.cycle}: {settling.resembles(pattern)}"
 

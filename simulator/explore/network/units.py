@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPixmap
 
 from simulator.widgets import theme
@@ -56,6 +56,13 @@ class Grid(NamedTuple):
         if len(x):
             painter.setPen(pen(theme.current().wrong, max(2, 0.6 * self.cell)))
             painter.drawPointsNp(x, y)  # type: ignore[arg-type]
+
+    def cross_out(self, painter: QPainter, chosen: np.ndarray) -> None:
+        arm = 0.3 * self.cell
+        painter.setPen(pen(theme.current().wrong, 1.5))
+        for x, y in zip(*self.centres(chosen), strict=True):
+            painter.drawLine(QLineF(x - arm, y - arm, x + arm, y + arm))
+            painter.drawLine(QLineF(x - arm, y + arm, x + arm, y - arm))
 
 
 @lru_cache(32)

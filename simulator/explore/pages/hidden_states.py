@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+from PySide6.QtGui import QResizeEvent
+
 from simulator.explore.charts.states import hidden_similarity
 from simulator.explore.model.frames import Frame
 from simulator.explore.pages.page import StudyPage, in_equal_columns, in_use
@@ -22,7 +24,8 @@ class HiddenStatesPage(StudyPage):
         super().__init__(session)
         self.matrices = [PlotView(session.export) for _ in range(3)]
         layout = column(label(_ADVICE, "hint", wrap=True))
-        layout.addLayout(in_equal_columns(*self.matrices), 1)
+        layout.addLayout(in_equal_columns(*self.matrices), 100)
+        layout.addStretch(1)
         self.setLayout(layout)
 
     def study(self, frame: Frame) -> Callable[[], list[Plot]]:
@@ -30,4 +33,8 @@ class HiddenStatesPage(StudyPage):
 
     def present(self, result: list[Plot]) -> None:
         for view, plot in zip(in_use(self.matrices, len(result)), result, strict=True):
+            view.setMaximumHeight(self.width() // len(result) + 20)  # a matrix is about square
             view.show_plot(plot)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.invalidate()

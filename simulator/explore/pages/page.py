@@ -1,16 +1,15 @@
 """What the tabs have in common. Only the one on show does any work."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from simulator.explore.model.frames import Frame
+from simulator.explore.model.hold import Hold
+from simulator.explore.model.speeds import FLAT_OUT
 from simulator.explore.session import Session
 from simulator.tasks import Task
-
-_SECONDS_BETWEEN_STUDIES = 0.12  # while the run is moving
 
 
 class Page(QWidget):
@@ -18,6 +17,7 @@ class Page(QWidget):
         super().__init__()
         self.session = session
         self._seen: Frame | None = None
+        self._hold = Hold()
         session.ticked.connect(self._tick)
 
     @property
@@ -38,7 +38,9 @@ class Page(QWidget):
         """Stop any work in the background."""
 
     def _is_ready(self) -> bool:
-        return True
+        """Flat out, the interpreter's time is better spent on training than on drawing."""
+        is_paced = self.session.player.speed is not FLAT_OUT
+        return is_paced or self._hold.gives_way_to(self.session.frame)
 
     def _tick(self) -> None:
         if not self.isVisible():
@@ -54,7 +56,7 @@ class StudyPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._task, self._began = Task(self), 0.0
+        self._task = Task(self)
         self._task.succeeded.connect(self.present)
         self._task.failed.connect(session.failed)
 
@@ -70,15 +72,14 @@ class StudyPage(Page):
         raise NotImplementedError
 
     def show_frame(self, frame: Frame) -> None:
-        work, self._began = self.study(frame), time.monotonic()
+        work = self.study(frame)
         self._task.start(lambda job: work())
 
     def shut_down(self) -> None:
         self._task.shut_down()
 
     def _is_ready(self) -> bool:
-        has_rested = time.monotonic() - self._began > _SECONDS_BETWEEN_STUDIES
-        return not self._task.busy and (has_rested or not self.session.frame.moving)
+        return not self._task.busy and self._hold.gives_way_to(self.session.frame)
 
 
 def in_equal_columns(*widgets: QWidget) -> QHBoxLayout:

@@ -8,11 +8,14 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from simulator.explore.model.frames import Snapshot
+from simulator.explore.model.frames import Frame, Snapshot
+from simulator.explore.model.hold import Hold
+from simulator.explore.pages.page import in_equal_columns, in_use
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, pen, small, write
+from simulator.widgets.parts import column, label
 
-KEY = (
+_KEY = (
     "Recall from the first item alone. Filled: accurate. Outlined: nearest to the right symbol, "
     "but blurred. Struck out: nearer to another symbol."
 )
@@ -42,7 +45,24 @@ def chips(snapshot: Snapshot) -> Iterator[Chip]:
             yield Chip(recall.symbols[row], "blurred" if is_near else "wrong", colour)
 
 
-class RecalledSymbols(QScrollArea):
+class RecalledSymbols(QWidget):
+    """A column for each branch on show."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns, self._hold = [_Column(), _Column()], Hold()
+        key = label(_KEY, "hint", wrap=True)
+        self.setLayout(column(in_equal_columns(*self.columns), key, spacing=2))
+
+    def show_frame(self, frame: Frame) -> None:
+        if self._hold.gives_way_to(frame):
+            for each, snapshot in zip(
+                in_use(self.columns, len(frame.shown)), frame.shown, strict=True
+            ):
+                each.show_snapshot(snapshot)
+
+
+class _Column(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.sheet = _Sheet()

@@ -80,7 +80,8 @@ class ReplicationsPage(Page):
         self.count = QSpinBox(minimum=1, maximum=MAX_RUNS)
         self.cores = QSpinBox(minimum=1, maximum=cores, value=cores)
         self.sweeps = [_Sweep(), _Sweep()]
-        self.with_branches = QCheckBox("With my branches", checked=True)
+        self.with_branches = QCheckBox("With my branches")
+        self.with_branches.setChecked(True)
         self.run_button = button("Run", self.run, "primary")
         self.cancel_button = button("Cancel", self._running.cancel)
         self.save_button = button("Save results…", self.save, tip="Tables, figures, simulation")
@@ -89,7 +90,8 @@ class ReplicationsPage(Page):
         self.figure_name, self.figure = QComboBox(), FigureView(_EMPTY)
         self.figure_name.setMinimumWidth(130)
         self.export_button = button("Export figure…", self.figure.export)
-        self.table = QTableWidget(editTriggers=QTableWidget.EditTrigger.NoEditTriggers)
+        self.table = QTableWidget()
+        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.table.verticalHeader().hide()
         self.table.verticalHeader().setDefaultSectionSize(22)
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QComboBox, QGridLayout, QSlider
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QGridLayout
 
 from simulator.explore.charts.states import MOST_STATES_DRAWN, settling_distances
 from simulator.explore.model.frames import Frame, Snapshot
@@ -16,7 +16,7 @@ from simulator.explore.network.patterns import Filmstrip, PaintablePattern, Pseu
 from simulator.explore.pages.page import StudyPage
 from simulator.explore.session import Session
 from simulator.plots.view import PlotView
-from simulator.widgets.parts import button, column, label, row, set_choices
+from simulator.widgets.parts import button, column, label, row, set_choices, slider
 
 _ADVICE = (
     "The network's copy of its input is fed back in, again and again, until it settles on "
@@ -31,13 +31,13 @@ class ReverberationPage(StudyPage):
         super().__init__(session)
         self.probe = Probe()
         self._shown: tuple[Snapshot, Settling] | None = None
-        self._next_cycle_at: float | None = None
+        self._next_cycle_at: float | None = 0  # 0 is about to begin, and None is stopped
 
         self.network, self.start = QComboBox(), QComboBox()
         self.network.addItems(["NET 1", "NET 2"])
         self.start.setMinimumWidth(120)
-        self.corruption = QSlider(Qt.Orientation.Horizontal, maximum=100, value=50)
-        self.cycle = QSlider(Qt.Orientation.Horizontal, maximum=LEAST_CYCLES, pageStep=1)
+        self.corruption = slider("Corruption", 100, 50)
+        self.cycle = slider("Cycle", LEAST_CYCLES)
         self._corruption_text, self._advice = label(), label(_ADVICE, "hint", wrap=True)
         self._corruption_text.setMinimumWidth(110)
         self.inject_button = button("Inject", self.inject, "primary", "Draws new noise each time")
@@ -66,7 +66,6 @@ class ReverberationPage(StudyPage):
         layout = column(controls, self._advice)
         layout.addLayout(grid, 1)
         self.setLayout(layout)
-        self._next_cycle_at = 0
 
     def inject(self) -> None:
         state = self.start.currentIndex() - 1 if self.start.currentIndex() > 0 else None

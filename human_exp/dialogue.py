@@ -8,17 +8,8 @@ from typing import Any
 
 from human_exp.errors import StudyError
 from human_exp.event_log import EventLog
-from human_exp.stage import (
-    BACKSPACE,
-    BLANK,
-    DONT_KNOW,
-    ENTER,
-    ESCAPE,
-    Frame,
-    Key,
-    Question,
-    Screen,
-)
+from human_exp.stage import BLANK, DONT_KNOW, ENTER, ESCAPE, Frame, Key, Question, Screen
+from human_exp.typed_line import TypedLine
 
 HEARTBEAT_SECONDS = 5.0  # of waiting, at most, go uncounted after a crash
 _READY_SECONDS = 0.5  # of blank screen after a pause
@@ -67,46 +58,26 @@ class Dialogue:
     ) -> dict[str, Any]:
         """Up to `length` of the `allowed` characters, then Enter. Returns the fields to log."""
         assert frame.question
-        pauses = self._pauses
+        line = TypedLine(length, allowed)
+        pauses_before = pauses_drawn = self._pauses
         onset = self.show(frame)
         self.record("asked", step=step, kind=frame.question.kind, onset=onset)
-        typed, edits = "", 0
-        keys: list[tuple[str, float]] = []
-        first_key = None
-        shown, redrawn = typed, pauses
-        while True:
-            if (typed, self._pauses) != (shown, redrawn):
-                echo = frame._replace(text=typed.replace(DONT_KNOW, "–") or frame.text)
-                self.show(
-                    echo._replace(question=frame.question if self._pauses > redrawn else None)
-                )
-                shown, redrawn = typed, self._pauses
-            if (key := self._key(HEARTBEAT_SECONDS)) is None:
-                continue
-            if (latency := round(key.time - onset, 4)) < 0:
+        drawn = frame.text
+        while line.enter is None:
+            echo = frame._replace(text=line.text.replace(DONT_KNOW, "–") or frame.text)
+            if self._pauses > pauses_drawn:  # a pause hid the question, so it is put again
+                self.show(echo)
+            elif echo.text != drawn:
+                self.show(echo._replace(question=None))
+            drawn, pauses_drawn = echo.text, self._pauses
+            key = self._key(HEARTBEAT_SECONDS)
+            if key and key.time < onset:
                 self._stray_keys += 1
-                continue
-            if len(keys) < 200:  # a book left on the keyboard must not fill the log
-                keys.append((key.name, latency))
-            if key.name == ENTER:
-                if typed or not length:
-                    break
-            elif key.name == BACKSPACE:
-                typed, edits = typed[:-1], edits + bool(typed)
-            elif _fits(key.name, typed, length, allowed):
-                typed += key.name
-                first_key = latency if first_key is None else first_key
-        stray, self._stray_keys = self._stray_keys, 0
-        return {
-            "answer": typed.strip(),
-            "onset": onset,
-            "first_key": first_key,
-            "enter": latency,
-            "edits": edits,
-            "keys": [list(pair) for pair in keys],
-            "stray_keys": stray,
-            "paused": self._pauses > pauses,
-        }
+            elif key:
+                line.press(key.name, round(key.time - onset, 4))
+        stray_keys, self._stray_keys = self._stray_keys, 0
+        paused = self._pauses > pauses_before
+        return line.fields() | {"onset": onset, "stray_keys": stray_keys, "paused": paused}
 
     def wait(self, frame: Frame, until: float) -> None:
         drawn = None
@@ -188,11 +159,3 @@ class Dialogue:
 
     def _on_clock(self, screen_time: float) -> float:
         return round(screen_time - self._origin, 4)
-
-
-def _fits(character: str, typed: str, length: int, allowed: Container[str] | None) -> bool:
-    if len(typed) >= length or typed == DONT_KNOW:
-        return False
-    if character == DONT_KNOW:
-        return not typed
-    return allowed is None or character in allowed

@@ -2,10 +2,12 @@
 
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
 
 PAPER = "the paper's"
 OURS = "our choice"
+
+_PHASES = *(f"subphase_{number}" for number in range(1, 6)), "final"
 
 Feedback = Literal["correction", "errors", "none"]
 Condition = Literal["interference", "control"]
@@ -105,6 +107,11 @@ class Protocol(BaseModel):
         1, OURS, "With the computer's name, decides the order in which groups are filled.",
         ge=0, lt=2**63)
     # fmt: on
+
+    @field_validator(*(f"{phase}_feedback" for phase in _PHASES), mode="before")
+    @classmethod
+    def _in_any_case(cls, value: Any) -> Any:
+        return value.strip().lower() if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:

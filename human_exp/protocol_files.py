@@ -144,7 +144,9 @@ def _fields(text: str, path: Path, names: Collection[str]) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise StudyError(f"{path} is not valid TOML: {error}.") from None
     if (version := fields.pop("format", FORMAT)) != FORMAT:
-        raise StudyError(f"{path} has format {version!r}, not {FORMAT}. Upgrade RSRN Lab.")
+        raise StudyError(
+            f"{path} has format {version!r:.20}, not {FORMAT}. Upgrade RSRN Lab, or mend it."
+        )
     for name in fields:
         if name not in names:
             close = get_close_matches(name.lower(), names, n=1)

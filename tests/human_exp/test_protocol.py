@@ -74,6 +74,7 @@ def test_a_file_of_another_kind_is_refused(rsrn, study, content):
 def test_saving_on_windows_and_commenting_are_not_edits(short):
     session = sit(short, "1")
     edit(short.folder / "protocol.toml", '"W5Z"', '# mine\n"w 5 z"')
+    edit(short.folder / "protocol.toml", '= "none"', '= "None"')
     for path in short.folder.rglob("*.toml"):
         path.write_text(path.read_text("utf-8"), encoding="utf-8-sig", newline="\r\n")
     assert sit(short, "2").protocol_hash == session.protocol_hash == short.script.hash

@@ -133,7 +133,7 @@ def test_held_enter_typing_during_a_presentation_and_escape(seat):
 def test_killing_the_real_window_loses_nothing(seat):
     study, typist = seat(QUICK, "--windowed")
     random, acknowledged = Random(1), []
-    for kill_after in 9, 5, 6, None:
+    for kill_after in 9, 5, 10, None:
         for number, (kind, right, _) in enumerate(typist.questions(), 1):
             acknowledged = typist.events("recalled")
             typist.answer(right if kind != "recall" or typist.events("gate") == [] else "K")

@@ -16,6 +16,7 @@ from engine.pseudopatterns import distances, noise
 
 LANDED_WITHIN = 0.25  # RMS. A blank input, 0.5 everywhere, is twice as far from a binary item
 NOWHERE = -1
+_MOST_ON_CIRCLE = 40
 
 
 class States:
@@ -25,6 +26,8 @@ class States:
         items = materials.patterns.inputs[:, :item_units]
         self.rows = np.sort(np.unique(items, axis=0, return_index=True)[1])
         self.codes = items[self.rows]
+        count = min(len(self.rows), _MOST_ON_CIRCLE, max(3, 2 * item_units // 3))
+        self.on_circle = np.linspace(0, len(self.rows) - 1, count).round().astype(int)
         self.labels = [materials.associations[row].item for row in self.rows]
         self.materials = [materials.associations[row].material for row in self.rows]
 
@@ -33,18 +36,19 @@ class States:
         return distances(inputs[..., : self.codes.shape[1]], self.codes)
 
     def project(self, inputs: np.ndarray) -> np.ndarray:
-        """Inputs (..., input units) as points (..., 2), with the states on the unit circle.
+        """Inputs (..., input units) as points (..., 2), with states evenly on the unit circle.
 
         The map is linear and depends on the codes alone, so it holds still during training. It
-        is a least-squares fit, exact while the states' codes are linearly independent.
+        can place only so many states, so of a large number `on_circle` is an even sample.
         """
         return (inputs[..., : self.codes.shape[1]] - 0.5) @ self._projection
 
     @cached_property
     def _projection(self) -> np.ndarray:
-        angles = -2 * np.pi * (np.arange(len(self.codes)) + 0.5) / len(self.codes)
+        codes = self.codes[self.on_circle]
+        angles = -2 * np.pi * (np.arange(len(codes)) + 0.5) / len(codes)
         circle = np.column_stack([np.sin(angles), np.cos(angles)])
-        return np.linalg.lstsq(self.codes - 0.5, circle)[0]
+        return np.linalg.lstsq(codes - 0.5, circle)[0]
 
 
 @dataclass(frozen=True)

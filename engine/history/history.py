@@ -42,7 +42,9 @@ class History:
         self.selected = self.branches[0]
 
     def _start(self, condition: str) -> Branch:
-        run = Run(self.simulation, condition, cell=self.cell)
+        # Recording never changes a run, and one that is watched needs its curves.
+        every = self.simulation.settings_for(condition, self.cell).record_every or 1
+        run = Run(self.simulation, condition, cell=self.cell | {"record_every": every})
         return Branch(condition, run, [run.copy()])
 
     # Where it stands

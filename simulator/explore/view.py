@@ -118,7 +118,7 @@ class ExploreView(QWidget):
 
     def can_close(self) -> bool:
         """The run itself is the document's to guard, since saving it takes a while."""
-        return self.replications.can_close()
+        return self.replications.may_discard()
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # the lab needs the processor more than a run that none can see

@@ -80,7 +80,9 @@ def _draw_marks(plot: Plot, axes: Axes) -> None:
     for x, y, label, colour, radius in plot.markers:
         axes.plot(x, y, "o", markersize=2 * radius, color=_colour(colour), fillstyle="none")
         place = NAMES_RADIUS * x, NAMES_RADIUS * y
-        axes.text(*place, label, color=_colour(colour), ha="center", va="center")
+        axes.text(
+            *place, label, color=_colour(colour), ha="right" if x < 0 else "left", va="center"
+        )
 
 
 def _ticks(axis: Axis) -> tuple[list[float], list[str]]:

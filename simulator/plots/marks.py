@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
@@ -142,14 +142,16 @@ class Marks:
             antialias=True,
         )
         for marker, colour in zip(markers, colours, strict=True):
-            if marker.label:
-                name = self._item("name", 3, self._new_name)
-                if (name.toPlainText(), name.color) != (marker.label, colour):
-                    name.setText(marker.label, colour)
-                name.setPos(NAMES_RADIUS * marker.x, NAMES_RADIUS * marker.y)
+            name = self._item("name", 3, self._new_name)
+            place = QPointF(NAMES_RADIUS * marker.x, NAMES_RADIUS * marker.y)
+            if (name.toPlainText(), name.color, name.pos()) != (marker.label, colour, place):
+                name.setText(marker.label, colour)
+                name.setAnchor((0.5 - marker.x / 2, 0.5 + marker.y / 2))
+                name.setPos(place)
 
     def _new_name(self) -> pg.TextItem:
-        name = pg.TextItem(anchor=(0.5, 0.5))
+        name = pg.TextItem()
+        name.textItem.document().setDocumentMargin(0)
         name.setFont(self._font)
         _cached(name.textItem)
         return name

@@ -11,7 +11,7 @@ Colour = int | None
 Fill = Literal["solid", "hollow", "hatched"]
 Row = dict[str, Any]
 
-NAMES_RADIUS = 1.2  # times a marker's distance from the origin
+NAMES_RADIUS = 1.12  # times a marker's distance from the origin
 
 
 class Axis(NamedTuple):

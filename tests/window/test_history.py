@@ -59,6 +59,13 @@ def test_rewinding_is_exact_and_bounded_when_checkpoints_are_thinned():
     assert_same(history.selected.run, direct)
 
 
+def test_curves_are_recorded_for_watching_without_changing_the_run():
+    history, unwatched = History(small(record_every=0)), Run(small(record_every=0)).finish()
+    history.go_to(END)
+    assert len(history.selected.run.records) > len(unwatched.records)
+    np.testing.assert_equal(history.selected.run.networks[0].state(), unwatched.networks[0].state())
+
+
 def test_a_branch_without_a_transfer_waits_at_its_next_moment():
     history = History(small())
     history.go_to(Moment(Stage(2, False), 123))

@@ -14,7 +14,8 @@ MEASURES = {
     "rms": "RMS error",
     "items_correct": "Items correct",
 }
-_MAP_COLUMNS = 300
+_MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
+_MOST_BANDS = 12
 _LINE_COLOURS = 7
 
 
@@ -25,6 +26,8 @@ def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
     x = np.append(_places(frame.axis, snapshot), frame.axis.place(snapshot.moment))
     lines, values = [], {}
     for colour, (name, span) in enumerate(rows.items()):
+        if first_phase[name] > snapshot.run.phase and len(rows) > _LINE_COLOURS:
+            continue  # among a few, it keeps its place in the legend
         scores = (each.summary(span)[measure] for each in (recorded.scores, snapshot.recall.scores))
         values[name] = np.append(*scores)
         drawn = np.append(recorded.phase, snapshot.run.phase) >= first_phase[name]
@@ -50,8 +53,10 @@ def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
 
 def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
     """Incorrect units by serial position and epoch, as in the paper's figures 4 and 6."""
-    recorded, associations = snapshot.curves, snapshot.run.materials.associations
-    errors, x = recorded.scores.incorrect_units, _places(frame.axis, snapshot)
+    recorded, every = snapshot.curves, snapshot.run.materials.associations
+    sample = np.s_[:: 1 + len(every) // _MOST_MAP_ROWS]  # no screen has room for more
+    associations, errors = every[sample], recorded.scores.incorrect_units[:, sample]
+    x = _places(frame.axis, snapshot)
     columns = (np.arange(_MAP_COLUMNS) + 0.5) / _MAP_COLUMNS
     tests = np.searchsorted(x, columns, side="right") - 1
     known = (tests >= 0) & (columns <= frame.axis.place(snapshot.moment))
@@ -62,8 +67,8 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
     values[:, known] = np.where(is_taught, errors[tests[known]].T, np.nan)
 
     def table() -> Iterator[Row]:
-        for phase, epoch, counts in zip(recorded.phase, recorded.epoch, errors, strict=True):
-            for each, count in zip(associations, counts, strict=True):
+        for test, (phase, epoch) in enumerate(zip(recorded.phase, recorded.epoch, strict=True)):
+            for each, count in zip(every, recorded.scores.incorrect_units[test], strict=True):
                 yield {**vars(each), "phase": phase, "epoch": epoch, "incorrect_units": count}
 
     def describe(place: float, row: float) -> str:
@@ -77,7 +82,7 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
         )
 
     ranked = sorted(enumerate(associations), key=lambda pair: pair[1].position > 1)
-    ticks = [(row + 0.5, f"{each.material} {each.position}") for row, each in ranked]
+    ticks = [(row + 0.5, f"{each.material}: {each.position}") for row, each in ranked]
     return Plot(
         "Incorrect units, position by position",
         _epoch_axis(frame.axis),
@@ -135,7 +140,12 @@ def _measure_axis(frame: Frame, measure: str) -> Axis:
 
 
 def _bands(axis: TimeAxis, snapshot: Snapshot) -> list[Band]:
-    bands = [Band(s.left, s.right, s.label, not s.stage.learning) for s in axis.segments]
+    is_crowded = len(axis.segments) > _MOST_BANDS
+    bands = [
+        Band(each.left, each.right, each.label, shaded=not each.stage.learning)
+        for each in axis.segments
+        if each.stage.learning or not is_crowded
+    ]
     if snapshot.fork:
         place = axis.place(snapshot.fork)
         bands.append(Band(place, place, "branched"))

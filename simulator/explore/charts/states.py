@@ -12,7 +12,6 @@ from simulator.plots.plot import Axis, Band, Bars, Fill, Heat, Line, Marker, Pat
 
 MOST_STATES_DRAWN = 200
 MOST_HIDDEN_STATES = 400
-_MOST_STATES_NAMED = 44
 _MAP = Axis(-1.32, 1.32)
 
 
@@ -31,12 +30,10 @@ class Landscape:
 def attractor_map(landscape: Landscape) -> Plot:
     states, basins, colours = landscape.states, landscape.basins, landscape.colours
     anchors = states.project(states.codes)
-    largest = np.argsort(-basins.shares, kind="stable")
-    names = {at: states.labels[at][:12] for at in largest[:_MOST_STATES_NAMED]}
     radii = 3 + 14 * np.sqrt(basins.shares)
     markers = [
-        Marker(anchors[at, 0], anchors[at, 1], names.get(at, ""), colours[at], radii[at])
-        for at in np.sort(largest[:MOST_STATES_DRAWN])
+        Marker(anchors[at, 0], anchors[at, 1], states.labels[at][:12], colours[at], radii[at])
+        for at in states.on_circle
     ]
 
     def table() -> Iterator[Row]:
@@ -46,7 +43,7 @@ def attractor_map(landscape: Landscape) -> Plot:
                 yield {"trajectory": number + 1, "cycle": cycle, "x": x, "y": y, "lands_on": state}
 
     def describe(x: float, y: float) -> str:
-        at = np.hypot(*(anchors - (x, y)).T).argmin()
+        at = min(states.on_circle, key=lambda each: np.hypot(*anchors[each] - (x, y)))
         return f"{states.labels[at]} ({states.materials[at]}): {basins.shares[at]:.0%} land here"
 
     landed = [None if landing == NOWHERE else colours[landing] for landing in basins.landings]

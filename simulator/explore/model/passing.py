@@ -73,7 +73,8 @@ class Passing:
             return "resting"
         if network != self.learner:
             cycles = self.run.settings.reverberations * bool(self.run.settings.sizes.copy_units)
-            return f"makes a {self.kind}" + (f" in {cycles} reverberations" if cycles else "")
+            how = f" in {cycles} reverberations" if cycles and self.kind == "pseudopattern" else ""
+            return f"makes a {self.kind}{how}"
         return {
             "": "ready for its first item",
             "item": "learns a real item",

@@ -20,8 +20,9 @@ def narrate(frame: Frame) -> str:
     if not run.updates:
         return f"{frame.simulation.description or frame.simulation.title} Press Play.".strip()
     if run.stage == "transfer":
+        kind = run.settings.refresh if REFRESHING.is_open(run) else "pseudopatterns"
         return (
-            "NET 1 is fed noise, and its answers (pseudopatterns) echo what it has learned. "
+            f"NET 1 is fed noise, and its answers ({kind}) echo what it has learned. "
             "NET 2 learns those answers, without ever meeting a real item."
         )
     new, old = _listed(run.simulation.phases[run.phase - 1].learn), _listed(_earlier(run))

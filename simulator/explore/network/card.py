@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPolygonF
 
 from engine.settings import Sizes
@@ -101,6 +101,15 @@ class NetworkCard:
             look.wrong if wrong.any() else look.muted,
             CENTRE,
         )
+
+    def paint_branch(self, painter: QPainter, font: QFont, title: str) -> None:
+        """Both cards say it, or NET 2 would be taken for the branch that is plotted below it."""
+        corner = self.area.bottomLeft() + QPointF(12, -21)
+        painter.setFont(bold(small(font)))
+        room = QRectF(
+            corner, QSizeF(self.layers["input"][0].rect.center().x() - corner.x() - 20, 18)
+        )
+        write(painter, room, title, theme.current().muted)
 
     def paint_ring(self, painter: QPainter, unit: Unit) -> None:
         painter.setPen(pen(theme.current().accent, 2))

@@ -95,6 +95,7 @@ class NetworkDiagram(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for card in self.cards:
                 card.paint_activity(painter, self.font(), passing)
+                card.paint_branch(painter, self.font(), frame.selected.title)
             for arrow in self._arrows:
                 self._paint_arrow(painter, arrow)
             if self.chosen:

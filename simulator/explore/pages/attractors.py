@@ -14,7 +14,7 @@ from simulator.plots.view import PlotView
 from simulator.widgets.parts import column, label, row
 
 _ADVICE = (
-    "300 patterns of noise start in the middle and reverberate. The items sit on the ring, and a "
+    "300 patterns of noise start in the middle and reverberate. Items sit on the ring, and a "
     f"path takes an item's colour if it ends within {LANDED_WITHIN} (RMS) of it."
 )
 

@@ -1,5 +1,6 @@
 """What the tabs have in common. Only the one on show does any work."""
 
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,8 @@ from simulator.explore.model.speeds import FLAT_OUT
 from simulator.explore.session import Session
 from simulator.tasks import Task
 
+_MOST_TIME_ON_UPDATES = 0.25  # as a share, so that large material leaves the window responsive
+
 
 class Page(QWidget):
     def __init__(self, session: Session) -> None:
@@ -18,6 +21,7 @@ class Page(QWidget):
         self.session = session
         self._seen: Frame | None = None
         self._hold = Hold()
+        self._busy_until = 0.0
         session.ticked.connect(self._tick)
 
     @property
@@ -45,9 +49,12 @@ class Page(QWidget):
     def _tick(self) -> None:
         if not self.isVisible():
             return
-        if self._seen is not self.session.frame and self._is_ready():
-            self._seen = self.session.frame
-            self.show_frame(self._seen)
+        frame, now = self.session.frame, time.monotonic()
+        has_rested = now > self._busy_until or not frame.moving
+        if self._seen is not frame and has_rested and self._is_ready():
+            self._seen, began = frame, time.thread_time()
+            self.show_frame(frame)
+            self._busy_until = now + (time.thread_time() - began) / _MOST_TIME_ON_UPDATES
         self.animate()
 
 

@@ -92,11 +92,10 @@ class _Sheet(QWidget):
         a_line_each = sum(chip.kind == "material" for chip in self.chips) <= 4
         x, y, self._places = 4.0, 3.0, []
         for chip in self.chips:
-            width = min(max(metrics.horizontalAdvance(chip.text) + 10, 34), 140)
+            width = min(max(metrics.horizontalAdvance(chip.text) + 12, 24), 140)
+            ahead = {"material": 130, "cue": 70}.get(chip.kind, 0)  # neither may end a line
             starts = chip.kind == "material"
-            if self._places and (
-                (starts and a_line_each) or x + width + 90 * starts > self.width()
-            ):
+            if self._places and ((starts and a_line_each) or x + width + ahead > self.width()):
                 x, y = 4, y + _LINE
             self._places.append(QRectF(x, y, width, _LINE - 4))
             x += width + 4

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -38,10 +39,12 @@ _EMPTY = (
     "is drawn too."
 )
 _MOST_ROWS = 200
+_SECONDS_WORTH_ASKING = 20  # before a new run replaces results that took so long
 
 
 class Report(NamedTuple):
     results: Results
+    seconds: float
     figures: dict[str, "Figure"]
     headings: list[str]
     rows: list[list[str]]
@@ -132,6 +135,8 @@ class ReplicationsPage(Page):
                 sweep.show(*each)
 
     def run(self) -> None:
+        if self.report and self.report.seconds > _SECONDS_WORTH_ASKING and not self.may_discard():
+            return
         count, cores = self.count.value(), self.cores.value()
         further = list(self.session.frame.simulation.sweep.items())[len(self.sweeps) :]
         sweep = dict(further) | self.sweeps[0].read() | self.sweeps[1].read()
@@ -148,7 +153,7 @@ class ReplicationsPage(Page):
         if self.report and (folder := files.folder(self, "Save results in an empty folder")):
             self._saving.start(partial(_write, self.report.results, folder))
 
-    def can_close(self) -> bool:
+    def may_discard(self) -> bool:
         if not (self._running.busy or self._is_unsaved):
             return True
         state = "still running" if self._running.busy else "not saved"
@@ -207,8 +212,10 @@ class ReplicationsPage(Page):
 def _replicate(simulation: Simulation, cores: int, job: Job) -> Report:
     from analysis.simulations import figures, summaries
 
+    began = time.monotonic()
     results = simulate(simulation, cores, on_progress=job.progress, stop=job.stop)
-    return Report(results, figures.draw(results), *summaries.summary_table(results))
+    seconds = time.monotonic() - began
+    return Report(results, seconds, figures.draw(results), *summaries.summary_table(results))
 
 
 def _write(results: Results, folder: Path, job: Job) -> Path:

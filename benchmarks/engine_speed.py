@@ -1,0 +1,114 @@
+"""The engine against JAX, NumPy, PyTorch and the streaming floor, in float32 on one core.
+
+    uv run --group benchmarks python benchmarks/engine_speed.py [--sizes paper ...] [--rounds N]
+
+Each contender has its own process, pinned to the same core, and they take turns. A figure is the
+best of the rounds. Linux only, for the pinning.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import cache, partial
+from pathlib import Path
+
+import contenders
+import loky
+import pandas as pd
+
+from engine.simulation_files import to_toml
+from simulator.cli.console import print_table
+
+SIZES = {"paper": (100, 50), "small": (32, 16), "odd": (77, 23), "large": (316, 158)}
+JOBS = ["update", "pseudopattern", "recall", "simulation"]
+
+# These make XLA compile each loop as a single function, which it otherwise does for tiny ones only.
+TUNED_XLA = (
+    "--xla_cpu_prefer_vector_width=512 --xla_cpu_multi_thread_eigen=false "
+    "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=1000000000"
+)
+CONTENDERS = {
+    "ours": (contenders.ours, {}),
+    "floor": (contenders.floor, {}),
+    "JAX": (contenders.in_jax, {}),
+    "JAX, tuned XLA": (contenders.in_jax, {"XLA_FLAGS": TUNED_XLA}),
+    "NumPy": (partial(contenders.eager, "NumPy"), {}),
+    "PyTorch": (partial(contenders.eager, "PyTorch"), {}),
+}
+ONCE_IS_ENOUGH = {("NumPy", "simulation"), ("PyTorch", "simulation")}
+COMMAND_REPLICATIONS = 100
+
+
+@cache
+def jobs_of(contender, size):
+    return CONTENDERS[contender][0](size)
+
+
+def seconds_each(contender, size, job):
+    """The best call within a fifth of a second."""
+    if not (function := jobs_of(contender, size).get(job)):
+        return float("inf")
+    best, until = float("inf"), time.perf_counter() + 0.2
+    while (start := time.perf_counter()) < until:
+        count = function()
+        best = min(best, (time.perf_counter() - start) / count)
+    return best
+
+
+def command_seconds_each(size):
+    """Per update, for the whole command: start-up, recorded curves, tables and figures included."""
+    simulation = contenders.simulation(size).replace(replications=COMMAND_REPLICATIONS)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "given.toml").write_text(to_toml(simulation))
+        command = [sys.executable, "-m", "simulator", "simulate", "given.toml", "--out", "out"]
+        start = time.perf_counter()
+        subprocess.run([*command, "--workers", "1"], cwd=folder, check=True, capture_output=True)
+        seconds = time.perf_counter() - start
+        rows = pd.read_csv(Path(folder, "out", "results.csv"))
+    epochs = rows.pivot(index="replication", columns="material", values="epochs")
+    return seconds / sum(contenders.updates(a, b, None) for a, b in epochs.to_numpy())
+
+
+def compare(size_name, processes, rounds):
+    size = SIZES[size_name]
+    best = {}
+    for job in JOBS:
+        for number in range(rounds):
+            for name, process in processes.items():
+                if not number or (name, job) not in ONCE_IS_ENOUGH:
+                    seconds = process.submit(seconds_each, name, size, job).result()
+                    best[name, job] = min(best.get((name, job), seconds), seconds)
+    best |= {(name, "command"): best[name, "simulation"] for name in processes}
+    best["ours", "command"] = command_seconds_each(size)
+
+    updates = contenders.ours(size)["simulation"]()
+    for job in [*JOBS, "command"]:
+        ours, is_whole = best["ours", job], job in ("simulation", "command")
+        shown = f"{ours * updates * 1e3:.0f} ms" if is_whole else f"{ours * 1e6:.2f} µs"
+        over_floor = f"{ours / best['floor', job]:.2f}×" if job == "update" else ""
+        speedups = [f"{best[name, job] / ours:.2f}×" for name in list(processes)[2:]]
+        yield [size_name, job, shown, over_floor, *speedups]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    processes = {
+        name: loky.ProcessPoolExecutor(1, env={"OMP_NUM_THREADS": "1", **environment})
+        for name, (_, environment) in CONTENDERS.items()
+    }
+    rows = [row for size in options.sizes for row in compare(size, processes, options.rounds)]
+    peers = [f"faster than {name}" for name in list(CONTENDERS)[2:]]
+    print_table(["size", "job", "ours", "over the floor", *peers], rows)
+
+
+if __name__ == "__main__":
+    import engine_speed  # under its own name, workers can find the functions that they are sent
+
+    engine_speed.main()

@@ -1,6 +1,6 @@
 """The model's side of a comparison, whoever the people are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -50,11 +50,13 @@ class ModelCurves:
         recall = self.cohorts[0].recall["rms"]
         return recall.epochs[recall.tests_at(self.design.moments, mapping)]
 
-    def rows(self, origin: str) -> Iterator[dict[str, Any]]:
+    def rows(self, task: str, names: Iterable[str] = MEASURES) -> Iterator[dict[str, Any]]:
+        """`names` are for old recall, new recall and, if wanted, the change in old recall."""
+        origin = f"{task}: {self.model.description()}"
         for reading in self.readings:
-            scores, epochs = self.tested(reading), self.epochs(reading.mapping)
-            for index, measure in enumerate(MEASURES):
-                points = means(scores[:, index])
+            old, new = self.tested(reading).swapaxes(0, 1)
+            for measure, scores in zip(names, (old, new, old - old[:, :1]), strict=False):
+                points, epochs = means(scores), self.epochs(reading.mapping)
                 for row, epoch in zip(point_rows(points, self.design), epochs, strict=True):
                     yield row | {
                         "source": reading.condition,

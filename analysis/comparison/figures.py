@@ -52,23 +52,30 @@ def recall_figure(
 
 @styled
 def published_figure(curves: ModelCurves, rule: str) -> Figure:
-    """Changes since the first test, because the paper's statistics do not fix the level."""
-    figure = Figure(figsize=(PAGE_WIDTH, 2.9))
-    grid = figure.subplots(1, 3, squeeze=False)
+    """Old recall as changes since the first test: the paper's statistics do not fix its level."""
+    figure = Figure(figsize=(PAGE_WIDTH, 4.5))
+    grid = figure.subplots(2, 3, sharex="col")
     low, high = 100 * np.array(paper.OLD_RECALL_CHANGES).T
-    for axes, mapping in zip(grid[0], curves.model.mappings, strict=False):
-        axes.axhline(0, color="0.8", linewidth=0.6)
-        label = "People: derived from the reported statistics (2004)"
-        axes.plot(paper.MOMENTS, (low + high) / 2, label=label, markevery=low == high, **PEOPLE)
-        axes.vlines(paper.MOMENTS, low, high, "black", linewidth=4)
+    label = "People: derived from the reported statistics (2004)"
+    for (upper, lower), mapping in zip(grid.T, curves.model.mappings, strict=False):
+        upper.axhline(0, color="0.8", linewidth=0.6)
+        upper.plot(paper.MOMENTS, (low + high) / 2, label=label, markevery=low == high, **PEOPLE)
+        upper.vlines(paper.MOMENTS, low, high, "black", linewidth=4)
+        end = paper.MOMENTS[-1], 100 * paper.NEW_RECALL_AT_END
+        lower.plot(*end, **PEOPLE)
+        lower.annotate("People, as printed", end, (-6, -2), textcoords="offset points", ha="right")
         for condition in curves.conditions:
-            old = curves.tested(Reading(mapping, rule, condition))[:, 0]
-            _draw_model(axes, curves, condition, means(old - old[:, :1]))
+            old, new = curves.tested(Reading(mapping, rule, condition)).swapaxes(0, 1)
+            _draw_model(upper, curves, condition, means(old - old[:, :1]))
+            _draw_model(lower, curves, condition, means(new))
     grid[0, 1].sharey(grid[0, 0])
     grid[0, 0].autoscale(axis="y")
     grid[0, 0].set_ylabel("Change in old recall since\nthe first test (points)")
-    _draw_whole_curve(grid[0, 2], curves, rule, 0)
+    for index, axes in enumerate(grid[:, 2]):
+        _draw_whole_curve(axes, curves, rule, index)
     drawing.percent_scale(grid[0, 2], "Old sequences\ncorrect (%)")
+    for axes, name in zip(grid[1], ["New sequence\ncorrect (%)", "", ""], strict=True):
+        drawing.percent_scale(axes, name)
     _finish(figure, grid, curves, rule, "Presentations")
     return figure
 
@@ -81,12 +88,13 @@ def fit_figure(fit: "Fit", people: Mapping[str, Means], label: str, synthetic: b
         drawing.draw_means(axes, fit.moments, points, label, PEOPLE)
         for number, each in enumerate(fit.contenders):
             mapping = each.best.get("mapping")
-            name = f"{each.name} ({mapping_label(mapping)})" if mapping else each.name
+            name = f"{each.name} ({mapping:g})" if mapping else each.name
             axes.plot(fit.moments, 100 * each.curves[index], label=name, **line_style(number))
         axes.set(title=MEASURES[measure], xlabel=drawing.PRESENTATIONS)
         drawing.mark_moments(axes, fit.moments)
     drawing.percent_scale(row[0], "Correct (%); models by RMS")
-    figure.legend(*row[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+    lines, title = row[0].get_legend_handles_labels()[0], "In brackets: epochs a presentation"
+    figure.legend(handles=lines, title=title, loc="outside lower center", ncols=2)
     return figure
 
 

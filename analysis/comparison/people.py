@@ -107,7 +107,7 @@ class Comparison:
         for measure, points in self.people.items():
             for row in point_rows(points, self.dataset.design):
                 yield row | whose | {"measure": measure}
-        yield from self.curves.rows(self.curves.model.description())
+        yield from self.curves.rows("human-task")
 
     def _fit_rows(self, fit: fitting.Fit) -> Iterator[dict[str, Any]]:
         blank = dict.fromkeys(name for each in fit.contenders for name in each.best)

@@ -89,14 +89,16 @@ class Published:
         ):
             origin = paper.ORIGIN + f"; the middle of {low:g} to {high:g}" * bool(low < high)
             yield row | published | {"measure": "old_recall_change", "origin": origin}
-        yield from self.sequences.rows(f"human-task: {self.sequences.model.description()}")
+        *_, last = point_rows(middles, self.sequences.design)
+        printed = {"mean": paper.NEW_RECALL_AT_END, "origin": f"printed in {paper.SOURCE}"}
+        yield last | published | printed | {"measure": "new_recall"}
+        yield from self.sequences.rows("human-task", [*MEASURES, "old_recall_change"])
 
-        lists = {"old_recall": "ab_recall", "new_recall": "ac_recall"}
-        for measure, points in _ASSOCIATES.items():
-            whose = {"measure": lists[measure], "origin": barnes_underwood.ORIGIN}
-            yield from (r | published | whose for r in point_rows(points, self.associates.design))
-        for row in self.associates.rows(f"ab-ac: {self.associates.model.description()}"):
-            yield row | {"measure": lists[row["measure"]]}
+        names = "ab_recall", "ac_recall"
+        for name, points in zip(names, _ASSOCIATES.values(), strict=True):
+            for row in point_rows(points, self.associates.design):
+                yield row | published | {"measure": name, "origin": barnes_underwood.ORIGIN}
+        yield from self.associates.rows("ab-ac", names)
 
     def _summary(self) -> Iterator[str]:
         yield (
@@ -131,8 +133,9 @@ class Published:
         sequences = Plot(
             f"comparison{suffix}",
             partial(figures.published_figure, self.sequences, rule),
-            f"Old recall. The people's changes are {paper.ORIGIN}; at the last test they allow a "
-            f"range, drawn as a thick bar. The model is scored by {RULES[rule]}.",
+            f"The people's changes are {paper.ORIGIN}; at the last test they allow a range, drawn "
+            "as a thick bar. Of their new recall only the last value is printed. The model is "
+            f"scored by {RULES[rule]}.",
         )
         arguments = _ASSOCIATES, label, self.associates, rule
         associates = Plot(

@@ -35,9 +35,14 @@ def weights(groups: np.ndarray) -> np.ndarray:
 
 def residuals(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, int]:
     """Scores (participants, ...) less their group's mean, and the degrees of freedom left."""
+    centres, member = _group_means(scores, groups)
+    return scores - centres[member], len(scores) - len(centres)
+
+
+def _group_means(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """And the index of each participant's group among them."""
     names, member = np.unique(groups, return_inverse=True)
-    centres = np.array([scores[member == index].mean(axis=0) for index in range(len(names))])
-    return scores - centres[member], len(scores) - len(names)
+    return np.array([scores[member == index].mean(axis=0) for index in range(len(names))]), member
 
 
 def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
@@ -50,4 +55,5 @@ def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
     share = weights(groups)
     left, df = residuals(scores, groups)
     variance = np.square(left).sum(axis=0) / (df or np.nan)
-    return Means(np.tensordot(share, scores, 1), np.sqrt(variance * (share @ share)), df)
+    centre = _group_means(scores, groups)[0].mean(axis=0)
+    return Means(centre, np.sqrt(variance * (share @ share)), df)

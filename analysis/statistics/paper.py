@@ -11,7 +11,8 @@ import numpy as np
 from analysis.statistics.contrasts import Contrast, summarised
 from analysis.statistics.means import Means
 
-ORIGIN = "derived from the reported statistics of Ans, Rousset, French & Musca (2004)"
+SOURCE = "Ans, Rousset, French & Musca (2004)"
+ORIGIN = f"derived from the reported statistics of {SOURCE}"
 MOMENTS = (1, 5, 10, 20)
 RECRUITED, KEPT, GROUPS = 35, 32, 4
 NEW_RECALL_AT_END = 0.99  # printed in the text

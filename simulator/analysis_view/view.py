@@ -68,15 +68,9 @@ class AnalysisView(QWidget):
             "Fit", self.fit, tip="Search the mapping and settings. It takes a minute or more."
         )
         self.stop_button = button("Stop", self._comparing.cancel)
-        self.export_button = button(
-            "Export…",
-            self._choose_export,
-            "primary",
-            "Reports, figures and tables, in new folders.",
-        )
-        side = framed(
-            column(self.source, self.interrupted, self.conditions, self.controls), role=""
-        )
+        tip = "Reports, figures and tables, in new folders."
+        self.export_button = button("Export…", self._choose_export, "primary", tip)
+        side = framed(column(self.source, self.interrupted, self.conditions, self.controls), "")
         side.setFixedWidth(330)
         bar = row(
             button("Open study…", lambda: self._open_chosen(files.folder(self, "Open a study"))),

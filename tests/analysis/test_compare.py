@@ -148,7 +148,7 @@ def test_the_command_fits_old_recall_alone(rsrn):
     fit = pd.read_csv("o/fit.csv")
     assert (answer.status, len(fit), "held-out" in answer.out) == (0, 4, True)
     assert fit.pseudopatterns.notna().tolist() == [True, False, False, False]
-    assert "1 presentation = " in Path("o/fit.svg").read_text(encoding="utf-8")
+    assert "epochs a presentation" in Path("o/fit.svg").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from analysis.documents import SYNTHETIC, Document, Plot, Section, Table
+from analysis.documents import SYNTHETIC, Document, Plot, Section, Table, counted
 from analysis.experiment import answers, figures, prose, score_tables, session_tables
 from analysis.experiment.inference import Statistics
 from analysis.scores.dataset import MEASURES, Dataset
@@ -57,12 +57,14 @@ class Analysis:
             parts.append(session_tables.irregular_table(sessions))
         else:
             count = sum(map(len, dataset.samples))
-            parts = [
-                f"Everyone in the table is analysed (n = {count:,}). It records no exclusions."
-            ]
+            parts = [f"The table gives {counted(count, 'participant')} for analysis."]
         if not dataset.samples:
             parts.append("No session can be analysed yet, so there are no means and no tests.")
-        return Section("Participants", [*parts, *dataset.notes], headline=not dataset.samples)
+        return Section(
+            "Participants",
+            [*parts, *dataset.notes],
+            headline=bool(dataset.notes) or not dataset.samples,
+        )
 
     def _recall(self) -> Section:
         caption = (

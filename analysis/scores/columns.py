@@ -17,6 +17,7 @@ _SPELLINGS = {
     "new_recall": "newrecall new recallnew",
     "condition": "condition",
     "synthetic": "synthetic",
+    "status": "status",
 }
 _NAMES = {spelling: name for name, each in _SPELLINGS.items() for spelling in each.split()}
 _UNITS = {"percent", "percentage", "pct", "proportion"}

@@ -13,4 +13,4 @@ def open_scores(path: str | Path, include_interrupted: bool = False) -> Dataset:
     path = Path(path)
     if path.name == PROTOCOL:
         path = path.parent
-    return read_study(path, include_interrupted) if path.is_dir() else read_table(path)
+    return (read_study if path.is_dir() else read_table)(path, include_interrupted)

@@ -34,9 +34,11 @@ class _Participant:
     scores: dict[tuple[str, int], _Score] = field(default_factory=dict)  # by measure and moment
 
 
-def read_table(path: Path) -> Dataset:
+def read_table(path: Path, include_interrupted: bool = False) -> Dataset:
+    """A study's export has a status column, and the study's rule then decides who counts."""
+    unused = {"excluded", "incomplete"} | (set() if include_interrupted else {"interrupted"})
     rows = read_rows(path)
-    reader = _Reader(path, find_header(rows, path))
+    reader = _Reader(path, find_header(rows, path), unused)
     for row in rows:
         if row.line > reader.header.row.line and row.cells != reader.header.row.cells:
             reader.add(row)
@@ -53,8 +55,9 @@ def paper_design(moments: tuple[int, ...]) -> Design:
 
 
 class _Reader:
-    def __init__(self, path: Path, header: Header) -> None:
-        self.path, self.header = path, header
+    def __init__(self, path: Path, header: Header, unused_statuses: set[str]) -> None:
+        self.path, self.header, self.unused_statuses = path, header, unused_statuses
+        self.left_out: dict[str, str] = {}  # each participant's status
         self.people: dict[str, _Participant] = {}
         self.spellings: dict[tuple[str, str | float], str] = {}
         self.first_lines: dict[bool, int] = {}  # of synthetic and of real data
@@ -69,6 +72,9 @@ class _Reader:
             )
         padded = row.cells + [""] * len(self.header.row.cells)
         cells = {column: padded[at] for column, at in self.header.places.items()}
+        if (status := cells.get(Column("status"), "").casefold()) in self.unused_statuses:
+            self.left_out[cells[Column("participant")]] = status
+            return
         person = self._participant(cells, row.line)
         self._note_origin(cells.get(Column("synthetic"), ""), row.line)
         for (name, moment), text in cells.items():
@@ -85,7 +91,10 @@ class _Reader:
 
     def dataset(self) -> Dataset:
         if not self.people:
-            raise InputError(f"{self.path} has a header and no scores.")
+            raise InputError(f"{self.path} has a header and no scores to analyse.")
+        if self.left_out:
+            who = listed(f"{name} ({status})" for name, status in self.left_out.items())
+            self.notes.append(f"Left out because of their status: {who}.")
         moments = self._moments()
         self._check_count("moments", len(moments), MAX_MOMENTS)
         for label, limit in ("group", MAX_GROUPS), ("condition", MAX_CONDITIONS):

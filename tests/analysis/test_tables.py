@@ -83,6 +83,15 @@ def test_other_columns_are_named_in_a_note(tmp_path):
     assert open_scores(path).notes == ("Columns not used: id and age.",)
 
 
+def test_a_status_column_is_followed_as_in_a_study(tmp_path):
+    rows = [[*row, "complete"] for row in long_rows()]
+    rows += [["late", 1, moment, 1, "interrupted"] for moment in MOMENTS]
+    path = save(tmp_path / "scores.csv", [[*HEADER, "status"], *rows])
+    assert_reads_right(path)
+    assert open_scores(path).notes == ("Left out because of their status: late (interrupted).",)
+    assert "late" in open_scores(path, include_interrupted=True).sample().participants
+
+
 def test_written_scores_read_back(tmp_path):
     dataset = open_scores(Path(__file__).parents[1] / "samples" / "scores.csv")
     write_csv(tmp_path / "again.csv", reversed(list(dataset.rows())))

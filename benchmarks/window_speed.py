@@ -1,7 +1,7 @@
 """The window's start-up, frame rate, stalls, flat-out training and memory.
 
 A frame is a repainting with a new state of the run. The unit grids, the attractor paths and, flat
-out, the curves are renewed five times a second; the timeline and what moves on them in every frame.
+out, the curves are renewed five times a second; the timeline and the flow dots move in every frame.
 
 xvfb-run -a -s "-screen 0 1920x1080x24" python benchmarks/window_speed.py [--quick]
 """

@@ -11,7 +11,7 @@ from engine.errors import DivergenceError
 from engine.history.moment import Moment, Stage
 from engine.run import Run
 
-_WEIGHT_CHANGES_PER_STRIDE = 100_000_000  # a hundredth of a second, about
+_WEIGHT_CHANGES_PER_STRIDE = 50_000_000  # a few milliseconds
 _MOST_CHECKPOINTS = 64
 
 

@@ -14,15 +14,19 @@ from simulator.plots.plot import NAMES_RADIUS, Axis, Colour, Plot
 _MOST_TICKS = 45
 
 
-@styled
 def export(plot: Plot, path: Path) -> None:
     """The extension decides: the picture as PNG, SVG or PDF, or the data as CSV."""
     if path.suffix.lower() == ".csv":
         write_csv(path, plot.rows())
-    elif path.suffix.lower() in (".png", ".svg", ".pdf"):
-        as_figure(plot).savefig(path)
     else:
-        raise InputError(f"{path}: end the name with .png, .svg, .pdf or .csv.")
+        save_figure(as_figure(plot), path)
+
+
+@styled
+def save_figure(figure: Figure, path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InputError(f"{path}: end a picture's name with .png, .svg or .pdf.")
+    figure.savefig(path)
 
 
 @styled

@@ -99,6 +99,6 @@ def _rendered(figure: "Figure | None", room: QSize, ratio: float, job: Job) -> Q
 
 
 def _save(figure: "Figure", path: Path, job: Job) -> None:
-    from analysis.style import styled
+    from simulator.plots.export import save_figure
 
-    styled(figure.savefig)(path)
+    save_figure(figure, path)

@@ -156,6 +156,7 @@ def main(seed, actions, folder):
             qt.processEvents()
             if chance.random() < 0.1:
                 wait_until(lambda session=app.session: session.is_answered)
+        wait_until(lambda app=app: app.session.is_answered)  # a save may yet open something else
         app.answer = Answer.Discard
         app.explore.document.open_built_in("self-refreshing")
         app.explore.transport.speed.setValue(0)

@@ -87,6 +87,9 @@ def test_every_plot_exports_as_a_picture_and_as_data(app, tmp_path):
         app.path = tmp_path / name
         app.pick("File", "Export plot", "Without", "Export picture")
         assert app.path.read_bytes().startswith(start)
+    app.path = tmp_path / "a.doc"
+    app.pick("File", "Export plot", "Without", "Export picture")
+    assert "end a picture's name with .png" in app.explore.notice.text()
     app.path = tmp_path / "a.csv"
     app.pick("File", "Export plot", "Without", "Export data")
     with app.path.open() as file:

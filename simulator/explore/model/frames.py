@@ -52,12 +52,12 @@ class Frame:
     moving: bool
 
     @classmethod
-    def of(cls, history: History, beside: Branch | None, moving: bool) -> "Frame":
+    def of(cls, history: History, shown: list[Snapshot], moving: bool) -> "Frame":
         return cls(
             history.simulation,
             [branch.name for branch in history.branches],
             any(branch.fork for branch in history.branches),
-            [Snapshot(branch) for branch in (history.selected, beside) if branch],
+            shown,
             history.moment,
             history.horizon,
             TimeAxis(history),

@@ -9,11 +9,12 @@ from typing import Any
 
 from engine.history import END, START, Branch, History, Moment
 from engine.simulation import Lesion
-from simulator.explore.model.frames import Frame
+from simulator.explore.model.frames import Frame, Snapshot
+from simulator.explore.model.hold import Hold
 from simulator.explore.model.speeds import FLAT_OUT, NORMAL
 
 _FRAME_SECONDS = 1 / 60
-_FLAT_OUT_FRAME_SECONDS = 1 / 40
+_FLAT_OUT_FRAME_SECONDS = 1 / 45
 _MOST_TIME_ON_FRAMES = 0.1  # as a share, which matters for large networks
 _LONGEST_LAPSE = 0.25  # seconds of play that are made up after a delay
 
@@ -26,11 +27,11 @@ class Player:
         self._play_until: Moment | None = None
         self._journey: Iterator[None] | None = None
         self.open(history)
-        self.frame = Frame.of(history, self._beside, moving=False)
+        self.frame = Frame.of(history, self._snapshots(), moving=False)
         self.faults: SimpleQueue[Exception] = SimpleQueue()
         self._requests: SimpleQueue[tuple[Callable[[Player], Any], Future] | None] = SimpleQueue()
         self._owed, self._last_played = 0.0, 0.0
-        self._frame_cost = 0.0
+        self._hold = Hold()
         self._thread = threading.Thread(target=self._serve, name="rsrn-player", daemon=True)
         self._thread.start()
 
@@ -120,7 +121,7 @@ class Player:
             try:
                 request = self._requests.get(timeout=rest)
             except Empty:
-                rest = self._move()
+                rest = self._move(after_request=False)
                 continue
             if request is None:
                 return
@@ -130,23 +131,31 @@ class Player:
             except Exception as error:
                 future.set_exception(error)
             else:
-                rest = self._move()
+                rest = self._move(after_request=True)
                 future.set_result(result)
 
-    def _move(self) -> float | None:
+    def _move(self, after_request: bool) -> float | None:
         """Do one frame's work and publish it. Returns the seconds to rest, or None for no limit."""
         period = _FLAT_OUT_FRAME_SECONDS if self.speed is FLAT_OUT else _FRAME_SECONDS
         deadline = time.monotonic() + max(period, self._frame_cost / _MOST_TIME_ON_FRAMES)
         try:
             while self._stride() and time.monotonic() < deadline:
                 pass
-            began = time.thread_time()
-            self.frame = Frame.of(self.history, self._beside, self._moving)
-            self._frame_cost = time.thread_time() - began
+            # Flat out the views hold their pictures anyway, so copies can be spared.
+            may_hold = self.speed is FLAT_OUT and self._moving and not after_request
+            is_held = may_hold and not self._hold.gives_way_to(self.frame)
+            shown = self.frame.shown if is_held else self._snapshots()
+            self.frame = Frame.of(self.history, shown, self._moving)
         except Exception as error:
             self.pause()
             self.faults.put(error)
         return max(0, deadline - time.monotonic()) if self._moving else None
+
+    def _snapshots(self) -> list[Snapshot]:
+        began = time.thread_time()
+        shown = [Snapshot(branch) for branch in (self.history.selected, self._beside) if branch]
+        self._frame_cost = time.thread_time() - began
+        return shown
 
     def _stride(self) -> bool:
         """Returns whether there is more to do right away."""

@@ -15,7 +15,7 @@ def narrate(frame: Frame) -> str:
         return f"This branch has stopped. {snapshot.failure}"
     if frame.finished:
         return f"Finished. {_outcome(frame)}Drag the timeline to go back, or press Play again."
-    if frame.waiting:
+    if frame.waiting or run.finished:
         return "This branch waits here until the others have finished the same stage."
     if not run.updates:
         return f"{frame.simulation.description or frame.simulation.title} Press Play.".strip()

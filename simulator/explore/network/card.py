@@ -25,7 +25,9 @@ class NetworkCard:
         outputs = [*(inputs if sizes.copy_units else []), sizes.target_units]
         fixed = _TITLE + 2 * _CAPTION + 2 * _BETWEEN_LAYERS + _UNDER_TARGET + 4
         widest = max(outputs, inputs, [sizes.hidden_units], key=sum)
-        rows, cell = best_fit(widest, area.width() - _NAMES - 32, (area.height() - fixed) / 4)
+        rows, cell = best_fit(
+            widest, 0.96 * area.width() - _NAMES - 16, (area.height() - fixed) / 4
+        )
         spare = max(0, area.height() - fixed - 4 * rows * cell)
         between = _BETWEEN_LAYERS + min(spare / 3, 24)
         top = area.top() + _TITLE + _CAPTION + (spare - 2 * (between - _BETWEEN_LAYERS)) / 2

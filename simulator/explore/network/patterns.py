@@ -1,16 +1,18 @@
 """Patterns outside the diagram: one to paint on, a filmstrip of cycles, and a pseudopattern."""
 
+import math
+
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.explore.model.probe import Settling
-from simulator.explore.network.units import Grid, best_fit, side_by_side
+from simulator.explore.network.units import Grid, side_by_side
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, draw_card, pen, small, write
 
-_TITLE, _CAPTION = 32, 24
+_TITLE, _CAPTION, _LARGEST_CELL = 32, 24, 40  # pixels
 
 
 class _Card(QWidget):
@@ -40,11 +42,15 @@ class _Card(QWidget):
         """Returns the title."""
         raise NotImplementedError
 
-    def _grids(self, parts: list[int]) -> list[Grid]:
-        height = self.height() - _TITLE - _CAPTION
-        rows, cell = best_fit(parts, 0.84 * self.width() - 24, height, largest=40)
-        top = _TITLE + (height - rows * cell) // 2
-        return side_by_side(parts, self.width() / 2, top, rows, cell)
+    def _grids(self, item_units: int, parts: list[int], left: float, width: float) -> list[Grid]:
+        """An item has the same near-square shape on every card, so that it can be recognised."""
+        side, height = math.isqrt(item_units), self.height() - _TITLE - _CAPTION
+        rows = next((n for n in range(side, side // 2, -1) if item_units % n == 0), side)
+        columns = sum(math.ceil(units / rows) + 1 for units in parts)
+        cell = max(1, int(min(width / columns, height / rows, _LARGEST_CELL)))
+        return side_by_side(
+            parts, left + width / 2, _TITLE + (height - rows * cell) // 2, rows, cell
+        )
 
     def _caption(self, painter: QPainter, grid: Grid, text: str) -> None:
         rect = grid.rect
@@ -66,7 +72,8 @@ class PaintablePattern(_Card):
 
     def _paint(self, painter: QPainter, settling: Settling) -> str:
         sizes, pattern = settling.sizes, settling.inputs[self.cycle]
-        self.grids = self._grids([n for n in (sizes.item_units, sizes.context_units) if n])
+        parts = [units for units in (sizes.item_units, sizes.context_units) if units]
+        self.grids = self._grids(sizes.item_units, parts, 12, self.width() - 24)
         if self._stroke is not None and len(self._stroke) == len(pattern):
             pattern = self._stroke
         for grid, name in zip(self.grids, ("item", "context"), strict=False):
@@ -102,11 +109,9 @@ class Filmstrip(_Card):
     def _paint(self, painter: QPainter, settling: Settling) -> str:
         last, units = len(settling.inputs) - 1, settling.sizes.item_units
         cycles = [*range(min(8, max(2, self.width() // 90 - 1))), last]
-        slot, height = (self.width() - 24) / len(cycles), self.height() - _TITLE - _CAPTION
-        rows, cell = best_fit([units], slot - 14, height)
-        top = _TITLE + (height - rows * cell) // 2
+        slot = (self.width() - 24) / len(cycles)
         for index, cycle in enumerate(cycles):
-            (grid,) = side_by_side([units], 12 + (index + 0.5) * slot, top, rows, cell)
+            (grid,) = self._grids(units, [units], 15 + index * slot, slot - 6)
             painter.setOpacity(1 if cycle <= self.cycle else 0.15)
             grid.paint(painter, settling.inputs[cycle])
             painter.setOpacity(1)
@@ -122,15 +127,13 @@ class PseudopatternCard(_Card):
     def _paint(self, painter: QPainter, settling: Settling) -> str:
         sizes, height = settling.sizes, self.height() - _TITLE - _CAPTION
         half = self.width() / 2
-        rows, cell = best_fit([max(sizes.item_units, sizes.target_units)], half - 40, height)
-        top = _TITLE + (height - rows * cell) // 2
         sides = (
             (sizes.item_units, settling.pseudo_input, settling.resembles(settling.pseudo_input)),
             (sizes.target_units, settling.pseudo_target, settling.target_resembles),
         )
         look = theme.current()
         for side, (units, values, likeness) in enumerate(sides):
-            (grid,) = side_by_side([units], (side + 0.5) * half, top, rows, cell)
+            (grid,) = self._grids(units, [units], side * half + 20, half - 40)
             grid.paint(painter, values)
             room = QRectF(side * half + 4, grid.rect.bottom() + 3, half - 8, 18)
             write(painter, room, f"{('input', 'next item')[side]}, {likeness}", look.muted, CENTRE)

@@ -11,6 +11,8 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 from simulator.widgets import theme
 from simulator.widgets.drawing import image, pen
 
+_LARGEST_CELL = 18  # pixels
+
 
 class Grid(NamedTuple):
     """Units in reading order. `first` is the number in its layer of the first of them."""
@@ -82,11 +84,13 @@ def _surround(cell: int, colour: str, ratio: float) -> QPixmap:
     return tile
 
 
-def best_fit(parts: list[int], width: float, height: float, largest: int = 18) -> tuple[int, int]:
+def best_fit(parts: list[int], width: float, height: float) -> tuple[int, int]:
     """The rows and the cell size at which parts of so many units, side by side, look best."""
 
     def cell(rows: int) -> float:
-        return min(width / sum(math.ceil(units / rows) for units in parts), height / rows, largest)
+        return min(
+            width / sum(math.ceil(units / rows) for units in parts), height / rows, _LARGEST_CELL
+        )
 
     def merit(rows: int) -> float:
         return cell(rows) * (1.25 if all(units % rows == 0 for units in parts) else 1)

@@ -26,12 +26,17 @@ class AttractorsPage(StudyPage):
         self.cycles.valueChanged.connect(self.invalidate)
         self.maps = [PlotView(session.export) for _ in range(3)]
         self.shares = PlotView(session.export)
+        self._waiting: dict[PlotView, Plot] = {}
         controls = row(label("Cycles"), self.cycles)
         controls.addWidget(label(_ADVICE, "hint", wrap=True), 1)
         layout = column(controls)
         layout.addLayout(in_equal_columns(*self.maps), 7)
         layout.addWidget(self.shares, 3)
         self.setLayout(layout)
+
+    @property
+    def is_current(self) -> bool:
+        return super().is_current and not self._waiting
 
     def study(self, frame: Frame) -> Callable[[], list[Plot]]:
         cycles = self.cycles.value()
@@ -44,9 +49,10 @@ class AttractorsPage(StudyPage):
 
     def present(self, result: list[Plot]) -> None:
         views = self.shares, *in_use(self.maps, len(result) - 1)
-        for view, plot in zip(views, result, strict=True):
-            view.show_plot(plot)
+        self._waiting |= zip(views, result, strict=True)
 
     def animate(self) -> None:
+        if due := next(iter(self._waiting), None):  # all four at once would be a visible hitch
+            due.show_plot(self._waiting.pop(due))
         for view in self.maps:
             view.animate()

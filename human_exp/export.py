@@ -23,8 +23,8 @@ Row = Sequence[Any]
 _WHO = "participant", "synthetic", "group", "condition", "status"
 _COURSE = "finished", "learning_seconds", "rounds", "repeated_presentations"
 _COLUMNS = {
+    "scores": (*_WHO, *Score._fields),  # the first sheet, which `rsrn analyze` reads
     "sessions": (*_WHO, *_COURSE, "breaks", "breaks_after_gate"),
-    "scores": (*_WHO, *Score._fields),
     "recall": (*_WHO, *Recall._fields),
     "sum": (*_WHO, *Sum._fields),
 }

@@ -58,7 +58,7 @@ def pattern(changes: Means) -> str:
     seen = [name for name, answer in zip(CHANGES, shown(changes), strict=False) if answer]
     unseen = [name for name in CHANGES[: len(changes.value)] if name not in seen]
     if not seen:
-        return f"no reliable {' or '.join(unseen or ['change'])}"
+        return f"no reliable {' or '.join(unseen or ['change'])} of the predicted kind"
     return f"the {' and the '.join(seen)}" + "".join(f" but no reliable {name}" for name in unseen)
 
 

@@ -52,7 +52,8 @@ def write(results: Results, folder: Path) -> None:
 
 def is_written(folder: Path) -> bool:
     """Whether `write` got to its end with every run there."""
-    return (folder / "simulation.toml").exists() and not (folder / "failures.csv").exists()
+    found = {path.name for path in folder.iterdir()}
+    return {"results.csv", "simulation.toml"} <= found and "failures.csv" not in found
 
 
 def write_networks(results: Results, folder: Path) -> None:

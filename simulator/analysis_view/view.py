@@ -92,11 +92,13 @@ class AnalysisView(QWidget):
 
     def open(self, path: Path) -> None:
         """What is shown stays if the new data cannot be read."""
+        self._offer_to_keep_fit()
         self.error.clear()
         work = partial(self._workspace.analysis, path, self.interrupted.isChecked())
         self._opening.start(lambda job: (path, work()))
 
     def show_published(self) -> None:
+        self._offer_to_keep_fit()
         self._opening.start(lambda job: (None, None))
 
     def fit(self) -> None:
@@ -139,7 +141,16 @@ class AnalysisView(QWidget):
         if parent := files.folder(self, "Export into new folders in"):
             self.export(parent)
 
+    def _offer_to_keep_fit(self) -> None:
+        """A finished fit took minutes, and is about to be replaced."""
+        if self._fit_at_stake and not self._comparing.busy:
+            self._fit_at_stake = False
+            question = "This replaces the fit, which has not been exported. Save it first?"
+            if ask(self, question, Answer.Save | Answer.Discard, Answer.Save) == Answer.Save:
+                self._choose_export()
+
     def _compare_soon(self) -> None:
+        self._offer_to_keep_fit()
         if self._has_source:
             self._resting.start()
             self._update()

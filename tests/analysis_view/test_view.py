@@ -109,6 +109,20 @@ def test_a_fit_is_shown_and_not_closed_unasked(view, settle, monkeypatch):
     assert not view.can_close()
 
 
+def test_a_fit_can_be_saved_before_a_change_replaces_it(view, settle, monkeypatch, tmp_path):
+    monkeypatch.setattr(fitting, "SWEEP", {"pseudopatterns": [3]})
+    monkeypatch.setattr(view_module, "ask", lambda *arguments: Answer.Save)
+    monkeypatch.setattr(view_module.files, "folder", lambda *arguments: tmp_path)
+    view.open(SAMPLE)
+    settle()
+    view.fit_button.click()
+    settle()
+    view.controls.networks.setValue(3)
+    settle()
+    assert "Monotonic decline" not in view.comparison.text.toPlainText()
+    assert list(tmp_path.glob("*/fit.csv"))
+
+
 def test_shutting_down_in_mid_run_leaves_no_thread_or_process(qtbot):
     threads, processes = set(threading.enumerate()), set(multiprocessing.active_children())
     view = new_view(qtbot, workers=2)

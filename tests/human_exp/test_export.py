@@ -51,7 +51,7 @@ def test_the_export_has_the_data_and_nothing_that_identifies(rsrn, filled):
     assert [row["answer"] for row in recalls] == [recall.answer for recall in session.recalls]
 
     workbook = openpyxl.load_workbook("e/study.xlsx")
-    assert workbook.sheetnames == ["sessions", "scores", "recall", "sum", "codebook"]
+    assert workbook.sheetnames == ["scores", "sessions", "recall", "sum", "codebook"]
     assert workbook["recall"].max_row == 1 + sum(len(s.recalls) for s in filled.sessions())
     cells = {str(value) for sheet in workbook for row in sheet.values for value in row}
     for path in Path("e").rglob("*.csv"):

@@ -1,10 +1,10 @@
 """Changing a run by hand: its settings, its pathways, and its units."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QTabWidget
+from PySide6.QtWidgets import QComboBox, QFormLayout, QScrollArea, QSpinBox, QTabWidget
 
 from engine.settings import Settings, declarations
 from engine.simulation import Lesion
@@ -18,7 +18,7 @@ from simulator.explore.pages.page import Page, StudyPage, in_use
 from simulator.explore.session import Session
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
-from simulator.widgets.parts import button, column, label, row, scrolling
+from simulator.widgets.parts import button, column, label, row
 from simulator.widgets.settings_form import SettingsForm
 
 _FIXED = {each.name for each in declarations() if each.fixed}
@@ -31,16 +31,24 @@ class SettingsTab(Page):
         self._document = document
         self._shown: tuple[Settings, int] | None = None
         self._unchanged: dict[str, Any] = {}
-        self.form, self.seed = SettingsForm(), QSpinBox(maximum=_LARGEST_SEED)
-        self.form.setContentsMargins(0, 0, 6, 0)
-        self.form.changed.connect(self._advise)
+        self._scroller = QScrollArea(widgetResizable=True)
+        self.seed = QSpinBox(maximum=_LARGEST_SEED)
         self.seed.valueChanged.connect(self._advise)
         self.branch_button = button("Branch from here", self._branch, "primary")
         self.restart_button = button("Start again", self._restart)
         self._advice = label(role="hint", wrap=True)
         seed = row(label("Seed of the items and weights"), None, self.seed)
         buttons = row(self.branch_button, self.restart_button)
-        self.setLayout(column(seed, scrolling(self.form), self._advice, buttons, margin=6))
+        self.setLayout(column(seed, self._scroller, self._advice, buttons, margin=6))
+
+    @cached_property
+    def form(self) -> SettingsForm:
+        """Made when first needed, so that it does not delay the start."""
+        form = SettingsForm()
+        form.setContentsMargins(0, 0, 6, 0)
+        form.changed.connect(self._advise)
+        self._scroller.setWidget(form)
+        return form
 
     def show_frame(self, frame: Frame) -> None:
         if (shown := (frame.selected.run.settings, frame.simulation.seed)) != self._shown:

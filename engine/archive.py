@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.network import Network
+from engine.settings import Sizes
 
 FORMAT = 1
 MAX_UNPACKED_BYTES = 4 * 2**30
@@ -53,7 +54,16 @@ def read_archive(file: Path | BinaryIO, kind: str) -> Iterator[tuple[dict[str, A
         raise InputError(f"{name}: {error}") from None
     except OSError as error:
         raise InputError(f"{name}: {error.strerror}.") from None
-    except (BadZipFile, EOFError, LookupError, MemoryError, TypeError, ValueError, zlib.error):
+    except (
+        BadZipFile,
+        EOFError,
+        LookupError,
+        MemoryError,
+        RecursionError,
+        TypeError,
+        ValueError,
+        zlib.error,
+    ):
         raise InputError(f"{name} is damaged, or does not hold {kind}.") from None
 
 
@@ -71,11 +81,15 @@ def pack_networks(networks: list[Network], codes: Arrays) -> tuple[dict[str, Any
     arrays = {"codes": np.concatenate(list(codes.values()))}
     for number, network in enumerate(networks, 1):
         arrays |= nest(f"net{number}", network.state())
-    return {"code_units": {symbol: len(code) for symbol, code in codes.items()}}, arrays
+    code_units = {symbol: len(code) for symbol, code in codes.items()}
+    return {"sizes": networks[0].sizes, "code_units": code_units}, arrays
 
 
 def unpack_networks(header: dict[str, Any], arrays: Arrays, networks: list[Network]) -> Arrays:
     """Restore the networks in place, and return the codes."""
+    if (sizes := Sizes(*header["sizes"])) != networks[0].sizes:
+        needed = ", ".join(f"{name}={value}" for name, value in sizes.as_settings().items())
+        raise InputError(f"its networks have other sizes. They need {needed}.")
     for number, network in enumerate(networks, 1):
         network.restore(unnest(f"net{number}", arrays))
     starts = np.cumsum(list(header["code_units"].values()))[:-1]
@@ -84,6 +98,12 @@ def unpack_networks(header: dict[str, Any], arrays: Arrays, networks: list[Netwo
 
 def save_networks(file: Path | BinaryIO, networks: list[Network], codes: Arrays) -> None:
     write_archive(file, "networks", *pack_networks(networks, codes))
+
+
+def saved_sizes(path: Path) -> dict[str, Any]:
+    """The settings that a file of networks can be started from with."""
+    with read_archive(path, "networks") as (header, _):
+        return Sizes(*header["sizes"]).as_settings()
 
 
 def load_networks(path: Path, networks: list[Network]) -> Arrays:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.errors import DivergenceError, InputError
+from engine.errors import DivergenceError
 from engine.kernels import epochs, lanes, recall, reverberation
 from engine.kernels.layout import Activity, Layer, Patterns, Wiring
 from engine.settings import Sizes
@@ -72,11 +72,8 @@ class Network:
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
         for name, values in self.state().items():
-            if state[name].shape != values.shape:
-                raise InputError(
-                    f"The stored network's {name} is {state[name].shape}, and these settings need "
-                    f"{values.shape}. Use the sizes that it was saved with."
-                )
+            if state[name].shape != values.shape or not np.isfinite(state[name]).all():
+                raise ValueError(f"{name} is not that of such a network")
         for name, values in self._training._asdict().items():
             values[: len(state[f"last_{name}"])] = state[f"last_{name}"]
         for name, (layer, units) in self._layers().items():

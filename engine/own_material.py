@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
-from engine.pattern_tables import PatternTable, is_header
+from engine.pattern_tables import PatternTable, is_header, refuse_unknown_header
 from engine.simulation import MAX_ITEMS, MAX_MATERIALS, Phase, Simulation
 from engine.tables import read_rows, read_text
 
@@ -40,6 +40,7 @@ def from_file(path: Path) -> Simulation:
             if is_header(row):
                 table = PatternTable(row, rows[index + 1 :])
                 return _in_turn(path.stem, table.materials, table.codes, **table.settings)
+        refuse_unknown_header([row for row in rows if not row.cells[0].startswith("#")])
         if text is not None:
             return from_lines(text, path.stem)
         return _from_numbered_lines(((line, " ".join(cells)) for line, cells in rows), path.stem)
@@ -79,6 +80,7 @@ def _in_turn(name: str, materials: dict[str, Any], codes: Any = (), **settings: 
         name=name,
         title=f"{name}, learned in turn",
         source="your own material",
+        description=_description(materials, bool(codes)),
         replications=1,
         figures=("materials", "retention"),
         measure="items_correct",
@@ -87,4 +89,14 @@ def _in_turn(name: str, materials: dict[str, Any], codes: Any = (), **settings: 
         materials=materials,
         codes=dict(codes),
         phases=[Phase(learn=(each,), until="mastery") for each in materials],
+    )
+
+
+def _description(materials: dict[str, Any], has_vectors: bool) -> str:
+    sequences = [sequence for each in materials.values() for sequence in each]
+    distinct = len({symbol for sequence in sequences for symbol in sequence})
+    items = "vectors" if has_vectors else "symbols"
+    return (
+        f"Your material is learned in turn. Sequences or pairs: {len(sequences)}. "
+        f"Distinct {items}: {distinct}."
     )

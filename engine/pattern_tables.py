@@ -10,7 +10,7 @@ from engine.tables import Row, number
 _HEADING = re.compile(r"([a-z]+)[\s_.-]*(\d{0,9})", re.IGNORECASE)
 _HEADINGS = {
     "input": ("input", "cue"),
-    "target": ("target", "output"),
+    "target": ("target", "output", "response"),
     "unit": ("unit",),
     "list": ("list", "material", "sequence"),
     "name": ("name", "symbol"),
@@ -21,6 +21,18 @@ _ROLES = {word: role for role, words in _HEADINGS.items() for word in words}
 def is_header(row: Row) -> bool:
     columns = _columns(row)
     return bool((columns["input"] and columns["target"]) or (columns["list"] and columns["unit"]))
+
+
+def refuse_unknown_header(rows: list[Row]) -> None:
+    """Headings over numbers must not be learned as if they were a line of words."""
+    if len(rows) > 1 and len(headings := rows[0].cells) > 1:
+        cells = [cell for row in rows[1:] for cell in row.cells]
+        numeric = sum(number(cell) is not None for cell in cells)
+        if numeric >= len(cells) / 2 and all(number(cell) is None for cell in headings):
+            raise InputError(
+                f"Line {rows[0].line} looks like a header over numbers. Name the columns input1, "
+                "target1 and so on, or sequence, unit1, unit2. If it is a title, put '# ' first."
+            )
 
 
 def _columns(header: Row) -> dict[str, list[int]]:
@@ -47,6 +59,9 @@ class PatternTable:
                     f"Line {header.line}: the column {heading!r} is not an input, a target or a "
                     "unit. Rename or remove it."
                 )
+        self.vector_roles = [
+            role for role in ("input", "target", "unit") if self._is_vector(role, rows)
+        ]
         self.is_static = bool(self.columns["input"] and self.columns["target"])
         self.materials = self._read(rows)
 
@@ -72,7 +87,7 @@ class PatternTable:
     @property
     def settings(self) -> dict[str, Any]:
         """The kind and size of network that the table calls for."""
-        widths = {role: len(found) for role, found in self.columns.items() if len(found) > 1}
+        widths = {role: len(self.columns[role]) for role in self.vector_roles}
         settings: dict[str, Any] = {"network": "rfn" if self.is_static else "rsrn"}
         if units := widths.get("input" if self.is_static else "unit"):
             settings["item_units"] = units
@@ -80,10 +95,17 @@ class PatternTable:
             settings["target_units"] = widths.get("target", Settings().item_units if units else 0)
         return settings
 
+    def _is_vector(self, role: str, rows: list[Row]) -> bool:
+        """Several columns are, and so is a lone one of numbers from 0 to 1."""
+        if len(columns := self.columns[role]) != 1:
+            return bool(columns)
+        values = (number(self._cell(row, columns[0])) for row in rows)
+        return all(value is not None and 0 <= value <= 1 for value in values)
+
     def _symbol(self, row: Row, role: str, label: str) -> str:
-        """A lone column holds a symbol. Several hold a vector, named where it first occurs."""
+        """The word in the role's column, or else the name of its vector where that first occurs."""
         columns = self.columns[role]
-        if len(columns) == 1:
+        if role not in self.vector_roles:
             return self._cell(row, columns[0])
         vector = tuple(self._activity(row, column) for column in columns)
         symbol = self.symbols.setdefault(vector, label)

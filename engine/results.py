@@ -6,10 +6,12 @@ import json
 import sqlite3
 import weakref
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
+from zipfile import BadZipFile
 
 import numpy as np
 
@@ -56,15 +58,12 @@ class Results:
     def __init__(self, simulation: Simulation, file: Path | None = None) -> None:
         self.simulation = simulation
         self.failures: list[Failure] = []
-        try:
+        self._file = file
+        with self._reporting_damage():
             # An empty name asks SQLite for a temporary file, so memory stays flat either way.
             self._database = sqlite3.connect(file or "", timeout=0, check_same_thread=False)
             self.close = weakref.finalize(self, self._database.close)
             self._claim(file)
-        except sqlite3.Error as error:
-            if "locked" in str(error):
-                raise InputError(f"{file} is in use by another simulation.") from None
-            raise InputError(f"{file} cannot be used: {error}.") from None
 
     def _claim(self, file: Path | None) -> None:
         query, mine = self._database.execute, fingerprint(self.simulation)
@@ -89,7 +88,8 @@ class Results:
 
     def has(self, number: int, with_networks: bool = False) -> bool:
         query = "SELECT networks IS NOT NULL FROM runs WHERE number = ?"
-        found = self._database.execute(query, [number]).fetchone()
+        with self._reporting_damage():
+            found = self._database.execute(query, [number]).fetchone()
         return found is not None and (found[0] or not with_networks)
 
     def add(self, number: int, outcome: Outcome) -> None:
@@ -98,24 +98,38 @@ class Results:
         arrays: dict[str, Any] = {"phase": outcome.curves.phase, "epoch": outcome.curves.epoch}
         np.savez(curves, **arrays, **asdict(outcome.curves.scores))
         values = number, json.dumps([*summary, outcome.recalled]), curves.getvalue()
-        with self._database:
+        with self._reporting_damage(), self._database:
             insert = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)"
             self._database.execute(insert, (*values, outcome.networks))
 
     def outcomes(self) -> Iterator[Outcome]:
-        query = "SELECT summary, curves, networks FROM runs ORDER BY number"
-        for summary, stored, networks in self._database.execute(query):
-            arrays = dict(np.load(io.BytesIO(stored)))
-            curves = Curves(arrays.pop("phase"), arrays.pop("epoch"), Scores(**arrays))
-            condition, replication, cell, rows, recalled = json.loads(summary)
-            yield Outcome(condition, replication, cell, rows, recalled, curves, networks)
+        with self._reporting_damage():
+            query = "SELECT summary, curves, networks FROM runs ORDER BY number"
+            for summary, stored, networks in self._database.execute(query):
+                arrays = dict(np.load(io.BytesIO(stored)))
+                curves = Curves(arrays.pop("phase"), arrays.pop("epoch"), Scores(**arrays))
+                condition, replication, cell, rows, recalled = json.loads(summary)
+                yield Outcome(condition, replication, cell, rows, recalled, curves, networks)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The rows of results.csv."""
-        for (summary,) in self._database.execute("SELECT summary FROM runs ORDER BY number"):
-            yield from json.loads(summary)[3]
+        with self._reporting_damage():
+            for (summary,) in self._database.execute("SELECT summary FROM runs ORDER BY number"):
+                yield from json.loads(summary)[3]
 
     def table(self) -> "pd.DataFrame":
         import pandas as pd
 
         return pd.DataFrame(self.rows())
+
+    @contextmanager
+    def _reporting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (sqlite3.Error, BadZipFile, ValueError) as error:
+            cause = "it is in use by another simulation" if "locked" in str(error) else error
+            raise InputError(
+                f"{self._file or 'A temporary file'} cannot be used: {cause}."
+            ) from None

@@ -84,7 +84,7 @@ class Run:
         self.generator = self._stream(_Stream.TRAINING)
         self.progress = [Progress()]
         self.records: list[Record] = []
-        self.changes_made = 0
+        self.changes_made: tuple[int, ...] = ()
         self.lesson: Lesson | None = None
         self.position = 0  # in the lesson
         self.last_update: Update | None = None
@@ -177,29 +177,37 @@ class Run:
         self.simulation = self.simulation.replace(changes=(*self.simulation.changes, change))
         self._make_due_changes()
 
-    def _next_change(self) -> Change | None:
-        mine = [c for c in self.simulation.changes if c.condition in (None, self.condition)]
-        mine.sort(key=lambda change: (change.phase, change.update))
-        return mine[self.changes_made] if self.changes_made < len(mine) else None
+    def _pending_changes(self) -> list[tuple[int, Change]]:
+        """Those of this phase or before that are still to be made, each with its number."""
+        mine = (c for c in self.simulation.changes if c.condition in (None, self.condition))
+        return [
+            (number, change)
+            for number, change in sorted(enumerate(mine), key=lambda c: (c[1].phase, c[1].update))
+            if number not in self.changes_made and (change.phase <= self.phase or self.finished)
+        ]
 
-    def _make_due_changes(self) -> int:
-        """Returns the number of updates until the next change in this phase."""
-        while change := self._next_change():
-            if change.phase >= self.phase and not self.finished:
-                wait = change.update - self.progress[-1].updates
-                if change.phase > self.phase or wait > 0:
-                    return wait if change.phase == self.phase else _NO_LIMIT
-            self.changes_made += 1
+    def _make_due_changes(self, ending: bool = False) -> tuple[int, int]:
+        """Returns the updates and the epochs that can pass before another may be due."""
+        progress, updates, epochs = self.progress[-1], _NO_LIMIT, _NO_LIMIT
+        for number, change in self._pending_changes():
+            if not (ending or self.finished):
+                if change.update > progress.updates:
+                    updates = min(updates, change.update - progress.updates)
+                    continue
+                if change.epoch > progress.epochs:
+                    epochs = min(epochs, change.epoch - progress.epochs)
+                    continue
+            self.changes_made += (number,)
             self.settings = changed_settings(self.settings, change)
             if change.lesion:
                 self._lesion(change.lesion)
             if self.lesson:
                 self.lesson = self.lesson.cut_after_epoch(self.position)
-        return _NO_LIMIT
+        return updates, epochs
 
     def _lesion(self, lesion: Lesion) -> None:
         network, units = self.networks[lesion.network - 1], self.settings.hidden_units
-        generator = self._stream(_Stream.LESIONS, self.changes_made)
+        generator = self._stream(_Stream.LESIONS, len(self.changes_made))
         network.silence(generator.permutation(units)[: round(lesion.units * units)])
         network.silence(np.array(lesion.hidden, int) - 1)
         if lesion.weights:
@@ -209,7 +217,7 @@ class Run:
 
     def _work(self, updates: int = _NO_LIMIT, epochs: int = _NO_LIMIT) -> int:
         """Train up to a limit, or to the next point that needs Python. Returns the updates made."""
-        updates = min(updates, self._make_due_changes())
+        updates, epochs = map(min, (updates, epochs), self._make_due_changes())
         if not self._in_lesson:
             self.lesson, self.position = self._plan(), 0
         if self.lesson is None:
@@ -294,6 +302,7 @@ class Run:
         self.networks[0].check_health()
         new = self._patterns(self._phase.learn)
         self.progress[-1].learned = self._knows(new)
+        self._make_due_changes(ending=True)
         if self.phase == len(self.simulation.phases):
             units, weights = self.settings.lesion_units, self.settings.lesion_weights
             tested: Any = self.settings.tested_network

@@ -62,7 +62,7 @@ def load_run(file: Path | BinaryIO) -> Run:
         run.progress = [Progress(**each) for each in header["progress"]]
         tests = zip(header["records"], arrays["records"], strict=True)
         run.records = [Record(phase, epoch, raw) for (phase, epoch), raw in tests]
-        run.changes_made, run.position = header["changes_made"], header["position"]
+        run.changes_made, run.position = tuple(header["changes_made"]), header["position"]
         run.last_update = header["last_update"] and Update(*header["last_update"])
         if header["lesson"]:
             run.lesson = _lesson(header["lesson"], archive.unnest("lesson", arrays), run.settings)

@@ -196,6 +196,15 @@ class Sizes(NamedTuple):
         into_hidden = (self.input_units + 1) * self.hidden_units
         return into_hidden + (self.hidden_units + 1) * self.output_units
 
+    def as_settings(self) -> dict[str, Any]:
+        kinds = ("feedforward", "rfn"), ("srn", "rsrn")
+        return {
+            "network": kinds[self.context_units > 0][self.copy_units > 0],
+            "item_units": self.item_units,
+            "hidden_units": self.hidden_units,
+            "target_units": 0 if self.target_units == self.item_units else self.target_units,
+        }
+
 
 class Declaration(NamedTuple):
     """What a form or a reference page needs to know of a setting."""

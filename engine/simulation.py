@@ -48,10 +48,11 @@ class Lesion(_Part):
 
 
 class Change(_Part):
-    """New settings or a lesion, after so many updates of a phase (or at its end if sooner)."""
+    """New settings or a lesion, after so many updates and epochs of a phase, or else at its end."""
 
     phase: int = Field(ge=1)
     update: int = Field(default=0, ge=0)
+    epoch: int = Field(default=0, ge=0)
     condition: str | None = None  # None: in every condition
     settings: dict[str, Any] = {}
     lesion: Lesion | None = None

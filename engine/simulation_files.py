@@ -1,5 +1,6 @@
 """Simulations as TOML files, the built-in ones among them."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,8 @@ from engine.simulation import Simulation
 from engine.tables import read_text
 
 FORMAT = 1
+_DEEP_KEY = re.compile(r"""(\.[ \t]*[\w"'-]+[ \t]*){32}""")
+_TOO_DEEP = "This is nested too deeply to be a simulation."
 _BUILT_IN = Path(__file__).parent / "simulations"
 
 
@@ -34,12 +37,14 @@ def load(what: str | Path) -> Simulation:
 
 def from_toml(text: str, path: Path) -> Simulation:
     """`path` gives the default name, and the folder that `start_from` is relative to."""
+    if _DEEP_KEY.search(text):  # which would cost the parser time and memory out of all proportion
+        raise InputError(_TOO_DEEP)
     try:
         fields = tomllib.loads(text)
-    except tomllib.TOMLDecodeError as error:
+    except ValueError as error:
         raise InputError(f"This is not valid TOML: {error}.") from None
     except RecursionError:
-        raise InputError("This is nested too deeply to be a simulation.") from None
+        raise InputError(_TOO_DEEP) from None
     if (version := str(fields.pop("format", FORMAT))) != str(FORMAT):
         raise InputError(f"This has format {version}, not {FORMAT}. Upgrade RSRN Lab to open it.")
     if "materials" not in fields:

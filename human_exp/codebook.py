@@ -1,5 +1,7 @@
 """The columns of an export, each described once."""
 
+SCORES_FILE = "data/description-scores_data.csv"  # within an export
+
 CODEBOOK = {
     "participant": "A random code for the participant. It is not the ID used in the lab.",
     "synthetic": "TRUE for a robot's data from a dry run, FALSE for a person's.",

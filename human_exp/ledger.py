@@ -1,5 +1,6 @@
 """What the ledgers of a study's computers say, taken together. No ID appears in them."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,6 +16,7 @@ FOLDER = "ledgers"
 class Ledger:
     frozen: Script | None = None
     synthetic: bool = False
+    allocated_sessions: set[str] = field(default_factory=set)
     withdrawn_tokens: set[str] = field(default_factory=set)
     withdrawn_sessions: set[str] = field(default_factory=set)
 
@@ -32,6 +34,15 @@ class Ledger:
     def has_withdrawn(self, participant: str) -> bool:
         return identifiers.token(participant) in self.withdrawn_tokens
 
+    def missing_logs(self, found: Iterable[str]) -> list[str]:
+        """A line on the sessions that were given a group and are not among these, if any."""
+        missing = self.allocated_sessions - self.withdrawn_sessions - set(found)
+        line = (
+            f"Sessions that were given a group but have no log here: {len(missing)}. They are in "
+            "no count. Merge or restore them, unless they crashed before their first screen."
+        )
+        return [line] if missing else []
+
     def _take(self, entry: Entry, path: Path) -> None:
         match entry["event"]:
             case "synthetic":
@@ -43,6 +54,8 @@ class Ledger:
                         f"{path} is of another protocol ({differences}). Move it away."
                     )
                 self.frozen = script
+            case "allocated":
+                self.allocated_sessions.add(entry["session"])
             case "withdrawn":
                 self.withdrawn_tokens.add(entry["token"])
                 if entry["session"]:

@@ -20,6 +20,7 @@ FORMAT = 1
 PROTOCOL = "protocol.toml"
 MAX_BYTES = 200_000
 MAX_TEXT = 800  # characters; more would not fit on the screen
+_MOST_DOTS = 1000  # in a line. The parser's time grows with the square of a dotted key's length
 _SHIPPED = Path(__file__).parent
 _HEADING = f"""\
 # The protocol of Ans, Rousset, French & Musca (2004), section 5.1.
@@ -139,6 +140,8 @@ def _texts(text: str, path: Path) -> dict[str, str]:
 
 def _fields(text: str, path: Path, names: Collection[str]) -> dict[str, Any]:
     """Every name is required: a default must not stand in for the end of a truncated file."""
+    if any(line.count(".") > _MOST_DOTS for line in text.splitlines()):
+        raise StudyError(f"{path} is nested too deeply, or is not a protocol's file.")
     try:
         fields = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

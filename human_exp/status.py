@@ -85,6 +85,7 @@ class Overview:
 def overview(study: Study) -> Overview:
     ledger, script, records = study.ledger, study.script, read_records(study)
     sessions, problems = study.readable_sessions()
+    problems = problems or ledger.missing_logs(session.id for session in sessions)
     pilots, pilot_problems = study.readable_sessions(pilots=True)
     try:
         study.unedited_script()

@@ -38,7 +38,7 @@ def read_study(folder: Path, include_interrupted: bool = False) -> Dataset:
     """`Study.sessions` gives no pilots, and refuses a folder that mixes people and robots."""
     study = Study(folder)
     protocol, analysed, left_out = study.protocol, [], []
-    for session in study.sessions():
+    for session in (found := study.sessions()):
         if reason := _reason_to_leave_out(session, protocol, include_interrupted):
             left_out.append((session, reason))
         else:
@@ -51,7 +51,8 @@ def read_study(folder: Path, include_interrupted: bool = False) -> Dataset:
     orders = tuple(tuple(number - 1 for number in row) for row in protocol.square)
     design = Design(protocol.old_sequences, protocol.new_sequence, protocol.test_moments, orders)
     sessions = Sessions(protocol, analysed, left_out, study.withdrawals, include_interrupted)
-    notes = tuple(_empty_groups(samples, len(orders)))
+    missing = study.ledger.missing_logs(session.id for session in found)
+    notes = (*missing, *_empty_groups(samples, len(orders)))
     return Dataset(study.name, design, samples, study.synthetic, notes, sessions)
 
 

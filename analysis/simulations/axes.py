@@ -66,9 +66,12 @@ def stacked(estimates: Iterable[Estimate]) -> Estimate:
     return Estimate(mean, low, high, int(counts.max()))
 
 
-def label_measure(axes: Axes, measure: str) -> None:
+def label_measure(axes: Axes, measure: str, sharing: Sequence[Axes] = ()) -> None:
     axes.set_ylabel(LABELS[measure])
-    top = 1 if measure == "items_correct" else axes.get_ylim()[1]
+    # The interval of two or three replications can be many times its mean, and would flatten it.
+    lines = (line for each in (axes, *sharing) for line in each.lines)
+    highest = max(np.nan_to_num(line.get_ydata()).max() for line in lines)
+    top = 1 if measure == "items_correct" else min(axes.get_ylim()[1], 1.5 * highest) or 1
     axes.set_ylim(-0.03 * top, 1.03 * top)
 
 

@@ -56,7 +56,7 @@ def curves(results: Results, measure: str | None = None) -> Figure | None:
     for axes in grid.flat[len(materials) :]:
         axes.remove()
     for axes in grid[:, 0]:
-        shared.label_measure(axes, measure)
+        shared.label_measure(axes, measure, figure.axes)
     shared.add_legend(figure)
     return figure
 

@@ -60,8 +60,10 @@ def write_networks(results: Results, folder: Path) -> None:
     for outcome in results.outcomes():
         if outcome.networks:
             name = f"{outcome.condition} {_cell_name(outcome.cell)} {outcome.replication}"
-            (folder / "networks").mkdir(exist_ok=True)
-            (folder / "networks" / f"{_file_name(name)}.npz").write_bytes(outcome.networks)
+            path = folder / "networks" / f"{_file_name(name)}.npz"
+            path.parent.mkdir(exist_ok=True)
+            if not path.exists() or path.stat().st_size < len(outcome.networks):
+                path.write_bytes(outcome.networks)
 
 
 def _write_figures(results: Results, folder: Path) -> None:

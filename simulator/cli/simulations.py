@@ -84,18 +84,21 @@ def simulate(
     simulation = load(what)
     simulation = simulation.only(*only) if only else simulation
     simulation = simulation.with_bounds() if bounds else simulation
-    given = {
-        "replications": replications,
-        "seed": seed,
-        "start_from": start_from and str(start_from),
-    }
+    given = {"replications": replications, "seed": seed}
     simulation = simulation.replace(**{k: v for k, v in given.items() if v is not None})
+    if start_from:
+        from engine.archive import saved_sizes
+
+        sized = simulation.settings | saved_sizes(start_from)
+        simulation = simulation.replace(start_from=str(start_from), settings=sized)
     fixed, swept = assignments("--set", settings), swept_values("--sweep", sweep)
     if twice := fixed.keys() & swept.keys():
         raise InputError(f"{twice.pop()} is given to both --set and --sweep. Keep one.")
     if swept:  # curves from every cell would swamp it, so they are recorded only on request
         fixed.setdefault("record_every", "0")
     simulation = simulation.with_settings(**fixed).with_sweep(**swept)
+    if simulation.show_recall:
+        print(simulation.description, file=sys.stderr)
     for warning in simulation.warnings():
         print(f"Warning: {warning}", file=sys.stderr)
     _run(simulation, workers, scheduler, out, save_networks)
@@ -140,9 +143,13 @@ def _run(
     folder = out or output.default_folder(simulation)
     with pool, progress("Runs") as show:
         file = output.claim(folder)
-        results = batch.simulate(
-            simulation, pool, file=file, keep_networks=save_networks, on_progress=show
-        )
+        try:
+            results = batch.simulate(
+                simulation, pool, file=file, keep_networks=save_networks, on_progress=show
+            )
+        except KeyboardInterrupt:
+            print("Stopped. The same command carries on from the finished runs.", file=sys.stderr)
+            raise
     try:
         _print_results(results)
         if output.is_written(folder):
@@ -170,9 +177,15 @@ def _print_results(results: "Results") -> None:
     if simulation.show_recall and not simulation.sweep:
         for outcome in results.outcomes():
             if outcome.replication == 1:
-                print(f"\nRecalled from each first symbol ({outcome.condition}):")
-                for sequences in outcome.recalled.values():
-                    print(*("  " + " ".join(symbols) for symbols in sequences), sep="\n")
+                print(f"\nRecalled from each cue ({outcome.condition}):")
+                for name, sequences in simulation.materials.items():
+                    for shown, recalled in zip(sequences, outcome.recalled[name], strict=True):
+                        print(_recall_line(shown, recalled))
+
+
+def _recall_line(shown: tuple[str, ...], recalled: list[str]) -> str:
+    line = f"  {recalled[0]} → {' '.join(recalled[1:])}"
+    return line if tuple(recalled) == shown else f"{line}   (not: {' '.join(shown[1:])})"
 
 
 def _report_failures(results: "Results", folder: Path) -> None:

@@ -5,6 +5,8 @@ from pathlib import Path
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from simulator.widgets.parts import Answer, ask
+
 Kinds = dict[str, str]  # a description, and its extensions separated by spaces
 
 FIGURES = {"PNG image": "png", "SVG drawing": "svg", "PDF document": "pdf"}
@@ -24,7 +26,17 @@ def to_save(parent: QWidget, title: str, stem: str, kinds: Kinds) -> Path | None
     dialog.setDefaultSuffix(next(iter(kinds.values())))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(extensions[chosen]))
     dialog.selectFile("".join(c if c.isalnum() else "-" for c in stem[:60]))
-    return _chosen(dialog)
+    path = _chosen(dialog)
+    if path is None or path.suffix[1:].lower() in kinds.values():
+        return path
+    # The dialog takes whatever follows a dot, as in "lesson 1.5", for an extension.
+    path = path.with_name(f"{path.name}.{extensions[dialog.selectedNameFilter()]}")
+    if path.exists():
+        question = f"{path.name} already exists. Replace it?"
+        return (
+            path if ask(parent, question, Answer.Yes | Answer.No, Answer.No) == Answer.Yes else None
+        )
+    return path
 
 
 def folder(parent: QWidget, title: str) -> Path | None:

@@ -33,6 +33,7 @@ def run() -> int:
     awake.timeout.connect(lambda: None)
     awake.start()
     window.show()
+    window.activateWindow()
     try:
         return app.exec()
     finally:

@@ -165,3 +165,15 @@ def test_intrusions_positions_and_recovery_of_known_answers(study):
         "next after error": (4, 0.25),
         "any after error": (2, 0.5),
     }
+
+
+def test_a_missing_log_is_reported_and_an_export_is_read(rsrn):
+    rsrn("study", "new", "s")
+    rsrn("study", "dry-run", "s", "--participants", 6, "--out", "d")
+    assert "no log here" not in repr(rsrn("study", "status", "d"))
+    min(Path("d/sessions").iterdir()).unlink()
+    status = rsrn("study", "status", "d")
+    assert "no log here: 1" in status.out + status.err
+    assert "no log here: 1" in rsrn("analyze", "d").out
+    rsrn("study", "export", "d", "--out", "e")
+    assert [rsrn("analyze", data).status for data in ("e", "e/study.xlsx")] == [0, 0]

@@ -98,6 +98,11 @@ def test_sequences_of_explicit_vectors_from_a_workbook(tmp_path):
     assert simulation.codes == {"low": (1, 0), "high": (0, 1)}
 
 
+def test_a_lone_column_of_activities_is_one_unit(read):
+    run = Run(read("input1,input2,target\n1,0,0.25\n0,1,1\n", "mine.csv"))
+    assert list(run.materials.codes["target 1"]) == [0.25]
+
+
 def test_lists_of_paired_words(read):
     simulation = read("list,cue,target\nx,dog,sky\nx,cat,sea\ny,pig,sun\n", "mine.csv")
     assert simulation.materials == {"x": (("dog", "sky"), ("cat", "sea")), "y": (("pig", "sun"),)}
@@ -130,6 +135,9 @@ MATERIALS = '\n[materials]\nA = "ab"\n'
         ("a.csv", "input1,input2,output1,output2\n1,0,1\n", "Line 2: output2 is empty"),
         ("a.csv", "input1,input2,output1,output2\n0,5,1,0,1\n", "Line 2 has more cells"),
         ("a.csv", "input1,inptu2,output1,output2\n1,0,1,0\n", "the column 'inptu2'"),
+        ("a.csv", "sequence,dim1,dim2\nx,0.9,0\nx,0,1\n", "Line 1 looks like a header"),
+        ("a.toml", "seed = " + "9" * 5000, "not valid TOML"),
+        ("a.toml", ".".join("a" * 60_000) + "=1", "nested too deeply"),
         ("a.xlsx", "not a workbook", "cannot be read as an Excel workbook"),
         ("a.toml", "", r"no \[materials\]"),
         ("a.toml", "[materials", "not valid TOML"),

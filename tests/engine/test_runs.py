@@ -152,6 +152,23 @@ def test_rejected_pseudo_inputs_never_reach_net_2():
     assert 0 < run.progress[1].transferred < run.progress[1].probes == 1000
 
 
+@pytest.mark.parametrize("condition", ["refresh", "none"])
+def test_a_change_by_epoch_comes_at_that_epoch_whatever_the_transfer(condition):
+    change = {"phase": 2, "epoch": 70, "lesion": {"units": 0.5}}
+    by_hand = Run(small(), condition)
+    while (by_hand.phase, by_hand.progress[-1].epochs) != (2, 70):
+        by_hand.finish_epoch()
+    by_hand.change(Lesion(units=0.5))
+    assert ending(Run(small().replace(changes=[change]), condition)) == ending(by_hand)
+
+
+def test_a_change_that_its_phase_never_reaches_shows_in_the_last_test():
+    late = {"phase": 3, "epoch": 9999, "lesion": {"units": 1}}
+    run = Run(small().replace(changes=[late])).finish()
+    assert not run.recall().states.hidden.any()
+    assert (run.curves().scores.rms[-1] == run.recall().scores.rms).all()
+
+
 def test_sizes_cannot_change_during_a_run():
     run = Run(small())
     with pytest.raises(InputError, match="hidden_units cannot change"):

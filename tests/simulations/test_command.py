@@ -70,8 +70,9 @@ def test_own_lines_are_printed_back_and_stay_text(rsrn):
     Path("poem.txt").write_text("=1+1 [/bold] $\\x$\n@cat sat down\n")
     answer = rsrn("simulate", "poem.txt", "--workers", 1, "--out", "out")
     kept, lost = answer.out.split("Recalled")[1:]
-    assert "=1+1 [/bold] $\\x$" in kept
-    assert "@cat sat down" in lost
+    assert "=1+1 → [/bold] $\\x$\n" in kept
+    assert "(not: [/bold] $\\x$)" in lost
+    assert "@cat → sat down\n" in lost
     assert pd.read_csv("out/recall.csv").recalled[0] == "'=1+1 [/bold] $\\x$"
 
 
@@ -91,7 +92,9 @@ def test_saved_networks_go_on_where_they_stopped(rsrn):
     rsrn("simulate", "next.toml", *start, "--out", "b")
     on_a = pd.read_csv("b/results.csv").query("material == 'A'").set_index("condition").rms
     assert on_a["refresh"] < 0.1 < on_a["none"]
-    assert "sizes" in rsrn("simulate", "next.toml", *start, "--set", "hidden_units=9").err
+    assert "hidden_units=50" in rsrn("simulate", "next.toml", *start, "--set", "hidden_units=9").err
+    Path("lines.txt").write_text("uvw")
+    assert rsrn("simulate", "lines.txt", *start).status == 0
     shutil.rmtree("a")
     rsrn("simulate", "b/simulation.toml", "--workers", 1, "--out", "c")
     assert Path("b/results.csv").read_text() == Path("c/results.csv").read_text()

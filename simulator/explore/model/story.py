@@ -68,4 +68,6 @@ def _recalled(snapshot: Snapshot, materials: list[str]) -> str:
 
 
 def _listed(names: list[str] | tuple[str, ...]) -> str:
+    """A name that could pass for a word of the sentence, such as "new", is quoted."""
+    names = [f"“{name}”" if name.isalpha() and name.islower() else name for name in names]
     return ", ".join(names) if len(names) <= _MOST_NAMES else f"{names[0]} to {names[-1]}"

@@ -26,11 +26,10 @@ class Network:
 
     def __init__(self, sizes: Sizes) -> None:
         self.sizes = sizes
-        tallies = (sizes.hidden_units, lanes.REGISTER)
         self._wiring = Wiring(
             _new_layer(sizes.input_units, sizes.hidden_units),
             _new_layer(sizes.hidden_units, sizes.output_units),
-            lanes.zeros(tallies[0] * tallies[1])[: tallies[0] * tallies[1]].reshape(tallies),
+            lanes.zeros(lanes.REGISTER, sizes.hidden_units).reshape(-1, lanes.REGISTER),
             *sizes,
         )
         self._training, self._testing = _new_activity(sizes), _new_activity(sizes)

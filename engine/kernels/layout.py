@@ -36,7 +36,7 @@ class Wiring(NamedTuple):
 
     hidden: Layer
     output: Layer
-    blame: np.ndarray  # (hidden + 1, REGISTER): error being sent back to each hidden unit
+    blame: np.ndarray  # (hidden, REGISTER): error being sent back to each hidden unit
     item_units: int
     context_units: int
     hidden_units: int

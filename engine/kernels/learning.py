@@ -40,8 +40,10 @@ def learn(net: Wiring, now: Activity, patterns: Patterns, rows: np.ndarray, rule
             for unit in range(net.hidden_units):
                 tally(net.blame, (unit, 0), delta * load(output.weights, (panel, unit, 0)))
         for unit in range(net.hidden_units):
-            slope = now.hidden[unit] * (np.float32(1) - now.hidden[unit])
-            hidden.deltas[unit] = slope * cash(net.blame, (unit, 0))
+            hidden.deltas[unit] = cash(net.blame, (unit, 0))
+        for first in range(0, net.hidden_units, LANES):
+            h = load(now.hidden, first)
+            store(hidden.deltas, first, h * (1.0 - h) * load(hidden.deltas, first))
         copy_row(now.input, hidden.senders)
         copy_row(now.hidden, output.senders)
     for layer in (hidden, output):  # leave nothing owed

@@ -2,6 +2,7 @@
 
 import csv
 
+import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
@@ -98,15 +99,16 @@ def test_every_plot_exports_as_a_picture_and_as_data(app, tmp_path):
     assert last == {"material": "A", "phase": "2", "epoch": "5", "incorrect_units": str(errors)}
 
 
-def test_the_save_dialog_adds_the_extension(qtbot, preferences, tmp_path):
+@pytest.mark.parametrize("name", ["curves", "lesson 1.5"])
+def test_the_save_dialog_adds_the_extension(qtbot, preferences, tmp_path, name):
     def type_a_name():
         dialog = QApplication.activeModalWidget()
-        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "curves"))
+        dialog.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / name))
         dialog.accept()
 
     qtbot.addWidget(parent := QWidget())
     QTimer.singleShot(0, type_a_name)
-    assert files.to_save(parent, "Export", "a/b", files.FIGURES) == tmp_path / "curves.png"
+    assert files.to_save(parent, "Export", "a/b", files.FIGURES) == tmp_path / f"{name}.png"
 
 
 def test_the_theme_and_the_layout_are_remembered(app, monkeypatch):

@@ -7,11 +7,10 @@ import sqlite3
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import fields
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
-from zipfile import BadZipFile
 
 import numpy as np
 
@@ -41,9 +40,9 @@ class Failure(NamedTuple):
 
 def fingerprint(simulation: Simulation) -> str:
     """Equal for simulations whose runs can be pooled."""
-    fields = simulation.model_dump(mode="json", exclude={"start_from"})
-    fields["settings"] = Settings().model_dump() | fields["settings"]
-    digest = hashlib.sha256(json.dumps([version("rsrn-lab"), fields]).encode())
+    content = simulation.model_dump(mode="json", exclude={"start_from"})
+    content["settings"] = Settings().model_dump() | content["settings"]
+    digest = hashlib.sha256(json.dumps([version("rsrn-lab"), content]).encode())
     if simulation.start_from:
         digest.update(Path(simulation.start_from).read_bytes())
     return digest.hexdigest()
@@ -95,8 +94,12 @@ class Results:
     def add(self, number: int, outcome: Outcome) -> None:
         summary = [outcome.condition, outcome.replication, outcome.cell, outcome.rows]
         curves = io.BytesIO()
-        arrays: dict[str, Any] = {"phase": outcome.curves.phase, "epoch": outcome.curves.epoch}
-        np.savez(curves, **arrays, **asdict(outcome.curves.scores))
+        for array in (
+            outcome.curves.phase,
+            outcome.curves.epoch,
+            *vars(outcome.curves.scores).values(),
+        ):
+            np.save(curves, array)
         values = number, json.dumps([*summary, outcome.recalled]), curves.getvalue()
         with self._reporting_damage(), self._database:
             insert = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)"
@@ -106,8 +109,9 @@ class Results:
         with self._reporting_damage():
             query = "SELECT summary, curves, networks FROM runs ORDER BY number"
             for summary, stored, networks in self._database.execute(query):
-                arrays = dict(np.load(io.BytesIO(stored)))
-                curves = Curves(arrays.pop("phase"), arrays.pop("epoch"), Scores(**arrays))
+                stream = io.BytesIO(stored)
+                phase, epoch = np.load(stream), np.load(stream)
+                curves = Curves(phase, epoch, Scores(*(np.load(stream) for _ in fields(Scores))))
                 condition, replication, cell, rows, recalled = json.loads(summary)
                 yield Outcome(condition, replication, cell, rows, recalled, curves, networks)
 
@@ -128,7 +132,7 @@ class Results:
             yield
         except InputError:
             raise
-        except (sqlite3.Error, BadZipFile, ValueError) as error:
+        except (sqlite3.Error, EOFError, ValueError) as error:
             cause = "it is in use by another simulation" if "locked" in str(error) else error
             raise InputError(
                 f"{self._file or 'A temporary file'} cannot be used: {cause}."

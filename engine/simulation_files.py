@@ -50,7 +50,7 @@ def from_toml(text: str, path: Path) -> Simulation:
     if "materials" not in fields:
         raise InputError("There is no [materials] table, so this is not a simulation.")
     if isinstance(fields.get("start_from"), str):
-        fields["start_from"] = str(path.parent / fields["start_from"])
+        fields["start_from"] = str(path.absolute().parent / fields["start_from"])
     return Simulation.create(**{"name": path.stem, **fields})
 
 

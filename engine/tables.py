@@ -14,6 +14,7 @@ from engine.errors import InputError
 
 MAX_FILE_BYTES = 20 * 2**20
 MAX_ROWS = 500_000
+_FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r"
 
 
 class Row(NamedTuple):
@@ -63,14 +64,13 @@ def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
         writer = csv.writer(file)
         for index, row in enumerate(rows):
             if index == 0:
-                writer.writerow(map(_cell, row))
-            writer.writerow(map(_cell, row.values()))
+                writer.writerow(_as_text(row))
+            writer.writerow(_as_text(row.values()))
     draft.replace(path)
 
 
-def _cell(value: Any) -> Any:
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if is_formula else value
+def _as_text(cells: Iterable[Any]) -> list[Any]:
+    return [f"'{c}" if isinstance(c, str) and c.startswith(_FORMULA_STARTS) else c for c in cells]
 
 
 def _bytes(path: Path) -> bytes:

@@ -90,9 +90,10 @@ def _curve_rows(results: Results) -> Iterator[dict[str, Any]]:
         for material, span in materials.items():
             summary = {name: each.round(5) for name, each in curves.scores.summary(span).items()}
             columns = {"phase": curves.phase, "epoch": curves.epoch, **summary}
+            row = {**identity, "material": material, **columns, **outcome.cell}
             for values in zip(*(each.tolist() for each in columns.values()), strict=True):
-                measured = dict(zip(columns, values, strict=True))
-                yield {**identity, "material": material, **measured, **outcome.cell}
+                row.update(zip(columns, values, strict=True))
+                yield row  # the same one each time, since there can be millions
 
 
 def _recall_rows(results: Results) -> Iterator[dict[str, Any]]:

@@ -90,7 +90,7 @@ def simulate(
         from engine.archive import saved_sizes
 
         sized = simulation.settings | saved_sizes(start_from)
-        simulation = simulation.replace(start_from=str(start_from), settings=sized)
+        simulation = simulation.replace(start_from=str(start_from.absolute()), settings=sized)
     fixed, swept = assignments("--set", settings), swept_values("--sweep", sweep)
     if twice := fixed.keys() & swept.keys():
         raise InputError(f"{twice.pop()} is given to both --set and --sweep. Keep one.")

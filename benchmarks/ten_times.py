@@ -55,8 +55,9 @@ def explore_views(window, watcher):
             load(explore, watcher, simulation, Moment.epoch(len(simulation.phases)))
             explore.tabs.setCurrentIndex(index)
             explore.session.do(lambda player: player.play())
-            watcher.watch_for(3)
-            seen.append(f"{watcher.frames / 3:.0f} frames/s, stall {1000 * watcher.stall:.0f} ms")
+            watcher.watch(lambda: watcher.seconds > 3 or explore.session.frame.finished)
+            rate = watcher.frames / watcher.seconds
+            seen.append(f"{rate:.0f} frames/s, stall {1000 * watcher.stall:.0f} ms")
         yield explore.tabs.tabText(index), *seen
 
 

@@ -38,15 +38,16 @@ class Scores:
         """One test out of a run's curves."""
         return Scores(**{name: values[test] for name, values in vars(self).items()})
 
+    def over(self, rows: slice | np.ndarray, measure: str) -> np.ndarray:
+        """Over some associations: a total of units, RMS over all units, or a share of items."""
+        values = getattr(self, measure)[..., rows]
+        if measure == "rms":
+            return np.sqrt(np.square(values, dtype=float).mean(axis=-1))
+        return values.sum(axis=-1) if measure.endswith("units") else values.mean(axis=-1)
+
     def summary(self, rows: slice | np.ndarray = np.s_[:]) -> dict[str, np.ndarray]:
-        """Over some associations: totals of units, RMS over all units, proportions of items."""
-        return {
-            "incorrect_units": self.incorrect_units[..., rows].sum(axis=-1),
-            "wrong_side_units": self.wrong_side_units[..., rows].sum(axis=-1),
-            "rms": np.sqrt(np.square(self.rms[..., rows], dtype=float).mean(axis=-1)),
-            "items_correct": self.items_correct[..., rows].mean(axis=-1),
-            "nearest_correct": self.nearest_correct[..., rows].mean(axis=-1),
-        }
+        """Every measure, as `over` gives it."""
+        return {measure: self.over(rows, measure) for measure in vars(self)}
 
 
 @dataclass(frozen=True)

@@ -37,4 +37,4 @@ def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> flo
         case "recovery":
             after_error = wanted & (position > 1) & ~np.roll(scores.items_correct, 1)
             return float(scores.items_correct[after_error].mean()) if after_error.any() else np.nan
-    return float(scores.summary(wanted)[quantity.measure])
+    return float(scores.over(wanted, quantity.measure))

@@ -122,7 +122,7 @@ def retention(results: Results) -> Figure | None:
         ends = np.flatnonzero(np.diff(outcome.curves.phase, append=0))[1:]
         pairs = zip(ends, earlier, strict=True)
         scores = outcome.curves.scores
-        return np.array([scores.at(end).summary(old)[simulation.measure] for end, old in pairs])
+        return np.array([scores.at(end).over(old, simulation.measure) for end, old in pairs])
 
     figure, ((axes,),) = shared.panels(results, 1, 1)
     _draw_series(results, axes, mean_by_series(results, kept), first=2)
@@ -148,7 +148,7 @@ def _shown_materials(results: Results) -> dict[str, slice]:
 
 
 def _by_material(scores: Scores, materials: dict[str, slice], measure: str) -> np.ndarray:
-    return np.stack([scores.summary(span)[measure] for span in materials.values()], axis=-1)
+    return np.stack([scores.over(span, measure) for span in materials.values()], axis=-1)
 
 
 def _last_phase(results: Results, measure: Callable[[Scores], np.ndarray]) -> Series:

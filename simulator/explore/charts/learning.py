@@ -28,7 +28,7 @@ def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
     for colour, (name, span) in enumerate(rows.items()):
         if first_phase[name] > snapshot.run.phase and len(rows) > _LINE_COLOURS:
             continue  # among a few, it keeps its place in the legend
-        scores = (each.summary(span)[measure] for each in (recorded.scores, snapshot.recall.scores))
+        scores = (each.over(span, measure) for each in (recorded.scores, snapshot.recall.scores))
         values[name] = np.append(*scores)
         drawn = np.append(recorded.phase, snapshot.run.phase) >= first_phase[name]
         dashes = colour // _LINE_COLOURS % 3

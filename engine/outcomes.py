@@ -41,7 +41,7 @@ class Outcome:
             }
             if _asks_for_savings(run):
                 row |= _savings(run, phase, progress)
-            rows.append(row | run.cell)
+            rows.append(row | {"synthetic": True} | run.cell)
         networks = None
         if keep_networks:
             save_networks(file := io.BytesIO(), run.networks, run.materials.codes)

@@ -16,9 +16,7 @@ from human_exp.stage import BACKSPACE, ENTER, ESCAPE, FRAME_SECONDS, Frame, Key
 # PsychoPy would silently replace a missing font. These have the same metrics as those asked for.
 _SUBSTITUTES = {"Courier New": "Liberation Mono", "Arial": "Liberation Sans"}
 _COLOURS = {"stimulus": "black", "typed": "navy", "right": "darkgreen", "wrong": "red"}
-_FLIP_LEAD = (
-    0.004  # ask just before a frame is due, so as not to miss the refresh that it is due on
-)
+_FLIP_LEAD = 0.004  # seconds. Asking just early keeps a frame from missing the refresh it is due on
 _POLL_SECONDS = 0.001
 _WINDOW_SIZE = 800, 600
 

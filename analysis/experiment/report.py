@@ -67,10 +67,9 @@ class Analysis:
         )
 
     def _recall(self) -> Section:
-        caption = (
-            f"{SYNTHETIC}. "
-            * self.dataset.synthetic
-            + "Recall while the new sequence is learned: the counterpart of the paper's Figure 9. "
+        marking = f"{SYNTHETIC}. " if self.dataset.synthetic else ""
+        caption = marking + (
+            "Recall while the new sequence is learned: the counterpart of the paper's Figure 9. "
             "Capped bars are standard errors and thin bars 95% intervals. Each faint line is one "
             "participant, shifted by up to two points to be seen."
         )

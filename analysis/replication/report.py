@@ -65,7 +65,7 @@ def _row(finding: Finding) -> dict[str, Any]:
     for reading in READINGS:
         ours = finding.estimates[reading]._asdict() | {"verdict": finding.verdicts[reading]}
         row |= {f"{reading}_{name}": value for name, value in ours.items()}
-    return row
+    return row | {"ours_is_synthetic": True}
 
 
 def _published(claim: Claim) -> str:

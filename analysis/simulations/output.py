@@ -15,6 +15,7 @@ from engine.tables import write_csv
 
 RUNS_FILE = "runs.sqlite"
 _START_FILE = "start.npz"
+_SYNTHETIC = {"synthetic": True}
 
 
 def default_folder(simulation: Simulation) -> Path:
@@ -90,7 +91,7 @@ def _curve_rows(results: Results) -> Iterator[dict[str, Any]]:
         for material, span in materials.items():
             summary = {name: each.round(5) for name, each in curves.scores.summary(span).items()}
             columns = {"phase": curves.phase, "epoch": curves.epoch, **summary}
-            row = {**identity, "material": material, **columns, **outcome.cell}
+            row = {**identity, "material": material, **columns, **_SYNTHETIC, **outcome.cell}
             for values in zip(*(each.tolist() for each in columns.values()), strict=True):
                 row.update(zip(columns, values, strict=True))
                 yield row  # the same one each time, since there can be millions
@@ -102,7 +103,7 @@ def _recall_rows(results: Results) -> Iterator[dict[str, Any]]:
         for material, sequences in results.simulation.materials.items():
             for shown, recalled in zip(sequences, outcome.recalled[material], strict=True):
                 texts = {"sequence": " ".join(shown), "recalled": " ".join(recalled)}
-                yield {**identity, "material": material, **texts, **outcome.cell}
+                yield {**identity, "material": material, **texts, **_SYNTHETIC, **outcome.cell}
 
 
 def _cell_name(cell: dict[str, Any]) -> str:

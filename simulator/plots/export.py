@@ -17,7 +17,7 @@ _MOST_TICKS = 45
 def export(plot: Plot, path: Path) -> None:
     """The extension decides: the picture as PNG, SVG or PDF, or the data as CSV."""
     if path.suffix.lower() == ".csv":
-        write_csv(path, plot.rows())
+        write_csv(path, ({**row, "synthetic": True} for row in plot.rows()))
     else:
         save_figure(as_figure(plot), path)
 
@@ -32,6 +32,7 @@ def save_figure(figure: Figure, path: Path) -> None:
 @styled
 def as_figure(plot: Plot) -> Figure:
     figure = Figure((4.8, 4.4) if plot.square else (PAGE_WIDTH, 3.2))
+    figure.supxlabel("Synthetic data from the model", fontsize=6, color="0.4")
     axes = figure.subplots()
     if heat := plot.heat:
         extent = plot.x.low, plot.x.high, plot.y.low, plot.y.high

@@ -59,9 +59,8 @@ class Passing:
     def silenced(self, network: int) -> np.ndarray:
         """For each hidden unit, whether it has been lesioned."""
         run = self.run
-        if not (
-            run.simulation.changes or run.settings.lesion_units
-        ):  # spares a look at the weights
+        may_be_lesioned = run.simulation.changes or run.settings.lesion_units
+        if not may_be_lesioned:  # which spares a look at the weights
             return np.zeros(run.settings.hidden_units, bool)
         return run.networks[network - 1].state()["hidden_alive"] == 0
 

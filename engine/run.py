@@ -18,6 +18,7 @@ from engine.lessons import Lesson
 from engine.materials import Materials, draw_codes
 from engine.measures import Curves, Recall, Record, Scores, next_test
 from engine.network import Network, take
+from engine.settings import WITHOUT_NET_2
 from engine.simulation import Change, Lesion, Phase, Simulation, changed_settings
 
 _NO_LIMIT = sys.maxsize
@@ -358,5 +359,5 @@ class Run:
     @property
     def _transfers(self) -> bool:
         """Whether the phase is still at its start, and NET 2 is to be brought up to date."""
-        uses_net_2 = self.settings.refresh not in ("none", "rehearsal") or not self._phase.learn
+        uses_net_2 = self.settings.refresh not in WITHOUT_NET_2 or not self._phase.learn
         return uses_net_2 and self._has_past and not self.progress[-1].learning

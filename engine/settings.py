@@ -9,6 +9,7 @@ from engine.errors import InputError, unknown
 
 MAX_WEIGHTS = 20_000_000
 OURS = "our choice"
+WITHOUT_NET_2 = "none", "rehearsal"  # the values of `refresh` that leave it idle
 
 
 def _setting(
@@ -237,3 +238,6 @@ def declarations() -> list[Declaration]:
         )
         for name, field in Settings.model_fields.items()
     ]
+
+
+FIXED = frozenset(declaration.name for declaration in declarations() if declaration.fixed)

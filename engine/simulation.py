@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from engine.errors import InputError, unknown
-from engine.settings import Settings, declarations
+from engine.settings import FIXED, Settings
 
 MAX_MATERIALS = 500
 MAX_ITEMS = 10_000
@@ -222,12 +222,9 @@ class Simulation(_Part):
         return self
 
 
-_FIXED = frozenset(declaration.name for declaration in declarations() if declaration.fixed)
-
-
 def changed_settings(settings: Settings, change: Change) -> Settings:
     """The settings after a change, or an `InputError` if a run cannot make it."""
-    if fixed := sorted(_FIXED & change.settings.keys()):
+    if fixed := sorted(FIXED & change.settings.keys()):
         raise InputError(f"{fixed[0]} cannot change during a run.")
     if change.lesion and max(change.lesion.hidden, default=0) > settings.hidden_units:
         raise InputError(f"There is no hidden unit {max(change.lesion.hidden)} to lesion.")

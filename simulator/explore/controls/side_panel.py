@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QScrollArea, QSpinBox, QTabWidget
 
-from engine.settings import Settings, declarations
+from engine.settings import FIXED, Settings
 from engine.simulation import Lesion
 from simulator.explore.charts.weights import unit_weights
 from simulator.explore.document import Document
@@ -21,7 +21,6 @@ from simulator.plots.view import PlotView
 from simulator.widgets.parts import button, column, label, row
 from simulator.widgets.settings_form import SettingsForm
 
-_FIXED = {each.name for each in declarations() if each.fixed}
 _LARGEST_SEED = 2**31 - 1  # that a spin box holds
 
 
@@ -66,7 +65,7 @@ class SettingsTab(Page):
 
     def _advise(self) -> None:
         changes = self._changes()
-        fixed = sorted(changes.keys() & {*_FIXED, "seed"})
+        fixed = sorted(changes.keys() & {*FIXED, "seed"})
         self.branch_button.setEnabled(bool(changes) and not fixed)
         self.restart_button.setEnabled(bool(changes))
         advice = "Change a setting, then go on beside the original, or start again with it."

@@ -14,12 +14,16 @@ def unused(folder: Path) -> Path:
     return next(name for name in names if not name.exists())
 
 
+def require_unused(folder: Path) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not empty, and nothing is overwritten. Choose a new folder.")
+
+
 @contextmanager
 def results_folder(folder: Path) -> Iterator[Path]:
     """Made before the work, so that a bad place is refused at once. If left empty it goes again."""
+    require_unused(folder)
     existed = folder.exists()
-    if existed and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} already exists and is not empty. Choose a new folder.")
     folder.mkdir(parents=True, exist_ok=existed)
     try:
         yield folder

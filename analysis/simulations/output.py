@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from engine.errors import InputError
+from analysis.folders import require_unused
 from engine.materials import material_rows
 from engine.results import Results, fingerprint
 from engine.simulation import Simulation
@@ -29,11 +29,6 @@ def claim(folder: Path) -> Path:
         require_unused(folder)
     folder.mkdir(parents=True, exist_ok=True)
     return folder / RUNS_FILE
-
-
-def require_unused(folder: Path) -> None:
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError(f"{folder} is not empty, and nothing is overwritten. Choose a new folder.")
 
 
 def write(results: Results, folder: Path) -> None:

@@ -13,8 +13,7 @@ from simulator.cli.options import (
     OutOption,
     SchedulerOption,
     WorkersOption,
-    assignments,
-    swept_values,
+    set_and_swept,
 )
 
 if TYPE_CHECKING:
@@ -93,10 +92,8 @@ def compare(
     from engine import Workers
 
     given = _given(mapping=mapping, networks=networks, seed=seed)
-    model = Model(settings=assignments("--set", settings), **given)
-    tried = swept_values("--sweep", sweep)
-    if clashing := sorted(tried.keys() & model.settings.keys()):
-        raise InputError(f"{clashing[0]} is given to both --set and --sweep. Keep one.")
+    fixed, tried = set_and_swept(settings, sweep)
+    model = Model(settings=fixed, **given)
     with (
         _results(out, data, "comparison") as folder,
         Workers(workers, scheduler) as pool,

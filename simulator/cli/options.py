@@ -18,8 +18,17 @@ SchedulerOption = Annotated[
 ]
 
 
-def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
-    """Each `KEY=VALUE` given to an option."""
+def set_and_swept(
+    settings: list[str] | None, sweep: list[str] | None
+) -> tuple[dict[str, str], dict[str, list[str]]]:
+    """Each `KEY=VALUE` given to --set, and each `KEY=A,B,C` given to --sweep."""
+    fixed, swept = _assignments("--set", settings), _assignments("--sweep", sweep)
+    if twice := sorted(fixed.keys() & swept.keys()):
+        raise InputError(f"{twice[0]} is given to both --set and --sweep. Keep one.")
+    return fixed, {key: [each.strip() for each in text.split(",")] for key, text in swept.items()}
+
+
+def _assignments(option: str, texts: list[str] | None) -> dict[str, str]:
     pairs = {}
     for text in texts or []:
         key, equals, value = map(str.strip, text.partition("="))
@@ -27,9 +36,3 @@ def assignments(option: str, texts: list[str] | None) -> dict[str, str]:
             raise InputError(f"{option} takes KEY=VALUE, not {text!r}.")
         pairs[key.replace("-", "_")] = value
     return pairs
-
-
-def swept_values(option: str, texts: list[str] | None) -> dict[str, list[str]]:
-    """Each `KEY=A,B,C` given to an option."""
-    pairs = assignments(option, texts).items()
-    return {key: [value.strip() for value in values.split(",")] for key, values in pairs}

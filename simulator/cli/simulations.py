@@ -12,8 +12,7 @@ from simulator.cli.options import (
     OutOption,
     SchedulerOption,
     WorkersOption,
-    assignments,
-    swept_values,
+    set_and_swept,
 )
 
 if TYPE_CHECKING:
@@ -91,9 +90,7 @@ def simulate(
 
         sized = simulation.settings | saved_sizes(start_from)
         simulation = simulation.replace(start_from=str(start_from.absolute()), settings=sized)
-    fixed, swept = assignments("--set", settings), swept_values("--sweep", sweep)
-    if twice := fixed.keys() & swept.keys():
-        raise InputError(f"{twice.pop()} is given to both --set and --sweep. Keep one.")
+    fixed, swept = set_and_swept(settings, sweep)
     if swept:  # curves from every cell would swamp it, so they are recorded only on request
         fixed.setdefault("record_every", "0")
     simulation = simulation.with_settings(**fixed).with_sweep(**swept)

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
+from analysis.folders import require_unused
 from engine.batch import simulate
 from engine.results import Results
 from engine.settings import Settings
@@ -221,6 +222,6 @@ def _replicate(simulation: Simulation, cores: int, job: Job) -> Report:
 def _write(results: Results, folder: Path, job: Job) -> Path:
     from analysis.simulations import output
 
-    output.require_unused(folder)
+    require_unused(folder)
     output.write(results, folder)
     return folder

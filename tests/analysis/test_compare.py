@@ -68,10 +68,21 @@ def test_the_dip_falls_before_the_first_test_and_depends_on_the_scoring_rule():
     comparison = compare(open_scores(SAMPLE), Model(networks=16), Runner(1))
     curves = comparison.curves
     assert not verdicts.change_conclusions(curves, Reading(7.5, "rms", "refresh"))["shows the drop"]
-    old = curves.recall("rms", "refresh").whole[:, 0].mean(axis=0)
-    assert 1 <= old.argmin() < 8
-    section = next(each for each in comparison.document.sections if "scoring rule" in each.title)
-    assert ["Model with refreshing", "7.5", "shows the rise", "yes", "no"] in section.parts[0].rows
+    by_rms, by_nearest = (
+        curves.recall(rule, "refresh").whole[:, 0].mean(axis=0) for rule in ("rms", "nearest")
+    )
+    assert 1 <= by_rms.argmin() < 8
+    assert by_rms.min() < 0.5 < 0.9 < by_nearest.min()
+
+
+def test_only_conclusions_that_depend_on_the_scoring_rule_are_listed():
+    conclusions = {
+        Reading(7.5, "rms", "refresh"): {"shows the drop": False, "shows the rise": True},
+        Reading(7.5, "nearest", "refresh"): {"shows the drop": False, "shows the rise": False},
+    }
+    assert verdicts.disagreements(conclusions).rows == [
+        ["Model with refreshing", "7.5", "shows the rise", "yes", "no"]
+    ]
 
 
 def test_a_shorter_mapping_needs_no_new_run():

@@ -5,12 +5,13 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from engine.errors import InputError
+from engine.files.atomic import replacing
 from engine.network import Network
 from engine.settings import Sizes
 
@@ -20,13 +21,13 @@ MAX_UNPACKED_BYTES = 4 * 2**30
 Arrays = dict[str, np.ndarray]
 
 
-def write_archive(file: Path | BinaryIO, kind: str, header: dict[str, Any], arrays: Arrays) -> None:
+def write_archive(
+    file: Path | IO[bytes], kind: str, header: dict[str, Any], arrays: Arrays
+) -> None:
     """A path is replaced only once the new file is whole."""
     if isinstance(file, Path):
-        draft = file.with_name(f".{file.name}.part")
-        with draft.open("wb") as stream:
+        with replacing(file) as stream:
             write_archive(stream, kind, header, arrays)
-        draft.replace(file)
         return
     text = json.dumps({"kind": kind, "format": FORMAT, **header})
     np.savez(file, header=np.frombuffer(text.encode(), np.uint8), allow_pickle=False, **arrays)

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from engine.errors import InputError
+from engine.files.tables import read_rows, read_text
 from engine.pattern_tables import PatternTable, is_header, refuse_unknown_header
 from engine.simulation import MAX_ITEMS, MAX_MATERIALS, Phase, Simulation
-from engine.tables import read_rows, read_text
 
 # The paper's procedure loses most of five sequences learned in a row. The `capacity` simulation
 # measures it beside these two.

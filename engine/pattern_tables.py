@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from engine.errors import InputError
+from engine.files.tables import Row, number
 from engine.settings import Settings
-from engine.tables import Row, number
 
 _HEADING = re.compile(r"([a-z]+)[\s_.-]*(\d{0,9})", re.IGNORECASE)
 _HEADINGS = {

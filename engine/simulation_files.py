@@ -7,9 +7,9 @@ from typing import Any
 
 from engine import own_material
 from engine.errors import InputError, unknown
+from engine.files.tables import read_text
 from engine.settings import Settings
 from engine.simulation import Simulation
-from engine.tables import read_text
 
 FORMAT = 1
 _DEEP_KEY = re.compile(r"""(\.[ \t]*[\w"'-]+[ \t]*){32}""")

@@ -14,7 +14,7 @@ from analysis.documents import Document, Plot, Section, Table, listed, percent
 from analysis.scores.dataset import MEASURES, Dataset, Sample
 from analysis.statistics.means import Means, means
 from engine.errors import InputError
-from engine.tables import write_csv
+from engine.files.tables import write_csv
 
 
 def compare(

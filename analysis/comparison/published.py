@@ -18,7 +18,7 @@ from analysis.scores.dataset import MEASURES, Design
 from analysis.scores.tables import paper_design
 from analysis.statistics import paper
 from analysis.statistics.means import Means, means
-from engine.tables import write_csv
+from engine.files.tables import write_csv
 
 _LISTS = dict(zip(MEASURES, ("A-B list", "A-C list"), strict=True))
 _PAPER = "People (derived)"

@@ -14,7 +14,7 @@ from analysis.experiment.inference import Statistics
 from analysis.scores.dataset import MEASURES, Dataset
 from analysis.scores.studies import Sessions
 from analysis.statistics import paper
-from engine.tables import write_csv
+from engine.files.tables import write_csv
 
 
 def analyze(dataset: Dataset) -> "Analysis":

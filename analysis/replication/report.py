@@ -9,7 +9,7 @@ from analysis.replication.verdicts import READINGS, RULE, VERDICTS, Finding, Rep
 from analysis.reports import write_report
 from analysis.simulations import figures
 from analysis.simulations.summaries import Estimate
-from engine.tables import write_csv
+from engine.files.tables import write_csv
 
 
 def write(replication: Replication, folder: Path) -> None:

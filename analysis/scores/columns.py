@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from analysis.scores.dataset import MEASURES
 from engine.errors import InputError
-from engine.tables import Row
+from engine.files.tables import Row
 
 _SPELLINGS = {
     "participant": "participant participantid subject subjectid subj id",

@@ -13,7 +13,7 @@ from analysis.documents import listed
 from analysis.scores.columns import Column, Header, find_header
 from analysis.scores.dataset import MEASURES, Dataset, Design, Sample
 from engine.errors import InputError
-from engine.tables import Row, number, read_rows
+from engine.files.tables import Row, number, read_rows
 
 MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from analysis.folders import require_unused
+from engine.files.folders import require_unused
+from engine.files.tables import write_csv
 from engine.materials import material_rows
 from engine.results import Results, fingerprint
 from engine.simulation import Simulation
 from engine.simulation_files import to_toml
-from engine.tables import write_csv
 
 RUNS_FILE = "runs.sqlite"
 _START_FILE = "start.npz"

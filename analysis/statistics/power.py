@@ -14,7 +14,7 @@ from analysis.statistics import paper
 from analysis.statistics.means import means
 from analysis.style import COLUMN_WIDTH, line_style, styled
 from engine.errors import InputError
-from engine.tables import write_csv
+from engine.files.tables import write_csv
 
 MAX_RECRUITED, MAX_SIMULATIONS = 5_000, 100_000
 TESTS = ("drop", "rise", "both")

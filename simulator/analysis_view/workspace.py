@@ -14,9 +14,9 @@ from analysis.comparison.people import Comparison, compare
 from analysis.comparison.published import Published, compare_published
 from analysis.documents import Plot, Section, Table
 from analysis.experiment.report import Analysis, analyze
-from analysis.folders import results_folder, unused
 from analysis.scores.dataset import Dataset
 from analysis.scores.sources import open_scores
+from engine.files.folders import new_folder, unused
 from engine.workers import Workers
 
 if TYPE_CHECKING:
@@ -72,9 +72,9 @@ def export(results: dict[str, Result], parent: Path) -> list[Path]:
     """Each into a new folder of that name, with the files that the commands write."""
     folders = []
     for name, result in results.items():
-        with results_folder(unused(parent / name)) as folder:
-            result.write(folder)
-        folders.append(folder)
+        folders.append(unused(parent / name))
+        with new_folder(folders[-1]) as draft:
+            result.write(draft)
     return folders
 
 

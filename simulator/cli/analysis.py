@@ -1,6 +1,5 @@
 """`rsrn analyze`, `rsrn compare` and `rsrn power`."""
 
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,6 +7,7 @@ import typer
 from typer import Argument, Option
 
 from engine.errors import InputError
+from engine.files.folders import new_folder, unused
 from simulator.cli.console import print_table, progress
 from simulator.cli.options import (
     OutOption,
@@ -42,9 +42,10 @@ def analyze(
     from analysis.experiment.report import analyze
     from analysis.scores.sources import open_scores
 
-    with _results(out, data, "analysis") as folder:
+    folder = _results_folder(out, data, "analysis")
+    with new_folder(folder) as draft:
         analysis = analyze(open_scores(data, include_interrupted))
-        analysis.write(folder)
+        analysis.write(draft)
     _show(analysis.document, folder)
 
 
@@ -94,8 +95,9 @@ def compare(
     given = _given(mapping=mapping, networks=networks, seed=seed)
     fixed, tried = set_and_swept(settings, sweep)
     model = Model(settings=fixed, **given)
+    folder = _results_folder(out, data, "comparison")
     with (
-        _results(out, data, "comparison") as folder,
+        new_folder(folder) as draft,
         Workers(workers, scheduler) as pool,
         progress("Networks") as show_progress,
     ):
@@ -107,7 +109,7 @@ def compare(
             searched = (tried or fitting.SWEEP) if fit else None
             dataset = open_scores(data, include_interrupted)
             result = people.compare(dataset, model, runner, condition, searched)
-        result.write(folder)
+        result.write(draft)
     _show(result.document, folder)
 
 
@@ -139,9 +141,10 @@ def power(
     effects = _given(drop=drop, rise=rise, attrition=attrition, drop_sd=drop_sd, rise_sd=rise_sd)
     design = _given(groups=groups, alpha=alpha, up_to=up_to, simulations=simulations, seed=seed)
     plan = Plan(**effects, **design)
-    with _results(out, None, "power") as folder, progress("Sample sizes") as show_progress:
+    folder = _results_folder(out, None, "power")
+    with new_folder(folder) as draft, progress("Sample sizes") as show_progress:
         result = simulate_power(plan, show_progress)
-        result.write(folder)
+        result.write(draft)
     _show(result.document, folder)
 
 
@@ -149,11 +152,9 @@ def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _results(out: Path | None, data: Path | None, kind: str) -> AbstractContextManager[Path]:
-    from analysis.folders import results_folder, unused
-
+def _results_folder(out: Path | None, data: Path | None, kind: str) -> Path:
     name = f"{data.resolve().stem}-{kind}" if data else kind
-    return results_folder(out or unused(Path("results", name)))
+    return out or unused(Path("results", name))
 
 
 def _show(document: "Document", folder: Path) -> None:

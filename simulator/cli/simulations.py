@@ -112,14 +112,15 @@ def replicate(
     out: OutOption = None,
 ) -> None:
     """Set every published result beside ours, in one report."""
-    from analysis.folders import results_folder, unused
     from analysis.replication import report, verdicts
+    from engine.files.folders import new_folder, unused
     from engine.workers import Workers
 
-    with results_folder(out or unused(Path("results/replication"))) as out:
+    out = out or unused(Path("results/replication"))
+    with new_folder(out) as draft:
         with Workers(workers, scheduler) as pool, progress("Runs") as show:
             replication = verdicts.replicate(only, seed, pool, show)
-        report.write(replication, out)
+        report.write(replication, draft)
     print_table(*report.tally(replication))
     print(f"\nWrote {out / 'report.html'} and {out / 'replication.csv'}")
 

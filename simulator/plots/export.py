@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from analysis.style import COLOURS, PAGE_WIDTH, styled
 from engine.errors import InputError
-from engine.tables import write_csv
+from engine.files.tables import write_csv
 from simulator.plots.plot import NAMES_RADIUS, Axis, Colour, Plot
 
 _MOST_TICKS = 45

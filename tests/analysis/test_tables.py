@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from analysis.scores.sources import open_scores
 from engine.errors import InputError
-from engine.tables import write_csv
+from engine.files.tables import write_csv
 
 MOMENTS = 1, 5, 10
 OLD = {"007": (1, 0.25, 0.75), "7": (0.75, 0.5, 1), "Zoé": (1, 0, 0.5), "p4": (0.5, 0.25, 0.75)}

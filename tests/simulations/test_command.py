@@ -51,7 +51,7 @@ def test_the_written_simulation_reruns_exactly(rsrn):
     for name in "results.csv", "curves.csv":
         assert Path("a", name).read_text() == Path("b", name).read_text()
     columns = "condition,replication,material,epochs,learned,incorrect_units,rms,items_correct"
-    assert Path("a/results.csv").read_text().startswith(columns)
+    assert Path("a/results.csv").read_text("utf-8-sig").startswith(columns)
     assert "Synthetic" in Path("a/curves.svg").read_text()
 
 

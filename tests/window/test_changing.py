@@ -29,7 +29,7 @@ def test_a_cut_pathway_makes_a_branch_that_the_command_reproduces(app, rsrn, tmp
     app.path = tmp_path / "by-hand.toml"
     app.pick("File", "Export as a simulation")
     assert rsrn("simulate", app.path, "--workers", 1, "--out", "out").status == 0
-    with (tmp_path / "out" / "results.csv").open() as file:
+    with (tmp_path / "out" / "results.csv").open(encoding="utf-8-sig") as file:
         rows = {row["condition"]: row for row in csv.DictReader(file) if row["material"] == "A"}
     for snapshot in app.frame.shown:
         assert int(rows[snapshot.name]["incorrect_units"]) == errors_on_a(snapshot)

@@ -93,7 +93,7 @@ def test_every_plot_exports_as_a_picture_and_as_data(app, tmp_path):
     assert "end a picture's name with .png" in app.explore.notice.text()
     app.path = tmp_path / "a.csv"
     app.pick("File", "Export plot", "Without", "Export data")
-    with app.path.open() as file:
+    with app.path.open(encoding="utf-8-sig") as file:
         last = [row for row in csv.DictReader(file) if row["material"] == "A"][-1]
     errors = app.frame.shown[1].recall.scores.incorrect_units[:10].sum()
     measured = {"material": "A", "phase": "2", "epoch": "5", "incorrect_units": str(errors)}

@@ -17,8 +17,8 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
-from analysis.folders import require_unused
 from engine.batch import simulate
+from engine.files.folders import require_unused
 from engine.results import Results
 from engine.settings import Settings
 from engine.simulation import MAX_RUNS, Simulation

@@ -5,12 +5,15 @@ import io
 import math
 import unicodedata
 from collections.abc import Iterable, Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
+import numpy as np
+
 from engine.errors import InputError
+from engine.files.atomic import replacing
 
 MAX_FILE_BYTES = 20 * 2**20
 MAX_ROWS = 500_000
@@ -27,7 +30,9 @@ def read_text(path: Path) -> str:
     import charset_normalizer
 
     encodings = ["utf_8", "utf_16", "cp1252"]
-    match = charset_normalizer.from_bytes(_bytes(path), cp_isolation=encodings, threshold=1).best()
+    # With no threshold, because a table of numbers looks like noise to a judge of prose.
+    data = _bytes(path)
+    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=math.inf).best()
     if match is None or "\0" in str(match):
         raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
     return unicodedata.normalize("NFC", str(match))
@@ -57,20 +62,24 @@ def number(text: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
-    """Write rows that share their keys. No cell becomes a formula, and no file is cut short."""
-    draft = path.with_name(f".{path.name}.part")
-    with draft.open("w", newline="", encoding="utf-8") as file:
+def write_csv(path: Path, rows: Iterable[Mapping[str, Any]], headings: Iterable[str] = ()) -> None:
+    """Write rows that share their keys. `headings` are needed only if there may be no row.
+
+    The byte order mark tells Excel that the file is UTF-8.
+    """
+    with replacing(path, "w", newline="", encoding="utf-8-sig") as file:
         writer = csv.writer(file)
-        for index, row in enumerate(rows):
-            if index == 0:
-                writer.writerow(_as_text(row))
-            writer.writerow(_as_text(row.values()))
-    draft.replace(path)
+        rows = iter(rows)
+        first = list(islice(rows, 1))
+        writer.writerow(map(_cell, first[0] if first else headings))
+        writer.writerows(map(_cell, row.values()) for row in chain(first, rows))
 
 
-def _as_text(cells: Iterable[Any]) -> list[Any]:
-    return [f"'{c}" if isinstance(c, str) and c.startswith(_FORMULA_STARTS) else c for c in cells]
+def _cell(value: Any) -> Any:
+    """Text never becomes a formula, and truth is spelled as R and Excel read it."""
+    if isinstance(value, str):
+        return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
+    return str(value).upper() if isinstance(value, bool | np.bool_) else value
 
 
 def _bytes(path: Path) -> bytes:

@@ -1,0 +1,1 @@
+"""Reading and writing files, for every package. Nothing here needs Numba."""

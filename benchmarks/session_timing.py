@@ -16,10 +16,10 @@ from itertools import pairwise
 from pathlib import Path
 
 from human_exp import journal
-from human_exp.running import run_session
-from human_exp.screen import open_screen
-from human_exp.stage import ENTER, ESCAPE, FRAME_SECONDS, Key
+from human_exp.screen.window import open_screen
+from human_exp.session.stage import ENTER, ESCAPE, FRAME_SECONDS, Key
 from human_exp.study import Study
+from human_exp.study.running import run_session
 from simulator.cli.console import print_table
 
 
@@ -50,8 +50,8 @@ def measure(minutes, windowed):
     """The onsets of each presentation: a frame, its blank, a frame, and so on."""
 
     @contextmanager
-    def answering(protocol):
-        with open_screen(protocol, windowed=windowed) as screen:
+    def answering(script):
+        with open_screen(script, windowed=windowed) as screen:
             yield Answering(screen, 60 * minutes)
 
     with tempfile.TemporaryDirectory() as folder:

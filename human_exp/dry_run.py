@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
+from engine.errors import InputError
 from human_exp import journal
-from human_exp.allocation import derive_seed, holds_slot, next_cell
-from human_exp.errors import StudyError
-from human_exp.event_log import EventLog
 from human_exp.protocol import Cell
 from human_exp.robots import Robot
-from human_exp.running import allocation_entry, freezing_entry, opening_event, perform
-from human_exp.study import Study
+from human_exp.session.event_log import EventLog
+from human_exp.study import Study, filing
+from human_exp.study.allocation import derive_seed, holds_slot, next_cell
+from human_exp.study.running import allocation_entry, freezing_entry, opening_event, perform
 
 MAX_PARTICIPANTS = 5000
 
@@ -30,26 +30,26 @@ def dry_run(
     differently named folders have different robots, and can be merged.
     """
     if not 1 <= participants <= MAX_PARTICIPANTS:
-        raise StudyError(
+        raise InputError(
             f"A dry run takes 1 to {MAX_PARTICIPANTS} participants, not {participants}."
         )
-    script = study.unedited_script()
+    with study.reading() as contents:
+        script = contents.unedited_script()
     name = "robot-" + re.sub(r"[^A-Za-z0-9]", "-", Path(out).resolve().name)[-28:]
-    copy = Study.from_script(out, script, computer=name)
     filled: Counter[Cell] = Counter()
-    allocations = []
-    with copy.lock():
-        copy.include([journal.stamped("synthetic"), freezing_entry(script)])
+    entries = [journal.stamped("synthetic"), freezing_entry(script)]
+    with Study.draft(out, script, computer=name) as copy, copy.changing() as contents:
         for number in range(1, participants + 1):
             participant = f"{name}-{number:03}"
             robot = Robot(derive_seed(seed, participant, "traits"))
             orders = derive_seed(seed, participant, "orders")
             cell = next_cell(script.protocol, copy.computer, filled)
             log = EventLog(copy.log_path(participant), synced=False)
-            log.add(opening_event(copy, script, participant, cell, robot, orders))
-            filled[cell] += holds_slot(perform(script, log, robot))
+            log.add(opening_event(copy.computer, script, participant, cell, robot, orders))
+            filled[cell] += holds_slot(perform(script, log, robot, participant))
             log.save()
-            allocations.append(allocation_entry(log.events[0]))
+            entries.append(allocation_entry(log.events[0]))
             progress(number, participants)
-        copy.include(allocations)
-    return copy
+        contents.enter(copy.computer, entries)
+        filing.save(contents)
+    return Study(out, name)

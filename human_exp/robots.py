@@ -9,7 +9,7 @@ from collections import deque
 from random import Random
 from typing import Any, Self
 
-from human_exp.stage import BACKSPACE, DONT_KNOW, ENTER, Frame, Key, Question
+from human_exp.session.stage import BACKSPACE, CONTINUE, DONT_KNOW, ENTER, Frame, Key, Question
 
 
 class Robot:
@@ -57,7 +57,7 @@ class Robot:
         """The keys to press."""
         chance = self._random.random
         if question.kind == "paused":
-            return ["C"]
+            return [CONTINUE]
         answer = question.expected
         if question.kind == "sum" and chance() < 0.1:
             answer = str(int(answer) + self._random.choice((1, 2, 10)))

@@ -8,9 +8,8 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.errors import InputError
-from human_exp.errors import StudyError
 
-USERS_MISTAKES = (InputError, StudyError, OSError)
+USERS_MISTAKES = (InputError, OSError)
 _POLL_MILLISECONDS = 15
 
 

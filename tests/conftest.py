@@ -1,5 +1,6 @@
 import os
 import subprocess
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -22,6 +23,13 @@ class Answer:
     err: str
 
 
+@pytest.fixture(autouse=True, scope="session")
+def own_state_folder(tmp_path_factory):
+    """The computer's name and rescue copies must not land in the home of whoever runs the tests."""
+    folder = str(tmp_path_factory.mktemp("state"))
+    os.environ |= {"XDG_STATE_HOME": folder, "WIN_PD_OVERRIDE_LOCAL_APPDATA": folder}
+
+
 @pytest.fixture
 def rsrn(capsys, tmp_path, monkeypatch):
     """Runs the `rsrn` command in this process, from an empty folder."""
@@ -38,6 +46,8 @@ def rsrn(capsys, tmp_path, monkeypatch):
 @pytest.fixture
 def display():
     """The name of a new virtual X screen."""
+    if sys.platform != "linux":
+        pytest.skip("needs Xvfb")
     reader, writer = os.pipe()
     command = ["Xvfb", "-noreset", "-screen", "0", "1366x768x24", "-displayfd", str(writer)]
     with subprocess.Popen(command, pass_fds=[writer], stderr=subprocess.DEVNULL) as server:

@@ -4,7 +4,7 @@ suppressPackageStartupMessages(library(afex))
 options(contrasts = c("contr.sum", "contr.poly"), digits = 8)
 
 labels <- c(participant = "character", group = "character")
-scores <- read.csv("scores.csv", colClasses = labels, na.strings = "", encoding = "UTF-8")
+scores <- read.csv("scores.csv", colClasses = labels, na.strings = "", fileEncoding = "UTF-8-BOM")
 if (any(as.logical(scores$synthetic))) cat("SYNTHETIC DATA: not from people\n")
 if (is.null(scores$condition)) scores$condition <- "all"
 scores$condition <- as.character(scores$condition)

@@ -10,17 +10,17 @@ import numpy as np
 
 from analysis.scores.dataset import Design
 from analysis.statistics.means import Means, means
-from human_exp.sessions import Recall, Session
+from human_exp.session.results import Performance, Recall
 
 ERRORS = ("New sequence only", "Same sequence", "Another old one", "None of them", "Don't know")
 _BASELINE_PHASES = ("subphase_4", "subphase_5")
 
 
-def final_answers(session: Session, material: str) -> list[Recall]:
+def final_answers(session: Performance, material: str) -> list[Recall]:
     return [each for each in session.recalls if each.moment and each.material == material]
 
 
-def serial_positions(sessions: Iterable[Session], material: str) -> dict[int, dict[int, float]]:
+def serial_positions(sessions: Iterable[Performance], material: str) -> dict[int, dict[int, float]]:
     """The share correct at each moment and position."""
     answers: dict[int, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
     for session in sessions:
@@ -32,7 +32,7 @@ def serial_positions(sessions: Iterable[Session], material: str) -> dict[int, di
     }
 
 
-def errors_by_source(sessions: Iterable[Session], design: Design) -> dict[int, Counter[str]]:
+def errors_by_source(sessions: Iterable[Performance], design: Design) -> dict[int, Counter[str]]:
     """Errors in old recall at each moment. Moment 0 is sub-phases 4 and 5, which show how often a
     character of the new sequence is typed by someone who has never seen it.
     """
@@ -63,7 +63,7 @@ class Rate(NamedTuple):
     mean: Means | None
 
 
-def recovery(sessions: Iterable[Session], material: str) -> dict[str, Rate]:
+def recovery(sessions: Iterable[Performance], material: str) -> dict[str, Rate]:
     """Strict chaining predicts that nothing is right after an error, except by a lucky guess."""
     names = "next after correct", "next after error", "any after error"
     outcomes: dict[str, list[list[bool]]] = {name: [] for name in names}

@@ -8,7 +8,7 @@ from analysis.documents import Table, decimal, interval, percent
 from analysis.experiment import answers
 from analysis.scores.dataset import Design
 from analysis.scores.studies import Sessions
-from human_exp.sessions import Recall, Session, Sum
+from human_exp.session.results import Performance, Recall, Sum
 
 _RECOVERY = {
     "next after correct": "The next is right, after a right answer",
@@ -37,15 +37,15 @@ def irregular_table(sessions: Sessions) -> Table | str:
     return Table(headings, rows) if rows else "No session was excluded, incomplete or interrupted."
 
 
-def learning_table(sessions: Sequence[Session]) -> Table:
-    def sums(session: Session, final: bool) -> list[Sum]:
+def learning_table(sessions: Sequence[Performance]) -> Table:
+    def sums(session: Performance, final: bool) -> list[Sum]:
         real = (each for each in session.sums if each.phase != "practice")
         return [each for each in real if (each.phase == "final") == final]
 
     def accuracy(answered: list[Sum]) -> float:
         return 100 * fmean(each.correct for each in answered)
 
-    measures: dict[str, Callable[[Session], float]] = {
+    measures: dict[str, Callable[[Performance], float]] = {
         "Learning phase, minutes": lambda session: (session.learning_seconds or 0) / 60,
         "Rounds of sub-phase 5": lambda session: session.rounds,
         "Sums correct while learning, %": lambda session: accuracy(sums(session, False)),
@@ -61,7 +61,7 @@ def _spread(values: Sequence[float], digits: int = 1) -> list[str]:
     return [decimal(each, digits) for each in figures]
 
 
-def latency_table(sessions: Sequence[Session]) -> Table:
+def latency_table(sessions: Sequence[Performance]) -> Table:
     medians: dict[str, list[tuple[float, float]]] = defaultdict(list)
     for session in sessions:
         for kind, answered in _by_kind(session).items():
@@ -75,7 +75,7 @@ def latency_table(sessions: Sequence[Session]) -> Table:
     return Table(["Latency", "n", "First key", "Enter"], rows, note)
 
 
-def _by_kind(session: Session) -> dict[str, list[Recall | Sum]]:
+def _by_kind(session: Performance) -> dict[str, list[Recall | Sum]]:
     kinds: dict[str, list[Recall | Sum]] = defaultdict(list)
     answered: Iterable[Recall | Sum] = [*session.recalls, *session.sums]
     for each in answered:
@@ -89,7 +89,7 @@ def _by_kind(session: Session) -> dict[str, list[Recall | Sum]]:
     return kinds
 
 
-def sequences_table(sessions: Sequence[Session], design: Design) -> Table:
+def sequences_table(sessions: Sequence[Performance], design: Design) -> Table:
     scores: dict[tuple[str, int | None], list[float]] = defaultdict(list)
     for session in sessions:
         for score in session.scores:
@@ -105,7 +105,7 @@ def sequences_table(sessions: Sequence[Session], design: Design) -> Table:
     return Table(headings, rows, "Per cent correct (number of recalls).")
 
 
-def intrusions_table(sessions: Sequence[Session], design: Design) -> Table:
+def intrusions_table(sessions: Sequence[Performance], design: Design) -> Table:
     rows = []
     for moment, counts in answers.errors_by_source(sessions, design).items():
         total = counts.total()
@@ -122,7 +122,7 @@ def intrusions_table(sessions: Sequence[Session], design: Design) -> Table:
     )
 
 
-def recovery_table(sessions: Sequence[Session], materials: Iterable[str]) -> Table:
+def recovery_table(sessions: Sequence[Performance], materials: Iterable[str]) -> Table:
     rows = []
     for material in materials:
         for name, rate in answers.recovery(sessions, material).items():

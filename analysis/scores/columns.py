@@ -2,6 +2,7 @@
 
 import re
 from difflib import get_close_matches
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from analysis.scores.dataset import MEASURES
 from engine.errors import InputError
 from engine.files.tables import Row
 
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
 _SPELLINGS = {
     "participant": "participant participantid subject subjectid subj id",
     "group": "group order testorder",
@@ -20,6 +22,7 @@ _SPELLINGS = {
     "status": "status",
 }
 _NAMES = {spelling: name for name, each in _SPELLINGS.items() for spelling in each.split()}
+_POSITION = {"position", "serialposition", "pos"}
 _UNITS = {"percent", "percentage", "pct", "proportion"}
 # What may stand beside the moment in the heading of a wide table, as in "old recall after 5".
 _WIDE_WORDS = {"old", "new", "recall", "moment", "after", "at", "presentations", "m", "t", "x"}
@@ -38,6 +41,7 @@ class Header(NamedTuple):
     row: Row
     places: dict[Column, int]
     ignored: list[str]
+    position: int | None  # the place of that column, which matters only in a table of answers
 
     def says_percent(self, measure: str) -> bool:
         cells = (self.row.cells[at] for column, at in self.places.items() if column.name == measure)
@@ -51,6 +55,17 @@ def find_header(rows: list[Row], path: Path) -> Header:
         if sum(column is not None and column.moment is None for column in columns) >= 2:
             return _header(row, columns, f"{path}, row {row.line}")
     raise InputError(f"{path} {'has no header of scores' if rows else 'is empty'}. {_EXPECTED}")
+
+
+def descriptions(header: Header, rows: list[Row]) -> list[Row]:
+    """The rows in which a survey program describes its columns, just under their headings."""
+
+    def describes(row: Row) -> bool:
+        cells = [row.cell(at).casefold() for at in header.places.values()]
+        has_data = any(cell in MISSING or re.fullmatch(r"[\d\s.,%-]+", cell) for cell in cells)
+        return not has_data and len(set(cells)) == len(cells)
+
+    return list(takewhile(describes, rows[:3]))
 
 
 def _words(heading: str) -> list[str]:
@@ -92,7 +107,8 @@ def _header(row: Row, columns: list[Column | None], place: str) -> Header:
     for name in required:
         if name not in present:
             raise InputError(f"{place}: there is no {name} column. {_EXPECTED}")
-    return Header(row, places, ignored)
+    position = next((at for at, each in enumerate(spelled) if each in _POSITION), None)
+    return Header(row, places, ignored, position)
 
 
 def _refuse_near_miss(heading: str, present: set[str], place: str) -> None:

@@ -1,21 +1,34 @@
 """The scores of a study folder, and the rule for which sessions count."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.scores.dataset import Dataset, Design, Sample
 from human_exp.protocol import Protocol
-from human_exp.sessions import Session
+from human_exp.session.results import Performance
 from human_exp.study import Study
+from human_exp.study.ledger import missing_logs_notice
+
+
+class Enrolment(NamedTuple):
+    """Everyone who began, as a study or its export has them."""
+
+    protocol: Protocol
+    sessions: Sequence[Performance]
+    synthetic: bool
+    withdrawals: int
+    missing_logs: int
 
 
 @dataclass(frozen=True)
 class Sessions:
     protocol: Protocol
-    analysed: list[Session]
-    left_out: list[tuple[Session, str]]  # each with its reason
+    analysed: list[Performance]
+    left_out: list[tuple[Performance, str]]  # each with its reason
     withdrawals: int
     include_interrupted: bool
 
@@ -29,16 +42,29 @@ class Sessions:
         return (
             "A session is analysed if the participant learned the old sequences within "
             f"{self.protocol.gate_minutes:g} minutes and took every test. Sessions that were "
-            "restarted after that, or paused for more than "
+            "restarted after that, or paused or disturbed for more than "
             f"{self.protocol.tolerated_pause_seconds:g} s, {interrupted}. Pilots never enter."
         )
 
 
 def read_study(folder: Path, include_interrupted: bool = False) -> Dataset:
-    """`Study.sessions` gives no pilots, and refuses a folder that mixes people and robots."""
+    """No pilot is read, and a folder that mixes people and robots is refused."""
     study = Study(folder)
-    protocol, analysed, left_out = study.protocol, [], []
-    for session in (found := study.sessions()):
+    with study.reading() as contents:
+        ledger = contents.ledger
+        enrolment = Enrolment(
+            contents.script.protocol,
+            contents.sessions(),
+            ledger.synthetic,
+            len(ledger.withdrawals),
+            ledger.missing_logs(contents.logs),
+        )
+    return dataset_of(study.name, enrolment, include_interrupted)
+
+
+def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Dataset:
+    protocol, analysed, left_out = enrolment.protocol, [], []
+    for session in enrolment.sessions:
         if reason := _reason_to_leave_out(session, protocol, include_interrupted):
             left_out.append((session, reason))
         else:
@@ -50,13 +76,24 @@ def read_study(folder: Path, include_interrupted: bool = False) -> Dataset:
     )
     orders = tuple(tuple(number - 1 for number in row) for row in protocol.square)
     design = Design(protocol.old_sequences, protocol.new_sequence, protocol.test_moments, orders)
-    sessions = Sessions(protocol, analysed, left_out, study.withdrawals, include_interrupted)
-    missing = study.ledger.missing_logs(session.id for session in found)
-    notes = (*missing, *_empty_groups(samples, len(orders)))
-    return Dataset(study.name, design, samples, study.synthetic, notes, sessions)
+    sessions = Sessions(protocol, analysed, left_out, enrolment.withdrawals, include_interrupted)
+    notes = (
+        *_without_consent(enrolment.sessions),
+        *missing_logs_notice(enrolment.missing_logs),
+        *_empty_groups(samples, len(orders)),
+    )
+    return Dataset(name, design, samples, enrolment.synthetic, notes, sessions)
 
 
-def _reason_to_leave_out(session: Session, protocol: Protocol, include_interrupted: bool) -> str:
+def _without_consent(sessions: Sequence[Performance]) -> list[str]:
+    lacking = [session.participant for session in sessions if session.lacks_consent]
+    advice = "Record it with `rsrn study consent`, or withdraw them."
+    return [f"No consent is on record for {', '.join(lacking)}. {advice}"] if lacking else []
+
+
+def _reason_to_leave_out(
+    session: Performance, protocol: Protocol, include_interrupted: bool
+) -> str:
     if session.status == "excluded":
         return f"did not learn the old sequences within {protocol.gate_minutes:g} minutes"
     if session.status == "incomplete":
@@ -68,7 +105,7 @@ def _reason_to_leave_out(session: Session, protocol: Protocol, include_interrupt
     return ""
 
 
-def _sample(sessions: list[Session], condition: str) -> Sample:
+def _sample(sessions: list[Performance], condition: str) -> Sample:
     scores = [session.scores for session in sessions]
     measures = ["old_recall"] + ["new_recall"] * (sessions[0].condition != "control")
     return Sample(

@@ -10,13 +10,16 @@ import numpy as np
 
 import engine
 from analysis.documents import listed
-from analysis.scores.columns import Column, Header, find_header
+from analysis.scores.answer_rows import as_tests, has_answer_rows
+from analysis.scores.columns import MISSING, Column, Header, descriptions, find_header
 from analysis.scores.dataset import MEASURES, Dataset, Design, Sample
+from analysis.scores.missing_codes import impossible_score, is_group_code
 from engine.errors import InputError
 from engine.files.tables import Row, number, read_rows
 
 MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "."}
+_COMPLETE = {"complete", "completed", ""}
+_LEFT_OUT = {"excluded", "incomplete", "interrupted", "withdrawn"}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
 _LARGEST_COUNT = 12  # a column of percentages goes higher, unless nobody recalled one item in eight
 
@@ -36,12 +39,26 @@ class _Participant:
 
 def read_table(path: Path, include_interrupted: bool = False) -> Dataset:
     """A study's export has a status column, and the study's rule then decides who counts."""
-    unused = {"excluded", "incomplete"} | (set() if include_interrupted else {"interrupted"})
     rows = read_rows(path)
-    reader = _Reader(path, find_header(rows, path), unused)
+    header = find_header(rows, path)
+    rows = [row for row in rows if row.line > header.row.line and row.cells != header.row.cells]
+    notes = []
+    if described := descriptions(header, rows):
+        rows = rows[len(described) :]
+        lines = listed(row.line for row in described)
+        notes.append(f"Rows taken to describe the columns, and not used: {lines}.")
+    reader = _Reader(
+        path, header, _LEFT_OUT - {"interrupted"} if include_interrupted else _LEFT_OUT
+    )
+    rows = [row for row in rows if reader.counts(row)]
+    ignored = header.ignored
+    if has_answer_rows(header, rows):
+        rows = as_tests(header, rows, path)
+        ignored = [name for name in ignored if name != header.row.cell(header.position or 0)]
+        notes.append("Each row was read as the answer at one position.")
+    reader.notes += notes + ([f"Columns not used: {listed(ignored)}."] if ignored else [])
     for row in rows:
-        if row.line > reader.header.row.line and row.cells != reader.header.row.cells:
-            reader.add(row)
+        reader.add(row)
     return reader.dataset()
 
 
@@ -61,20 +78,28 @@ class _Reader:
         self.people: dict[str, _Participant] = {}
         self.spellings: dict[tuple[str, str | float], str] = {}
         self.first_lines: dict[bool, int] = {}  # of synthetic and of real data
-        self.notes = [f"Columns not used: {listed(header.ignored)}."] if header.ignored else []
+        self.notes: list[str] = []
 
-    def add(self, row: Row) -> None:
+    def counts(self, row: Row) -> bool:
         if len(row.cells) > len(self.header.row.cells):
             raise self._error(
                 row.line,
                 f"there are {len(row.cells)} cells under {len(self.header.row.cells)} headings. "
                 "Name every column, and use semicolons between cells if numbers have commas.",
             )
-        padded = row.cells + [""] * len(self.header.row.cells)
-        cells = {column: padded[at] for column, at in self.header.places.items()}
-        if (status := cells.get(Column("status"), "").casefold()) in self.unused_statuses:
-            self.left_out[cells[Column("participant")]] = status
-            return
+        at = self.header.places.get(Column("status"))
+        status = "" if at is None else row.cell(at).casefold()
+        if status not in _COMPLETE | _LEFT_OUT:
+            raise self._error(
+                row.line,
+                f"the status is {status!r}. Write complete, {', '.join(sorted(_LEFT_OUT))}.",
+            )
+        if status in self.unused_statuses:
+            self.left_out[row.cell(self.header.places[Column("participant")])] = status
+        return status not in self.unused_statuses
+
+    def add(self, row: Row) -> None:
+        cells = {column: row.cell(at) for column, at in self.header.places.items()}
         person = self._participant(cells, row.line)
         self._note_origin(cells.get(Column("synthetic"), ""), row.line)
         for (name, moment), text in cells.items():
@@ -92,6 +117,9 @@ class _Reader:
     def dataset(self) -> Dataset:
         if not self.people:
             raise InputError(f"{self.path} has a header and no scores to analyse.")
+        for name, status in self.left_out.items():
+            if person := self.people.get(name.casefold()):
+                raise self._error(person.line, f"participant {name} is {status} in another row.")
         if self.left_out:
             who = listed(f"{name} ({status})" for name, status in self.left_out.items())
             self.notes.append(f"Left out because of their status: {who}.")
@@ -99,6 +127,7 @@ class _Reader:
         self._check_count("moments", len(moments), MAX_MOMENTS)
         for label, limit in ("group", MAX_GROUPS), ("condition", MAX_CONDITIONS):
             self._check_count(f"{label}s", sum(key[0] == label for key in self.spellings), limit)
+        self._check_groups()
         readers = {measure: self._proportion_reader(measure) for measure in MEASURES}
 
         conditions: dict[str, list[_Participant]] = {}
@@ -122,7 +151,9 @@ class _Reader:
     def _participant(self, cells: dict[Column, str], line: int) -> _Participant:
         named = [name for name in ("participant", "group", "condition") if Column(name) in cells]
         for name in named:
-            if not cells[Column(name)]:
+            text = cells[Column(name)].casefold()
+            # NA may be someone's initials, and "none" a condition.
+            if not text or (text in MISSING - {"none"} and name != "participant"):
                 raise self._error(line, f"the {name} is missing. Fill it in, or remove the row.")
         name = cells[Column("participant")]
         labels = {label: self._spelling(label, cells[Column(label)]) for label in named[1:]}
@@ -175,7 +206,7 @@ class _Reader:
 
     def _score(self, person: _Participant, measure: str, moment: int) -> _Score:
         score = person.scores.get((measure, moment), _Score(person.line, ""))
-        if score.text.casefold() in _MISSING:
+        if score.text.casefold() in MISSING:
             raise self._error(
                 score.line,
                 f"participant {person.name} has no {measure} at moment {moment}. "
@@ -211,7 +242,25 @@ class _Reader:
                 )
             return value / scale
 
+        if odd := impossible_score([*map(read, given)]):
+            score = next(score for score in given if read(score) == odd[0])
+            raise self._error(
+                score.line,
+                f"{measure} is {score.text}, but the other scores are out of {odd[1]} positions, "
+                "where that is not possible. If it stands for a missing score, remove the "
+                "participant.",
+            )
         return read
+
+    def _check_groups(self) -> None:
+        groups = {person.labels["group"]: person for person in reversed(self.people.values())}
+        for group, person in groups.items():
+            if is_group_code(group, groups):
+                raise self._error(
+                    person.line,
+                    f"group {group} looks like a code for a missing group. Fill it in, or remove "
+                    "the participant.",
+                )
 
     def _check_count(self, what: str, count: int, limit: int) -> None:
         if count > limit:
@@ -223,4 +272,4 @@ class _Reader:
 
 def _given(person: _Participant, measure: str) -> list[_Score]:
     own = (score for (name, _), score in person.scores.items() if name == measure)
-    return [score for score in own if score.text.casefold() not in _MISSING]
+    return [score for score in own if score.text.casefold() not in MISSING]

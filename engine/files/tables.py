@@ -24,6 +24,9 @@ class Row(NamedTuple):
     line: int
     cells: list[str]  # stripped, and without the empty ones at the end
 
+    def cell(self, at: int) -> str:
+        return self.cells[at] if at < len(self.cells) else ""
+
 
 def read_text(path: Path) -> str:
     """A file in UTF-8, UTF-16 or Windows' Western encoding."""

@@ -6,7 +6,6 @@ import sys
 import typer
 
 from engine.errors import InputError
-from human_exp.errors import StudyError
 from simulator.cli import analysis, lab, simulations, window
 
 app = typer.Typer(
@@ -24,11 +23,13 @@ for commands in simulations.commands, lab.commands, analysis.commands:
 
 def main(arguments: list[str] | None = None) -> None:
     """A user's mistake gets one line and exit status 2."""
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a user's symbol may be beyond the terminal
-        sys.stdout.reconfigure(errors="backslashreplace")
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # Windows redirects in an encoding that lacks −
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
     try:
         sys.exit(app(arguments, prog_name="rsrn", standalone_mode=False))
-    except (InputError, StudyError) as error:
+    except InputError as error:
         message = str(error)
     except typer.TyperException as error:
         message = error.format_message()

@@ -2,11 +2,15 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from engine.errors import InputError
 from simulator.cli.console import print_table, progress
+
+if TYPE_CHECKING:
+    from human_exp.study.running import OpenScreen
 
 commands = typer.Typer()
 study_commands = typer.Typer(help="Create, follow, merge and export a study of people.")
@@ -15,7 +19,32 @@ commands.add_typer(study_commands, name="study")
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 Participant = Annotated[str, typer.Argument(metavar="ID", help="The participant's ID.")]
 Windowed = Annotated[bool, typer.Option("--windowed", help="In a window, not full screen.")]
-ScreenNumber = Annotated[int, typer.Option(help="Which of the computer's screens, from 1.")]
+ScreenChoice = Annotated[
+    str,
+    typer.Option(
+        metavar="N|X,Y", help="A screen's number from 1, or its top left corner in pixels."
+    ),
+]
+
+
+def _opener(windowed: bool, screen: str) -> "OpenScreen":
+    from human_exp.screen.desktop import Position
+    from human_exp.screen.window import open_screen
+
+    try:
+        choice = Position(*map(int, screen.split(","))) if "," in screen else int(screen)
+    except (TypeError, ValueError):
+        raise InputError(f"--screen takes a number or X,Y, not {screen!r}.") from None
+    return partial(open_screen, windowed=windowed, screen=choice)
+
+
+def _confirmed(question: str) -> bool:
+    """No, where nobody is there to answer."""
+    try:
+        return typer.confirm(question)
+    except typer.Abort:
+        print()
+        return False
 
 
 @commands.command()
@@ -25,16 +54,26 @@ def session(
     pilot: Annotated[bool, typer.Option("--pilot", help="Keep apart from the real data.")] = False,
     speed: Annotated[float, typer.Option(help="Run a pilot this many times as fast.")] = 1,
     windowed: Windowed = False,
-    screen: ScreenNumber = 1,
+    screen: ScreenChoice = "1",
+    consent: Annotated[
+        bool, typer.Option("--consent", help="Record that consent was given on paper.")
+    ] = False,
 ) -> None:
     """Run one participant's session, or resume it where it stopped."""
-    from human_exp.running import run_session
-    from human_exp.screen import open_screen
-    from human_exp.status import outcome
     from human_exp.study import Study
+    from human_exp.study.running import run_session
+    from human_exp.study.status import outcome
 
-    opener = partial(open_screen, windowed=windowed, number=screen)
-    print(outcome(run_session(Study(folder), participant, opener, pilot=pilot, speed=speed)))
+    question = f"No consent of {participant} is on record. Have they given it on paper?"
+    session = run_session(
+        Study(folder),
+        participant,
+        _opener(windowed, screen),
+        pilot=pilot,
+        speed=speed,
+        confirm_consent=lambda: consent or _confirmed(question),
+    )
+    print(outcome(session))
 
 
 @study_commands.command()
@@ -43,7 +82,7 @@ def new(
     language: Annotated[str, typer.Option(help="What participants read: en or fr.")] = "en",
 ) -> None:
     """Make a study with the paper's protocol, ready to run or to edit."""
-    from human_exp.protocol_files import checked_protocol
+    from human_exp.protocol.script import checked_protocol
     from human_exp.study import Study
 
     Study.create(folder, checked_protocol({"language": language}))
@@ -74,19 +113,21 @@ def status(
     ] = False,
 ) -> None:
     """Count each group's sessions. No score is shown."""
-    from human_exp.status import GROUP_HEADINGS, Row, overview
     from human_exp.study import Study
+    from human_exp.study.status import GROUP_HEADINGS, Row, overview
 
     state = overview(Study(folder))
     print(state.summary)
     print_table(GROUP_HEADINGS, state.groups)
-    rows = [row for row in state.sessions + state.pilots if sessions or row.open]
+    rows = [
+        row for row in state.sessions + state.pilots + state.without_log if sessions or row.open
+    ]
     if rows:
         print()
         print_table(Row._fields, rows)
-    if sessions and state.records.notes:
+    if sessions and state.notes:
         print()
-        print_table(("at", "participant", "note"), state.records.notes)
+        print_table(("at", "participant", "note"), state.notes)
     for problem in state.problems:
         print("Problem:", problem)
 
@@ -101,13 +142,17 @@ def protocol(folder: Folder) -> None:
 
 
 @study_commands.command()
-def check(folder: Folder, windowed: Windowed = False, screen: ScreenNumber = 1) -> None:
-    """Test the protocol, the folder, the screen, the font and the timing."""
-    from human_exp.checks import check
-    from human_exp.screen import open_screen
+def check(
+    folder: Folder,
+    windowed: Windowed = False,
+    screen: ScreenChoice = "1",
+    keyboard: Annotated[bool, typer.Option(help="Ask for each key that is needed.")] = True,
+) -> None:
+    """Test the protocol, the folder, the screen, the fonts, the timing and the keyboard."""
     from human_exp.study import Study
+    from human_exp.study.checks import check
 
-    findings = check(Study(folder), partial(open_screen, windowed=windowed, number=screen))
+    findings = check(Study(folder), _opener(windowed, screen), keyboard=keyboard)
     for what, passed, detail in findings:
         print(f"{what}: {'ok' if passed else 'FAILED'}, {detail}")
     if not all(finding.passed for finding in findings):
@@ -123,8 +168,9 @@ def consent(
     handedness: str = "",
 ) -> None:
     """Record that a participant has consented, with optional demographics."""
-    from human_exp.records import Demographics, record_consent
     from human_exp.study import Study
+    from human_exp.study.consent import record_consent
+    from human_exp.study.records import Demographics
 
     record_consent(Study(folder), participant, Demographics(age, gender, handedness))
     print(f"Recorded the consent of {participant}.")
@@ -137,8 +183,8 @@ def note(
     participant: Annotated[str, typer.Option(metavar="ID", help="Whom it concerns.")] = "",
 ) -> None:
     """Take an incident note."""
-    from human_exp.records import add_note
     from human_exp.study import Study
+    from human_exp.study.consent import add_note
 
     add_note(Study(folder), text, participant)
     print("Noted.")
@@ -150,8 +196,8 @@ def merge(
     sources: Annotated[list[Path], typer.Argument(metavar="OTHER...", help="Left unchanged.")],
 ) -> None:
     """Bring other computers' copies of the study into DIR. It is safe to repeat."""
-    from human_exp.merge import merge
     from human_exp.study import Study
+    from human_exp.study.merge import merge
 
     print(merge(folder, [Study(source) for source in sources]))
 
@@ -165,14 +211,14 @@ def export(
     ] = False,
 ) -> None:
     """Write de-identified Psych-DS with a codebook, and an Excel workbook."""
-    from human_exp.export import export
     from human_exp.study import Study
+    from human_exp.study.export import export
 
     study = Study(folder)
     out = out or folder.resolve().with_name(f"{study.name}-export")
     with progress("Sessions") as report:
-        export(study, out, identified=identified, progress=report)
-    print(f"Wrote {out}.")
+        outcome = export(study, out, identified=identified, progress=report)
+    print(outcome)
 
 
 @study_commands.command()
@@ -183,23 +229,42 @@ def withdraw(
     pilot: Annotated[bool, typer.Option("--pilot", help="Delete this ID's pilot instead.")] = False,
 ) -> None:
     """Delete a participant's data for good, leaving only a count."""
-    from human_exp import corrections
-    from human_exp.study import Study
+    from human_exp.study import Study, erasure
 
     study = Study(folder)
-    corrections.check_withdrawable(study, participant, pilot=pilot)
-    if not (yes or typer.confirm(f"Delete all data of {participant} for good?")):
+    erasure.check_withdrawable(study, participant, pilot=pilot)
+    if not (yes or _confirmed(f"Delete all data of {participant} for good?")):
         print("Nothing was deleted.")
         raise typer.Exit(1)
-    corrections.withdraw(study, participant, pilot=pilot)
-    print(f"Withdrew {participant}. {corrections.OTHER_COPIES}")
+    print(erasure.withdraw(study, participant, pilot=pilot))
+
+
+@study_commands.command()
+def keep(
+    folder: Folder,
+    participant: Participant,
+    withdrawal: Annotated[str, typer.Argument(metavar="CODE", help="As the message gives it.")],
+) -> None:
+    """State that this is not the person who withdrew under an ID that both have had."""
+    from human_exp.study import Study, erasure
+
+    erasure.keep(Study(folder), participant, withdrawal)
+    print(f"{participant} is kept.")
+
+
+@study_commands.command()
+def tidy(folder: Folder) -> None:
+    """Erase what has reappeared of those who withdrew, and file stray logs and records."""
+    from human_exp.study import Study, erasure
+
+    print(erasure.tidy(Study(folder)))
 
 
 @study_commands.command()
 def abandon(folder: Folder, participant: Participant) -> None:
     """Close a session that will not be resumed, so that its group's slot is refilled."""
-    from human_exp.corrections import abandon
     from human_exp.study import Study
+    from human_exp.study.corrections import abandon
 
     abandon(Study(folder), participant)
     print(f"The session of {participant} is closed. Its data is kept.")
@@ -207,14 +272,23 @@ def abandon(folder: Folder, participant: Participant) -> None:
 
 @study_commands.command()
 def rename(
-    folder: Folder, participant: Participant, new: Annotated[str, typer.Argument(metavar="NEW")]
+    folder: Folder,
+    participant: Participant,
+    new: Annotated[str, typer.Argument(metavar="NEW")],
+    swap: Annotated[bool, typer.Option("--swap", help="NEW's holder gets ID in return.")] = False,
+    session_only: Annotated[
+        bool, typer.Option("--session-only", help="Consent from before the session stays with ID.")
+    ] = False,
 ) -> None:
-    """Change an ID that was mistyped, or given to two people on two computers."""
-    from human_exp.corrections import rename
-    from human_exp.study import Study
+    """Correct an ID, swap two, or join a session to the consent recorded under NEW."""
+    from human_exp.study import Study, corrections
 
-    rename(Study(folder), participant, new)
-    print(f"{participant} is now {new}.")
+    if swap and session_only:
+        raise InputError("--swap moves each person's records too. Drop it or --session-only.")
+    if swap:
+        print(corrections.swap(Study(folder), participant, new))
+    else:
+        print(corrections.rename(Study(folder), participant, new, session_only=session_only))
 
 
 @study_commands.command()
@@ -222,8 +296,8 @@ def amend(
     folder: Folder, out: Annotated[Path, typer.Option(metavar="NEW", help="A new folder.")]
 ) -> None:
     """Move the edits of a frozen protocol into a new study, and restore the frozen files."""
-    from human_exp.corrections import amend
     from human_exp.study import Study
+    from human_exp.study.corrections import amend
 
     amend(Study(folder), out)
     print(f"{out} has the amended protocol, and {folder} has its frozen one back.")

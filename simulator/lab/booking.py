@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from human_exp import identifiers
-from human_exp.errors import StudyError
-from human_exp.records import Demographics, read_records, record_consent
-from human_exp.running import admit
-from human_exp.sessions import Session
+from engine.errors import InputError
+from human_exp.screen.desktop import Position
+from human_exp.session.results import Session
 from human_exp.study import Study
+from human_exp.study.consent import record_consent
+from human_exp.study.records import Demographics
+from human_exp.study.running import admit
+
+_MAIN_SCREEN = Position(0, 0)
 
 
 @dataclass(frozen=True)
@@ -17,22 +20,23 @@ class Booking:
     demographics: Demographics = field(default_factory=Demographics)
     pilot: bool = False
     speed: float = 1
-    screen: int = 1
+    screen: Position = _MAIN_SCREEN
     windowed: bool = False
 
     def prepare(self, study: Study) -> Session | None:
-        """Records consent for a new ID. For a known one, returns the session to be resumed."""
+        """Refuses what may not start. For a known ID, returns the session to be resumed."""
         if not self.participant.strip():
-            raise StudyError("Enter the participant's ID.")
-        admit(study, self.participant, pilot=self.pilot)
-        earlier = study.session(self.participant, pilot=self.pilot)
-        if earlier or self.pilot:
-            return earlier
-        if self.consented:
+            raise InputError("Enter the participant's ID.")
+        with study.reading() as contents:
+            admission = admit(contents, self.participant, pilot=self.pilot)
+        if admission.needs_consent and not self.consented:
+            raise InputError("Obtain the participant's consent first, and tick its box.")
+        return admission.earlier
+
+    def record(self, study: Study, earlier: Session | None) -> None:
+        """Only once it is known to be the right person, and never over a session's own consent."""
+        if self.consented and not (self.pilot or (earlier and earlier.consented)):
             record_consent(study, self.participant, self.demographics)
-        elif identifiers.key(self.participant) not in read_records(study).consents:
-            raise StudyError("Obtain the participant's consent first, and tick its box.")
-        return None
 
     def session_command(self, study: Study) -> list[str]:
         pilot = ["--pilot", f"--speed={self.speed:g}"] if self.pilot else []
@@ -43,4 +47,8 @@ class Booking:
 
     def _place(self, study: Study) -> list[str]:
         windowed = ["--windowed"] if self.windowed else []
-        return [str(study.folder.absolute()), f"--screen={self.screen}", *windowed]
+        return [
+            str(study.folder.absolute()),
+            f"--screen={self.screen.x},{self.screen.y}",
+            *windowed,
+        ]

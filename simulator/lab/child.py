@@ -26,7 +26,8 @@ class Child(QProcess):
         return self.state() != QProcess.ProcessState.NotRunning
 
     def run(self, arguments: list[str]) -> None:
-        self.start(sys.executable, ["-X", "utf8", "-m", "simulator", *arguments])
+        # Without -P, a file in the current folder could pass for one of Python's modules.
+        self.start(sys.executable, ["-P", "-X", "utf8", "-m", "simulator", *arguments])
 
     def let_go(self) -> None:
         """Qt kills a process that it believes to be running when its QProcess is destroyed."""

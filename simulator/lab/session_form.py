@@ -4,8 +4,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from human_exp.records import Demographics
-from human_exp.running import MAX_SPEED
+from human_exp.screen.desktop import Position
+from human_exp.study.records import Demographics
+from human_exp.study.running import MAX_SPEED
 from simulator.lab.booking import Booking
 from simulator.widgets.parts import button, column, label, row, set_choices
 
@@ -28,7 +29,9 @@ class SessionForm(QWidget):
         self.speed = QSpinBox(minimum=1, maximum=MAX_SPEED, suffix=" ×")
         self.start = button("Start session", self.start_requested.emit, "primary")
         self.check = button(
-            "Check computer", self.check_requested.emit, tip="Screen, font, timing and folder"
+            "Check computer",
+            self.check_requested.emit,
+            tip="Folder, screen, fonts, timing and keyboard",
         )
         self.speed.setEnabled(False)
         self.pilot.toggled.connect(self.speed.setEnabled)
@@ -53,7 +56,7 @@ class SessionForm(QWidget):
             demographics=Demographics(self.age.value() or None, *answers),
             pilot=self.pilot.isChecked(),
             speed=self.speed.value(),
-            screen=self.screens.currentIndex() + 1,
+            screen=self._corners[self.screens.currentIndex()],
             windowed=self.windowed.isChecked(),
         )
 
@@ -72,6 +75,8 @@ class SessionForm(QWidget):
             for number, screen in enumerate(QGuiApplication.screens(), 1)
         ]
         set_choices(self.screens, names)
+        corners = (screen.geometry().topLeft() for screen in QGuiApplication.screens())
+        self._corners = [Position(corner.x(), corner.y()) for corner in corners]
 
 
 def _choices(*suggestions: str) -> QComboBox:

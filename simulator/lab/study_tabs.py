@@ -7,11 +7,10 @@ from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QInputDialog, QLineEdit, QTabWidget, QWidget
 
-from human_exp import corrections
 from human_exp.protocol import declarations
-from human_exp.records import add_note
-from human_exp.status import Overview, Row
-from human_exp.study import Study
+from human_exp.study import Study, corrections, erasure
+from human_exp.study.consent import add_note
+from human_exp.study.status import Overview, Row
 from simulator.lab.table import Table
 from simulator.widgets import files
 from simulator.widgets.parts import Answer, Part, ask, button, column, label, row
@@ -19,9 +18,9 @@ from simulator.widgets.parts import Answer, Part, ask, button, column, label, ro
 
 class Perform(Protocol):
     def __call__(
-        self, work: Callable[[Study], object], done: str, then: Callable[[], None] = ...
+        self, work: Callable[[Study], object], done: str = ..., then: Callable[[], None] = ...
     ) -> None:
-        """Works off the main thread. If that succeeds, says `done` and calls `then`."""
+        """Works off the main thread. On success, says `done` or the result, and calls `then`."""
 
 
 class StudyTabs(QTabWidget):
@@ -43,10 +42,15 @@ class StudyTabs(QTabWidget):
         self.abandon = button("Abandon…", self._abandon, tip="It will never be resumed")
         self.rename = button("Change ID…", self._rename)
         self.withdraw = button("Withdraw…", self._withdraw, tip="Delete the participant's data")
+        self.tidy = button(
+            "Erase again",
+            lambda: self._perform(erasure.tidy),
+            tip="Delete what has reappeared of those who withdrew",
+        )
         self.amend = button("Amend…", self._amend, tip="Move edits of the files into a new study")
         self.sessions.selectionModel().selectionChanged.connect(self._enable_actions)
 
-        actions = self.resume, self.abandon, self.rename, self.withdraw
+        actions = self.resume, self.abandon, self.rename, self.withdraw, self.tidy
         self._add("Sessions", self.sessions, *actions, None)
         hint = label("Edit protocol.toml and texts/ in any text editor.", "hint")
         self._add(
@@ -58,11 +62,12 @@ class StudyTabs(QTabWidget):
 
     def display(self, study: Study, overview: Overview) -> None:
         self._study = study
-        self.sessions.set_rows([*reversed(overview.sessions), *reversed(overview.pilots)])
+        self.sessions.set_rows([*overview.pilots, *overview.without_log, *overview.sessions][::-1])
         self.protocol.set_rows(declarations(overview.script.protocol))
         self.texts.set_rows(list(overview.script.texts.items()))
-        self.notes.set_rows(overview.records.notes[::-1])
+        self.notes.set_rows(overview.notes[::-1])
         self.amend.setEnabled(overview.frozen)
+        self.tidy.setVisible(overview.untidy)
         self._enable_actions()
 
     def _add(self, title: str, table: Table, *controls: Part) -> None:
@@ -85,17 +90,26 @@ class StudyTabs(QTabWidget):
             self._perform(lambda study: corrections.abandon(study, who), done)
 
     def _rename(self) -> None:
-        who = self.sessions.selected().participant
+        chosen = self.sessions.selected()
+        who = chosen.participant
         new, accepted = QInputDialog.getText(self, "Change ID", f"The new ID of {who}:")
-        if accepted:
-            self._perform(lambda study: corrections.rename(study, who, new), f"{who} is now {new}.")
+        if not accepted:
+            return
+        rows = map(Row._make, self.sessions.rows)
+        holder = next((each for each in rows if each != chosen and each.has_id(new)), None)
+        if not holder:
+            self._perform(lambda study: corrections.rename(study, who, new))
+        elif holder.started and chosen.started:
+            if self._confirm(f"{new} has a session too. Should the two people swap IDs?"):
+                self._perform(lambda study: corrections.swap(study, who, new))
+        elif self._confirm(f"{new} is on record. Are {who} and {new} one person, to be joined?"):
+            self._perform(lambda study: corrections.rename(study, who, new))
 
     def _withdraw(self) -> None:
         chosen = self.sessions.selected()
         who, pilot = chosen.participant, chosen.pilot
         if self._confirm(f"Delete {'the pilot' if pilot else 'all data'} of {who} for good?"):
-            done = f"Withdrew {who}. {corrections.OTHER_COPIES}"
-            self._perform(lambda study: corrections.withdraw(study, who, pilot=pilot), done)
+            self._perform(lambda study: erasure.withdraw(study, who, pilot=pilot))
 
     def _amend(self) -> None:
         if out := files.folder(self, "Choose an empty folder for the amended study"):

@@ -9,12 +9,12 @@ from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QInputDialog, QProgressBar, QWidget
 
 from human_exp.dry_run import MAX_PARTICIPANTS, dry_run
-from human_exp.export import export
-from human_exp.merge import merge
 from human_exp.protocol import Protocol
-from human_exp.sessions import Session
-from human_exp.status import GROUP_HEADINGS, Overview, Row, overview
+from human_exp.session.results import Session
 from human_exp.study import Study
+from human_exp.study.export import export
+from human_exp.study.merge import merge
+from human_exp.study.status import GROUP_HEADINGS, Overview, Row, overview
 from simulator.lab.booking import Booking
 from simulator.lab.child import Child
 from simulator.lab.session_form import SessionForm
@@ -134,7 +134,7 @@ class LabView(QWidget):
             study = self._current()
             self._work(
                 lambda job: export(study, out, progress=job.progress),
-                lambda _: self._say(True, f"Wrote {out}."),
+                lambda outcome: self._say(True, outcome),
             )
 
     def _check(self) -> None:
@@ -157,6 +157,9 @@ class LabView(QWidget):
                 )
                 if ask(self, question, Answer.Yes | Answer.No, Answer.No) != Answer.Yes:
                     return
+            self._work(lambda job: booking.record(study, earlier), launch)
+
+        def launch(result: None) -> None:
             self._launch(booking.session_command(study))
             self.form.clear()
 
@@ -175,10 +178,13 @@ class LabView(QWidget):
         self._refresh()
 
     def _perform(
-        self, work: Callable[[Study], object], done: str, then: Callable[[], None] = lambda: None
+        self,
+        work: Callable[[Study], object],
+        done: str = "",
+        then: Callable[[], None] = lambda: None,
     ) -> None:
         def finish(result: object) -> None:
-            self._say(True, done)
+            self._say(True, done or str(result))
             then()
 
         study = self._current()

@@ -1,5 +1,7 @@
 import os
+import shutil
 
+import platformdirs
 import pytest
 
 from human_exp.study import Study
@@ -7,9 +9,9 @@ from tests.human_exp.people import SHORT
 
 
 @pytest.fixture(autouse=True)
-def own_state_folder(tmp_path, monkeypatch):
-    """Rescue copies must not land in the home of whoever runs the tests."""
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+def new_state_folder(tmp_path, monkeypatch):
+    """Each test is on a computer of its own."""
+    monkeypatch.setattr(platformdirs, "user_state_path", lambda *a, **k: tmp_path / "state")
 
 
 @pytest.fixture(autouse=True)
@@ -26,3 +28,9 @@ def study(tmp_path):
 @pytest.fixture
 def short(tmp_path):
     return Study.create(tmp_path / "s", SHORT)
+
+
+@pytest.fixture
+def computers(short, tmp_path):
+    """Two copies of one study."""
+    return [Study(shutil.copytree(short.folder, tmp_path / name), name) for name in "ab"]

@@ -11,7 +11,7 @@ import traceback
 from random import Random
 
 from human_exp import journal
-from human_exp.stage import ENTER
+from human_exp.session.stage import ENTER
 from human_exp.study import Study
 from tests.human_exp.people import Person, sit
 
@@ -56,10 +56,10 @@ def die_in_write(writes, random):
     """As in a power cut, only some of a line reaches the disk."""
     write, remaining = journal._write, iter(range(writes, -1, -1))
 
-    def torn(path, mode, data):
+    def torn(path, data):
         if next(remaining):
-            return write(path, mode, data)
-        write(path, mode, data[: random.choice([random.randrange(len(data)), -1])])
+            return write(path, data)
+        write(path, data[: random.choice([random.randrange(len(data)), -1])])
         return die()
 
     journal._write = torn
@@ -75,7 +75,7 @@ def attempt(study, participant, seed, doomed):
         random = Random(seed)
         person = Witness(study.folder.parent / f"{participant}.acknowledged", random)
         if doomed and seed % 3:
-            die_at_call(random.randrange(1, 130_000))
+            die_at_call(random.randrange(1, 150_000))
         elif doomed:
             die_in_write(random.randrange(120), random)
         sit(study, participant, person)

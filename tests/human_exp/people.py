@@ -3,8 +3,8 @@
 from human_exp import journal
 from human_exp.protocol import Protocol
 from human_exp.robots import Robot
-from human_exp.running import run_session
-from human_exp.stage import ENTER
+from human_exp.session.stage import ENTER
+from human_exp.study.running import run_session
 
 SHORT = Protocol(
     old_sequences=("W5Z", "AY8"),
@@ -59,14 +59,36 @@ def crashing_at(recall):
 
 def sit(study, participant, person=None, **options):
     """The session, as far as it got."""
+    options.setdefault("confirm_consent", lambda: True)
     try:
-        return run_session(study, participant, lambda protocol: person or Person(), **options)
+        return run_session(study, participant, lambda script: person or Person(), **options)
     except Crash:
         return study.session(participant, pilot=options.get("pilot", False))
 
 
 def events(session, name=None):
     return [event for event in journal.read(session.path) if name in (None, event["event"])]
+
+
+def contents(folder):
+    """Every file's bytes, apart from the empty locks."""
+    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
+    return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def mentions(folder, text):
+    """The files whose name or bytes have this text, in any case."""
+    found = contents(folder).items()
+    return [path for path, data in found if text.lower().encode() in (bytes(path) + data).lower()]
+
+
+def people(study):
+    with study.reading() as held:
+        return {person.participant: person for person in held.people}
+
+
+def ages(study):
+    return {name: each.consent.age for name, each in people(study).items() if each.consent}
 
 
 def edit(path, old, new):

@@ -6,12 +6,12 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from human_exp.stage import ENTER
+from human_exp.session.stage import ENTER
 from tests.human_exp.people import Person, crashing_at, refused, sit
 
 
 def rows(path):
-    with Path(path).open(encoding="utf-8", newline="") as file:
+    with Path(path).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 

@@ -8,14 +8,15 @@ from functools import partial
 
 import pytest
 
+from engine.errors import InputError
 from human_exp import journal
-from human_exp.errors import StudyError
-from human_exp.stage import ENTER, ESCAPE, Key
+from human_exp.session.stage import ENTER, ESCAPE, Key
 from human_exp.study import Study
 from tests.human_exp.people import SHORT, Person, crashing_at, events, sit
 from tests.human_exp.rules import check_log, trials_of
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs fork")
 def test_200_kills_lose_no_acknowledged_response_and_duplicate_none(study, tmp_path, pytestconfig):
     command = [sys.executable, "-m", "tests.human_exp.killer", study.folder, "200"]
     kills = subprocess.check_output(command, cwd=pytestconfig.rootpath, text=True)
@@ -148,8 +149,8 @@ class Mishap(Person):
 def test_a_full_disk_pauses_and_loses_nothing(short, monkeypatch):
     write = journal._write
 
-    def full(path, mode, data):
-        write(path, mode, data[:20])
+    def full(path, data):
+        write(path, data[:20])
         raise OSError(errno.ENOSPC, "No space left on device")
 
     person = Mishap(
@@ -173,7 +174,7 @@ def test_a_vanished_folder_pauses_and_loses_nothing(short, tmp_path):
 
 def test_quitting_without_the_folder_keeps_the_answer_for_the_resume(short, tmp_path):
     away = tmp_path / "away"
-    with pytest.raises(StudyError, match=r"The whole log is in .*rescued"):
+    with pytest.raises(InputError, match=r"The whole log is in .*rescued"):
         sit(short, "1", Mishap(lambda: short.folder.rename(away)))
     away.rename(short.folder)
     assert len(short.session("1").recalls) == 2

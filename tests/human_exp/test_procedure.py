@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.errors import InputError
 from human_exp.dry_run import dry_run
-from human_exp.errors import StudyError
 from human_exp.protocol import Protocol
 from human_exp.robots import Robot
-from human_exp.stage import BACKSPACE, DONT_KNOW, ENTER, ESCAPE
+from human_exp.session.stage import BACKSPACE, DONT_KNOW, ENTER, ESCAPE
 from human_exp.study import Study
 from tests.human_exp.people import SHORT, Person, events, sit
 from tests.human_exp.rules import check_log, trials_of
@@ -149,6 +149,6 @@ def test_escape_pauses_and_stops_the_clock(short, recall, think_seconds, status)
 
 
 def test_robots_stay_out_of_real_data(study):
-    with pytest.raises(StudyError, match="only in dry runs"):
+    with pytest.raises(InputError, match="only in dry runs"):
         sit(study, "1", Robot(1))
     assert not list(study.folder.rglob("*.jsonl"))

@@ -1,12 +1,13 @@
 import shutil
 import tomllib
+from itertools import chain
 
 import pytest
 
 from human_exp.protocol import Protocol, declarations
-from human_exp.protocol_files import new_script
-from human_exp.records import read_records
+from human_exp.protocol.script import formats, new_script
 from human_exp.study import Study
+from human_exp.study.status import overview
 from tests.human_exp.people import Person, edit, events, refused, sit
 
 
@@ -35,6 +36,16 @@ def test_french_and_edited_texts_reach_the_screen(rsrn, tmp_path):
     messages = {frame.message for frame in person.frames}
     assert "Détendez-vous. L'expérience reprendra d'elle-même." in messages
     assert messages & set(new_script(Protocol()).texts.values()) == {"Addition"}
+
+
+def test_the_formats_list_every_setting_and_text():
+    """A new one belongs in a new format, or a truncated file would pass for a whole one."""
+    assert sorted(chain(*formats("settings"))) == sorted(Protocol.model_fields)
+    for language in "en", "fr":
+        script = new_script(Protocol(language=language))
+        spelled = tomllib.loads(script.files[f"texts/{language}.toml"])
+        assert spelled.pop("format") == len(formats("texts"))
+        assert sorted(spelled) == sorted(chain(*formats("texts")))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +88,7 @@ def test_saving_on_windows_and_commenting_are_not_edits(short):
     edit(short.folder / "protocol.toml", '= "none"', '= "None"')
     for path in short.folder.rglob("*.toml"):
         path.write_text(path.read_text("utf-8"), encoding="utf-8-sig", newline="\r\n")
-    assert sit(short, "2").protocol_hash == session.protocol_hash == short.script.hash
+    assert sit(short, "2").protocol_hash == session.protocol_hash == new_script(short.protocol).hash
 
 
 def test_the_first_real_session_freezes_the_protocol(rsrn, short):
@@ -102,11 +113,12 @@ def test_the_first_real_session_freezes_the_protocol(rsrn, short):
 
 def test_the_stored_sample_keeps_opening(pytestconfig, tmp_path):
     study = Study(shutil.copytree(pytestconfig.rootpath / "tests/samples/study", tmp_path / "s"))
-    assert (study.synthetic, study.withdrawals) == (True, 1)
+    state = overview(study)
+    assert (state.synthetic, state.withdrawals) == (True, 1)
     (session,) = study.sessions()
     assert (session.participant, session.status) == ("robot-study-001", "complete")
     assert [score.moment for score in session.scores] == [1, 2]
-    assert read_records(study).notes[0].text == "A sample, made by robots."
+    assert state.notes[0].text == "A sample, made by robots."
 
 
 def test_the_manual_lists_every_setting_with_its_source(pytestconfig):

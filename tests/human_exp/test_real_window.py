@@ -9,6 +9,7 @@ from random import Random
 import pytest
 
 from human_exp.study import Study
+from human_exp.study.status import overview
 from tests.human_exp.people import QUICK, events
 from tests.human_exp.rules import check_log
 from tests.human_exp.typist import BACKSPACE, CAPS_LOCK, NUM_LOCK, RETURN, Typist, wait_for
@@ -23,7 +24,7 @@ def seat(display, tmp_path):
         study = Study.create(tmp_path / "s", protocol)
         typist = Typist(display, study.log_path("007", pilot="--pilot" in options), **keyboard)
         typists.append(typist)
-        typist.start(study.folder, "--participant", "007", *options)
+        typist.start(study.folder, "--participant", "007", "--consent", *options)
         return study, typist
 
     yield start
@@ -60,7 +61,7 @@ def test_the_papers_session_from_first_screen_to_last(seat):
     assert [score.new_recall for score in session.scores] == [2 / 8, 4 / 8, 7 / 8, 1]
     assert session.apparatus["font"] in ("Courier New", "Liberation Mono")
     assert not study.sessions()
-    assert not study.ledger.frozen
+    assert not overview(study).frozen
 
 
 @pytest.mark.parametrize(
@@ -159,6 +160,7 @@ def test_check_reports_on_the_computer_without_touching_the_network(study, displ
         "main()"
     )
     command = [sys.executable, "-c", program, "study", "check", study.folder, "--windowed"]
+    command.append("--no-keyboard")
     done = subprocess.run(
         command, env=os.environ | {"DISPLAY": display}, capture_output=True, text=True
     )
@@ -179,7 +181,7 @@ def test_check_reports_on_the_computer_without_touching_the_network(study, displ
 )
 def test_without_a_screen_no_slot_is_used(study, display, prelude, screen, cause):
     program = f"import os, sys; {prelude}; from simulator.cli import main; main()"
-    arguments = ["session", study.folder, "--participant=1", f"--screen={screen}"]
+    arguments = ["session", study.folder, "--participant=1", "--consent", f"--screen={screen}"]
     done = subprocess.run(
         [sys.executable, "-c", program, *arguments],
         env=os.environ | {"DISPLAY": display},

@@ -1,18 +1,16 @@
 """IDs, allocation, merging, withdrawing and status."""
 
 import io
-import shutil
 from collections import Counter
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from human_exp import corrections
-from human_exp.errors import StudyError
-from human_exp.records import Demographics, read_records
-from human_exp.study import Study
-from tests.human_exp.people import SHORT, Person, crashing_at, edit, refused, sit
+from engine.errors import InputError
+from human_exp.study import Study, corrections
+from human_exp.study.status import overview
+from tests.human_exp.people import SHORT, Person, ages, contents, crashing_at, edit, refused, sit
 
 FOUR_GROUPS = SHORT.model_copy(update={"square": ((1, 2), (2, 1), (1, 1), (2, 2))})
 
@@ -21,20 +19,9 @@ def slow():
     return Person(think_seconds=900)
 
 
-def contents(folder):
-    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
-    return {path: path.read_bytes() for path in paths}
-
-
 def spread(sessions, groups=(1, 2, 3, 4)):
     counts = Counter(session.group for session in sessions if session.status == "complete")
     return max(counts[group] for group in groups) - min(counts[group] for group in groups)
-
-
-@pytest.fixture
-def computers(short, tmp_path):
-    """Two copies of one study."""
-    return [Study(shutil.copytree(short.folder, tmp_path / name), name) for name in "ab"]
 
 
 def test_ids_are_text(rsrn, short):
@@ -108,8 +95,8 @@ def test_a_merge_carries_on_a_session_and_brings_its_records(rsrn, computers):
     rsrn("study", "note", "b", "Crashed", "--participant", "1")
     assert "1 extended" in rsrn("study", "merge", "a", "b").out
     assert a.session("1").recalls == b.session("1").recalls
-    assert read_records(a).consents == {"1": Demographics(age=20)}
-    assert {note.text for note in read_records(a).notes} == {"Noise outside", "Crashed"}
+    assert ages(a) == {"1": 20}
+    assert {note.text for note in overview(a).notes} == {"Noise outside", "Crashed"}
 
 
 def test_a_session_resumed_on_two_computers_is_refused(rsrn, computers):
@@ -133,7 +120,7 @@ def test_clashing_ids_are_refused_by_name_until_renamed(rsrn, computers):
     for target, source in ("a", "b"), ("a", "backup"), ("backup", "a"):
         assert rsrn("study", "merge", target, source).status == 0
         assert {s.participant for s in Study(target).sessions()} == {"p1", "P1b", "2"}
-        assert read_records(Study(target)).consents == {"p1b": Demographics(age=30)}
+        assert ages(Study(target)) == {"p1": None, "P1b": 30, "2": None}
 
 
 def test_clashing_protocols_are_refused_by_name(rsrn, computers):
@@ -155,7 +142,10 @@ def test_a_withdrawal_erases_everything_and_survives_merges(rsrn, computers, mon
     assert "b still holds" in rsrn("study", "merge", "a", "b").out
     assert "1 erased" in rsrn("study", "merge", "b", "a").out
     for study in a, b:
-        assert ([s.participant for s in study.sessions()], study.withdrawals) == (["2"], 1)
+        assert ([s.participant for s in study.sessions()], overview(study).withdrawals) == (
+            ["2"],
+            1,
+        )
         everything = repr(contents(study.folder).values()) + str(list(study.folder.glob("*/*")))
         assert "leaver" not in everything.lower()
         assert "secret" not in everything
@@ -176,7 +166,7 @@ def test_a_pilot_and_a_participant_with_one_id_are_withdrawn_apart(rsrn, short):
     refused(rsrn("study", "withdraw", "s", "2", "--yes"), "--pilot")
     rsrn("study", "withdraw", "s", "1", "--pilot", "--yes")
     assert [session.participant for session in short.sessions(pilots=True)] == ["2"]
-    assert (len(short.sessions()), short.withdrawals) == (1, 0)
+    assert (len(short.sessions()), overview(short).withdrawals) == (1, 0)
 
 
 def test_status_counts_each_kind_and_shows_no_score(rsrn, short):
@@ -207,7 +197,7 @@ def test_status_counts_each_kind_and_shows_no_score(rsrn, short):
 def test_a_bad_log_stops_the_analysis_but_not_the_lab(rsrn, short, spoil, words):
     path = sit(short, "1").path
     path.write_bytes(spoiled := spoil(path.read_bytes()))
-    with pytest.raises(StudyError, match=f"sub-1.jsonl.*{words}"):
+    with pytest.raises(InputError, match=f"sub-1.jsonl.*{words}"):
         short.sessions()
     refused(rsrn("session", "s", "--participant", "1"), words)
     assert words in rsrn("study", "status", "s").out
@@ -219,6 +209,9 @@ def test_a_log_copied_by_hand_is_not_counted_twice(short):
     path = sit(short, "1").path
     path.write_text(path.read_text(), encoding="utf-8-sig", newline="\r\n")
     assert len(short.sessions()) == 1
-    shutil.copy(path, path.with_name("sub-1 - Copy.jsonl"))
-    with pytest.raises(StudyError, match="Copy"):
+    copy = path.with_name("sub-1 - Copy.jsonl")
+    copy.write_bytes(b"".join(path.read_bytes().splitlines(True)[:20]))
+    assert [session.finished for session in short.sessions()] == [True]
+    edit(copy, '"kind":"keyboard"', '"kind":"sum"')
+    with pytest.raises(InputError, match=r"went on differently in .*Copy"):
         short.sessions()

@@ -6,12 +6,11 @@ import shiboken6
 from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QInputDialog, QPushButton
 
-from human_exp.records import Demographics, read_records
 from human_exp.study import Study
 from simulator.lab import study_tabs, view
 from simulator.widgets import files
 from simulator.widgets.parts import Answer
-from tests.human_exp.people import QUICK, crashing_at, edit, sit
+from tests.human_exp.people import QUICK, ages, crashing_at, edit, sit
 from tests.human_exp.typist import Typist
 
 
@@ -150,7 +149,7 @@ def test_a_session_is_followed_resumed_and_outlives_the_view(
     lab.form.age.setValue(23)
     lab.form.windowed.setChecked(True)
     assistant.click("Start session")
-    assert read_records(study).consents == {"007": Demographics(age=23)}
+    assert ages(study) == {"007": 23}
     assert not lab.form.consent.isChecked()
     assistant.until(lambda: lab.activity.text().startswith("007: instructions"))
     assistant.until(lambda: typist.events("asked"))

@@ -1,0 +1,88 @@
+"""A study's export, read back so that it gives all that the study gives."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import zip_longest
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from analysis.scores.dataset import Dataset
+from analysis.scores.studies import Enrolment, dataset_of
+from engine.errors import InputError
+from engine.files.tables import read_rows, read_text
+from human_exp.protocol.script import Script
+from human_exp.session.results import Performance, Recall, Sum
+from human_exp.study import codebook
+
+T = TypeVar("T")
+_SESSION, _RECALL, _SUM = TypeAdapter(Performance), TypeAdapter(Recall), TypeAdapter(Sum)
+
+
+def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
+    protocol, about = Script.read(folder / codebook.MATERIALS).protocol, _description(folder)
+    path, sessions = folder / codebook.data_file("sessions"), []
+    for place, row in _rows(path):
+        code = row.get("participant") or ""
+        if not code.isalnum():
+            raise InputError(f"{place}: the participant is {code!r:.40}. Export the study again.")
+        row["recalls"] = _answers(folder / codebook.data_file("recall", code), Recall, _RECALL)
+        row["sums"] = _answers(folder / codebook.data_file("sum", code), Sum, _SUM)
+        row["consented"] = row.get("consent") or True  # not every export says
+        session = _checked(_SESSION, row, place)
+        if not session.follows(protocol):
+            raise InputError(f"{place}: these are not the tests of that group and condition.")
+        sessions.append(session)
+    if len({session.participant for session in sessions}) < len(sessions):
+        raise InputError(f"{path} lists a participant twice. Export the study again.")
+    if len(origins := {session.synthetic for session in sessions}) > 1:
+        raise InputError(f"{path} mixes people with robots. Keep them apart.")
+    counts = (_count(about, words) for words in (codebook.WITHDRAWN, codebook.MISSING))
+    enrolment = Enrolment(protocol, sessions, True in origins, *counts)
+    return dataset_of(folder.resolve().name, enrolment, include_interrupted)
+
+
+def _description(folder: Path) -> str:
+    path = folder / codebook.DESCRIPTION
+    try:
+        fields = json.loads(read_text(path))
+        version, about = fields["version"], str(fields["description"])
+    except (json.JSONDecodeError, LookupError, TypeError):
+        raise InputError(f"{path} is not that of a study's export.") from None
+    if version != codebook.FORMAT:
+        raise InputError(f"{path} has format {version!r:.20}. Upgrade RSRN Lab.")
+    return about
+
+
+def _count(description: str, words: str) -> int:
+    found = re.search(rf"{words}: (\d+)", description)
+    return int(found[1]) if found else 0
+
+
+def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each with its place. An empty cell is None."""
+    rows = read_rows(path)
+    for row in rows[1:]:
+        cells = zip_longest(rows[0].cells, (cell or None for cell in row.cells))
+        yield f"{path}, row {row.line}", dict(cells)
+
+
+def _answers(path: Path, kind: type[Recall | Sum], adapter: TypeAdapter[T]) -> list[T]:
+    answers = []
+    for place, row in _rows(path):
+        fields = {name: row.get(name) for name in kind._fields}
+        answers.append(_checked(adapter, fields | {"answer": fields["answer"] or ""}, place))
+    return answers
+
+
+def _checked(adapter: TypeAdapter[T], fields: dict[str, Any], place: str) -> T:
+    try:
+        return adapter.validate_python(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(
+            f"{place}: {problem['loc'][0]} cannot be {problem['input']!r:.40}. Export the study "
+            "again."
+        ) from None

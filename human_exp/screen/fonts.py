@@ -1,0 +1,72 @@
+"""Fonts that have a glyph for all that will be shown. PsychoPy would silently draw boxes."""
+
+import textwrap
+import unicodedata
+from typing import Any
+
+from engine.errors import InputError
+
+# These have the same metrics as those asked for.
+_SUBSTITUTES = {"Courier New": "Liberation Mono", "Arial": "Liberation Sans"}
+_FOR_MESSAGES = (
+    *("Arial", "Liberation Sans", "DejaVu Sans", "Segoe UI", "Noto Sans", "Arial Unicode MS"),
+    *("Noto Sans CJK SC", "Microsoft YaHei", "Malgun Gothic"),
+)
+_UNASSIGNED = "\u0378"  # so every font draws its sign for a missing glyph
+_COLUMNS = 56
+
+
+class FontError(InputError):
+    pass
+
+
+def for_characters(font: str, characters: str) -> str:
+    return _first_to_show(list(filter(None, (font, _SUBSTITUTES.get(font)))), characters)
+
+
+def for_messages(text: str) -> str:
+    return _first_to_show(list(_FOR_MESSAGES), text)
+
+
+def as_drawn(text: str) -> str:
+    """pyglet draws glyph by glyph from the left, and breaks lines only at spaces."""
+    text = unicodedata.normalize("NFC", text)
+    from_the_right = any(unicodedata.bidirectional(each) in ("R", "AL") for each in text)
+    wide = any(unicodedata.east_asian_width(each) == "W" for each in text)
+    if not (from_the_right or wide):
+        return text
+    from arabic_reshaper import reshape
+    from bidi import get_display
+
+    columns = _COLUMNS // 2 if wide else _COLUMNS
+    lines = (line for each in text.split("\n") for line in textwrap.wrap(each, columns) or [""])
+    return "\n".join(str(get_display(reshape(line))) for line in lines)
+
+
+def _first_to_show(names: list[str], text: str) -> str:
+    import pyglet
+
+    visible = {each for each in as_drawn(text) if unicodedata.category(each)[0] not in "CZ"}
+    lacking = {}
+    for name in filter(pyglet.font.have_font, names):
+        font = pyglet.font.load(name, 16)
+        box = _picture(font, _UNASSIGNED)
+        lacking[name] = sorted(each for each in visible if _picture(font, each) == box)
+        if not lacking[name]:
+            return name
+    if not lacking:
+        raise FontError(
+            f"The font {names[0]} is missing from this computer. Install {' or '.join(names[:2])}."
+        )
+    best = min(lacking, key=lambda name: len(lacking[name]))
+    absent = ", ".join(name for name in names if name not in lacking)
+    raise FontError(
+        f"The font {best} cannot show {' '.join(lacking[best][:10])}. Change the text or the font"
+        + (f", or install one that can, of: {absent}." if absent else ".")
+    )
+
+
+def _picture(font: Any, character: str) -> tuple[int, bytes]:
+    (glyph,) = font.get_glyphs(character)
+    pixels = glyph.get_image_data().get_data("RGBA", 4 * glyph.width) if glyph.width else b""
+    return glyph.advance, bytes(pixels)

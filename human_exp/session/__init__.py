@@ -1,0 +1,1 @@
+"""One sitting: the procedure, its log, and what the log says."""

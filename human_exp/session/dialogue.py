@@ -1,0 +1,219 @@
+"""Frames, keys, the session's clock and its log: what every kind of trial is made of."""
+
+import time
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from engine.errors import InputError
+from human_exp.session.event_log import EventLog
+from human_exp.session.stage import (
+    BLANK,
+    CONTINUE,
+    DONT_KNOW,
+    ENTER,
+    ESCAPE,
+    QUIT,
+    Disturbance,
+    Frame,
+    Key,
+    Question,
+    Screen,
+)
+from human_exp.session.typed_line import TypedLine
+
+HEARTBEAT_SECONDS = 5.0  # of waiting, at most, go uncounted after a crash
+_READY_SECONDS = 0.5  # of blank screen after a pause
+T = TypeVar("T")
+
+
+class Quit(Exception):
+    """The experimenter ended the session before its end."""
+
+
+class Dialogue:
+    """The session's clock starts at 0, stands still in a pause, and goes on after a resume."""
+
+    def __init__(self, screen: Screen, log: EventLog, texts: dict[str, str]) -> None:
+        self.log = log
+        self.texts = texts
+        self._screen = screen
+        self._origin = screen.now() - log.events[-1]["t"]
+        self._stopped_at: float | None = None
+        self._unseen_seconds = 0.0
+        self._stray_keys = 0
+        self._pauses = 0
+
+    def now(self) -> float:
+        return self._on_clock(self._screen.now()) if self._stopped_at is None else self._stopped_at
+
+    def show(self, frame: Frame, seconds: float = 0) -> float:
+        while (onset := self.try_to_show(frame, seconds)) is None:
+            pass
+        return onset
+
+    def try_to_show(self, frame: Frame, seconds: float) -> float | None:
+        """The onset, or None if a disturbance cut the frame before it short."""
+        onset = self._attending(lambda: self._screen.show(frame, seconds))
+        return None if onset is None else self._on_clock(onset)
+
+    def record(self, event: str, **fields: Any) -> None:
+        """Returns only once the event is on disk."""
+        try:
+            self.log.add({"event": event, "t": self.now(), "at": round(time.time(), 1), **fields})
+        except (OSError, InputError) as error:
+            self._wait_for_disk(error)
+
+    def resume(self, participant: str, **fields: Any) -> None:
+        """Asks whether this is the right person. If not, the log is left as it was."""
+        last = self.log.events[-1]
+        message, footer = self.texts["resumed"], self.texts["proceed"]
+        frame = Frame(participant, "typed", message, footer, Question("proceed"))
+        with self._clock_stopped(last["t"]):
+            if self._choice(frame, (ENTER, ESCAPE)) == ESCAPE:
+                raise Quit
+        # Only the time of day spans two runs of the program, and someone may have set it back.
+        seconds = round(time.time() - last["at"], 1)
+        self.record("resumed", seconds=max(seconds, 0), clock_set_back=seconds < -1, **fields)
+        self.show(BLANK, _READY_SECONDS)
+
+    def answer(
+        self, frame: Frame, step: int | None, length: int = 0, allowed: Container[str] | None = None
+    ) -> dict[str, Any]:
+        """Up to `length` of the `allowed` characters, then Enter. Returns the fields to log."""
+        assert frame.question
+        line = TypedLine(length, allowed)
+        pauses_before = self._pauses
+        onset = self.show(frame)
+        drawn, pauses_drawn = frame.text, self._pauses
+        self.record("asked", step=step, kind=frame.question.kind, onset=onset)
+        while line.enter is None:
+            echo = frame._replace(text=line.text.replace(DONT_KNOW, "–") or frame.text)
+            if self._pauses > pauses_drawn:  # a pause hid the question, so it is put again
+                self.show(echo)
+            elif echo.text != drawn and self.try_to_show(echo._replace(question=None), 0) is None:
+                continue
+            drawn, pauses_drawn = echo.text, self._pauses
+            key = self._key(HEARTBEAT_SECONDS)
+            if key and key.time < onset:
+                self._stray_keys += 1
+            elif key:
+                line.press(key.name, round(key.time - onset, 4))
+        stray_keys, self._stray_keys = self._stray_keys, 0
+        paused = self._pauses > pauses_before
+        return line.fields() | {"onset": onset, "stray_keys": stray_keys, "paused": paused}
+
+    def wait(self, frame: Frame, until: float) -> None:
+        drawn = None
+        while (left := until - self.now()) > 0.001:  # the clock is rounded
+            if drawn != self._pauses:
+                self.show(frame)
+                drawn = self._pauses
+            self._stray_keys += self._key(min(left, HEARTBEAT_SECONDS)) is not None
+
+    def attend(self) -> None:
+        """Between trials: honours an Escape pressed during the last, and drops the other keys."""
+        while key := self._next_key(0):
+            if key.name == ESCAPE:
+                self._ask_experimenter()
+            else:
+                self._stray_keys += 1
+
+    def _key(self, timeout: float) -> Key | None:
+        key = self._next_key(timeout)
+        if key and key.name == ESCAPE:
+            self._ask_experimenter()
+            return None
+        if self.now() - self.log.events[-1]["t"] >= HEARTBEAT_SECONDS:
+            self.record("waiting")
+        return key and Key(key.name, self._on_clock(key.time))
+
+    def _next_key(self, timeout: float) -> Key | None:
+        return self._attending(lambda: self._screen.next_key(timeout))
+
+    def _attending(self, use_screen: Callable[[], T]) -> T | None:
+        """A disturbance pauses the session, or lengthens the pause that it falls in."""
+        try:
+            return use_screen()
+        except Disturbance as disturbance:
+            self._unseen_seconds += disturbance.seconds
+            if self._stopped_at is None:
+                self._sit_out(disturbance)
+            return None
+
+    def _sit_out(self, disturbance: Disturbance) -> None:
+        message, footer = self.texts["disturbed"], self.texts["proceed"]
+        frame = Frame(message=message, footer=footer, question=Question("disturbed"))
+        with self._pause(disturbance.cause):
+            self.record("disturbed", cause=disturbance.cause, seconds=round(disturbance.seconds, 3))
+            if self._choice(frame, (ENTER, CONTINUE, ESCAPE)) == ESCAPE:
+                self._continue_or_quit()
+
+    def _ask_experimenter(self) -> None:
+        self.record("escaped")
+        with self._pause("escape"):
+            self._continue_or_quit()
+
+    def _continue_or_quit(self) -> None:
+        if self._wants_to_quit(self.texts["pause_keys"]):
+            self.record("quit")
+            raise Quit
+
+    def _wants_to_quit(self, footer: str) -> bool:
+        frame = Frame(message=self.texts["paused"], footer=footer, question=Question("paused"))
+        return self._choice(frame, (CONTINUE, QUIT)) == QUIT
+
+    def _wait_for_disk(self, error: Exception) -> None:
+        with self._pause("disk"):
+            self.log.rescue()
+            cause = getattr(error, "strerror", None) or str(error)
+            while self.log.unsaved:
+                self.show(Frame(message=self.texts["not_saved"], footer=cause))
+                key = self._next_key(1)
+                try:
+                    self.log.save()
+                except (OSError, InputError):
+                    if key and key.name == ESCAPE:
+                        self._offer_to_quit(cause, self.log.rescue())
+            saved = Frame(message=self.texts["saved"], footer=self.texts["proceed"])
+            self._choice(saved._replace(question=Question("proceed")), (ENTER,))
+
+    def _offer_to_quit(self, cause: str, rescued: Path | None) -> None:
+        if self._wants_to_quit(self.texts["pause_keys" if rescued else "would_lose"]):
+            outcome = (
+                f"The whole log is in {rescued}, and resuming on this computer takes it in."
+                if rescued
+                else "The last event was not saved. Resume the session to take it again."
+            )
+            raise InputError(f"{self.log.path} could not be written: {cause}. {outcome}")
+
+    def _choice(self, frame: Frame, names: Container[str]) -> str:
+        onset = self.show(frame)
+        while True:
+            key = self._next_key(HEARTBEAT_SECONDS)
+            if key and self._on_clock(key.time) >= onset and key.name in names:
+                return key.name
+
+    @contextmanager
+    def _pause(self, cause: str) -> Iterator[None]:
+        if self._stopped_at is not None:  # as when the disk fails during another pause
+            yield
+            return
+        began = self._screen.now()
+        with self._clock_stopped(self.now()):
+            yield
+            seconds = self._screen.now() - began + self._unseen_seconds
+        self._pauses += 1
+        self.record("paused", cause=cause, seconds=round(seconds, 3))
+        self.show(BLANK, _READY_SECONDS)
+
+    @contextmanager
+    def _clock_stopped(self, reading: float) -> Iterator[None]:
+        self._stopped_at = reading
+        yield
+        self._origin = self._screen.now() - reading
+        self._stopped_at, self._unseen_seconds = None, 0
+
+    def _on_clock(self, screen_time: float) -> float:
+        return round(screen_time - self._origin, 4)

@@ -1,0 +1,178 @@
+"""The kinds of trial, each of which can be taken up again after a crash.
+
+Every call is a numbered step. To resume, the procedure runs again from its start with the same
+seed: a step that the log shows as done returns its logged outcome and shows nothing.
+"""
+
+import string
+from collections import defaultdict
+from typing import Any
+
+from human_exp.journal import Entry
+from human_exp.protocol import Feedback, Protocol
+from human_exp.session.dialogue import Dialogue
+from human_exp.session.stage import BLANK, Frame, Question
+
+
+class Trials:
+    """`speed` shortens every presentation and rest. It leaves the gate alone."""
+
+    def __init__(self, dialogue: Dialogue, protocol: Protocol, speed: float = 1) -> None:
+        self._dialogue = dialogue
+        self.texts = dialogue.texts
+        self._protocol = protocol
+        self._speed = speed
+        self._characters = {
+            *string.ascii_uppercase,
+            *string.digits,
+            *"".join(protocol.old_sequences),
+            *protocol.new_sequence,
+        }
+        self._step = 0
+        self._first_stimulus: float | None = None
+        self._past: dict[int, list[Entry]] = defaultdict(list)
+        for event in dialogue.log.events:
+            if event.get("step"):
+                self._past[event["step"]].append(event)
+        self._last_logged_step = max(self._past, default=0)
+
+    def instruct(self, name: str) -> None:
+        self._step += 1
+        if not self._logged("instructed"):
+            self._blank_gap()
+            answer = self._proceed(name)
+            self._record("instructed", text=name, onset=answer["onset"], enter=answer["enter"])
+
+    def check_keyboard(self, line: str) -> None:
+        self._step += 1
+        attempts = [event["correct"] for event in self._logged("typed")]
+        while line and not any(attempts):
+            message = f"{self.texts['keyboard_again' if attempts else 'keyboard']}\n\n{line}"
+            frame = Frame("_", "typed", message, question=Question("keyboard", line))
+            answer = self._dialogue.answer(frame, self._step, len(line) + 2)
+            attempts.append(answer["answer"] == line)
+            self._record("typed", expected=line, correct=attempts[-1], **answer)
+
+    def show(self, sequence: str, **place: Any) -> None:
+        self._step += 1
+        if logged := self._logged("shown"):
+            onsets = logged[0]["onsets"]
+        else:
+            seconds = self._protocol.character_seconds
+            frames = [(Frame(character), seconds) for character in sequence]
+            onsets = self._present(frames, kind="sequence", sequence=sequence, **place)
+        if self._first_stimulus is None:
+            self._first_stimulus = onsets[0]
+
+    def sum(self, terms: tuple[int, int], feedback: Feedback = "none", **place: Any) -> None:
+        self._step += 1
+        if self._logged("summed"):
+            return
+        warning = Frame(message=self.texts["sum_warning"]), self._protocol.warning_seconds
+        numbers = [(Frame(str(term)), self._protocol.term_seconds) for term in terms]
+        self._present([warning, *numbers], kind="sum", terms=list(terms), **place)
+        expected = str(sum(terms))
+        frame = Frame("= ?", "typed", question=Question("sum", expected))
+        answer = self._dialogue.answer(frame, self._step, 4, set(string.digits))
+        correct = answer["answer"].isdigit() and int(answer["answer"]) == sum(terms)
+        self._record("summed", terms=list(terms), correct=correct, **place, **answer)
+        self._give_feedback(feedback, expected, correct)
+
+    def recall(self, sequence: str, feedback: Feedback, **place: Any) -> bool:
+        """Whether every position was right. No position is ever answered twice."""
+        self._step += 1
+        answers = [event["answer"] for event in self._logged("recalled")]
+        if not answers:
+            cue = Frame(sequence[0]), self._protocol.cue_seconds
+            self._present([cue], kind="cue", sequence=sequence, **place)
+        elif len(answers) < len(sequence) - 1:
+            so_far = sequence[0] + "".join(answer or "–" for answer in answers)
+            self._record("reminded", text=so_far)
+            self._proceed("reminder", so_far)
+        for position in range(len(answers) + 2, len(sequence) + 1):
+            expected = sequence[position - 1]
+            frame = Frame("?", "typed", question=Question("recall", expected, sequence))
+            answer = self._dialogue.answer(frame, self._step, 1, self._characters)
+            answers.append(answer["answer"])
+            self._record("recalled", sequence=sequence, position=position, **place, **answer)
+            self._give_feedback(feedback, expected, answers[-1] == expected)
+        return answers == list(sequence[1:])
+
+    def rest(self, frame: Frame, seconds: float, **place: Any) -> None:
+        self._step += 1
+        if self._logged("rested"):
+            return
+        began = next((event["t"] for event in self._logged("resting")), self._dialogue.now())
+        self._record("resting", seconds=seconds / self._speed, **place)
+        self._dialogue.wait(frame, began + seconds / self._speed)
+        self._record("rested")
+
+    def in_time(self, *, learned: bool = False) -> bool:
+        """Whether learning is still within the gate. Once `learned`, the verdict is final."""
+        self._step += 1
+        if logged := self._logged("gate"):
+            return logged[0]["passed"]
+        if self._step < self._last_logged_step or self._first_stimulus is None:
+            return True
+        seconds = round(self._dialogue.now() - self._first_stimulus, 4)
+        passed = seconds < 60 * self._protocol.gate_minutes
+        if learned or not passed:
+            self._record("gate", passed=passed, seconds=seconds)
+        return passed
+
+    def finish(self) -> None:
+        self._step += 1
+        if not self._logged("finished"):
+            self._record("finished")
+
+    def _present(self, frames: list[tuple[Frame, float]], **what: Any) -> list[float]:
+        """Onsets alternate: a frame, its blank. The log is written during the outer blanks.
+
+        A presentation that is disturbed begins again.
+        """
+        again, onsets = bool(self._logged("showing")), None
+        while onsets is None:
+            self._blank_gap()
+            self._record("showing", again=again, **what)
+            again, onsets = True, self._flash(frames)
+        self._record("shown", onsets=onsets, **what)
+        return onsets
+
+    def _give_feedback(self, feedback: Feedback, expected: str, correct: bool) -> None:
+        if feedback == "correction":
+            verdict = self.texts["right" if correct else "wrong"]
+            frame = Frame(expected, "right" if correct else "stimulus", message=verdict)
+        elif feedback == "errors" and not correct:
+            frame = Frame("!", "wrong")
+        else:
+            self._hold(BLANK, self._protocol.interval_seconds)
+            return
+        while not (onsets := self._flash([(frame, self._protocol.feedback_seconds)])):
+            pass
+        self._record("feedback", text=frame.text, onsets=onsets)
+
+    def _proceed(self, name: str, text: str = "") -> dict[str, Any]:
+        frame = Frame(text, "typed", self.texts[name], self.texts["proceed"], Question("proceed"))
+        return self._dialogue.answer(frame, self._step)
+
+    def _blank_gap(self) -> None:
+        self._dialogue.attend()
+        self._hold(BLANK, self._protocol.gap_seconds)
+
+    def _flash(self, frames: list[tuple[Frame, float]]) -> list[float] | None:
+        """The onsets of each frame and of the blank after it, or None if it was disturbed."""
+        blank, onsets = (BLANK, self._protocol.interval_seconds), []
+        for frame, seconds in (each for timed in frames for each in (timed, blank)):
+            if (onset := self._dialogue.try_to_show(frame, seconds / self._speed)) is None:
+                return None
+            onsets.append(onset)
+        return onsets
+
+    def _hold(self, frame: Frame, seconds: float) -> float:
+        return self._dialogue.show(frame, seconds / self._speed)
+
+    def _logged(self, name: str) -> list[Entry]:
+        return [event for event in self._past.get(self._step, ()) if event["event"] == name]
+
+    def _record(self, event: str, **fields: Any) -> None:
+        self._dialogue.record(event, step=self._step, **fields)

@@ -1,0 +1,134 @@
+"""Whether this computer is ready for a session."""
+
+import shutil
+import string
+import tempfile
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+from engine.errors import InputError
+from engine.files import atomic
+from human_exp.protocol import Protocol
+from human_exp.screen.fonts import FontError
+from human_exp.session.stage import (
+    BACKSPACE,
+    BLANK,
+    DONT_KNOW,
+    ENTER,
+    ESCAPE,
+    FRAME_SECONDS,
+    Disturbance,
+    Frame,
+    Question,
+    Screen,
+)
+from human_exp.study import logs
+from human_exp.study.contents import Contents
+from human_exp.study.running import OpenScreen
+from human_exp.study.study import Study
+
+KEY_SECONDS = 20  # to wait for one
+_ENOUGH_MEGABYTES = 50
+_TEST_SECONDS = 0.25
+_NAMED_KEYS = {DONT_KNOW: "Space", BACKSPACE: "Backspace", ENTER: "Enter", ESCAPE: "Escape"}
+
+
+class Finding(NamedTuple):
+    what: str
+    passed: bool
+    detail: str
+
+
+def check(study: Study, open_screen: OpenScreen, *, keyboard: bool = True) -> list[Finding]:
+    """With `keyboard`, someone must press the keys that the window asks for."""
+    with study.reading() as contents:
+        script = contents.script
+        findings = [_protocol(contents), _folder(study, script.protocol)]
+    try:
+        with open_screen(script) as screen:
+            findings += _apparatus(screen, script.protocol)
+            findings.append(_undisturbed("timing", lambda: _timing(screen)))
+            if keyboard:
+                findings.append(_undisturbed("keyboard", lambda: _keys(screen, script.protocol)))
+    except InputError as error:
+        findings.append(
+            Finding("font" if isinstance(error, FontError) else "screen", False, str(error))
+        )
+    return findings
+
+
+def _protocol(contents: Contents) -> Finding:
+    try:
+        script = contents.unedited_script()
+    except InputError as error:
+        return Finding("protocol", False, str(error))
+    state = "frozen" if contents.ledger.frozen else "valid, not frozen yet"
+    return Finding("protocol", True, f"{state} ({script.hash[:12]})")
+
+
+def _folder(study: Study, protocol: Protocol) -> Finding:
+    folder = study.folder / logs.FOLDER
+    try:
+        folder.mkdir(exist_ok=True)
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+            began = time.perf_counter()
+            file.write(b"test")
+            atomic.sync(file)
+            seconds = time.perf_counter() - began
+    except OSError as error:
+        return Finding("folder", False, f"{folder} cannot be written: {error.strerror}.")
+    megabytes = shutil.disk_usage(folder).free // 10**6
+    detail = f"writable, {megabytes:,} MB free, {1000 * seconds:.0f} ms to sync"
+    if megabytes < _ENOUGH_MEGABYTES:
+        return Finding("folder", False, f"{detail}. Free some space.")
+    if seconds > protocol.interval_seconds:
+        return Finding("folder", False, f"{detail}, which would lengthen blanks. Use a local disk.")
+    return Finding("folder", True, detail)
+
+
+def _apparatus(screen: Screen, protocol: Protocol) -> list[Finding]:
+    facts = screen.describe()
+    place = "screen {screen}, {pixels[0]} × {pixels[1]}".format(**facts)
+    substitute = "" if facts["font"] == protocol.font else f" in place of {protocol.font}"
+    fonts = f"{facts['font']}{substitute} and {facts['message_font']} have every glyph needed"
+    return [Finding("screen", True, place), Finding("font", True, fonts)]
+
+
+def _undisturbed(what: str, test: Callable[[], tuple[bool, str]]) -> Finding:
+    try:
+        return Finding(what, *test())
+    except Disturbance as disturbance:
+        return Finding(what, False, f"disturbed ({disturbance.cause}). Close other programs.")
+
+
+def _timing(screen: Screen) -> tuple[bool, str]:
+    screen.show(BLANK, 1)
+    frames = [frame for digit in "654321" for frame in (Frame(digit), BLANK)]
+    onsets = [screen.show(frame, _TEST_SECONDS) for frame in frames]
+    worst = max(abs(later - earlier - _TEST_SECONDS) for earlier, later in pairwise(onsets))
+    timing = f"worst error {1000 * worst:.1f} ms in {len(onsets) - 1} intervals, by software"
+    return (True, timing) if worst <= FRAME_SECONDS else (False, f"{timing}. Close other programs.")
+
+
+def _keys(screen: Screen, protocol: Protocol) -> tuple[bool, str]:
+    """Each key leaves the list as it arrives. Escape gives up, unless it is the last."""
+    needed = {each: each for each in sorted({*string.digits, *protocol.answer_characters})}
+    waiting = needed | _NAMED_KEYS
+    total, arrived = len(waiting), False
+    while waiting:
+        request = "Keyboard check. Press each of these keys, with Escape last:\n\n"
+        question = Question("keyboard", next(iter(waiting)))
+        screen.show(Frame(message=request + "  ".join(waiting.values()), question=question))
+        if not (key := screen.next_key(KEY_SECONDS)):
+            break
+        arrived = True
+        waiting.pop(key.name, None)
+        if key.name == ESCAPE:
+            break
+    if not arrived:
+        return False, f"no key arrived in {KEY_SECONDS} s. If you pressed some, try --windowed."
+    if waiting:
+        return False, f"not typed: {' '.join(waiting.values())}. Check the layout and NumLock."
+    return True, f"all {total} keys that this protocol needs"

@@ -1,0 +1,55 @@
+"""Recording consent, demographics and incident notes."""
+
+import time
+import uuid
+
+from engine.errors import InputError
+from human_exp import journal
+from human_exp.study import filing, identifiers, records
+from human_exp.study.contents import Contents
+from human_exp.study.people import Person
+from human_exp.study.records import Demographics
+from human_exp.study.study import Study
+
+MAX_NOTE = 5000
+
+
+def record_consent(
+    study: Study, participant: str, demographics: Demographics | None = None
+) -> None:
+    """What is left out keeps the value that was recorded before, if any."""
+    age, gender, handedness = demographics = demographics or Demographics()
+    if age is not None and not 1 <= age <= 120:
+        raise InputError(f"The age should be between 1 and 120, not {age}.")
+    if len(gender) > 100 or len(handedness) > 100:
+        raise InputError("Gender and handedness are limited to 100 characters.")
+    given = {name: value for name, value in demographics._asdict().items() if value}
+    with study.changing() as contents:
+        contents.add([_known_or_new(contents, participant).entry("consent", demographics=given)])
+        filing.save(contents)
+
+
+def add_note(study: Study, text: str, participant: str = "") -> None:
+    """Without a participant, the note is on the study as a whole."""
+    text = text.strip()
+    if not 0 < len(text) <= MAX_NOTE:
+        raise InputError(f"A note should have 1 to {MAX_NOTE} characters.")
+    with study.changing() as contents:
+        if not participant:
+            order = time.time_ns() // 1000
+            note = journal.stamped("note", person=records.NOBODY, order=order, text=text)
+        elif contents.pilot(participant) or contents.ledger.bars(participant):
+            note = _known_or_new(contents, participant).entry("note", text=text)
+        else:
+            note = contents.person(participant).entry("note", text=text)
+        contents.add([note])
+        filing.save(contents)
+
+
+def _known_or_new(contents: Contents, participant: str) -> Person:
+    participant = identifiers.checked(participant)
+    if not contents.find(participant):
+        if contents.ledger.bars(participant):
+            raise InputError(f"{participant} has withdrawn, so nothing is recorded under that ID.")
+        contents.add([records.derived("named", uuid.uuid4().hex, 0, participant=participant)])
+    return contents.person(participant)

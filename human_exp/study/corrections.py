@@ -1,0 +1,105 @@
+"""Changes after the fact: correcting IDs, abandoning a session, amending the protocol."""
+
+from pathlib import Path
+
+from engine.errors import InputError
+from human_exp import journal
+from human_exp.protocol.script import PROTOCOL, Script
+from human_exp.study import filing, identifiers, locks
+from human_exp.study.study import Study
+
+
+def rename(study: Study, participant: str, new: str, *, session_only: bool = False) -> str:
+    """Gives a person another ID, and joins a session to the consent recorded under it.
+
+    With `session_only`, what was recorded before the session began stays under the old ID: it is
+    that of the person whose ID was typed by mistake.
+    """
+    new = identifiers.checked(new)
+    with study.changing() as contents:
+        person, holder = contents.person(participant), contents.find(new)
+        holder = None if holder is person else holder
+        if contents.ledger.bars(new):
+            raise InputError(f"The ID {new} was withdrawn and cannot be reused. Choose another.")
+        if holder and holder.session and person.session:
+            raise InputError(
+                f"The ID {new} is taken. Choose another, or exchange the two IDs with --swap."
+            )
+        if session_only:
+            if not (person.session and person.earlier_records):
+                raise InputError(
+                    f"{participant} has no session with a record from before it. Drop "
+                    "--session-only."
+                )
+            staying = [
+                person.entry("named", person=identity, participant=person.participant)
+                for identity in person.earlier_records
+            ]
+            contents.add([*person.joining(None), *staying, *person.renaming(new)])
+        elif holder and holder.contradicts(person):
+            raise InputError(
+                f"{participant} and {new} have different demographics, so they are not joined. "
+                "Correct those, or move just the session with --session-only."
+            )
+        else:
+            contents.add(person.renaming(new))
+        filing.save(contents)
+    return f"{participant} is now {new}{', joined to what was under that ID' * bool(holder)}."
+
+
+def swap(study: Study, one: str, other: str) -> str:
+    """Exchanges two people's IDs. Each keeps their own session, consent and notes."""
+    with study.changing() as contents:
+        first, second = contents.person(one), contents.person(other)
+        if first is second:
+            raise InputError(f"{one} and {other} are the same ID. Name two.")
+        # Whoever repeats a command that was killed must not undo it unawares.
+        if second.naming.get("swapped_from") == first.key == first.naming.get("swapped_from"):
+            raise InputError(
+                f"{one} and {other} have been swapped already. To swap them back, name them in "
+                "the other order."
+            )
+        contents.add(
+            first.renaming(second.participant, swapped_from=first.key)
+            + second.renaming(first.participant, swapped_from=first.key)
+        )
+        filing.save(contents)
+    return f"{one} is now {other}, and {other} is now {one}."
+
+
+def abandon(study: Study, participant: str) -> None:
+    """Closes a session that will never be resumed. Its data stays, and its slot is refilled."""
+    with study.changing() as contents:
+        if not (session := contents.session_of(participant)):
+            raise InputError(f"{study.folder} has no session of {participant}. Check the ID.")
+        if not session.resumable:
+            raise InputError(f"The session of {session.participant} is already over.")
+        if locks.is_running(study.folder, session.path):
+            raise InputError(f"The session of {session.participant} is running. Quit it first.")
+        contents.add([contents.person(participant).entry("abandoned")])
+        filing.save(contents)
+
+
+def amend(study: Study, out: str | Path) -> Study:
+    """Moves the edits of a frozen protocol into a new study, and puts the frozen files back."""
+    with study.changing() as contents:
+        if not (frozen := contents.ledger.frozen):
+            raise InputError(f"The protocol of {study.folder} is not frozen yet. Just edit it.")
+        edited = Script.read(study.folder)
+        if not _is_amendment(Path(out), frozen, edited):
+            with Study.draft(out, edited) as amended, amended.changing() as new:
+                differences = frozen.differences(edited)
+                entry = journal.stamped("amends", hash=frozen.hash, differences=differences)
+                new.enter(study.computer, [entry])
+                filing.save(new)
+        files = {study.folder / name: text.encode() for name, text in frozen.files.items()}
+        filing.save(contents, files, [path for path in files if path.exists()])
+    return Study(out, study.computer)
+
+
+def _is_amendment(folder: Path, frozen: Script, edited: Script) -> bool:
+    """As left by the same command, if it was killed before it had put the frozen files back."""
+    if not (folder / PROTOCOL).is_file() or frozen.hash == edited.hash:
+        return False
+    with Study(folder).reading() as contents:
+        return (contents.ledger.amends, contents.script.hash) == (frozen.hash, edited.hash)

@@ -1,0 +1,75 @@
+"""Keeping two processes apart. The system lets go of a lock when its process dies.
+
+A session holds its log's lock throughout, and takes the study's only to begin. Anything else holds
+the study's, and leaves alone a log that is locked.
+"""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from engine.errors import InputError
+from human_exp.study import identifiers, transaction
+
+FOLDER = ".locks"
+_PATIENCE_SECONDS = 60
+
+
+@contextmanager
+def for_changing(study: Path) -> Iterator[None]:
+    with _held(FileLock(study / FOLDER / "study.lock"), _PATIENCE_SECONDS, "The study is busy"):
+        transaction.recover(study)
+        yield
+
+
+@contextmanager
+def for_reading(study: Path) -> Iterator[None]:
+    """Without the lock on a disk that cannot be written."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            if os.access(study, os.W_OK):
+                stack.enter_context(for_changing(study))
+        if transaction.is_cut_short(study):
+            raise InputError(
+                f"A change to {study} was cut short, and cannot be undone on this disk. "
+                "Copy the folder to one that can be written."
+            )
+        yield
+
+
+@contextmanager
+def for_session(study: Path, log: Path, participant: str) -> Iterator[None]:
+    with _held(_of_log(study, log), 1, f"The session of {participant} is running"):
+        yield
+
+
+def is_running(study: Path, log: Path) -> bool:
+    lock = _of_log(study, log)
+    try:
+        if Path(lock.lock_file).exists():
+            lock.acquire(timeout=0)
+            lock.release()
+    except Timeout:
+        return True
+    except OSError:  # no session can run on a disk that cannot be written
+        pass
+    return False
+
+
+def _of_log(study: Path, log: Path) -> FileLock:
+    name = identifiers.folded(f"{log.parent.name}/{log.name}").encode(errors="replace")
+    return FileLock(study / FOLDER / f"{hashlib.sha256(name).hexdigest()[:16]}.lock")
+
+
+@contextmanager
+def _held(lock: FileLock, seconds: float, busy: str) -> Iterator[None]:
+    try:
+        holding = lock.acquire(timeout=seconds)
+    except Timeout:
+        raise InputError(f"{busy} in another window. Let that finish first.") from None
+    with holding:
+        yield

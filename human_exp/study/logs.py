@@ -1,0 +1,83 @@
+"""The logs in a study. Whose a log is stands in its first line, whatever the file is called."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+from engine.errors import InputError
+from human_exp import journal
+from human_exp.session.results import Session, read_session
+from human_exp.study import identifiers
+
+FOLDER, PILOTS = "sessions", "pilots"
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Log:
+    """Known without reading it through, so a damaged log can still be renamed or withdrawn."""
+
+    path: Path
+    id: str
+    participants: tuple[str, ...]  # the ID at the start, and any that the log itself renames it to
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        data = journal.read_bytes(path)
+        try:
+            start = json.loads(data.partition(b"\n")[0])
+            renamed = journal.read(path) if b'"renamed"' in data else []
+            namings = [start, *(event for event in renamed if event["event"] == "renamed")]
+            names = tuple(identifiers.checked(event["participant"]) for event in namings)
+            if not start["session"].isalnum():
+                raise ValueError
+            pilot = start["pilot"]
+        except (AttributeError, LookupError, RecursionError, TypeError, ValueError):
+            read_session(path)  # says what is wrong, in most cases
+            raise InputError(
+                f"{path} is damaged near line 1. Restore it, or move it away."
+            ) from None
+        if (proper := PILOTS if pilot else FOLDER) != path.parent.name:
+            raise InputError(
+                f"{path} belongs in {proper}/. Move it there, or away if it is a copy."
+            )
+        return cls(path, start["session"], names)
+
+    @cached_property
+    def session(self) -> Session:
+        return read_session(self.path)
+
+
+def fullest(copies: Sequence[Log]) -> Log:
+    """The first copy of a session that got furthest. Any other must be a beginning of it."""
+    best = copies[0]
+    for other in copies[1:]:
+        if best.path.read_bytes() == other.path.read_bytes():
+            continue
+        ours, theirs = journal.read(best.path), journal.read(other.path)
+        if not journal.agree(ours, theirs):
+            raise InputError(
+                f"The session of {best.participants[-1]} went on differently in {best.path} and "
+                f"{other.path}. Move away the one that should not count."
+            )
+        if len(theirs) > len(ours):
+            best = other
+    return best
+
+
+class UntilChanged(Generic[T]):
+    """Reads each file once, so that following a running session does not read all the others."""
+
+    def __init__(self, read: Callable[[Path], T]) -> None:
+        self._read = read
+        self._known: dict[Path, tuple[tuple[int, ...], T]] = {}
+
+    def __call__(self, path: Path) -> T:
+        status = path.stat()
+        state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if path not in self._known or self._known[path][0] != state:
+            self._known[path] = state, self._read(path)
+        return self._known[path][1]

@@ -1,0 +1,132 @@
+"""Joining the copies of a study. Everything is checked before anything is written."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import combinations
+from pathlib import Path
+
+from engine.errors import InputError
+from engine.files.folders import is_unused
+from human_exp.study import erasure, locks, logs, traces
+from human_exp.study.contents import Contents
+from human_exp.study.people import Person
+from human_exp.study.study import Study
+
+
+@dataclass
+class Merged:
+    added: int = 0
+    extended: int = 0
+    unchanged: int = 0
+    erased: int = 0
+    remarks: list[str] = field(default_factory=list)
+
+    def __str__(self) -> str:
+        counts = (
+            f"{self.added} sessions added, {self.extended} extended, {self.unchanged} already "
+            f"here, {self.erased} erased as withdrawn."
+        )
+        return " ".join([counts, *self.remarks])
+
+
+def merge(folder: str | Path, sources: Sequence[Study]) -> Merged:
+    """Brings the sources' sessions, ledgers and records into `folder`, which may be new.
+
+    The sources are not changed, and their pilots stay with them.
+    """
+    if not is_unused(Path(folder)):
+        return _merge(Study(folder), sources, is_new=False)
+    with sources[0].reading() as first:
+        script = first.script
+    with Study.draft(folder, script) as target:
+        return _merge(target, sources, is_new=True)
+
+
+def _merge(target: Study, sources: Sequence[Study], is_new: bool) -> Merged:
+    studies = {study.folder.resolve(): study for study in (*sources, target)}
+    with ExitStack() as stack:
+        for _, study in sorted(studies.items()):  # in one order, lest two merges wait on each other
+            lock = locks.for_changing if study is target else locks.for_reading
+            stack.enter_context(lock(study.folder))
+        before, united = target.contents(), target.contents()
+        others = [study.contents() for study in studies.values() if study is not target]
+        copies = others if is_new else [before, *others]
+        _check_protocols(copies)
+        united.unite(others)
+        erasure.follow_withdrawals(united, target.computer)
+        _check_people(united, copies)
+        merged = _count(before, united)
+        merged.remarks = erasure.erase_and_save(united) + [
+            f"{other.folder} still holds a withdrawn participant's data. Merge into it, too."
+            for other in others
+            if _withdrawn_in(other, united)
+        ]
+        return merged
+
+
+def _check_protocols(copies: list[Contents]) -> None:
+    first = copies[0]
+    for other in copies[1:]:
+        if differences := first.script.differences(other.script):
+            raise InputError(
+                f"{first.folder} and {other.folder} have different protocols ({differences}). "
+                "Analyse them as separate studies."
+            )
+        if first.ledger.synthetic != other.ledger.synthetic:
+            dry, real = (first, other) if first.ledger.synthetic else (other, first)
+            raise InputError(
+                f"{dry.folder} is a dry run and {real.folder} is not. Merge dry runs into one "
+                "another, or into a folder that does not exist yet."
+            )
+
+
+def _check_people(united: Contents, copies: list[Contents]) -> None:
+    owners = [{i: person for person in copy.people for i in person.identities} for copy in copies]
+
+    def as_known(person: Person) -> list[tuple[Path, Person]]:
+        """The same person in each copy, first where they have the ID that holds."""
+        found = [
+            (copy.folder, own)
+            for copy, owner in zip(copies, owners, strict=True)
+            for own in dict.fromkeys(owner[i] for i in sorted(person.identities) if i in owner)
+        ]
+        return sorted(found, key=lambda pair: (pair[1].key != person.key, not pair[1].session))
+
+    def place(person: Person) -> Path:
+        return next((folder for folder, _ in as_known(person)), united.folder)
+
+    to_erase = traces.of_withdrawn(united).ours if united.unreadable else []
+    for copy in copies:
+        for path, problem in copy.unreadable.items():
+            if path.parent.name != logs.PILOTS and path not in to_erase:
+                raise InputError(problem)
+    if conflicts := united.conflicts(place):
+        more = f" There are {len(conflicts) - 3} more conflicts." if conflicts[3:] else ""
+        raise InputError(". ".join(conflicts[:3]) + more)
+    for person in united.people:
+        united.session(person)
+        for (here, one), (there, other) in combinations(as_known(person), 2):
+            if one.contradicts(other) and not one.identities & other.identities:
+                raise InputError(
+                    f"{one.participant} has other demographics in {here} than {other.participant} "
+                    f"in {there}. If they are two people, give one a new ID with `rsrn study "
+                    "rename`. If not, correct it with `rsrn study consent`."
+                )
+
+
+def _count(before: Contents, united: Contents) -> Merged:
+    merged = Merged(erased=sum(bool(before.copies(person)) for person in united.withdrawn))
+    for person in filter(united.copies, united.people):
+        if not before.copies(person):
+            merged.added += 1
+        elif logs.fullest(united.copies(person)) in before.copies(person):
+            merged.unchanged += 1
+        else:
+            merged.extended += 1
+    return merged
+
+
+def _withdrawn_in(source: Contents, united: Contents) -> bool:
+    held = {entry["person"] for entry in source.entries.values()}
+    return any(person.identities & held for person in united.withdrawn)

@@ -1,0 +1,95 @@
+"""The files in participants/: IDs, consent, demographics and notes, kept out of the logs.
+
+Every entry names the identity of the `person` that it is about, so it means the same in any file
+and any copy. Where entries compete, the one with the highest `order` holds.
+"""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from engine.errors import InputError
+from human_exp import journal
+from human_exp.journal import Entry
+from human_exp.study import identifiers
+
+FOLDER = "participants"
+NOTES = "notes.jsonl"
+FORMAT = 2
+NOBODY = ""  # the person in a note on the study as a whole
+
+_FIELDS: dict[str, dict[str, Any]] = {
+    "named": {"participant": str},
+    "joined": {"session": str | None},
+    "consent": {"demographics": dict},
+    "note": {"text": str, "at": str},
+    "abandoned": {},
+    "kept": {"withdrawal": str},
+}
+
+
+class Demographics(NamedTuple):
+    age: int | None = None
+    gender: str = ""
+    handedness: str = ""
+
+
+class Note(NamedTuple):
+    at: str
+    participant: str  # empty for a note on the study as a whole
+    text: str
+
+
+def read(path: Path) -> list[Entry]:
+    stored = journal.read(path, newest=FORMAT)
+    entries = [journal.unnumbered(entry) for entry in stored]
+    try:
+        if stored[0].get("format", 1) == 1:
+            entries = _from_format_1(entries, path)
+        _check(entries)
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"{path} is not a participant's record. Restore it, or move it away."
+        ) from None
+    return entries
+
+
+def encode(entries: list[Entry]) -> bytes:
+    return journal.encode(journal.numbered(entry, n, FORMAT) for n, entry in enumerate(entries))
+
+
+def derived(event: str, person: str, order: int, **fields: Any) -> Entry:
+    """An entry that every copy of the study would work out alike, so that a merge sees one."""
+    name = identifiers.token(repr((event, person, order, *fields.values())))[:32]
+    return {"event": event, "id": name, "person": person, "order": order, **fields}
+
+
+def session_naming(session: str, participant: str, order: int = 0) -> Entry:
+    """The ID that a log gives. It also tells a session's identity from a record's."""
+    return derived("named", session, order, participant=participant, by_log=True)
+
+
+def in_order(entry: Entry) -> tuple[int, str, str]:
+    return entry["order"], entry["id"], entry["person"]
+
+
+def _from_format_1(entries: list[Entry], path: Path) -> list[Entry]:
+    """There, only the file's name said whose they were. The first entry lends them an identity."""
+    participant = identifiers.in_file_name(path)
+    if not (participant or "notes" in path.name):
+        raise ValueError
+    person = entries[0]["id"] if participant else NOBODY
+    naming = [derived("named", person, 0, participant=participant)] if participant else []
+    return naming + [entry | {"person": person, "order": n} for n, entry in enumerate(entries, 1)]
+
+
+def _check(entries: list[Entry]) -> None:
+    named = {entry["person"] for entry in entries if entry["event"] == "named"}
+    for entry in entries:
+        kinds = {"id": str, "person": str, "order": int} | _FIELDS[entry["event"]]
+        if not all(isinstance(entry[field], kind) for field, kind in kinds.items()):
+            raise TypeError
+        if entry["person"] not in named and (entry["person"], entry["event"]) != (NOBODY, "note"):
+            raise ValueError
+        Demographics(**entry.get("demographics", {}))
+        if entry["event"] == "named":
+            identifiers.checked(entry["participant"])

@@ -1,0 +1,204 @@
+"""Starting a session, or resuming one."""
+
+import platform
+import secrets
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from engine.errors import InputError
+from human_exp import journal
+from human_exp.journal import Entry
+from human_exp.protocol import Cell
+from human_exp.protocol.script import Script
+from human_exp.session.dialogue import Dialogue, Quit
+from human_exp.session.event_log import EventLog
+from human_exp.session.procedure import Procedure
+from human_exp.session.results import Session, derive_session
+from human_exp.session.stage import Screen
+from human_exp.session.trials import Trials
+from human_exp.study import filing, identifiers, locks, records
+from human_exp.study.allocation import holds_slot, next_cell
+from human_exp.study.contents import Contents
+from human_exp.study.study import Study
+
+MAX_SPEED = 1000
+OpenScreen = Callable[[Script], AbstractContextManager[Screen]]
+
+
+class Admission(NamedTuple):
+    script: Script
+    earlier: Session | None  # the session to resume
+    needs_consent: bool
+
+
+def run_session(
+    study: Study,
+    participant: str,
+    open_screen: OpenScreen,
+    *,
+    pilot: bool = False,
+    speed: float = 1,
+    confirm_consent: Callable[[], bool] = lambda: False,
+) -> Session:
+    """Runs the participant's session, from where it stopped if it has been started before.
+
+    Where no consent is on record, `confirm_consent` is asked whether it was given on paper.
+    """
+    participant = identifiers.checked(participant)
+    if speed != 1 and not pilot:
+        raise InputError("Only a pilot can run at another speed. Add --pilot, or drop --speed.")
+    if not 0.1 <= speed <= MAX_SPEED:
+        raise InputError(f"The speed should be between 0.1 and {MAX_SPEED}, not {speed:g}.")
+    with locks.for_session(study.folder, study.log_path(participant, pilot=pilot), participant):
+        with study.reading() as contents:
+            admission = admit(contents, participant, pilot=pilot)
+        if admission.needs_consent and not confirm_consent():
+            raise InputError(
+                f"{participant} has no consent on record. Record it with `rsrn study consent`, or "
+                "add --consent if it was given on paper."
+            )
+        # The screen comes first, so that a computer without one uses no slot.
+        with open_screen(admission.script) as screen:
+            if screen.describe().get("robot") and not pilot:
+                raise InputError("Robots take part only in dry runs and pilots.")
+            log = EventLog(_enrol(study, participant, admission, screen, pilot, speed))
+            log.recover()
+            name = admission.earlier.participant if admission.earlier else participant
+            session = perform(admission.script, log, screen, name, speed)
+            return replace(session, participant=name, consented=not pilot)
+
+
+def admit(contents: Contents, participant: str, *, pilot: bool = False) -> Admission:
+    """Refuses an ID that may neither start nor resume a session, and says why."""
+    script, person = contents.unedited_script(), contents.find(participant)
+    if contents.ledger.synthetic and not pilot:
+        raise InputError(
+            f"{contents.folder} is a dry run. Run people in the study it was made from."
+        )
+    if contents.ledger.bars(participant):
+        raise InputError(
+            f"The ID {participant} was withdrawn and cannot be reused. Choose another."
+        )
+    if earlier := contents.session_of(participant, pilot=pilot):
+        if not earlier.resumable:
+            raise InputError(
+                f"{earlier.participant} already has a session, and it is over. Choose another ID."
+            )
+        if earlier.protocol_hash != script.hash:
+            raise InputError(f"{earlier.path} began under another protocol. Choose another ID.")
+    elif person and person.session and not pilot:
+        raise InputError(f"The log of {participant} is missing. Restore it, or choose another ID.")
+    return Admission(script, earlier, needs_consent=not (pilot or (person and person.consent)))
+
+
+def opening_event(
+    computer: str,
+    script: Script,
+    participant: str,
+    cell: Cell,
+    screen: Screen,
+    seed: int,
+    *,
+    pilot: bool = False,
+    speed: float = 1,
+) -> Entry:
+    apparatus = _apparatus(screen)
+    return {
+        "event": "started",
+        "t": 0.0,
+        "at": time.time(),
+        "session": uuid.uuid4().hex,
+        "participant": participant,
+        **cell._asdict(),
+        "synthetic": apparatus.get("robot", False),
+        "pilot": pilot,
+        "speed": speed,
+        "computer": computer,
+        "protocol_hash": script.hash,
+        "seed": seed,
+        "tolerated_pause_seconds": script.protocol.tolerated_pause_seconds,
+        "apparatus": apparatus,
+    }
+
+
+def allocation_entry(start: Entry) -> Entry:
+    fields = {name: start[name] for name in ("session", "group", "condition")}
+    return journal.stamped("allocated", **fields)
+
+
+def freezing_entry(script: Script) -> Entry:
+    return journal.stamped("frozen", hash=script.hash, files=script.files)
+
+
+def perform(
+    script: Script, log: EventLog, screen: Screen, participant: str, speed: float = 1
+) -> Session:
+    """Takes a log that has its opening event to the end of the procedure, or until a quit."""
+    start = log.events[0]
+    dialogue = Dialogue(screen, log, script.texts)
+    trials = Trials(dialogue, script.protocol, speed)
+    session = derive_session(log.path, log.events)
+    with suppress(Quit):
+        if log.events[1:] and session.resumable:
+            dialogue.resume(participant, speed=speed, apparatus=_apparatus(screen))
+        Procedure(trials, script.protocol, session.cell, start["seed"]).run()
+    return derive_session(log.path, log.events)
+
+
+def _enrol(
+    study: Study, participant: str, admitted: Admission, screen: Screen, pilot: bool, speed: float
+) -> Path:
+    """Consent, the freezing, the group and the log's first line, as one change."""
+    path = study.log_path(participant, pilot=pilot)
+    with study.changing() as contents:
+        script, earlier, needs_consent = admit(contents, participant, pilot=pilot)
+        if script.hash != admitted.script.hash or needs_consent > admitted.needs_consent:
+            raise InputError(f"{study.folder} was changed while the window opened. Start again.")
+        first_line = {}
+        if not earlier:
+            cell = _next_cell(study, contents, script, pilot)
+            # Were the seed derived from the ID, the sums in an export would give the ID away.
+            seed = secrets.randbits(48)
+            start = opening_event(
+                study.computer, script, participant, cell, screen, seed, pilot=pilot, speed=speed
+            )
+            first_line = {path: journal.encode([journal.numbered(start, 0)])}
+            if not pilot:
+                freezing = [] if contents.ledger.frozen else [freezing_entry(script)]
+                contents.enter(study.computer, [*freezing, allocation_entry(start)])
+                contents.add([records.session_naming(start["session"], participant)])
+        if needs_consent:
+            contents.add([contents.person(participant).entry("consent", demographics={})])
+        filing.save(contents, first_line, running=path)
+    return path if path.exists() or not earlier else earlier.path
+
+
+def _next_cell(study: Study, contents: Contents, script: Script, pilot: bool) -> Cell:
+    filled = Counter(
+        session.cell
+        for session in contents.readable_sessions(pilots=pilot)[0]
+        if session.computer == study.computer
+        and (pilot or holds_slot(session) or locks.is_running(study.folder, session.path))
+    )
+    return next_cell(script.protocol, "pilots" if pilot else study.computer, filled)
+
+
+def _apparatus(screen: Screen) -> Entry:
+    return _versions() | screen.describe()
+
+
+@cache
+def _versions() -> Entry:
+    return {
+        "rsrn_lab": version("rsrn-lab"),
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.release()}",
+    }

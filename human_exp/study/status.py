@@ -1,0 +1,165 @@
+"""How a study is getting on. It shows no score, so that nobody stops or goes on because of one."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from engine.errors import InputError
+from human_exp.protocol.script import Script
+from human_exp.session.results import Session
+from human_exp.study import erasure, locks
+from human_exp.study.identifiers import folded
+from human_exp.study.ledger import missing_logs_notice
+from human_exp.study.people import Person
+from human_exp.study.records import Note
+from human_exp.study.study import Study
+
+STATES = "complete", "excluded", "interrupted", "incomplete", "running"
+GROUP_HEADINGS = "group", "condition", *STATES
+_RESUMABLE = ", can resume"
+_PARTS = {
+    "instructions": "instructions",
+    "practice": "practice",
+    **{f"subphase_{number}": f"sub-phase {number}" for number in range(1, 6)},
+    "rest": "rest",
+    "final": "final phase",
+    "end": "end",
+}
+_ENDINGS = {
+    "complete": "is complete",
+    "excluded": "ended at the gate: learning took too long",
+    "interrupted": "is finished, but was interrupted after the gate",
+}
+
+
+class Row(NamedTuple):
+    participant: str
+    group: str
+    state: str
+    reached: str
+    minutes: int
+    started: str
+    consent: str
+    computer: str
+
+    def has_id(self, participant: str) -> bool:
+        return not self.pilot and folded(self.participant) == folded(participant)
+
+    @property
+    def pilot(self) -> bool:
+        return self.state.startswith("pilot")
+
+    @property
+    def running(self) -> bool:
+        return self.state.endswith("running")
+
+    @property
+    def open(self) -> bool:
+        return self.running or self.state.endswith(_RESUMABLE)
+
+    @property
+    def progress(self) -> tuple[int, int]:
+        """The parts of the procedure that are over, and their number."""
+        parts = list(_PARTS.values())
+        return parts.index(self.reached), len(parts) - 1
+
+
+@dataclass(frozen=True)
+class Overview:
+    name: str
+    script: Script
+    frozen: bool
+    synthetic: bool
+    withdrawals: int
+    groups: list[tuple[object, ...]]  # under GROUP_HEADINGS
+    sessions: list[Row]
+    pilots: list[Row]
+    without_log: list[Row]  # people who have only a record here
+    notes: list[Note]
+    problems: list[str]
+    untidy: bool  # something of a withdrawn person is here
+
+    @property
+    def summary(self) -> str:
+        protocol = f"frozen ({self.script.hash[:12]})" if self.frozen else "not frozen yet"
+        lacking = sum(row.consent == _consent(False) for row in self.sessions)
+        return (
+            f"{'SYNTHETIC: a dry run by robots. ' if self.synthetic else ''}"
+            f"Sessions: {len(self.sessions)}. Pilots: {len(self.pilots)}. "
+            f"Withdrawn: {self.withdrawals}. The protocol is {protocol}."
+            + (f" Sessions without consent on record: {lacking}." if lacking else "")
+        )
+
+
+def overview(study: Study) -> Overview:
+    with study.reading() as contents:
+        ledger, script = contents.ledger, contents.script
+        sessions, problems = contents.readable_sessions()
+        problems = problems or missing_logs_notice(ledger.missing_logs(contents.logs))
+        pilots, pilot_problems = contents.readable_sessions(pilots=True)
+        reappeared = erasure.reappeared(study, contents)
+        try:
+            contents.unedited_script()
+        except (InputError, OSError) as error:
+            problems.insert(0, str(error))
+        states = {s.id: "running" if _is_running(study, s) else s.status for s in sessions + pilots}
+    counts = Counter((session.cell, states[session.id]) for session in sessions)
+    return Overview(
+        name=study.name,
+        script=script,
+        frozen=ledger.frozen is not None,
+        synthetic=ledger.synthetic,
+        withdrawals=len(ledger.withdrawals),
+        groups=[(*c, *(counts[c, state] for state in STATES)) for c in script.protocol.cells],
+        sessions=[_row(session, states[session.id]) for session in sessions],
+        pilots=[_row(session, states[session.id]) for session in pilots],
+        without_log=[
+            _row_without_log(person) for person in contents.people if not contents.copies(person)
+        ],
+        notes=contents.notes,
+        problems=reappeared + problems + pilot_problems,
+        untidy=bool(reappeared),
+    )
+
+
+def outcome(session: Session) -> str:
+    """What to tell the experimenter when the session's window has closed."""
+    subject = f"The {'pilot' if session.pilot else 'session'} of {session.participant}"
+    if session.resumable:
+        return f"{subject} stopped before its end. Start it with the same ID to resume."
+    return f"{subject} {_ENDINGS[session.status]}."
+
+
+def _is_running(study: Study, session: Session) -> bool:
+    return session.resumable and locks.is_running(study.folder, session.path)
+
+
+def _row_without_log(person: Person) -> Row:
+    state = "log missing" if person.session else "no session here"
+    return Row(person.participant, "", state, "", 0, "", _consent(bool(person.consent)), "")
+
+
+def _consent(is_on_record: bool) -> str:
+    return "recorded" if is_on_record else "not recorded"
+
+
+def _row(session: Session, state: str) -> Row:
+    if session.abandoned:
+        state += ", abandoned"
+    elif session.resumable and state != "running":
+        state += _RESUMABLE
+    return Row(
+        participant=session.participant,
+        group=f"{session.group}{' control' if session.condition == 'control' else ''}",
+        state=f"pilot, {state}" if session.pilot else state,
+        reached=_PARTS["end" if session.finished else session.phase],
+        minutes=round(session.seconds / 60),
+        started=datetime.fromtimestamp(session.started).strftime("%Y-%m-%d %H:%M"),
+        consent="robot"
+        if session.synthetic
+        else ""
+        if session.pilot
+        else _consent(session.consented),
+        computer=session.computer,
+    )

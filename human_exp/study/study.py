@@ -1,0 +1,104 @@
+"""A study: a folder with a protocol, a log for each session and a ledger for each computer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from engine.errors import InputError
+from engine.files.folders import new_folder
+from human_exp import this_computer
+from human_exp.protocol import Protocol
+from human_exp.protocol.script import PROTOCOL, Script, new_script
+from human_exp.session.results import Session
+from human_exp.study import identifiers, locks, logs, traces, transaction
+from human_exp.study.contents import Contents
+from human_exp.study.logs import Log, UntilChanged
+
+
+class Study:
+    """A study's folder.
+
+    Parameters
+    ----------
+    folder : str or Path
+        A folder made by `Study.create` or `rsrn study new`.
+    computer : str, optional
+        Whose ledger to write and whose groups to balance. By default this computer's.
+    """
+
+    def __init__(self, folder: str | Path, computer: str | None = None) -> None:
+        self.folder = Path(folder)
+        if not ((self.folder / PROTOCOL).is_file() or transaction.is_cut_short(self.folder)):
+            raise InputError(
+                f"{folder} is not a study: it has no {PROTOCOL}. Make one with `rsrn study new`."
+            )
+        self._computer = computer
+        self._read_log = UntilChanged(Log.read)
+        self.read_marks = UntilChanged(traces.read_marks)
+
+    def __repr__(self) -> str:
+        return f"Study({str(self.folder)!r})"
+
+    @classmethod
+    def create(cls, folder: str | Path, protocol: Protocol | None = None) -> Self:
+        """Makes a study in a new or empty folder, by default with the paper's protocol."""
+        with cls.draft(folder, new_script(protocol or Protocol())):
+            pass
+        return cls(folder)
+
+    @classmethod
+    @contextmanager
+    def draft(
+        cls, folder: str | Path, script: Script, computer: str | None = None
+    ) -> Iterator[Self]:
+        """A study to fill, which appears in `folder` only if the block ends well."""
+        with new_folder(Path(folder)) as draft:
+            (draft / logs.FOLDER).mkdir()
+            script.write(draft, with_other_languages=True)
+            yield cls(draft, computer)
+
+    @cached_property
+    def computer(self) -> str:
+        return this_computer.tidy(self._computer) if self._computer else this_computer.name()
+
+    @property
+    def name(self) -> str:
+        return self.folder.resolve().name
+
+    @property
+    def protocol(self) -> Protocol:
+        """The frozen protocol if there is one, whatever has been done to its file since."""
+        with self.reading() as contents:
+            return contents.script.protocol
+
+    def sessions(self, *, pilots: bool = False) -> list[Session]:
+        """The real sessions in the order they started, or else the pilots."""
+        with self.reading() as contents:
+            return contents.sessions(pilots=pilots)
+
+    def session(self, participant: str, *, pilot: bool = False) -> Session | None:
+        """The session or pilot of the participant with this ID, if there is one."""
+        with self.reading() as contents:
+            return contents.session_of(participant, pilot=pilot)
+
+    def log_path(self, participant: str, *, pilot: bool = False) -> Path:
+        folder = logs.PILOTS if pilot else logs.FOLDER
+        return self.folder / folder / identifiers.file_name(participant)
+
+    @contextmanager
+    def reading(self) -> Iterator[Contents]:
+        """The contents, which no other process changes until the block ends."""
+        with locks.for_reading(self.folder):
+            yield self.contents()
+
+    @contextmanager
+    def changing(self) -> Iterator[Contents]:
+        """The same, for a change that the block gives to `filing.save`."""
+        with locks.for_changing(self.folder):
+            yield self.contents()
+
+    def contents(self) -> Contents:
+        """The caller holds the lock."""
+        return Contents(self.folder, self._read_log)

@@ -1,0 +1,354 @@
+"""Three copies of a study, and a lab that does anything at all to them in any order.
+
+The test knows who is really who. All that is stored of a human carries a mark of theirs, so the
+files' bytes show what is where. The lab settles a refused merge by doing what the message says.
+Set RSRN_SEQUENCES for a longer run, and add --hypothesis-show-statistics to see what it met.
+"""
+
+import os
+import re
+import shutil
+import tempfile
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+
+from hypothesis import HealthCheck, event, settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from engine.errors import InputError
+from human_exp.protocol import Protocol
+from human_exp.study import Study, corrections, erasure, filing
+from human_exp.study.consent import add_note, record_consent
+from human_exp.study.merge import merge
+from human_exp.study.records import Demographics
+from human_exp.study.running import freezing_entry
+from human_exp.study.status import overview
+from tests.human_exp.mishaps import mishap
+from tests.human_exp.people import SHORT, Person, contents, crashing_at, people, sit
+
+TINY = Protocol(
+    **SHORT.model_dump()
+    | {"old_sequences": ["W5"], "new_sequence": "SQ", "test_moments": [1], "square": [[1]]}
+    | {"rest_minutes": 0}
+)
+SHARED_IDS = "P1", "p2", "P3", "Zoé"  # few, so that they clash, swap and are used again
+COPIES = st.sampled_from("abc")
+PICKS = st.integers(0, 11)
+MISHAPS = st.none() | st.tuples(st.sampled_from(["kill", "kill", "full"]), st.integers(0, 24))
+STRAY_NAMES = "{0}/{1} (conflicted copy).jsonl", "{0}/{1}.part", "old/{1}.jsonl", "{0}/{1}.jsonl"
+MARK = re.compile(rb"mark-(\d+)-\d+")
+
+
+@dataclass
+class Human:
+    number: int
+    first_id: str
+    home: str | None = None  # the copy that runs their session
+    last_id: str | None = None
+    withdrawn: bool = False
+
+
+class Marked(Person):
+    """Leaves a mark in the log."""
+
+    def __init__(self, mark, crash):
+        super().__init__(crashing_at(crash).script, think_seconds=0.1)
+        self.mark = mark
+
+    def describe(self):
+        return {"mark": self.mark}
+
+
+class Labs(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.root = Path(tempfile.mkdtemp())
+        with Study.create(self.root / "a", TINY).changing() as held:
+            held.enter("a", [freezing_entry(held.script)])
+            filing.save(held)
+        for name in "bc":
+            shutil.copytree(self.root / "a", self.root / name)
+        self.copies = {name: Study(self.root / name, name) for name in "abc"}
+        self.humans, self.numbers, self.saved_files = [], count(), []
+        self.sessions = {}  # whose each is
+        self.owed = {name: set() for name in "abc"}  # the marks that each copy has held
+        self.told = {name: set() for name in "abc"}  # the withdrawals that have reached it
+
+    @initialize(first=COPIES, second=COPIES)
+    def open_the_lab(self, first, second):
+        self.arrive(first, 0, 0, None)
+        self.consent_ahead(second, None)
+
+    @rule(copy=COPIES, pick=PICKS, crash=st.integers(0, 3), trouble=MISHAPS)
+    def arrive(self, copy, pick, crash, trouble):
+        name = SHARED_IDS[pick % len(SHARED_IDS)]
+        if name.casefold() not in map(str.casefold, self.who(copy)):
+            self.sit(copy, self.new_human(name), name, crash, trouble)
+
+    @rule(copy=COPIES, trouble=MISHAPS)
+    def consent_ahead(self, copy, trouble):
+        """Before a session only the ID says who someone is, so these IDs are not shared."""
+        human = self.new_human(f"own{len(self.humans)}")
+        self.consent_as(copy, human, human.first_id, trouble)
+
+    @rule(copy=COPIES, pick=PICKS, crash=st.integers(0, 3), trouble=MISHAPS, mistyped=st.booleans())
+    def come_as_booked(self, copy, pick, crash, trouble, mistyped):
+        """Perhaps to a computer that has not seen their consent."""
+        booked = [each for each in self.humans if not each.home and each.first_id.startswith("own")]
+        human = choose([each for each in booked if each.number not in self.told[copy]], pick)
+        if not human:
+            return
+        name = next((n for n, who in self.who(copy).items() if who is human), None)
+        if name and mistyped and self.sit(copy, human, slip := f"{name}x", crash, trouble):
+            assert "joined" in corrections.rename(self.copies[copy], slip, name)
+            event("joined a session to its consent")
+        elif not human.home:
+            self.sit(copy, human, name or human.first_id, crash, trouble)
+
+    @rule(copy=COPIES, pick=PICKS, give_up=st.booleans())
+    def resume_or_abandon(self, copy, pick, give_up):
+        name, human = self.someone(copy, pick)
+        with suppress(InputError):
+            if human and give_up:
+                corrections.abandon(self.copies[copy], name)
+            elif human and human.home == copy and people(self.copies[copy])[name].session:
+                self.sit(copy, human, name, 0, None)
+
+    @rule(copy=COPIES, pick=PICKS, trouble=MISHAPS)
+    def consent(self, copy, pick, trouble):
+        name, human = self.someone(copy, pick)
+        if human:
+            self.consent_as(copy, human, name, trouble)
+
+    @rule(copy=COPIES, pick=PICKS, trouble=MISHAPS)
+    def note(self, copy, pick, trouble):
+        name, human = self.someone(copy, pick)
+        if human:
+            mark = self.mark(human)
+            if self.attempt(copy, trouble, lambda study: add_note(study, mark, name)):
+                self.owed[copy].add(mark.encode())
+
+    @rule(copy=COPIES, pick=PICKS, to=st.sampled_from(SHARED_IDS), trouble=MISHAPS)
+    def rename_or_swap(self, copy, pick, to, trouble):
+        name, human = self.someone(copy, pick)
+        if not human:
+            return
+        present = people(self.copies[copy])
+        to = to if present[name].session else f"{human.first_id}-{next(self.numbers)}"
+        other = self.who(copy).get(to)
+        if other and name in SHARED_IDS:
+            if self.attempt(copy, trouble, lambda study: corrections.swap(study, name, to)):
+                assert (self.who(copy)[to], self.who(copy)[name]) == (human, other)
+                human.last_id, other.last_id = to, name
+                event("swapped")
+        elif self.attempt(copy, trouble, lambda study: corrections.rename(study, name, to)):
+            assert self.who(copy)[to] is human
+            human.last_id = to
+
+    @rule(copy=COPIES, pick=PICKS, trouble=MISHAPS)
+    def withdraw(self, copy, pick, trouble):
+        _, human = self.someone(copy, pick)
+        if human:
+            self.withdraw_from(copy, human, trouble)
+
+    @rule(order=st.permutations("abc"), both=st.booleans(), trouble=MISHAPS)
+    def merge(self, order, both, trouble):
+        self.merge_into(order[0], order[1 : 2 + both], trouble)
+
+    @rule(copy=COPIES, pick=PICKS)
+    def save_a_file(self, copy, pick):
+        if path := choose(sorted(self.copies[copy].folder.glob("[sp]*/sub-*.jsonl")), pick):
+            self.saved_files.append((path.parent.name, path.name.split()[0], path.read_bytes()))
+
+    @rule(copy=COPIES, pick=PICKS, pattern=st.sampled_from(STRAY_NAMES))
+    def drop_a_stray_copy(self, copy, pick, pattern):
+        if saved := choose(self.saved_files, pick):
+            folder, name, data = saved
+            path = self.copies[copy].folder / pattern.format(folder, name.removesuffix(".jsonl"))
+            if not path.exists():
+                path.parent.mkdir(exist_ok=True)
+                path.write_bytes(data)
+                event("a stray copy")
+                self.check_that_status_names_the_withdrawn(copy)
+                self.settle(copy)
+
+    @invariant()
+    def nothing_is_lost(self):
+        for copy, study in self.copies.items():
+            files = study.folder.glob("[sp]*/*.jsonl")
+            held = {found[0] for path in files for found in MARK.finditer(path.read_bytes())}
+            self.owed[copy] |= held
+            assert [mark for mark in self.owed[copy] - held if not self.of(mark).withdrawn] == []
+
+    @rule(order=st.permutations("abc"))
+    def converge(self, order):
+        first, second, third = order
+        for target, source in (first, second), (first, third), (second, first), (third, first):
+            self.merge_into(target, source, None)
+        for _ in range(3):  # settling a conflict is itself a change that has to get around
+            if len({repr(self.view(copy)) for copy in order}) > 1:
+                for target in order:
+                    self.merge_into(target, [each for each in order if each != target], None)
+        assert self.view(first) == self.view(second) == self.view(third)
+        staying = {mark for marks in self.owed.values() for mark in marks}
+        staying = {mark for mark in staying if not self.of(mark).withdrawn}
+        for copy, study in self.copies.items():
+            everything = b"".join(contents(study.folder).values())
+            assert {found[0] for found in MARK.finditer(everything)} == staying
+            for name, human in self.who(copy).items():
+                assert human.first_id.startswith("own") or name == (human.last_id or human.first_id)
+                log = study.log_path(name)
+                assert not log.exists() or self.of(MARK.search(log.read_bytes())[0]) is human
+
+    def teardown(self):
+        self.converge("abc")
+        shutil.rmtree(self.root)
+
+    def view(self, copy):
+        state = overview(self.copies[copy])
+        logs = [path.read_bytes() for path in sorted(self.root.glob(f"{copy}/sessions/*.jsonl"))]
+        entries = {name: person.entries for name, person in people(self.copies[copy]).items()}
+        return state.sessions, state.notes, state.withdrawals, entries, logs
+
+    def new_human(self, name):
+        self.humans.append(Human(len(self.humans), name))
+        return self.humans[-1]
+
+    def mark(self, human):
+        return f"mark-{human.number}-{next(self.numbers)}"
+
+    def of(self, mark):
+        return self.humans[int(MARK.match(mark)[1])]
+
+    def holders(self, copy):
+        """Each person of the study with the one human whose marks they have."""
+        with self.copies[copy].reading() as held:
+            for person in held.people:
+                logs = b"".join(log.path.read_bytes() for log in held.copies(person))
+                numbers = set(MARK.findall(repr(person.entries).encode() + logs))
+                numbers |= {self.sessions[person.session]} if person.session else set()
+                assert len(numbers) == 1, "a record was given to another person"
+                yield person, self.humans[int(numbers.pop())]
+
+    def who(self, copy):
+        return {person.participant: human for person, human in self.holders(copy)}
+
+    def someone(self, copy, pick):
+        return choose(list(self.who(copy).items()), pick) or (None, None)
+
+    def attempt(self, copy, trouble, change):
+        """Whether it was done. If it is cut short it has done all or nothing, and is repeated."""
+        study = self.copies[copy]
+        before = contents(study.folder)
+        try:
+            if trouble:
+                with mishap(*trouble) as struck:
+                    change(study)
+                if not struck:
+                    return True
+                overview(study)
+                event(f"{trouble[0]} during a change")
+                if contents(study.folder) != before:
+                    return True  # each caller checks that all of it is there
+            change(study)
+        except InputError as refusal:
+            self.refusal = str(refusal)
+            assert contents(study.folder) == before
+            return False
+        return True
+
+    def sit(self, copy, human, name, crash, trouble):
+        mark, study = self.mark(human), self.copies[copy]
+        enrolling = trouble and ("kill", trouble[1])  # a full disk would only pause the session
+        if done := self.attempt(copy, enrolling, lambda s: sit(s, name, Marked(mark, crash))):
+            session = study.session(name)
+            assert session.consented
+            self.sessions[session.id] = str(human.number).encode()
+            human.home = copy
+        return done
+
+    def consent_as(self, copy, human, name, trouble):
+        """Always the same gender: one that differed would show two people."""
+        given = Demographics(gender=f"mark-{human.number}-0")
+        if self.attempt(copy, trouble, lambda study: record_consent(study, name, given)):
+            assert people(self.copies[copy])[name].consent == given
+
+    def withdraw_from(self, copy, human, trouble=None):
+        for name in [name for name, who in self.who(copy).items() if who is human]:
+            if name in self.who(copy):
+                assert self.attempt(copy, trouble, lambda s, n=name: erasure.withdraw(s, n))
+        assert human not in self.who(copy).values()
+        human.withdrawn = True
+        self.told[copy].add(human.number)
+        self.check_that_status_names_the_withdrawn(copy, erased=True)
+        event("withdrew")
+
+    def merge_into(self, target, sources, trouble):
+        others = [self.copies[source] for source in sources]
+        for _ in range(40):
+            if self.attempt(target, trouble, lambda study: merge(study.folder, others)):
+                break
+            self.follow(self.refusal)
+        else:
+            raise AssertionError(f"following the messages never ends: {self.refusal}")
+        for source in sources:
+            self.owed[target] |= self.owed[source]
+            self.told[target] |= self.told[source]
+        assert not self.told[target] & {human.number for human in self.who(target).values()}
+        self.check_that_status_names_the_withdrawn(target, erased=True)
+        self.nothing_is_lost()
+
+    def settle(self, copy):
+        while conflicts := [
+            p for p in overview(self.copies[copy]).problems if "an ID" in p or "same ID" in p
+        ]:
+            self.follow(conflicts[0])
+
+    def follow(self, message):
+        clash = r"the same ID: (\S+) \(in \S+ and (\S+)\)"
+        found = re.search(rf"{clash}|(\S+) \(in (\S+)\) has (had )?an ID", message)
+        assert found, message
+        name, copy = found[1] or found[3], Path(found[2] or found[4]).name
+        study = self.copies[copy]
+        with study.reading() as held:
+            session = held.person(name).session
+        human = next(
+            h for p, h in self.holders(copy) if (p.key, p.session) == (name.casefold(), session)
+        )
+        if found[3] and human.withdrawn:
+            erasure.withdraw(study, name)
+            self.told[copy].add(human.number)
+            self.settle(copy)
+            self.withdraw_from(copy, human)
+            event("asked whether someone had withdrawn")
+        elif found[5]:
+            erasure.keep(study, name, re.search(r"keep \S+ \S+ (\w+)", message)[1])
+        else:
+            human.last_id = f"new{next(self.numbers)}"
+            corrections.rename(study, name, human.last_id)
+            event("settled a clash of IDs")
+
+    def check_that_status_names_the_withdrawn(self, copy, erased=False):
+        study = self.copies[copy]
+        problems = " ".join(overview(study).problems)
+        doubted = {human.number for human in self.who(copy).values()} & self.told[copy]
+        assert not doubted or "withdrawn elsewhere" in problems
+        for path, data in contents(study.folder).items():
+            if set(map(int, MARK.findall(data))) & self.told[copy] - doubted:
+                assert str(study.folder / path) in problems
+                assert not (erased and path.parent.name != "old" and path.suffix == ".jsonl")
+
+
+def choose(options, pick):
+    return options[pick % len(options)] if options else None
+
+
+TestLabs = Labs.TestCase
+TestLabs.settings = settings(
+    max_examples=int(os.environ.get("RSRN_SEQUENCES", 40)),
+    stateful_step_count=25,
+    suppress_health_check=list(HealthCheck),
+)

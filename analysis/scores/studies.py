@@ -56,7 +56,7 @@ def read_study(folder: Path, include_interrupted: bool = False) -> Dataset:
             contents.script.protocol,
             contents.sessions(),
             ledger.synthetic,
-            len(ledger.withdrawals),
+            ledger.withdrawn,
             ledger.missing_logs(contents.logs),
         )
     return dataset_of(study.name, enrolment, include_interrupted)

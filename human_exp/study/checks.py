@@ -113,19 +113,20 @@ def _timing(screen: Screen) -> tuple[bool, str]:
 
 
 def _keys(screen: Screen, protocol: Protocol) -> tuple[bool, str]:
-    """Each key leaves the list as it arrives. Escape gives up, unless it is the last."""
+    """Each key leaves the list as it arrives."""
     needed = {each: each for each in sorted({*string.digits, *protocol.answer_characters})}
     waiting = needed | _NAMED_KEYS
     total, arrived = len(waiting), False
+    while screen.next_key(0):  # pressed before they were asked for
+        pass
     while waiting:
-        request = "Keyboard check. Press each of these keys, with Escape last:\n\n"
+        request = "Keyboard check. Press each of these keys.\nTo give up, press Escape twice.\n\n"
         question = Question("keyboard", next(iter(waiting)))
         screen.show(Frame(message=request + "  ".join(waiting.values()), question=question))
         if not (key := screen.next_key(KEY_SECONDS)):
             break
         arrived = True
-        waiting.pop(key.name, None)
-        if key.name == ESCAPE:
+        if not waiting.pop(key.name, None) and key.name == ESCAPE:
             break
     if not arrived:
         return False, f"no key arrived in {KEY_SECONDS} s. If you pressed some, try --windowed."

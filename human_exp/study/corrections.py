@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from engine.errors import InputError
+from engine.files.folders import is_unused
 from human_exp import journal
 from human_exp.protocol.script import PROTOCOL, Script
 from human_exp.study import filing, identifiers, locks
@@ -99,7 +100,7 @@ def amend(study: Study, out: str | Path) -> Study:
 
 def _is_amendment(folder: Path, frozen: Script, edited: Script) -> bool:
     """As left by the same command, if it was killed before it had put the frozen files back."""
-    if not (folder / PROTOCOL).is_file() or frozen.hash == edited.hash:
+    if is_unused(folder) or not (folder / PROTOCOL).is_file() or frozen.hash == edited.hash:
         return False
     with Study(folder).reading() as contents:
         return (contents.ledger.amends, contents.script.hash) == (frozen.hash, edited.hash)

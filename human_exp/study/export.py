@@ -1,13 +1,16 @@
 """A study as a de-identified Psych-DS dataset, with a codebook and an Excel workbook."""
 
+import io
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.utils.exceptions import WorkbookAlreadySaved
 
 from engine.errors import InputError
 from engine.files.folders import new_folder
@@ -39,20 +42,23 @@ def export(
     if not sessions:
         raise InputError(f"{study.folder} has no sessions to export yet.")
     with new_folder(Path(out)) as draft:
-        _write_tables(draft, sessions, progress)
+        with _workbook(draft / "study.xlsx") as workbook:
+            _write_tables(draft, workbook, sessions, progress)
         description = json.dumps(_description(study, contents), indent=2, ensure_ascii=False)
         (draft / codebook.DESCRIPTION).write_text(description + "\n", encoding="utf-8")
         contents.script.write(draft / codebook.MATERIALS)
         if identified:
-            _identities(contents, sessions).save(draft / "identities-do-not-share.xlsx")
+            with _workbook(draft / "identities-do-not-share.xlsx") as workbook:
+                _write_identities(workbook, contents, sessions)
     lacking = sorted(session.participant for session in sessions if session.lacks_consent)
     warning = f" No consent is on record for {', '.join(lacking)}. Settle that before sharing it."
     return f"Wrote {out}.{warning * bool(lacking)}"
 
 
-def _write_tables(out: Path, sessions: list[Session], progress: Callable[[int, int], None]) -> None:
+def _write_tables(
+    out: Path, workbook: Workbook, sessions: list[Session], progress: Callable[[int, int], None]
+) -> None:
     (out / "data").mkdir()
-    workbook = Workbook(write_only=True)
     sheets = {name: _sheet(workbook, name, columns) for name, columns in COLUMNS.items()}
     shared: dict[str, list[Row]] = {"sessions": [], "scores": []}
     for done, session in enumerate(sessions, 1):
@@ -67,7 +73,6 @@ def _write_tables(out: Path, sessions: list[Session], progress: Callable[[int, i
     for name, rows in shared.items():
         _write_csv(out / codebook.data_file(name), COLUMNS[name], rows)
     _sheet(workbook, "codebook", ("variable", "description"), CODEBOOK.items())
-    workbook.save(out / "study.xlsx")
     _write_csv(out / "codebook.csv", ("variable", "description"), CODEBOOK.items())
 
 
@@ -92,7 +97,7 @@ def _description(study: Study, contents: Contents) -> dict[str, Any]:
         "name": study.name + (" (synthetic)" if synthetic else ""),
         "description": f"{synthetic}Serial recall of old sequences while a new one is learned, "
         f"after Ans, Rousset, French & Musca (2004). Protocol {contents.script.hash}. "
-        f"{codebook.WITHDRAWN}: {len(ledger.withdrawals)}. "
+        f"{codebook.WITHDRAWN}: {ledger.withdrawn}. "
         f"{codebook.MISSING}: {ledger.missing_logs(contents.logs)}.",
         "version": codebook.FORMAT,
         "variableMeasured": [
@@ -102,15 +107,27 @@ def _description(study: Study, contents: Contents) -> dict[str, Any]:
     }
 
 
-def _identities(contents: Contents, sessions: list[Session]) -> Workbook:
+def _write_identities(workbook: Workbook, contents: Contents, sessions: list[Session]) -> None:
     rows = []
     for session in sessions:
         consent = contents.person(session.participant).consent
         rows.append((session.code, session.participant, bool(consent), *(consent or ())))
-    workbook = Workbook(write_only=True)
     _sheet(workbook, "identities", ("participant", "id", "consent", *Demographics._fields), rows)
     _sheet(workbook, "notes", Note._fields, contents.notes)
-    return workbook
+
+
+@contextmanager
+def _workbook(path: Path) -> Iterator[Workbook]:
+    """Whatever openpyxl is left holding open, as on a full disk, prints a traceback later."""
+    workbook = Workbook(write_only=True)
+    try:
+        yield workbook
+        workbook.save(packed := io.BytesIO())
+        path.write_bytes(packed.getvalue())
+    finally:
+        for sheet in workbook:
+            with suppress(OSError, WorkbookAlreadySaved):
+                sheet.close()
 
 
 def _sheet(workbook: Workbook, name: str, headings: Row, rows: Iterable[Row] = ()) -> Any:

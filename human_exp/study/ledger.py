@@ -50,6 +50,13 @@ class Ledger:
             joined[name] = present + numbered
         return Ledger(self._study, joined)
 
+    @property
+    def withdrawn(self) -> int:
+        """Someone whose consent and session were withdrawn in different copies counts once."""
+        with_session = [each for each in self.withdrawals if each.session]
+        known = {token for each in with_session for token in each.tokens}
+        return len(with_session) + sum(not each.tokens & known for each in self.withdrawals)
+
     def bars(self, participant: str) -> bool:
         token = identifiers.token(participant)
         return any(token in each.barred for each in self.withdrawals)

@@ -110,7 +110,7 @@ def overview(study: Study) -> Overview:
         script=script,
         frozen=ledger.frozen is not None,
         synthetic=ledger.synthetic,
-        withdrawals=len(ledger.withdrawals),
+        withdrawals=ledger.withdrawn,
         groups=[(*c, *(counts[c, state] for state in STATES)) for c in script.protocol.cells],
         sessions=[_row(session, states[session.id]) for session in sessions],
         pilots=[_row(session, states[session.id]) for session in pilots],

@@ -1,23 +1,39 @@
+import codecs
 import json
+import os
 import re
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from analysis.documents import Table
+from analysis.documents import Plot, Table
 from analysis.experiment import answers
 from analysis.experiment.report import analyze
 from analysis.scores.sources import open_scores
 from human_exp.dry_run import dry_run
 from human_exp.protocol import Protocol
 from human_exp.study import Study
+from tests.human_exp.people import SHORT
 
 
 def text_of(dataset):
     parts = [part for section in analyze(dataset).document.sections for part in section.parts]
-    return " ".join(str(part.rows if isinstance(part, Table) else part) for part in parts)
+    return " ".join(
+        str(part.rows if isinstance(part, Table) else part)
+        for part in parts
+        if not isinstance(part, Plot)
+    )
+
+
+def interrupt(session):
+    events = [json.loads(line) for line in session.path.read_text().splitlines()]
+    events.insert(-30, {**events[-31], "event": "resumed", "seconds": 60})
+    lines = (json.dumps({**event, "n": number}) + "\n" for number, event in enumerate(events))
+    session.path.write_text("".join(lines))
 
 
 def test_a_study_from_logs_to_report(rsrn, study):
@@ -61,10 +77,7 @@ def test_cut_off_and_interrupted_sessions_are_listed_and_left_out(study):
     before = len(open_scores(study).sample())
     for session, kept in (early, 50), (late, -30):
         session.path.write_bytes(b"".join(session.path.read_bytes().splitlines(True)[:kept]))
-    events = [json.loads(line) for line in resumed.path.read_text().splitlines()]
-    events.insert(-30, {**events[-31], "event": "resumed", "seconds": 60})
-    lines = (json.dumps({**event, "n": number}) + "\n" for number, event in enumerate(events))
-    resumed.path.write_text("".join(lines))
+    interrupt(resumed)
 
     dataset = open_scores(study)
     reasons = {session.participant: reason for session, reason in dataset.sessions.left_out}
@@ -177,3 +190,41 @@ def test_a_missing_log_is_reported_and_an_export_is_read(rsrn):
     assert "no log here: 1" in rsrn("analyze", "d").out
     rsrn("study", "export", "d", "--out", "e")
     assert [rsrn("analyze", data).status for data in ("e", "e/study.xlsx")] == [0, 0]
+
+
+@pytest.mark.parametrize("include_interrupted", [False, True])
+def test_an_export_gives_all_that_its_study_gives(rsrn, include_interrupted):
+    changes = {"old_sequences": ("ÉB1", "CD2"), "new_sequence": "KLM0", "control_group": True}
+    protocol = Protocol(**SHORT.model_dump() | changes)
+    study = dry_run(Study.create("s", protocol), 17, "d")
+    first, second, *_ = open_scores("d").sessions.analysed
+    interrupt(first)
+    rsrn("study", "withdraw", "d", second.participant, "--yes")
+    rsrn("study", "export", "d", "--out", "e")
+    own, exported = (open_scores(folder, include_interrupted) for folder in "de")
+    assert (exported.design, exported.synthetic) == (own.design, True)
+    assert (
+        first.code in sum((s.participants for s in exported.samples), ())
+    ) == include_interrupted
+    text = text_of(own)
+    for session in study.sessions():
+        text = text.replace(session.participant, session.code)
+    assert sorted(re.findall(r"[\w.]+", text_of(exported))) == sorted(re.findall(r"[\w.]+", text))
+
+
+def test_a_damaged_export_is_named(rsrn, study):
+    rsrn("study", "export", study, "--out", "e")
+    table = min(Path("e/data").glob("*recall*"))
+    table.write_bytes(table.read_bytes().replace(b",old,", b",old,x,", 1))
+    assert f"{table}, row 2" in rsrn("analyze", "e").err
+    table.unlink()
+    assert f"{table}: No such file" in rsrn("analyze", "e").err
+
+
+def test_output_suits_excel_r_and_a_redirection_on_windows(study, tmp_path):
+    command = [sys.executable, "-m", "simulator", "analyze", study, "--out", tmp_path / "out"]
+    said = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert "−" in said.decode()
+    positions = (tmp_path / "out/positions.csv").read_bytes()
+    assert positions.startswith(codecs.BOM_UTF8)
+    assert b",TRUE," in positions and b"True" not in positions

@@ -151,3 +151,75 @@ def test_a_wrong_table_gets_one_line_and_leaves_nothing(rsrn, rows, message):
     assert (answer.status, answer.err.count("\n")) == (2, 1)
     assert re.search(message, answer.err)
     assert not Path("out").exists()
+
+
+CASES = Path(__file__).with_name("scores")
+
+
+def changed(tmp_path, name, old, new, encoding="utf-8"):
+    text = (CASES / name).read_text(encoding=encoding)
+    assert old in text
+    (tmp_path / name).write_text(text.replace(old, new, 1), encoding=encoding)
+    return tmp_path / name
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["clean-reference.csv", "french-excel.csv", "three-header-rows.csv", "trial-rows-utf16.txt"],
+)
+def test_other_programs_files_give_the_reference_result(name):
+    sample = open_scores(CASES / name).sample()
+    assert (100 * sample.old.mean(axis=0)).round(1).tolist() == [68.8, 85.4, 70.8, 68.8]
+    assert list(sample.groups) == list("1234" * 3)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new", "message"),
+    [
+        ("group-is-NA.csv", "NA", "NA", "row 4: the group is missing"),
+        ("group-is-NA.csv", "NA", "999", "row 4: group 999 looks like a code"),
+        ("group-is-NA.csv", "NA", "-9", "row 4: group -9 looks like a code"),
+        ("unknown-status.csv", "dropped", "dropped", "row 4: the status is 'dropped'"),
+        ("missing-code-99.csv", "99", "99", "row 4: old_recall is 99, .* out of 4"),
+        ("clean-reference.csv", "1,50,100,100,50", "A,ill,ill,ill,ill", "row 2: .* not a number"),
+    ],
+)
+def test_codes_for_missing_values_stop_it(tmp_path, name, old, new, message):
+    with pytest.raises(InputError, match=message):
+        open_scores(changed(tmp_path, name, old, new))
+
+
+@given(positions=st.lists(st.integers(2, 7), min_size=2, max_size=2), random=st.randoms())
+def test_possible_scores_never_do(tmp_path_factory, positions, random):
+    rows = [
+        [name, name % 9 + 1, *(round(random.randint(0, n) / n, 2) for n in positions)]
+        for name in range(18)
+    ]
+    path = tmp_path_factory.mktemp("table") / "scores.csv"
+    assert len(open_scores(save(path, [["id", "group", "old_1", "old_5"], *rows])).sample()) == 18
+
+
+def test_the_withdrawn_are_left_out(tmp_path):
+    path = changed(tmp_path, "unknown-status.csv", "dropped", "Withdrawn")
+    assert "003" not in open_scores(path, include_interrupted=True).sample().participants
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [
+        ("", "row 2: this test lacks position 3"),
+        ("seq\t1\t1\t1\t2\t1\n", "row 3: row 2 has position 2"),
+        ("seq\t1\t1\t1\t3\t99\n", "row 3: an answer is scored '99'"),
+    ],
+)
+def test_a_doubtful_answer_is_named_by_row(tmp_path, new, message):
+    path = changed(tmp_path, "trial-rows-utf16.txt", "seq\t1\t1\t1\t3\t1\n", new, "utf-16")
+    with pytest.raises(InputError, match=message):
+        open_scores(path)
+
+
+def test_a_cue_is_not_scored_as_an_answer(tmp_path):
+    rows = [[name, 1, 1, at, int(at < 3)] for name in "ab" for at in (1, 2, 3)]
+    path = save(tmp_path / "answers.csv", [["id", "group", "moment", "position", "old"], *rows])
+    with pytest.raises(InputError, match="may be the cue"):
+        open_scores(path)

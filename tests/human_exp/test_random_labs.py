@@ -2,21 +2,21 @@
 
 The test knows who is really who. All that is stored of a human carries a mark of theirs, so the
 files' bytes show what is where. The lab settles a refused merge by doing what the message says.
-Set RSRN_SEQUENCES for a longer run, and add --hypothesis-show-statistics to see what it met.
+Set RSRN_SEQUENCES for a longer run, and add --junitxml to count what it met.
 """
 
 import os
 import re
 import shutil
-import tempfile
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from inspect import signature
 from itertools import count
 from pathlib import Path
+from random import Random
 
-from hypothesis import HealthCheck, event, settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+import pytest
 
 from engine.errors import InputError
 from human_exp.protocol import Protocol
@@ -34,10 +34,8 @@ TINY = Protocol(
     | {"old_sequences": ["W5"], "new_sequence": "SQ", "test_moments": [1], "square": [[1]]}
     | {"rest_minutes": 0}
 )
+STEPS = 25
 SHARED_IDS = "P1", "p2", "P3", "Zoé"  # few, so that they clash, swap and are used again
-COPIES = st.sampled_from("abc")
-PICKS = st.integers(0, 11)
-MISHAPS = st.none() | st.tuples(st.sampled_from(["kill", "kill", "full"]), st.integers(0, 24))
 STRAY_NAMES = "{0}/{1} (conflicted copy).jsonl", "{0}/{1}.part", "old/{1}.jsonl", "{0}/{1}.jsonl"
 MARK = re.compile(rb"mark-(\d+)-\d+")
 
@@ -62,10 +60,9 @@ class Marked(Person):
         return {"mark": self.mark}
 
 
-class Labs(RuleBasedStateMachine):
-    def __init__(self):
-        super().__init__()
-        self.root = Path(tempfile.mkdtemp())
+class Labs:
+    def __init__(self, root, met):
+        self.root, self.met = root, met
         with Study.create(self.root / "a", TINY).changing() as held:
             held.enter("a", [freezing_entry(held.script)])
             filing.save(held)
@@ -77,24 +74,16 @@ class Labs(RuleBasedStateMachine):
         self.owed = {name: set() for name in "abc"}  # the marks that each copy has held
         self.told = {name: set() for name in "abc"}  # the withdrawals that have reached it
 
-    @initialize(first=COPIES, second=COPIES)
-    def open_the_lab(self, first, second):
-        self.arrive(first, 0, 0, None)
-        self.consent_ahead(second, None)
-
-    @rule(copy=COPIES, pick=PICKS, crash=st.integers(0, 3), trouble=MISHAPS)
     def arrive(self, copy, pick, crash, trouble):
         name = SHARED_IDS[pick % len(SHARED_IDS)]
         if name.casefold() not in map(str.casefold, self.who(copy)):
             self.sit(copy, self.new_human(name), name, crash, trouble)
 
-    @rule(copy=COPIES, trouble=MISHAPS)
     def consent_ahead(self, copy, trouble):
         """Before a session only the ID says who someone is, so these IDs are not shared."""
         human = self.new_human(f"own{len(self.humans)}")
         self.consent_as(copy, human, human.first_id, trouble)
 
-    @rule(copy=COPIES, pick=PICKS, crash=st.integers(0, 3), trouble=MISHAPS, mistyped=st.booleans())
     def come_as_booked(self, copy, pick, crash, trouble, mistyped):
         """Perhaps to a computer that has not seen their consent."""
         booked = [each for each in self.humans if not each.home and each.first_id.startswith("own")]
@@ -102,13 +91,12 @@ class Labs(RuleBasedStateMachine):
         if not human:
             return
         name = next((n for n, who in self.who(copy).items() if who is human), None)
-        if name and mistyped and self.sit(copy, human, slip := f"{name}x", crash, trouble):
+        if name and mistyped and self.sit(copy, human, slip := f"{name}-slip", crash, trouble):
             assert "joined" in corrections.rename(self.copies[copy], slip, name)
-            event("joined a session to its consent")
+            self.met["joined a session to its consent"] += 1
         elif not human.home:
             self.sit(copy, human, name or human.first_id, crash, trouble)
 
-    @rule(copy=COPIES, pick=PICKS, give_up=st.booleans())
     def resume_or_abandon(self, copy, pick, give_up):
         name, human = self.someone(copy, pick)
         with suppress(InputError):
@@ -117,13 +105,11 @@ class Labs(RuleBasedStateMachine):
             elif human and human.home == copy and people(self.copies[copy])[name].session:
                 self.sit(copy, human, name, 0, None)
 
-    @rule(copy=COPIES, pick=PICKS, trouble=MISHAPS)
     def consent(self, copy, pick, trouble):
         name, human = self.someone(copy, pick)
         if human:
             self.consent_as(copy, human, name, trouble)
 
-    @rule(copy=COPIES, pick=PICKS, trouble=MISHAPS)
     def note(self, copy, pick, trouble):
         name, human = self.someone(copy, pick)
         if human:
@@ -131,7 +117,6 @@ class Labs(RuleBasedStateMachine):
             if self.attempt(copy, trouble, lambda study: add_note(study, mark, name)):
                 self.owed[copy].add(mark.encode())
 
-    @rule(copy=COPIES, pick=PICKS, to=st.sampled_from(SHARED_IDS), trouble=MISHAPS)
     def rename_or_swap(self, copy, pick, to, trouble):
         name, human = self.someone(copy, pick)
         if not human:
@@ -143,27 +128,25 @@ class Labs(RuleBasedStateMachine):
             if self.attempt(copy, trouble, lambda study: corrections.swap(study, name, to)):
                 assert (self.who(copy)[to], self.who(copy)[name]) == (human, other)
                 human.last_id, other.last_id = to, name
-                event("swapped")
+                self.met["swapped"] += 1
         elif self.attempt(copy, trouble, lambda study: corrections.rename(study, name, to)):
             assert self.who(copy)[to] is human
             human.last_id = to
 
-    @rule(copy=COPIES, pick=PICKS, trouble=MISHAPS)
     def withdraw(self, copy, pick, trouble):
         _, human = self.someone(copy, pick)
         if human:
             self.withdraw_from(copy, human, trouble)
 
-    @rule(order=st.permutations("abc"), both=st.booleans(), trouble=MISHAPS)
     def merge(self, order, both, trouble):
         self.merge_into(order[0], order[1 : 2 + both], trouble)
 
-    @rule(copy=COPIES, pick=PICKS)
     def save_a_file(self, copy, pick):
-        if path := choose(sorted(self.copies[copy].folder.glob("[sp]*/sub-*.jsonl")), pick):
+        """Not a log under a mistyped ID: without its record, nothing in it says whose it is."""
+        path = choose(sorted(self.copies[copy].folder.glob("[sp]*/sub-*.jsonl")), pick)
+        if path and not (path.parent.name == "sessions" and b'-slip"' in path.read_bytes()):
             self.saved_files.append((path.parent.name, path.name.split()[0], path.read_bytes()))
 
-    @rule(copy=COPIES, pick=PICKS, pattern=st.sampled_from(STRAY_NAMES))
     def drop_a_stray_copy(self, copy, pick, pattern):
         if saved := choose(self.saved_files, pick):
             folder, name, data = saved
@@ -171,11 +154,10 @@ class Labs(RuleBasedStateMachine):
             if not path.exists():
                 path.parent.mkdir(exist_ok=True)
                 path.write_bytes(data)
-                event("a stray copy")
+                self.met["a stray copy"] += 1
                 self.check_that_status_names_the_withdrawn(copy)
                 self.settle(copy)
 
-    @invariant()
     def nothing_is_lost(self):
         for copy, study in self.copies.items():
             files = study.folder.glob("[sp]*/*.jsonl")
@@ -183,7 +165,6 @@ class Labs(RuleBasedStateMachine):
             self.owed[copy] |= held
             assert [mark for mark in self.owed[copy] - held if not self.of(mark).withdrawn] == []
 
-    @rule(order=st.permutations("abc"))
     def converge(self, order):
         first, second, third = order
         for target, source in (first, second), (first, third), (second, first), (third, first):
@@ -202,10 +183,6 @@ class Labs(RuleBasedStateMachine):
                 assert human.first_id.startswith("own") or name == (human.last_id or human.first_id)
                 log = study.log_path(name)
                 assert not log.exists() or self.of(MARK.search(log.read_bytes())[0]) is human
-
-    def teardown(self):
-        self.converge("abc")
-        shutil.rmtree(self.root)
 
     def view(self, copy):
         state = overview(self.copies[copy])
@@ -250,7 +227,7 @@ class Labs(RuleBasedStateMachine):
                 if not struck:
                     return True
                 overview(study)
-                event(f"{trouble[0]} during a change")
+                self.met[f"{trouble[0]} during a change"] += 1
                 if contents(study.folder) != before:
                     return True  # each caller checks that all of it is there
             change(study)
@@ -284,7 +261,7 @@ class Labs(RuleBasedStateMachine):
         human.withdrawn = True
         self.told[copy].add(human.number)
         self.check_that_status_names_the_withdrawn(copy, erased=True)
-        event("withdrew")
+        self.met["withdrew"] += 1
 
     def merge_into(self, target, sources, trouble):
         others = [self.copies[source] for source in sources]
@@ -323,13 +300,13 @@ class Labs(RuleBasedStateMachine):
             self.told[copy].add(human.number)
             self.settle(copy)
             self.withdraw_from(copy, human)
-            event("asked whether someone had withdrawn")
+            self.met["asked whether someone had withdrawn"] += 1
         elif found[5]:
             erasure.keep(study, name, re.search(r"keep \S+ \S+ (\w+)", message)[1])
         else:
             human.last_id = f"new{next(self.numbers)}"
             corrections.rename(study, name, human.last_id)
-            event("settled a clash of IDs")
+            self.met["settled a clash of IDs"] += 1
 
     def check_that_status_names_the_withdrawn(self, copy, erased=False):
         study = self.copies[copy]
@@ -346,9 +323,47 @@ def choose(options, pick):
     return options[pick % len(options)] if options else None
 
 
-TestLabs = Labs.TestCase
-TestLabs.settings = settings(
-    max_examples=int(os.environ.get("RSRN_SEQUENCES", 40)),
-    stateful_step_count=25,
-    suppress_health_check=list(HealthCheck),
-)
+ACTIONS = {
+    Labs.arrive: 3,
+    Labs.consent_ahead: 2,
+    Labs.come_as_booked: 3,
+    Labs.resume_or_abandon: 1,
+    Labs.consent: 1,
+    Labs.note: 2,
+    Labs.rename_or_swap: 5,
+    Labs.withdraw: 2,
+    Labs.merge: 4,
+    Labs.save_a_file: 2,
+    Labs.drop_a_stray_copy: 2,
+}
+
+
+def arguments(random):
+    return {
+        "copy": random.choice("abc"),
+        "order": random.sample("abc", 3),
+        "pick": random.randrange(60),
+        "crash": random.randrange(4),
+        "to": random.choice(SHARED_IDS),
+        "pattern": random.choice(STRAY_NAMES),
+        "trouble": random.choice(
+            [None, None, ("kill", step := random.randrange(20)), ("full", step)]
+        ),
+        **{name: random.random() < 0.4 for name in ("mistyped", "give_up", "both")},
+    }
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RSRN_SEQUENCES", 40))))
+def test_nothing_is_lost_misplaced_or_left_behind(seed, tmp_path, record_property):
+    random, met = Random(seed), Counter()
+    labs = Labs(tmp_path / "labs", met)
+    for action in random.choices(list(ACTIONS), list(ACTIONS.values()), k=STEPS):
+        drawn = arguments(random)
+        wanted = {name: drawn[name] for name in signature(action).parameters if name in drawn}
+        print(action.__name__, wanted)
+        action(labs, **wanted)
+        labs.nothing_is_lost()
+    labs.converge(arguments(random)["order"])
+    shutil.rmtree(labs.root)
+    for what, times in met.items():
+        record_property(what, times)

@@ -1,18 +1,20 @@
 """The PsychoPy window under Xvfb, played with real key presses."""
 
 import os
+import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from random import Random
 
 import pytest
 
 from human_exp.study import Study
 from human_exp.study.status import overview
-from tests.human_exp.people import QUICK, events
+from tests.human_exp.people import QUICK, edit, events
 from tests.human_exp.rules import check_log
-from tests.human_exp.typist import BACKSPACE, CAPS_LOCK, NUM_LOCK, RETURN, Typist, wait_for
+from tests.human_exp.typist import BACKSPACE, CAPS_LOCK, NUM_LOCK, RETURN, SPACE, Typist, wait_for
 
 
 @pytest.fixture
@@ -191,3 +193,147 @@ def test_without_a_screen_no_slot_is_used(study, display, prelude, screen, cause
     assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
     assert cause in done.stderr
     assert not list(study.folder.rglob("*.jsonl"))
+
+
+@contextmanager
+def running(display, *command):
+    with subprocess.Popen(command, env=os.environ | {"DISPLAY": display}) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def play_until(typist, questions, condition):
+    """Returns the right answer to the question that is then on the screen."""
+    for kind, right, shown in questions:
+        if condition(kind, shown):
+            return right
+        typist.answer(right)
+    return None
+
+
+def test_a_freeze_a_cover_and_a_lost_focus_are_breaks(seat, display):
+    study, typist = seat(QUICK.model_copy(update={"tolerated_pause_seconds": 3}))
+    questions = typist.questions()
+    right = play_until(
+        typist, questions, lambda kind, shown: shown.get("phase") == "final" and kind == "recall"
+    )
+    before = len(typist.events("disturbed"))
+
+    def noticed(count):
+        wait_for(lambda: len(typist.events("disturbed")) == before + count)
+
+    typist.process.send_signal(signal.SIGSTOP)
+    time.sleep(3)
+    typist.process.send_signal(signal.SIGCONT)
+    noticed(1)
+    typist.press_until(RETURN, "paused")
+    with running(display, "xlogo", "-geometry", "300x300+533+234"):
+        noticed(2)
+        for _ in range(3):
+            time.sleep(0.2)
+            typist.press(RETURN)
+        assert typist.events()[-1]["event"] == "disturbed"
+    typist.press_until(RETURN, "paused")
+    with running(display, "xlogo", "-geometry", "50x50+0+0"):
+        typist.xdotool("search", "--sync", "--onlyvisible", "--name", "xlogo", "windowfocus")
+        noticed(3)
+        typist.xdotool("search", "--name", "RSRN Lab session", "windowfocus")
+    typist.press_until(RETURN, "paused")
+    typist.answer(right)
+    play_until(typist, questions, lambda *_: False)
+
+    assert "interrupted after the gate" in ended(typist)
+    session = study.session("007")
+    check_log(events(session), QUICK)
+    late = [pause for pause in session.breaks[before:] if pause.after_gate][:3]
+    assert [pause.cause for pause in late] == ["freeze", "covered", "focus"]
+    assert late[0].seconds > 3
+    assert all(recall.correct for recall in session.recalls)
+
+
+def test_moving_the_time_of_day_excludes_nobody(display, tmp_path, monkeypatch):
+    study, leap = Study.create(tmp_path / "s", QUICK), tmp_path / "leap"
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, time\nreal = time.time\n"
+        f"time.time = lambda: real() + 3600 * os.path.exists({str(leap)!r})"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    typist = Typist(display, study.log_path("1"))
+    typist.start(study.folder, "--participant=1", "--consent", "--windowed")
+    questions = typist.questions()
+    right = play_until(typist, questions, lambda kind, shown: kind == "recall")
+    leap.touch()
+    wait_for(lambda: "sleep" in [event["cause"] for event in typist.events("disturbed")])
+    typist.press_until(RETURN, "paused")
+    typist.answer(right)
+    play_until(typist, questions, lambda *_: False)
+    assert "is complete" in ended(typist)
+    assert study.session("1").learning_seconds < 600
+
+
+@pytest.mark.parametrize(
+    ("layout", "sequences", "letters", "go_on", "stop"),
+    [
+        ("de", ("WÉZ", "AY8", "SQ0M"), "AZQWYMÉ", "Right", "Left"),
+        ("ru", ("ДА5", "КОТ", "МИР"), "АИОРТ", 54, 24),  # where C and Q are on other keyboards
+    ],
+)
+def test_accents_and_other_scripts(seat, layout, sequences, letters, go_on, stop):
+    changes = {"old_sequences": sequences[:2], "new_sequence": sequences[2]}
+    study, typist = seat(QUICK.model_copy(update=changes), layout=layout)
+    typist.letters = letters
+    play_until(typist, typist.questions(), lambda kind, shown: shown.get("phase") == "final")
+    for pauses, (key, outcome) in enumerate([(go_on, "paused"), (stop, "quit")]):
+        typist.press("Escape")
+        wait_for(lambda pauses=pauses: typist.events("escaped")[pauses:])
+        typist.press_until(key, outcome)
+    assert "resume" in ended(typist)
+    session = study.session("007")
+    assert [(e["answer"], e["correct"]) for e in events(session, "typed")][1:] == [(letters, True)]
+    assert {recall.answer for recall in session.recalls} == {*sequences[0][1:], *sequences[1][1:]}
+
+
+def checked(display, study, *options, keys=()):
+    """The lines of `rsrn study check`, while these keys are pressed over and over."""
+    environment = os.environ | {"DISPLAY": display}
+    command = [sys.executable, "-m", "simulator", "study", "check", study.folder, *options]
+    with subprocess.Popen(
+        command, env=environment, stdout=subprocess.PIPE, encoding="utf-8"
+    ) as check:
+        while keys and check.poll() is None:
+            subprocess.run(["xdotool", "key", *map(str, keys)], env=environment, check=True)
+        return dict(line.split(": ", 1) for line in check.communicate()[0].splitlines())
+
+
+@pytest.mark.parametrize(
+    ("layout", "verdict"), [("us", "ok, all 18 keys"), ("ru", "FAILED, not typed: M Q Y Z")]
+)
+def test_check_tries_the_keys_that_the_protocol_needs(short, display, layout, verdict):
+    subprocess.run(["setxkbmap", "-display", display, layout], check=True)
+    keys = *range(10, 20), 58, 24, 29, 52, SPACE, BACKSPACE, RETURN, "Escape"
+    assert checked(display, short, "--windowed", keys=keys)["keyboard"].startswith(verdict)
+
+
+@pytest.mark.parametrize(
+    ("word", "verdict"), [("שלום مرحبا", "ok"), ("\U00013000", "FAILED, The font")]
+)
+def test_check_tries_the_glyphs_that_the_texts_need(short, display, word, verdict):
+    edit(short.folder / "texts/en.toml", "Please rest.", word)
+    assert checked(display, short, "--windowed", "--no-keyboard")["font"].startswith(verdict)
+
+
+@pytest.mark.parametrize("screen", ["2", "683,0"])
+def test_the_session_opens_on_the_screen_that_was_chosen(seat, display, screen):
+    for name, left in ("left", 0), ("right", 683):
+        monitor = "--setmonitor", name, f"683/180x768/200+{left}+0", "none"
+        subprocess.run(["xrandr", "--display", display, *monitor], check=True)
+    with running(display, "openbox", "--sm-disable"):
+        _, typist = seat(QUICK, "--screen", screen)
+        questions = typist.questions()
+        typist.answer(next(questions)[1])
+        assert next(questions)[1] == "AZQWYM"
+        place = typist.xdotool("search", "--name", "RSRN Lab session", "getwindowgeometry")
+    assert "Position: 683,0" in place and "683x768" in place
+    assert typist.events("started")[0]["apparatus"]["screen"] == 2

@@ -13,10 +13,12 @@ from human_exp import journal
 _ROWS = {
     "us": ("QWERTYUIOP", "ASDFGHJKL", "ZXCVBNM"),
     "fr": ("AZERTYUIOP", "QSDFGHJKLM", "WXCVBN"),
+    "ru": ("ЙЦУКЕНГШЩЗ", "ФЫВАПРОЛД", "ЯЧСМИТЬ"),
     "de": ("QWERTZUIOP", "ASDFGHJKL", "YXCVBNM"),
 }
 _KEYPAD = dict(zip("7894561230", (79, 80, 81, 83, 84, 85, 87, 88, 89, 90), strict=True))
 RETURN, KEYPAD_ENTER, BACKSPACE, SPACE, SHIFT, CAPS_LOCK, NUM_LOCK = 36, 104, 22, 65, 50, 66, 77
+DEAD_ACUTE = 21  # on the German layout
 
 
 def wait_for(condition, seconds=60):
@@ -31,7 +33,7 @@ class Typist:
     def __init__(self, display, log, layout="us", keypad=False):
         self.environment = os.environ | {"DISPLAY": display}
         self.log, self.layout, self.keypad = log, layout, keypad
-        self.process = None
+        self.process, self.letters = None, "AZQWYM"
         self._answered = -1
         self._size, self._events = 0, []
         subprocess.run(["setxkbmap", layout], env=self.environment, check=True)
@@ -53,13 +55,16 @@ class Typist:
         return [event for event in self._events if name in (None, event["event"])]
 
     def xdotool(self, *words):
-        subprocess.run(["xdotool", *map(str, words)], env=self.environment, check=True)
+        return subprocess.check_output(
+            ["xdotool", *map(str, words)], env=self.environment, text=True
+        )
 
     def press(self, *keys):
         self.xdotool("key", "--delay", 0, *keys)
 
     def keys(self, text):
-        return [self._key(character) for character in text]
+        text = text.replace("É", "´E")
+        return [DEAD_ACUTE if character == "´" else self._key(character) for character in text]
 
     def answer(self, text):
         self.press(*self.keys(text), KEYPAD_ENTER if self.keypad else RETURN)
@@ -83,6 +88,8 @@ class Typist:
             yield question["kind"], self._right_answer(question, shown), shown
 
     def _next_question(self):
+        if self.events() and self.events()[-1]["event"] == "disturbed":  # as on a busy machine
+            self.press_until(RETURN, "paused")
         ended = self.process and self.process.poll() is not None
         asked = self.events("asked")
         if asked and asked[-1]["n"] > self._answered:
@@ -92,7 +99,7 @@ class Typist:
 
     def _right_answer(self, question, shown):
         if question["kind"] == "keyboard":
-            return "AZQWYM" if any(e["correct"] for e in self.events("typed")) else "0123456789"
+            return self.letters if any(e["correct"] for e in self.events("typed")) else "0123456789"
         if question["kind"] == "sum":
             return str(sum(shown["terms"]))
         if question["kind"] == "recall":

@@ -7,6 +7,9 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QInputDialog, QPushButton
 
 from human_exp.study import Study
+from human_exp.study.consent import record_consent
+from human_exp.study.erasure import withdraw
+from human_exp.study.records import Demographics
 from simulator.lab import study_tabs, view
 from simulator.widgets import files
 from simulator.widgets.parts import Answer
@@ -170,3 +173,40 @@ def test_a_session_is_followed_resumed_and_outlives_the_view(
     for _, right, _ in typist.questions():
         typist.answer(right)
     assert study.session("007").status == "complete"
+
+
+def test_ids_are_swapped_or_joined_after_a_question(assistant, study, monkeypatch):
+    record_consent(study, "007", Demographics(age=21))
+    first, second = sit(study, "07"), sit(study, "8")
+    assistant.click("Open study…", study.folder)
+    table = assistant.view.tabs.sessions
+    for old, new, question in ("07", "007", "one person"), ("007", "8", "swap"):
+        monkeypatch.setattr(QInputDialog, "getText", lambda *a, new=new: (new, True))
+        table.selectRow([row.participant for row in table.rows].index(old))
+        assistant.click("Change ID…")
+        assert question in assistant.questions[-1]
+    assert [(s.id, s.participant) for s in study.sessions()] == [
+        (first.id, "8"),
+        (second.id, "007"),
+    ]
+    assert ages(study) == {"8": 21, "007": None}
+
+
+def test_what_reappears_of_a_withdrawn_person_can_be_erased(assistant, study):
+    path = sit(study, "1").path
+    log = path.read_bytes()
+    withdraw(study, "1")
+    path.write_bytes(log)
+    assistant.click("Open study…", study.folder)
+    assert "reappeared" in assistant.view.problems.text()
+    assistant.click("Erase again")
+    assert (path.exists(), assistant.view.tabs.tidy.isVisible()) == (False, False)
+
+
+def test_a_file_in_the_current_folder_is_never_run(assistant, study, tmp_path, monkeypatch):
+    (tmp_path / "statistics.py").write_text("raise SystemExit('not ours')")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("DISPLAY", raising=False)
+    assistant.click("Check computer")
+    assistant.until(assistant.view.error.text)
+    assert "protocol: ok" in assistant.view.error.text()

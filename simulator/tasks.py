@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.errors import InputError
+from simulator.disk_errors import disk_error
 
 USERS_MISTAKES = (InputError, OSError)
 _POLL_MILLISECONDS = 15
@@ -15,8 +16,8 @@ _POLL_MILLISECONDS = 15
 
 def explain(error: BaseException) -> str:
     """One line for the user."""
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, OSError):
+        return disk_error(error)
     return str(error) if isinstance(error, USERS_MISTAKES) else f"Something went wrong: {error!r}"
 
 

@@ -7,6 +7,7 @@ import typer
 
 from engine.errors import InputError
 from simulator.cli import analysis, lab, simulations, window
+from simulator.disk_errors import disk_error
 
 app = typer.Typer(
     help="RSRN Lab: self-refreshing memory in reverberating recurrent networks. "
@@ -34,7 +35,7 @@ def main(arguments: list[str] | None = None) -> None:
     except typer.TyperException as error:
         message = error.format_message()
     except OSError as error:
-        message = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+        message = disk_error(error)
     except (typer.Abort, KeyboardInterrupt):
         sys.exit(130)
     print("rsrn:", " ".join(message.splitlines()), file=sys.stderr)

@@ -19,6 +19,7 @@ from human_exp.study.consent import add_note
 from human_exp.study.export import export
 from human_exp.study.merge import merge
 from human_exp.study.status import overview
+from simulator.tasks import explain
 from tests.human_exp.mishaps import mishap
 from tests.human_exp.people import SHORT, contents, crashing_at, edit, refused, sit
 
@@ -111,6 +112,23 @@ def test_an_export_to_a_full_disk_gets_one_line_and_leaves_nothing(rsrn, short):
     with mishap("full", 6):
         refused(rsrn("study", "export", "s"), "No space left")
     assert not Path("s-export").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "file", "line"),
+    [
+        (errno.ENOSPC, None, "Cause. Free some space"),
+        (errno.ENOSPC, "the source of a copy", "Cause. Free some space"),
+        (errno.EROFS, "s", "s: Cause. Use a disk that can be written."),
+    ],
+)
+def test_a_full_or_read_only_disk_is_told_with_its_fix(rsrn, monkeypatch, code, file, line):
+    def copy(*paths):
+        raise OSError(code, "Cause", file)
+
+    monkeypatch.setattr(shutil, "copyfile", copy)
+    refused(rsrn("study", "new", "s"), f"rsrn: {line}")
+    assert explain(OSError(code, "Cause", file)).startswith(line)
 
 
 def test_two_programs_cannot_fill_one_folder(rsrn):

@@ -4,7 +4,9 @@ suppressPackageStartupMessages(library(afex))
 options(contrasts = c("contr.sum", "contr.poly"), digits = 8)
 
 labels <- c(participant = "character", group = "character")
-scores <- read.csv("scores.csv", colClasses = labels, na.strings = "", fileEncoding = "UTF-8-BOM")
+# Not fileEncoding, which drops the rest of the file at a letter that R's locale lacks.
+lines <- sub("^\ufeff", "", readLines("scores.csv", encoding = "UTF-8"))
+scores <- read.csv(text = lines, colClasses = labels, na.strings = "")
 if (any(as.logical(scores$synthetic))) cat("SYNTHETIC DATA: not from people\n")
 if (is.null(scores$condition)) scores$condition <- "all"
 scores$condition <- as.character(scores$condition)

@@ -2,6 +2,7 @@ import codecs
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -56,6 +57,24 @@ def test_a_study_from_logs_to_report(rsrn, study):
 
     assert rsrn("analyze", out / "scores.csv", "--out", "again").status == 0
     assert Path("again/statistics.json").read_text() == (out / "statistics.json").read_text()
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with afex")
+@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
+def test_r_repeats_the_contrasts_whatever_letters_the_ids_have(rsrn, locale):
+    if subprocess.run(["Rscript", "-e", "library(afex)"], capture_output=True).returncode:
+        pytest.skip("needs afex")
+    table = (Path(__file__).parent / "scores" / "clean-reference.csv").read_text("utf-8")
+    Path("scores.csv").write_text(table.replace("\n009,", "\nZoé李,"), encoding="utf-8")
+    assert rsrn("analyze", "scores.csv", "--out", "out").status == 0
+    assert "Zoé李" in Path("out/scores.csv").read_text("utf-8")
+    environment = os.environ | {"LC_ALL": locale}
+    printed = subprocess.check_output(["Rscript", "analysis.R"], cwd="out", env=environment)
+    in_r = re.findall(r"(\w+): estimate .* = (\S+), p", printed.decode(errors="replace"))
+    ours = json.loads(Path("out/statistics.json").read_text())["old_recall"]["contrasts"]
+    assert {name: float(value) for name, value in in_r} == pytest.approx(
+        {name: contrast["F"] for name, contrast in ours.items()}, abs=1e-7
+    )
 
 
 def test_earlier_results_are_never_overwritten(rsrn):

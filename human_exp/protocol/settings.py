@@ -135,6 +135,13 @@ class Protocol(BaseModel):
             raise ValueError("smallest_term should not exceed largest_term")
         return self
 
+    def __repr_args__(self) -> list[tuple[str, Any]]:
+        """Only what was changed, so that the repr is short and still makes the same protocol."""
+        return [(name, getattr(self, name)) for name in self.model_dump(exclude_defaults=True)]
+
+    def __str__(self) -> str:
+        return repr(self)
+
     @property
     def conditions(self) -> tuple[Condition, ...]:
         return ("interference", "control") if self.control_group else ("interference",)

@@ -144,6 +144,13 @@ class Session(Performance):
     breaks: list[Break]
     repeated_presentations: int
 
+    def __repr__(self) -> str:
+        kind = "pilot" if self.pilot else "synthetic session" if self.synthetic else "session"
+        return (
+            f"<{kind.capitalize()} of {self.participant}: group {self.group}, {self.condition}, "
+            f"{self.status}, {self.seconds / 60:.0f} min>"
+        )
+
     @property
     def code(self) -> str:
         return export_code(self.id)

@@ -121,6 +121,16 @@ def test_the_stored_sample_keeps_opening(pytestconfig, tmp_path):
     assert state.notes[0].text == "A sample, made by robots."
 
 
+def test_a_protocol_a_study_and_a_session_print_as_a_short_line(short):
+    assert repr(Protocol()) == "Protocol()"
+    assert str(Protocol(rest_minutes=2, seed=1)) == "Protocol(rest_minutes=2.0)"
+    assert eval(repr(short.protocol)) == short.protocol
+    assert eval(repr(short)).folder == short.folder
+    session = sit(short, "007")
+    start = f"<Session of 007: group {session.group}, interference, complete, "
+    assert repr(session) == f"{start}{round(session.seconds / 60)} min>"
+
+
 def test_the_manual_lists_every_setting_with_its_source(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/protocol.md").read_text("utf-8")
     rows = [line.split(" | ") for line in manual.splitlines() if line.startswith("| `")]

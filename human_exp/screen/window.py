@@ -82,14 +82,17 @@ class PsychopyScreen:
         self._message_font = fonts.for_messages("\n".join((*script.texts.values(), characters)))
         self._stimulus = lru_cache(maxsize=200)(self._make_stimulus)
         self._due = self._next_look = -math.inf
-        self._question = ""  # its kind
+        self._frame: Frame | None = None
+        self._needs_painting = False
         self._covered: bool | None = None  # None until the window has been seen in front
         self._events: deque[Key | Disturbance] = deque()
         self._clock = Clock(self._events.append)
         self._keyboard = Keyboard(window.winHandle, self._press)
-        self._began = False
-        window.winHandle.push_handlers(on_deactivate=self._lose_focus, on_hide=self._lose_focus)
+        window.winHandle.push_handlers(
+            on_deactivate=self._lose_focus, on_hide=self._lose_focus, on_expose=self._expose
+        )
         window.winHandle.activate()
+        window.flip()  # a new window's buffer may be black
         self._dispatch()
 
     def describe(self) -> dict[str, Any]:
@@ -127,6 +130,7 @@ class PsychopyScreen:
         deadline = self.now() + timeout
         self._dispatch()
         while not self._events and self.now() < deadline:
+            self._repaint()
             self._poll()
         event = self._events.popleft() if self._events else None
         if isinstance(event, Disturbance):
@@ -167,10 +171,23 @@ class PsychopyScreen:
     def _now_showing(self, frame: Frame) -> None:
         if frame == BLANK and self._question and self._covered:
             self._events.append(Disturbance("covered"))  # the pause that has just ended hid it
-        self._question = frame.question.kind if frame.question else ""
+        self._frame, self._needs_painting = frame, False
         self._keyboard.pausing = self._question == "paused"
         self._clock.start_watching()
-        self._began = True
+
+    @property
+    def _question(self) -> str:
+        return self._frame.question.kind if self._frame and self._frame.question else ""
+
+    def _expose(self) -> None:
+        self._needs_painting = True
+
+    def _repaint(self) -> None:
+        """A frame that waits for a key is drawn once, and a window that left it leaves a hole."""
+        if self._needs_painting and self._frame:
+            self._needs_painting = False
+            self.draw(self._frame)
+            self.window.flip()
 
     def _disturbances(self) -> list[Disturbance]:
         self.now()
@@ -198,5 +215,5 @@ class PsychopyScreen:
             self._events.append(key)
 
     def _lose_focus(self) -> None:
-        if self._began:
+        if self._frame:
             self._events.append(Disturbance("focus"))

@@ -162,10 +162,15 @@ class Contents:
 
     def conflicts(self, place: Callable[[Person], Path]) -> list[str]:
         """What only the lab can settle. `place` gives the copy in which to settle it."""
+        clashes = (
+            sorted((place(person), person.participant) for person in holders)
+            for holders in self.holders.values()
+            if holders[1:]
+        )
         lines = [
-            f"Different sessions have the same ID: {second.participant} (in {place(first)} and "
-            f"{place(second)}). Give one a new ID: rsrn study rename DIR ID NEW"
-            for first, second, *_ in (each for each in self.holders.values() if each[1:])
+            f"Different sessions have the same ID: {name} (in {here} and {there}). Give one a new "
+            "ID: rsrn study rename DIR ID NEW"
+            for (here, _), (there, name), *_ in clashes
         ]
         for person in self.people:
             doubt, name = self.doubtful.get(person), person.participant

@@ -1,6 +1,8 @@
 """IDs, allocation, merging, withdrawing and status."""
 
 import io
+import subprocess
+import sys
 from collections import Counter
 
 import pytest
@@ -215,3 +217,14 @@ def test_a_log_copied_by_hand_is_not_counted_twice(short):
     edit(copy, '"kind":"keyboard"', '"kind":"sum"')
     with pytest.raises(InputError, match=r"went on differently in .*Copy"):
         short.sessions()
+
+
+def test_a_session_never_imports_the_models_compiler(short, pytestconfig):
+    code = (
+        "import sys, simulator.cli, human_exp.screen.window\n"
+        "from human_exp import Study\n"
+        "from tests.human_exp.people import sit\n"
+        "assert sit(Study(sys.argv[1]), '1').finished and 'numba' not in sys.modules"
+    )
+    command = [sys.executable, "-c", code, short.folder]
+    subprocess.run(command, cwd=pytestconfig.rootpath, check=True)

@@ -29,7 +29,7 @@ Interrupted = Annotated[
     ),
 ]
 Seed = Annotated[int, Option(help="Decides every random draw.")]
-_DATA = "A study folder, or a table of scores (CSV or .xlsx)."
+_DATA = "A study's folder, its export, or a table of scores (CSV or .xlsx)."
 
 
 @commands.command()

@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication, QMessageBox
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
 
 from simulator.explore.model.speeds import SPEEDS
 from simulator.explore.pages.page import Page
@@ -113,7 +113,9 @@ class Driver:
         menu = self.window.menuBar()
         for text in texts:
             action = next(a for a in menu.actions() if a.text().replace("&", "").startswith(text))
-            if menu := action.menu():
+            # Not action.menu(), after which PySide 6.9 deletes the menu.
+            menus = self.window.findChildren(QMenu)
+            if menu := next((each for each in menus if each.menuAction() is action), None):
                 menu.aboutToShow.emit()
         return action
 

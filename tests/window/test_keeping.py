@@ -97,7 +97,7 @@ def test_every_plot_exports_as_a_picture_and_as_data(app, tmp_path):
         last = [row for row in csv.DictReader(file) if row["material"] == "A"][-1]
     errors = app.frame.shown[1].recall.scores.incorrect_units[:10].sum()
     measured = {"material": "A", "phase": "2", "epoch": "5", "incorrect_units": str(errors)}
-    assert last == measured | {"synthetic": "True"}
+    assert last == measured | {"synthetic": "TRUE"}
 
 
 @pytest.mark.parametrize("name", ["curves", "lesson 1.5"])

@@ -51,7 +51,7 @@ def ours(size):
     first = engine.Run(unrecorded.replace(materials={"A": unrecorded.materials["A"]}, phases=[{}]))
 
     def generate():
-        pseudopatterns.generate(source, block, run.settings, run.generator)
+        pseudopatterns.generate(source, block, run.settings, run.state.generator)
 
     def simulate():
         on_a, on_b = engine.simulate(unrecorded.replace(replications=1), workers=1).rows()
@@ -60,7 +60,7 @@ def ours(size):
     generate()
     return {
         "update": counted(
-            BLOCK, lambda: learner.train(block, rows, rows[:0], (0.01, 0.5), (0, 0.1))
+            BLOCK, lambda: learner.learn(block, rows, rows[:0], (0.01, 0.5), (0, 0, 0.1))
         ),
         "pseudopattern": counted(BLOCK, generate),
         "recall": counted(1, first.recall),

@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.materials import Materials
-from engine.measures import Recall
+from engine.materials.coded import Materials
+from engine.measures.scores import Recall
 from engine.network import Network
 from engine.pseudopatterns import distances, noise
 

@@ -1,28 +1,33 @@
 """One network: an RSRN, or with a part of size zero an SRN, an RFN or a plain feedforward one."""
 
-from typing import NamedTuple
+import threading
+from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from engine.errors import DivergenceError
+from engine.arrays import Response, Weights, checked, with_bias
+from engine.errors import DivergenceError, InputError
 from engine.kernels import epochs, lanes, recall, reverberation
-from engine.kernels.layout import Activity, Layer, Patterns, Wiring
+from engine.kernels.layout import CARRIED, COUNTS, OWN, Activity, Anchor, Layer, Patterns, Wiring
+from engine.kernels.learning import Rule
 from engine.settings import Sizes
 
 # Weights end below about 30 in healthy runs, and a net input of 28 already saturates a unit.
 _RUNAWAY_WEIGHT = 200.0
 
 
-class Response(NamedTuple):
-    """Activities, with a row per input. The last axis is the layer's units."""
-
-    inputs: np.ndarray
-    hidden: np.ndarray
-    outputs: np.ndarray
-
-
 class Network:
-    """Weights, momenta and current activity. A new network's weights are all zero."""
+    """Weights, momenta and current activity. A new network's weights are all zero.
+
+    Arrays of any real type are accepted, and one of the wrong shape raises `InputError`.
+
+    Attributes
+    ----------
+    sizes : Sizes
+        The units of each part, such as `sizes.input_units` and `sizes.output_units`.
+    """
 
     def __init__(self, sizes: Sizes) -> None:
         self.sizes = sizes
@@ -32,7 +37,13 @@ class Network:
             lanes.zeros(lanes.REGISTER, sizes.hidden_units).reshape(-1, lanes.REGISTER),
             *sizes,
         )
-        self._training, self._testing = _new_activity(sizes), _new_activity(sizes)
+        self._training = _new_activity(sizes)
+        self.updates = self.passes = 0  # meters, from which a run reads what a method costs
+
+    def __repr__(self) -> str:
+        sizes = self.sizes
+        units = f"{sizes.input_units} → {sizes.hidden_units} → {sizes.output_units} units"
+        return f"<Network {sizes.as_settings()['network']}: {units}, {sizes.weights:,} weights>"
 
     @classmethod
     def random(cls, sizes: Sizes, limit: float, generator: np.random.Generator) -> "Network":
@@ -44,9 +55,25 @@ class Network:
 
     def copy(self) -> "Network":
         twin = Network(self.sizes)
-        for mine, theirs in zip(self._arrays(), twin._arrays(), strict=True):
-            theirs[:] = mine
+        twin.become(self)
         return twin
+
+    def become(self, other: "Network") -> None:
+        """Take on the weights, momenta, lesions and activity of a network of the same sizes."""
+        if other.sizes != self.sizes:
+            raise InputError(f"{other} has other sizes than {self}.")
+        for mine, theirs in zip(self._arrays(), other._arrays(), strict=True):
+            mine[:] = theirs
+
+    def weights(self) -> Weights:
+        """Copies: `hidden` is (inputs + 1, hidden) and `output` is (hidden + 1, outputs)."""
+        return Weights(*(_unpack(layer.weights, units) for layer, units in self._layers().values()))
+
+    def set_weights(self, hidden: ArrayLike, output: ArrayLike) -> None:
+        """Replace the weights by arrays shaped like those of `weights()`."""
+        layers = self._layers().values()
+        for (layer, _), matrix in zip(layers, self._like_weights((hidden, output)), strict=True):
+            _pack(matrix, layer.weights)
 
     @property
     def activity(self) -> Activity:
@@ -81,19 +108,85 @@ class Network:
             layer.alive[:units] = state[f"{name}_alive"]
 
     def train(
+        self, inputs: ArrayLike, targets: ArrayLike, rate: float = 0.01, momentum: float = 0.5
+    ) -> None:
+        """Make one update for each row, in order, by the paper's learning rule.
+
+        Parameters
+        ----------
+        inputs : array, shape (count, input units)
+            Items, each followed by its context.
+        targets : array, shape (count, output units)
+            The copy of the input, then the next item, from 0 to 1.
+        rate, momentum : float
+            By default the paper's. A method may pass `self.settings.learning_rate`.
+        """
+        patterns = self.patterns(inputs, targets)
+        rows = np.arange(len(patterns.context))
+        self.learn(patterns, rows, rows[:0], (float(rate), float(momentum)), (0, 0, 0.0))
+        self.check_health()
+
+    def gradients(self, inputs: ArrayLike, targets: ArrayLike) -> Weights:
+        """Of the cross-entropy, summed over the rows. Learning goes against them.
+
+        The arguments are those of `train`, and the result is shaped like `weights()`.
+        """
+        wanted = self.patterns(inputs, targets).outputs[:, : self.sizes.output_units]
+        given, hidden, outputs = (each.astype(float) for each in self.respond(inputs))
+        at_output = outputs - wanted
+        at_hidden = hidden * (1 - hidden) * (at_output @ self.weights().output[:-1].T)
+        return Weights(with_bias(given).T @ at_hidden, with_bias(hidden).T @ at_output)
+
+    def patterns(self, inputs: ArrayLike, targets: ArrayLike) -> Patterns:
+        """Plain arrays, checked and laid out for the kernels."""
+        sizes = self.sizes
+        given = checked("inputs", inputs, (None, sizes.input_units))
+        wanted = checked("targets", targets, (len(given), sizes.output_units))
+        if wanted.size and not 0 <= wanted.min() <= wanted.max() <= 1:
+            raise InputError("targets must lie from 0 to 1, as the units' activities do.")
+        patterns = self.blank_patterns(len(given))
+        patterns.inputs[:, : sizes.input_units] = given
+        patterns.outputs[:, : sizes.output_units] = wanted
+        return patterns
+
+    def blank_patterns(self, count: int) -> Patterns:
+        return blank_patterns(count, self.sizes)
+
+    def anchor(self, centres: Weights, stiffness: Weights) -> Anchor:
+        """Laid out for `learn`, which then adds ½ stiffness (weight − centre)² to the error."""
+        layers = [layer for layer, _ in self._layers().values()] * 2
+        anchor = Anchor(*(lanes.zeros(*layer.weights.shape) for layer in layers))
+        matrices = *self._like_weights(centres), *self._like_weights(stiffness)
+        for matrix, panels in zip(matrices, anchor, strict=True):
+            _pack(matrix, panels)
+        return anchor
+
+    def unpack_anchor(self, anchor: Anchor) -> list[np.ndarray]:
+        """The centres and the stiffness again, layer by layer."""
+        widths = [units for _, units in self._layers().values()] * 2
+        return [_unpack(panels, units) for panels, units in zip(anchor, widths, strict=True)]
+
+    def learn(
         self,
         patterns: Patterns,
         rows: np.ndarray,
         epoch_ends: np.ndarray,
-        rule: tuple[float, float],
-        goal: tuple[int, float],
+        rule: Rule,
+        goal: recall.Goal,
+        anchor: Anchor | None = None,
     ) -> tuple[int, bool]:
-        """See `kernels.epochs.train`."""
-        activities = self._training, self._testing
-        return epochs.train(self._wiring, activities, patterns, rows, epoch_ends, rule, goal)
+        """`kernels.epochs.train`, for patterns that are already laid out."""
+        activities = self._training, self._testing(patterns)
+        made, learned = epochs.train(
+            self._wiring, activities, patterns, rows, epoch_ends, rule, goal, anchor
+        )
+        self.updates += made
+        self.passes += made
+        return made, learned
 
-    def has_learned(self, patterns: Patterns, rows: int, tolerance: float) -> bool:
-        return recall.is_learned(self._wiring, self._testing, patterns, rows, tolerance)
+    def has_learned(self, patterns: Patterns, tolerance: float) -> bool:
+        goal = 0, len(patterns.context), tolerance
+        return recall.is_learned(self._wiring, self._testing(patterns), patterns, goal)
 
     def recall(
         self, patterns: Patterns, codes: np.ndarray, tolerance: float
@@ -103,9 +196,9 @@ class Network:
         inputs = np.empty((count, sizes.input_units), np.float32)
         hidden = np.empty((count, sizes.hidden_units), np.float32)
         items = np.zeros((count, codes.shape[1]), np.float32)
-        scores = np.empty((count, 4), np.float32)
-        trace = inputs, hidden, items
-        recall.score(self._wiring, self._testing, patterns, codes, tolerance, trace, scores)
+        scores = np.empty((count, COUNTS), np.float32)
+        trace, activity = (inputs, hidden, items), self._testing(patterns)
+        recall.score(self._wiring, activity, patterns, codes, tolerance, trace, scores)
         return Response(inputs, hidden, items[:, : sizes.target_units]), scores
 
     def complete(self, patterns: Patterns, cycles: int) -> np.ndarray:
@@ -113,20 +206,50 @@ class Network:
 
         Returns the hidden activity. A network without a copy has nothing to reverberate.
         """
+        self._check(patterns)
         hidden = np.empty((len(patterns.inputs), lanes.padded(self.sizes.hidden_units)), np.float32)
         cycles = cycles if self.sizes.copy_units else 0
         reverberation.reverberate(self._wiring, patterns.inputs, hidden, patterns.outputs, cycles)
+        self.passes += len(hidden) * (cycles + 1)
         return hidden[:, : self.sizes.hidden_units]
 
-    def respond(self, inputs: np.ndarray, cycles: int = 0) -> Response:
-        """The pseudopatterns that `inputs` (count, input units) give after `cycles` cycles."""
-        patterns = blank_patterns(len(inputs), self.sizes)
+    def respond(self, inputs: ArrayLike, cycles: int = 0) -> Response:
+        """The network's answers, which to noise are its pseudopatterns. It learns nothing.
+
+        Parameters
+        ----------
+        inputs : array, shape (count, input units)
+        cycles : int
+            Times that each input is first replaced by its copy.
+
+        Returns
+        -------
+        Response
+            The `inputs` as they settled, and the `hidden` and `outputs` that those give.
+        """
+        inputs = checked("inputs", inputs, (None, self.sizes.input_units))
+        patterns = self.blank_patterns(len(inputs))
         settled = patterns.inputs[:, : self.sizes.input_units]
         settled[:] = inputs
         hidden = self.complete(patterns, cycles)
         return Response(settled, hidden, patterns.outputs[:, : self.sizes.output_units])
 
-    def reverberate(self, inputs: np.ndarray, cycles: int) -> Response:
+    def unroll(self, patterns: Patterns) -> Response:
+        """The responses to true items, each in the context that this network gives it."""
+        sizes, count = self.sizes, len(patterns.context)
+        inputs = patterns.inputs[:, : sizes.input_units].copy()
+        hidden = np.empty((count, sizes.hidden_units), np.float32)
+        outputs = np.empty((count, sizes.output_units), np.float32)
+        inputs[patterns.context != OWN, sizes.item_units :] = 0.5
+        is_carried = np.append(patterns.context == CARRIED, False)
+        rows = np.flatnonzero(~is_carried[:-1])
+        while len(rows):
+            _, hidden[rows], outputs[rows] = self.respond(inputs[rows])
+            rows = rows[is_carried[rows + 1]] + 1
+            inputs[rows, sizes.item_units :] = hidden[rows - 1, : sizes.context_units]
+        return Response(inputs, hidden, outputs)
+
+    def reverberate(self, inputs: ArrayLike, cycles: int) -> Response:
         """Like `respond`, with every stage kept: arrays are (cycles + 1, count, units)."""
         stages = [self.respond(inputs)]
         for _ in range(cycles):
@@ -153,6 +276,27 @@ class Network:
                     "Lower learning_rate or momentum."
                 )
 
+    def _like_weights(self, matrices: Iterable[ArrayLike]) -> list[np.ndarray]:
+        pairs = zip(self._layers().items(), matrices, strict=True)
+        return [
+            checked(f"The {name} weights", matrix, (layer.weights.shape[1], units))
+            for (name, (layer, units)), matrix in pairs
+        ]
+
+    def _testing(self, patterns: Patterns) -> Activity:
+        """Room in which to test these patterns. Each thread has its own."""
+        self._check(patterns)
+        return _scratch(self.sizes, threading.get_ident())
+
+    def _check(self, patterns: Patterns) -> None:
+        """Kernels would read any memory as padded float32."""
+        inputs, outputs, _ = patterns
+        widths = lanes.padded(self.sizes.input_units), len(self._training.output)
+        if (inputs.shape[1], outputs.shape[1]) != widths or not (
+            inputs.dtype == outputs.dtype == np.float32
+        ):
+            raise InputError("These patterns are not laid out. Make them with `Network.patterns`.")
+
     def _layers(self) -> dict[str, tuple[Layer, int]]:
         return {
             "hidden": (self._wiring.hidden, self.sizes.hidden_units),
@@ -169,9 +313,9 @@ def blank_patterns(count: int, sizes: Sizes) -> Patterns:
     return Patterns(inputs, outputs, np.zeros(count, np.int8))
 
 
-def take(patterns: Patterns, rows: slice | np.ndarray) -> Patterns:
-    """Some rows: a view for a slice, and otherwise a copy."""
-    return Patterns(patterns.inputs[rows], patterns.outputs[rows], patterns.context[rows])
+@lru_cache(maxsize=64)
+def _scratch(sizes: Sizes, thread: int) -> Activity:
+    return _new_activity(sizes)
 
 
 def _new_layer(senders: int, units: int) -> Layer:

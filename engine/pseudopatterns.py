@@ -1,10 +1,16 @@
 """Making pseudopatterns: a network is probed, and its answers are what another one learns."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from engine.kernels.layout import CARRIED, NEUTRAL, Patterns
-from engine.network import Network, take
-from engine.settings import Settings
+from engine.kernels.layout import Patterns
+
+if TYPE_CHECKING:
+    from engine.network import Network
+    from engine.settings import Settings
 
 # Adaptive probing: how many of the last probes are followed up, and how much of each is redrawn.
 _SURPRISING_SHARE = 0.1
@@ -34,32 +40,9 @@ def generate(
         return
     is_raw = generator.random(count) < settings.raw_share
     for rows, cycles in (is_raw, 0), (~is_raw, settings.reverberations):
-        part = take(into, rows)
+        part = into.take(rows)
         source.complete(part, cycles)
         into.inputs[rows], into.outputs[rows] = part.inputs, part.outputs
-
-
-def generate_sequences(
-    source: Network, into: Patterns, per_epoch: int, settings: Settings, rng: np.random.Generator
-) -> None:
-    """Fill `into` with pseudo-sequences (2004, section 4.5), none of which spans two epochs.
-
-    Each starts from a random item and the neutral context, and is fed its own outputs.
-    """
-    sizes = source.sizes
-    position = np.arange(len(into.inputs)) % per_epoch % settings.pseudo_sequence_length
-    into.context[:] = np.where(position == 0, NEUTRAL, CARRIED)
-    into.inputs[:, : sizes.item_units] = noise(len(position), sizes.item_units, rng)
-    into.inputs[:, sizes.item_units : sizes.input_units] = 0.5
-    for step in range(position.max() + 1):
-        rows = np.flatnonzero(position == step)
-        _, hidden, outputs = source.respond(into.inputs[rows, : sizes.input_units])
-        if settings.pseudo_sequence_items == "rounded":
-            outputs = outputs.round()
-        into.outputs[rows, : sizes.output_units] = outputs
-        following = np.hstack([outputs[:, sizes.copy_units :], hidden[:, : sizes.context_units]])
-        continues = np.append(position, 0)[rows + 1] > 0
-        into.inputs[rows[continues] + 1, : sizes.input_units] = following[continues]
 
 
 def cued_starts(

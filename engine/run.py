@@ -2,63 +2,53 @@
 
 import copy
 import sys
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from enum import IntEnum
-from pathlib import Path
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from engine import lessons
-from engine.archive import load_networks
-from engine.kernels.layout import Patterns
-from engine.kernels.recall import NEAREST_CODE
+from engine import intent
+from engine.arrays import Response
+from engine.kernels.layout import COUNTS, NEAREST_CODE
 from engine.lessons import Lesson
-from engine.materials import Materials, draw_codes
-from engine.measures import Curves, Recall, Record, Scores, next_test
-from engine.network import Network, take
-from engine.settings import WITHOUT_NET_2
-from engine.simulation import Change, Lesion, Phase, Simulation, changed_settings
+from engine.materials.coded import Materials
+from engine.measures.definitions import Responses
+from engine.measures.scores import Curves, Recall, Record, Scores, next_test
+from engine.methods.bounds import NoRefreshing
+from engine.methods.method import Method
+from engine.methods.pseudopatterns import transferring
+from engine.network import Network
+from engine.schedule import Change, Lesion, Phase
+from engine.settings import Settings
+from engine.simulation import Simulation, changed_settings
+from engine.state import Progress, State, Stream, Update
 
 _NO_LIMIT = sys.maxsize
 
 
-class _Stream(IntEnum):
-    """Independent random streams. None depends on the condition, so conditions are paired."""
+class Cost(NamedTuple):
+    """What learning has taken so far. Tests of recall are not counted."""
 
-    CODES = 0
-    WEIGHTS = 1
-    TRAINING = 2
-    LESIONS = 3
-
-
-@dataclass
-class Progress:
-    """How far one phase has got."""
-
-    updates: int = 0  # of either network
-    probes: int = 0  # pseudopatterns generated in the transfer
-    transferred: int = 0  # those of them that NET 2 learned
-    epochs: int = 0
-    interleaved: int = 0  # pseudopatterns or rehearsed items that NET 1 learned
-    learning: bool = False  # the transfer is over
-    learned: bool = False
-
-
-class Update(NamedTuple):
-    """What the last weight update was about. The network's `activity` has the values."""
-
-    network: int
-    kind: str  # "item", "pseudopattern", "recollection" or "rehearsal"
-    association: int | None  # for an item, its index in `materials.associations`
+    updates: int  # of the weights of either network
+    forward_passes: int | None  # one for each update, and those that the method needed
+    stored_values: int | None  # the most numbers that the method has kept, beside NET 1
 
 
 class Run:
     """On one machine, the result depends on the simulation's seed and the replication alone.
 
-    `networks` are NET 1 and NET 2. `progress` has an entry for each phase reached, and one more
-    once the run has finished. `cell` gives the values of swept settings.
+    Parameters
+    ----------
+    simulation : Simulation
+    condition : str, optional
+        By default the first.
+    replication : int
+        Counted from 1. It decides the items' codes and the initial weights.
+    cell : mapping, optional
+        The values of swept settings.
+    state : State, optional
+        To go on from, instead of starting afresh.
     """
 
     def __init__(
@@ -67,34 +57,47 @@ class Run:
         condition: str | None = None,
         replication: int = 1,
         cell: Mapping[str, Any] | None = None,
+        *,
+        state: State | None = None,
     ) -> None:
         self.simulation = simulation
         self.condition = next(iter(simulation.conditions)) if condition is None else condition
         self.replication = replication
         self.cell = dict(cell or {})
-        self.settings = simulation.settings_for(self.condition, cell)
+        self.schedule = simulation.schedule(self.condition)
+        self.state = state or State.at_start(simulation, self.condition, replication, self.cell)
+        if state is None:
+            self.state.untrained = self._test()[1]
 
-        weights, limit = self._stream(_Stream.WEIGHTS), self.settings.initial_weight
-        self.networks = [Network.random(self.settings.sizes, limit, weights) for _ in range(2)]
-        known = {}
-        if simulation.start_from:
-            known = load_networks(Path(simulation.start_from), self.networks)
-        codes = draw_codes(simulation, self.settings, known, self._stream(_Stream.CODES))
-        self.materials = Materials(simulation, self.settings, codes)
-
-        self.generator = self._stream(_Stream.TRAINING)
-        self.progress = [Progress()]
-        self.records: list[Record] = []
-        self.changes_made: tuple[int, ...] = ()
-        self.lesson: Lesson | None = None
-        self.position = 0  # in the lesson
-        self.last_update: Update | None = None
+    def __repr__(self) -> str:
+        where = self.stage if self.finished else f"phase {self.phase}, {self.stage}"
+        who = f"{self.simulation.name}, {self.condition}, replication {self.replication}"
+        return f"<Run of {who}: {where} after {self.updates:,} updates>"
 
     # Where the run stands
 
     @property
+    def networks(self) -> list[Network]:
+        """NET 1 and NET 2."""
+        return self.state.networks
+
+    @property
+    def settings(self) -> Settings:
+        """As they stand, after any changes so far."""
+        return self.state.settings
+
+    @property
+    def materials(self) -> Materials:
+        return self.state.materials
+
+    @property
+    def progress(self) -> list[Progress]:
+        """An entry for each phase reached, and one more once the run has finished."""
+        return self.state.progress
+
+    @property
     def finished(self) -> bool:
-        return len(self.progress) > len(self.simulation.phases)
+        return len(self.progress) > len(self.schedule.phases)
 
     @property
     def phase(self) -> int:
@@ -103,15 +106,22 @@ class Run:
 
     @property
     def stage(self) -> Literal["transfer", "learning", "finished"]:
-        """What the next update belongs to."""
+        """What the next update belongs to. Sleep counts as learning."""
         if self.finished:
             return "finished"
-        in_lesson = self._in_lesson and self.lesson is not None and self.lesson.is_transfer
-        return "transfer" if in_lesson or self._probes_left() else "learning"
+        lesson = self._unfinished_lesson
+        return "transfer" if (lesson and lesson.is_transfer) or self._probes_left() else "learning"
 
     @property
     def updates(self) -> int:
         return sum(each.updates for each in self.progress)
+
+    @property
+    def cost(self) -> Cost:
+        spent = self.state.spent
+        if not spent.is_whole:
+            return Cost(self.updates, None, None)
+        return Cost(self.updates + spent.updates, spent.forward_passes, spent.stored_values)
 
     # Advancing
 
@@ -135,6 +145,7 @@ class Run:
             updates -= self._work(updates, last_epoch - progress.epochs)
 
     def finish(self) -> "Run":
+        """To the end of the last phase. Returns the run itself."""
         while not self.finished:
             self._work()
         return self
@@ -145,19 +156,27 @@ class Run:
         """Closed-loop recall by NET 1 or NET 2; by default, by the tested network."""
         states, raw = self._test(network)
         symbols = [self.materials.answers[int(code)] for code in raw[:, NEAREST_CODE]]
-        scores = Scores.of(raw, self.materials, self.settings)
-        return Recall(self.materials, states, scores, symbols)
+        return Recall(self.materials, states, self.scores(raw), symbols)
 
     def curves(self) -> Curves:
-        return Curves.of(self.records, self.materials, self.settings)
+        """The tests recorded so far. `curves().table()` is a DataFrame of them."""
+        records = self.state.records
+        shape = len(self.materials.associations), COUNTS + len(self.simulation.plugins.measures)
+        raw = np.array([each.raw for each in records]).reshape(-1, *shape)
+        phase, epoch = np.array([each[:2] for each in records], int).reshape(-1, 2).T
+        return Curves(phase, epoch, self.scores(raw), self.materials.rows)
 
-    def copy(self) -> "Run":
-        """An independent run that stands at the same point."""
+    def scores(self, raw: np.ndarray) -> Scores:
+        """The measures of a test that the state has recorded."""
+        return Scores.of(raw, self.materials, self.settings, self.simulation.plugins.measures)
+
+    def copy(self, simulation: Simulation | None = None) -> "Run":
+        """An independent run that stands at the same point.
+
+        A `simulation` that differs only in changes that lie ahead gives it another future.
+        """
         twin = copy.copy(self)
-        twin.networks = [network.copy() for network in self.networks]
-        twin.generator = copy.deepcopy(self.generator)
-        twin.progress = [replace(each) for each in self.progress]
-        twin.records = list(self.records)
+        twin.simulation, twin.state = simulation or self.simulation, self.state.copy()
         return twin
 
     # Intervening
@@ -168,28 +187,34 @@ class Run:
         Settings that shape an epoch take effect from the next one.
         """
         self._make_due_changes()
+        progress, changes = self.progress[-1], self.simulation.changes
+        is_asleep = not self.finished and self._phase.is_sleep  # where epochs may have no update
         change = Change(
             phase=self.phase,
-            update=self.progress[-1].updates,
+            update=progress.updates,
+            epoch=progress.epochs if is_asleep else 0,
             condition=self.condition,
             settings=settings,
             lesion=lesion,
         )
-        self.simulation = self.simulation.replace(changes=(*self.simulation.changes, change))
+        changed = self.simulation.rebuilt(changes=(*changes, change))
+        intent.refuse(changed, lambda about: about == ("changes", len(changes), "settings"))
+        self.simulation = changed
         self._make_due_changes()
 
     def _pending_changes(self) -> list[tuple[int, Change]]:
         """Those of this phase or before that are still to be made, each with its number."""
-        mine = (c for c in self.simulation.changes if c.condition in (None, self.condition))
+        mine = enumerate(self.simulation.changes_for(self.condition))
         return [
             (number, change)
-            for number, change in sorted(enumerate(mine), key=lambda c: (c[1].phase, c[1].update))
-            if number not in self.changes_made and (change.phase <= self.phase or self.finished)
+            for number, change in sorted(mine, key=lambda c: (c[1].phase, c[1].update))
+            if number not in self.state.changes_made
+            and (change.phase <= self.phase or self.finished)
         ]
 
     def _make_due_changes(self, ending: bool = False) -> tuple[int, int]:
         """Returns the updates and the epochs that can pass before another may be due."""
-        progress, updates, epochs = self.progress[-1], _NO_LIMIT, _NO_LIMIT
+        state, progress, updates, epochs = self.state, self.progress[-1], _NO_LIMIT, _NO_LIMIT
         for number, change in self._pending_changes():
             if not (ending or self.finished):
                 if change.update > progress.updates:
@@ -198,17 +223,20 @@ class Run:
                 if change.epoch > progress.epochs:
                     epochs = min(epochs, change.epoch - progress.epochs)
                     continue
-            self.changes_made += (number,)
-            self.settings = changed_settings(self.settings, change)
+            state.changes_made += (number,)
+            state.settings = changed_settings(state.settings, change)
             if change.lesion:
-                self._lesion(change.lesion)
-            if self.lesson:
-                self.lesson = self.lesson.cut_after_epoch(self.position)
+                self._lesion(change.lesion, len(state.changes_made))
+            if state.lesson:
+                state.lesson = state.lesson.cut_after_epoch(state.position)
+            if self.finished:  # the final test is of the network as it is left
+                state.records[-1] = state.records[-1]._replace(raw=self._test()[1])
         return updates, epochs
 
-    def _lesion(self, lesion: Lesion) -> None:
+    def _lesion(self, lesion: Lesion, number: int) -> None:
+        """Each `number` has its own random stream."""
         network, units = self.networks[lesion.network - 1], self.settings.hidden_units
-        generator = self._stream(_Stream.LESIONS, len(self.changes_made))
+        generator = Stream.LESIONS.of(self.simulation.seed, self.replication, number)
         network.silence(generator.permutation(units)[: round(lesion.units * units)])
         network.silence(np.array(lesion.hidden, int) - 1)
         if lesion.weights:
@@ -219,145 +247,186 @@ class Run:
     def _work(self, updates: int = _NO_LIMIT, epochs: int = _NO_LIMIT) -> int:
         """Train up to a limit, or to the next point that needs Python. Returns the updates made."""
         updates, epochs = map(min, (updates, epochs), self._make_due_changes())
-        if not self._in_lesson:
-            self.lesson, self.position = self._plan(), 0
-        if self.lesson is None:
+        if (lesson := self._unfinished_lesson) is None:
+            lesson = self._plan()
+            self.state.lesson, self.state.position = lesson, 0
+        if lesson is None:
             self._end_phase()
             return 0
-        if self.lesson.is_transfer:
-            made = self._train(self.lesson, 2, updates, epochs)[0]
+        if lesson.is_transfer:
+            made = self._train(lesson, updates, epochs)[0]
             self.progress[-1].transferred += made
-            if self.stage != "transfer" and not self._phase.learn:
+            if self.stage != "transfer" and self._phase.is_transfer_alone:
                 self._end_phase()
             return made
-        return self._learn(self.lesson, updates, epochs)
+        return self._learn(lesson, updates, epochs)
 
     def _plan(self) -> Lesson | None:
         """The next lesson, or None if the phase has nothing to learn."""
-        progress, settings = self.progress[-1], self.settings
-        earlier = self.simulation.phases[: self.phase - 1]
-        names = [name for each in earlier for name in each.learn if name not in self._phase.learn]
-        needs_old = settings.refresh == "rehearsal" or settings.reject_within
-        old = self._patterns(names if needs_old else [])
-        if probes := min(self._probes_left(), lessons.transfer_size(settings)):
+        state, progress, phase = self.state, self.progress[-1], self._phase
+        if left := self._probes_left():
+            with self._acting(self._transferring) as method:
+                lesson, probes = method.transfer_lesson(left)
             progress.probes += probes
-            return lessons.transfer_lesson(
-                self.networks, probes, old, self.lesson, settings, self.generator
-            )
+            self._note_storage(method, lesson.held)
+            return lesson
 
-        new, previous = self._patterns(self._phase.learn), self.lesson
-        if not progress.learning:
-            self._copy_weights_if_asked()
-            progress.learning, previous = True, None
-            if not self._phase.learn or (self._phase.epochs is None and self._knows(new)):
+        is_starting = not progress.learning
+        if is_starting and self._transfers:
+            with self._acting(self._transferring) as method:
+                method.end_transfer()
+        if is_starting:
+            progress.learning, state.lesson = True, None
+        if self._has_past and state.begun.get(self.settings.refresh) != self.phase:
+            with self._acting(self.settings.method) as method:
+                method.begin_phase()
+            state.begun[method.name] = self.phase
+        if is_starting:
+            if self._looks_for_goal and self._knows_new_material():
+                progress.needed = 0
+            if phase.is_transfer_alone or (phase.epochs is None and progress.needed == 0):
                 return None
-            if settings.record_every:
+            if self.settings.record_every:
                 self._record()
-        if not self._has_past:
-            settings = settings.model_copy(update={"refresh": "none"})
-        source = self.networks[1]
-        return lessons.learning_lesson(new, old, source, previous, settings, self.generator)
+
+        protects, before = self._has_past and phase.refreshing, state.spent.forward_passes
+        with self._acting(self.settings.method if protects else NoRefreshing) as method:
+            lesson = method.lesson()
+        self._note_storage(method, lesson.held)
+        if lesson.is_fresh:  # what the phase never reaches would not have been made
+            lesson = lesson.owing(state.spent.forward_passes - before)
+            state.spent.forward_passes = before
+        return lesson
+
+    @contextmanager
+    def _acting(self, kind: type[Method]) -> Iterator[Method]:
+        """A method at work on this run, which is charged for what it has the networks do."""
+        method, spent = kind(self.state, self.schedule), self.state.spent
+        for network in self.networks:
+            network.updates = network.passes = 0
+        yield method
+        spent.updates += sum(network.updates for network in self.networks)
+        spent.forward_passes += sum(network.passes for network in self.networks)
+        self._note_storage(method)
+
+    def _note_storage(self, method: Method, held: int = 0) -> None:
+        spent = self.state.spent
+        spent.stored_values = max(spent.stored_values, method.stored_values() + held)
 
     def _learn(self, lesson: Lesson, updates: int, epochs: int) -> int:
-        progress, settings = self.progress[-1], self.settings
+        progress, settings, start = self.progress[-1], self.settings, self.state.position
         last = self._phase.epochs or max(settings.max_epochs, progress.epochs + 1)
         test = last
         if settings.record_every:
-            size = len(self.materials.associations) * len(self.simulation.phases)
+            size = len(self.materials.associations) * len(self.schedule.phases)
             test = min(last, next_test(progress.epochs, settings, size))
-        start = self.position
-        made, whole, learned = self._train(lesson, 1, updates, min(epochs, test - progress.epochs))
+        epochs = min(epochs, test - progress.epochs)
+        if len(lesson.rows):
+            made, whole, learned = self._train(lesson, updates, epochs)
+        else:  # sleep, with nothing to interleave
+            made, whole, learned = 0, min(epochs, len(lesson.epoch_ends)), False
         progress.epochs += whole
-        progress.interleaved += int((lesson.rows[start : self.position] >= lesson.new_rows).sum())
-        if learned or progress.epochs == last:
+        progress.interleaved += int((lesson.rows[start : start + made] >= lesson.new_rows).sum())
+        if learned:
+            progress.needed = progress.epochs
+        if (learned and self._phase.epochs is None) or progress.epochs == last:
             self._end_phase()
         elif progress.epochs == test:
             self._record()
         return made
 
-    def _train(
-        self, lesson: Lesson, learner: int, updates: int, epochs: int
-    ) -> tuple[int, int, bool]:
+    def _train(self, lesson: Lesson, updates: int, epochs: int) -> tuple[int, int, bool]:
         """Returns the updates made, the epochs completed and whether the material is learned."""
-        ends = lesson.epoch_ends[lesson.epoch_ends > self.position][:epochs] - self.position
+        state, start, settings = self.state, self.state.position, self.settings
+        ends = lesson.epoch_ends[lesson.epoch_ends > start][:epochs] - start
         if not len(ends):  # every pseudopattern was rejected
             return 0, 0, False
-        rows = lesson.rows[self.position :][: min(updates, ends[-1])]
-        rule = self.settings.learning_rate, self.settings.momentum
-        goal = 0 if self._phase.epochs else lesson.goal_rows, self._tolerance
-        network = self.networks[learner - 1]
-        made, learned = network.train(lesson.patterns, rows, ends[ends <= len(rows)], rule, goal)
+        rows = lesson.rows[start:][: min(updates, ends[-1])]
+        rule = settings.learning_rate, settings.momentum
+        goal = *(lesson.goal if self._looks_for_goal else (0, 0)), self._tolerance
+        network = self.networks[lesson.learner - 1]
+        made, learned = network.learn(
+            lesson.patterns, rows, ends[ends <= len(rows)], rule, goal, lesson.anchor
+        )
 
-        self.position += made
+        state.position += made
         self.progress[-1].updates += made
-        self.last_update = Update(learner, lesson.kind, None)
+        state.spent.forward_passes += made
+        if lesson.passes is not None:
+            state.spent.forward_passes += int(lesson.passes[start + made] - lesson.passes[start])
+        state.last_update = Update(lesson.learner, lesson.kind, None)
         if (row := rows[made - 1]) < lesson.new_rows:
-            self.last_update = Update(
-                1, "item", int(self.materials.rows_of(self._phase.learn)[row])
-            )
-        if learned or not self._in_lesson:
+            association = int(self.materials.rows_of(self._phase.learn)[row])
+            state.last_update = Update(1, "item", association)
+        if learned or not self._unfinished_lesson:
             network.check_health()
         return made, int((ends <= made).sum()), learned
 
     def _end_phase(self) -> None:
         self.networks[0].check_health()
-        new = self._patterns(self._phase.learn)
-        self.progress[-1].learned = self._knows(new)
+        self.progress[-1].learned = self._knows_new_material()
         self._make_due_changes(ending=True)
-        if self.phase == len(self.simulation.phases):
+        if self.phase == len(self.schedule.phases):
             units, weights = self.settings.lesion_units, self.settings.lesion_weights
             tested: Any = self.settings.tested_network
-            self._lesion(Lesion(network=tested, units=units, weights=weights))
+            self._lesion(Lesion(network=tested, units=units, weights=weights), number=0)
         self._record()
         self.progress.append(Progress())
-        self.lesson, self.position = None, 0
+        self.state.lesson, self.state.position = None, 0
         self._make_due_changes()
 
     def _record(self) -> None:
-        self.records.append(Record(self.phase, self.progress[-1].epochs, self._test()[1]))
+        self.state.records.append(Record(self.phase, self.progress[-1].epochs, self._test()[1]))
 
-    def _test(self, network: int | None = None) -> tuple[Any, np.ndarray]:
-        tested = self.networks[(network or self.settings.tested_network) - 1]
-        materials = self.materials
-        return tested.recall(materials.patterns, materials.answer_codes, self.settings.criterion)
+    def _test(self, network: int | None = None) -> tuple[Response, np.ndarray]:
+        settings, patterns = self.settings, self.materials.patterns
+        tested = self.networks[(network or settings.tested_network) - 1]
+        states, raw = tested.recall(patterns, self.materials.answer_codes, settings.criterion)
+        if own := self.simulation.plugins.measures:
+            sizes = settings.sizes
+            wanted = patterns.outputs[:, sizes.copy_units : sizes.output_units]
+            arrays = states.outputs, wanted, states.inputs, states.hidden
+            raw = np.column_stack([raw, *(m(Responses(*map(np.copy, arrays))) for m in own)])
+        return states, raw
 
-    def _copy_weights_if_asked(self) -> None:
-        if self._transfers and self.settings.transfer == "copy":
-            self.networks[1] = self.networks[0].copy()
+    def _knows_new_material(self) -> bool:
+        new = self.materials.patterns.take(self.materials.rows_of(self._phase.learn))
+        return self.networks[0].has_learned(new, self._tolerance)
 
     def _probes_left(self) -> int:
-        if not self._transfers or self.settings.transfer != "pseudopatterns":
+        if not self._transfers:
             return 0
-        return max(0, self.settings.transfer_pseudopatterns - self.progress[-1].probes)
-
-    def _knows(self, patterns: Patterns) -> bool:
-        return self.networks[0].has_learned(patterns, len(patterns.context), self._tolerance)
-
-    def _patterns(self, materials: Any) -> Patterns:
-        return take(self.materials.patterns, self.materials.rows_of(materials))
-
-    def _stream(self, *key: int) -> np.random.Generator:
-        seeds = np.random.SeedSequence(self.simulation.seed, spawn_key=(self.replication, *key))
-        return np.random.default_rng(seeds)
+        return max(0, self._transferring.probes(self.settings) - self.progress[-1].probes)
 
     @property
     def _phase(self) -> Phase:
-        return self.simulation.phases[self.phase - 1]
+        return self.schedule.phases[self.phase - 1]
 
     @property
     def _tolerance(self) -> float:
         return getattr(self.settings, self._phase.until)
 
     @property
-    def _in_lesson(self) -> bool:
-        return self.lesson is not None and self.position < len(self.lesson.rows)
+    def _looks_for_goal(self) -> bool:
+        """A phase of fixed length looks only for the sake of savings, and only until it is met."""
+        if self._phase.epochs is None:
+            return True
+        return self.simulation.asks_for_savings and self.progress[-1].needed is None
+
+    @property
+    def _unfinished_lesson(self) -> Lesson | None:
+        lesson = self.state.lesson
+        return lesson if lesson and self.state.position < len(lesson.rows) else None
 
     @property
     def _has_past(self) -> bool:
         return self.phase > 1 or self.simulation.start_from is not None
 
     @property
+    def _transferring(self) -> type[Method]:
+        return transferring(self.settings.method, self._phase.is_transfer_alone)
+
+    @property
     def _transfers(self) -> bool:
         """Whether the phase is still at its start, and NET 2 is to be brought up to date."""
-        uses_net_2 = self.settings.refresh not in WITHOUT_NET_2 or not self._phase.learn
-        return uses_net_2 and self._has_past and not self.progress[-1].learning
+        return not self.progress[-1].learning and self._has_past and self._phase.transfer

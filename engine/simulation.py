@@ -3,63 +3,53 @@
 import math
 from collections.abc import Iterable, Mapping
 from itertools import product
+from os import PathLike, fspath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, PlainValidator, field_validator, model_validator
 
+from engine import intent
 from engine.errors import InputError, unknown
-from engine.settings import FIXED, Settings
+from engine.materials import spelling
+from engine.measures import definitions
+from engine.measures.definitions import Measure
+from engine.plugins import Plugins
+from engine.schedule import (
+    MAX_MATERIALS,
+    MAX_PHASES,
+    Change,
+    Part,
+    Phase,
+    Schedule,
+    Sequence,
+    Share,
+    in_turn,
+)
+from engine.settings import Settings
 
-MAX_MATERIALS = 500
-MAX_ITEMS = 10_000
 MAX_CELLS = 100_000
 MAX_RUNS = 1_000_000
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Sequence = tuple[str, ...]
-Figure = Literal["curves", "error-map", "positions", "items-correct", "materials", "retention"]
+Figure = Literal[
+    "curves", "error-map", "positions", "items-correct", "materials", "retention", "cost"
+]
+_Materials = Annotated[dict[str, tuple[Sequence, ...]], Field(max_length=MAX_MATERIALS)]
+_Phases = Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES)]
 
 
-class _Part(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class _OwnSchedule(Part):
+    """The keys of a condition that are not settings."""
+
+    materials: _Materials = {}
+    phases: _Phases = ()
 
 
-class Phase(_Part):
-    """A transfer to NET 2 where refreshing calls for one, then NET 1 learns some materials.
+class Simulation(Part):
+    """What to learn, when, and under which conditions. It never changes.
 
-    With nothing to learn it is a transfer alone.
+    Make one with `Simulation.create`, `engine.load` or `engine.from_lines`. Its fields are the keys
+    of a simulation file, which docs/simulations.md describes.
     """
-
-    learn: tuple[str, ...] = ()
-    until: Literal["mastery", "criterion"] = "criterion"
-    epochs: int | None = Field(default=None, ge=1, le=10_000_000)  # exactly so many, learned or not
-
-    @field_validator("learn", mode="before")
-    @classmethod
-    def _accept_one_name(cls, names: Any) -> Any:
-        return [names] if isinstance(names, str) else names
-
-
-class Lesion(_Part):
-    network: Literal[1, 2] = 1
-    units: Share = 0  # of the hidden units, at random
-    weights: Share = 0
-    hidden: tuple[Annotated[int, Field(ge=1)], ...] = ()  # particular hidden units, counted from 1
-
-
-class Change(_Part):
-    """New settings or a lesion, after so many updates and epochs of a phase, or else at its end."""
-
-    phase: int = Field(ge=1)
-    update: int = Field(default=0, ge=0)
-    epoch: int = Field(default=0, ge=0)
-    condition: str | None = None  # None: in every condition
-    settings: dict[str, Any] = {}
-    lesion: Lesion | None = None
-
-
-class Simulation(_Part):
-    """See docs/simulations.md. `Simulation.create` turns every mistake into an `InputError`."""
 
     name: str = "simulation"
     title: str = ""
@@ -68,130 +58,263 @@ class Simulation(_Part):
     seed: int = Field(1, ge=0, lt=2**63)
     replications: int = Field(10, ge=1, le=MAX_RUNS)
     figures: tuple[Figure, ...] = ("curves",)
-    measure: Literal["incorrect_units", "rms", "items_correct"] = "incorrect_units"  # plotted
+    measure: str = "incorrect_units"  # plotted
+    accuracy: str = "items_correct"  # the measure behind forgetting and the other summaries
+    given_learned: str | None = None  # means leave out the runs that never learn this material
     show_recall: bool = False  # print what comes back, as symbols
     start_from: str | None = None  # a file of saved networks
+    plugins: Annotated[Plugins, PlainValidator(Plugins.of)] = Field(Plugins(), exclude=True)
     settings: dict[str, Any] = {}
-    materials: dict[str, tuple[Sequence, ...]] = Field(min_length=1, max_length=MAX_MATERIALS)
+    materials: _Materials = {}
     codes: dict[str, tuple[Share, ...]] = {}
-    phases: tuple[Phase, ...] = Field(min_length=1, max_length=2 * MAX_MATERIALS)
+    phases: _Phases = ()
     conditions: dict[str, dict[str, Any]] = Field(
         {"refresh": {}, "none": {"refresh": "none"}}, min_length=1, max_length=100
     )
     sweep: dict[str, Annotated[tuple[Any, ...], Field(min_length=1)]] = {}
     changes: tuple[Change, ...] = ()
 
+    def __repr__(self) -> str:
+        parts = {key: getattr(self, key) for key in ("materials", "conditions", "sweep")}
+        named = "; ".join(f"{key} {_some(each)}" for key, each in parts.items() if each)
+        return f"<Simulation {self.name}: {named}; {self.run_count:,} runs>"
+
+    __str__ = __repr__
+
+    # Making one
+
     @classmethod
     def create(cls, **fields: Any) -> Self:
-        try:
-            return cls(**fields)
-        except ValidationError as error:
-            raise _explained(error) from None
+        """From the keys of a simulation file.
+
+        Parameters
+        ----------
+        materials : dict
+            Sequences by name, as in `{"A": "a b c", "B": ["d e f", "g h i"]}`.
+        settings : dict or Settings, optional
+        plugins : list, optional
+            Your own subclasses of `engine.Method`, and functions under `engine.measure`.
+        **fields
+            `phases`, `conditions`, `sweep`, `changes`, `replications`, `seed` and the rest.
+
+        Raises
+        ------
+        InputError
+            For a mistake, and for anything that no run would honour, such as an unused setting.
+        """
+        made = cls.as_stored(**fields)
+        intent.refuse(made)
+        return made
+
+    @classmethod
+    def as_stored(cls, **fields: Any) -> Self:
+        """Like `create`, but what no run would honour is let be."""
+        for name in fields.keys() & Settings.model_fields.keys():
+            raise InputError(f"{name} is a setting: put it under [settings].")
+        return cls(**fields)._with_typed_values()
+
+    def rebuilt(self, **fields: Any) -> Self:
+        """`as_stored`, with these fields in place of its own."""
+        return self.as_stored(**{**self.__dict__, **fields})
 
     def replace(self, **fields: Any) -> Self:
-        return self.create(**{**self.__dict__, **fields})
+        """Another simulation, with these keys of `create` changed.
+
+        Settings and codes that it inherits may fall out of use. Those given here may not.
+        """
+        made, before = self.rebuilt(**fields), {doubt.about for doubt in intent.doubts(self)}
+
+        def is_new(about: intent.About) -> bool:
+            if (key := str(about[0])) in ("settings", "conditions", "codes"):
+                return getattr(self, key).get(about[1]) != getattr(made, key)[about[1]]
+            return about not in before
+
+        intent.refuse(made, is_new)
+        return made
 
     def with_settings(self, **settings: Any) -> Self:
         """Other settings, in place of a sweep over them. A condition keeps those that define it."""
+        return self.with_settings_and_sweep(settings, {})
+
+    def with_sweep(self, **values: Iterable[Any]) -> Self:
+        """Crossed with these values of each setting, as in `with_sweep(momentum=[0, 0.5])`."""
+        return self.with_settings_and_sweep({}, values)
+
+    def with_settings_and_sweep(
+        self, settings: Mapping[str, Any], sweep: Mapping[str, Iterable[Any]]
+    ) -> Self:
+        """Both at once, since either may be what puts the other to use."""
         for name in settings:
             if all(name in own for own in self.conditions.values()):
                 raise InputError(f"Every condition sets {name} itself, so it cannot be set here.")
-        sweep = {name: values for name, values in self.sweep.items() if name not in settings}
-        changed = self.replace(settings={**self.settings, **settings}, sweep=sweep)
-        return changed._with_typed_values()
-
-    def with_sweep(self, **values: Iterable[Any]) -> Self:
-        sweep = {**self.sweep, **{name: tuple(each) for name, each in values.items()}}
-        return self.replace(sweep=sweep)._with_typed_values()
+        kept = {name: values for name, values in self.sweep.items() if name not in settings}
+        made = self.replace(
+            settings={**self.settings, **settings},
+            sweep=kept | {name: tuple(values) for name, values in sweep.items()},
+        )
+        intent.require_used(made, settings)
+        return made
 
     def with_bounds(self) -> Self:
         """With the conditions `none` and `rehearsal`: the lower and the upper bound."""
-        bounds = {name: {"refresh": name} for name in ("none", "rehearsal")}
-        added = {name: own for name, own in bounds.items() if name not in self.conditions}
-        return self.replace(conditions=self.conditions | added)
+        return self.replace(conditions=self._conditions_and_bounds)
 
     def only(self, *conditions: str) -> Self:
-        known = self.with_bounds().conditions
+        """With these conditions alone, and no sweep over settings that none of them uses."""
+        known = self._conditions_and_bounds
         for name in conditions:
             if name not in known:
                 raise unknown("condition", name, known)
         changes = [change for change in self.changes if change.condition in (None, *conditions)]
-        return self.replace(conditions={name: known[name] for name in conditions}, changes=changes)
+        made = self.rebuilt(conditions={name: known[name] for name in conditions}, changes=changes)
+        intent.refuse(made, lambda at: at[0] == "start_from" and at[1] not in self.conditions)
+        idle = {about[1] for about, _ in intent.doubts(made) if about[0] == "sweep"}
+        return made.rebuilt(sweep={k: v for k, v in made.sweep.items() if k not in idle})
+
+    # Reading one
+
+    def schedule(self, condition: str) -> Schedule:
+        """A condition's materials and phases: its own where it has them, and else the shared."""
+        own = self._condition(condition)
+        return Schedule(self.materials | own.get("materials", {}), own.get("phases") or self.phases)
+
+    def own_settings(self, condition: str) -> dict[str, Any]:
+        own = self._condition(condition).items()
+        return {name: value for name, value in own if name not in _OwnSchedule.model_fields}
 
     def settings_for(self, condition: str, cell: Mapping[str, Any] | None = None) -> Settings:
-        if condition not in self.conditions:
-            raise unknown("condition", condition, self.conditions)
-        return Settings().updated({**self.settings, **self.conditions[condition], **(cell or {})})
+        """Those with which a run of the condition starts, in a cell of the sweep."""
+        values = {**self.settings, **self.own_settings(condition), **(cell or {})}
+        return self.plugins.settings(**values)
+
+    def changes_for(self, condition: str) -> list[Change]:
+        return [change for change in self.changes if change.condition in (None, condition)]
 
     def cells(self) -> list[dict[str, Any]]:
         """Every combination of the swept settings: without a sweep, a single empty one."""
         return [dict(zip(self.sweep, cell, strict=True)) for cell in product(*self.sweep.values())]
 
     @property
+    def first_cell(self) -> dict[str, Any]:
+        return {name: values[0] for name, values in self.sweep.items()}
+
+    @property
     def run_count(self) -> int:
         return math.prod(map(len, self.sweep.values())) * len(self.conditions) * self.replications
 
+    @property
+    def measures(self) -> dict[str, Measure]:
+        """The built-in ones, then those of the plugins."""
+        return {each.name: each for each in (*definitions.BUILT_IN, *self.plugins.measures)}
+
+    @property
+    def asks_for_savings(self) -> bool:
+        """In any run. Then all have the columns for it."""
+        places = self.sweep, *self.conditions.values(), *(each.settings for each in self.changes)
+        return bool(self.settings.get("savings")) or any("savings" in each for each in places)
+
     def warnings(self) -> list[str]:
-        """Why some material cannot be learned as it stands."""
-        tagged = any(self.settings_for(condition).tag_units for condition in self.conditions)
-        first_seen: dict[tuple[str, str], tuple[str, Sequence]] = {}
-        warnings = []
-        for name in dict.fromkeys(name for phase in self.phases for name in phase.learn):
-            for sequence in self.materials[name]:
-                cue = (sequence[0], name if tagged else "")
-                other, earlier = first_seen.setdefault(cue, (name, sequence))
-                if any(a != b for a, b in zip(sequence, earlier, strict=False)):
-                    fix = "" if other == name else ", or set tag_units=30 to mark each cue"
-                    who = f"Two sequences of {name}" if other == name else f"{other} and {name}"
-                    warnings.append(
-                        f"{who} both start with {sequence[0]!r}, so they cannot be told apart "
-                        f"from their cue. Give them different first symbols{fix}."
-                    )
-        return warnings
+        """Why some material cannot be learned, and what a stored simulation asks for in vain."""
+        idle = (
+            text for about, text in intent.doubts(self) if about[0] not in ("settings", "codes")
+        )
+        return list(dict.fromkeys([*intent.equal_cues(self), *idle]))
+
+    def as_fields(self) -> dict[str, Any]:
+        """Plain data, with the plugins as the paths of their files."""
+        fields = self.model_dump(mode="json", exclude_none=True)
+        files = [str(path) for path in self.plugins.files]
+        return fields | {"plugins": files} if files else fields
+
+    def _condition(self, name: str) -> dict[str, Any]:
+        if name not in self.conditions:
+            raise unknown("condition", name, self.conditions)
+        return self.conditions[name]
+
+    @property
+    def _conditions_and_bounds(self) -> dict[str, dict[str, Any]]:
+        missing = (name for name in ("none", "rehearsal") if name not in self.conditions)
+        return self.conditions | {name: {"refresh": name} for name in missing}
+
+    # Checking one
 
     def _with_typed_values(self) -> Self:
-        condition, cell = next(iter(self.conditions)), {k: v[0] for k, v in self.sweep.items()}
-        own = self.conditions[condition]
+        """Values may have come as text, or as NumPy's numbers."""
+        typed = self.plugins.settings.typed
 
-        def typed(name: str, value: Any) -> Any:
-            return getattr(Settings().updated({**self.settings, **own, **cell, name: value}), name)
+        def each_typed(values: dict[str, Any]) -> dict[str, Any]:
+            return {
+                name: value if name in _OwnSchedule.model_fields else typed(name, value)
+                for name, value in values.items()
+            }
 
-        settings = {
-            name: value if name in own or name in cell else typed(name, value)
-            for name, value in self.settings.items()
+        fields = {
+            "settings": each_typed(self.settings),
+            "conditions": {name: each_typed(own) for name, own in self.conditions.items()},
+            "sweep": {
+                name: tuple(dict.fromkeys(typed(name, value) for value in values))
+                for name, values in self.sweep.items()
+            },
+            "changes": tuple(
+                change.model_copy(update={"settings": each_typed(change.settings)})
+                for change in self.changes
+            ),
         }
-        sweep = {
-            name: tuple(dict.fromkeys(typed(name, value) for value in values))
-            for name, values in self.sweep.items()
-        }
-        return self.model_copy(update={"settings": settings, "sweep": sweep})
+        return self.model_copy(update=fields)
 
     @model_validator(mode="before")
     @classmethod
     def _expand_shorthand(cls, fields: Any) -> Any:
         """Sequences may be text, and without phases each material is learned in its turn."""
-        if not isinstance(fields.get("materials"), dict):
-            return fields
-        materials = {name: _sequences(given) for name, given in fields["materials"].items()}
-        names = list(materials)
-        in_turn = [
-            Phase(learn=(name,), until="criterion" if name == names[-1] else "mastery")
-            for name in names
-        ]
-        return {"phases": in_turn, **fields, "materials": materials}
+        shared, conditions = _spelled_out(fields), fields.get("conditions")
+        if "phases" in fields or not isinstance(materials := shared.get("materials", {}), dict):
+            return shared
+        if isinstance(conditions, dict):
+            shared["conditions"] = {
+                name: {"phases": in_turn(materials | own["materials"]), **own}
+                if isinstance(own, dict) and isinstance(own.get("materials"), dict)
+                else own
+                for name, own in conditions.items()
+            }
+        return shared | {"phases": in_turn(materials)}
+
+    @field_validator("settings", mode="before")
+    @classmethod
+    def _accept_settings(cls, given: Any) -> Any:
+        return given.model_dump(exclude_unset=True) if isinstance(given, BaseModel) else given
+
+    @field_validator("start_from", mode="before")
+    @classmethod
+    def _accept_a_path(cls, given: Any) -> Any:
+        return fspath(given) if isinstance(given, PathLike) else given
+
+    @field_validator("conditions")
+    @classmethod
+    def _read_own_schedules(cls, conditions: dict[str, dict[str, Any]]) -> Any:
+        read = {}
+        for name, own in conditions.items():
+            given = {key: own[key] for key in _OwnSchedule.model_fields if key in own}
+            try:
+                schedule = _OwnSchedule(**_spelled_out(given))
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+            read[name] = own | {key: getattr(schedule, key) for key in given}
+        return read
 
     @model_validator(mode="after")
-    def _check_materials(self) -> Self:
-        for name, sequences in self.materials.items():
-            if not sequences or min(map(len, sequences)) < 2:
-                raise InputError(f"Material {name}: a sequence needs a cue and at least one item.")
-        items = sum(len(sequence) for each in self.materials.values() for sequence in each)
-        if items > MAX_ITEMS:
-            raise InputError(f"There are {items:,} items, and the limit is {MAX_ITEMS:,}.")
-        for phase in self.phases:
-            for name in phase.learn:
-                if name not in self.materials:
-                    raise unknown("material", name, self.materials)
+    def _check_schedules(self) -> Self:
+        for condition in self.conditions:
+            schedule = self.schedule(condition)
+            schedule.check()
+            if not schedule.phases:
+                raise InputError(f"Condition {condition} has no phases.")
+            if self.given_learned not in (None, *schedule.taught):
+                raise unknown("learned material", str(self.given_learned), schedule.taught)
+        shares = [name for name, each in self.measures.items() if each.is_share]
+        if self.measure not in self.measures:
+            raise unknown("measure", self.measure, self.measures)
+        if self.accuracy not in shares:
+            raise unknown("measure of accuracy", self.accuracy, shares)
         return self
 
     @model_validator(mode="after")
@@ -202,9 +325,8 @@ class Simulation(_Part):
                 f"That is {self.run_count:,} runs in {cells:,} cells, and the limits are "
                 f"{MAX_RUNS:,} runs and {MAX_CELLS:,} cells."
             )
-        first_cell = {name: values[0] for name, values in self.sweep.items()}
         for condition, own in self.conditions.items():
-            settings = self.settings_for(condition, first_cell)
+            settings = self.settings_for(condition, self.first_cell)
             for name, values in self.sweep.items():
                 if name in own:
                     raise InputError(
@@ -213,9 +335,8 @@ class Simulation(_Part):
                     )
                 for value in values:
                     settings.updated({name: value})
-            for change in self.changes:
-                if change.condition in (None, condition):
-                    settings = changed_settings(settings, change)
+            for change in self.changes_for(condition):
+                settings = changed_settings(settings, change)
         for change in self.changes:
             if change.condition not in (None, *self.conditions):
                 raise unknown("condition", str(change.condition), self.conditions)
@@ -224,37 +345,20 @@ class Simulation(_Part):
 
 def changed_settings(settings: Settings, change: Change) -> Settings:
     """The settings after a change, or an `InputError` if a run cannot make it."""
-    if fixed := sorted(FIXED & change.settings.keys()):
+    if fixed := sorted(settings.fixed() & change.settings.keys()):
         raise InputError(f"{fixed[0]} cannot change during a run.")
     if change.lesion and max(change.lesion.hidden, default=0) > settings.hidden_units:
         raise InputError(f"There is no hidden unit {max(change.lesion.hidden)} to lesion.")
     return settings.updated(change.settings)
 
 
-def _sequences(given: Any) -> Any:
-    """`"a b c"`, `"abc"`, or a list of those or of lists of symbols."""
-    lines = [given] if isinstance(given, str) else given
-    if not isinstance(lines, list | tuple):
-        return lines
-    return [
-        (line.split() if " " in line.strip() else list(line.strip()))
-        if isinstance(line, str)
-        else line
-        for line in lines
-    ]
+def _spelled_out(fields: dict[str, Any]) -> dict[str, Any]:
+    if not isinstance(materials := fields.get("materials"), dict):
+        return dict(fields)
+    spelled = {name: spelling.sequences(name, given) for name, given in materials.items()}
+    return fields | {"materials": spelled}
 
 
-def _explained(error: ValidationError) -> InputError:
-    problems = error.errors()
-    problem = next((each for each in problems if each["type"] == "extra_forbidden"), problems[0])
-    if isinstance(cause := problem.get("ctx", {}).get("error"), InputError):
-        return cause
-    if problem["type"] == "extra_forbidden":
-        parts: dict[Any, type[_Part]] = {"phases": Phase, "changes": Change, "lesion": Lesion}
-        *inside, name = problem["loc"]
-        part = next((parts[key] for key in reversed(inside) if key in parts), Simulation)
-        if part is Simulation and name in Settings.model_fields:
-            return InputError(f"{name} is a setting: put it under [settings].")
-        return unknown("key", str(name), part.model_fields)
-    place = " ".join(str(key + 1 if isinstance(key, int) else key) for key in problem["loc"])
-    return InputError(f"{place}: {problem['msg']}.")
+def _some(names: Iterable[str], most: int = 6) -> str:
+    listed = list(names)
+    return ", ".join(listed[:most]) + f" and {len(listed) - most} more" * (len(listed) > most)

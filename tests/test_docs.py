@@ -7,20 +7,16 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+from tests.manual import ROOT, blocks
+
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
-
-
-def blocks(page):
-    found = BLOCK.findall(page.read_text(encoding="utf-8"))
-    return [(kind, name, code) for kind, name, code in found if name or kind in ("sh", "python")]
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
-def test_the_examples_run_in_order(page, rsrn):
+def test_the_examples_run_in_order(page, rsrn, monkeypatch):
+    monkeypatch.syspath_prepend(Path.cwd())
     names = {}
     for kind, file_name, code in blocks(page):
         if file_name:

@@ -16,7 +16,7 @@ from analysis.comparison.model import CONDITIONS, Model, Runner, epochs_for, hum
 from analysis.scores.dataset import Design, Sample
 from analysis.statistics.means import Means, means, weights
 from engine.errors import InputError
-from engine.settings import declarations
+from engine.settings import Settings
 
 MAPPINGS = (0.5, 1, 2, 3, 5, 7.5, 10, 15, 20, 30)
 SWEEP: Mapping[str, Sequence[Any]] = {
@@ -81,17 +81,15 @@ def search(
 ) -> Search:
     """Settings that `model` gives are held there, and its mapping joins those tried."""
     swept = {name: values for name, values in sweep.items() if name not in model.settings}
-    groups = {each.name: each.group for each in declarations()}
+    groups = {each.name: each.group for each in Settings.declarations()}
     if scoring := [name for name in swept if groups.get(name) == "Testing"]:
         raise InputError(f"A fit never chooses how the model is scored, so not {scoring[0]}.")
-    shared = {k: v for k, v in swept.items() if groups.get(k) not in ("Refreshing", "Transfer")}
     mappings = sorted({*MAPPINGS, model.mapping})
     (epochs,) = epochs_for(design.moments[-1:], mappings[-1])
 
     banks = []
     for condition, name in CONDITIONS.items():
-        simulation = prepared(human_task(design), model, [condition])
-        simulation = simulation.with_sweep(**(swept if condition == "refresh" else shared))
+        simulation = prepared(human_task(design), model, [condition], swept)
         candidates, curves = [], []
         for cohort in runner.run(simulation, epochs):
             candidates += [{"mapping": mapping, **cohort.cell} for mapping in mappings]

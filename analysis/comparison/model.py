@@ -2,20 +2,22 @@
 
 import math
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field
 from itertools import groupby
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import engine
 from analysis.scores.dataset import Dataset, Design, Sample
+from engine.batch.outcomes import Outcome
+from engine.batch.workers import Workers
 from engine.errors import InputError
-from engine.outcomes import Outcome
-from engine.simulation import Change, Phase, Simulation
-from engine.workers import Workers
+from engine.schedule import Change, Phase
+from engine.simulation import Simulation
 
 DEFAULT_MAPPING = 7.5  # the paper's 150 epochs over its 20 presentations
 MAX_EPOCHS, MAX_NETWORKS = 20_000, 5_000
@@ -67,15 +69,24 @@ def human_task(design: Design) -> Simulation:
     return engine.load("human-task").replace(materials=materials)
 
 
-def prepared(task: Simulation, model: Model, conditions: Sequence[str]) -> Simulation:
-    """A task of two phases, tested throughout the second and never in the first."""
+def prepared(
+    task: Simulation,
+    model: Model,
+    conditions: Sequence[str],
+    sweep: Mapping[str, Iterable[Any]] = MappingProxyType({}),
+) -> Simulation:
+    """A task of two phases, tested throughout the second and never in the first.
+
+    Of the `sweep`, the conditions get the settings that they use.
+    """
     recording = {"record_every": 0, "record_points": 160}
-    return task.replace(
-        conditions={name: {"refresh": _REFRESH[name], **recording} for name in conditions},
+    every = task.replace(
+        conditions={name: {"refresh": _REFRESH[name], **recording} for name in _REFRESH},
         changes=[Change(phase=2, settings={"record_every": 1})],
         replications=model.networks,
         seed=model.seed,
-    ).with_settings(**model.settings)
+    )
+    return every.with_settings(**model.settings).with_sweep(**sweep).only(*conditions)
 
 
 class Recall(NamedTuple):
@@ -177,7 +188,7 @@ def _recall(outcomes: list[Outcome], simulation: Simulation) -> dict[str, Recall
     curves = [each.curves for each in outcomes]
     recall = {}
     for rule, score in ("rms", "items_correct"), ("nearest", "nearest_correct"):
-        correct = np.array([getattr(each.scores, score)[each.phase == 2] for each in curves])
+        correct = np.array([each.scores[score][each.phase == 2] for each in curves])
         *olds, new = (part.mean(axis=2) for part in np.split(correct, ends, axis=2))
         recall[rule] = Recall(curves[0].epoch[curves[0].phase == 2], np.stack(olds, axis=2), new)
     return recall

@@ -18,6 +18,7 @@ from engine.files.tables import write_csv
 
 
 def analyze(dataset: Dataset) -> "Analysis":
+    """The statistics and the report of a dataset from `open_scores`. Its `write` saves them."""
     return Analysis(dataset, Statistics.of(dataset))
 
 

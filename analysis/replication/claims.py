@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from engine.files.simulations import built_in_names, load
 from engine.settings import Settings
 from engine.simulation import Simulation
-from engine.simulation_files import built_in_names, load
 
 
 class _Entry(BaseModel):
@@ -40,13 +40,13 @@ class Claim(_Entry):
     above: float | None = None  # or our bound for a claim made in words
     below: float | None = None
     calibrated: bool = False
+    published_epoch: int | None = None  # at which the paper's run ended, with that value
 
 
 class Plan(_Entry):
     """How a built-in simulation is run for the report."""
 
     replications: int
-    given_learned: str | None = None  # replications that fail to learn this are left out
     more_conditions: dict[str, dict[str, Any]] = {}
     note: str = ""
 
@@ -67,27 +67,43 @@ def plans_and_claims() -> tuple[dict[str, Plan], list[Claim]]:
 
 
 def published_values(simulation: Simulation, measure: str) -> list[Claim]:
-    """The papers' numbers for the end of a built-in, unless it has become another simulation."""
-    if simulation.name not in built_in_names() or not _is_as_published(simulation):
-        return []
+    """The papers' numbers for the end of a built-in, in the conditions that are still theirs."""
+    conditions = [name for name in simulation.conditions if is_as_published(simulation, name)]
     return [
         claim
         for claim in plans_and_claims()[1]
         if (claim.simulation, claim.of.measure) == (simulation.name, measure)
-        and claim.of.condition in simulation.conditions
+        and claim.of.condition in conditions
+        and claim.of.cell.keys() == simulation.sweep.keys()
         and claim.value is not None
         and not (claim.minus or claim.of.epoch or claim.of.positions)
     ]
 
 
-def _is_as_published(simulation: Simulation) -> bool:
-    original = load(simulation.name)
-    ours = {"mastery", "max_epochs", "record_every", "record_points", "savings", *simulation.sweep}
-    mine, theirs = (
-        Settings().updated(each.settings).model_dump(exclude=ours)
-        for each in (simulation, original)
-    )
-    return mine == theirs and simulation.materials == original.materials
+def is_as_published(simulation: Simulation, condition: str) -> bool:
+    """Whether a condition is a built-in's own, under either reading and however it is watched."""
+    if simulation.name not in built_in_names():
+        return False
+    original = _built_in(simulation.name)
+    if condition not in original.conditions:
+        return False
+    mine, theirs = (each.settings_for(condition) for each in (simulation, original))
+    free = {"mastery", "max_epochs", "record_every", "record_points", "savings", *simulation.sweep}
+
+    def essence(each: Simulation, settings: Settings) -> list[Any]:
+        schedule = each.schedule(condition)
+        *earlier, last = schedule.phases
+        phases = [*(phase.model_copy(update={"until": "mastery"}) for phase in earlier), last]
+        changes = each.changes_for(condition)
+        chosen = {name: value for name, value in settings.changed().items() if name not in free}
+        return [chosen, schedule.materials, phases, changes, each.codes, each.start_from]
+
+    is_a_reading = mine.mastery in (Settings().mastery, mine.criterion)
+    has_time = mine.max_epochs >= theirs.max_epochs
+    return is_a_reading and has_time and essence(simulation, mine) == essence(original, theirs)
+
+
+_built_in = cache(load)
 
 
 def _table_claims(simulation: str, table: dict[str, Any]) -> list[Claim]:

@@ -3,14 +3,14 @@
 import numpy as np
 
 from analysis.replication.claims import Quantity
-from engine.materials import associations
-from engine.outcomes import Outcome
+from engine.batch.outcomes import Outcome
 from engine.simulation import Simulation
 
 
 def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> float:
     """NaN where the quantity does not exist in this run."""
-    chosen = quantity.material or tuple(simulation.materials)
+    schedule = simulation.schedule(outcome.condition)
+    chosen = quantity.material or tuple(schedule.materials)
     names = (chosen,) if isinstance(chosen, str) else chosen
     if quantity.measure in ("epochs", "learned", "transfer_kept"):
         return float(
@@ -24,8 +24,8 @@ def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> flo
         if test != last_phase[-1] and curves.epoch[test] != quantity.epoch:
             raise LookupError(f"epoch {quantity.epoch} was not recorded")
     scores = curves.scores.at(test)
-    position = np.array([each.position for each in associations(simulation)])
-    wanted = np.array([each.material in names for each in associations(simulation)])
+    position = np.array([each.position for each in schedule.associations])
+    wanted = np.array([each.material in names for each in schedule.associations])
     if quantity.positions:
         wanted &= np.isin(position, quantity.positions)
 

@@ -12,7 +12,8 @@ from analysis.simulations.summaries import Estimate
 from engine.files.tables import write_csv
 
 
-def write(replication: Replication, folder: Path) -> None:
+def write(replication: Replication, folder: str | Path) -> None:
+    folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(folder / "replication.csv", map(_row, replication.findings))
     sections = [

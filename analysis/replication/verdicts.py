@@ -7,26 +7,28 @@ import numpy as np
 
 from analysis.replication.claims import Claim, Plan, Quantity, plans_and_claims
 from analysis.replication.measurement import measure
+from analysis.simulations.premise import is_met
 from analysis.simulations.summaries import Estimate, mean_interval
-from engine.batch import simulate
+from engine.batch.jobs import simulate
+from engine.batch.outcomes import Outcome
+from engine.batch.results import Results
+from engine.batch.workers import Workers
 from engine.errors import InputError, unknown
-from engine.outcomes import Outcome
-from engine.results import Results
+from engine.files.simulations import load
 from engine.settings import Settings
 from engine.simulation import Simulation
-from engine.simulation_files import load
-from engine.workers import Workers
 
 READINGS = ("mastery", "literal")
-VERDICTS = ("replicates", "near", "does not", "calibrated", "no data")
+_AGREEMENTS = "replicates", "near", "does not"
+VERDICTS = (*_AGREEMENTS, *(f"calibrated ({each})" for each in _AGREEMENTS), "no data")
 
 RULE = (
     "A published number is near when our mean is within 25% of it, or within 5 units, one pattern "
     "or 0.02 where that is more. It replicates when it is near and also inside our 95% interval. "
     "A claim made in words gets a bound of our choosing: it replicates when the whole interval is "
     "on the claimed side, and is near when only the mean is. Anything else does not replicate. "
-    "Results that mastery was chosen on are called calibrated under that reading, however well "
-    "they agree."
+    "Results that mastery was chosen on are called calibrated under that reading, and their "
+    "agreement, in brackets, is no evidence for it."
 )
 _NEAR_SHARE = 0.25
 _NEAR_AT_LEAST = {"incorrect_units": 5, "items": 1, "items_on_right_side": 1}
@@ -79,9 +81,7 @@ def replicate(
     for claim in claims:
         if (name := claim.simulation) in names:
             estimates = {
-                reading: _estimate(
-                    claim, plans[name], simulations[name, reading], outcomes[name, reading]
-                )
+                reading: _estimate(claim, simulations[name, reading], outcomes[name, reading])
                 for reading in READINGS
             }
             verdicts = {
@@ -103,8 +103,6 @@ def verdict(claim: Claim, estimate: Estimate, reading: str) -> str:
     mean, low, high, count = estimate
     if not count:
         return "no data"
-    if claim.calibrated and reading == "mastery":
-        return "calibrated"
     if claim.value is not None:
         margin = max(_NEAR_SHARE * claim.value, _NEAR_AT_LEAST.get(claim.of.measure, 0.02))
         is_near = abs(mean - claim.value) <= margin
@@ -113,7 +111,8 @@ def verdict(claim: Claim, estimate: Estimate, reading: str) -> str:
         is_near, replicates = mean > claim.above, low > claim.above
     else:
         is_near, replicates = mean < claim.below, high < claim.below
-    return "replicates" if replicates else "near" if is_near else "does not"
+    agreement = "replicates" if replicates else "near" if is_near else "does not"
+    return f"calibrated ({agreement})" if claim.calibrated and reading == "mastery" else agreement
 
 
 def _as_planned(name: str, plan: Plan, seed: int) -> Simulation:
@@ -128,14 +127,14 @@ def _shipped(name: str) -> str:
     return "mastery" if at_mastery else "literal"
 
 
-def _estimate(
-    claim: Claim, plan: Plan, simulation: Simulation, outcomes: list[Outcome]
-) -> Estimate:
+def _estimate(claim: Claim, simulation: Simulation, outcomes: list[Outcome]) -> Estimate:
     def values(quantity: Quantity) -> np.ndarray:
         chosen = (quantity.condition, quantity.cell)
         return np.array(
             [
-                measure(quantity, outcome, simulation) if _meets_premise(outcome, plan) else np.nan
+                measure(quantity, outcome, simulation)
+                if is_met(outcome.rows, simulation)
+                else np.nan
                 for outcome in outcomes
                 if (outcome.condition, outcome.cell) == chosen
             ]
@@ -144,7 +143,3 @@ def _estimate(
     # Conditions share their replications' items and initial weights, so differences are paired.
     found = values(claim.of) - (values(claim.minus) if claim.minus else 0)
     return mean_interval(found[~np.isnan(found)])
-
-
-def _meets_premise(outcome: Outcome, plan: Plan) -> bool:
-    return all(row["learned"] for row in outcome.rows if row["material"] == plan.given_learned)

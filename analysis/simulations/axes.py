@@ -8,16 +8,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
+from analysis.simulations import premise
 from analysis.simulations.summaries import Estimate
 from analysis.style import COLUMN_WIDTH, PAGE_WIDTH, line_style
-from engine.results import Results
+from engine.batch.results import Results
 
-LABELS = {
-    "incorrect_units": "Incorrect units",
-    "rms": "RMS error",
-    "items_correct": "Items correct (proportion)",
-    "epochs": "Epochs",
-}
 _PANEL_HEIGHT = 2.1  # inches
 
 
@@ -30,9 +25,8 @@ def panels(results: Results, rows: int, columns: int, **sharing: Any) -> tuple[F
     basis = f"mean of {count} replications" if count > 1 else "one replication"
     if len(results) < simulation.run_count:
         basis += f"; {simulation.run_count - len(results)} runs missing"
-    figure.suptitle(
-        f"{simulation.title or simulation.name}\nSynthetic data from the model: {basis}"
-    )
+    lines = simulation.title or simulation.name, f"Synthetic data from the model: {basis}"
+    figure.suptitle("\n".join(filter(None, [*lines, premise.notice(results)])))
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
 
 
@@ -41,7 +35,7 @@ def draw_band(axes: Axes, x: Any, estimate: Estimate, index: int, label: str) ->
     style = line_style(index, markers=len(x) <= 25)
     axes.plot(x, estimate.mean, label=label, **style)
     if estimate.n > 1:
-        low = np.maximum(estimate.low, 0)
+        low = np.where(estimate.mean < 0, estimate.low, np.maximum(estimate.low, 0))
         axes.fill_between(x, low, estimate.high, color=style["color"], alpha=0.18, linewidth=0)
 
 
@@ -66,13 +60,20 @@ def stacked(estimates: Iterable[Estimate]) -> Estimate:
     return Estimate(mean, low, high, int(counts.max()))
 
 
-def label_measure(axes: Axes, measure: str, sharing: Sequence[Axes] = ()) -> None:
-    axes.set_ylabel(LABELS[measure])
+def label_of(results: Results, measure: str) -> str:
+    if (known := results.simulation.measures.get(measure)) is None:
+        return measure.replace("_", " ").capitalize()
+    return known.label + " (proportion)" * known.is_share
+
+
+def label_measure(results: Results, axes: Axes, measure: str, sharing: Sequence[Axes] = ()) -> None:
+    axes.set_ylabel(label_of(results, measure))
     # The interval of two or three replications can be many times its mean, and would flatten it.
     lines = (line for each in (axes, *sharing) for line in each.lines)
-    highest = max(np.nan_to_num(line.get_ydata()).max() for line in lines)
-    top = 1 if measure == "items_correct" else min(axes.get_ylim()[1], 1.5 * highest) or 1
-    axes.set_ylim(-0.03 * top, 1.03 * top)
+    values = np.nan_to_num(np.hstack([0, *(line.get_ydata() for line in lines)]))
+    known = results.simulation.measures.get(measure)
+    top = 1 if known and known.is_share else min(axes.get_ylim()[1], 1.5 * values.max()) or 1
+    axes.set_ylim(1.1 * values.min() - 0.03 * top, 1.03 * top)
 
 
 def count_along_x(axes: Axes, label: str) -> None:

@@ -1,46 +1,79 @@
 """Recorded curves averaged over replications."""
 
 from collections.abc import Callable, Hashable
+from typing import NamedTuple
 
 import numpy as np
 
+from analysis.simulations.premise import counted_outcomes
 from analysis.simulations.summaries import Average, Estimate
-from engine.measures import Scores
-from engine.outcomes import Outcome
-from engine.results import Results
+from engine.batch.outcomes import Outcome
+from engine.batch.results import Results
+from engine.measures.scores import Curves
+from engine.schedule import Schedule
+
+Key = tuple[Hashable, ...]  # the condition, then the swept values
 
 
-def mean_curves(
-    results: Results, phase: int, measure: Callable[[Scores], np.ndarray]
-) -> dict[tuple[Hashable, ...], tuple[np.ndarray, Estimate]]:
-    """For each (condition, *swept values): the epochs of a phase, and the mean of a measure.
+class Course(NamedTuple):
+    """A mean over the phases on show, which are laid end to end."""
 
-    `measure` gives an array with a row per test. The epochs are those recorded in the longest run.
-    A run that ended sooner keeps its last value, as its network does.
+    epochs: np.ndarray
+    estimate: Estimate
+    starts: list[int]  # of each phase
+
+
+def first_phase_shown(schedule: Schedule) -> int:
+    """The first learning is long and protects nothing, so it is left out unless it is resumed."""
+    is_resumed = any(at[0] == 1 and len(at) > 1 for at in schedule.taught.values())
+    return 1 if is_resumed else min(2, len(schedule.phases))
+
+
+def mean_courses(results: Results, measure: Callable[[Curves], np.ndarray]) -> dict[Key, Course]:
+    """For each series that recorded more than the ends of its phases.
+
+    `measure` gives an array with a row per test. A phase has the epochs recorded in its longest
+    run. A run that ended it sooner keeps its last value, as its network does. Conditions with the
+    same phases start each one together.
     """
-    grids: dict[tuple[Hashable, ...], np.ndarray] = {}
-    for outcome in results.outcomes():
-        key = _key(outcome)
-        epochs = outcome.curves.epoch[outcome.curves.phase == phase]
-        if key not in grids or epochs[-1] > grids[key][-1]:
-            grids[key] = epochs
+    schedules = {name: results.simulation.schedule(name) for name in results.simulation.conditions}
+    grids: dict[Key, dict[int, np.ndarray]] = {}
+    lengths: dict[tuple[Hashable, int], int] = {}
+    for outcome in counted_outcomes(results):
+        grid, schedule = grids.setdefault(_key(outcome), {}), schedules[outcome.condition]
+        for phase in range(first_phase_shown(schedule), len(schedule.phases) + 1):
+            epochs = outcome.curves.epoch[outcome.curves.phase == phase]
+            if phase not in grid or epochs[-1] > grid[phase][-1]:
+                grid[phase] = epochs
+                lengths[schedule.phases, phase] = max(
+                    lengths.get((schedule.phases, phase), 0), epochs[-1]
+                )
 
     def on_grid(outcome: Outcome) -> np.ndarray:
-        in_phase = outcome.curves.phase == phase
-        epochs, values = outcome.curves.epoch[in_phase], measure(outcome.curves.scores)[in_phase]
-        return values[np.searchsorted(epochs, grids[_key(outcome)]).clip(max=len(epochs) - 1)]
+        curves, tests = outcome.curves, []
+        for phase, epochs in grids[_key(outcome)].items():
+            made = np.flatnonzero(curves.phase == phase)
+            tests.append(made[np.searchsorted(curves.epoch[made], epochs).clip(max=len(made) - 1)])
+        return measure(curves)[np.concatenate(tests)]
 
-    return {key: (grids[key], mean) for key, mean in mean_by_series(results, on_grid).items()}
+    courses = {}
+    for key, estimate in mean_by_series(results, on_grid).items():
+        grid, phases = grids[key], schedules[str(key[0])].phases
+        starts = np.cumsum([0, *(lengths[phases, phase] for phase in grid)])[:-1].tolist()
+        epochs = np.concatenate([at + each for at, each in zip(starts, grid.values(), strict=True)])
+        if len(epochs) > len(grid):
+            courses[key] = Course(epochs, estimate, starts)
+    return courses
 
 
 def mean_by_series(
     results: Results, measure: Callable[[Outcome], np.ndarray]
-) -> dict[tuple[Hashable, ...], Estimate]:
-    averages: dict[tuple[Hashable, ...], Average] = {}
-    for outcome in results.outcomes():
+) -> dict[Key, Estimate]:
+    averages: dict[Key, Average] = {}
+    for outcome in counted_outcomes(results):
         averages.setdefault(_key(outcome), Average()).add(measure(outcome).astype(float))
     return {key: average.estimate() for key, average in averages.items()}
 
 
-def _key(outcome: Outcome) -> tuple[Hashable, ...]:
+def _key(outcome: Outcome) -> Key:
     return outcome.condition, *outcome.cell.values()

@@ -1,62 +1,66 @@
 """The figures that a simulation asks for. Bands are 95% intervals over replications."""
 
 import textwrap
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis import barnes_underwood
-from analysis.replication.claims import published_values
+from analysis.replication.claims import is_as_published, published_values
 from analysis.simulations import axes as shared
-from analysis.simulations.curves import mean_by_series, mean_curves
+from analysis.simulations.cost_figure import cost_figure
+from analysis.simulations.curves import Course, Key, first_phase_shown, mean_by_series, mean_courses
 from analysis.simulations.summaries import Estimate
 from analysis.simulations.sweep_figures import sweep_figure
 from analysis.style import styled
-from engine.materials import material_rows
-from engine.measures import Scores
-from engine.outcomes import Outcome
-from engine.results import Results
+from engine.batch.outcomes import Outcome
+from engine.batch.results import Results
+from engine.measures.scores import Curves
+from engine.schedule import Schedule
 
 _MOST_PANELS = 6
 _MOST_SERIES = 12
 
-Series = dict[tuple[Hashable, ...], tuple[np.ndarray, Estimate]]
-
 
 @styled
 def draw(results: Results) -> dict[str, Figure]:
-    """Each figure by its name. A sweep adds its own, and crowds out the others if it is large."""
+    """Each of the simulation's figures by its name, as a matplotlib figure.
+
+    A sweep adds its own, and if it is large crowds out those with a line for each of its cells.
+    """
     simulation = results.simulation
     if not len(results):
         return {}
     figures = {"sweep": sweep_figure(results)} if simulation.sweep else {}
-    if not simulation.sweep or len(simulation.cells()) * len(simulation.conditions) <= _MOST_SERIES:
-        drawn = {name: _FIGURES[name](results) for name in simulation.figures}
-        figures |= {name: figure for name, figure in drawn.items() if figure}
+    series = len(simulation.cells()) * len(simulation.conditions)
+    has_room = not simulation.sweep or series <= _MOST_SERIES
+    for name in simulation.figures:
+        if (has_room or name == "cost") and (figure := _FIGURES[name](results)):
+            figures[name] = figure
     return figures
 
 
 def curves(results: Results, measure: str | None = None) -> Figure | None:
-    """Each material during the last phase of learning (for items correct, Figure 10)."""
-    measure = measure or results.simulation.measure
-    materials = _shown_materials(results)
-    series = _last_phase(results, lambda scores: _by_material(scores, materials, measure))
-    if not series:
+    """Each material over the course of learning (for items correct, Figure 10)."""
+    measure, materials = measure or results.simulation.measure, _shown_materials(results)
+    courses = mean_courses(results, lambda each: _by_material(each, materials, measure))
+    if not courses:
         return None
     columns = min(len(materials), 3)
     figure, grid = shared.panels(results, -(-len(materials) // columns), columns, sharey=True)
     for column, (name, axes) in enumerate(zip(materials, grid.flat, strict=False)):
-        for index, (key, (epochs, estimate)) in enumerate(series.items()):
+        for index, (key, (epochs, estimate, _)) in enumerate(courses.items()):
             label = shared.series_name(results, key)
-            shared.draw_band(axes, epochs, _column(estimate, column), index, label)
-        axes.set(title=f"Recall of {name}", xlabel=_epochs_label(results))
-        _add_published(results, axes, name, measure, max(each[0][-1] for each in series.values()))
+            shared.draw_band(axes, epochs, _part(estimate, np.s_[:, column]), index, label)
+        axes.set_title(f"Recall of {name}")
+        _mark_phases(results, axes, courses)
+        _add_published(results, axes, name, measure, courses)
     for axes in grid.flat[len(materials) :]:
         axes.remove()
     for axes in grid[:, 0]:
-        shared.label_measure(axes, measure, figure.axes)
+        shared.label_measure(results, axes, measure, figure.axes)
     shared.add_legend(figure)
     return figure
 
@@ -64,43 +68,47 @@ def curves(results: Results, measure: str | None = None) -> Figure | None:
 def error_map(results: Results) -> Figure | None:
     """Incorrect units by serial position and epoch (Figures 4, 6, 7 and 8)."""
     materials = _shown_materials(results)
-    series = _last_phase(results, lambda scores: scores.incorrect_units)
-    if not series:
+    courses = mean_courses(results, lambda each: each.scores.incorrect_units)
+    if not courses:
         return None
-    figure, grid = shared.panels(results, len(series), len(materials))
-    most = max(estimate.mean.max() for _, estimate in series.values())
-    for row, (key, (epochs, estimate)) in zip(grid, series.items(), strict=True):
-        for axes, (name, span) in zip(row, materials.items(), strict=True):
-            errors = estimate.mean[:, span].T
-            positions = np.arange(1, len(errors) + 1)
+    figure, grid = shared.panels(results, len(courses), len(materials))
+    most = max(course.estimate.mean.max() for course in courses.values())
+    for row, (key, course) in zip(grid, courses.items(), strict=True):
+        spans = _schedule(results, key).rows
+        for axes, name in zip(row, materials, strict=True):
+            if name not in spans:
+                axes.set_axis_off()
+                continue
+            errors = course.estimate.mean[:, spans[name]].T
+            places = course.epochs, np.arange(1, len(errors) + 1)
             cells = axes.pcolormesh(
-                epochs, positions, errors, cmap="magma_r", vmin=0, vmax=most, rasterized=True
+                *places, errors, cmap="magma_r", vmin=0, vmax=most, rasterized=True
             )
-            axes.set_title(f"{name}, {shared.series_name(results, key)}")
-            axes.set(xlabel=_epochs_label(results), ylabel="Serial position")
+            axes.set(title=f"{name}, {shared.series_name(results, key)}", ylabel="Serial position")
+            _mark_phases(results, axes, {key: course})
             axes.yaxis.get_major_locator().set_params(integer=True)
-    figure.colorbar(cells, ax=grid, label=shared.LABELS["incorrect_units"], aspect=30)
+    figure.colorbar(cells, ax=grid, label=shared.label_of(results, "incorrect_units"), aspect=30)
     return figure
 
 
 def positions(results: Results) -> Figure:
     """The first material at the end, item by item (Figure 5)."""
-    simulation = results.simulation
-    name, span = next(iter(material_rows(simulation).items()))
-    series = _at_end(results, lambda scores: getattr(scores, simulation.measure)[span])
-    figure, ((axes,),) = shared.panels(results, 1, 1)
-    _draw_series(results, axes, series)
-    several = len(simulation.materials[name]) > 1
+    name, measure = _materials(results)[0], results.simulation.measure
+
+    def final(outcome: Outcome) -> np.ndarray:
+        return outcome.curves.scores[measure][-1, outcome.curves.rows.get(name, np.s_[:0])]
+
+    figure, axes = _series_figure(results, mean_by_series(results, final))
+    several = len(_schedules(results)[0].materials[name]) > 1
     shared.count_along_x(axes, f"{'Association' if several else 'Serial position'} in {name}")
     return figure
 
 
 def final_materials(results: Results) -> Figure:
     """Every material at the end (Figure 1 of the 2001 paper)."""
-    materials, measure = material_rows(results.simulation), results.simulation.measure
-    series = _at_end(results, lambda scores: _by_material(scores, materials, measure))
-    figure, ((axes,),) = shared.panels(results, 1, 1)
-    _draw_series(results, axes, series)
+    materials, measure = _materials(results), results.simulation.measure
+    series = mean_by_series(results, lambda each: _by_material(each.curves, materials, measure)[-1])
+    figure, axes = _series_figure(results, series)
     shared.count_along_x(axes, "Material, in the order listed, at the end of learning")
     if len(materials) <= _MOST_PANELS:
         axes.set_xticks(range(1, len(materials) + 1), materials)
@@ -108,26 +116,28 @@ def final_materials(results: Results) -> Figure:
 
 
 def retention(results: Results) -> Figure | None:
-    """What is left of the earlier phases' material after each phase."""
-    simulation = results.simulation
-    rows, known = material_rows(simulation), np.zeros(0, int)
-    earlier = []
-    for phase in simulation.phases[:-1]:
-        known = np.union1d(known, np.r_[(known, *(rows[name] for name in phase.learn))])
-        earlier.append(known)
-    if not earlier or not len(earlier[0]):
+    """After each later phase, what is left of the material that it did not teach."""
+    schedules = dict(zip(results.simulation.conditions, _schedules(results), strict=True))
+    earlier = {name: _earlier_rows(schedule) for name, schedule in schedules.items()}
+    if not any(len(rows) for each in earlier.values() for rows in each):
         return None
 
     def kept(outcome: Outcome) -> np.ndarray:
-        ends = np.flatnonzero(np.diff(outcome.curves.phase, append=0))[1:]
-        pairs = zip(ends, earlier, strict=True)
-        scores = outcome.curves.scores
-        return np.array([scores.at(end).over(old, simulation.measure) for end, old in pairs])
+        scores, measure = outcome.curves.scores, results.simulation.measure
+        pairs = zip(outcome.curves.phase_ends[1:], earlier[outcome.condition], strict=True)
+        return np.array(
+            [scores.at(end).over(old, measure) if len(old) else np.nan for end, old in pairs]
+        )
 
-    figure, ((axes,),) = shared.panels(results, 1, 1)
-    _draw_series(results, axes, mean_by_series(results, kept), first=2)
-    shared.count_along_x(axes, "Number learned in a row")
-    axes.set_title("Recall of all but the newest")
+    figure, axes = _series_figure(results, mean_by_series(results, kept), first=2)
+    is_one_by_one = all(
+        list(each.taught.values()) == [[number + 1] for number in range(len(each.phases))]
+        for each in schedules.values()
+    )
+    shared.count_along_x(axes, "Number learned in a row" if is_one_by_one else "End of phase")
+    axes.set_title(
+        "Recall of all but the newest" if is_one_by_one else "Recall of earlier material"
+    )
     return figure
 
 
@@ -138,59 +148,96 @@ _FIGURES: dict[str, Callable[[Results], Figure | None]] = {
     "positions": positions,
     "materials": final_materials,
     "retention": retention,
+    "cost": cost_figure,
 }
 
 
-def _shown_materials(results: Results) -> dict[str, slice]:
-    rows = list(material_rows(results.simulation).items())
-    spaced = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_PANELS)).round().astype(int)
-    return dict(rows[index] for index in spaced)
+def _schedules(results: Results) -> list[Schedule]:
+    return list(map(results.simulation.schedule, results.simulation.conditions))
 
 
-def _by_material(scores: Scores, materials: dict[str, slice], measure: str) -> np.ndarray:
-    return np.stack([scores.over(span, measure) for span in materials.values()], axis=-1)
+def _schedule(results: Results, key: Key) -> Schedule:
+    return results.simulation.schedule(str(key[0]))
 
 
-def _last_phase(results: Results, measure: Callable[[Scores], np.ndarray]) -> Series:
-    """Empty if no more than the end of that phase was recorded."""
-    series = mean_curves(results, len(results.simulation.phases), measure)
-    return {key: curve for key, curve in series.items() if len(curve[0]) > 1}
+def _materials(results: Results) -> list[str]:
+    return list(dict.fromkeys(name for each in _schedules(results) for name in each.materials))
 
 
-def _at_end(
-    results: Results, measure: Callable[[Scores], np.ndarray]
-) -> dict[tuple[Hashable, ...], Estimate]:
-    return mean_by_series(results, lambda outcome: measure(outcome.curves.scores.at(-1)))
+def _shown_materials(results: Results) -> list[str]:
+    names = _materials(results)
+    spaced = np.linspace(0, len(names) - 1, min(len(names), _MOST_PANELS)).round().astype(int)
+    return [names[index] for index in spaced]
 
 
-def _column(estimate: Estimate, column: int) -> Estimate:
-    mean, low, high = (values[:, column] for values in estimate[:3])
+def _earlier_rows(schedule: Schedule) -> list[np.ndarray]:
+    """For each phase from the second."""
+    phases = range(2, len(schedule.phases) + 1)
+    return [np.r_[(np.s_[:0], *(schedule.rows[n] for n in schedule.earlier(p)))] for p in phases]
+
+
+def _by_material(recorded: Curves, materials: list[str], measure: str) -> np.ndarray:
+    """(tests, materials), and NaN for one that the condition does not have."""
+    values = np.full((len(recorded.phase), len(materials)), np.nan)
+    for column, name in enumerate(materials):
+        if name in recorded.rows:
+            values[:, column] = recorded.scores.over(recorded.rows[name], measure)
+    return values
+
+
+def _part(estimate: Estimate, part: tuple[slice, int]) -> Estimate:
+    mean, low, high = (values[part] for values in estimate[:3])
     return Estimate(mean, low, high, estimate.n)
 
 
-def _draw_series(
-    results: Results, axes: Axes, series: dict[tuple[Hashable, ...], Estimate], first: int = 1
-) -> None:
+def _series_figure(
+    results: Results, series: dict[Key, Estimate], first: int = 1
+) -> tuple[Figure, Axes]:
+    figure, ((axes,),) = shared.panels(results, 1, 1)
     for index, (key, estimate) in enumerate(series.items()):
         x = first + np.arange(len(estimate.mean))
         shared.draw_band(axes, x, estimate, index, shared.series_name(results, key))
-    shared.label_measure(axes, results.simulation.measure)
-    shared.add_legend(axes.figure)
+    shared.label_measure(results, axes, results.simulation.measure)
+    shared.add_legend(figure)
+    return figure, axes
 
 
-def _epochs_label(results: Results) -> str:
-    return f"Epochs on {', '.join(results.simulation.phases[-1].learn)}"
+def _mark_phases(results: Results, axes: Axes, courses: dict[Key, Course]) -> None:
+    """Name the epochs, and part the phases if every series has the same."""
+    schedules = [_schedule(results, key) for key in courses]
+    firsts = set(map(first_phase_shown, schedules))
+    shown = {each.phases[first_phase_shown(each) - 1 :] for each in schedules}
+    if len(shown) == 1 and len(phases := shown.pop()) == 1:
+        axes.set_xlabel(
+            f"Epochs on {', '.join(phases[0].learn)}" if phases[0].learn else "Epochs of sleep"
+        )
+        return
+    axes.set_xlabel(
+        f"Epochs from the start of phase {min(firsts)}" if len(firsts) == 1 else "Epochs"
+    )
+    if len(starts := {tuple(course.starts[1:]) for course in courses.values()}) == 1:
+        across = axes.get_xaxis_transform()
+        axes.vlines(starts.pop(), 0, 1, "0.8", linewidth=0.6, transform=across, zorder=1)
 
 
-def _add_published(results: Results, axes: Axes, material: str, measure: str, end: int) -> None:
-    for claim in published_values(results.simulation, measure):
-        if claim.of.material == material and not claim.of.cell:
-            index = list(results.simulation.conditions).index(claim.of.condition)
-            shared.draw_published(axes, [end], [claim.value], index)
-    if results.simulation.name == "ab-ac" and measure == "items_correct":
-        people = barnes_underwood.RECALLED.get(material)
-        epochs = np.array(barnes_underwood.TRIALS) * end / barnes_underwood.TRIALS[-1]
-        mapping = f"One trial is drawn as {end / barnes_underwood.TRIALS[-1]:g} epochs."
+def _add_published(
+    results: Results, axes: Axes, material: str, measure: str, courses: dict[Key, Course]
+) -> None:
+    """At the epoch that the paper gives, or else where our own line ends."""
+    simulation = results.simulation
+    for claim in published_values(simulation, measure):
+        if claim.of.material == material and (key := (claim.of.condition,)) in courses:
+            epoch = claim.published_epoch or courses[key].epochs[-1]
+            shared.draw_published(axes, [epoch], [claim.value], list(courses).index(key))
+    people = barnes_underwood.RECALLED.get(material)
+    is_their_task = simulation.name == "ab-ac" and measure == "items_correct"
+    if (
+        people
+        and is_their_task
+        and any(is_as_published(simulation, c) for c in simulation.conditions)
+    ):
+        per_trial = max(each.epochs[-1] for each in courses.values()) / barnes_underwood.TRIALS[-1]
+        mapping = f"One trial is drawn as {per_trial:g} epochs."
         label = textwrap.fill(f"People: {barnes_underwood.ORIGIN}. {mapping}", 80)
-        if people:
-            axes.plot(epochs, people, "kD", markerfacecolor="none", label=label)
+        epochs = np.array(barnes_underwood.TRIALS) * per_trial
+        axes.plot(epochs, people, "kD", markerfacecolor="none", label=label)

@@ -1,25 +1,27 @@
-"""A simulation's folder: its tables, its figures and the file that reruns it."""
+"""A simulation's folder: its tables, figures and report, and the file that reruns it."""
 
 import re
-import shutil
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from engine.files.folders import require_unused
-from engine.files.tables import write_csv
-from engine.materials import material_rows
-from engine.results import Results, fingerprint
-from engine.simulation import Simulation
-from engine.simulation_files import to_toml
+import numpy as np
 
-RUNS_FILE = "runs.sqlite"
+from engine.batch.provenance import fingerprint
+from engine.batch.results import RUNS_FILE, SIMULATION_FILE, Results
+from engine.files.atomic import replacing, write_text
+from engine.files.folders import require_unused
+from engine.files.simulations import to_toml
+from engine.files.tables import write_csv
+from engine.simulation import Simulation
+
 _START_FILE = "start.npz"
-_SYNTHETIC = {"synthetic": True}
 
 
 def default_folder(simulation: Simulation) -> Path:
-    """The same for the same simulation, so that an interrupted one carries on."""
+    """The same for the same simulation and code, so that an interrupted one carries on."""
     return Path("results") / f"{_file_name(simulation.name)}-{fingerprint(simulation)[:8]}"
 
 
@@ -31,74 +33,96 @@ def claim(folder: Path) -> Path:
     return folder / RUNS_FILE
 
 
-def write(results: Results, folder: Path) -> None:
-    """Write everything into the folder, in place of any files of the same names."""
+def write(results: Results, folder: str | Path) -> None:
+    """Write all that `rsrn simulate` does, in place of any files of the same names.
+
+    `engine.load_results` opens the folder again.
+    """
+    from analysis.simulations import contrasts, report, summaries
+
+    folder, swept = Path(folder), list(results.simulation.sweep)
     folder.mkdir(parents=True, exist_ok=True)
+    results.save(folder / RUNS_FILE)
     write_csv(folder / "results.csv", results.rows())
     write_csv(folder / "curves.csv", _curve_rows(results))
     write_csv(folder / "recall.csv", _recall_rows(results))
+    write_csv(folder / "means.csv", summaries.mean_rows(results), [*summaries.HEADINGS, *swept])
+    pairs = contrasts.contrast_rows(results)
+    write_csv(folder / "contrasts.csv", pairs, [*contrasts.HEADINGS, *swept])
     (folder / "failures.csv").unlink(missing_ok=True)
     if results.failures:
         failures = ({**each._asdict(), "cell": _cell_name(each.cell)} for each in results.failures)
         write_csv(folder / "failures.csv", failures)
     write_networks(results, folder)
-    _write_figures(results, folder)
+    report.document(results).write(folder)
     _write_simulation(results.simulation, folder)
 
 
 def is_written(folder: Path) -> bool:
     """Whether `write` got to its end with every run there."""
     found = {path.name for path in folder.iterdir()}
-    return {"results.csv", "simulation.toml"} <= found and "failures.csv" not in found
+    return {"results.csv", SIMULATION_FILE} <= found and "failures.csv" not in found
 
 
 def write_networks(results: Results, folder: Path) -> None:
+    stems = _network_stems(results.simulation)
     for outcome in results.outcomes():
         if outcome.networks:
-            name = f"{outcome.condition} {_cell_name(outcome.cell)} {outcome.replication}"
-            path = folder / "networks" / f"{_file_name(name)}.npz"
-            path.parent.mkdir(exist_ok=True)
-            if not path.exists() or path.stat().st_size < len(outcome.networks):
-                path.write_bytes(outcome.networks)
+            stem = stems[outcome.condition, _cell_name(outcome.cell)]
+            _write_bytes(
+                folder / "networks" / f"{stem}-{outcome.replication}.npz", outcome.networks
+            )
 
 
-def _write_figures(results: Results, folder: Path) -> None:
-    from analysis import style
-    from analysis.simulations import figures
+def _network_stems(simulation: Simulation) -> dict[tuple[str, str], str]:
+    series = list(product(simulation.conditions, map(_cell_name, simulation.cells())))
+    return dict(zip(series, _distinct(_file_name(" ".join(each)) for each in series), strict=True))
 
-    for name, figure in figures.draw(results).items():
-        style.save(figure, folder / name, ("png", "svg"))
+
+def _distinct(stems: Iterable[str]) -> Iterator[str]:
+    """Numbered where they would be one name to a file system that ignores case."""
+    seen: Counter[str] = Counter()
+    for stem in stems:
+        seen[stem.casefold()] += 1
+        yield stem if (count := seen[stem.casefold()]) == 1 else f"{stem}({count})"
 
 
 def _write_simulation(simulation: Simulation, folder: Path) -> None:
+    """With copies of the files that it needs, so that the folder can be moved."""
+    paths: dict[str, Any] = {}
     if simulation.start_from:
-        if Path(simulation.start_from).resolve() != (folder / _START_FILE).resolve():
-            shutil.copyfile(simulation.start_from, folder / _START_FILE)
-        simulation = simulation.replace(start_from=_START_FILE)
-    (folder / "simulation.toml").write_text(to_toml(simulation), encoding="utf-8")
+        _write_bytes(folder / _START_FILE, Path(simulation.start_from).read_bytes())
+        paths["start_from"] = _START_FILE
+    if files := simulation.plugins.files:
+        paths["plugins"] = [f"plugins/{stem}.py" for stem in _distinct(p.stem for p in files)]
+        for name, source in zip(paths["plugins"], files.values(), strict=True):
+            _write_bytes(folder / name, source)
+    write_text(folder / SIMULATION_FILE, to_toml(simulation, **paths))
+
+
+def _write_bytes(path: Path, content: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    if not path.exists() or path.read_bytes() != content:
+        with replacing(path) as file:
+            file.write(content)
 
 
 def _curve_rows(results: Results) -> Iterator[dict[str, Any]]:
-    materials = material_rows(results.simulation)
-    for outcome in results.outcomes():
-        curves = outcome.curves
-        identity = {"condition": outcome.condition, "replication": outcome.replication}
-        for material, span in materials.items():
-            summary = {name: each.round(5) for name, each in curves.scores.summary(span).items()}
-            columns = {"phase": curves.phase, "epoch": curves.epoch, **summary}
-            row = {**identity, "material": material, **columns, **_SYNTHETIC, **outcome.cell}
-            for values in zip(*(each.tolist() for each in columns.values()), strict=True):
-                row.update(zip(columns, values, strict=True))
-                yield row  # the same one each time, since there can be millions
+    for row in results.curve_columns():
+        columns = {name: each for name, each in row.items() if isinstance(each, np.ndarray)}
+        rounded = (each.round(5) if each.dtype.kind == "f" else each for each in columns.values())
+        for values in zip(*(each.tolist() for each in rounded), strict=True):
+            row.update(zip(columns, values, strict=True))
+            yield row  # the same one each time, since there can be millions
 
 
 def _recall_rows(results: Results) -> Iterator[dict[str, Any]]:
     for outcome in results.outcomes():
         identity = {"condition": outcome.condition, "replication": outcome.replication}
-        for material, sequences in results.simulation.materials.items():
+        for material, sequences in results.simulation.schedule(outcome.condition).materials.items():
             for shown, recalled in zip(sequences, outcome.recalled[material], strict=True):
                 texts = {"sequence": " ".join(shown), "recalled": " ".join(recalled)}
-                yield {**identity, "material": material, **texts, **_SYNTHETIC, **outcome.cell}
+                yield {**identity, "material": material, **texts, "synthetic": True, **outcome.cell}
 
 
 def _cell_name(cell: dict[str, Any]) -> str:

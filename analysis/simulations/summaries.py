@@ -1,16 +1,25 @@
 """Means and 95% intervals over replications, in one pass and constant memory."""
 
-from collections.abc import Hashable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
-from engine.results import Results
+from analysis.simulations import premise
+from engine.batch.results import Results
+from engine.measures.definitions import IDENTITY, OF_THE_COURSE, OF_THE_RUN
+from engine.simulation import Simulation
 
-MEASURES = ("epochs", "learned", "incorrect_units", "rms", "items_correct", "nearest_correct")
-OCCASIONAL_MEASURES = ("relearning_epochs", "savings_share")
+if TYPE_CHECKING:
+    import pandas as pd
+
+WHOLE_RUN = ""  # in place of a material
+HEADINGS = "condition", "material", "measure", "mean", "low", "high", "n", "synthetic"
+_PRINTED = "epochs", "learned", "incorrect_units", "rms", "items_correct", "nearest_correct"
+_SAVINGS = "relearning_epochs", "savings_share"
+_COUNTS = "epochs", "updates", "passes", "values"
 
 
 class Estimate(NamedTuple):
@@ -58,32 +67,94 @@ class Group(NamedTuple):
     material: str
 
 
-def summary(results: Results) -> dict[Group, dict[str, Estimate]]:
+Groups = dict[Group, dict[str, Estimate]]
+
+
+def quantities(
+    rows: premise.Rows, simulation: Simulation
+) -> Iterator[tuple[tuple[str, str], float]]:
+    """Every number of one run, under its (material, measure)."""
+    skipped = {*IDENTITY, *OF_THE_RUN, *simulation.sweep}
+    for row in rows:
+        for name, value in row.items():
+            if value is not None and name not in skipped:
+                yield (row["material"], name), float(value)
+    for name in OF_THE_COURSE:
+        if values := [row[name] for row in rows if row.get(name) is not None]:
+            is_lowest = name == "lowest_accuracy"
+            yield (WHOLE_RUN, name), min(values) if is_lowest else sum(values) / len(values)
+    for name in OF_THE_RUN:
+        if rows[0].get(name) is not None:
+            yield (WHOLE_RUN, name), float(rows[0][name])
+
+
+def summary(results: Results) -> Groups:
     """Each measure of results.csv, averaged over the replications that have it."""
     averages: dict[Group, dict[str, Average]] = {}
-    for row in results.rows():
-        cell = tuple(row[name] for name in results.simulation.sweep)
-        group = averages.setdefault(Group(cell, row["condition"], row["material"]), {})
-        for name in MEASURES + OCCASIONAL_MEASURES:
-            if row.get(name) is not None:
-                group.setdefault(name, Average()).add(float(row[name]))
+    for rows in premise.counted_rows(results):
+        cell = tuple(rows[0][name] for name in results.simulation.sweep)
+        for (material, name), value in quantities(rows, results.simulation):
+            group = averages.setdefault(Group(cell, rows[0]["condition"], material), {})
+            group.setdefault(name, Average()).add(value)
     return {
         group: {name: average.estimate() for name, average in measures.items()}
         for group, measures in averages.items()
     }
 
 
-def summary_table(results: Results) -> tuple[list[str], list[list[str]]]:
+def means(results: Results) -> "pd.DataFrame":
+    """means.csv: a row per condition, material and `measure`, with its `mean` and 95% interval.
+
+    Measures of the whole run, such as its cost, have an empty `material`.
+    """
+    import pandas as pd
+
+    return pd.DataFrame(mean_rows(results), columns=[*HEADINGS, *results.simulation.sweep])
+
+
+def mean_rows(results: Results) -> Iterator[dict[str, Any]]:
+    for (cell, condition, material), measures in summary(results).items():
+        swept = dict(zip(results.simulation.sweep, cell, strict=True))
+        for name, (mean, low, high, count) in measures.items():
+            ends = (float(low), float(high)) if count > 1 else (None, None)
+            values = condition, material, name, mean, *ends, count, True
+            yield dict(zip(HEADINGS, values, strict=True)) | swept
+
+
+def by_material(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list[str]]]:
     """Headings and rows for people to read: each mean ± the half-width of its interval."""
-    groups = summary(results)
+    own = (each.name for each in simulation.plugins.measures)
+    chosen = {group: each for group, each in groups.items() if group.material != WHOLE_RUN}
+    return _table(simulation, chosen, ["condition", "material"], [*_PRINTED, *own, *_SAVINGS])
+
+
+def by_run(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list[str]]]:
+    """The same for the summaries and the cost of the whole run."""
+    names = ["average_accuracy", *OF_THE_COURSE, "updates", "forward_passes", "stored_values"]
+    chosen = {group: each for group, each in groups.items() if group.material == WHOLE_RUN}
+    return _table(simulation, chosen, ["condition"], names)
+
+
+def shown(measure: str, value: float) -> str:
+    """To the digits that its kind deserves."""
+    digits = 0 if measure.endswith(_COUNTS) else 1 if measure.endswith("units") else 2
+    return f"{value:z.{digits}f}"
+
+
+def _table(
+    simulation: Simulation, groups: Groups, labels: list[str], wanted: list[str]
+) -> tuple[list[str], list[list[str]]]:
     found = {name for measures in groups.values() for name in measures}
-    names = [name for name in MEASURES + OCCASIONAL_MEASURES if name in found]
+    names = [name for name in wanted if name in found]
     rows = [
-        [*map(str, cell), condition, material, *(_text(name, each.get(name)) for name in names)]
-        for (cell, condition, material), each in groups.items()
+        [
+            *map(str, group.cell),
+            *(getattr(group, label) for label in labels),
+            *(_text(name, each.get(name)) for name in names),
+        ]
+        for group, each in groups.items()
     ]
-    headings = [*results.simulation.sweep, "condition", "material", *names]
-    return [heading.replace("_", " ") for heading in headings], rows
+    return [each.replace("_", " ") for each in (*simulation.sweep, *labels, *names)], rows
 
 
 def _text(measure: str, estimate: Estimate | None) -> str:
@@ -91,6 +162,5 @@ def _text(measure: str, estimate: Estimate | None) -> str:
         return ""
     if measure == "learned":
         return f"{round(estimate.mean * estimate.n)}/{estimate.n}"
-    digits = 0 if measure.endswith("epochs") else 1 if measure.endswith("units") else 2
-    margin = f" ±{estimate.high - estimate.mean:.{digits}f}" if estimate.n > 1 else ""
-    return f"{estimate.mean:.{digits}f}{margin}"
+    margin = f" ±{shown(measure, estimate.high - estimate.mean)}" if estimate.n > 1 else ""
+    return shown(measure, estimate.mean) + margin

@@ -11,7 +11,7 @@ from matplotlib.ticker import NullLocator
 from analysis.replication.claims import published_values
 from analysis.simulations import axes as shared
 from analysis.simulations.summaries import Estimate, Group, summary
-from engine.results import Results
+from engine.batch.results import Results
 
 _MOST_ROWS = 6
 _MOST_ANNOTATED_CELLS = 49
@@ -22,11 +22,11 @@ _NOTHING = Estimate(np.nan, np.nan, np.nan, 0)
 def sweep_figure(results: Results) -> Figure:
     """What is left of the first material learned, and the epochs that the last one took."""
     simulation = results.simulation
-    learned = [name for phase in simulation.phases for name in phase.learn]
-    names = learned or list(simulation.materials)
+    schedule = simulation.schedule(next(iter(simulation.conditions)))
+    names, last = list(schedule.taught or schedule.materials), schedule.phases[-1]
     shown: list[tuple[str, str]] = [(names[0], simulation.measure)]
-    if simulation.phases[-1].learn and simulation.phases[-1].epochs is None:
-        shown.append((names[-1], "epochs"))
+    if last.learn and last.epochs is None:
+        shown.append((last.learn[-1], "epochs"))
     groups = summary(results)
     return (_lines if len(simulation.sweep) == 1 else _heat_maps)(results, groups, shown)
 
@@ -54,7 +54,7 @@ def _lines(
                 if claim.of.names(condition, material) and value in ordered:
                     shared.draw_published(axes, x[ordered.index(value)], claim.value, index)
         axes.set(title=material, xlabel=setting)
-        _scale(axes, measure)
+        _scale(results, axes, measure)
         if is_numeric and x[0] > 0 and x[-1] >= 20 * x[0]:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
@@ -68,15 +68,18 @@ def _some_gave_up(cell: dict[str, Estimate]) -> bool:
     return "learned" in cell and cell["learned"].mean < 1
 
 
-def _scale(axes: Axes, measure: str) -> None:
+def _scale(results: Results, axes: Axes, measure: str) -> None:
     """Counts that span orders of magnitude get a logarithmic axis."""
     values = np.concatenate([np.ravel(line.get_ydata()) for line in axes.lines]).astype(float)
     if np.nanmax(values) <= 50 * max(np.nanmin(values), 1):
-        shared.label_measure(axes, measure)
+        shared.label_measure(results, axes, measure)
         return
     axes.set_yscale("symlog", linthresh=1)
     axes.yaxis.set_major_formatter("{x:,g}")
-    axes.set(ylabel=shared.LABELS[measure], ylim=(np.nanmin(values) / 2, np.nanmax(values) * 2))
+    axes.set(
+        ylabel=shared.label_of(results, measure),
+        ylim=(np.nanmin(values) / 2, np.nanmax(values) * 2),
+    )
 
 
 def _heat_maps(
@@ -107,7 +110,7 @@ def _heat_maps(
                 axis.set_ticks(range(0, len(values), step), map(str, values[::step]))
             if means.size <= _MOST_ANNOTATED_CELLS:
                 _annotate(axes, estimate, len(xs), most)
-        figure.colorbar(image, ax=row, label=shared.LABELS[measure])
+        figure.colorbar(image, ax=row, label=shared.label_of(results, measure))
     if len(rest) > _MOST_ROWS:
         figure.supxlabel(f"The first {_MOST_ROWS} of {len(rest)} slices; the table has them all.")
     return figure

@@ -41,10 +41,13 @@ class Branch:
 
     @property
     def checkpoint_bytes(self) -> int:
-        """An upper estimate: the weights and momenta of both networks, and a lesson."""
-        sizes, lesson = self.run.settings.sizes, self.run.lesson
+        """An upper estimate: the weights and momenta of both networks, a lesson, a memory."""
+        sizes, state = self.run.settings.sizes, self.run.state
         padded = (sizes.input_units + sizes.output_units + 64) * (sizes.hidden_units + 32)
-        return 16 * padded + (sum(part.nbytes for part in lesson.patterns) if lesson else 0)
+        arrays = [values for memory in state.memories.values() for values in memory.values()]
+        if lesson := state.lesson:
+            arrays += [*lesson.patterns, *(lesson.anchor or ())]
+        return 16 * padded + sum(each.nbytes for each in arrays)
 
     def advance(self, updates: int, limit: Moment | None = None) -> None:
         """By a stride at most, and no further than the end of the stage or the limit."""
@@ -65,8 +68,7 @@ class Branch:
         best = next(filter(is_early_enough, reversed(self.checkpoints)), self.checkpoints[0])
         if not is_early_enough(self.run) or best.updates > self.run.updates:
             # A checkpoint from before the fork does not know of the changes that lie ahead.
-            simulation, self.run, self.failure = self.run.simulation, best.copy(), ""
-            self.run.simulation = simulation
+            self.run, self.failure = best.copy(self.run.simulation), ""
 
     def note_progress(self, first_phase: int) -> None:
         self.furthest = max(self.furthest, self.run.updates)

@@ -6,18 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from engine import archive
+from engine.files import archive
+from engine.files.simulations import from_fields
 from engine.history.branch import Branch, thinned
 from engine.history.history import MAX_BRANCHES, History
 from engine.history.moment import Moment, Stage
-from engine.saved_runs import load_run, save_run
-from engine.simulation import Simulation
+from engine.history.saved_runs import load_run, save_run
+from engine.plugins import Plugins, Trust
 
 _KIND = "a run with its branches"
 _CHECKPOINTS_SAVED = 4
 
 
-def save_history(history: History, path: Path) -> None:
+def save_history(history: History, path: str | Path) -> None:
+    """Write a `.rsrn` file, which the window opens too."""
     branches, arrays = [], {}
     for number, branch in enumerate(history.branches):
         runs = [branch.run, *thinned(branch.checkpoints, _CHECKPOINTS_SAVED)]
@@ -35,28 +37,30 @@ def save_history(history: History, path: Path) -> None:
             }
         )
     header = {
-        "simulation": history.simulation.model_dump(mode="json"),
+        "simulation": history.simulation.as_fields(),
         "branches": branches,
         "selected": history.branches.index(history.selected),
     }
     archive.write_archive(path, _KIND, header, arrays)
 
 
-def load_history(path: Path) -> History:
+def load_history(path: str | Path, trust: Trust = False) -> History:
+    """Open a `.rsrn` file. `trust` is as for `engine.load`."""
     with archive.read_archive(path, _KIND) as (header, arrays):
         if not 0 < len(header["branches"]) <= MAX_BRANCHES:
             raise ValueError("no history has so many branches")
+        simulation = from_fields(header["simulation"], Path(path).absolute().parent, trust)
         branches = [
-            _branch(fields, archive.unnest(str(number), arrays))
+            _branch(fields, archive.unnest(str(number), arrays), simulation.plugins)
             for number, fields in enumerate(header["branches"])
         ]
-        history = History(Simulation.create(**header["simulation"]), branches=branches)
+        history = History(simulation, branches=branches)
         history.selected = branches[header["selected"]]
         return history
 
 
-def _branch(fields: dict[str, Any], runs: archive.Arrays) -> Branch:
-    present, start, *later = (load_run(BytesIO(stored.tobytes())) for stored in runs.values())
+def _branch(fields: dict[str, Any], runs: archive.Arrays, plugins: Plugins) -> Branch:
+    present, start, *later = (load_run(BytesIO(each.tobytes()), plugins) for each in runs.values())
     return Branch(
         str(fields["name"]),
         present,

@@ -8,8 +8,8 @@ from engine.errors import InputError
 from engine.history.branch import Branch
 from engine.history.moment import Moment
 from engine.run import Run
-from engine.settings import Settings
-from engine.simulation import Lesion, Simulation
+from engine.schedule import Lesion
+from engine.simulation import Simulation
 
 MAX_CONDITIONS = 8
 MAX_BRANCHES = 12
@@ -31,7 +31,7 @@ class History:
         branches: list[Branch] | None = None,
     ) -> None:
         self.simulation, self.memory = simulation, memory
-        defaults = Settings().model_dump() | simulation.settings
+        defaults = simulation.plugins.settings().model_dump() | simulation.settings
         self.cell = {
             name: defaults[name] if defaults[name] in values else values[0]
             for name, values in simulation.sweep.items()
@@ -46,6 +46,10 @@ class History:
         every = self.simulation.settings_for(condition, self.cell).record_every or 1
         run = Run(self.simulation, condition, cell=self.cell | {"record_every": every})
         return Branch(condition, run, [run.copy()])
+
+    def __repr__(self) -> str:
+        names = ", ".join(branch.name for branch in self.branches)
+        return f"<History of {self.simulation.name}: {names}>"
 
     # Where it stands
 
@@ -174,10 +178,9 @@ class History:
             conditions[branch.name] = self.simulation.conditions[run.condition]
             changes += [
                 change.model_copy(update={"condition": branch.name})
-                for change in run.simulation.changes
-                if change.condition in (None, run.condition)
+                for change in run.simulation.changes_for(run.condition)
             ]
-        return self.simulation.replace(
+        return self.simulation.rebuilt(
             settings=self.simulation.settings | self.cell,
             sweep={},
             replications=1,
@@ -187,12 +190,11 @@ class History:
 
     def _without_future_changes(self, run: Run) -> Run:
         """Changes that the simulation itself schedules stay. Those made by hand must be past."""
-        scheduled, now = self.simulation.changes, (run.phase, run.progress[-1].updates)
+        scheduled, progress = self.simulation.changes, run.progress[-1]
+        now = run.phase, progress.updates, progress.epochs
         by_hand = run.simulation.changes[len(scheduled) :]
-        past = [change for change in by_hand if (change.phase, change.update) <= now]
-        twin = run.copy()
-        twin.simulation = run.simulation.replace(changes=(*scheduled, *past))
-        return twin
+        past = [each for each in by_hand if (each.phase, each.update, each.epoch) <= now]
+        return run.copy(run.simulation.rebuilt(changes=(*scheduled, *past)))
 
     def _unique(self, name: str) -> str:
         taken = {branch.name for branch in self.branches}

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from engine.kernels.anchoring import pull
 from engine.kernels.compilation import kernel
-from engine.kernels.layout import Activity, Patterns, Wiring
+from engine.kernels.layout import Activity, Anchor, Patterns, Wiring
 from engine.kernels.learning import Rule, learn
-from engine.kernels.recall import is_learned
+from engine.kernels.recall import Goal, is_learned
 
 
 @kernel
@@ -16,23 +17,27 @@ def train(
     rows: np.ndarray,
     epoch_ends: np.ndarray,
     rule: Rule,
-    goal: tuple[int, float],
+    goal: Goal,
+    anchor: Anchor | None,
 ) -> tuple[int, bool]:
     """Learn `rows` in order, and stop early at an epoch's end if the goal is met.
 
-    The goal is a number of leading patterns and the tolerance on their recall; with none of them
-    nothing is checked. Checks use the second activity, and so leave the context alone.
+    A goal of no patterns is not checked. Checks use the second activity, and so leave the context
+    alone. With an anchor, the weights are pulled toward it after every update.
     Returns the updates made and whether the goal was met.
     """
     training, checking = activities
-    goal_rows, tolerance = goal
+    has_goal = goal[1] > goal[0]
     done = 0
     for epoch in range(len(epoch_ends) + 1):
         is_whole = epoch < len(epoch_ends)
         end = epoch_ends[epoch] if is_whole else len(rows)
-        if end > done:
-            learn(net, training, patterns, rows[done:end], rule)
-        done = end
-        if is_whole and goal_rows and is_learned(net, checking, patterns, goal_rows, tolerance):
+        while done < end:
+            stop = end if anchor is None else done + 1
+            learn(net, training, patterns, rows[done:stop], rule)
+            if anchor is not None:
+                pull(net, anchor, rule)
+            done = stop
+        if is_whole and has_goal and is_learned(net, checking, patterns, goal):
             return done, True
     return done, False

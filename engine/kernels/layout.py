@@ -9,6 +9,9 @@ OWN = 0  # the pattern itself: a pseudopattern
 NEUTRAL = 1  # 0.5 everywhere: the first item of a sequence
 CARRIED = 2  # the hidden activity of the previous pass: a later item
 
+# The columns that a test of recall fills.
+INCORRECT_UNITS, WRONG_SIDE_UNITS, RMS, NEAREST_CODE = range(COUNTS := 4)
+
 
 class Layer(NamedTuple):
     """Logistic units and their incoming weights.
@@ -50,3 +53,16 @@ class Patterns(NamedTuple):
     inputs: np.ndarray
     outputs: np.ndarray
     context: np.ndarray  # OWN, NEUTRAL or CARRIED
+
+    def take(self, rows: slice | np.ndarray) -> "Patterns":
+        """Some rows: a view for a slice, and otherwise a copy."""
+        return Patterns(self.inputs[rows], self.outputs[rows], self.context[rows])
+
+
+class Anchor(NamedTuple):
+    """Where each weight is held, and how firmly. The arrays are shaped like `Layer.weights`."""
+
+    hidden_centres: np.ndarray
+    output_centres: np.ndarray
+    hidden_stiffness: np.ndarray
+    output_stiffness: np.ndarray

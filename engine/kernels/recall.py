@@ -4,11 +4,19 @@ import numpy as np
 
 from engine.kernels.compilation import kernel, subkernel
 from engine.kernels.lanes import LANES, load, spread, store, total
-from engine.kernels.layout import CARRIED, Activity, Patterns, Wiring
+from engine.kernels.layout import (
+    CARRIED,
+    INCORRECT_UNITS,
+    NEAREST_CODE,
+    RMS,
+    WRONG_SIDE_UNITS,
+    Activity,
+    Patterns,
+    Wiring,
+)
 from engine.kernels.learning import activate, activate_hidden, present
 
-# The columns that `score` fills.
-INCORRECT_UNITS, WRONG_SIDE_UNITS, RMS, NEAREST_CODE = range(4)
+Goal = tuple[int, int, float]  # from which pattern, up to which, and the tolerance
 _NO_CHANGE = (0.0, 0.0)
 
 
@@ -35,9 +43,10 @@ def units_beyond(net: Wiring, now: Activity, tolerance: float) -> int:
 
 
 @kernel
-def is_learned(net: Wiring, now: Activity, patterns: Patterns, rows: int, tolerance: float) -> bool:
-    """Whether recall of the first `rows` patterns has every unit within the tolerance."""
-    for row in range(rows):
+def is_learned(net: Wiring, now: Activity, patterns: Patterns, goal: Goal) -> bool:
+    """Whether recall of the goal's patterns has every unit within its tolerance."""
+    start, stop, tolerance = goal
+    for row in range(start, stop):
         recall_next(net, now, patterns, row)
         if units_beyond(net, now, tolerance):
             return False

@@ -45,6 +45,8 @@ class Cell(NamedTuple):
 
 # fmt: off
 class Protocol(BaseModel):
+    """What a study's sessions present and how, as in its protocol.toml. It never changes."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     old_sequences: tuple[Characters, ...] = _setting(

@@ -16,8 +16,8 @@ from analysis.documents import Plot, Section, Table
 from analysis.experiment.report import Analysis, analyze
 from analysis.scores.dataset import Dataset
 from analysis.scores.sources import open_scores
+from engine.batch.workers import Workers
 from engine.files.folders import new_folder, unused
-from engine.workers import Workers
 
 if TYPE_CHECKING:
     from simulator.tasks import Job

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from engine.errors import InputError
 from simulator.cli.console import print_table, progress
 from simulator.cli.options import (
     OutOption,
@@ -16,7 +15,7 @@ from simulator.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from engine.results import Results
+    from engine.batch.results import Results
     from engine.simulation import Simulation
 
 commands = typer.Typer()
@@ -28,7 +27,7 @@ _MOST_FAILURES_PRINTED = 5
 @commands.command("list")
 def list_simulations() -> None:
     """List the built-in simulations."""
-    from engine.simulation_files import built_in_names, load
+    from engine.files.simulations import built_in_names, load
 
     simulations = map(load, built_in_names())
     print_table(["name", "shows", "source"], ([s.name, s.title, s.source] for s in simulations))
@@ -37,10 +36,13 @@ def list_simulations() -> None:
 @commands.command("settings")
 def list_settings() -> None:
     """List what --set and --sweep can change."""
-    from engine.settings import declarations
+    from engine.settings import Settings
 
-    rows = ([s.name, s.default, s.allowed, s.description, s.source] for s in declarations())
-    print_table(["setting", "default", "allowed", "meaning", "source"], rows)
+    rows = (
+        [s.name, s.default, s.allowed, s.description, ", ".join(s.methods) or "all", s.source]
+        for s in Settings.declarations()
+    )
+    print_table(["setting", "default", "allowed", "meaning", "methods", "source"], rows)
 
 
 @commands.command()
@@ -70,30 +72,33 @@ def simulate(
     start_from: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Start from saved networks.")
     ] = None,
+    trust: Annotated[
+        bool, typer.Option("--trust", help="Run the Python files that it names as plugins.")
+    ] = False,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     out: OutOption = None,
 ) -> None:
-    """Run a simulation, and write its tables and figures.
+    """Run a simulation, and write its tables, figures and report.
 
     If it is interrupted, the same command carries on from the runs that were finished.
     """
-    from engine.simulation_files import load
+    from engine.files.simulations import load
 
-    simulation = load(what)
+    simulation = load(what, trust)
     simulation = simulation.only(*only) if only else simulation
     simulation = simulation.with_bounds() if bounds else simulation
     given = {"replications": replications, "seed": seed}
     simulation = simulation.replace(**{k: v for k, v in given.items() if v is not None})
     if start_from:
-        from engine.archive import saved_sizes
+        from engine.files.archive import saved_sizes
 
         sized = simulation.settings | saved_sizes(start_from)
         simulation = simulation.replace(start_from=str(start_from.absolute()), settings=sized)
     fixed, swept = set_and_swept(settings, sweep)
     if swept:  # curves from every cell would swamp it, so they are recorded only on request
         fixed.setdefault("record_every", "0")
-    simulation = simulation.with_settings(**fixed).with_sweep(**swept)
+    simulation = simulation.with_settings_and_sweep(fixed, swept)
     if simulation.show_recall:
         print(simulation.description, file=sys.stderr)
     for warning in simulation.warnings():
@@ -113,8 +118,8 @@ def replicate(
 ) -> None:
     """Set every published result beside ours, in one report."""
     from analysis.replication import report, verdicts
+    from engine.batch.workers import Workers
     from engine.files.folders import new_folder, unused
-    from engine.workers import Workers
 
     out = out or unused(Path("results/replication"))
     with new_folder(out) as draft:
@@ -133,21 +138,24 @@ def _run(
     save_networks: bool,
 ) -> None:
     from analysis.simulations import output
-    from engine import batch
-    from engine.workers import Workers
+    from engine.batch import jobs
+    from engine.batch.workers import Workers
 
     pool = Workers(workers, scheduler)
-    batch.check(simulation)
+    jobs.check(simulation)
     folder = out or output.default_folder(simulation)
     with pool, progress("Runs") as show:
         file = output.claim(folder)
         try:
-            results = batch.simulate(
+            results = jobs.simulate(
                 simulation, pool, file=file, keep_networks=save_networks, on_progress=show
             )
         except KeyboardInterrupt:
             print("Stopped. The same command carries on from the finished runs.", file=sys.stderr)
             raise
+    if results.reused:
+        reused = f"{results.reused:,} of {simulation.run_count:,} runs"
+        print(f"Reused {reused} that the same code had already made in {folder}.", file=sys.stderr)
     try:
         _print_results(results)
         if output.is_written(folder):
@@ -161,22 +169,25 @@ def _run(
 
 
 def _print_results(results: "Results") -> None:
-    from analysis.simulations.summaries import summary_table
+    from analysis.simulations import premise, summaries
 
     if not len(results):
         return
-    simulation = results.simulation
-    headings, rows = summary_table(results)
-    print_table(headings, rows[:_MOST_ROWS_PRINTED])
-    if len(rows) > _MOST_ROWS_PRINTED:
-        print(f"… and {len(rows) - _MOST_ROWS_PRINTED:,} more rows.")
-    if simulation.replications > 1:
-        print(f"Model data: means ± 95% intervals over {simulation.replications} replications.")
+    simulation, groups = results.simulation, summaries.summary(results)
+    for table in summaries.by_material, summaries.by_run:
+        headings, rows = table(simulation, groups)
+        print_table(headings, rows[:_MOST_ROWS_PRINTED])
+        if len(rows) > _MOST_ROWS_PRINTED:
+            print(f"… and {len(rows) - _MOST_ROWS_PRINTED:,} more rows.")
+        print()
+    count = simulation.replications
+    basis = f"means ± 95% intervals over {count} replications" if count > 1 else "one replication"
+    print(f"Synthetic data from the model: {basis}. {premise.notice(results)}".strip())
     if simulation.show_recall and not simulation.sweep:
         for outcome in results.outcomes():
             if outcome.replication == 1:
                 print(f"\nRecalled from each cue ({outcome.condition}):")
-                for name, sequences in simulation.materials.items():
+                for name, sequences in simulation.schedule(outcome.condition).materials.items():
                     for shown, recalled in zip(sequences, outcome.recalled[name], strict=True):
                         print(_recall_line(shown, recalled))
 
@@ -188,9 +199,10 @@ def _recall_line(shown: tuple[str, ...], recalled: list[str]) -> str:
 
 def _report_failures(results: "Results", folder: Path) -> None:
     failures = results.failures
-    if len(failures) == results.simulation.run_count:
-        raise InputError(f"Every run failed. {failures[0].cause}")
-    for condition, replication, cell, cause in failures[:_MOST_FAILURES_PRINTED]:
+    print(
+        next((each.traceback for each in failures if each.traceback), ""), end="", file=sys.stderr
+    )
+    for condition, replication, cell, cause, _ in failures[:_MOST_FAILURES_PRINTED]:
         where = ", ".join([condition, *(f"{key}={value}" for key, value in cell.items())])
         print(f"Failed: {where}, replication {replication}. {cause}", file=sys.stderr)
     if failures:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from engine import simulation_files
+from engine.files import simulations
+from engine.files.atomic import write_text
 from engine.history import History, Moment, load_history, save_history
 from engine.history.history import MAX_CONDITIONS
+from engine.plugins import UntrustedError
 from engine.simulation import Simulation
 from simulator.explore.model.player import Player
 from simulator.explore.own_sequences import OwnSequencesDialog
@@ -53,7 +55,7 @@ class Document(QObject):
     # Opening
 
     def open_built_in(self, name: str) -> None:
-        self.unless_lost(lambda: self.replace(lambda _: History(simulation_files.load(name))))
+        self.unless_lost(lambda: self.replace(lambda _: History(simulations.load(name))))
 
     def choose_file(self) -> None:
         kinds = {"Runs, simulations and material": "rsrn toml txt csv tsv xlsx", **_RUNS}
@@ -61,16 +63,38 @@ class Document(QObject):
             self.open_file(path)
 
     def open_file(self, path: Path) -> None:
+        self.unless_lost(lambda: self._open(path, trust=False))
+
+    def _open(self, path: Path, trust: bool) -> None:
         is_run = path.suffix.lower() == ".rsrn"
 
-        def read(_: Player) -> History:
-            return load_history(path) if is_run else History(simulation_files.load(path))
+        def read(_: Player) -> History | UntrustedError:
+            try:
+                return (
+                    load_history(path, trust) if is_run else History(simulations.load(path, trust))
+                )
+            except UntrustedError as request:
+                return request
 
         def opened() -> None:
             self.path = path if is_run else None
             _remember(path)
 
-        self.unless_lost(lambda: self.replace(read, opened))
+        def proceed(found: History | UntrustedError) -> None:
+            if isinstance(found, History):
+                self.replace(lambda _: found, opened)
+            elif self._is_trusted(path, found.files):
+                self._open(path, trust=True)
+
+        self._session.do(read, proceed)
+
+    def _is_trusted(self, path: Path, code: list[Path]) -> bool:
+        listed = "\n".join(map(str, code))
+        question = (
+            f"{path.name} needs this Python code:\n\n{listed}\n\nCode can do anything that you can "
+            "on this computer. Run it only if you wrote it or have read it. Run it?"
+        )
+        return ask(self._window, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes
 
     def type_sequences(self) -> None:
         dialog = OwnSequencesDialog(self._window, self._typed)
@@ -128,9 +152,10 @@ class Document(QObject):
             return
 
         def write(player: Player) -> str:
-            text = simulation_files.to_toml(player.history.as_simulation())
-            path.write_text(text, encoding="utf-8")
-            return f"Exported. “rsrn simulate {path.name}” reproduces every branch."
+            simulation = player.history.as_simulation()
+            write_text(path, simulations.to_toml(simulation))
+            trust = " --trust" * bool(simulation.plugins.parts)
+            return f"Exported. “rsrn simulate {path.name}{trust}” reproduces every branch."
 
         self._session.do(write, self._session.informed.emit)
 

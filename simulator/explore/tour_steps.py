@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from engine import simulation_files
+from engine.files import simulations
 from engine.history import END, START, History, Moment, Stage
 from simulator.explore.model.player import Player
 from simulator.explore.model.speeds import NORMAL, SPEEDS
@@ -25,7 +25,7 @@ class Scene(NamedTuple):
             player.play(self.until)
 
         explore.transport.speed.setValue(SPEEDS.index(NORMAL))
-        explore.document.replace(lambda _: History(simulation_files.load(self.simulation)))
+        explore.document.replace(lambda _: History(simulations.load(self.simulation)))
         explore.session.do(play)
         explore.tabs.setCurrentWidget(page := getattr(explore, self.page))
         if page is explore.reverberation:

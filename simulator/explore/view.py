@@ -6,7 +6,8 @@ from PySide6.QtCore import QSettings, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
-from engine import batch, simulation_files
+from engine.batch.jobs import warm_up
+from engine.files import simulations
 from engine.history import History
 from simulator.explore.controls.chooser import Chooser, built_ins
 from simulator.explore.controls.side_panel import SidePanel
@@ -31,8 +32,8 @@ _NOTICE_MILLISECONDS = 8000
 
 def prepare() -> Callable[[], "ExploreView"]:
     """The slow part of starting, for a background thread. Returns the quick part."""
-    batch.warm_up()
-    history, titles = History(simulation_files.load(FIRST_SIMULATION)), built_ins()
+    warm_up()
+    history, titles = History(simulations.load(FIRST_SIMULATION)), built_ins()
     return lambda: ExploreView(history, titles)
 
 

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from analysis.style import COLOURS, PAGE_WIDTH, styled
 from engine.errors import InputError
+from engine.files.atomic import replacing
 from engine.files.tables import write_csv
 from simulator.plots.plot import NAMES_RADIUS, Axis, Colour, Plot
 
@@ -26,7 +27,8 @@ def export(plot: Plot, path: Path) -> None:
 def save_figure(figure: Figure, path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path}: end a picture's name with .png, .svg or .pdf.")
-    figure.savefig(path)
+    with replacing(path) as file:
+        figure.savefig(file, format=path.suffix[1:].lower())
 
 
 @styled

@@ -57,7 +57,7 @@ class Marks:
 
     def animate(self) -> None:
         """A comet travels along each path, slowly at first, where most of the way is made."""
-        now = time.monotonic() / _SECONDS_PER_FALL
+        now = time.perf_counter() / _SECONDS_PER_FALL
         for item, points, delays in self._falling:
             fallen = (now + delays) % 1 * (1 - _COMET)
             travelled = np.column_stack([fallen, fallen + _COMET]) ** 2 * (len(points) - 1)

@@ -7,7 +7,8 @@ from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QWidget
 
-from engine.settings import Declaration, declarations
+from engine.declarations import Declaration
+from engine.settings import Settings
 from simulator.widgets.parts import button, label, tooltip
 
 
@@ -64,18 +65,24 @@ class _Field:
 
 
 class SettingsForm(QWidget):
-    """Every setting, or those in `names`, each with its default and where that comes from."""
+    """Every setting, or those in `names`, each with its default and where that comes from.
+
+    `kind` is the class of settings, which a simulation's plugins may have extended.
+    """
 
     changed = Signal()
 
-    def __init__(self, names: Collection[str] | None = None) -> None:
+    def __init__(
+        self, names: Collection[str] | None = None, kind: type[Settings] = Settings
+    ) -> None:
         super().__init__()
+        self.kind = kind
         self.fields: dict[str, _Field] = {}
         grid, group = QGridLayout(self), ""
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(1)
         grid.setColumnStretch(0, 1)
-        for each in declarations():
+        for each in kind.declarations():
             if names is not None and each.name not in names:
                 continue
             if names is None and each.group != group:
@@ -91,8 +98,9 @@ class SettingsForm(QWidget):
             for place, widget in enumerate((name, field.editor, field.reset)):
                 grid.addWidget(widget, line, place)
             grid.addWidget(source, line + 1, 0, 1, 3)
+            users = f"\nUsed by: {', '.join(each.methods)}." if each.methods else ""
             for widget in name, field.editor, source:
-                widget.setToolTip(tooltip(each.description))
+                widget.setToolTip(tooltip(each.description + users))
         grid.setRowStretch(grid.rowCount(), 1)
         self.changed.connect(self._offer_resets)
         self.set_values({name: field.default for name, field in self.fields.items()})

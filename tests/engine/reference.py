@@ -38,6 +38,26 @@ class Reference:
             self.weights[layer] += self.changes[layer]
         return hidden
 
+    def fisher_information(self, inputs):
+        """The mean squared gradient, with each output unit on by the chance that it gives."""
+        information = [np.zeros_like(each) for each in self.weights]
+        for given in inputs:
+            output = self.forward(given)[1]
+            for unit, chance in enumerate(output):
+                for value, probability in (1, chance), (0, 1 - chance):
+                    target = np.where(np.arange(len(output)) == unit, value, output)
+                    for total, part in zip(information, self.descent(given, target), strict=True):
+                        total += probability * part**2 / len(inputs)
+        return information
+
+    def unrolled(self, items):
+        """The input at each step of a sequence whose true items are shown."""
+        inputs, context = [], self.neutral
+        for item in items[:-1]:
+            inputs.append(np.concatenate([item, context]))
+            context = self.forward(inputs[-1])[0][: len(self.neutral)]
+        return inputs
+
     def learn_association(self, item, context, next_item, **rule):
         given = np.concatenate([item, context])
         target = np.concatenate([given[: self.copy_units], next_item])

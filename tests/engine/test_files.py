@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import InputError, Run, Simulation, built_in_names, load
-from engine.simulation_files import from_toml, to_toml
+from engine.files.simulations import from_toml, to_toml
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -149,7 +149,7 @@ MATERIALS = '\n[materials]\nA = "ab"\n'
         ("a.toml", "settings.hidden_units = 1000000" + MATERIALS, "less than or equal to 2000"),
         ("a.toml", "phases = [{learn = 'Z'}]" + MATERIALS, "no material 'Z'"),
         ("a.toml", "phases = [{lern = 'A'}]" + MATERIALS, "Did you mean 'learn'"),
-        ("a.toml", "phases = [{epochs = 0}]" + MATERIALS, "phases 1 epochs"),
+        ("a.toml", "phases = [{epochs = 0}]" + MATERIALS, "phases 1: epochs"),
         ("a.toml", "changes = [{phase = 1, condition = 'x'}]" + MATERIALS, "no condition 'x'"),
         ("a.toml", "[materials]\nA = 3", "materials A"),
     ],

@@ -6,37 +6,13 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from engine import Lesion, Run, Settings, Simulation
+from engine import Lesion, Settings
 from engine.network import Network
 from tests.engine.reference import Reference, logistic
+from tests.engine.twins import assert_same_weights, items, new_run, reference_for
 
 kinds = st.sampled_from(["rsrn", "srn", "rfn", "feedforward"])
 sizes = st.integers(3, 140)
-
-
-def new_run(**settings):
-    phases = [{"learn": "A", "epochs": 3}, {"learn": "B", "epochs": 3}]
-    materials = {"A": "abcbd", "B": "efgh"}
-    return Run(Simulation.create(materials=materials, phases=phases, settings=settings))
-
-
-def reference_for(network):
-    state, shape = network.state(), network.sizes
-    reference = Reference(
-        state["hidden_weights"], state["output_weights"], shape.context_units, shape.copy_units
-    )
-    reference.changes = [state["hidden_momenta"], state["output_momenta"]]
-    return reference
-
-
-def items(run, symbols):
-    return [run.materials.codes[symbol] for symbol in symbols]
-
-
-def assert_same_weights(network, reference):
-    for layer, name in enumerate(["hidden", "output"]):
-        assert_allclose(network.state()[f"{name}_weights"], reference.weights[layer], atol=1e-5)
-        assert_allclose(network.state()[f"{name}_momenta"], reference.changes[layer], atol=1e-5)
 
 
 def test_the_reference_descends_the_gradient_of_cross_entropy():
@@ -110,7 +86,7 @@ def test_transfer_and_interleaving_update_by_update(interleaving):
     hidden, kinds_seen = None, set()
     while not run.finished:
         run.advance(1)
-        learner, kind, association = run.last_update
+        learner, kind, association = run.state.last_update
         kinds_seen.add((learner, kind))
         shown = run.networks[learner - 1].activity
         if kind == "pseudopattern":
@@ -140,6 +116,22 @@ def test_pseudo_sequences_are_the_source_recalling_from_noise():
         assert set(shown[0].input[100:]) == {0.5}
         assert_allclose([each.target for each in shown], source.recall(cue, 4), atol=1e-5)
         assert_array_equal(shown[2].input, np.concatenate([shown[1].target, shown[1].hidden]))
+
+
+@given(kinds, sizes, sizes, st.sampled_from([np.float64, np.float32, np.int8, bool]))
+def test_training_and_gradients_on_plain_arrays(network, item_units, hidden_units, kind):
+    net = new_run(network=network, item_units=item_units, hidden_units=hidden_units).networks[0]
+    reference, random = reference_for(net), np.random.default_rng(item_units)
+    inputs = random.integers(0, 2, (net.sizes.input_units, 5)).astype(kind).T
+    targets = random.integers(0, 2, (5, net.sizes.output_units)).astype(kind)
+    descents = [reference.descent(*pair) for pair in zip(inputs, targets, strict=True)]
+    for layer, gradient in enumerate(net.gradients(inputs, targets)):
+        assert_allclose(-gradient, sum(each[layer] for each in descents), atol=1e-4)
+
+    net.train(inputs, targets, rate=0.02, momentum=0.3)
+    for pair in zip(inputs, targets, strict=True):
+        reference.update(*pair, rate=0.02, momentum=0.3)
+    assert_same_weights(net, reference)
 
 
 def test_the_logistic_is_within_a_millionth():

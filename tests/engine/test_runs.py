@@ -1,6 +1,7 @@
 """A run gives the same result however it is stepped, watched, copied or stored."""
 
 import io
+from contextlib import suppress
 from itertools import cycle
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine import InputError, Lesion, Run, Simulation, load, load_run, save_run
-from engine.simulation_files import from_toml, to_toml
+from engine import InputError, Lesion, Run, Settings, Simulation, load, load_run, save_run
+from engine.files.simulations import from_toml, to_toml
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -21,6 +22,9 @@ procedures = st.sampled_from(
         {"interleaving": "replace", "pseudopatterns": 1},
         {"refresh": "none"},
         {"refresh": "rehearsal"},
+        {"refresh": "replay", "buffer": 3, "replayed": 4},
+        {"refresh": "ewc", "ewc_strength": 5},
+        {"refresh": "lwf"},
         {"refresh": "recollections", "learning_rate": 0.2, "hidden_units": 30},
         {"refresh": "pseudo-sequences", "network": "srn"},
         {"pseudopattern_set": "fixed-to-criterion", "transfer": "copy"},
@@ -30,14 +34,23 @@ procedures = st.sampled_from(
 
 
 def small(**settings):
-    base = {"item_units": 20, "hidden_units": 9, "max_epochs": 170, "transfer_pseudopatterns": 1600}
+    base = {"item_units": 20, "hidden_units": 9, "max_epochs": 170}
+    method = Settings(refresh=settings.get("refresh", "pseudopatterns")).method
+    if method.uses_net_2 and "transfer" not in settings:
+        base["transfer_pseudopatterns"] = 1600
     materials = {"A": ["abc", "dbe"], "B": "fghg", "C": "ij"}
-    return Simulation.create(materials=materials, settings=base | settings)
+    phases = [{"learn": "A", "until": "mastery"}, {"learn": "B", "until": "mastery"}]
+    phases += [{"learn": "C"}, {"epochs": 9, "transfer": False}]
+    return Simulation.create(materials=materials, phases=phases, settings=base | settings)
 
 
 def ending(run):
     states = [network.state() for network in run.finish().networks]
-    return run.progress, [{name: each.tobytes() for name, each in s.items()} for s in states]
+    return (
+        run.progress,
+        run.cost,
+        [{name: each.tobytes() for name, each in s.items()} for s in states],
+    )
 
 
 @given(procedures, st.lists(st.integers(0, 700), min_size=1).filter(lambda steps: sum(steps) > 99))
@@ -52,7 +65,9 @@ def test_step_size_and_watching_change_nothing(procedure, steps):
         stepped.recall()
         stepped.finish_epoch()
     whole = Run(small(**procedure)).finish()
-    assert [r.raw.tobytes() for r in stepped.records] == [r.raw.tobytes() for r in whole.records]
+    assert [r.raw.tobytes() for r in stepped.state.records] == [
+        r.raw.tobytes() for r in whole.state.records
+    ]
     assert ending(stepped) == ending(whole)
 
 
@@ -78,6 +93,9 @@ changes = st.sampled_from(
         {"refresh": "none"},
         {"refresh": "rehearsal"},
         {"refresh": "recollections"},
+        {"refresh": "replay", "buffer": 2},
+        {"refresh": "ewc"},
+        {"refresh": "lwf"},
         {"pseudopattern_set": "fixed"},
         {"transfer": "none"},
         {"max_epochs": 5},
@@ -92,7 +110,8 @@ def test_changes_by_hand_are_reproduced_from_the_simulation_file(interventions):
     run = Run(small())
     for updates, change in interventions:
         run.finish_stage() if updates is None else run.advance(updates)
-        run.change(**change)
+        with suppress(InputError):  # a setting that the present method does not use
+            run.change(**change)
     assert ending(Run(from_toml(to_toml(run.simulation), Path("again.toml")))) == ending(run)
 
 
@@ -130,7 +149,7 @@ def test_a_long_run_records_few_tests():
     run = Run(simulation, "none")
     run.finish_stage()
     assert run.curves().epoch[-1] == 100_000
-    assert len(run.records) < 500
+    assert len(run.state.records) < 500
 
 
 @pytest.mark.parametrize("interleaving", ["insert", "replace"])
@@ -163,7 +182,7 @@ def test_a_change_by_epoch_comes_at_that_epoch_whatever_the_transfer(condition):
 
 
 def test_a_change_that_its_phase_never_reaches_shows_in_the_last_test():
-    late = {"phase": 3, "epoch": 9999, "lesion": {"units": 1}}
+    late = {"phase": 4, "epoch": 9999, "lesion": {"units": 1}}
     run = Run(small().replace(changes=[late])).finish()
     assert not run.recall().states.hidden.any()
     assert (run.curves().scores.rms[-1] == run.recall().scores.rms).all()
@@ -196,7 +215,7 @@ def test_another_kind_of_file_or_a_newer_one_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="holds networks, not a run"):
         load_run(SAMPLES / "networks-format-1.npz")
     with monkeypatch.context() as future:
-        future.setattr("engine.archive.FORMAT", 2)
+        future.setattr("engine.files.archive.FORMAT", 2)
         save_run(Run(small()), tmp_path / "new.npz")
     with pytest.raises(InputError, match="newer RSRN Lab"):
         load_run(tmp_path / "new.npz")

@@ -39,6 +39,7 @@ def test_every_built_in_runs_and_draws(rsrn, name):
     simulation = load("out/simulation.toml")
     table = pd.read_csv("out/results.csv")
     assert len(table) == simulation.run_count * len(simulation.materials)
+    assert (table.updates > 0).all()
     assert {path.stem for path in Path("out").glob("*.png")} == {
         *simulation.figures,
         *["sweep"] * bool(simulation.sweep),

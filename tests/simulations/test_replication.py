@@ -10,7 +10,7 @@ from analysis.replication.claims import Claim, plans_and_claims, published_value
 from analysis.replication.measurement import measure
 from analysis.replication.verdicts import verdict
 from analysis.simulations.summaries import Estimate, mean_interval
-from engine.outcomes import Outcome
+from engine.batch.outcomes import Outcome
 
 PLANS, CLAIMS = plans_and_claims()
 
@@ -31,14 +31,15 @@ def test_intervals_are_students():
         ({"above": 0}, (5, 1, 9), "replicates"),
         ({"above": 0}, (5, -1, 11), "near"),
         ({"below": 0}, (5, -1, 11), "does not"),
-        ({"value": 400, "calibrated": True}, (380, 350, 410), "calibrated"),
+        ({"value": 400, "calibrated": True}, (380, 350, 410), "calibrated (replicates)"),
+        ({"value": 575, "calibrated": True}, (509, 490, 528), "calibrated (near)"),
     ],
 )
 def test_the_rule(published, ours, expected):
     of = {"condition": "none", "measure": "epochs"}
     claim = Claim(simulation="", where="", text="", of=of, **published)
     assert verdict(claim, Estimate(*ours, 10), "mastery") == expected
-    assert verdict(claim, Estimate(*ours, 10), "literal") != "calibrated"
+    assert "calibrated" not in verdict(claim, Estimate(*ours, 10), "literal")
 
 
 def test_every_cell_of_table_1_has_its_rows():

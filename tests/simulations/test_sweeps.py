@@ -12,16 +12,17 @@ import pytest
 from distributed import LocalCluster
 
 import engine
-from engine.workers import Workers
+from engine.batch.workers import Workers
 
 SWEEP = ["simulate", "self-refreshing", "--replications", "8", "--set", "max_epochs=150"]
 SWEEP += ["--sweep", "pseudopatterns=1,5", "--sweep", "momentum=0,0.5"]
+LOCAL = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": "CRITICAL"}
 
 
 @pytest.fixture(scope="module")
 def sweep():
     simulation = engine.load("self-refreshing").replace(replications=8)
-    simulation = simulation.with_settings(max_epochs=150)
+    simulation = simulation.with_settings(max_epochs=150, record_every=0)
     return simulation.with_sweep(pseudopatterns=[1, 5], momentum=[0, 0.5])
 
 
@@ -91,9 +92,20 @@ def test_two_simulations_cannot_write_one_file(sweep, tmp_path):
     first.close()
 
 
+def test_a_cluster_with_no_workers_says_so_and_a_dead_one_gets_one_line(sweep, caplog):
+    with LocalCluster(n_workers=0, **LOCAL) as cluster:
+        address, stop = cluster.scheduler_address, threading.Event()
+        threading.Timer(1, stop.set).start()
+        with Workers(scheduler=address) as workers:
+            assert not len(engine.simulate(sweep, workers, stop=stop))
+            assert "has no workers" in caplog.text
+            threading.Timer(1, cluster.close).start()
+            with pytest.raises(engine.InputError, match="stopped answering"):
+                engine.simulate(sweep, workers)
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(sweep, expected):
-    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
-    with LocalCluster(n_workers=2, silence_logs="CRITICAL", **options) as cluster:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **LOCAL) as cluster:
         victim, killed = next(iter(cluster.workers.values())).pid, []
 
         def kill_part_way(done, total):

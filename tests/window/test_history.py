@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -6,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import engine
-from engine import InputError, Lesion, Run, Simulation, archive
+from engine import InputError, Lesion, Run, Simulation
+from engine.files import archive
+from engine.files.simulations import from_toml, to_toml
 from engine.history import END, START, History, Moment, Stage, load_history, save_history
 from engine.history.history import MAX_BRANCHES
-from engine.simulation_files import from_toml, to_toml
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "history-format-1.rsrn"
 SMALL = {"item_units": 16, "hidden_units": 12, "transfer_pseudopatterns": 500, "max_epochs": 60}
@@ -21,7 +23,7 @@ def small(**settings):
 
 def assert_same(first, second):
     assert first.progress == second.progress
-    assert [each[:2] for each in first.records] == [each[:2] for each in second.records]
+    assert [each[:2] for each in first.state.records] == [each[:2] for each in second.state.records]
     for mine, theirs in zip(first.networks, second.networks, strict=True):
         np.testing.assert_equal(mine.state(), theirs.state())
 
@@ -62,7 +64,7 @@ def test_rewinding_is_exact_and_bounded_when_checkpoints_are_thinned():
 def test_curves_are_recorded_for_watching_without_changing_the_run():
     history, unwatched = History(small(record_every=0)), Run(small(record_every=0)).finish()
     history.go_to(END)
-    assert len(history.selected.run.records) > len(unwatched.records)
+    assert len(history.selected.run.state.records) > len(unwatched.state.records)
     np.testing.assert_equal(history.selected.run.networks[0].state(), unwatched.networks[0].state())
 
 
@@ -91,7 +93,8 @@ def test_the_exported_simulation_and_a_replay_reproduce_every_branch(steps):
     for branch, update, intervention in steps:
         history.selected = history.branches[branch % len(history.branches)]
         history.go_to_update(update)
-        history.fork(**intervention)
+        with suppress(InputError):  # a setting that the branch's method does not use
+            history.fork(**intervention)
     history.go_to(END)
     exported = from_toml(to_toml(history.as_simulation()), Path("by-hand.toml"))
     for _ in "first pass", "replay":

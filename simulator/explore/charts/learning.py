@@ -5,15 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.history import Moment, Stage
+from engine.measures.definitions import Measure
 from simulator.explore.model.frames import Frame, Snapshot
 from simulator.explore.model.time_axis import TimeAxis
 from simulator.plots.plot import Axis, Band, Heat, Line, Plot, Row
 
-MEASURES = {
-    "incorrect_units": "Incorrect units",
-    "rms": "RMS error",
-    "items_correct": "Items correct",
-}
 _MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
 _MOST_BANDS = 12
 _LINE_COLOURS = 7
@@ -22,7 +18,7 @@ _LINE_COLOURS = 7
 def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
     """A line for each material, from the phase that teaches it up to the present."""
     recorded, rows = snapshot.curves, snapshot.run.materials.rows
-    first_phase = _first_phases(frame)
+    first_phase = _first_phases(snapshot)
     x = np.append(_places(frame.axis, snapshot), frame.axis.place(snapshot.moment))
     lines, values = [], {}
     for colour, (name, span) in enumerate(rows.items()):
@@ -61,7 +57,7 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
     tests = np.searchsorted(x, columns, side="right") - 1
     known = (tests >= 0) & (columns <= frame.axis.place(snapshot.moment))
     values = np.full((len(associations), _MAP_COLUMNS), np.nan, np.float32)
-    first_phase = _first_phases(frame)
+    first_phase = _first_phases(snapshot)
     taught_from = np.array([first_phase[each.material] for each in associations])
     is_taught = recorded.phase[tests[known]] >= taught_from[:, None]
     values[:, known] = np.where(is_taught, errors[tests[known]].T, np.nan)
@@ -94,11 +90,10 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
     )
 
 
-def _first_phases(frame: Frame) -> dict[str, int]:
+def _first_phases(snapshot: Snapshot) -> dict[str, int]:
     """When each material is first taught. One that is only ever tested counts from the start."""
-    phases = reversed(list(enumerate(frame.simulation.phases, 1)))
-    taught = {name: number for number, phase in phases for name in phase.learn}
-    return dict.fromkeys(frame.simulation.materials, 1) | taught
+    schedule = snapshot.run.schedule
+    return {name: schedule.taught.get(name, [1])[0] for name in schedule.materials}
 
 
 def _title(snapshot: Snapshot) -> str:
@@ -130,13 +125,31 @@ def _epoch_axis(axis: TimeAxis) -> Axis:
 
 def _measure_axis(frame: Frame, measure: str) -> Axis:
     """The same for every branch on show, so that they can be compared by eye."""
-    if measure == "items_correct":
-        return Axis.from_zero(1, MEASURES[measure], "{:.0%}")
+    known = frame.simulation.measures[measure]
+    if known.is_share:
+        return Axis.from_zero(1, known.label, "{:.0%}")
+    if known in frame.simulation.plugins.measures:
+        return _own_axis(frame, known)
     if measure == "rms":
-        return Axis.from_zero(1, MEASURES[measure])
-    longest = max(span.stop - span.start for span in frame.selected.run.materials.rows.values())
+        return Axis.from_zero(1, known.label)
+    spans = (span for each in frame.shown for span in each.run.materials.rows.values())
     units = max(each.run.settings.sizes.target_units for each in frame.shown)
-    return Axis.from_zero(longest * units, MEASURES[measure])
+    return Axis.from_zero(max(span.stop - span.start for span in spans) * units, known.label)
+
+
+def _own_axis(frame: Frame, measure: Measure) -> Axis:
+    """Nothing is known of a user's measure but the values that it has taken."""
+    seen = [
+        scores.over(span, measure.name)
+        for each in frame.shown
+        for scores in (each.curves.scores, each.recall.scores)
+        for span in each.run.materials.rows.values()
+    ]
+    values = np.hstack([0, *seen])
+    low, high = (float(end(values[np.isfinite(values)])) for end in (np.min, np.max))
+    high = high if high > low else 1
+    ticks = [(tick, f"{tick:.3g}") for tick in np.linspace(low, high, 5).tolist()]
+    return Axis(low, high, ticks, measure.label)
 
 
 def _bands(axis: TimeAxis, snapshot: Snapshot) -> list[Band]:

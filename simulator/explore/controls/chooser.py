@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from engine import simulation_files
+from engine.files import simulations
 from simulator.explore.document import Document
 from simulator.explore.model.frames import title_of
 from simulator.explore.session import Session
@@ -11,7 +11,7 @@ from simulator.widgets.parts import button, label, row, set_choices
 
 def built_ins() -> dict[str, str]:
     """Each name with its title."""
-    return {name: simulation_files.load(name).title for name in simulation_files.built_in_names()}
+    return {name: simulations.load(name).title for name in simulations.built_in_names()}
 
 
 class Chooser(QWidget):

@@ -1,13 +1,13 @@
 """Changing a run by hand: its settings, its pathways, and its units."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QScrollArea, QSpinBox, QTabWidget
 
-from engine.settings import FIXED, Settings
-from engine.simulation import Lesion
+from engine.schedule import Lesion
+from engine.settings import Settings
 from simulator.explore.charts.weights import unit_weights
 from simulator.explore.document import Document
 from simulator.explore.model.frames import Frame
@@ -40,13 +40,15 @@ class SettingsTab(Page):
         buttons = row(self.branch_button, self.restart_button)
         self.setLayout(column(seed, self._scroller, self._advice, buttons, margin=6))
 
-    @cached_property
+    @property
     def form(self) -> SettingsForm:
-        """Made when first needed, so that it does not delay the start."""
-        form = SettingsForm()
-        form.setContentsMargins(0, 0, 6, 0)
-        form.changed.connect(self._advise)
-        self._scroller.setWidget(form)
+        """Made when first needed, so that it does not delay the start, and anew for plugins."""
+        form, kind = self._scroller.widget(), self.session.frame.simulation.plugins.settings
+        if not isinstance(form, SettingsForm) or form.kind is not kind:
+            form = SettingsForm(kind=kind)
+            form.setContentsMargins(0, 0, 6, 0)
+            form.changed.connect(self._advise)
+            self._scroller.setWidget(form)
         return form
 
     def show_frame(self, frame: Frame) -> None:
@@ -65,7 +67,7 @@ class SettingsTab(Page):
 
     def _advise(self) -> None:
         changes = self._changes()
-        fixed = sorted(changes.keys() & {*FIXED, "seed"})
+        fixed = sorted(changes.keys() & {*self.form.kind.fixed(), "seed"})
         self.branch_button.setEnabled(bool(changes) and not fixed)
         self.restart_button.setEnabled(bool(changes))
         advice = "Change a setting, then go on beside the original, or start again with it."

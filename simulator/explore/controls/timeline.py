@@ -79,7 +79,7 @@ class Timeline(QWidget):
         if event.buttons():
             self._wanted = self._moment_at(event)
             return
-        text = where(self._moment_at(event), len(self._session.frame.simulation.phases))
+        text = where(self._moment_at(event), self._session.frame.axis.phases)
         QToolTip.showText(event.globalPosition().toPoint(), f"Go to {text}", self)
 
     def _moment_at(self, event: QMouseEvent) -> Moment:

@@ -73,5 +73,5 @@ class Transport(QFrame):
     def _show_frame(self) -> None:
         frame = self._session.frame
         self.buttons["Play"].setText("Pause" if frame.moving else "Play")
-        moment = where(frame.moment, len(frame.simulation.phases)).capitalize()
+        moment = where(frame.moment, frame.axis.phases).capitalize()
         self._where.setText(f"{moment}\n{frame.selected.run.updates:,} updates")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from engine.history import Branch, History, Moment
-from engine.measures import Curves
+from engine.measures.scores import Curves
 from engine.simulation import Simulation
 from simulator.explore.model.time_axis import TimeAxis
 

@@ -31,7 +31,7 @@ class Passing:
 
     @classmethod
     def of(cls, run: Run) -> "Passing":
-        learner, kind, association = run.last_update or (1, "", 0)
+        learner, kind, association = run.state.last_update or (1, "", 0)
         other, sizes = 3 - learner, run.settings.sizes
         given, hidden, output, target = run.networks[learner - 1].activity
         if not kind:  # show the first item, ready to be learned

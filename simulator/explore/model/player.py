@@ -8,9 +8,9 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from engine.history import END, START, Branch, History, Moment
-from engine.simulation import Lesion
+from engine.schedule import Lesion
 from simulator.explore.model.frames import Frame, Snapshot
-from simulator.explore.model.hold import Hold
+from simulator.explore.model.pacing import Chore, Hold
 from simulator.explore.model.speeds import FLAT_OUT, NORMAL
 
 _FRAME_SECONDS = 1 / 60
@@ -24,6 +24,7 @@ class Player:
 
     def __init__(self, history: History) -> None:
         self.speed = NORMAL
+        self._copying = Chore(_MOST_TIME_ON_FRAMES)
         self._play_until: Moment | None = None
         self._journey: Iterator[None] | None = None
         self.open(history)
@@ -59,7 +60,7 @@ class Player:
         if self.history.finished and not self._journey:
             self.go_to(START)
         self._play_until = until
-        self._owed, self._last_played = 1, time.monotonic()
+        self._owed, self._last_played = 1, time.perf_counter()
 
     def pause(self) -> None:
         self._play_until = self._journey = None
@@ -137,9 +138,9 @@ class Player:
     def _move(self, after_request: bool) -> float | None:
         """Do one frame's work and publish it. Returns the seconds to rest, or None for no limit."""
         period = _FLAT_OUT_FRAME_SECONDS if self.speed is FLAT_OUT else _FRAME_SECONDS
-        deadline = time.monotonic() + max(period, self._frame_cost / _MOST_TIME_ON_FRAMES)
+        deadline = time.perf_counter() + max(period, self._copying.period)
         try:
-            while self._stride() and time.monotonic() < deadline:
+            while self._stride() and time.perf_counter() < deadline:
                 pass
             # Flat out the views hold their pictures anyway, so copies can be spared.
             may_hold = self.speed is FLAT_OUT and self._moving and not after_request
@@ -149,20 +150,18 @@ class Player:
         except Exception as error:
             self.pause()
             self.faults.put(error)
-        return max(0, deadline - time.monotonic()) if self._moving else None
+        return max(0, deadline - time.perf_counter()) if self._moving else None
 
     def _snapshots(self) -> list[Snapshot]:
-        began = time.thread_time()
-        shown = [Snapshot(branch) for branch in (self.history.selected, self._beside) if branch]
-        self._frame_cost = time.thread_time() - began
-        return shown
+        with self._copying.timed():
+            return [Snapshot(branch) for branch in (self.history.selected, self._beside) if branch]
 
     def _stride(self) -> bool:
         """Returns whether there is more to do right away."""
         history = self.history
         if self._journey:
             if next(self._journey, "arrived"):
-                self._journey, self._last_played = None, time.monotonic()
+                self._journey, self._last_played = None, time.perf_counter()
             return True
         if self._play_until is None:
             return False
@@ -172,7 +171,7 @@ class Player:
         if self.speed is FLAT_OUT:
             history.advance(history.leader.stride)
             return True
-        now, stage = time.monotonic(), history.moment.stage
+        now, stage = time.perf_counter(), history.moment.stage
         elapsed, self._last_played = min(now - self._last_played, _LONGEST_LAPSE), now
         rate = self.speed.updates_per_second(history.leader.run)
         self._owed = min(self._owed + rate * elapsed, 1 + rate * _LONGEST_LAPSE)

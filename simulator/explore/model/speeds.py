@@ -21,7 +21,7 @@ class Speed(NamedTuple):
             rate = run.settings.transfer_pseudopatterns / _TRANSFER_SECONDS
         else:
             rate = (progress.updates - progress.transferred + 30) / _SECONDS_TO_TREBLE
-        hurry = max(1, len(run.simulation.phases) / 3)
+        hurry = max(1, len(run.schedule.phases) / 3)
         return self.steady + self.story * rate * hurry
 
 

@@ -1,6 +1,8 @@
 """What is happening, in words."""
 
 from engine.history import Moment
+from engine.methods.bounds import NoRefreshing
+from engine.methods.dual import DualNetwork
 from engine.run import Run
 from simulator.explore.model.frames import Frame, Snapshot
 from simulator.explore.model.pathways import REFRESHING
@@ -25,20 +27,20 @@ def narrate(frame: Frame) -> str:
             f"NET 1 is fed noise, and its answers ({kind}) echo what it has learned. "
             "NET 2 learns those answers, without ever meeting a real item."
         )
-    new, old = _listed(run.simulation.phases[run.phase - 1].learn), _listed(_earlier(run))
-    if not old:
+    phase, old = run.schedule.phases[run.phase - 1], _listed(_earlier(run))
+    if not (old or phase.is_sleep):
         return (
-            f"NET 1 is learning {new}: given an item, it must produce the next. "
+            f"NET 1 is learning {_listed(phase.learn)}: given an item, it must produce the next. "
             "Every mistake nudges its weights, and the wrong units die out."
         )
-    if run.settings.refresh == "rehearsal":
-        return f"NET 1 is learning {new}, and rehearses the true items of {old}. {_outcome(frame)}"
-    if REFRESHING.is_open(run):
-        return (
-            f"NET 1 is learning {new}, mixed with {run.settings.refresh} from NET 2 that "
-            f"stand in for {old}. {_outcome(frame)}"
-        )
-    return f"NET 1 is learning {new} alone, in the very weights that hold {old}. {_outcome(frame)}"
+    method = run.settings.method
+    if not phase.refreshing or (issubclass(method, DualNetwork) and not REFRESHING.is_open(run)):
+        method = NoRefreshing
+    if phase.is_sleep:
+        given = "nothing" if method is NoRefreshing else f"only what {method.name} can give"
+        return f"NET 1 is asleep, and learns {given}. {_outcome(frame)}"
+    doing = method.doing.format(name=method.name, old=old)
+    return f"NET 1 is learning {_listed(phase.learn)}{doing}. {_outcome(frame)}"
 
 
 def where(moment: Moment, phases: int) -> str:
@@ -50,15 +52,14 @@ def where(moment: Moment, phases: int) -> str:
 
 def _earlier(run: Run) -> list[str]:
     """The materials learned before the latest phase."""
-    *before, latest = run.simulation.phases[: run.phase]
-    names = (name for phase in before for name in phase.learn if name not in latest.learn)
-    return list(dict.fromkeys(names))
+    return run.schedule.earlier(min(run.phase, len(run.schedule.phases)))
 
 
 def _outcome(frame: Frame) -> str:
     if not (old := _earlier(frame.selected.run)):
         return ""
-    counts = (_recalled(each, old) for each in frame.shown if not each.failure)
+    alike = (each for each in frame.shown if each.run.materials.rows.keys() >= set(old))
+    counts = (_recalled(each, old) for each in alike if not each.failure)
     return f"Items of {_listed(old)} recalled accurately: {'; '.join(counts)}. "
 
 

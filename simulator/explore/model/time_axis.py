@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.history import END, History, Moment, Stage
+from engine.schedule import Phase
 from simulator.explore.model.pathways import TRANSFER
 
 _EPOCHS_EXPECTED = 1000  # in a phase whose end has not been seen yet
@@ -24,7 +25,8 @@ class TimeAxis:
     """Epochs are on a log scale, because most forgetting happens in the first few."""
 
     def __init__(self, history: History) -> None:
-        stages = _stages(history)
+        self.phases = max(len(branch.run.schedule.phases) for branch in history.branches)
+        stages = _stages(history, self.phases)
         widths = [1 if stage.learning else _TRANSFER_WIDTH for stage, _, _ in stages]
         edges = (np.cumsum([0, *widths]) / sum(widths)).tolist()
         self.segments = [Segment(*each, *edges[at : at + 2]) for at, each in enumerate(stages)]
@@ -50,7 +52,7 @@ class TimeAxis:
         return Moment(stage, round((1 + extent) ** share - 1 if stage.learning else share * extent))
 
 
-def _stages(history: History) -> list[tuple[Stage, str, int]]:
+def _stages(history: History, count: int) -> list[tuple[Stage, str, int]]:
     simulation, branches = history.simulation, history.branches
     latest = max(stage for branch in branches for stage in (*branch.reached, branch.moment.stage))
     planned = max(
@@ -64,12 +66,22 @@ def _stages(history: History) -> list[tuple[Stage, str, int]]:
         return max(1, reached if stage < latest else max(reached, expected))
 
     stages = []
-    for number, phase in enumerate(simulation.phases, 1):
+    schedules = [branch.run.schedule for branch in (history.selected, *branches)]
+    for number in range(1, count + 1):
+        phases = [each.phases[number - 1] for each in schedules if number <= len(each.phases)]
         transfer, learning = Stage(number, False), Stage(number, True)
-        has_past = number > 1 or simulation.start_from
-        if (has_past and planned) or extent(transfer, 0) > 1 or not phase.learn:
+        is_due = (number > 1 or simulation.start_from) and any(each.transfer for each in phases)
+        is_alone = any(each.is_transfer_alone for each in phases)
+        if (is_due and planned) or extent(transfer, 0) > 1 or is_alone:
             stages.append((transfer, "Transfer", extent(transfer, planned)))
-        if phase.learn:
-            epochs = extent(learning, phase.epochs or _EPOCHS_EXPECTED)
-            stages.append((learning, f"Learn {', '.join(phase.learn)}", epochs))
+        if phases := [each for each in phases if not each.is_transfer_alone]:
+            epochs = extent(learning, max(each.epochs or _EPOCHS_EXPECTED for each in phases))
+            stages.append((learning, _label(phases, number), epochs))
     return stages
+
+
+def _label(phases: list[Phase], number: int) -> str:
+    """Branches share the axis, and may do different things in the same phase."""
+    if len({each.learn for each in phases}) > 1:
+        return f"Phase {number}"
+    return f"Learn {', '.join(phases[0].learn)}" if phases[0].learn else "Sleep"

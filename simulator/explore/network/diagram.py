@@ -71,7 +71,7 @@ class NetworkDiagram(QWidget):
                     painter.setPen(pen(arrow.colour, 7))
                     for dot in range(3):
                         painter.drawPoint(
-                            arrow.line.pointAt((time.monotonic() + dot) / 3 * 2 % 1 * 0.9)
+                            arrow.line.pointAt((time.perf_counter() + dot) / 3 * 2 % 1 * 0.9)
                         )
 
     def _renew_backdrop(self, passing: Passing) -> None:
@@ -108,7 +108,7 @@ class NetworkDiagram(QWidget):
         upper, lower = 0.3 * self.height(), 0.7 * self.height()
         stage = "" if frame.waiting else run.stage
         generated = passing.kind if not passing.is_resting(3 - passing.learner) else ""
-        learned = run.simulation.phases[run.phase - 1].learn if stage == "learning" else ()
+        learned = run.schedule.phases[run.phase - 1].learn if stage == "learning" else ()
         material = passing.material or next(iter(learned), "")
         colour = look.colour(frame.selected.colour_of(material) if material else None).name()
         refreshes = REFRESHING.is_open(run)
@@ -119,7 +119,7 @@ class NetworkDiagram(QWidget):
                 passing.item or ("rehearsed" if passing.kind == "rehearsal" else ""),
                 colour,
                 True,
-                stage == "learning",
+                bool(learned),
             ),
             _Arrow(
                 QLineF(left, upper, right, upper),

@@ -1,8 +1,9 @@
 """Curves by any measure, errors position by position, and the recalled symbols."""
 
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
-from simulator.explore.charts.learning import MEASURES, curves, error_map
+from simulator.explore.charts.learning import curves, error_map
 from simulator.explore.model.frames import Frame
 from simulator.explore.pages.page import Page, in_equal_columns, in_use
 from simulator.explore.pages.recalled import RecalledSymbols
@@ -15,10 +16,8 @@ class LearningPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.measure = QComboBox()
-        for name, text in MEASURES.items():
-            self.measure.addItem(text, name)
         self.measure.currentIndexChanged.connect(self.invalidate)
-        self._suggested = ""
+        self._offered: object = None
         self.curves = [PlotView(session.export) for _ in range(2)]
         self.maps = [PlotView(session.export) for _ in range(2)]
         self.recalled = RecalledSymbols()
@@ -29,9 +28,14 @@ class LearningPage(Page):
         self.setLayout(layout)
 
     def show_frame(self, frame: Frame) -> None:
-        if frame.simulation.measure != self._suggested:
-            self._suggested = frame.simulation.measure
-            self.measure.setCurrentIndex(self.measure.findData(self._suggested))
+        suggested, measures = frame.simulation.measure, frame.simulation.measures
+        if (suggested, measures) != self._offered:
+            self._offered = suggested, measures
+            with QSignalBlocker(self.measure):
+                self.measure.clear()
+                for name, each in measures.items():
+                    self.measure.addItem(each.label, name)
+                self.measure.setCurrentIndex(self.measure.findData(suggested))
         views = (in_use(each, len(frame.shown)) for each in (self.curves, self.maps))
         for snapshot, lines, errors in zip(frame.shown, *views, strict=True):
             lines.show_plot(curves(frame, snapshot, self.measure.currentData()))

@@ -2,7 +2,7 @@
 
 from simulator.explore.charts.learning import curves
 from simulator.explore.model.frames import Frame
-from simulator.explore.model.hold import Hold
+from simulator.explore.model.pacing import Hold
 from simulator.explore.network.diagram import NetworkDiagram
 from simulator.explore.pages.page import Page, in_equal_columns, in_use
 from simulator.explore.pages.recalled import RecalledSymbols

@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from simulator.explore.model.frames import Frame
-from simulator.explore.model.hold import Hold
+from simulator.explore.model.pacing import Chore, Hold
 from simulator.explore.model.speeds import FLAT_OUT
 from simulator.explore.session import Session
 from simulator.tasks import Task
@@ -21,6 +21,7 @@ class Page(QWidget):
         self.session = session
         self._seen: Frame | None = None
         self._hold = Hold()
+        self._updating = Chore(_MOST_TIME_ON_UPDATES)
         self._busy_until = 0.0
         session.ticked.connect(self._tick)
 
@@ -49,12 +50,13 @@ class Page(QWidget):
     def _tick(self) -> None:
         if not self.isVisible():
             return
-        frame, now = self.session.frame, time.monotonic()
+        frame, now = self.session.frame, time.perf_counter()
         has_rested = now > self._busy_until or not frame.moving
         if self._seen is not frame and has_rested and self._is_ready():
-            self._seen, began = frame, time.thread_time()
-            self.show_frame(frame)
-            self._busy_until = now + (time.thread_time() - began) / _MOST_TIME_ON_UPDATES
+            self._seen = frame
+            with self._updating.timed():
+                self.show_frame(frame)
+            self._busy_until = now + self._updating.period
         self.animate()
 
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QResizeE
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from simulator.explore.model.frames import Frame, Snapshot
-from simulator.explore.model.hold import Hold
+from simulator.explore.model.pacing import Hold
 from simulator.explore.pages.page import in_equal_columns, in_use
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, pen, small, write

@@ -17,10 +17,9 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
-from engine.batch import simulate
+from engine.batch.jobs import simulate
+from engine.batch.results import Results
 from engine.files.folders import require_unused
-from engine.results import Results
-from engine.settings import Settings
 from engine.simulation import MAX_RUNS, Simulation
 from simulator.explore.model.frames import Frame
 from simulator.explore.model.player import Player
@@ -47,8 +46,8 @@ class Report(NamedTuple):
     results: Results
     seconds: float
     figures: dict[str, "Figure"]
-    headings: list[str]
-    rows: list[list[str]]
+    tables: dict[str, tuple[list[str], list[list[str]]]]  # headings and rows
+    notice: str
 
 
 class _Sweep:
@@ -56,11 +55,11 @@ class _Sweep:
 
     def __init__(self) -> None:
         self.setting, self.values = QComboBox(), QLineEdit(placeholderText="values: 1, 3, 10")
-        self.setting.addItems(["nothing", *Settings.model_fields])
         self.setting.currentIndexChanged.connect(lambda index: self.values.setEnabled(index > 0))
         self.values.setEnabled(False)
 
-    def show(self, name: str, values: tuple[Any, ...]) -> None:
+    def show(self, choices: list[str], name: str, values: tuple[Any, ...]) -> None:
+        set_choices(self.setting, ["nothing", *choices])
         self.setting.setCurrentText(name)
         self.values.setText(", ".join(map(str, values)))
 
@@ -94,6 +93,9 @@ class ReplicationsPage(Page):
         self.figure_name, self.figure = QComboBox(), FigureView(_EMPTY)
         self.figure_name.setMinimumWidth(130)
         self.export_button = button("Export figure…", self.figure.export)
+        self.table_name, self.table_note = QComboBox(), label(role="hint")
+        self.table_note.setMinimumWidth(1)
+        self.table_name.setMinimumWidth(130)
         self.table = QTableWidget()
         self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.table.verticalHeader().hide()
@@ -106,6 +108,7 @@ class ReplicationsPage(Page):
         for source in self._running, self._saving, self.figure:
             source.failed.connect(session.failed)
         self.figure_name.currentTextChanged.connect(self._show_figure)
+        self.table_name.currentTextChanged.connect(self._show_table)
         self._lay_out()
         self._enable()
 
@@ -119,6 +122,9 @@ class ReplicationsPage(Page):
         actions.addLayout(row(self.figure_name, self.export_button, self.save_button))
         layout = column(plan, actions)
         layout.addWidget(self.figure, 3)
+        caption = row(self.table_name)
+        caption.addWidget(self.table_note, 1)
+        layout.addLayout(caption)
         layout.addWidget(self.table, 1)
         self.setLayout(layout)
 
@@ -132,8 +138,9 @@ class ReplicationsPage(Page):
             self._simulation = frame.simulation
             self.count.setValue(frame.simulation.replications)
             given = [*frame.simulation.sweep.items(), ("nothing", ()), ("nothing", ())]
+            names = [each.name for each in frame.simulation.plugins.settings.declarations()]
             for sweep, each in zip(self.sweeps, given, strict=False):
-                sweep.show(*each)
+                sweep.show(names, *each)
 
     def run(self) -> None:
         if self.report and self.report.seconds > _SECONDS_WORTH_ASKING and not self.may_discard():
@@ -171,7 +178,13 @@ class ReplicationsPage(Page):
         self.cancel_button.setEnabled(is_running)
         self.progress.setVisible(is_running)
         self.progress.setRange(0, 0)
-        for widget in self.figure_name, self.export_button, self.save_button, self.table:
+        for widget in (
+            self.figure_name,
+            self.export_button,
+            self.save_button,
+            self.table_name,
+            self.table,
+        ):
             widget.setVisible(self.report is not None)
 
     def _show_progress(self, done: int, total: int) -> None:
@@ -187,19 +200,27 @@ class ReplicationsPage(Page):
             return
         self.report, self._is_unsaved = report, True
         made = f"{len(results):,} of {results.simulation.run_count:,} runs"
-        more = f"; the first {_MOST_ROWS} rows" if len(report.rows) > _MOST_ROWS else ""
-        self.status.setText(f"{results.simulation.name}: {made}{more}")
+        self.status.setText(f"{results.simulation.name}: {made}")
         set_choices(self.figure_name, list(report.figures))
         self._show_figure()
-        self.table.setColumnCount(len(report.headings))
-        self.table.setRowCount(min(len(report.rows), _MOST_ROWS))
-        self.table.setHorizontalHeaderLabels(report.headings)
-        for line, cells in enumerate(report.rows[:_MOST_ROWS]):
+        set_choices(self.table_name, list(report.tables))
+        self._show_table()
+        self._enable()
+
+    def _show_table(self) -> None:
+        if not (self.report and self.table_name.currentText()):
+            return
+        headings, rows = self.report.tables[self.table_name.currentText()]
+        more = f"The first {_MOST_ROWS} rows. " if len(rows) > _MOST_ROWS else ""
+        self.table_note.setText(f"Synthetic data from the model. {more}{self.report.notice}")
+        self.table.setColumnCount(len(headings))
+        self.table.setRowCount(min(len(rows), _MOST_ROWS))
+        self.table.setHorizontalHeaderLabels(headings)
+        for line, cells in enumerate(rows[:_MOST_ROWS]):
             for place, text in enumerate(cells):
                 self.table.setItem(line, place, QTableWidgetItem(text))
         self.table.resizeColumnsToContents()
         self.table.horizontalHeader().setMinimumSectionSize(100)
-        self._enable()
 
     def _show_figure(self) -> None:
         if self.report:
@@ -211,12 +232,17 @@ class ReplicationsPage(Page):
 
 
 def _replicate(simulation: Simulation, cores: int, job: Job) -> Report:
-    from analysis.simulations import figures, summaries
+    from analysis.simulations import figures, premise, summaries
 
-    began = time.monotonic()
+    began = time.perf_counter()
     results = simulate(simulation, cores, on_progress=job.progress, stop=job.stop)
-    seconds = time.monotonic() - began
-    return Report(results, seconds, figures.draw(results), *summaries.summary_table(results))
+    seconds = time.perf_counter() - began
+    groups = summaries.summary(results)
+    tables = {
+        "Each material": summaries.by_material(simulation, groups),
+        "The whole run": summaries.by_run(simulation, groups),
+    }
+    return Report(results, seconds, figures.draw(results), tables, premise.notice(results))
 
 
 def _write(results: Results, folder: Path, job: Job) -> Path:

@@ -93,7 +93,7 @@ class ReverberationPage(StudyPage):
 
     def animate(self) -> None:
         """The first cycles, which do most of the settling, go by slowest."""
-        now, cycle = time.monotonic(), self.cycle.value()
+        now, cycle = time.perf_counter(), self.cycle.value()
         if self._next_cycle_at is None or now < self._next_cycle_at or not self._shown:
             return
         if self._next_cycle_at:

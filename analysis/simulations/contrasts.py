@@ -1,0 +1,76 @@
+"""Paired differences between conditions, which share each replication's items and weights."""
+
+from collections.abc import Iterator
+from itertools import combinations, groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from analysis.simulations import premise
+from analysis.simulations.summaries import quantities
+from engine.batch.results import Results
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_CONTRASTS = 2000  # pairs of conditions, over all cells
+HEADINGS = (
+    "condition",
+    "minus",
+    "material",
+    "measure",
+    "difference",
+    "low",
+    "high",
+    "n",
+    "synthetic",
+)
+
+# For each (material, measure), its value in each replication, or NaN.
+_Values = dict[tuple[str, str], np.ndarray]
+
+
+def contrasts(results: Results) -> "pd.DataFrame":
+    """contrasts.csv: a `condition` `minus` another, as a paired `difference` and its interval."""
+    import pandas as pd
+
+    return pd.DataFrame(contrast_rows(results), columns=[*HEADINGS, *results.simulation.sweep])
+
+
+def contrast_rows(results: Results) -> Iterator[dict[str, Any]]:
+    """The rows of contrasts.csv: each condition minus each earlier one, within a cell.
+
+    Where those would be too many, each is set against the first alone.
+    """
+    simulation = results.simulation
+    count = len(simulation.conditions)
+    takes_all = len(simulation.cells()) * count * (count - 1) // 2 <= _MOST_CONTRASTS
+    first = next(iter(simulation.conditions))
+    for cell, runs in groupby(
+        premise.counted_rows(results), lambda rows: {key: rows[0][key] for key in simulation.sweep}
+    ):
+        values: dict[str, _Values] = {}
+        for rows in runs:
+            own = values.setdefault(rows[0]["condition"], {})
+            for key, value in quantities(rows, simulation):
+                if key not in own:
+                    own[key] = np.full(simulation.replications, np.nan)
+                own[key][rows[0]["replication"] - 1] = value
+        for earlier, later in combinations(values, 2):
+            if takes_all or earlier == first:
+                for row in _differences(values[later], values[earlier]):
+                    yield {"condition": later, "minus": earlier, **row, "synthetic": True, **cell}
+
+
+def _differences(later: _Values, earlier: _Values) -> Iterator[dict[str, Any]]:
+    """With 95% t intervals, over the replications that have the value in both."""
+    for material, measure in (key for key in later if key in earlier):
+        gaps = later[material, measure] - earlier[material, measure]
+        if count := len(gaps := gaps[~np.isnan(gaps)]):
+            mean, low, high = float(gaps.mean()), None, None
+            if count > 1:
+                margin = float(stdtrit(count - 1, 0.975) * gaps.std(ddof=1) / np.sqrt(count))
+                low, high = mean - margin, mean + margin
+            estimate = {"difference": mean, "low": low, "high": high, "n": count}
+            yield {"material": material, "measure": measure, **estimate}

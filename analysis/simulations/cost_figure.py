@@ -1,0 +1,59 @@
+"""What each condition keeps, against what it costs."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from analysis.simulations import axes as shared
+from analysis.simulations.summaries import WHOLE_RUN, Estimate, summary
+from analysis.style import line_style
+from engine.batch.results import Results
+
+_COSTS = {"updates": "Weight updates", "stored_values": "Values stored beside NET 1"}
+_MOST_ROWS = 6
+
+_Points = list[dict[str, Estimate]]
+
+
+def cost_figure(results: Results) -> Figure | None:
+    """A row for each number of materials, a colour for each method, and a point for each series."""
+    simulation = results.simulation
+    rows: dict[int, dict[Hashable, _Points]] = {}
+    for (cell, condition, material), means in summary(results).items():
+        if material == WHOLE_RUN and "average_accuracy" in means:
+            settings = simulation.settings_for(
+                condition, dict(zip(simulation.sweep, cell, strict=True))
+            )
+            row = rows.setdefault(len(simulation.schedule(condition).taught), {})
+            row.setdefault(settings.refresh, []).append(means)
+    if not rows:
+        return None
+    methods = list(dict.fromkeys(method for row in rows.values() for method in row))
+    figure, grid = shared.panels(results, min(len(rows), _MOST_ROWS), len(_COSTS), sharey=True)
+    for (count, row), pair in zip(sorted(rows.items()), grid, strict=False):
+        for axes, (cost, label) in zip(pair, _COSTS.items(), strict=True):
+            for method, points in row.items():
+                _draw(axes, points, cost, methods.index(method), str(method))
+            axes.set(title=f"After {count} in a row", xlabel=label, ylim=(-0.03, 1.05))
+            most = max(each[cost].mean for points in row.values() for each in points)
+            if cost == "updates":
+                axes.set_xlim(0, 1.08 * most)
+                axes.locator_params("x", nbins=4)
+            else:  # from no value at all to several for each weight
+                axes.set_xscale("symlog", linthresh=100, linscale=0.4)
+                axes.set_xlim(-30, 2 * max(most, 100))
+            axes.xaxis.set_major_formatter("{x:,.0f}")
+        pair[0].set_ylabel("Final average accuracy")
+    shared.add_legend(figure)
+    return figure
+
+
+def _draw(axes: Axes, points: _Points, cost: str, index: int, label: str) -> None:
+    x = [each[cost].mean for each in points]
+    y = shared.stacked(each["average_accuracy"] for each in points)
+    style = line_style(index)
+    style.update(linestyle="none", markersize=5, alpha=0.85)
+    axes.vlines(x, np.maximum(y.low, 0), np.minimum(y.high, 1), style["color"], linewidth=0.7)
+    axes.plot(x, y.mean, label=label, **style)

@@ -1,0 +1,45 @@
+"""Which runs count in a mean. A simulation may ask for those alone that learned some material."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from engine.batch.outcomes import Outcome
+from engine.batch.results import Results
+from engine.simulation import Simulation
+
+Rows = list[dict[str, Any]]
+
+
+def is_met(rows: Rows, simulation: Simulation) -> bool:
+    return all(row["learned"] for row in rows if row["material"] == simulation.given_learned)
+
+
+def counted_rows(results: Results) -> Iterator[Rows]:
+    """Run by run. If none meets the premise all count, and `notice` says so."""
+    takes_all = not _any_meets(results)
+    return (rows for rows in results.rows_by_run() if takes_all or is_met(rows, results.simulation))
+
+
+def counted_outcomes(results: Results) -> Iterator[Outcome]:
+    takes_all = not _any_meets(results)
+    return (
+        each for each in results.outcomes() if takes_all or is_met(each.rows, results.simulation)
+    )
+
+
+def notice(results: Results) -> str:
+    """What a reader of the means must be told, if anything."""
+    simulation, material = results.simulation, results.simulation.given_learned
+    if material is None:
+        return ""
+    short = sum(not is_met(rows, simulation) for rows in results.rows_by_run())
+    if short == len(results):
+        return f"No run learned {material}, so these means say nothing of forgetting it."
+    return (
+        f"Means leave out {short} of {len(results)} runs, which never learned {material}."
+        * bool(short)
+    )
+
+
+def _any_meets(results: Results) -> bool:
+    return any(is_met(rows, results.simulation) for rows in results.rows_by_run())

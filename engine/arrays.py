@@ -1,0 +1,47 @@
+"""The plain arrays in which networks and methods talk to each other."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.errors import InputError
+
+
+class Response(NamedTuple):
+    """Activities, with a row per input. The last axis is the layer's units."""
+
+    inputs: np.ndarray
+    hidden: np.ndarray
+    outputs: np.ndarray
+
+
+class Examples(NamedTuple):
+    """What `Network.train` takes."""
+
+    inputs: np.ndarray  # (count, input units): the item, then its context
+    targets: np.ndarray  # (count, output units): the copy of the input, then the next item
+
+
+class Weights(NamedTuple):
+    """A value for each weight, by sender and receiver. The bias is the last sender."""
+
+    hidden: np.ndarray  # (input units + 1, hidden units)
+    output: np.ndarray  # (hidden units + 1, output units)
+
+
+def with_bias(activities: np.ndarray) -> np.ndarray:
+    return np.hstack([activities, np.ones((len(activities), 1))])
+
+
+def checked(name: str, values: ArrayLike, shape: tuple[int | None, int]) -> np.ndarray:
+    """A matrix of finite real numbers. None in `shape` allows any number of rows."""
+    matrix, (rows, columns) = np.asarray(values), shape
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be real numbers, not {matrix.dtype}.")
+    if matrix.ndim != 2 or matrix.shape[1] != columns or rows not in (None, len(matrix)):
+        wanted = f"({'count' if rows is None else rows}, {columns})"
+        raise InputError(f"{name} must have the shape {wanted}, not {matrix.shape}.")
+    if not np.isfinite(matrix).all():
+        raise InputError(f"{name} must be finite, and some are not.")
+    return matrix

@@ -1,0 +1,245 @@
+"""The outcomes of a simulation's runs, kept on disk as they arrive."""
+
+import io
+import json
+import sqlite3
+import weakref
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from engine.batch.outcomes import Outcome
+from engine.batch.provenance import fingerprint, release
+from engine.errors import InputError
+from engine.files.simulations import load
+from engine.measures.scores import Curves, Scores
+from engine.plugins import Trust
+from engine.simulation import Simulation
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+RUNS_FILE, SIMULATION_FILE = "runs.sqlite", "simulation.toml"
+_SCHEMA = f"""
+    PRAGMA user_version = {FORMAT};
+    CREATE TABLE simulation (fingerprint TEXT);
+    CREATE TABLE runs (number INTEGER PRIMARY KEY, summary TEXT, curves BLOB, networks BLOB);
+"""
+# A file of release 0.1.0 lacks these.
+_ADDITIONS = """
+    CREATE TABLE IF NOT EXISTS failures (failure TEXT);
+    CREATE TABLE IF NOT EXISTS origin AS SELECT '{release}' AS release;
+"""
+
+
+class Failure(NamedTuple):
+    condition: str
+    replication: int
+    cell: dict[str, Any]
+    cause: str
+    traceback: str = ""  # of an error in the code, as against a mistake in the simulation
+
+
+class Results:
+    """What `engine.simulate` and `engine.load_results` return. All of it is synthetic.
+
+    Runs are listed by cell, condition and replication, whatever order they finished in. With a
+    `file` they outlive the process, and opening it again carries on from there.
+
+    Attributes
+    ----------
+    simulation : Simulation
+    failures : list of Failure
+        The runs that failed, each with its `cause`.
+    reused : int
+        The runs that were found in the file, and not made again.
+    """
+
+    def __init__(self, simulation: Simulation, file: str | Path | None = None) -> None:
+        self._connect(simulation, None if file is None else Path(file))
+        with self._reporting_damage():
+            self._claim()
+
+    @classmethod
+    def read(cls, simulation: Simulation, file: Path) -> "Results":
+        """From a copy of the file, whichever release made it."""
+        results = cls.__new__(cls)
+        results._connect(simulation, None)
+        address = f"{file.resolve().as_uri()}?immutable=1"
+        with results._reporting_damage(file), closing(sqlite3.connect(address, uri=True)) as stored:
+            _format_of(stored, file)
+            stored.backup(results._database)
+            results._database.executescript(_ADDITIONS.format(release="RSRN Lab 0.1.0"))
+            failures = results._database.execute("SELECT failure FROM failures")
+            results.failures = [Failure(*json.loads(each)) for (each,) in failures]
+        return results
+
+    def _connect(self, simulation: Simulation, file: Path | None) -> None:
+        self.simulation, self._file, self.reused = simulation, file, 0
+        self.failures: list[Failure] = []
+        with self._reporting_damage():
+            # An empty name asks SQLite for a temporary file, so memory stays flat either way.
+            self._database = sqlite3.connect(file or "", timeout=0, check_same_thread=False)
+        self.close = weakref.finalize(self, self._database.close)
+
+    def _claim(self) -> None:
+        query, mine = self._database.execute, fingerprint(self.simulation)
+        query("PRAGMA locking_mode = EXCLUSIVE")
+        is_new = not _format_of(self._database, self._file)
+        query("PRAGMA journal_mode = WAL")
+        query("PRAGMA synchronous = NORMAL")
+        if is_new:
+            claim = (
+                f"INSERT INTO simulation VALUES ('{mine}');{_ADDITIONS.format(release=release())}"
+            )
+            self._database.executescript(f"BEGIN; {_SCHEMA} {claim} COMMIT;")
+        if query("SELECT fingerprint FROM simulation").fetchone()[0] != mine:
+            self.close()
+            raise InputError(
+                f"{self._file and self._file.parent} holds the results of a different simulation, "
+                "or of other code. Choose another folder."
+            )
+        with self._database:
+            query("DELETE FROM failures")  # they are tried again
+
+    def __len__(self) -> int:
+        return self._database.execute("SELECT count(*) FROM runs").fetchone()[0]
+
+    def __repr__(self) -> str:
+        if not self.close.alive:
+            return f"<Results of {self.simulation.name}, closed>"
+        counts = {"reused": self.reused, "failed": len(self.failures)}
+        notes = "".join(f", {count:,} {word}" for word, count in counts.items() if count)
+        runs = f"{len(self):,} of {self.simulation.run_count:,} runs{notes}"
+        return f"<Results of {self.simulation.name}: {runs} (synthetic)>"
+
+    @property
+    def release(self) -> str:
+        """The code that made the runs."""
+        return self._database.execute("SELECT release FROM origin").fetchone()[0]
+
+    # Filling
+
+    def has(self, number: int, with_networks: bool = False) -> bool:
+        query = "SELECT networks IS NOT NULL FROM runs WHERE number = ?"
+        with self._reporting_damage():
+            found = self._database.execute(query, [number]).fetchone()
+        return found is not None and (found[0] or not with_networks)
+
+    def add(self, number: int, outcome: Outcome) -> None:
+        summary = [outcome.condition, outcome.replication, outcome.cell, outcome.rows]
+        curves = io.BytesIO()
+        for array in outcome.curves.phase, outcome.curves.epoch, *outcome.curves.scores.values():
+            np.save(curves, array)
+        values = number, json.dumps([*summary, outcome.recalled]), curves.getvalue()
+        with self._reporting_damage(), self._database:
+            insert = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)"
+            self._database.execute(insert, (*values, outcome.networks))
+
+    def add_failure(self, failure: Failure) -> None:
+        self.failures.append(failure)
+        with self._reporting_damage(), self._database:
+            self._database.execute("INSERT INTO failures VALUES (?)", [json.dumps(failure)])
+
+    def save(self, file: Path) -> None:
+        """Make that file hold every run, whole or not at all."""
+        with self._reporting_damage(file):
+            if self._file and self._file.resolve() == file.resolve():
+                self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+                return
+            draft = file.with_name(f".{file.name}.part")
+            try:
+                draft.unlink(missing_ok=True)
+                self._database.execute("VACUUM INTO ?", [str(draft)])
+                draft.replace(file)
+            finally:
+                draft.unlink(missing_ok=True)
+
+    # Reading
+
+    def outcomes(self) -> Iterator[Outcome]:
+        """Each run, with its curves item by item."""
+        simulation = self.simulation
+        poolings = {name: each.pooled for name, each in simulation.measures.items()}
+        spans = {name: simulation.schedule(name).rows for name in simulation.conditions}
+        with self._reporting_damage():
+            query = "SELECT summary, curves, networks FROM runs ORDER BY number"
+            for summary, stored, networks in self._database.execute(query):
+                condition, replication, cell, rows, recalled = json.loads(summary)
+                stream = io.BytesIO(stored)
+                phase, epoch = np.load(stream), np.load(stream)
+                scores = Scores({name: np.load(stream) for name in poolings}, poolings)
+                curves = Curves(phase, epoch, scores, spans[condition])
+                yield Outcome(condition, replication, cell, rows, recalled, curves, networks)
+
+    def rows_by_run(self) -> Iterator[list[dict[str, Any]]]:
+        with self._reporting_damage():
+            for (summary,) in self._database.execute("SELECT summary FROM runs ORDER BY number"):
+                yield json.loads(summary)[3]
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """The rows of results.csv."""
+        return (row for rows in self.rows_by_run() for row in rows)
+
+    def table(self) -> "pd.DataFrame":
+        """results.csv: a row per cell, condition, replication and material, at the run's end."""
+        import pandas as pd
+
+        table = pd.DataFrame(self.rows())
+        return table.astype(dict.fromkeys(table.columns[table.isna().all()], float))
+
+    def curves(self) -> "pd.DataFrame":
+        """curves.csv: a row per run, material and recorded test, with every measure."""
+        import pandas as pd
+
+        tables = [pd.DataFrame(columns) for columns in self.curve_columns()]
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    def curve_columns(self) -> Iterator[dict[str, Any]]:
+        """Each run's part of `curves`. A column that does not vary is a single value."""
+        for each in self.outcomes():
+            identity = {"condition": each.condition, "replication": each.replication}
+            yield {**identity, **each.curves.columns(), "synthetic": True, **each.cell}
+
+    @contextmanager
+    def _reporting_damage(self, file: Path | None = None) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (sqlite3.Error, EOFError, KeyError, ValueError) as error:
+            cause = "it is in use by another simulation" if "locked" in str(error) else error
+            name = file or self._file or "A temporary file"
+            raise InputError(f"{name} cannot be used: {cause}.") from None
+
+
+def load_results(folder: str | Path, trust: Trust = False) -> Results:
+    """Open the results in a folder again, without running anything or changing the folder.
+
+    Parameters
+    ----------
+    folder : str or Path
+        Written by `rsrn simulate`, the window or `analysis.write`.
+    trust : bool or list
+        As for `engine.load`, if the simulation has plugins.
+    """
+    folder = Path(folder)
+    if not (folder / SIMULATION_FILE).is_file():
+        raise InputError(f"{folder} has no {SIMULATION_FILE}, so it holds no finished results.")
+    if not (folder / RUNS_FILE).is_file():
+        raise InputError(
+            f"{folder} has no {RUNS_FILE}. Read its CSV files with pandas, or make the runs again "
+            f"from its {SIMULATION_FILE}."
+        )
+    return Results.read(load(folder / SIMULATION_FILE, trust), folder / RUNS_FILE)
+
+
+def _format_of(database: sqlite3.Connection, file: Path | None) -> int:
+    stored = database.execute("PRAGMA user_version").fetchone()[0]
+    if stored > FORMAT:
+        raise InputError(f"{file} was saved by a newer RSRN Lab. Upgrade to open it.")
+    return stored

@@ -1,0 +1,186 @@
+"""Where runs are made: in this process, in local worker processes, or on a Dask cluster."""
+
+import logging
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
+from contextlib import ExitStack
+from itertools import islice
+from typing import Any, Self, TypeVar
+
+from engine.errors import InputError
+
+MAX_WORKERS = 1024
+_POLL_SECONDS = 0.1
+_ONE_BLAS_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
+
+Job = TypeVar("Job")
+
+
+class Workers:
+    """A context manager, so that several simulations can share one start-up.
+
+    Parameters
+    ----------
+    count : int, optional
+        Processes. By default one per core, and 1 means this process.
+    scheduler : str, optional
+        The address of a Dask scheduler, instead.
+    """
+
+    def __init__(self, count: int | None = None, scheduler: str | None = None) -> None:
+        import loky
+
+        if count is not None and not 1 <= count <= MAX_WORKERS:
+            raise InputError(f"The number of workers must be from 1 to {MAX_WORKERS}.")
+        if count and scheduler:
+            raise InputError("Give a number of workers or a scheduler, not both.")
+        self.count = count or loky.cpu_count()
+        self.scheduler = scheduler
+        self._executor: Executor | None = None
+        self._cleanup = ExitStack()
+        self._places: Callable[[], int] = lambda: self.count
+        self._started = 0  # local processes
+
+    def __repr__(self) -> str:
+        return (
+            f"Workers(scheduler={self.scheduler!r})" if self.scheduler else f"Workers({self.count})"
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop at once, abandoning unfinished jobs."""
+        self._executor = None
+        self._cleanup.close()
+
+    def map(
+        self, function: Callable[..., Any], jobs: Iterable[Job], total: int, stop: threading.Event
+    ) -> Generator[tuple[Job, Any], None, None]:
+        """Each job with its result or its exception, as they finish, until `stop` is set.
+
+        In this process the function is also given `stop`. Only a few jobs are out at a time.
+        """
+        if self.scheduler or min(self.count, total) > 1:
+            yield from self._map_elsewhere(function, iter(jobs), total, stop)
+            return
+        for job in jobs:
+            try:
+                result = function(job, stop)
+            except Exception as error:
+                result = error
+            if stop.is_set():
+                return
+            yield job, result
+
+    def _map_elsewhere(
+        self, function: Callable[..., Any], jobs: Iterator[Job], total: int, stop: threading.Event
+    ) -> Iterator[tuple[Job, Any]]:
+        out: dict[Future, Job] = {}
+        # A dying process takes every job in flight with it. Those are tried again one at a time,
+        # so that only a job that kills its worker by itself counts as failed.
+        suspects: deque[Job] = deque()
+        if not self.scheduler and self._started < min(self.count, total):
+            self.close()  # the pool was made for a smaller job
+        try:
+            while not stop.is_set():
+                executor = self._executor = self._executor or self._start(total)
+                on_trial = bool(suspects)
+                if on_trial and not out:
+                    out[_submit(executor, function, suspects[0])] = suspects[0]
+                room = 0 if on_trial else max(0, 3 * self._places() - len(out))
+                for job in islice(jobs, room):
+                    out[_submit(executor, function, job)] = job
+                if not out:
+                    return
+                done = wait(out, _POLL_SECONDS, FIRST_COMPLETED).done
+                if any(_is_broken(future) for future in done):
+                    done = wait(out).done
+                    self.close()
+                if self.scheduler and any(future.cancelled() for future in done):
+                    raise self._lost()
+                for future in done:
+                    job, error = out.pop(future), future.exception()
+                    if on_trial:
+                        suspects.popleft()
+                    elif isinstance(error, BrokenExecutor):
+                        suspects.append(job)
+                        continue
+                    yield job, error or future.result()
+        finally:
+            if out:
+                self.close()
+
+    def _start(self, jobs: int) -> Executor:
+        if self.scheduler:
+            return self._connect(self.scheduler)
+        import loky
+
+        # Idle workers leave by themselves, which matters if this process is killed.
+        self._started = min(self.count, jobs)
+        pool = loky.ProcessPoolExecutor(
+            self._started, timeout=20, env=_ONE_BLAS_THREAD, initializer=_ignore_interrupts
+        )
+        self._cleanup.callback(pool.shutdown, kill_workers=True)
+        return pool
+
+    def _connect(self, address: str) -> Executor:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise InputError(
+                "A scheduler needs Dask. Install RSRN Lab with its `cluster` extra."
+            ) from None
+        try:
+            client = self._cleanup.enter_context(Client(address, timeout=10, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+        had_workers = True
+
+        def places() -> int:
+            nonlocal had_workers
+            try:
+                threads = sum(client.nthreads().values()) if client.status == "running" else None
+            except (OSError, RuntimeError):
+                threads = None
+            if threads is None:
+                raise self._lost()
+            if had_workers and not threads:
+                logging.getLogger("engine").warning(
+                    "The Dask scheduler at %s has no workers. Waiting for one; Ctrl-C stops.",
+                    address,
+                )
+            had_workers = threads > 0
+            return max(1, threads)
+
+        self._places = places
+        return client.get_executor(pure=False)
+
+    def _lost(self) -> InputError:
+        return InputError(
+            f"The Dask scheduler at {self.scheduler} stopped answering. Start it again, and the "
+            "same command carries on from the finished runs."
+        )
+
+
+def _is_broken(future: Future) -> bool:
+    return not future.cancelled() and isinstance(future.exception(), BrokenExecutor)
+
+
+def _submit(executor: Executor, function: Callable[..., Any], job: Any) -> Future:
+    try:
+        return executor.submit(function, job)
+    except BrokenExecutor as error:
+        failed: Future = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def _ignore_interrupts() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C for all

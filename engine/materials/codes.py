@@ -1,0 +1,89 @@
+"""The vector that stands for each symbol."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.schedule import Schedule
+from engine.settings import Settings
+
+HELD_OUT = " (test)"  # ends the name of a material's rows that are tested and never learned
+
+Codes = dict[str, np.ndarray]
+
+
+def tag_of(material: str) -> str:
+    """The key of a material's tag among the codes. No symbol read from a file has a newline."""
+    return f"tag\n{material.removesuffix(HELD_OUT)}"
+
+
+def draw_codes(
+    schedule: Schedule,
+    settings: Settings,
+    known: Mapping[str, np.ndarray],
+    generator: np.random.Generator,
+) -> Codes:
+    """Keep the known codes, and give every other symbol a distinct random binary one."""
+    sizes = settings.sizes
+    widths: dict[str, int] = {}
+    for each in schedule.associations:
+        for symbol, width in (each.item, sizes.item_units), (each.next_item, sizes.target_units):
+            if widths.setdefault(symbol, width) != width:
+                raise InputError(
+                    f"{symbol!r} is both an item and a target, so target_units must be 0 or equal "
+                    "to item_units."
+                )
+    if settings.tag_units:
+        widths |= {tag_of(name): settings.tag_units for name in schedule.materials}
+
+    codes = dict(known)
+    taken = {code.tobytes() for code in codes.values()}
+    for width in set(widths.values()):
+        count = sum(width == other for other in widths.values())
+        drawn = any(width == other and name not in codes for name, other in widths.items())
+        if drawn and count > 2**width:
+            raise InputError(f"{width} units cannot code {count} symbols. Use more units.")
+    for symbol, width in widths.items():
+        while symbol not in codes:
+            code = generator.integers(0, 2, width).astype(np.float32)
+            if code.tobytes() not in taken or len(taken) >= 2**width:
+                taken.add(code.tobytes())
+                codes[symbol] = code
+        if len(codes[symbol]) != width:
+            raise InputError(
+                f"The code of {symbol!r} has {len(codes[symbol])} units where the network has "
+                f"{width}. Set item_units and target_units to match."
+            )
+    return codes
+
+
+def counterparts(schedule: Schedule) -> Iterator[tuple[str, str]]:
+    """Each symbol that the first material lacks, with the one in the same place there.
+
+    Places wrap round where the first material is shorter.
+    """
+    first, *later = schedule.materials.values()
+    seen = {symbol for sequence in first for symbol in sequence}
+    for sequences in later:
+        for number, sequence in enumerate(sequences):
+            model = first[number % len(first)]
+            for position, symbol in enumerate(sequence):
+                if symbol not in seen:
+                    seen.add(symbol)
+                    yield symbol, model[position % len(model)]
+
+
+def overlapping(
+    codes: Codes, pairs: Mapping[str, str], share: float, generator: np.random.Generator
+) -> Codes:
+    """With a share of each symbol's units copied from its counterpart's.
+
+    A larger share copies the same units and more, so the cells of a sweep are paired.
+    """
+    codes = dict(codes)
+    for symbol, counterpart in pairs.items():
+        units = len(codes[symbol])
+        copied = generator.permutation(units) < round(share * units)
+        codes[symbol] = np.where(copied, codes[counterpart], codes[symbol])
+    return codes

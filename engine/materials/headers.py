@@ -1,0 +1,65 @@
+"""Telling a file's header or title from its material, so that neither is ever learned."""
+
+import re
+
+from engine.errors import InputError
+from engine.files.tables import Row, number
+
+_NUMBERED = re.compile(
+    r"(item|word|symbol|position|pos|step|note|letter|element)[\s_.-]*\d+", re.IGNORECASE
+)
+_NAMING = {"sequence", "list", "material", "name", "id", "line"}
+_HEADINGS = _NAMING | {
+    *("word", "words", "item", "items", "symbol", "text", "sentence", "string", "sequences"),
+    *("cue", "target", "input", "output", "stimulus", "response", "prime", "associate", "label"),
+    *("translation", "meaning", "term", "definition", "question", "answer", "front", "back"),
+    *("english", "french", "german", "spanish", "italian", "l1", "l2", "pair", "category"),
+}
+
+
+def is_over_items(header: Row) -> bool:
+    """Whether it heads a row per sequence: item1, item2 and so on, perhaps after a name."""
+    items = header.cells[names_its_rows(header) :]
+    return len(items) > 1 and all(_NUMBERED.fullmatch(cell) for cell in items)
+
+
+def names_its_rows(header: Row) -> bool:
+    return header.cells[0].casefold() in _NAMING or not header.cells[0]
+
+
+def refuse_unknown(rows: list[Row]) -> None:
+    """A first row of headings that mean nothing to us."""
+    if len(rows) < 2:
+        return
+    line, headings = rows[0]
+    cells = [cell for row in rows[1:] for cell in row.cells]
+    is_numeric = sum(number(cell) is not None for cell in cells) >= len(cells) / 2
+    if is_numeric and len(headings) > 1 and all(number(cell) is None for cell in headings):
+        raise InputError(
+            f"Line {line} looks like a header over numbers. Name the columns input1, "
+            "target1 and so on, or sequence, unit1, unit2. If it is a title, put '# ' first."
+        )
+    known = sum(
+        cell.casefold() in _HEADINGS or bool(_NUMBERED.fullmatch(cell)) for cell in headings
+    )
+    if known >= len(headings) / 2:
+        raise InputError(
+            f"Line {line} looks like a header. Name the columns cue and target for pairs, or "
+            "item1, item2 and so on for sequences. To leave the line out, put '# ' first."
+        )
+
+
+def refuse_title(lines: dict[int, list[str]], comments: set[int]) -> None:
+    """`lines` are the sequences by their place in the file, and `comments` the places of those."""
+    hashed = [line for line, symbols in lines.items() if symbols[0].startswith("#")]
+    if 0 < len(hashed) < len(lines):  # where all do, it is the symbol that starts a sequence
+        raise InputError(
+            f"Line {hashed[0]} starts with '#', like a comment. Put a space after the '#' to leave "
+            "the line out, or remove the '#' to learn it."
+        )
+    first, *later = list(lines)[:3] or [0]
+    if len(later) == 2 and first + 1 not in {*later, *comments} and later[1] == later[0] + 1:
+        raise InputError(
+            f"Line {first} stands apart, like a title. Put '# ' first to leave it out, or remove "
+            "the empty line after it to learn it."
+        )

@@ -1,0 +1,161 @@
+"""A measure scores each recalled item, and knows how items are pooled."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
+
+import numpy as np
+
+from engine.errors import InputError, unknown
+from engine.kernels.layout import INCORRECT_UNITS, NEAREST_CODE, RMS, WRONG_SIDE_UNITS
+
+if TYPE_CHECKING:
+    from engine.settings import Settings
+
+Pooling = Literal["mean", "sum", "rms", "max", "min"]
+POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
+    "mean": lambda values: values.mean(axis=-1),
+    "sum": lambda values: values.sum(axis=-1),
+    "rms": lambda values: np.sqrt(np.square(values, dtype=float).mean(axis=-1)),
+    "max": lambda values: values.max(axis=-1),
+    "min": lambda values: values.min(axis=-1),
+}
+
+
+class Responses(NamedTuple):
+    """What a network did in one test of closed-loop recall, with a row per association.
+
+    Attributes
+    ----------
+    recalled, wanted : ndarray, shape (associations, target units)
+        The next item as the network gave it, and as it should be.
+    inputs : ndarray, shape (associations, input units)
+        The item that it was fed, then its context.
+    hidden : ndarray, shape (associations, hidden units)
+    """
+
+    recalled: np.ndarray
+    wanted: np.ndarray
+    inputs: np.ndarray
+    hidden: np.ndarray
+
+
+class Counts(NamedTuple):
+    """What the compiled test has worked out from the responses, for the built-in measures."""
+
+    raw: np.ndarray  # (..., associations, columns), as `kernels.recall.score` fills it
+    right_answers: np.ndarray
+    settings: "Settings"
+
+
+@dataclass(frozen=True)
+class Measure:
+    """Made by `engine.measure`."""
+
+    name: str
+    label: str
+    pooled: Pooling
+    function: Callable[[Any], np.ndarray]
+    is_share: bool = False  # from 0 to 1, and the more the better
+
+    def __call__(self, responses: Responses) -> np.ndarray:
+        values, count = np.asarray(self.function(responses)), len(responses.recalled)
+        if values.shape != (count,) or values.dtype.kind not in "biuf":
+            raise InputError(
+                f"Measure {self.name} must return a number for each association, shape "
+                f"({count},), not {values.dtype} of shape {values.shape}."
+            )
+        return values
+
+    def __repr__(self) -> str:
+        return f"<Measure {self.name}, pooled by {self.pooled}>"
+
+
+Function = Callable[[Responses], np.ndarray]
+
+
+@overload
+def measure(function: Function, /) -> Measure: ...
+@overload
+def measure(
+    *, pooled: Pooling = "mean", label: str = "", is_share: bool = False
+) -> Callable[[Function], Measure]: ...
+def measure(
+    function: Function | None = None,
+    /,
+    *,
+    pooled: Pooling = "mean",
+    label: str = "",
+    is_share: bool = False,
+) -> Any:
+    """Decorate a function to make it a measure, with a column of its name in every table.
+
+    The function takes `Responses`, and returns an array of shape (associations,).
+
+    Parameters
+    ----------
+    pooled : "mean", "sum", "rms", "max" or "min"
+        How the associations of a material become one number.
+    label : str
+        For the axes of figures; by default from the function's name.
+    is_share : bool
+        Whether it runs from 0 to 1, the more the better. It can then serve as `accuracy`.
+    """
+    if pooled not in POOLINGS:
+        raise unknown("pooling", pooled, POOLINGS)
+
+    def made(function: Function) -> Measure:
+        name = function.__name__
+        if name in _OTHER_COLUMNS:
+            raise InputError(f"The name {name} is a column's. Give the measure another.")
+        return Measure(
+            name, label or name.replace("_", " ").capitalize(), pooled, function, is_share
+        )
+
+    return made(function) if function else made
+
+
+def _incorrect_units(counts: Counts) -> np.ndarray:
+    """Further from the target than the criterion."""
+    return counts.raw[..., INCORRECT_UNITS].astype(np.int16)
+
+
+def _wrong_side_units(counts: Counts) -> np.ndarray:
+    return counts.raw[..., WRONG_SIDE_UNITS].astype(np.int16)
+
+
+def _rms(counts: Counts) -> np.ndarray:
+    return counts.raw[..., RMS].copy()
+
+
+def _items_correct(counts: Counts) -> np.ndarray:
+    return counts.raw[..., RMS] < counts.settings.correct_rms
+
+
+def _nearest_correct(counts: Counts) -> np.ndarray:
+    """Nearer to the right symbol's code than to any other."""
+    return counts.raw[..., NEAREST_CODE] == counts.right_answers
+
+
+BUILT_IN = (
+    Measure("incorrect_units", "Incorrect units", "sum", _incorrect_units),
+    Measure("wrong_side_units", "Units on the wrong side of 0.5", "sum", _wrong_side_units),
+    Measure("rms", "RMS error", "rms", _rms),
+    Measure("items_correct", "Items correct", "mean", _items_correct, is_share=True),
+    Measure("nearest_correct", "Nearest symbol correct", "mean", _nearest_correct, is_share=True),
+)
+
+# The columns of results.csv that are not measures of one test.
+IDENTITY = "condition", "replication", "material", "synthetic"
+OF_LEARNING = "epochs", "learned", "interleaved_per_epoch", "relearning_epochs", "savings_share"
+OF_THE_COURSE = "forgetting", "forward_transfer", "lowest_accuracy"
+OF_THE_RUN = "average_accuracy", "updates", "forward_passes", "stored_values", "transfer_kept"
+_OTHER_COLUMNS = {
+    *IDENTITY,
+    *OF_LEARNING,
+    *OF_THE_COURSE,
+    *OF_THE_RUN,
+    "phase",
+    "epoch",
+    "total_epoch",
+}

@@ -1,0 +1,164 @@
+"""The measures of recall, at one moment and recorded over a run."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from engine.arrays import Response
+from engine.kernels.layout import COUNTS
+from engine.materials.coded import Materials
+from engine.measures.definitions import BUILT_IN, POOLINGS, Counts, Measure
+from engine.settings import Settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Caps (tests recorded densely) × (associations) × (phases), so that records grow with the job.
+_DENSE_SCORES = 50_000
+
+
+class Scores(Mapping[str, np.ndarray]):
+    """Each measure by its name, as a key or an attribute. The last axis is the associations."""
+
+    def __init__(self, arrays: dict[str, np.ndarray], poolings: Mapping[str, str]) -> None:
+        self._arrays, self._poolings = arrays, poolings
+
+    @classmethod
+    def of(
+        cls, raw: np.ndarray, materials: Materials, settings: Settings, own: tuple[Measure, ...]
+    ) -> "Scores":
+        """`raw` has the compiled test's counts, then a column for each of the user's measures."""
+        counts = Counts(raw, materials.right_answers, settings)
+        arrays = {each.name: each.function(counts) for each in BUILT_IN}
+        arrays |= {each.name: raw[..., at].astype(float) for at, each in enumerate(own, COUNTS)}
+        return cls(arrays, {each.name: each.pooled for each in (*BUILT_IN, *own)})
+
+    def at(self, test: int) -> "Scores":
+        """One test out of a run's curves."""
+        return Scores({name: values[test] for name, values in self.items()}, self._poolings)
+
+    def over(self, rows: slice | np.ndarray, measure: str) -> np.ndarray:
+        """One measure pooled over some associations, such as `run.materials.rows["A"]`."""
+        return POOLINGS[self._poolings[measure]](self[measure][..., rows])
+
+    def summary(self, rows: slice | np.ndarray = np.s_[:]) -> dict[str, np.ndarray]:
+        """Every measure, as `over` gives it."""
+        return {measure: self.over(rows, measure) for measure in self}
+
+    def __getitem__(self, measure: str) -> np.ndarray:
+        return self._arrays[measure]
+
+    def __getattr__(self, measure: str) -> np.ndarray:
+        if measure.startswith("_") or measure not in self._arrays:
+            raise AttributeError(f"There is no measure {measure!r}.")
+        return self._arrays[measure]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._arrays)
+
+    def __len__(self) -> int:
+        return len(self._arrays)
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *self]
+
+    def __repr__(self) -> str:
+        return f"<Scores of shape {self.rms.shape}: {', '.join(self)}>"
+
+
+@dataclass(frozen=True, repr=False)
+class Recall:
+    """Closed-loop recall of every material, with a row per association."""
+
+    materials: Materials
+    states: Response  # the inputs are the learned states that reverberation can fall into
+    scores: Scores
+    symbols: list[str]  # the nearest to each recalled item
+
+    def sequences(self, material: str) -> list[list[str]]:
+        """What comes back, as symbols. Each sequence starts with its cue."""
+        rows = self.materials.rows[material]
+        sequences: list[list[str]] = []
+        for each, symbol in zip(self.materials.associations[rows], self.symbols[rows], strict=True):
+            if each.position == 1:
+                sequences.append([each.item])
+            sequences[-1].append(symbol)
+        return sequences
+
+    def table(self) -> "pd.DataFrame":
+        """A row per association, with what was `recalled` and every measure."""
+        import pandas as pd
+
+        steps = pd.DataFrame(map(vars, self.materials.associations))
+        return steps.assign(recalled=self.symbols, **self.scores, synthetic=True)
+
+    def __repr__(self) -> str:
+        correct = self.scores.items_correct
+        return f"<Recall: {correct.sum()} of {len(correct)} items correct (synthetic)>"
+
+
+class Record(NamedTuple):
+    phase: int  # counted from 1
+    epoch: int  # of that phase
+    raw: np.ndarray  # (associations, columns), as `Scores.of` takes it
+
+
+@dataclass(frozen=True, repr=False)
+class Curves:
+    """The tests recorded during a run.
+
+    Attributes
+    ----------
+    phase, epoch : ndarray, shape (tests,)
+        When each was made. Epochs restart in each phase.
+    scores : Scores
+        Arrays of shape (tests, associations).
+    rows : dict of slice
+        Where each material stands among the associations.
+    """
+
+    phase: np.ndarray
+    epoch: np.ndarray
+    scores: Scores
+    rows: dict[str, slice]
+
+    @property
+    def total_epoch(self) -> np.ndarray:
+        """Epochs since the run began."""
+        ends_phase = np.diff(self.phase) > 0
+        return self.epoch + np.cumsum(np.append(0, self.epoch[:-1] * ends_phase))[: len(self.epoch)]
+
+    @property
+    def phase_ends(self) -> np.ndarray:
+        """The index of each phase's last test."""
+        return np.flatnonzero(np.diff(self.phase, append=0))
+
+    def columns(self) -> dict[str, np.ndarray]:
+        """The columns of `table`."""
+        summaries = [self.scores.summary(span) for span in self.rows.values()]
+        count = len(self.rows)
+        return {
+            "material": np.repeat(np.array(list(self.rows), object), len(self.phase)),
+            "phase": np.tile(self.phase, count),
+            "epoch": np.tile(self.epoch, count),
+            **{name: np.concatenate([each[name] for each in summaries]) for name in self.scores},
+            "total_epoch": np.tile(self.total_epoch, count),
+        }
+
+    def table(self) -> "pd.DataFrame":
+        """A row per material and test, with every measure."""
+        import pandas as pd
+
+        return pd.DataFrame(self.columns()).assign(synthetic=True)
+
+    def __repr__(self) -> str:
+        return f"<Curves: {len(self.phase):,} tests of {len(self.rows)} materials (synthetic)>"
+
+
+def next_test(epoch: int, settings: Settings, scores_per_point: int) -> int:
+    """The first epoch after this one at which a test is recorded."""
+    dense = min(settings.record_points, max(1, _DENSE_SCORES // scores_per_point))
+    spacing = settings.record_every << (epoch // (dense * settings.record_every)).bit_length()
+    return (epoch // spacing + 1) * spacing

@@ -1,0 +1,66 @@
+"""Elastic weight consolidation (Kirkpatrick et al. 2017).
+
+Each phase leaves a penalty, ½ λ F (w − w*)², that holds every weight near its value w* at the
+phase's end. F is the diagonal of the Fisher information. A sum of such penalties is again one, with
+the sum of the F and the mean of the w* weighted by them, so two values a weight serve any number.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine import lessons
+from engine.arrays import Response, Weights, with_bias
+from engine.declarations import Setting
+from engine.lessons import Lesson
+from engine.methods.method import Method
+
+_NEGLIGIBLE = 1e-20  # below this, a stiffness would only bring slow denormal numbers
+
+
+class ElasticWeightConsolidation(Method):
+    name = "ewc"
+    needs_true_items = True
+    doing = ", with the weights that matter to {old} held near their values"
+
+    # fmt: off
+    ewc_strength = Setting(
+        50.0, "How firmly EWC holds the weights that mattered to earlier phases (λ).",
+        group="Rivals", source="tuned on two sequences")
+    # fmt: on
+
+    def begin_phase(self) -> None:
+        if not len((patterns := self._just_learned).context):
+            return
+        weights = self.net_1.weights()
+        information = fisher_information(self.net_1.unroll(patterns), weights)
+        for layer, now, added in zip(Weights._fields, weights, information, strict=True):
+            total = self.memory.get(f"{layer} information", 0) + added
+            centres = self.memory.get(f"{layer} centres", now)
+            share = np.divide(added, total, out=np.ones_like(added), where=total > 0)
+            self.memory[f"{layer} information"] = total
+            self.memory[f"{layer} centres"] = centres + share * (now - centres)
+
+    def lesson(self) -> Lesson:
+        lesson = lessons.alone(self._new, self.net_1, self.generator)
+        if not self.memory:
+            return lesson
+        centres = Weights(*(self.memory[f"{layer} centres"] for layer in Weights._fields))
+        exact = (self.ewc_strength * self.memory[f"{each} information"] for each in Weights._fields)
+        stiffness = Weights(*(each * (each > _NEGLIGIBLE) for each in exact))
+        return replace(lesson, anchor=self.net_1.anchor(centres, stiffness))
+
+
+def fisher_information(response: Response, weights: Weights) -> Weights:
+    """Its diagonal, as a mean over the response's rows.
+
+    Each output is read as the chance that its unit is on, as cross-entropy reads it. The
+    expectation over those chances is then exact, and needs neither samples nor the true targets.
+    """
+    inputs, hidden, outputs = (each.astype(float) for each in response)
+    at_output = outputs * (1 - outputs)
+    at_hidden = (hidden * (1 - hidden)) ** 2 * (at_output @ np.square(weights.output[:-1]).T)
+    return Weights(
+        np.square(with_bias(inputs)).T @ at_hidden / len(inputs),
+        np.square(with_bias(hidden)).T @ at_output / len(inputs),
+    )

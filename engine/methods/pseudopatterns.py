@@ -1,0 +1,76 @@
+"""Self-refreshing with reverberated pseudopatterns: the papers' own method."""
+
+import numpy as np
+
+from engine.declarations import OURS, Setting
+from engine.kernels.layout import Patterns
+from engine.lessons import Lesson
+from engine.methods import dual, interleaving
+from engine.methods.method import Method
+from engine.pseudopatterns import adaptive_starts, cued_starts, generate
+
+_WITH_A_COPY = {"network": ("rsrn", "rfn")}
+
+
+class PseudopatternTransfer(dual.FromNoise):
+    """The papers' transfer. It also serves a phase that asks for one where the method has none."""
+
+    name = "pseudopatterns"
+
+    # fmt: off
+    reverberations = Setting(
+        5, "Times that noise is replaced by its copy before it makes a pseudopattern.",
+        maximum=1000, needs=_WITH_A_COPY, group="Refreshing", source="2004, section 4.2")
+    raw_share = Setting(
+        0.0, "Share of the pseudopatterns made without reverberation.",
+        maximum=1, needs=_WITH_A_COPY, group="Refreshing", source=OURS)
+    adaptive_share = Setting(
+        0.0, "Share of the transfer's probes made near those that NET 2 last predicted worst.",
+        maximum=1, needs=dual.BY_LEARNING,
+        group="Transfer", source="our design, after 2001, section 5")
+    # fmt: on
+
+    def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
+        probes, starts = min(most, self._room), None
+        if self.adaptive_share and self._previous:
+            count = round(self.adaptive_share * probes)
+            starts = adaptive_starts(self.net_2, self._previous.patterns, count, self.generator)
+        patterns = self.net_1.blank_patterns(probes)
+        generate(self.net_1, patterns, self.settings, self.generator, starts)
+        return self._filtered_for_net_2(patterns), probes
+
+
+class Pseudopatterns(PseudopatternTransfer):
+    # fmt: off
+    pseudopatterns = dual.PER_EPOCH
+    pseudopattern_set = dual.SET
+    cued_share = Setting(
+        0.0, "Share of NET 2's pseudopatterns that start from a new item instead of noise.",
+        maximum=1, group="Refreshing", source="2001, section 5")
+    interleaving = Setting(
+        "between", "Pseudopatterns come after each epoch, or in random bursts that are inserted "
+        "into it or replace its associations.", choices=("between", "insert", "replace"),
+        group="Refreshing", source="2004, section 4.8")
+    burst = Setting(
+        1, "Pseudopatterns in a burst (M).", minimum=1, maximum=100,
+        needs={"interleaving": ("insert", "replace")},
+        group="Refreshing", source="2004, section 4.8")
+    # fmt: on
+
+    def _order(self, real: np.ndarray) -> np.ndarray:
+        if self.interleaving == "between" or not (self.pseudopatterns and real.size):
+            return super()._order(real)
+        chance = self.pseudopatterns / (self.burst * real.shape[1])
+        within = interleaving.insert if self.interleaving == "insert" else interleaving.replace
+        return within(real, self.generator.random(real.shape) < chance, self.burst)
+
+    def _refresh(self, into: Patterns, new: Patterns) -> None:
+        cued = round(self.cued_share * len(into.context)) if len(new.context) else 0
+        starts = cued_starts(self.net_2, new, cued, self.generator) if cued else None
+        generate(self.net_2, into, self.settings, self.generator, starts)
+
+
+def transferring(method: type[Method], on_request: bool) -> type[Method]:
+    """What makes the transfer under a method. A phase that is a transfer alone always gets one."""
+    has_its_own = issubclass(method, dual.DualNetwork)
+    return PseudopatternTransfer if on_request and not has_its_own else method

@@ -1,0 +1,45 @@
+"""How often pictures are renewed, so that drawing never crowds out training or the user."""
+
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from simulator.explore.model.frames import Frame
+
+# Patterns pass by the thousand, and showing each would only flicker.
+_HOLD_SECONDS = 0.2
+
+
+class Hold:
+    """Leaves a picture in place for a while."""
+
+    def __init__(self) -> None:
+        self._since = 0.0
+
+    def gives_way_to(self, frame: Frame) -> bool:
+        """A few times a second while the run moves, and always once it rests."""
+        now = time.perf_counter()
+        if frame.moving and now - self._since < _HOLD_SECONDS:
+            return False
+        self._since = now
+        return True
+
+
+class Chore:
+    """Repeated work that may take only a share of the time."""
+
+    def __init__(self, share: float) -> None:
+        self._share = share
+        self._durations = deque([0.0], maxlen=3)
+
+    @contextmanager
+    def timed(self) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self._durations.append(time.perf_counter() - began)
+
+    @property
+    def period(self) -> float:
+        """Seconds from one start to the next. A single slow turn may have been interrupted."""
+        return min(self._durations) / self._share

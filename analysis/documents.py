@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from analysis.reports import write_report
 from analysis.style import save
 
-SYNTHETIC = "SYNTHETIC DATA"
+SYNTHETIC, PILOT = "SYNTHETIC DATA", "PILOT DATA"
 
 
 @dataclass(frozen=True)

@@ -7,18 +7,19 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.documents import SYNTHETIC
+from analysis.documents import PILOT, SYNTHETIC
 from analysis.statistics.means import Means
 
 PRESENTATIONS = "Presentations of the new sequence"
 _MOST_TICKS = 8
 
 
-def new_figure(width: float, height: float, synthetic: bool) -> Figure:
-    """Synthetic data is marked inside the figure, since figures travel without their report."""
+def new_figure(width: float, height: float, synthetic: bool, pilot: bool = False) -> Figure:
+    """Synthetic and pilot data are marked inside, since figures travel without their report."""
     figure = Figure(figsize=(width, height))
-    if synthetic:
-        figure.suptitle(f"{SYNTHETIC}: not from people", color="#B00020", weight="bold")
+    marks = [f"{SYNTHETIC}: not from people"] * synthetic + [f"{PILOT}: not results"] * pilot
+    if marks:
+        figure.suptitle("\n".join(marks), color="#B00020", weight="bold")
     return figure
 
 

@@ -4,12 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 
 from engine.errors import InputError
 from human_exp import journal
+from human_exp.participants.participant import Participant
+from human_exp.participants.robot import Robot
 from human_exp.protocol import Cell
-from human_exp.robots import Robot
+from human_exp.protocol.script import Script
 from human_exp.session.event_log import EventLog
+from human_exp.session.results import Session
 from human_exp.study import Study, filing
 from human_exp.study.allocation import derive_seed, holds_slot, next_cell
 from human_exp.study.running import allocation_entry, freezing_entry, opening_event, perform
@@ -23,11 +27,13 @@ def dry_run(
     out: str | Path,
     seed: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
+    recruit: Callable[[int], Participant] = Robot,
 ) -> Study:
     """The copy has the study's protocol and none of its sessions.
 
     It acts as a computer of its own, named after its folder, as its robots are. So dry runs in
-    differently named folders have different robots, and can be merged.
+    differently named folders have different robots, and can be merged. `recruit` makes each
+    participant from a seed.
     """
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise InputError(
@@ -41,15 +47,26 @@ def dry_run(
     with Study.draft(out, script, computer=name) as copy, copy.changing() as contents:
         for number in range(1, participants + 1):
             participant = f"{name}-{number:03}"
-            robot = Robot(derive_seed(seed, participant, "traits"))
+            robot = recruit(derive_seed(seed, participant, "traits"))
             orders = derive_seed(seed, participant, "orders")
             cell = next_cell(script.protocol, copy.computer, filled)
             log = EventLog(copy.log_path(participant), synced=False)
             log.add(opening_event(copy.computer, script, participant, cell, robot, orders))
-            filled[cell] += holds_slot(perform(script, log, robot, participant))
+            filled[cell] += holds_slot(
+                sit_through(script, log, robot, participant), script.protocol
+            )
             log.save()
             entries.append(allocation_entry(log.events[0]))
             progress(number, participants)
         contents.enter(copy.computer, entries)
         filing.save(contents)
     return Study(out, name)
+
+
+def sit_through(script: Script, log: EventLog, participant: Participant, name: str) -> Session:
+    """Every visit of a session, each in the middle of the hours that are allowed for it."""
+    session = perform(script, log, participant, name)
+    while session.left:
+        participant.spend(absence := 3600 * fmean(session.left["hours"]))
+        session = perform(script, log, participant, name, absence=absence)
+    return session

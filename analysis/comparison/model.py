@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import engine
-from analysis.scores.dataset import Dataset, Design, Sample
+from analysis.scores.dataset import Dataset, Design
+from analysis.scores.trials import as_trials
 from engine.batch.outcomes import Outcome
 from engine.batch.workers import Workers
 from engine.errors import InputError
@@ -120,10 +121,17 @@ class Recall(NamedTuple):
         networks = np.arange(len(self.new))
         rows = networks % len(design.orders)
         scores = self.by_order(design, mapping)[networks, rows]
-        names = tuple(f"network-{number + 1}" for number in networks)
-        recall = {"old_recall": scores[:, 0], "new_recall": scores[:, 1]}
-        sample = Sample("", names, (rows + 1).astype(str), recall)
-        return Dataset("simulated participants", design, (sample,), synthetic=True)
+        trials = as_trials(
+            {"participant": f"network-{number + 1}", "group": rows[number] + 1, "condition": ""}
+            | {
+                "task": "score",
+                "moment": design.moments[at],
+                "material": ("old", "new")[measure],
+                "correct": score,
+            }
+            for (number, measure, at), score in np.ndenumerate(scores)
+        )
+        return Dataset("simulated participants", design, trials, synthetic=True)
 
 
 class Cohort(NamedTuple):

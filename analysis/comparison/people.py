@@ -6,6 +6,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from analysis.comparison import figures, fitting, verdicts
 from analysis.comparison.agreement import Agreement, agreement, drop_and_rise
 from analysis.comparison.curves import ModelCurves, Reading, point_rows
@@ -27,6 +29,11 @@ def compare(
     """`fit` gives the settings to search and their values, such as `fitting.SWEEP`."""
     model, runner = model or Model(), runner or Runner()
     sample, design = dataset.sample(condition), dataset.design
+    if obstacle := _beyond_the_model(dataset, sample):
+        raise InputError(
+            f"The model cannot yet take this design, which has {obstacle}. `rsrn analyze` gives "
+            "its statistics."
+        )
     if "new_recall" not in sample.recall and (dataset.sessions or "new_recall" in dataset.measures):
         raise InputError(
             f"Condition {sample.condition} learned no new sequence, so the model has nothing to "
@@ -38,6 +45,28 @@ def compare(
         fitted = fitting.fit(fitting.search(design, model, runner, fit), sample, model.seed)
     curves = ModelCurves.run(human_task(design), design, model, runner)
     return Comparison(dataset, sample, curves, fitted)
+
+
+def _beyond_the_model(dataset: Dataset, sample: Sample) -> str:
+    """It learns characters, the old sequences and then one new one, and takes every test."""
+    obstacles = {"participants who are not tested at every moment": np.isnan(sample.scores).any()}
+    if protocol := dataset.protocol:
+        arm = protocol.arm(sample.condition or protocol.conditions[0])
+        later = [part for part in arm.testing if part.kind == "blocks"]
+        obstacles |= {
+            "words": protocol.has_words,
+            "several visits": any(part.hours for part in arm.testing),
+            "tests of all the old sequences at once": protocol.square == "all",
+            "other new material than one sequence": arm.materials.get("new")
+            != (dataset.design.new,)
+            or any(part.material != "old" for part in arm.learning)
+            or [part.material for part in later] != ["new"],
+            "other trials than presentations of the new sequence": any(
+                part.trials not in (("show",), ("wait",)) for part in later
+            ),
+        }
+    obstacles["pilots, which may have been sped up"] = dataset.pilot
+    return next((name for name, applies in obstacles.items() if applies), "")
 
 
 @dataclass(frozen=True)

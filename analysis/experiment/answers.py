@@ -1,58 +1,71 @@
-"""What single answers show: serial position, intrusions, and recovery after an error."""
+"""What single answers show: learning, serial position, intrusions, and recovery after an error."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import groupby, pairwise
+from collections.abc import Iterator
+from itertools import pairwise
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from analysis.scores.dataset import Design
-from analysis.statistics.means import Means, means
-from human_exp.session.results import Performance, Recall
+from analysis.scores.trials import tests_in
+from analysis.statistics.means import Means, means, means_where_tested
+from human_exp.protocol import items_of
+from human_exp.protocol.settings import Arm
 
 ERRORS = ("New sequence only", "Same sequence", "Another old one", "None of them", "Don't know")
-_BASELINE_PHASES = ("subphase_4", "subphase_5")
 
 
-def final_answers(session: Performance, material: str) -> list[Recall]:
-    return [each for each in session.recalls if each.moment and each.material == material]
+class Curve(NamedTuple):
+    """Means of the participants' own shares of right answers."""
+
+    x: list[int]
+    points: Means
 
 
-def serial_positions(sessions: Iterable[Performance], material: str) -> dict[int, dict[int, float]]:
-    """The share correct at each moment and position."""
-    answers: dict[int, dict[int, list[bool]]] = defaultdict(lambda: defaultdict(list))
-    for session in sessions:
-        for each in final_answers(session, material):
-            answers[each.moment or 0][each.position].append(each.correct)
-    return {
-        moment: {position: fmean(correct) for position, correct in sorted(own.items())}
-        for moment, own in sorted(answers.items())
-    }
+def serial_positions(trials: pd.DataFrame, material: str) -> dict[int, Curve]:
+    """At each moment, along the positions."""
+    own = tests_in(trials).query("material == @material")
+    return {int(moment): _curve(rows, "position") for moment, rows in own.groupby("moment")}
 
 
-def errors_by_source(sessions: Iterable[Performance], design: Design) -> dict[int, Counter[str]]:
-    """Errors in old recall at each moment. Moment 0 is sub-phases 4 and 5, which show how often a
-    character of the new sequence is typed by someone who has never seen it.
+def learning_curves(trials: pd.DataFrame) -> dict[str, Curve]:
+    """In each part, along its blocks. A later round has only those who needed it."""
+    own = trials[(trials.task == "recall") & trials.moment.isna()]
+    return {str(part): _curve(rows, "block") for part, rows in own.groupby("phase", sort=False)}
+
+
+def _curve(rows: pd.DataFrame, along: str) -> Curve:
+    shares = rows.pivot_table("correct", "participant", along)
+    return Curve(list(shares.columns), means_where_tested(shares.to_numpy(float)))
+
+
+def errors_by_source(trials: pd.DataFrame, arm: Arm) -> dict[int | None, Counter[str]]:
+    """Errors in old recall at each moment. None is the learning parts with a sum or a criterion,
+    which show how often an item of the new material is typed by someone who has never seen it.
     """
-    counts: dict[int, Counter[str]] = {moment: Counter() for moment in (0, *design.moments)}
-    old = "".join(design.old)
-    for session in sessions:
-        for each in session.recalls:
-            is_tested = each.moment or each.phase in _BASELINE_PHASES
-            if is_tested and each.material == "old" and not each.correct:
-                counts[each.moment or 0][_source(each, old, design.new)] += 1
+    counts: dict[int | None, Counter[str]] = {moment: Counter() for moment in (None, *arm.moments)}
+    items = {
+        name: {i for each in own for i in items_of(each)} for name, own in arm.materials.items()
+    }
+    old = items.pop("old")
+    new = set().union(*items.values())
+    baseline = [part.name for part in arm.learning if part.until_perfect or "sum" in part.trials]
+    wrong = trials.query("material == 'old' and correct == 0")
+    for each in wrong[wrong.moment.notna() | wrong.phase.isin(baseline)].itertuples():
+        moment = None if pd.isna(each.moment) else int(each.moment)
+        counts[moment][_source(each.answer, each.sequence, old, new)] += 1
     return counts
 
 
-def _source(error: Recall, old: str, new: str) -> str:
-    """A character that an old sequence also has is not counted as an intrusion."""
+def _source(answer: str, sequence: str, old: set[str], new: set[str]) -> str:
+    """An item that an old sequence also has is not counted as an intrusion."""
     intrusion, same, another, other, omission = ERRORS
-    if not error.answer:
+    if not answer:
         return omission
-    sources = (same, error.sequence), (another, old), (intrusion, new)
-    return next((name for name, characters in sources if error.answer in characters), other)
+    sources = (same, items_of(sequence)), (another, old), (intrusion, new)
+    return next((name for name, items in sources if answer in items), other)
 
 
 class Rate(NamedTuple):
@@ -63,22 +76,20 @@ class Rate(NamedTuple):
     mean: Means | None
 
 
-def recovery(sessions: Iterable[Performance], material: str) -> dict[str, Rate]:
+def recovery(trials: pd.DataFrame, material: str) -> dict[str, Rate]:
     """Strict chaining predicts that nothing is right after an error, except by a lucky guess."""
     names = "next after correct", "next after error", "any after error"
-    outcomes: dict[str, list[list[bool]]] = {name: [] for name in names}
-    for session in sessions:
-        own: dict[str, list[bool]] = defaultdict(list)
-        for _, test in groupby(final_answers(session, material), lambda each: each.moment):
-            for name, outcome in _occasions([each.correct for each in test]):
-                own[name].append(outcome)
-        for name, seen in own.items():
-            outcomes[name].append(seen)
+    outcomes: dict[str, dict[str, list[bool]]] = {name: defaultdict(list) for name in names}
+    own = tests_in(trials).query("material == @material")
+    for (participant, *_), correct in own.groupby(["participant", "moment", "sequence"]).correct:
+        for name, outcome in _occasions([*map(bool, correct)]):
+            outcomes[name][participant].append(outcome)
     return {
         name: Rate(
             sum(map(len, seen)), len(seen), means(np.array([*map(fmean, seen)])) if seen else None
         )
-        for name, seen in outcomes.items()
+        for name, each in outcomes.items()
+        for seen in [each.values()]
     }
 
 

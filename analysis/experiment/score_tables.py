@@ -1,24 +1,30 @@
 """The report's tables of means and tests, which need nothing but scores."""
 
 from collections.abc import Mapping
-from itertools import chain, repeat
+
+import numpy as np
 
 from analysis.documents import Table, decimal, interval, p_value, percent
-from analysis.experiment.inference import Anova, Inference, Statistics
-from analysis.scores.dataset import MEASURES, Dataset
+from analysis.experiment.inference import Anova, Inference, Outcome, Statistics
+from analysis.scores.dataset import Dataset, measure_label
 from analysis.statistics import paper
 from analysis.statistics.anova import Effect, NoTestError
 from analysis.statistics.contrasts import Contrast
+from analysis.statistics.means import means_where_tested
+from analysis.statistics.mixed_model import LogOdds, MixedModel
 
-_PREDICTED = {"drop": paper.DROP, "rise": paper.RISE}
+_PAPERS = {"drop": paper.DROP, "rise": paper.RISE}
+_HEADINGS = "Change [95% CI]", "F", "df", "MSe", "p", "dz [95% CI]"
+_NOTE = "In points, each with its own error term. The p values are two-sided and uncorrected."
 
 
 def means_table(statistics: Statistics) -> Table:
     dataset, rows = statistics.dataset, []
     for sample in dataset.samples:
         for measure, inference in statistics.by_condition[sample.condition].items():
-            mean, name = inference.means, MEASURES[measure] + sample.label(", {}")
-            cells = map("{} ({})".format, map(percent, mean.value), map(percent, mean.se))
+            mean, name = inference.means, measure_label(measure) + sample.label(", {}")
+            pairs = zip(mean.value, mean.se, strict=True)
+            cells = ("–" if np.isnan(m) else f"{percent(m)} ({percent(se)})" for m, se in pairs)
             rows.append([name, len(sample), *cells])
     note = "Per cent correct (standard error). Every group counts equally."
     return Table(["Recall", "n", *moment_headings(dataset)], rows, note)
@@ -29,7 +35,13 @@ def groups_table(dataset: Dataset) -> Table:
     for sample in dataset.samples:
         for group in sorted(set(sample.groups), key=lambda name: (len(name), name)):
             own = sample.old[sample.groups == group]
-            rows.append([group + sample.label(", {}"), len(own), *map(percent, own.mean(axis=0))])
+            rows.append(
+                [
+                    group + sample.label(", {}"),
+                    len(own),
+                    *map(percent, means_where_tested(own).value),
+                ]
+            )
     return Table(["Group", "n", *moment_headings(dataset)], rows, "Old recall, per cent correct.")
 
 
@@ -37,24 +49,56 @@ def moment_headings(dataset: Dataset) -> list[str]:
     return [f"After {moment}" for moment in dataset.design.moments]
 
 
-def contrasts_table(old: Inference, beside_paper: bool) -> Table:
-    """The first two are the predicted drop and rise."""
-    names = chain((f" (predicted {name})" for name in _PREDICTED), repeat(""))
-    rows = [
-        [f"{earlier} to {later}{name}", *_contrast_cells(result)]
-        for name, ((earlier, later), result) in zip(names, old.contrasts.items(), strict=False)
-    ]
-    for name, change in _PREDICTED.items() if beside_paper else ():
-        label = f"The paper's {name}, {change.earlier} to {change.later}"
-        rows.append([label, *_contrast_cells(change.contrast)])
-    return Table(
-        ["Old recall", "Change [95% CI]", "F", "df", "MSe", "p", "dz [95% CI]"],
-        rows,
-        "Change is later minus earlier, in points, and each has its own error term. The p values "
-        "are two-sided and uncorrected."
-        + f" The paper's F and MSe are as printed, and the rest is {paper.ORIGIN}."
-        * beside_paper,
+def hypotheses_table(outcomes: list[Outcome]) -> Table:
+    rows = [[_name(each), *_contrast_cells(each.scores), _verdict(each)] for each in outcomes]
+    return Table(["Old recall", *_HEADINGS, "Verdict"], rows, _NOTE)
+
+
+def _name(outcome: Outcome) -> str:
+    name, wording, _, expect = outcome.hypothesis
+    return f"{name} (predicted {expect}): {wording}" if expect else f"Not planned: {wording}"
+
+
+def _verdict(outcome: Outcome) -> str:
+    result, expect = outcome.scores, outcome.hypothesis.expect
+    if not expect or isinstance(result, NoTestError):
+        return ""
+    if result.p >= 0.05:
+        return "not significant"
+    return "as predicted" if (result.estimate < 0) == (expect == "lower") else "the opposite"
+
+
+def mixed_model_table(model: MixedModel, outcomes: list[Outcome]) -> Table:
+    rows = [[_name(each), *_log_odds_cells(each.answers)] for each in outcomes]
+    spread = ", ".join(f"{name} {decimal(sd)}" for name, sd in model.sd.items())
+    note = (
+        f"{model.formula}, where a cell is a condition at a moment. SDs of the random intercepts: "
+        f"{spread}. Wald tests, two-sided and uncorrected."
     )
+    return Table(["Old recall", "Log odds [95% CI]", "t", "df", "p"], rows, note)
+
+
+def _log_odds_cells(result: LogOdds | NoTestError) -> list[object]:
+    if isinstance(result, NoTestError):
+        return [f"No test: {result}", "", "", ""]
+    size = f"{decimal(result.estimate, sign='+')} {interval(*result.ci, decimal)}"
+    return [size, decimal(result.t), result.df, p_value(result.p)]
+
+
+def contrasts_table(old: Inference, beside_paper: bool) -> Table:
+    rows = [
+        [
+            f"{earlier} to {later}",
+            *_contrast_cells(each.negated() if isinstance(each, Contrast) else each),
+        ]
+        for (earlier, later), each in old.contrasts.items()
+    ]
+    for name, change in _PAPERS.items() if beside_paper else ():
+        label = f"The paper's {name}, {change.earlier} to {change.later}"
+        rows.append([label, *_contrast_cells(change.contrast.negated())])
+    derived = f" The paper's F and MSe are as printed, and the rest is {paper.ORIGIN}."
+    note = f"Later minus earlier. {_NOTE}{derived * beside_paper}"
+    return Table(["Neighbouring moments", *_HEADINGS], rows, note)
 
 
 def _contrast_cells(result: Contrast | NoTestError) -> list[str]:
@@ -71,11 +115,11 @@ def _contrast_cells(result: Contrast | NoTestError) -> list[str]:
 
 
 def change_text(result: Contrast) -> str:
-    return f"{percent(-result.estimate, '+')} {interval(-result.ci[1], -result.ci[0])}"
+    return f"{percent(result.estimate, '+')} {interval(*result.ci)}"
 
 
 def dz_text(result: Contrast) -> str:
-    return f"{decimal(-result.dz)} {interval(-result.dz_ci[1], -result.dz_ci[0], decimal)}"
+    return f"{decimal(result.dz)} {interval(*result.dz_ci, decimal)}"
 
 
 def anova_table(title: str, anova: Anova, printed: Mapping[str, str]) -> Table | str:

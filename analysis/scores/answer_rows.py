@@ -12,6 +12,7 @@ from engine.files.tables import Row, number
 _RIGHT = {"1": 1, "1.0": 1, "1,0": 1, "true": 1, "0": 0, "0.0": 0, "0,0": 0, "false": 0}
 
 Test = dict[int, Row]  # by position
+Answers = dict[tuple[int, str], dict[int, int]]  # by a test's first line and measure, then position
 
 
 def has_answer_rows(header: Header, rows: list[Row]) -> bool:
@@ -21,8 +22,9 @@ def has_answer_rows(header: Header, rows: list[Row]) -> bool:
     return len({_test_of(header, row) for row in rows}) < len(rows)
 
 
-def as_tests(header: Header, rows: list[Row], path: Path) -> list[Row]:
+def as_tests(header: Header, rows: list[Row], path: Path) -> tuple[list[Row], Answers]:
     """A row for each participant and moment, with the share of right answers as its scores."""
+    kept: Answers = {}
     tests: dict[tuple[str, ...], Test] = defaultdict(dict)
     for row in rows:
         position = number(text := row.cell(header.position or 0))
@@ -38,7 +40,8 @@ def as_tests(header: Header, rows: list[Row], path: Path) -> list[Row]:
             _check_positions(header, firsts, answers, path)
             for row, own in zip(collapsed, answers, strict=True):
                 row.cells[at] = repr(fmean(own.values())) if own else ""
-    return collapsed
+                kept[row.line, measure] = own
+    return collapsed, kept
 
 
 def _test_of(header: Header, row: Row) -> tuple[str, ...]:

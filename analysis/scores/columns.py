@@ -20,6 +20,7 @@ _SPELLINGS = {
     "condition": "condition",
     "synthetic": "synthetic",
     "status": "status",
+    "pilot": "pilot",
 }
 _NAMES = {spelling: name for name, each in _SPELLINGS.items() for spelling in each.split()}
 _POSITION = {"position", "serialposition", "pos"}
@@ -113,7 +114,7 @@ def _header(row: Row, columns: list[Column | None], place: str) -> Header:
 
 def _refuse_near_miss(heading: str, present: set[str], place: str) -> None:
     """A mistyped optional column would otherwise be left out of the analysis unnoticed."""
-    absent = {name.replace("_", ""): name for name in _SPELLINGS if name not in present}
+    absent = {name.replace("_", ""): name for name in _SPELLINGS if name not in {*present, "pilot"}}
     if close := get_close_matches("".join(_words(heading))[:50], absent, n=1, cutoff=0.85):
         raise InputError(
             f"{place}: {heading!r} is not a known column. Did you mean {absent[close[0]]!r}?"

@@ -14,7 +14,7 @@ from analysis.scores.studies import Enrolment, dataset_of
 from engine.errors import InputError
 from engine.files.tables import read_rows, read_text
 from human_exp.protocol.script import Script
-from human_exp.session.results import Performance, Recall, Sum
+from human_exp.session.results import Performance, Recall, Sum, Timing
 from human_exp.study import codebook
 
 T = TypeVar("T")
@@ -24,6 +24,11 @@ _SESSION, _RECALL, _SUM = TypeAdapter(Performance), TypeAdapter(Recall), TypeAda
 def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
     protocol, about = Script.read(folder / codebook.MATERIALS).protocol, _description(folder)
     path, sessions = folder / codebook.data_file("sessions"), []
+    replies: dict[str, list[tuple[str, str]]] = {}
+    if any(question.shared for question in protocol.questions):
+        for _, row in _rows(folder / codebook.data_file("questions")):
+            reply = row.get("question", ""), row.get("answer") or ""
+            replies.setdefault(row.get("participant", ""), []).append(reply)
     for place, row in _rows(path):
         code = row.get("participant") or ""
         if not code.isalnum():
@@ -31,6 +36,14 @@ def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
         row["recalls"] = _answers(folder / codebook.data_file("recall", code), Recall, _RECALL)
         row["sums"] = _answers(folder / codebook.data_file("sum", code), Sum, _SUM)
         row["consented"] = row.get("consent") or True  # not every export says
+        timing = [row.get(name) for name in Timing._fields]
+        row |= {
+            "tested_at": row.get("tested_at"),
+            "set_aside": "the reason is not exported" * (row.get("set_aside") == "TRUE"),
+            "timing": timing if any(timing) else None,
+            "moments_done": (),
+            "replies": replies.get(code, []),
+        }
         session = _checked(_SESSION, row, place)
         if not session.follows(protocol):
             raise InputError(f"{place}: these are not the tests of that group and condition.")
@@ -39,8 +52,8 @@ def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
         raise InputError(f"{path} lists a participant twice. Export the study again.")
     if len(origins := {session.synthetic for session in sessions}) > 1:
         raise InputError(f"{path} mixes people with robots. Keep them apart.")
-    counts = (_count(about, words) for words in (codebook.WITHDRAWN, codebook.MISSING))
-    enrolment = Enrolment(protocol, sessions, True in origins, *counts)
+    withdrawn, missing = (_count(about, words) for words in (codebook.WITHDRAWN, codebook.MISSING))
+    enrolment = Enrolment(protocol, sessions, True in origins, withdrawn, missing)
     return dataset_of(folder.resolve().name, enrolment, include_interrupted)
 
 

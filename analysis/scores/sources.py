@@ -6,12 +6,15 @@ from analysis.scores.dataset import Dataset
 from analysis.scores.exports import read_export
 from analysis.scores.studies import read_study
 from analysis.scores.tables import read_table
+from engine.errors import InputError
 from human_exp.protocol.script import PROTOCOL
 from human_exp.study.codebook import DESCRIPTION, data_file
 
 
-def open_scores(path: str | Path, include_interrupted: bool = False) -> Dataset:
-    """The scores in a study's folder, an export's folder or a table.
+def open_scores(
+    path: str | Path, include_interrupted: bool = False, pilots: bool = False
+) -> Dataset:
+    """The trials and scores in a study's folder, an export's folder or a table.
 
     Parameters
     ----------
@@ -19,10 +22,16 @@ def open_scores(path: str | Path, include_interrupted: bool = False) -> Dataset:
         A study's protocol file stands for its folder, and so does an export's description.
     include_interrupted : bool
         Whether to use sessions that were interrupted after the learning phase and then finished.
+    pilots : bool
+        Whether to read a study's pilots in place of its sessions.
     """
     path = Path(path)
     if path.name in (PROTOCOL, DESCRIPTION):
         path = path.parent
+    if pilots:
+        if not (path / PROTOCOL).is_file():
+            raise InputError(f"Only a study's folder has pilots, and {path} is not one.")
+        return read_study(path, include_interrupted, pilots)
     if (path / data_file("sessions")).is_file():
         return read_export(path, include_interrupted)
     return (read_study if path.is_dir() else read_table)(path, include_interrupted)

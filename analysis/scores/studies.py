@@ -1,15 +1,19 @@
-"""The scores of a study folder, and the rule for which sessions count."""
+"""The trials of a study folder, and who was left out of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
-from analysis.scores.dataset import Dataset, Design, Sample
+from analysis.documents import listed
+from analysis.scores.dataset import Dataset, Design
+from analysis.scores.trials import trials_of
+from engine.errors import InputError
 from human_exp.protocol import Protocol
+from human_exp.protocol.squares import is_confounded
+from human_exp.session.eligibility import reason_to_leave_out
 from human_exp.session.results import Performance
+from human_exp.session.timing import timing_of
 from human_exp.study import Study
 from human_exp.study.ledger import missing_logs_notice
 
@@ -22,6 +26,7 @@ class Enrolment(NamedTuple):
     synthetic: bool
     withdrawals: int
     missing_logs: int
+    pilot: bool = False
 
 
 @dataclass(frozen=True)
@@ -36,53 +41,47 @@ class Sessions:
     def started(self) -> int:
         return len(self.analysed) + len(self.left_out) + self.withdrawals
 
-    @property
-    def rule(self) -> str:
-        interrupted = "are included" if self.include_interrupted else "are left out"
-        return (
-            "A session is analysed if the participant learned the old sequences within "
-            f"{self.protocol.gate_minutes:g} minutes and took every test. Sessions that were "
-            "restarted after that, or paused or disturbed for more than "
-            f"{self.protocol.tolerated_pause_seconds:g} s, {interrupted}. Pilots never enter."
-        )
 
-
-def read_study(folder: Path, include_interrupted: bool = False) -> Dataset:
-    """No pilot is read, and a folder that mixes people and robots is refused."""
+def read_study(folder: Path, include_interrupted: bool = False, pilots: bool = False) -> Dataset:
+    """The sessions, or else the pilots. A folder that mixes people and robots is refused."""
     study = Study(folder)
     with study.reading() as contents:
-        ledger = contents.ledger
-        enrolment = Enrolment(
-            contents.script.protocol,
-            contents.sessions(),
-            ledger.synthetic,
-            ledger.withdrawn,
-            ledger.missing_logs(contents.logs),
-        )
-    return dataset_of(study.name, enrolment, include_interrupted)
+        ledger, script, found = contents.ledger, contents.script, contents.sessions(pilots=pilots)
+        counts = (0, 0) if pilots else (ledger.withdrawn, ledger.missing_logs(contents.logs))
+    sessions = [
+        replace(each, timing=timing_of(each, script.protocol))
+        for each in found
+        if each.protocol_hash == script.hash
+    ]
+    if len(origins := {each.synthetic for each in sessions} or {ledger.synthetic}) > 1:
+        raise InputError(f"The pilots of {folder} mix people with robots. Withdraw the robots.")
+    enrolment = Enrolment(script.protocol, sessions, True in origins, *counts, pilots)
+    dataset = dataset_of(study.name, enrolment, include_interrupted)
+    if others := [each.participant for each in found if each.protocol_hash != script.hash]:
+        note = f"Not read, as the protocol or its texts have changed since: {listed(others)}."
+        return replace(dataset, notes=(*dataset.notes, note))
+    return dataset
 
 
 def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Dataset:
     protocol, analysed, left_out = enrolment.protocol, [], []
     for session in enrolment.sessions:
-        if reason := _reason_to_leave_out(session, protocol, include_interrupted):
+        if reason := reason_to_leave_out(session, protocol, include_interrupted):
             left_out.append((session, reason))
         else:
             analysed.append(session)
-    samples = tuple(
-        _sample(own, condition if protocol.control_group else "")
-        for condition in protocol.conditions
-        if (own := [session for session in analysed if session.condition == condition])
-    )
-    orders = tuple(tuple(number - 1 for number in row) for row in protocol.square)
-    design = Design(protocol.old_sequences, protocol.new_sequence, protocol.test_moments, orders)
+    conditions = protocol.conditions
+    trials = trials_of(sorted(analysed, key=lambda each: conditions.index(each.condition)))
     sessions = Sessions(protocol, analysed, left_out, enrolment.withdrawals, include_interrupted)
     notes = (
-        *_without_consent(enrolment.sessions),
+        *_without_consent(() if enrolment.pilot else enrolment.sessions),
         *missing_logs_notice(enrolment.missing_logs),
-        *_empty_groups(samples, len(orders)),
+        *_imbalances(protocol, analysed),
     )
-    return Dataset(name, design, samples, enrolment.synthetic, notes, sessions)
+    design = Design.of(protocol)
+    return Dataset(
+        name, design, trials, enrolment.synthetic, notes, sessions, protocol, enrolment.pilot
+    )
 
 
 def _without_consent(sessions: Sequence[Performance]) -> list[str]:
@@ -91,38 +90,19 @@ def _without_consent(sessions: Sequence[Performance]) -> list[str]:
     return [f"No consent is on record for {', '.join(lacking)}. {advice}"] if lacking else []
 
 
-def _reason_to_leave_out(
-    session: Performance, protocol: Protocol, include_interrupted: bool
-) -> str:
-    if session.status == "excluded":
-        return f"did not learn the old sequences within {protocol.gate_minutes:g} minutes"
-    if session.status == "incomplete":
-        return "did not finish the learning phase"
-    if not session.finished:
-        return "did not finish the final phase"
-    if session.status == "interrupted" and not include_interrupted:
-        return "had an interruption after the learning phase"
-    return ""
-
-
-def _sample(sessions: list[Performance], condition: str) -> Sample:
-    scores = [session.scores for session in sessions]
-    measures = ["old_recall"] + ["new_recall"] * (sessions[0].condition != "control")
-    return Sample(
-        condition,
-        tuple(session.participant for session in sessions),
-        np.array([str(session.group) for session in sessions]),
-        {
-            name: np.array([[getattr(at, name) for at in own] for own in scores])
-            for name in measures
-        },
-    )
-
-
-def _empty_groups(samples: tuple[Sample, ...], groups: int) -> list[str]:
+def _imbalances(protocol: Protocol, analysed: list[Performance]) -> list[str]:
+    filled = {session.cell for session in analysed}
+    causes = []
+    for condition in protocol.conditions:
+        cells = [cell for cell in protocol.cells if cell.condition == condition]
+        if 0 < (count := len(filled.intersection(cells))) < len(cells) and protocol.orders(
+            condition
+        ):
+            whose = f" ({condition})" * bool(protocol.factors)
+            causes.append(f"Only {count} of the {len(cells)} groups have participants{whose}")
+    if not isinstance(protocol.square, str) and is_confounded(protocol.square):
+        causes.append("The square is not balanced")
     return [
-        f"Only {filled} of the {groups} groups have participants{sample.label(' ({})')}, "
-        "so differences between moments may be differences between sequences."
-        for sample in samples
-        if (filled := len(set(sample.groups))) < groups
+        f"{cause}, so differences between moments may be differences between sequences."
+        for cause in causes
     ]

@@ -1,19 +1,20 @@
 """A table of scores, long or wide. Nothing doubtful is averaged, dropped or guessed."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import engine
 from analysis.documents import listed
-from analysis.scores.answer_rows import as_tests, has_answer_rows
+from analysis.scores.answer_rows import Answers, as_tests, has_answer_rows
 from analysis.scores.columns import MISSING, Column, Header, descriptions, find_header
-from analysis.scores.dataset import MEASURES, Dataset, Design, Sample
+from analysis.scores.dataset import MEASURES, Dataset, Design
 from analysis.scores.missing_codes import impossible_score, is_group_code
+from analysis.scores.trials import as_trials
 from engine.errors import InputError
 from engine.files.tables import Row, number, read_rows
 
@@ -21,6 +22,7 @@ MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
 _COMPLETE = {"complete", "completed", ""}
 _LEFT_OUT = {"excluded", "incomplete", "interrupted", "withdrawn"}
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
+_TESTED_ONCE = "Each participant has one test, so moment is a factor between participants."
 _LARGEST_COUNT = 12  # a column of percentages goes higher, unless nobody recalled one item in eight
 
 
@@ -53,7 +55,7 @@ def read_table(path: Path, include_interrupted: bool = False) -> Dataset:
     rows = [row for row in rows if reader.counts(row)]
     ignored = header.ignored
     if has_answer_rows(header, rows):
-        rows = as_tests(header, rows, path)
+        rows, reader.answers = as_tests(header, rows, path)
         ignored = [name for name in ignored if name != header.row.cell(header.position or 0)]
         notes.append("Each row was read as the answer at one position.")
     reader.notes += notes + ([f"Columns not used: {listed(ignored)}."] if ignored else [])
@@ -79,6 +81,8 @@ class _Reader:
         self.spellings: dict[tuple[str, str | float], str] = {}
         self.first_lines: dict[bool, int] = {}  # of synthetic and of real data
         self.notes: list[str] = []
+        self.answers: Answers = {}
+        self.pilots: set[bool] = set()  # what the rows say of being one
 
     def counts(self, row: Row) -> bool:
         if len(row.cells) > len(self.header.row.cells):
@@ -102,6 +106,7 @@ class _Reader:
         cells = {column: row.cell(at) for column, at in self.header.places.items()}
         person = self._participant(cells, row.line)
         self._note_origin(cells.get(Column("synthetic"), ""), row.line)
+        self.pilots.add(_TRUTHS.get(cells.get(Column("pilot"), "").casefold(), False))
         for (name, moment), text in cells.items():
             if name not in MEASURES:
                 continue
@@ -123,30 +128,54 @@ class _Reader:
         if self.left_out:
             who = listed(f"{name} ({status})" for name, status in self.left_out.items())
             self.notes.append(f"Left out because of their status: {who}.")
-        moments = self._moments()
+        conditions: dict[str, list[_Participant]] = {}
+        for person in self.people.values():
+            conditions.setdefault(person.labels.get("condition", ""), []).append(person)
+        schedules = {name: self._schedules(people) for name, people in conditions.items()}
+        moments = tuple(sorted({at for each in schedules.values() for own in each for at in own}))
         self._check_count("moments", len(moments), MAX_MOMENTS)
         for label, limit in ("group", MAX_GROUPS), ("condition", MAX_CONDITIONS):
             self._check_count(f"{label}s", sum(key[0] == label for key in self.spellings), limit)
         self._check_groups()
         readers = {measure: self._proportion_reader(measure) for measure in MEASURES}
+        if len(self.pilots) > 1:
+            self.notes.append("Some rows are marked as pilots, and were analysed with the others.")
 
-        conditions: dict[str, list[_Participant]] = {}
-        for person in self.people.values():
-            conditions.setdefault(person.labels.get("condition", ""), []).append(person)
-        samples = []
-        for condition, people in conditions.items():
-            recall = {
-                measure: np.array(
-                    [[read(self._score(each, measure, at)) for at in moments] for each in people]
-                )
-                for measure, read in readers.items()
-                if measure == "old_recall" or any(_given(each, measure) for each in people)
-            }
-            groups = np.array([each.labels["group"] for each in people])
-            samples.append(Sample(condition, tuple(each.name for each in people), groups, recall))
-        samples.sort(key=lambda each: (-len(each.recall), "control" in each.condition.casefold()))
-        synthetic, notes = True in self.first_lines, tuple(self.notes)
-        return Dataset(self.path.name, paper_design(moments), tuple(samples), synthetic, notes)
+        def rank(name: str) -> tuple[bool, bool]:
+            has_new = any(_given(person, "new_recall") for person in conditions[name])
+            return not has_new, "control" in name.casefold()
+
+        trials = as_trials(
+            row
+            for name in sorted(conditions, key=rank)
+            for row in self._trials(conditions[name], schedules[name], readers)
+        )
+        design, synthetic = paper_design(moments), True in self.first_lines
+        return Dataset(
+            self.path.name, design, trials, synthetic, tuple(self.notes), pilot=True in self.pilots
+        )
+
+    def _trials(
+        self,
+        people: list[_Participant],
+        schedules: list[tuple[int, ...]],
+        readers: dict[str, Callable[[_Score], float]],
+    ) -> Iterator[dict[str, Any]]:
+        """New recall may be absent from a whole condition, or from its moment 0."""
+        for measure, read in readers.items():
+            given = {moment for person in people for moment in _moments_given(person, measure)}
+            for person, own in zip(people, schedules, strict=True):
+                who = {"participant": person.name, "condition": "", **person.labels}
+                for moment in own:
+                    if measure != "old_recall" and not (given if moment else 0 in given):
+                        continue
+                    score = self._score(person, measure, moment)
+                    test = who | {"moment": moment, "material": measure.removesuffix("_recall")}
+                    answers = self.answers.get((score.line, measure), {})
+                    for position, correct in sorted(answers.items()):
+                        yield test | {"task": "recall", "position": position, "correct": correct}
+                    if not answers:
+                        yield test | {"task": "score", "correct": read(score)}
 
     def _participant(self, cells: dict[Column, str], line: int) -> _Participant:
         named = [name for name in ("participant", "group", "condition") if Column(name) in cells]
@@ -189,20 +218,28 @@ class _Reader:
                 f"{self.first_lines[False]} is real. Keep them in separate tables."
             )
 
-    def _moments(self) -> tuple[int, ...]:
-        """A moment that few participants have is more likely a slip than everyone else's gap."""
-        tested = [{moment for _, moment in person.scores} for person in self.people.values()]
-        counts = Counter(moment for own in tested for moment in own)
-        for person in self.people.values():
+    def _schedules(self, people: list[_Participant]) -> list[tuple[int, ...]]:
+        """The moments of each person in a condition: one each, or the same for all.
+
+        A moment that few participants have is more likely a slip than everyone else's gap.
+        """
+        given = [tuple(_moments_given(person, "old_recall")) for person in people]
+        others = ({*_moments_given(person, "new_recall")} for person in people)
+        once = all(len(own) == 1 and new <= {*own} for own, new in zip(given, others, strict=True))
+        if once and len(set(given)) > 1:
+            self.notes += [_TESTED_ONCE] * (_TESTED_ONCE not in self.notes)
+            return given
+        counts = Counter(at for person in people for at in {moment for _, moment in person.scores})
+        for person in people:
             for (_, moment), score in person.scores.items():
-                if 2 * counts[moment] < len(self.people):
+                if 2 * counts[moment] < len(people):
                     raise self._error(
                         score.line,
-                        f"only {counts[moment]} of {len(self.people)} participants "
+                        f"only {counts[moment]} of {len(people)} participants "
                         f"{'has' if counts[moment] == 1 else 'have'} moment {moment}. "
                         "Correct it, or remove it for all.",
                     )
-        return tuple(sorted(counts))
+        return [tuple(sorted(counts))] * len(people)
 
     def _score(self, person: _Participant, measure: str, moment: int) -> _Score:
         score = person.scores.get((measure, moment), _Score(person.line, ""))
@@ -271,5 +308,9 @@ class _Reader:
 
 
 def _given(person: _Participant, measure: str) -> list[_Score]:
-    own = (score for (name, _), score in person.scores.items() if name == measure)
-    return [score for score in own if score.text.casefold() not in MISSING]
+    return [person.scores[measure, moment] for moment in _moments_given(person, measure)]
+
+
+def _moments_given(person: _Participant, measure: str) -> list[int]:
+    own = ((at, score) for (name, at), score in person.scores.items() if name == measure)
+    return [moment for moment, score in own if score.text.casefold() not in MISSING]

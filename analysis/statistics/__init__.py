@@ -1,1 +1,1 @@
-"""Means, contrasts, the mixed ANOVA and power, on plain arrays."""
+"""Means, contrasts, the ANOVA and the mixed model."""

@@ -1,18 +1,18 @@
-"""The change between two moments, tested against its own error term."""
+"""A contrast between mean scores, tested against its own error term."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from analysis.statistics.anova import NoTestError, check_error_term
-from analysis.statistics.means import Means, means, residuals
+from analysis.statistics.layout import Layout, Weights
+from analysis.statistics.means import Means
 
 _NORMAL_FROM_T = 30  # SciPy fails to invert the noncentral t far beyond it
 
 
 class Contrast(NamedTuple):
-    """Earlier minus later, so that a drop is positive. Named as in statistics.json."""
+    """Named as in statistics.json."""
 
     estimate: float
     SE: float
@@ -26,13 +26,25 @@ class Contrast(NamedTuple):
     dz: float
     dz_ci: tuple[float, float]
 
+    def negated(self) -> "Contrast":
+        ci, dz_ci = ((-high, -low) for low, high in (self.ci, self.dz_ci))
+        return self._replace(estimate=-self.estimate, t=-self.t, ci=ci, dz=-self.dz, dz_ci=dz_ci)
+
+
+def weighted(scores: np.ndarray, layout: Layout, weights: Weights) -> Contrast:
+    """Raises `NoTestError` if there are too few participants, or all are alike."""
+    mean, variance = layout.combine(scores, weights)
+    result = summarised(mean._replace(df=int(mean.df)), float(variance))
+    columns = sorted({layout.moments.index(moment) for _, moment in weights})
+    is_change = layout.tested[:, columns].sum(axis=1).max() > 1
+    return result if is_change else result._replace(MSe=float(variance))
+
 
 def contrast(earlier: np.ndarray, later: np.ndarray, groups: np.ndarray) -> Contrast:
-    """Raises `NoTestError` if there are too few participants, or all change alike."""
-    changes = earlier - later
-    left, df = residuals(changes, groups)
-    check_error_term(float(left @ left), df, "changed by the same amount")
-    return summarised(means(changes, groups), float(left @ left) / df)
+    """Earlier minus later, so that a drop is positive."""
+    scores = np.c_[earlier, later]
+    layout = Layout([""], (0, 1), np.zeros(len(scores), int), groups, ~np.isnan(scores))
+    return weighted(scores, layout, {("", 0): 1, ("", 1): -1})
 
 
 def summarised(change: Means, variance: float) -> Contrast:
@@ -53,17 +65,6 @@ def summarised(change: Means, variance: float) -> Contrast:
         dz=t * per_sd,
         dz_ci=(low * per_sd, high * per_sd),
     )
-
-
-def neighbouring(scores: np.ndarray, groups: np.ndarray) -> list[Contrast | NoTestError]:
-    """For scores (participants, moments): each moment against the next, or why it has no test."""
-    results: list[Contrast | NoTestError] = []
-    for earlier, later in zip(scores.T, scores.T[1:], strict=False):
-        try:
-            results.append(contrast(earlier, later, groups))
-        except NoTestError as reason:
-            results.append(reason)
-    return results
 
 
 def _noncentrality_interval(t: float, df: int) -> tuple[float, float]:

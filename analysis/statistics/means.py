@@ -1,6 +1,6 @@
 """Means in which every group counts equally, so that every old sequence does too."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -13,7 +13,7 @@ class Means(NamedTuple):
 
     value: np.ndarray
     se: np.ndarray  # NaN for a single participant
-    df: int
+    df: Any  # a number, or one for each value
 
     @property
     def margin(self) -> np.ndarray:
@@ -57,3 +57,14 @@ def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
     variance = np.square(left).sum(axis=0) / (df or np.nan)
     centre = _group_means(scores, groups)[0].mean(axis=0)
     return Means(centre, np.sqrt(variance * (share @ share)), df)
+
+
+def means_where_tested(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
+    """Of scores (participants, moments), each moment over those who have it. NaN if none has."""
+    columns = [
+        means(column[own], None if groups is None else groups[own])
+        if own.any()
+        else (np.nan, np.nan, 0)
+        for column, own in zip(scores.T, ~np.isnan(scores.T), strict=True)
+    ]
+    return Means(*map(np.array, zip(*columns, strict=True)))

@@ -1,5 +1,17 @@
-"""What participants are shown and asked: the settings, the texts, and their files."""
+"""What participants are shown and asked: the design, the settings, the texts, and their files."""
 
-from human_exp.protocol.settings import Cell, Condition, Feedback, Protocol, declarations
+from human_exp.protocol.declarations import declarations
+from human_exp.protocol.parts import Feedback, Part, PlannedContrast, SurveyQuestion
+from human_exp.protocol.sequences import items_of
+from human_exp.protocol.settings import Cell, Protocol
 
-__all__ = ["Cell", "Condition", "Feedback", "Protocol", "declarations"]
+__all__ = [
+    "Cell",
+    "Feedback",
+    "Part",
+    "PlannedContrast",
+    "Protocol",
+    "SurveyQuestion",
+    "declarations",
+    "items_of",
+]

@@ -1,27 +1,30 @@
-"""Every setting of the experiment, declared once, as the paper's or as our choice."""
+"""The protocol. Every setting is declared once, as the paper's or as our choice."""
 
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from itertools import product
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from human_exp.protocol import consistency, first_format, formats
+from human_exp.protocol.parts import (
+    Level,
+    Moment,
+    Name,
+    Part,
+    PlannedContrast,
+    SurveyQuestion,
+    Table,
+    Text,
+)
+from human_exp.protocol.sequences import Material, is_words, items_of, tidied
+from human_exp.protocol.squares import Square, balanced_square
 
 PAPER = "the paper's"
 OURS = "our choice"
+SOLE_CONDITION = "interference"  # of a protocol without factors
 
-_PHASES = *(f"subphase_{number}" for number in range(1, 6)), "final"
-
-Feedback = Literal["correction", "errors", "none"]
-Condition = Literal["interference", "control"]
-
-
-def _characters(text: str) -> str:
-    sequence = "".join(text.split()).upper()
-    if not (sequence.isalnum() and 2 <= len(sequence) <= 50):
-        raise ValueError("should be 2 to 50 letters and digits")
-    return sequence
-
-
-Characters = Annotated[str, AfterValidator(_characters)]
-Count = Annotated[int, Field(ge=1, le=1000)]
+Row = tuple[Annotated[int, Field(ge=1, le=1000)], ...]
+Test = dict[str, tuple[str, ...]]  # the sequences to recall, by material
 
 
 def _setting(default: Any, source: str, description: str, **bounds: Any) -> Any:
@@ -32,64 +35,101 @@ def _seconds(default: float, source: str, description: str) -> Any:
     return _setting(default, source, description, ge=0.01, le=60)
 
 
-def _blocks(default: int, source: str, description: str, least: int = 0) -> Any:
-    return _setting(default, source, description, ge=least, le=100)
+def _table(default: Any, description: str, **bounds: Any) -> Any:
+    return Field(default, description=description, **bounds)
+
+
+def _papers(name: str) -> Any:
+    table = formats.shipped("designs/paper.toml")[name]
+    if isinstance(table, dict):
+        return {material: tuple(sequences) for material, sequences in table.items()}
+    return tuple((PlannedContrast if name == "contrasts" else Part)(**each) for each in table)
 
 
 class Cell(NamedTuple):
-    """What a participant is allocated to. `group` is a row of the square, counted from 1."""
+    """What a participant is allocated to."""
 
-    group: int
-    condition: Condition
+    group: int  # a row of the square, counted from 1
+    condition: str  # a level of each factor, joined by +
+    tested_at: int | None = None  # the moment of someone who is tested once
+
+    @classmethod
+    def read(cls, entry: dict[str, Any]) -> Self:
+        return cls(entry["group"], entry["condition"], entry.get("tested_at"))
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+    @property
+    def group_label(self) -> str:
+        return f"{self.group}" + ("" if self.tested_at is None else f", after {self.tested_at}")
+
+
+class Arm(NamedTuple):
+    """The protocol as it is for one condition."""
+
+    materials: dict[str, tuple[str, ...]]
+    moments: tuple[int, ...]
+    tested_once: bool
+    learning: tuple[Part, ...]
+    testing: tuple[Part, ...]
+
+    def presentations(self, tested_at: int | None = None) -> dict[str, range]:
+        """The moments that each part with a test brings about: one for each of its blocks."""
+        last, done, spans = self.moments[-1] if tested_at is None else tested_at, 0, {}
+        for part in self.testing:
+            if part.test:
+                end = max(last, done) if part.blocks is None else done + part.blocks
+                spans[part.name], done = range(done + 1, end + 1), end
+        return spans
 
 
 # fmt: off
-class Protocol(BaseModel):
-    """What a study's sessions present and how, as in its protocol.toml. It never changes."""
+class Protocol(Table):
+    """What a study's sessions present and how, as in its protocol.toml. It never changes.
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    The defaults are the paper's design. The settings of format 1, such as `old_sequences` and
+    `control_group`, are taken as changes to it.
+    """
 
-    old_sequences: tuple[Characters, ...] = _setting(
-        ("W5NGP", "ZH5RB", "XG8CJ", "QLRK8"), PAPER,
-        "Learned first. Each is cued by its first character.", min_length=1, max_length=30)
-    new_sequence: Characters = _setting("STDB8LJFV", PAPER, "Learned in the final phase.")
-    test_moments: tuple[Count, ...] = _setting(
+    test_moments: tuple[Moment, ...] = _setting(
         (1, 5, 10, 20), PAPER,
-        "Presentations of the new sequence after which recall is tested.",
+        "Presentations of the new material after which recall is tested. 0 is before the first.",
         min_length=1, max_length=30)
-    square: tuple[tuple[Count, ...], ...] = _setting(
-        ((1, 2, 4, 3), (2, 3, 1, 4), (3, 4, 2, 1), (4, 1, 3, 2)), OURS,
-        "A row per group: the old sequence tested at each moment. This is Williams's square.",
-        min_length=1, max_length=120)
-    control_group: bool = _setting(
-        False, OURS, "Whether half of each group rests instead of learning the new sequence.")
+    tested_once: bool = _setting(
+        False, PAPER, "Whether each participant is tested at only one of the moments.")
+    square: Annotated[tuple[Row, ...], Field(min_length=1, max_length=120)] | Literal[
+        "balanced", "all"] = _setting(
+        "balanced", OURS,
+        'The old sequence to recall at each moment: "balanced" (Williams\'s square), "all" of them '
+        "in random order, or a row of numbers per group.")
+    practice_sequence: str = _setting(
+        "AEU", OURS, "Shown and recalled once before learning begins. Empty for none.")
+    guidance: bool = _setting(
+        True, OURS,
+        "Whether the screen says Watch or Recall, announces a repeated round, and counts down a "
+        "rest.")
+    consent: tuple[Text, ...] = _setting(
+        (), OURS, "Pages of a consent text, to be agreed to on screen.", max_length=20)
+    target: int = _setting(
+        0, OURS, "The number of participants to analyse. 0 for none.", ge=0, le=100_000)
+    least_sum_accuracy: float = _setting(
+        0.0, OURS, "A session with a smaller share of right sums is excluded.", ge=0, le=1)
+    most_rounds: int = _setting(
+        0, OURS, "A session that needs more rounds to be perfect is excluded. 0 for no limit.",
+        ge=0, le=1000)
 
-    subphase_1_blocks: int = _blocks(2, PAPER, "Blocks of presentation and recall.", least=1)
-    subphase_2_blocks: int = _blocks(1, OURS, "Blocks of recall alone.")
-    subphase_3_blocks: int = _blocks(2, PAPER, "Blocks of presentation and recall.")
-    subphase_4_blocks: int = _blocks(4, PAPER, "Blocks of presentation, sum and recall.")
-
-    subphase_1_feedback: Feedback = _setting(
-        "correction", PAPER,
-        'Feedback is "correction" (right or wrong, and the character), "errors" (a red !) or '
-        '"none".')
-    subphase_2_feedback: Feedback = _setting("correction", OURS, "Feedback in sub-phase 2.")
-    subphase_3_feedback: Feedback = _setting("correction", PAPER, "Feedback in sub-phase 3.")
-    subphase_4_feedback: Feedback = _setting("errors", PAPER, "Feedback in sub-phase 4.")
-    subphase_5_feedback: Feedback = _setting("errors", OURS, "Feedback in sub-phase 5.")
-    final_feedback: Feedback = _setting("none", OURS, "Feedback in the final phase.")
-
-    character_seconds: float = _seconds(1.0, PAPER, "Each character of a presentation.")
+    character_seconds: float = _seconds(1.0, PAPER, "Each item of a presentation.")
     term_seconds: float = _seconds(1.0, PAPER, "Each term of a sum.")
-    interval_seconds: float = _seconds(0.25, PAPER, "The blank after a character or a term.")
-    cue_seconds: float = _seconds(1.0, OURS, "The first character, as the cue of a recall.")
+    interval_seconds: float = _seconds(0.25, PAPER, "The blank after an item or a term.")
+    cue_seconds: float = _seconds(1.0, OURS, "The first item, as the cue of a recall.")
     feedback_seconds: float = _seconds(1.0, OURS, "Feedback on one answer.")
     warning_seconds: float = _seconds(1.0, OURS, "The warning that a sum is coming.")
     gap_seconds: float = _seconds(1.0, OURS, "The blank before a presentation, sum or recall.")
     gate_minutes: float = _setting(
-        50.0, PAPER, "Sub-phases 1 to 5 must take less, or the participant is excluded.",
+        50.0, PAPER, "The learning parts must take less, or the participant is excluded.",
         gt=0, le=600)
-    rest_minutes: float = _setting(5.0, PAPER, "The rest before the final phase.", ge=0, le=600)
+    rest_minutes: float = _setting(5.0, PAPER, "A rest that gives no minutes.", ge=0, le=600)
     tolerated_pause_seconds: float = _setting(
         30.0, OURS, "Pauses after the gate that total more make a session interrupted.",
         ge=0, le=3600)
@@ -98,7 +138,7 @@ class Protocol(BaseModel):
     largest_term: int = _setting(49, PAPER, "The largest term of a sum.", ge=0, le=999)
 
     font: str = _setting(
-        "Courier New", PAPER, "The font of the characters.", min_length=1, max_length=100)
+        "Courier New", PAPER, "The font of the items.", min_length=1, max_length=100)
     character_height: float = _setting(
         0.107, PAPER, "Font size as a share of the screen's height: 48 points on 600 lines.",
         ge=0.02, le=0.4)
@@ -108,86 +148,144 @@ class Protocol(BaseModel):
     seed: int = _setting(
         1, OURS, "With the computer's name, decides the order in which groups are filled.",
         ge=0, lt=2**63)
+
+    factors: dict[Name, dict[Name, Level]] = _table(
+        {}, "What differs between participants. A condition is a level of each factor.",
+        max_length=3)
+    contrasts: tuple[PlannedContrast, ...] = _table(
+        _papers("contrasts"),
+        "The predictions on old recall. size and sd, as proportions, serve only `rsrn power`.",
+        max_length=20)
+    questions: tuple[SurveyQuestion, ...] = _table(
+        (), "Asked before or after the experiment.", max_length=40)
+    texts: dict[Name, Text] = _table({}, "Texts of your own, for parts and labels to name.")
+    labels: dict[Name, Name] = _table({}, "The text that tells which material is to be recalled.")
+    learning: tuple[Part, ...] = _table(
+        _papers("learning"), "The parts before the gate, in order.", min_length=1, max_length=30)
+    testing: tuple[Part, ...] = _table(
+        _papers("testing"), "The parts after the gate, in order.", min_length=1, max_length=30)
+    materials: dict[Name, Material] = _table(
+        _papers("materials"), "Sequences of characters or of words. The first item is the cue.",
+        max_length=10)
     # fmt: on
 
-    @field_validator(*(f"{phase}_feedback" for phase in _PHASES), mode="before")
+    @model_validator(mode="before")
     @classmethod
-    def _in_any_case(cls, value: Any) -> Any:
-        return value.strip().lower() if isinstance(value, str) else value
+    def _check_names(cls, fields: Any) -> Any:
+        """A file's names are checked as it is read, and by then those of format 1 are gone."""
+        return first_format.migrated(fields) if isinstance(fields, dict) else fields
+
+    @field_validator("square", mode="before")
+    @classmethod
+    def _named_square(cls, value: Any) -> Any:
+        if isinstance(value, str) and (value := value.strip().lower()) not in ("balanced", "all"):
+            raise ValueError('should be "balanced", "all" or a list of rows')
+        return value
+
+    @field_validator("practice_sequence")
+    @classmethod
+    def _sequence_or_none(cls, text: str) -> str:
+        return tidied(text) if text.strip() else ""
 
     @model_validator(mode="after")
-    def _check_together(self) -> Self:
-        cues = [sequence[0] for sequence in (*self.old_sequences, self.new_sequence)]
-        if shared := [cue for cue in cues if cues.count(cue) > 1]:
-            raise ValueError(f"two sequences start with {shared[0]}. Give each its own cue")
-        if list(self.test_moments) != sorted(set(self.test_moments)):
-            raise ValueError("test_moments should increase")
-        for group, row in enumerate(self.square, 1):
-            if len(row) != len(self.test_moments):
-                raise ValueError(
-                    f"row {group} of square has {len(row)} entries for {len(self.test_moments)} "
-                    "test_moments. Give it one for each"
-                )
-            if max(row) > len(self.old_sequences):
-                raise ValueError(
-                    f"row {group} of square names sequence {max(row)}, but there are only "
-                    f"{len(self.old_sequences)} old_sequences"
-                )
-        if self.smallest_term > self.largest_term:
-            raise ValueError("smallest_term should not exceed largest_term")
+    def _check_together(self, info: ValidationInfo) -> Self:
+        consistency.check(self)
+        if info.context != first_format.AS_RELEASED:
+            consistency.check_fit_to_run(self)
         return self
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in formats.moved() and name in (former := first_format.moved_values(self)):
+                return former[name]
+            return super().__getattr__(name)
 
     def __repr_args__(self) -> list[tuple[str, Any]]:
         """Only what was changed, so that the repr is short and still makes the same protocol."""
-        return [(name, getattr(self, name)) for name in self.model_dump(exclude_defaults=True)]
+        return list(self.model_dump(exclude_defaults=True).items())
 
     def __str__(self) -> str:
         return repr(self)
 
     @property
-    def conditions(self) -> tuple[Condition, ...]:
-        return ("interference", "control") if self.control_group else ("interference",)
+    def conditions(self) -> tuple[str, ...]:
+        return tuple("+".join(each) or SOLE_CONDITION for each in product(*self.factors.values()))
 
     @property
     def cells(self) -> list[Cell]:
-        groups = range(1, len(self.square) + 1)
-        return [Cell(group, condition) for condition in self.conditions for group in groups]
+        return [
+            Cell(group, condition, moment)
+            for condition in self.conditions
+            for arm in [self.arm(condition)]
+            for moment in (arm.moments if arm.tested_once else [None])
+            for group in range(1, max(len(self.orders(condition)), 1) + 1)
+        ]
+
+    @property
+    def sequences(self) -> list[str]:
+        """All that anyone is shown."""
+        arms = map(self.arm, self.conditions)
+        used = [each for arm in arms for own in arm.materials.values() for each in own]
+        return list(dict.fromkeys(filter(None, [*used, self.practice_sequence])))
+
+    @property
+    def has_words(self) -> bool:
+        return is_words(self.materials["old"][0])
+
+    @property
+    def has_sums(self) -> bool:
+        return any("sum" in part.trials + part.test for part in self.learning + self.testing)
 
     @property
     def answer_characters(self) -> str:
         """Those that a participant may have to type in a recall. A cue is never typed."""
-        sequences = *self.old_sequences, self.new_sequence
-        return "".join(sorted({character for each in sequences for character in each[1:]}))
+        answers = (item for sequence in self.sequences for item in items_of(sequence)[1:])
+        return "".join(sorted(set("".join(answers))))
 
-    def tested(self, group: int) -> dict[int, str]:
-        """The old sequence that a group recalls at each moment."""
-        sequences = (self.old_sequences[number - 1] for number in self.square[group - 1])
-        return dict(zip(self.test_moments, sequences, strict=True))
-
-    def blocks(self, subphase: int) -> int:
-        return getattr(self, f"subphase_{subphase}_blocks")
-
-    def feedback(self, phase: str) -> Feedback:
-        """`phase` is "subphase_1" to "subphase_5", or "final"."""
-        return getattr(self, f"{phase}_feedback")
-
-
-class Declaration(NamedTuple):
-    name: str
-    value: Any
-    source: str
-    description: str
-
-
-def declarations(protocol: Protocol) -> list[Declaration]:
-    """Each setting's value, and whose it is: the paper's, our choice, or "changed" from those."""
-    values = protocol.model_dump(mode="json")
-    return [
-        Declaration(
-            name,
-            values[name],
-            schema["source"] if values[name] == schema["default"] else "changed",
-            schema["description"],
+    def arm(self, condition: str) -> Arm:
+        names = condition.split("+")
+        materials, moments, once = dict(self.materials), self.test_moments, self.tested_once
+        for levels, name in zip(self.factors.values(), names, strict=False):
+            level = levels[name]
+            materials |= level.materials
+            moments = level.test_moments or moments
+            once = once if level.tested_once is None else level.tested_once
+        learning, testing = (
+            tuple(part for part in parts if set(part.only) <= set(names) and part.blocks != 0)
+            for parts in (self.learning, self.testing)
         )
-        for name, schema in Protocol.model_json_schema()["properties"].items()
-    ]
+        return Arm(materials, moments, once, learning, testing)
+
+    def minutes_of(self, rest: Part) -> float:
+        return self.rest_minutes if rest.minutes is None else rest.minutes
+
+    def orders(self, condition: str) -> Square:
+        """A row for each group, or none if every test takes all the old sequences."""
+        if self.square == "balanced":
+            return balanced_square(len(self.materials["old"]), len(self.arm(condition).moments))
+        return () if isinstance(self.square, str) else self.square
+
+    def schedule(self, cell: Cell) -> dict[int, Test]:
+        """What this cell recalls at each of its moments. At 0, only what has been taught."""
+        arm, orders = self.arm(cell.condition), self.orders(cell.condition)
+        spans, tests = arm.presentations(cell.tested_at), {}
+        for index, moment in enumerate(arm.moments):
+            if cell.tested_at not in (None, moment):
+                continue
+            part = next(p for p in arm.testing if p.test and moment < spans[p.name].stop)
+            earlier = arm.learning + arm.testing[: arm.testing.index(part) + bool(moment)]
+            taught = {each.material for each in earlier if each.teaches}
+            tests[moment] = {name: arm.materials[name] for name in part.test if name in taught}
+            if orders:
+                tests[moment]["old"] = (arm.materials["old"][orders[cell.group - 1][index] - 1],)
+        return tests
+
+    def weights(self, contrast: PlannedContrast) -> dict[tuple[str, int], float]:
+        """By condition and moment. A level stands for the mean of the conditions that have it."""
+        signs = dict(zip(reversed(contrast.moments), (1, -1), strict=False))
+        weights: dict[tuple[str, int], float] = {}
+        for level, sign in zip(contrast.levels or [""], (1, -1), strict=False):
+            own = [each for each in self.conditions if not level or level in each.split("+")]
+            weights |= {(c, at): sign * signs[at] / len(own) for c in own for at in signs}
+        return weights

@@ -16,9 +16,8 @@ from human_exp.protocol.script import Script
 from human_exp.screen import desktop, fonts
 from human_exp.screen.clock import Clock
 from human_exp.screen.keyboard import Keyboard
-from human_exp.session.stage import BLANK, ESCAPE, FRAME_SECONDS, Disturbance, Frame, Key
+from human_exp.session.stage import BLANK, COLOURS, ESCAPE, FRAME_SECONDS, Disturbance, Frame, Key
 
-_COLOURS = {"stimulus": "black", "typed": "navy", "right": "darkgreen", "wrong": "red"}
 _FLIP_LEAD = 0.004  # seconds. Asking just early keeps a frame from missing the refresh it is due on
 _POLL_SECONDS = 0.001
 _LOOK_SECONDS = 0.1  # between looks at what is in front
@@ -72,14 +71,12 @@ class PsychopyScreen:
 
     def __init__(self, window: Any, script: Script, place: dict[str, Any]) -> None:
         protocol = script.protocol
-        characters = "".join(
-            (*protocol.old_sequences, protocol.new_sequence, string.digits, "?=+!")
-        )
+        characters = "".join((*protocol.sequences, string.digits, "?=+!"))
         self.window = window
         self._place = place
         self._height = protocol.character_height
         self._font = fonts.for_characters(protocol.font, " ".join(characters))
-        self._message_font = fonts.for_messages("\n".join((*script.texts.values(), characters)))
+        self._message_font = fonts.for_messages("\n".join((*script.wording, characters)))
         self._stimulus = lru_cache(maxsize=200)(self._make_stimulus)
         self._due = self._next_look = -math.inf
         self._frame: Frame | None = None
@@ -143,7 +140,7 @@ class PsychopyScreen:
         if frame.text:
             width = self.window.aspect * 0.9
             height = min(self._height, width / (0.6 * len(frame.text)))
-            self._stimulus(frame.text, self._font, height, 0, _COLOURS[frame.style]).draw()
+            self._stimulus(frame.text, self._font, height, 0, COLOURS[frame.style]).draw()
         if frame.message:
             height = 0.036 if len(frame.message) < 450 else 0.028
             place = (0.6 * self._height + 0.03, "black", "bottom") if frame.text else (0, "black")

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from engine.errors import InputError
+from human_exp.journal import Entry
 from human_exp.session.event_log import EventLog
 from human_exp.session.stage import (
     BLANK,
@@ -29,7 +30,7 @@ T = TypeVar("T")
 
 
 class Quit(Exception):
-    """The experimenter ended the session before its end."""
+    """The sitting ends before the session does: the experimenter quit, or a visit is over."""
 
 
 class Dialogue:
@@ -65,17 +66,22 @@ class Dialogue:
         except (OSError, InputError) as error:
             self._wait_for_disk(error)
 
-    def resume(self, participant: str, **fields: Any) -> None:
-        """Asks whether this is the right person. If not, the log is left as it was."""
+    def resume(self, participant: str, left: Entry | None, absence: float, **fields: Any) -> None:
+        """Asks whether this is the right person. If not, the log is left as it was.
+
+        After the event `left` this is a further visit, and no break. `absence` is time that
+        passed only on a virtual clock.
+        """
         last = self.log.events[-1]
-        message, footer = self.texts["resumed"], self.texts["proceed"]
+        message, footer = self.texts["welcome_back" if left else "resumed"], self.texts["proceed"]
         frame = Frame(participant, "typed", message, footer, Question("proceed"))
         with self._clock_stopped(last["t"]):
             if self._choice(frame, (ENTER, ESCAPE)) == ESCAPE:
                 raise Quit
         # Only the time of day spans two runs of the program, and someone may have set it back.
-        seconds = round(time.time() - last["at"], 1)
-        self.record("resumed", seconds=max(seconds, 0), clock_set_back=seconds < -1, **fields)
+        seconds = round(time.time() - (left or last)["at"] + absence, 1)
+        event = "returned" if left else "resumed"
+        self.record(event, seconds=max(seconds, 0), clock_set_back=seconds < -1, **fields)
         self.show(BLANK, _READY_SECONDS)
 
     def answer(
@@ -83,13 +89,13 @@ class Dialogue:
     ) -> dict[str, Any]:
         """Up to `length` of the `allowed` characters, then Enter. Returns the fields to log."""
         assert frame.question
-        line = TypedLine(length, allowed)
+        line = TypedLine(length, allowed, spaces=frame.question.kind == "question")
         pauses_before = self._pauses
         onset = self.show(frame)
         drawn, pauses_drawn = frame.text, self._pauses
         self.record("asked", step=step, kind=frame.question.kind, onset=onset)
         while line.enter is None:
-            echo = frame._replace(text=line.text.replace(DONT_KNOW, "–") or frame.text)
+            echo = frame._replace(text="–" if line.text == DONT_KNOW else line.text or frame.text)
             if self._pauses > pauses_drawn:  # a pause hid the question, so it is put again
                 self.show(echo)
             elif echo.text != drawn and self.try_to_show(echo._replace(question=None), 0) is None:

@@ -17,11 +17,16 @@ class EventLog:
 
     def __init__(self, path: Path, *, synced: bool = True) -> None:
         self.path = path
-        self.events = journal.read(path) if path.exists() else []
+        self.events = journal.read(path) if path.is_file() else []
         self._synced = synced
         self._saved = len(self.events)
         self._size = path.stat().st_size if self.events else None
         self._rescue: Path | None = None
+
+    @classmethod
+    def in_memory(cls) -> "EventLog":
+        """For what is never saved."""
+        return cls(Path(), synced=False)
 
     @property
     def unsaved(self) -> bool:

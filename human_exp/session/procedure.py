@@ -1,22 +1,19 @@
-"""The experiment from first screen to last (Ans et al., 2004, section 5.1.1)."""
+"""Any protocol's session from first screen to last."""
 
 import string
+from collections.abc import Sequence
 from itertools import count
 from random import Random
 from typing import Any
 
-from human_exp.protocol import Cell, Protocol
-from human_exp.session.stage import Frame
+from human_exp.protocol import Cell, Part, Protocol
+from human_exp.protocol.script import Script
+from human_exp.session.dialogue import Dialogue, Quit
+from human_exp.session.event_log import EventLog
+from human_exp.session.stage import Screen
 from human_exp.session.trials import Trials
 
 _MOVING_LETTERS = "AZQWYM"  # between QWERTY, AZERTY and QWERTZ keyboards
-
-_SUBPHASES = {
-    1: ("show", "recall"),
-    2: ("recall",),
-    3: ("show", "recall"),
-    4: ("show", "sum", "recall"),
-}
 
 
 def keyboard_lines(protocol: Protocol) -> tuple[str, str]:
@@ -26,87 +23,160 @@ def keyboard_lines(protocol: Protocol) -> tuple[str, str]:
     return string.digits, _MOVING_LETTERS * (len(others) < len(letters)) + others
 
 
+def ask_consent(screen: Screen, script: Script) -> bool:
+    """Whether they agree to the protocol's consent text, if it has one. Nothing is stored."""
+    log = EventLog.in_memory()
+    log.add({"event": "started", "t": 0.0})
+    trials = Trials(Dialogue(screen, log, script.texts), script.protocol)
+    try:
+        return not script.protocol.consent or trials.consent()
+    except Quit:
+        return False
+
+
 class _OutOfTime(Exception):
     pass
 
 
 class Procedure:
+    """Logs are resumed by running it again, so the order of its steps and draws never changes."""
+
     def __init__(self, trials: Trials, protocol: Protocol, cell: Cell, seed: int) -> None:
         self._trials = trials
         self._protocol = protocol
-        self._cell = cell
+        self._arm = protocol.arm(cell.condition)
+        self._moments = self._arm.presentations(cell.tested_at)
+        self._tests = protocol.schedule(cell)
         # Only random() is used: Python keeps its stream the same from version to version.
         self._random = Random(seed).random
 
     def run(self) -> None:
         self._introduce()
         try:
-            self._learn_old_sequences()
+            for part in self._arm.learning:
+                self._blocks(part, gated=True)
+            if not self._trials.in_time(learned=True):
+                raise _OutOfTime
         except _OutOfTime:
             self._trials.instruct("excluded")
         else:
-            rest = Frame(message=self._trials.texts["rest"])
-            self._trials.rest(rest, 60 * self._protocol.rest_minutes, phase="rest")
-            self._final_phase()
+            for part in self._arm.testing:
+                self._after_gate(part)
             self._trials.finish()
+            self._ask("after")
         self._trials.instruct("debrief")
 
     def _introduce(self) -> None:
+        protocol, trials = self._protocol, self._trials
+        self._check_keyboard()
+        self._ask("before")
+        if not protocol.has_words:
+            trials.instruct("welcome")
+        else:
+            are_pairs = all(sequence.count(" ") == 1 for sequence in protocol.sequences)
+            trials.instruct("welcome_pairs" if are_pairs else "welcome_words")
+        if sequence := protocol.practice_sequence:
+            trials.instruct("practice_sequence")
+            trials.show(sequence, phase="practice", material="practice")
+            trials.recall(sequence, "correction", phase="practice", material="practice")
+        if protocol.has_sums:
+            trials.instruct("practice")
+            trials.sum(self._terms(), "correction", phase="practice")
+
+    def _check_keyboard(self) -> None:
         for line in keyboard_lines(self._protocol):
             self._trials.check_keyboard(line)
-        self._trials.instruct("welcome")
-        self._trials.instruct("practice")
-        self._trials.sum(self._terms(), "correction", phase="practice")
 
-    def _learn_old_sequences(self) -> None:
-        for subphase, parts in _SUBPHASES.items():
-            for block in range(1, self._protocol.blocks(subphase) + 1):
-                if block == 1:
-                    self._trials.instruct(f"subphase_{subphase}")
-                self._block(parts, f"subphase_{subphase}", block)
-        self._trials.instruct("subphase_5")
-        for block in count(1):
-            if self._block(("sum", "recall"), "subphase_5", block):
-                break
-            self._block(("show",), "subphase_5", block)
-        if not self._trials.in_time(learned=True):
-            raise _OutOfTime
+    def _ask(self, when: str) -> None:
+        for question in self._protocol.questions:
+            if question.when == when:
+                self._trials.ask(question)
 
-    def _block(self, parts: tuple[str, ...], phase: str, block: int) -> bool:
-        """Every old sequence once, in random order. Returns whether recall was perfect."""
-        perfect = True
-        place: dict[str, Any] = {"phase": phase, "block": block}
-        for sequence in sorted(self._protocol.old_sequences, key=lambda _: self._random()):
-            if not self._trials.in_time():
+    def _after_gate(self, part: Part) -> None:
+        if part.kind == "rest":
+            minutes = self._protocol.minutes_of(part)
+            self._trials.rest(part.text or "rest", 60 * minutes, phase=part.name)
+        elif part.hours:
+            self._trials.leave(part.text or "leave", part.hours, phase=part.name)
+            self._check_keyboard()  # it may be another computer's
+        else:
+            self._blocks(part, gated=False)
+
+    def _blocks(self, part: Part, gated: bool) -> None:
+        if part.text:
+            self._trials.instruct(part.text)
+        if part.test:
+            self._test(part, 0)
+            for block, moment in enumerate(self._moments[part.name], 1):
+                self._block(part, part.trials, gated, {"block": block}, {"moment": moment})
+                self._test(part, moment)
+        elif part.until_perfect:
+            for block in count(1):
+                if self._block(part, part.trials, gated, {"block": block, "until_perfect": True}):
+                    break
+                if self._protocol.guidance:
+                    self._trials.instruct("again")
+                if part.show_again:
+                    self._block(part, ["show"], gated, {"block": block})
+        else:
+            for block in range(1, (part.blocks or 0) + 1):
+                self._block(part, part.trials, gated, {"block": block})
+
+    def _block(
+        self,
+        part: Part,
+        kinds: Sequence[str],
+        gated: bool,
+        answering: dict[str, Any],
+        watching: dict[str, Any] | None = None,
+    ) -> bool:
+        """Every sequence once, in random order. Returns whether recall was perfect.
+
+        The dictionaries place the trials in the log. Only a test's answers have a moment.
+        """
+        trials, perfect = self._trials, True
+        asked = {"phase": part.name, **answering}
+        material = {} if part.material == "old" else {"material": part.material}
+        shown = {"phase": part.name, **material, **(watching or answering)}
+        for sequence in self._shuffled(self._arm.materials[part.material], always=gated):
+            if gated and not trials.in_time():
                 raise _OutOfTime
-            if "show" in parts:
-                self._trials.show(sequence, **place)
-            if "sum" in parts:
-                self._trials.sum(self._terms(), **place)
-            if "recall" in parts:
-                perfect &= self._trials.recall(sequence, self._protocol.feedback(phase), **place)
+            for kind in kinds:
+                if kind == "show":
+                    trials.show(sequence, **shown)
+                elif kind == "wait":
+                    trials.wait_instead_of(sequence, **shown)
+                elif kind == "sum":
+                    trials.sum(self._terms(), **asked)
+                else:
+                    perfect &= trials.recall(sequence, part.feedback, **material, **asked)
         return perfect
 
-    def _final_phase(self) -> None:
-        protocol, trials = self._protocol, self._trials
-        learns = self._cell.condition == "interference"
-        tested = protocol.tested(self._cell.group)
-        per_character = protocol.character_seconds + protocol.interval_seconds
-        presentation_seconds = protocol.gap_seconds + len(protocol.new_sequence) * per_character
-        trials.instruct("final" if learns else "final_control")
-        for moment in range(1, protocol.test_moments[-1] + 1):
-            place: dict[str, Any] = {"phase": "final", "moment": moment}
-            if learns:
-                trials.show(protocol.new_sequence, **place)
-            else:
-                trials.rest(Frame("+"), presentation_seconds, **place)
-            if moment in tested:
-                trials.sum(self._terms(), **place)
-                trials.recall(tested[moment], protocol.final_feedback, material="old", **place)
-                trials.sum(self._terms(), **place)
-                if learns:
-                    new = protocol.new_sequence
-                    trials.recall(new, protocol.final_feedback, material="new", **place)
+    def _test(self, part: Part, moment: int) -> None:
+        """A sum that stands before a material comes before each of its recalls."""
+        if not (test := self._tests.pop(moment, None)):
+            return
+        place: dict[str, Any] = {"phase": part.name, "moment": moment}
+        padded = "", *part.test, "sum"
+        for before, material, after in zip(padded, padded[1:], padded[2:], strict=False):
+            if material == after == "sum":
+                self._trials.sum(self._terms(), **place)
+            sequences = self._shuffled(test.get(material, ()))
+            for sequence in sequences:
+                if before == "sum":
+                    self._trials.sum(self._terms(), **place)
+                ends_test = (material, sequence) == (list(test)[-1], sequences[-1])
+                self._trials.recall(
+                    sequence, part.test_feedback, material=material, ends_test=ends_test, **place
+                )
+
+    def _shuffled(self, sequences: Sequence[str], always: bool = False) -> Sequence[str]:
+        """Format 1 drew a number for a lone sequence only before the gate."""
+        return (
+            sorted(sequences, key=lambda _: self._random())
+            if always or sequences[1:]
+            else sequences
+        )
 
     def _terms(self) -> tuple[int, int]:
         smallest = self._protocol.smallest_term

@@ -10,19 +10,19 @@ from typing import Literal, NamedTuple
 from engine.errors import InputError
 from human_exp import journal
 from human_exp.journal import Entry
-from human_exp.protocol import Cell, Condition, Protocol
+from human_exp.protocol import Cell, Protocol, items_of
 
-Status = Literal["complete", "excluded", "interrupted", "incomplete"]
+Status = Literal["complete", "excluded", "interrupted", "incomplete", "waiting"]
 _OF_EVERY_RESPONSE = "phase", "answer", "first_key", "enter", "edits", "paused"
 
 
 class Recall(NamedTuple):
     """One recalled position. Latencies are in seconds from the question mark's onset."""
 
-    phase: str  # "subphase_1" to "subphase_5", or "final"
-    block: int | None  # in sub-phase 5, the round
-    moment: int | None  # in the final phase, the presentations so far
-    material: str  # "old" or "new"
+    phase: str  # the name of the protocol's part
+    block: int | None  # in a part that goes on until perfect, the round
+    moment: int | None  # in a test, the presentations so far
+    material: str  # such as "old" or "new"
     sequence: str
     position: int  # the cue is position 1
     expected: str
@@ -49,18 +49,34 @@ class Sum(NamedTuple):
 
 
 class Score(NamedTuple):
-    """The share of characters in their correct position, the cue not counted."""
+    """The share of items in their correct position, the cue not counted."""
 
     moment: int
-    old_sequence: str
+    old_sequence: str  # several have commas between them
     old_recall: float
-    new_recall: float | None  # None in the control condition
+    new_recall: float | None  # None where it was not tested
 
 
 class Break(NamedTuple):
-    cause: str  # "restart", "escape", "disk", or that of a `Disturbance`
+    cause: str  # "restart", "escape", "disk", "late" for a visit, or that of a `Disturbance`
     seconds: float
     after_gate: bool
+
+
+class Reply(NamedTuple):
+    """To one of the study's own questions. Empty if it was skipped."""
+
+    question: str
+    answer: str
+
+
+class Timing(NamedTuple):
+    """The errors in the durations of a session's stimuli and blanks."""
+
+    timed_intervals: int
+    intervals_off: int  # by more than a frame at 60 Hz
+    mean_error_ms: float
+    worst_error_ms: float
 
 
 @dataclass(frozen=True)
@@ -70,23 +86,30 @@ class Performance:
     - complete: finished, with no interruption after the gate;
     - excluded: did not learn the old sequences within the gate;
     - interrupted: passed the gate, then was cut off. It may have been resumed and `finished`;
-    - incomplete: has not reached the gate.
+    - incomplete: has not reached the gate;
+    - waiting: is between two visits.
     """
 
     participant: str
     group: int
-    condition: Condition
+    condition: str
+    tested_at: int | None  # the moment of someone who is tested once
     synthetic: bool
     consented: bool
     status: Status
     finished: bool  # every test of the final phase was answered
     learning_seconds: float | None  # from the first stimulus to the gate
+    rounds: int  # that were begun, of the longest part that goes on until perfect
+    set_aside: str  # the experimenter's reason for excluding it, if any
+    timing: Timing | None  # once `timing_of` has worked it out
+    moments_done: tuple[int, ...]  # whose recalls were all answered. If `finished`, all were
+    replies: list[Reply] = field(repr=False)
     recalls: list[Recall] = field(repr=False)
     sums: list[Sum] = field(repr=False)
 
     @property
     def cell(self) -> Cell:
-        return Cell(self.group, self.condition)
+        return Cell(self.group, self.condition, self.tested_at)
 
     @property
     def lacks_consent(self) -> bool:
@@ -96,40 +119,36 @@ class Performance:
         """Whether the tests that were taken are those of its group and condition."""
         if self.cell not in protocol.cells:
             return False
-        due = {(at, "old"): sequence for at, sequence in protocol.tested(self.group).items()}
-        if self.condition == "interference":
-            due |= {(at, "new"): protocol.new_sequence for at in protocol.test_moments}
-        taken = {(r.moment, r.material): r.sequence for r in self.recalls if r.moment}
-        all_scored = len(self.scores) == len(protocol.test_moments)
-        return taken.items() <= due.items() and (all_scored or not self.finished)
-
-    @property
-    def rounds(self) -> int:
-        """Rounds of sub-phase 5 that were begun."""
-        return max((r.block or 0 for r in self.recalls if r.phase == "subphase_5"), default=0)
+        due = {
+            (moment, material, sequence, position)
+            for moment, test in protocol.schedule(self.cell).items()
+            for material, sequences in test.items()
+            for sequence in sequences
+            for position in range(2, len(items_of(sequence)) + 1)
+        }
+        tests = (each for each in self.recalls if each.moment is not None)
+        taken = {(each.moment, each.material, each.sequence, each.position) for each in tests}
+        return taken == due if self.finished else taken <= due
 
     @property
     def scores(self) -> list[Score]:
         """One for each test moment that was answered in full."""
-        tests: dict[tuple[int, str], list[Recall]] = defaultdict(list)
+        tests: dict[int, list[Recall]] = defaultdict(list)
         for recall in self.recalls:
-            if recall.moment:
-                tests[recall.moment, recall.material].append(recall)
-        shares = {
-            test: fmean(recall.correct for recall in recalls)
-            for test, recalls in tests.items()
-            if len(recalls) == len(recalls[0].sequence) - 1
-        }
-        return [
-            Score(moment, tests[moment, "old"][0].sequence, share, shares.get((moment, "new")))
-            for (moment, material), share in shares.items()
-            if material == "old" and (self.condition == "control" or (moment, "new") in shares)
-        ]
+            if recall.moment is not None and (self.finished or recall.moment in self.moments_done):
+                tests[recall.moment].append(recall)
+        scores = []
+        for moment, recalls in tests.items():
+            old, new = ([r for r in recalls if r.material == name] for name in ("old", "new"))
+            sequences = ", ".join(dict.fromkeys(recall.sequence for recall in old))
+            new_recall = fmean(recall.correct for recall in new) if new else None
+            scores.append(Score(moment, sequences, fmean(r.correct for r in old), new_recall))
+        return scores
 
 
 @dataclass(frozen=True)
 class Session(Performance):
-    """All that a log says. The study adds the present ID, and whether consent is on record."""
+    """All that a log says. The study adds the present ID, consent, the age and any exclusion."""
 
     path: Path
     id: str
@@ -143,12 +162,15 @@ class Session(Performance):
     seconds: float  # without breaks
     breaks: list[Break]
     repeated_presentations: int
+    left: Entry | None  # the event that ended a visit, until the participant is back
+    presentations: list[tuple[str, list[float], float]]  # the kind, onsets and speed of each
+    age: int | None = None
 
     def __repr__(self) -> str:
         kind = "pilot" if self.pilot else "synthetic session" if self.synthetic else "session"
         return (
-            f"<{kind.capitalize()} of {self.participant}: group {self.group}, {self.condition}, "
-            f"{self.status}, {self.seconds / 60:.0f} min>"
+            f"<{kind.capitalize()} of {self.participant}: group {self.cell.group_label}, "
+            f"{self.condition}, {self.status}, {self.seconds / 60:.0f} min>"
         )
 
     @property
@@ -190,16 +212,29 @@ def _derive(path: Path, events: list[Entry]) -> Session:
     last_answer = max((event["n"] for event in named["recalled"] + named["summed"]), default=0)
     # A break after the last answer of all changes no result.
     at_risk = range(gate["n"], last_answer if finished else len(events)) if gate else range(0)
-    breaks = [
-        Break(event.get("cause", "restart"), max(event["seconds"], 0), event["n"] in at_risk)
-        for event in sorted(named["resumed"] + named["paused"], key=lambda event: event["n"])
-    ]
+    breaks, presentations, left, speed = [], [], None, start["speed"]
+    for event in events:
+        if event["event"] == "shown":
+            presentations.append((event["kind"], event["onsets"], speed))
+        elif event["event"] == "left":
+            left = event
+        elif event["event"] == "returned" and left:
+            if (delay := event["seconds"] - 3600 * left["hours"][1]) > 0 and not start["pilot"]:
+                breaks.append(Break("late", delay, True))
+            left = None
+        elif event["event"] in ("resumed", "paused"):
+            matters = event["n"] in at_risk and not left
+            breaks.append(Break(event.get("cause", "restart"), max(event["seconds"], 0), matters))
+        speed = event.get("speed", speed)
+    recalled = [event for event in named["recalled"] if event["phase"] != "practice"]
+    rounds = (e["block"] for e in recalled if _is_in_round(e))
     return Session(
         path=path,
         id=start["session"],
         participant=str([start, *named["renamed"]][-1]["participant"]),
         group=int(start["group"]),
         condition=start["condition"],
+        tested_at=start.get("tested_at"),
         synthetic=start["synthetic"],
         consented=False,
         pilot=start["pilot"],
@@ -207,32 +242,58 @@ def _derive(path: Path, events: list[Entry]) -> Session:
         protocol_hash=start["protocol_hash"],
         started=float(start["at"]),
         apparatus=start["apparatus"],
-        status=_status(gate, finished, breaks, start["tolerated_pause_seconds"]),
+        status=_status(gate, finished, breaks, start["tolerated_pause_seconds"], bool(left)),
         finished=finished,
         abandoned=bool(named["abandoned"]),
         phase=next((e["phase"] for e in reversed(events) if "phase" in e), "instructions"),
         seconds=float(events[-1]["t"]),
         learning_seconds=gate["seconds"] if gate else None,
-        recalls=[_recall(event) for event in named["recalled"]],
+        rounds=max(rounds, default=0),
+        set_aside="",
+        timing=None,
+        moments_done=tuple(
+            event["moment"]
+            for event in recalled
+            if _ends_test(event, start)
+            if event["position"] == len(items_of(event["sequence"]))
+        ),
+        replies=[Reply(event["question"], event["answer"]) for event in named["replied"]],
+        left=left,
+        presentations=presentations,
+        recalls=[_recall(event) for event in recalled],
         sums=[_sum(event) for event in named["summed"]],
         breaks=breaks,
         repeated_presentations=sum(event["again"] for event in named["showing"]),
     )
 
 
-def _status(gate: Entry | None, finished: bool, breaks: list[Break], tolerated: float) -> Status:
+def _is_in_round(recalled: Entry) -> bool:
+    """The first logs have neither this flag nor the next, but only the paper's design."""
+    return recalled.get("until_perfect", recalled["phase"] == "subphase_5")
+
+
+def _ends_test(recalled: Entry, start: Entry) -> bool:
+    last = "old" if start["condition"] == "control" else "new"
+    return "moment" in recalled and recalled.get("ends_test", recalled["material"] == last)
+
+
+def _status(
+    gate: Entry | None, finished: bool, breaks: list[Break], tolerated: float, away: bool
+) -> Status:
     if gate is None:
         return "incomplete"
     if not gate["passed"]:
         return "excluded"
     late = [pause for pause in breaks if pause.after_gate]
-    restarted = any(pause.cause == "restart" for pause in late)
+    restarted = any(pause.cause in ("restart", "late") for pause in late)
     undisturbed = not restarted and sum(pause.seconds for pause in late) <= tolerated
+    if undisturbed and away:
+        return "waiting"
     return "complete" if finished and undisturbed else "interrupted"
 
 
 def _recall(event: Entry) -> Recall:
-    expected = event["sequence"][event["position"] - 1]
+    expected = items_of(event["sequence"])[event["position"] - 1]
     return Recall(
         material=event.get("material", "old"),
         sequence=event["sequence"],

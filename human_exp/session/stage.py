@@ -8,24 +8,31 @@ ESCAPE = "escape"
 CONTINUE, QUIT = "C", "Q"  # on the pause screen
 DONT_KNOW = " "
 FRAME_SECONDS = 1 / 60
+COLOURS = {"stimulus": "black", "typed": "navy", "right": "darkgreen", "wrong": "red"}
 
 
 class Question(NamedTuple):
     """What a frame asks for. A person reads that off the screen, and a robot here."""
 
-    kind: Literal["proceed", "keyboard", "sum", "recall", "paused", "disturbed"]
+    kind: Literal["proceed", "keyboard", "sum", "recall", "question", "paused", "disturbed"]
     expected: str = ""
     sequence: str = ""
+    material: str = ""
 
 
 class Frame(NamedTuple):
-    """`text` is large and central, `message` a paragraph above it, `footer` a line below."""
+    """`text` is large and central, `message` a paragraph above it, `footer` a line below.
+
+    `role` says what the text is, for a participant that does not read the screen. A presentation
+    is a `first` item and then each `next` one.
+    """
 
     text: str = ""
     style: Literal["stimulus", "typed", "right", "wrong"] = "stimulus"
     message: str = ""
     footer: str = ""
     question: Question | None = None
+    role: Literal["", "first", "next", "cue", "correction", "term"] = ""
 
 
 BLANK = Frame()

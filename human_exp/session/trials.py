@@ -4,14 +4,18 @@ Every call is a numbered step. To resume, the procedure runs again from its star
 seed: a step that the log shows as done returns its logged outcome and shows nothing.
 """
 
+import math
 import string
 from collections import defaultdict
 from typing import Any
 
 from human_exp.journal import Entry
-from human_exp.protocol import Feedback, Protocol
-from human_exp.session.dialogue import Dialogue
-from human_exp.session.stage import BLANK, Frame, Question
+from human_exp.protocol import Feedback, Protocol, SurveyQuestion, items_of
+from human_exp.protocol.sequences import MAX_WORD, is_words
+from human_exp.session.dialogue import Dialogue, Quit
+from human_exp.session.stage import BLANK, DONT_KNOW, Frame, Question
+
+_MAX_REPLY = 60  # characters of a typed answer to one of the study's own questions
 
 
 class Trials:
@@ -22,12 +26,7 @@ class Trials:
         self.texts = dialogue.texts
         self._protocol = protocol
         self._speed = speed
-        self._characters = {
-            *string.ascii_uppercase,
-            *string.digits,
-            *"".join(protocol.old_sequences),
-            *protocol.new_sequence,
-        }
+        self._characters = {*string.ascii_uppercase, *string.digits, *"".join(protocol.sequences)}
         self._step = 0
         self._first_stimulus: float | None = None
         self._past: dict[int, list[Entry]] = defaultdict(list)
@@ -40,8 +39,30 @@ class Trials:
         self._step += 1
         if not self._logged("instructed"):
             self._blank_gap()
-            answer = self._proceed(name)
+            answer = self._proceed(self.texts[name])
             self._record("instructed", text=name, onset=answer["onset"], enter=answer["enter"])
+
+    def consent(self) -> bool:
+        for page in self._protocol.consent:
+            self._proceed(page)
+        frame = Frame(
+            "_", "typed", self.texts["consent_choice"], question=Question("question", "1")
+        )
+        while not (choice := self._dialogue.answer(frame, None, 1, "12")["answer"]):
+            pass
+        return choice == "1"
+
+    def ask(self, question: SurveyQuestion) -> None:
+        self._step += 1
+        if self._logged("replied"):
+            return
+        self._blank_gap()
+        choices = {str(number): choice for number, choice in enumerate(question.choices, 1)}
+        asked = Question("question", "1" if choices else DONT_KNOW)
+        frame = Frame("_", "typed", question.wording, self.texts["question_keys"], asked)
+        length = 1 if choices else _MAX_REPLY
+        typed = self._dialogue.answer(frame, self._step, length, choices or None)["answer"].strip()
+        self._record("replied", question=question.name, answer=choices.get(typed, typed))
 
     def check_keyboard(self, line: str) -> None:
         self._step += 1
@@ -59,9 +80,13 @@ class Trials:
             onsets = logged[0]["onsets"]
         else:
             seconds = self._protocol.character_seconds
-            frames = [(Frame(character), seconds) for character in sequence]
-            onsets = self._present(frames, kind="sequence", sequence=sequence, **place)
-        if self._first_stimulus is None:
+            frames = [
+                (Frame(item, role="next" if index else "first"), seconds)
+                for index, item in enumerate(items_of(sequence))
+            ]
+            prompt = self._prompt("watch", place.get("material", "old"))
+            onsets = self._present(frames, prompt, kind="sequence", sequence=sequence, **place)
+        if self._first_stimulus is None and place["phase"] != "practice":
             self._first_stimulus = onsets[0]
 
     def sum(self, terms: tuple[int, int], feedback: Feedback = "none", **place: Any) -> None:
@@ -69,8 +94,8 @@ class Trials:
         if self._logged("summed"):
             return
         warning = Frame(message=self.texts["sum_warning"]), self._protocol.warning_seconds
-        numbers = [(Frame(str(term)), self._protocol.term_seconds) for term in terms]
-        self._present([warning, *numbers], kind="sum", terms=list(terms), **place)
+        numbers = [(Frame(str(term), role="term"), self._protocol.term_seconds) for term in terms]
+        self._present([warning, *numbers], BLANK, kind="sum", terms=list(terms), **place)
         expected = str(sum(terms))
         frame = Frame("= ?", "typed", question=Question("sum", expected))
         answer = self._dialogue.answer(frame, self._step, 4, set(string.digits))
@@ -81,31 +106,52 @@ class Trials:
     def recall(self, sequence: str, feedback: Feedback, **place: Any) -> bool:
         """Whether every position was right. No position is ever answered twice."""
         self._step += 1
+        items, material = items_of(sequence), place.get("material", "old")
+        label, words = self._label(material), is_words(sequence)
         answers = [event["answer"] for event in self._logged("recalled")]
         if not answers:
-            cue = Frame(sequence[0]), self._protocol.cue_seconds
-            self._present([cue], kind="cue", sequence=sequence, **place)
-        elif len(answers) < len(sequence) - 1:
-            so_far = sequence[0] + "".join(answer or "–" for answer in answers)
+            cue = Frame(items[0], message=label, role="cue"), self._protocol.cue_seconds
+            prompt = self._prompt("recall", material)
+            self._present([cue], prompt, kind="cue", sequence=sequence, **place)
+        elif len(answers) < len(items) - 1:
+            so_far = (" " * words).join([items[0], *(answer or "–" for answer in answers)])
             self._record("reminded", text=so_far)
-            self._proceed("reminder", so_far)
-        for position in range(len(answers) + 2, len(sequence) + 1):
-            expected = sequence[position - 1]
-            frame = Frame("?", "typed", question=Question("recall", expected, sequence))
-            answer = self._dialogue.answer(frame, self._step, 1, self._characters)
+            self._proceed(self.texts["reminder"], so_far)
+        for position in range(len(answers) + 2, len(items) + 1):
+            question = Question("recall", expected := items[position - 1], sequence, material)
+            frame, length = Frame("?", "typed", label, question=question), MAX_WORD if words else 1
+            answer = self._dialogue.answer(frame, self._step, length, self._characters)
             answers.append(answer["answer"])
             self._record("recalled", sequence=sequence, position=position, **place, **answer)
             self._give_feedback(feedback, expected, answers[-1] == expected)
-        return answers == list(sequence[1:])
+        return answers == items[1:]
 
-    def rest(self, frame: Frame, seconds: float, **place: Any) -> None:
+    def rest(self, text: str, seconds: float, **place: Any) -> None:
+        """With guidance, the screen counts the minutes down."""
+        message = self.texts[text]
+        countdown = [
+            (
+                Frame(str(left), "typed", f"{message}\n\n{self.texts['minutes_left']}"),
+                60 * (left - 1),
+            )
+            for left in range(math.ceil(seconds / 60), 0, -1)
+        ]
+        plain = [(Frame(message=message), 0)]
+        self._wait(countdown if self._protocol.guidance else plain, seconds, **place)
+
+    def wait_instead_of(self, sequence: str, **place: Any) -> None:
+        """A cross, for as long as the presentation would have lasted."""
+        per_item = self._protocol.character_seconds + self._protocol.interval_seconds
+        seconds = self._protocol.gap_seconds + len(items_of(sequence)) * per_item
+        self._wait([(Frame("+"), 0)], seconds, **place)
+
+    def leave(self, text: str, hours: tuple[float, float], **place: Any) -> None:
+        """Ends the visit. It is logged first, as nobody may be there to press Enter."""
         self._step += 1
-        if self._logged("rested"):
-            return
-        began = next((event["t"] for event in self._logged("resting")), self._dialogue.now())
-        self._record("resting", seconds=seconds / self._speed, **place)
-        self._dialogue.wait(frame, began + seconds / self._speed)
-        self._record("rested")
+        if not self._logged("left"):
+            self._record("left", hours=list(hours), **place)
+            self._proceed(self.texts[text])
+            raise Quit
 
     def in_time(self, *, learned: bool = False) -> bool:
         """Whether learning is still within the gate. Once `learned`, the verdict is final."""
@@ -125,14 +171,36 @@ class Trials:
         if not self._logged("finished"):
             self._record("finished")
 
-    def _present(self, frames: list[tuple[Frame, float]], **what: Any) -> list[float]:
+    def _wait(self, frames: list[tuple[Frame, int]], seconds: float, **place: Any) -> None:
+        """Each frame stays until only so many seconds are left."""
+        self._step += 1
+        if self._logged("rested"):
+            return
+        began = next((event["t"] for event in self._logged("resting")), self._dialogue.now())
+        self._record("resting", seconds=seconds / self._speed, **place)
+        for frame, left in frames:
+            self._dialogue.wait(frame, began + (seconds - left) / self._speed)
+        self._record("rested")
+
+    def _label(self, material: str) -> str:
+        name = self._protocol.labels.get(material)
+        return self.texts[name] if name else ""
+
+    def _prompt(self, name: str, material: str) -> Frame:
+        """It takes the place of the blank before a trial, so the timing is the same."""
+        lines = self.texts[name] * self._protocol.guidance, self._label(material)
+        return Frame(message="\n".join(filter(None, lines)))
+
+    def _present(
+        self, frames: list[tuple[Frame, float]], prompt: Frame, **what: Any
+    ) -> list[float]:
         """Onsets alternate: a frame, its blank. The log is written during the outer blanks.
 
         A presentation that is disturbed begins again.
         """
         again, onsets = bool(self._logged("showing")), None
         while onsets is None:
-            self._blank_gap()
+            self._blank_gap(prompt)
             self._record("showing", again=again, **what)
             again, onsets = True, self._flash(frames)
         self._record("shown", onsets=onsets, **what)
@@ -141,7 +209,9 @@ class Trials:
     def _give_feedback(self, feedback: Feedback, expected: str, correct: bool) -> None:
         if feedback == "correction":
             verdict = self.texts["right" if correct else "wrong"]
-            frame = Frame(expected, "right" if correct else "stimulus", message=verdict)
+            frame = Frame(
+                expected, "right" if correct else "stimulus", message=verdict, role="correction"
+            )
         elif feedback == "errors" and not correct:
             frame = Frame("!", "wrong")
         else:
@@ -151,13 +221,13 @@ class Trials:
             pass
         self._record("feedback", text=frame.text, onsets=onsets)
 
-    def _proceed(self, name: str, text: str = "") -> dict[str, Any]:
-        frame = Frame(text, "typed", self.texts[name], self.texts["proceed"], Question("proceed"))
+    def _proceed(self, message: str, text: str = "") -> dict[str, Any]:
+        frame = Frame(text, "typed", message, self.texts["proceed"], Question("proceed"))
         return self._dialogue.answer(frame, self._step)
 
-    def _blank_gap(self) -> None:
+    def _blank_gap(self, prompt: Frame = BLANK) -> None:
         self._dialogue.attend()
-        self._hold(BLANK, self._protocol.gap_seconds)
+        self._hold(prompt, self._protocol.gap_seconds)
 
     def _flash(self, frames: list[tuple[Frame, float]]) -> list[float] | None:
         """The onsets of each frame and of the blank after it, or None if it was disturbed."""

@@ -11,11 +11,12 @@ _MAX_LOGGED_KEYS = 200  # a book left on the keyboard must not fill the log
 class TypedLine:
     """Up to `length` of the `allowed` characters, then Enter, which an empty answer refuses."""
 
-    def __init__(self, length: int, allowed: Container[str] | None) -> None:
+    def __init__(self, length: int, allowed: Container[str] | None, spaces: bool = False) -> None:
         self.text = ""
         self.enter: float | None = None
         self._length = length
         self._allowed = allowed
+        self._spaces = spaces
         self._first_key: float | None = None
         self._edits = 0
         self._keys: list[list[str | float]] = []
@@ -47,5 +48,5 @@ class TypedLine:
         if len(self.text) >= self._length or self.text == DONT_KNOW:
             return False
         if character == DONT_KNOW:
-            return not self.text
+            return self._spaces or not self.text
         return self._allowed is None or character in self._allowed

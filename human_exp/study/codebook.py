@@ -1,6 +1,6 @@
 """The files and columns of an export, each described once."""
 
-from human_exp.session.results import Recall, Score, Sum
+from human_exp.session.results import Recall, Reply, Score, Sum, Timing
 
 FORMAT = 1
 DESCRIPTION = "dataset_description.json"
@@ -13,35 +13,54 @@ WHO = "participant", "synthetic", "group", "condition", "status"
 COURSE = "finished", "learning_seconds", "rounds", "repeated_presentations"
 COLUMNS = {
     "scores": (*WHO, *Score._fields),  # the first sheet, which `rsrn analyze` reads
-    "sessions": (*WHO, *COURSE, "breaks", "breaks_after_gate", "consent"),
+    "sessions": (
+        *WHO,
+        *COURSE,
+        "breaks",
+        "breaks_after_gate",
+        "consent",
+        "tested_at",
+        "set_aside",
+        *Timing._fields,
+    ),
     "recall": (*WHO, *Recall._fields),
     "sum": (*WHO, *Sum._fields),
+    "questions": (*WHO, *Reply._fields),  # only if the protocol shares any
 }
 
 CODEBOOK = {
     "participant": "A random code for the participant. It is not the ID used in the lab.",
     "synthetic": "TRUE for a robot's data from a dry run, FALSE for a person's.",
     "group": "The row of the Latin square: the order in which the old sequences were tested.",
-    "condition": "interference (learned the new sequence) or control (rested instead).",
-    "status": "complete, excluded (at the gate), interrupted (after the gate) or incomplete "
-    "(stopped before the gate). Only complete sessions are in the table of scores.",
+    "condition": "A level of each of the protocol's factors, joined by +. Without factors, "
+    "interference. In the control design, control rested instead of learning the new sequence.",
+    "status": "complete, excluded (at the gate), interrupted (after the gate), incomplete (stopped "
+    "before the gate) or waiting (between visits). The table of scores has only complete sessions "
+    "that neither the experimenter nor the protocol's rules excluded.",
+    "tested_at": "The moment of a participant who is tested only once.",
+    "set_aside": "Whether the experimenter excluded the session. The reason is not exported.",
+    "timed_intervals": "The number of stimuli and blanks whose duration the software measured.",
+    "intervals_off": "Those that were off by more than one frame at 60 Hz.",
+    "mean_error_ms": "The mean absolute error of those durations, in milliseconds.",
+    "worst_error_ms": "The largest error of those durations, in milliseconds.",
+    "question": "The name of one of the study's own questions.",
     "finished": "Whether every test of the final phase was answered.",
     "learning_seconds": "Seconds from the first stimulus to the gate, without breaks.",
-    "rounds": "Rounds of sub-phase 5 that were begun.",
+    "rounds": "Rounds begun in a part that goes on until perfect, such as sub-phase 5.",
     "breaks": "Restarts, pauses and disturbances in the session.",
     "breaks_after_gate": "Those of the breaks that came after the gate.",
     "repeated_presentations": "Sequences, cues and sums shown again after a break.",
     "consent": "Whether the study has the participant's consent on record. Empty for a robot.",
-    "moment": "In the final phase, presentations of the new sequence (or equal rests) so far.",
-    "old_sequence": "The old sequence tested at this moment.",
-    "old_recall": "Share of the old sequence's characters in their correct position, without cue.",
-    "new_recall": "The same share for the new sequence. Empty in the control condition.",
-    "phase": "practice, subphase_1 to subphase_5, or final.",
-    "block": "The block within a sub-phase, from 1. In sub-phase 5, the round.",
-    "material": "Whether an old or the new sequence was being recalled.",
+    "moment": "In a test, presentations of the new material (or equal rests) so far.",
+    "old_sequence": "The old sequence or sequences tested at this moment.",
+    "old_recall": "Share of the old sequence's items in their correct position, without cue.",
+    "new_recall": "The same share for the new sequence. Empty where it was not tested.",
+    "phase": "practice, or the name of the protocol's part.",
+    "block": "The block or round within a part, from 1. Empty in a test.",
+    "material": "The material being recalled, such as old or new.",
     "sequence": "The sequence being recalled.",
     "position": "The position asked for. The cue is position 1.",
-    "expected": "The character at that position.",
+    "expected": "The item at that position.",
     "answer": 'What was entered. Empty for "don\'t know".',
     "correct": "Whether the answer was right.",
     "first_key": "Seconds from the question's onset to the first character accepted.",

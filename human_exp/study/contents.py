@@ -59,6 +59,8 @@ class Contents:
                 f"The protocol of {self.folder} was edited after it was frozen ({differences}). "
                 f"Undo that, or make an amended version: rsrn study amend {self.folder} --out NEW"
             )
+        if not frozen:
+            script.check_fit_to_run(self.folder)
         return script
 
     def add(self, entries: Iterable[Entry]) -> None:
@@ -123,6 +125,8 @@ class Contents:
             session,
             participant=person.participant,
             consented=person.consent is not None,
+            age=person.consent.age if person.consent else None,
+            set_aside=person.set_aside,
             abandoned=(session.abandoned or bool(person.all("abandoned"))) and not session.finished,
         )
 

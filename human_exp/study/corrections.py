@@ -1,12 +1,14 @@
-"""Changes after the fact: correcting IDs, abandoning a session, amending the protocol."""
+"""Corrections: changing IDs, abandoning or excluding a session, changing the protocol."""
 
 from pathlib import Path
 
 from engine.errors import InputError
 from engine.files.folders import is_unused
 from human_exp import journal
+from human_exp.protocol.reading import read_text
 from human_exp.protocol.script import PROTOCOL, Script
 from human_exp.study import filing, identifiers, locks
+from human_exp.study.consent import MAX_NOTE
 from human_exp.study.study import Study
 
 
@@ -79,6 +81,42 @@ def abandon(study: Study, participant: str) -> None:
             raise InputError(f"The session of {session.participant} is running. Quit it first.")
         contents.add([contents.person(participant).entry("abandoned")])
         filing.save(contents)
+
+
+def exclude(study: Study, participant: str, reason: str) -> str:
+    """Keeps a session out of the analysis and frees its slot, until `reinstate` undoes it."""
+    if not 0 < len(reason := reason.strip()) <= MAX_NOTE:
+        raise InputError(f"Give a reason for the exclusion, of up to {MAX_NOTE} characters.")
+    _set_aside(study, participant, reason)
+    return f"The session of {participant} is excluded. Its data is kept, and its slot is refilled."
+
+
+def reinstate(study: Study, participant: str) -> str:
+    _set_aside(study, participant, "")
+    return f"The session of {participant} is no longer excluded by hand."
+
+
+def _set_aside(study: Study, participant: str, reason: str) -> None:
+    with study.changing() as contents:
+        if not (session := contents.session_of(participant)):
+            raise InputError(f"{study.folder} has no session of {participant}. Check the ID.")
+        if not (reason or session.set_aside):
+            raise InputError(f"The session of {participant} was not excluded by hand.")
+        contents.add([contents.person(participant).entry("excluded", reason=reason)])
+        filing.save(contents)
+
+
+def edit(study: Study, files: dict[str, str], before: dict[str, str]) -> None:
+    """Saves a valid protocol and its texts, if the files are still as they were `before`."""
+    with study.changing() as contents:
+        if contents.ledger.frozen:
+            raise InputError(f"The protocol of {study.folder} is frozen. Amend it instead.")
+        Script.parse(files, study.folder).check_fit_to_run(study.folder)
+        paths = {study.folder / name: name for name in files if files[name] != before[name]}
+        for path, name in paths.items():
+            if read_text(path) != before[name]:
+                raise InputError(f"{path} was changed by another program. Open it again.")
+        filing.save(contents, {path: files[name].encode() for path, name in paths.items()}, paths)
 
 
 def amend(study: Study, out: str | Path) -> Study:

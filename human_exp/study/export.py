@@ -15,7 +15,10 @@ from openpyxl.utils.exceptions import WorkbookAlreadySaved
 from engine.errors import InputError
 from engine.files.folders import new_folder
 from engine.files.tables import write_csv
-from human_exp.session.results import Session
+from human_exp.protocol import Protocol
+from human_exp.session.eligibility import reason_to_leave_out
+from human_exp.session.results import Reply, Session, Timing
+from human_exp.session.timing import timing_of
 from human_exp.study import codebook
 from human_exp.study.codebook import CODEBOOK, COLUMNS, COURSE, WHO
 from human_exp.study.contents import Contents
@@ -34,8 +37,8 @@ def export(
 ) -> str:
     """Returns what to tell the experimenter, which includes who has no consent on record.
 
-    No ID, date, computer, note or demographic leaves the study, and no pilot. With `identified`,
-    a second workbook links the codes to IDs, demographics and notes.
+    No ID, date, computer, note, reason or demographic leaves the study, no answer to a question
+    that is not shared, and no pilot. With `identified`, a second workbook links the codes to those.
     """
     with study.reading() as contents:
         sessions = sorted(contents.sessions(), key=lambda session: session.code)  # hides the order
@@ -43,7 +46,7 @@ def export(
         raise InputError(f"{study.folder} has no sessions to export yet.")
     with new_folder(Path(out)) as draft:
         with _workbook(draft / "study.xlsx") as workbook:
-            _write_tables(draft, workbook, sessions, progress)
+            _write_tables(draft, workbook, sessions, contents.script.protocol, progress)
         description = json.dumps(_description(study, contents), indent=2, ensure_ascii=False)
         (draft / codebook.DESCRIPTION).write_text(description + "\n", encoding="utf-8")
         contents.script.write(draft / codebook.MATERIALS)
@@ -56,14 +59,19 @@ def export(
 
 
 def _write_tables(
-    out: Path, workbook: Workbook, sessions: list[Session], progress: Callable[[int, int], None]
+    out: Path,
+    workbook: Workbook,
+    sessions: list[Session],
+    protocol: Protocol,
+    progress: Callable[[int, int], None],
 ) -> None:
     (out / "data").mkdir()
-    sheets = {name: _sheet(workbook, name, columns) for name, columns in COLUMNS.items()}
-    shared: dict[str, list[Row]] = {"sessions": [], "scores": []}
+    sheets = {name: _sheet(workbook, name, columns) for name, columns in _columns(protocol).items()}
+    shared: dict[str, list[Row]] = {name: [] for name in sheets if name not in ("recall", "sum")}
     for done, session in enumerate(sessions, 1):
-        for name, rows in _tables(session).items():
-            for row in rows:
+        tables = _tables(session, protocol)
+        for name in sheets:
+            for row in (rows := tables[name]):
                 sheets[name].append(row)
             if name in shared:
                 shared[name] += rows
@@ -72,17 +80,34 @@ def _write_tables(
         progress(done, len(sessions))
     for name, rows in shared.items():
         _write_csv(out / codebook.data_file(name), COLUMNS[name], rows)
-    _sheet(workbook, "codebook", ("variable", "description"), CODEBOOK.items())
-    _write_csv(out / "codebook.csv", ("variable", "description"), CODEBOOK.items())
+    _sheet(workbook, "codebook", ("variable", "description"), _codebook(protocol))
+    _write_csv(out / "codebook.csv", ("variable", "description"), _codebook(protocol))
 
 
-def _tables(session: Session) -> dict[str, list[Row]]:
+def _columns(protocol: Protocol) -> dict[str, tuple[str, ...]]:
+    shares = any(question.shared for question in protocol.questions)
+    return {name: columns for name, columns in COLUMNS.items() if shares or name != "questions"}
+
+
+def _codebook(protocol: Protocol) -> list[tuple[str, str]]:
+    used = {name for columns in _columns(protocol).values() for name in columns}
+    return [(name, meaning) for name, meaning in CODEBOOK.items() if name in used]
+
+
+def _tables(session: Session, protocol: Protocol) -> dict[str, list[Row]]:
     who = session.code, *(getattr(session, name) for name in WHO[1:])
     course = (getattr(session, name) for name in COURSE)
     breaks = len(session.breaks), sum(pause.after_gate for pause in session.breaks)
+    consent = None if session.synthetic else session.consented
+    timing = timing_of(session, protocol) or [None] * len(Timing._fields)
+    counts = not reason_to_leave_out(session, protocol)
+    shared = {question.name for question in protocol.questions if question.shared}
     return {
-        "sessions": [(*who, *course, *breaks, None if session.synthetic else session.consented)],
-        "scores": [(*who, *score) for score in session.scores if session.status == "complete"],
+        "sessions": [
+            (*who, *course, *breaks, consent, session.tested_at, bool(session.set_aside), *timing)
+        ],
+        "scores": [(*who, *score) for score in session.scores if counts],
+        "questions": [(*who, *reply) for reply in session.replies if reply.question in shared],
         "recall": [(*who, *recall) for recall in session.recalls],
         "sum": [(*who, *answer) for answer in session.sums],
     }
@@ -102,7 +127,7 @@ def _description(study: Study, contents: Contents) -> dict[str, Any]:
         "version": codebook.FORMAT,
         "variableMeasured": [
             {"@type": "PropertyValue", "name": name, "description": description}
-            for name, description in CODEBOOK.items()
+            for name, description in _codebook(contents.script.protocol)
         ],
     }
 
@@ -114,6 +139,10 @@ def _write_identities(workbook: Workbook, contents: Contents, sessions: list[Ses
         rows.append((session.code, session.participant, bool(consent), *(consent or ())))
     _sheet(workbook, "identities", ("participant", "id", "consent", *Demographics._fields), rows)
     _sheet(workbook, "notes", Note._fields, contents.notes)
+    replies = [(each.code, *reply) for each in sessions for reply in each.replies]
+    _sheet(workbook, "questions", ("participant", *Reply._fields), replies)
+    reasons = [(each.code, each.set_aside) for each in sessions if each.set_aside]
+    _sheet(workbook, "exclusions", ("participant", "reason"), reasons)
 
 
 @contextmanager

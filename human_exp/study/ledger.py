@@ -77,7 +77,7 @@ class Ledger:
             case "frozen":
                 self._freeze(entry, path)
             case "allocated":
-                self.allocations[entry["session"]] = Cell(entry["group"], entry["condition"])
+                self.allocations[entry["session"]] = Cell.read(entry)
             case "withdrawn":
                 self._withdrawn.append(entry)
 

@@ -56,6 +56,11 @@ class Person:
         return Demographics(**{k: v for each in given for k, v in each.items()}) if given else None
 
     @property
+    def set_aside(self) -> str:
+        """The reason for which the experimenter excluded their session, if that still holds."""
+        return next((entry["reason"] for entry in reversed(self.all("excluded"))), "")
+
+    @property
     def notes(self) -> list[Note]:
         return [Note(entry["at"], self.participant, entry["text"]) for entry in self.all("note")]
 

@@ -23,6 +23,7 @@ _FIELDS: dict[str, dict[str, Any]] = {
     "consent": {"demographics": dict},
     "note": {"text": str, "at": str},
     "abandoned": {},
+    "excluded": {"reason": str},  # an empty one undoes it
     "kept": {"withdrawal": str},
 }
 

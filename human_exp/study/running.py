@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -20,7 +21,7 @@ from human_exp.protocol import Cell
 from human_exp.protocol.script import Script
 from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.event_log import EventLog
-from human_exp.session.procedure import Procedure
+from human_exp.session.procedure import Procedure, ask_consent
 from human_exp.session.results import Session, derive_session
 from human_exp.session.stage import Screen
 from human_exp.session.trials import Trials
@@ -50,7 +51,8 @@ def run_session(
 ) -> Session:
     """Runs the participant's session, from where it stopped if it has been started before.
 
-    Where no consent is on record, `confirm_consent` is asked whether it was given on paper.
+    Where no consent is on record, `confirm_consent` is asked whether it was given on paper,
+    unless the protocol has its own consent text. That is shown before anything is stored.
     """
     participant = identifiers.checked(participant)
     if speed != 1 and not pilot:
@@ -60,7 +62,8 @@ def run_session(
     with locks.for_session(study.folder, study.log_path(participant, pilot=pilot), participant):
         with study.reading() as contents:
             admission = admit(contents, participant, pilot=pilot)
-        if admission.needs_consent and not confirm_consent():
+        on_screen = bool(admission.script.protocol.consent)
+        if admission.needs_consent and not (on_screen or confirm_consent()):
             raise InputError(
                 f"{participant} has no consent on record. Record it with `rsrn study consent`, or "
                 "add --consent if it was given on paper."
@@ -69,6 +72,13 @@ def run_session(
         with open_screen(admission.script) as screen:
             if screen.describe().get("robot") and not pilot:
                 raise InputError("Robots take part only in dry runs and pilots.")
+            is_due = admission.needs_consent or not admission.earlier
+            if is_due and not ask_consent(screen, admission.script):
+                raise InputError(
+                    f"{participant} did not agree on screen, so no session was run or stored."
+                    + " Withdraw them to delete their earlier consent."
+                    * (not (pilot or admission.needs_consent))
+                )
             log = EventLog(_enrol(study, participant, admission, screen, pilot, speed))
             log.recover()
             name = admission.earlier.participant if admission.earlier else participant
@@ -94,9 +104,19 @@ def admit(contents: Contents, participant: str, *, pilot: bool = False) -> Admis
             )
         if earlier.protocol_hash != script.hash:
             raise InputError(f"{earlier.path} began under another protocol. Choose another ID.")
+        if (window := return_window(earlier)) and not pilot and time.time() < window[0].timestamp():
+            raise InputError(
+                f"{earlier.participant} is due back from {window[0]:%Y-%m-%d %H:%M}. Resume then."
+            )
     elif person and person.session and not pilot:
         raise InputError(f"The log of {participant} is missing. Restore it, or choose another ID.")
     return Admission(script, earlier, needs_consent=not (pilot or (person and person.consent)))
+
+
+def return_window(session: Session) -> list[datetime]:
+    """The earliest and the latest start of the next visit, for someone who is between two."""
+    left = session.left or {"hours": []}
+    return [datetime.fromtimestamp(left["at"] + 3600 * hours) for hours in left["hours"]]
 
 
 def opening_event(
@@ -117,7 +137,7 @@ def opening_event(
         "at": time.time(),
         "session": uuid.uuid4().hex,
         "participant": participant,
-        **cell._asdict(),
+        **cell.stored(),
         "synthetic": apparatus.get("robot", False),
         "pilot": pilot,
         "speed": speed,
@@ -130,8 +150,7 @@ def opening_event(
 
 
 def allocation_entry(start: Entry) -> Entry:
-    fields = {name: start[name] for name in ("session", "group", "condition")}
-    return journal.stamped("allocated", **fields)
+    return journal.stamped("allocated", session=start["session"], **Cell.read(start).stored())
 
 
 def freezing_entry(script: Script) -> Entry:
@@ -139,16 +158,23 @@ def freezing_entry(script: Script) -> Entry:
 
 
 def perform(
-    script: Script, log: EventLog, screen: Screen, participant: str, speed: float = 1
+    script: Script,
+    log: EventLog,
+    screen: Screen,
+    participant: str,
+    speed: float = 1,
+    absence: float = 0,
 ) -> Session:
-    """Takes a log that has its opening event to the end of the procedure, or until a quit."""
+    """Takes a log that has its opening event to the end of the visit, or until a quit."""
     start = log.events[0]
     dialogue = Dialogue(screen, log, script.texts)
     trials = Trials(dialogue, script.protocol, speed)
     session = derive_session(log.path, log.events)
     with suppress(Quit):
         if log.events[1:] and session.resumable:
-            dialogue.resume(participant, speed=speed, apparatus=_apparatus(screen))
+            dialogue.resume(
+                participant, session.left, absence, speed=speed, apparatus=_apparatus(screen)
+            )
         Procedure(trials, script.protocol, session.cell, start["seed"]).run()
     return derive_session(log.path, log.events)
 
@@ -175,7 +201,11 @@ def _enrol(
                 freezing = [] if contents.ledger.frozen else [freezing_entry(script)]
                 contents.enter(study.computer, [*freezing, allocation_entry(start)])
                 contents.add([records.session_naming(start["session"], participant)])
-        if needs_consent:
+        if script.protocol.consent and not pilot and (needs_consent or not earlier):
+            contents.add(
+                [contents.person(participant).entry("consent", demographics={}, on_screen=True)]
+            )
+        elif needs_consent:
             contents.add([contents.person(participant).entry("consent", demographics={})])
         filing.save(contents, first_line, running=path)
     return path if path.exists() or not earlier else earlier.path
@@ -186,7 +216,11 @@ def _next_cell(study: Study, contents: Contents, script: Script, pilot: bool) ->
         session.cell
         for session in contents.readable_sessions(pilots=pilot)[0]
         if session.computer == study.computer
-        and (pilot or holds_slot(session) or locks.is_running(study.folder, session.path))
+        and (
+            pilot
+            or holds_slot(session, script.protocol)
+            or locks.is_running(study.folder, session.path)
+        )
     )
     return next_cell(script.protocol, "pilots" if pilot else study.computer, filled)
 

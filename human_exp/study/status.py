@@ -6,26 +6,22 @@ from datetime import datetime
 from typing import NamedTuple
 
 from engine.errors import InputError
+from human_exp.protocol import Protocol
 from human_exp.protocol.script import Script
+from human_exp.session.eligibility import exclusion
 from human_exp.session.results import Session
 from human_exp.study import erasure, locks
 from human_exp.study.identifiers import folded
 from human_exp.study.ledger import missing_logs_notice
 from human_exp.study.people import Person
 from human_exp.study.records import Note
+from human_exp.study.running import return_window
 from human_exp.study.study import Study
 
-STATES = "complete", "excluded", "interrupted", "incomplete", "running"
+STATES = "complete", "excluded", "interrupted", "incomplete", "running", "waiting"
 GROUP_HEADINGS = "group", "condition", *STATES
 _RESUMABLE = ", can resume"
-_PARTS = {
-    "instructions": "instructions",
-    "practice": "practice",
-    **{f"subphase_{number}": f"sub-phase {number}" for number in range(1, 6)},
-    "rest": "rest",
-    "final": "final phase",
-    "end": "end",
-}
+_BY_HAND = ", excluded by hand"
 _ENDINGS = {
     "complete": "is complete",
     "excluded": "ended at the gate: learning took too long",
@@ -59,10 +55,8 @@ class Row(NamedTuple):
         return self.running or self.state.endswith(_RESUMABLE)
 
     @property
-    def progress(self) -> tuple[int, int]:
-        """The parts of the procedure that are over, and their number."""
-        parts = list(_PARTS.values())
-        return parts.index(self.reached), len(parts) - 1
+    def set_aside(self) -> bool:
+        return _BY_HAND in self.state
 
 
 @dataclass(frozen=True)
@@ -80,14 +74,24 @@ class Overview:
     problems: list[str]
     untidy: bool  # something of a withdrawn person is here
 
+    def progress(self, row: Row) -> tuple[int, int]:
+        """The parts of the procedure that are over, and their number."""
+        protocol = self.script.protocol
+        names = dict.fromkeys(part.name for part in protocol.learning + protocol.testing)
+        parts = [*map(part_label, ("instructions", "practice", *names, "end"))]
+        return parts.index(row.reached) if row.reached in parts else 0, len(parts) - 1
+
     @property
     def summary(self) -> str:
         protocol = f"frozen ({self.script.hash[:12]})" if self.frozen else "not frozen yet"
         lacking = sum(row.consent == _consent(False) for row in self.sessions)
+        target, complete = self.script.protocol.target, sum(int(str(g[2])) for g in self.groups)
         return (
             f"{'SYNTHETIC: a dry run by robots. ' if self.synthetic else ''}"
             f"Sessions: {len(self.sessions)}. Pilots: {len(self.pilots)}. "
             f"Withdrawn: {self.withdrawals}. The protocol is {protocol}."
+            + f" Complete: {complete} of a target of {target}." * bool(target)
+            + " The target is reached." * (0 < target <= complete)
             + (f" Sessions without consent on record: {lacking}." if lacking else "")
         )
 
@@ -104,16 +108,23 @@ def overview(study: Study) -> Overview:
         except (InputError, OSError) as error:
             problems.insert(0, str(error))
         states = {s.id: "running" if _is_running(study, s) else s.status for s in sessions + pilots}
-    counts = Counter((session.cell, states[session.id]) for session in sessions)
+    protocol = script.protocol
+    counts = Counter(
+        (each.cell, "excluded" if exclusion(each, protocol) else states[each.id])
+        for each in sessions
+    )
     return Overview(
         name=study.name,
         script=script,
         frozen=ledger.frozen is not None,
         synthetic=ledger.synthetic,
         withdrawals=ledger.withdrawn,
-        groups=[(*c, *(counts[c, state] for state in STATES)) for c in script.protocol.cells],
-        sessions=[_row(session, states[session.id]) for session in sessions],
-        pilots=[_row(session, states[session.id]) for session in pilots],
+        groups=[
+            (cell.group_label, cell.condition, *(counts[cell, state] for state in STATES))
+            for cell in protocol.cells
+        ],
+        sessions=[_row(session, states[session.id], protocol) for session in sessions],
+        pilots=[_row(session, states[session.id], protocol) for session in pilots],
         without_log=[
             _row_without_log(person) for person in contents.people if not contents.copies(person)
         ],
@@ -126,9 +137,23 @@ def overview(study: Study) -> Overview:
 def outcome(session: Session) -> str:
     """What to tell the experimenter when the session's window has closed."""
     subject = f"The {'pilot' if session.pilot else 'session'} of {session.participant}"
+    if window := return_window(session):
+        return f"{subject} goes on at the next visit. Start the same ID {_between(window)}."
     if session.resumable:
         return f"{subject} stopped before its end. Start it with the same ID to resume."
     return f"{subject} {_ENDINGS[session.status]}."
+
+
+def part_label(name: str) -> str:
+    return (
+        "final phase"
+        if name == "final"
+        else name.replace("subphase", "sub-phase").replace("_", " ")
+    )
+
+
+def _between(window: list[datetime]) -> str:
+    return "from {:%Y-%m-%d %H:%M} to {:%Y-%m-%d %H:%M}".format(*window)
 
 
 def _is_running(study: Study, session: Session) -> bool:
@@ -144,16 +169,20 @@ def _consent(is_on_record: bool) -> str:
     return "recorded" if is_on_record else "not recorded"
 
 
-def _row(session: Session, state: str) -> Row:
+def _row(session: Session, state: str, protocol: Protocol) -> Row:
+    if state != "running" and exclusion(session, protocol):
+        state += _BY_HAND if session.set_aside else ", excluded by rule"
+    if state != "running" and session.resumable and (window := return_window(session)):
+        state += f", due {_between(window)}"
     if session.abandoned:
         state += ", abandoned"
     elif session.resumable and state != "running":
         state += _RESUMABLE
     return Row(
         participant=session.participant,
-        group=f"{session.group}{' control' if session.condition == 'control' else ''}",
+        group=f"{session.cell.group_label} {session.condition}".removesuffix(" interference"),
         state=f"pilot, {state}" if session.pilot else state,
-        reached=_PARTS["end" if session.finished else session.phase],
+        reached=part_label("end" if session.finished else session.phase),
         minutes=round(session.seconds / 60),
         started=datetime.fromtimestamp(session.started).strftime("%Y-%m-%d %H:%M"),
         consent="robot"

@@ -36,7 +36,11 @@ _MARK = re.compile(rb"(?<![0-9a-z])(?:[0-9a-f]{32}|s[0-9a-f]{10})(?![0-9a-z])")
 _LEDGER = re.compile(rb'"event": ?"(?:frozen|allocated|withdrawn)"')
 _JOURNAL = re.compile(rb'^(?:\xef\xbb\xbf)?\{"n": ?\d', re.MULTILINE)
 _NAMING = re.compile(rb'"participant": ?"([^"]*)"')
-_REPORT_ROW = re.compile(r">([^<]+)</td>\s*<td[^>]*>\d+</td>\s*<td[^>]*>(?:interference|control)<")
+_REPORT_ROW = re.compile(
+    r">([^<]+)</td>\s*<td[^>]*>\d+</td>\s*<td[^>]*>[\w+-]+</td>\s*"
+    r"<td[^>]*>(?:complete|excluded|interrupted|incomplete|waiting)<"
+)
+_PILOT = re.compile(rb'"pilot": ?true|,pilot\r?\n|class="notice">PILOT DATA')
 
 
 class Marks(NamedTuple):
@@ -74,7 +78,7 @@ def read_marks(path: Path) -> Marks:
         frozenset(mark.decode() for mark in _MARK.findall(data)),
         frozenset(map(identifiers.token, set(names))),
         is_journal,
-        bool(re.search(rb'"pilot": ?true', data)),
+        bool(_PILOT.search(data)),
     )
 
 
@@ -111,15 +115,17 @@ def of_withdrawn(contents: Contents, marks_of: Callable[[Path], Marks] = read_ma
 
 
 def of_pilot(contents: Contents, participant: str) -> list[Path]:
-    """The pilot's log, even if it is damaged, and every copy of it."""
+    """The pilot's log, even if it is damaged, every copy of it, and analyses that include it."""
     own, token = contents.pilot(participant), identifiers.token(participant)
-    return [
-        path
-        for path in _unfiled(contents)
-        if (marks := read_marks(path)).is_journal
-        if (own and own.id in marks.identities)
-        or (token in marks.tokens and (marks.is_pilot or path.parent.name == logs.PILOTS))
-    ]
+    found = set()
+    for path in _unfiled(contents):
+        marks = read_marks(path)
+        is_named = token in marks.tokens and (marks.is_pilot or path.parent.name == logs.PILOTS)
+        if marks.is_journal and (is_named or (own and own.id in marks.identities)):
+            found.add(path)
+        elif is_named:
+            found.update(_output_with(path, contents.folder))
+    return sorted(found)
 
 
 def _unfiled(contents: Contents) -> Iterator[Path]:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QProgressBar, QTabWidget, QW
 from analysis.comparison.people import Comparison
 from analysis.experiment.report import Analysis
 from analysis.scores.dataset import Dataset
+from human_exp.study.logs import PILOTS
 from simulator.analysis_view.controls import ModelControls
 from simulator.analysis_view.pages import Pages
 from simulator.analysis_view.workspace import Result, Shown, Workspace, export
@@ -47,7 +48,8 @@ class AnalysisView(QWidget):
         self._resting.timeout.connect(self._compare)
         self.controls.changed.connect(self._compare_soon)
         self.conditions.currentIndexChanged.connect(self._compare_soon)
-        self.interrupted.toggled.connect(lambda: self.path and self.open(self.path))
+        for box in self.interrupted, self.pilots:
+            box.toggled.connect(lambda: self.path and self.open(self.path))
         self._update()
 
     def _lay_out(self) -> None:
@@ -60,6 +62,7 @@ class AnalysisView(QWidget):
         self.source, self.status = label("No data is open", "strong", True), label("", "hint", True)
         self.error = label("", "error", wrap=True)
         self.interrupted = QCheckBox("Include interrupted sessions")
+        self.pilots = QCheckBox("The pilots instead")
         self.conditions = QComboBox()
         self.conditions.setAccessibleName("Condition to compare")
         self.progress = QProgressBar(textVisible=False)
@@ -70,7 +73,9 @@ class AnalysisView(QWidget):
         self.stop_button = button("Stop", self._comparing.cancel)
         tip = "Reports, figures and tables, in new folders."
         self.export_button = button("Export…", self._choose_export, "primary", tip)
-        side = framed(column(self.source, self.interrupted, self.conditions, self.controls), "")
+        side = framed(
+            column(self.source, self.interrupted, self.pilots, self.conditions, self.controls), ""
+        )
         side.setFixedWidth(330)
         bar = row(
             button("Open study…", lambda: self._open_chosen(files.folder(self, "Open a study"))),
@@ -94,7 +99,11 @@ class AnalysisView(QWidget):
         """What is shown stays if the new data cannot be read."""
         self._offer_to_keep_fit()
         self.error.clear()
-        work = partial(self._workspace.analysis, path, self.interrupted.isChecked())
+        if path != self.path:
+            with QSignalBlocker(self.pilots):
+                self.pilots.setChecked(False)
+        choices = self.interrupted.isChecked(), self.pilots.isChecked()
+        work = partial(self._workspace.analysis, path, *choices)
         self._opening.start(lambda job: (path, work()))
 
     def show_published(self) -> None:
@@ -218,4 +227,5 @@ class AnalysisView(QWidget):
         self.fit_button.setEnabled(bool(dataset and dataset.samples))
         self.export_button.setEnabled(bool(self.results) and not self.busy)
         self.interrupted.setVisible(bool(dataset and dataset.sessions))
+        self.pilots.setVisible(bool(self.path and (self.path / PILOTS).is_dir()))
         self.conditions.setVisible(self.conditions.count() > 1)

@@ -46,8 +46,8 @@ class Workspace:
         self._workers = Workers(workers)
         self._runner = Runner(self._workers, spare=4)
 
-    def analysis(self, path: Path, include_interrupted: bool) -> Shown:
-        return Shown.of(analyze(open_scores(path, include_interrupted)))
+    def analysis(self, path: Path, include_interrupted: bool, pilots: bool) -> Shown:
+        return Shown.of(analyze(open_scores(path, include_interrupted, pilots)))
 
     def comparison(
         self, dataset: Dataset | None, condition: str | None, model: Model, fit: bool, job: "Job"

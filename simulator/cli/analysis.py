@@ -1,4 +1,4 @@
-"""`rsrn analyze`, `rsrn compare` and `rsrn power`."""
+"""`rsrn analyze`, `rsrn compare`, `rsrn power` and `rsrn study preregister`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,6 +9,7 @@ from typer import Argument, Option
 from engine.errors import InputError
 from engine.files.folders import new_folder, unused
 from simulator.cli.console import print_table, progress
+from simulator.cli.lab import DESIGN_HELP, Folder, study_commands
 from simulator.cli.options import (
     OutOption,
     SchedulerOption,
@@ -37,14 +38,15 @@ def analyze(
     data: Annotated[Path, Argument(metavar="DATA", help=_DATA)],
     out: OutOption = None,
     include_interrupted: Interrupted = False,
+    pilots: Annotated[bool, Option("--pilots", help="Analyse a study's pilots instead.")] = False,
 ) -> None:
     """Statistics, figures and draft paragraphs for an experiment."""
     from analysis.experiment.report import analyze
     from analysis.scores.sources import open_scores
 
-    folder = _results_folder(out, data, "analysis")
+    folder = _results_folder(out, data, "pilots" if pilots else "analysis")
     with new_folder(folder) as draft:
-        analysis = analyze(open_scores(data, include_interrupted))
+        analysis = analyze(open_scores(data, include_interrupted, pilots))
         analysis.write(draft)
     _show(analysis.document, folder)
 
@@ -114,17 +116,28 @@ def compare(
 
 
 def _effect(meaning: str) -> Any:
-    return Option(help=f"{meaning}, as a proportion. By default, the paper's.")
+    return Option(help=f"{meaning}, as a proportion. By default, the design's.")
 
 
 @commands.command()
 def power(
+    study: Annotated[
+        Path | None, Argument(metavar="[DIR]", help="A study whose design to plan.")
+    ] = None,
+    design: Annotated[str | None, Option(metavar="NAME|FILE", help=DESIGN_HELP)] = None,
+    size: Annotated[
+        list[str] | None, Option(metavar="CONTRAST=SIZE", help="As a proportion.")
+    ] = None,
+    sd: Annotated[
+        list[str] | None,
+        Option(metavar="CONTRAST=SD", help="Of one participant's change or score."),
+    ] = None,
     drop: Annotated[float | None, _effect("The drop in old recall")] = None,
     rise: Annotated[float | None, _effect("The rise that follows")] = None,
     attrition: Annotated[float | None, _effect("Recruits who are lost")] = None,
     drop_sd: Annotated[float | None, _effect("The SD of one participant's drop")] = None,
     rise_sd: Annotated[float | None, _effect("The SD of one participant's rise")] = None,
-    groups: Annotated[int | None, Option(help="Test orders. By default 4.")] = None,
+    groups: Annotated[int | None, Option(help="Test orders. By default the design's.")] = None,
     alpha: Annotated[float | None, Option(help="Two-sided. By default 0.05.")] = None,
     up_to: Annotated[
         int | None, Option(help="The most recruits to try. By default, enough for the effects.")
@@ -135,17 +148,55 @@ def power(
     seed: Seed = 1,
     out: OutOption = None,
 ) -> None:
-    """Power of the drop and rise tests against sample size."""
-    from analysis.statistics.power import Plan, simulate_power
+    """Power of a design's planned contrasts against sample size."""
+    from analysis.experiment.power import Plan, simulate_power
+    from human_exp import Study, load_design
 
-    effects = _given(drop=drop, rise=rise, attrition=attrition, drop_sd=drop_sd, rise_sd=rise_sd)
-    design = _given(groups=groups, alpha=alpha, up_to=up_to, simulations=simulations, seed=seed)
-    plan = Plan(**effects, **design)
+    if study and design:
+        raise InputError("A study has its own design. Give it or --design, not both.")
+    plan = Plan(
+        Study(study).protocol if study else load_design(design or "paper"),
+        _proportions("--size", size) | _given(drop=drop, rise=rise),
+        _proportions("--sd", sd) | _given(drop=drop_sd, rise=rise_sd),
+        **_given(
+            attrition=attrition,
+            groups=groups,
+            alpha=alpha,
+            up_to=up_to,
+            simulations=simulations,
+            seed=seed,
+        ),
+    )
     folder = _results_folder(out, None, "power")
     with new_folder(folder) as draft, progress("Sample sizes") as show_progress:
         result = simulate_power(plan, show_progress)
         result.write(draft)
     _show(result.document, folder)
+
+
+@study_commands.command()
+def preregister(folder: Folder, out: OutOption = None) -> None:
+    """Draft a preregistration from the protocol, its contrasts, exclusion rules and power."""
+    from analysis.experiment.preregistration import preregister
+    from human_exp import Study
+
+    out = _results_folder(out, folder, "preregistration")
+    with new_folder(out) as draft:
+        document = preregister(Study(folder))
+        document.write(draft)
+    _show(document, out)
+
+
+def _proportions(option: str, texts: list[str] | None) -> dict[str, float]:
+    from engine.files.tables import number
+
+    values = {}
+    for text in texts or []:
+        name, _, given = text.partition("=")
+        if (value := number(given)) is None:
+            raise InputError(f"{option} takes CONTRAST=NUMBER, such as drop=0.2, not {text!r}.")
+        values[name.strip()] = value
+    return values
 
 
 def _given(**options: Any) -> dict[str, Any]:

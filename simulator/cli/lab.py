@@ -16,6 +16,7 @@ commands = typer.Typer()
 study_commands = typer.Typer(help="Create, follow, merge and export a study of people.")
 commands.add_typer(study_commands, name="study")
 
+DESIGN_HELP = "paper, control, test-once, next-day, paired-associates, or a TOML file of your own."
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 Participant = Annotated[str, typer.Argument(metavar="ID", help="The participant's ID.")]
 Windowed = Annotated[bool, typer.Option("--windowed", help="In a window, not full screen.")]
@@ -79,13 +80,15 @@ def session(
 @study_commands.command()
 def new(
     folder: Folder,
-    language: Annotated[str, typer.Option(help="What participants read: en or fr.")] = "en",
+    language: Annotated[
+        str | None, typer.Option(help="What participants read: en (the default) or fr.")
+    ] = None,
+    design: Annotated[str, typer.Option(metavar="NAME|FILE", help=DESIGN_HELP)] = "paper",
 ) -> None:
-    """Make a study with the paper's protocol, ready to run or to edit."""
-    from human_exp.protocol.script import checked_protocol
-    from human_exp.study import Study
+    """Make a study of some design, ready to run or to edit."""
+    from human_exp import Study, load_design
 
-    Study.create(folder, checked_protocol({"language": language}))
+    Study.create(folder, load_design(design, **{"language": language} if language else {}))
     print(f"Made {folder}. Its protocol.toml and texts can be edited until the first real session.")
 
 
@@ -134,11 +137,15 @@ def status(
 
 @study_commands.command()
 def protocol(folder: Folder) -> None:
-    """Show each setting, and whether it is the paper's, our choice or changed."""
+    """Show each setting, whether it is the paper's, our choice or changed, and the length."""
+    from human_exp.preview import length_of
     from human_exp.protocol import declarations
     from human_exp.study import Study
 
-    print_table(("setting", "value", "source", "meaning"), declarations(Study(folder).protocol))
+    with Study(folder).reading() as contents:
+        script = contents.script
+    print_table(("setting", "value", "source", "meaning"), declarations(script.protocol))
+    print(length_of(script))
 
 
 @study_commands.command()
@@ -268,6 +275,26 @@ def abandon(folder: Folder, participant: Participant) -> None:
 
     abandon(Study(folder), participant)
     print(f"The session of {participant} is closed. Its data is kept.")
+
+
+@study_commands.command()
+def exclude(
+    folder: Folder,
+    participant: Participant,
+    reason: Annotated[str, typer.Argument(metavar="REASON", help="It appears in the report.")],
+) -> None:
+    """Keep a session out of the analysis, and refill its slot. No score is shown."""
+    from human_exp.study import Study, corrections
+
+    print(corrections.exclude(Study(folder), participant, reason))
+
+
+@study_commands.command()
+def reinstate(folder: Folder, participant: Participant) -> None:
+    """Undo `exclude`."""
+    from human_exp.study import Study, corrections
+
+    print(corrections.reinstate(Study(folder), participant))
 
 
 @study_commands.command()

@@ -29,7 +29,7 @@ class Booking:
             raise InputError("Enter the participant's ID.")
         with study.reading() as contents:
             admission = admit(contents, self.participant, pilot=self.pilot)
-        if admission.needs_consent and not self.consented:
+        if admission.needs_consent and not (self.consented or admission.script.protocol.consent):
             raise InputError("Obtain the participant's consent first, and tick its box.")
         return admission.earlier
 

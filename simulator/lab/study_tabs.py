@@ -40,6 +40,7 @@ class StudyTabs(QTabWidget):
         self.note.returnPressed.connect(self._add_note)
         self.resume = button("Resume", lambda: self.resume_requested.emit(self.sessions.selected()))
         self.abandon = button("Abandon…", self._abandon, tip="It will never be resumed")
+        self.exclude = button("Exclude…", self._exclude, tip="From the analysis. It can be undone")
         self.rename = button("Change ID…", self._rename)
         self.withdraw = button("Withdraw…", self._withdraw, tip="Delete the participant's data")
         self.tidy = button(
@@ -50,9 +51,9 @@ class StudyTabs(QTabWidget):
         self.amend = button("Amend…", self._amend, tip="Move edits of the files into a new study")
         self.sessions.selectionModel().selectionChanged.connect(self._enable_actions)
 
-        actions = self.resume, self.abandon, self.rename, self.withdraw, self.tidy
+        actions = self.resume, self.abandon, self.exclude, self.rename, self.withdraw, self.tidy
         self._add("Sessions", self.sessions, *actions, None)
-        hint = label("Edit protocol.toml and texts/ in any text editor.", "hint")
+        hint = label("Edit it with Edit protocol, or in any text editor.", "hint")
         self._add(
             "Protocol", self.protocol, button("Show files", self._show), self.amend, hint, None
         )
@@ -82,6 +83,18 @@ class StudyTabs(QTabWidget):
         self.abandon.setEnabled(idle and chosen.open and not chosen.pilot)
         self.rename.setEnabled(idle and not chosen.pilot)
         self.withdraw.setEnabled(idle)
+        self.exclude.setEnabled(idle and bool(chosen.started) and not chosen.pilot)
+        self.exclude.setText("Reinstate" if chosen and chosen.set_aside else "Exclude…")
+
+    def _exclude(self) -> None:
+        chosen = self.sessions.selected()
+        who = chosen.participant
+        if chosen.set_aside:
+            self._perform(lambda study: corrections.reinstate(study, who))
+            return
+        reason, accepted = QInputDialog.getText(self, "Exclude", f"Why is {who} excluded?")
+        if accepted:
+            self._perform(lambda study: corrections.exclude(study, who, reason))
 
     def _abandon(self) -> None:
         who = self.sessions.selected().participant

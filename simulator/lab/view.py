@@ -9,7 +9,7 @@ from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtWidgets import QInputDialog, QProgressBar, QWidget
 
 from human_exp.dry_run import MAX_PARTICIPANTS, dry_run
-from human_exp.protocol import Protocol
+from human_exp.protocol.reading import DESIGNS, load_design
 from human_exp.session.results import Session
 from human_exp.study import Study
 from human_exp.study.export import export
@@ -17,6 +17,8 @@ from human_exp.study.merge import merge
 from human_exp.study.status import GROUP_HEADINGS, Overview, Row, overview
 from simulator.lab.booking import Booking
 from simulator.lab.child import Child
+from simulator.lab.draft import Draft
+from simulator.lab.editor import ProtocolEditor
 from simulator.lab.session_form import SessionForm
 from simulator.lab.study_tabs import StudyTabs
 from simulator.lab.table import Table
@@ -29,7 +31,7 @@ _LAST_STUDY = "lab/study"
 _REFRESH_MILLISECONDS = 2000
 _WELCOME = (
     "A study is a folder with a protocol and a log of each session. Create one with the "
-    "protocol of Ans, Rousset, French & Musca (2004), or open one."
+    "design of Ans, Rousset, French & Musca (2004) or another, or open one."
 )
 
 
@@ -38,6 +40,7 @@ class LabView(QWidget):
         super().__init__()
         self.study: Study | None = None
         self._then: Callable[[Any], None] = lambda result: None
+        self.editor: ProtocolEditor | None = None
         self.worker = Task(self)
         self.reader = Task(self)
         self.child = Child(self)
@@ -71,6 +74,8 @@ class LabView(QWidget):
 
     def shut_down(self) -> None:
         self._timer.stop()
+        if self.editor:
+            self.editor.shut_down()
         self.child.let_go()
         self.worker.shut_down()
         self.reader.shut_down()
@@ -88,6 +93,7 @@ class LabView(QWidget):
         self.tabs = StudyTabs(self._perform)
         self._openers = [button("New study…", self._create), button("Open study…", self._open)]
         self._tools = [
+            button("Edit protocol…", self._edit, tip="With its texts, its length and a preview"),
             button("Dry run…", self._dry_run, tip="Robots fill a copy of the study"),
             button("Merge…", self._merge, tip="Bring in another computer's copy of the study"),
             button("Export…", self._export, tip="De-identified Psych-DS and an Excel workbook"),
@@ -107,12 +113,23 @@ class LabView(QWidget):
 
     def _create(self) -> None:
         if folder := files.folder(self, "Choose or make an empty folder for the study"):
-            name, accepted = QInputDialog.getItem(
-                self, "New study", "Participants read:", list(_LANGUAGES), editable=False
-            )
-            if accepted:
-                protocol = Protocol(language=_LANGUAGES[name])
+            design = self._choose("Design:", list(DESIGNS))
+            if design and (name := self._choose("Participants read:", list(_LANGUAGES))):
+                protocol = load_design(design, language=_LANGUAGES[name])
                 self._work(lambda job: Study.create(folder, protocol), self._adopt)
+
+    def _choose(self, prompt: str, choices: list[str]) -> str | None:
+        choice, accepted = QInputDialog.getItem(self, "New study", prompt, choices, editable=False)
+        return choice if accepted else None
+
+    def _edit(self) -> None:
+        def show(draft: Draft) -> None:
+            self.editor = ProtocolEditor(self, draft)
+            self.editor.finished.connect(self._refresh)
+            self.editor.open()
+
+        study = self._current()
+        self._work(lambda job: Draft.of(study), show)
 
     def _open(self) -> None:
         if folder := files.folder(self, "Open a study's folder"):
@@ -231,7 +248,7 @@ class LabView(QWidget):
         if running:
             now = running[-1]
             self.activity.setText(f"{now.participant}: {now.reached}, {now.minutes} min")
-            self._show_progress(*now.progress)
+            self._show_progress(*state.progress(now))
         elif not self.child.running:
             self.activity.clear()
         self.bar.setVisible(bool(running) or self.worker.busy)

@@ -15,6 +15,7 @@ from analysis.documents import Plot, Table
 from analysis.experiment import answers
 from analysis.experiment.report import analyze
 from analysis.scores.sources import open_scores
+from analysis.scores.trials import trials_of
 from human_exp.dry_run import dry_run
 from human_exp.protocol import Protocol
 from human_exp.study import Study
@@ -22,11 +23,13 @@ from tests.human_exp.people import SHORT
 
 
 def text_of(dataset):
+    """Without the ages and apparatus, which an export lacks."""
     parts = [part for section in analyze(dataset).document.sections for part in section.parts]
     return " ".join(
         str(part.rows if isinstance(part, Table) else part)
         for part in parts
         if not isinstance(part, Plot)
+        if not re.search("no ages or apparatus|As each session began", str(part))
     )
 
 
@@ -51,12 +54,15 @@ def test_a_study_from_logs_to_report(rsrn, study):
     for text in answer.out, report, (out / "recall.svg").read_text(encoding="utf-8"):
         assert "SYNTHETIC DATA" in text
     assert scores.synthetic.all() and positions.synthetic.all()
-    assert re.findall(r'(?:src|href)="(.{5})', report) == ["data:"] * 2
+    assert re.findall(r'(?:src|href)="(.{5})', report) == ["data:"] * 3
     assert f"which left {len(complete)} for analysis" in report
     assert "aov_ez" in (out / "analysis.R").read_text()
 
     assert rsrn("analyze", out / "scores.csv", "--out", "again").status == 0
-    assert Path("again/statistics.json").read_text() == (out / "statistics.json").read_text()
+    again, first = (
+        json.loads(Path(each, "statistics.json").read_text()) for each in ("again", out)
+    )
+    assert [again[key] == first[key] for key in ("old_recall", "new_recall")] == [True, True]
 
 
 @pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with afex")
@@ -142,7 +148,12 @@ def test_the_analysis_follows_the_protocol(tmp_path):
     assert list(statistics["old_recall"]["contrasts"]) == ["2_vs_7"]
     assert "new_recall" not in statistics["conditions"]["control"]
     assert "condition:moment" in statistics["between_conditions"]["anova"]
-    for phrase in "2 sequences (ABC, DEFG)", "for 0.5 s", "presented 7 times", "control condition":
+    for phrase in (
+        "2 sequences (ABC, DEFG)",
+        "for 0.5 s",
+        "7 blocks of presentation",
+        "control condition",
+    ):
         assert phrase in text
     assert "W5NGP" not in text
 
@@ -186,11 +197,12 @@ def test_intrusions_positions_and_recovery_of_known_answers(study):
         for moment, keys in typed.items()
         for at, key in enumerate(keys, 2)
     ]
-    sessions = [replace(session, recalls=recalls)]
-    errors = answers.errors_by_source(sessions, dataset.design)
+    sessions = trials_of([replace(session, recalls=recalls)])
+    errors = answers.errors_by_source(sessions, dataset.protocol.arm("interference"))
     assert errors[1] == {"New sequence only": 1}
     assert errors[5] == dict.fromkeys(answers.ERRORS[1:], 1)
-    assert answers.serial_positions(sessions, "old")[1] == {2: 1, 3: 0, 4: 1, 5: 1}
+    positions, shares = answers.serial_positions(sessions, "old")[1]
+    assert (positions, list(shares.value)) == ([2, 3, 4, 5], [1, 0, 1, 1])
     rates = answers.recovery(sessions, "old")
     assert {name: (rate.occasions, rate.mean.value) for name, rate in rates.items()} == {
         "next after correct": (2, 0.5),

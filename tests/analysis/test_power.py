@@ -5,21 +5,22 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis.statistics.power import Plan, simulate_power
+from analysis.experiment.power import Plan, simulate_power
+from human_exp import load_design
 
 
 def test_without_attrition_it_is_the_noncentral_t():
     plan = Plan(attrition=0, up_to=32)
     power = simulate_power(plan)
     count = power.recruited[:, None]
-    shift = np.array([plan.drop / plan.drop_sd, plan.rise / plan.rise_sd]) * count**0.5
+    shift = np.array([size / sd for size, sd in plan.effects.values()]) * count**0.5
     exact = stats.ncf.sf(stats.f.isf(0.05, 1, count - 4), 1, count - 4, shift**2)
     assert power.rejected[:, :2] == pytest.approx(exact, abs=0.025)
     assert (power.rejected[:, 2] <= power.rejected[:, :2].min(axis=1)).all()
 
 
 def test_no_drop_is_found_as_often_as_alpha_says():
-    power = simulate_power(Plan(drop=0, up_to=40))
+    power = simulate_power(Plan(sizes={"drop": 0}, up_to=40))
     assert power.rejected[2:, 0].mean() == pytest.approx(0.05, abs=0.004)
     assert power.needed("drop", 0.8) is None
 
@@ -45,3 +46,41 @@ def test_impossible_plans_are_refused(rsrn, option, value, message):
     answer = rsrn("power", option, value)
     assert answer.status == 2
     assert message in answer.err
+
+
+@pytest.mark.parametrize(
+    ("design", "contrast", "cells", "strata"),
+    [("test-once", "drop", 5, 2), ("control", "condition-by-drop", 8, 8)],
+)
+def test_between_participants_it_is_the_two_sample_test(design, contrast, cells, strata):
+    plan = Plan(load_design(design), attrition=0, up_to=2 * cells)
+    size, sd = plan.effects[contrast]
+    involved = 6 * strata
+    df, shift = involved - strata, size / sd * (involved / 4) ** 0.5
+    exact = stats.ncf.sf(stats.f.isf(0.05, 1, df), 1, df, shift**2)
+    assert simulate_power(plan).with_analysed(6 * cells)[contrast] == pytest.approx(
+        exact, abs=0.025
+    )
+
+
+def test_a_study_is_planned_and_preregistered(rsrn):
+    Path("d.toml").write_text(
+        "target = 40\nleast_sum_accuracy = 0.7\n"
+        'contrasts = [{name = "loss", moments = [1, 20], expect = "lower"}]'
+    )
+    rsrn("study", "new", "s", "--design", "d.toml")
+    assert "needs a size" in rsrn("power", "s").err
+    assert "Did you mean 'loss'" in rsrn("power", "s", "--size", "los=0.1").err
+    said = rsrn("power", "s", "--size", "loss=0,5", "--sd", "loss=0.2", "--simulations", 100).out
+    assert "A loss of 50.0 points (SD 20.0)" in said
+    protocol = Path("s/protocol.toml")
+    protocol.write_text(protocol.read_text().replace('"lower"', '"lower"\nsize = 0.3\nsd = 0.2'))
+    assert rsrn("study", "preregister", "s", "--out", "p").status == 0
+    draft = Path("p/report.html").read_text("utf-8")
+    for phrase in (
+        "after 20 less after 1",
+        "under 70% of the sums",
+        "when 40 sessions",
+        "100.0% for",
+    ):
+        assert phrase in draft

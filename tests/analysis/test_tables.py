@@ -7,7 +7,9 @@ import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
+from analysis.experiment.report import analyze
 from analysis.scores.sources import open_scores
 from engine.errors import InputError
 from engine.files.tables import write_csv
@@ -223,3 +225,25 @@ def test_a_cue_is_not_scored_as_an_answer(tmp_path):
     path = save(tmp_path / "answers.csv", [["id", "group", "moment", "position", "old"], *rows])
     with pytest.raises(InputError, match="may be the cue"):
         open_scores(path)
+
+
+def test_each_participant_may_have_one_test(tmp_path):
+    dataset = open_scores(CASES / "one-test-each.csv")
+    old = analyze(dataset).statistics.as_json()["old_recall"]
+    assert old["marginal_means"] == pytest.approx([175 / 300, 275 / 300, 0.75, 0.5])
+    at = [column[~np.isnan(column)] for column in dataset.sample().old.T]
+    assert old["anova"]["moment"]["p"] == pytest.approx(stats.f_oneway(*at).pvalue)
+    assert old["contrasts"]["1_vs_5"]["p"] == pytest.approx(stats.ttest_ind(*at[:2]).pvalue)
+    with pytest.raises(InputError, match="only 3 of 11 participants have moment 1"):
+        open_scores(changed(tmp_path, "one-test-each.csv", "002,", "001,"))
+
+
+def test_a_table_of_answers_gets_the_mixed_model_and_one_of_scores_a_reason():
+    answers, scores = (
+        analyze(open_scores(CASES / name)).statistics.as_json()
+        for name in ("trial-rows-utf16.txt", "clean-reference.csv")
+    )
+    drop = answers["hypotheses"]["1_to_5"]
+    assert (drop["predicted"], drop["answers"]["df"]) == (None, 8)
+    assert drop["answers"]["estimate"] > 0 < drop["scores"]["estimate"]
+    assert "only scores" in scores["mixed_model"]["not_tested"]

@@ -1,10 +1,15 @@
 """Scripted stand-ins for people, on the robots' virtual clock."""
 
 from human_exp import journal
+from human_exp.participants.robot import Robot
 from human_exp.protocol import Protocol
-from human_exp.robots import Robot
 from human_exp.session.stage import ENTER
 from human_exp.study.running import run_session
+
+
+def changed(protocol, settings):
+    return Protocol(**protocol.model_dump(exclude_unset=True) | settings)
+
 
 SHORT = Protocol(
     old_sequences=("W5Z", "AY8"),
@@ -15,11 +20,10 @@ SHORT = Protocol(
     subphase_2_blocks=0,
     subphase_3_blocks=0,
     subphase_4_blocks=0,
+    guidance=False,
 )
 _DURATIONS = "character", "term", "interval", "cue", "feedback", "warning", "gap"
-QUICK = SHORT.model_copy(
-    update={f"{name}_seconds": 0.01 for name in _DURATIONS} | {"rest_minutes": 0.001}
-)
+QUICK = changed(SHORT, {f"{name}_seconds": 0.01 for name in _DURATIONS} | {"rest_minutes": 0.001})
 
 
 class Crash(BaseException):

@@ -9,6 +9,8 @@ def trials_of(events):
     """Each finished presentation, sum and recall, in order."""
     trials = []
     for event in events:
+        if event.get("phase") == "practice" and "sequence" in event:
+            continue
         if event["event"] == "shown" and event["kind"] == "sequence":
             trials.append(event | {"what": "show"})
         elif event["event"] == "summed":
@@ -54,7 +56,7 @@ def check_log(events, protocol):
 def _check_learning(trials, protocol):
     """Returns whether it ended with a perfect round of sub-phase 5."""
     blocks = [(key, list(b)) for key, b in groupby(trials, lambda t: (t["phase"], t["block"]))]
-    planned = [(n, block) for n in PARTS for block in range(1, protocol.blocks(n) + 1)]
+    planned = [(n, block) for n in PARTS for block in range(1, protocol.learning[n - 1].blocks + 1)]
     planned += [(5, number) for number in range(1, len(blocks) + 1)]
     count, perfect = len(protocol.old_sequences), False
     for index, ((key, block), (subphase, number)) in enumerate(zip(blocks, planned, strict=False)):
@@ -79,7 +81,7 @@ def _check_learning(trials, protocol):
 
 def _check_final(trials, protocol, start):
     new = protocol.new_sequence if start["condition"] == "interference" else None
-    order = iter(protocol.square[start["group"] - 1])
+    order = iter(protocol.orders(start["condition"])[start["group"] - 1])
     expected = [("rest", None)]
     for moment in range(1, max(protocol.test_moments) + 1):
         expected.append(("show" if new else "rest", new))

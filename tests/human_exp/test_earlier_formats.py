@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,8 @@ import pytest
 
 from analysis.experiment.report import analyze
 from analysis.scores.sources import open_scores
-from human_exp.study import Study
+from human_exp.study import Study, filing
+from human_exp.study.running import freezing_entry
 from human_exp.study.status import overview
 from tests.human_exp.people import ages, contents, edit, events, mentions, refused, sit
 from tests.human_exp.rules import check_log
@@ -37,7 +39,8 @@ def assert_statistics(folder, name):
     stored = json.loads((SAMPLE / name).read_text(encoding="utf-8"))
     assert stored["old_recall"]["anova"]
     now = json.loads(json.dumps(analyze(open_scores(folder)).statistics.as_json()))
-    assert numbers(now) == pytest.approx(numbers(stored))
+    now, stored = numbers(now), numbers(stored)
+    assert {key: now[key] for key in stored} == pytest.approx(stored)
 
 
 def test_a_study_opens_resumes_and_gives_the_same_statistics(old):
@@ -80,8 +83,8 @@ def test_a_later_release_can_add_a_setting_and_a_text(old, tmp_path):
     added = '    visits: int = _setting(1, OURS, "Visits.")\n    seed: int'
     edit(package / "settings.py", "    seed: int", added)
     edit(package / "formats.toml", "    ],\n]\n\ntexts", '    ],\n    ["visits"],\n]\n\ntexts')
-    edit(package / "formats.toml", '"pause_keys"],', '"pause_keys"], ["goodbye"],')
-    edit(package / "texts/en.toml", "format = 2", 'format = 3\ngoodbye = "Bye"')
+    edit(package / "formats.toml", "    ],\n]\n\n# The", '    ], ["goodbye"],\n]\n\n# The')
+    edit(package / "texts/en.toml", "format = 3", 'format = 4\ngoodbye = "Bye"')
     frozen_today = Study.create(tmp_path / "today")
     sit(frozen_today, "script-1")
     program = """
@@ -104,3 +107,35 @@ for study in map(Study, sys.argv[1:]):
 def test_adding_a_text_by_hand_to_a_frozen_study_is_an_edit(rsrn, old):
     edit(old.folder / "texts/en.toml", "format = 1", 'format = 1\ndisturbed = "Wait"')
     refused(rsrn("session", "old", "--participant", "9"), 'text disturbed: absent -> "Wait"')
+
+
+@pytest.fixture
+def unfrozen(tmp_path):
+    """A released protocol and its texts, before any session."""
+    return Study(shutil.copytree(SAMPLE / "export/materials", tmp_path / "unfrozen"))
+
+
+def test_a_released_protocol_runs_as_it_did(unfrozen):
+    edit(unfrozen.folder / "protocol.toml", "control_group = false", "control_group = true")
+    sessions = [sit(unfrozen, str(number)) for number in range(len(unfrozen.protocol.cells))]
+    assert {session.condition for session in sessions} == {"interference", "control"}
+    for session in sessions:
+        check_log(events(session), unfrozen.protocol)
+        assert [e for e in events(session, "shown") if e["phase"] == "practice"][1:] == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ('new_sequence = "CAT PEN SKY"', "looks like words"),
+        ("square = [[1, 2]]", "confounds sequence with moment"),
+    ],
+)
+def test_only_a_frozen_study_may_keep_what_is_now_refused(rsrn, unfrozen, setting, words):
+    path = unfrozen.folder / "protocol.toml"
+    path.write_text(re.sub(f"(?m)^{setting.split()[0]} = .*", setting, path.read_text()))
+    refused(rsrn("session", "unfrozen", "--participant", "1", "--consent"), words)
+    with unfrozen.changing() as held:
+        held.enter("lab", [freezing_entry(held.script)])
+        filing.save(held)
+    assert sit(unfrozen, "1").status == "complete"

@@ -60,7 +60,7 @@ def test_every_response_is_synced_before_the_next_screen(short, monkeypatch):
 def test_a_resumed_session_has_the_same_order_and_continues_its_recall(study, tmp_path):
     sit(study, "1", crashing_at(1))
     twin = Study(shutil.copytree(study.folder, tmp_path / "twin"))
-    stopped = sit(study, "1", crashing_at(7))
+    stopped = sit(study, "1", crashing_at(2 + 7))
     assert (stopped.status, len(stopped.recalls)) == ("incomplete", 6)
     person = Person()
     resumed, straight = sit(study, "1", person), sit(twin, "1")

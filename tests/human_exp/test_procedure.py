@@ -6,11 +6,11 @@ from hypothesis import strategies as st
 
 from engine.errors import InputError
 from human_exp.dry_run import dry_run
+from human_exp.participants.robot import Robot
 from human_exp.protocol import Protocol
-from human_exp.robots import Robot
 from human_exp.session.stage import BACKSPACE, DONT_KNOW, ENTER, ESCAPE
 from human_exp.study import Study
-from tests.human_exp.people import SHORT, Person, events, sit
+from tests.human_exp.people import SHORT, Person, changed, events, sit
 from tests.human_exp.rules import check_log, trials_of
 
 
@@ -19,11 +19,13 @@ def protocols(draw):
     old = draw(st.lists(st.text("AB589XZ", min_size=1, max_size=5), min_size=1, max_size=5))
     moments = sorted(draw(st.sets(st.integers(1, 12), min_size=1, max_size=4)))
     row = st.tuples(*(st.integers(1, len(old)) for _ in moments))
+    rows = draw(st.lists(row, min_size=1, max_size=2))
+    turns = range(len(old))
     return Protocol(
         old_sequences=[cue + rest for cue, rest in zip("CDEFG", old, strict=False)],
         new_sequence="N" + draw(st.text("KLM123", min_size=1, max_size=9)),
         test_moments=moments,
-        square=draw(st.lists(row, min_size=1, max_size=4)),
+        square=[[(n + turn) % len(old) + 1 for n in each] for each in rows for turn in turns],
         control_group=draw(st.booleans()),
         gate_minutes=draw(st.sampled_from([0.5, 8, 20, 50])),
         subphase_1_blocks=draw(st.integers(1, 2)),
@@ -100,7 +102,8 @@ def test_feedback_follows_the_phase(study):
             seen.add((event["phase"][-1], event["answer"] == expected, kind))
     corrected = {(phase, right, "character") for phase in "123" for right in (True, False)}
     marked = {(phase, right, None if right else "!") for phase in "45" for right in (True, False)}
-    assert seen == corrected | marked | {("l", True, None), ("l", False, None)}
+    practice = {("e", True, "character")}
+    assert seen == corrected | marked | {("l", True, None), ("l", False, None)} | practice
 
 
 def test_editing_rules(short):
@@ -122,7 +125,7 @@ def test_the_keyboard_check_is_repeated_until_it_is_right(short):
 
 
 def test_a_control_rests_as_long_as_the_others_watch(tmp_path):
-    study = Study.create(tmp_path / "s", SHORT.model_copy(update={"control_group": True}))
+    study = Study.create(tmp_path / "s", changed(SHORT, {"control_group": True}))
     sessions = {s.condition: s for s in (sit(study, str(number)) for number in range(4))}
     rest = events(sessions["control"], "resting")[-1]
     assert rest["seconds"] == 1 + 4 * 1.25

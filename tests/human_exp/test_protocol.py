@@ -1,14 +1,16 @@
 import shutil
 import tomllib
-from itertools import chain
 
 import pytest
 
-from human_exp.protocol import Protocol, declarations
-from human_exp.protocol.script import formats, new_script
+from human_exp.protocol import Protocol, formats
+from human_exp.protocol.declarations import settings
+from human_exp.protocol.script import new_script
 from human_exp.study import Study
 from human_exp.study.status import overview
 from tests.human_exp.people import Person, edit, events, refused, sit
+
+OPTIONAL_TABLES = {"factors", "contrasts", "questions", "texts", "labels"}
 
 
 def test_a_new_study_has_the_papers_protocol(rsrn):
@@ -16,7 +18,7 @@ def test_a_new_study_has_the_papers_protocol(rsrn):
     protocol = Study("s").protocol
     assert protocol == Protocol()
     for moment in protocol.test_moments:  # a Latin square
-        assert {protocol.tested(group)[moment] for group in (1, 2, 3, 4)} == {
+        assert {protocol.schedule(cell)[moment]["old"][0] for cell in protocol.cells} == {
             "W5NGP",
             "ZH5RB",
             "XG8CJ",
@@ -34,18 +36,18 @@ def test_french_and_edited_texts_reach_the_screen(rsrn, tmp_path):
     person = Person()
     sit(Study("s"), "1", person)
     messages = {frame.message for frame in person.frames}
-    assert "Détendez-vous. L'expérience reprendra d'elle-même." in messages
+    assert "Détendez-vous. L'expérience reprendra d'elle-même.\n\nMinutes restantes :" in messages
     assert messages & set(new_script(Protocol()).texts.values()) == {"Addition"}
 
 
 def test_the_formats_list_every_setting_and_text():
     """A new one belongs in a new format, or a truncated file would pass for a whole one."""
-    assert sorted(chain(*formats("settings"))) == sorted(Protocol.model_fields)
+    assert Protocol.model_fields.keys() - formats.names("settings") == OPTIONAL_TABLES
     for language in "en", "fr":
         script = new_script(Protocol(language=language))
         spelled = tomllib.loads(script.files[f"texts/{language}.toml"])
-        assert spelled.pop("format") == len(formats("texts"))
-        assert sorted(spelled) == sorted(chain(*formats("texts")))
+        assert spelled.pop("format") == formats.newest("texts")
+        assert sorted(spelled) == sorted(formats.names("texts"))
 
 
 @pytest.mark.parametrize(
@@ -54,17 +56,30 @@ def test_the_formats_list_every_setting_and_text():
         ("gate_minutes =", "gate_minuts =", "Did you mean 'gate_minutes'"),
         ("gate_minutes = 50.0", "gate_minutes = 50,5", "not valid TOML"),
         ("gate_minutes = 50.0", "gate_minutes = nan", "gate_minutes should"),
-        ("subphase_4_blocks = 4", "subphase_4_blocks = 1000000", "less than or equal to 100"),
+        ("blocks = 4", "blocks = 1000000", "less than or equal to 1000"),
         ('"W5NGP"', '"W-5"', "letters and digits"),
         ('"W5NGP"', '"Z5NGP"', "two sequences start with Z"),
-        ("[1, 5, 10, 20]", "[1, 5, 10]", "row 1 of square has 4 entries"),
+        ('= "balanced"', "= [[1, 2, 3]]", "row 1 of square has 3 entries"),
         ("[1, 5, 10, 20]", "[1, 10, 5, 20]", "should increase"),
         ("[1, 5, 10, 20]", "[]", "test_moments should have at least 1"),
-        ("[1, 2, 4, 3]", "[1, 2, 5, 3]", "only 4 old_sequences"),
-        ('final_feedback = "none"', 'final_feedback = "no"', "'correction', 'errors' or 'none'"),
+        ('= "balanced"', "= [[1, 2, 5, 3]]", "only 4 old sequences"),
+        ('= "balanced"', "= [[1, 2, 3, 4], [2, 1, 4, 3]]", "confounds sequence with moment"),
+        ('= "balanced"', '= [[1, "a"]]', "square should be a valid integer"),
+        ('"STDB8LJFV"', '"CAT PEN SKY"', "not both of words"),
+        ("seed = 1", "seed = 1\ncontrol_group = true", "the design control"),
+        ("blocks = 4", "bloks = 4", "Did you mean 'blocks'"),
+        ("blocks = 4", "blocks = 1000", "the limit is 20,000"),
+        ("moments = [1, 5]", "moments = [1, 6]", "needs moment 6"),
+        ('text = "final"', 'text = "finale"', "Did you mean 'final'"),
+        ('kind = "rest"', 'kind = "rest"\nblocks = 2', "takes no blocks"),
+        ('kind = "rest"', 'kind = "leave"', "earliest and latest"),
+        ('trials = ["show"]', 'trials = ["wait"]', "have not been shown it"),
+        ('trials = ["show"]', 'trials = ["show"]\nblocks = 9', "give 9 presentations"),
+        ("[materials]", '[materials]\nspare = "KM"', "no part uses the material spare"),
+        ('test_feedback = "none"', 'test_feedback = "no"', "'correction', 'errors' or 'none'"),
         ('language = "en"', 'language = "../x"', "language should"),
         ('language = "en"', 'language = "de"', "de.toml is missing"),
-        ("format = 1", "format = 2", "Upgrade"),
+        ("format = 2", "format = 3", "Upgrade"),
         ("seed = 1", "", "lacks seed"),
         ("seed = 1", "seed = " + "[" * 5000, "not valid TOML"),
         ("seed = 1", "seed = 1" + " " * 300_000, "limit"),
@@ -133,9 +148,10 @@ def test_a_protocol_a_study_and_a_session_print_as_a_short_line(short):
 
 def test_the_manual_lists_every_setting_with_its_source(pytestconfig):
     manual = (pytestconfig.rootpath / "docs/protocol.md").read_text("utf-8")
+    manual = manual.partition("## Settings")[2].partition("\n## ")[0]
     rows = [line.split(" | ") for line in manual.splitlines() if line.startswith("| `")]
     listed = {
         row[0].strip("| `"): (tomllib.loads(f"v = {row[1].strip('`')}")["v"], row[2])
         for row in rows
     }
-    assert listed == {s.name: (s.value, s.source) for s in declarations(Protocol())}
+    assert listed == {s.name: (s.value, s.source) for s in settings(Protocol())}

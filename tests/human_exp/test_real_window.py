@@ -10,9 +10,10 @@ from random import Random
 
 import pytest
 
+from human_exp import load_design
 from human_exp.study import Study
 from human_exp.study.status import overview
-from tests.human_exp.people import QUICK, edit, events
+from tests.human_exp.people import QUICK, changed, edit, events
 from tests.human_exp.rules import check_log
 from tests.human_exp.typist import BACKSPACE, CAPS_LOCK, NUM_LOCK, RETURN, SPACE, Typist, wait_for
 
@@ -102,7 +103,7 @@ def test_the_keyboard_check_catches_unshifted_digits_and_num_lock(seat):
 
 
 def test_held_enter_typing_during_a_presentation_and_escape(seat):
-    study, typist = seat(QUICK.model_copy(update={"cue_seconds": 2}), "--windowed")
+    study, typist = seat(changed(QUICK, {"cue_seconds": 2}), "--windowed")
     questions = typist.questions()
     typist.answer(next(questions)[1])
     typist.press(*typist.keys(next(questions)[1]))
@@ -214,7 +215,7 @@ def play_until(typist, questions, condition):
 
 
 def test_a_freeze_a_cover_and_a_lost_focus_are_breaks(seat, display):
-    study, typist = seat(QUICK.model_copy(update={"tolerated_pause_seconds": 3}))
+    study, typist = seat(changed(QUICK, {"tolerated_pause_seconds": 3}))
     questions = typist.questions()
     right = play_until(
         typist, questions, lambda kind, shown: shown.get("phase") == "final" and kind == "recall"
@@ -282,7 +283,7 @@ def test_moving_the_time_of_day_excludes_nobody(display, tmp_path, monkeypatch):
 )
 def test_accents_and_other_scripts(seat, layout, sequences, letters, go_on, stop):
     changes = {"old_sequences": sequences[:2], "new_sequence": sequences[2]}
-    study, typist = seat(QUICK.model_copy(update=changes), layout=layout)
+    study, typist = seat(changed(QUICK, changes), layout=layout)
     typist.letters = letters
     play_until(typist, typist.questions(), lambda kind, shown: shown.get("phase") == "final")
     for pauses, (key, outcome) in enumerate([(go_on, "paused"), (stop, "quit")]):
@@ -337,3 +338,16 @@ def test_the_session_opens_on_the_screen_that_was_chosen(seat, display, screen):
         place = typist.xdotool("search", "--name", "RSRN Lab session", "getwindowgeometry")
     assert "Position: 683,0" in place and "683x768" in place
     assert typist.events("started")[0]["apparatus"]["screen"] == 2
+
+
+@pytest.mark.parametrize("design", ["test-once", "paired-associates"])
+def test_other_designs_with_real_keys(seat, design):
+    first, *_, last = load_design(design).learning
+    protocol = load_design(design, learning=[first, last], test_moments=[1], contrasts=[])
+    study, typist = seat(protocol, "--pilot", "--speed", 200, "--windowed")
+    for kind, right, shown in typist.questions():
+        is_old_test = kind == "recall" and "moment" in shown and shown["material"] == "old"
+        typist.answer("K" if is_old_test and shown["sequence"][0] in "WDF" else right)
+    assert ended(typist) == "The pilot of 007 is complete.\n"
+    (session,) = study.sessions(pilots=True)
+    assert [(s.moment, s.old_recall, s.new_recall) for s in session.scores] == [(1, 0.75, 1)]

@@ -12,9 +12,19 @@ from hypothesis import strategies as st
 from engine.errors import InputError
 from human_exp.study import Study, corrections
 from human_exp.study.status import overview
-from tests.human_exp.people import SHORT, Person, ages, contents, crashing_at, edit, refused, sit
+from tests.human_exp.people import (
+    SHORT,
+    Person,
+    ages,
+    changed,
+    contents,
+    crashing_at,
+    edit,
+    refused,
+    sit,
+)
 
-FOUR_GROUPS = SHORT.model_copy(update={"square": ((1, 2), (2, 1), (1, 1), (2, 2))})
+FOUR_GROUPS = changed(SHORT, {"square": ((1, 2), (2, 1), (1, 1), (2, 2))})
 
 
 def slow():
@@ -57,7 +67,7 @@ def test_groups_stay_balanced_whoever_drops_out(tmp_path_factory, fates):
 
 def test_allocation_is_seeded_and_pilots_use_no_slot(tmp_path):
     def order(name, seed, pilots=0):
-        study = Study.create(tmp_path / name, FOUR_GROUPS.model_copy(update={"seed": seed}))
+        study = Study.create(tmp_path / name, changed(FOUR_GROUPS, {"seed": seed}))
         study = Study(study.folder, "lab")
         for number in range(pilots):
             sit(study, str(number), pilot=True)

@@ -160,8 +160,8 @@ def test_whoever_holds_an_earlier_id_of_theirs_is_safe(rsrn, computers):
 
 
 def test_a_pilots_copies_go_with_it(rsrn, short):
-    path = sit(short, "trial", pilot=True).path
+    path = sit(short, "tryout", pilot=True).path
     shutil.copy(path, short.folder / "copy.jsonl")
     refused(rsrn("study", "withdraw", "s", "other", "--pilot", "--yes"), "no pilot")
-    rsrn("study", "withdraw", "s", "trial", "--pilot", "--yes")
-    assert mentions(short.folder, "trial") == []
+    rsrn("study", "withdraw", "s", "tryout", "--pilot", "--yes")
+    assert mentions(short.folder, "tryout") == []

@@ -9,6 +9,7 @@ import sys
 import time
 
 from human_exp import journal
+from human_exp.protocol import items_of
 
 _ROWS = {
     "us": ("QWERTYUIOP", "ASDFGHJKL", "ZXCVBNM"),
@@ -104,7 +105,7 @@ class Typist:
             return str(sum(shown["terms"]))
         if question["kind"] == "recall":
             done = [event for event in self.events("recalled") if event["step"] == question["step"]]
-            return shown["sequence"][len(done) + 1]
+            return items_of(shown["sequence"])[len(done) + 1]
         return ""
 
     def _key(self, character):

@@ -4,6 +4,7 @@ import threading
 import pytest
 import shiboken6
 from PySide6.QtCore import QSettings
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QInputDialog, QPushButton
 
 from human_exp.study import Study
@@ -66,12 +67,13 @@ def study(assistant, tmp_path):
 
 def test_create_preview_dry_run_merge_and_export(assistant, tmp_path, monkeypatch):
     lab = assistant.view
-    monkeypatch.setattr(QInputDialog, "getItem", lambda *a, **k: ("Français", True))
+    monkeypatch.setattr(QInputDialog, "getItem", lambda *a, **k: (a[3][1], True))
     monkeypatch.setattr(QInputDialog, "getInt", lambda *a: (2, True))
     assistant.click("Open study…", tmp_path)
     assert "not a study" in lab.error.text()
     assistant.click("New study…", tmp_path / "s")
     assert ("language", "fr") in [row[:2] for row in lab.tabs.protocol.rows]
+    assert Study(tmp_path / "s").protocol.control_group
     assert "Addition" in dict(lab.tabs.texts.rows).values()
     assert lab.minimumSizeHint().width() <= 1366
     assert lab.minimumSizeHint().height() <= 660
@@ -210,3 +212,45 @@ def test_a_file_in_the_current_folder_is_never_run(assistant, study, tmp_path, m
     assistant.click("Check computer")
     assistant.until(assistant.view.error.text)
     assert "protocol: ok" in assistant.view.error.text()
+
+
+def test_the_editor_marks_a_mistake_previews_and_saves(assistant, study):
+    assistant.click("Edit protocol…")
+    editor = assistant.view.editor
+
+    def retype(name, old, new):
+        page = editor.pages[name]
+        page.moveCursor(QTextCursor.MoveOperation.Start)
+        assert page.find(old)
+        assistant.qtbot.keyClicks(page, new)
+        assistant.until(lambda: not editor.busy)
+        return page
+
+    page = retype("protocol.toml", 'kind = "rest"', 'kind = "nap"')
+    editor.go.click()
+    assert page.textCursor().block().text() == 'kind = "nap"'
+    assert (len(page.extraSelections()), editor.save.isEnabled()) == (1, False)
+    assert "'rest' or 'leave'" in editor.problem.text()
+    retype("protocol.toml", 'kind = "nap"', "minutes = 30")
+    page.insertPlainText('\nkind = "rest"')
+    retype("texts/en.toml", "First, a check", "<b>Hello")
+    assert "about 32 minutes" in editor.length.text()
+    assert editor.preview.message.text().startswith("<b>Hello")
+    editor.save.click()
+    assistant.until(lambda: not editor.isVisible())
+    assert study.protocol.testing[0].minutes == 30
+
+    sit(study, "1")
+    assistant.click("Edit protocol…")
+    assert assistant.view.editor.pages["protocol.toml"].isReadOnly()
+    assistant.view.editor.reject()
+
+
+def test_a_session_is_excluded_and_reinstated(assistant, study, monkeypatch):
+    sit(study, "1")
+    assistant.click("Open study…", study.folder)
+    monkeypatch.setattr(QInputDialog, "getText", lambda *a: ("Fell asleep", True))
+    assistant.view.tabs.sessions.selectRow(0)
+    for action, reason in ("Exclude…", "Fell asleep"), ("Reinstate", ""):
+        assistant.click(action)
+        assert study.session("1").set_aside == reason

@@ -1,0 +1,256 @@
+"""Power of a protocol's contrasts, by simulating the design: `rsrn power`."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import ceil
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from analysis.documents import Document, Plot, Section, Table, listed, percent
+from analysis.statistics import paper
+from analysis.statistics.anova import NoTestError
+from analysis.statistics.layout import Layout
+from analysis.style import COLUMN_WIDTH, line_style, styled
+from engine.errors import InputError, unknown
+from engine.files.tables import write_csv
+from human_exp.protocol import Cell, Protocol
+
+MAX_RECRUITED, MAX_SIMULATIONS = 5_000, 100_000
+_TARGETS = (0.8, 0.9, 0.95)
+_SIZES = 40  # at most, along the curve
+_STUDIES_PER_ATTRITION = 20  # they share who was lost, and are tested in one call
+
+
+class Effect(NamedTuple):
+    """Proportions: a contrast's true size, and the SD of one participant's change or score."""
+
+    size: float
+    sd: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`sizes` and `sds` replace those of the protocol's contrasts, and `groups` its test orders."""
+
+    protocol: Protocol = field(default_factory=Protocol)
+    sizes: Mapping[str, float] = field(default_factory=dict)
+    sds: Mapping[str, float] = field(default_factory=dict)
+    attrition: float = 1 - paper.KEPT / paper.RECRUITED
+    groups: int | None = None
+    alpha: float = 0.05
+    up_to: int | None = None  # recruited; None for as many as the smaller effect needs
+    simulations: int = 4000
+    seed: int = 1
+
+    def __post_init__(self) -> None:
+        names = [each.name for each in self.protocol.contrasts]
+        if not names:
+            raise InputError(
+                "The protocol has no contrasts, so there is no test to plan. Add some."
+            )
+        for name in {**self.sizes, **self.sds}:
+            if name not in names:
+                raise unknown("contrast", name, names)
+        bounds = [
+            *((name, size, 0, 1) for name, size in self.sizes.items()),
+            *((f"The SD of {name}", sd, 0.001, 1) for name, sd in self.sds.items()),
+            ("attrition", self.attrition, 0, 0.9),
+            ("alpha", self.alpha, 0.0001, 0.5),
+            ("groups", self.groups, 1, 50),
+            ("up_to", self.up_to, 2 * len(self.cells), MAX_RECRUITED),
+            ("simulations", self.simulations, 100, MAX_SIMULATIONS),
+            ("seed", self.seed, 0, 2**32),
+        ]
+        for name, value, low, high in bounds:
+            if value is not None and not low <= value <= high:
+                hint = " Write 20% as 0.2." if high <= 1 < value else ""
+                raise InputError(f"{name} must be from {low:,} to {high:,}, not {value:g}.{hint}")
+
+    @cached_property
+    def effects(self) -> dict[str, Effect]:
+        effects = {}
+        for each in self.protocol.contrasts:
+            size, sd = self.sizes.get(each.name, each.size), self.sds.get(each.name, each.sd)
+            if size is None or sd is None:
+                raise InputError(
+                    f"The contrast {each.name} needs a size and an sd. Add them to it, or "
+                    f"give --size {each.name}=0.2 --sd {each.name}=0.3."
+                )
+            effects[each.name] = Effect(size, sd)
+        return effects
+
+    @cached_property
+    def cells(self) -> list[Cell]:
+        if not self.groups:
+            return self.protocol.cells
+        firsts = [cell for cell in self.protocol.cells if cell.group == 1]
+        return [c._replace(group=n + 1) for c in firsts for n in range(min(self.groups, 50))]
+
+    @property
+    def tests(self) -> list[str]:
+        names = list(self.effects)
+        return names + ["both" if len(names) == 2 else "all"] * (len(names) > 1)
+
+    def numbers(self) -> range:
+        """Recruited, in whole rounds of the cells."""
+        cells, everyone = len(self.cells), self.layout(np.arange(2 * len(self.cells)))
+        needs = [16.0 * cells]
+        for name, (size, sd) in self.effects.items():
+            if size:
+                needs.append(
+                    (4.5 * sd / size) ** 2 * self._spread(name, everyone) / (1 - self.attrition)
+                )
+        largest = self.up_to or min(ceil(max(needs)), max(MAX_RECRUITED, 2 * cells))
+        step = cells * ceil(largest / cells / _SIZES)
+        return range(max(step, 2 * cells), largest + 1, step)
+
+    def layout(self, recruits: np.ndarray) -> Layout:
+        """Of the recruits with these numbers, who are dealt to the cells in turn."""
+        whole, own = self._round, recruits % len(self.cells)
+        return replace(
+            whole, condition=whole.condition[own], group=whole.group[own], tested=whole.tested[own]
+        )
+
+    @cached_property
+    def weights(self) -> dict[str, dict[tuple[str, int], float]]:
+        return {each.name: self.protocol.weights(each) for each in self.protocol.contrasts}
+
+    @cached_property
+    def _round(self) -> Layout:
+        conditions, schedules = (
+            self.protocol.conditions,
+            [self.protocol.schedule(c._replace(group=1)) for c in self.cells],
+        )
+        moments = sorted({moment for own in schedules for moment in own})
+        condition = np.array([conditions.index(cell.condition) for cell in self.cells])
+        tested = np.array([[moment in own for moment in moments] for own in schedules])
+        return Layout(
+            conditions, moments, condition, np.array([c.group for c in self.cells]), tested
+        )
+
+    def _spread(self, name: str, layout: Layout) -> float:
+        """How many times the recruits of one paired test this contrast needs, roughly."""
+        scale = np.abs(layout.shares(self.weights[name])).max(axis=1)
+        return float(len(scale) * scale @ scale)
+
+
+@dataclass(frozen=True)
+class Power:
+    plan: Plan
+    recruited: np.ndarray
+    rejected: np.ndarray  # (numbers, tests): the share of studies that are significant, two-sided
+
+    def needed(self, test: str, power: float) -> int | None:
+        """The smallest simulated number of recruits from which on the power is reached."""
+        worst_from_here = np.minimum.accumulate(self.rejected[::-1, self.plan.tests.index(test)])[
+            ::-1
+        ]
+        enough = self.recruited[worst_from_here >= power]
+        return int(enough[0]) if len(enough) else None
+
+    def with_analysed(self, count: int) -> dict[str, float]:
+        """The power of each test when so many are analysed, as when those lost are replaced."""
+        plan = replace(self.plan, attrition=0)
+        shares = _rejected(plan, min(count, MAX_RECRUITED), np.random.default_rng(plan.seed))
+        return dict(zip(plan.tests, shares, strict=True))
+
+    @cached_property
+    def document(self) -> Document:
+        plan = self.plan
+        effects = listed(
+            f"{'an' if name[0] in 'aeiou' else 'a'} {name} of {percent(size)} points "
+            f"(SD {percent(sd)})"
+            for name, (size, sd) in plan.effects.items()
+        )
+        assumptions = (
+            f"A{effects[1:]}, normally distributed; "
+            f"{percent(plan.attrition)}% of recruits lost at random and not replaced; "
+            f"{len(plan.cells)} cells; two-sided tests at {plan.alpha:g}; "
+            f"{plan.simulations:,} simulated studies of each size."
+        )
+        beyond = f"over {self.recruited[-1]}"
+        needs = Table(
+            ["Recruits needed for", *(f"{target:.0%} power" for target in _TARGETS)],
+            [
+                [test, *(self.needed(test, each) or beyond for each in _TARGETS)]
+                for test in plan.tests
+            ],
+            f"For the contrasts on the scores. The effects of the design paper are "
+            f"{paper.ORIGIN}. A "
+            "published effect tends to overstate the true one, so try smaller ones too.",
+        )
+        plot = Plot("power", self.figure, "Power against the number of people recruited.")
+        return Document("Power", [Section("Sample size", [assumptions, needs, plot], True)])
+
+    @styled
+    def figure(self) -> Figure:
+        figure = Figure(figsize=(COLUMN_WIDTH, 2.6))
+        axes, plan = figure.subplots(), self.plan
+        for index, test in enumerate(plan.tests):
+            size = f" of {percent(plan.effects[test].size)}" if test in plan.effects else ""
+            label = test.capitalize() + size
+            style = line_style(index, markers=False)
+            axes.plot(self.recruited, 100 * self.rejected[:, index], label=label, **style)
+        axes.axhline(80, color="0.7", linewidth=0.6, zorder=0)
+        axes.set_xlabel(f"People recruited ({plan.attrition:.0%} are lost)")
+        axes.set(ylabel=f"Power at α = {plan.alpha:g} (%)", ylim=(0, 102))
+        axes.legend()
+        return figure
+
+    def write(self, folder: Path) -> None:
+        plan = self.plan
+        assumed = {name: size for name, (size, _) in plan.effects.items()}
+        assumed |= {f"{name}_sd": sd for name, (_, sd) in plan.effects.items()}
+        assumed |= {"groups": max(cell.group for cell in plan.cells)}
+        settings = "attrition", "alpha", "up_to", "simulations", "seed"
+        rows = (
+            {"recruited": count}
+            | {f"power_{test}": share for test, share in zip(plan.tests, shares, strict=True)}
+            | assumed
+            | {name: getattr(plan, name) for name in settings}
+            for count, shares in zip(self.recruited, self.rejected, strict=True)
+        )
+        write_csv(folder / "power.csv", rows)
+        self.document.write(folder)
+
+
+def simulate_power(
+    plan: Plan, on_progress: Callable[[int, int], None] = lambda done, total: None
+) -> Power:
+    generator, sizes, rejected = np.random.default_rng(plan.seed), plan.numbers(), []
+    for done, recruited in enumerate(sizes, 1):
+        rejected.append(_rejected(plan, recruited, generator))
+        on_progress(done, len(sizes))
+    return Power(plan, np.array(sizes), np.array(rejected))
+
+
+def _rejected(plan: Plan, recruited: int, generator: np.random.Generator) -> list[float]:
+    batches = ceil(plan.simulations / _STUDIES_PER_ATTRITION)
+    studies = np.vstack([_significant(plan, recruited, generator) for _ in range(batches)])
+    studies = studies[: plan.simulations]
+    return [*studies.mean(axis=0), studies.all(axis=1).mean()][: len(plan.tests)]
+
+
+def _significant(plan: Plan, recruited: int, generator: np.random.Generator) -> np.ndarray:
+    """(studies, contrasts). A study too small for a test finds nothing.
+
+    A person's scores are independent and equally variable, so two changes that share one
+    correlate at 0.5.
+    """
+    layout = plan.layout(np.flatnonzero(generator.random(recruited) >= plan.attrition))
+    noise = generator.standard_normal((*layout.tested.shape, _STUDIES_PER_ATTRITION))
+    found = np.zeros((_STUDIES_PER_ATTRITION, len(plan.effects)), bool)
+    for index, contrast in enumerate(plan.protocol.contrasts):
+        size, sd = plan.effects[contrast.name]
+        involved = layout.tested[:, [*map(layout.moments.index, contrast.moments)]].sum(axis=1)
+        scores = noise * (sd / np.sqrt(involved.clip(1)))[:, None, None]
+        with suppress(NoTestError):
+            mean, _ = layout.combine(scores, plan.weights[contrast.name])
+            true = size if contrast.expect == "higher" else -size
+            found[:, index] = mean._replace(value=mean.value + true).p < plan.alpha
+    return found

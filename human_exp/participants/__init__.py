@@ -1,0 +1,1 @@
+"""Who can take the procedure in place of a person."""

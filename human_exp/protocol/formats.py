@@ -1,0 +1,29 @@
+"""The files that ship with the package, and the names that each format of a study's files has."""
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal
+
+SHIPPED = Path(__file__).parent
+Kind = Literal["settings", "texts"]
+
+
+@cache
+def shipped(name: str) -> dict[str, Any]:
+    return tomllib.loads((SHIPPED / name).read_text(encoding="utf-8"))
+
+
+def newest(kind: Kind) -> int:
+    return len(shipped("formats.toml")[kind])
+
+
+def names(kind: Kind, version: int | None = None) -> list[str]:
+    """Those that a file of this format, by default the newest, must spell out."""
+    added = [name for each in shipped("formats.toml")[kind][:version] for name in each]
+    return [name for name in added if version == 1 or name not in moved()]
+
+
+def moved() -> dict[str, str]:
+    """The settings that only format 1 has, and where each is now."""
+    return shipped("formats.toml")["moved"]

@@ -1,0 +1,61 @@
+"""A protocol and its texts while they are being edited, without Qt."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from engine.errors import InputError
+from human_exp.preview import length_of, preview
+from human_exp.protocol.mistakes import Mistake
+from human_exp.protocol.reading import read_text
+from human_exp.protocol.script import PROTOCOL, Script
+from human_exp.session.stage import Frame
+from human_exp.study import Study
+
+
+class Review(NamedTuple):
+    """Either a problem, with its place if that is known, or what the session would be like."""
+
+    problem: str = ""
+    file: str = ""
+    line: int = 0
+    length: str = ""
+    cells: tuple[str, ...] = ()
+    frames: tuple[Frame, ...] = ()
+
+
+@dataclass(frozen=True)
+class Draft:
+    """The files as they are on disk, valid or not, by their path in the study."""
+
+    study: Study
+    files: dict[str, str]
+    frozen: bool
+
+    @classmethod
+    def of(cls, study: Study) -> Self:
+        with study.reading() as contents:
+            if frozen := contents.ledger.frozen:
+                return cls(study, frozen.files, frozen=True)
+            texts = sorted(study.folder.glob("texts/[!.]*.toml"))
+            names = PROTOCOL, *(f"texts/{path.name}" for path in texts)
+            return cls(study, {name: read_text(study.folder / name) for name in names}, False)
+
+    def review(self, files: dict[str, str], cell: int) -> Review:
+        """With the frames that the cell of that number would see."""
+        folder = self.study.folder
+        try:
+            script = Script.parse(files, folder)
+            if not self.frozen:
+                script.check_fit_to_run(folder)
+        except Mistake as mistake:
+            name = Path(mistake.file).relative_to(folder).as_posix()
+            return Review(str(mistake).replace(mistake.file, name, 1), name, mistake.line)
+        except InputError as error:
+            return Review(str(error))
+        cells = script.protocol.cells
+        return Review(
+            length=length_of(script),
+            cells=tuple(f"Group {each.group_label}, {each.condition}" for each in cells),
+            frames=tuple(preview(script, cells[cell if 0 <= cell < len(cells) else 0]).frames),
+        )

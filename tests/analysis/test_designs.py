@@ -1,0 +1,125 @@
+"""Every design from `study new` to its report, and its statistics beside R's."""
+
+import json
+import runpy
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from analysis import analyze, open_scores
+from human_exp import Study
+from human_exp.protocol.reading import DESIGNS
+from human_exp.study.consent import record_consent
+from human_exp.study.records import Demographics
+from tests.analysis.r_fixtures import FOLDER, ROBOTS, run_r, stored_dataset
+from tests.analysis.test_analyze import text_of
+from tests.human_exp.people import SHORT, Person, mentions, refused, sit
+from tests.human_exp.test_earlier_formats import numbers
+from tests.manual import ROOT, write_files
+
+
+def assert_agrees(statistics, results):
+    ours = numbers(json.loads(json.dumps(statistics.as_json())))
+    theirs = pd.read_csv(results, index_col="statistic").value
+    assert sum("/answers/" in name for name in theirs.index) >= 4
+    assert sum("/anova/" in name for name in theirs.index) >= 4
+    for name, value in theirs.items():
+        is_fitted = "/answers/" in name or "mixed_model" in name  # by two optimisers
+        assert ours[f"/{name}"] == pytest.approx(value, abs=1e-3 if is_fitted else 1e-8), name
+    assert {name[1:] for name in ours if name.endswith("/p") and "/hypotheses/" in name} <= {
+        *theirs.index
+    }
+
+
+@pytest.mark.parametrize("design", ROBOTS)
+def test_the_statistics_are_those_of_afex_and_lme4(design):
+    assert_agrees(analyze(stored_dataset(design)).statistics, FOLDER / f"{design}-results.csv")
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with afex")
+def test_the_r_script_still_gives_them(tmp_path):
+    analysis = analyze(stored_dataset("two-factors"))
+    assert_agrees(analysis.statistics, run_r(analysis, tmp_path))
+
+
+@pytest.mark.parametrize("design", [*DESIGNS, "two-sequences.toml"])
+def test_from_a_new_study_to_its_report_and_export(rsrn, design):
+    write_files("designs.md")
+    assert rsrn("study", "new", "s", "--design", design).status == 0
+    for room in "ab":
+        rsrn("study", "dry-run", "s", "--participants", 5, "--out", room)
+    assert "10 sessions added" in rsrn("study", "merge", "d", "a", "b").out
+    assert rsrn("study", "export", "d", "--out", "e").status == 0
+    own, exported = open_scores("d"), analyze(open_scores("e"))
+    for name, inference in analyze(own).statistics.by_condition[own.sample().condition].items():
+        theirs = exported.statistics.by_condition[own.sample().condition][name]
+        assert theirs.means.value == pytest.approx(inference.means.value, nan_ok=True)
+    assert text_of(own).count("(predicted") >= len(own.protocol.contrasts) > 0
+    assert all(plot.draw().axes for plot in exported.document.plots)
+    if design not in ("paper", "control"):
+        refused(rsrn("compare", "d"), "cannot yet take this design")
+    if design.endswith("toml"):
+        assert own.measures == ["old_recall", "new_recall", "newer_recall"]
+
+
+def test_scores_of_one_test_each_read_back(tmp_path):
+    analysis = analyze(stored_dataset("test-once"))
+    analysis.write_tables(tmp_path)
+    again = analyze(open_scores(tmp_path / "scores.csv")).statistics.as_json()
+    assert again["new_recall"] == analysis.statistics.as_json()["new_recall"]
+    assert again["new_recall"]["marginal_means"][0] is None
+
+
+def test_the_mixed_model_does_not_take_dependent_answers_for_independent_ones():
+    """The benchmark has 2,000 studies."""
+    benchmark = runpy.run_path(ROOT / "benchmarks/false_positives.py")
+    generator, studies = np.random.default_rng(1), 300
+    found = np.array(
+        [benchmark["p_values"](benchmark["chained"], generator) for _ in range(studies)]
+    )
+    assert (found[:, 0] < 0.05).mean() == pytest.approx(
+        0.05, abs=3 * (0.05 * 0.95 / studies) ** 0.5
+    )
+
+
+def test_pilots_are_analysed_apart_marked_and_withdrawn(rsrn):
+    study = Study.create("s", SHORT)
+    sit(study, "Trial-a", pilot=True, speed=10), sit(study, "Trial-b", pilot=True)
+    sit(study, "real")
+    assert "PILOT DATA" in rsrn("analyze", "s", "--pilots", "--out", "s/out").out
+    assert set(pd.read_csv("s/out/scores.csv").participant) == {"Trial-a", "Trial-b"}
+    assert "PILOT DATA" in Path("s/out/recall.svg").read_text("utf-8")
+    assert open_scores("s/out/scores.csv").pilot
+    assert all(
+        each.timing.worst_error_ms < 1 for each in open_scores("s", pilots=True).sessions.analysed
+    )
+    refused(rsrn("analyze", "s/out/scores.csv", "--pilots"), "Only a study")
+    rsrn("study", "withdraw", "s", "Trial-a", "--pilot", "--yes")
+    assert not mentions(study.folder, "Trial-a")
+
+
+def test_the_report_has_the_ages_timing_and_response_times_that_were_recorded(tmp_path):
+    class Laggard(Person):
+        def show(self, frame, seconds=0):
+            return super().show(frame, seconds + 0.05 * (frame.role == "cue"))
+
+        def delays(self):
+            yield 2 if self.recalls <= 8 else 7
+            yield from [0.5] * 20
+
+        def reply(self, question):
+            keys = super().reply(question)
+            return ["K", keys[-1]] if question.kind == "recall" and self.recalls > 8 else keys
+
+    study = Study.create(tmp_path / "s", SHORT)
+    for name, age in ("a", 20), ("b", 30):
+        record_consent(study, name, Demographics(age))
+        sit(study, name, Laggard())
+    text = text_of(open_scores(study.folder))
+    assert "20 to 30 years old (mean 25.0, SD 7.1)" in text
+    assert "'Worst error, ms', '50.0'" in text
+    assert "'Recall of old, learning', 2, '2.00 (0.00)', '2.50 (0.00)', 0, '–'" in text
+    assert "'Recall of old, after 1', 0, '–', '–', 2, '7.00 (0.00)'" in text

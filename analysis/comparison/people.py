@@ -29,6 +29,8 @@ def compare(
     """`fit` gives the settings to search and their values, such as `fitting.SWEEP`."""
     model, runner = model or Model(), runner or Runner()
     sample, design = dataset.sample(condition), dataset.design
+    if dataset.pilot:
+        raise InputError("Pilots may have been sped up, so they are not compared with the model.")
     if obstacle := _beyond_the_model(dataset, sample):
         raise InputError(
             f"The model cannot yet take this design, which has {obstacle}. `rsrn analyze` gives "
@@ -65,7 +67,6 @@ def _beyond_the_model(dataset: Dataset, sample: Sample) -> str:
                 part.trials not in (("show",), ("wait",)) for part in later
             ),
         }
-    obstacles["pilots, which may have been sped up"] = dataset.pilot
     return next((name for name, applies in obstacles.items() if applies), "")
 
 

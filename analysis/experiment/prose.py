@@ -9,7 +9,7 @@ from analysis.documents import counted, decimal, listed, p_value, percent
 from analysis.experiment import methods as wording
 from analysis.experiment.inference import Anova, Inference, Outcome, Statistics
 from analysis.experiment.methods import ALPHA
-from analysis.experiment.score_tables import change_text, dz_text
+from analysis.experiment.score_tables import change_text, effect_size_text
 from analysis.experiment.session_tables import ages
 from analysis.scores.dataset import Dataset
 from analysis.scores.studies import Sessions
@@ -100,7 +100,7 @@ def _prediction(outcome: Outcome) -> str:
 def _size(result: Contrast) -> str:
     return (
         f"{change_text(result)} points, F(1, {result.df2}) = {decimal(result.F)}, "
-        f"p {p_value(result.p, '= ')}, dz = {dz_text(result)}"
+        f"p {p_value(result.p, '= ')}, {effect_size_text(result)}"
     )
 
 

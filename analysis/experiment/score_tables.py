@@ -14,7 +14,7 @@ from analysis.statistics.means import means_where_tested
 from analysis.statistics.mixed_model import LogOdds, MixedModel
 
 _PAPERS = {"drop": paper.DROP, "rise": paper.RISE}
-_HEADINGS = "Change [95% CI]", "F", "df", "MSe", "p", "dz [95% CI]"
+_HEADINGS = "Change [95% CI]", "F", "df", "MSe", "p", "Effect size [95% CI]"
 _NOTE = "In points, each with its own error term. The p values are two-sided and uncorrected."
 
 
@@ -110,7 +110,7 @@ def _contrast_cells(result: Contrast | NoTestError) -> list[str]:
         f"1, {result.df2}",
         decimal(result.MSe, 3),
         p_value(result.p),
-        dz_text(result),
+        effect_size_text(result),
     ]
 
 
@@ -118,8 +118,9 @@ def change_text(result: Contrast) -> str:
     return f"{percent(result.estimate, '+')} {interval(*result.ci)}"
 
 
-def dz_text(result: Contrast) -> str:
-    return f"{decimal(result.dz)} {interval(*result.dz_ci, decimal)}"
+def effect_size_text(result: Contrast) -> str:
+    symbol = "dz" if result.paired else "d"
+    return f"{symbol} = {decimal(result.dz)} {interval(*result.dz_ci, decimal)}"
 
 
 def anova_table(title: str, anova: Anova, printed: Mapping[str, str]) -> Table | str:

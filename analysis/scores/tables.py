@@ -223,13 +223,16 @@ class _Reader:
 
         A moment that few participants have is more likely a slip than everyone else's gap.
         """
-        given = [tuple(_moments_given(person, "old_recall")) for person in people]
-        others = ({*_moments_given(person, "new_recall")} for person in people)
-        once = all(len(own) == 1 and new <= {*own} for own, new in zip(given, others, strict=True))
-        if once and len(set(given)) > 1:
+        listed_at = [{moment for _, moment in person.scores} for person in people]
+        # A wide table lists every moment, and leaves the untested ones empty.
+        given = [
+            {at for measure in MEASURES for at in _moments_given(person, measure)} or own
+            for person, own in zip(people, listed_at, strict=True)
+        ]
+        if all(len(own) == 1 for own in given) and len(set().union(*given)) > 1:
             self.notes += [_TESTED_ONCE] * (_TESTED_ONCE not in self.notes)
-            return given
-        counts = Counter(at for person in people for at in {moment for _, moment in person.scores})
+            return [tuple(own) for own in given]
+        counts = Counter(moment for own in listed_at for moment in own)
         for person in people:
             for (_, moment), score in person.scores.items():
                 if 2 * counts[moment] < len(people):

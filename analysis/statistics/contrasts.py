@@ -25,6 +25,7 @@ class Contrast(NamedTuple):
     ci: tuple[float, float]
     dz: float
     dz_ci: tuple[float, float]
+    paired: bool = True  # if not, it compares different people, and dz is Cohen's d
 
     def negated(self) -> "Contrast":
         ci, dz_ci = ((-high, -low) for low, high in (self.ci, self.dz_ci))
@@ -37,7 +38,9 @@ def weighted(scores: np.ndarray, layout: Layout, weights: Weights) -> Contrast:
     result = summarised(mean._replace(df=int(mean.df)), float(variance))
     columns = sorted({layout.moments.index(moment) for _, moment in weights})
     is_change = layout.tested[:, columns].sum(axis=1).max() > 1
-    return result if is_change else result._replace(MSe=float(variance))
+    signs = {(moment, weight > 0) for (_, moment), weight in weights.items()}
+    paired = bool(is_change) and len(signs) == len(columns)
+    return result._replace(paired=paired, MSe=result.MSe if is_change else float(variance))
 
 
 def contrast(earlier: np.ndarray, later: np.ndarray, groups: np.ndarray) -> Contrast:

@@ -18,7 +18,11 @@ _MATERIALS = {"old_sequences": "old", "new_sequence": "new"}
 
 def from_file(fields: dict[str, Any]) -> dict[str, Any]:
     """With what format 1 did: no guidance, no practice sequence, and spaces of no account."""
-    joined = {name: _without_spaces(fields[name]) for name in _MATERIALS}
+    if not isinstance(fields.get("new_sequence", ""), str):
+        raise Mistake(
+            "new_sequence should be one text. For several, make a new study.", "new_sequence"
+        )
+    joined = {name: _without_spaces(fields[name]) for name in _MATERIALS if name in fields}
     return fields | joined | {"guidance": False, "practice_sequence": ""}
 
 

@@ -53,7 +53,8 @@ def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
             f"There is no design {str(design)!r}. Give a TOML file or one of {', '.join(DESIGNS)}."
         )
     with _tracing(path, text := read_text(path)):
-        fields = _toml(text)
+        if not (fields := _toml(text)):
+            raise Mistake("it is empty. Say in it what differs from the design paper.")
         version = _version(fields, "settings", default=formats.newest("settings"))
         _check_known(fields, _setting_names(version))
         if version == 1:

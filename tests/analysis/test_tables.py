@@ -234,6 +234,9 @@ def test_each_participant_may_have_one_test(tmp_path):
     at = [column[~np.isnan(column)] for column in dataset.sample().old.T]
     assert old["anova"]["moment"]["p"] == pytest.approx(stats.f_oneway(*at).pvalue)
     assert old["contrasts"]["1_vs_5"]["p"] == pytest.approx(stats.ttest_ind(*at[:2]).pvalue)
+    assert not old["contrasts"]["1_vs_5"]["paired"]
+    with pytest.raises(InputError, match="002 has no old_recall at moment 5"):
+        open_scores(changed(tmp_path, "one-test-each.csv", "002,1,5,75", "002,1,5,"))
     with pytest.raises(InputError, match="only 3 of 11 participants have moment 1"):
         open_scores(changed(tmp_path, "one-test-each.csv", "002,", "001,"))
 

@@ -7,9 +7,11 @@ from PySide6.QtCore import Qt
 
 from analysis.comparison import fitting
 from analysis.comparison.published import Published
+from human_exp import Study
 from simulator.analysis_view import view as view_module
 from simulator.analysis_view.view import AnalysisView
 from simulator.widgets.parts import Answer
+from tests.human_exp.people import SHORT, sit
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "scores.csv"
 PATIENCE = 120_000
@@ -133,3 +135,15 @@ def test_shutting_down_in_mid_run_leaves_no_thread_or_process(qtbot):
     view.shut_down()
     assert set(multiprocessing.active_children()) <= processes
     qtbot.waitUntil(lambda: set(threading.enumerate()) <= threads, timeout=PATIENCE)
+
+
+def test_pilots_are_shown_on_request_and_marked(view, settle, tmp_path):
+    study = Study.create(tmp_path / "s", SHORT)
+    sit(study, "1", pilot=True)
+    view.open(study.folder)
+    settle()
+    assert not view.dataset.samples
+    view.pilots.click()
+    settle()
+    assert "PILOT DATA" in view.source.text()
+    assert "not compared" in view.comparison.text.toPlainText()

@@ -88,6 +88,8 @@ def test_two_interfering_sequences_need_only_a_file(rsrn):
     assert shows == ["STDB8LJFV"] * 10 + ["M3YK7C2HN"] * 10
     assert [score.moment for score in session.scores] == [1, 5, 11, 15]
     refused(rsrn("study", "new", "t", "--design", "once"), "test-once")
+    Path("empty.toml").touch()
+    refused(rsrn("study", "new", "t", "--design", "empty.toml"), "empty")
 
 
 @pytest.mark.parametrize("design", ["test-once", "paired-associates", "control"])
@@ -221,3 +223,18 @@ def test_a_frozen_rule_excludes_and_frees_the_slot(tmp_path, rule, reason):
     assert sit(study, "1", Person(careless)).cell == sit(study, "2").cell
     ((session, why),) = open_scores(study.folder).sessions.left_out
     assert (session.participant, reason in why) == ("1", True)
+
+
+@pytest.mark.parametrize("given", [True, False])
+def test_showing_again_and_feedback_in_a_test_are_choices(tmp_path, given):
+    first, *_, last = (part.model_dump(exclude_unset=True) for part in SHORT.learning)
+    settings = {
+        "learning": [first, last | {"show_again": given}],
+        "final_feedback": "correction" if given else "none",
+    }
+    study = Study.create(tmp_path / "s", changed(SHORT, settings))
+    person = Person(lambda p, question: question.sequence and p.recalls == 5 and ["K", ENTER])
+    session = sit(study, "1", person)
+    shown = {e["phase"] for e in events(session, "shown") if e["kind"] == "sequence"}
+    (gate,) = events(session, "gate")
+    assert ("subphase_5" in shown) == (events(session, "feedback")[-1]["n"] > gate["n"]) == given

@@ -127,6 +127,21 @@ def test_a_released_protocol_runs_as_it_did(unfrozen):
 @pytest.mark.parametrize(
     ("setting", "words"),
     [
+        ('new_sequence = ["KL", "MN"]', "one text"),
+        ("subphase_2_blocks = -1", "subphase_2_blocks should"),
+    ],
+)
+def test_a_mistake_in_a_released_protocol_is_named_as_it_stands_there(
+    rsrn, unfrozen, setting, words
+):
+    path = unfrozen.folder / "protocol.toml"
+    path.write_text(re.sub(f"(?m)^{setting.split()[0]} = .*", setting, path.read_text()))
+    refused(rsrn("study", "status", "unfrozen"), ", line ", words)
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
         ('new_sequence = "CAT PEN SKY"', "looks like words"),
         ("square = [[1, 2]]", "confounds sequence with moment"),
     ],

@@ -30,7 +30,7 @@ from tests.human_exp.mishaps import mishap
 from tests.human_exp.people import SHORT, Person, contents, crashing_at, people, sit
 
 TINY = Protocol(
-    **SHORT.model_dump()
+    **SHORT.model_dump(exclude={"contrasts"})
     | {"old_sequences": ["W5"], "new_sequence": "SQ", "test_moments": [1], "square": [[1]]}
     | {"rest_minutes": 0}
 )

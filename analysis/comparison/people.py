@@ -51,7 +51,7 @@ def compare(
 
 def _beyond_the_model(dataset: Dataset, sample: Sample) -> str:
     """It learns characters, the old sequences and then one new one, and takes every test."""
-    obstacles = {"participants who are not tested at every moment": np.isnan(sample.scores).any()}
+    obstacles = {"participants who are not tested at every moment": np.isnan(sample.old).any()}
     if protocol := dataset.protocol:
         arm = protocol.arm(sample.condition or protocol.conditions[0])
         later = [part for part in arm.testing if part.kind == "blocks"]
@@ -67,6 +67,7 @@ def _beyond_the_model(dataset: Dataset, sample: Sample) -> str:
                 part.trials not in (("show",), ("wait",)) for part in later
             ),
         }
+    obstacles["a moment without a test of the new sequence"] = np.isnan(sample.scores).any()
     return next((name for name, applies in obstacles.items() if applies), "")
 
 

@@ -31,6 +31,11 @@ class Booking:
             admission = admit(contents, self.participant, pilot=self.pilot)
         if admission.needs_consent and not (self.consented or admission.script.protocol.consent):
             raise InputError("Obtain the participant's consent first, and tick its box.")
+        if admission.needs_consent and not self.consented and any(self.demographics):
+            raise InputError(
+                "Demographics are stored only with consent. Tick its box, or clear them and record "
+                "them after the session with `rsrn study consent`."
+            )
         return admission.earlier
 
     def record(self, study: Study, earlier: Session | None) -> None:

@@ -62,6 +62,7 @@ def test_from_a_new_study_to_its_report_and_export(rsrn, design):
     if design not in ("paper", "control"):
         refused(rsrn("compare", "d"), "cannot yet take this design")
     if design.endswith("toml"):
+        refused(rsrn("compare", "d"), "other new material")
         assert own.measures == ["old_recall", "new_recall", "newer_recall"]
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from analysis.experiment.report import analyze
 from analysis.scores.sources import open_scores
+from human_exp.protocol.script import Script
 from human_exp.study import Study, filing
 from human_exp.study.running import freezing_entry
 from human_exp.study.status import overview
@@ -154,3 +155,9 @@ def test_only_a_frozen_study_may_keep_what_is_now_refused(rsrn, unfrozen, settin
         held.enter("lab", [freezing_entry(held.script)])
         filing.save(held)
     assert sit(unfrozen, "1").status == "complete"
+
+
+def test_a_protocol_of_format_2_keeps_its_hash():
+    script = Script.read(ROOT / "tests/samples/protocol-format-2")
+    assert script.protocol.conditions == ("interference", "control")
+    assert script.hash == "f1caa1226a2b7e59bb9a37735aa60555239c9556ea8be0725dd50961c13303d5"

@@ -12,9 +12,10 @@ from human_exp.study.consent import record_consent
 from human_exp.study.erasure import withdraw
 from human_exp.study.records import Demographics
 from simulator.lab import study_tabs, view
+from simulator.lab.booking import Booking
 from simulator.widgets import files
 from simulator.widgets.parts import Answer
-from tests.human_exp.people import QUICK, ages, crashing_at, edit, sit
+from tests.human_exp.people import QUICK, ages, changed, crashing_at, edit, sit
 from tests.human_exp.typist import Typist
 
 
@@ -254,3 +255,10 @@ def test_a_session_is_excluded_and_reinstated(assistant, study, monkeypatch):
     for action, reason in ("Exclude…", "Fell asleep"), ("Reinstate", ""):
         assistant.click(action)
         assert study.session("1").set_aside == reason
+
+
+def test_consent_on_screen_needs_no_tick_unless_demographics_are_given(tmp_path):
+    study = Study.create(tmp_path / "s", changed(QUICK, {"consent": ["Our terms."]}))
+    assert Booking("1").prepare(study) is None
+    with pytest.raises(ValueError, match="only with consent"):
+        Booking("1", demographics=Demographics(age=20)).prepare(study)

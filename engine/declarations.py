@@ -10,13 +10,23 @@ OURS = "our choice"
 USERS = "your own"
 
 Value = TypeVar("Value", bool, int, float, str)
+# When a setting first makes a difference: from the start of a run, in the transfer or the learning
+# of a phase that has a past, or at the end of the run. Until then, runs that differ in it are one.
+Acts = Literal["start", "transfer", "learning", "end"]
 
 
 def declare(
-    default: Any, group: str, source: str, description: str, *, fixed: bool = False, **bounds: Any
+    default: Any,
+    group: str,
+    source: str,
+    description: str,
+    *,
+    fixed: bool = False,
+    acts: Acts = "start",
+    **bounds: Any,
 ) -> Any:
     """A field of `Settings`. One that is `fixed` cannot change during a run."""
-    extra: dict[str, Any] = {"group": group, "source": source, "fixed": fixed}
+    extra: dict[str, Any] = {"group": group, "source": source, "fixed": fixed, "acts": acts}
     return Field(default, description=description, json_schema_extra=extra, **bounds)
 
 
@@ -38,6 +48,8 @@ class Setting(Generic[Value]):
     needs : mapping of str to collection
         It acts only while each of these settings has one of the given values. A simulation that
         sets it to no effect is refused.
+    acts : "transfer" or "learning"
+        The first stage of a phase in which it matters. Runs that differ in it share the earlier.
     group, source : str
         Its heading in the form, and where the default comes from.
     """
@@ -51,11 +63,13 @@ class Setting(Generic[Value]):
         maximum: float = 1_000_000_000,
         choices: Collection[str] = (),
         needs: Mapping[str, Collection[Any]] | None = None,
+        acts: Acts = "transfer",
         group: str = "Your own",
         source: str = USERS,
     ) -> None:
         self.default: Value = default
         self.needs = dict(needs or {})
+        self._acts = acts
         self._declared = group, source, description
         self._bounds: dict[str, Any] = (
             {} if isinstance(default, bool | str) else {"ge": minimum, "le": maximum}
@@ -85,7 +99,7 @@ class Setting(Generic[Value]):
         kind: Any = type(self.default)
         if kind is str:
             kind = Literal[self._choices or (self.default,)]
-        return kind, declare(self.default, *self._declared, **self._bounds)
+        return kind, declare(self.default, *self._declared, acts=self._acts, **self._bounds)
 
 
 class Declaration(NamedTuple):
@@ -97,6 +111,7 @@ class Declaration(NamedTuple):
     group: str
     source: str
     fixed: bool  # for the life of a run
+    acts: Acts
     choices: tuple[str, ...]
     minimum: float | None
     maximum: float | None

@@ -150,6 +150,35 @@ class Run:
             self._work()
         return self
 
+    def approach(self, epoch: int, updates: int, only_transfer: bool = False) -> bool:
+        """Up to so many updates toward an epoch of this phase. Returns whether it has arrived.
+
+        It stops short of that epoch's changes, and of `end_phase`, so that runs can part there.
+        """
+        progress, state = self.progress[-1], self.state
+        while not state.phase_is_over and progress.epochs < epoch:
+            limits = self._make_due_changes()
+            if only_transfer and self.stage != "transfer":
+                break
+            if updates <= 0:
+                return False
+            updates -= self._step(*map(min, (updates, epoch - progress.epochs), limits))
+        return True
+
+    def end_phase(self) -> None:
+        """Make the changes that are left, test, and go on to the next."""
+        self.networks[0].check_health()
+        self.progress[-1].learned = self._knows_new_material()
+        self._make_due_changes(ending=True)
+        if self.phase == len(self.schedule.phases):
+            units, weights = self.settings.lesion_units, self.settings.lesion_weights
+            tested: Any = self.settings.tested_network
+            self._lesion(Lesion(network=tested, units=units, weights=weights), number=0)
+        self._record()
+        self.progress.append(Progress())
+        self.state.lesson, self.state.position, self.state.phase_is_over = None, 0, False
+        self._make_due_changes()
+
     # Observing, which never changes the run
 
     def recall(self, network: int | None = None) -> Recall:
@@ -246,18 +275,22 @@ class Run:
 
     def _work(self, updates: int = _NO_LIMIT, epochs: int = _NO_LIMIT) -> int:
         """Train up to a limit, or to the next point that needs Python. Returns the updates made."""
-        updates, epochs = map(min, (updates, epochs), self._make_due_changes())
+        made = self._step(*map(min, (updates, epochs), self._make_due_changes()))
+        if self.state.phase_is_over:
+            self.end_phase()
+        return made
+
+    def _step(self, updates: int, epochs: int) -> int:
         if (lesson := self._unfinished_lesson) is None:
             lesson = self._plan()
             self.state.lesson, self.state.position = lesson, 0
         if lesson is None:
-            self._end_phase()
+            self.state.phase_is_over = True
             return 0
         if lesson.is_transfer:
             made = self._train(lesson, updates, epochs)[0]
             self.progress[-1].transferred += made
-            if self.stage != "transfer" and self._phase.is_transfer_alone:
-                self._end_phase()
+            self.state.phase_is_over = self.stage != "transfer" and self._phase.is_transfer_alone
             return made
         return self._learn(lesson, updates, epochs)
 
@@ -318,8 +351,7 @@ class Run:
         last = self._phase.epochs or max(settings.max_epochs, progress.epochs + 1)
         test = last
         if settings.record_every:
-            size = len(self.materials.associations) * len(self.schedule.phases)
-            test = min(last, next_test(progress.epochs, settings, size))
+            test = min(last, next_test(progress.epochs, settings, self.schedule))
         epochs = min(epochs, test - progress.epochs)
         if len(lesson.rows):
             made, whole, learned = self._train(lesson, updates, epochs)
@@ -330,7 +362,7 @@ class Run:
         if learned:
             progress.needed = progress.epochs
         if (learned and self._phase.epochs is None) or progress.epochs == last:
-            self._end_phase()
+            self.state.phase_is_over = True
         elif progress.epochs == test:
             self._record()
         return made
@@ -361,19 +393,6 @@ class Run:
         if learned or not self._unfinished_lesson:
             network.check_health()
         return made, int((ends <= made).sum()), learned
-
-    def _end_phase(self) -> None:
-        self.networks[0].check_health()
-        self.progress[-1].learned = self._knows_new_material()
-        self._make_due_changes(ending=True)
-        if self.phase == len(self.schedule.phases):
-            units, weights = self.settings.lesion_units, self.settings.lesion_weights
-            tested: Any = self.settings.tested_network
-            self._lesion(Lesion(network=tested, units=units, weights=weights), number=0)
-        self._record()
-        self.progress.append(Progress())
-        self.state.lesson, self.state.position = None, 0
-        self._make_due_changes()
 
     def _record(self) -> None:
         self.state.records.append(Record(self.phase, self.progress[-1].epochs, self._test()[1]))

@@ -159,6 +159,11 @@ class Schedule:
         return rows
 
     @cached_property
+    def steps(self) -> int:
+        """How many associations there are."""
+        return max(span.stop for span in self.rows.values())
+
+    @cached_property
     def taught(self) -> dict[str, list[int]]:
         """The phases that teach each material, for those that are taught, in order of learning."""
         taught: dict[str, list[int]] = {}

@@ -112,13 +112,14 @@ class _Shared(BaseModel):
         fixed=True, ge=0.0001, le=1)
     lesion_units: float = declare(
         0.0, "Testing", OURS, "Share of the hidden units silenced before the final test.",
-        ge=0, le=1)
+        acts="end", ge=0, le=1)
     lesion_weights: float = declare(
         0.0, "Testing", OURS, "Share of the weights set to zero before the final test.",
-        ge=0, le=1)
+        acts="end", ge=0, le=1)
     savings: bool = declare(
         False, "Testing", OURS,
-        "After the final test, count the epochs that a copy needs to relearn each material.")
+        "After the final test, count the epochs that a copy needs to relearn each material.",
+        acts="end")
     record_every: int = declare(
         1, "Testing", OURS, "Epochs between recorded tests; 0 for only the end of each phase.",
         ge=0, le=10_000_000)
@@ -215,6 +216,7 @@ def settings_with(methods: tuple[type[Method], ...]) -> "type[Settings]":
         "2004, section 3.2",
         "The method that protects what was learned earlier. Rehearsal of all the true items is "
         "the upper bound, and none the lower.",
+        acts="transfer",
     )
     fields: dict[str, Any] = {name: setting.as_field() for name, setting in declared.items()}
     about = "The settings of one run, each with its default. `rsrn settings` describes them."

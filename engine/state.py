@@ -77,6 +77,7 @@ class State:
     changes_made: tuple[int, ...] = ()
     lesson: Lesson | None = None
     position: int = 0  # in the lesson
+    phase_is_over: bool = False  # and waits for `Run.end_phase`
     last_update: Update | None = None
     memories: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)  # by method
     begun: dict[str, int] = field(default_factory=dict)  # the last phase that each method began

@@ -2,30 +2,35 @@
 
 import threading
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
-from itertools import product
+from itertools import islice, product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from engine.batch import sharing
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Failure, Results
-from engine.batch.workers import Workers
+from engine.batch.sharing import Variant
+from engine.batch.workers import Link, Workers
 from engine.errors import InputError
 from engine.kernels.compilation import cache_is_empty
 from engine.run import Run
 from engine.simulation import Simulation
 
-_WEIGHT_CHANGES_BETWEEN_LOOKS = 2_000_000_000  # for a request to stop: a fraction of a second
+_VARIANTS_PLANNED_AT_ONCE = 1024
+# A worker holds a job's runs until the last is done, so this bounds memory and what a kill loses.
+_MOST_RUNS_IN_A_JOB = 64
+_MOST_WEIGHTS_IN_A_JOB = 20_000_000
 
 
 class _Job(NamedTuple):
-    number: int
-    simulation: Simulation
-    cell: dict[str, Any]
-    condition: str
+    variants: list[Variant]  # of one family
     replication: int
     keep_networks: bool
+
+    def number(self, variant: Variant) -> int:
+        return variant.index * variant.simulation.replications + self.replication - 1
 
 
 def simulate(
@@ -35,9 +40,12 @@ def simulate(
     file: str | Path | None = None,
     keep_networks: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
+    on_phase: Callable[[str], None] = lambda text: None,
     stop: threading.Event | None = None,
 ) -> Results:
     """Make every run: each cell of the sweep, condition and replication.
+
+    What runs have in common is computed once. The results are those of separate runs.
 
     Parameters
     ----------
@@ -50,6 +58,8 @@ def simulate(
         Also keep each run's two networks.
     on_progress : callable
         Gets the runs done and their total.
+    on_phase : callable
+        Gets a line as a run begins a phase, if the runs are so few that all are made at once.
     stop : threading.Event, optional
         Setting it returns what there is so far.
 
@@ -59,12 +69,12 @@ def simulate(
         A run that fails is listed in its `failures`. If every run fails, the error is raised.
     """
     check(simulation)
-    results = Results(simulation, file)
-    errors: list[BaseException] = []
-    total = simulation.run_count
+    results, total, stop = (
+        Results(simulation, file),
+        simulation.run_count,
+        stop or threading.Event(),
+    )
     done = results.reused = sum(results.has(number, keep_networks) for number in range(total))
-    jobs = _jobs(simulation, keep_networks)
-    remaining = (job for job in jobs if not results.has(job.number, keep_networks))
     on_progress(done, total)
     if cache_is_empty():
         warm_up()  # here and once, not in every worker
@@ -72,27 +82,20 @@ def simulate(
         stack.push(lambda kind, *_: results.close() if kind else None)
         if not isinstance(workers, Workers):
             workers = stack.enter_context(Workers(workers))
-        arrivals = workers.map(_perform, remaining, total - done, stop or threading.Event())
-        for job, result in stack.enter_context(closing(arrivals)):
+        places = workers.places() if done < total else 1
+        link = Link(stop, on_phase if total <= max(places, 2) else None)
+        arrivals = _arrivals(_jobs(results, keep_networks, places), total - done, workers, link)
+        for number, result in stack.enter_context(closing(arrivals)):
             if isinstance(result, Outcome):
-                results.add(job.number, result)
+                results.add(number, result)
             else:
-                errors = errors or [result]
-                results.add_failure(_failure(job, result))
+                results.add_failure(result)
             done += 1
             on_progress(done, total)
         if len(results.failures) == total:
-            if isinstance(errors[0], InputError):
-                raise type(errors[0])(f"Every run failed. {errors[0]}") from None
-            raise errors[0]
+            *_, cause, trace = results.failures[0]
+            raise (RuntimeError if trace else InputError)(f"Every run failed. {trace or cause}")
     return results
-
-
-def _failure(job: _Job, error: BaseException) -> Failure:
-    if isinstance(error, InputError):
-        return Failure(job.condition, job.replication, job.cell, str(error))
-    trace = "".join(traceback.format_exception(error))
-    return Failure(job.condition, job.replication, job.cell, repr(error), trace)
 
 
 def check(simulation: Simulation) -> None:
@@ -106,20 +109,70 @@ def warm_up() -> None:
     Run(Simulation.create(materials={"A": "ab", "B": "cd"}, settings=settings)).finish()
 
 
-def _jobs(simulation: Simulation, keep_networks: bool) -> Iterator[_Job]:
-    # A job carries its own cell, so the sweep's values need not travel with each one.
+def _jobs(results: Results, keep_networks: bool, places: int) -> Iterator[_Job]:
+    """The runs that are missing. A family is split only as far as keeps every worker busy."""
+    simulation = results.simulation
+    # A variant carries its own cell, so the sweep's values need not travel with each job.
     names_only = {name: values[:1] for name, values in simulation.sweep.items()}
     light = simulation.model_copy(update={"sweep": names_only})
-    replications = range(1, simulation.replications + 1)
-    runs = product(simulation.cells(), simulation.conditions, replications)
-    for number, (cell, condition, replication) in enumerate(runs):
-        yield _Job(number, light, cell, condition, replication, keep_networks)
+    every = enumerate(product(simulation.cells(), simulation.conditions))
+    variants = (Variant(light, index, condition, cell) for index, (cell, condition) in every)
+    while families := list(sharing.families(islice(variants, _VARIANTS_PLANNED_AT_ONCE))):
+        least_pieces = -(-places // (len(families) * simulation.replications))
+        for replication, family in product(range(1, simulation.replications + 1), families):
+            job = _Job(family, replication, keep_networks)
+            left = [each for each in family if not results.has(job.number(each), keep_networks)]
+            most = _MOST_WEIGHTS_IN_A_JOB // family[0].settings.sizes.weights
+            pieces = max(least_pieces, -(-len(left) // min(most, _MOST_RUNS_IN_A_JOB)))
+            for piece in range(pieces):
+                if part := left[piece * len(left) // pieces : (piece + 1) * len(left) // pieces]:
+                    yield job._replace(variants=part)
 
 
-def _perform(job: _Job, stop: threading.Event | None = None) -> Outcome | None:
-    run = Run(job.simulation, job.condition, job.replication, job.cell)
-    while not run.finished:
-        if stop and stop.is_set():
-            return None
-        run.advance(_WEIGHT_CHANGES_BETWEEN_LOOKS // run.settings.sizes.weights)
-    return Outcome.of(run, job.keep_networks)
+def _arrivals(
+    jobs: Iterable[_Job], runs: int, workers: Workers, link: Link
+) -> Generator[tuple[int, Outcome | Failure], None, None]:
+    """A job that is lost whole is tried again run by run, so that no run fails for another."""
+    singles: list[_Job] = []
+    with closing(workers.map(_perform, jobs, runs, link)) as results:
+        for job, result in results:
+            if not isinstance(result, BaseException):
+                yield result
+            elif len(job.variants) > 1:
+                singles += [job._replace(variants=[each]) for each in job.variants]
+            else:
+                yield job.number(job.variants[0]), _failure(job, job.variants[0], result)
+    if singles:
+        yield from _arrivals(singles, runs, workers, link)
+
+
+def _perform(job: _Job, link: Link) -> Iterator[tuple[int, Outcome | Failure]]:
+    told = ""
+
+    def on_stride(run: Run) -> bool:
+        nonlocal told
+        if link.tell and told != (text := _whereabouts(run)):
+            link.tell(told := text)
+        return not link.stop.is_set()
+
+    for variant, run in sharing.finished(job.variants, job.replication, on_stride):
+        try:
+            if isinstance(run, Exception):
+                raise run
+            result: Outcome | Failure = Outcome.of(run, job.keep_networks)
+        except Exception as error:
+            result = _failure(job, variant, error)
+        yield job.number(variant), result
+
+
+def _whereabouts(run: Run) -> str:
+    phases = run.schedule.phases
+    learned = ", ".join(phases[run.phase - 1].learn)
+    return f"{run.condition}: phase {run.phase} of {len(phases)}" + f" ({learned})" * bool(learned)
+
+
+def _failure(job: _Job, variant: Variant, error: BaseException) -> Failure:
+    who = variant.condition, job.replication, variant.cell
+    if isinstance(error, InputError):
+        return Failure(*who, str(error))
+    return Failure(*who, repr(error), "".join(traceback.format_exception(error)))

@@ -7,8 +7,9 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import ExitStack
+from functools import partial
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from engine.errors import InputError
 
@@ -17,6 +18,16 @@ _POLL_SECONDS = 0.1
 _ONE_BLAS_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 Job = TypeVar("Job")
+
+
+class Link(NamedTuple):
+    """Between a job and whoever waits for it. Only in the same process does `stop` reach it."""
+
+    stop: threading.Event
+    tell: Callable[[str], None] | None = None  # of progress. A cluster's workers tell nothing
+
+
+_news: Any = None  # in a local worker: the queue by which it tells
 
 
 class Workers:
@@ -43,6 +54,7 @@ class Workers:
         self._cleanup = ExitStack()
         self._places: Callable[[], int] = lambda: self.count
         self._started = 0  # local processes
+        self._news: Any = None
 
     def __repr__(self) -> str:
         return (
@@ -57,30 +69,40 @@ class Workers:
 
     def close(self) -> None:
         """Stop at once, abandoning unfinished jobs."""
-        self._executor = None
+        self._executor = self._news = None
         self._cleanup.close()
 
-    def map(
-        self, function: Callable[..., Any], jobs: Iterable[Job], total: int, stop: threading.Event
-    ) -> Generator[tuple[Job, Any], None, None]:
-        """Each job with its result or its exception, as they finish, until `stop` is set.
+    def places(self) -> int:
+        """How many jobs can run at once."""
+        if self.scheduler:
+            self._executor = self._executor or self._connect(self.scheduler)
+        return self._places()
 
-        In this process the function is also given `stop`. Only a few jobs are out at a time.
+    def map(
+        self,
+        function: Callable[[Job, Link], Iterable[Any]],
+        jobs: Iterable[Job],
+        total: int,
+        link: Link,
+    ) -> Generator[tuple[Job, Any], None, None]:
+        """Each result that the jobs yield, with its job, until the link's `stop` is set.
+
+        A job that is lost with its worker gives an exception instead. There are `total` results.
         """
         if self.scheduler or min(self.count, total) > 1:
-            yield from self._map_elsewhere(function, iter(jobs), total, stop)
+            remote = partial(_gather, function, bool(link.tell))
+            yield from self._map_elsewhere(remote, iter(jobs), total, link)
             return
         for job in jobs:
-            try:
-                result = function(job, stop)
-            except Exception as error:
-                result = error
-            if stop.is_set():
+            for result in function(job, link):
+                if link.stop.is_set():
+                    return
+                yield job, result
+            if link.stop.is_set():
                 return
-            yield job, result
 
     def _map_elsewhere(
-        self, function: Callable[..., Any], jobs: Iterator[Job], total: int, stop: threading.Event
+        self, function: Callable[[Job], list[Any]], jobs: Iterator[Job], total: int, link: Link
     ) -> Iterator[tuple[Job, Any]]:
         out: dict[Future, Job] = {}
         # A dying process takes every job in flight with it. Those are tried again one at a time,
@@ -89,7 +111,7 @@ class Workers:
         if not self.scheduler and self._started < min(self.count, total):
             self.close()  # the pool was made for a smaller job
         try:
-            while not stop.is_set():
+            while not link.stop.is_set():
                 executor = self._executor = self._executor or self._start(total)
                 on_trial = bool(suspects)
                 if on_trial and not out:
@@ -100,6 +122,8 @@ class Workers:
                 if not out:
                     return
                 done = wait(out, _POLL_SECONDS, FIRST_COMPLETED).done
+                while link.tell and self._news and not self._news.empty():
+                    link.tell(self._news.get())
                 if any(_is_broken(future) for future in done):
                     done = wait(out).done
                     self.close()
@@ -112,7 +136,7 @@ class Workers:
                     elif isinstance(error, BrokenExecutor):
                         suspects.append(job)
                         continue
-                    yield job, error or future.result()
+                    yield from ((job, each) for each in ([error] if error else future.result()))
         finally:
             if out:
                 self.close()
@@ -124,8 +148,13 @@ class Workers:
 
         # Idle workers leave by themselves, which matters if this process is killed.
         self._started = min(self.count, jobs)
+        self._news = loky.backend.get_context().SimpleQueue()
         pool = loky.ProcessPoolExecutor(
-            self._started, timeout=20, env=_ONE_BLAS_THREAD, initializer=_ignore_interrupts
+            self._started,
+            timeout=20,
+            env=_ONE_BLAS_THREAD,
+            initializer=_prepare_worker,
+            initargs=(self._news,),
         )
         self._cleanup.callback(pool.shutdown, kill_workers=True)
         return pool
@@ -182,5 +211,11 @@ def _submit(executor: Executor, function: Callable[..., Any], job: Any) -> Futur
         return failed
 
 
-def _ignore_interrupts() -> None:
+def _gather(function: Callable[[Job, Link], Iterable[Any]], tells: bool, job: Job) -> list[Any]:
+    return list(function(job, Link(threading.Event(), _news.put if tells and _news else None)))
+
+
+def _prepare_worker(news: Any) -> None:
+    global _news
+    _news = news
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C for all

@@ -10,6 +10,7 @@ from engine.arrays import Response
 from engine.kernels.layout import COUNTS
 from engine.materials.coded import Materials
 from engine.measures.definitions import BUILT_IN, POOLINGS, Counts, Measure
+from engine.schedule import Schedule
 from engine.settings import Settings
 
 if TYPE_CHECKING:
@@ -157,8 +158,13 @@ class Curves:
         return f"<Curves: {len(self.phase):,} tests of {len(self.rows)} materials (synthetic)>"
 
 
-def next_test(epoch: int, settings: Settings, scores_per_point: int) -> int:
+def room_for_tests(schedule: Schedule) -> int:
+    """The most that a phase records before their spacing grows."""
+    return max(1, _DENSE_SCORES // (schedule.steps * len(schedule.phases)))
+
+
+def next_test(epoch: int, settings: Settings, schedule: Schedule) -> int:
     """The first epoch after this one at which a test is recorded."""
-    dense = min(settings.record_points, max(1, _DENSE_SCORES // scores_per_point))
+    dense = min(settings.record_points, room_for_tests(schedule))
     spacing = settings.record_every << (epoch // (dense * settings.record_every)).bit_length()
     return (epoch // spacing + 1) * spacing

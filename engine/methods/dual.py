@@ -25,11 +25,11 @@ _PSEUDOPATTERN_VALUES = 153_600  # per lesson, about: they then stay in the cach
 # fmt: off
 PER_EPOCH = Setting(
     10, "Pseudopatterns that NET 1 learns per epoch. Of recollections it learns all, unless this "
-    "is 0.", maximum=10_000, group="Refreshing", source="2004, section 4.2")
+    "is 0.", maximum=10_000, acts="learning", group="Refreshing", source="2004, section 4.2")
 SET = Setting(
     "fresh", "New pseudopatterns every epoch, or one set per phase, or one set that must be "
     "learned too.", choices=("fresh", "fixed", "fixed-to-criterion"),
-    group="Refreshing", source="2001, section 3")
+    acts="learning", group="Refreshing", source="2001, section 3")
 LENGTH = Setting(
     10, "Associations in a pseudo-sequence, and the most in a recollection. Each counts as one "
     "pseudopattern.", minimum=1, maximum=10_000, group="Refreshing", source="2004, section 4.5")

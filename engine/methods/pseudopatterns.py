@@ -46,15 +46,15 @@ class Pseudopatterns(PseudopatternTransfer):
     pseudopattern_set = dual.SET
     cued_share = Setting(
         0.0, "Share of NET 2's pseudopatterns that start from a new item instead of noise.",
-        maximum=1, group="Refreshing", source="2001, section 5")
+        maximum=1, acts="learning", group="Refreshing", source="2001, section 5")
     interleaving = Setting(
         "between", "Pseudopatterns come after each epoch, or in random bursts that are inserted "
         "into it or replace its associations.", choices=("between", "insert", "replace"),
-        group="Refreshing", source="2004, section 4.8")
+        acts="learning", group="Refreshing", source="2004, section 4.8")
     burst = Setting(
         1, "Pseudopatterns in a burst (M).", minimum=1, maximum=100,
         needs={"interleaving": ("insert", "replace")},
-        group="Refreshing", source="2004, section 4.8")
+        acts="learning", group="Refreshing", source="2004, section 4.8")
     # fmt: on
 
     def _order(self, real: np.ndarray) -> np.ndarray:

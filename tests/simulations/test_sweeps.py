@@ -43,13 +43,13 @@ def test_the_same_command_carries_on_after(interruption, tmp_path, expected):
     command = [sys.executable, "-m", "simulator", *SWEEP, "--workers", "2"]
     options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, start_new_session=True, **options) as first:
-        next(line for line in first.stderr if line.startswith("Runs: 13 of"))
+        next(line for line in first.stderr if line.startswith("Runs: 7 of"))
         os.killpg(first.pid, interruption)
         assert "Traceback" not in first.stderr.read()
     assert not list(tmp_path.glob("results/*/results.csv"))
 
     second = subprocess.run(command, check=True, **options)
-    assert 13 <= int(second.stderr.split()[1]) < 64
+    assert 7 <= int(second.stderr.split()[1]) < 64
     (folder,) = (tmp_path / "results").iterdir()
     table = pd.read_csv(folder / "results.csv")
     pd.testing.assert_frame_equal(table, expected, rtol=1e-12)
@@ -66,14 +66,24 @@ def test_a_diverging_run_is_reported_and_costs_no_other(rsrn):
     assert "diverged" in Path("out/failures.csv").read_text()
 
 
-def test_a_job_that_kills_its_worker_fails_alone():
-    def square_or_die(job):
-        return os._exit(1) if job == 3 else job * job
+def test_a_run_that_kills_its_worker_fails_alone():
+    class Deadly(engine.Method):
+        name, dose = "deadly", engine.Setting(0, "Kills at 3.")
 
-    with Workers(2) as workers:
-        results = dict(workers.map(square_or_die, range(12), 12, threading.Event()))
-    assert isinstance(results.pop(3), Exception)
-    assert results == {job: job * job for job in range(12) if job != 3}
+        def begin_phase(self):
+            if self.dose == 3:
+                os._exit(1)
+
+    simulation = engine.Simulation.create(
+        materials={"A": "ab", "B": "cd"},
+        conditions={"deadly": {"refresh": "deadly"}},
+        sweep={"dose": list(range(6))},
+        plugins=[Deadly],
+        replications=1,
+    )
+    results = engine.simulate(simulation, workers=2)
+    assert [each.cell for each in results.failures] == [{"dose": 3}]
+    assert list(results.table().dose.unique()) == [0, 1, 2, 4, 5]
 
 
 def test_stopping_returns_the_runs_so_far(sweep):

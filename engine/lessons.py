@@ -102,6 +102,8 @@ def for_net_2(patterns: Patterns, rows: np.ndarray, kind: str, held: int = 0) ->
 
 def with_room(new: Patterns, room: int, network: Network) -> Patterns:
     """The new patterns, followed by so many blank ones."""
+    if not room:
+        return new
     patterns = network.blank_patterns(len(new.context) + room)
     for part, values in zip(patterns, new, strict=True):
         part[: len(values)] = values

@@ -1,7 +1,7 @@
 """One network: an RSRN, or with a part of size zero an SRN, an RFN or a plain feedforward one."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -10,8 +10,19 @@ from numpy.typing import ArrayLike
 from engine.arrays import Response, Weights, checked, with_bias
 from engine.errors import DivergenceError, InputError
 from engine.kernels import epochs, lanes, recall, reverberation
-from engine.kernels.layout import CARRIED, COUNTS, OWN, Activity, Anchor, Layer, Patterns, Wiring
+from engine.kernels.layout import (
+    CARRIED,
+    COUNTS,
+    OWN,
+    Activity,
+    Anchor,
+    Exam,
+    Layer,
+    Patterns,
+    Wiring,
+)
 from engine.kernels.learning import Rule
+from engine.kernels.recall import Trace
 from engine.settings import Sizes
 
 # Weights end below about 30 in healthy runs, and a net input of 28 already saturates a unit.
@@ -174,32 +185,46 @@ class Network:
         rule: Rule,
         goal: recall.Goal,
         anchor: Anchor | None = None,
-    ) -> tuple[int, bool]:
-        """`kernels.epochs.train`, for patterns that are already laid out."""
-        activities = self._training, self._testing(patterns)
+        exam: Exam | None = None,
+        tested_after: Sequence[int] = (),
+    ) -> tuple[int, bool, np.ndarray]:
+        """`kernels.epochs.train`, for patterns that are already laid out, and its tests' scores."""
+        exam = exam or Exam(patterns, patterns.inputs, 0.0)  # never sat
+        scores = np.empty((len(tested_after), len(exam.patterns.context), COUNTS), np.float32)
+        checking, trace = self._room(patterns)
+        tests = np.array(tested_after, np.intp), exam, trace, scores
         made, learned = epochs.train(
-            self._wiring, activities, patterns, rows, epoch_ends, rule, goal, anchor
+            self._wiring,
+            (self._training, checking),
+            patterns,
+            rows,
+            epoch_ends,
+            rule,
+            goal,
+            anchor,
+            tests,
         )
         self.updates += made
         self.passes += made
-        return made, learned
+        return made, learned, scores
 
     def has_learned(self, patterns: Patterns, tolerance: float) -> bool:
         goal = 0, len(patterns.context), tolerance
-        return recall.is_learned(self._wiring, self._testing(patterns), patterns, goal)
+        return recall.is_learned(self._wiring, self._room(patterns)[0], patterns, goal)
 
-    def recall(
-        self, patterns: Patterns, codes: np.ndarray, tolerance: float
-    ) -> tuple[Response, np.ndarray]:
-        """Recall in closed loop: the states passed (outputs are next items), and their scores."""
-        count, sizes = len(patterns.context), self.sizes
-        inputs = np.empty((count, sizes.input_units), np.float32)
-        hidden = np.empty((count, sizes.hidden_units), np.float32)
-        items = np.zeros((count, codes.shape[1]), np.float32)
-        scores = np.empty((count, COUNTS), np.float32)
-        trace, activity = (inputs, hidden, items), self._testing(patterns)
-        recall.score(self._wiring, activity, patterns, codes, tolerance, trace, scores)
-        return Response(inputs, hidden, items[:, : sizes.target_units]), scores
+    def score(self, exam: Exam, trace: Trace | None = None) -> np.ndarray:
+        """Of closed-loop recall, with a row per pattern."""
+        scores = np.empty((len(exam.patterns.context), COUNTS), np.float32)
+        activity, one_row = self._room(exam.patterns)
+        recall.score(self._wiring, activity, exam, trace or one_row, scores)
+        return scores
+
+    def recall(self, exam: Exam) -> tuple[Response, np.ndarray]:
+        """The states that recall passes, whose outputs are the next items, and its scores."""
+        inputs, hidden, items = trace = _new_trace(self.sizes, len(exam.patterns.context))
+        return Response(inputs, hidden, items[:, : self.sizes.target_units]), self.score(
+            exam, trace
+        )
 
     def complete(self, patterns: Patterns, cycles: int) -> np.ndarray:
         """Reverberate the patterns' inputs in place and fill in their outputs.
@@ -283,7 +308,7 @@ class Network:
             for (name, (layer, units)), matrix in pairs
         ]
 
-    def _testing(self, patterns: Patterns) -> Activity:
+    def _room(self, patterns: Patterns) -> tuple[Activity, Trace]:
         """Room in which to test these patterns. Each thread has its own."""
         self._check(patterns)
         return _scratch(self.sizes, threading.get_ident())
@@ -314,8 +339,15 @@ def blank_patterns(count: int, sizes: Sizes) -> Patterns:
 
 
 @lru_cache(maxsize=64)
-def _scratch(sizes: Sizes, thread: int) -> Activity:
-    return _new_activity(sizes)
+def _scratch(sizes: Sizes, thread: int) -> tuple[Activity, Trace]:
+    return _new_activity(sizes), _new_trace(sizes, 1)
+
+
+def _new_trace(sizes: Sizes, rows: int) -> Trace:
+    inputs, hidden = (
+        np.empty((rows, n), np.float32) for n in (sizes.input_units, sizes.hidden_units)
+    )
+    return inputs, hidden, lanes.zeros(rows, sizes.target_units)
 
 
 def _new_layer(senders: int, units: int) -> Layer:
@@ -336,6 +368,6 @@ def _unpack(panels: np.ndarray, units: int) -> np.ndarray:
 
 
 def _pack(matrix: np.ndarray, panels: np.ndarray) -> None:
-    for panel, first in zip(panels, range(0, matrix.shape[1], lanes.LANES), strict=True):
-        part = matrix[:, first : first + lanes.LANES]
-        panel[:, : part.shape[1]] = part
+    padded = lanes.zeros(*matrix.shape)
+    padded[:, : matrix.shape[1]] = matrix
+    panels[:] = padded.reshape(len(matrix), -1, lanes.LANES).swapaxes(0, 1)

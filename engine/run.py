@@ -2,7 +2,7 @@
 
 import copy
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Literal, NamedTuple
 
@@ -10,11 +10,11 @@ import numpy as np
 
 from engine import intent
 from engine.arrays import Response
-from engine.kernels.layout import COUNTS, NEAREST_CODE
+from engine.kernels.layout import COUNTS, NEAREST_CODE, Exam
 from engine.lessons import Lesson
 from engine.materials.coded import Materials
-from engine.measures.definitions import Responses
-from engine.measures.scores import Curves, Recall, Record, Scores, next_test
+from engine.measures.definitions import Measure, Responses
+from engine.measures.scores import Curves, Recall, Record, Scores, tests_between
 from engine.methods.bounds import NoRefreshing
 from engine.methods.method import Method
 from engine.methods.pseudopatterns import transferring
@@ -67,7 +67,7 @@ class Run:
         self.schedule = simulation.schedule(self.condition)
         self.state = state or State.at_start(simulation, self.condition, replication, self.cell)
         if state is None:
-            self.state.untrained = self._test()[1]
+            self.state.untrained = self._test()
 
     def __repr__(self) -> str:
         where = self.stage if self.finished else f"phase {self.phase}, {self.stage}"
@@ -183,7 +183,7 @@ class Run:
 
     def recall(self, network: int | None = None) -> Recall:
         """Closed-loop recall by NET 1 or NET 2; by default, by the tested network."""
-        states, raw = self._test(network)
+        states, raw = self._traced_test(network)
         symbols = [self.materials.answers[int(code)] for code in raw[:, NEAREST_CODE]]
         return Recall(self.materials, states, self.scores(raw), symbols)
 
@@ -259,7 +259,7 @@ class Run:
             if state.lesson:
                 state.lesson = state.lesson.cut_after_epoch(state.position)
             if self.finished:  # the final test is of the network as it is left
-                state.records[-1] = state.records[-1]._replace(raw=self._test()[1])
+                state.records[-1] = state.records[-1]._replace(raw=self._test())
         return updates, epochs
 
     def _lesion(self, lesion: Lesion, number: int) -> None:
@@ -348,37 +348,49 @@ class Run:
 
     def _learn(self, lesson: Lesson, updates: int, epochs: int) -> int:
         progress, settings, start = self.progress[-1], self.settings, self.state.position
-        last = self._phase.epochs or max(settings.max_epochs, progress.epochs + 1)
-        test = last
-        if settings.record_every:
-            test = min(last, next_test(progress.epochs, settings, self.schedule))
-        epochs = min(epochs, test - progress.epochs)
+        first, last = (
+            progress.epochs,
+            self._phase.epochs or max(settings.max_epochs, progress.epochs + 1),
+        )
+        ends = (
+            lesson.epoch_ends[lesson.epoch_ends > start] if len(lesson.rows) else lesson.epoch_ends
+        )
+        stop = min(first + min(epochs, len(ends)), last)
+        tests = tests_between(first, stop, settings, self.schedule)
+        kernel_tests = len(lesson.rows) and settings.tested_network == 1 and not self._own_measures
+        if tests and not kernel_tests:
+            stop, tests = tests[0], tests[:1]
         if len(lesson.rows):
-            made, whole, learned = self._train(lesson, updates, epochs)
+            after = [epoch - first - 1 for epoch in tests if kernel_tests]
+            made, whole, learned, scores = self._train(lesson, updates, stop - first, after)
         else:  # sleep, with nothing to interleave
-            made, whole, learned = 0, min(epochs, len(lesson.epoch_ends)), False
+            made, whole, learned = 0, stop - first, False
         progress.epochs += whole
         progress.interleaved += int((lesson.rows[start : start + made] >= lesson.new_rows).sum())
         if learned:
             progress.needed = progress.epochs
-        if (learned and self._phase.epochs is None) or progress.epochs == last:
-            self.state.phase_is_over = True
-        elif progress.epochs == test:
-            self._record()
+        is_over = (learned and self._phase.epochs is None) or progress.epochs == last
+        self.state.phase_is_over = is_over
+        for number, epoch in enumerate(tests):
+            if epoch <= progress.epochs - is_over:  # the last test comes after the last changes
+                raw = scores[number] if kernel_tests else self._test()
+                self.state.records.append(Record(self.phase, epoch, raw))
         return made
 
-    def _train(self, lesson: Lesson, updates: int, epochs: int) -> tuple[int, int, bool]:
-        """Returns the updates made, the epochs completed and whether the material is learned."""
+    def _train(
+        self, lesson: Lesson, updates: int, epochs: int, tested_after: Sequence[int] = ()
+    ) -> tuple[int, int, bool, np.ndarray]:
+        """The updates made, the whole epochs, whether the goal is met, and the tests' scores."""
         state, start, settings = self.state, self.state.position, self.settings
         ends = lesson.epoch_ends[lesson.epoch_ends > start][:epochs] - start
         if not len(ends):  # every pseudopattern was rejected
-            return 0, 0, False
+            return 0, 0, False, np.empty(0)
         rows = lesson.rows[start:][: min(updates, ends[-1])]
         rule = settings.learning_rate, settings.momentum
         goal = *(lesson.goal if self._looks_for_goal else (0, 0)), self._tolerance
-        network = self.networks[lesson.learner - 1]
-        made, learned = network.learn(
-            lesson.patterns, rows, ends[ends <= len(rows)], rule, goal, lesson.anchor
+        network, whole = self.networks[lesson.learner - 1], ends[ends <= len(rows)]
+        made, learned, scores = network.learn(
+            lesson.patterns, rows, whole, rule, goal, lesson.anchor, self._exam, tested_after
         )
 
         state.position += made
@@ -392,24 +404,36 @@ class Run:
             state.last_update = Update(1, "item", association)
         if learned or not self._unfinished_lesson:
             network.check_health()
-        return made, int((ends <= made).sum()), learned
+        return made, int((ends <= made).sum()), learned, scores
 
     def _record(self) -> None:
-        self.state.records.append(Record(self.phase, self.progress[-1].epochs, self._test()[1]))
+        self.state.records.append(Record(self.phase, self.progress[-1].epochs, self._test()))
 
-    def _test(self, network: int | None = None) -> tuple[Response, np.ndarray]:
+    def _test(self) -> np.ndarray:
+        if self._own_measures:
+            return self._traced_test()[1]
+        return self.networks[self.settings.tested_network - 1].score(self._exam)
+
+    def _traced_test(self, network: int | None = None) -> tuple[Response, np.ndarray]:
         settings, patterns = self.settings, self.materials.patterns
-        tested = self.networks[(network or settings.tested_network) - 1]
-        states, raw = tested.recall(patterns, self.materials.answer_codes, settings.criterion)
-        if own := self.simulation.plugins.measures:
+        states, raw = self.networks[(network or settings.tested_network) - 1].recall(self._exam)
+        if own := self._own_measures:
             sizes = settings.sizes
             wanted = patterns.outputs[:, sizes.copy_units : sizes.output_units]
             arrays = states.outputs, wanted, states.inputs, states.hidden
             raw = np.column_stack([raw, *(m(Responses(*map(np.copy, arrays))) for m in own)])
         return states, raw
 
+    @property
+    def _exam(self) -> Exam:
+        return Exam(self.materials.patterns, self.materials.answer_codes, self.settings.criterion)
+
+    @property
+    def _own_measures(self) -> tuple[Measure, ...]:
+        return self.simulation.plugins.measures
+
     def _knows_new_material(self) -> bool:
-        new = self.materials.patterns.take(self.materials.rows_of(self._phase.learn))
+        new = self.materials.patterns_of(self._phase.learn)
         return self.networks[0].has_learned(new, self._tolerance)
 
     def _probes_left(self) -> int:

@@ -108,12 +108,11 @@ def _write_bytes(path: Path, content: bytes) -> None:
 
 
 def _curve_rows(results: Results) -> Iterator[dict[str, Any]]:
-    for row in results.curve_columns():
-        columns = {name: each for name, each in row.items() if isinstance(each, np.ndarray)}
-        rounded = (each.round(5) if each.dtype.kind == "f" else each for each in columns.values())
-        for values in zip(*(each.tolist() for each in rounded), strict=True):
-            row.update(zip(columns, values, strict=True))
-            yield row  # the same one each time, since there can be millions
+    for columns in results.curve_columns():
+        floats = (
+            k for k, v in columns.items() if isinstance(v, np.ndarray) and v.dtype.kind == "f"
+        )
+        yield columns | {name: columns[name].round(5) for name in floats}
 
 
 def _recall_rows(results: Results) -> Iterator[dict[str, Any]]:

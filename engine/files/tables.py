@@ -5,7 +5,8 @@ import io
 import math
 import unicodedata
 from collections.abc import Iterable, Mapping
-from itertools import chain, islice
+from functools import cache
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 from zipfile import BadZipFile, ZipFile
@@ -68,14 +69,25 @@ def number(text: str) -> float | None:
 def write_csv(path: Path, rows: Iterable[Mapping[str, Any]], headings: Iterable[str] = ()) -> None:
     """Write rows that share their keys. `headings` are needed only if there may be no row.
 
-    The byte order mark tells Excel that the file is UTF-8.
+    A row with arrays among its values stands for a row per element. The byte order mark tells Excel
+    that the file is UTF-8.
     """
     with replacing(path, "w", newline="", encoding="utf-8-sig") as file:
         writer = csv.writer(file)
         rows = iter(rows)
         first = list(islice(rows, 1))
         writer.writerow(map(_cell, first[0] if first else headings))
-        writer.writerows(map(_cell, row.values()) for row in chain(first, rows))
+        for row in chain(first, rows):
+            if any(isinstance(value, np.ndarray) for value in row.values()):
+                writer.writerows(zip(*map(_column, row.values()), strict=False))
+            else:
+                writer.writerow(map(_cell, row.values()))
+
+
+def _column(values: Any) -> Iterable[Any]:
+    if not isinstance(values, np.ndarray):
+        return repeat(_cell(values))
+    return values.tolist() if values.dtype.kind in "iuf" else map(cache(_cell), values)
 
 
 def _cell(value: Any) -> Any:

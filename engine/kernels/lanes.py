@@ -8,6 +8,7 @@ write ordinary arithmetic on what they `load`. LLVM maps the type onto any proce
 import math
 import operator
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,8 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 REGISTER = 16 if "+avx512f" in _FEATURES else 8
-LANES = 4 * REGISTER  # enough independent work to hide the latency of an addition
+# As many as leave six sums of them room in the registers, of which AVX-512 has twice as many.
+LANES = 64 if REGISTER == 16 else 16
 _CACHE_LINE = 64
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
 _REGISTER = ir.VectorType(ir.FloatType(), REGISTER)
@@ -112,26 +114,27 @@ def total(typing: Any, values: Any) -> Any:
 
 
 @intrinsic
-def tally(typing: Any, tallies: Any, index: Any, values: Any) -> Any:
-    """Add all lanes to the running sum at `(row, 0)`, which stays one register wide.
+def add_to_sum(typing: Any, sums: Any, index: Any, values: Any) -> Any:
+    """Add a tuple of `Lanes` to the running sum at `(row, 0)`, which stays one register wide.
 
-    Adding across a register is slow, so it is left to `cash`.
+    Adding across a register is slow, so it is left to `take_sum`.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, _REGISTER)
         running = builder.load(address, align=4)
-        for start in range(0, LANES, REGISTER):
+        terms = cgutils.unpack_tuple(builder, arguments[2])
+        for term, start in product(terms, range(0, LANES, REGISTER)):
             lanes = ir.VectorType(ir.IntType(32), REGISTER)(list(range(start, start + REGISTER)))
-            part = builder.shuffle_vector(arguments[2], arguments[2], lanes)
+            part = builder.shuffle_vector(term, term, lanes)
             running = builder.fadd(running, part, flags=["contract"])
         builder.store(running, address, align=4)
 
-    return types.none(tallies, _index_type(tallies), _lanes), generate
+    return types.none(sums, _index_type(sums), values), generate
 
 
 @intrinsic
-def cash(typing: Any, tallies: Any, index: Any) -> Any:
+def take_sum(typing: Any, sums: Any, index: Any) -> Any:
     """The running sum at `(row, 0)` as one number. It restarts from zero."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -140,7 +143,7 @@ def cash(typing: Any, tallies: Any, index: Any) -> Any:
         builder.store(_REGISTER(None), address, align=4)
         return _sum(builder, running)
 
-    return types.float32(tallies, _index_type(tallies)), generate
+    return types.float32(sums, _index_type(sums)), generate
 
 
 @intrinsic

@@ -59,6 +59,14 @@ class Patterns(NamedTuple):
         return Patterns(self.inputs[rows], self.outputs[rows], self.context[rows])
 
 
+class Exam(NamedTuple):
+    """What a test of recall is made of."""
+
+    patterns: Patterns
+    codes: np.ndarray  # of the symbols that a recalled item can be taken for
+    tolerance: float
+
+
 class Anchor(NamedTuple):
     """Where each weight is held, and how firmly. The arrays are shaped like `Layer.weights`."""
 

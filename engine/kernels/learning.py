@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from engine.kernels.compilation import subkernel
-from engine.kernels.lanes import LANES, cash, load, spread, store, tally
+from engine.kernels.lanes import LANES, add_to_sum, load, spread, store, take_sum
 from engine.kernels.layout import NEUTRAL, OWN, Activity, Layer, Patterns, Wiring
 from engine.kernels.logistic import logistic
 
@@ -27,36 +27,36 @@ _TINY = 1e-30  # stops an unused weight's momentum from decaying into slow denor
 def learn(net: Wiring, now: Activity, patterns: Patterns, rows: np.ndarray, rule: Rule) -> None:
     """Make one update for each of the given rows of `patterns`, in order."""
     hidden, output = net.hidden, net.output
+    panels = len(output.weights)
     for step, row in enumerate(rows):
         owed = step > 0
         present(net, now, patterns, row)
         activate_hidden(net, now, rule, owed)
-        for panel in range(len(output.weights)):
-            first = panel * LANES
-            activity = activate(output, panel, now.hidden, rule, owed)
-            delta = load(now.target, first) * load(output.alive, first) - activity
-            store(now.output, first, activity)
-            store(output.deltas, first, delta)
-            for unit in range(net.hidden_units):
-                tally(net.blame, (unit, 0), delta * load(output.weights, (panel, unit, 0)))
+        for start in range(0, panels, 2):
+            stop = min(start + 2, panels)
+            activate(output, start, stop, now.hidden, now.output, rule, owed)
+            for first in range(start * LANES, stop * LANES, LANES):
+                target = load(now.target, first) * load(output.alive, first)
+                store(output.deltas, first, target - load(now.output, first))
+            send_back(net, start, stop - 1)
         for unit in range(net.hidden_units):
-            hidden.deltas[unit] = cash(net.blame, (unit, 0))
+            hidden.deltas[unit] = take_sum(net.blame, (unit, 0))
         for first in range(0, net.hidden_units, LANES):
             h = load(now.hidden, first)
             store(hidden.deltas, first, h * (1.0 - h) * load(hidden.deltas, first))
         copy_row(now.input, hidden.senders)
         copy_row(now.hidden, output.senders)
     for layer in (hidden, output):  # leave nothing owed
-        for panel in range(len(layer.weights)):
-            activate(layer, panel, layer.senders, rule, len(rows) > 0)
+        for panel in range(len(layer.weights) if len(rows) else 0):
+            net_input(layer, panel, layer.senders, rule, True)
 
 
 @subkernel
-def activate(layer: Layer, panel: int, senders: np.ndarray, rule: Rule, owed: bool) -> Any:
-    """The activity of one panel of units, after the weight change if one is owed."""
+def net_input(layer: Layer, panel: int, senders: np.ndarray, rule: Rule, owed: bool) -> Any:
+    """Of one panel of units, after the weight change if one is owed."""
     rate, momentum = rule
     step = rate * load(layer.deltas, panel * LANES)
-    net_input = spread(0.0)
+    total = spread(0.0)
     for sender in range(layer.weights.shape[1]):
         at = (panel, sender, 0)
         weight = load(layer.weights, at)
@@ -65,14 +65,46 @@ def activate(layer: Layer, panel: int, senders: np.ndarray, rule: Rule, owed: bo
             weight += change
             store(layer.momenta, at, change)
             store(layer.weights, at, weight)
-        net_input += senders[sender] * weight
-    return logistic(net_input) * load(layer.alive, panel * LANES)
+        total += senders[sender] * weight
+    return total
+
+
+@subkernel
+def send_back(net: Wiring, panel: int, other: int) -> None:
+    """Σ w δ from one or two panels of output units, while their weights are still in the cache."""
+    weights, deltas = net.output.weights, net.output.deltas
+    delta, other_delta = load(deltas, panel * LANES), load(deltas, other * LANES) * (other - panel)
+    for unit in range(net.hidden_units):
+        blame = (
+            delta * load(weights, (panel, unit, 0)),
+            other_delta * load(weights, (other, unit, 0)),
+        )
+        add_to_sum(net.blame, (unit, 0), blame)
+
+
+@subkernel
+def activate(
+    layer: Layer,
+    start: int,
+    stop: int,
+    senders: np.ndarray,
+    into: np.ndarray,
+    rule: Rule,
+    owed: bool,
+) -> None:
+    """Write the activities of the panels from `start` up to `stop`."""
+    for panel in range(start, stop):
+        if owed:  # each case gets a loop of its own
+            store(into, panel * LANES, net_input(layer, panel, senders, rule, True))
+        else:
+            store(into, panel * LANES, net_input(layer, panel, senders, rule, False))
+    for first in range(start * LANES, stop * LANES, LANES):
+        store(into, first, logistic(load(into, first)) * load(layer.alive, first))
 
 
 @subkernel
 def activate_hidden(net: Wiring, now: Activity, rule: Rule, owed: bool) -> None:
-    for panel in range(len(net.hidden.weights)):
-        store(now.hidden, panel * LANES, activate(net.hidden, panel, now.input, rule, owed))
+    activate(net.hidden, 0, len(net.hidden.weights), now.input, now.hidden, rule, owed)
     now.hidden[net.hidden_units] = 1
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.kernels.compilation import kernel, subkernel
-from engine.kernels.lanes import LANES, load, spread, store, total
+from engine.kernels.lanes import LANES, load, spread, total
 from engine.kernels.layout import (
     CARRIED,
     INCORRECT_UNITS,
@@ -11,12 +11,14 @@ from engine.kernels.layout import (
     RMS,
     WRONG_SIDE_UNITS,
     Activity,
+    Exam,
     Patterns,
     Wiring,
 )
 from engine.kernels.learning import activate, activate_hidden, present
 
 Goal = tuple[int, int, float]  # from which pattern, up to which, and the tolerance
+Trace = tuple[np.ndarray, np.ndarray, np.ndarray]  # inputs, hidden activity, next items
 _NO_CHANGE = (0.0, 0.0)
 
 
@@ -29,8 +31,8 @@ def recall_next(net: Wiring, now: Activity, patterns: Patterns, row: int) -> Non
         for unit in range(net.item_units):
             now.input[unit] = recalled[unit]
     activate_hidden(net, now, _NO_CHANGE, False)
-    for panel in range(net.copy_units // LANES, len(net.output.weights)):
-        store(now.output, panel * LANES, activate(net.output, panel, now.hidden, _NO_CHANGE, False))
+    panels = net.copy_units // LANES, len(net.output.weights)
+    activate(net.output, panels[0], panels[1], now.hidden, now.output, _NO_CHANGE, False)
 
 
 @subkernel
@@ -54,32 +56,25 @@ def is_learned(net: Wiring, now: Activity, patterns: Patterns, goal: Goal) -> bo
 
 
 @kernel
-def score(
-    net: Wiring,
-    now: Activity,
-    patterns: Patterns,
-    codes: np.ndarray,
-    tolerance: float,
-    trace: tuple[np.ndarray, np.ndarray, np.ndarray],
-    scores: np.ndarray,
-) -> None:
-    """Recall every pattern. Fill `scores` (rows, 4) and `trace` (inputs, hidden, next items)."""
-    inputs, hidden, items = trace
+def score(net: Wiring, now: Activity, exam: Exam, trace: Trace, scores: np.ndarray) -> None:
+    """Recall every pattern. Fill `scores` (rows, 4), and as many rows of `trace` as it has."""
+    (patterns, codes, tolerance), (inputs, hidden, items) = exam, trace
     for row in range(len(scores)):
         recall_next(net, now, patterns, row)
+        at = min(row, len(items) - 1)
         output, target = now.output[net.copy_units :], now.target[net.copy_units :]
         squares = 0.0
         for unit in range(net.target_units):
-            items[row, unit] = output[unit]
+            items[at, unit] = output[unit]
             squares += (target[unit] - output[unit]) ** 2
         for unit in range(inputs.shape[1]):
-            inputs[row, unit] = now.input[unit]
+            inputs[at, unit] = now.input[unit]
         for unit in range(hidden.shape[1]):
-            hidden[row, unit] = now.hidden[unit]
+            hidden[at, unit] = now.hidden[unit]
         scores[row, INCORRECT_UNITS] = units_beyond(net, now, tolerance)
         scores[row, WRONG_SIDE_UNITS] = units_beyond(net, now, 0.5)
         scores[row, RMS] = np.sqrt(squares / net.target_units)
-        scores[row, NEAREST_CODE] = nearest(items[row], codes)
+        scores[row, NEAREST_CODE] = nearest(items[at], codes)
 
 
 @subkernel

@@ -31,17 +31,26 @@ def reverberate(
 def _propagate(layer: Layer, senders: np.ndarray, receivers: np.ndarray, units: int) -> None:
     bias, last = layer.weights.shape[1] - 1, len(senders) - 1
     for panel, first in enumerate(range(0, units, LANES)):
-        # Three inputs at a time fill the registers of the smallest common processors.
-        for a in range(0, len(senders), 3):
-            b, c = min(a + 1, last), min(a + 2, last)
-            from_a, from_b, from_c = senders[a], senders[b], senders[c]
-            net_a = net_b = net_c = load(layer.weights, (panel, bias, 0))
+        for row in range(0, len(senders), 6):  # six inputs' sums just fit in the registers
+            given = (
+                senders[row],
+                senders[min(row + 1, last)],
+                senders[min(row + 2, last)],
+                senders[min(row + 3, last)],
+                senders[min(row + 4, last)],
+                senders[min(row + 5, last)],
+            )
+            a = b = c = d = e = f = load(layer.weights, (panel, bias, 0))
             for sender in range(bias):
                 weight = load(layer.weights, (panel, sender, 0))
-                net_a += from_a[sender] * weight
-                net_b += from_b[sender] * weight
-                net_c += from_c[sender] * weight
-            alive = load(layer.alive, first)
-            store(receivers, (a, first), logistic(net_a) * alive)
-            store(receivers, (b, first), logistic(net_b) * alive)
-            store(receivers, (c, first), logistic(net_c) * alive)
+                a += given[0][sender] * weight
+                b += given[1][sender] * weight
+                c += given[2][sender] * weight
+                d += given[3][sender] * weight
+                e += given[4][sender] * weight
+                f += given[5][sender] * weight
+            for at, net_input in enumerate((a, b, c, d, e, f)):
+                store(receivers, (min(row + at, last), first), net_input)
+        alive = load(layer.alive, first)
+        for row in range(len(senders)):
+            store(receivers, (row, first), logistic(load(receivers, (row, first))) * alive)

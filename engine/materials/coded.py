@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from engine.kernels import lanes
-from engine.kernels.layout import CARRIED, NEUTRAL
+from engine.kernels.layout import CARRIED, NEUTRAL, Patterns
 from engine.materials.codes import Codes, tag_of
 from engine.network import blank_patterns
 from engine.schedule import Schedule
@@ -45,7 +45,12 @@ class Materials:
 
     def rows_of(self, names: Iterable[str]) -> np.ndarray:
         spans = (self.rows[name] for name in dict.fromkeys(names))
-        return np.array([row for span in spans for row in range(span.start, span.stop)], np.intp)
+        return np.concatenate([np.arange(0), *(np.arange(span.start, span.stop) for span in spans)])
+
+    def patterns_of(self, names: Iterable[str]) -> Patterns:
+        """Not to be changed: those of a single material are no copy."""
+        names = list(names)
+        return self.patterns.take(self.rows[names[0]] if len(names) == 1 else self.rows_of(names))
 
     def __repr__(self) -> str:
         return f"<Materials {', '.join(self.rows)}: {len(self.associations):,} associations>"

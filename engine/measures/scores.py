@@ -163,8 +163,13 @@ def room_for_tests(schedule: Schedule) -> int:
     return max(1, _DENSE_SCORES // (schedule.steps * len(schedule.phases)))
 
 
-def next_test(epoch: int, settings: Settings, schedule: Schedule) -> int:
-    """The first epoch after this one at which a test is recorded."""
-    dense = min(settings.record_points, room_for_tests(schedule))
-    spacing = settings.record_every << (epoch // (dense * settings.record_every)).bit_length()
-    return (epoch // spacing + 1) * spacing
+def tests_between(first: int, last: int, settings: Settings, schedule: Schedule) -> list[int]:
+    """The epochs of a phase, after the first and up to the last, at which a test is recorded."""
+    every, tests = settings.record_every, []
+    dense = min(settings.record_points, room_for_tests(schedule)) * every
+    while every:
+        spacing = every << (first // dense).bit_length()
+        if (first := (first // spacing + 1) * spacing) > last:
+            break
+        tests.append(first)
+    return tests

@@ -186,8 +186,7 @@ class Method:
         return self._state.begun.get(self.name, 1)
 
     def _patterns(self, names: Iterable[str]) -> Patterns:
-        materials = self._state.materials
-        return materials.patterns.take(materials.rows_of(names))
+        return self._state.materials.patterns_of(names)
 
     def _examples(self, patterns: Patterns) -> Examples:
         sizes, inputs = self.settings.sizes, self.net_1.unroll(patterns).inputs

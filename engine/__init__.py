@@ -21,7 +21,9 @@ if TYPE_CHECKING:
     from engine.files.simulations import load as load
     from engine.history.saved_runs import load_run as load_run
     from engine.history.saved_runs import save_run as save_run
-    from engine.materials.lines import from_lines as from_lines
+    from engine.materials.grammars import Grammar as Grammar
+    from engine.materials.own import from_examples as from_examples
+    from engine.materials.own import from_lines as from_lines
     from engine.measures.definitions import Responses as Responses
     from engine.measures.definitions import measure as measure
     from engine.methods.method import Method as Method
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Change": "schedule",
+    "Grammar": "materials.grammars",
     "InputError": "errors",
     "Lesion": "schedule",
     "Method": "methods.method",
@@ -48,7 +51,8 @@ _MODULES = {
     "Simulation": "simulation",
     "Workers": "batch.workers",
     "built_in_names": "files.simulations",
-    "from_lines": "materials.lines",
+    "from_examples": "materials.own",
+    "from_lines": "materials.own",
     "load": "files.simulations",
     "load_results": "batch.results",
     "load_run": "history.saved_runs",

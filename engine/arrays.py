@@ -34,6 +34,15 @@ def with_bias(activities: np.ndarray) -> np.ndarray:
     return np.hstack([activities, np.ones((len(activities), 1))])
 
 
+def mosaic(items: np.ndarray, shape: tuple[int, int], across: int) -> np.ndarray:
+    """Items as pictures of that shape, so many to a row, with NaN in the gaps between."""
+    down = -(-len(items) // across)
+    tiles = np.full((down * across, shape[0] + 1, shape[1] + 1), np.nan, np.float32)
+    tiles[: len(items), :-1, :-1] = items.reshape(-1, *shape)
+    rows = tiles.reshape(down, across, shape[0] + 1, -1).swapaxes(1, 2)
+    return rows.reshape(down * (shape[0] + 1), -1)[:-1, :-1]
+
+
 def checked(name: str, values: ArrayLike, shape: tuple[int | None, int]) -> np.ndarray:
     """A matrix of finite real numbers. None in `shape` allows any number of rows."""
     matrix, (rows, columns) = np.asarray(values), shape

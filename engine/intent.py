@@ -58,8 +58,9 @@ def doubts(simulation: Simulation) -> Iterator[Doubt]:
     groups = (simulation.materials, *(each.materials for each in schedules))
     sequences = (sequence for group in groups for each in group.values() for sequence in each)
     symbols = {symbol for sequence in sequences for symbol in sequence} if simulation.codes else ()
+    alphabets = {symbol for each in simulation.grammars.values() for symbol in each.alphabet}
     for symbol in simulation.codes:
-        if symbol not in symbols:
+        if symbol not in symbols and symbol not in alphabets:
             message = f"There is a code for {symbol!r}, but no material has that symbol."
             yield Doubt(("codes", symbol), f"{message} Check how the sequences are spelled.")
     for each in conditions:
@@ -161,11 +162,12 @@ def equal_cues(simulation: Simulation) -> Iterator[str]:
     tag_units = round(0.3 * min(each.item_units for each in settings))
     for schedule in map(simulation.schedule, simulation.conditions):
         first_seen: dict[tuple[str, str], tuple[str, Sequence]] = {}
-        for name in schedule.taught:
+        for name in (each for each in schedule.taught if each not in schedule.grammars):
             for sequence in schedule.materials[name]:
                 cue = (sequence[0], name if is_tagged else "")
                 other, earlier = first_seen.setdefault(cue, (name, sequence))
-                if all(a == b for a, b in zip(sequence, earlier, strict=False)):
+                is_predicted = other == name and "next_symbol" in simulation.more_measures
+                if is_predicted or all(a == b for a, b in zip(sequence, earlier, strict=False)):
                     continue
                 who = f"Two sequences of {name}" if other == name else f"{other} and {name}"
                 fix = "Give them different first symbols"

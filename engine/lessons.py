@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.kernels.layout import NEUTRAL, Anchor, Patterns
+from engine.kernels.layout import CARRIED, NEUTRAL, Anchor, Patterns
 
 if TYPE_CHECKING:
     from engine.network import Network
@@ -28,6 +28,7 @@ class Lesson:
     kind: str  # of what is interleaved, such as "pseudopattern" or "rehearsal"
     learner: int = 1  # NET 2 in a transfer
     anchor: Anchor | None = None
+    noisy: np.ndarray | None = None  # inputs that are presented in place of the patterns' own
     held: int = 0  # values that must be stored for the sake of what is interleaved
     # Whether each interleaved pattern serves once, and so could have been made only when needed.
     is_fresh: bool = False
@@ -37,11 +38,23 @@ class Lesson:
     def is_transfer(self) -> bool:
         return self.learner == 2
 
+    @property
+    def old(self) -> Patterns:
+        """Those that are interleaved, or transferred."""
+        return self.patterns.take(np.s_[self.new_rows :])
+
     def cut_after_epoch(self, position: int) -> Lesson:
         """Without the epochs that have not begun by this position."""
         begun = int(np.searchsorted(self.epoch_ends, position)) + 1
         ends = self.epoch_ends[:begun]
         return replace(self, rows=self.rows[: ends[-1]], epoch_ends=ends)
+
+    def shuffled(self, generator: np.random.Generator) -> Lesson:
+        """With the sequences of each epoch, new and old alike, in a random order."""
+        sequence = np.cumsum(self.patterns.context[self.rows] != CARRIED) - 1
+        epoch = np.searchsorted(self.epoch_ends, np.arange(len(self.rows)), side="right")
+        order = np.lexsort([generator.random(len(self.rows))[sequence], epoch])
+        return replace(self, rows=self.rows[order])
 
     def owing(self, passes: int) -> Lesson:
         """With so many forward passes to be paid as its fresh patterns are used."""
@@ -88,16 +101,20 @@ def in_order(
     """Each epoch presents new patterns by a row of the first order, then old ones by the second."""
     new_rows = len(new.context)
     order = np.hstack([orders[0], new_rows + orders[1]])
-    patterns = with_room(new, len(old.context), network)
-    for part, values in zip(patterns, old, strict=True):
-        part[new_rows:] = values
     ends = order.shape[1] * np.arange(1, len(order) + 1)
-    return Lesson(patterns, order.ravel(), ends, new_rows, (0, new_rows), kind)
+    return Lesson(joined(new, old, network), order.ravel(), ends, new_rows, (0, new_rows), kind)
 
 
 def for_net_2(patterns: Patterns, rows: np.ndarray, kind: str, held: int = 0) -> Lesson:
     """A part of a transfer."""
     return Lesson(patterns, rows, np.array([len(rows)]), 0, (0, 0), kind, learner=2, held=held)
+
+
+def joined(new: Patterns, old: Patterns, network: Network) -> Patterns:
+    patterns = with_room(new, len(old.context), network)
+    for part, values in zip(patterns, old, strict=True):
+        part[len(new.context) :] = values
+    return patterns
 
 
 def with_room(new: Patterns, room: int, network: Network) -> Patterns:

@@ -187,6 +187,7 @@ class Network:
         anchor: Anchor | None = None,
         exam: Exam | None = None,
         tested_after: Sequence[int] = (),
+        noisy: np.ndarray | None = None,
     ) -> tuple[int, bool, np.ndarray]:
         """`kernels.epochs.train`, for patterns that are already laid out, and its tests' scores."""
         exam = exam or Exam(patterns, patterns.inputs, 0.0)  # never sat
@@ -197,6 +198,7 @@ class Network:
             self._wiring,
             (self._training, checking),
             patterns,
+            patterns.inputs if noisy is None else noisy,
             rows,
             epoch_ends,
             rule,

@@ -13,6 +13,7 @@ from engine import methods
 from engine.errors import InputError
 from engine.measures import definitions
 from engine.measures.definitions import Measure
+from engine.measures.optional import OPTIONAL
 from engine.methods.method import Method
 from engine.settings import Settings, settings_with
 
@@ -78,7 +79,7 @@ class Plugins:
     def __post_init__(self) -> None:
         for built_in, own in (
             (methods.BUILT_IN, self.methods),
-            (definitions.BUILT_IN, self.measures),
+            ((*definitions.BUILT_IN, *OPTIONAL.values()), self.measures),
         ):
             names = [each.name for each in (*built_in, *own)]
             for name in names:

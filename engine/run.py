@@ -4,6 +4,7 @@ import copy
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -13,12 +14,13 @@ from engine.arrays import Response
 from engine.kernels.layout import COUNTS, NEAREST_CODE, Exam
 from engine.lessons import Lesson
 from engine.materials.coded import Materials
-from engine.measures.definitions import Measure, Responses
-from engine.measures.scores import Curves, Recall, Record, Scores, tests_between
+from engine.measures.definitions import Measure
+from engine.measures.scores import Curves, Recall, Record, Scores, further_scores, tests_between
 from engine.methods.bounds import NoRefreshing
 from engine.methods.method import Method
 from engine.methods.pseudopatterns import transferring
 from engine.network import Network
+from engine.pseudopatterns import corrupted, generate
 from engine.schedule import Change, Lesion, Phase
 from engine.settings import Settings
 from engine.simulation import Simulation, changed_settings
@@ -190,14 +192,24 @@ class Run:
     def curves(self) -> Curves:
         """The tests recorded so far. `curves().table()` is a DataFrame of them."""
         records = self.state.records
-        shape = len(self.materials.associations), COUNTS + len(self.simulation.plugins.measures)
+        shape = len(self.materials.associations), COUNTS + len(self._further_measures)
         raw = np.array([each.raw for each in records]).reshape(-1, *shape)
         phase, epoch = np.array([each[:2] for each in records], int).reshape(-1, 2).T
         return Curves(phase, epoch, self.scores(raw), self.materials.rows)
 
     def scores(self, raw: np.ndarray) -> Scores:
         """The measures of a test that the state has recorded."""
-        return Scores.of(raw, self.materials, self.settings, self.simulation.plugins.measures)
+        return Scores.of(raw, self.materials, self.settings, self._further_measures)
+
+    def pseudopatterns(self, count: int, network: int = 2) -> Response:
+        """Some of those that NET 1 or NET 2 would give now. The noise is the same at every call."""
+        source, patterns = self.networks[network - 1], self.networks[0].blank_patterns(count)
+        generator = Stream.WATCHING.of(self.simulation.seed, self.replication)
+        answers = self.materials.answers_of(
+            self.schedule.earlier(min(self.phase, len(self.schedule.phases)))
+        )
+        generate(source, patterns, self.settings, generator, classes=answers)
+        return source.respond(patterns.inputs[:, : source.sizes.input_units])
 
     def copy(self, simulation: Simulation | None = None) -> "Run":
         """An independent run that stands at the same point.
@@ -266,6 +278,8 @@ class Run:
         """Each `number` has its own random stream."""
         network, units = self.networks[lesion.network - 1], self.settings.hidden_units
         generator = Stream.LESIONS.of(self.simulation.seed, self.replication, number)
+        if lesion.anew:
+            network.become(Network.random(network.sizes, self.settings.initial_weight, generator))
         network.silence(generator.permutation(units)[: round(lesion.units * units)])
         network.silence(np.array(lesion.hidden, int) - 1)
         if lesion.weights:
@@ -288,8 +302,12 @@ class Run:
             self.state.phase_is_over = True
             return 0
         if lesson.is_transfer:
-            made = self._train(lesson, updates, epochs)[0]
-            self.progress[-1].transferred += made
+            made, _, learned, _ = self._train(lesson, updates, _NO_LIMIT)
+            progress = self.progress[-1]
+            progress.transferred += made
+            if learned:
+                progress.probes -= len(lesson.rows) - self.state.position
+                progress.net_2_learned, self.state.lesson = True, None
             self.state.phase_is_over = self.stage != "transfer" and self._phase.is_transfer_alone
             return made
         return self._learn(lesson, updates, epochs)
@@ -302,7 +320,7 @@ class Run:
                 lesson, probes = method.transfer_lesson(left)
             progress.probes += probes
             self._note_storage(method, lesson.held)
-            return lesson
+            return self._with_noise(lesson)
 
         is_starting = not progress.learning
         if is_starting and self._transfers:
@@ -322,14 +340,26 @@ class Run:
             if self.settings.record_every:
                 self._record()
 
-        protects, before = self._has_past and phase.refreshing, state.spent.forward_passes
+        protects = phase.refreshing and (self._has_past or self.settings.method.acts_from_the_start)
+        before = state.spent.forward_passes
         with self._acting(self.settings.method if protects else NoRefreshing) as method:
             lesson = method.lesson()
         self._note_storage(method, lesson.held)
+        if self.settings.shuffled:
+            lesson = lesson.shuffled(state.generator)
         if lesson.is_fresh:  # what the phase never reaches would not have been made
             lesson = lesson.owing(state.spent.forward_passes - before)
             state.spent.forward_passes = before
-        return lesson
+        if self.settings.denoising or self.schedule.grammars:  # each epoch is drawn anew
+            lesson = lesson.cut_after_epoch(0)
+        return self._with_noise(lesson)
+
+    def _with_noise(self, lesson: Lesson) -> Lesson:
+        if not self.settings.denoising:
+            return lesson
+        return replace(
+            lesson, noisy=corrupted(lesson.patterns.inputs, self.settings, self.state.generator)
+        )
 
     @contextmanager
     def _acting(self, kind: type[Method]) -> Iterator[Method]:
@@ -357,7 +387,9 @@ class Run:
         )
         stop = min(first + min(epochs, len(ends)), last)
         tests = tests_between(first, stop, settings, self.schedule)
-        kernel_tests = len(lesson.rows) and settings.tested_network == 1 and not self._own_measures
+        kernel_tests = (
+            len(lesson.rows) and settings.tested_network == 1 and not self._further_measures
+        )
         if tests and not kernel_tests:
             stop, tests = tests[0], tests[:1]
         if len(lesson.rows):
@@ -387,10 +419,21 @@ class Run:
             return 0, 0, False, np.empty(0)
         rows = lesson.rows[start:][: min(updates, ends[-1])]
         rule = settings.learning_rate, settings.momentum
-        goal = *(lesson.goal if self._looks_for_goal else (0, 0)), self._tolerance
+        goal = (
+            *(lesson.goal if lesson.is_transfer or self._looks_for_goal else (0, 0)),
+            self._tolerance,
+        )
         network, whole = self.networks[lesson.learner - 1], ends[ends <= len(rows)]
         made, learned, scores = network.learn(
-            lesson.patterns, rows, whole, rule, goal, lesson.anchor, self._exam, tested_after
+            lesson.patterns,
+            rows,
+            whole,
+            rule,
+            goal,
+            lesson.anchor,
+            self._exam,
+            tested_after,
+            lesson.noisy,
         )
 
         state.position += made
@@ -400,7 +443,8 @@ class Run:
             state.spent.forward_passes += int(lesson.passes[start + made] - lesson.passes[start])
         state.last_update = Update(lesson.learner, lesson.kind, None)
         if (row := rows[made - 1]) < lesson.new_rows:
-            association = int(self.materials.rows_of(self._phase.learn)[row])
+            is_fresh = self.schedule.grammars.keys() & self._phase.learn
+            association = None if is_fresh else int(self.materials.rows_of(self._phase.learn)[row])
             state.last_update = Update(1, "item", association)
         if learned or not self._unfinished_lesson:
             network.check_health()
@@ -410,34 +454,30 @@ class Run:
         self.state.records.append(Record(self.phase, self.progress[-1].epochs, self._test()))
 
     def _test(self) -> np.ndarray:
-        if self._own_measures:
+        if self._further_measures:
             return self._traced_test()[1]
         return self.networks[self.settings.tested_network - 1].score(self._exam)
 
     def _traced_test(self, network: int | None = None) -> tuple[Response, np.ndarray]:
-        settings, patterns = self.settings, self.materials.patterns
-        states, raw = self.networks[(network or settings.tested_network) - 1].recall(self._exam)
-        if own := self._own_measures:
-            sizes = settings.sizes
-            wanted = patterns.outputs[:, sizes.copy_units : sizes.output_units]
-            arrays = states.outputs, wanted, states.inputs, states.hidden
-            raw = np.column_stack([raw, *(m(Responses(*map(np.copy, arrays))) for m in own)])
-        return states, raw
+        tested = self.networks[(network or self.settings.tested_network) - 1]
+        states, raw = tested.recall(self._exam)
+        further = further_scores(self._further_measures, tested, self.materials, states)
+        return states, np.column_stack([raw, *further]) if further else raw
 
     @property
     def _exam(self) -> Exam:
         return Exam(self.materials.patterns, self.materials.answer_codes, self.settings.criterion)
 
     @property
-    def _own_measures(self) -> tuple[Measure, ...]:
-        return self.simulation.plugins.measures
+    def _further_measures(self) -> tuple[Measure, ...]:
+        return self.simulation.further_measures
 
     def _knows_new_material(self) -> bool:
         new = self.materials.patterns_of(self._phase.learn)
         return self.networks[0].has_learned(new, self._tolerance)
 
     def _probes_left(self) -> int:
-        if not self._transfers:
+        if not self._transfers or self.progress[-1].net_2_learned:
             return 0
         return max(0, self._transferring.probes(self.settings) - self.progress[-1].probes)
 
@@ -463,7 +503,7 @@ class Run:
 
     @property
     def _has_past(self) -> bool:
-        return self.phase > 1 or self.simulation.start_from is not None
+        return self.schedule.has_past(self.phase)
 
     @property
     def _transferring(self) -> type[Method]:

@@ -1,42 +1,25 @@
 """What is learned when: the materials and phases of one condition, and changes along the way."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from itertools import accumulate, pairwise, starmap
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
 from engine.errors import InputError, unknown
+from engine.materials.grammars import UNGRAMMATICAL, Grammar
+from engine.part import Part
 
 MAX_MATERIALS = 500
 MAX_PHASES = 1000
-MAX_ITEMS = 10_000
+MAX_ITEMS = 500_000
+HELD_OUT = " (test)"  # ends the name of the part of a material that is tested and never learned
+_EPOCHS_OF_A_GRAMMAR = 100
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Sequence = tuple[str, ...]
-
-
-class Part(BaseModel):
-    """A part of a simulation. It never changes, and a mistake in it is an `InputError`."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    def __init__(self, /, **fields: Any) -> None:
-        for name in fields:
-            if name not in type(self).model_fields:
-                raise unknown("key", name, type(self).model_fields)
-        try:
-            super().__init__(**fields)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            cause = problem.get("ctx", {}).get("error") or f"{problem['msg']}."
-            place = " ".join(str(k + 1 if isinstance(k, int) else k) for k in problem["loc"])
-            raise InputError(f"{place}: {cause}" if place else str(cause)) from None
-
-    def __repr_args__(self) -> Any:
-        fields = type(self).model_fields
-        return [(name, value) for name, value in self if value != fields[name].default]
 
 
 class Phase(Part):
@@ -90,12 +73,15 @@ class Lesion(Part):
         The share of the weights that are set to zero. They can regrow.
     hidden : sequence of int
         Particular hidden units to silence, counted from 1.
+    anew : bool
+        The network first loses all that it has learned, and gets new random weights.
     """
 
     network: Literal[1, 2] = 1
     units: Share = 0
     weights: Share = 0
     hidden: tuple[Annotated[int, Field(ge=1)], ...] = ()
+    anew: bool = False
 
 
 class Change(Part):
@@ -121,8 +107,7 @@ class Change(Part):
     lesion: Lesion | None = None
 
 
-@dataclass(frozen=True)
-class Association:
+class Association(NamedTuple):
     """One step of a sequence. Position 1 is the first item after the cue."""
 
     material: str
@@ -138,16 +123,17 @@ class Schedule:
 
     materials: dict[str, tuple[Sequence, ...]]
     phases: tuple[Phase, ...]
+    starts_trained: bool = False  # from saved networks
+    # These materials list strings for tests alone, and are taught as fresh ones.
+    grammars: dict[str, Grammar] = field(default_factory=dict)
+
+    def has_past(self, phase: int) -> bool:
+        return phase > 1 or self.starts_trained
 
     @cached_property
     def associations(self) -> list[Association]:
         """In the order in which scores and patterns list them."""
-        return [
-            Association(name, number, position, sequence[position - 1], sequence[position])
-            for name, sequences in self.materials.items()
-            for number, sequence in enumerate(sequences, 1)
-            for position in range(1, len(sequence))
-        ]
+        return associations_of(self.materials)
 
     @cached_property
     def rows(self) -> dict[str, slice]:
@@ -172,6 +158,20 @@ class Schedule:
                 taught.setdefault(name, []).append(number)
         return taught
 
+    def sequence_rows(self, material: str) -> list[slice]:
+        """Where each of its sequences stands among the associations."""
+        lengths = (len(sequence) - 1 for sequence in self.materials[material])
+        return list(
+            starmap(slice, pairwise(accumulate(lengths, initial=self.rows[material].start)))
+        )
+
+    def tested_as(self, material: str) -> str:
+        """Its held-out part if it has one, and else itself."""
+        return material + HELD_OUT if material + HELD_OUT in self.materials else material
+
+    def is_part_of_another(self, material: str) -> bool:
+        return material.endswith(HELD_OUT) and material.removesuffix(HELD_OUT) in self.materials
+
     def earlier(self, phase: int) -> list[str]:
         """The materials that were taught before this phase and are not taught in it."""
         return [name for name, at in self.taught.items() if at[0] < phase and phase not in at]
@@ -188,9 +188,28 @@ class Schedule:
         for name in self.taught:
             if name not in self.materials:
                 raise unknown("material", name, self.materials)
+            if self.is_part_of_another(name) or name.removesuffix(UNGRAMMATICAL) in {
+                *self.grammars
+            } - {name}:
+                raise InputError(f"{name} is for tests, and cannot be learned.")
+        for phase in self.phases:
+            if phase.epochs is None and (endless := [n for n in phase.learn if n in self.grammars]):
+                raise InputError(
+                    f"A grammar has no criterion: give the phase of {endless[0]} epochs."
+                )
 
 
-def in_turn(materials: Iterable[str]) -> list[Phase]:
+def associations_of(materials: dict[str, tuple[Sequence, ...]]) -> list[Association]:
+    return [
+        Association(name, number, position, sequence[position - 1], sequence[position])
+        for name, sequences in materials.items()
+        for number, sequence in enumerate(sequences, 1)
+        for position in range(1, len(sequence))
+    ]
+
+
+def in_turn(materials: Iterable[str], grammars: Iterable[str] = ()) -> list[Phase]:
     """A phase for each material: to mastery, and the last to the criterion."""
-    names = list(materials)
-    return [Phase(learn=(n,), until="criterion" if n == names[-1] else "mastery") for n in names]
+    names = [name for name in materials if not str(name).endswith(HELD_OUT)]
+    listed = [Phase(learn=(n,), until="criterion" if n == names[-1] else "mastery") for n in names]
+    return listed + [Phase(learn=(name,), epochs=_EPOCHS_OF_A_GRAMMAR) for name in grammars]

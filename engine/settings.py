@@ -105,6 +105,16 @@ class _Shared(BaseModel):
     max_epochs: int = declare(
         20_000, "Learning", OURS, "A phase gives up after this many epochs.", ge=1, le=10_000_000)
 
+    shuffled: bool = declare(
+        False, "Learning", OURS,
+        "Mix each epoch's new sequences and those that protect the old, in a random order.")
+    denoising: float = declare(
+        0.0, "Learning", OURS,
+        "The largest share of an input's item units that noise replaces, while its copy's target "
+        "stays clean. It gives large inputs attractors.", ge=0, le=1)
+    noise_share: float = declare(
+        0.5, "Learning", OURS, "Share of the units that are on in noise.", ge=0, le=1)
+
     tested_network: int = declare(
         1, "Testing", OURS, "The network whose recall is recorded: NET 1 or NET 2.", ge=1, le=2)
     correct_rms: float = declare(
@@ -151,6 +161,8 @@ class _Shared(BaseModel):
             )
         if self.tag_units >= self.item_units:
             raise InputError("tag_units must be less than item_units.")
+        if self.shuffled and self.interleaving != "between":
+            raise InputError("Shuffling would undo the bursts: set shuffled=false.")
         self.method.check(self)
         return self
 

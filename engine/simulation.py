@@ -6,19 +6,22 @@ from itertools import product
 from os import PathLike, fspath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, Field, PlainValidator, field_validator, model_validator
+from pydantic import BaseModel, Field, PlainValidator, PositiveInt, field_validator, model_validator
 
 from engine import intent
 from engine.errors import InputError, unknown
-from engine.materials import spelling
+from engine.materials import grammars, spelling
+from engine.materials.grammars import UNGRAMMATICAL, Grammar
+from engine.materials.vectors import Vectors
 from engine.measures import definitions
 from engine.measures.definitions import Measure
+from engine.measures.optional import OF_PREDICTIONS, OPTIONAL
+from engine.part import Part
 from engine.plugins import Plugins
 from engine.schedule import (
     MAX_MATERIALS,
     MAX_PHASES,
     Change,
-    Part,
     Phase,
     Schedule,
     Sequence,
@@ -31,7 +34,17 @@ MAX_CELLS = 100_000
 MAX_RUNS = 1_000_000
 
 Figure = Literal[
-    "curves", "error-map", "positions", "items-correct", "materials", "retention", "cost"
+    "curves",
+    "error-map",
+    "positions",
+    "items-correct",
+    "materials",
+    "retention",
+    "cost",
+    "classes",
+    "confusion",
+    "pseudopatterns",
+    "familiarity",
 ]
 _Materials = Annotated[dict[str, tuple[Sequence, ...]], Field(max_length=MAX_MATERIALS)]
 _Phases = Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES)]
@@ -60,13 +73,20 @@ class Simulation(Part):
     figures: tuple[Figure, ...] = ("curves",)
     measure: str = "incorrect_units"  # plotted
     accuracy: str = "items_correct"  # the measure behind forgetting and the other summaries
+    more_measures: tuple[str, ...] = ()  # of those that are made only on request
     given_learned: str | None = None  # means leave out the runs that never learn this material
     show_recall: bool = False  # print what comes back, as symbols
     start_from: str | None = None  # a file of saved networks
     plugins: Annotated[Plugins, PlainValidator(Plugins.of)] = Field(Plugins(), exclude=True)
     settings: dict[str, Any] = {}
     materials: _Materials = {}
-    codes: dict[str, tuple[Share, ...]] = {}
+    grammars: Annotated[dict[str, Grammar], Field(max_length=100)] = {}
+    codes: Annotated[Vectors, PlainValidator(Vectors.of)] = Field(
+        default_factory=lambda: Vectors.of({}), exclude=True
+    )
+    likeness: dict[str, Share] = {}  # of the cues of a material to their prototype
+    labels: tuple[str, ...] = ()  # if given, the only symbols that an output can be taken for
+    picture: tuple[PositiveInt, PositiveInt] | None = None  # an item's rows and columns
     phases: _Phases = ()
     conditions: dict[str, dict[str, Any]] = Field(
         {"refresh": {}, "none": {"refresh": "none"}}, min_length=1, max_length=100
@@ -75,7 +95,9 @@ class Simulation(Part):
     changes: tuple[Change, ...] = ()
 
     def __repr__(self) -> str:
-        parts = {key: getattr(self, key) for key in ("materials", "conditions", "sweep")}
+        parts = {
+            key: getattr(self, key) for key in ("materials", "grammars", "conditions", "sweep")
+        }
         named = "; ".join(f"{key} {_some(each)}" for key, each in parts.items() if each)
         return f"<Simulation {self.name}: {named}; {self.run_count:,} runs>"
 
@@ -125,7 +147,9 @@ class Simulation(Part):
         made, before = self.rebuilt(**fields), {doubt.about for doubt in intent.doubts(self)}
 
         def is_new(about: intent.About) -> bool:
-            if (key := str(about[0])) in ("settings", "conditions", "codes"):
+            if about[0] == "codes":
+                return "codes" in fields and about[1] not in self.codes
+            if (key := str(about[0])) in ("settings", "conditions"):
                 return getattr(self, key).get(about[1]) != getattr(made, key)[about[1]]
             return about not in before
 
@@ -176,7 +200,21 @@ class Simulation(Part):
     def schedule(self, condition: str) -> Schedule:
         """A condition's materials and phases: its own where it has them, and else the shared."""
         own = self._condition(condition)
-        return Schedule(self.materials | own.get("materials", {}), own.get("phases") or self.phases)
+        materials, phases = (
+            self.materials | own.get("materials", {}),
+            own.get("phases") or self.phases,
+        )
+        return Schedule(
+            materials | self.test_strings, phases, self.start_from is not None, self.grammars
+        )
+
+    @property
+    def test_strings(self) -> dict[str, tuple[Sequence, ...]]:
+        """Of each grammar. They depend on the seed, and are the same in every replication."""
+        strings = {}
+        for name, grammar in self.grammars.items():
+            strings[name], strings[name + UNGRAMMATICAL] = grammars.test_strings(grammar, self.seed)
+        return {name: each for name, each in strings.items() if each}
 
     def own_settings(self, condition: str) -> dict[str, Any]:
         own = self._condition(condition).items()
@@ -205,7 +243,12 @@ class Simulation(Part):
     @property
     def measures(self) -> dict[str, Measure]:
         """The built-in ones, then those of the plugins."""
-        return {each.name: each for each in (*definitions.BUILT_IN, *self.plugins.measures)}
+        return {each.name: each for each in (*definitions.BUILT_IN, *self.further_measures)}
+
+    @property
+    def further_measures(self) -> tuple[Measure, ...]:
+        """Those that the compiled test does not give."""
+        return *(OPTIONAL[name] for name in self.more_measures), *self.plugins.measures
 
     @property
     def asks_for_savings(self) -> bool:
@@ -221,7 +264,7 @@ class Simulation(Part):
         return list(dict.fromkeys([*intent.equal_cues(self), *idle]))
 
     def as_fields(self) -> dict[str, Any]:
-        """Plain data, with the plugins as the paths of their files."""
+        """Plain data, with the plugins as the paths of their files, and without the codes."""
         fields = self.model_dump(mode="json", exclude_none=True)
         files = [str(path) for path in self.plugins.files]
         return fields | {"plugins": files} if files else fields
@@ -266,17 +309,18 @@ class Simulation(Part):
     @classmethod
     def _expand_shorthand(cls, fields: Any) -> Any:
         """Sequences may be text, and without phases each material is learned in its turn."""
-        shared, conditions = _spelled_out(fields), fields.get("conditions")
+        shared, conditions = _with_measures(_spelled_out(fields)), fields.get("conditions")
+        named = shared["grammars"] if isinstance(shared.get("grammars"), dict) else ()
         if "phases" in fields or not isinstance(materials := shared.get("materials", {}), dict):
             return shared
         if isinstance(conditions, dict):
             shared["conditions"] = {
-                name: {"phases": in_turn(materials | own["materials"]), **own}
+                name: {"phases": in_turn(materials | own["materials"], named), **own}
                 if isinstance(own, dict) and isinstance(own.get("materials"), dict)
                 else own
                 for name, own in conditions.items()
             }
-        return shared | {"phases": in_turn(materials)}
+        return shared | {"phases": in_turn(materials, named)}
 
     @field_validator("settings", mode="before")
     @classmethod
@@ -303,6 +347,13 @@ class Simulation(Part):
 
     @model_validator(mode="after")
     def _check_schedules(self) -> Self:
+        for name in self.more_measures:
+            if name not in OPTIONAL:
+                raise unknown("further measure", name, OPTIONAL)
+        for name in self.grammars.keys() & self.materials.keys():
+            raise InputError(f"{name} is both a material and a grammar. Rename one.")
+        for name in self.likeness.keys() - self.materials.keys():
+            raise unknown("material", name, self.materials)
         for condition in self.conditions:
             schedule = self.schedule(condition)
             schedule.check()
@@ -327,6 +378,7 @@ class Simulation(Part):
             )
         for condition, own in self.conditions.items():
             settings = self.settings_for(condition, self.first_cell)
+            self._check_picture(settings)
             for name, values in self.sweep.items():
                 if name in own:
                     raise InputError(
@@ -334,13 +386,20 @@ class Simulation(Part):
                         "Choose other conditions with --only."
                     )
                 for value in values:
-                    settings.updated({name: value})
+                    self._check_picture(settings.updated({name: value}))
             for change in self.changes_for(condition):
                 settings = changed_settings(settings, change)
         for change in self.changes:
             if change.condition not in (None, *self.conditions):
                 raise unknown("condition", str(change.condition), self.conditions)
         return self
+
+    def _check_picture(self, settings: Settings) -> None:
+        if self.picture and math.prod(self.picture) != settings.item_units:
+            shape = "{} × {}".format(*self.picture)
+            raise InputError(
+                f"An item is a picture of {shape}, so item_units must be their product."
+            )
 
 
 def changed_settings(settings: Settings, change: Change) -> Settings:
@@ -357,6 +416,27 @@ def _spelled_out(fields: dict[str, Any]) -> dict[str, Any]:
         return dict(fields)
     spelled = {name: spelling.sequences(name, given) for name, given in materials.items()}
     return fields | {"materials": spelled}
+
+
+def _with_measures(fields: dict[str, Any]) -> dict[str, Any]:
+    """Material that branches cannot be recalled, so it is also scored by what is predicted."""
+    if fields.get("grammars"):
+        fields = {"measure": "next_symbol", "accuracy": "next_symbol"} | fields
+    if not isinstance(asked := fields.get("more_measures", ()), list | tuple):
+        return fields
+    wanted = [
+        *asked,
+        *(name for key in ("measure", "accuracy") for name in OPTIONAL if name == fields.get(key)),
+    ]
+    materials = fields.get("materials")
+    branches = (
+        "more_measures" not in fields
+        and isinstance(materials, dict)
+        and any(map(spelling.branches, materials.values()))
+    )
+    if branches or fields.get("grammars"):
+        wanted += [each.name for each in OF_PREDICTIONS]
+    return fields | {"more_measures": list(dict.fromkeys(map(str, wanted)))}
 
 
 def _some(names: Iterable[str], most: int = 6) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 from engine.files.archive import load_networks
 from engine.lessons import Lesson
 from engine.materials.coded import Materials
-from engine.materials.codes import counterparts, draw_codes, overlapping
+from engine.materials.codes import counterparts, draw_codes, like_a_prototype, overlapping
 from engine.measures.scores import Record
 from engine.network import Network
 from engine.schedule import Schedule
@@ -27,6 +27,8 @@ class Stream(IntEnum):
     TRAINING = 2
     LESIONS = 3
     OVERLAP = 4
+    PROTOTYPES = 5
+    WATCHING = 6
 
     def of(self, seed: int, replication: int, *key: int) -> np.random.Generator:
         seeds = np.random.SeedSequence(seed, spawn_key=(replication, self, *key))
@@ -40,6 +42,7 @@ class Progress:
     updates: int = 0  # of either network
     probes: int = 0  # pseudopatterns generated in the transfer
     transferred: int = 0  # those of them that NET 2 learned
+    net_2_learned: bool = False  # all that it was to, which ends the transfer early
     epochs: int = 0
     interleaved: int = 0  # pseudopatterns or rehearsed items that NET 1 learned
     learning: bool = False  # the transfer is over
@@ -62,7 +65,7 @@ class Update(NamedTuple):
 
     network: int
     kind: str  # "item", or what the lesson interleaves
-    association: int | None  # for an item, its index in `materials.associations`
+    association: int | None  # for a listed item, its index in `materials.associations`
 
 
 @dataclass
@@ -97,12 +100,12 @@ class State:
 
         weights, limit = stream(Stream.WEIGHTS), settings.initial_weight
         networks = [Network.random(settings.sizes, limit, weights) for _ in range(2)]
-        known = {symbol: np.array(code, np.float32) for symbol, code in simulation.codes.items()}
+        known = dict(simulation.codes)
         if simulation.start_from:
             known |= load_networks(Path(simulation.start_from), networks)
 
         codes, drawing = known, stream(Stream.CODES)
-        if schedule.materials != simulation.materials:
+        if "materials" in simulation.conditions[condition]:
             # The shared materials draw first, so that they are the same in every condition.
             codes = draw_codes(Schedule(simulation.materials, ()), settings, codes, drawing)
         codes = draw_codes(schedule, settings, codes, drawing)
@@ -113,9 +116,14 @@ class State:
                 if symbol not in known and len(codes[symbol]) == len(codes[other])
             }
             codes = overlapping(codes, pairs, settings.overlap, stream(Stream.OVERLAP))
-        return cls(
-            settings, Materials(schedule, settings, codes), networks, stream(Stream.TRAINING)
-        )
+        prototypes = stream(Stream.PROTOTYPES)
+        for name, share in simulation.likeness.items():
+            cues = dict.fromkeys(
+                each[0] for each in schedule.materials[name] if each[0] not in known
+            )
+            codes = like_a_prototype(codes, list(cues), share, prototypes) if cues else codes
+        materials = Materials(schedule, settings, codes, simulation.labels)
+        return cls(settings, materials, networks, stream(Stream.TRAINING))
 
     def copy(self) -> "State":
         """What never changes in place is shared."""

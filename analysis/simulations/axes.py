@@ -16,18 +16,36 @@ from engine.batch.results import Results
 _PANEL_HEIGHT = 2.1  # inches
 
 
-def panels(results: Results, rows: int, columns: int, **sharing: Any) -> tuple[Figure, Any]:
+def panels(
+    results: Results,
+    rows: int,
+    columns: int,
+    basis: str = "",
+    height: float = _PANEL_HEIGHT,
+    **sharing: Any,
+) -> tuple[Figure, Any]:
     """A titled figure and its (rows, columns) axes."""
     width = 1.5 * COLUMN_WIDTH if columns == 1 else max(PAGE_WIDTH, 1.9 * columns)
-    figure = Figure(figsize=(width, 0.9 + _PANEL_HEIGHT * rows))
+    figure = Figure(figsize=(width, 0.9 + height * rows))
     simulation = results.simulation
     count = simulation.replications
-    basis = f"mean of {count} replications" if count > 1 else "one replication"
+    basis = basis or (f"mean of {count} replications" if count > 1 else "one replication")
     if len(results) < simulation.run_count:
         basis += f"; {simulation.run_count - len(results)} runs missing"
     lines = simulation.title or simulation.name, f"Synthetic data from the model: {basis}"
     figure.suptitle("\n".join(filter(None, [*lines, premise.notice(results)])))
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
+
+
+def panel_each(
+    results: Results, count: int, most_columns: int = 3, **sharing: Any
+) -> tuple[Figure, list[Axes]]:
+    """A titled figure with so many axes, row after row."""
+    columns = min(count, most_columns)
+    figure, grid = panels(results, -(-count // columns), columns, **sharing)
+    for axes in grid.flat[count:]:
+        axes.remove()
+    return figure, list(grid.flat[:count])
 
 
 def draw_band(axes: Axes, x: Any, estimate: Estimate, index: int, label: str) -> None:

@@ -10,13 +10,16 @@ from matplotlib.figure import Figure
 from analysis import barnes_underwood
 from analysis.replication.claims import is_as_published, published_values
 from analysis.simulations import axes as shared
+from analysis.simulations.classes import classes_figure, confusion_figure
 from analysis.simulations.cost_figure import cost_figure
 from analysis.simulations.curves import Course, Key, first_phase_shown, mean_by_series, mean_courses
+from analysis.simulations.samples import familiarity_figure, pseudopatterns_figure
 from analysis.simulations.summaries import Estimate
 from analysis.simulations.sweep_figures import sweep_figure
 from analysis.style import styled
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Results
+from engine.materials.grammars import UNGRAMMATICAL
 from engine.measures.scores import Curves
 from engine.schedule import Schedule
 
@@ -48,18 +51,19 @@ def curves(results: Results, measure: str | None = None) -> Figure | None:
     courses = mean_courses(results, lambda each: _by_material(each, materials, measure))
     if not courses:
         return None
-    columns = min(len(materials), 3)
-    figure, grid = shared.panels(results, -(-len(materials) // columns), columns, sharey=True)
-    for column, (name, axes) in enumerate(zip(materials, grid.flat, strict=False)):
+    figure, panels = shared.panel_each(results, len(materials), sharey=True)
+    for column, (name, axes) in enumerate(zip(materials, panels, strict=True)):
         for index, (key, (epochs, estimate, _)) in enumerate(courses.items()):
             label = shared.series_name(results, key)
             shared.draw_band(axes, epochs, _part(estimate, np.s_[:, column]), index, label)
-        axes.set_title(f"Recall of {name}")
+        axes.set_title(
+            name
+            if results.simulation.labels or results.simulation.grammars
+            else f"Recall of {name}"
+        )
         _mark_phases(results, axes, courses)
         _add_published(results, axes, name, measure, courses)
-    for axes in grid.flat[len(materials) :]:
-        axes.remove()
-    for axes in grid[:, 0]:
+    for axes in panels[::3]:
         shared.label_measure(results, axes, measure, figure.axes)
     shared.add_legend(figure)
     return figure
@@ -149,6 +153,10 @@ _FIGURES: dict[str, Callable[[Results], Figure | None]] = {
     "materials": final_materials,
     "retention": retention,
     "cost": cost_figure,
+    "classes": classes_figure,
+    "confusion": confusion_figure,
+    "pseudopatterns": pseudopatterns_figure,
+    "familiarity": familiarity_figure,
 }
 
 
@@ -161,7 +169,9 @@ def _schedule(results: Results, key: Key) -> Schedule:
 
 
 def _materials(results: Results) -> list[str]:
-    return list(dict.fromkeys(name for each in _schedules(results) for name in each.materials))
+    """Where part of one is held out, that part stands for it."""
+    names = (each.tested_as(name) for each in _schedules(results) for name in each.materials)
+    return [name for name in dict.fromkeys(names) if not name.endswith(UNGRAMMATICAL)]
 
 
 def _shown_materials(results: Results) -> list[str]:
@@ -173,7 +183,10 @@ def _shown_materials(results: Results) -> list[str]:
 def _earlier_rows(schedule: Schedule) -> list[np.ndarray]:
     """For each phase from the second."""
     phases = range(2, len(schedule.phases) + 1)
-    return [np.r_[(np.s_[:0], *(schedule.rows[n] for n in schedule.earlier(p)))] for p in phases]
+    return [
+        np.r_[(np.s_[:0], *(schedule.rows[schedule.tested_as(n)] for n in schedule.earlier(p)))]
+        for p in phases
+    ]
 
 
 def _by_material(recorded: Curves, materials: list[str], measure: str) -> np.ndarray:

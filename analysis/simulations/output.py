@@ -11,9 +11,9 @@ import numpy as np
 
 from engine.batch.provenance import fingerprint
 from engine.batch.results import RUNS_FILE, SIMULATION_FILE, Results
-from engine.files.atomic import replacing, write_text
+from engine.files.atomic import replacing
 from engine.files.folders import require_unused
-from engine.files.simulations import to_toml
+from engine.files.simulations import save
 from engine.files.tables import write_csv
 from engine.simulation import Simulation
 
@@ -38,7 +38,7 @@ def write(results: Results, folder: str | Path) -> None:
 
     `engine.load_results` opens the folder again.
     """
-    from analysis.simulations import contrasts, report, summaries
+    from analysis.simulations import classes, contrasts, report, summaries
 
     folder, swept = Path(folder), list(results.simulation.sweep)
     folder.mkdir(parents=True, exist_ok=True)
@@ -49,6 +49,9 @@ def write(results: Results, folder: str | Path) -> None:
     write_csv(folder / "means.csv", summaries.mean_rows(results), [*summaries.HEADINGS, *swept])
     pairs = contrasts.contrast_rows(results)
     write_csv(folder / "contrasts.csv", pairs, [*contrasts.HEADINGS, *swept])
+    if results.simulation.labels:
+        write_csv(folder / "classes.csv", classes.class_rows(results))
+        write_csv(folder / "confusion.csv", classes.confusion_rows(results))
     (folder / "failures.csv").unlink(missing_ok=True)
     if results.failures:
         failures = ({**each._asdict(), "cell": _cell_name(each.cell)} for each in results.failures)
@@ -97,7 +100,7 @@ def _write_simulation(simulation: Simulation, folder: Path) -> None:
         paths["plugins"] = [f"plugins/{stem}.py" for stem in _distinct(p.stem for p in files)]
         for name, source in zip(paths["plugins"], files.values(), strict=True):
             _write_bytes(folder / name, source)
-    write_text(folder / SIMULATION_FILE, to_toml(simulation, **paths))
+    save(simulation, folder / SIMULATION_FILE, **paths)
 
 
 def _write_bytes(path: Path, content: bytes) -> None:
@@ -116,12 +119,18 @@ def _curve_rows(results: Results) -> Iterator[dict[str, Any]]:
 
 
 def _recall_rows(results: Results) -> Iterator[dict[str, Any]]:
+    simulation = results.simulation
+    schedules = {name: simulation.schedule(name) for name in simulation.conditions}
     for outcome in results.outcomes():
-        identity = {"condition": outcome.condition, "replication": outcome.replication}
-        for material, sequences in results.simulation.schedule(outcome.condition).materials.items():
-            for shown, recalled in zip(sequences, outcome.recalled[material], strict=True):
+        schedule, final = schedules[outcome.condition], outcome.curves.scores.at(-1)
+        for material, sequences in schedule.materials.items():
+            strings = zip(
+                sequences, outcome.recalled[material], schedule.sequence_rows(material), strict=True
+            )
+            for shown, recalled, rows in strings:
+                scores = {name: float(final.over(rows, name)) for name in simulation.more_measures}
                 texts = {"sequence": " ".join(shown), "recalled": " ".join(recalled)}
-                yield {**identity, "material": material, **texts, "synthetic": True, **outcome.cell}
+                yield outcome.row(material=material, **texts, **scores)
 
 
 def _cell_name(cell: dict[str, Any]) -> str:

@@ -10,6 +10,7 @@ from analysis.documents import SYNTHETIC, Document, Plot, Section, Table, interv
 from analysis.simulations import figures, premise, summaries
 from analysis.simulations.contrasts import contrast_rows
 from analysis.simulations.summaries import WHOLE_RUN, shown
+from analysis.simulations.troubles import troubles
 from engine.batch.results import Results
 from engine.schedule import Phase
 from engine.simulation import Simulation
@@ -20,7 +21,11 @@ _MOST_PHASES = 12
 
 def document(results: Results) -> Document:
     simulation, groups = results.simulation, summaries.summary(results)
-    notices = [f"{SYNTHETIC}: from the model, not from people.", premise.notice(results)]
+    notices = [
+        f"{SYNTHETIC}: from the model, not from people.",
+        premise.notice(results),
+        *troubles(results),
+    ]
     if missing := simulation.run_count - len(results):
         notices.append(f"{missing:,} of {simulation.run_count:,} runs failed or were not made.")
     means = f"Means ± half their 95% t interval, over {simulation.replications:,} replications."

@@ -123,14 +123,18 @@ def mean_rows(results: Results) -> Iterator[dict[str, Any]]:
 
 def by_material(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list[str]]]:
     """Headings and rows for people to read: each mean ± the half-width of its interval."""
-    own = (each.name for each in simulation.plugins.measures)
+    own = [each.name for each in simulation.further_measures]
+    if simulation.labels or simulation.grammars:  # nothing is recalled, or learned to a criterion
+        shown = ["epochs", simulation.accuracy, *own, "test_accuracy", "forgetting"]
+    else:
+        shown = [*_PRINTED, "test_accuracy", *own, *_SAVINGS]
     chosen = {group: each for group, each in groups.items() if group.material != WHOLE_RUN}
-    return _table(simulation, chosen, ["condition", "material"], [*_PRINTED, *own, *_SAVINGS])
+    return _table(simulation, chosen, ["condition", "material"], list(dict.fromkeys(shown)))
 
 
 def by_run(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list[str]]]:
     """The same for the summaries and the cost of the whole run."""
-    names = ["average_accuracy", *OF_THE_COURSE, "updates", "forward_passes", "stored_values"]
+    names = ["average_accuracy", *OF_THE_COURSE[1:], "updates", "forward_passes", "stored_values"]
     chosen = {group: each for group, each in groups.items() if group.material == WHOLE_RUN}
     return _table(simulation, chosen, ["condition"], names)
 

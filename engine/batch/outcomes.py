@@ -8,10 +8,12 @@ from engine.files.archive import save_networks
 from engine.measures.course import summarise
 from engine.measures.definitions import OF_THE_COURSE
 from engine.measures.scores import Curves
+from engine.methods.pseudopatterns import Pseudopatterns
 from engine.run import Run
 from engine.schedule import Phase
 from engine.state import Progress, State, Stream
 
+_PICTURES = 48
 _LEADING = "incorrect_units", "rms", "items_correct"
 
 
@@ -26,6 +28,7 @@ class Outcome:
     recalled: dict[str, list[list[str]]]  # each material's sequences, as symbols
     curves: Curves
     networks: bytes | None = None  # a file for `start_from`
+    pictures: list[list[int]] | None = None  # some of NET 2's pseudo-inputs, from 0 to 255
 
     @classmethod
     def of(cls, run: Run, keep_networks: bool = False) -> "Outcome":
@@ -38,6 +41,8 @@ class Outcome:
         }
         rows, transfer_kept = [], _share_kept(run.progress)
         for name, span in run.materials.rows.items():
+            if run.schedule.is_part_of_another(name):
+                continue
             taught = [run.progress[phase - 1] for phase in run.schedule.taught.get(name, ())]
             epochs = sum(each.epochs for each in taught)
             interleaved = sum(each.interleaved for each in taught)
@@ -62,11 +67,26 @@ class Outcome:
             save_networks(file := io.BytesIO(), run.networks, run.materials.codes)
             networks = file.getvalue()
         recalled = {name: recall.sequences(name) for name in run.materials.rows}
-        return cls(run.condition, run.replication, run.cell, rows, recalled, curves, networks)
+        identity = run.condition, run.replication, run.cell
+        return cls(*identity, rows, recalled, curves, networks, _pictures(run))
+
+    def row(self, **columns: Any) -> dict[str, Any]:
+        """Of a table, between the columns that say which run it is of."""
+        identity = {"condition": self.condition, "replication": self.replication}
+        return {**identity, **columns, "synthetic": True, **self.cell}
 
     def __repr__(self) -> str:
         swept = "".join(f", {name}={value}" for name, value in self.cell.items())
         return f"<Outcome of {self.condition}{swept}, replication {self.replication} (synthetic)>"
+
+
+def _pictures(run: Run) -> list[list[int]] | None:
+    if not (
+        run.simulation.picture and run.replication == 1 and run.settings.method is Pseudopatterns
+    ):
+        return None
+    items = run.pseudopatterns(_PICTURES).inputs[:, : run.settings.item_units]
+    return (255 * items).round().astype(int).tolist()
 
 
 def _share_kept(progress: list[Progress]) -> float | None:
@@ -96,7 +116,7 @@ def _savings(run: Run, material: str) -> dict[str, Any]:
 def _relearning(run: Run, phase: Phase) -> Progress:
     """A copy of the tested network relearns what the phase taught, with no refreshing."""
     again = {
-        "materials": run.schedule.materials,
+        "materials": run.simulation.conditions[run.condition].get("materials", {}),
         "phases": [Phase(learn=phase.learn, until=phase.until)],
     }
     simulation = run.simulation.rebuilt(

@@ -24,7 +24,9 @@ def fingerprint(simulation: Simulation) -> str:
     content = simulation.model_dump(mode="json", exclude={"start_from"})
     content["settings"] = plugins.settings().model_dump() | content["settings"]
     parts = [each.name for each in plugins.parts]
-    digest = hashlib.sha256(json.dumps([release(), content, parts, plugins.token]).encode())
+    digest = hashlib.sha256(
+        json.dumps([release(), content, parts, plugins.token, simulation.codes.digest]).encode()
+    )
     for source in plugins.files.values():
         digest.update(source)
     if simulation.start_from:

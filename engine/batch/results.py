@@ -135,7 +135,11 @@ class Results:
         curves = io.BytesIO()
         for array in outcome.curves.phase, outcome.curves.epoch, *outcome.curves.scores.values():
             np.save(curves, array)
-        values = number, json.dumps([*summary, outcome.recalled]), curves.getvalue()
+        values = (
+            number,
+            json.dumps([*summary, outcome.recalled, outcome.pictures]),
+            curves.getvalue(),
+        )
         with self._reporting_damage(), self._database:
             insert = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)"
             self._database.execute(insert, (*values, outcome.networks))
@@ -169,12 +173,14 @@ class Results:
         with self._reporting_damage():
             query = "SELECT summary, curves, networks FROM runs ORDER BY number"
             for summary, stored, networks in self._database.execute(query):
-                condition, replication, cell, rows, recalled = json.loads(summary)
+                condition, replication, cell, rows, recalled, *pictures = json.loads(summary)
                 stream = io.BytesIO(stored)
                 phase, epoch = np.load(stream), np.load(stream)
                 scores = Scores({name: np.load(stream) for name in poolings}, poolings)
                 curves = Curves(phase, epoch, scores, spans[condition])
-                yield Outcome(condition, replication, cell, rows, recalled, curves, networks)
+                yield Outcome(
+                    condition, replication, cell, rows, recalled, curves, networks, *pictures
+                )
 
     def rows_by_run(self) -> Iterator[list[dict[str, Any]]]:
         with self._reporting_damage():
@@ -201,9 +207,7 @@ class Results:
 
     def curve_columns(self) -> Iterator[dict[str, Any]]:
         """Each run's part of `curves`. A column that does not vary is a single value."""
-        for each in self.outcomes():
-            identity = {"condition": each.condition, "replication": each.replication}
-            yield {**identity, **each.curves.columns(), "synthetic": True, **each.cell}
+        return (each.row(**each.curves.columns()) for each in self.outcomes())
 
     @contextmanager
     def _reporting_damage(self, file: Path | None = None) -> Iterator[None]:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from engine.declarations import Acts
 from engine.measures.scores import room_for_tests
 from engine.methods import BUILT_IN
+from engine.methods.method import Method
 from engine.methods.pseudopatterns import transferring
 from engine.run import Run
 from engine.schedule import Change
@@ -60,9 +61,11 @@ class Variant:
         changes = tuple(each.model_dump_json() for each in self.changes if self._meets(each, leg))
         if leg.part == "end":
             return changes, is_last and self._values("end")
-        has_past = leg.phase > 1 or self.simulation.start_from is not None
+        is_at_work = self.schedule.has_past(leg.phase) or any(
+            each.acts_from_the_start for each in self._methods
+        )
         shape = (phase.learn, phase.transfer, phase.is_sleep) if leg.part == "transfer" else phase
-        return changes, shape, has_past and self._values(leg.part)
+        return changes, shape, is_at_work and self._values(leg.part)
 
     def start(self, replication: int) -> Run:
         return Run(self.simulation, self.condition, replication, self.cell)
@@ -94,10 +97,14 @@ class Variant:
         return tuple((name, getattr(self.settings, name)) for name in self._acting.get(part, ()))
 
     @cached_property
+    def _methods(self) -> list[type[Method]]:
+        names = {self.settings.refresh, *(each.settings.get("refresh") for each in self.changes)}
+        return [self.settings.methods[name] for name in names if name]
+
+    @cached_property
     def _acting(self) -> dict[Acts, list[str]]:
         """The settings that this variant uses, by when they first act."""
-        names = {self.settings.refresh, *(each.settings.get("refresh") for each in self.changes)}
-        methods = {self.settings.methods[name] for name in names if name}
+        methods = set(self._methods)
         may_read_any = not methods <= set(
             BUILT_IN
         )  # a user's method need not declare what it reads

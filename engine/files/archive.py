@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.files.atomic import replacing
+from engine.materials.vectors import Vectors
 from engine.plugins import UntrustedError
 from engine.settings import Sizes
 
@@ -81,13 +82,20 @@ def unnest(prefix: str, arrays: Arrays) -> Arrays:
     return {name.removeprefix(start): arrays[name] for name in arrays if name.startswith(start)}
 
 
+def pack_codes(codes: Vectors) -> tuple[dict[str, Any], Arrays]:
+    return {"code_units": codes.units}, {"codes": codes.flat}
+
+
+def unpack_codes(header: dict[str, Any], arrays: Arrays) -> Vectors:
+    return Vectors(header["code_units"], arrays["codes"])
+
+
 def pack_networks(networks: list["Network"], codes: Arrays) -> tuple[dict[str, Any], Arrays]:
     """Networks are of no use without the codes of the symbols that they learned."""
-    arrays = {"codes": np.concatenate(list(codes.values()))}
+    header, arrays = pack_codes(Vectors.of(codes))
     for number, network in enumerate(networks, 1):
         arrays |= nest(f"net{number}", network.state())
-    code_units = {symbol: len(code) for symbol, code in codes.items()}
-    return {"sizes": networks[0].sizes, "code_units": code_units}, arrays
+    return {"sizes": networks[0].sizes, **header}, arrays
 
 
 def unpack_networks(header: dict[str, Any], arrays: Arrays, networks: list["Network"]) -> Arrays:
@@ -97,8 +105,7 @@ def unpack_networks(header: dict[str, Any], arrays: Arrays, networks: list["Netw
         raise InputError(f"its networks have other sizes. They need {needed}.")
     for number, network in enumerate(networks, 1):
         network.restore(unnest(f"net{number}", arrays))
-    starts = np.cumsum(list(header["code_units"].values()))[:-1]
-    return dict(zip(header["code_units"], np.split(arrays["codes"], starts), strict=True))
+    return dict(unpack_codes(header, arrays))
 
 
 def save_networks(file: File, networks: list["Network"], codes: Arrays) -> None:

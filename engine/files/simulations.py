@@ -7,8 +7,11 @@ from typing import Any
 
 from engine import intent
 from engine.errors import InputError, unknown
+from engine.files import archive
+from engine.files.atomic import write_text
 from engine.files.tables import read_text
-from engine.materials import lines, spelling
+from engine.materials import own, spelling
+from engine.materials.reading import Unit
 from engine.plugins import Plugins, Trust, UntrustedError
 from engine.simulation import Simulation
 
@@ -17,6 +20,7 @@ _DEEP_KEY = re.compile(r"""(\.[ \t]*[\w"'-]+[ \t]*){32}""")
 _TOO_DEEP = "This is nested too deeply to be a simulation."
 _BUILT_IN = Path(__file__).parents[1] / "simulations"
 _AS_STORED = "allow_unused"  # the key of a file that may ask for what no run honours
+_MOST_SPELLED_OUT = 5000  # symbols and values
 _SETTINGS_OF_0_1_0 = 32
 
 
@@ -25,22 +29,27 @@ def built_in_names() -> list[str]:
     return list(_built_in_files())
 
 
-def load(what: str | Path, trust: Trust = False) -> Simulation:
+def load(what: str | Path, trust: Trust = False, unit: Unit | None = None) -> Simulation:
     """Open a simulation.
 
     Parameters
     ----------
     what : str or Path
-        A built-in's name, a simulation `.toml`, or a file of your own sequences or patterns.
+        A built-in's name, a simulation `.toml`, or your own material: a text, a table, or a folder
+        of images.
     trust : bool or list
         True runs the Python files that it names as `plugins`; otherwise such a file is refused.
         Or give the methods and measures themselves, and no file is run.
+    unit : "words", "letters" or "typed", optional
+        How a text is read, as for `from_lines`.
     """
     path = _built_in_files().get(what, Path(what)) if isinstance(what, str) else what
-    if not path.suffix and not path.is_file():
+    if not path.suffix and not path.exists():
         raise unknown("simulation", str(what), built_in_names())
     if path.suffix.lower() != ".toml":
-        return lines.from_file(path)
+        return own.from_path(path, unit)
+    if unit:
+        raise InputError(f"{what} is a simulation, not a text, so it cannot be read as {unit}.")
     text = read_text(path)
     try:
         return from_toml(text, path, trust)
@@ -62,7 +71,7 @@ def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
         raise InputError(_TOO_DEEP) from None
     if (version := str(fields.pop("format", FORMAT))) != str(FORMAT):
         raise InputError(f"This has format {version}, not {FORMAT}. Upgrade RSRN Lab to open it.")
-    if not fields.keys() & {"materials", "conditions"}:
+    if not fields.keys() & {"materials", "conditions", "grammars", "examples", "material_from"}:
         raise InputError("There is no [materials] table, so this is not a simulation.")
     folder = path.absolute().parent
     if isinstance(fields.get("start_from"), str):
@@ -70,36 +79,86 @@ def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
     if _was_saved_by_0_1_0(fields):
         fields = _migrated(fields)
     is_as_stored = fields.pop(_AS_STORED, False) is True
-    simulation = from_fields({"name": path.stem, **fields}, folder, trust)
-    if not is_as_stored:
-        intent.refuse(simulation)
+    written = fields.get("settings", {})
+    fields = {"name": path.stem, **_with_material_from_files(fields, folder)}
+    simulation = from_fields(fields, folder, trust)
+    if not is_as_stored:  # but the settings that come with examples may go unused
+        intent.refuse(simulation, lambda about: about[0] != "settings" or about[1] in written)
     return simulation
 
 
 def from_fields(fields: dict[str, Any], folder: Path, trust: Trust) -> Simulation:
-    """The reverse of `Simulation.as_fields`. Every stored simulation is opened through here."""
     plugins = Plugins.named(fields.get("plugins", []), folder, trust)
     return Simulation.as_stored(**fields | {"plugins": plugins})
+
+
+def pack(simulation: Simulation) -> tuple[dict[str, Any], archive.Arrays]:
+    """For the header and the arrays of a saved run."""
+    units, codes = archive.pack_codes(simulation.codes)
+    return {"simulation": simulation.as_fields(), "given": units}, archive.nest("given", codes)
+
+
+def unpack(
+    header: dict[str, Any], arrays: archive.Arrays, folder: Path, trust: Trust
+) -> Simulation:
+    fields = {"more_measures": []} | header["simulation"]
+    if "given" in header:  # release 0.1.0 had the codes among the fields
+        fields["codes"] = archive.unpack_codes(header["given"], archive.unnest("given", arrays))
+    return from_fields(fields, folder, trust)
+
+
+def save(simulation: Simulation, path: Path, **paths: Any) -> None:
+    """Large material goes into a file of arrays beside it."""
+    items = sum(len(sequence) for each in simulation.materials.values() for sequence in each)
+    if items + simulation.codes.flat.size > _MOST_SPELLED_OUT:
+        header, arrays = archive.pack_codes(simulation.codes)
+        beside = path.with_name(f"{path.stem}-material.npz")
+        archive.write_archive(
+            beside, "material", header | {"materials": simulation.materials}, arrays
+        )
+        paths["material_from"] = beside.name
+    write_text(path, to_toml(simulation, **paths))
 
 
 def to_toml(simulation: Simulation, **paths: Any) -> str:
     """Every setting is spelled out, so that the file outlives a change of defaults.
 
-    `paths` says where the file will find its `start_from` or its `plugins`, if they have moved.
+    `paths` says where the file will find its `start_from`, `plugins` or `material_from`.
     """
     import tomlkit
 
     defaults = simulation.plugins.settings().model_dump()
-    spelled_out = simulation.rebuilt(settings=defaults | simulation.settings)
+    spelled_out = simulation.model_copy(update={"settings": defaults | simulation.settings})
     fields = spelled_out.as_fields() | paths
+    if "material_from" in paths:
+        del fields["materials"]
+    else:
+        fields["codes"] = simulation.codes.as_lists()
     for place in fields, *fields["conditions"].values():
         for name, sequences in place.get("materials", {}).items():
             place["materials"][name] = [spelling.as_text(tuple(each)) for each in sequences]
-    for name in ("codes", "sweep", "changes"):
-        if not fields[name]:
-            del fields[name]
+    for name in ("codes", "sweep", "changes", "grammars", "likeness", "labels"):
+        if not fields.get(name):
+            fields.pop(name, None)
     is_as_stored = {_AS_STORED: True} if any(intent.doubts(spelled_out)) else {}
     return tomlkit.dumps({"format": FORMAT} | is_as_stored | fields)
+
+
+def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
+    fields = dict(given)
+    if name := fields.pop("material_from", None):
+        with archive.read_archive(folder / str(name), "material") as (header, arrays):
+            fields["materials"] = header["materials"]
+            fields["codes"] = archive.unpack_codes(header, arrays)
+    if name := fields.pop("examples", None):
+        if taken := fields.keys() & {"materials", "codes", "labels"}:
+            raise InputError(f"The examples give the {min(taken)}, so the file cannot too.")
+        made = own.examples_in(folder / str(name))
+        if isinstance(settings := fields.get("settings", {}), dict):
+            fields["settings"] = made["settings"] | settings
+        fields["description"] = f"{fields.get('description', '')} {made['description']}".strip()
+        fields = made | fields
+    return fields
 
 
 def _was_saved_by_0_1_0(fields: dict[str, Any]) -> bool:
@@ -117,7 +176,7 @@ def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
         name: [each.split() if isinstance(each, str) and " " in each else each for each in given]
         for name, given in fields["materials"].items()
     }
-    return fields | {"materials": materials, _AS_STORED: True}
+    return fields | {"materials": materials, "more_measures": [], _AS_STORED: True}
 
 
 def _built_in_files() -> dict[str, Path]:

@@ -4,8 +4,8 @@ import csv
 import io
 import math
 import unicodedata
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cache, partial
 from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from engine.errors import InputError
 from engine.files.atomic import replacing
 
 MAX_FILE_BYTES = 20 * 2**20
+MAX_TABLE_BYTES = 2**30  # of numbers, which are read a row at a time
 MAX_ROWS = 500_000
 _FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r"
 
@@ -31,30 +32,24 @@ class Row(NamedTuple):
 
 def read_text(path: Path) -> str:
     """A file in UTF-8, UTF-16 or Windows' Western encoding."""
-    import charset_normalizer
-
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    # With no threshold, because a table of numbers looks like noise to a judge of prose.
-    data = _bytes(path)
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=math.inf).best()
-    if match is None or "\0" in str(match):
-        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return unicodedata.normalize("NFC", str(match))
+    return unicodedata.normalize("NFC", _opened(path, MAX_FILE_BYTES).read())
 
 
 def read_rows(path: Path) -> list[Row]:
+    return list(each_row(path, MAX_FILE_BYTES))
+
+
+def each_row(path: Path, most_bytes: int) -> Iterator[Row]:
     """The rows that are not empty, of an Excel workbook's first sheet or of delimited text."""
-    numbered = _sheet(path) if path.suffix.lower() == ".xlsx" else _delimited(path)
-    rows = []
+    numbered = _sheet(path) if path.suffix.lower() == ".xlsx" else _delimited(path, most_bytes)
     for line, values in numbered:
         if line > MAX_ROWS:
             raise InputError(f"{path} has over {MAX_ROWS:,} rows, the limit.")
-        cells = ["" if value is None else str(value).strip() for value in values]
+        cells = list(map(str.strip, values))
         while cells and not cells[-1]:
             cells.pop()
         if cells:
-            rows.append(Row(line, cells))
-    return rows
+            yield Row(line, cells)
 
 
 def number(text: str) -> float | None:
@@ -97,23 +92,34 @@ def _cell(value: Any) -> Any:
     return str(value).upper() if isinstance(value, bool | np.bool_) else value
 
 
-def _bytes(path: Path) -> bytes:
+def _bytes(path: Path, most: int) -> bytes:
     try:
         with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data = b"" if path.stat().st_size > most else file.read(most + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
-    if len(data) > MAX_FILE_BYTES:
-        raise InputError(f"{path} is over {MAX_FILE_BYTES // 2**20} MB, the limit.")
+    if max(len(data), path.stat().st_size) > most:
+        raise InputError(f"{path} is over {most // 2**20:,} MB, the limit.")
     return data
 
 
-def _delimited(path: Path) -> Iterable[tuple[int, Iterable[Any]]]:
-    text = read_text(path)
-    lines = [line for line in islice(io.StringIO(text, newline=None), 200) if line.strip()]
+def _opened(path: Path, most_bytes: int) -> io.TextIOWrapper:
+    import charset_normalizer
+
+    encodings, data = ["utf_8", "utf_16", "cp1252"], _bytes(path, most_bytes)
+    # With no threshold, because a table of numbers looks like noise to a judge of prose.
+    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=math.inf).best()
+    if match is None or "\0" in str(match):
+        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
+    return io.TextIOWrapper(io.BytesIO(data), match.encoding.replace("utf_8", "utf_8_sig"))
+
+
+def _delimited(path: Path, most_bytes: int) -> Iterable[tuple[int, list[str]]]:
+    lines = map(partial(unicodedata.normalize, "NFC"), _opened(path, most_bytes))
+    top = list(islice(lines, 200))
     # Ties go to the earlier separator, because commas are also decimal marks.
-    separator = max("\t;|,", key=lambda mark: (sum(mark in line for line in lines), mark != "|"))
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True)
+    separator = max("\t;|,", key=lambda mark: (sum(mark in line for line in top), mark != "|"))
+    reader = csv.reader(chain(top, lines), delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
             if not (reader.line_num == 1 and cells and cells[0].lower().startswith("sep=")):
@@ -122,15 +128,16 @@ def _delimited(path: Path) -> Iterable[tuple[int, Iterable[Any]]]:
         raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
 
 
-def _sheet(path: Path) -> Iterable[tuple[int, Iterable[Any]]]:
+def _sheet(path: Path) -> Iterable[tuple[int, list[str]]]:
     import openpyxl
 
-    file = io.BytesIO(_bytes(path))
+    file = io.BytesIO(_bytes(path, MAX_FILE_BYTES))
     try:
         if sum(member.file_size for member in ZipFile(file).infolist()) > 10 * MAX_FILE_BYTES:
             raise BadZipFile("it unpacks to over 200 MB, the limit")
         sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
         sheet.reset_dimensions()
-        yield from enumerate(sheet.iter_rows(values_only=True), 1)
+        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
+            yield line, ["" if value is None else str(value) for value in values]
     except (BadZipFile, LookupError, OSError, SyntaxError, ValueError) as error:
         raise InputError(f"{path} cannot be read as an Excel workbook: {error}.") from None

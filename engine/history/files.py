@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.files import archive
-from engine.files.simulations import from_fields
+from engine.files import archive, simulations
 from engine.history.branch import Branch, thinned
 from engine.history.history import MAX_BRANCHES, History
 from engine.history.moment import Moment, Stage
@@ -20,7 +19,7 @@ _CHECKPOINTS_SAVED = 4
 
 def save_history(history: History, path: str | Path) -> None:
     """Write a `.rsrn` file, which the window opens too."""
-    branches, arrays = [], {}
+    branches, (of_simulation, arrays) = [], simulations.pack(history.simulation)
     for number, branch in enumerate(history.branches):
         runs = [branch.run, *thinned(branch.checkpoints, _CHECKPOINTS_SAVED)]
         for place, run in enumerate(runs):
@@ -37,7 +36,7 @@ def save_history(history: History, path: str | Path) -> None:
             }
         )
     header = {
-        "simulation": history.simulation.as_fields(),
+        **of_simulation,
         "branches": branches,
         "selected": history.branches.index(history.selected),
     }
@@ -49,7 +48,7 @@ def load_history(path: str | Path, trust: Trust = False) -> History:
     with archive.read_archive(path, _KIND) as (header, arrays):
         if not 0 < len(header["branches"]) <= MAX_BRANCHES:
             raise ValueError("no history has so many branches")
-        simulation = from_fields(header["simulation"], Path(path).absolute().parent, trust)
+        simulation = simulations.unpack(header, arrays, Path(path).absolute().parent, trust)
         branches = [
             _branch(fields, archive.unnest(str(number), arrays), simulation.plugins)
             for number, fields in enumerate(header["branches"])

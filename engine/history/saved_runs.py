@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Weights
-from engine.files import archive
+from engine.files import archive, simulations
 from engine.files.archive import Arrays, File
-from engine.files.simulations import from_fields
 from engine.lessons import Lesson
 from engine.materials.coded import Materials
 from engine.measures.scores import Record
@@ -27,8 +26,10 @@ def save_run(run: Run, file: File) -> None:
     """Write a run to a path, exactly as named, or to an open binary file."""
     state = run.state
     header, arrays = archive.pack_networks(state.networks, state.materials.codes)
+    of_simulation, given = simulations.pack(run.simulation)
+    arrays |= given
     header |= {
-        "simulation": run.simulation.as_fields(),
+        **of_simulation,
         "condition": run.condition,
         "replication": run.replication,
         "cell": run.cell,
@@ -66,7 +67,7 @@ def load_run(file: File, trust: Trust = False) -> Run:
     """
     folder = Path(file).absolute().parent if isinstance(file, str | Path) else Path()
     with archive.read_archive(file, _KIND) as (header, arrays):
-        return _run(from_fields(header["simulation"], folder, trust), header, arrays)
+        return _run(simulations.unpack(header, arrays, folder, trust), header, arrays)
 
 
 def _run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) -> Run:
@@ -79,7 +80,7 @@ def _run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) -> Run:
     tests = zip(header["records"], arrays["records"], strict=True)
     state = State(
         settings,
-        Materials(simulation.schedule(condition), settings, codes),
+        Materials(simulation.schedule(condition), settings, codes, simulation.labels),
         networks,
         generator,
         progress=[Progress(**each) for each in header["progress"]],
@@ -115,6 +116,8 @@ def _pack_lesson(lesson: Lesson, network: Network) -> tuple[list[Any], Arrays]:
     }
     if lesson.passes is not None:
         arrays["passes"] = lesson.passes
+    if lesson.noisy is not None:
+        arrays["noisy"] = lesson.noisy[:, : network.sizes.input_units]
     if lesson.anchor:
         arrays |= {f"anchor/{n}": a for n, a in enumerate(network.unpack_anchor(lesson.anchor))}
     start, stop = lesson.goal
@@ -135,7 +138,10 @@ def _lesson(header: list[Any], arrays: Arrays, network: Network) -> Lesson:
     anchor = None
     if parts := list(archive.unnest("anchor", arrays).values()):
         anchor = network.anchor(Weights(*parts[:2]), Weights(*parts[2:]))
-    passes = arrays.get("passes")
+    noisy, passes = None, arrays.get("passes")
+    if "noisy" in arrays:
+        noisy = patterns.inputs.copy()
+        noisy[:, : sizes.input_units] = arrays["noisy"]
     return Lesson(
-        patterns, rows, ends, new_rows, (start, stop), kind, learner, anchor, passes=passes
+        patterns, rows, ends, new_rows, (start, stop), kind, learner, anchor, noisy, passes=passes
     )

@@ -17,6 +17,7 @@ def train(
     net: Wiring,
     activities: tuple[Activity, Activity],
     patterns: Patterns,
+    inputs: np.ndarray,
     rows: np.ndarray,
     epoch_ends: np.ndarray,
     rule: Rule,
@@ -24,7 +25,7 @@ def train(
     anchor: Anchor | None,
     tests: Tests,
 ) -> tuple[int, bool]:
-    """Learn `rows` in order, and stop early at an epoch's end if the goal is met.
+    """Learn `rows` in order from these `inputs`, and stop at an epoch's end if the goal is met.
 
     A goal of no patterns is not checked. Checks and tests use the second activity, and so leave
     the context alone. With an anchor, the weights are pulled toward it after every update.
@@ -33,13 +34,14 @@ def train(
     training, checking = activities
     has_goal = goal[1] > goal[0]
     after, exam, trace, scores = tests
+    presented = Patterns(inputs, patterns.outputs, patterns.context)
     done = tested = 0
     for epoch in range(len(epoch_ends) + 1):
         is_whole = epoch < len(epoch_ends)
         end = epoch_ends[epoch] if is_whole else len(rows)
         while done < end:
             stop = end if anchor is None else done + 1
-            learn(net, training, patterns, rows[done:stop], rule)
+            learn(net, training, presented, rows[done:stop], rule)
             if anchor is not None:
                 pull(net, anchor, rule)
             done = stop

@@ -5,17 +5,16 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from engine.errors import InputError
-from engine.schedule import Schedule
+from engine.materials.grammars import UNGRAMMATICAL
+from engine.schedule import HELD_OUT, Schedule
 from engine.settings import Settings
-
-HELD_OUT = " (test)"  # ends the name of a material's rows that are tested and never learned
 
 Codes = dict[str, np.ndarray]
 
 
 def tag_of(material: str) -> str:
     """The key of a material's tag among the codes. No symbol read from a file has a newline."""
-    return f"tag\n{material.removesuffix(HELD_OUT)}"
+    return f"tag\n{material.removesuffix(HELD_OUT).removesuffix(UNGRAMMATICAL)}"
 
 
 def draw_codes(
@@ -34,15 +33,16 @@ def draw_codes(
                     f"{symbol!r} is both an item and a target, so target_units must be 0 or equal "
                     "to item_units."
                 )
+    for grammar in schedule.grammars.values():
+        widths |= dict.fromkeys(grammar.alphabet, sizes.item_units)
     if settings.tag_units:
         widths |= {tag_of(name): settings.tag_units for name in schedule.materials}
 
     codes = dict(known)
-    taken = {code.tobytes() for code in codes.values()}
-    for width in set(widths.values()):
-        count = sum(width == other for other in widths.values())
-        drawn = any(width == other and name not in codes for name, other in widths.items())
-        if drawn and count > 2**width:
+    lacking = {width for symbol, width in widths.items() if symbol not in codes}
+    taken = {code.tobytes() for code in codes.values() if len(code) in lacking}
+    for width in lacking:
+        if (count := sum(width == other for other in widths.values())) > 2**width:
             raise InputError(f"{width} units cannot code {count} symbols. Use more units.")
     for symbol, width in widths.items():
         while symbol not in codes:
@@ -72,6 +72,15 @@ def counterparts(schedule: Schedule) -> Iterator[tuple[str, str]]:
                 if symbol not in seen:
                     seen.add(symbol)
                     yield symbol, model[position % len(model)]
+
+
+def like_a_prototype(
+    codes: Codes, symbols: list[str], share: float, generator: np.random.Generator
+) -> Codes:
+    """With a share of each symbol's units copied from one random code."""
+    prototype = generator.integers(0, 2, len(codes[symbols[0]])).astype(np.float32)
+    made = overlapping(codes | {"": prototype}, dict.fromkeys(symbols, ""), share, generator)
+    return {symbol: made[symbol] for symbol in codes}
 
 
 def overlapping(

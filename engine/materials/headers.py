@@ -37,7 +37,7 @@ def refuse_unknown(rows: list[Row]) -> None:
     if is_numeric and len(headings) > 1 and all(number(cell) is None for cell in headings):
         raise InputError(
             f"Line {line} looks like a header over numbers. Name the columns input1, "
-            "target1 and so on, or sequence, unit1, unit2. If it is a title, put '# ' first."
+            "target1 and so on, or call one of them label. If it is a title, put '# ' first."
         )
     known = sum(
         cell.casefold() in _HEADINGS or bool(_NUMBERED.fullmatch(cell)) for cell in headings
@@ -49,8 +49,8 @@ def refuse_unknown(rows: list[Row]) -> None:
         )
 
 
-def refuse_title(lines: dict[int, list[str]], comments: set[int]) -> None:
-    """`lines` are the sequences by their place in the file, and `comments` the places of those."""
+def title_among(lines: dict[int, list[str]], comments: set[int]) -> int | None:
+    """A first line that stands apart. `lines` and `comments` go by their places in the file."""
     hashed = [line for line, symbols in lines.items() if symbols[0].startswith("#")]
     if 0 < len(hashed) < len(lines):  # where all do, it is the symbol that starts a sequence
         raise InputError(
@@ -58,8 +58,5 @@ def refuse_title(lines: dict[int, list[str]], comments: set[int]) -> None:
             "the line out, or remove the '#' to learn it."
         )
     first, *later = list(lines)[:3] or [0]
-    if len(later) == 2 and first + 1 not in {*later, *comments} and later[1] == later[0] + 1:
-        raise InputError(
-            f"Line {first} stands apart, like a title. Put '# ' first to leave it out, or remove "
-            "the empty line after it to learn it."
-        )
+    is_apart = len(later) == 2 and first + 1 not in {*later, *comments} and later[1] == later[0] + 1
+    return first if is_apart else None

@@ -44,6 +44,14 @@ def symbols(text: str) -> list[str]:
     return words
 
 
+def branches(sequences: Any) -> bool:
+    """Whether some longer than a pair start alike and then part."""
+    if not isinstance(sequences, list | tuple):
+        return False
+    distinct = {tuple(map(str, s)) for s in sequences if isinstance(s, list | tuple) and len(s) > 2}
+    return len({each[0] for each in distinct}) < len(distinct)
+
+
 def as_text(sequence: tuple[str, ...]) -> str | list[str]:
     """The shortest spelling that is read back as the same symbols."""
     text = " ".join(sequence)

@@ -11,6 +11,9 @@ def summarise(
 ) -> dict[str, dict[str, float]]:
     """For each material that is taught, those of these that apply.
 
+    Accuracy is that on its held-out part, if it has one.
+
+    - `test_accuracy`: the final one, if nothing that is tested was learned.
     - `forgetting`: its best accuracy at the end of an earlier phase, less its final one.
     - `forward_transfer`: its accuracy just before it is first taught, less the untrained one.
     - `lowest_accuracy`: the worst of the tests during later phases that do not teach it, unless
@@ -21,14 +24,17 @@ def summarise(
     is_unwatched = (np.diff(ends, prepend=-1) == 1) & (curves.epoch[ends] > 0)
     summaries, finals = {}, []
     for name, taught in schedule.taught.items():
-        course, first = curves.scores.over(schedule.rows[name], accuracy), taught[0]
+        rows = schedule.rows[tested := schedule.tested_as(name)]
+        course, first = curves.scores.over(rows, accuracy), taught[0]
         at_ends = course[ends]
         left_alone = (curves.phase > first) & ~np.isin(curves.phase, taught)
         summary = {}
+        if tested != name or name in schedule.grammars:
+            summary["test_accuracy"] = float(at_ends[-1])
         if taught[-1] < last:
             summary["forgetting"] = float(at_ends[first - 1 : -1].max() - at_ends[-1])
         if first > 1 and untrained:
-            before = untrained.over(schedule.rows[name], accuracy)
+            before = untrained.over(rows, accuracy)
             summary["forward_transfer"] = float(at_ends[first - 2] - before)
         if left_alone.any() and not is_unwatched[left_alone[ends]].any():
             summary["lowest_accuracy"] = float(course[left_alone].min())

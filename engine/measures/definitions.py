@@ -12,11 +12,12 @@ from engine.kernels.layout import INCORRECT_UNITS, NEAREST_CODE, RMS, WRONG_SIDE
 if TYPE_CHECKING:
     from engine.settings import Settings
 
-Pooling = Literal["mean", "sum", "rms", "max", "min"]
+Pooling = Literal["mean", "sum", "rms", "max", "min", "geometric"]
 POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "mean": lambda values: values.mean(axis=-1),
     "sum": lambda values: values.sum(axis=-1),
     "rms": lambda values: np.sqrt(np.square(values, dtype=float).mean(axis=-1)),
+    "geometric": lambda values: np.exp(np.log(values, dtype=float).mean(axis=-1)),
     "max": lambda values: values.max(axis=-1),
     "min": lambda values: values.min(axis=-1),
 }
@@ -94,7 +95,7 @@ def measure(
 
     Parameters
     ----------
-    pooled : "mean", "sum", "rms", "max" or "min"
+    pooled : "mean", "sum", "rms", "geometric", "max" or "min"
         How the associations of a material become one number.
     label : str
         For the axes of figures; by default from the function's name.
@@ -148,7 +149,7 @@ BUILT_IN = (
 # The columns of results.csv that are not measures of one test.
 IDENTITY = "condition", "replication", "material", "synthetic"
 OF_LEARNING = "epochs", "learned", "interleaved_per_epoch", "relearning_epochs", "savings_share"
-OF_THE_COURSE = "forgetting", "forward_transfer", "lowest_accuracy"
+OF_THE_COURSE = "test_accuracy", "forgetting", "forward_transfer", "lowest_accuracy"
 OF_THE_RUN = "average_accuracy", "updates", "forward_passes", "stored_values", "transfer_kept"
 _OTHER_COLUMNS = {
     *IDENTITY,

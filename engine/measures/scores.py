@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,7 +10,9 @@ import numpy as np
 from engine.arrays import Response
 from engine.kernels.layout import COUNTS
 from engine.materials.coded import Materials
-from engine.measures.definitions import BUILT_IN, POOLINGS, Counts, Measure
+from engine.measures.definitions import BUILT_IN, POOLINGS, Counts, Measure, Responses
+from engine.measures.optional import OF_PREDICTIONS, Predictions
+from engine.network import Network
 from engine.schedule import Schedule
 from engine.settings import Settings
 
@@ -30,7 +33,7 @@ class Scores(Mapping[str, np.ndarray]):
     def of(
         cls, raw: np.ndarray, materials: Materials, settings: Settings, own: tuple[Measure, ...]
     ) -> "Scores":
-        """`raw` has the compiled test's counts, then a column for each of the user's measures."""
+        """`raw` has the compiled test's counts, then a column for each further measure."""
         counts = Counts(raw, materials.right_answers, settings)
         arrays = {each.name: each.function(counts) for each in BUILT_IN}
         arrays |= {each.name: raw[..., at].astype(float) for at, each in enumerate(own, COUNTS)}
@@ -92,7 +95,7 @@ class Recall:
         """A row per association, with what was `recalled` and every measure."""
         import pandas as pd
 
-        steps = pd.DataFrame(map(vars, self.materials.associations))
+        steps = pd.DataFrame(self.materials.associations)
         return steps.assign(recalled=self.symbols, **self.scores, synthetic=True)
 
     def __repr__(self) -> str:
@@ -156,6 +159,31 @@ class Curves:
 
     def __repr__(self) -> str:
         return f"<Curves: {len(self.phase):,} tests of {len(self.rows)} materials (synthetic)>"
+
+
+def further_scores(
+    measures: tuple[Measure, ...], network: Network, materials: Materials, recalled: Response
+) -> list[np.ndarray]:
+    """A column for each measure, from a test of recall that has just been made."""
+    next_item = np.s_[:, network.sizes.copy_units : network.sizes.output_units]
+    arrays = (
+        recalled.outputs,
+        materials.patterns.outputs[next_item],
+        recalled.inputs,
+        recalled.hidden,
+    )
+
+    @cache
+    def predictions() -> Predictions:
+        outputs = network.unroll(materials.patterns).outputs[next_item]
+        return Predictions.of(outputs, materials.unmixing, materials.right_answers, materials.legal)
+
+    return [
+        each.function(predictions())
+        if each in OF_PREDICTIONS
+        else each(Responses(*map(np.copy, arrays)))
+        for each in measures
+    ]
 
 
 def room_for_tests(schedule: Schedule) -> int:

@@ -5,6 +5,7 @@ Nothing here imports Numba, so a simulation is checked against its methods at on
 
 from engine.methods.bounds import NoRefreshing, Rehearsal
 from engine.methods.ewc import ElasticWeightConsolidation
+from engine.methods.frozen_core import FrozenCore
 from engine.methods.lwf import LearningWithoutForgetting
 from engine.methods.method import Method
 from engine.methods.pseudo_sequences import PseudoSequences
@@ -21,4 +22,5 @@ BUILT_IN: tuple[type[Method], ...] = (
     Replay,
     ElasticWeightConsolidation,
     LearningWithoutForgetting,
+    FrozenCore,
 )

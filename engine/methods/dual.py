@@ -67,20 +67,20 @@ class FromNoise(DualNetwork):
     # fmt: on
 
     def lesson(self) -> Lesson:
-        per_epoch, kept = self.settings.pseudopatterns, self.settings.pseudopattern_set
-        new = self._new
+        new, kept = self._new, self.settings.pseudopattern_set
         new_rows, previous = len(new.context), self._previous
-        epochs = lessons.epochs_of(new_rows)
+        per_epoch = self._per_epoch(new_rows)
+        epochs = 1 if self._schedule.grammars else lessons.epochs_of(new_rows)
         epochs = min(epochs, max(1, self._room // per_epoch)) if per_epoch else epochs
-        order = self._order(lessons.presentations(new.context, epochs, self.generator))
+        order = self._order(lessons.presentations(new.context, epochs, self.generator), per_epoch)
         slots = order == interleaving.PSEUDOPATTERN
         is_fresh = kept == "fresh"
         count = int(slots.sum()) if is_fresh else per_epoch
         order[slots] = new_rows + np.arange(slots.sum()) % max(count, 1)
 
         had_set = not is_fresh and previous and previous.kind == "pseudopattern"
-        if previous and had_set and len(previous.patterns.context) == new_rows + count:
-            patterns = previous.patterns
+        if previous and had_set and len(previous.old.context) == count:
+            patterns = lessons.joined(new, previous.old, self.net_1)
         else:
             patterns = lessons.with_room(new, count, self.net_1)
             if count:
@@ -97,9 +97,12 @@ class FromNoise(DualNetwork):
             is_fresh=is_fresh,
         )
 
-    def _order(self, real: np.ndarray) -> np.ndarray:
+    def _per_epoch(self, new_rows: int) -> int:
+        return self.settings.pseudopatterns
+
+    def _order(self, real: np.ndarray, count: int) -> np.ndarray:
         """The epochs of real rows, with slots for pseudopatterns among them."""
-        return interleaving.between(real, self.settings.pseudopatterns)
+        return interleaving.between(real, count)
 
     def _refresh(self, into: Patterns, new: Patterns) -> None:
         """Fill `into` from NET 2."""

@@ -26,10 +26,18 @@ class LearningWithoutForgetting(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
-        self.memory["responses"] = self.net_1.unroll(self._new).outputs
+        if self._schedule.grammars:  # its strings are not known yet, so the network itself is kept
+            self.memory.update(self.net_1.weights()._asdict())
+        else:
+            self.memory["responses"] = self.net_1.unroll(self._new).outputs
 
     def lesson(self) -> Lesson:
-        new, responses = self._new, self.memory["responses"]
+        new, responses = self._new, self.memory.get("responses")
+        if responses is None:
+            earlier = self.net_1.copy()
+            earlier.set_weights(**self.memory)
+            responses = earlier.unroll(new).outputs
+            self.net_1.passes += earlier.passes
         count, units = responses.shape
         blended = new._replace(outputs=new.outputs.copy())
         blended.outputs[:, :units] += self.lwf_share * (responses - new.outputs[:, :units])

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine import lessons
 from engine.arrays import Examples
-from engine.declarations import Setting
+from engine.declarations import OURS, Setting
 from engine.errors import InputError
 from engine.kernels.layout import Patterns
 from engine.lessons import Lesson
@@ -19,6 +19,16 @@ if TYPE_CHECKING:
     from engine.schedule import Schedule
     from engine.settings import Settings
     from engine.state import State
+
+
+MAX_VALUES = 1_000_000_000  # in the old patterns of one epoch
+
+# fmt: off
+COUNTED_PER = Setting(
+    "epoch", "Whether pseudopatterns or replayed items are counted for each epoch, or for each new "
+    "item in it and each earlier material.", choices=("epoch", "item"),
+    acts="learning", group="Refreshing", source=OURS)
+# fmt: on
 
 
 class Method:
@@ -43,6 +53,7 @@ class Method:
     name: ClassVar[str]
     uses_net_2: ClassVar[bool] = False
     needs_true_items: ClassVar[bool] = False
+    acts_from_the_start: ClassVar[bool] = False  # `lesson` is asked for in the first phase too
     doing: ClassVar[str] = ", while {name} protects {old}"
 
     _state: State
@@ -163,6 +174,10 @@ class Method:
         return len(self._state.progress)
 
     @property
+    def _has_past(self) -> bool:
+        return self._schedule.has_past(self._phase)
+
+    @property
     def _previous(self) -> Lesson | None:
         """The last lesson, if it belongs to the same transfer or the same learning."""
         return self._state.lesson
@@ -176,6 +191,11 @@ class Method:
         return self._patterns(self._schedule.earlier(self._phase))
 
     @property
+    def _met(self) -> list[str]:
+        """The materials of earlier phases, whether or not this one teaches them again."""
+        return [name for name, at in self._schedule.taught.items() if at[0] < self._phase]
+
+    @property
     def _just_learned(self) -> Patterns:
         phases = self._schedule.phases[self._last_begun - 1 : self._phase - 1]
         return self._patterns(name for phase in phases for name in phase.learn)
@@ -186,7 +206,20 @@ class Method:
         return self._state.begun.get(self.name, 1)
 
     def _patterns(self, names: Iterable[str]) -> Patterns:
-        return self._state.materials.patterns_of(names)
+        return self._state.materials.taught(names, self.generator)
+
+    def _counted(self, number: int, new_rows: int) -> int:
+        """For one epoch. In sleep there is no item to count by."""
+        if self.settings.counted_per == "epoch" or not new_rows:
+            return number
+        count = number * new_rows * max(1, len(self._schedule.earlier(self._phase)))
+        most = MAX_VALUES // (self.settings.sizes.input_units + self.settings.sizes.output_units)
+        if count > most:
+            raise InputError(
+                f"An epoch would have {count:,} old patterns, and the limit at this size is "
+                f"{most:,}. Ask for fewer, or set counted_per=epoch."
+            )
+        return count
 
     def _examples(self, patterns: Patterns) -> Examples:
         sizes, inputs = self.settings.sizes, self.net_1.unroll(patterns).inputs

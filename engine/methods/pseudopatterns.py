@@ -6,7 +6,7 @@ from engine.declarations import OURS, Setting
 from engine.kernels.layout import Patterns
 from engine.lessons import Lesson
 from engine.methods import dual, interleaving
-from engine.methods.method import Method
+from engine.methods.method import COUNTED_PER, Method
 from engine.pseudopatterns import adaptive_starts, cued_starts, generate
 
 _WITH_A_COPY = {"network": ("rsrn", "rfn")}
@@ -24,6 +24,12 @@ class PseudopatternTransfer(dual.FromNoise):
     raw_share = Setting(
         0.0, "Share of the pseudopatterns made without reverberation.",
         maximum=1, needs=_WITH_A_COPY, group="Refreshing", source=OURS)
+    jitter = Setting(
+        0.0, "Noise of up to plus or minus this is added to each unit between reverberations.",
+        maximum=10, needs=_WITH_A_COPY, group="Refreshing", source=OURS)
+    candidates = Setting(
+        1, "Pseudopatterns made for each that is kept. They are kept evenly among the earlier "
+        "labels or targets.", minimum=1, maximum=100, group="Refreshing", source=OURS)
     adaptive_share = Setting(
         0.0, "Share of the transfer's probes made near those that NET 2 last predicted worst.",
         maximum=1, needs=dual.BY_LEARNING,
@@ -36,13 +42,19 @@ class PseudopatternTransfer(dual.FromNoise):
             count = round(self.adaptive_share * probes)
             starts = adaptive_starts(self.net_2, self._previous.patterns, count, self.generator)
         patterns = self.net_1.blank_patterns(probes)
-        generate(self.net_1, patterns, self.settings, self.generator, starts)
+        generate(
+            self.net_1, patterns, self.settings, self.generator, starts, self._classes(self._met)
+        )
         return self._filtered_for_net_2(patterns), probes
+
+    def _classes(self, materials: list[str]) -> np.ndarray | None:
+        return self._state.materials.answers_of(materials) if self.candidates > 1 else None
 
 
 class Pseudopatterns(PseudopatternTransfer):
     # fmt: off
     pseudopatterns = dual.PER_EPOCH
+    counted_per = COUNTED_PER
     pseudopattern_set = dual.SET
     cued_share = Setting(
         0.0, "Share of NET 2's pseudopatterns that start from a new item instead of noise.",
@@ -57,17 +69,20 @@ class Pseudopatterns(PseudopatternTransfer):
         acts="learning", group="Refreshing", source="2004, section 4.8")
     # fmt: on
 
-    def _order(self, real: np.ndarray) -> np.ndarray:
-        if self.interleaving == "between" or not (self.pseudopatterns and real.size):
-            return super()._order(real)
-        chance = self.pseudopatterns / (self.burst * real.shape[1])
+    def _per_epoch(self, new_rows: int) -> int:
+        return self._counted(self.pseudopatterns, new_rows)
+
+    def _order(self, real: np.ndarray, count: int) -> np.ndarray:
+        if self.interleaving == "between" or not (count and real.size):
+            return super()._order(real, count)
+        chance = count / (self.burst * real.shape[1])
         within = interleaving.insert if self.interleaving == "insert" else interleaving.replace
         return within(real, self.generator.random(real.shape) < chance, self.burst)
 
     def _refresh(self, into: Patterns, new: Patterns) -> None:
         cued = round(self.cued_share * len(into.context)) if len(new.context) else 0
         starts = cued_starts(self.net_2, new, cued, self.generator) if cued else None
-        generate(self.net_2, into, self.settings, self.generator, starts)
+        generate(self.net_2, into, self.settings, self.generator, starts, self._classes(self._met))
 
 
 def transferring(method: type[Method], on_request: bool) -> type[Method]:

@@ -8,14 +8,17 @@ their length were known. A reverberating network can find both from noise:
 2. Cues already found are suppressed early in later searches, so that weaker ones get their turn.
 3. From each cue the network recalls for as long as it recognises its own input.
 
+Past a dozen sequences the search misses cues. Where each sequence has a tag there is no need for
+one: the network also learns that the tag alone is followed by the cue, and is told the length.
+
 Items are made binary at each step, which is what stops errors from adding up.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -25,12 +28,12 @@ from engine.kernels.layout import CARRIED, NEUTRAL, Patterns
 from engine.lessons import Lesson
 from engine.methods import dual
 from engine.pseudopatterns import noise
-from engine.schedule import MAX_ITEMS
 
 if TYPE_CHECKING:
     from engine.network import Network
     from engine.settings import Settings
 
+_MOST_STEPS = 10_000
 _SEARCHES = 8
 _PROBES = 128  # in each search
 _SUPPRESSED_CYCLES = 6
@@ -38,8 +41,15 @@ _FREE_CYCLES = 6
 _DOUBT = 0.2  # the most by which a unit of a recognised item's copy, or of its successor, may miss
 
 
+class Step(NamedTuple):
+    item: np.ndarray
+    successor: np.ndarray
+    context: int
+
+
 class Recollections(dual.DualNetwork):
     name = "recollections"
+    acts_from_the_start = True
 
     pseudopatterns = dual.PER_EPOCH.only_with(pseudopatterns=(0,))
     pseudo_sequence_length = dual.LENGTH
@@ -50,59 +60,87 @@ class Recollections(dual.DualNetwork):
             raise InputError("Recollections need reverberation: set network=rsrn or network=rfn.")
 
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
-        updates, patterns = min(most, MAX_ITEMS), self._recollected(self.net_1)
-        rows = np.arange(0)
-        if count := len(patterns.context):
-            rows = lessons.presentations(patterns.context, -(-updates // count), self.generator)
-        held = lessons.values_of_sequences(patterns, self.net_1)
-        return lessons.for_net_2(patterns, rows.ravel()[:updates], "recollection", held), updates
+        """It ends as soon as NET 2 knows them."""
+        patterns = self._kept() or self._as_patterns(self._recollect(self.net_1, self._met))
+        if not (count := len(patterns.context)):
+            return lessons.for_net_2(patterns, np.arange(0), "recollection"), most
+        order = lessons.presentations(patterns.context, lessons.epochs_of(count), self.generator)
+        rows, held = order.ravel()[:most], lessons.values_of_sequences(patterns, self.net_1)
+        ends = np.append(np.arange(count, len(rows), count), len(rows))
+        lesson = lessons.for_net_2(patterns, rows, "recollection", held)
+        return replace(lesson, epoch_ends=ends, goal=(0, count)), len(rows)
 
     def lesson(self) -> Lesson:
+        """The phase goes on until NET 1 knows them too."""
         new = self._new
         if not self.pseudopatterns:
             return lessons.alone(new, self.net_1, self.generator)
-        new_cues = new.inputs[new.context == NEUTRAL, : self.settings.item_units]
-        old = self._recollected(self.net_2, avoiding=new_cues)
+        old = self._kept() or self._beside(new)
         lesson = lessons.beside(new, old, "recollection", self.net_1, self.generator)
-        return replace(lesson, held=lessons.values_of_sequences(old, self.net_1))
+        held = lessons.values_of_sequences(old, self.net_1)
+        return replace(lesson, held=held, goal=(0, len(lesson.patterns.context)))
 
-    def _recollected(self, source: Network, avoiding: Iterable[np.ndarray] = ()) -> Patterns:
-        """Sought once for a transfer, and once for the learning that follows it."""
+    def _kept(self) -> Patterns | None:
+        """They are sought once for a transfer, and once for the learning that follows it."""
         if (previous := self._previous) and previous.kind == "recollection":
-            return previous.patterns.take(np.s_[previous.new_rows :])
-        return recollect(source, self.settings, self.generator, avoiding)
+            return previous.old
+        return None
 
+    def _beside(self, new: Patterns) -> Patterns:
+        """NET 2's, but for those that start as new material does, which they would contradict."""
+        if not self._has_past:
+            self.memory["lengths"] = np.arange(0)
+        cues = new.inputs[new.context == NEUTRAL, : self.settings.item_units]
+        taken, earlier = {cue.tobytes() for cue in cues}, self._schedule.earlier(self._phase)
+        recollected = self._recollect(self.net_2, earlier) if self._has_past else []
+        sequences = [each for each in recollected if each[0].item.tobytes() not in taken]
+        if self._goes_by_tags:
+            sequences += [[Step(self._tag_alone(cue), cue, NEUTRAL)] for cue in cues]
+        return self._as_patterns(sequences)
 
-def recollect(
-    source: Network,
-    settings: Settings,
-    generator: np.random.Generator,
-    avoiding: Iterable[np.ndarray] = (),
-) -> Patterns:
-    """Every sequence that the network can bring back from noise.
+    def _recollect(self, source: Network, materials: list[str]) -> list[list[Step]]:
+        if not self._goes_by_tags:
+            cues, most = _find_cues(source, self.generator), self.pseudo_sequence_length
+            followed = (_follow(source, cue, most, is_wary=True) for cue in cues)
+            return [each for each in followed if each][: max(1, _MOST_STEPS // most)]
+        lengths = [len(self._schedule.materials[name][0]) - 1 for name in materials]
+        self.memory["lengths"], sequences = np.array(lengths), []
+        for name, length in zip(materials, lengths, strict=True):
+            to_cue = _follow(source, self._tag_alone(self._state.materials.tag(name)), 1)
+            sequences += [to_cue, _follow(source, to_cue[0].successor, length)]
+        return sequences
 
-    Those that start from a cue in `avoiding` are left out: they would contradict new material.
-    """
-    sizes = source.sizes
-    avoided = {cue.tobytes() for cue in avoiding}
-    steps: list[tuple[np.ndarray, np.ndarray, int]] = []
-    for cue in _find_cues(source, generator):
-        if cue.tobytes() not in avoided and len(steps) < MAX_ITEMS:
-            steps += _follow(source, cue, settings.pseudo_sequence_length)
-    patterns = source.blank_patterns(len(steps))
-    for row, (item, successor, context) in enumerate(steps):
-        patterns.inputs[row, : sizes.item_units] = patterns.outputs[row, : sizes.item_units] = item
-        patterns.outputs[row, sizes.copy_units : sizes.output_units] = successor
-        patterns.context[row] = context
-    return patterns
+    def _tag_alone(self, ending_in_tag: np.ndarray) -> np.ndarray:
+        item = np.zeros(self.settings.item_units, np.float32)
+        item[-self.settings.tag_units :] = ending_in_tag[-self.settings.tag_units :]
+        return item
+
+    @property
+    def _goes_by_tags(self) -> bool:
+        """They must each stand for one sequence, and have been learned from the first."""
+        schedule, settings = self._schedule, self.settings
+        is_one_each = not schedule.grammars and all(
+            len(schedule.materials[name]) == 1 for name in schedule.taught
+        )
+        fits = settings.tag_units > 0 and settings.sizes.target_units == settings.item_units
+        return is_one_each and fits and "lengths" in self.memory
+
+    def _as_patterns(self, sequences: list[list[Step]]) -> Patterns:
+        steps, sizes = list(chain(*sequences)), self.settings.sizes
+        patterns = self.net_1.blank_patterns(len(steps))
+        for row, (item, successor, context) in enumerate(steps):
+            patterns.inputs[row, : len(item)] = patterns.outputs[row, : len(item)] = item
+            patterns.outputs[row, sizes.copy_units : sizes.output_units] = successor
+            patterns.context[row] = context
+        return patterns
 
 
 def _find_cues(source: Network, generator: np.random.Generator) -> np.ndarray:
     units = source.sizes.item_units
     cues = np.zeros((0, units), np.float32)
     for _ in range(_SEARCHES):
-        known = np.linalg.qr(cues.T.astype(float) - 0.5).Q
-        items = noise(_PROBES, units, generator).astype(float)
+        known = np.linalg.qr(cues.T - 0.5).Q
+        items = noise(_PROBES, units, generator).astype(np.float32)
         for cycle in range(_SUPPRESSED_CYCLES + _FREE_CYCLES):
             if cycle < _SUPPRESSED_CYCLES:
                 items = items - (items - 0.5) @ known @ known.T
@@ -113,21 +151,20 @@ def _find_cues(source: Network, generator: np.random.Generator) -> np.ndarray:
     return cues
 
 
-def _follow(
-    source: Network, cue: np.ndarray, most_steps: int
-) -> list[tuple[np.ndarray, np.ndarray, int]]:
-    sizes, steps = source.sizes, []
+def _follow(source: Network, cue: np.ndarray, steps: int, is_wary: bool = False) -> list[Step]:
+    """If it is wary, only for as long as it recognises its input."""
+    sizes, made = source.sizes, []
     item, inputs = cue[None], _in_neutral_context(source, cue[None])
-    for step in range(most_steps if sizes.context_units else 1):
+    for step in range(steps):
         _, hidden, outputs = source.respond(inputs)
-        if not _recognised(source, item, outputs)[0]:
+        if is_wary and not _recognised(source, item, outputs)[0]:
             break
         successor = outputs[:, sizes.copy_units :].round()
-        steps.append((item[0], successor[0], CARRIED if step else NEUTRAL))
-        if sizes.target_units != sizes.item_units:
+        made.append(Step(item[0], successor[0], CARRIED if step else NEUTRAL))
+        if sizes.target_units != sizes.item_units or (is_wary and not sizes.context_units):
             break
-        item, inputs = successor, np.hstack([successor, hidden])
-    return steps
+        item, inputs = successor, np.hstack([successor, hidden[:, : sizes.context_units]])
+    return made
 
 
 def _recognised(source: Network, items: np.ndarray, outputs: np.ndarray) -> np.ndarray:
@@ -138,4 +175,5 @@ def _recognised(source: Network, items: np.ndarray, outputs: np.ndarray) -> np.n
 
 
 def _in_neutral_context(source: Network, items: np.ndarray) -> np.ndarray:
-    return np.hstack([items, np.full((len(items), source.sizes.context_units), 0.5)])
+    neutral = np.full((len(items), source.sizes.context_units), 0.5, np.float32)
+    return np.hstack([items, neutral])

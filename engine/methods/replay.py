@@ -5,7 +5,7 @@ import numpy as np
 from engine import lessons
 from engine.declarations import OURS, Setting
 from engine.lessons import Lesson
-from engine.methods.method import Method
+from engine.methods.method import COUNTED_PER, Method
 
 
 class Replay(Method):
@@ -26,6 +26,7 @@ class Replay(Method):
     replayed = Setting(
         10, "Stored items that NET 1 learns per epoch.",
         maximum=10_000, group="Rivals", source="as many as the paper's pseudopatterns")
+    counted_per = COUNTED_PER
     # fmt: on
 
     def begin_phase(self) -> None:
@@ -50,10 +51,11 @@ class Replay(Method):
             return lessons.alone(new, self.net_1, self.generator)
         inputs, next_items = np.hsplit(items, [self.settings.sizes.input_units])
         old = self.net_1.patterns(*self._completed(inputs, next_items))
-        epochs = lessons.epochs_of(len(new.context) + self.replayed)
+        replayed = self._counted(self.replayed, len(new.context))
+        epochs = lessons.epochs_of(len(new.context) + replayed)
         shown = lessons.presentations(new.context, epochs, self.generator)
         # Round after round of the whole buffer, so that no item is neglected by chance.
-        rounds = -(-epochs * self.replayed // len(items))
+        rounds = -(-epochs * replayed // len(items))
         drawn = self.generator.random((rounds, len(items))).argsort().ravel()
-        replays = drawn[: epochs * self.replayed].reshape(epochs, -1)
+        replays = drawn[: epochs * replayed].reshape(epochs, -1)
         return lessons.in_order(new, old, (shown, replays), "rehearsal", self.net_1)

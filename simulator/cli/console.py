@@ -1,8 +1,11 @@
 """Progress and tables in the terminal. Users' text is never read as markup."""
 
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+
+_PATIENCE_SECONDS = 1.5
 
 
 @contextmanager
@@ -19,6 +22,14 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         task = bar.add_task(escape(label), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def aside() -> Callable[[str], None]:
+    """Prints lines on stderr, once there has been long enough a wait to want them."""
+    due = time.perf_counter() + _PATIENCE_SECONDS
+    return lambda line: (
+        print(line, file=sys.stderr, flush=True) if time.perf_counter() > due else None
+    )
 
 
 def _tenths(label: str) -> Callable[[int, int], None]:

@@ -1,12 +1,15 @@
 """`rsrn list`, `settings`, `simulate` and `replicate`."""
 
 import sys
+import threading
+from importlib import import_module
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from simulator.cli.console import print_table, progress
+from simulator.cli.console import aside, print_table, progress
 from simulator.cli.options import (
     OutOption,
     SchedulerOption,
@@ -48,7 +51,10 @@ def list_settings() -> None:
 @commands.command()
 def simulate(
     what: Annotated[
-        str, typer.Argument(help="A built-in's name, a simulation .toml, or your own .txt or .csv.")
+        str,
+        typer.Argument(
+            help="A built-in's name, a simulation .toml, or your text, table or folder of images."
+        ),
     ],
     replications: Annotated[
         int | None, typer.Option(metavar="N", help="Of each condition.")
@@ -72,6 +78,10 @@ def simulate(
     start_from: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Start from saved networks.")
     ] = None,
+    unit: Annotated[
+        Literal["words", "letters", "typed"] | None,
+        typer.Option("--as", help="How to read a text. By default prose is read as words."),
+    ] = None,
     trust: Annotated[
         bool, typer.Option("--trust", help="Run the Python files that it names as plugins.")
     ] = False,
@@ -85,7 +95,7 @@ def simulate(
     """
     from engine.files.simulations import load
 
-    simulation = load(what, trust)
+    simulation = load(what, trust, unit)
     simulation = simulation.only(*only) if only else simulation
     simulation = simulation.with_bounds() if bounds else simulation
     given = {"replications": replications, "seed": seed}
@@ -99,7 +109,7 @@ def simulate(
     if swept:  # curves from every cell would swamp it, so they are recorded only on request
         fixed.setdefault("record_every", "0")
     simulation = simulation.with_settings_and_sweep(fixed, swept)
-    if simulation.show_recall:
+    if simulation.show_recall or simulation.labels:
         print(simulation.description, file=sys.stderr)
     for warning in simulation.warnings():
         print(f"Warning: {warning}", file=sys.stderr)
@@ -144,11 +154,18 @@ def _run(
     pool = Workers(workers, scheduler)
     jobs.check(simulation)
     folder = out or output.default_folder(simulation)
+    if pool.scheduler or min(pool.count, simulation.run_count) > 1:  # this process will only wait
+        threading.Thread(target=import_module, args=["analysis.simulations.report"]).start()
     with pool, progress("Runs") as show:
         file = output.claim(folder)
         try:
             results = jobs.simulate(
-                simulation, pool, file=file, keep_networks=save_networks, on_progress=show
+                simulation,
+                pool,
+                file=file,
+                keep_networks=save_networks,
+                on_progress=show,
+                on_phase=aside(),
             )
         except KeyboardInterrupt:
             print("Stopped. The same command carries on from the finished runs.", file=sys.stderr)
@@ -169,7 +186,7 @@ def _run(
 
 
 def _print_results(results: "Results") -> None:
-    from analysis.simulations import premise, summaries
+    from analysis.simulations import premise, summaries, troubles
 
     if not len(results):
         return
@@ -187,9 +204,17 @@ def _print_results(results: "Results") -> None:
         for outcome in results.outcomes():
             if outcome.replication == 1:
                 print(f"\nRecalled from each cue ({outcome.condition}):")
-                for name, sequences in simulation.schedule(outcome.condition).materials.items():
-                    for shown, recalled in zip(sequences, outcome.recalled[name], strict=True):
-                        print(_recall_line(shown, recalled))
+                materials = simulation.schedule(outcome.condition).materials
+                pairs = (
+                    pair
+                    for n in materials
+                    for pair in zip(materials[n], outcome.recalled[n], strict=True)
+                )
+                for pair in islice(pairs, _MOST_ROWS_PRINTED):
+                    print(_recall_line(*pair))
+                print("  … recall.csv has the rest.\n" * bool(next(pairs, None)), end="")
+    for trouble in troubles.troubles(results):
+        print(f"\n{trouble}")
 
 
 def _recall_line(shown: tuple[str, ...], recalled: list[str]) -> str:

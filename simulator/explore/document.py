@@ -6,7 +6,6 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from engine.files import simulations
-from engine.files.atomic import write_text
 from engine.history import History, Moment, load_history, save_history
 from engine.history.history import MAX_CONDITIONS
 from engine.plugins import UntrustedError
@@ -153,7 +152,7 @@ class Document(QObject):
 
         def write(player: Player) -> str:
             simulation = player.history.as_simulation()
-            write_text(path, simulations.to_toml(simulation))
+            simulations.save(simulation, path)
             trust = " --trust" * bool(simulation.plugins.parts)
             return f"Exported. “rsrn simulate {path.name}{trust}” reproduces every branch."
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from engine.errors import InputError
-from engine.materials.lines import from_lines
+from engine.materials.own import from_lines
 from engine.simulation import Simulation
 from simulator.widgets.parts import button, column, label, row
 

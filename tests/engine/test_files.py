@@ -32,7 +32,7 @@ def test_every_built_in_survives_being_written_out(name):
     again = from_toml(to_toml(simulation), Path("copy.toml"))
     assert simulation.name == name
     assert not simulation.warnings()
-    assert again.replace(settings={}) == simulation.replace(settings={})
+    assert again.rebuilt(settings=simulation.settings) == simulation
     for condition in simulation.conditions:
         assert again.settings_for(condition) == simulation.settings_for(condition)
 
@@ -109,7 +109,7 @@ def test_lists_of_paired_words(read):
 
 
 def test_equal_cues_are_pointed_out_unless_they_are_tagged(read):
-    simulation = read("the cat sat\na dog ran\nthe end came")
+    simulation = read("the cat sat\na dog ran\nthe end came").with_settings(tag_units=0)
     assert len(simulation.warnings()) == 1
     assert "line 1 and line 3 both start with 'the'" in simulation.warnings()[0]
     assert not simulation.with_settings(tag_units=30).warnings()
@@ -126,7 +126,7 @@ MATERIALS = '\n[materials]\nA = "ab"\n'
         ("a.txt", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a text file"),
         ("a.txt", "ab\n" * 501, "over 500 sequences"),
         ("a.txt", "ab" * 6000, "limit is 10,000"),
-        ("a.txt", b"a" * 21 * 2**20, "over 20 MB"),
+        ("a.txt", b"a\n" * 11 * 2**20, "over 20 MB"),
         (
             "a.csv",
             "input1,input2,output1,output2\n1,0,1,2\n",

@@ -80,7 +80,9 @@ def test_adaptive_probes_follow_those_that_net_2_predicted_worst():
 
 
 def test_a_new_line_replaces_a_recollection_with_the_same_cue():
-    run = Run(from_lines("x a b\ny c d\nx e f").with_settings(max_epochs=1500)).finish()
+    run = Run(
+        from_lines("x a b\ny c d\nx e f").with_settings(max_epochs=1500, tag_units=0, mastery=0.02)
+    ).finish()
     assert run.progress[2].learned
     assert [run.recall().sequences(f"line {n}") for n in (2, 3)] == [[[*"ycd"]], [[*"xef"]]]
 
@@ -91,3 +93,104 @@ def test_overlap_is_the_share_of_a_code_that_is_copied(overlap):
     agreement = (np.array(items(run, "efgh")) == items(run, "abcb")).mean(axis=1)
     assert_allclose(agreement, (1 + overlap) / 2, atol=0.04)
     assert_allclose(items(run, "abcd"), items(new_run(item_units=2000, hidden_units=2), "abcd"))
+
+
+def kinds_learned(run):
+    run.finish_stage()
+    while not run.finished:
+        run.advance(1)
+        yield run.state.last_update
+
+
+def test_shuffling_mixes_an_epoch_and_keeps_each_sequence_whole():
+    run = new_run(shuffled=True, transfer="copy", pseudopatterns=40)
+    order = "".join(
+        "efg"[u.association - 4] if u.kind == "item" else "." for u in kinds_learned(run)
+    )
+    epochs = [order[start : start + 43] for start in (0, 43, 86)]
+    assert all("efg" in epoch and epoch.count(".") == 40 for epoch in epochs)
+    assert len(set(epochs)) > 1
+
+
+@pytest.mark.parametrize(
+    "settings", [{"transfer": "copy", "pseudopatterns": 2}, {"refresh": "replay", "replayed": 2}]
+)
+def test_old_patterns_can_be_counted_by_new_items_and_earlier_materials(settings):
+    simulation = Simulation.create(
+        materials={"A": "ab", "B": "cde", "C": "fghi"},
+        phases=[{"learn": name, "epochs": 1} for name in "ABC"],
+        settings={"counted_per": "item", **settings},
+    )
+    assert [each.interleaved for each in Run(simulation).finish().progress[:3]] == [
+        0,
+        2 * 2,
+        2 * 3 * 2,
+    ]
+
+
+def test_denoising_spoils_inputs_and_leaves_their_copies_clean():
+    run, spoiled = (
+        new_run(epochs=200, network="rfn", denoising=0.6, noise_share=0.1, refresh="none"),
+        [],
+    )
+    for activity in shown(run, (1, "item")):
+        clean = run.materials.codes[
+            run.materials.associations[run.state.last_update.association].item
+        ]
+        assert (activity.target[:100] == clean).all()
+        spoiled.append([1 - activity.input[clean == 1].mean(), activity.input[clean == 0].mean()])
+    assert_allclose(np.mean(spoiled, axis=0), [0.3 * 0.9, 0.3 * 0.1], atol=0.02)
+
+
+def test_noise_has_the_share_that_is_asked_for():
+    run = new_run(noise_share=0.1, reverberations=0, transfer_pseudopatterns=100)
+    assert np.mean([each.input for each in shown(run, TO_NET_2)]) == pytest.approx(0.1, abs=0.01)
+
+
+def test_jitter_keeps_pseudopatterns_from_settling():
+    def spread(jitter):
+        run = new_run(jitter=jitter, reverberations=30, initial_weight=0.1)
+        return run.pseudopatterns(50).inputs.std(axis=0).mean()
+
+    assert spread(1) > 100 * spread(0)
+
+
+def test_candidates_even_out_the_targets():
+    def rarest_share(candidates):
+        run = Run(
+            Simulation.create(
+                materials={"A": ["a x", "b x", "c x", "d x", "e y"], "B": "f z"},
+                settings={"network": "rfn", "candidates": candidates, "transfer": "copy"},
+                labels=[*"xyz"],
+            )
+        ).finish()
+        outputs, x, y = run.pseudopatterns(400).outputs[:, 100:], *items(run, "xy")
+        return np.mean(np.square(outputs - y).sum(axis=1) < np.square(outputs - x).sum(axis=1))
+
+    assert rarest_share(1) < 0.3 < 0.4 < rarest_share(10) < 0.6
+
+
+def test_a_network_can_start_anew():
+    run = new_run(epochs=300, refresh="none").finish()
+    run.change(Lesion(anew=True))
+    assert 0.45 < np.abs(run.networks[0].weights().output).max() <= 0.5
+
+
+def test_likeness_draws_a_material_s_cues_toward_one_prototype():
+    simulation = Simulation.create(
+        materials={"A": ["a x", "b y"]}, settings={"item_units": 2000}, likeness={"A": 0.8}
+    )
+    a, b, x, y = items(Run(simulation), "abxy")
+    assert_allclose([(a == b).mean(), (x == y).mean()], [0.5 + 0.8**2 / 2, 0.5], atol=0.04)
+
+
+def test_hidden_units_used_counts_those_that_differ():
+    def used(lesion):
+        simulation = Simulation.create(
+            materials={"A": "abcdefgh"}, more_measures=["hidden_units_used"]
+        )
+        (run := Run(simulation)).change(Lesion(units=lesion))
+        return run.recall().scores.hidden_units_used
+
+    assert_allclose(used(0.98), 1, rtol=1e-6)
+    assert (used(0) > 8).all()

@@ -19,7 +19,6 @@ TWO = {"A": "abc", "B": "def"}
         ("list-of-symbols.toml", 'Write "do re mi" for one sequence .* or ."d o", "r e", "m i"'),
         ("file-as-material.toml", "'patterns.csv' is the name of a file"),
         ("wordpairs.csv", "Line 1 looks like a header"),
-        ("title.txt", "Line 1 stands apart, like a title"),
         ("hash2.txt", "Line 1 starts with '#'"),
         ("unused-settings.toml", "Condition buffer 2 ignores pseudopatterns"),
     ],
@@ -34,6 +33,7 @@ def test_cells_are_symbols_and_a_header_is_not():
         "A": (("do", "re", "mi"),),
         "B": (("fa", "sol", "la"),),
     }
+    assert engine.load(MATERIAL / "title.txt").materials["line 1"][0][:2] == ("the", "river")
     cities = engine.load(MATERIAL / "cities.csv").materials
     assert cities["line 1"] == (("New York", "Los Angeles", "Paris"),)
     assert Simulation.create(materials={"A": "fa,sol,la"}).materials["A"] == (("fa", "sol", "la"),)

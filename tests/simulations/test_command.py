@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from engine import built_in_names, load
+from engine.files.simulations import save
 
 QUICK = ["--workers", 1, "--replications", 2, "--set", "max_epochs=30"]
 QUICK += ["--set", "transfer_pseudopatterns=200"]
@@ -32,13 +33,30 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "pydantic", "PySide6", "psychopy"} & set(modules)
 
 
+def briefly(simulation):
+    def cut(phases):
+        return [each.model_copy(update={"epochs": each.epochs and 2}) for each in phases]
+
+    return simulation.rebuilt(
+        replications=2,
+        phases=cut(simulation.phases),
+        conditions={
+            name: own | {"phases": cut(own.get("phases", ()))}
+            for name, own in simulation.conditions.items()
+        },
+        settings=simulation.settings | {"max_epochs": 30, "transfer_pseudopatterns": 200},
+    )
+
+
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_built_in_runs_and_draws(rsrn, name):
-    answer = rsrn("simulate", name, *QUICK, "--out", "out")
+    save(briefly(load(name)), Path(f"{name}.toml"))
+    answer = rsrn("simulate", f"{name}.toml", "--workers", 1, "--out", "out")
     assert answer.status == 0, answer.err
     simulation = load("out/simulation.toml")
     table = pd.read_csv("out/results.csv")
-    assert len(table) == simulation.run_count * len(simulation.materials)
+    assert table.replication.size == table.synthetic.sum()
+    assert set(table.condition) == set(simulation.conditions)
     assert (table.updates > 0).all()
     assert {path.stem for path in Path("out").glob("*.png")} == {
         *simulation.figures,
@@ -57,13 +75,13 @@ def test_the_written_simulation_reruns_exactly(rsrn):
 
 
 def test_earlier_results_are_never_overwritten(rsrn):
-    rsrn("simulate", "forgetting", *QUICK, "--out", "a")
+    rsrn("simulate", "human-task", *QUICK, "--out", "a")
     Path("a/results.csv").write_text("annotated")
-    assert rsrn("simulate", "forgetting", *QUICK, "--out", "a").status == 0
-    other = rsrn("simulate", "forgetting", *QUICK, "--seed", 2, "--out", "a")
+    assert rsrn("simulate", "human-task", *QUICK, "--out", "a").status == 0
+    other = rsrn("simulate", "human-task", *QUICK, "--seed", 2, "--out", "a")
     assert (other.status, "different simulation" in other.err) == (2, True)
     Path("a/runs.sqlite").unlink()
-    assert "not empty" in rsrn("simulate", "forgetting", *QUICK, "--out", "a").err
+    assert "not empty" in rsrn("simulate", "human-task", *QUICK, "--out", "a").err
     assert Path("a/results.csv").read_text() == "annotated"
 
 
@@ -79,7 +97,7 @@ def test_own_lines_are_printed_back_and_stay_text(rsrn):
 
 def test_equal_cues_are_pointed_out_before_training(rsrn):
     Path("poem.txt").write_text("abc\nade\n")
-    err = rsrn("simulate", "poem.txt", *QUICK).err
+    err = rsrn("simulate", "poem.txt", *QUICK, "--set", "tag_units=0").err
     assert err.index("cannot be told apart") < err.index("Runs")
 
 

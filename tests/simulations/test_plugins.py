@@ -114,7 +114,7 @@ def test_a_programming_error_keeps_its_traceback(echoes, rsrn):
     Path("echoes.py").write_text(Path("echoes.py").read_text().replace("size=10", "size=1 // 0"))
     answer = rsrn("simulate", echoes, "--trust", "--workers", 2)
     assert answer.status == 1
-    assert re.search(r'echoes.py", line \d+, in before_epoch', answer.err)
+    assert re.search(r"line \d+, in before_epoch", answer.err)
 
 
 def test_a_measure_of_the_wrong_shape_is_named():

@@ -65,7 +65,7 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
     def table() -> Iterator[Row]:
         for test, (phase, epoch) in enumerate(zip(recorded.phase, recorded.epoch, strict=True)):
             for each, count in zip(every, recorded.scores.incorrect_units[test], strict=True):
-                yield {**vars(each), "phase": phase, "epoch": epoch, "incorrect_units": count}
+                yield {**each._asdict(), "phase": phase, "epoch": epoch, "incorrect_units": count}
 
     def describe(place: float, row: float) -> str:
         column, index = int(place * (_MAP_COLUMNS - 1)), min(int(row), len(associations) - 1)

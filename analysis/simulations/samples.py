@@ -1,0 +1,52 @@
+"""Figures of single things: pseudopatterns as pictures, and each string's familiarity."""
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from analysis.simulations import axes as shared
+from analysis.style import line_style
+from engine.arrays import mosaic
+from engine.batch.results import Results
+
+_ACROSS = 16
+_MOST_SERIES = 4
+
+
+def pseudopatterns_figure(results: Results) -> Figure | None:
+    shown = [each for each in results.outcomes() if each.pictures][:_MOST_SERIES]
+    if not (shown and results.simulation.picture):
+        return None
+    figure, grid = shared.panels(results, len(shown), 1, basis="the first replication", height=1.2)
+    for (axes,), each in zip(grid, shown, strict=True):
+        wall = mosaic(np.array(each.pictures) / 255, results.simulation.picture, _ACROSS)
+        axes.imshow(wall, "Greys", vmin=0, vmax=1, interpolation="nearest")
+        name = shared.series_name(results, (each.condition, *each.cell.values()))
+        axes.set_title(f"What NET 2 makes of noise in the last phase: {name}")
+        axes.set_axis_off()
+    return figure
+
+
+def familiarity_figure(results: Results) -> Figure | None:
+    """A point for each string, at its mean over the replications."""
+    simulation = results.simulation
+    if "familiarity" not in simulation.measures:
+        return None
+    series: dict[str, dict[str, list[list[float]]]] = {}
+    for outcome in results.outcomes():
+        name = shared.series_name(results, (outcome.condition, *outcome.cell.values()))
+        final, schedule = outcome.curves.scores.at(-1), simulation.schedule(outcome.condition)
+        for material in schedule.materials:
+            strings = [
+                float(final.over(each, "familiarity")) for each in schedule.sequence_rows(material)
+            ]
+            series.setdefault(name, {}).setdefault(material, []).append(strings)
+    figure, panels = shared.panel_each(results, min(len(series), _MOST_SERIES), most_columns=2)
+    for axes, (name, materials) in zip(panels, series.items(), strict=False):
+        for at, runs in enumerate(materials.values()):
+            means = np.mean(runs, axis=0)
+            heights = at + np.linspace(-0.25, 0.25, len(means))
+            axes.plot(means, heights, ".", color=line_style(at)["color"])
+        axes.set_yticks(range(len(materials)), list(materials))
+        axes.set(title=name, xlabel="Familiarity of each string", xlim=(0, 1))
+        axes.invert_yaxis()
+    return figure

@@ -1,0 +1,54 @@
+"""What went wrong in learning, in words, where a table of means would leave it to be noticed."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from analysis.documents import listed
+from engine.batch.results import Results
+from engine.methods.bounds import NoRefreshing
+
+_LOST = 0.5  # a fall in accuracy from which material counts as lost
+_MOST_NAMED = 5
+_MOST_CONDITIONS = 3
+
+
+def troubles(results: Results) -> list[str]:
+    """A sweep or a list of rivals is meant to show failures, and gets no remarks on them."""
+    simulation = results.simulation
+    if simulation.sweep or len(simulation.conditions) > _MOST_CONDITIONS:
+        return []
+    return [each for name in simulation.conditions for each in _of_condition(results, name)]
+
+
+def _of_condition(results: Results, condition: str) -> Iterator[str]:
+    simulation, schedule = results.simulation, results.simulation.schedule(condition)
+    settings, unlearned, lost, runs = (
+        simulation.settings_for(condition),
+        Counter[str](),
+        Counter[str](),
+        0,
+    )
+    for rows in results.rows_by_run():
+        if rows[0]["condition"] == condition:
+            runs += 1
+            for row in (each for each in rows if each["epochs"] is not None):
+                has_goal = schedule.phases[schedule.taught[row["material"]][-1] - 1].epochs is None
+                unlearned[row["material"]] += has_goal and not row["learned"]
+                lost[row["material"]] += (row.get("forgetting") or 0) >= _LOST
+    if +unlearned:
+        yield (
+            f"In condition {condition}, learning gave up on {_named(unlearned, runs)} after "
+            f"{settings.max_epochs:,} epochs. More hidden_units or a lower learning_rate may help."
+        )
+    if +lost and settings.method is not NoRefreshing:
+        is_most = 2 * lost.total() > runs * (len(schedule.taught) - 1)
+        yield (
+            f"In condition {condition}, {'memory collapsed: ' * is_most}most of "
+            f"{_named(lost, runs)} was learned and then lost, in spite of {settings.refresh}."
+        )
+
+
+def _named(counts: Counter[str], runs: int) -> str:
+    names = [name + f" ({n} of {runs} runs)" * (n < runs) for name, n in counts.items() if n]
+    more = [f"{len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED)
+    return listed(names[:_MOST_NAMED] + more)

@@ -1,0 +1,125 @@
+"""Lines of text as sequences of words or of letters."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Literal, NamedTuple, get_args
+
+from engine.errors import InputError, unknown
+from engine.materials import headers
+from engine.schedule import MAX_MATERIALS
+
+Unit = Literal["words", "letters", "typed"]
+SPACE = "_"  # among letters
+
+_SEPARATORS = re.compile(r"[\s,;]+")
+_COMMENT = re.compile(r"#+(\s|$)")
+_DASHES = re.compile(r"[—–]|--+|\.\.\.|…")
+_PUNCTUATION = ".,;:!?¡¿\"'“”„‘’«»‹›()-。、，！？"
+
+
+class Text(NamedTuple):
+    sequences: list[list[str]]
+    notes: list[str]  # on how it was read
+
+
+def is_comment(start: str) -> bool:
+    return bool(_COMMENT.match(start))
+
+
+def read(lines: Iterable[tuple[int, str]], unit: Unit | None = None) -> Text:
+    """Numbered lines. Prose is read as words, and anything else as it is typed."""
+    if unit not in (None, *get_args(Unit)):
+        raise unknown("way to read text", str(unit), get_args(Unit))
+    worded, comments = _without_comments(
+        (line, _SEPARATORS.sub(" ", text).split()) for line, text in lines
+    )
+    if (unit := unit or ("words" if _is_prose(worded) else "typed")) == "typed":
+        has_words = any(len(words) > 1 for words in worded.values())
+        typed = {line: words if has_words else list(words[0]) for line, words in worded.items()}
+        return _as_they_are(typed, comments, has_words)
+
+    notes = []
+    if title := headers.title_among(worded, comments):
+        notes.append(f"Line {title} is taken for a title, and left out.")
+        del worded[title]
+    bare = {line: _without_punctuation(words) for line, words in worded.items()}
+    if unit == "letters":
+        spelled = {line: _letters(SPACE.join(words).lower()) for line, words in bare.items()}
+        notes.append(f"It is read as small letters, without punctuation, with {SPACE} for a space.")
+    else:
+        spelled = _in_one_case(bare)
+        notes += ["Punctuation is left out, and capitals make no new word."] * (spelled != worded)
+    sequences: list[list[str]] = []
+    for line, symbols in spelled.items():
+        if symbols and sequences and 1 in (len(symbols), len(sequences[-1])):
+            sequences[-1] += symbols
+            notes.append(f"Line {line} is joined to the one before, since one word is no sequence.")
+        elif symbols:
+            sequences.append(symbols)
+    return Text(sequences, notes)
+
+
+def of_cells(rows: Iterable[tuple[int, list[str]]]) -> Text:
+    """Numbered rows of a spreadsheet, in which each cell is a symbol."""
+    return _as_they_are(*_without_comments(rows), has_words=True)
+
+
+def _without_comments(
+    lines: Iterable[tuple[int, list[str]]],
+) -> tuple[dict[int, list[str]], set[int]]:
+    kept, comments = {}, set()
+    for line, words in lines:
+        if words and is_comment(words[0]):
+            comments.add(line)
+        elif words:
+            kept[line] = words
+        if len(kept) > MAX_MATERIALS:
+            raise InputError(f"There are over {MAX_MATERIALS} sequences, the limit.")
+    return kept, comments
+
+
+def _as_they_are(lines: dict[int, list[str]], comments: set[int], has_words: bool) -> Text:
+    for line, symbols in lines.items():
+        if len(symbols) < 2:
+            why = " (other lines have separators, so this is read as one word)" * has_words
+            raise InputError(
+                f"Line {line} has only the symbol {symbols[0][:40]!r}{why}. A sequence needs a cue "
+                "and at least one item."
+            )
+    if title := headers.title_among(lines, comments):
+        raise InputError(
+            f"Line {title} stands apart, like a title. Put '# ' first to leave it out, or remove "
+            "the empty line after it to learn it."
+        )
+    return Text(list(lines.values()), [])
+
+
+def _is_prose(lines: dict[int, list[str]]) -> bool:
+    """Lines of three words or more, and words that are made of letters."""
+    words = [word.strip(_PUNCTUATION) for each in lines.values() for word in each]
+    plain = sum(len(word) > 1 and word.isalpha() for word in words)
+    return len(words) >= 3 * len(lines) and plain > 0.6 * len(words)
+
+
+def _without_punctuation(words: list[str]) -> list[str]:
+    parted = _DASHES.sub(" ", " ".join(words)).replace("’", "'").split()
+    return [bare for word in parted if (bare := word.strip(_PUNCTUATION))]
+
+
+def _letters(text: str) -> list[str]:
+    """Each with the marks that stand on it."""
+    letters: list[str] = []
+    for character in text:
+        if letters and unicodedata.category(character).startswith("M"):
+            letters[-1] += character
+        elif character != "'":
+            letters.append(character)
+    return letters
+
+
+def _in_one_case(lines: dict[int, list[str]]) -> dict[int, list[str]]:
+    """A word that is written in several ways takes the one with the fewest capitals."""
+    words = sorted({word for each in lines.values() for word in each})
+    spelling = {word.casefold(): word for word in words}
+    return {line: [spelling[word.casefold()] for word in each] for line, each in lines.items()}

@@ -1,0 +1,41 @@
+"""The frozen core of Dienes, Altmann and Gao (1999), as Ans et al. (2004, section 6) describe it.
+
+Their network has two hidden layers, and the recurrent one, the core, is frozen after the first
+domain. Ours has one. We take its core to be the weights from the context, and the hidden biases.
+Those from the item and into the outputs stay free, to map a new domain onto it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine import lessons
+from engine.arrays import Weights
+from engine.errors import InputError
+from engine.lessons import Lesson
+from engine.methods.method import Method
+
+if TYPE_CHECKING:
+    from engine.settings import Settings
+
+_RIGID = 1e20
+
+
+class FrozenCore(Method):
+    name = "frozen-core"
+    doing = ", with the recurrent weights frozen as {old} left them"
+
+    @classmethod
+    def check(cls, settings: Settings) -> None:
+        if not settings.sizes.context_units:
+            raise InputError("A frozen core needs context units: set network=rsrn or network=srn.")
+
+    def lesson(self) -> Lesson:
+        weights = self.net_1.weights()
+        stiffness = Weights(*map(np.zeros_like, weights))
+        stiffness.hidden[self.settings.item_units :] = _RIGID
+        lesson = lessons.alone(self._new, self.net_1, self.generator)
+        return replace(lesson, anchor=self.net_1.anchor(weights, stiffness))

@@ -10,7 +10,6 @@ import numpy as np
 import engine
 from engine import pseudopatterns
 from engine.kernels.lanes import LANES, load, store, zeros
-from engine.network import blank_patterns
 
 MAX_EPOCHS = 5000
 BLOCK = 500
@@ -46,8 +45,8 @@ def counted(count, function):
 def ours(size):
     unrecorded = simulation(size, record_every=0)
     run = engine.Run(unrecorded)
-    (source, learner), sizes = run.networks, run.settings.sizes
-    block, rows = blank_patterns(BLOCK, sizes), np.arange(BLOCK)
+    source, learner = run.networks
+    block, rows = source.blank_patterns(BLOCK), np.arange(BLOCK)
     first = engine.Run(unrecorded.replace(materials={"A": unrecorded.materials["A"]}, phases=[{}]))
 
     def generate():

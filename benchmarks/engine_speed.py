@@ -1,4 +1,4 @@
-"""The engine against JAX, NumPy, PyTorch and the streaming floor, in float32 on one core.
+"""The engine against tuned JAX and the streaming floor, in float32 on one core.
 
     uv run --group benchmarks python benchmarks/engine_speed.py [--sizes paper ...] [--rounds N]
 
@@ -38,6 +38,7 @@ CONTENDERS = {
     "NumPy": (partial(contenders.eager, "NumPy"), {}),
     "PyTorch": (partial(contenders.eager, "PyTorch"), {}),
 }
+RIVAL_AND_FLOOR = "ours", "floor", "JAX, tuned XLA"
 ONCE_IS_ENOUGH = {("NumPy", "simulation"), ("PyTorch", "simulation")}
 COMMAND_REPLICATIONS = 100
 
@@ -97,14 +98,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--all-peers", action="store_true", help="plain JAX, NumPy and PyTorch too")
     options = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     processes = {
         name: loky.ProcessPoolExecutor(1, env={"OMP_NUM_THREADS": "1", **environment})
         for name, (_, environment) in CONTENDERS.items()
+        if options.all_peers or name in RIVAL_AND_FLOOR
     }
     rows = [row for size in options.sizes for row in compare(size, processes, options.rounds)]
-    peers = [f"faster than {name}" for name in list(CONTENDERS)[2:]]
+    peers = [f"faster than {name}" for name in list(processes)[2:]]
     print_table(["size", "job", "ours", "over the floor", *peers], rows)
 
 

@@ -1,7 +1,6 @@
 """The window's start-up, frame rate, stalls, flat-out training and memory.
 
-A frame is a repainting with a new state of the run. The unit grids, the attractor paths and, flat
-out, the curves are renewed five times a second; the timeline and the flow dots move in every frame.
+A frame is a repainting with a new state of the run.
 
 xvfb-run -a -s "-screen 0 1920x1080x24" python benchmarks/window_speed.py [--quick]
 """
@@ -96,14 +95,21 @@ def load(explore: Any, watcher: Watcher, simulation: Any, start: Any) -> None:
 
 
 def frame_rates(explore: Any, watcher: Watcher, seconds: float) -> Rows:
+    from real_material import POEM
+
     import engine
     from engine.history import Moment
 
-    for index in range(explore.tabs.count() - 1):
-        load(explore, watcher, engine.load("self-refreshing"), Moment.epoch(2))
-        explore.tabs.setCurrentIndex(index)
-        explore.session.do(lambda player: player.play())
-        yield f"Playing, {explore.tabs.tabText(index)} tab", str(watcher.watch_for(seconds))
+    simulations = {name: engine.load(name) for name in ("letters", "digits", "grammar")}
+    for name, simulation in (simulations | {"a poem": engine.from_lines(POEM)}).items():
+        for index in range(explore.tabs.count() - 1):
+            load(explore, watcher, simulation, Moment.epoch(2))
+            explore.tabs.setCurrentIndex(index)
+            explore.session.do(lambda player: player.play())
+            yield (
+                f"Playing {name}, {explore.tabs.tabText(index)} tab",
+                str(watcher.watch_for(seconds)),
+            )
     explore.tabs.setCurrentIndex(0)
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from engine.declarations import Setting as Setting
     from engine.errors import InputError as InputError
     from engine.files.simulations import built_in_names as built_in_names
+    from engine.files.simulations import from_words as from_words
     from engine.files.simulations import load as load
     from engine.history.saved_runs import load_run as load_run
     from engine.history.saved_runs import save_run as save_run
@@ -53,6 +54,7 @@ _MODULES = {
     "built_in_names": "files.simulations",
     "from_examples": "materials.own",
     "from_lines": "materials.own",
+    "from_words": "files.simulations",
     "load": "files.simulations",
     "load_results": "batch.results",
     "load_run": "history.saved_runs",

@@ -5,7 +5,6 @@ out: each network has contexts of its own, which drift as it learns, while items
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -13,42 +12,60 @@ from engine.materials.coded import Materials
 from engine.measures.scores import Recall
 from engine.network import Network
 from engine.pseudopatterns import distances, noise
+from engine.schedule import HELD_OUT
 
 LANDED_WITHIN = 0.25  # RMS. A blank input, 0.5 everywhere, is twice as far from a binary item
 NOWHERE = -1
-_MOST_ON_CIRCLE = 40
+MOST_STATES = 40
+_MOST_ITEMS = 600
+_SHARPNESS = 10  # the power of nearness by which a state draws a point toward it
 
 
 class States:
-    """The distinct inputs of the materials. `rows` gives each one's first association."""
+    """The distinct inputs of the materials, or groups of them.
 
-    def __init__(self, materials: Materials, item_units: int) -> None:
-        items = materials.patterns.inputs[:, :item_units]
-        self.rows = np.sort(np.unique(items, axis=0, return_index=True)[1])
-        self.codes = items[self.rows]
-        count = min(len(self.rows), _MOST_ON_CIRCLE, max(3, 2 * item_units // 3))
-        self.on_circle = np.linspace(0, len(self.rows) - 1, count).round().astype(int)
-        self.labels = [materials.associations[row].item for row in self.rows]
-        self.materials = [materials.associations[row].material for row in self.rows]
+    Labelled examples are grouped by label, and more than `most` other items by material. `rows`
+    gives each state's first association, and `codes` the mean of its items.
+    """
+
+    def __init__(self, materials: Materials, item_units: int, most: int = MOST_STATES) -> None:
+        items, steps = materials.patterns.inputs[:, :item_units], materials.associations
+        learned = [row for row, each in enumerate(steps) if not each.material.endswith(HELD_OUT)]
+        sample = learned[:: 1 + len(learned) // _MOST_ITEMS] if materials.labels else learned
+        rows = sorted({items[row].tobytes(): row for row in reversed(sample)}.values())[
+            :_MOST_ITEMS
+        ]
+        groups: dict[object, list[int]] = {}
+        for row in rows:
+            name = steps[row].material if len(rows) > most else row
+            groups.setdefault(steps[row].next_item if materials.labels else name, []).append(row)
+        if materials.labels:
+            groups = {label: groups[label] for label in materials.labels if label in groups}
+        self.rows = np.array([each[0] for each in groups.values()])
+        self.labels = [
+            name if isinstance(name, str) else steps[each[0]].item for name, each in groups.items()
+        ]
+        self.materials = [steps[row].material for row in self.rows]
+        self.codes = np.array([items[each].mean(axis=0) for each in groups.values()])
+        self._items = items[np.concatenate(list(groups.values()))]
+        self._starts = np.cumsum([0, *map(len, groups.values())])[:-1]
+        angles = -2 * np.pi * (np.arange(len(groups)) + 0.5) / len(groups)
+        self.places = np.column_stack([np.sin(angles), np.cos(angles)])
 
     def distances(self, inputs: np.ndarray) -> np.ndarray:
-        """RMS, from inputs (..., input units) to each state: (..., states)."""
-        return distances(inputs[..., : self.codes.shape[1]], self.codes)
+        """RMS, from inputs (..., input units) to the nearest item of each state: (..., states)."""
+        apart = distances(inputs[..., : self._items.shape[1]], self._items)
+        return np.minimum.reduceat(apart, self._starts, axis=-1)
 
     def project(self, inputs: np.ndarray) -> np.ndarray:
-        """Inputs (..., input units) as points (..., 2), with states evenly on the unit circle.
+        """Inputs (..., input units) as points (..., 2) among the `places`, on the unit circle.
 
-        The map is linear and depends on the codes alone, so it holds still during training. It
-        can place only so many states, so of a large number `on_circle` is an even sample.
+        A point is the mean of the places, weighted by nearness. So an item falls on its own place,
+        and what resembles them all alike falls in the middle. It does not depend on the network.
         """
-        return (inputs[..., : self.codes.shape[1]] - 0.5) @ self._projection
-
-    @cached_property
-    def _projection(self) -> np.ndarray:
-        codes = self.codes[self.on_circle]
-        angles = -2 * np.pi * (np.arange(len(codes)) + 0.5) / len(codes)
-        circle = np.column_stack([np.sin(angles), np.cos(angles)])
-        return np.linalg.lstsq(codes - 0.5, circle)[0]
+        apart = self.distances(inputs).clip(min=1e-3)
+        pull = (apart.min(axis=-1, keepdims=True) / apart) ** _SHARPNESS
+        return pull @ self.places / pull.sum(axis=-1, keepdims=True)
 
 
 @dataclass(frozen=True)
@@ -60,10 +77,20 @@ class Basins:
 
 
 def basins(
-    network: Network, states: States, trajectories: int = 300, cycles: int = 20, seed: int = 0
+    network: Network,
+    states: States,
+    trajectories: int = 300,
+    cycles: int = 20,
+    seed: int = 0,
+    noise_share: float = 0.5,
 ) -> Basins:
-    """Follow noise as it reverberates. The same seed gives the same noise at every moment."""
-    inputs = noise(trajectories, network.sizes.input_units, np.random.default_rng(seed))
+    """Follow noise as it reverberates. The same seed gives the same noise at every moment.
+
+    A path that lands on a state ends at that state's place.
+    """
+    inputs = noise(
+        trajectories, network.sizes.input_units, np.random.default_rng(seed), noise_share
+    )
     paths = [states.project(inputs)]
     for _ in range(cycles):
         inputs = network.respond(inputs, cycles=1).inputs
@@ -71,6 +98,7 @@ def basins(
     apart = states.distances(inputs)
     landings = np.where(apart.min(axis=1) < LANDED_WITHIN, apart.argmin(axis=1), NOWHERE)
     landed = landings[landings != NOWHERE]
+    paths[-1][landings != NOWHERE] = states.places[landed]
     shares = np.bincount(landed, minlength=len(states.codes)) / trajectories
     return Basins(np.array(paths), landings, shares, 1 - len(landed) / trajectories)
 

@@ -155,8 +155,8 @@ def _doubtful_start(simulation: Simulation, condition: _Possibilities) -> Iterat
             )
 
 
-def equal_cues(simulation: Simulation) -> Iterator[str]:
-    """Why some material cannot be learned as it stands, with advice that suits its codes."""
+def equal_cues(simulation: Simulation) -> Iterator[tuple[str, dict[str, int]]]:
+    """Why some material cannot be learned, with advice and any settings that would follow it."""
     settings = [simulation.settings_for(condition) for condition in simulation.conditions]
     is_tagged = any(each.tag_units for each in settings)
     tag_units = round(0.3 * min(each.item_units for each in settings))
@@ -170,12 +170,14 @@ def equal_cues(simulation: Simulation) -> Iterator[str]:
                 if is_predicted or all(a == b for a, b in zip(sequence, earlier, strict=False)):
                     continue
                 who = f"Two sequences of {name}" if other == name else f"{other} and {name}"
-                fix = "Give them different first symbols"
+                fix, remedy = "Give them different first symbols", {}
                 if sequence[0] in simulation.codes:
                     fix = "Add an input column (a unit) that is 1 in one and 0 in the other"
                 elif other != name and tag_units:
                     fix += f", or set tag_units={tag_units} to mark each cue"
+                    remedy = {"tag_units": tag_units}
                 yield (
                     f"{who} both start with {sequence[0]!r}, so they cannot be told apart from "
-                    f"their cue. {fix}."
+                    f"their cue. {fix}.",
+                    remedy,
                 )

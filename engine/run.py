@@ -11,14 +11,14 @@ import numpy as np
 
 from engine import intent
 from engine.arrays import Response
-from engine.kernels.layout import COUNTS, NEAREST_CODE, Exam
+from engine.kernels.layout import COUNTS, NEAREST_CODE, Exam, Patterns
 from engine.lessons import Lesson
 from engine.materials.coded import Materials
 from engine.measures.definitions import Measure
 from engine.measures.scores import Curves, Recall, Record, Scores, further_scores, tests_between
 from engine.methods.bounds import NoRefreshing
 from engine.methods.method import Method
-from engine.methods.pseudopatterns import transferring
+from engine.methods.pseudopatterns import PseudopatternTransfer, transferring
 from engine.network import Network
 from engine.pseudopatterns import corrupted, generate
 from engine.schedule import Change, Lesion, Phase
@@ -188,6 +188,22 @@ class Run:
         states, raw = self._traced_test(network)
         symbols = [self.materials.answers[int(code)] for code in raw[:, NEAREST_CODE]]
         return Recall(self.materials, states, self.scores(raw), symbols)
+
+    def passed_on(self) -> Scores:
+        """How much of the materials NET 2 has got from NET 1.
+
+        Pseudopatterns carry NET 1's contexts, which NET 2 does not make for itself. So after them
+        it is given each item in the context that NET 1 has there.
+        """
+        if not issubclass(
+            transferring(self.settings.method, on_request=True), PseudopatternTransfer
+        ):
+            return self.recall(2).scores
+        true, sizes = self.materials.patterns, self.settings.sizes
+        patterns = self.networks[1].patterns(
+            self.networks[0].unroll(true).inputs, true.outputs[:, : sizes.output_units]
+        )
+        return self.scores(self._traced_test(2, patterns)[1])
 
     def curves(self) -> Curves:
         """The tests recorded so far. `curves().table()` is a DataFrame of them."""
@@ -458,10 +474,15 @@ class Run:
             return self._traced_test()[1]
         return self.networks[self.settings.tested_network - 1].score(self._exam)
 
-    def _traced_test(self, network: int | None = None) -> tuple[Response, np.ndarray]:
-        tested = self.networks[(network or self.settings.tested_network) - 1]
-        states, raw = tested.recall(self._exam)
-        further = further_scores(self._further_measures, tested, self.materials, states)
+    def _traced_test(
+        self, network: int | None = None, patterns: Patterns | None = None
+    ) -> tuple[Response, np.ndarray]:
+        tested, patterns = (
+            self.networks[(network or self.settings.tested_network) - 1],
+            patterns or self.materials.patterns,
+        )
+        states, raw = tested.recall(self._exam._replace(patterns=patterns))
+        further = further_scores(self._further_measures, tested, self.materials, patterns, states)
         return states, np.column_stack([raw, *further]) if further else raw
 
     @property

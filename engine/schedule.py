@@ -199,6 +199,11 @@ class Schedule:
                 )
 
 
+def whole_of(material: str) -> str:
+    """The material to which a part that is only tested belongs."""
+    return material.removesuffix(HELD_OUT).removesuffix(UNGRAMMATICAL)
+
+
 def associations_of(materials: dict[str, tuple[Sequence, ...]]) -> list[Association]:
     return [
         Association(name, number, position, sequence[position - 1], sequence[position])

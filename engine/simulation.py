@@ -261,7 +261,7 @@ class Simulation(Part):
         idle = (
             text for about, text in intent.doubts(self) if about[0] not in ("settings", "codes")
         )
-        return list(dict.fromkeys([*intent.equal_cues(self), *idle]))
+        return list(dict.fromkeys([*(text for text, _ in intent.equal_cues(self)), *idle]))
 
     def as_fields(self) -> dict[str, Any]:
         """Plain data, with the plugins as the paths of their files, and without the codes."""

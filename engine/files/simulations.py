@@ -10,7 +10,7 @@ from engine.errors import InputError, unknown
 from engine.files import archive
 from engine.files.atomic import write_text
 from engine.files.tables import read_text
-from engine.materials import own, spelling
+from engine.materials import letters, own, spelling
 from engine.materials.reading import Unit
 from engine.plugins import Plugins, Trust, UntrustedError
 from engine.simulation import Simulation
@@ -27,6 +27,13 @@ _SETTINGS_OF_0_1_0 = 32
 def built_in_names() -> list[str]:
     """The simulations that come with RSRN Lab, which `load` opens by name."""
     return list(_built_in_files())
+
+
+def built_in_titles() -> dict[str, str]:
+    """By name, without the wait for their material."""
+    return {
+        name: tomllib.loads(read_text(path))["title"] for name, path in _built_in_files().items()
+    }
 
 
 def load(what: str | Path, trust: Trust = False, unit: Unit | None = None) -> Simulation:
@@ -59,6 +66,13 @@ def load(what: str | Path, trust: Trust = False, unit: Unit | None = None) -> Si
         raise InputError(f"{path}: {error}") from error.__cause__
 
 
+def from_words(*words: str) -> Simulation:
+    """The built-in `letters`, with these words to learn in turn."""
+    fields = load("letters").as_fields() | letters.fields(words)
+    del fields["phases"]
+    return Simulation.create(**fields | {"name": " and ".join(fields["materials"])})
+
+
 def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
     """`path` gives the default name, and the folder that other files are relative to."""
     if _DEEP_KEY.search(text):  # which would cost the parser time and memory out of all proportion
@@ -71,7 +85,14 @@ def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
         raise InputError(_TOO_DEEP) from None
     if (version := str(fields.pop("format", FORMAT))) != str(FORMAT):
         raise InputError(f"This has format {version}, not {FORMAT}. Upgrade RSRN Lab to open it.")
-    if not fields.keys() & {"materials", "conditions", "grammars", "examples", "material_from"}:
+    if not fields.keys() & {
+        "materials",
+        "conditions",
+        "grammars",
+        "examples",
+        "words",
+        "material_from",
+    }:
         raise InputError("There is no [materials] table, so this is not a simulation.")
     folder = path.absolute().parent
     if isinstance(fields.get("start_from"), str):
@@ -150,9 +171,14 @@ def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, 
         with archive.read_archive(folder / str(name), "material") as (header, arrays):
             fields["materials"] = header["materials"]
             fields["codes"] = archive.unpack_codes(header, arrays)
+    for source in fields.keys() & {"examples", "words"}:
+        if taken := fields.keys() & {"materials", "codes", "examples", "words"} - {source}:
+            raise InputError(
+                f"The {source} give the material, so there can be no {min(taken)} too."
+            )
+    if (words := fields.pop("words", None)) is not None:
+        fields |= letters.fields(words if isinstance(words, list) else str(words).split())
     if name := fields.pop("examples", None):
-        if taken := fields.keys() & {"materials", "codes", "labels"}:
-            raise InputError(f"The examples give the {min(taken)}, so the file cannot too.")
         made = own.examples_in(folder / str(name))
         if isinstance(settings := fields.get("settings", {}), dict):
             fields["settings"] = made["settings"] | settings

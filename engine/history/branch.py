@@ -7,12 +7,15 @@ reached exactly by training again from the earlier one.
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from engine.errors import DivergenceError
 from engine.history.moment import Moment, Stage
 from engine.run import Run
 
 _WEIGHT_CHANGES_PER_STRIDE = 50_000_000  # a few milliseconds
 _MOST_CHECKPOINTS = 64
+_LEAST_SPACING = 128  # pseudopatterns between two tests of NET 2
 
 
 @dataclass(eq=False)
@@ -25,6 +28,8 @@ class Branch:
     reached: dict[Stage, int] = field(default_factory=dict)  # the furthest in each stage
     furthest: int = 0  # in updates
     failure: str = ""  # why it stopped short
+    # Tests of NET 2 along each transfer: a column for each measure, and a row for each material.
+    transfers: dict[Moment, np.ndarray] = field(default_factory=dict)
 
     @property
     def moment(self) -> Moment:
@@ -57,11 +62,23 @@ class Branch:
             if now.stage.learning:
                 self.run.finish_stage(updates, epochs=left)
             else:
-                self.run.finish_stage(min(updates, left))
+                self._test_net_2(now)
+                self.run.finish_stage(min(updates, left, _next_test(now.done) - now.done))
+                done = Moment(now.stage, self.run.progress[now.stage.phase - 1].transferred)
+                self._test_net_2(done, anyway=self.moment.stage != now.stage)
         except DivergenceError as error:
             self.restore(lambda checkpoint: checkpoint.updates < self.run.updates)
             self.failure = str(error)
         self.note_progress(now.stage.phase)
+
+    def _test_net_2(self, moment: Moment, anyway: bool = False) -> None:
+        is_due = anyway or not moment.done or _next_test(moment.done - 1) == moment.done
+        if is_due and moment not in self.transfers:
+            scores = self.run.passed_on()
+            rows = self.run.materials.rows.values()
+            self.transfers[moment] = np.array(
+                [list(scores.summary(each).values()) for each in rows]
+            )
 
     def restore(self, is_early_enough: Callable[[Run], bool]) -> None:
         """Go to the last checkpoint that is early enough, unless the present is a better start."""
@@ -85,6 +102,12 @@ class Branch:
         if room > 1 and self.run.updates >= self.checkpoints[-1].updates + spacing:
             self.checkpoints.append(self.run.copy())
         self.checkpoints = thinned(self.checkpoints, room)
+
+
+def _next_test(transferred: int) -> int:
+    """Close together at first, where NET 2 learns the most."""
+    spacing = max(_LEAST_SPACING, 1 << max(0, transferred.bit_length() - 3))
+    return (transferred // spacing + 1) * spacing
 
 
 def thinned(checkpoints: list[Run], room: int) -> list[Run]:

@@ -33,6 +33,7 @@ def save_history(history: History, path: str | Path) -> None:
                 "reached": list(branch.reached.items()),
                 "furthest": branch.furthest,
                 "failure": branch.failure,
+                "transfers": [(at, scores.tolist()) for at, scores in branch.transfers.items()],
             }
         )
     header = {
@@ -69,6 +70,7 @@ def _branch(fields: dict[str, Any], runs: archive.Arrays, plugins: Plugins) -> B
         dict(_moment(*each) for each in fields["reached"]),
         int(fields["furthest"]),
         str(fields["failure"]),
+        {_moment(*at): np.array(scores, float) for at, scores in fields.get("transfers", ())},
     )
 
 

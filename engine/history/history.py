@@ -146,6 +146,9 @@ class History:
         name = self._unique(f"{parent.name}, {name}" if is_fresh else name)
         past = [each for each in parent.checkpoints if each.updates < run.updates]
         branch = Branch(name, run, [*past, run.copy()], Moment.of(run), run.updates)
+        branch.transfers = {
+            at: each for at, each in parent.transfers.items() if at <= branch.moment
+        }
         branch.note_progress(1)
         if is_fresh:
             self.branches.remove(parent)

@@ -26,6 +26,7 @@ class Materials:
         self, schedule: Schedule, settings: Settings, codes: Codes, labels: Sequence[str] = ()
     ) -> None:
         self._schedule, self._sizes, self._tag_units = schedule, settings.sizes, settings.tag_units
+        self.labels = tuple(labels)
         self.codes, self.associations, self.rows = codes, schedule.associations, schedule.rows
         units = self._sizes.target_units
 

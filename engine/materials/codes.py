@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from engine.errors import InputError
-from engine.materials.grammars import UNGRAMMATICAL
-from engine.schedule import HELD_OUT, Schedule
+from engine.schedule import Schedule, whole_of
 from engine.settings import Settings
 
 Codes = dict[str, np.ndarray]
@@ -14,7 +13,7 @@ Codes = dict[str, np.ndarray]
 
 def tag_of(material: str) -> str:
     """The key of a material's tag among the codes. No symbol read from a file has a newline."""
-    return f"tag\n{material.removesuffix(HELD_OUT).removesuffix(UNGRAMMATICAL)}"
+    return f"tag\n{whole_of(material)}"
 
 
 def draw_codes(

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from engine.arrays import Response
-from engine.kernels.layout import COUNTS
+from engine.kernels.layout import COUNTS, Patterns
 from engine.materials.coded import Materials
 from engine.measures.definitions import BUILT_IN, POOLINGS, Counts, Measure, Responses
 from engine.measures.optional import OF_PREDICTIONS, Predictions
@@ -161,25 +160,31 @@ class Curves:
         return f"<Curves: {len(self.phase):,} tests of {len(self.rows)} materials (synthetic)>"
 
 
-def further_scores(
-    measures: tuple[Measure, ...], network: Network, materials: Materials, recalled: Response
-) -> list[np.ndarray]:
-    """A column for each measure, from a test of recall that has just been made."""
-    next_item = np.s_[:, network.sizes.copy_units : network.sizes.output_units]
-    arrays = (
-        recalled.outputs,
-        materials.patterns.outputs[next_item],
-        recalled.inputs,
-        recalled.hidden,
+def predictions_of(
+    network: Network, materials: Materials, patterns: Patterns, rows: slice = np.s_[:]
+) -> Predictions:
+    """The `rows` are those of whole sequences."""
+    outputs = network.unroll(patterns.take(rows)).outputs[:, network.sizes.copy_units :]
+    return Predictions.of(
+        outputs, materials.unmixing, materials.right_answers[rows], materials.legal[rows]
     )
 
-    @cache
-    def predictions() -> Predictions:
-        outputs = network.unroll(materials.patterns).outputs[next_item]
-        return Predictions.of(outputs, materials.unmixing, materials.right_answers, materials.legal)
 
+def further_scores(
+    measures: tuple[Measure, ...],
+    network: Network,
+    materials: Materials,
+    patterns: Patterns,
+    recalled: Response,
+) -> list[np.ndarray]:
+    """A column for each measure, from a test of recall that has just been made."""
+    wanted = patterns.outputs[:, network.sizes.copy_units : network.sizes.output_units]
+    arrays = recalled.outputs, wanted, recalled.inputs, recalled.hidden
+    predictions = (
+        predictions_of(network, materials, patterns) if {*measures} & {*OF_PREDICTIONS} else None
+    )
     return [
-        each.function(predictions())
+        each.function(predictions)
         if each in OF_PREDICTIONS
         else each(Responses(*map(np.copy, arrays)))
         for each in measures

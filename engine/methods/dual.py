@@ -38,6 +38,10 @@ LENGTH = Setting(
 class DualNetwork(Method):
     uses_net_2 = True
     doing = ", mixed with {name} from NET 2 that stand in for {old}"
+    in_transfer = (
+        "NET 1 is fed noise, and its answers ({name}) echo what it has learned. "
+        "NET 2 learns those answers, without ever meeting a real item."
+    )
 
     transfer = Setting(
         "pseudopatterns", "How NET 2 gets what NET 1 knows before each later phase: by learning "

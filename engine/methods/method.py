@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -53,6 +54,8 @@ class Method:
     name: ClassVar[str]
     uses_net_2: ClassVar[bool] = False
     needs_true_items: ClassVar[bool] = False
+    in_transfer: ClassVar[str] = ""  # what happens then, for the window
+    usual_probes: ClassVar[int] = sys.maxsize  # if its transfer tends to end early
     acts_from_the_start: ClassVar[bool] = False  # `lesson` is asked for in the first phase too
     doing: ClassVar[str] = ", while {name} protects {old}"
 

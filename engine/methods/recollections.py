@@ -50,6 +50,11 @@ class Step(NamedTuple):
 class Recollections(dual.DualNetwork):
     name = "recollections"
     acts_from_the_start = True
+    usual_probes = 10_000
+    in_transfer = (
+        "NET 1 recites each sequence that it can bring back, from its tag or from noise. "
+        "NET 2 learns those recollections until it knows them too."
+    )
 
     pseudopatterns = dual.PER_EPOCH.only_with(pseudopatterns=(0,))
     pseudo_sequence_length = dual.LENGTH

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from pathlib import Path
 
 import typer
 
@@ -18,6 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.callback(invoke_without_command=True)(window.open_window)
+app.command("open")(window.open_file)
 for commands in simulations.commands, lab.commands, analysis.commands:
     app.add_typer(commands)
 
@@ -28,6 +30,9 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):  # Windows redirects in an encoding that lacks −
             encoding = None if stream.isatty() else "utf-8"
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if len(arguments) == 1 and Path(arguments[0]).suffix:  # no command has a dot in its name
+        arguments = ["open", *arguments]
     try:
         sys.exit(app(arguments, prog_name="rsrn", standalone_mode=False))
     except InputError as error:

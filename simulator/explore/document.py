@@ -7,9 +7,7 @@ from PySide6.QtCore import QObject, QSettings, Signal
 
 from engine.files import simulations
 from engine.history import History, Moment, load_history, save_history
-from engine.history.history import MAX_CONDITIONS
 from engine.plugins import UntrustedError
-from engine.simulation import Simulation
 from simulator.explore.model.player import Player
 from simulator.explore.own_sequences import OwnSequencesDialog
 from simulator.explore.session import Session
@@ -23,6 +21,7 @@ _UPDATES_WORTH_SAVING = 1_000_000  # a shorter run is made again in moments
 
 class Document(QObject):
     changed = Signal()  # its file, or whether it is saved
+    opened = Signal()  # another run
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -103,6 +102,18 @@ class Document(QObject):
         if simulation:
             self.unless_lost(lambda: self.replace(lambda _: History(simulation), self._note_edit))
 
+    def learn_words(self, words: list[str]) -> None:
+        def play() -> None:
+            self._session.do(Player.play)
+
+        self.unless_lost(
+            lambda: self.replace(lambda _: History(simulations.from_words(*words)), play)
+        )
+
+    def choose_images(self) -> None:
+        if folder := files.folder(self._window, "A folder with a folder of images for each class"):
+            self.open_file(folder)
+
     def restart(self, seed: int, settings: dict[str, object]) -> None:
         def restarted(player: Player) -> History:
             return player.history.restarted(seed, **settings)
@@ -132,8 +143,7 @@ class Document(QObject):
             self.path, self._is_edited, self._saved_horizon = None, False, horizon
             then()
             self.changed.emit()
-            for warning in _warnings(self._session.frame.simulation)[:1]:
-                self._session.failed.emit(warning)
+            self.opened.emit()
 
         self._session.do(open_it, opened)
 
@@ -190,9 +200,3 @@ def recent_files() -> list[Path]:
 def _remember(path: Path) -> None:
     paths = list(dict.fromkeys([path.resolve(), *recent_files()]))[:_MOST_RECENT]
     QSettings().setValue("recent", "\n".join(map(str, paths)))
-
-
-def _warnings(simulation: Simulation) -> list[str]:
-    if len(simulation.conditions) <= MAX_CONDITIONS:
-        return simulation.warnings()
-    return [f"The first {MAX_CONDITIONS} conditions play here. Replications runs them all."]

@@ -5,10 +5,14 @@ from functools import partial
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from simulator.explore import films
 from simulator.explore.document import recent_files
 from simulator.explore.model.player import Player
+from simulator.explore.pages.page import Page
 from simulator.explore.view import ExploreView
 from simulator.plots.view import PlotView
+from simulator.tasks import USERS_MISTAKES, explain
+from simulator.widgets import files
 
 Key = QKeySequence.StandardKey
 
@@ -20,12 +24,15 @@ def fill_file_menu(menu: QMenu, explore: ExploreView) -> None:
         built_in.addAction(_literal(title), partial(document.open_built_in, name))
     menu.addAction("&Your own sequences…", Key.New, document.type_sequences)
     menu.addAction("&Open…", Key.Open, document.choose_file)
+    menu.addAction("Open a folder of &images…", document.choose_images)
     recent = menu.addMenu("Open &recent")
     recent.aboutToShow.connect(partial(_list_recent, recent, explore))
     menu.addSeparator()
     menu.addAction("&Save run", Key.Save, lambda: document.save())
     menu.addAction("Save run &as…", "Ctrl+Shift+S", document.save_as)
     menu.addAction("&Export as a simulation…", "Ctrl+E", document.export_simulation)
+    menu.addAction("Export this view as a &figure…", partial(_export_view, explore))
+    menu.addAction("Export an a&nimation…", partial(_export_film, explore))
     plots = menu.addMenu("Export &plot")
     plots.aboutToShow.connect(partial(_list_plots, plots, explore))
     menu.addSeparator()
@@ -43,6 +50,35 @@ def fill_view_menu(menu: QMenu, explore: ExploreView) -> None:
     for index in range(tabs.count()):
         menu.addAction(tabs.tabText(index), str(index + 1), partial(tabs.setCurrentIndex, index))
     menu.addAction("Settings, cuts and lesions", "C", explore.side_button.click)
+
+
+def _export_view(explore: ExploreView) -> None:
+    tabs, session = explore.tabs, explore.session
+    if path := files.to_save(
+        explore, "Export this view", tabs.tabText(tabs.currentIndex()), files.FIGURES
+    ):
+        try:
+            films.save_figure(tabs.currentWidget(), path)
+        except USERS_MISTAKES as error:
+            session.failed.emit(explain(error))
+        else:
+            session.informed.emit(f"Exported {path.name}.")
+
+
+def _export_film(explore: ExploreView) -> None:
+    """Of the pattern settling on the Reverberation tab, and of the run on any other."""
+    page, session = explore.tabs.currentWidget(), explore.session
+    if not isinstance(page, Page) or page is explore.replications:
+        session.failed.emit("Replications do not move. Choose another tab to animate.")
+    elif path := files.to_save(
+        explore, "Export an animation", session.frame.simulation.name, {"Animation": "gif"}
+    ):
+        if page is explore.reverberation:
+            explore.camera.film(
+                page, page, films.of_a_reverberation(explore.reverberation), path, 0.4
+            )
+        else:
+            explore.camera.film(page, page, films.of_the_run(session), path, 0.2)
 
 
 def _list_recent(menu: QMenu, explore: ExploreView) -> None:

@@ -1,13 +1,19 @@
 """A dialog in which to type or paste sequences."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QWidget
 
 from engine.errors import InputError
 from engine.materials.own import from_lines
 from engine.simulation import Simulation
 from simulator.widgets.parts import button, column, label, row
 
+_UNITS = {
+    "as it seems meant": None,
+    "as words": "words",
+    "as letters": "letters",
+    "as typed": "typed",
+}
 _EXAMPLE = "the cat sat on the mat\na dog ran in the park"
 
 
@@ -19,12 +25,21 @@ class OwnSequencesDialog(QDialog):
         self.simulation: Simulation | None = None
         self.text = QPlainTextEdit(text or _EXAMPLE)
         self.text.selectAll()
-        self.verdict = label(wrap=True)
+        self.verdict, self.unit = label(wrap=True), QComboBox()
+        for text, unit in _UNITS.items():
+            self.unit.addItem(text, unit)
+        self.unit.currentIndexChanged.connect(self._read)
         advice = (
-            "One sequence a line, learned in that order: characters such as W5NGP, or words or "
-            "notes separated by spaces or commas. The first symbol of a line is its cue."
+            "One sequence a line, learned in that order: a poem, notes separated by spaces, or "
+            "characters such as W5NGP. The first symbol of a line is its cue."
         )
-        buttons = row(None, button("Cancel", self.reject), button("Use", self.accept, "primary"))
+        buttons = row(
+            label("Read it"),
+            self.unit,
+            None,
+            button("Cancel", self.reject),
+            button("Use", self.accept, "primary"),
+        )
         self.setLayout(
             column(label(advice, wrap=True), self.text, self.verdict, buttons, margin=14)
         )
@@ -40,7 +55,9 @@ class OwnSequencesDialog(QDialog):
 
     def _read(self) -> None:
         try:
-            self.simulation = from_lines(self.text.toPlainText(), "your sequences")
+            self.simulation = from_lines(
+                self.text.toPlainText(), "your sequences", self.unit.currentData()
+            )
         except InputError as error:
             self.simulation = None
             self.verdict.setText(str(error))

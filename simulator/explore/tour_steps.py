@@ -8,7 +8,7 @@ from simulator.explore.model.player import Player
 from simulator.explore.model.speeds import NORMAL, SPEEDS
 from simulator.explore.view import FIRST_SIMULATION, ExploreView
 
-_TRANSFER, _SECOND_MATERIAL = Moment(Stage(2, False)), Moment.epoch(2)
+_TRANSFER, _SECOND_WORD = Moment(Stage(2, False)), Moment.epoch(2)
 
 
 class Scene(NamedTuple):
@@ -29,7 +29,7 @@ class Scene(NamedTuple):
         explore.session.do(play)
         explore.tabs.setCurrentWidget(page := getattr(explore, self.page))
         if page is explore.reverberation:
-            explore.reverberation.inject()
+            explore.reverberation.inject_noise()
 
 
 class Step(NamedTuple):
@@ -41,39 +41,47 @@ class Step(NamedTuple):
 STEPS = [
     Step(
         "Learning",
-        "NET 1 is learning a sequence, A. Each item is a pattern of 100 units, and from each the "
-        "network must produce the next. The pink dots are its mistakes: watch them go.",
-        Scene("networks", "none", START, _TRANSFER),
+        "A network learns to spell MEMORY: shown one letter, it must draw the next. The blue row "
+        "is what it draws from the M alone. Two copies of it, left and right, start out alike.",
+        Scene("networks", "refresh", START, _TRANSFER),
     ),
     Step(
         "Forgetting",
-        "Now it learns a second sequence, B, and nothing else. In the left plot, errors on A shoot "
-        "up within a few epochs, long before B is learned. That is catastrophic forgetting.",
-        Scene("networks", "none", _SECOND_MATERIAL),
+        "Now both learn FLIGHTS. Watch the right one, which learns nothing else: its MEMORY "
+        "dissolves as the new word takes shape. That is catastrophic forgetting.",
+        Scene("networks", "none", _SECOND_WORD),
     ),
     Step(
         "Reverberation",
-        "Back to before B. The network also learned to copy its input. Feed it noise, then its own "
-        "copy again and again, and it usually settles on an item of A. Press Inject for new noise.",
-        Scene("reverberation", "refresh", _SECOND_MATERIAL, _SECOND_MATERIAL),
+        "Back to before FLIGHTS. The network has also learned to copy its input. Fed noise, and "
+        "then its own copy again and again, it usually settles on a letter of MEMORY. Try Inject.",
+        Scene("reverberation", "refresh", _SECOND_WORD, _SECOND_WORD),
+    ),
+    Step(
+        "Transfer",
+        "What noise draws out is a pseudopattern. NET 2 learns from those of NET 1 alone, and "
+        "never sees the word. On the wall beside it, its own answers to noise turn into letters.",
+        Scene("networks", "refresh", _TRANSFER, _SECOND_WORD),
     ),
     Step(
         "Refreshing",
-        "So noise can draw out a memory, as pseudopatterns. NET 2 learns those of NET 1. Then it "
-        "feeds its own back while NET 1 learns B, and A survives although no item of it was kept.",
-        Scene("networks", "refresh", _TRANSFER),
+        "While the left network learns FLIGHTS, NET 2's pseudopatterns are mixed in. Its MEMORY "
+        "holds, although no letter of it was stored.",
+        Scene("networks", "refresh", _SECOND_WORD),
     ),
     Step(
         "Attractors",
-        "The same again, from within. Noise falls toward the items that a network knows. Without "
-        "refreshing (right), those of A stop attracting it. With refreshing (left), they hold.",
-        Scene("attractors", "refresh", _SECOND_MATERIAL),
+        "The same from within. Each line is noise that falls toward a letter which the network "
+        "knows. On the left the blue letters keep a share of it. On the right they lose it to the "
+        "new word.",
+        Scene("attractors", "refresh", _SECOND_WORD),
     ),
     Step(
         "The human task",
         "People learned four short sequences and then a long one. Given the same task, the model "
-        "with refreshing first loses some of the old items, and then gets most of them back.",
-        Scene("networks", "refresh", _SECOND_MATERIAL, simulation="human-task"),
+        "with refreshing (left) first loses some of the old items, and then gets most of them "
+        "back.",
+        Scene("networks", "refresh", _SECOND_WORD, simulation="human-task"),
     ),
     Step(
         "The human curve",

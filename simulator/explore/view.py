@@ -2,17 +2,20 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSettings, Qt, QTimer
+from PySide6.QtCore import QEvent, QSettings, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from engine.batch.jobs import warm_up
 from engine.files import simulations
 from engine.history import History
-from simulator.explore.controls.chooser import Chooser, built_ins
+from simulator.explore.controls.chooser import Chooser
 from simulator.explore.controls.side_panel import SidePanel
 from simulator.explore.controls.transport import Transport
 from simulator.explore.document import Document
+from simulator.explore.films import Camera
+from simulator.explore.model import advice
+from simulator.explore.model.advice import Advice
 from simulator.explore.model.passing import Unit
 from simulator.explore.model.player import Player
 from simulator.explore.model.story import narrate
@@ -26,14 +29,14 @@ from simulator.explore.pages.reverberation import ReverberationPage
 from simulator.explore.session import Session
 from simulator.widgets.parts import button, column, framed, label, row
 
-FIRST_SIMULATION = "self-refreshing"
+FIRST_SIMULATION = "letters"
 _NOTICE_MILLISECONDS = 8000
 
 
 def prepare() -> Callable[[], "ExploreView"]:
     """The slow part of starting, for a background thread. Returns the quick part."""
     warm_up()
-    history, titles = History(simulations.load(FIRST_SIMULATION)), built_ins()
+    history, titles = History(simulations.load(FIRST_SIMULATION)), simulations.built_in_titles()
     return lambda: ExploreView(history, titles)
 
 
@@ -43,6 +46,7 @@ class ExploreView(QWidget):
         self.titles = titles
         self.session = session = Session(history, self)
         self.document = Document(session)
+        self.camera = Camera(session)
         self.chooser = Chooser(session, self.document, titles)
         self.transport = Transport(session)
         self.side_panel = SidePanel(session, self.document)
@@ -65,6 +69,9 @@ class ExploreView(QWidget):
             self.tabs.addTab(page, name)
 
         self.story, self.notice = label(role="story", wrap=True), label(wrap=True)
+        self.follow_button = button("", self._follow_advice, "primary")
+        self._advice = Advice("")
+        self._trouble: Advice | None = None
         self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
         self._lay_out()
         self._restore_layout()
@@ -75,15 +82,16 @@ class ExploreView(QWidget):
         session.failed.connect(self._show_notice)
         session.informed.connect(self._inform)
         session.edited.connect(self._notice_bar.hide)
+        self.document.opened.connect(self._greet)
         self._tell_story()
 
     def _lay_out(self) -> None:
-        self.story.ensurePolished()
-        self.story.setFixedHeight(2 * self.story.fontMetrics().lineSpacing() + 2)
+        self._fit_story()
         self.story.setMinimumWidth(1)
         notice = row(margin=4)
         notice.addSpacing(6)
         notice.addWidget(self.notice, 1)
+        notice.addWidget(self.follow_button)
         self._notice_bar = framed(notice, "notice")
         notice.addWidget(button("✕", self._notice_bar.hide, "quiet", "Dismiss"))
         self._splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
@@ -113,9 +121,16 @@ class ExploreView(QWidget):
         stored.setValue("explore/splitter", self._splitter.saveState())
         stored.setValue("explore/tab", self.tabs.currentIndex())
         stored.setValue("explore/side_panel", self.side_button.isChecked())
+        self.camera.shut_down()
         self.session.shut_down()
         for page in self.findChildren(Page):
             page.shut_down()
+
+    def present(self, is_on: bool) -> None:
+        for each in self.chooser.extras:
+            each.setHidden(is_on)
+        if is_on:
+            self._inform("Press Escape to leave the presentation.")
 
     def can_close(self) -> bool:
         """The run itself is the document's to guard, since saving it takes a while."""
@@ -124,6 +139,14 @@ class ExploreView(QWidget):
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # the lab needs the processor more than a run that none can see
             self.session.do(Player.pause)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            QTimer.singleShot(0, self, self._fit_story)
+
+    def _fit_story(self) -> None:
+        self.story.ensurePolished()
+        self.story.setFixedHeight(2 * self.story.fontMetrics().lineSpacing() + 2)
 
     def _show_side_panel(self) -> None:
         self.side_panel.setVisible(self.side_button.isChecked())
@@ -135,12 +158,31 @@ class ExploreView(QWidget):
         self._show_side_panel()
 
     def _tell_story(self) -> None:
-        self.story.setText(narrate(self.session.frame))
+        self.story.setText(narrate(frame := self.session.frame))
+        if (trouble := advice.on_trouble(frame)) != self._trouble:
+            self._trouble = trouble
+            if trouble:
+                self._advise(trouble)
+
+    def _greet(self) -> None:
+        """What was said of the last run, or of a file that would not open, no longer holds."""
+        self._notice_bar.hide()
+        if found := self._trouble or advice.on_opening(self.session.frame.simulation):
+            self._advise(found)
+
+    def _advise(self, given: Advice) -> None:
+        self._advice = given
+        self._notice_timer.stop()
+        self.notice.setText(given.text)
+        self.follow_button.setText(given.action)
+        self.follow_button.setVisible(bool(given.settings))
+        self._notice_bar.show()
+
+    def _follow_advice(self) -> None:
+        self.document.restart(self.session.frame.simulation.seed, dict(self._advice.settings or {}))
 
     def _show_notice(self, text: str) -> None:
-        self._notice_timer.stop()
-        self.notice.setText(text)
-        self._notice_bar.show()
+        self._advise(Advice(text))
 
     def _inform(self, text: str) -> None:
         self._show_notice(text)

@@ -9,7 +9,7 @@ from PySide6.QtGui import QFont, QFontMetrics
 from simulator.plots.plot import Axis
 from simulator.widgets.theme import Theme
 
-_LONGEST_NAME = 96  # pixels
+_LONGEST_NAMES = {"left": 7, "bottom": 6, "top": 12}  # times the height of a line
 _MOST_CONSIDERED = 300
 
 
@@ -19,6 +19,7 @@ class NamedAxis(pg.AxisItem):
         self._names: dict[float, str] = {}
         self._shown: tuple[Axis, Theme] | None = None
         self._metrics = QFontMetrics(font)
+        self._longest = _LONGEST_NAMES[orientation] * self._metrics.height()
         self.setStyle(tickFont=font, hideOverlappingLabels=False, textFillLimits=[(0, 2)])
         self.enableAutoSIPrefix(False)
         self.label.setFont(font)
@@ -37,7 +38,7 @@ class NamedAxis(pg.AxisItem):
             widest = max(map(self._room, list(self._names.values())[:_MOST_CONSIDERED]), default=0)
             self.setWidth(widest + 2 + (line + 4) * bool(axis.label))
         else:
-            self.setHeight(5 + (line + 1) * (bool(axis.ticks) + bool(axis.label)))
+            self.setHeight(7 + (line + 1) * (bool(axis.ticks) + bool(axis.label)))
 
     def boundingRect(self) -> QRectF:
         return super().boundingRect().adjusted(0, -8, 0, 8)  # or a name at either end is dropped
@@ -58,8 +59,8 @@ class NamedAxis(pg.AxisItem):
         return [(1, kept)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        shortened = Qt.TextElideMode.ElideRight, _LONGEST_NAME
+        shortened = Qt.TextElideMode.ElideRight, self._longest
         return [self._metrics.elidedText(self._names[value], *shortened) for value in values]
 
     def _room(self, name: str) -> int:
-        return min(self._metrics.horizontalAdvance(name), _LONGEST_NAME) + 5
+        return min(self._metrics.horizontalAdvance(name), self._longest) + 5

@@ -5,7 +5,7 @@ from typing import Any
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF
 from PySide6.QtGui import QCursor, QFont
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QSizePolicy, QToolTip
 
 from simulator.plots.axes import NamedAxis
 from simulator.plots.marks import Marks
@@ -19,10 +19,11 @@ _MOST_ZOOM = 500
 class Canvas(pg.GraphicsLayoutWidget):
     def __init__(self, font: QFont) -> None:
         super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._plot: Plot | None = None
         self._limits: object = None
         self._look: object = None
-        self.ci.setContentsMargins(0, 2, 8, 0)
+        self.ci.setContentsMargins(0, 2, 16, 0)
         self.ci.setSpacing(0)
         self.box = self.addViewBox(1, 1, enableMenu=False)
         self.box.disableAutoRange()

@@ -4,13 +4,14 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from analysis.style import COLOURS, PAGE_WIDTH, styled
 from engine.errors import InputError
 from engine.files.atomic import replacing
 from engine.files.tables import write_csv
-from simulator.plots.plot import NAMES_RADIUS, Axis, Colour, Plot
+from simulator.plots.plot import NAMES_RADIUS, PICTURE_SIDE, PICTURES_RADIUS, Axis, Colour, Plot
 
 _MOST_TICKS = 45
 
@@ -84,8 +85,17 @@ def _draw_marks(plot: Plot, axes: Axes) -> None:
         trails = list(paths.points.swapaxes(0, 1))
         axes.add_collection(LineCollection(trails, colors=colours, linewidths=0.4, alpha=0.3))
         axes.scatter(paths.points[-1, :, 0], paths.points[-1, :, 1], s=4, c=colours)
-    for x, y, label, colour, radius in plot.markers:
+    for x, y, label, colour, radius, picture in plot.markers:
         axes.plot(x, y, "o", markersize=2 * radius, color=_colour(colour), fillstyle="none")
+        if picture is not None:
+            edges = [
+                PICTURES_RADIUS * at + side * PICTURE_SIDE / 2 for at in (x, y) for side in (-1, 1)
+            ]
+            shades = LinearSegmentedColormap.from_list("", ["white", _colour(colour)])
+            axes.imshow(
+                picture, shades, vmin=0, vmax=1, extent=(edges[0], edges[1], edges[2], edges[3])
+            )
+            continue
         place = NAMES_RADIUS * x, NAMES_RADIUS * y
         axes.text(
             *place, label, color=_colour(colour), ha="right" if x < 0 else "left", va="center"

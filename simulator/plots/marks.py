@@ -11,7 +11,18 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
-from simulator.plots.plot import NAMES_RADIUS, Band, Bars, Heat, Line, Marker, Paths, Plot
+from simulator.plots.plot import (
+    NAMES_RADIUS,
+    PICTURE_SIDE,
+    PICTURES_RADIUS,
+    Band,
+    Bars,
+    Heat,
+    Line,
+    Marker,
+    Paths,
+    Plot,
+)
 from simulator.widgets import drawing
 from simulator.widgets.theme import Theme
 
@@ -127,7 +138,7 @@ class Marks:
     def _show_line(self, line: Line) -> None:
         item = self._item("line", 1, pg.PlotCurveItem)
         colour = self._theme.colour(line.colour)
-        width, alpha = (1, 0.4) if line.faint else (2, 1)
+        width, alpha = (1, 0.4) if line.faint else (max(2, self._font.pointSizeF() / 4.5), 1)
         pen = _pen(colour, width, alpha, line.dashes)
         item.setData(line.x, line.y, pen=pen, antialias=True, skipFiniteCheck=True)
 
@@ -142,12 +153,23 @@ class Marks:
             antialias=True,
         )
         for marker, colour in zip(markers, colours, strict=True):
+            if marker.picture is not None:
+                self._show_picture(marker, marker.picture, colour)
+                continue
             name = self._item("name", 3, self._new_name)
             place = QPointF(NAMES_RADIUS * marker.x, NAMES_RADIUS * marker.y)
             if (name.toPlainText(), name.color, name.pos()) != (marker.label, colour, place):
                 name.setText(marker.label, colour)
                 name.setAnchor((0.5 - marker.x / 2, 0.5 + marker.y / 2))
                 name.setPos(place)
+
+    def _show_picture(self, marker: Marker, picture: np.ndarray, colour: QColor) -> None:
+        item = self._item("picture", 3, lambda: _cached(pg.ImageItem(axisOrder="row-major")))
+        item.setImage(
+            drawing.coloured(picture[::-1], (self._theme.page, colour.name())), autoLevels=False
+        )
+        left, bottom = (PICTURES_RADIUS * each - PICTURE_SIDE / 2 for each in (marker.x, marker.y))
+        item.setRect(QRectF(left, bottom, PICTURE_SIDE, PICTURE_SIDE))
 
     def _new_name(self) -> pg.TextItem:
         name = pg.TextItem()

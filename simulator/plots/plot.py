@@ -12,6 +12,7 @@ Fill = Literal["solid", "hollow", "hatched"]
 Row = dict[str, Any]
 
 NAMES_RADIUS = 1.12  # times a marker's distance from the origin
+PICTURES_RADIUS, PICTURE_SIDE = 1.28, 0.27
 
 
 class Axis(NamedTuple):
@@ -27,6 +28,11 @@ class Axis(NamedTuple):
         step = next(magnitude * each for each in (1, 2, 2.5, 5, 10) if magnitude * each >= top / 4)
         values = [step * count for count in range(math.ceil(top / step - 1e-9) + 1)]
         return cls(0, values[-1], [(value, form.format(value)) for value in values], label)
+
+
+def ticks_of_groups(names: list[str]) -> list[tuple[float, str]]:
+    """One in the middle of each run of rows that share a name."""
+    return [(names.index(name) + names.count(name) / 2, name) for name in dict.fromkeys(names)]
 
 
 class Line(NamedTuple):
@@ -69,6 +75,7 @@ class Marker(NamedTuple):
     label: str
     colour: Colour
     radius: float  # in points
+    picture: np.ndarray | None = None  # (rows, columns), in place of its name
 
 
 class Band(NamedTuple):

@@ -7,7 +7,7 @@ from html import escape
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent, QResizeEvent
-from PySide6.QtWidgets import QFrame, QLabel, QMenu, QSizePolicy
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QMenu, QSizePolicy, QWidget
 
 from simulator.plots.canvas import Canvas
 from simulator.plots.marks import heat_colours
@@ -22,17 +22,22 @@ _SWATCHES = {"solid": "■", "hollow": "□", "hatched": "▨"}
 
 
 class PlotView(QFrame):
-    def __init__(self, export: Exporter) -> None:
+    def __init__(self, export: Exporter, beside: QWidget | None = None) -> None:
+        """A widget that goes `beside` the plot shares its card and its title."""
         super().__init__()
         self.plot: Plot | None = None
         self._export = export
         self._heading = "", ""
         self._title, self._legend = label(role="strong"), QLabel(textFormat=Qt.TextFormat.RichText)
-        self._legend.setFont(drawing.small(self.font()))
+        self._legend.setProperty("role", "small")
         self._legend.setMinimumWidth(1)
         self._title.setMinimumWidth(1)
         self._more = button("⋯", self._offer_menu, "quiet", "Export this plot or its data")
         self._layout = column(row(self._title, None, self._legend, self._more), spacing=0)
+        self._body = column(spacing=2)
+        self._layout.addLayout(self._body, 1)
+        if beside:
+            self._body.addWidget(beside, 4)
         self._layout.setContentsMargins(10, 3, 4, 3)
         self.setLayout(self._layout)
         self.setProperty("role", "card")
@@ -43,15 +48,20 @@ class PlotView(QFrame):
     def canvas(self) -> Canvas:
         """Made when first needed, so that tabs not yet visited do not delay the start."""
         canvas = Canvas(drawing.small(self.font()))
-        self._layout.addWidget(canvas, 1)
+        self._body.addWidget(canvas, 6)
         return canvas
+
+    def arrange(self, direction: QBoxLayout.Direction) -> None:
+        if direction != self._body.direction():
+            self._body.setDirection(direction)
+            self._body.setStretch(0, 8 if direction == QBoxLayout.Direction.LeftToRight else 4)
 
     @cached_property
     def menu(self) -> QMenu:
         menu = QMenu(self)
         menu.addAction("Export picture…", lambda: self._export_shown(as_data=False))
         menu.addAction("Export data…", lambda: self._export_shown(as_data=True))
-        menu.addAction("Undo zoom", self.canvas.show_whole)
+        menu.addAction("Undo zoom", lambda: self.canvas.show_whole())
         return menu
 
     def show_plot(self, plot: Plot) -> None:
@@ -79,7 +89,10 @@ class PlotView(QFrame):
         self.menu.popup(self._more.mapToGlobal(QPoint(0, self._more.height())))
 
     def changeEvent(self, event: QEvent) -> None:
-        if event.type() == QEvent.Type.StyleChange and self.plot:
+        if event.type() == QEvent.Type.FontChange and "canvas" in vars(self):
+            self._body.removeWidget(self.canvas)
+            vars(self).pop("canvas").deleteLater()  # its axes were measured in the old font
+        if event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange) and self.plot:
             self.show_plot(self.plot)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -98,7 +111,8 @@ def _legend(plot: Plot, look: theme.Theme) -> str:
         scale = "".join(inked("█", f"rgb({r}, {g}, {b})") for r, g, b, _ in steps)
         return f"{inked(f'{heat.low:g}')} {scale} {inked(f'{heat.high:g}')}"
     entries = [
-        f"{inked('━', look.colour(line.colour).name())} {inked(line.label[:24])}"
+        inked("╍ " if line.dashes else "━ ", look.colour(line.colour).name())
+        + inked(line.label[:24])
         for line in plot.lines
         if line.label
     ]

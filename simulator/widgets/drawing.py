@@ -3,8 +3,8 @@
 from functools import cache
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPen, QPixmap
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -53,6 +53,13 @@ def small(font: QFont) -> QFont:
     return smaller
 
 
+def fitted(font: QFont, text: str, width: float) -> QFont:
+    """Smaller if the text needs it, but still legible."""
+    needed, made = QFontMetricsF(font).horizontalAdvance(text), QFont(font)
+    made.setPointSizeF(font.pointSizeF() * min(max(0.95 * width / max(needed, 1), 0.65), 1))
+    return made
+
+
 def bold(font: QFont) -> QFont:
     heavier = QFont(font)
     heavier.setWeight(QFont.Weight.DemiBold)
@@ -65,6 +72,23 @@ def canvas(widget: QWidget, colour: str) -> QPixmap:
     pixmap.setDevicePixelRatio(widget.devicePixelRatio())
     pixmap.fill(QColor(colour))
     return pixmap
+
+
+def draw_arrow(painter: QPainter, corners: list[QPointF], head: float = 5) -> None:
+    """In the painter's pen, with a solid head at the last corner."""
+    painter.drawPolyline(QPolygonF(corners))
+    back = QLineF(corners[-1], corners[-2]).unitVector()
+    along, across = (
+        QPointF(back.dx(), back.dy()) * head,
+        QPointF(-back.dy(), back.dx()) * 0.65 * head,
+    )
+    line, solid = painter.pen(), painter.pen()
+    solid.setStyle(Qt.PenStyle.SolidLine)
+    painter.setPen(solid)
+    painter.drawPolyline(
+        QPolygonF([corners[-1] + along + across, corners[-1], corners[-1] + along - across])
+    )
+    painter.setPen(line)
 
 
 def draw_card(painter: QPainter, area: QRectF, fill: str, edge: str) -> None:

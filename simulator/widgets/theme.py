@@ -1,10 +1,11 @@
 """The light and the dark look. A widget opts into a style through its `role` property."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
 from pathlib import Path
 from string import Template
 
-from PySide6.QtGui import QColor, QPalette
+from PySide6.QtGui import QColor, QFont, QPalette
 from PySide6.QtWidgets import QApplication
 
 
@@ -61,6 +62,9 @@ DARK = Theme(
 )
 THEMES = {theme.name: theme for theme in (LIGHT, DARK)}
 
+_LEAST_POINTS = 10
+_SIZES = {"heading": 1.2, "story": 1.15, "small": 0.9}
+
 _current = LIGHT
 
 
@@ -68,9 +72,17 @@ def current() -> Theme:
     return _current
 
 
-def apply(theme: Theme) -> None:
+@cache
+def _usual_font() -> QFont:
+    return QApplication.font()
+
+
+def apply(theme: Theme, zoom: float = 1) -> None:
+    """`zoom` multiplies the size of all type."""
     global _current
-    _current = theme
+    _current, font = theme, QFont(_usual_font())
+    font.setPointSizeF(zoom * max(font.pointSizeF(), _LEAST_POINTS))
+    sizes = {f"{name}_size": f"{font.pointSizeF() * times:.1f}pt" for name, times in _SIZES.items()}
     role = QPalette.ColorRole
     palette = QPalette(QColor(theme.card), QColor(theme.page))
     for colour, roles in {
@@ -89,5 +101,6 @@ def apply(theme: Theme) -> None:
     assert isinstance(application, QApplication)
     application.setStyleSheet("")  # replacing a sheet is far slower than clearing and setting
     application.setPalette(palette)
+    application.setFont(font)
     sheet = Template(Path(__file__).with_name("theme.qss").read_text(encoding="utf-8"))
-    application.setStyleSheet(sheet.substitute(asdict(theme)))
+    application.setStyleSheet(sheet.substitute(asdict(theme) | sizes))

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
@@ -24,7 +25,7 @@ def application() -> QApplication:
     return made
 
 
-def run() -> int:
+def run(file: Path | None = None) -> int:
     """Open the window, and return the exit status once it has closed."""
     app, window = application(), MainWindow()
     signal.signal(signal.SIGINT, lambda *_: app.exit(130))
@@ -32,6 +33,8 @@ def run() -> int:
     awake = QTimer(window, interval=200)  # Python handles a signal only when it gets to run
     awake.timeout.connect(lambda: None)
     awake.start()
+    if file:
+        window.places["Explore"].when_loaded(lambda view: view.document.open_file(file))
     window.show()
     window.activateWindow()
     try:

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QActionGroup, QCloseEvent, QGuiApplication
+from PySide6.QtGui import QActionGroup, QCloseEvent, QGuiApplication, QShortcut
 from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar
 
 from simulator.widgets import theme
@@ -16,6 +16,8 @@ from simulator.window.tour import Tour
 if TYPE_CHECKING:
     from simulator.explore.view import ExploreView
 
+_USUAL_SIZE, _ROOM_FOR_FRAME = QSize(1500, 920), QSize(16, 48)
+_LINES_AT_USUAL_TYPE = 640  # of pixels
 _STARTING = "Starting the engine…\nThe very first time, it takes some seconds to compile."
 
 
@@ -23,6 +25,7 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self._is_shut_down = self._may_lose_run = False
+        self._zoom = 1.0
         self.set_theme(str(QSettings().value("theme", _system_theme())), remember=False)
         self.places = {
             "Explore": Place(load_explore, _STARTING),
@@ -36,18 +39,25 @@ class MainWindow(QMainWindow):
         self._tabs.currentChanged.connect(self._stack.setCurrentIndex)
         self.tour = Tour(self.places, self.visit)
         self.tour_button = button("Take the tour", self.tour.begin, "quiet", "Two minutes (F1)")
+        present = button(
+            "Present", self._toggle_presenting, "quiet", "Full screen and large type (F11)"
+        )
 
-        header = row(label("RSRN Lab", "heading"), self._tabs, None, self.tour_button, spacing=20)
+        header = row(
+            label("RSRN Lab", "heading"), self._tabs, None, present, self.tour_button, spacing=20
+        )
         header.setContentsMargins(12, 0, 12, 0)
-        whole = column(framed(header, "bar"), self.tour, spacing=0)
+        self._header = framed(header, "bar")
+        whole = column(self._header, self.tour, spacing=0)
         whole.addWidget(self._stack, 1)
         self.setCentralWidget(framed(whole, ""))
         self._make_menus()
         self.places["Explore"].loaded.connect(self._adopt_explore)
         self.setWindowTitle("RSRN Lab")
-        self.resize(self.screen().availableSize().boundedTo(QSize(1500, 920)))
+        self.resize(_USUAL_SIZE)
         if geometry := QSettings().value("geometry"):
             self.restoreGeometry(geometry)
+        self.resize(self.size().boundedTo(self.screen().availableSize() - _ROOM_FOR_FRAME))
 
     @property
     def explore(self) -> "ExploreView | None":
@@ -57,9 +67,25 @@ class MainWindow(QMainWindow):
         self._tabs.setCurrentIndex(list(self.places).index(name))
 
     def set_theme(self, name: str, remember: bool = True) -> None:
-        theme.apply(theme.THEMES.get(name, theme.LIGHT))
+        theme.apply(theme.THEMES.get(name, theme.LIGHT), self._zoom)
         if remember:
             QSettings().setValue("theme", name)
+
+    def present(self, is_on: bool) -> None:
+        """Full screen, in type that grows with the screen."""
+        self._zoom = max(1.25, self.screen().size().height() / _LINES_AT_USUAL_TYPE) if is_on else 1
+        self._presenting.setChecked(is_on)
+        self._leave.setEnabled(is_on)
+        self._header.setHidden(is_on)
+        # A hidden menu bar would take its keys with it.
+        self.menuBar().setMaximumHeight(0 if is_on else self.maximumHeight())
+        theme.apply(theme.current(), self._zoom)
+        full = Qt.WindowState.WindowFullScreen
+        self.setWindowState(self.windowState() | full if is_on else self.windowState() & ~full)
+        self.places["Explore"].when_loaded(lambda view: view.present(is_on))
+
+    def _toggle_presenting(self) -> None:
+        self.present(self._zoom == 1)
 
     def _make_menus(self) -> None:
         bar = self.menuBar()
@@ -69,6 +95,10 @@ class MainWindow(QMainWindow):
         for number, name in enumerate(self.places, 1):
             view.addAction(name, f"Ctrl+{number}", partial(self.visit, name))
         view.addSeparator()
+        self._presenting = view.addAction("&Presentation mode", "F11", self._toggle_presenting)
+        self._presenting.setCheckable(True)
+        self._leave = QShortcut(Qt.Key.Key_Escape, self, lambda: self.present(False))
+        self._leave.setEnabled(False)
         themes = QActionGroup(self)
         for name in theme.THEMES:
             action = view.addAction(f"{name.capitalize()} theme", partial(self.set_theme, name))
@@ -137,6 +167,8 @@ class MainWindow(QMainWindow):
         """End every thread and process, and remember the layout."""
         if not self._is_shut_down:
             self._is_shut_down = True
+            if self._zoom != 1:
+                self.present(False)
             QSettings().setValue("geometry", self.saveGeometry())
             self.hide()
             for place in self.places.values():

@@ -21,8 +21,7 @@ class Tour(QWidget):
         super().__init__()
         self._places, self._visit = places, visit
         self.index = 0
-        self.heading, self.text = label(role="strong", wrap=True), label(wrap=True)
-        self.heading.setFixedWidth(130)
+        self.heading, self.text = label(role="strong"), label(wrap=True)
         self.back_button = button("Back", lambda: self.go_to(self.index - 1))
         self.next_button = button("Next", lambda: self.go_to(self.index + 1), "primary")
         content = row(self.heading, margin=8)

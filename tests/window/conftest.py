@@ -15,7 +15,14 @@ def preferences(qapp, tmp_path):
 
 
 @pytest.fixture
-def app(qtbot, preferences, monkeypatch):
+def app(opened):
+    """On simulation 3."""
+    opened.open("self-refreshing")
+    return opened
+
+
+@pytest.fixture
+def opened(qtbot, preferences, monkeypatch):
     """The open window. The test fails if it leaves a thread behind."""
     before = set(threading.enumerate())
     driver = Driver(monkeypatch)

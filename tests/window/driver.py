@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
-from PySide6.QtWidgets import QApplication, QMenu, QMessageBox
+from PySide6.QtWidgets import QApplication, QMenu, QMessageBox, QPushButton
 
 from simulator.explore.model.speeds import SPEEDS
 from simulator.explore.pages.page import Page
@@ -73,11 +73,22 @@ class Driver:
         wait_until(
             lambda: (
                 self.session.is_answered
+                and not self.explore.camera.busy
                 and not self.frame.moving
                 and all(page.is_current for page in self._pages if page.isVisible())
             )
         )
         QApplication.processEvents()
+
+    def open(self, name):
+        self.document.open_built_in(name)
+        self.settle()
+
+    def button(self, text):
+        (found,) = (
+            b for b in self.window.findChildren(QPushButton) if b.text() == text and b.isVisible()
+        )
+        return found
 
     def press(self, *buttons):
         for name in buttons:

@@ -8,7 +8,15 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QApplication, QComboBox, QPushButton, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QLineEdit,
+    QPushButton,
+    QSlider,
+    QSpinBox,
+    QWidget,
+)
 
 from simulator.explore.own_sequences import OwnSequencesDialog
 from simulator.plots.view import PlotView
@@ -36,6 +44,8 @@ class Monkey:
             self.drag_the_timeline: 6,
             self.change_a_setting: 6,
             self.spin_a_number: 3,
+            self.type_in_a_box: 4,
+            self.export_the_view: 0.3,
             self.zoom_a_plot: 3,
             self.use_a_menu: 6,
             self.resize: 1.5,
@@ -96,6 +106,22 @@ class Monkey:
             editor.setValue(self.chance.choice([0, 0.3, 1, 2, 9]))
         (tab.branch_button if tab.branch_button.isEnabled() else tab.restart_button).click()
 
+    def type_in_a_box(self):
+        boxes = self.explore.chooser.words, self.explore.reverberation.cue
+        for box in filter(QLineEdit.isVisible, boxes):
+            box.setText(
+                self.chance.choice(["cat dog", "Été", "m", "a3", "7", "", "cat cow", "<b>"])
+            )
+            box.textEdited.emit(box.text())
+            if self.chance.random() < 0.3:
+                box.returnPressed.emit()
+
+    def export_the_view(self):
+        self.app.path = self.folder / self.chance.choice(["a.png", "a.pdf", "a.gif"])
+        self.app.menu_entry(
+            "File", self.chance.choice(["Export this view", "Export an an"])
+        ).trigger()
+
     def spin_a_number(self):
         for box in self.some(QSpinBox):
             box.setValue(self.chance.choice([0, 1, 3, 100]))
@@ -130,7 +156,8 @@ class Monkey:
             [
                 lambda: window.set_theme(self.chance.choice(["light", "dark"])),
                 lambda: window.visit(self.chance.choice(["Lab", "Analysis"])),
-                lambda: window.tour.go_to(self.chance.randrange(8)),
+                lambda: window.present(self.chance.random() < 0.5),
+                lambda: window.tour.go_to(self.chance.randrange(9)),
             ]
         )()
         QApplication.processEvents()

@@ -25,6 +25,19 @@ def test_attractors_form_pass_to_net_2_and_are_wiped_out_without_refreshing():
     assert shares_of_a(engine.Run(simulation, "none").finish()) < 0.05
 
 
+@pytest.mark.parametrize(("name", "labels"), [("digits", "0123456789"), ("letters", "MEORFLIGHT")])
+def test_a_path_that_lands_ends_at_the_marker_of_its_class_or_letter(name, labels):
+    run = engine.Run(engine.load(name))
+    run.finish_stage()
+    states = attractors.States(run.materials, run.settings.item_units)
+    basins = attractors.basins(run.networks[0], states)
+    landed = basins.landings != attractors.NOWHERE
+    assert states.labels == list(labels)
+    assert landed.mean() > 0.5
+    gaps = np.hypot(*(basins.paths[-2, landed] - states.places[basins.landings[landed]]).T)
+    assert np.median(gaps) < 0.1
+
+
 def test_the_projection_puts_states_evenly_on_the_circle_and_a_blank_in_the_middle():
     states = attractors.States(engine.Run(engine.load("self-refreshing")).materials, 100)
     assert states.labels.count("a5") == 1  # although it occurs twice

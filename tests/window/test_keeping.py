@@ -123,7 +123,7 @@ def test_the_theme_and_the_layout_are_remembered(app, monkeypatch):
         assert again.explore.tabs.currentWidget() is again.explore.learning
         assert again.explore.side_panel.isVisible()
         assert (
-            again.explore.learning.curves[0].canvas.grab().toImage().pixelColor(1, 1)
+            again.explore.learning.sides.curves[0].canvas.grab().toImage().pixelColor(1, 1)
             == theme.DARK.card
         )
     finally:

@@ -24,7 +24,7 @@ def look_at_every_tab(app):
     for at in range(app.explore.tabs.count()):
         assert isinstance(app.show(app.explore.tabs.widget(at)), Page)
         app.window.grab()
-    assert not app.explore.notice.isVisible()
+    assert not app.explore.notice.isVisible() or "conditions play here" in app.explore.notice.text()
 
 
 def test_every_method_plays_and_is_narrated_in_its_own_words(app, tmp_path):
@@ -38,8 +38,7 @@ def test_every_method_plays_and_is_narrated_in_its_own_words(app, tmp_path):
 
 @pytest.mark.parametrize("name", ["sleep", "rivals"])
 def test_conditions_with_their_own_phases_play_side_by_side(app, name):
-    app.document.open_built_in(name)
-    app.settle()
+    app.open(name)
     app.go_to(Moment.epoch(3, 2))
     look_at_every_tab(app)
     assert not any(branch.failure for branch in app.frame.shown)

@@ -11,7 +11,7 @@ from tests.window.driver import mouse, wait_until
 from tests.window.test_history import assert_same
 
 
-def test_it_opens_ready_and_plays_the_story_to_the_engines_own_result(app):
+def test_simulation_3_plays_the_story_to_the_engines_own_result(app):
     assert (app.frame.simulation.name, app.run.updates) == ("self-refreshing", 0)
     assert "Press Play" in app.explore.story.text()
     app.set_speed(FLAT_OUT)
@@ -19,11 +19,11 @@ def test_it_opens_ready_and_plays_the_story_to_the_engines_own_result(app):
     for snapshot in app.frame.shown:
         assert_same(snapshot.run, engine.Run(app.frame.simulation, snapshot.name).finish())
     assert "10 of 10 (with refreshing); 0 of 10 (without" in app.explore.story.text()
-    kept, lost = (view.plot.lines[0].y[-1] for view in app.explore.networks.curves)
+    kept, lost = (view.plot.lines[0].y[-1] for view in app.explore.networks.sides.curves)
     assert kept < 20 < 300 < lost
     kinds = [
-        {c.kind for c in each.sheet.chips if c.colour == 0}
-        for each in app.explore.networks.recalled.columns
+        {c.kind for c in each.sheet.tiles if c.colour == 0}
+        for each in app.explore.networks.sides.recalled
     ]
     assert ["wrong" in each for each in kinds] == [False, True]
 
@@ -97,7 +97,7 @@ def test_an_item_a_corrupted_one_and_a_painted_one_reverberate(app):
     app.choose(page.start, "a3 of A")
     apart = page.pattern.settling.distances[:, 3]
     assert apart[0] > 0.2 > 0.05 > apart[-1]
-    assert page.pattern.settling.target_resembles.startswith("like a4")
+    assert page.pattern.settling.name_of(page.pattern.settling.sequels[5, 0]) == "a4"
     wait_until(lambda: page.cycle.value() > 0)
 
     in_net_1 = page.pattern.settling.inputs
@@ -133,7 +133,7 @@ def test_the_error_map_and_the_similarity_matrix_follow_the_run(app):
     errors = app.frame.shown[1].recall.scores.incorrect_units
     assert [row["incorrect_units"] for row in last] == errors.tolist()
     app.choose(page.measure, "Items correct")
-    assert page.curves[0].plot.lines[0].y[-1] == 1
+    assert page.sides.curves[0].plot.lines[0].y[-1] == 1
     matrix = app.show(app.explore.hidden_states).matrices[0].plot.heat.values
     np.testing.assert_allclose(matrix, np.corrcoef(app.run.recall().states.hidden), atol=1e-5)
 
@@ -148,4 +148,4 @@ def test_every_built_in_opens_and_plays_on_every_tab(app):
         app.go_to(Moment.epoch(1, 3))
         for index in range(tabs.count() - 1):
             app.show(tabs.widget(index))
-        assert not app.explore.notice.isVisible(), name
+        assert app.explore.notice.isVisible() == (name == "rivals"), name  # it has many conditions

@@ -23,7 +23,7 @@ def test_two_thousand_random_actions_and_closing_in_mid_run(tmp_path):
 
 
 @pytest.mark.usefixtures("qapp")
-def test_the_command_opens_a_real_window_that_real_keys_play_and_quit(display, tmp_path):
+def test_the_command_opens_a_file_in_a_real_window_that_real_keys_play_and_quit(display, tmp_path):
     changes = {"DISPLAY": display, "QT_QPA_PLATFORM": "xcb", "XDG_CONFIG_HOME": str(tmp_path)}
     environment = os.environ | changes
 
@@ -31,10 +31,11 @@ def test_the_command_opens_a_real_window_that_real_keys_play_and_quit(display, t
         ended = subprocess.run(["xdotool", *arguments], env=environment, capture_output=True)
         return ended.stdout.decode().strip()
 
-    command = [sys.executable, "-m", "simulator"]
+    (file := tmp_path / "mine.txt").write_text("abc\ndef")
+    command = [sys.executable, "-m", "simulator", file]
     with subprocess.Popen(command, cwd=ROOT, env=environment, stderr=subprocess.PIPE) as process:
         try:
-            window = xdotool("search", "--sync", "--name", "self-refreshing - RSRN Lab")
+            window = xdotool("search", "--sync", "--name", "mine - RSRN Lab")
             xdotool("windowfocus", "--sync", window, "key", "space", "3")
             wait_until(lambda: xdotool("key", "ctrl+q") or process.poll() is not None)
         finally:

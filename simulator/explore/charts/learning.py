@@ -1,34 +1,46 @@
 """Learning and forgetting over time."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 
 from engine.history import Moment, Stage
 from engine.measures.definitions import Measure
+from engine.schedule import whole_of
 from simulator.explore.model.frames import Frame, Snapshot
 from simulator.explore.model.time_axis import TimeAxis
-from simulator.plots.plot import Axis, Band, Heat, Line, Plot, Row
+from simulator.plots.plot import Axis, Band, Heat, Line, Plot, Row, ticks_of_groups
 
 _MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
+_MOST_NAMED_ROWS = 40
 _MOST_BANDS = 12
 _LINE_COLOURS = 7
+_SHORT = {"nearest_correct": "Recognisable", "next_symbol": "Predicted"}  # for a low plot
 
 
 def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
     """A line for each material, from the phase that teaches it up to the present."""
-    recorded, rows = snapshot.curves, snapshot.run.materials.rows
+    recorded, schedule = snapshot.curves, snapshot.run.schedule
+    wholes = [
+        name
+        for name in schedule.materials
+        if name == whole_of(name) or whole_of(name) not in schedule.materials
+    ]
     first_phase = _first_phases(snapshot)
     x = np.append(_places(frame.axis, snapshot), frame.axis.place(snapshot.moment))
+    phases = np.append(recorded.phase, snapshot.run.phase)
     lines, values = [], {}
-    for colour, (name, span) in enumerate(rows.items()):
-        if first_phase[name] > snapshot.run.phase and len(rows) > _LINE_COLOURS:
+    for name in wholes:
+        if first_phase[name] > snapshot.run.phase and len(wholes) > _LINE_COLOURS:
             continue  # among a few, it keeps its place in the legend
-        scores = (each.over(span, measure) for each in (recorded.scores, snapshot.recall.scores))
-        values[name] = np.append(*scores)
-        drawn = np.append(recorded.phase, snapshot.run.phase) >= first_phase[name]
-        dashes = colour // _LINE_COLOURS % 3
+        span, colour = schedule.rows[schedule.tested_as(name)], snapshot.colour_of(name)
+        values[name] = np.append(
+            *(each.over(span, measure) for each in (recorded.scores, snapshot.recall.scores))
+        )
+        drawn, dashes = phases >= first_phase[name], 2 * (colour // _LINE_COLOURS % 2)
         lines.append(Line(name, x[drawn], values[name][drawn], colour, dashes))
+    lines += _of_net_2(frame, snapshot, measure)
 
     def table() -> Iterator[Row]:
         for name, curve in values.items():
@@ -45,6 +57,25 @@ def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
     axes = _epoch_axis(frame.axis), _measure_axis(frame, measure)
     bands = _bands(frame.axis, snapshot)
     return Plot(_title(snapshot), *axes, table, lines, bands=bands, describe=describe)
+
+
+def _of_net_2(frame: Frame, snapshot: Snapshot, measure: str) -> Iterator[Line]:
+    """During each transfer, its mean score on all that NET 1 has learned so far."""
+    schedule, column = snapshot.run.schedule, list(snapshot.recall.scores).index(measure)
+    places = {name: at for at, name in enumerate(schedule.materials)}
+    label = "NET 2"
+    for stage, tests in groupby(snapshot.transfers, lambda each: each[0].stage):
+        known = [
+            places[schedule.tested_as(n)]
+            for n, at in schedule.taught.items()
+            if at[0] < stage.phase
+        ]
+        points = [
+            (frame.axis.place(at), scores[known or ..., column].mean()) for at, scores in tests
+        ]
+        x, y = np.transpose(points)
+        yield Line(label, x, y, None, dashes=1)
+        label = ""
 
 
 def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
@@ -79,6 +110,8 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
 
     ranked = sorted(enumerate(associations), key=lambda pair: pair[1].position > 1)
     ticks = [(row + 0.5, f"{each.material}: {each.position}") for row, each in ranked]
+    if len(associations) > _MOST_NAMED_ROWS:
+        ticks = ticks_of_groups([each.material for each in associations])
     return Plot(
         "Incorrect units, position by position",
         _epoch_axis(frame.axis),
@@ -93,12 +126,12 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
 def _first_phases(snapshot: Snapshot) -> dict[str, int]:
     """When each material is first taught. One that is only ever tested counts from the start."""
     schedule = snapshot.run.schedule
-    return {name: schedule.taught.get(name, [1])[0] for name in schedule.materials}
+    return {name: schedule.taught.get(whole_of(name), [1])[0] for name in schedule.materials}
 
 
 def _title(snapshot: Snapshot) -> str:
-    tested = f"what NET {snapshot.run.settings.tested_network} recalls"
-    return f"{snapshot.title}: {'diverged, and stopped' if snapshot.failure else tested}"
+    tested = ": NET 2" * (snapshot.run.settings.tested_network == 2)
+    return snapshot.title + (": diverged, and stopped" if snapshot.failure else tested)
 
 
 def _places(axis: TimeAxis, snapshot: Snapshot) -> np.ndarray:
@@ -120,14 +153,14 @@ def _epoch_axis(axis: TimeAxis) -> Axis:
         for segment in (learning if len(learning) <= 4 else ())
         for power in range(len(str(segment.extent)))
     ]
-    return Axis(0, 1, ticks, "Epochs of each phase, on a log scale")
+    return Axis(0, 1, ticks, "Epochs (log scale)")
 
 
 def _measure_axis(frame: Frame, measure: str) -> Axis:
     """The same for every branch on show, so that they can be compared by eye."""
     known = frame.simulation.measures[measure]
     if known.is_share:
-        return Axis.from_zero(1, known.label, "{:.0%}")
+        return Axis.from_zero(1, _SHORT.get(measure, known.label), "{:.0%}")
     if known in frame.simulation.plugins.measures:
         return _own_axis(frame, known)
     if measure == "rms":
@@ -155,7 +188,12 @@ def _own_axis(frame: Frame, measure: Measure) -> Axis:
 def _bands(axis: TimeAxis, snapshot: Snapshot) -> list[Band]:
     is_crowded = len(axis.segments) > _MOST_BANDS
     bands = [
-        Band(each.left, each.right, each.label, shaded=not each.stage.learning)
+        Band(
+            each.left,
+            each.right,
+            each.label.removeprefix("Learn " * is_crowded),
+            shaded=not each.stage.learning,
+        )
         for each in axis.segments
         if each.stage.learning or not is_crowded
     ]

@@ -8,11 +8,24 @@ from engine import attractors
 from engine.attractors import NOWHERE
 from simulator.explore.model.frames import Snapshot
 from simulator.explore.model.probe import Settling
-from simulator.plots.plot import Axis, Band, Bars, Fill, Heat, Line, Marker, Paths, Plot, Row
+from simulator.plots.plot import (
+    Axis,
+    Band,
+    Bars,
+    Fill,
+    Heat,
+    Line,
+    Marker,
+    Paths,
+    Plot,
+    Row,
+    ticks_of_groups,
+)
 
 MOST_STATES_DRAWN = 200
 MOST_HIDDEN_STATES = 400
-_MAP = Axis(-1.32, 1.32)
+_MOST_NAMED_STEPS = 60
+_MAP = Axis(-1.45, 1.45)
 
 
 class Landscape:
@@ -24,16 +37,32 @@ class Landscape:
         self.reverberates = run.settings.sizes.copy_units > 0
         self.states = attractors.States(run.materials, run.settings.item_units)
         self.colours = [snapshot.colour_of(material) for material in self.states.materials]
-        self.basins = attractors.basins(run.networks[network - 1], self.states, cycles=cycles)
+        self.basins = attractors.basins(
+            run.networks[network - 1],
+            self.states,
+            cycles=cycles,
+            noise_share=run.settings.noise_share,
+        )
+        self.picture = run.simulation.picture
 
 
 def attractor_map(landscape: Landscape) -> Plot:
     states, basins, colours = landscape.states, landscape.basins, landscape.colours
-    anchors = states.project(states.codes)
+    anchors, drawn = (
+        states.places,
+        range(0, len(states.labels), 1 + len(states.labels) // (attractors.MOST_STATES + 1)),
+    )
     radii = 3 + 14 * np.sqrt(basins.shares)
     markers = [
-        Marker(anchors[at, 0], anchors[at, 1], states.labels[at][:12], colours[at], radii[at])
-        for at in states.on_circle
+        Marker(
+            anchors[at, 0],
+            anchors[at, 1],
+            states.labels[at][:12],
+            colours[at],
+            radii[at],
+            states.codes[at].reshape(landscape.picture) if landscape.picture else None,
+        )
+        for at in drawn
     ]
 
     def table() -> Iterator[Row]:
@@ -43,18 +72,17 @@ def attractor_map(landscape: Landscape) -> Plot:
                 yield {"trajectory": number + 1, "cycle": cycle, "x": x, "y": y, "lands_on": state}
 
     def describe(x: float, y: float) -> str:
-        at = min(states.on_circle, key=lambda each: np.hypot(*anchors[each] - (x, y)))
+        at = min(drawn, key=lambda each: np.hypot(*anchors[each] - (x, y)))
         return f"{states.labels[at]} ({states.materials[at]}): {basins.shares[at]:.0%} land here"
 
     landed = [None if landing == NOWHERE else colours[landing] for landing in basins.landings]
-    beyond = np.maximum(1, np.hypot(*basins.paths.T).T / _MAP.high)  # is drawn at the rim
     return Plot(
         landscape.title + ("" if landscape.reverberates else ": cannot reverberate"),
         _MAP,
         _MAP,
         table,
         markers=markers,
-        paths=Paths(basins.paths / beyond[..., None], landed),
+        paths=Paths(basins.paths, landed),
         square=True,
         describe=describe,
     )
@@ -127,10 +155,34 @@ def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Pl
 
 
 def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
-    associations = snapshot.run.materials.associations[:MOST_HIDDEN_STATES]
-    hidden = snapshot.run.recall(network).states.hidden[:MOST_HIDDEN_STATES]
-    values, count = attractors.similarity(hidden), len(associations)
-    names = [f"{each.item} ({each.material}, position {each.position})" for each in associations]
+    """In recall. Examples are sorted by label instead, and the steps of a grammar by symbol."""
+    run = snapshot.run
+    steps, is_sorted = (
+        run.materials.associations,
+        bool(run.materials.labels or run.schedule.grammars),
+    )
+    rows = list(range(min(len(steps), MOST_HIDDEN_STATES)))
+    groups, across = [each.material for each in steps], "Steps, by material"
+    if is_sorted:
+        by_label = bool(run.materials.labels)
+        groups = [each.next_item if by_label else each.item for each in steps]
+        across = "Examples, by label" if by_label else "Steps, by the symbol shown"
+        order = {
+            name: at for at, name in enumerate(dict.fromkeys([*run.materials.labels, *groups]))
+        }
+        taught = run.materials.rows_of(run.schedule.taught).tolist()
+        rows = sorted(
+            taught[:: 1 + len(taught) // MOST_HIDDEN_STATES], key=lambda row: order[groups[row]]
+        )
+    states = (
+        run.networks[network - 1].unroll(run.materials.patterns)
+        if is_sorted
+        else run.recall(network).states
+    )
+    values, count = attractors.similarity(states.hidden[rows]), len(rows)
+    names = [
+        f"{steps[row].item} ({steps[row].material}, position {steps[row].position})" for row in rows
+    ]
 
     def table() -> Iterator[Row]:
         for (row, column), value in np.ndenumerate(values):
@@ -140,10 +192,12 @@ def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
         row, column = min(int(y), count - 1), min(int(x), count - 1)
         return f"{names[row]}\n{names[column]}\nr = {values[row, column]:.2f}"
 
-    ticks = [(index + 0.5, each.item) for index, each in enumerate(associations)]
+    ticks = ticks_of_groups([groups[row] for row in rows])
+    if not is_sorted and count <= _MOST_NAMED_STEPS:
+        ticks, across = [(row + 0.5, steps[row].item) for row in rows], "Item that is due as input"
     return Plot(
         f"NET {network} ({snapshot.phrase})",
-        Axis(0, count, ticks, "Item that is due as input"),
+        Axis(0, count, ticks, across),
         Axis(count, 0, ticks),
         table,
         heat=Heat(values, -1, 1, "Correlation"),

@@ -1,17 +1,14 @@
 """Which simulation is on show, and which two of its branches."""
 
-from PySide6.QtWidgets import QComboBox, QWidget
+from functools import partial
 
-from engine.files import simulations
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
 from simulator.explore.document import Document
 from simulator.explore.model.frames import title_of
 from simulator.explore.session import Session
 from simulator.widgets.parts import button, label, row, set_choices
-
-
-def built_ins() -> dict[str, str]:
-    """Each name with its title."""
-    return {name: simulations.load(name).title for name in simulations.built_in_names()}
 
 
 class Chooser(QWidget):
@@ -20,7 +17,7 @@ class Chooser(QWidget):
         self._session, self._document, self._names = session, document, list(titles)
         self._shown: object = None
         self.simulation, self.selected, self.beside = boxes = QComboBox(), QComboBox(), QComboBox()
-        for box, letters in zip(boxes, (30, 16, 16), strict=True):
+        for box, letters in zip(boxes, (24, 13, 13), strict=True):
             box.setSizeAdjustPolicy(
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
             )
@@ -31,11 +28,25 @@ class Chooser(QWidget):
         self.selected.activated.connect(self._select)
         self.beside.activated.connect(self._set_beside)
         self._beside_text = label("beside", "hint")
+        self.words = QLineEdit(placeholderText="Type two words", maxLength=100)
+        self.words.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.words.setAccessibleName("Words to learn")
+        self.words.returnPressed.connect(self._learn_words)
+        paper = button(
+            "Simulation 3",
+            partial(document.open_built_in, "self-refreshing"),
+            tip="The paper's own, with random codes",
+        )
         own = button("Your own…", document.type_sequences, tip="Type or paste sequences to learn")
+        self.extras = own, paper  # for which large type leaves no room
         watching = label("Watching", "hint"), self.selected, self._beside_text, self.beside
-        self.setLayout(row(self.simulation, own, None, *watching))
+        self.setLayout(row(self.simulation, self.words, own, paper, None, *watching))
         session.frame_arrived.connect(self._show_frame)
         self._show_frame()
+
+    def _learn_words(self) -> None:
+        self._document.learn_words(self.words.text().replace(",", " ").split())
+        self.words.clearFocus()  # so that Space plays and pauses again
 
     def _open(self, index: int) -> None:
         self._document.open_built_in(self._names[index])

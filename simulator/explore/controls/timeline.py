@@ -10,7 +10,7 @@ from simulator.explore.session import Session
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, canvas, pen, small, write
 
-_MARGIN, _TRACK_TOP, _TRACK = 9, 23, 7  # pixels
+_MARGIN, _TRACK, _BELOW_TRACK = 9, 7, 8  # pixels
 
 
 class Timeline(QWidget):
@@ -25,18 +25,22 @@ class Timeline(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.setAccessibleName("Timeline")
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(200, 38)
 
     def x_of(self, place: float) -> float:
         return _MARGIN + place * (self.width() - 2 * _MARGIN)
+
+    @property
+    def _track_top(self) -> int:
+        return self.height() - _TRACK - _BELOW_TRACK
 
     def paintEvent(self, event: QPaintEvent) -> None:
         frame, look = self._session.frame, theme.current()
         if (key := (frame.axis.segments, self.size(), look)) != self._backdrop_key:
             self._backdrop, self._backdrop_key = self._painted_stages(), key
         now, horizon = (self.x_of(frame.axis.place(each)) for each in (frame.moment, frame.horizon))
-        middle = _TRACK_TOP + _TRACK / 2
+        middle = self._track_top + _TRACK / 2
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(look.rule))
             for end, alpha in (horizon, 0.35), (now, 1):
@@ -62,13 +66,19 @@ class Timeline(QWidget):
                     self.x_of(segment.right) - self.x_of(segment.left),
                 )
                 painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
-                if width > 50:
-                    write(painter, QRectF(left, 2, width, 17), segment.label, look.muted, CENTRE)
+                if label := _fitting(painter, segment.label, width):
+                    write(
+                        painter,
+                        QRectF(left, 0, width, self._track_top - 3),
+                        label,
+                        look.muted,
+                        CENTRE,
+                    )
                 painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(Qt.GlobalColor.black)
                 gap = min(3, width / 4)
-                painter.drawRoundedRect(QRectF(left, _TRACK_TOP, width - gap, _TRACK), 3, 3)
+                painter.drawRoundedRect(QRectF(left, self._track_top, width - gap, _TRACK), 3, 3)
         return picture
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -94,3 +104,10 @@ class Timeline(QWidget):
         if (moment := self._wanted) and self._session.is_answered:
             self._wanted = None
             self._session.do(lambda player: player.go_to(moment))
+
+
+def _fitting(painter: QPainter, label: str, width: float) -> str:
+    choices = label, label.removeprefix("Learn ")
+    return next(
+        (each for each in choices if painter.fontMetrics().horizontalAdvance(each) < width - 4), ""
+    )

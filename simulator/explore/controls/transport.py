@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from PySide6.QtCore import QEvent
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFrame, QPushButton
+from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
 from engine.history import START
 from simulator.explore.controls.timeline import Timeline
@@ -37,13 +38,10 @@ class Transport(QFrame):
             role = "primary" if text == "Play" else ""
             self.buttons[text] = button(text, action.trigger, role, f"{entry} ({key})")
         play, reset, *steps = self.buttons.values()
-        play.setFixedSize(96, 36)
 
         self.speed = slider("Speed", len(SPEEDS) - 1)
-        self.speed.setFixedWidth(130)
         self._speed_name, self._where = label(role="hint"), label(role="hint")
-        self._speed_name.setFixedWidth(130)
-        self._where.setFixedSize(190, 38)
+        self._fit_font()
         self.speed.valueChanged.connect(self._set_speed)
         self.speed.setValue(SPEEDS.index(NORMAL))
         self._add("Faster", ["+", "="], lambda: self.speed.setValue(self.speed.value() + 1))
@@ -56,8 +54,21 @@ class Transport(QFrame):
         layout.setContentsMargins(8, 6, 4, 6)
         self.setLayout(layout)
         self.setProperty("role", "card")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         session.frame_arrived.connect(self._show_frame)
         self._show_frame()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_font()
+
+    def _fit_font(self) -> None:
+        """Fixed sizes, so that nothing shifts as the words change."""
+        width, line = self.fontMetrics().horizontalAdvance, self.fontMetrics().height()
+        self.buttons["Play"].setFixedSize(width("Pause") + 3 * line, 2 * line + 2)
+        for widget in self.speed, self._speed_name:
+            widget.setFixedWidth(width("Speed: 20 updates/s"))
+        self._where.setFixedSize(width("Phase 10, 10,000 transferred"), 2 * line + 4)
 
     def _add(self, text: str, keys: list[str], act: Callable[[], object]) -> QAction:
         action = QAction(text, self)

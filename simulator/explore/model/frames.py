@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from engine.history import Branch, History, Moment
-from engine.measures.scores import Curves
+from engine.measures.scores import Curves, Recall
+from engine.run import Run
+from engine.schedule import whole_of
 from engine.simulation import Simulation
+from simulator.explore.model.pathways import TRANSFER
 from simulator.explore.model.time_axis import TimeAxis
 
 _PHRASES = {"refresh": "with refreshing", "none": "without refreshing"}
@@ -16,14 +19,20 @@ def title_of(branch_name: str) -> str:
 
 
 class Snapshot:
-    """One branch at one moment."""
+    """One branch at one moment. Where recall takes long, it may be that of an `earlier` one."""
 
-    def __init__(self, branch: Branch) -> None:
+    def __init__(self, branch: Branch, earlier: "Snapshot | None" = None) -> None:
         self.name, self.title = branch.name, title_of(branch.name)
         self.phrase = _PHRASES.get(branch.name, branch.name)  # the title, within a sentence
         self.moment, self.fork, self.failure = branch.moment, branch.fork, branch.failure
+        self.transfers = sorted(each for each in branch.transfers.items() if each[0] <= self.moment)
         self.run = branch.run.copy()
-        self.recall = self.run.recall()
+        self.recalling: Run = earlier.recalling if earlier else self.run
+        self.recall: Recall = earlier.recall if earlier else self.run.recall()
+
+    @property
+    def has_net_2(self) -> bool:
+        return self.run.settings.method.uses_net_2 or TRANSFER.is_open(self.run)
 
     @cached_property
     def curves(self) -> Curves:
@@ -35,7 +44,12 @@ class Snapshot:
 
     @cached_property
     def _colours(self) -> dict[str, int]:
-        return {name: index for index, name in enumerate(self.run.materials.rows)}
+        """A part that is only tested has the colour of the whole."""
+        wholes = [whole_of(name) for name in self.run.materials.rows]
+        order = {name: index for index, name in enumerate(dict.fromkeys(wholes))}
+        return {
+            name: order[whole] for name, whole in zip(self.run.materials.rows, wholes, strict=True)
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +85,12 @@ class Frame:
         return self.shown[0]
 
     @property
+    def sides(self) -> list[Snapshot]:
+        """From left to right, which does not depend on the one that is watched."""
+        return sorted(self.shown, key=lambda each: self.branches.index(each.name))
+
+    @property
     def networks(self) -> list[tuple[Snapshot, int]]:
-        """Those worth comparing: the selected branch's two, and NET 1 of the one beside it."""
-        return [(self.selected, 1), (self.selected, 2), *((each, 1) for each in self.shown[1:])]
+        """Those worth comparing: each side's NET 1, and between them a NET 2 that is in use."""
+        left, *right = ((each, 1) for each in self.sides)
+        return [left, *[(each, 2) for each in self.shown if each.has_net_2][:1], *right]

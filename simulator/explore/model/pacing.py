@@ -7,20 +7,17 @@ from contextlib import contextmanager
 
 from simulator.explore.model.frames import Frame
 
-# Patterns pass by the thousand, and showing each would only flicker.
-_HOLD_SECONDS = 0.2
-
 
 class Hold:
     """Leaves a picture in place for a while."""
 
-    def __init__(self) -> None:
-        self._since = 0.0
+    def __init__(self, seconds: float = 0.2) -> None:
+        self._seconds, self._since = seconds, 0.0
 
     def gives_way_to(self, frame: Frame) -> bool:
-        """A few times a second while the run moves, and always once it rests."""
+        """Now and then while the run moves, and always once it rests."""
         now = time.perf_counter()
-        if frame.moving and now - self._since < _HOLD_SECONDS:
+        if frame.moving and now - self._since < self._seconds:
             return False
         self._since = now
         return True

@@ -1,10 +1,11 @@
 """The pattern that last passed through the networks, as the values of their layers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from engine.methods.pseudopatterns import transferring
 from engine.network import Network
 from engine.run import Run
 
@@ -43,12 +44,28 @@ class Passing:
             learner: {"input": given, "hidden": hidden, "output": output, "target": target},
             other: _resting(run.networks[other - 1]),
         }
+        if kind in _GENERATED and not run.schedule.has_past(run.phase):
+            kind = "tag"  # and its cue, which are all that NET 1 is given beside the first material
         if kind in _GENERATED:
             layers[other] = _response(run.networks[other - 1], given)
         if association is None:
-            return cls(run, kind, learner, layers, "", "")
+            return cls(run, kind, learner, layers, "stored" * (kind == "rehearsal"), "")
         each = run.materials.associations[association]
-        return cls(run, kind, learner, layers, f"{each.item} → {each.next_item}", each.material)
+        item = f"a {each.next_item}" if run.materials.labels else f"{each.item} → {each.next_item}"
+        return cls(run, kind, learner, layers, item, each.material)
+
+    def again(self, run: Run) -> "Passing":
+        """The same input, as the learning network answers it a little later."""
+        before = self.layers[self.learner]
+        now = before | _response(run.networks[self.learner - 1], before["input"])
+        return replace(self, run=run, layers=self.layers | {self.learner: now})
+
+    def reverberates(self, network: int) -> bool:
+        """Whether this network has just done so, to make the pattern."""
+        method = transferring(self.run.settings.method, on_request=self.learner == 2)
+        has_cycles = "reverberations" in method.declared() and self.run.settings.reverberations > 0
+        is_maker = network != self.learner and self.kind == "pseudopattern"
+        return is_maker and has_cycles and self.run.settings.sizes.copy_units > 0
 
     def wrong(self, network: int) -> np.ndarray:
         """For each output unit, whether it is further from its target than the criterion."""
@@ -71,13 +88,12 @@ class Passing:
         if self.is_resting(network):
             return "resting"
         if network != self.learner:
-            cycles = self.run.settings.reverberations * bool(self.run.settings.sizes.copy_units)
-            how = f" in {cycles} reverberations" if cycles and self.kind == "pseudopattern" else ""
-            return f"makes a {self.kind}{how}"
+            return f"makes a {self.kind}"
         return {
             "": "ready for its first item",
             "item": "learns a real item",
             "rehearsal": "rehearses an earlier item",
+            "tag": "learns a line's tag",
         }.get(self.kind, f"learns a {self.kind}")
 
     def describe(self, unit: Unit) -> str:

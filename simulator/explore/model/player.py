@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from itertools import repeat
 from queue import Empty, SimpleQueue
 from typing import Any
 
@@ -15,7 +16,9 @@ from simulator.explore.model.speeds import FLAT_OUT, NORMAL
 
 _FRAME_SECONDS = 1 / 60
 _FLAT_OUT_FRAME_SECONDS = 1 / 45
-_MOST_TIME_ON_FRAMES = 0.1  # as a share, which matters for large networks
+_FLAT_OUT_SNAPSHOT_SECONDS = 0.1
+_MOST_TIME_ON_FRAMES = 0.25  # as a share, which matters for large networks
+_MOST_TIME_ON_RECALL = 0.1
 _LONGEST_LAPSE = 0.25  # seconds of play that are made up after a delay
 
 
@@ -24,15 +27,16 @@ class Player:
 
     def __init__(self, history: History) -> None:
         self.speed = NORMAL
-        self._copying = Chore(_MOST_TIME_ON_FRAMES)
+        self._copying, self._recalling = Chore(_MOST_TIME_ON_FRAMES), Chore(_MOST_TIME_ON_RECALL)
+        self._recall_due = 0.0
         self._play_until: Moment | None = None
         self._journey: Iterator[None] | None = None
         self.open(history)
-        self.frame = Frame.of(history, self._snapshots(), moving=False)
+        self.frame = Frame.of(history, self._snapshots([]), moving=False)
         self.faults: SimpleQueue[Exception] = SimpleQueue()
         self._requests: SimpleQueue[tuple[Callable[[Player], Any], Future] | None] = SimpleQueue()
         self._owed, self._last_played = 0.0, 0.0
-        self._hold = Hold()
+        self._hold = Hold(_FLAT_OUT_SNAPSHOT_SECONDS)
         self._thread = threading.Thread(target=self._serve, name="rsrn-player", daemon=True)
         self._thread.start()
 
@@ -142,19 +146,30 @@ class Player:
         try:
             while self._stride() and time.perf_counter() < deadline:
                 pass
-            # Flat out the views hold their pictures anyway, so copies can be spared.
+            is_stale = time.perf_counter() > self._recall_due or after_request or not self._moving
             may_hold = self.speed is FLAT_OUT and self._moving and not after_request
-            is_held = may_hold and not self._hold.gives_way_to(self.frame)
-            shown = self.frame.shown if is_held else self._snapshots()
+            is_held = may_hold and not self._hold.gives_way_to(
+                self.frame
+            )  # which spares the copies
+            shown = (
+                self.frame.shown
+                if is_held
+                else self._snapshots([] if is_stale else self.frame.shown)
+            )
             self.frame = Frame.of(self.history, shown, self._moving)
         except Exception as error:
             self.pause()
             self.faults.put(error)
         return max(0, deadline - time.perf_counter()) if self._moving else None
 
-    def _snapshots(self) -> list[Snapshot]:
-        with self._copying.timed():
-            return [Snapshot(branch) for branch in (self.history.selected, self._beside) if branch]
+    def _snapshots(self, earlier: list[Snapshot]) -> list[Snapshot]:
+        """With the recall of the earlier ones, if there are any."""
+        branches = [branch for branch in (self.history.selected, self._beside) if branch]
+        with (self._copying if earlier else self._recalling).timed():
+            shown = list(map(Snapshot, branches, earlier or repeat(None)))
+        if not earlier:
+            self._recall_due = time.perf_counter() + self._recalling.period
+        return shown
 
     def _stride(self) -> bool:
         """Returns whether there is more to do right away."""

@@ -9,6 +9,10 @@ _SECONDS_TO_TREBLE = 2.6  # the updates made in a stage, at the pace of the stor
 _TRANSFER_SECONDS = 6.0
 
 
+def usual_transfer(run: Run) -> int:
+    return min(run.settings.transfer_pseudopatterns, run.settings.method.usual_probes)
+
+
 class Speed(NamedTuple):
     name: str
     steady: float = 0  # updates a second
@@ -18,7 +22,7 @@ class Speed(NamedTuple):
         """The story starts each stage slowly, where the most happens, and gathers pace."""
         progress = run.progress[-1]
         if run.stage == "transfer":
-            rate = run.settings.transfer_pseudopatterns / _TRANSFER_SECONDS
+            rate = usual_transfer(run) / _TRANSFER_SECONDS
         else:
             rate = (progress.updates - progress.transferred + 30) / _SECONDS_TO_TREBLE
         hurry = max(1, len(run.schedule.phases) / 3)

@@ -3,11 +3,18 @@
 from engine.history import Moment
 from engine.methods.bounds import NoRefreshing
 from engine.methods.dual import DualNetwork
+from engine.methods.pseudopatterns import transferring
 from engine.run import Run
 from simulator.explore.model.frames import Frame, Snapshot
 from simulator.explore.model.pathways import REFRESHING
 
 _MOST_NAMES = 3
+_MOST_LETTERS = 300
+_VERBS = {
+    "items_correct": "recalled accurately",
+    "nearest_correct": "recognisable",
+    "next_symbol": "predicted",
+}
 
 
 def narrate(frame: Frame) -> str:
@@ -20,19 +27,16 @@ def narrate(frame: Frame) -> str:
     if frame.waiting or run.finished:
         return "This branch waits here until the others have finished the same stage."
     if not run.updates:
-        return f"{frame.simulation.description or frame.simulation.title} Press Play.".strip()
+        about = frame.simulation.description
+        about = about if 0 < len(about) < _MOST_LETTERS else f"{frame.simulation.title}."
+        return f"{about} Press Play."
     if run.stage == "transfer":
-        kind = run.settings.refresh if REFRESHING.is_open(run) else "pseudopatterns"
-        return (
-            f"NET 1 is fed noise, and its answers ({kind}) echo what it has learned. "
-            "NET 2 learns those answers, without ever meeting a real item."
-        )
+        method = transferring(run.settings.method, on_request=True)
+        return method.in_transfer.format(name=method.name)
     phase, old = run.schedule.phases[run.phase - 1], _listed(_earlier(run))
     if not (old or phase.is_sleep):
-        return (
-            f"NET 1 is learning {_listed(phase.learn)}: given an item, it must produce the next. "
-            "Every mistake nudges its weights, and the wrong units die out."
-        )
+        new = _listed(phase.learn)
+        return f"NET 1 is learning {new}: {_task(run)}. Every mistake nudges its weights."
     method = run.settings.method
     if not phase.refreshing or (issubclass(method, DualNetwork) and not REFRESHING.is_open(run)):
         method = NoRefreshing
@@ -41,6 +45,18 @@ def narrate(frame: Frame) -> str:
         return f"NET 1 is asleep, and learns {given}. {_outcome(frame)}"
     doing = method.doing.format(name=method.name, old=old)
     return f"NET 1 is learning {_listed(phase.learn)}{doing}. {_outcome(frame)}"
+
+
+def _task(run: Run) -> str:
+    if run.simulation.labels:
+        return "shown an example, it must give its label"
+    if run.schedule.grammars:
+        return "in each new string, it must predict the symbols that can come next"
+    return (
+        "shown a letter, it must draw the next"
+        if run.simulation.picture
+        else "given an item, it must produce the next"
+    )
 
 
 def where(moment: Moment, phases: int) -> str:
@@ -58,17 +74,25 @@ def _earlier(run: Run) -> list[str]:
 def _outcome(frame: Frame) -> str:
     if not (old := _earlier(frame.selected.run)):
         return ""
-    alike = (each for each in frame.shown if each.run.materials.rows.keys() >= set(old))
+    alike = (each for each in frame.sides if each.run.materials.rows.keys() >= set(old))
     counts = (_recalled(each, old) for each in alike if not each.failure)
-    return f"Items of {_listed(old)} recalled accurately: {'; '.join(counts)}. "
+    if frame.simulation.labels:
+        return f"Unseen examples of the earlier classes named rightly: {'; '.join(counts)}. "
+    verb = _VERBS.get(frame.simulation.accuracy, f"by {frame.simulation.accuracy}")
+    return f"Items of {_listed(old)} {verb}: {'; '.join(counts)}. "
 
 
 def _recalled(snapshot: Snapshot, materials: list[str]) -> str:
-    correct = snapshot.recall.scores.items_correct[snapshot.run.materials.rows_of(materials)]
-    return f"{correct.sum()} of {len(correct)} ({snapshot.phrase})"
+    run = snapshot.run
+    rows = run.materials.rows_of(map(run.schedule.tested_as, materials))
+    correct = snapshot.recall.scores[run.simulation.accuracy][rows]
+    return f"{correct.sum():.0f} of {len(correct)} ({snapshot.phrase})"
 
 
 def _listed(names: list[str] | tuple[str, ...]) -> str:
     """A name that could pass for a word of the sentence, such as "new", is quoted."""
-    names = [f"“{name}”" if name.isalpha() and name.islower() else name for name in names]
+    names = [
+        f"“{name}”" if name.islower() and (name.isalpha() or " and " in name) else name
+        for name in names
+    ]
     return ", ".join(names) if len(names) <= _MOST_NAMES else f"{names[0]} to {names[-1]}"

@@ -8,6 +8,7 @@ import numpy as np
 from engine.history import END, History, Moment, Stage
 from engine.schedule import Phase
 from simulator.explore.model.pathways import TRANSFER
+from simulator.explore.model.speeds import usual_transfer
 
 _EPOCHS_EXPECTED = 1000  # in a phase whose end has not been seen yet
 _TRANSFER_WIDTH = 0.45  # beside 1 for learning
@@ -56,8 +57,7 @@ def _stages(history: History, count: int) -> list[tuple[Stage, str, int]]:
     simulation, branches = history.simulation, history.branches
     latest = max(stage for branch in branches for stage in (*branch.reached, branch.moment.stage))
     planned = max(
-        start.settings.transfer_pseudopatterns
-        * (TRANSFER.is_open(start) and start.settings.transfer != "copy")
+        usual_transfer(start) * (TRANSFER.is_open(start) and start.settings.transfer != "copy")
         for start in (branch.checkpoints[0] for branch in branches)
     )
 

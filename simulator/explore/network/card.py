@@ -1,47 +1,56 @@
-"""One network's layers, laid out and painted on a card."""
+"""One network's layers and its two loops, laid out and painted."""
 
-from itertools import pairwise
-
-import numpy as np
-from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPolygonF
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from engine.settings import Sizes
-from simulator.explore.model.passing import LayerName, Passing, Unit
-from simulator.explore.network.units import Grid, best_fit, side_by_side
+from simulator.explore.model.passing import LayerName, Layers, Passing, Unit
+from simulator.explore.network.units import Grid, Shape
 from simulator.widgets import theme
-from simulator.widgets.drawing import CENTRE, bold, draw_card, pen, small, write
+from simulator.widgets.drawing import CENTRE, bold, draw_arrow, draw_card, pen, small, write
 
-_TITLE, _CAPTION, _NAMES = 28, 17, 60  # pixels
-_BETWEEN_LAYERS, _UNDER_TARGET = 16, 5
+# In sides of an item: where the input, the hidden layer, the output and the target begin.
+_COLUMNS, _WIDTH = (0.2, 1.55, 2.5, 3.62), 4.72
+_HIDDEN_WIDTH, _LOWER_ROW = 0.6, 0.6
 
 
 class NetworkCard:
-    """From the bottom up: input, hidden, output, and the target that the output should match."""
+    """From left to right: input, hidden, output and target. Below are the context and the copy."""
 
-    def __init__(self, number: int, sizes: Sizes, area: QRectF) -> None:
-        self.number, self.area = number, area
-        inputs = [units for units in (sizes.item_units, sizes.context_units) if units]
-        outputs = [*(inputs if sizes.copy_units else []), sizes.target_units]
-        fixed = _TITLE + 2 * _CAPTION + 2 * _BETWEEN_LAYERS + _UNDER_TARGET + 4
-        widest = max(outputs, inputs, [sizes.hidden_units], key=sum)
-        rows, cell = best_fit(
-            widest, 0.96 * area.width() - _NAMES - 16, (area.height() - fixed) / 4
-        )
-        spare = max(0, area.height() - fixed - 4 * rows * cell)
-        between = _BETWEEN_LAYERS + min(spare / 3, 24)
-        top = area.top() + _TITLE + _CAPTION + (spare - 2 * (between - _BETWEEN_LAYERS)) / 2
-        centre = area.center().x() + (_NAMES - 8) / 2
-        stack: list[tuple[LayerName, list[int], float]] = [
-            ("target", outputs, _UNDER_TARGET),
-            ("output", outputs, between),
-            ("hidden", [sizes.hidden_units], between),
-            ("input", inputs, 0),
-        ]
-        self.layers: dict[LayerName, list[Grid]] = {}
-        for name, parts, gap in stack:
-            self.layers[name] = side_by_side(parts, centre, round(top), rows, cell)
-            top += rows * cell + gap
+    def __init__(
+        self, number: int, sizes: Sizes, picture: Shape | None, area: QRectF, font: QFont
+    ) -> None:
+        self.number, self.name, self.area, self._font = number, f"NET {number}", area, font
+        self._line = line = QFontMetricsF(small(font)).height()
+        has_lower = bool(sizes.context_units or sizes.copy_units)
+        rows, lines = 1 + _LOWER_ROW * has_lower, 3 + 2.3 * has_lower
+        side = max(8, min((area.width() - 8) / _WIDTH, (area.height() - lines * line) / rows))
+        left = area.center().x() - _WIDTH * side / 2
+        top = area.top() + 2.7 * line + (area.height() - lines * line - rows * side) / 2
+        lower, tall = top + side + 0.3 * line, _LOWER_ROW * side
+        given, hidden, output, target = (left + each * side for each in _COLUMNS)
+
+        def grid(
+            x: float, y: float, width: float, height: float, *what: int, shape: Shape | None = None
+        ) -> Grid:
+            units, first = what
+            return Grid.within(QRectF(x, y, width, height), units, shape, first)
+
+        items, context, copy = sizes.item_units, sizes.context_units, sizes.copy_units
+        answer = picture if sizes.target_units == items else None
+        self.layers: dict[LayerName, list[Grid]] = {
+            "input": [grid(given, top, side, side, items, 0, shape=picture)],
+            "hidden": [grid(hidden, top, _HIDDEN_WIDTH * side, side, sizes.hidden_units, 0)],
+            "output": [grid(output, top, side, side, sizes.target_units, copy, shape=answer)],
+            "target": [grid(target, top, side, side, sizes.target_units, copy, shape=answer)],
+        }
+        if context:
+            self.layers["input"].append(grid(given, lower, side, tall, context, items))
+        if copy:
+            self.layers["output"].append(grid(output, lower, side, tall, items, 0, shape=picture))
+        if copy and context:
+            self.layers["output"].append(grid(target, lower, side, tall, context, items))
+        self._side, self._top, self._bottom = side, top, lower + tall
 
     def unit_at(self, point: QPointF) -> Unit | None:
         for layer, grids in self.layers.items():
@@ -50,85 +59,108 @@ class NetworkCard:
                     return Unit(self.number, layer, number)
         return None
 
-    def span(self, layer: LayerName) -> QRectF:
-        return _span(self.layers[layer])
-
-    def paint_frame(self, painter: QPainter, font: QFont) -> None:
-        """What does not change with the pattern."""
-        look, area = theme.current(), self.area
+    def paint_frame(self, painter: QPainter, answer: str) -> None:
+        """What does not change with the pattern. `answer` is what the output is called."""
+        look, area, line = theme.current(), self.area, self._line
         draw_card(painter, area, look.card, look.rule)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(look.page))
-        connected = self.span("input"), self.span("hidden"), self.span("output")
-        for below, above in pairwise(span.adjusted(0, -2, 0, 2) for span in connected):
-            corners = [below.topLeft(), above.bottomLeft(), above.bottomRight(), below.topRight()]
-            painter.drawPolygon(QPolygonF(corners))
-        painter.setFont(bold(font))
-        write(painter, QRectF(area.left() + 12, area.top() + 4, 60, 22), self.name, look.ink)
-        painter.setFont(small(font))
-        for layer in self.layers:
-            room = QRectF(area.left() + 12, self.span(layer).center().y() - 9, _NAMES, 18)
-            write(painter, room, layer.capitalize(), look.muted)
-        for grid, name in zip(self.layers["input"], ("item", "context"), strict=False):
-            self._caption(painter, [grid], name, self.span("input").bottom())
-        *copy, following = self.layers["target"]
-        self._caption(painter, [following], "next item", following.top - _CAPTION)
+        painter.setFont(bold(self._font))
+        write(
+            painter,
+            QRectF(area.left() + 10, area.top() + 3, 4 * line, 1.4 * line),
+            self.name,
+            look.ink,
+        )
+        painter.setFont(small(self._font))
+        (item, *context), (hidden,), (output, *copy), (target,) = self.layers.values()
+        for grid, name in (item, "item"), (hidden, "hidden"), (output, answer), (target, "target"):
+            self._caption(painter, grid.rect.center().x(), self._top - 1.1 * line, name)
+        painter.setPen(pen(look.muted, 1.5))
+        middle = hidden.rect.center().y()
+        for a, b in (item, hidden), (hidden, output):
+            draw_arrow(
+                painter, [QPointF(a.rect.right() + 3, middle), QPointF(b.rect.left() - 3, middle)]
+            )
+        if context:
+            start, end = hidden.rect.center().x(), context[0].rect
+            corner = QPointF(start, end.center().y())
+            draw_arrow(
+                painter,
+                [
+                    QPointF(start, hidden.rect.bottom() + 3),
+                    corner,
+                    QPointF(end.right() + 3, corner.y()),
+                ],
+            )
+            self._caption(painter, end.center().x(), self._bottom, "context")
         if copy:
-            self._caption(painter, copy, "copy of the input", following.top - _CAPTION)
+            span = copy[0].rect.united(copy[-1].rect)
+            room = QRectF(span.left(), self._bottom, 2.1 * self._side, line)
+            write(painter, room, "copy of the input", look.muted)
 
-    def paint_activity(self, painter: QPainter, font: QFont, passing: Passing) -> None:
-        look, values = theme.current(), passing.layers[self.number]
-        painter.setOpacity(0.4 if passing.is_resting(self.number) else 1)
+    def paint_activity(self, painter: QPainter, passing: Passing, values: Layers) -> None:
+        look, area, line = theme.current(), self.area, self._line
+        painter.setOpacity(0.35 if passing.is_resting(self.number) else 1)
         for layer in values:
             for grid in self.layers[layer]:
                 grid.paint(painter, values[layer])
         painter.setOpacity(1)
         self.layers["hidden"][0].cross_out(painter, passing.silenced(self.number))
-        painter.setFont(font)
-        room = QRectF(self.area.left() + 66, self.area.top() + 4, self.area.width() - 74, 22)
-        write(painter, room, passing.role(self.number), look.muted)
-        painter.setFont(small(font))
-        if "target" not in values:
-            write(painter, self.span("target"), "not learning, so no target", look.muted, CENTRE)
-            return
-        wrong = passing.wrong(self.number)
-        for grid in self.layers["output"]:
-            grid.mark(painter, wrong)
-        hidden = self.span("hidden")
-        room = QRectF(hidden.topRight(), QPointF(self.area.right() - 4, hidden.bottom()))
-        write(
-            painter,
-            room,
-            f"● {wrong.sum()} wrong",
-            look.wrong if wrong.any() else look.muted,
-            CENTRE,
-        )
-
-    def paint_branch(self, painter: QPainter, font: QFont, title: str) -> None:
-        """Both cards say it, or NET 2 would be taken for the branch that is plotted below it."""
-        corner = self.area.bottomLeft() + QPointF(12, -21)
-        painter.setFont(bold(small(font)))
+        if "target" in values:
+            self.layers["output"][0].mark(painter, passing.wrong(self.number))
+        painter.setFont(self._font)
         room = QRectF(
-            corner, QSizeF(self.layers["input"][0].rect.center().x() - corner.x() - 20, 18)
+            area.left() + 10 + 3.6 * line,
+            area.top() + 3,
+            area.width() - 14 - 3.6 * line,
+            1.4 * line,
         )
-        write(painter, room, title, theme.current().muted)
+        write(painter, room, passing.role(self.number), look.muted)
+        if len(self.layers["output"]) > 1:
+            self._paint_reverberation(painter, passing.reverberates(self.number))
 
     def paint_ring(self, painter: QPainter, unit: Unit) -> None:
         painter.setPen(pen(theme.current().accent, 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for grid in self.layers[unit.layer]:
-            for x, y in zip(*grid.centres(np.arange(unit.number + 1) == unit.number), strict=True):
-                painter.drawEllipse(QPointF(x, y), grid.cell, grid.cell)
+            if 0 <= (at := unit.number - grid.first) < grid.units:
+                row, column = divmod(at, grid.columns)
+                centre = grid.rect.topLeft() + QPointF(column + 0.5, row + 0.5) * grid.cell
+                painter.drawEllipse(centre, max(grid.cell, 4), max(grid.cell, 4))
 
-    @property
-    def name(self) -> str:
-        return f"NET {self.number}"
+    def _paint_reverberation(self, painter: QPainter, is_lit: bool) -> None:
+        """From the copy, round below, and back into the item."""
+        look, item, copy = (
+            theme.current(),
+            self.layers["input"][0].rect,
+            self.layers["output"][1].rect,
+        )
+        low, left, right = (
+            self._bottom + 1.5 * self._line,
+            item.left() - 0.17 * self._side,
+            copy.left() - 0.2 * self._side,
+        )
+        colour = look.accent if is_lit else look.muted
+        painter.setPen(pen(colour, 2.5 if is_lit else 1, dashes=0 if is_lit else 2))
+        start, middle = copy.center().y(), item.center().y()
+        corners = (
+            (copy.left() - 2, start),
+            (right, start),
+            (right, low),
+            (left, low),
+            (left, middle),
+        )
+        draw_arrow(
+            painter,
+            [*(QPointF(*each) for each in corners), QPointF(item.left() - 2, middle)],
+        )
+        painter.setFont(small(self._font))
+        width = painter.fontMetrics().horizontalAdvance("reverberation") + 10
+        room = QRectF((left + right - width) / 2, low - self._line / 2, width, self._line)
+        painter.fillRect(room, QColor(look.card))
+        write(painter, room, "reverberation", colour, CENTRE)
 
-    def _caption(self, painter: QPainter, grids: list[Grid], text: str, top: float) -> None:
-        span = _span(grids)
-        room = QRectF(span.left() - 12, top, span.width() + 24, _CAPTION)
+    def _caption(
+        self, painter: QPainter, x: float, top: float, text: str, width: float = 1.15
+    ) -> None:
+        room = QRectF(x - width * self._side / 2, top, width * self._side, self._line)
         write(painter, room, text, theme.current().muted, CENTRE)
-
-
-def _span(grids: list[Grid]) -> QRectF:
-    return QRectF(grids[0].rect.united(grids[-1].rect))

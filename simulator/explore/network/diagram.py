@@ -4,18 +4,20 @@ import time
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from simulator.explore.model.frames import Frame
+from simulator.explore.model.pacing import Hold
 from simulator.explore.model.passing import Passing, Unit
 from simulator.explore.model.pathways import REFRESHING, TRANSFER
 from simulator.explore.network.card import NetworkCard
+from simulator.explore.network.units import Easing
 from simulator.widgets import theme
-from simulator.widgets.drawing import CENTRE, bold, canvas, pen, small, write
+from simulator.widgets.drawing import CENTRE, bold, canvas, draw_arrow, pen, small, write
 from simulator.widgets.parts import tooltip
 
-_WORLD, _BETWEEN = 92, 116  # pixels
+_SECONDS_A_PATTERN = 0.45  # they pass by the thousand, and the eye needs a while for each
 
 
 class _Arrow(NamedTuple):
@@ -36,95 +38,106 @@ class NetworkDiagram(QWidget):
         self.cards: list[NetworkCard] = []
         self.chosen: Unit | None = None
         self._frame: Frame | None = None
-        self._arrows: list[_Arrow] = []
+        self._hold, self._easing = Hold(_SECONDS_A_PATTERN), Easing()
         self._backdrop, self._backdrop_key = QPixmap(), object()
-        self._picture: QPixmap | None = None
         self.setMouseTracking(True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(640, 200)
+        self.setMinimumSize(480, 150)
 
     def show_frame(self, frame: Frame) -> None:
-        self._frame = frame
-        self.passing, self._picture = Passing.of(frame.selected.run), None
+        """A pattern stays on show for a while, and the answer to it follows the weights."""
+        run, held = frame.selected.run, self.passing
+        is_new = held is None or held.run.materials is not run.materials
+        renews = self._hold.gives_way_to(frame) or is_new
+        self._frame, self.passing = (
+            frame,
+            held.again(run) if held and not renews else Passing.of(run),
+        )
         self.update()
-
-    def animate(self) -> None:
-        """Move the dots along the pathways that are in use."""
-        for arrow in self._arrows:
-            if arrow.is_in_use:
-                ends = QRectF(arrow.line.p1(), arrow.line.p2()).normalized()
-                self.update(ends.adjusted(-5, -5, 5, 5).toRect())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            if self.passing is None or self._frame is None:
-                painter.fillRect(self.rect(), theme.current().page)
+            if (passing := self.passing) is None or (frame := self._frame) is None:
+                painter.fillRect(self.rect(), QColor(theme.current().tint))
                 return
-            self._renew_backdrop(self.passing)
-            if self._picture is None:
-                self._picture = self._painted(self.passing, self._frame)
-            painter.drawPixmap(0, 0, self._picture)
+            self._renew_backdrop(frame)
+            painter.drawPixmap(0, 0, self._backdrop)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for arrow in self._arrows:
-                if arrow.is_in_use and self._frame.moving:
-                    painter.setPen(pen(arrow.colour, 7))
-                    for dot in range(3):
-                        painter.drawPoint(
-                            arrow.line.pointAt((time.perf_counter() + dot) / 3 * 2 % 1 * 0.9)
-                        )
+            for card in self.cards:
+                layers = passing.layers[card.number].items()
+                eased = {
+                    k: self._easing.toward((card.number, k), v, frame.moving) for k, v in layers
+                }
+                card.paint_activity(painter, passing, eased)
+            for arrow in self._flows(passing, frame):
+                self._paint_arrow(painter, arrow, frame.moving)
+            if self.chosen and self.chosen.network <= len(self.cards):
+                self.cards[self.chosen.network - 1].paint_ring(painter, self.chosen)
 
-    def _renew_backdrop(self, passing: Passing) -> None:
-        sizes, look = passing.run.settings.sizes, theme.current()
-        if (key := (sizes, self.size(), look, self.devicePixelRatio())) == self._backdrop_key:
+    def _renew_backdrop(self, frame: Frame) -> None:
+        sizes, look, simulation = (
+            frame.selected.run.settings.sizes,
+            theme.current(),
+            frame.simulation,
+        )
+        answer, count = "label" if simulation.labels else "next item", 1 + frame.selected.has_net_2
+        key = (
+            sizes,
+            simulation.picture,
+            answer,
+            count,
+            self.size(),
+            look,
+            self.font(),
+            self.devicePixelRatio(),
+        )
+        if key == self._backdrop_key:
             return
-        width = (self.width() - _WORLD - _BETWEEN) // 2
+        metrics = self.fontMetrics()
+        world, between = (
+            metrics.horizontalAdvance(each) + 22 for each in ("Real items", "Refreshing")
+        )
+        width = (self.width() - world - between) // 2
+        lefts = [world, self.width() - width][:count]
         self.cards = [
-            NetworkCard(number, sizes, QRectF(left, 0, width, self.height()))
-            for number, left in ((1, _WORLD), (2, self.width() - width))
+            NetworkCard(
+                at, sizes, simulation.picture, QRectF(left, 0, width, self.height()), self.font()
+            )
+            for at, left in enumerate(lefts, 1)
         ]
-        self._backdrop, self._backdrop_key, self._picture = canvas(self, look.page), key, None
+        self._backdrop, self._backdrop_key = canvas(self, look.tint), key
         with QPainter(self._backdrop) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for card in self.cards:
-                card.paint_frame(painter, self.font())
-
-    def _painted(self, passing: Passing, frame: Frame) -> QPixmap:
-        picture, self._arrows = self._backdrop.copy(), self._flows(passing, frame)
-        with QPainter(picture) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for card in self.cards:
-                card.paint_activity(painter, self.font(), passing)
-                card.paint_branch(painter, self.font(), frame.selected.title)
-            for arrow in self._arrows:
-                self._paint_arrow(painter, arrow)
-            if self.chosen:
-                self.cards[self.chosen.network - 1].paint_ring(painter, self.chosen)
-        return picture
+                card.paint_frame(painter, answer)
+            if count == 1:
+                painter.setFont(self.font())
+                room = QRectF(world + width, 0, width + between, self.height())
+                write(painter, room, "This branch has no second network.", look.muted, CENTRE)
 
     def _flows(self, passing: Passing, frame: Frame) -> list[_Arrow]:
-        run, look = passing.run, theme.current()
-        left, right = self.cards[0].area.right() + 8, self.cards[1].area.left() - 8
-        upper, lower = 0.3 * self.height(), 0.7 * self.height()
+        run, look, first = passing.run, theme.current(), self.cards[0].area
+        upper, lower = 0.33 * self.height(), 0.72 * self.height()
         stage = "" if frame.waiting else run.stage
-        generated = passing.kind if not passing.is_resting(3 - passing.learner) else ""
         learned = run.schedule.phases[run.phase - 1].learn if stage == "learning" else ()
         material = passing.material or next(iter(learned), "")
         colour = look.colour(frame.selected.colour_of(material) if material else None).name()
+        world = QLineF(4, upper, first.left() - 6, upper)
+        arrows = [_Arrow(world, "Real items", passing.item, colour, True, bool(learned))]
+        if len(self.cards) == 1:
+            return arrows
+        left, right = first.right() + 6, self.cards[1].area.left() - 6
         refreshes = REFRESHING.is_open(run)
+        is_refreshing = (
+            refreshes and stage == "learning" and run.phase > 1 and run.progress[-1].interleaved > 0
+        )
         return [
-            _Arrow(
-                QLineF(4, lower, _WORLD - 8, lower),
-                "Real items",
-                passing.item or ("rehearsed" if passing.kind == "rehearsal" else ""),
-                colour,
-                True,
-                bool(learned),
-            ),
+            *arrows,
             _Arrow(
                 QLineF(left, upper, right, upper),
                 "Transfer",
-                generated if passing.learner == 2 else "",
+                "",
                 look.ink,
                 TRANSFER.is_open(run),
                 stage == "transfer",
@@ -132,42 +145,50 @@ class NetworkDiagram(QWidget):
             _Arrow(
                 QLineF(right, lower, left, lower),
                 "Refreshing",
-                generated if passing.learner == 1 else "",
+                "",
                 look.ink,
                 refreshes,
-                refreshes and run.progress[-1].interleaved > 0 and stage == "learning",
+                is_refreshing,
             ),
         ]
 
-    def _paint_arrow(self, painter: QPainter, arrow: _Arrow) -> None:
-        look, line = theme.current(), arrow.line
+    def _paint_arrow(self, painter: QPainter, arrow: _Arrow, is_moving: bool) -> None:
+        look, line, text_height = theme.current(), arrow.line, self.fontMetrics().height()
         is_lit = arrow.is_in_use or bool(arrow.carries)
-        colour = QColor(arrow.colour if is_lit else look.muted)
-        alpha, back = 1 if is_lit else 0.5, -9 if line.dx() > 0 else 9
-        painter.setPen(pen(colour, 3 if arrow.carries else 1.5, alpha, 0 if arrow.is_open else 2))
-        painter.drawLine(line)
-        head = [line.p2() + QPointF(back, -6), line.p2(), line.p2() + QPointF(back, 6)]
-        painter.setPen(pen(colour, 3 if arrow.carries else 1.5, alpha))
-        painter.drawPolyline(QPolygonF(head))
-        room = QRectF(min(line.x1(), line.x2()) - 6, line.y1() - 28, line.length() + 12, 20)
-        painter.setFont(bold(self.font()) if is_lit else self.font())
+        colour = arrow.colour if is_lit else look.muted
+        painter.setPen(
+            pen(colour, 2.5 if is_lit else 1.5, 1 if is_lit else 0.5, 0 if arrow.is_open else 2)
+        )
+        draw_arrow(painter, [line.p1(), line.p2()], head=9)
+        if arrow.is_in_use and is_moving:
+            painter.setPen(pen(colour, 7))
+            for dot in range(3):
+                painter.drawPoint(line.pointAt((time.perf_counter() + dot) / 3 * 2 % 1 * 0.9))
+        room = QRectF(
+            min(line.x1(), line.x2()) - 5,
+            line.y1() - 1.5 * text_height,
+            line.length() + 10,
+            text_height,
+        )
+        painter.setFont(bold(small(self.font())) if is_lit else small(self.font()))
         write(painter, room, arrow.name, look.ink if is_lit else look.muted, CENTRE)
         painter.setFont(small(self.font()))
         text = arrow.carries or ("" if arrow.is_open else "cut")
-        write(painter, room.translated(0, 36), text, colour, CENTRE)
+        write(painter, room.translated(0, 2 * text_height), text, colour, CENTRE)
 
     def unit_at(self, point: QPointF) -> Unit | None:
+        if self._frame:
+            self._renew_backdrop(self._frame)
         return next(filter(None, (card.unit_at(point) for card in self.cards)), None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        # A new picture may have other sizes, and its layout is not known until it is painted.
-        unit = self.unit_at(event.position()) if self._picture else None
+        unit = self.unit_at(event.position())
         text = self.passing.describe(unit) if unit and self.passing else ""
         self.setCursor(Qt.CursorShape.PointingHandCursor if unit else Qt.CursorShape.ArrowCursor)
         QToolTip.showText(event.globalPosition().toPoint(), tooltip(text), self)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if unit := self.unit_at(event.position()):
-            self.chosen, self._picture = unit, None
+            self.chosen = unit
             self.update()
             self.unit_clicked.emit(unit)

@@ -1,18 +1,16 @@
-"""Patterns outside the diagram: one to paint on, a filmstrip of cycles, and a pseudopattern."""
+"""Patterns outside the diagram: one to paint on, a filmstrip of cycles, and the answers."""
 
-import math
+from itertools import pairwise
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.explore.model.probe import Settling
-from simulator.explore.network.units import Grid, side_by_side
+from simulator.explore.network.units import Grid, shape_of
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, draw_card, pen, small, write
-
-_TITLE, _CAPTION, _LARGEST_CELL = 32, 24, 40  # pixels
 
 
 class _Card(QWidget):
@@ -21,14 +19,14 @@ class _Card(QWidget):
         self.settling: Settling | None = None
         self.cycle = 0
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(200, 110)
+        self.setMinimumSize(200, 90)
 
     def show_cycle(self, settling: Settling, cycle: int) -> None:
         self.settling, self.cycle = settling, cycle
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look = theme.current()
+        look, line = theme.current(), self.fontMetrics().height()
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             draw_card(painter, QRectF(self.rect()), look.card, look.rule)
@@ -36,31 +34,45 @@ class _Card(QWidget):
                 painter.setFont(small(self.font()))
                 title = self._paint(painter, self.settling)
                 painter.setFont(bold(self.font()))
-                write(painter, QRectF(12, 4, self.width() - 24, 22), title, look.ink)
+                write(painter, QRectF(12, 4, self.width() - 24, 1.3 * line), title, look.ink)
 
     def _paint(self, painter: QPainter, settling: Settling) -> str:
         """Returns the title."""
         raise NotImplementedError
 
-    def _grids(self, item_units: int, parts: list[int], left: float, width: float) -> list[Grid]:
-        """An item has the same near-square shape on every card, so that it can be recognised."""
-        side, height = math.isqrt(item_units), self.height() - _TITLE - _CAPTION
-        rows = next((n for n in range(side, side // 2, -1) if item_units % n == 0), side)
-        columns = sum(math.ceil(units / rows) + 1 for units in parts)
-        cell = max(1, int(min(width / columns, height / rows, _LARGEST_CELL)))
-        return side_by_side(
-            parts, left + width / 2, _TITLE + (height - rows * cell) // 2, rows, cell
-        )
+    def _slots(self, *widths: float) -> list[QRectF]:
+        line, edges = self.fontMetrics().height(), np.cumsum([0, *widths]) / sum(widths)
+        lefts, height = (10 + edges * (self.width() - 20)).tolist(), self.height() - 3.1 * line
+        return [QRectF(a + 3, 1.7 * line, b - a - 6, height) for a, b in pairwise(lefts)]
 
-    def _caption(self, painter: QPainter, grid: Grid, text: str) -> None:
-        rect = grid.rect
-        room = QRectF(rect.left() - 8, rect.bottom() + 3, rect.width() + 16, 18)
-        write(painter, room, text, theme.current().muted, CENTRE)
+    def _draw(
+        self,
+        painter: QPainter,
+        slot: QRectF,
+        values: np.ndarray,
+        caption: str,
+        units: int = 0,
+        first: int = 0,
+    ) -> Grid:
+        """An item has the same shape on every card, so that it can be recognised."""
+        assert self.settling
+        units = units or len(values)
+        is_item = units == self.settling.sizes.item_units and not first
+        grid = Grid.within(
+            slot, units, (self.settling.picture or shape_of(units)) if is_item else None, first
+        )
+        grid.paint(painter, values)
+        room = QRectF(
+            slot.left() - 3, grid.rect.bottom() + 2, slot.width() + 6, self.fontMetrics().height()
+        )
+        write(painter, room, caption, theme.current().muted, CENTRE)
+        return grid
 
 
 class PaintablePattern(_Card):
     """The input at the cycle on show. A stroke turns units to the opposite of its first."""
 
+    touched = Signal()
     painted = Signal(object)
 
     def __init__(self) -> None:
@@ -68,26 +80,33 @@ class PaintablePattern(_Card):
         self.grids: list[Grid] = []
         self._stroke: np.ndarray | None = None
         self._paint_with: float | None = None
+        self._last_point = QPointF()
         self.setCursor(Qt.CursorShape.CrossCursor)
 
     def _paint(self, painter: QPainter, settling: Settling) -> str:
         sizes, pattern = settling.sizes, settling.inputs[self.cycle]
-        parts = [units for units in (sizes.item_units, sizes.context_units) if units]
-        self.grids = self._grids(sizes.item_units, parts, 12, self.width() - 24)
         if self._stroke is not None and len(self._stroke) == len(pattern):
             pattern = self._stroke
-        for grid, name in zip(self.grids, ("item", "context"), strict=False):
-            grid.paint(painter, pattern)
-            self._caption(painter, grid, name)
+        item, *context = self._slots(*(2, 1)[: 1 + bool(sizes.context_units)])
+        self.grids = [self._draw(painter, item, pattern, "item", sizes.item_units)]
+        self.grids += [
+            self._draw(painter, slot, pattern, "context", sizes.context_units, sizes.item_units)
+            for slot in context
+        ]
         return f"Input at cycle {self.cycle}: {settling.resembles(pattern)}"
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.settling:
+            self.touched.emit()
             self._stroke, self._paint_with = self.settling.inputs[self.cycle].copy(), None
-            self._touch(event.position())
+            self._last_point = event.position()
+            self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._touch(event.position())
+        """The pointer can pass several units between two events."""
+        path, self._last_point = QLineF(self._last_point, event.position()), event.position()
+        for share in np.linspace(0, 1, 2 + int(path.length() / 2)).tolist():
+            self._touch(path.pointAt(share))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._stroke is not None and self._paint_with is not None:
@@ -108,14 +127,13 @@ class Filmstrip(_Card):
 
     def _paint(self, painter: QPainter, settling: Settling) -> str:
         last, units = len(settling.inputs) - 1, settling.sizes.item_units
-        cycles = [*range(min(8, max(2, self.width() // 90 - 1))), last]
-        slot = (self.width() - 24) / len(cycles)
-        for index, cycle in enumerate(cycles):
-            (grid,) = self._grids(units, [units], 15 + index * slot, slot - 6)
+        cycles = [*range(min(7, max(2, self.width() // 90 - 1))), last]
+        for cycle, slot in zip(cycles, self._slots(*[1] * len(cycles)), strict=True):
             painter.setOpacity(1 if cycle <= self.cycle else 0.15)
-            grid.paint(painter, settling.inputs[cycle])
+            grid = self._draw(
+                painter, slot, settling.inputs[cycle], str(cycle) if cycle else "injected", units
+            )
             painter.setOpacity(1)
-            self._caption(painter, grid, str(cycle) if cycle else "injected")
             if cycle == self.cycle:
                 painter.setPen(pen(theme.current().accent, 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -123,20 +141,14 @@ class Filmstrip(_Card):
         return "Cycle by cycle"
 
 
-class PseudopatternCard(_Card):
+class Sequel(_Card):
+    """The input at the cycle on show, and what the network answers, item after item."""
+
     def _paint(self, painter: QPainter, settling: Settling) -> str:
-        sizes, height = settling.sizes, self.height() - _TITLE - _CAPTION
-        half = self.width() / 2
-        sides = (
-            (sizes.item_units, settling.pseudo_input, settling.resembles(settling.pseudo_input)),
-            (sizes.target_units, settling.pseudo_target, settling.target_resembles),
-        )
-        look = theme.current()
-        for side, (units, values, likeness) in enumerate(sides):
-            (grid,) = self._grids(units, [units], side * half + 20, half - 40)
-            grid.paint(painter, values)
-            room = QRectF(side * half + 4, grid.rect.bottom() + 3, half - 8, 18)
-            write(painter, room, f"{('input', 'next item')[side]}, {likeness}", look.muted, CENTRE)
-        painter.setFont(bold(self.font()))
-        write(painter, QRectF(half - 15, _TITLE, 30, height), "→", look.ink, CENTRE)
-        return f"The pseudopattern, taken after {settling.reverberations} cycles"
+        answers = settling.sequels[self.cycle]
+        first, *later = self._slots(*[1] * (1 + len(answers)))
+        self._draw(painter, first, settling.inputs[self.cycle], "input", settling.sizes.item_units)
+        for slot, answer in zip(later, answers, strict=True):
+            self._draw(painter, slot, answer, f"→ {settling.name_of(answer)}")
+        is_taken = self.cycle == settling.reverberations > 0
+        return "What it answers" + ". Input and first answer are the pseudopattern" * is_taken

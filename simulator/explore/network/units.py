@@ -1,6 +1,8 @@
 """Units drawn as a grid of small squares."""
 
 import math
+import time
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +13,10 @@ from PySide6.QtGui import QColor, QPainter, QPixmap
 from simulator.widgets import theme
 from simulator.widgets.drawing import image, pen
 
-_LARGEST_CELL = 18  # pixels
+Shape = tuple[int, int]  # rows, columns
+
+_LEAST_CELL_WITH_GAPS = 7  # pixels. Below it, gaps would break up a picture
+_EASING_SECONDS = 0.07
 
 
 class Grid(NamedTuple):
@@ -20,17 +25,26 @@ class Grid(NamedTuple):
     left: int
     top: int
     rows: int
-    cell: int  # pixels
+    cell: float  # pixels
     units: int
     first: int = 0
+
+    @classmethod
+    def within(cls, room: QRectF, units: int, shape: Shape | None = None, first: int = 0) -> "Grid":
+        """As large as fits, in the middle. Without a shape it takes about that of the room."""
+        rows, columns = shape or shape_of(units, room.width() / max(room.height(), 1))
+        cell = max(min(room.width() / columns, room.height() / rows), 0.1)
+        cell = int(cell) if cell >= 3 else cell
+        corner = room.center() - QPointF(columns, rows) * cell / 2
+        return cls(round(corner.x()), round(corner.y()), rows, cell, units, first)
 
     @property
     def columns(self) -> int:
         return math.ceil(self.units / self.rows)
 
     @property
-    def rect(self) -> QRect:
-        return QRect(self.left, self.top, self.columns * self.cell, self.rows * self.cell)
+    def rect(self) -> QRectF:
+        return QRectF(self.left, self.top, self.columns * self.cell, self.rows * self.cell)
 
     def unit_at(self, point: QPointF) -> int | None:
         column, row = (point.x() - self.left) // self.cell, (point.y() - self.top) // self.cell
@@ -43,20 +57,21 @@ class Grid(NamedTuple):
         row, column = np.divmod(np.flatnonzero(chosen[self.first :][: self.units]), self.columns)
         return self.left + (column + 0.5) * self.cell, self.top + (row + 0.5) * self.cell
 
-    def paint(self, painter: QPainter, layer: np.ndarray) -> None:
+    def paint(self, painter: QPainter, layer: np.ndarray, ink: str = "") -> None:
         """On a card. Activity 0 is pale and 1 is full."""
         look, values = theme.current(), np.full(self.rows * self.columns, np.nan)
         values[: self.units] = layer[self.first :][: self.units]
-        painter.drawImage(self.rect, image(values.reshape(self.rows, -1), (look.rule, look.unit)))
-        if self.cell >= 4:
+        stops = look.page, ink or look.unit
+        painter.drawImage(self.rect, image(values.reshape(self.rows, -1), stops))
+        if self.cell >= _LEAST_CELL_WITH_GAPS:
             ratio = painter.device().devicePixelRatio()
-            painter.drawTiledPixmap(self.rect, _surround(self.cell, look.card, ratio))
+            painter.drawTiledPixmap(self.rect, _surround(int(self.cell), look.card, ratio))
 
     def mark(self, painter: QPainter, chosen: np.ndarray) -> None:
         """A dot in each chosen unit, which tells them apart by shape as well as by colour."""
         x, y = self.centres(chosen)
         if len(x):
-            painter.setPen(pen(theme.current().wrong, max(2, 0.6 * self.cell)))
+            painter.setPen(pen(theme.current().wrong, max(1.5, 0.4 * self.cell)))
             painter.drawPointsNp(x, y)  # type: ignore[arg-type]
 
     def cross_out(self, painter: QPainter, chosen: np.ndarray) -> None:
@@ -65,6 +80,29 @@ class Grid(NamedTuple):
         for x, y in zip(*self.centres(chosen), strict=True):
             painter.drawLine(QLineF(x - arm, y - arm, x + arm, y + arm))
             painter.drawLine(QLineF(x - arm, y + arm, x + arm, y - arm))
+
+
+class Easing:
+    """Pictures that glide toward their latest values while a run moves, and so never flicker."""
+
+    def __init__(self) -> None:
+        self._shown: dict[Hashable, tuple[np.ndarray, float]] = {}
+
+    def toward(self, key: Hashable, values: np.ndarray, is_moving: bool) -> np.ndarray:
+        now, (before, then) = time.perf_counter(), self._shown.get(key, (values, 0.0))
+        if is_moving and before.shape == values.shape:
+            values = values + (before - values) * math.exp((then - now) / _EASING_SECONDS)
+        self._shown[key] = values, now
+        return values
+
+
+@lru_cache(256)
+def shape_of(units: int, aspect: float = 1) -> Shape:
+    """Near that ratio of width to height, and with no gap in the last row if that is possible."""
+    ideal = math.sqrt(units / max(aspect, 0.01))
+    whole = [n for n in range(max(1, int(0.7 * ideal)), int(1.4 * ideal) + 2) if units % n == 0]
+    rows = min(whole or [max(1, round(ideal))], key=lambda n: abs(n - ideal))
+    return rows, math.ceil(units / rows)
 
 
 @lru_cache(32)
@@ -79,32 +117,6 @@ def _surround(cell: int, colour: str, ratio: float) -> QPixmap:
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(Qt.GlobalColor.black)
-        gap = max(0.6, cell / 12)
-        painter.drawRoundedRect(QRectF(gap, gap, cell - 2 * gap, cell - 2 * gap), gap * 2, gap * 2)
+        gap = max(0.3, cell / 24)
+        painter.drawRoundedRect(QRectF(gap, gap, cell - 2 * gap, cell - 2 * gap), gap * 3, gap * 3)
     return tile
-
-
-def best_fit(parts: list[int], width: float, height: float) -> tuple[int, int]:
-    """The rows and the cell size at which parts of so many units, side by side, look best."""
-
-    def cell(rows: int) -> float:
-        return min(
-            width / sum(math.ceil(units / rows) for units in parts), height / rows, _LARGEST_CELL
-        )
-
-    def merit(rows: int) -> float:
-        return cell(rows) * (1.25 if all(units % rows == 0 for units in parts) else 1)
-
-    rows = max(range(1, 65), key=merit)
-    return rows, max(1, int(cell(rows)))
-
-
-def side_by_side(parts: list[int], centre: float, top: int, rows: int, cell: int) -> list[Grid]:
-    """A layer's parts, such as the item and the context, with a cell's gap between them."""
-    grids, first = [], 0
-    width = cell * (sum(math.ceil(units / rows) + 1 for units in parts) - 1)
-    left = round(centre - width / 2)
-    for units in parts:
-        grids.append(Grid(left, top, rows, cell, units, first))
-        left, first = left + grids[-1].rect.width() + cell, first + units
-    return grids

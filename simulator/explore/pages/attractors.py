@@ -14,8 +14,8 @@ from simulator.plots.view import PlotView
 from simulator.widgets.parts import column, label, row
 
 _ADVICE = (
-    "300 patterns of noise start in the middle and reverberate. Items sit on the ring, and a "
-    f"path takes an item's colour if it ends within {LANDED_WITHIN} (RMS) of it."
+    "300 patterns of noise reverberate, each drawn toward the items that it resembles. A path "
+    f"that ends within {LANDED_WITHIN} (RMS) of one takes its colour."
 )
 
 

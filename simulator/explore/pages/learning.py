@@ -3,10 +3,11 @@
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
-from simulator.explore.charts.learning import curves, error_map
+from simulator.explore.charts.learning import error_map
 from simulator.explore.model.frames import Frame
+from simulator.explore.model.pacing import Hold
 from simulator.explore.pages.page import Page, in_equal_columns, in_use
-from simulator.explore.pages.recalled import RecalledSymbols
+from simulator.explore.pages.sides import Sides
 from simulator.explore.session import Session
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import column, label, row
@@ -15,16 +16,14 @@ from simulator.widgets.parts import column, label, row
 class LearningPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.measure = QComboBox()
+        self.measure = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.measure.currentIndexChanged.connect(self.invalidate)
         self._offered: object = None
-        self.curves = [PlotView(session.export) for _ in range(2)]
+        self.sides, self._hold_maps = Sides(session), Hold()
         self.maps = [PlotView(session.export) for _ in range(2)]
-        self.recalled = RecalledSymbols()
         layout = column(row(label("Measure"), self.measure, None))
-        layout.addLayout(in_equal_columns(*self.curves), 4)
+        layout.addWidget(self.sides, 6)
         layout.addLayout(in_equal_columns(*self.maps), 5)
-        layout.addWidget(self.recalled)
         self.setLayout(layout)
 
     def show_frame(self, frame: Frame) -> None:
@@ -36,8 +35,13 @@ class LearningPage(Page):
                 for name, each in measures.items():
                     self.measure.addItem(each.label, name)
                 self.measure.setCurrentIndex(self.measure.findData(suggested))
-        views = (in_use(each, len(frame.shown)) for each in (self.curves, self.maps))
-        for snapshot, lines, errors in zip(frame.shown, *views, strict=True):
-            lines.show_plot(curves(frame, snapshot, self.measure.currentData()))
-            errors.show_plot(error_map(frame, snapshot))
-        self.recalled.show_frame(frame)
+        self.sides.show_frame(frame, self.measure.currentData())
+        if self._hold_maps.gives_way_to(frame):
+            for snapshot, view in zip(
+                frame.sides, in_use(self.maps, len(frame.sides)), strict=True
+            ):
+                view.show_plot(error_map(frame, snapshot))
+
+    def animate(self) -> None:
+        if self.session.frame.moving:
+            self.sides.animate()

@@ -1,36 +1,47 @@
-"""The first tab: the two networks at work, and what is learned and forgotten meanwhile."""
+"""The first tab: what each branch remembers, and below it the watched one's networks at work."""
 
-from simulator.explore.charts.learning import curves
 from simulator.explore.model.frames import Frame
-from simulator.explore.model.pacing import Hold
 from simulator.explore.network.diagram import NetworkDiagram
-from simulator.explore.pages.page import Page, in_equal_columns, in_use
-from simulator.explore.pages.recalled import RecalledSymbols
+from simulator.explore.network.wall import Wall
+from simulator.explore.pages.page import Page
+from simulator.explore.pages.sides import Sides
 from simulator.explore.session import Session
-from simulator.plots.view import PlotView
-from simulator.widgets.parts import column
+from simulator.widgets.parts import column, framed, label, row
 
 
 class NetworksPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.diagram = NetworkDiagram()
-        self.curves = [PlotView(session.export) for _ in range(2)]
-        self.recalled = RecalledSymbols()
-        self._diagram_hold = Hold()
-        layout = column(spacing=6)
-        layout.addWidget(self.diagram, 11)
-        layout.addLayout(in_equal_columns(*self.curves), 9)
-        layout.addWidget(self.recalled)
+        self.sides, self.diagram, self.wall = Sides(session), NetworkDiagram(), Wall()
+        self.inside = label(role="strong")
+        self.inside.setMinimumWidth(1)
+        at_work = row()
+        at_work.addWidget(self.diagram, 19)
+        at_work.addWidget(self.wall, 5)
+        mechanism = column(self.inside, at_work, spacing=3)
+        mechanism.setContentsMargins(10, 4, 6, 6)
+        layout = column(spacing=4)
+        layout.addWidget(self.sides, 5)
+        layout.addWidget(framed(mechanism, "notice"), 4)
         self.setLayout(layout)
 
     def show_frame(self, frame: Frame) -> None:
-        if self._diagram_hold.gives_way_to(frame):
-            self.diagram.show_frame(frame)
-        self.recalled.show_frame(frame)
-        for snapshot, view in zip(frame.shown, in_use(self.curves, len(frame.shown)), strict=True):
-            view.show_plot(curves(frame, snapshot, frame.simulation.measure))
+        side = (
+            ""
+            if len(frame.sides) < 2
+            else "left: "
+            if frame.sides[0] is frame.selected
+            else "right: "
+        )
+        self.inside.setText(
+            f"Inside the one{' on the ' if side else ': '}{side}{frame.selected.phrase}"
+        )
+        self.sides.show_frame(frame, frame.simulation.measure)
+        self.diagram.show_frame(frame)
+        self.wall.show_frame(frame)
 
     def animate(self) -> None:
         if self.session.frame.moving:
-            self.diagram.animate()
+            self.diagram.update()
+            self.wall.update()
+            self.sides.animate()

@@ -12,7 +12,8 @@ from simulator.explore.model.speeds import FLAT_OUT
 from simulator.explore.session import Session
 from simulator.tasks import Task
 
-_MOST_TIME_ON_UPDATES = 0.25  # as a share, so that large material leaves the window responsive
+_MOST_TIME_ON_UPDATES = 0.4  # as a share, so that large material leaves the window responsive
+_HOLD_SECONDS = 0.12
 
 
 class Page(QWidget):
@@ -20,7 +21,7 @@ class Page(QWidget):
         super().__init__()
         self.session = session
         self._seen: Frame | None = None
-        self._hold = Hold()
+        self._hold = Hold(_HOLD_SECONDS)
         self._updating = Chore(_MOST_TIME_ON_UPDATES)
         self._busy_until = 0.0
         session.ticked.connect(self._tick)

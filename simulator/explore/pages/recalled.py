@@ -1,123 +1,138 @@
-"""What a network recalls from each cue, as symbols."""
+"""A recital on a sheet, as large as there is room for."""
 
-from collections.abc import Iterator
-from itertools import islice
-from typing import Literal, NamedTuple
-
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QScrollArea, QWidget
+import numpy as np
+from PySide6.QtCore import QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
 from simulator.explore.model.frames import Frame, Snapshot
-from simulator.explore.model.pacing import Hold
-from simulator.explore.pages.page import in_equal_columns, in_use
+from simulator.explore.model.recital import Recital, Tile
+from simulator.explore.network.units import Easing, Grid, Shape
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, pen, small, write
-from simulator.widgets.parts import column, label
 
-_KEY = (
-    "Recall from the first item alone. Filled: accurate. Outlined: nearest to the right symbol, "
-    "but blurred. Struck out: nearer to another symbol."
-)
-_MOST_CHIPS = 600
-_LINE = 25
+_SCALES = np.geomspace(2.4, 0.5, 22).tolist()  # of the usual size
+_MOST_ON_A_LINE = 24  # tiles. A longer one may be broken
+_PICTURE, _GAP, _WIDEST = 2.6, 0.16, 9  # in lines of text
 
 
-class Chip(NamedTuple):
-    text: str
-    kind: Literal["material", "cue", "correct", "blurred", "wrong"]
-    colour: int
+class Recalled(QScrollArea):
+    """It scrolls only where the smallest type is too large."""
 
-
-def chips(snapshot: Snapshot) -> Iterator[Chip]:
-    recall, named = snapshot.recall, None
-    for row, each in enumerate(recall.materials.associations):
-        colour = snapshot.colour_of(each.material)
-        if each.material != named:
-            named = each.material
-            yield Chip(named, "material", colour)
-        if each.position == 1:
-            yield Chip(f"{each.item} →", "cue", colour)
-        if recall.scores.items_correct[row]:
-            yield Chip(each.next_item, "correct", colour)
-        else:
-            is_near = recall.scores.nearest_correct[row]
-            yield Chip(recall.symbols[row], "blurred" if is_near else "wrong", colour)
-
-
-class RecalledSymbols(QWidget):
-    """A column for each branch on show."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.columns, self._hold = [_Column(), _Column()], Hold()
-        key = label(_KEY, "hint", wrap=True)
-        self.setLayout(column(in_equal_columns(*self.columns), key, spacing=2))
-
-    def show_frame(self, frame: Frame) -> None:
-        if self._hold.gives_way_to(frame):
-            for each, snapshot in zip(
-                in_use(self.columns, len(frame.shown)), frame.shown, strict=True
-            ):
-                each.show_snapshot(snapshot)
-
-
-class _Column(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
-        self.sheet = _Sheet()
+        self.sheet = _Sheet(self)
         self.setWidget(self.sheet)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setFixedHeight(2 * _LINE + 4)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumSize(100, 40)
+        self._of: object = None
 
-    def show_snapshot(self, snapshot: Snapshot) -> None:
-        if (shown := list(islice(chips(snapshot), _MOST_CHIPS))) != self.sheet.chips:
-            self.sheet.chips = shown
-            self.sheet.lay_out()
-            lines = min(
-                max(self.sheet.minimumHeight() // _LINE, 2), 3 + self.window().height() // 900
-            )
-            self.setFixedHeight(lines * _LINE + 4)
+    def show_snapshot(self, snapshot: Snapshot, frame: Frame) -> None:
+        if snapshot.recall is not self._of:
+            self._of, self.sheet.recital = snapshot.recall, Recital.of(snapshot)
+        self.sheet.picture, self.sheet.is_moving = frame.simulation.picture, frame.moving
+        self.sheet.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.sheet.update()
 
 
 class _Sheet(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, area: QScrollArea) -> None:
         super().__init__()
-        self.chips: list[Chip] = []
+        self.recital = Recital([], "")
+        self.picture: Shape | None = None
+        self.is_moving = False
+        self._area, self._easing = area, Easing()
         self._places: list[QRectF] = []
+        self._font, self._laid_out_for = QFont(), object()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
-    def lay_out(self) -> None:
-        """A few materials get a line each, and many flow on."""
-        metrics = QFontMetricsF(bold(small(self.font())))
-        a_line_each = sum(chip.kind == "material" for chip in self.chips) <= 4
-        x, y, self._places = 4.0, 3.0, []
-        for chip in self.chips:
-            width = min(max(metrics.horizontalAdvance(chip.text) + 12, 24), 140)
-            ahead = {"material": 130, "cue": 70}.get(chip.kind, 0)  # neither may end a line
-            starts = chip.kind == "material"
-            if self._places and ((starts and a_line_each) or x + width + ahead > self.width()):
-                x, y = 4, y + _LINE
-            self._places.append(QRectF(x, y, width, _LINE - 4))
-            x += width + 4
-        self.setMinimumHeight(int(y) + _LINE - 2)
-        self.update()
+    @property
+    def tiles(self) -> list[Tile]:
+        return [tile for line in self.recital.lines for tile in line]
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.lay_out()
+    def _lay_out(self) -> None:
+        """A tile's width is that of the right answer, so nothing shifts as the answers change."""
+        room = QSizeF(self._area.width() - 16, self._area.height() - 2)
+        slots = [
+            [(tile.slot, tile.picture is None, bool(tile.above)) for tile in line]
+            for line in self.recital.lines
+        ]
+        if (key := (slots, room, self.font())) == self._laid_out_for:
+            return
+        self._laid_out_for, has_pictures = key, any(tile.picture is not None for tile in self.tiles)
+        for scale in _SCALES[0 if has_pictures else 6 :]:
+            self._font = small(self.font())
+            self._font.setPointSizeF(self._font.pointSizeF() * min(max(scale, 0.7), 1.3))
+            for shares_rows in (False, True)[: 1 + has_pictures]:
+                self._places = self._flow(scale, room.width(), shares_rows)
+                height = self._places[-1].bottom() if self._places else 0
+                rows = len({place.top() for place in self._places})
+                is_unbroken = rows <= len(slots) or max(map(len, slots)) > _MOST_ON_A_LINE
+                if height <= room.height() and (is_unbroken or scale == _SCALES[-1]):
+                    spare = (room.height() - height) / 2
+                    self._places = [place.translated(0, spare) for place in self._places]
+                    self.setMinimumHeight(0)
+                    return
+        self.setMinimumHeight(int(height) + 2)
+
+    def _flow(self, scale: float, width: float, shares_rows: bool) -> list[QRectF]:
+        metrics, unit = QFontMetricsF(bold(self._font)), scale * QFontMetricsF(self.font()).height()
+        text, gap, places = metrics.height() + 1, _GAP * unit, list[QRectF]()
+        x = y = 0.0
+        for line in self.recital.lines:
+            sizes = [
+                QSizeF(_PICTURE * unit, _PICTURE * unit + text * bool(tile.slot))
+                if tile.picture is not None
+                else QSizeF(
+                    min(metrics.horizontalAdvance(tile.slot) + 0.5 * text, _WIDEST * text),
+                    text * (1 + bool(tile.above)),
+                )
+                for tile in line
+            ]
+            fits = shares_rows and x + 3 * gap + sum(size.width() + gap for size in sizes) <= width
+            x = x + 3 * gap if fits or not places else width
+            for size in sizes:
+                if places and x + size.width() > width:
+                    x, y = 3 * gap, places[-1].bottom() + gap / 2
+                places.append(QRectF(x, y, size.width(), size.height()))
+                x += size.width() + gap
+        return places
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look = theme.current()
+        self._lay_out()
         with QPainter(self) as painter:
+            painter.fillRect(event.rect(), QColor(theme.current().card))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for (text, kind, index), place in zip(self.chips, self._places, strict=True):
-                if not place.intersects(event.rect()):
-                    continue
-                colour, font = look.colour(index), small(self.font())
-                if kind in ("correct", "blurred", "wrong"):
-                    painter.setPen(pen(look.rule if kind == "wrong" else colour))
-                    painter.setBrush(colour if kind == "correct" else QColor(look.card))
-                    painter.drawRoundedRect(place.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
-                font.setStrikeOut(kind == "wrong")
-                painter.setFont(bold(font) if kind in ("material", "correct") else font)
-                inks = {"correct": look.on_accent, "wrong": look.muted, "cue": look.muted}
-                write(painter, place, text, inks.get(kind, colour), CENTRE)
+            for at, (tile, place) in enumerate(zip(self.tiles, self._places, strict=True)):
+                if place.intersects(event.rect()):
+                    self._paint_tile(painter, tile, place, at)
+
+    def _paint_tile(self, painter: QPainter, tile: Tile, place: QRectF, at: int) -> None:
+        look, kind, font = theme.current(), tile.kind, QFont(self._font)
+        colour = look.colour(tile.colour)
+        if tile.picture is not None:
+            square = QRectF(place.topLeft(), QSizeF(place.width(), place.width()))
+            values = self._easing.toward(at, tile.picture, self.is_moving)
+            ink = look.muted if kind == "cue" else colour.name()
+            Grid.within(square, len(values), self.picture).paint(painter, values, ink)
+            place = place.adjusted(2, square.height(), -2, 0)
+        elif tile.above:
+            painter.setFont(bold(font))
+            write(
+                painter, place.adjusted(0, 0, 0, -place.height() / 2), tile.above, look.ink, CENTRE
+            )
+            place = place.adjusted(0, place.height() / 2, 0, 0)
+        if not tile.slot:
+            return
+        if kind not in ("cue", "ahead"):
+            painter.setPen(pen(look.rule if kind == "wrong" else colour))
+            painter.setBrush(colour if kind == "correct" else QColor(look.card))
+            painter.drawRoundedRect(place.adjusted(0.5, 0.5, -0.5, -0.5), 4, 4)
+        font.setStrikeOut(kind == "wrong")
+        painter.setFont(bold(font) if kind in ("cue", "correct") else font)
+        inks = {"correct": look.on_accent, "wrong": look.muted, "ahead": look.muted}
+        write(painter, place, tile.text, inks.get(kind, colour), CENTRE)

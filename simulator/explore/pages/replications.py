@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -39,12 +38,10 @@ _EMPTY = (
     "is drawn too."
 )
 _MOST_ROWS = 200
-_SECONDS_WORTH_ASKING = 20  # before a new run replaces results that took so long
 
 
 class Report(NamedTuple):
     results: Results
-    seconds: float
     figures: dict[str, "Figure"]
     tables: dict[str, tuple[list[str], list[list[str]]]]  # headings and rows
     notice: str
@@ -143,7 +140,7 @@ class ReplicationsPage(Page):
                 sweep.show(names, *each)
 
     def run(self) -> None:
-        if self.report and self.report.seconds > _SECONDS_WORTH_ASKING and not self.may_discard():
+        if not self.may_discard():
             return
         count, cores = self.count.value(), self.cores.value()
         further = list(self.session.frame.simulation.sweep.items())[len(self.sweeps) :]
@@ -232,17 +229,16 @@ class ReplicationsPage(Page):
 
 
 def _replicate(simulation: Simulation, cores: int, job: Job) -> Report:
-    from analysis.simulations import figures, premise, summaries
+    from analysis.simulations import figures, premise, summaries, troubles
 
-    began = time.perf_counter()
     results = simulate(simulation, cores, on_progress=job.progress, stop=job.stop)
-    seconds = time.perf_counter() - began
     groups = summaries.summary(results)
     tables = {
         "Each material": summaries.by_material(simulation, groups),
         "The whole run": summaries.by_run(simulation, groups),
     }
-    return Report(results, seconds, figures.draw(results), tables, premise.notice(results))
+    notice = " ".join([premise.notice(results), *troubles.troubles(results)])
+    return Report(results, figures.draw(results), tables, notice)
 
 
 def _write(results: Results, folder: Path, job: Job) -> Path:

@@ -7,20 +7,27 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QGridLayout
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit
 
-from simulator.explore.charts.states import MOST_STATES_DRAWN, settling_distances
+from simulator.explore.charts.states import settling_distances
 from simulator.explore.model.frames import Frame, Snapshot
-from simulator.explore.model.probe import LEAST_CYCLES, Probe, Settling
-from simulator.explore.network.patterns import Filmstrip, PaintablePattern, PseudopatternCard
+from simulator.explore.model.probe import (
+    LEAST_CYCLES,
+    MOST_LISTED,
+    Probe,
+    Settling,
+    cue_of,
+    in_neutral_context,
+)
+from simulator.explore.network.patterns import Filmstrip, PaintablePattern, Sequel
 from simulator.explore.pages.page import StudyPage
 from simulator.explore.session import Session
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import button, column, label, row, set_choices, slider
 
 _ADVICE = (
-    "The network's copy of its input is fed back in, again and again, until it settles on "
-    "something learned. Draw on the large pattern to inject one of your own."
+    "The network's copy of its input is fed back in, again and again, until it settles. Draw on "
+    "the large pattern, or type a cue, to see what it makes of that."
 )
 _NO_COPY = "This network has no copy of its input, so nothing reverberates. Try an RSRN or an RFN."
 _UNTRAINED = "This network has learned nothing yet, so every pattern fades to the same blur. "
@@ -39,37 +46,65 @@ class ReverberationPage(StudyPage):
         self.corruption = slider("Corruption", 100, 50)
         self.cycle = slider("Cycle", LEAST_CYCLES)
         self._corruption_text, self._advice = label(), label(_ADVICE, "hint", wrap=True)
-        self._corruption_text.setMinimumWidth(110)
         self.inject_button = button("Inject", self.inject, "primary", "Draws new noise each time")
+        self.blank_button = button("Blank", self._blank, tip="An empty pattern to draw on")
+        self.cue = QLineEdit(placeholderText="type a cue", maxLength=100)
+        self.cue.setAccessibleName("Cue")
         self.pattern, self.filmstrip = PaintablePattern(), Filmstrip()
-        self.pseudopattern, self.distances = PseudopatternCard(), PlotView(session.export)
+        self.sequel, self.distances = Sequel(), PlotView(session.export)
 
         self.network.activated.connect(lambda index: self._restart(network=index + 1))
         self.start.activated.connect(self.inject)
         self.corruption.valueChanged.connect(self._corrupt)
         self.cycle.valueChanged.connect(self._show_cycle)
         self.cycle.actionTriggered.connect(self._stop)
-        self.pattern.painted.connect(lambda pattern: self._restart(painted=pattern))
+        self.cue.textEdited.connect(self._use_cue)
+        self.pattern.touched.connect(self._stop)
+        self.pattern.painted.connect(lambda pattern: self._restart(settles=False, painted=pattern))
 
         grid = QGridLayout()
         grid.setSpacing(8)
-        for index, card in enumerate(
-            (self.pattern, self.distances, self.filmstrip, self.pseudopattern)
-        ):
+        for index, card in enumerate((self.pattern, self.distances, self.filmstrip, self.sequel)):
             grid.addWidget(card, *divmod(index, 2))
         grid.setRowStretch(0, 2)
         grid.setRowStretch(1, 1)
         grid.setColumnStretch(0, 1)
         grid.setColumnStretch(1, 1)
         what = self.inject_button, self.start, label("into"), self.network
-        controls = row(*what, self._corruption_text, self.corruption, label("  Cycle"), self.cycle)
+        controls = row(*what, self._corruption_text, self.corruption, self.blank_button, self.cue)
+        settle = button("Settle", self._restart, tip="Let this pattern reverberate from the start")
+        controls.addLayout(row(settle, label("Cycle"), self.cycle), 1)
+        controls.setStretchFactor(self.corruption, 1)
         layout = column(controls, self._advice)
         layout.addLayout(grid, 1)
         self.setLayout(layout)
 
     def inject(self) -> None:
         state = self.start.currentIndex() - 1 if self.start.currentIndex() > 0 else None
-        self._restart(state=state, seed=self.probe.seed + 1, painted=None)
+        self._restart(state=state, seed=self.probe.seed + 1, cue="", painted=None)
+        self.cue.clear()
+
+    def inject_noise(self) -> None:
+        self.network.setCurrentIndex(0)
+        self.start.setCurrentIndex(0)
+        self.probe = Probe()
+        self.inject()
+
+    def hold_at(self, cycle: int) -> None:
+        self._stop()
+        self.cycle.setValue(cycle)
+
+    def _blank(self) -> None:
+        run = self.session.frame.selected.run
+        self._restart(
+            settles=False, painted=in_neutral_context(run, np.zeros(run.settings.item_units))
+        )
+
+    def _use_cue(self, text: str) -> None:
+        if cue_of(self.session.frame.selected.run, text.strip()) is not None:
+            self._restart(settles=False, cue=text.strip(), painted=None)
+        elif text.strip():
+            self._advice.setText(f"This material has no symbol “{text.strip()}”.")
 
     def study(self, frame: Frame) -> Callable[[], tuple[Snapshot, Settling]]:
         probe = self.probe
@@ -79,11 +114,11 @@ class ReverberationPage(StudyPage):
         snapshot, settling = self._shown = result
         states = zip(settling.states.labels, settling.states.materials, strict=True)
         items = [f"{item[:20]} of {material[:20]}" for item, material in states]
-        set_choices(self.start, ["noise", *items[:MOST_STATES_DRAWN]])
-        is_item = self.probe.state is not None and self.probe.painted is None
+        set_choices(self.start, ["noise", *items[:MOST_LISTED]])
+        is_item = self.probe.state is not None and self.probe.painted is None and not self.probe.cue
         self.corruption.setEnabled(is_item)
         self._corruption_text.setEnabled(is_item)
-        self._corruption_text.setText(f"  Corruption {self.probe.corruption:.0%}")
+        self._corruption_text.setText(f"Corruption {self.probe.corruption:.0%}")
         has_learned = np.any(snapshot.run.networks[self.probe.network - 1].activity.target)
         advice = _ADVICE if has_learned else _UNTRAINED + "Press Play first."
         self._advice.setText(advice if settling.sizes.copy_units else _NO_COPY)
@@ -103,11 +138,12 @@ class ReverberationPage(StudyPage):
     def _corrupt(self, percent: int) -> None:
         self._restart(corruption=percent / 100)
 
-    def _restart(self, **changes: Any) -> None:
+    def _restart(self, settles: bool = True, **changes: Any) -> None:
+        """What the user has drawn or typed stays as it is until they let it settle."""
         self.probe = replace(self.probe, **changes)
         with QSignalBlocker(self.cycle):
             self.cycle.setValue(0)
-        self._next_cycle_at = 0
+        self._next_cycle_at = 0 if settles else None
         self.invalidate()
 
     def _stop(self) -> None:
@@ -116,6 +152,6 @@ class ReverberationPage(StudyPage):
     def _show_cycle(self) -> None:
         if self._shown:
             snapshot, settling = self._shown
-            for card in self.pattern, self.filmstrip, self.pseudopattern:
+            for card in self.pattern, self.filmstrip, self.sequel:
                 card.show_cycle(settling, self.cycle.value())
             self.distances.show_plot(settling_distances(snapshot, settling, self.cycle.value()))

@@ -1,0 +1,56 @@
+"""What to tell the user about a run, with the change of settings that would follow the advice."""
+
+from typing import Any, NamedTuple
+
+from engine import intent
+from engine.history.history import MAX_CONDITIONS
+from engine.simulation import Simulation
+from simulator.explore.model.frames import Frame
+
+_MOST_HIDDEN_UNITS = 1000
+
+
+class Advice(NamedTuple):
+    text: str
+    settings: dict[str, Any] | None = None  # with which to start again
+
+    @property
+    def action(self) -> str:
+        changes = ", ".join(f"{name} = {value:g}" for name, value in (self.settings or {}).items())
+        return changes and f"Start again with {changes}"
+
+
+def on_opening(simulation: Simulation) -> Advice | None:
+    if clash := next(intent.equal_cues(simulation), None):
+        return Advice(*clash)
+    if warnings := simulation.warnings():
+        return Advice(warnings[0])
+    if len(simulation.conditions) > MAX_CONDITIONS:
+        return Advice(
+            f"The first {MAX_CONDITIONS} conditions play here. Replications runs them all."
+        )
+    return None
+
+
+def on_trouble(frame: Frame) -> Advice | None:
+    snapshot = frame.selected
+    run, settings = snapshot.run, snapshot.run.settings
+    if snapshot.failure:
+        gentler = {
+            "learning_rate": min(settings.learning_rate / 2, 0.05),
+            "momentum": min(settings.momentum, 0.5),
+        }
+        changed = {
+            name: value for name, value in gentler.items() if value != getattr(settings, name)
+        }
+        return Advice(f"“{snapshot.title}” has stopped. {snapshot.failure}", changed)
+    for phase, progress in zip(run.schedule.phases, run.progress[:-1], strict=False):
+        if phase.learn and phase.epochs is None and not progress.learned:
+            names = ", ".join(phase.learn)
+            text = f"“{snapshot.title}” gave up on {names} after {progress.epochs:,} epochs."
+            may_grow = (
+                settings.hidden_units < _MOST_HIDDEN_UNITS and not frame.simulation.start_from
+            )
+            more = {"hidden_units": 2 * settings.hidden_units} if may_grow else None
+            return Advice(text + " A larger network may learn it." * may_grow, more)
+    return None

@@ -1,0 +1,46 @@
+"""What NET 1 is given in place of the old material, or would be given by NET 2 as it stands."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.attractors import LANDED_WITHIN
+from engine.methods.pseudopatterns import Pseudopatterns
+from engine.pseudopatterns import distances
+from engine.run import Run
+
+_TITLES = {
+    "pseudopattern": "NET 2's pseudopatterns",
+    "recollection": "NET 2's recollections",
+    "rehearsal": "Stored items",
+}
+
+
+class Supply(NamedTuple):
+    title: str
+    items: np.ndarray  # (count, item units)
+    is_streaming: bool = False  # they are among the latest that NET 1 was given
+
+    @classmethod
+    def of(cls, run: Run, count: int) -> "Supply":
+        lesson, units = run.state.lesson, run.settings.item_units
+        if lesson and run.schedule.has_past(run.phase) and len(lesson.old.context):
+            rows = np.flatnonzero(lesson.rows >= lesson.new_rows)
+            end = max(count, int(np.searchsorted(rows, run.state.position)))
+            latest = lesson.patterns.inputs[lesson.rows[rows[end - count : end]], :units]
+            if not lesson.is_transfer:
+                return cls(_TITLES.get(lesson.kind, "What the method gives"), latest, True)
+            if run.settings.method is not Pseudopatterns:
+                return cls(f"NET 1's {lesson.kind}s", latest, True)
+        if run.settings.method is Pseudopatterns and run.settings.pseudopatterns:
+            return cls("What NET 2 makes of noise", run.pseudopatterns(count).inputs[:, :units])
+        return cls("Nothing is being rehearsed", np.zeros((0, units), np.float32))
+
+
+def names_of(run: Run, items: np.ndarray) -> list[str]:
+    """The symbol that each is like, if any. A tag is no part of a symbol."""
+    materials, units = run.materials, items.shape[1] - run.settings.tag_units
+    if run.settings.sizes.target_units != items.shape[1] or not len(items):
+        return [""] * len(items)
+    apart = distances(items[:, :units], materials.answer_codes[:, :units])
+    return [materials.answers[row.argmin()] if row.min() < LANDED_WITHIN else "" for row in apart]

@@ -1,0 +1,85 @@
+"""A wall of the patterns that stand in for the old material."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from simulator.explore.model.frames import Frame
+from simulator.explore.model.pacing import Hold
+from simulator.explore.model.supply import Supply, names_of
+from simulator.explore.network.units import Easing, Grid, shape_of
+from simulator.widgets import theme
+from simulator.widgets.drawing import CENTRE, bold, draw_card, fitted, small, write
+
+COUNT = 20
+_SECONDS_A_TILE = 0.08
+
+
+class Wall(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.supply: Supply | None = None
+        self.names: list[str] = []
+        self._frame: Frame | None = None
+        self._hold, self._easing, self._next = Hold(_SECONDS_A_TILE), Easing(), 0
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(120, 120)
+
+    def show_frame(self, frame: Frame) -> None:
+        """A stream renews one tile at a time, so that each can be made out."""
+        if not self._hold.gives_way_to(frame):
+            return
+        run, before = frame.selected.run, self.supply
+        supply = Supply.of(run, COUNT)
+        if (
+            frame.moving
+            and supply.is_streaming
+            and before
+            and before.items.shape == supply.items.shape
+        ):
+            items, self._next = before.items.copy(), (self._next + 7) % len(supply.items)
+            items[self._next] = supply.items[self._next]
+            supply = supply._replace(items=items)
+        self._frame, self.supply = frame, supply
+        self.names = [] if frame.simulation.picture else names_of(run, supply.items)
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        look, line = theme.current(), self.fontMetrics().height()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_card(painter, QRectF(self.rect()), look.card, look.rule)
+            if not (self.supply and self._frame):
+                return
+            painter.setFont(bold(small(self.font())))
+            write(
+                painter, QRectF(10, 3, self.width() - 14, 1.3 * line), self.supply.title, look.ink
+            )
+            items = self._easing.toward("items", self.supply.items, self._frame.moving)
+            room = QRectF(6, 1.5 * line, self.width() - 12, self.height() - 1.5 * line - 6)
+            shape = self._frame.simulation.picture or shape_of(items.shape[1])
+            for at, place in enumerate(_tiles(room, len(items))):
+                name = self.names[at] if self.names else ""
+                painter.setOpacity(0.2 if name else 1)
+                Grid.within(place.adjusted(2, 2, -2, -2), items.shape[1], shape).paint(
+                    painter, items[at]
+                )
+                painter.setOpacity(1)
+                painter.setFont(fitted(bold(small(self.font())), name, place.width() - 2))
+                write(painter, place, name, look.ink, CENTRE)
+
+
+def _tiles(room: QRectF, count: int) -> list[QRectF]:
+    across = max(
+        range(1, COUNT + 1),
+        key=lambda n: min(room.width() / n, room.height() / math.ceil(COUNT / n)),
+    )
+    width, height = room.width() / across, room.height() / math.ceil(COUNT / across)
+    rows, columns = np.divmod(np.arange(count), across)
+    return [
+        QRectF(room.left() + x * width, room.top() + y * height, width, height)
+        for y, x in zip(rows.tolist(), columns.tolist(), strict=True)
+    ]

@@ -1,6 +1,8 @@
 """Noise falling toward the learned states, in both networks and in the branch beside them."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from PySide6.QtWidgets import QSpinBox
 
@@ -26,17 +28,12 @@ class AttractorsPage(StudyPage):
         self.cycles.valueChanged.connect(self.invalidate)
         self.maps = [PlotView(session.export) for _ in range(3)]
         self.shares = PlotView(session.export)
-        self._waiting: dict[PlotView, Plot] = {}
         controls = row(label("Cycles"), self.cycles)
         controls.addWidget(label(_ADVICE, "hint", wrap=True), 1)
         layout = column(controls)
         layout.addLayout(in_equal_columns(*self.maps), 7)
         layout.addWidget(self.shares, 3)
         self.setLayout(layout)
-
-    @property
-    def is_current(self) -> bool:
-        return super().is_current and not self._waiting
 
     def study(self, frame: Frame) -> Callable[[], list[Plot]]:
         cycles = self.cycles.value()
@@ -49,10 +46,9 @@ class AttractorsPage(StudyPage):
 
     def present(self, result: list[Plot]) -> None:
         views = self.shares, *in_use(self.maps, len(result) - 1)
-        self._waiting |= zip(views, result, strict=True)
+        for view, plot in zip(views, result, strict=True):
+            self.draw_soon(view, partial(replace, plot))
 
     def animate(self) -> None:
-        if due := next(iter(self._waiting), None):  # all four at once would be a visible hitch
-            due.show_plot(self._waiting.pop(due))
         for view in self.maps:
             view.animate()

@@ -1,5 +1,7 @@
 """Curves by any measure, errors position by position, and the recalled symbols."""
 
+from functools import partial
+
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
@@ -19,7 +21,7 @@ class LearningPage(Page):
         self.measure = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.measure.currentIndexChanged.connect(self.invalidate)
         self._offered: object = None
-        self.sides, self._hold_maps = Sides(session), Hold()
+        self.sides, self._hold_maps = Sides(self), Hold()
         self.maps = [PlotView(session.export) for _ in range(2)]
         layout = column(row(label("Measure"), self.measure, None))
         layout.addWidget(self.sides, 6)
@@ -40,7 +42,7 @@ class LearningPage(Page):
             for snapshot, view in zip(
                 frame.sides, in_use(self.maps, len(frame.sides)), strict=True
             ):
-                view.show_plot(error_map(frame, snapshot))
+                self.draw_soon(view, partial(error_map, frame, snapshot))
 
     def animate(self) -> None:
         if self.session.frame.moving:

@@ -12,7 +12,7 @@ from simulator.widgets.parts import column, framed, label, row
 class NetworksPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.sides, self.diagram, self.wall = Sides(session), NetworkDiagram(), Wall()
+        self.sides, self.diagram, self.wall = Sides(self), NetworkDiagram(), Wall()
         self.inside = label(role="strong")
         self.inside.setMinimumWidth(1)
         at_work = row()

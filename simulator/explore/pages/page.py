@@ -10,6 +10,8 @@ from simulator.explore.model.frames import Frame
 from simulator.explore.model.pacing import Chore, Hold
 from simulator.explore.model.speeds import FLAT_OUT
 from simulator.explore.session import Session
+from simulator.plots.plot import Plot
+from simulator.plots.view import PlotView
 from simulator.tasks import Task
 
 _MOST_TIME_ON_UPDATES = 0.4  # as a share, so that large material leaves the window responsive
@@ -24,18 +26,23 @@ class Page(QWidget):
         self._hold = Hold(_HOLD_SECONDS)
         self._updating = Chore(_MOST_TIME_ON_UPDATES)
         self._busy_until = 0.0
+        self._waiting: dict[PlotView, Callable[[], Plot]] = {}
         session.ticked.connect(self._tick)
 
     @property
     def is_current(self) -> bool:
         """Whether it shows the latest frame."""
-        return self._seen is self.session.frame
+        return self._seen is self.session.frame and not self._waiting
 
     def invalidate(self) -> None:
         self._seen = None
 
     def show_frame(self, frame: Frame) -> None:
         raise NotImplementedError
+
+    def draw_soon(self, view: PlotView, plot: Callable[[], Plot]) -> None:
+        """Plots are drawn one to a tick, since several at once would be a visible hitch."""
+        self._waiting[view] = plot
 
     def animate(self) -> None:
         """Called at every tick."""
@@ -58,6 +65,8 @@ class Page(QWidget):
             with self._updating.timed():
                 self.show_frame(frame)
             self._busy_until = now + self._updating.period
+        if due := next(iter(self._waiting), None):
+            due.show_plot(self._waiting.pop(due)())
         self.animate()
 
 

@@ -12,6 +12,7 @@ from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, pen, small, write
 
 _SCALES = np.geomspace(2.4, 0.5, 22).tolist()  # of the usual size
+_LARGEST_TYPE = 1.4
 _MOST_ON_A_LINE = 24  # tiles. A longer one may be broken
 _PICTURE, _GAP, _WIDEST = 2.6, 0.16, 9  # in lines of text
 
@@ -29,10 +30,16 @@ class Recalled(QScrollArea):
         self._of: object = None
 
     def show_snapshot(self, snapshot: Snapshot, frame: Frame) -> None:
+        sheet, before = self.sheet, self.sheet.recital
         if snapshot.recall is not self._of:
-            self._of, self.sheet.recital = snapshot.recall, Recital.of(snapshot)
-        self.sheet.picture, self.sheet.is_moving = frame.simulation.picture, frame.moving
-        self.sheet.update()
+            self._of, sheet.recital = snapshot.recall, Recital.of(snapshot)
+        had_pictures, sheet.picture, sheet.is_moving = (
+            sheet.picture,
+            frame.simulation.picture,
+            frame.moving,
+        )
+        if had_pictures or sheet.picture or sheet.recital != before:
+            sheet.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -64,9 +71,15 @@ class _Sheet(QWidget):
         if (key := (slots, room, self.font())) == self._laid_out_for:
             return
         self._laid_out_for, has_pictures = key, any(tile.picture is not None for tile in self.tiles)
-        for scale in _SCALES[0 if has_pictures else 6 :]:
+        line = QFontMetricsF(self.font()).height()
+        most = (
+            _SCALES[0]
+            if has_pictures
+            else min(_LARGEST_TYPE, room.height() / line / max(len(slots), 1))
+        )
+        for scale in [each for each in _SCALES[:-1] if each <= most] + _SCALES[-1:]:
             self._font = small(self.font())
-            self._font.setPointSizeF(self._font.pointSizeF() * min(max(scale, 0.7), 1.3))
+            self._font.setPointSizeF(self._font.pointSizeF() * min(max(scale, 0.7), _LARGEST_TYPE))
             for shares_rows in (False, True)[: 1 + has_pictures]:
                 self._places = self._flow(scale, room.width(), shares_rows)
                 height = self._places[-1].bottom() if self._places else 0

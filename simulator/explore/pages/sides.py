@@ -1,13 +1,14 @@
 """A card for each of the two branches on show: what it recalls, and its curves."""
 
+from functools import partial
+
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from simulator.explore.charts.learning import curves
 from simulator.explore.model.frames import Frame
 from simulator.explore.model.pacing import Hold
-from simulator.explore.pages.page import in_equal_columns, in_use
+from simulator.explore.pages.page import Page, in_equal_columns, in_use
 from simulator.explore.pages.recalled import Recalled
-from simulator.explore.session import Session
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import column, label
 
@@ -16,11 +17,11 @@ _MOST_LINES_ABOVE = 3  # more go beside the curves
 
 
 class Sides(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, page: Page) -> None:
         super().__init__()
         self.recalled = [Recalled(), Recalled()]
-        self.curves = [PlotView(session.export, beside=each) for each in self.recalled]
-        self._holds = [Hold(_SECONDS_A_CURVE), Hold(_SECONDS_A_CURVE)]
+        self.curves = [PlotView(page.session.export, beside=each) for each in self.recalled]
+        self._page, self._hold = page, Hold(_SECONDS_A_CURVE)
         self._key = label(role="hint")
         self._key.setMinimumWidth(1)
         layout = column(spacing=1)
@@ -29,14 +30,11 @@ class Sides(QWidget):
         self.setLayout(layout)
 
     def show_frame(self, frame: Frame, measure: str) -> None:
-        parts = frame.sides, in_use(self.curves, len(frame.sides)), self.recalled, self._holds
-        has_drawn = False
-        for snapshot, view, recalled, hold in zip(*parts, strict=False):
+        views, is_due = in_use(self.curves, len(frame.sides)), self._hold.gives_way_to(frame)
+        for snapshot, view, recalled in zip(frame.sides, views, self.recalled, strict=False):
             recalled.show_snapshot(snapshot, frame)
-            # Both curves in one frame would be a visible hitch.
-            if not (has_drawn and frame.moving) and hold.gives_way_to(frame):
-                view.show_plot(curves(frame, snapshot, measure))
-                has_drawn = True
+            if is_due:
+                self._page.draw_soon(view, partial(curves, frame, snapshot, measure))
             is_long = len(recalled.sheet.recital.lines) > _MOST_LINES_ABOVE
             view.arrange(
                 QBoxLayout.Direction.LeftToRight if is_long else QBoxLayout.Direction.TopToBottom

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 from engine.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from analysis.comparison.fitting.decisions import decide as decide
+    from analysis.comparison.fitting.published_means import fit as fit
     from analysis.comparison.model import Model as Model
     from analysis.comparison.model import Runner as Runner
     from analysis.comparison.people import compare as compare
@@ -24,7 +26,9 @@ _MODULES = {
     "analyze": "experiment.report",
     "compare": "comparison.people",
     "contrasts": "simulations.contrasts",
+    "decide": "comparison.fitting.decisions",
     "draw": "simulations.figures",
+    "fit": "comparison.fitting.published_means",
     "means": "simulations.summaries",
     "open_scores": "scores.sources",
     "write": "simulations.output",

@@ -1,65 +1,63 @@
-"""Does the fit find known settings in the model's own simulated participants?
+"""Does the fit find known values, off any grid, in studies of the model's own networks?
 
 python benchmarks/fit_recovery.py [--quick] [--workers N]
 """
 
 import argparse
-from collections import defaultdict
-from itertools import product
+from functools import partial
 
-from analysis.comparison import fitting
-from analysis.comparison.model import Model, Runner, epochs_for, human_task, prepared
-from analysis.scores.tables import paper_design
-from analysis.statistics import paper
+import numpy as np
+
+from analysis.comparison.agreement import Estimate
+from analysis.comparison.fitting import search
+from analysis.comparison.fitting.fitter import Distance
+from analysis.comparison.fitting.space import values_at
+from analysis.comparison.fitting.subjects import DesignSubject
+from analysis.comparison.model import Model, Runner
+from analysis.comparison.targets import points_due, scores_at
+from analysis.comparison.twins import CONTENDERS, Room, seats_in_turn, trials_of_twins
+from analysis.scores.dataset import Dataset, Design
 from engine import Workers
+from human_exp import load_design
 from simulator.cli.console import print_table, progress
 
-TRUE_MAPPINGS = (1, 3, 7.5, 15)
-SEARCH_SEED, PARTICIPANTS_SEED = 1, 2  # no network is on both sides
+
+def study(room, points, values, size, first, runner):
+    seats = seats_in_turn(room.protocol, room.condition, size, first)
+    sittings = runner.map(partial(room.sit, room.kinds({"late": values})), seats)
+    trials = trials_of_twins(seats, [each.get("late") for each in sittings])
+    sample = Dataset("study", design := Design.of(room.protocol), trials, True).sample()
+    return Estimate.of(scores_at(points, sample, design.moments), sample.groups)
 
 
-def true_settings(quick: bool) -> list[dict[str, float]]:
-    """A Latin square over the searched values, so that each meets every other once."""
-    places = [(1, 1, 1)] if quick else [(a, b, (a + b) % 3) for a, b in product(range(3), repeat=2)]
-    return [
-        {name: values[at] for (name, values), at in zip(fitting.SWEEP.items(), place, strict=True)}
-        for place in places
-    ]
-
-
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="few networks, one true setting")
+    parser.add_argument("--quick", action="store_true", help="few networks and studies")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
-    design, sizes = paper_design(paper.MOMENTS), (12,) if options.quick else (32, 120)
-    (epochs,) = epochs_for(design.moments[-1:], max(TRUE_MAPPINGS))
-
-    outcomes = defaultdict(list)
+    model, studies, size = (Model(networks=2), 2, 8) if options.quick else (Model(), 40, 32)
+    room = Room(protocol := load_design(), protocol.conditions[0])
+    points, outcomes = points_due(protocol, room.condition), []
     with Workers(options.workers) as workers, progress("Networks") as on_progress:
-        runner = Runner(workers, on_progress)
-        searching = Model(networks=3 if options.quick else Model.networks, seed=SEARCH_SEED)
-        found = fitting.search(design, searching, runner)
-        for settings in true_settings(options.quick):
-            model = Model(settings=settings, networks=max(sizes), seed=PARTICIPANTS_SEED)
-            (cohort,) = runner.run(prepared(human_task(design), model, ["refresh"]), epochs)
-            whole = cohort.recall["rms"]
-            for size, mapping in product(sizes, TRUE_MAPPINGS):
-                recall = whole._replace(old=whole.old[:size], new=whole.new[:size])
-                fit = fitting.fit(found, recall.as_participants(design, mapping).sample())
-                for name, truth in {"mapping": mapping, **settings}.items():
-                    exact, plausible = fit.model.best[name] == truth, truth in fit.plausible[name]
-                    outcomes[size, mapping].append((name, exact, plausible))
-
-    names = ["mapping", *fitting.SWEEP]
-
-    def cell(own: list[tuple[str, bool, bool]], name: str) -> str:
-        exact, plausible = zip(*(each[1:] for each in own if each[0] == name), strict=True)
-        return f"{sum(exact)} / {sum(plausible)} of {len(exact)}"
-
-    print("Fits whose best value is the true one / that list the true one as plausible")
-    rows = [[*key, *(cell(own, name) for name in names)] for key, own in outcomes.items()]
-    print_table(["participants", "true mapping", *names], rows)
+        subject = DesignSubject(protocol, points, model, {})
+        banks = search.search(subject, Runner(workers, on_progress))
+        (bank,) = (each for each in banks if each.name == CONTENDERS["late"].label)
+        truths = np.random.default_rng(1).random((studies, len(bank.space)))
+        for number, truth in enumerate(truths):
+            values, first = values_at(bank.space, truth), model.first_network(f"study {number}")
+            means = study(room, points, values, size, first, Runner(workers))
+            distance = Distance(means, np.eye(len(points)))
+            low, high = distance.plausible(bank, best := distance.best(bank))
+            outcomes.append([(low <= truth) & (truth <= high), high - low, abs(best - truth)])
+    covered, widths, errors = np.array(outcomes).transpose(1, 2, 0)
+    print(f"{studies} studies of {size} networks. Sizes are in per cent of the range searched.")
+    print_table(
+        ["setting", "range holds the truth", "median width", "median error"],
+        [
+            [name, f"{held.sum():.0f}", *(f"{100 * np.median(each):.0f}" for each in sizes)]
+            for name, held, *sizes in zip(bank.space, covered, widths, errors, strict=True)
+        ],
+    )
 
 
 if __name__ == "__main__":

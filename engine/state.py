@@ -125,6 +125,10 @@ class State:
         materials = Materials(schedule, settings, codes, simulation.labels)
         return cls(settings, materials, networks, stream(Stream.TRAINING))
 
+    @property
+    def unfinished_lesson(self) -> Lesson | None:
+        return self.lesson if self.lesson and self.position < len(self.lesson.rows) else None
+
     def copy(self) -> "State":
         """What never changes in place is shared."""
         return replace(

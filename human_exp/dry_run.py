@@ -27,13 +27,13 @@ def dry_run(
     out: str | Path,
     seed: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
-    recruit: Callable[[int], Participant] = Robot,
+    recruit: Callable[[int, Cell], Participant] = lambda seed, cell: Robot(seed),
 ) -> Study:
     """The copy has the study's protocol and none of its sessions.
 
     It acts as a computer of its own, named after its folder, as its robots are. So dry runs in
     differently named folders have different robots, and can be merged. `recruit` makes each
-    participant from a seed.
+    participant from a seed and a cell.
     """
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise InputError(
@@ -47,9 +47,9 @@ def dry_run(
     with Study.draft(out, script, computer=name) as copy, copy.changing() as contents:
         for number in range(1, participants + 1):
             participant = f"{name}-{number:03}"
-            robot = recruit(derive_seed(seed, participant, "traits"))
             orders = derive_seed(seed, participant, "orders")
             cell = next_cell(script.protocol, copy.computer, filled)
+            robot = recruit(derive_seed(seed, participant, "traits"), cell)
             log = EventLog(copy.log_path(participant), synced=False)
             log.add(opening_event(copy.computer, script, participant, cell, robot, orders))
             filled[cell] += holds_slot(

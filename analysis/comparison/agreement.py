@@ -1,12 +1,48 @@
-"""How near the model's means are to people's, and whether they drop and rise."""
+"""Means with their covariance, and how near a model's are to people's."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from analysis.statistics.means import Means, means, residuals, weights
+from analysis.statistics.means import Means, means_where_tested, residuals
 
 _DRAWS = 20_000
+
+
+class Estimate(NamedTuple):
+    value: np.ndarray  # (means,)
+    covariance: np.ndarray  # NaN on the diagonal where no error is known
+    df: float
+
+    @classmethod
+    def of(cls, scores: np.ndarray, groups: np.ndarray | None = None) -> "Estimate":
+        """Of scores (participants, points), which are NaN where there was no such test."""
+        groups = np.zeros(len(scores)) if groups is None else groups
+        points, left = means_where_tested(scores, groups), np.zeros(scores.shape)
+        for at, own in enumerate(~np.isnan(scores.T)):
+            if own.any():
+                has_pairs = len(np.unique(groups[own])) < own.sum()
+                left[own, at] = residuals(
+                    scores[own, at], groups[own] if has_pairs else np.zeros(own.sum())
+                )[0]
+        scaled = left / np.linalg.norm(left, axis=0).clip(1e-12) * np.nan_to_num(points.se)
+        covariance = scaled.T @ scaled
+        np.fill_diagonal(covariance, points.se**2)
+        return cls(points.value, covariance, float(min(points.df[points.df > 0], default=0)))
+
+    @property
+    def means(self) -> Means:
+        return Means(self.value, np.sqrt(self.covariance.diagonal().clip(0)), self.df)
+
+    def combined(self, weights: np.ndarray) -> "Estimate":
+        """Weighted sums, a row for each. What is unknown spoils only those that use it."""
+        used = np.abs(weights) > 1e-9
+        value = weights @ np.nan_to_num(self.value)
+        value[used @ np.isnan(self.value)] = np.nan
+        covariance = weights @ np.nan_to_num(self.covariance) @ weights.T
+        (unknown,) = np.nonzero(used @ np.isnan(self.covariance.diagonal()))
+        covariance[unknown, unknown] = np.nan
+        return Estimate(value, covariance, self.df)
 
 
 class Agreement(NamedTuple):
@@ -19,35 +55,15 @@ class Agreement(NamedTuple):
         return None if np.isnan(self.limit) else self.rmse <= self.limit
 
 
-def agreement(people: np.ndarray, groups: np.ndarray, networks: np.ndarray) -> Agreement:
-    """Of scores (participants, ...) and (networks, ...), over all their points together."""
-    people, networks = (each.reshape(len(each), -1) for each in (people, networks))
-    human = means(people, groups)
-    rmse = float(np.sqrt(np.mean((human.value - networks.mean(axis=0)) ** 2)))
-    if len(np.unique(groups)) == len(people):
-        return Agreement(rmse, np.nan, np.nan)
-    noise = _covariance_of_mean(people, groups)
-    noise += _covariance_of_mean(networks, np.zeros(len(networks)))
+def agreement(people: Estimate, networks: Estimate) -> Agreement:
+    rmse = float(np.sqrt(np.nanmean((people.value - networks.value) ** 2)))
+    ceiling = float(np.sqrt(people.covariance.diagonal().mean()))
+    if np.isnan(noise := people.covariance + networks.covariance).any():
+        return Agreement(rmse, ceiling, np.nan)
     variances, generator = np.linalg.eigvalsh(noise).clip(0), np.random.default_rng(0)
     errors = generator.chisquare(1, (_DRAWS, len(variances))) @ variances / len(variances)
-    # The covariance is itself an estimate, which widens the limit as t is wider than z.
-    shape = variances.sum() ** 2 / (variances @ variances) if variances.any() else 1
-    errors *= (df := shape * human.df) / generator.chisquare(df, _DRAWS)
-    ceiling = np.sqrt(np.mean(human.se**2))
-    return Agreement(rmse, float(ceiling), float(np.sqrt(np.quantile(errors, 0.95))))
-
-
-def _covariance_of_mean(scores: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    (left, df), share = residuals(scores, groups), weights(groups)
-    return left.T @ left / df * (share @ share)
-
-
-def drop_and_rise(old: np.ndarray, groups: np.ndarray | None = None) -> Means:
-    """Of old recall (participants, moments): as many of the two as there are moments for."""
-    changes = np.diff(old[:, :3])
-    return means(changes * [-1, 1][: changes.shape[1]], groups)
-
-
-def shown(changes: Means) -> list[bool]:
-    """A change is shown if its 95% interval lies wholly above zero."""
-    return (changes.value - changes.margin > 1e-9).tolist()
+    if np.isfinite(people.df):
+        # The covariance is itself an estimate, which widens the limit as t is wider than z.
+        shape = variances.sum() ** 2 / (variances @ variances) if variances.any() else 1
+        errors *= (df := shape * people.df) / generator.chisquare(df, _DRAWS)
+    return Agreement(rmse, ceiling, float(np.sqrt(np.quantile(errors, 0.95))))

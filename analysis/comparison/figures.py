@@ -1,124 +1,121 @@
-"""People and the model at the tested moments, beside the model's whole curve."""
+"""People beside the contenders, and beside the paper's own simulation. Always as levels."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from analysis import drawing
-from analysis.comparison.curves import ModelCurves, Reading
-from analysis.comparison.model import CONDITIONS, RULES, mapping_label
-from analysis.scores.dataset import MEASURES
-from analysis.statistics import paper
+from analysis.comparison.curves import ModelCurves
+from analysis.comparison.model import CONDITIONS, mapping_label
+from analysis.comparison.targets import Target
 from analysis.statistics.means import Means, means
 from analysis.style import PAGE_WIDTH, line_style, styled
 
-if TYPE_CHECKING:
-    from analysis.comparison.fitting import Fit
-
 PEOPLE = {"color": "black", "marker": "D", "linewidth": 1.6, "zorder": 3}
 _TEST_MARKS = "v", "^"  # of the two mappings, along the whole curve
+_MOST_COLUMNS = 3
+_BARS = "Capped bars: standard errors. Thin bars, bands: 95% CI."
 
 
-@styled
-def recall_figure(
-    people: Mapping[str, Means],
-    label: str,
-    curves: ModelCurves,
-    rule: str,
-    synthetic: bool = False,
-    names: Mapping[str, str] = MEASURES,
-    time: str = drawing.PRESENTATIONS,
-) -> Figure:
-    """A row for old and for new recall; a column for each mapping, and one for the whole curve."""
-    figure = drawing.new_figure(PAGE_WIDTH, 4.5, synthetic)
-    grid = figure.subplots(2, 3, sharey=True, sharex="col")
-    moments = curves.design.moments
-    for index, (measure, row) in enumerate(zip(MEASURES, grid, strict=True)):
-        for axes, mapping in zip(row, curves.model.mappings, strict=False):
-            if measure in people:
-                drawing.draw_means(axes, moments, people[measure], label, PEOPLE)
-            for condition in curves.conditions:
-                scores = curves.tested(Reading(mapping, rule, condition))[:, index]
-                _draw_model(axes, curves, condition, means(scores))
-        _draw_whole_curve(row[2], curves, rule, index)
-        drawing.percent_scale(row[0], f"{names[measure]}\ncorrect (%)")
-    _finish(figure, grid, curves, rule, time)
-    return figure
+def material_label(material: str) -> str:
+    return f"{material.title()} material" if material in ("old", "new") else material
 
 
-@styled
-def published_figure(curves: ModelCurves, rule: str) -> Figure:
-    """Old recall as changes since the first test: the paper's statistics do not fix its level."""
-    figure = Figure(figsize=(PAGE_WIDTH, 4.5))
-    grid = figure.subplots(2, 3, sharex="col")
-    low, high = 100 * np.array(paper.OLD_RECALL_CHANGES).T
-    label = "People: derived from the reported statistics (2004)"
-    for (upper, lower), mapping in zip(grid.T, curves.model.mappings, strict=False):
-        upper.axhline(0, color="0.8", linewidth=0.6)
-        upper.plot(paper.MOMENTS, (low + high) / 2, label=label, markevery=low == high, **PEOPLE)
-        upper.vlines(paper.MOMENTS, low, high, "black", linewidth=4)
-        end = paper.MOMENTS[-1], 100 * paper.NEW_RECALL_AT_END
-        lower.plot(*end, **PEOPLE)
-        lower.annotate("People, as printed", end, (-6, -2), textcoords="offset points", ha="right")
-        for condition in curves.conditions:
-            old, new = curves.tested(Reading(mapping, rule, condition)).swapaxes(0, 1)
-            _draw_model(upper, curves, condition, means(old - old[:, :1]))
-            _draw_model(lower, curves, condition, means(new))
-    grid[0, 1].sharey(grid[0, 0])
-    grid[0, 0].autoscale(axis="y")
-    grid[0, 0].set_ylabel("Change in old recall since\nthe first test (points)")
-    for index, axes in enumerate(grid[:, 2]):
-        _draw_whole_curve(axes, curves, rule, index)
-    drawing.percent_scale(grid[0, 2], "Old sequences\ncorrect (%)")
-    for axes, name in zip(grid[1], ["New sequence\ncorrect (%)", "", ""], strict=True):
-        drawing.percent_scale(axes, name)
-    _finish(figure, grid, curves, rule, "Presentations")
-    return figure
+def model_style(index: int, markers: bool = True) -> dict[str, Any]:
+    return line_style(index, markers) | {"markerfacecolor": "white"}
 
 
-@styled
-def fit_figure(fit: "Fit", people: Mapping[str, Means], label: str, synthetic: bool) -> Figure:
-    figure = drawing.new_figure(PAGE_WIDTH, 3.4, synthetic)
-    row = figure.subplots(1, len(people), sharey=True, squeeze=False)[0]
-    for index, (axes, (measure, points)) in enumerate(zip(row, people.items(), strict=True)):
-        drawing.draw_means(axes, fit.moments, points, label, PEOPLE)
-        for number, each in enumerate(fit.contenders):
-            mapping = each.best.get("mapping")
-            name = f"{each.name} ({mapping:g})" if mapping else each.name
-            axes.plot(fit.moments, 100 * each.curves[index], label=name, **line_style(number))
-        axes.set(title=MEASURES[measure], xlabel=drawing.PRESENTATIONS)
-        drawing.mark_moments(axes, fit.moments)
-    drawing.percent_scale(row[0], "Correct (%); models by RMS")
-    lines, title = row[0].get_legend_handles_labels()[0], "In brackets: epochs a presentation"
+def panels(count: int, series: int, synthetic: bool) -> tuple[Figure, list[Axes]]:
+    """With room below for the legend of so many series."""
+    columns = min(count, _MOST_COLUMNS)
+    rows = -(-count // columns)
+    figure = drawing.new_figure(PAGE_WIDTH, 2.5 * rows + 0.5 + 0.09 * series, synthetic)
+    grid = figure.subplots(rows, columns, sharey=True, squeeze=False)
+    for axes in grid.flat[count:]:
+        axes.remove()
+    for axes in grid[:, 0]:
+        drawing.percent_scale(axes, "Correct (%)")
+    return figure, list(grid.flat[:count])
+
+
+def add_legend(figure: Figure, axes: Sequence[Axes], title: str = _BARS) -> None:
+    lines = [line for each in axes for line in each.get_legend_handles_labels()[0]]
     figure.legend(handles=lines, title=title, loc="outside lower center", ncols=2)
+
+
+@styled
+def contenders_figure(target: Target, contenders: Mapping[str, Means]) -> Figure:
+    """A panel for each curve of the target."""
+    figure, row = panels(len(target.curves), len(contenders), target.synthetic)
+    for axes, ((condition, material, by_phase), places) in zip(
+        row, target.curves.items(), strict=True
+    ):
+        times = [target.points[at].time for at in places]
+        _draw_people(axes, target, places)
+        for number, (label, points) in enumerate(contenders.items()):
+            style, own = model_style(number), _at(points, places)
+            low, high = 100 * (own.value - own.margin), 100 * (own.value + own.margin)
+            axes.fill_between(times, low, high, color=style["color"], alpha=0.12, linewidth=0)
+            axes.plot(times, 100 * own.value, label=label, **style)
+        title = ": ".join(filter(None, [condition, material_label(material)]))
+        axes.set(title=title, xlabel="Phases" if by_phase else "Presentations of the new material")
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        drawing.mark_moments(axes, times)
+    add_legend(figure, row[:1])
     return figure
 
 
-def _style(condition: str, markers: bool = True) -> dict[str, Any]:
-    style = line_style(list(CONDITIONS).index(condition), markers)
-    return style | {"markerfacecolor": "white"}
+@styled
+def simulation_figure(target: Target, curves: ModelCurves) -> Figure:
+    """A row for old and for new recall; a column for each mapping, and one for the whole curve."""
+    figure = drawing.new_figure(PAGE_WIDTH, 4.5, target.synthetic)
+    grid = figure.subplots(2, 3, sharey=True, sharex="col")
+    for index, (material, row) in enumerate(zip(("old", "new"), grid, strict=True)):
+        for axes, mapping in zip(row, curves.model.mappings, strict=False):
+            _draw_people(axes, target, target.curves.get(("", material, False), []))
+            for number, (condition, label) in enumerate(CONDITIONS.items()):
+                x = drawing.dodged(curves.design.moments, 2 * number, 3)  # either side of people
+                points = means(curves.tested(condition, mapping)[:, index])
+                drawing.draw_means(axes, x, points, label, model_style(number))
+        _draw_whole_curve(row[2], curves, index)
+        drawing.percent_scale(row[0], f"{material_label(material)}\ncorrect (%)")
+    for column, mapping in enumerate(curves.model.mappings):
+        grid[0, column].set_title(mapping_label(mapping))
+        grid[-1, column].set_xlabel("Presentations")
+        drawing.mark_moments(grid[-1, column], curves.design.moments)
+    grid[0, 2].set_title("The model's whole curve")
+    grid[-1, 2].set_xlabel("Epochs (logarithmic)")
+    add_legend(figure, grid[0, ::2], f"Model scored by RMS. {_BARS}")
+    return figure
 
 
-def _draw_model(axes: Axes, curves: ModelCurves, condition: str, points: Means) -> None:
-    side = 2 * curves.conditions.index(condition)  # either side of the people
-    x = drawing.dodged(curves.design.moments, side, 3)
-    drawing.draw_means(axes, x, points, CONDITIONS[condition], _style(condition))
+def _at(points: Means, places: list[int]) -> Means:
+    return Means(points.value[places], points.se[places], points.df)
 
 
-def _draw_whole_curve(axes: Axes, curves: ModelCurves, rule: str, index: int) -> None:
+def _draw_people(axes: Axes, target: Target, places: list[int]) -> None:
+    own = [target.points[at] for at in places]
+    for point in filter(target.ranges.__contains__, own):
+        low, high = 100 * np.array(target.ranges[point])
+        axes.vlines(point.time, low, high, "0.75", linewidth=6)
+    times = np.array([point.time for point in own])
+    drawing.draw_means(axes, times, _at(target.levels, places), target.label, PEOPLE)
+
+
+def _draw_whole_curve(axes: Axes, curves: ModelCurves, index: int) -> None:
     last = max(curves.epochs(mapping)[-1] for mapping in curves.model.mappings)
-    for condition in curves.conditions:
-        recall, style = curves.recall(rule, condition), _style(condition, markers=False)
+    for number, condition in enumerate(CONDITIONS):
+        recall, style = curves.recall[condition], model_style(number, markers=False)
         shown = recall.epochs <= last
         curve, epochs = means(recall.whole[:, index, shown]), recall.epochs[shown]
         low, high = 100 * (curve.value - curve.margin), 100 * (curve.value + curve.margin)
         axes.fill_between(epochs, low, high, color=style["color"], alpha=0.2, linewidth=0)
         axes.plot(epochs, 100 * curve.value, **style)
-    recall = curves.recall(rule, "refresh")
+    recall = curves.recall["refresh"]
     for mapping, mark in zip(curves.model.mappings, _TEST_MARKS, strict=True):
         tests = recall.tests_at(curves.design.moments, mapping)
         heights = 100 * recall.whole[:, index, tests].mean(axis=0)
@@ -128,17 +125,3 @@ def _draw_whole_curve(axes: Axes, curves: ModelCurves, rule: str, index: int) ->
     axes.set_xscale("symlog", linthresh=1, linscale=0.35)
     axes.set_xlim(-0.2, 1.3 * max(last, 1))
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-
-
-def _finish(figure: Figure, grid: np.ndarray, curves: ModelCurves, rule: str, time: str) -> None:
-    for column, mapping in enumerate(curves.model.mappings):
-        grid[0, column].set_title(mapping_label(mapping))
-        grid[-1, column].set_xlabel(time)
-        drawing.mark_moments(grid[-1, column], curves.design.moments)
-    grid[0, 2].set_title("The model's whole curve")
-    grid[-1, 2].set_xlabel("Epochs (logarithmic)")
-    lines = [line for axes in grid[0, ::2] for line in axes.get_legend_handles_labels()[0]]
-    title = (
-        f"Model scored by {RULES[rule]}. Capped bars: standard errors. Thin bars, bands: 95% CI."
-    )
-    figure.legend(handles=lines, title=title, loc="outside lower center", ncols=2)

@@ -1,13 +1,14 @@
-"""The model as a participant: it learns a study's sequences and is scored as people are."""
+"""Which networks take part, and the paper's own simulation of its experiment, scored by RMS."""
 
 import math
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
+from contextlib import closing, nullcontext
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
-from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,36 +16,62 @@ import engine
 from analysis.scores.dataset import Dataset, Design
 from analysis.scores.trials import as_trials
 from engine.batch.outcomes import Outcome
-from engine.batch.workers import Workers
+from engine.batch.workers import Link, Workers
 from engine.errors import InputError
 from engine.schedule import Change, Phase
 from engine.simulation import Simulation
+from human_exp.participants.network import DEFAULT_MAPPING, checked_mapping
+from human_exp.study.allocation import derive_seed
 
-DEFAULT_MAPPING = 7.5  # the paper's 150 epochs over its 20 presentations
 MAX_EPOCHS, MAX_NETWORKS = 20_000, 5_000
-RULES = {"rms": "RMS", "nearest": "nearest character"}
 CONDITIONS = {
     "refresh": "Model with refreshing",
     "none": "Model without refreshing",
-    "rehearsal": "Model with true rehearsal",
 }
-_REFRESH = {"refresh": "pseudopatterns", "none": "none", "rehearsal": "rehearsal"}
+_REFRESH = {"refresh": "pseudopatterns", "none": "none"}
+
+Job = TypeVar("Job")
+Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
 class Model:
-    """Which networks take part, and how their time is matched to people's."""
+    """Which networks take part, and how their time is matched to people's.
 
-    mapping: float = DEFAULT_MAPPING  # epochs a presentation
+    Parameters
+    ----------
+    mapping : float
+        Epochs a presentation.
+    settings : mapping
+        Those of the model, and `onset`. A fit holds them still, and `mapping` too if it is here.
+    networks : int
+        The least for each contender. A fit takes 16 times as many for its search.
+    seed : int
+    """
+
+    mapping: float = DEFAULT_MAPPING
     settings: Mapping[str, Any] = field(default_factory=dict)
-    networks: int = 100
+    networks: int = 32
     seed: int = 1
 
     def __post_init__(self) -> None:
-        if not 0 < self.mapping <= MAX_EPOCHS:
-            raise InputError(f"The mapping must be above 0 and at most {MAX_EPOCHS:,} epochs.")
+        object.__setattr__(self, "mapping", checked_mapping(self.values["mapping"]))
         if not 2 <= self.networks <= MAX_NETWORKS:
             raise InputError(f"The number of networks must be from 2 to {MAX_NETWORKS:,}.")
+        if self.seed < 0:
+            raise InputError("The seed must be 0 or more.")
+
+    @property
+    def values(self) -> dict[str, Any]:
+        return {"mapping": self.mapping, **self.settings}
+
+    @property
+    def of_the_engine(self) -> dict[str, Any]:
+        return {k: v for k, v in self.settings.items() if k not in ("mapping", "onset")}
+
+    def first_network(self, purpose: str) -> int:
+        """The networks of different purposes are never the same."""
+        return derive_seed(self.seed, purpose, "networks")
 
     @property
     def mappings(self) -> tuple[float, ...]:
@@ -53,7 +80,7 @@ class Model:
 
     def description(self) -> str:
         changed = ", ".join(f"{name} = {value}" for name, value in self.settings.items())
-        return f"{self.networks} networks, seed {self.seed}, {changed or 'default settings'}"
+        return f"seed {self.seed}, {changed or 'default settings'}"
 
 
 def mapping_label(mapping: float) -> str:
@@ -70,16 +97,8 @@ def human_task(design: Design) -> Simulation:
     return engine.load("human-task").replace(materials=materials)
 
 
-def prepared(
-    task: Simulation,
-    model: Model,
-    conditions: Sequence[str],
-    sweep: Mapping[str, Iterable[Any]] = MappingProxyType({}),
-) -> Simulation:
-    """A task of two phases, tested throughout the second and never in the first.
-
-    Of the `sweep`, the conditions get the settings that they use.
-    """
+def prepared(task: Simulation, model: Model) -> Simulation:
+    """A task of two phases, tested throughout the second and never in the first."""
     recording = {"record_every": 0, "record_points": 160}
     every = task.replace(
         conditions={name: {"refresh": _REFRESH[name], **recording} for name in _REFRESH},
@@ -87,11 +106,11 @@ def prepared(
         replications=model.networks,
         seed=model.seed,
     )
-    return every.with_settings(**model.settings).with_sweep(**sweep).only(*conditions)
+    return every.with_settings(**model.of_the_engine)
 
 
 class Recall(NamedTuple):
-    """Shares of positions correct, by one scoring rule, while the new material is learned."""
+    """Shares of positions correct while the new material is learned."""
 
     epochs: np.ndarray  # (tests,)
     old: np.ndarray  # (networks, tests, old sequences)
@@ -134,18 +153,11 @@ class Recall(NamedTuple):
         return Dataset("simulated participants", design, trials, synthetic=True)
 
 
-class Cohort(NamedTuple):
-    """The networks of one condition and one cell of a sweep."""
-
-    condition: str
-    cell: dict[str, Any]
-    recall: dict[str, Recall]  # by scoring rule
-
-
 class Runner:
     """Makes the runs. It keeps the latest, since one long run serves every shorter mapping.
 
     `spare` lengthens them by that factor, for someone who will try longer mappings next.
+    Once `stop` is set, its work raises `CancelledError`.
     """
 
     def __init__(
@@ -156,21 +168,44 @@ class Runner:
         spare: int = 1,
     ) -> None:
         self.workers, self.on_progress, self.stop, self.spare = workers, on_progress, stop, spare
-        self._kept: dict[str, tuple[Simulation, int, list[Cohort]]] = {}
+        self._kept: dict[str, tuple[Simulation, int, dict[str, Recall]]] = {}
 
-    def both_conditions(self, task: Simulation, model: Model, last_moment: int) -> list[Cohort]:
+    def both_conditions(
+        self, task: Simulation, model: Model, last_moment: int
+    ) -> dict[str, Recall]:
         """With and without refreshing, for long enough to serve the model's mappings."""
-        simulation = prepared(task, model, ["refresh", "none"])
+        simulation = prepared(task, model)
         (epochs,) = epochs_for([last_moment], max(model.mappings))
-        earlier, length, cohorts = self._kept.get(task.name, (None, 0, []))
+        earlier, length, cohorts = self._kept.get(task.name, (None, 0, {}))
         if earlier != simulation or length < epochs:
             epochs = max(epochs, min(self.spare * epochs, MAX_EPOCHS))
-            cohorts = list(self.run(simulation, epochs))
+            cohorts = dict(self._run(simulation, epochs))
             self._kept[task.name] = simulation, epochs, cohorts
         return cohorts
 
-    def run(self, simulation: Simulation, epochs: int) -> Iterator[Cohort]:
-        """With so many epochs in the second phase. Raises `CancelledError` if stopped."""
+    def map(self, function: Callable[[Job], Made], jobs: Sequence[Job]) -> list[Made]:
+        """In the order of the jobs."""
+        made: dict[int, Made] = {}
+        link, given = Link(self.stop or threading.Event()), self.workers
+        with nullcontext(given) if isinstance(given, Workers) else Workers(given) as workers:
+            work = partial(_numbered, function)
+            with closing(workers.map(work, enumerate(jobs), len(jobs), link)) as results:
+                for (at, _), result in results:
+                    if isinstance(result, BaseException):
+                        raise result
+                    made[at] = result
+                    self.report(len(made), len(jobs))
+        if len(made) < len(jobs):
+            raise CancelledError
+        return [made[at] for at in range(len(jobs))]
+
+    def report(self, done: int, total: int) -> None:
+        if self.stop and self.stop.is_set():
+            raise CancelledError
+        self.on_progress(done, total)
+
+    def _run(self, simulation: Simulation, epochs: int) -> Iterator[tuple[str, Recall]]:
+        """With so many epochs in the second phase."""
         if epochs > MAX_EPOCHS:
             raise InputError(
                 f"The last test would come after {epochs:,} epochs, and the limit is "
@@ -184,19 +219,20 @@ class Runner:
                 raise CancelledError
             if results.failures:  # the survivors would be a biased sample
                 raise InputError(f"A network failed: {results.failures[0].cause}")
-            for key, alike in groupby(results.outcomes(), lambda each: (each.condition, each.cell)):
-                yield Cohort(*key, _recall(list(alike), simulation))
+            for condition, alike in groupby(results.outcomes(), lambda each: each.condition):
+                yield condition, _recall(list(alike), simulation)
         finally:
             results.close()
 
 
-def _recall(outcomes: list[Outcome], simulation: Simulation) -> dict[str, Recall]:
+def _numbered(function: Callable[[Job], Made], job: tuple[int, Job], link: Link) -> list[Made]:
+    return [function(job[1])]
+
+
+def _recall(outcomes: list[Outcome], simulation: Simulation) -> Recall:
     old, _ = simulation.materials.values()
     ends = np.cumsum([len(sequence) - 1 for sequence in old])
     curves = [each.curves for each in outcomes]
-    recall = {}
-    for rule, score in ("rms", "items_correct"), ("nearest", "nearest_correct"):
-        correct = np.array([each.scores[score][each.phase == 2] for each in curves])
-        *olds, new = (part.mean(axis=2) for part in np.split(correct, ends, axis=2))
-        recall[rule] = Recall(curves[0].epoch[curves[0].phase == 2], np.stack(olds, axis=2), new)
-    return recall
+    correct = np.array([each.scores.items_correct[each.phase == 2] for each in curves])
+    *olds, new = (part.mean(axis=2) for part in np.split(correct, ends, axis=2))
+    return Recall(curves[0].epoch[curves[0].phase == 2], np.stack(olds, axis=2), new)

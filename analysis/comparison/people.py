@@ -1,22 +1,30 @@
 """A study or a table of scores against the model."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from analysis.comparison import figures, fitting, verdicts
-from analysis.comparison.agreement import Agreement, agreement, drop_and_rise
-from analysis.comparison.curves import ModelCurves, Reading, point_rows
-from analysis.comparison.model import RULES, Model, Runner, human_task, mapping_label
-from analysis.documents import Document, Plot, Section, Table, listed, percent
-from analysis.scores.dataset import MEASURES, Dataset, Sample
-from analysis.statistics.means import Means, means
+from analysis.comparison import answers
+from analysis.comparison.agreement import Agreement
+from analysis.comparison.contest import Contest, for_twins, point_rows, run_twins
+from analysis.comparison.curves import ModelCurves, Reading
+from analysis.comparison.fitting.fitter import check_enough
+from analysis.comparison.fitting.report import Fit, fit_subject
+from analysis.comparison.fitting.space import Sweep
+from analysis.comparison.fitting.subjects import DesignSubject
+from analysis.comparison.model import Model, Runner, human_task
+from analysis.comparison.targets import Target, points_due
+from analysis.comparison.twins import CONTENDERS, Room, Seat, seats_in_turn
+from analysis.documents import Document, Section
+from analysis.scores.dataset import Dataset, Design, Sample
 from engine.errors import InputError
 from engine.files.tables import write_csv
+from human_exp.protocol.reading import load_design
+from human_exp.session.results import Session
 
 
 def compare(
@@ -24,108 +32,135 @@ def compare(
     model: Model | None = None,
     runner: Runner | None = None,
     condition: str | None = None,
-    fit: Mapping[str, Iterable[Any]] | None = None,
+    fit: Sweep | None = None,
 ) -> "Comparison":
-    """`fit` gives the settings to search and their values, such as `fitting.SWEEP`."""
+    """Give each participant twin networks under every contender, and set them side by side.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        From `open_scores`.
+    model : Model, optional
+    runner : Runner, optional
+    condition : str, optional
+        By default the first.
+    fit : mapping, optional
+        Asks for a fit. It gives settings to search with their bounds, or is `{}` for the usual.
+    """
     model, runner = model or Model(), runner or Runner()
     sample, design = dataset.sample(condition), dataset.design
     if dataset.pilot:
         raise InputError("Pilots may have been sped up, so they are not compared with the model.")
-    if obstacle := _beyond_the_model(dataset, sample):
-        raise InputError(
-            f"The model cannot yet take this design, which has {obstacle}. `rsrn analyze` gives "
-            "its statistics."
+    room = room_for(dataset, sample)
+    target = Target.of_sample(dataset, sample, points_due(room.protocol, room.condition))
+    has_simulation = _is_like_the_papers(room, design)
+    own = for_twins(model) if has_simulation else model
+    subject = None
+    if fit is not None:
+        check_enough(len(sample))
+        subject = DesignSubject(room.protocol, target.points, own, fit, room.condition)
+    curves = ModelCurves.run(human_task(design), design, model, runner) if has_simulation else None
+    seats = _seats(dataset, sample, room, model)
+    contest = Contest(target, model, len(seats), run_twins(room, seats, own, runner), curves)
+    fitted = fit_subject(subject, target, runner) if subject else None
+    return Comparison(dataset, sample, room, contest, fitted)
+
+
+def room_for(dataset: Dataset, sample: Sample) -> Room:
+    """A table of scores gets the paper's design, with its own moments."""
+    if protocol := dataset.protocol:
+        room = Room(protocol, sample.condition or protocol.conditions[0])
+        learns = any(part.teaches for part in room.arm.testing)
+    else:
+        once = {"tested_once": True, "square": "all"} if np.isnan(sample.old).any() else {}
+        protocol = load_design(
+            "paper", test_moments=dataset.moments_of(sample), contrasts=(), **once
         )
-    if "new_recall" not in sample.recall and (dataset.sessions or "new_recall" in dataset.measures):
+        room = Room(protocol, protocol.conditions[0])
+        learns = "new_recall" in sample.recall or "new_recall" not in dataset.measures
+    if not learns:
         raise InputError(
             f"Condition {sample.condition} learned no new sequence, so the model has nothing to "
             "forget. Compare participants who did."
         )
-    fitted = None
-    if fit is not None:
-        fitting.check_enough(sample)
-        fitted = fitting.fit(fitting.search(design, model, runner, fit), sample, model.seed)
-    curves = ModelCurves.run(human_task(design), design, model, runner)
-    return Comparison(dataset, sample, curves, fitted)
+    return room
 
 
-def _beyond_the_model(dataset: Dataset, sample: Sample) -> str:
-    """It learns characters, the old sequences and then one new one, and takes every test."""
-    obstacles = {"participants who are not tested at every moment": np.isnan(sample.old).any()}
-    if protocol := dataset.protocol:
-        arm = protocol.arm(sample.condition or protocol.conditions[0])
-        later = [part for part in arm.testing if part.kind == "blocks"]
-        obstacles |= {
-            "words": protocol.has_words,
-            "several visits": any(part.hours for part in arm.testing),
-            "tests of all the old sequences at once": protocol.square == "all",
-            "other new material than one sequence": arm.materials.get("new")
-            != (dataset.design.new,)
-            or any(part.material != "old" for part in arm.learning)
-            or [part.material for part in later] != ["new"],
-            "other trials than presentations of the new sequence": any(
-                part.trials not in (("show",), ("wait",)) for part in later
-            ),
-        }
-    obstacles["a moment without a test of the new sequence"] = np.isnan(sample.scores).any()
-    return next((name for name, applies in obstacles.items() if applies), "")
+def _seats(dataset: Dataset, sample: Sample, room: Room, model: Model) -> list[Seat]:
+    """Everyone has as many twins. Only a study's own folder has the seeds of their orders."""
+    first, cells = model.first_network("twins"), len(room.protocol.cells)
+    if not dataset.sessions:
+        count = max(len(sample), model.networks, cells)
+        return seats_in_turn(room.protocol, room.condition, count, first)
+    people = [each for each in dataset.sessions.analysed if each.condition == room.condition]
+    twins = people * -(-model.networks // len(people))
+    return [
+        Seat(
+            f"network-{at + 1}",
+            each.cell,
+            each.seed if isinstance(each, Session) else first + at,
+            first + at,
+        )
+        for at, each in enumerate(twins)
+    ]
+
+
+def _is_like_the_papers(room: Room, design: Design) -> bool:
+    """Its simulation learns characters, then watches one new sequence, and takes every test."""
+    protocol, arm = room.protocol, room.arm
+    later = [(part.material, part.trials) for part in arm.testing if part.kind == "blocks"]
+    return (
+        not (protocol.has_words or arm.tested_once or protocol.square == "all")
+        and (arm.materials["old"], arm.materials.get("new"), arm.moments)
+        == (design.old, (design.new,), design.moments)
+        and all(part.material == "old" for part in arm.learning)
+        and later == [("new", ("show",))]
+    )
 
 
 @dataclass(frozen=True)
 class Comparison:
     dataset: Dataset
     sample: Sample
-    curves: ModelCurves
-    fit: fitting.Fit | None
-
-    @cached_property
-    def people(self) -> dict[str, Means]:
-        return {name: means(each, self.sample.groups) for name, each in self.sample.recall.items()}
-
-    @cached_property
-    def agreements(self) -> dict[Reading, list[Agreement]]:
-        """On all measures together, and then on each."""
-        scores, groups = self.sample.scores, self.sample.groups
-        count = scores.shape[1]
-        parts = [slice(count), *range(count)]
-        return {
-            reading: [
-                agreement(scores[:, part], groups, self.curves.tested(reading)[:, part])
-                for part in parts
-            ]
-            for reading in self.curves.readings
-        }
+    room: Room
+    contest: Contest
+    fit: Fit | None
 
     @property
-    def label(self) -> str:
-        who = "Synthetic participants" if self.dataset.synthetic else "People"
-        return f"{who} ({self.sample.label('{}, ')}n = {len(self.sample)})"
+    def agreements(self) -> dict[Reading, list[Agreement]]:
+        """On all measures together, and then on each."""
+        return self.contest.agreements
 
     @cached_property
     def document(self) -> Document:
-        changes = drop_and_rise(self.sample.old, self.sample.groups)
-        conclusions = {reading: self._conclusions(reading) for reading in self.curves.readings}
+        contest, dataset = self.contest, self.dataset
+        own = dataset.trials[dataset.trials.participant.isin(self.sample.participants)]
+        sources = {contest.target.label: own} | {
+            CONTENDERS[name].label: twins.trials for name, twins in contest.twins.items()
+        }
+        method = contest.method()
+        if not dataset.sessions:
+            method.append("A table names no sequences, so the networks got the paper's.")
         sections = [
-            Section("Summary", [*self._summary(changes), self._plot("rms")], headline=True),
-            *self._fit_sections(),
-            Section("Distance from the data", [self._distances()], headline=True),
-            Section("Drop and rise", [verdicts.changes_table(self.label, changes, self.curves)]),
-            Section(
-                "Where the scoring rule matters",
-                [verdicts.disagreements(conclusions), self._plot("nearest")],
-            ),
-            Section("How the model was run", self._method()),
+            contest.opening("Summary", "comparison"),
+            *(self.fit.sections() if self.fit else []),
+            contest.tables("Distances and changes"),
+            *answers.sections(sources, self.room.arm, dataset.synthetic),
+            *contest.simulation("The paper's own simulation", "simulation"),
+            Section("How the model was run", method),
         ]
-        return Document(f"{self.dataset.name} against the model", sections, self.dataset.notices)
+        return Document(f"{dataset.name} against the model", sections, dataset.notices)
 
     def write(self, folder: Path) -> None:
         write_csv(folder / "comparison.csv", self.rows())
-        write_csv(folder / "model-curves.csv", self.curves.whole_rows())
-        recall, design = self.curves.recall("rms", "refresh"), self.dataset.design
-        simulated = recall.as_participants(design, self.curves.model.mapping)
-        write_csv(folder / "model-scores.csv", simulated.rows())
+        if curves := self.contest.curves:
+            write_csv(folder / "model-curves.csv", curves.whole_rows())
+            simulated = curves.recall["refresh"].as_participants(
+                curves.design, curves.model.mapping
+            )
+            write_csv(folder / "model-scores.csv", simulated.rows())
         if self.fit:
-            write_csv(folder / "fit.csv", self._fit_rows(self.fit))
+            write_csv(folder / "fit.csv", self.fit.rows())
         self.document.write(folder)
 
     def rows(self) -> Iterator[dict[str, Any]]:
@@ -135,94 +170,6 @@ class Comparison:
             "synthetic": self.dataset.synthetic,
             "origin": self.dataset.name,
         }
-        for measure, points in self.people.items():
-            for row in point_rows(points, self.dataset.design):
-                yield row | whose | {"measure": measure}
-        yield from self.curves.rows("human-task")
-
-    def _fit_rows(self, fit: fitting.Fit) -> Iterator[dict[str, Any]]:
-        blank = dict.fromkeys(name for each in fit.contenders for name in each.best)
-        for each in fit.contenders:
-            errors = {"rmse": each.rmse, "held_out_rmse": fit.error(each.held_out)}
-            synthetic = {"synthetic": self.dataset.synthetic}
-            yield {"contender": each.name} | errors | blank | each.best | synthetic
-
-    def _summary(self, changes: Means) -> Iterator[str]:
-        if len(changes.value):
-            yield f"{self.label} show {verdicts.pattern(changes)} in old recall."
-        for mapping in self.curves.model.mappings:
-            reading = Reading(mapping, "rms", "refresh")
-            together = self.agreements[reading][0]
-            judgement = {
-                True: f"within the noise (ceiling {percent(together.ceiling)})",
-                False: f"more than noise explains (ceiling {percent(together.ceiling)})",
-                None: "with too few participants for a noise ceiling",
-            }[together.within_noise]
-            yield (
-                f"When {mapping_label(mapping)}, the model with refreshing shows "
-                f"{verdicts.pattern(verdicts.model_changes(self.curves, reading))} at the tested "
-                f"moments. Its RMSE is {percent(together.rmse)} points, {judgement}."
-            )
-        yield verdicts.dip(self.curves)
-
-    def _conclusions(self, reading: Reading) -> verdicts.Conclusions:
-        together = self.agreements[reading][0]
-        claims = verdicts.change_conclusions(self.curves, reading)
-        claims["is within the noise"] = together.within_noise
-        if reading.condition == "refresh":
-            without = self.agreements[reading._replace(condition="none")][0]
-            claims["is nearer to the data than without"] = together.rmse < without.rmse
-        return claims
-
-    def _distances(self) -> Table:
-        rows = [
-            [
-                *verdicts.reading_cells(reading),
-                *(percent(each.rmse) for each in parts),
-                percent(parts[0].limit),
-                verdicts.yes_or_no(parts[0].within_noise),
-            ]
-            for reading, parts in self.agreements.items()
-        ]
-        ceilings = [percent(each.ceiling) for each in next(iter(self.agreements.values()))]
-        measures = [MEASURES[name].split()[0] for name in self.sample.recall]
-        return Table(
-            [*verdicts.READING_HEADINGS, "RMSE", *measures, "Limit", "Within"],
-            [["Noise ceiling", "", "", *ceilings, "", ""], *rows],
-            "In points, over the tested moments. The noise ceiling is the RMSE that the "
-            "participants' true means would have. A true model stays under the limit 95 times in "
-            "100, given the sampling of both participants and networks.",
-        )
-
-    def _plot(self, rule: str) -> Plot:
-        arguments = self.people, self.label, self.curves, rule, self.dataset.synthetic
-        return Plot(
-            "comparison" if rule == "rms" else f"comparison-{rule}",
-            partial(figures.recall_figure, *arguments),
-            f"Recall at the tested moments under two time mappings, and after every epoch. The "
-            f"model is scored by {RULES[rule]}.",
-        )
-
-    def _fit_sections(self) -> list[Section]:
-        if not (fit := self.fit):
-            return []
-        draw = partial(figures.fit_figure, fit, self.people, self.label, self.dataset.synthetic)
-        plot = Plot("fit", draw, "Each contender at its best. Bars: standard errors and 95% CI.")
-        tables = verdicts.contenders_table(fit), verdicts.settings_table(fit)
-        return [Section("Fit", [verdicts.fit_verdict(fit), plot, *tables], headline=True)]
-
-    def _method(self) -> list[str]:
-        design = self.dataset.design
-        paragraphs = [
-            f"Each network learned {listed(design.old)} and then {design.new}, with and without "
-            f"refreshing ({self.curves.model.description()}). It was tested in every order of the "
-            "square, since a test does not change it, and scored by the share of positions "
-            "correct. Its intervals are over networks. Means count every group equally.",
-            "The paper gives no mapping between presentations and epochs. It has 20 of the one and "
-            "150 of the other, hence the default of 7.5.",
-        ]
-        if not self.dataset.sessions:
-            paragraphs.append("A table names no sequences, so these are the paper's.")
-        if len(self.sample.recall) == 1:
-            paragraphs.append("There is no new recall, so only the old curve is judged.")
-        return [*paragraphs, *self.dataset.notes]
+        target = self.contest.target
+        yield from (row | whose for row in point_rows(target.points, target.levels, {}))
+        yield from self.contest.rows({})

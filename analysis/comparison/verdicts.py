@@ -1,163 +1,106 @@
-"""Conclusions about the model, as tables and sentences."""
+"""Conclusions about the contenders, as tables and sentences."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
-from analysis.comparison.agreement import drop_and_rise, shown
-from analysis.comparison.curves import ModelCurves, Reading
-from analysis.comparison.fitting import FEWEST_WINS, FOLDS, RESAMPLES, Contender, Fit
-from analysis.comparison.model import CONDITIONS, RULES, mapping_label
-from analysis.documents import Table, counted, decimal, interval, listed, percent
+from analysis.comparison.agreement import Agreement, Estimate
+from analysis.comparison.targets import Target
+from analysis.documents import Table, interval, listed, percent
 from analysis.statistics.means import Means
 
-CHANGES = ("drop", "rise")
-READING_HEADINGS = ("Source", "Epochs a presentation", "Scoring")
-
-Conclusions = Mapping[str, bool | None]  # by the claim that is true or false
+_NONE = 5e-4  # a change that would be printed as 0.0
 
 
-def reading_cells(reading: Reading) -> list[str]:
-    return [CONDITIONS[reading.condition], f"{reading.mapping:g}", RULES[reading.rule]]
+def in_a_sentence(label: str) -> str:
+    return label[0].lower() + label[1:] if label[1:2].islower() else label
 
 
-def yes_or_no(answer: bool | None) -> str:
-    return "–" if answer is None else "yes" if answer else "no"
-
-
-def change_cells(changes: Means) -> list[str]:
-    cells = []
-    for size, margin, is_shown in zip(changes.value, changes.margin, shown(changes), strict=True):
-        cells += [f"{percent(size)} {interval(size - margin, size + margin)}"]
-        cells += [yes_or_no(None if np.isnan(margin) else is_shown)]
-    return cells
-
-
-def changes_table(label: str, people: Means, curves: ModelCurves) -> Table:
-    moments = curves.design.moments
-    headings = list(READING_HEADINGS)
-    for name, earlier, later in zip(CHANGES, moments, moments[1:], strict=False):
-        headings += [f"{name.title()}, {earlier} to {later}", "Shown"]
-    rows = [[label, "", "", *change_cells(people)]]
-    for reading in curves.readings:
-        rows.append(reading_cells(reading) + change_cells(model_changes(curves, reading)))
-    note = "In points, with 95% intervals. A change is shown if its interval is wholly above zero."
-    return Table(headings, rows, note)
-
-
-def model_changes(curves: ModelCurves, reading: Reading) -> Means:
-    return drop_and_rise(curves.tested(reading)[:, 0])
-
-
-def change_conclusions(curves: ModelCurves, reading: Reading) -> dict[str, bool | None]:
-    answers = shown(model_changes(curves, reading))
-    return {f"shows the {name}": each for name, each in zip(CHANGES, answers, strict=False)}
-
-
-def pattern(changes: Means) -> str:
-    seen = [name for name, answer in zip(CHANGES, shown(changes), strict=False) if answer]
-    unseen = [name for name in CHANGES[: len(changes.value)] if name not in seen]
-    if not seen:
-        return f"no reliable {' or '.join(unseen or ['change'])} of the predicted kind"
-    return f"the {' and the '.join(seen)}" + "".join(f" but no reliable {name}" for name in unseen)
-
-
-def dip(curves: ModelCurves) -> str:
-    recall = curves.recall("rms", "refresh")
-    last = curves.epochs(max(curves.model.mappings))[-1]
-    old = recall.whole[:, 0, recall.epochs <= last].mean(axis=0)
-    tests = listed(curves.epochs(curves.model.mapping))
-    return (
-        f"With refreshing, the model's old recall is lowest at epoch {recall.epochs[old.argmin()]} "
-        f"({percent(old.min())}% by RMS). When {mapping_label(curves.model.mapping)}, the tests "
-        f"come at epochs {tests}."
-    )
-
-
-def disagreements(conclusions: Mapping[Reading, Conclusions]) -> Table | str:
-    """Every conclusion that depends on the scoring rule."""
-    rows = []
-    for reading, by_rms in conclusions.items():
-        by_nearest = conclusions[reading._replace(rule="nearest")]
-        rows += [
-            [*reading_cells(reading)[:2], claim, yes_or_no(answer), yes_or_no(by_nearest[claim])]
-            for claim, answer in by_rms.items()
-            if answer != by_nearest[claim]
+def distances_table(agreements: Mapping[str, Agreement]) -> Table:
+    rows = [
+        [
+            label,
+            percent(each.rmse),
+            percent(each.limit),
+            {True: "yes", False: "no", None: "–"}[each.within_noise],
         ]
-    if not rows:
-        return "Scoring by RMS and by nearest character lead to the same conclusions."
-    headings = [*READING_HEADINGS[:2], "Conclusion", "By RMS", "By nearest character"]
-    note = "RMS is the paper's rule and the primary one. People answer with a character."
+        for label, each in agreements.items()
+    ]
+    note = (
+        "In points. The RMSE is the typical distance between the networks' means and people's. A "
+        "true model stays under the limit 95 times in 100, given the sampling of both."
+    )
+    if np.isnan(ceiling := next(iter(agreements.values())).ceiling):
+        note += " There is no limit here, since some of people's errors are unknown."
+    else:
+        note += f" People's true means would have an RMSE of {percent(ceiling)}, the noise ceiling."
+    return Table(["Contender", "RMSE", "Limit", "Within"], rows, note)
+
+
+def changes_table(target: Target, networks: Mapping[str, Estimate]) -> Table:
+    """It begins with the level, so that a flat line at the floor is seen for what it is."""
+    steps = _old_steps(target)
+    sources = {target.label: (target.levels.value[0], target.changes.means)} | {
+        label: (each.value[0], each.combined(target.stepping).means)
+        for label, each in networks.items()
+    }
+    rows = [
+        [label, percent(level), *(_change(changes, at) for at in steps)]
+        for label, (level, changes) in sources.items()
+    ]
+    headings = ["Old recall", f"At {target.points[0].time}", *(_span(target, at) for at in steps)]
+    note = "In points, by presentations, with the 95% interval of the later less the earlier."
     return Table(headings, rows, note)
 
 
-def fit_verdict(fit: Fit) -> str:
-    outcomes = {rival.name: _outcome(fit, rival) for rival in fit.contenders[1:]}
-
-    def rivals(*kinds: str) -> str:
-        names = [name.lower() for name, outcome in outcomes.items() if outcome in kinds]
-        return listed(f"the {name}" for name in names) if names else ""
-
-    sentences = [
-        f"{opening} {names}{ending}."
-        for opening, names, ending in (
-            ("The model loses to", rivals("loses"), " on held-out participants"),
-            ("It predicts worse than", rivals("behind"), ", though within the margin of error"),
-            ("It predicts no worse than", rivals("ahead"), ", but within the margin of error"),
-            ("It beats", rivals("wins"), ""),
-        )
-        if names
+def course(target: Target, changes: Means) -> str:
+    """The changes in old recall whose intervals exclude zero, or all if none has an interval."""
+    margins = np.nan_to_num(changes.margin, nan=0 if np.isnan(changes.margin).all() else np.inf)
+    phrases = [
+        f"{_direction(changes.value[at])} by {abs(100 * changes.value[at]):.0f} points from "
+        f"{_span(target, at)}"
+        for at in _old_steps(target)
+        if abs(changes.value[at]) > max(margins[at], 0.005)
     ]
-    text = " ".join(sentences)
-    return f"On held-out participants the model{text[2:]}" if text.startswith("It") else text
+    return f"{listed(phrases)} presentations" if phrases else "shows no reliable change"
 
 
-def _outcome(fit: Fit, rival: Contender) -> str:
-    advantage = fit.advantage(rival)
-    is_clear = abs(advantage.value) > advantage.margin
-    if advantage.value < 0:
-        return "loses" if is_clear else "behind"
-    return "wins" if is_clear else "ahead"
+def summary(
+    target: Target, networks: Mapping[str, Estimate], agreements: Mapping[str, Agreement]
+) -> list[str]:
+    """People, the paper's model, which comes first, and the nearest contender."""
+    who = "synthetic participants" if target.synthetic else "people"
+    first, nearest = next(iter(networks)), min(agreements, key=lambda name: agreements[name].rmse)
+    judgement = {
+        True: ", which chance can explain",
+        False: ", which is more than chance explains",
+        None: "",
+    }[agreements[nearest].within_noise]
+    own = networks[first].combined(target.stepping).means
+    return [
+        f"In {who}, old recall {course(target, target.changes.means)}.",
+        f"In networks with {in_a_sentence(first)}, as the paper has it, it begins at "
+        f"{100 * networks[first].value[0]:.0f}% and {course(target, own)}.",
+        f"The nearest contender is {in_a_sentence(nearest)}, typically "
+        f"{percent(agreements[nearest].rmse)} points from the {who}{judgement}.",
+    ]
 
 
-def contenders_table(fit: Fit) -> Table:
-    rows = []
-    for each in fit.contenders:
-        gain, margin = fit.advantage(each).value, fit.advantage(each).margin
-        bounds = interval(gain - margin, gain + margin, lambda value: decimal(value, 4))
-        rows.append(
-            [
-                each.name,
-                ", ".join(f"{name} = {value}" for name, value in each.best.items()),
-                percent(each.rmse),
-                percent(fit.error(each.held_out)),
-                "" if each is fit.model else f"{decimal(float(gain), 4)} {bounds}",
-            ]
-        )
-    rows.append(["The other participants' means", "", "", percent(fit.error(fit.ceiling)), ""])
-    return Table(
-        ["Contender", "Best values", "RMSE of means", "Held-out RMSE", "The model's advantage"],
-        rows,
-        f"RMSEs are in points. Held-out RMSE is that of each participant's scores in {FOLDS}-fold "
-        "cross-validation; the last row is about the best that any contender can do. The advantage "
-        "is in mean squared error, with a 95% interval over participants.",
-    )
+def _old_steps(target: Target) -> list[int]:
+    return [at for at, (a, _) in enumerate(target.steps) if target.points[a].material == "old"]
 
 
-def settings_table(fit: Fit) -> Table:
-    rows = []
-    for name, values in fit.searched.items():
-        best, plausible = fit.model.best[name], fit.plausible[name]
-        remarks = {
-            "not constrained": len(plausible) == len(values) > 1,
-            "at the edge of the search": len(values) > 2 and best in (values[0], values[-1]),
-        }
-        remark = ", ".join(text for text, applies in remarks.items() if applies)
-        others = [value for value in plausible if value != best]
-        rows.append([name, listed(values), best, listed(others or ["none"]), remark])
-    return Table(
-        ["Setting", "Searched", "Best", "Cannot be told from the best", "Remark"],
-        rows,
-        f"A value cannot be told from the best if it wins at least {FEWEST_WINS} of "
-        f"{counted(RESAMPLES, 'bootstrap sample')} of participants and networks.",
-    )
+def _span(target: Target, step: int) -> str:
+    return " to ".join(str(target.points[at].time) for at in target.steps[step])
+
+
+def _direction(change: float) -> str:
+    return "rises" if change > 0 else "falls"
+
+
+def _change(changes: Means, at: int) -> str:
+    size, margin = changes.value[at], changes.margin[at]
+    if np.isnan(size):
+        return "–"
+    words = "level" if abs(size) < _NONE else f"{_direction(size)} {percent(abs(size))}"
+    return words if np.isnan(margin) else f"{words} {interval(size - margin, size + margin)}"

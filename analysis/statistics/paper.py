@@ -16,6 +16,8 @@ ORIGIN = f"derived from the reported statistics of {SOURCE}"
 MOMENTS = (1, 5, 10, 20)
 RECRUITED, KEPT, GROUPS = 35, 32, 4
 NEW_RECALL_AT_END = 0.99  # printed in the text
+NEW_RECALL_AT_FIRST = 0.48, 0.63  # derived from its F and MSe, if the curve never falls
+LOWEST_OLD_RECALL = 0.60, 0.74  # derived: every mean is above 60%, and none above 100%
 
 
 class Change(NamedTuple):

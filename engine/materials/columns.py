@@ -4,6 +4,7 @@ import re
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from operator import itemgetter
+from unicodedata import normalize
 
 import numpy as np
 
@@ -106,6 +107,9 @@ class Columns:
 
 
 def one_spelling(names: Iterable[str]) -> list[str]:
-    """Each as it was first spelled, whatever its letter case."""
+    """Each as it was first spelled, whatever its letter case, width or final full stop."""
     first: dict[str, str] = {}
-    return [first.setdefault(name.casefold(), name) for name in names]
+    return [
+        first.setdefault(normalize("NFKC", name).casefold().removesuffix("."), name)
+        for name in names
+    ]

@@ -1,7 +1,7 @@
 """Any protocol's session from first screen to last."""
 
 import string
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
 from random import Random
 from typing import Any
@@ -39,9 +39,20 @@ class _OutOfTime(Exception):
 
 
 class Procedure:
-    """Logs are resumed by running it again, so the order of its steps and draws never changes."""
+    """Logs are resumed by running it again, so the order of its steps and draws never changes.
 
-    def __init__(self, trials: Trials, protocol: Protocol, cell: Cell, seed: int) -> None:
+    `at_moment` hears of each moment as it comes, before any test that is then due.
+    """
+
+    def __init__(
+        self,
+        trials: Trials,
+        protocol: Protocol,
+        cell: Cell,
+        seed: int,
+        at_moment: Callable[[int], None] = lambda moment: None,
+    ) -> None:
+        self._at_moment = at_moment
         self._trials = trials
         self._protocol = protocol
         self._arm = protocol.arm(cell.condition)
@@ -51,20 +62,24 @@ class Procedure:
         self._random = Random(seed).random
 
     def run(self) -> None:
-        self._introduce()
-        try:
-            for part in self._arm.learning:
-                self._blocks(part, gated=True)
-            if not self._trials.in_time(learned=True):
-                raise _OutOfTime
-        except _OutOfTime:
-            self._trials.instruct("excluded")
-        else:
+        if self.run_to_gate():
             for part in self._arm.testing:
                 self._after_gate(part)
             self._trials.finish()
             self._ask("after")
+        else:
+            self._trials.instruct("excluded")
         self._trials.instruct("debrief")
+
+    def run_to_gate(self) -> bool:
+        """Returns whether the learning parts were done in time."""
+        self._introduce()
+        try:
+            for part in self._arm.learning:
+                self._blocks(part, gated=True)
+        except _OutOfTime:
+            return False
+        return self._trials.in_time(learned=True)
 
     def _introduce(self) -> None:
         protocol, trials = self._protocol, self._trials
@@ -154,6 +169,7 @@ class Procedure:
 
     def _test(self, part: Part, moment: int) -> None:
         """A sum that stands before a material comes before each of its recalls."""
+        self._at_moment(moment)
         if not (test := self._tests.pop(moment, None)):
             return
         place: dict[str, Any] = {"phase": part.name, "moment": moment}

@@ -155,6 +155,7 @@ class Session(Performance):
     pilot: bool
     computer: str
     protocol_hash: str
+    seed: int  # of the order of its trials
     started: float  # seconds since 1970
     apparatus: Entry  # screen, font and versions
     abandoned: bool
@@ -240,6 +241,7 @@ def _derive(path: Path, events: list[Entry]) -> Session:
         pilot=start["pilot"],
         computer=start["computer"],
         protocol_hash=start["protocol_hash"],
+        seed=start["seed"],
         started=float(start["at"]),
         apparatus=start["apparatus"],
         status=_status(gate, finished, breaks, start["tolerated_pause_seconds"], bool(left)),

@@ -4,20 +4,26 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QComboBox, QProgressBar, QTabWidget, QWidget
+from PySide6.QtWidgets import QCheckBox, QComboBox, QInputDialog, QProgressBar, QTabWidget, QWidget
 
-from analysis.comparison.people import Comparison
+from analysis.comparison.fitting.decisions import MAX_PARTICIPANTS
+from analysis.comparison.fitting.fitter import FEWEST_PARTICIPANTS
 from analysis.experiment.report import Analysis
 from analysis.scores.dataset import Dataset
+from engine import built_in_names
+from human_exp.protocol import Protocol
+from human_exp.protocol.reading import DESIGNS, load_design
 from human_exp.study.logs import PILOTS
+from simulator.analysis_view import workspace
 from simulator.analysis_view.controls import ModelControls
 from simulator.analysis_view.pages import Pages
-from simulator.analysis_view.workspace import Result, Shown, Workspace, export
+from simulator.analysis_view.workspace import Result, Shown, Work, Workspace, export
 from simulator.tasks import Task
 from simulator.widgets import files
 from simulator.widgets.parts import Answer, ask, button, column, framed, label, row
 
 _TABLES = {"Table of scores": "csv tsv txt xlsx"}
+_THIS_DESIGN = "The open study's"
 _WELCOME = (
     "Open a study or a table of scores to see its statistics, and the model beside it.\n\n"
     "With no data of your own, choose Published results."
@@ -28,7 +34,8 @@ class AnalysisView(QWidget):
     def __init__(self, workers: int | None = None) -> None:
         super().__init__()
         self.path: Path | None = None
-        self.results: dict[str, Result] = {}  # "analysis" and "comparison", as they are shown
+        self.results: dict[str, Result] = {}  # of each tab, by the kind that names its folder
+        self._kind = "comparison"
         self._has_source = self._fit_at_stake = False
         self._workspace = Workspace(workers)
         self._tasks = Task(self), Task(self), Task(self)
@@ -70,6 +77,16 @@ class AnalysisView(QWidget):
         self.fit_button = button(
             "Fit", self.fit, tip="Search the mapping and settings. It takes a minute or more."
         )
+        self.means_button = button(
+            "Fit means…",
+            self._choose_means,
+            tip="Fit a design or a simulation to a table of published means.",
+        )
+        self.decide_button = button(
+            "Try a design…",
+            self._choose_design,
+            tip="How often its studies would tell the contenders apart.",
+        )
         self.stop_button = button("Stop", self._comparing.cancel)
         tip = "Reports, figures and tables, in new folders."
         self.export_button = button("Export…", self._choose_export, "primary", tip)
@@ -85,6 +102,8 @@ class AnalysisView(QWidget):
             self.progress,
             self.stop_button,
             self.fit_button,
+            self.means_button,
+            self.decide_button,
             self.export_button,
         )
         bar.setStretchFactor(self.status, 1)
@@ -97,7 +116,8 @@ class AnalysisView(QWidget):
 
     def open(self, path: Path) -> None:
         """What is shown stays if the new data cannot be read."""
-        self._offer_to_keep_fit()
+        if not self._may_replace_fit():
+            return
         self.error.clear()
         if path != self.path:
             with QSignalBlocker(self.pilots):
@@ -107,13 +127,19 @@ class AnalysisView(QWidget):
         self._opening.start(lambda job: (path, work()))
 
     def show_published(self) -> None:
-        self._offer_to_keep_fit()
-        self._opening.start(lambda job: (None, None))
+        if self._may_replace_fit():
+            self._opening.start(lambda job: (None, None))
 
     def fit(self) -> None:
-        self._compare(fit=True)
-        self._fit_at_stake = True
-        self.tabs.setCurrentWidget(self.comparison)
+        self._start_long("comparison", self._comparison(fits=True))
+
+    def fit_means(self, name: str, means: Path) -> None:
+        self._start_long("fit", workspace.fitting_means(name, means, self.controls.model()))
+
+    def decide(self, protocol: Protocol, participants: int) -> None:
+        self._start_long(
+            "decisions", workspace.deciding(protocol, participants, self.controls.model())
+        )
 
     def export(self, parent: Path) -> None:
         stem = self.path.resolve().stem if self.path else "published"
@@ -146,30 +172,65 @@ class AnalysisView(QWidget):
         if path:
             self.open(path)
 
-    def _choose_export(self) -> None:
+    def _choose_means(self) -> None:
+        if means := files.to_open(self, "Fit to a table of means", _TABLES):
+            names = [*DESIGNS, *built_in_names()]
+            name, chosen = QInputDialog.getItem(
+                self, "Fit means", "Design or simulation, or its file", names
+            )
+            if chosen:
+                self.fit_means(name, means)
+
+    def _choose_design(self) -> None:
+        own, title = self.dataset.protocol if self.dataset else None, "Try a design"
+        names = [_THIS_DESIGN] * bool(own) + [*DESIGNS]
+        name, chosen = QInputDialog.getItem(self, title, "Design", names, editable=False)
+        if chosen:
+            count, chosen = QInputDialog.getInt(
+                self, title, "Participants", 32, FEWEST_PARTICIPANTS, MAX_PARTICIPANTS
+            )
+            if chosen:
+                self.decide(own if own and name == _THIS_DESIGN else load_design(name), count)
+
+    def _choose_export(self) -> bool:
         if parent := files.folder(self, "Export into new folders in"):
             self.export(parent)
+        return parent is not None
 
-    def _offer_to_keep_fit(self) -> None:
-        """A finished fit took minutes, and is about to be replaced."""
+    def _may_replace_fit(self) -> bool:
+        """A finished fit took minutes. It stays unless it is exported or given up."""
         if self._fit_at_stake and not self._comparing.busy:
-            self._fit_at_stake = False
             question = "This replaces the fit, which has not been exported. Save it first?"
-            if ask(self, question, Answer.Save | Answer.Discard, Answer.Save) == Answer.Save:
-                self._choose_export()
+            answer = ask(self, question, Answer.Save | Answer.Discard | Answer.Cancel, Answer.Save)
+            if not (answer == Answer.Discard or (answer == Answer.Save and self._choose_export())):
+                self.status.setText("The fit is kept, and is what is shown.")
+                return False
+            self._fit_at_stake = False
+        return True
 
     def _compare_soon(self) -> None:
-        self._offer_to_keep_fit()
-        if self._has_source:
+        if self._may_replace_fit() and self._has_source:
             self._resting.start()
             self._update()
 
-    def _compare(self, fit: bool = False) -> None:
+    def _compare(self) -> None:
+        self._start("comparison", self._comparison(fits=False))
+
+    def _comparison(self, fits: bool) -> Work:
+        condition = self.conditions.currentText() or None
+        return workspace.comparing(self.dataset, condition, self.controls.model(), fits)
+
+    def _start(self, kind: str, work: Work) -> None:
         self._resting.stop()
         self.error.clear()
-        self._fit_at_stake = False
-        choice = self.dataset, self.conditions.currentText() or None, self.controls.model(), fit
-        self._comparing.start(partial(self._workspace.comparison, *choice))
+        self._kind, self._fit_at_stake = kind, False
+        self._comparing.start(partial(self._workspace.run, work))
+
+    def _start_long(self, kind: str, work: Work) -> None:
+        if self._may_replace_fit():
+            self._start(kind, work)
+            self._fit_at_stake = True
+            self.tabs.setCurrentWidget(self.comparison)
 
     # What comes back
 
@@ -196,17 +257,20 @@ class AnalysisView(QWidget):
         if shown is None:
             self._show_no_comparison("Stopped. Change the model's mapping or a setting to go on.")
             return
-        self.results["comparison"] = shown.result
-        is_fit = isinstance(shown.result, Comparison) and shown.result.fit
-        self.comparison.show_pages(shown.pages, "Fit" if is_fit else None)
+        self._forget_comparison()
+        self.results[self._kind] = shown.result
+        self.comparison.show_pages(shown.pages, "Fit" if self._fit_at_stake else None)
         self._update()
 
     def _show_no_comparison(self, reason: str) -> None:
         """The earlier curves would pass for those of the settings now in the form."""
         self._fit_at_stake = False
-        self.results.pop("comparison", None)
+        self._forget_comparison()
         self.comparison.show_message(reason)
         self._update()
+
+    def _forget_comparison(self) -> None:
+        self.results = {kind: each for kind, each in self.results.items() if kind == "analysis"}
 
     def _show_exported(self, folders: list[Path]) -> None:
         self._fit_at_stake &= self._comparing.busy
@@ -224,7 +288,7 @@ class AnalysisView(QWidget):
         self.progress.setRange(0, 0)
         self.progress.setVisible(self.busy)
         self.stop_button.setVisible(self._comparing.busy)
-        self.fit_button.setEnabled(bool(dataset and dataset.samples))
+        self.fit_button.setEnabled(bool(dataset.samples) if dataset else self._has_source)
         self.export_button.setEnabled(bool(self.results) and not self.busy)
         self.interrupted.setVisible(bool(dataset and dataset.sessions))
         self.pilots.setVisible(bool(self.path and (self.path / PILOTS).is_dir()))

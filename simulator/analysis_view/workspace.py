@@ -1,5 +1,6 @@
 """What the Analysis view shows and does, without Qt. Each method is work for another thread."""
 
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
 from html import escape
@@ -8,7 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from matplotlib.figure import Figure
 
-from analysis.comparison import fitting
+from analysis.comparison.fitting.decisions import Decisions, decide
+from analysis.comparison.fitting.published_means import design_or_simulation, fit
+from analysis.comparison.fitting.report import Fit
 from analysis.comparison.model import Model, Runner
 from analysis.comparison.people import Comparison, compare
 from analysis.comparison.published import Published, compare_published
@@ -18,11 +21,13 @@ from analysis.scores.dataset import Dataset
 from analysis.scores.sources import open_scores
 from engine.batch.workers import Workers
 from engine.files.folders import new_folder, unused
+from human_exp.protocol import Protocol
 
 if TYPE_CHECKING:
     from simulator.tasks import Job
 
-Result = Analysis | Comparison | Published
+Result = Analysis | Comparison | Published | Fit | Decisions
+Work = Callable[[Runner], Result]
 
 
 class Page(NamedTuple):
@@ -49,23 +54,33 @@ class Workspace:
     def analysis(self, path: Path, include_interrupted: bool, pilots: bool) -> Shown:
         return Shown.of(analyze(open_scores(path, include_interrupted, pilots)))
 
-    def comparison(
-        self, dataset: Dataset | None, condition: str | None, model: Model, fit: bool, job: "Job"
-    ) -> Shown | None:
-        """With the published results if there is no dataset. None if the job was stopped."""
+    def run(self, work: Work, job: "Job") -> Shown | None:
+        """None if the job was stopped."""
         runner = self._runner
         runner.on_progress, runner.stop = job.progress, job.stop
         try:
-            if dataset is None:
-                return Shown.of(compare_published(model, runner))
-            return Shown.of(
-                compare(dataset, model, runner, condition, fitting.SWEEP if fit else None)
-            )
+            return Shown.of(work(runner))
         except CancelledError:
             return None
 
     def close(self) -> None:
         self._workers.close()
+
+
+def comparing(dataset: Dataset | None, condition: str | None, model: Model, fits: bool) -> Work:
+    """With the published results if there is no dataset."""
+    sweep: dict[str, list[float]] | None = {} if fits else None
+    if dataset is None:
+        return lambda runner: compare_published(model, runner, sweep)
+    return lambda runner: compare(dataset, model, runner, condition, sweep)
+
+
+def fitting_means(name: str, means: Path, model: Model) -> Work:
+    return lambda runner: fit(design_or_simulation(name), means, model, runner)
+
+
+def deciding(protocol: Protocol, participants: int, model: Model) -> Work:
+    return lambda runner: decide(protocol, participants, model, runner)
 
 
 def export(results: dict[str, Result], parent: Path) -> list[Path]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import typer
 
 from engine.errors import InputError
-from simulator.cli import analysis, lab, simulations, window
+from simulator.cli import analysis, comparison, lab, simulations, window
 from simulator.disk_errors import disk_error
 
 app = typer.Typer(
@@ -20,7 +20,7 @@ app = typer.Typer(
 )
 app.callback(invoke_without_command=True)(window.open_window)
 app.command("open")(window.open_file)
-for commands in simulations.commands, lab.commands, analysis.commands:
+for commands in simulations.commands, lab.commands, analysis.commands, comparison.commands:
     app.add_typer(commands)
 
 

@@ -1,4 +1,4 @@
-"""`rsrn analyze`, `rsrn compare`, `rsrn power` and `rsrn study preregister`."""
+"""`rsrn analyze`, `rsrn power` and `rsrn study preregister`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,13 +12,11 @@ from simulator.cli.console import print_table, progress
 from simulator.cli.lab import DESIGN_HELP, Folder, study_commands
 from simulator.cli.options import (
     OutOption,
-    SchedulerOption,
-    WorkersOption,
-    set_and_swept,
 )
 
 if TYPE_CHECKING:
     from analysis.documents import Document
+    from human_exp import Protocol
 
 commands = typer.Typer()
 
@@ -30,12 +28,12 @@ Interrupted = Annotated[
     ),
 ]
 Seed = Annotated[int, Option(help="Decides every random draw.")]
-_DATA = "A study's folder, its export, or a table of scores (CSV or .xlsx)."
+DATA_HELP = "A study's folder, its export, or a table of scores (CSV or .xlsx)."
 
 
 @commands.command()
 def analyze(
-    data: Annotated[Path, Argument(metavar="DATA", help=_DATA)],
+    data: Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)],
     out: OutOption = None,
     include_interrupted: Interrupted = False,
     pilots: Annotated[bool, Option("--pilots", help="Analyse a study's pilots instead.")] = False,
@@ -44,75 +42,11 @@ def analyze(
     from analysis.experiment.report import analyze
     from analysis.scores.sources import open_scores
 
-    folder = _results_folder(out, data, "pilots" if pilots else "analysis")
+    folder = results_folder(out, data, "pilots" if pilots else "analysis")
     with new_folder(folder) as draft:
         analysis = analyze(open_scores(data, include_interrupted, pilots))
         analysis.write(draft)
-    _show(analysis.document, folder)
-
-
-@commands.command()
-def compare(
-    data: Annotated[
-        Path | None, Argument(metavar="[DATA]", help=f"{_DATA} By default, published results.")
-    ] = None,
-    out: OutOption = None,
-    fit: Annotated[
-        bool, Option("--fit", help="Search the mapping and settings, and judge against rivals.")
-    ] = False,
-    mapping: Annotated[
-        float | None, Option(help="Epochs a presentation. By default 7.5, beside 1.")
-    ] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the model.")
-    ] = None,
-    sweep: Annotated[
-        list[str] | None,
-        Option(metavar="KEY=A,B,C", help="Values for --fit to try, instead of its own."),
-    ] = None,
-    networks: Annotated[
-        int | None, Option(help="Networks in each condition. By default 100.")
-    ] = None,
-    condition: Annotated[
-        str | None, Option(help="Whom to compare, where the data has several conditions.")
-    ] = None,
-    include_interrupted: Interrupted = False,
-    seed: Seed = 1,
-    workers: WorkersOption = None,
-    scheduler: SchedulerOption = None,
-) -> None:
-    """Humans against the model."""
-    if data is None and (fit or condition or include_interrupted):
-        raise InputError(
-            "--fit, --condition and --include-interrupted need participants. "
-            "Give a study folder or a table of scores."
-        )
-    if sweep and not fit:
-        raise InputError("--sweep lists values for a fit to try. Add --fit.")
-    from analysis.comparison import fitting, people, published
-    from analysis.comparison.model import Model, Runner
-    from analysis.scores.sources import open_scores
-    from engine import Workers
-
-    given = _given(mapping=mapping, networks=networks, seed=seed)
-    fixed, tried = set_and_swept(settings, sweep)
-    model = Model(settings=fixed, **given)
-    folder = _results_folder(out, data, "comparison")
-    with (
-        new_folder(folder) as draft,
-        Workers(workers, scheduler) as pool,
-        progress("Networks") as show_progress,
-    ):
-        runner = Runner(pool, show_progress)
-        result: people.Comparison | published.Published
-        if data is None:
-            result = published.compare_published(model, runner)
-        else:
-            searched = (tried or fitting.SWEEP) if fit else None
-            dataset = open_scores(data, include_interrupted)
-            result = people.compare(dataset, model, runner, condition, searched)
-        result.write(draft)
-    _show(result.document, folder)
+    show(analysis.document, folder)
 
 
 def _effect(meaning: str) -> Any:
@@ -150,15 +84,12 @@ def power(
 ) -> None:
     """Power of a design's planned contrasts against sample size."""
     from analysis.experiment.power import Plan, simulate_power
-    from human_exp import Study, load_design
 
-    if study and design:
-        raise InputError("A study has its own design. Give it or --design, not both.")
     plan = Plan(
-        Study(study).protocol if study else load_design(design or "paper"),
-        _proportions("--size", size) | _given(drop=drop, rise=rise),
-        _proportions("--sd", sd) | _given(drop=drop_sd, rise=rise_sd),
-        **_given(
+        planned_protocol(study, design),
+        _proportions("--size", size) | given_options(drop=drop, rise=rise),
+        _proportions("--sd", sd) | given_options(drop=drop_sd, rise=rise_sd),
+        **given_options(
             attrition=attrition,
             groups=groups,
             alpha=alpha,
@@ -167,11 +98,11 @@ def power(
             seed=seed,
         ),
     )
-    folder = _results_folder(out, None, "power")
+    folder = results_folder(out, None, "power")
     with new_folder(folder) as draft, progress("Sample sizes") as show_progress:
         result = simulate_power(plan, show_progress)
         result.write(draft)
-    _show(result.document, folder)
+    show(result.document, folder)
 
 
 @study_commands.command()
@@ -180,11 +111,19 @@ def preregister(folder: Folder, out: OutOption = None) -> None:
     from analysis.experiment.preregistration import preregister
     from human_exp import Study
 
-    out = _results_folder(out, folder, "preregistration")
+    out = results_folder(out, folder, "preregistration")
     with new_folder(out) as draft:
         document = preregister(Study(folder))
         document.write(draft)
-    _show(document, out)
+    show(document, out)
+
+
+def planned_protocol(study: Path | None, design: str | None) -> "Protocol":
+    from human_exp import Study, load_design
+
+    if study and design:
+        raise InputError("A study has its own design. Give it or --design, not both.")
+    return Study(study).protocol if study else load_design(design or "paper")
 
 
 def _proportions(option: str, texts: list[str] | None) -> dict[str, float]:
@@ -199,16 +138,16 @@ def _proportions(option: str, texts: list[str] | None) -> dict[str, float]:
     return values
 
 
-def _given(**options: Any) -> dict[str, Any]:
+def given_options(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def _results_folder(out: Path | None, data: Path | None, kind: str) -> Path:
+def results_folder(out: Path | None, data: Path | None, kind: str) -> Path:
     name = f"{data.resolve().stem}-{kind}" if data else kind
     return out or unused(Path("results", name))
 
 
-def _show(document: "Document", folder: Path) -> None:
+def show(document: "Document", folder: Path) -> None:
     from analysis.documents import Table
 
     for notice in document.notices:

@@ -8,6 +8,7 @@ import typer
 
 from engine.errors import InputError
 from simulator.cli.console import print_table, progress
+from simulator.cli.options import SetOption, set_and_swept
 
 if TYPE_CHECKING:
     from human_exp.study.running import OpenScreen
@@ -98,13 +99,22 @@ def dry_run(
     participants: Annotated[int, typer.Option(help="Robots to run, the excluded among them.")],
     out: Annotated[Path, typer.Option(metavar="COPY", help="A new folder for the copy.")],
     seed: Annotated[int, typer.Option(help="With the copy's name, decides the robots.")] = 1,
+    model: Annotated[bool, typer.Option("--model", help="Networks take part, not robots.")] = False,
+    settings: SetOption = None,
 ) -> None:
-    """Have robots fill a copy of the study, marked synthetic."""
+    """Have robots or networks fill a copy of the study, marked synthetic."""
     from human_exp.dry_run import dry_run
     from human_exp.study import Study
 
-    with progress("Robots") as report:
-        dry_run(Study(folder), participants, out, seed, report)
+    if settings and not model:
+        raise InputError("--set changes the networks. Add --model.")
+    study, recruits = Study(folder), []
+    if model:
+        from human_exp.participants.network import recruiter
+
+        recruits = [recruiter(study.protocol, **set_and_swept(settings, None)[0])]
+    with progress("Networks" if model else "Robots") as report:
+        dry_run(study, participants, out, seed, report, *recruits)
     print(f"{out} has {participants} synthetic sessions.")
 
 

@@ -125,7 +125,9 @@ class StudyTabs(QTabWidget):
             self._perform(lambda study: erasure.withdraw(study, who, pilot=pilot))
 
     def _amend(self) -> None:
-        if out := files.folder(self, "Choose an empty folder for the amended study"):
+        if out := files.folder(
+            self, "A new or empty folder for the amended study", may_be_new=True
+        ):
             done = f"{out} has the amended protocol, and this study has its frozen one back."
             self._perform(lambda study: corrections.amend(study, out), done)
 

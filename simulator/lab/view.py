@@ -112,7 +112,7 @@ class LabView(QWidget):
             widget.hide()
 
     def _create(self) -> None:
-        if folder := files.folder(self, "Choose or make an empty folder for the study"):
+        if folder := files.folder(self, "A new or empty folder for the study", may_be_new=True):
             design = self._choose("Design:", list(DESIGNS))
             if design and (name := self._choose("Participants read:", list(_LANGUAGES))):
                 protocol = load_design(design, language=_LANGUAGES[name])
@@ -137,7 +137,9 @@ class LabView(QWidget):
 
     def _dry_run(self) -> None:
         robots, accepted = QInputDialog.getInt(self, "Dry run", "Robots:", 32, 1, MAX_PARTICIPANTS)
-        if accepted and (out := files.folder(self, "Choose or make an empty folder for the copy")):
+        if accepted and (
+            out := files.folder(self, "A new or empty folder for the copy", may_be_new=True)
+        ):
             study = self._current()
             self._work(lambda job: dry_run(study, robots, out, progress=job.progress), self._adopt)
 
@@ -147,7 +149,7 @@ class LabView(QWidget):
             self._work(lambda job: merge(folder, [Study(other)]), lambda m: self._say(True, str(m)))
 
     def _export(self) -> None:
-        if out := files.folder(self, "Choose or make an empty folder for the export"):
+        if out := files.folder(self, "A new or empty folder for the export", may_be_new=True):
             study = self._current()
             self._work(
                 lambda job: export(study, out, progress=job.progress),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
 
 from simulator.widgets.parts import Answer, ask
 
@@ -39,15 +39,32 @@ def to_save(parent: QWidget, title: str, stem: str, kinds: Kinds) -> Path | None
     return path
 
 
-def folder(parent: QWidget, title: str) -> Path | None:
-    dialog = _dialog(parent, title, {})
-    dialog.setFileMode(QFileDialog.FileMode.Directory)
+def folder(parent: QWidget, title: str, may_be_new: bool = False) -> Path | None:
+    dialog = _dialog(parent, title, {}, _NewFolderDialog if may_be_new else QFileDialog)
+    dialog.setFileMode(
+        QFileDialog.FileMode.AnyFile if may_be_new else QFileDialog.FileMode.Directory
+    )
     return _chosen(dialog)
 
 
-def _dialog(parent: QWidget, title: str, kinds: Kinds) -> QFileDialog:
+class _NewFolderDialog(QFileDialog):
+    """Takes a folder that exists, or a name for one. The system's dialogs take only the first."""
+
+    def exec(self) -> int:
+        self.setOptions(QFileDialog.Option.DontUseNativeDialog | QFileDialog.Option.ShowDirsOnly)
+        self.setLabelText(QFileDialog.DialogLabel.Accept, "Choose")
+        self.setLabelText(QFileDialog.DialogLabel.FileName, "Folder:")
+        return super().exec()
+
+    def accept(self) -> None:
+        QDialog.accept(self)
+
+
+def _dialog(
+    parent: QWidget, title: str, kinds: Kinds, make: type[QFileDialog] = QFileDialog
+) -> QFileDialog:
     filters = (f"{kind} (*.{' *.'.join(endings.split())})" for kind, endings in kinds.items())
-    return QFileDialog(parent, title, str(QSettings().value("folder", "")), ";;".join(filters))
+    return make(parent, title, str(QSettings().value("folder", "")), ";;".join(filters))
 
 
 def _chosen(dialog: QFileDialog) -> Path | None:

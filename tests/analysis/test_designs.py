@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from analysis import analyze, open_scores
+from analysis import Model, Runner, analyze, compare, open_scores
 from human_exp import Study
 from human_exp.protocol.reading import DESIGNS
 from human_exp.study.consent import record_consent
@@ -59,10 +59,11 @@ def test_from_a_new_study_to_its_report_and_export(rsrn, design):
         assert theirs.means.value == pytest.approx(inference.means.value, nan_ok=True)
     assert text_of(own).count("(predicted") >= len(own.protocol.contrasts) > 0
     assert all(plot.draw().axes for plot in exported.document.plots)
-    if design not in ("paper", "control"):
-        refused(rsrn("compare", "d"), "cannot yet take this design")
+    quick = Model(settings={"transfer": "copy"}, networks=2)
+    comparison = compare(exported.dataset, quick, Runner(1))
+    assert all(plot.draw().axes for plot in comparison.document.plots)
+    assert (comparison.contest.curves is None) == (design not in ("paper", "control", "next-day"))
     if design.endswith("toml"):
-        refused(rsrn("compare", "d"), "other new material")
         assert own.measures == ["old_recall", "new_recall", "newer_recall"]
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 
-from analysis.comparison import fitting
 from analysis.comparison.published import Published
 from human_exp import Study
 from simulator.analysis_view import view as view_module
@@ -23,6 +22,7 @@ def new_view(qtbot, workers):
     view.resize(1366, 660)
     view.show()
     view.controls.networks.setValue(2)
+    view.controls.settings.fields["transfer_pseudopatterns"].editor.setValue(2000)
     return view
 
 
@@ -38,10 +38,9 @@ def settle(qtbot, view):
     return lambda: qtbot.waitUntil(lambda: not view.busy, timeout=PATIENCE)
 
 
-def model_curve(view):
-    axes = view.comparison.figure.figure.axes[0]
-    line = next(each for each in axes.lines if each.get_label() == "Model with refreshing")
-    return axes.get_title(), list(line.get_ydata())
+def model_curves(view):
+    lines = view.comparison.figure.figure.axes[0].lines
+    return {each.get_label(): list(each.get_ydata()) for each in lines}
 
 
 def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
@@ -52,17 +51,21 @@ def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
     assert "SYNTHETIC" in view.source.text()
     assert "92.2 (3.9)" in view.analysis.text.toPlainText()
     assert (view.width(), view.height()) == (1366, 660)
-    first = model_curve(view)
+    first = model_curves(view)
 
     qtbot.keyClick(view.controls.slider, Qt.Key.Key_PageDown)
     settle()
-    second = model_curve(view)
-    assert second[0] == "1 presentation = 2.5 epochs"
-    assert second[1] != first[1]
+    assert "1 presentation = 2.5 epochs" in view.comparison.text.toPlainText()
+    assert (second := model_curves(view)) != first
+
+    view.controls.onset.setValue(0)
+    settle()
+    start, late = "Refreshing from the start", "Refreshing after a delay (ours)"
+    assert model_curves(view)[late] == second[start] != second[late]
 
     view.controls.settings.fields["pseudopatterns"].editor.setValue(0)
     settle()
-    assert model_curve(view)[1][-1] < second[1][-1] - 30
+    assert model_curves(view)[start] == second["No refreshing"] != second[start]
 
     view.export(tmp_path)
     settle()
@@ -74,7 +77,6 @@ def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
 def test_a_bad_file_leaves_what_was_shown(qtbot, view, settle, tmp_path):
     view.show_published()
     settle()
-    assert not view.fit_button.isEnabled()
     (tmp_path / "bad.csv").write_text("participant,group,old_1\n<b>,1,")
     view.open(tmp_path / "bad.csv")
     settle()
@@ -99,30 +101,46 @@ def test_no_stale_curve_stays_after_a_refusal_or_a_stop(qtbot, view, settle):
     assert "Stopped" in view.comparison.text.toPlainText()
 
 
-def test_a_fit_is_shown_and_not_closed_unasked(view, settle, monkeypatch):
-    monkeypatch.setattr(fitting, "SWEEP", {"pseudopatterns": [3, 10]})
+def test_a_fit_is_shown_and_kept_until_it_is_saved(view, settle, monkeypatch, tmp_path):
     monkeypatch.setattr(view_module, "ask", lambda *arguments: Answer.Cancel)
     view.open(SAMPLE)
     settle()
     assert view.can_close()
     view.fit_button.click()
     settle()
-    assert "Monotonic decline" in view.comparison.text.toPlainText()
+    assert "Monotonic curve" in view.comparison.text.toPlainText()
     assert not view.can_close()
 
-
-def test_a_fit_can_be_saved_before_a_change_replaces_it(view, settle, monkeypatch, tmp_path):
-    monkeypatch.setattr(fitting, "SWEEP", {"pseudopatterns": [3]})
     monkeypatch.setattr(view_module, "ask", lambda *arguments: Answer.Save)
-    monkeypatch.setattr(view_module.files, "folder", lambda *arguments: tmp_path)
-    view.open(SAMPLE)
-    settle()
-    view.fit_button.click()
-    settle()
+    monkeypatch.setattr(view_module.files, "folder", lambda *arguments: None)
     view.controls.networks.setValue(3)
     settle()
-    assert "Monotonic decline" not in view.comparison.text.toPlainText()
+    assert "Monotonic curve" in view.comparison.text.toPlainText()
+
+    monkeypatch.setattr(view_module.files, "folder", lambda *arguments: tmp_path)
+    view.controls.networks.setValue(2)
+    settle()
+    assert "Monotonic curve" not in view.comparison.text.toPlainText()
     assert list(tmp_path.glob("*/fit.csv"))
+
+
+def test_means_are_fitted_and_a_design_is_tried_with_no_data_open(
+    qtbot, view, settle, monkeypatch, tmp_path
+):
+    (means := tmp_path / "m.csv").write_text("list,trials,mean\nAB,1,85\nAB,20,52")
+    monkeypatch.setattr(view_module, "ask", lambda *arguments: Answer.Discard)
+    monkeypatch.setattr(view_module.files, "to_open", lambda *arguments: means)
+    monkeypatch.setattr(view_module.QInputDialog, "getItem", lambda *arguments: ("ab-ac", True))
+    view.means_button.click()
+    settle()
+    assert "The evidence favours" in view.comparison.text.toPlainText()
+
+    monkeypatch.setattr(view_module.QInputDialog, "getItem", lambda *_, **__: ("paper", True))
+    monkeypatch.setattr(view_module.QInputDialog, "getInt", lambda *arguments: (24, True))
+    view.decide_button.click()
+    settle()
+    assert "studies of 24" in view.comparison.text.toPlainText()
+    assert list(view.results) == ["decisions"]
 
 
 def test_shutting_down_in_mid_run_leaves_no_thread_or_process(qtbot):

@@ -95,7 +95,7 @@ def test_held_out_rows_reach_neither_the_scaling_nor_the_weights(method, seed):
 
 def test_any_features_are_scaled_one_by_one_and_the_user_is_told(tmp_path):
     table = pd.DataFrame({"length (cm)": [10, 30, 20, 99], "mass": [-1, 1, 0, -5], "where": "x"})
-    table = table.assign(species=["Cat", "dog", "cat", "dog"], split=["train"] * 3 + ["test"])
+    table = table.assign(species=["Cat", "dog", "cat", "dog."], split=["train"] * 3 + ["test"])
     simulation = from_table(table, tmp_path)
     assert_allclose(
         [simulation.codes[f"line {n}"] for n in range(2, 6)], [[0, 0], [1, 1], [0.5, 0.5], [1, 0]]

@@ -27,7 +27,7 @@ class Assistant:
         self.view = view.LabView()
         self.view.show()
         self.folder, self.answer, self.questions = None, Answer.Yes, []
-        monkeypatch.setattr(files, "folder", lambda parent, title: self.folder)
+        monkeypatch.setattr(files, "folder", lambda parent, title, **_: self.folder)
         for module in view, study_tabs:
             monkeypatch.setattr(module, "ask", self._ask)
 

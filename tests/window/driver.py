@@ -45,7 +45,7 @@ class Driver:
     def __init__(self, patch):
         self.path, self.answer, self.questions = None, QMessageBox.StandardButton.Discard, []
         for name in "to_open", "to_save", "folder":
-            patch.setattr(files, name, lambda *_: self.path)
+            patch.setattr(files, name, lambda *_, **__: self.path)
         patch.setattr(QMessageBox, "exec", lambda box: self._reply(box))
         self.window = MainWindow()
         self.window.resize(1366, 768)

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
+from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QWidget
 
 from engine.history import END, Moment, load_history
 from simulator.explore.tour_steps import STEPS
@@ -110,6 +110,19 @@ def test_the_save_dialog_adds_the_extension(qtbot, preferences, tmp_path, name):
     qtbot.addWidget(parent := QWidget())
     QTimer.singleShot(0, type_a_name)
     assert files.to_save(parent, "Export", "a/b", files.FIGURES) == tmp_path / f"{name}.png"
+
+
+@pytest.mark.parametrize("name", ["not there yet", "there"])
+def test_a_folder_for_something_new_may_exist_or_not(qtbot, preferences, tmp_path, name):
+    def type_a_name():
+        dialog = QApplication.activeModalWidget()
+        qtbot.keyClicks(dialog.findChild(QLineEdit, "fileNameEdit"), f"{tmp_path / name}")
+        dialog.findChild(QDialogButtonBox).buttons()[0].click()
+
+    (tmp_path / "there").mkdir()
+    qtbot.addWidget(parent := QWidget())
+    QTimer.singleShot(0, type_a_name)
+    assert files.folder(parent, "New study", may_be_new=True) == tmp_path / name
 
 
 def test_the_theme_and_the_layout_are_remembered(app, monkeypatch):

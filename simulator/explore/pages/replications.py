@@ -155,7 +155,9 @@ class ReplicationsPage(Page):
         self.session.do(planned, lambda plan: self._running.start(partial(_replicate, plan, cores)))
 
     def save(self) -> None:
-        if self.report and (folder := files.folder(self, "Save results in an empty folder")):
+        if self.report and (
+            folder := files.folder(self, "A new or empty folder for the results", may_be_new=True)
+        ):
             self._saving.start(partial(_write, self.report.results, folder))
 
     def may_discard(self) -> bool:

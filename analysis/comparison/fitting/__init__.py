@@ -1,0 +1,1 @@
+"""One fitter for participants and published means, designs and simulations."""

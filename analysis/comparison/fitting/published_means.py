@@ -1,0 +1,79 @@
+"""`rsrn fit`: any simulation or design against a small table of means."""
+
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+
+import engine
+from analysis.comparison.fitting.means_table import read_means
+from analysis.comparison.fitting.report import Fit, fit_subject
+from analysis.comparison.fitting.space import Sweep
+from analysis.comparison.fitting.subjects import DesignSubject, SimulationSubject, Subject
+from analysis.comparison.model import Model, Runner
+from engine.errors import InputError
+from engine.files.tables import read_text
+from engine.simulation import Simulation
+from human_exp.protocol import Protocol
+from human_exp.protocol.reading import DESIGNS, load_design
+from human_exp.protocol.script import PROTOCOL
+from human_exp.study import Study
+
+USUAL_MEASURE = "items_correct"
+
+
+def design_or_simulation(name: str, trust: bool = False) -> Simulation | Protocol:
+    """A TOML file is a design if it has any setting that only designs have."""
+    path = Path(name)
+    if name in DESIGNS:
+        return load_design(name)
+    if (path / PROTOCOL).is_file():
+        return Study(path).protocol
+    if path.suffix.lower() == ".toml" and path.is_file():
+        with suppress(tomllib.TOMLDecodeError):  # reading it as a simulation names the mistake
+            keys = tomllib.loads(read_text(path)).keys()
+            if keys & (Protocol.model_fields.keys() - Simulation.model_fields.keys()):
+                return load_design(path)
+    return engine.load(name, trust)
+
+
+def fit(
+    what: Simulation | Protocol,
+    means: str | Path,
+    model: Model | None = None,
+    runner: Runner | None = None,
+    sweep: Sweep | None = None,
+    measure: str | None = None,
+) -> Fit:
+    """Find the values at which the networks come nearest to a table of means.
+
+    Parameters
+    ----------
+    what : Simulation or Protocol
+        A simulation's conditions contend with each other. A design is sat by the usual contenders.
+    means : str or Path
+        A table with the columns `material`, `moment`, `mean` and optionally `se`.
+    model : Model, optional
+        Its settings are held still.
+    runner : Runner, optional
+    sweep : mapping, optional
+        Further settings to search, each with its least and greatest value.
+    measure : str, optional
+        What the means are in a simulation. By default `items_correct`.
+    """
+    model, sweep = model or Model(), sweep or {}
+    subject: Subject
+    if isinstance(what, Protocol):
+        if measure:
+            raise InputError("In a design the networks are scored as people are. Remove --measure.")
+        materials = {name for each in what.conditions for name in what.arm(each).materials}
+        target = read_means(Path(means), sorted(materials), what.conditions)
+        if len(what.conditions) > 1 and not target.points[0].condition:
+            raise InputError(
+                f"The design has several conditions, so {means} needs a condition column."
+            )
+        subject = DesignSubject(what, target.points, model, sweep)
+    else:
+        materials = {name for each in what.conditions for name in what.schedule(each).materials}
+        target = read_means(Path(means), sorted(materials), what.conditions)
+        subject = SimulationSubject(what, target.points, model, sweep, measure or USUAL_MEASURE)
+    return fit_subject(subject, target, runner or Runner())

@@ -1,0 +1,185 @@
+"""Networks that sit a study's own procedure, each under several contenders at once."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from analysis.scores.trials import as_trials
+from engine.errors import InputError
+from engine.learner import OF_PROTECTION
+from human_exp.participants.network import AT_A_LOSS, NetworkKind, NetworkParticipant
+from human_exp.protocol import Cell, Protocol
+from human_exp.protocol.script import Script, new_script
+from human_exp.protocol.settings import Arm
+from human_exp.session.dialogue import Dialogue, Quit
+from human_exp.session.event_log import EventLog
+from human_exp.session.procedure import Procedure
+from human_exp.session.results import Recall, derive_session
+from human_exp.session.trials import Trials
+from human_exp.study.running import opening_event
+
+Values = Mapping[str, Any]  # settings of the model, with `mapping` and `onset`
+
+
+class Contender(NamedTuple):
+    label: str
+    fixed: Values  # what makes it this contender
+    unused: tuple[str, ...] = ()
+
+
+_OF_REFRESHING = (
+    "pseudopatterns",
+    "reverberations",
+    "raw_share",
+    "jitter",
+    "transfer",
+    "transfer_pseudopatterns",
+)
+DEFAULT_ONSET = 5
+CONTENDERS = {
+    "start": Contender("Refreshing from the start", {"onset": 0}),
+    "late": Contender("Refreshing after a delay (ours)", {}),
+    "loss": Contender("Refreshing after a loss (ours)", {"onset": AT_A_LOSS}),
+    "never": Contender("No refreshing", {"refresh": "none", "onset": 0}, _OF_REFRESHING),
+    "rehearsal": Contender("True rehearsal", {"refresh": "rehearsal", "onset": 0}, _OF_REFRESHING),
+}
+
+
+def values_for(contender: str, values: Values) -> dict[str, Any]:
+    """Those that it uses, with its own in place of any that were given."""
+    if "refresh" in values:
+        raise InputError("Each contender sets refresh itself, so it cannot be set here.")
+    own = CONTENDERS[contender]
+    given = {"onset": DEFAULT_ONSET, **values}
+    return {name: each for name, each in given.items() if name not in own.unused} | {**own.fixed}
+
+
+class Seat(NamedTuple):
+    """One place in a study."""
+
+    name: str
+    cell: Cell
+    order: int  # the seed of the order of its trials
+    network: int  # the seed of the network
+
+
+def seats_in_turn(protocol: Protocol, condition: str, count: int, first: int) -> list[Seat]:
+    cells = [cell for cell in protocol.cells if cell.condition == condition]
+    return [
+        Seat(f"network-{at + 1}", cells[at % len(cells)], first + at, first + at)
+        for at in range(count)
+    ]
+
+
+class Sitting(NamedTuple):
+    """Of a network that passed the gate."""
+
+    recalls: list[Recall]  # in its tests
+    shares: dict[tuple[str, int], float]  # by material and moment, had everything been tested
+
+
+@dataclass(frozen=True)
+class Room:
+    """One condition of a protocol, for networks to sit."""
+
+    protocol: Protocol
+    condition: str
+
+    @cached_property
+    def arm(self) -> Arm:
+        return self.protocol.arm(self.condition)
+
+    @cached_property
+    def script(self) -> Script:
+        """Networks read no texts."""
+        return new_script(self.protocol.model_copy(update={"language": "en"}))
+
+    def kinds(self, contenders: Mapping[str, Values]) -> dict[str, NetworkKind]:
+        """Refuses settings that the networks cannot honour."""
+        _ = self.script  # once here, and not in every worker
+        return {
+            name: NetworkKind.of(self.protocol, self.condition, values)
+            for name, values in contenders.items()
+        }
+
+    def sit(
+        self, kinds: Mapping[str, NetworkKind], seat: Seat, probed: Sequence[str] = ()
+    ) -> dict[str, Sitting]:
+        """Contenders that differ only in protection learn once, and part at the gate.
+
+        Those that miss it are left out. `probed` are the materials for `Sitting.shares`.
+        """
+        sittings = {}
+        learned: list[tuple[NetworkParticipant, EventLog, bool]] = []
+        for name, kind in kinds.items():
+            found = next((each for each in learned if _learns_alike(each[0].kind, kind)), None)
+            if found is None:
+                learned.append(found := self._learn(kind, seat))
+            network, log, passed = found
+            if passed:
+                sittings[name] = self._finish(network.fork(kind), log, seat, probed)
+        return sittings
+
+    def _learn(self, kind: NetworkKind, seat: Seat) -> tuple[NetworkParticipant, EventLog, bool]:
+        network, log = NetworkParticipant(kind, seat.network), EventLog.in_memory()
+        log.add(opening_event("", self.script, seat.name, seat.cell, network, seat.order))
+        passed = self._procedure(network, log, seat).run_to_gate()
+        arm = self.arm
+        later = [part.material for part in arm.testing if part.teaches]
+        if later and later[0] not in {part.material for part in arm.learning}:
+            network.expect(later[0])
+        return network, log, passed
+
+    def _finish(
+        self, network: NetworkParticipant, past: EventLog, seat: Seat, probed: Sequence[str]
+    ) -> Sitting:
+        shares: dict[tuple[str, int], float] = {}
+        log = EventLog.in_memory()
+        log.events = [*past.events]
+
+        def probe(moment: int) -> None:
+            if moment in moments:
+                moments.remove(moment)
+                shares.update({(each, moment): network.share_recalled(each) for each in probed})
+
+        moments = {*self.arm.moments}
+        while not any(event["event"] == "finished" for event in reversed(log.events)):
+            with suppress(Quit):  # a visit is over
+                self._procedure(network, log, seat, probe).run()
+        later = derive_session(Path(), [log.events[0], *log.events[len(past.events) :]])
+        return Sitting([each for each in later.recalls if each.moment is not None], shares)
+
+    def _procedure(
+        self,
+        network: NetworkParticipant,
+        log: EventLog,
+        seat: Seat,
+        *at_moment: Callable[[int], None],
+    ) -> Procedure:
+        trials = Trials(Dialogue(network, log, self.script.texts), self.protocol)
+        return Procedure(trials, self.protocol, seat.cell, seat.order, *at_moment)
+
+
+def _learns_alike(one: NetworkKind, other: NetworkKind) -> bool:
+    """The first contender's transfer serves the others, which must then ask for no other."""
+    own, theirs = (
+        {k: v for k, v in each.given.items() if k not in ("onset", *OF_PROTECTION)}
+        for each in (one, other)
+    )
+    if other.settings.refresh != "pseudopatterns":
+        own = {name: value for name, value in own.items() if name not in _OF_REFRESHING}
+    return own == theirs
+
+
+def trials_of_twins(seats: Sequence[Seat], sittings: Sequence[Sitting | None]) -> pd.DataFrame:
+    return as_trials(
+        {"participant": seat.name, "group": seat.cell.group, "condition": "", "task": "recall"}
+        | recall._asdict()
+        for seat, sitting in zip(seats, sittings, strict=True)
+        for recall in (sitting.recalls if sitting else ())
+    )

@@ -1,0 +1,175 @@
+"""The model takes the experiment: it learns what it is shown, and types the nearest item."""
+
+import copy
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+from engine.errors import InputError
+from engine.files.tables import number
+from engine.learner import Learner, lessons_of
+from engine.settings import Settings
+from engine.simulation import Simulation
+from human_exp.participants.participant import Participant
+from human_exp.protocol import Cell, Protocol, items_of
+from human_exp.session.stage import Frame, Question
+
+DEFAULT_MAPPING = 7.5  # the paper's 150 epochs over its 20 presentations
+MAX_MAPPING = 1000
+AT_A_LOSS = "loss"
+_PRACTICE = "(practice)"  # no material of a protocol can have this name
+
+
+def checked_mapping(value: Any) -> float:
+    if (mapping := number(str(value))) is None or not 0 < mapping <= MAX_MAPPING:
+        raise InputError(f"The mapping must be above 0 and at most {MAX_MAPPING:,} epochs.")
+    return mapping
+
+
+@dataclass(frozen=True)
+class NetworkKind:
+    """What networks that sit one protocol have in common."""
+
+    protocol: Protocol
+    condition: str
+    simulation: Simulation
+    settings: Settings
+    mapping: float  # epochs a presentation
+    onset: float | None  # presentations before refreshing begins; None if a loss begins it
+    given: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, protocol: Protocol, condition: str, given: Mapping[str, Any]) -> Self:
+        """`given` has settings of the model, `mapping`, and `onset` as a number or "loss"."""
+        values = dict(given)
+        mapping = checked_mapping(values.pop("mapping", DEFAULT_MAPPING))
+        text = str(values.pop("onset", 0)).strip().lower()
+        if ((onset := number(text)) is None and text != AT_A_LOSS) or (onset or 0) < 0:
+            raise InputError(f"onset is a number of presentations, or {AT_A_LOSS}, not {text!r}.")
+
+        materials = protocol.arm(condition).materials | (
+            {_PRACTICE: (protocol.practice_sequence,)} if protocol.practice_sequence else {}
+        )
+        if protocol.labels:  # what tells people which list is meant fills half of the cue
+            units = number(str(values.get("item_units", ""))) or Settings().item_units
+            values.setdefault("tag_units", int(units) // 2)
+        items = {name: [*map(items_of, own)] for name, own in materials.items()}
+        simulation = lessons_of(items, **values)
+        settings = simulation.settings_for("participant")
+        if onset != 0 and settings.refresh == "none":
+            raise InputError("onset would have no effect without refreshing. Remove it.")
+        return cls(protocol, condition, simulation, settings, mapping, onset, dict(given))
+
+
+class NetworkParticipant(Participant):
+    """It gets every sum right, takes 3 s an answer, and does not change while it rests.
+
+    Whenever it meets a material for the first time after the learning parts, all that it met
+    before becomes the old knowledge that refreshing protects.
+    """
+
+    def __init__(self, kind: NetworkKind, seed: int) -> None:
+        super().__init__()
+        self.kind, self._learner = kind, Learner(kind.simulation, seed)
+        self._places = {
+            items: (material, index)
+            for material, sequences in reversed(kind.simulation.materials.items())
+            for index, items in enumerate(sequences)
+        }
+        learning = kind.protocol.arm(kind.condition).learning
+        self._before_the_gate = {_PRACTICE, *(part.material for part in learning)}
+        self._shown: Counter[str] = Counter()  # sequences of each material
+        self._earlier: list[str] = []
+        self._latest = ""  # the material against which they are protected
+        self._has_lost = False
+        self._seen: list[str] = []  # of this trial
+        self._input, self._is_cue = "", False
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | {"model": {"mapping": self.kind.mapping, **self.kind.given}}
+
+    def watch(self, frame: Frame) -> None:
+        if frame.role in ("first", "cue"):
+            self.digest()
+        if frame.role in ("first", "cue", "next") or (frame.role == "correction" and self._seen):
+            self._seen.append(frame.text)
+            self._input, self._is_cue = frame.text, frame.role == "cue"
+        elif frame.role == "term":
+            self.digest()
+
+    def answer(self, question: Question) -> str:
+        """The right answer to a recall serves only to tell that old material has been lost."""
+        if question.kind != "recall":
+            return question.expected
+        if self._is_cue:
+            self._learner.begin_recall()
+        material = _PRACTICE if question.material not in self._materials else question.material
+        self._input = self._learner.follow(self._input, material if self._is_cue else None)
+        self._is_cue = False
+        if material in self._earlier and self._shown[self._latest]:
+            self._has_lost |= self._input != question.expected
+        return self._input
+
+    def digest(self) -> None:
+        """Learn the last trial, if it showed a whole sequence or corrected every answer."""
+        place, self._seen = self._places.get(tuple(self._seen)), []
+        if place is None:
+            return
+        material, index = place
+        if not (self._shown[material] or material in self._before_the_gate):
+            self.expect(material)
+        presentations = self._shown[material] // len(self._materials[material])
+        self._shown[material] += 1
+        onset = self.kind.onset
+        if onset is None:
+            onset = 0 if self._has_lost else math.inf
+        # Epochs are whole, so a presentation takes those that fall due by its end.
+        start, begun, end = (
+            math.floor(self.kind.mapping * at + 0.5)
+            for at in (
+                presentations,
+                min(max(onset, presentations), presentations + 1),
+                presentations + 1,
+            )
+        )
+        self._learner.learn(material, index, begun - start, protected=False)
+        self._learner.learn(material, index, end - begun, protected=material == self._latest)
+
+    def expect(self, material: str) -> None:
+        """New material is about to come. Forks that are made after this share its transfer."""
+        self.digest()
+        if material != self._latest:
+            self._earlier = [name for name in self._shown if name != _PRACTICE]
+            self._latest, self._has_lost = material, False
+            self._learner.protect(self._earlier)
+
+    def fork(self, kind: NetworkKind) -> Self:
+        """Another that has had the same past, and protects it in another way from now on."""
+        twin = copy.copy(self)
+        twin.kind, twin._learner = kind, self._learner.fork(kind.settings)
+        twin._shown, twin._seen, twin._keys = self._shown.copy(), [*self._seen], self._keys.copy()
+        return twin
+
+    def share_recalled(self, material: str) -> float:
+        """What a test of every sequence would give now. The network does not notice it."""
+        self.digest()
+        right = []
+        for cue, *items in self._materials[material]:
+            self._learner.begin_recall()
+            answer = cue
+            for position, item in enumerate(items):
+                answer = self._learner.follow(answer, None if position else material)
+                right.append(answer == item)
+        return sum(right) / len(right)
+
+    @property
+    def _materials(self) -> Mapping[str, tuple[tuple[str, ...], ...]]:
+        return self.kind.simulation.materials
+
+
+def recruiter(protocol: Protocol, **given: Any) -> Callable[[int, Cell], NetworkParticipant]:
+    """For `dry_run`, to fill a study with networks. Keywords are as for `NetworkKind.of`."""
+    kinds = {each: NetworkKind.of(protocol, each, given) for each in protocol.conditions}
+    return lambda seed, cell: NetworkParticipant(kinds[cell.condition], seed)

@@ -1,0 +1,187 @@
+"""`rsrn compare`, `rsrn fit` and `rsrn decide`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from engine.errors import InputError
+from engine.files.folders import new_folder
+from simulator.cli.analysis import (
+    DATA_HELP,
+    Interrupted,
+    Seed,
+    given_options,
+    planned_protocol,
+    results_folder,
+    show,
+)
+from simulator.cli.console import progress
+from simulator.cli.lab import DESIGN_HELP
+from simulator.cli.options import (
+    OutOption,
+    SchedulerOption,
+    SetOption,
+    WorkersOption,
+    set_and_swept,
+)
+
+if TYPE_CHECKING:
+    from analysis.comparison.model import Model, Runner
+
+commands = typer.Typer()
+
+Mapping = Annotated[float | None, Option(help="Epochs a presentation. By default 7.5.")]
+Networks = Annotated[
+    int | None,
+    Option(help="The least for each contender; by default 32. A search takes 16 times as many."),
+]
+Searched = Annotated[
+    list[str] | None,
+    Option("--sweep", metavar="KEY=LOW,HIGH", help="A setting for the fit to search."),
+]
+Condition = Annotated[str | None, Option(help="Whose, where there are several conditions.")]
+
+
+@commands.command()
+def compare(
+    data: Annotated[
+        Path | None, Argument(metavar="[DATA]", help=f"{DATA_HELP} By default, published results.")
+    ] = None,
+    out: OutOption = None,
+    fit: Annotated[
+        bool, Option("--fit", help="Find each contender's best values, and judge them.")
+    ] = False,
+    mapping: Mapping = None,
+    settings: SetOption = None,
+    sweep: Searched = None,
+    networks: Networks = None,
+    condition: Condition = None,
+    include_interrupted: Interrupted = False,
+    seed: Seed = 1,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """People against networks that sit the same experiment."""
+    if data is None and (condition or include_interrupted):
+        raise InputError(
+            "--condition and --include-interrupted need participants. "
+            "Give a study folder or a table of scores."
+        )
+    if sweep and not fit:
+        raise InputError("--sweep gives values for a fit to search. Add --fit.")
+    from analysis.comparison import people, published
+    from analysis.scores.sources import open_scores
+
+    fixed, tried = set_and_swept(settings, sweep)
+    model, searched = _model(fixed, mapping, networks, seed), tried if fit else None
+
+    def work(runner: "Runner") -> Any:
+        if data is None:
+            return published.compare_published(model, runner, searched)
+        dataset = open_scores(data, include_interrupted)
+        return people.compare(dataset, model, runner, condition, searched)
+
+    _report(work, results_folder(out, data, "comparison"), workers, scheduler)
+
+
+@commands.command()
+def fit(
+    what: Annotated[
+        str,
+        Argument(
+            metavar="SIMULATION",
+            help="A simulation or a design, by name or as a file, or a study's folder.",
+        ),
+    ],
+    means: Annotated[
+        Path,
+        Argument(metavar="MEANS.csv", help="Columns material, moment, mean and, if known, se."),
+    ],
+    out: OutOption = None,
+    settings: SetOption = None,
+    sweep: Searched = None,
+    measure: Annotated[
+        str | None, Option(help="What the means are in a simulation. By default items_correct.")
+    ] = None,
+    trust: Annotated[
+        bool, Option("--trust", help="Run the Python files that the simulation names.")
+    ] = False,
+    networks: Networks = None,
+    seed: Seed = 1,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Fit a simulation or a design to a table of published means."""
+    from analysis.comparison.fitting import published_means
+
+    fixed, tried = set_and_swept(settings, sweep)
+    subject, model = (
+        published_means.design_or_simulation(what, trust),
+        _model(fixed, None, networks, seed),
+    )
+    _report(
+        lambda runner: published_means.fit(subject, means, model, runner, tried, measure),
+        results_folder(out, means, "fit"),
+        workers,
+        scheduler,
+    )
+
+
+@commands.command()
+def decide(
+    participants: Annotated[int, Option(help="Who are analysed in each simulated study.")],
+    study: Annotated[
+        Path | None, Argument(metavar="[DIR]", help="A study whose design to try.")
+    ] = None,
+    design: Annotated[str | None, Option(metavar="NAME|FILE", help=DESIGN_HELP)] = None,
+    out: OutOption = None,
+    mapping: Mapping = None,
+    settings: SetOption = None,
+    networks: Networks = None,
+    condition: Condition = None,
+    seed: Seed = 1,
+    workers: WorkersOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """How often a design would tell the contenders apart."""
+    from analysis.comparison.fitting import decisions
+
+    protocol, model = (
+        planned_protocol(study, design),
+        _model(set_and_swept(settings, None)[0], mapping, networks, seed),
+    )
+    _report(
+        lambda runner: decisions.decide(protocol, participants, model, runner, condition),
+        results_folder(out, None, "decisions"),
+        workers,
+        scheduler,
+    )
+
+
+def _model(
+    settings: dict[str, str], mapping: float | None, networks: int | None, seed: int
+) -> "Model":
+    from analysis.comparison.model import Model
+
+    if mapping is not None and "mapping" in settings:
+        raise InputError("The mapping is given to both --mapping and --set. Keep one.")
+    return Model(settings=settings, **given_options(mapping=mapping, networks=networks, seed=seed))
+
+
+def _report(
+    work: Callable[["Runner"], Any], folder: Path, workers: int | None, scheduler: str | None
+) -> None:
+    from analysis.comparison.model import Runner
+    from engine import Workers
+
+    with (
+        new_folder(folder) as draft,
+        Workers(workers, scheduler) as pool,
+        progress("Networks") as show_progress,
+    ):
+        result = work(Runner(pool, show_progress))
+        result.write(draft)
+    show(result.document, folder)

@@ -65,7 +65,9 @@ def contenders_figure(target: Target, contenders: Mapping[str, Means]) -> Figure
         axes.set(title=title, xlabel="Phases" if by_phase else "Presentations of the new material")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         drawing.mark_moments(axes, times)
-    add_legend(figure, row[:1])
+    add_legend(
+        figure, row[:1], _BARS + " Grey bars: the range that is known." * bool(target.ranges)
+    )
     return figure
 
 

@@ -54,6 +54,8 @@ def values_for(contender: str, values: Values) -> dict[str, Any]:
     """Those that it uses, with its own in place of any that were given."""
     if "refresh" in values:
         raise InputError("Each contender sets refresh itself, so it cannot be set here.")
+    if str(values.get("onset")).strip().lower() == AT_A_LOSS:
+        raise InputError("Refreshing after a loss is always a contender. Give onset as a number.")
     own = CONTENDERS[contender]
     given = {"onset": DEFAULT_ONSET, **values}
     return {name: each for name, each in given.items() if name not in own.unused} | {**own.fixed}

@@ -79,7 +79,7 @@ def summary(
     own = networks[first].combined(target.stepping).means
     return [
         f"In {who}, old recall {course(target, target.changes.means)}.",
-        f"In networks with {in_a_sentence(first)}, as the paper has it, it begins at "
+        f"In networks with {in_a_sentence(first)}, the paper's model, it begins at "
         f"{100 * networks[first].value[0]:.0f}% and {course(target, own)}.",
         f"The nearest contender is {in_a_sentence(nearest)}, typically "
         f"{percent(agreements[nearest].rmse)} points from the {who}{judgement}.",

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
-from PySide6.QtWidgets import QDialog, QFileDialog, QWidget
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLineEdit, QWidget
 
-from simulator.widgets.parts import Answer, ask
+from simulator.widgets.parts import Answer, ask, button, column, label, row
 
 Kinds = dict[str, str]  # a description, and its extensions separated by spaces
 
@@ -40,36 +40,44 @@ def to_save(parent: QWidget, title: str, stem: str, kinds: Kinds) -> Path | None
 
 
 def folder(parent: QWidget, title: str, may_be_new: bool = False) -> Path | None:
-    dialog = _dialog(parent, title, {}, _NewFolderDialog if may_be_new else QFileDialog)
-    dialog.setFileMode(
-        QFileDialog.FileMode.AnyFile if may_be_new else QFileDialog.FileMode.Directory
-    )
+    if may_be_new:
+        return _named_folder(parent, title)
+    dialog = _dialog(parent, title, {})
+    dialog.setFileMode(QFileDialog.FileMode.Directory)
     return _chosen(dialog)
 
 
-class _NewFolderDialog(QFileDialog):
-    """Takes a folder that exists, or a name for one. The system's dialogs take only the first."""
+def _named_folder(parent: QWidget, title: str) -> Path | None:
+    """The system's dialogs take a folder that exists or a name for a new one, and never both."""
+    last = Path(str(QSettings().value("folder", ""))).absolute()
+    dialog, name = QDialog(parent), QLineEdit(placeholderText=f"A whole path, or a name in {last}")
+    name.setAccessibleName(title)
+    choices = QDialogButtonBox.StandardButton
+    buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    browse = button("Browse…", lambda: name.setText(str(folder(dialog, title) or name.text())))
+    browse.setAutoDefault(False)
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(560)
+    dialog.setLayout(column(label(title), row(name, browse), buttons, margin=12))
+    text = name.text().strip() if dialog.exec() else ""
+    dialog.deleteLater()
+    is_at_home = text.startswith(("~/", "~\\"))
+    return _remembered(Path.home() / text[2:] if is_at_home else last / text) if text else None
 
-    def exec(self) -> int:
-        self.setOptions(QFileDialog.Option.DontUseNativeDialog | QFileDialog.Option.ShowDirsOnly)
-        self.setLabelText(QFileDialog.DialogLabel.Accept, "Choose")
-        self.setLabelText(QFileDialog.DialogLabel.FileName, "Folder:")
-        return super().exec()
 
-    def accept(self) -> None:
-        QDialog.accept(self)
-
-
-def _dialog(
-    parent: QWidget, title: str, kinds: Kinds, make: type[QFileDialog] = QFileDialog
-) -> QFileDialog:
+def _dialog(parent: QWidget, title: str, kinds: Kinds) -> QFileDialog:
     filters = (f"{kind} (*.{' *.'.join(endings.split())})" for kind, endings in kinds.items())
-    return make(parent, title, str(QSettings().value("folder", "")), ";;".join(filters))
+    return QFileDialog(parent, title, str(QSettings().value("folder", "")), ";;".join(filters))
 
 
 def _chosen(dialog: QFileDialog) -> Path | None:
     path = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
-    if path:
-        QSettings().setValue("folder", str(path.parent))
+    return path and _remembered(path)
+
+
+def _remembered(path: Path) -> Path:
+    QSettings().setValue("folder", str(path.parent))
     return path

@@ -67,7 +67,7 @@ def test_impossible_settings_and_divergence_are_reported(app):
     tab.branch_button.click()
     app.go_to(END)
     assert "diverged" in app.explore.story.text()
-    assert "diverged" in app.explore.networks.sides.curves[0].plot.title
+    assert "diverged" in app.explore.networks.sides.curves[1].plot.title
 
 
 def test_the_form_holds_every_default_and_takes_a_decimal_comma(qtbot):

@@ -3,8 +3,8 @@
 import csv
 
 import pytest
-from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication, QDialogButtonBox, QLineEdit, QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from engine.history import END, Moment, load_history
 from simulator.explore.tour_steps import STEPS
@@ -116,8 +116,8 @@ def test_the_save_dialog_adds_the_extension(qtbot, preferences, tmp_path, name):
 def test_a_folder_for_something_new_may_exist_or_not(qtbot, preferences, tmp_path, name):
     def type_a_name():
         dialog = QApplication.activeModalWidget()
-        qtbot.keyClicks(dialog.findChild(QLineEdit, "fileNameEdit"), f"{tmp_path / name}")
-        dialog.findChild(QDialogButtonBox).buttons()[0].click()
+        qtbot.keyClicks(field := dialog.findChild(QLineEdit), f"{tmp_path / name}")
+        qtbot.keyClick(field, Qt.Key.Key_Return)
 
     (tmp_path / "there").mkdir()
     qtbot.addWidget(parent := QWidget())

@@ -34,8 +34,8 @@ def main() -> None:
         jobs = [
             ("analyze small", size, "about 5"),
             ("analyze large", 10 * size, "ten times the first"),
-            (f"compare small{few}", size, "about 30"),
-            (f"compare small --fit{few}", size, "about 300"),
+            (f"compare small{few}", size, "under 15"),
+            (f"compare small --fit{few}", size, "under 180"),
         ]
         rows = [[job, count, f"{seconds(job, folder):.1f}", aim] for job, count, aim in jobs]
     print_table(["rsrn", "sessions", "seconds", "aim on two cores"], rows)

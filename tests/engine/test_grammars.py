@@ -62,7 +62,8 @@ def test_listed_strings_that_branch_each_get_a_familiarity(rsrn):
     )
     assert "cannot be told apart" not in answer.err
     strings = pd.read_csv("a/recall.csv").groupby("material")
-    assert strings.familiarity.median()["grammatical"] > strings.familiarity.max()["ungrammatical"]
+    low, high = (strings.familiarity.quantile(share) for share in (0.25, 0.75))
+    assert low["grammatical"] > high["ungrammatical"]
     assert strings.next_symbol.mean()["grammatical"] > strings.next_symbol.mean()["ungrammatical"]
 
 

@@ -138,7 +138,7 @@ class Target:
 
 def points_due(protocol: Protocol, condition: str) -> list[Point]:
     """All that anyone in the condition is tested on, a material at a time."""
-    tests = [protocol.schedule(cell) for cell in protocol.cells if cell.condition == condition]
+    tests = [protocol.schedule(cell) for cell in protocol.cells_of(condition)]
     due = {(name, moment) for each in tests for moment, test in each.items() for name in test}
     return [Point(*each) for each in sorted(due, key=lambda it: (it[0] != "old", *it))]
 

@@ -71,7 +71,7 @@ class Seat(NamedTuple):
 
 
 def seats_in_turn(protocol: Protocol, condition: str, count: int, first: int) -> list[Seat]:
-    cells = [cell for cell in protocol.cells if cell.condition == condition]
+    cells = protocol.cells_of(condition)
     return [
         Seat(f"network-{at + 1}", cells[at % len(cells)], first + at, first + at)
         for at in range(count)

@@ -94,7 +94,7 @@ def _imbalances(protocol: Protocol, analysed: list[Performance]) -> list[str]:
     filled = {session.cell for session in analysed}
     causes = []
     for condition in protocol.conditions:
-        cells = [cell for cell in protocol.cells if cell.condition == condition]
+        cells = protocol.cells_of(condition)
         if 0 < (count := len(filled.intersection(cells))) < len(cells) and protocol.orders(
             condition
         ):

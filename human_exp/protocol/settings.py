@@ -243,6 +243,9 @@ class Protocol(Table):
         answers = (item for sequence in self.sequences for item in items_of(sequence)[1:])
         return "".join(sorted(set("".join(answers))))
 
+    def cells_of(self, condition: str) -> list[Cell]:
+        return [cell for cell in self.cells if cell.condition == condition]
+
     def arm(self, condition: str) -> Arm:
         names = condition.split("+")
         materials, moments, once = dict(self.materials), self.test_moments, self.tested_once

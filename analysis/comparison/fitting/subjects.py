@@ -94,9 +94,8 @@ class DesignSubject(Subject):
         for name, room in self._rooms.items():
             cells = [
                 cell
-                for cell in room.protocol.cells
-                if cell.condition == room.condition
-                and cell.tested_at in (None, room.arm.moments[-1])
+                for cell in room.protocol.cells_of(room.condition)
+                if cell.tested_at in (None, room.arm.moments[-1])
             ]
             seat = Seat("network", cells[network % len(cells)], network, network)
             try:

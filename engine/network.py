@@ -49,6 +49,7 @@ class Network:
             *sizes,
         )
         self._training = _new_activity(sizes)
+        self._widths = lanes.padded(sizes.input_units), lanes.padded(sizes.output_units)
         self.updates = self.passes = 0  # meters, from which a run reads what a method costs
 
     def __repr__(self) -> str:
@@ -133,9 +134,7 @@ class Network:
             By default the paper's. A method may pass `self.settings.learning_rate`.
         """
         patterns = self.patterns(inputs, targets)
-        rows = np.arange(len(patterns.context))
-        self.learn(patterns, rows, rows[:0], (float(rate), float(momentum)), (0, 0, 0.0))
-        self.check_health()
+        self.learn_rows(patterns, np.arange(len(patterns.context)), (float(rate), float(momentum)))
 
     def gradients(self, inputs: ArrayLike, targets: ArrayLike) -> Weights:
         """Of the cross-entropy, summed over the rows. Learning goes against them.
@@ -209,6 +208,11 @@ class Network:
         self.updates += made
         self.passes += made
         return made, learned, scores
+
+    def learn_rows(self, patterns: Patterns, rows: np.ndarray, rule: Rule) -> None:
+        """`learn`, with no epochs, goal or tests."""
+        self.learn(patterns, rows, rows[:0], rule, (0, 0, 0.0))
+        self.check_health()
 
     def has_learned(self, patterns: Patterns, tolerance: float) -> bool:
         goal = 0, len(patterns.context), tolerance
@@ -318,8 +322,7 @@ class Network:
     def _check(self, patterns: Patterns) -> None:
         """Kernels would read any memory as padded float32."""
         inputs, outputs, _ = patterns
-        widths = lanes.padded(self.sizes.input_units), len(self._training.output)
-        if (inputs.shape[1], outputs.shape[1]) != widths or not (
+        if (inputs.shape[1], outputs.shape[1]) != self._widths or not (
             inputs.dtype == outputs.dtype == np.float32
         ):
             raise InputError("These patterns are not laid out. Make them with `Network.patterns`.")

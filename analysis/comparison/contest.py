@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from analysis.comparison import figures, verdicts
 from analysis.comparison.agreement import Agreement, Estimate, agreement
@@ -17,11 +18,12 @@ from analysis.comparison.twins import (
     DEFAULT_ONSET,
     Room,
     Seat,
-    trials_of_twins,
+    Sitting,
     values_for,
 )
 from analysis.documents import Plot, Section, counted, listed
 from analysis.scores.dataset import Dataset, Design
+from analysis.scores.trials import as_trials
 from analysis.statistics.means import Means
 from engine import learner
 from engine.errors import InputError
@@ -46,11 +48,18 @@ def run_twins(
         )
     design = Design.of(room.protocol)
     return {
-        name: Dataset(
-            name, design, trials_of_twins(seats, [each.get(name) for each in sittings]), True
-        )
+        name: Dataset(name, design, _trials(seats, [each.get(name) for each in sittings]), True)
         for name in kinds
     }
+
+
+def _trials(seats: Sequence[Seat], sittings: Sequence[Sitting | None]) -> pd.DataFrame:
+    return as_trials(
+        {"participant": seat.name, "group": seat.cell.group, "condition": "", "task": "recall"}
+        | recall._asdict()
+        for seat, sitting in zip(seats, sittings, strict=True)
+        for recall in (sitting.recalls if sitting else ())
+    )
 
 
 def estimate_of(twins: Dataset, points: Sequence[Point]) -> Estimate:

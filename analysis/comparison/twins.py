@@ -4,15 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pandas as pd
-
-from analysis.scores.trials import as_trials
 from engine.errors import InputError
 from engine.learner import OF_PROTECTION
 from human_exp.participants.network import AT_A_LOSS, NetworkKind, NetworkParticipant
+from human_exp.participants.participant import Participant
 from human_exp.protocol import Cell, Protocol
 from human_exp.protocol.script import Script, new_script
 from human_exp.protocol.settings import Arm
@@ -20,6 +19,7 @@ from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.event_log import EventLog
 from human_exp.session.procedure import Procedure
 from human_exp.session.results import Recall, derive_session
+from human_exp.session.stage import Frame, Question
 from human_exp.session.trials import Trials
 from human_exp.study.running import opening_event
 
@@ -85,6 +85,26 @@ class Sitting(NamedTuple):
     shares: dict[tuple[str, int], float]  # by material and moment, had everything been tested
 
 
+class Chorus(Participant):
+    """Networks that watch one screen. Each gives its own answers, and the first types them."""
+
+    def __init__(self, networks: Mapping[str, NetworkParticipant]) -> None:
+        super().__init__()
+        self.networks = networks
+        self.answers: list[list[str]] = []  # to each recall, by network
+
+    def watch(self, frame: Frame) -> None:
+        if frame.role:
+            for network in self.networks.values():
+                network.watch(frame)
+
+    def answer(self, question: Question) -> str:
+        if question.kind != "recall":
+            return question.expected
+        self.answers.append([network.answer(question) for network in self.networks.values()])
+        return self.answers[-1][0]
+
+
 @dataclass(frozen=True)
 class Room:
     """One condition of a protocol, for networks to sit."""
@@ -116,15 +136,20 @@ class Room:
 
         Those that miss it are left out. `probed` are the materials for `Sitting.shares`.
         """
-        sittings = {}
-        learned: list[tuple[NetworkParticipant, EventLog, bool]] = []
+        families: list[dict[str, NetworkKind]] = []
         for name, kind in kinds.items():
-            found = next((each for each in learned if _learns_alike(each[0].kind, kind)), None)
-            if found is None:
-                learned.append(found := self._learn(kind, seat))
-            network, log, passed = found
-            if passed:
-                sittings[name] = self._finish(network.fork(kind), log, seat, probed)
+            alike = (each for each in families if _learns_alike(next(iter(each.values())), kind))
+            if (family := next(alike, None)) is None:
+                families.append(family := {})
+            family[name] = kind
+        # Only a part that goes on until perfect shows each network something else.
+        is_one_screen = not any(part.until_perfect for part in self.arm.testing)
+        sittings: dict[str, Sitting] = {}
+        for family in families:
+            network, log, passed = self._learn(next(iter(family.values())), seat)
+            forks = {name: network.fork(kind) for name, kind in family.items() if passed}
+            for group in [forks] if is_one_screen else [{name: forks[name]} for name in forks]:
+                sittings |= self._finish(Chorus(group), log, seat, probed) if group else {}
         return sittings
 
     def _learn(self, kind: NetworkKind, seat: Seat) -> tuple[NetworkParticipant, EventLog, bool]:
@@ -138,27 +163,32 @@ class Room:
         return network, log, passed
 
     def _finish(
-        self, network: NetworkParticipant, past: EventLog, seat: Seat, probed: Sequence[str]
-    ) -> Sitting:
-        shares: dict[tuple[str, int], float] = {}
-        log = EventLog.in_memory()
+        self, chorus: Chorus, past: EventLog, seat: Seat, probed: Sequence[str]
+    ) -> dict[str, Sitting]:
+        sittings = {name: Sitting([], {}) for name in chorus.networks}
+        log, moments = EventLog.in_memory(), {*self.arm.moments}
         log.events = [*past.events]
 
         def probe(moment: int) -> None:
             if moment in moments:
                 moments.remove(moment)
-                shares.update({(each, moment): network.share_recalled(each) for each in probed})
+                for (name, network), material in product(chorus.networks.items(), probed):
+                    sittings[name].shares[material, moment] = network.share_recalled(material)
 
-        moments = {*self.arm.moments}
         while not any(event["event"] == "finished" for event in reversed(log.events)):
             with suppress(Quit):  # a visit is over
-                self._procedure(network, log, seat, probe).run()
+                self._procedure(chorus, log, seat, probe).run()
         later = derive_session(Path(), [log.events[0], *log.events[len(past.events) :]])
-        return Sitting([each for each in later.recalls if each.moment is not None], shares)
+        for recall, answers in zip(later.recalls, chorus.answers, strict=True):
+            if recall.moment is not None:
+                for sitting, answer in zip(sittings.values(), answers, strict=True):
+                    own = recall._replace(answer=answer, correct=answer == recall.expected)
+                    sitting.recalls.append(own)
+        return sittings
 
     def _procedure(
         self,
-        network: NetworkParticipant,
+        network: Participant,
         log: EventLog,
         seat: Seat,
         *at_moment: Callable[[int], None],
@@ -176,12 +206,3 @@ def _learns_alike(one: NetworkKind, other: NetworkKind) -> bool:
     if other.settings.refresh != "pseudopatterns":
         own = {name: value for name, value in own.items() if name not in _OF_REFRESHING}
     return own == theirs
-
-
-def trials_of_twins(seats: Sequence[Seat], sittings: Sequence[Sitting | None]) -> pd.DataFrame:
-    return as_trials(
-        {"participant": seat.name, "group": seat.cell.group, "condition": "", "task": "recall"}
-        | recall._asdict()
-        for seat, sitting in zip(seats, sittings, strict=True)
-        for recall in (sitting.recalls if sitting else ())
-    )

@@ -91,13 +91,11 @@ class NetworkParticipant(Participant):
         return super().describe() | {"model": {"mapping": self.kind.mapping, **self.kind.given}}
 
     def watch(self, frame: Frame) -> None:
-        if frame.role in ("first", "cue"):
+        if frame.role in ("first", "cue", "term"):
             self.digest()
         if frame.role in ("first", "cue", "next") or (frame.role == "correction" and self._seen):
             self._seen.append(frame.text)
             self._input, self._is_cue = frame.text, frame.role == "cue"
-        elif frame.role == "term":
-            self.digest()
 
     def answer(self, question: Question) -> str:
         """The right answer to a recall serves only to tell that old material has been lost."""

@@ -8,6 +8,15 @@ from human_exp.dry_run import dry_run
 from human_exp.participants.network import NetworkKind, NetworkParticipant
 from human_exp.session.stage import Frame, Question
 
+# After the gate, how long each network goes on depends on its own answers.
+UNTIL_PERFECT = """
+contrasts = []
+testing = [
+    { name = "again", material = "new", trials = ["show", "recall"], until_perfect = true },
+    { name = "final", material = "new", trials = ["show"], test = ["old", "new"] },
+]
+"""
+
 
 def room_of(design):
     return Room(protocol := load_design(design), protocol.conditions[0])
@@ -26,8 +35,12 @@ def old_recall(design, count=8, **values):
     }
 
 
-@pytest.mark.parametrize("design", ["paper", "test-once", "next-day", "paired-associates"])
+@pytest.mark.parametrize(
+    "design", ["paper", "test-once", "next-day", "paired-associates", "until-perfect"]
+)
 def test_twins_that_part_at_the_gate_answer_as_networks_that_sit_the_study_alone(design, tmp_path):
+    if design == "until-perfect":
+        (design := tmp_path / "design.toml").write_text(UNTIL_PERFECT)
     room, given = room_of(design), {"transfer_pseudopatterns": 400}
     kinds = room.kinds({name: values_for(name, given) for name in CONTENDERS})
     study = Study.create(tmp_path / "s", room.protocol)

@@ -48,10 +48,7 @@ class Document:
     def write(self, folder: Path) -> None:
         """report.html, and each plot as PNG, SVG and PDF."""
         for plot in self.plots:
-            figure = plot.draw()
-            save(figure, folder / plot.name, ["svg"])
-            figure.set_layout_engine("none")  # it is laid out now, and that is half of the work
-            save(figure, folder / plot.name, ["pdf", "png"])
+            save(plot.draw(), folder / plot.name)
         images = {
             plot.name: (folder / f"{plot.name}.svg").read_bytes().decode() for plot in self.plots
         }

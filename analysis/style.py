@@ -55,7 +55,8 @@ def line_style(index: int, markers: bool = True) -> dict[str, Any]:
     return style | {"marker": _MARKERS[index % len(_MARKERS)]} if markers else style
 
 
-@styled
-def save(figure: Figure, stem: Path, formats: Iterable[str] = ("png", "svg", "pdf")) -> None:
+def save(figure: Figure, stem: Path, formats: Iterable[str] = ("svg", "pdf", "png")) -> None:
+    """The figure is laid out once, for the first format, since that is half of the work."""
     for extension in formats:
-        figure.savefig(stem.with_name(f"{stem.name}.{extension}"))
+        styled(figure.savefig)(stem.with_name(f"{stem.name}.{extension}"))
+        figure.set_layout_engine(None)

@@ -4,9 +4,8 @@ import math
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple, TypeVar
 
@@ -16,7 +15,7 @@ import engine
 from analysis.scores.dataset import Dataset, Design
 from analysis.scores.trials import as_trials
 from engine.batch.outcomes import Outcome
-from engine.batch.workers import Link, Workers
+from engine.batch.workers import Workers
 from engine.errors import InputError
 from engine.schedule import Change, Phase
 from engine.simulation import Simulation
@@ -186,15 +185,11 @@ class Runner:
     def map(self, function: Callable[[Job], Made], jobs: Sequence[Job]) -> list[Made]:
         """In the order of the jobs."""
         made: dict[int, Made] = {}
-        link, given = Link(self.stop or threading.Event()), self.workers
+        stop, given = self.stop or threading.Event(), self.workers
         with nullcontext(given) if isinstance(given, Workers) else Workers(given) as workers:
-            work = partial(_numbered, function)
-            with closing(workers.map(work, enumerate(jobs), len(jobs), link)) as results:
-                for (at, _), result in results:
-                    if isinstance(result, BaseException):
-                        raise result
-                    made[at] = result
-                    self.report(len(made), len(jobs))
+            for place, result in workers.apply(function, jobs, stop):
+                made[place] = result
+                self.report(len(made), len(jobs))
         if len(made) < len(jobs):
             raise CancelledError
         return [made[at] for at in range(len(jobs))]
@@ -223,10 +218,6 @@ class Runner:
                 yield condition, _recall(list(alike), simulation)
         finally:
             results.close()
-
-
-def _numbered(function: Callable[[Job], Made], job: tuple[int, Job], link: Link) -> list[Made]:
-    return [function(job[1])]
 
 
 def _recall(outcomes: list[Outcome], simulation: Simulation) -> Recall:

@@ -9,7 +9,7 @@ from analysis.replication.claims import Claim, Plan, Quantity, plans_and_claims
 from analysis.replication.measurement import measure
 from analysis.simulations.premise import is_met
 from analysis.simulations.summaries import Estimate, mean_interval
-from engine.batch.jobs import simulate
+from engine.batch.jobs import simulate_all
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Results
 from engine.batch.workers import Workers
@@ -64,18 +64,11 @@ def replicate(
         for name in names
         for reading in READINGS
     }
-    total, before = sum(each.run_count for each in simulations.values()), 0
-
-    def show(done: int, _: int) -> None:
-        on_progress(before + done, total)
-
-    results = {}
-    for key, simulation in simulations.items():
-        results[key] = simulate(simulation, workers, on_progress=show)
-        if results[key].failures:
-            raise InputError(f"A run of {key[0]} failed. {results[key].failures[0].cause}")
-        before += simulation.run_count
-
+    made = simulate_all(simulations.values(), workers, on_progress)
+    results = dict(zip(simulations, made, strict=True))
+    for (name, _), each in results.items():
+        if each.failures:
+            raise InputError(f"A run of {name} failed. {each.failures[0].cause}")
     outcomes = {key: list(each.outcomes()) for key, each in results.items()}
     findings = []
     for claim in claims:

@@ -4,7 +4,7 @@ import threading
 import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
-from itertools import islice, product
+from itertools import chain, islice, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,6 +29,7 @@ class _Job(NamedTuple):
     variants: list[Variant]  # of one family
     replication: int
     keep_networks: bool
+    simulation: int  # its place among those that are made together
 
     def number(self, variant: Variant) -> int:
         return variant.index * variant.simulation.replications + self.replication - 1
@@ -70,32 +71,19 @@ def simulate(
         A run that fails is listed in its `failures`. If every run fails, the error is raised.
     """
     check(simulation)
-    results, total, stop = (
-        Results(simulation, file),
-        simulation.run_count,
-        stop or threading.Event(),
-    )
-    done = results.reused = sum(results.has(number, keep_networks) for number in range(total))
-    on_progress(done, total)
-    if cache_is_empty():
-        warm_up()  # here and once, not in every worker
-    with ExitStack() as stack:
-        stack.push(lambda kind, *_: results.close() if kind else None)
-        if not isinstance(workers, Workers):
-            workers = stack.enter_context(Workers(workers))
-        places = workers.places() if done < total else 1
-        link = Link(stop, on_phase if total <= max(places, 2) else None)
-        arrivals = _arrivals(_jobs(results, keep_networks, places), total - done, workers, link)
-        for number, result in stack.enter_context(closing(arrivals)):
-            if isinstance(result, Outcome):
-                results.add(number, result)
-            else:
-                results.add_failure(result)
-            done += 1
-            on_progress(done, total)
-        if len(results.failures) == total:
-            *_, cause, trace = results.failures[0]
-            raise (RuntimeError if trace else InputError)(f"Every run failed. {trace or cause}")
+    results = Results(simulation, file)
+    _fill([results], workers, keep_networks, on_progress, Link(stop or threading.Event(), on_phase))
+    return results
+
+
+def simulate_all(
+    simulations: Iterable[Simulation],
+    workers: Workers | int | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Results]:
+    """Like `simulate` for each, but no worker waits for the last runs of another simulation."""
+    results = list(map(Results, simulations))
+    _fill(results, workers, False, on_progress, Link(threading.Event()))
     return results
 
 
@@ -110,7 +98,49 @@ def warm_up() -> None:
     Run(Simulation.create(materials={"A": "ab", "B": "cd"}, settings=settings)).finish()
 
 
-def _jobs(results: Results, keep_networks: bool, places: int) -> Iterator[_Job]:
+def start_early(workers: Workers) -> None:
+    """Have the workers load the kernels, ahead of their first job."""
+    if cache_is_empty():
+        warm_up()
+    workers.start(warm_up)
+
+
+def _fill(
+    batch: list[Results],
+    workers: Workers | int | None,
+    keep_networks: bool,
+    on_progress: Callable[[int, int], None],
+    link: Link,
+) -> None:
+    for results in batch:
+        numbers = range(results.simulation.run_count)
+        results.reused = sum(results.has(number, keep_networks) for number in numbers)
+    done = sum(results.reused for results in batch)
+    on_progress(done, total := sum(results.simulation.run_count for results in batch))
+    if cache_is_empty():
+        warm_up()  # here and once, not in every worker
+    with ExitStack() as stack, ExitStack() as on_error:
+        for results in batch:
+            on_error.callback(results.close)
+        if not isinstance(workers, Workers):
+            workers = stack.enter_context(Workers(workers))
+        places = workers.places() if done < total else 1
+        link = link if total <= max(places, 2) else link._replace(tell=None)
+        jobs = chain(*(_jobs(each, keep_networks, places, at) for at, each in enumerate(batch)))
+        arrivals = stack.enter_context(closing(_arrivals(jobs, total - done, workers, link)))
+        for job, number, result in arrivals:
+            if isinstance(result, Outcome):
+                batch[job.simulation].add(number, result)
+            else:
+                batch[job.simulation].add_failure(result)
+            on_progress(done := done + 1, total)
+        if sum(len(results.failures) for results in batch) == total:
+            *_, cause, trace = batch[0].failures[0]
+            raise (RuntimeError if trace else InputError)(f"Every run failed. {trace or cause}")
+        on_error.pop_all()
+
+
+def _jobs(results: Results, keep_networks: bool, places: int, at: int) -> Iterator[_Job]:
     """The runs that are missing. A family is split only as far as keeps every worker busy."""
     simulation = results.simulation
     # A variant carries its own cell, so the sweep's values need not travel with each job.
@@ -121,7 +151,7 @@ def _jobs(results: Results, keep_networks: bool, places: int) -> Iterator[_Job]:
     while families := list(sharing.families(islice(variants, _VARIANTS_PLANNED_AT_ONCE))):
         least_pieces = -(-places // (len(families) * simulation.replications))
         for replication, family in product(range(1, simulation.replications + 1), families):
-            job = _Job(family, replication, keep_networks)
+            job = _Job(family, replication, keep_networks, at)
             left = [each for each in family if not results.has(job.number(each), keep_networks)]
             most = _MOST_WEIGHTS_IN_A_JOB // family[0].settings.sizes.weights
             pieces = max(least_pieces, -(-len(left) // min(most, _MOST_RUNS_IN_A_JOB)))
@@ -132,17 +162,18 @@ def _jobs(results: Results, keep_networks: bool, places: int) -> Iterator[_Job]:
 
 def _arrivals(
     jobs: Iterable[_Job], runs: int, workers: Workers, link: Link
-) -> Generator[tuple[int, Outcome | Failure], None, None]:
+) -> Generator[tuple[_Job, int, Outcome | Failure], None, None]:
     """A job that is lost whole is tried again run by run, so that no run fails for another."""
     singles: list[_Job] = []
     with closing(workers.map(_perform, jobs, runs, link)) as results:
         for job, result in results:
             if not isinstance(result, BaseException):
-                yield result
+                number, made = result
+                yield job, number, made
             elif len(job.variants) > 1:
                 singles += [job._replace(variants=[each]) for each in job.variants]
             else:
-                yield job.number(job.variants[0]), _failure(job, job.variants[0], result)
+                yield job, job.number(job.variants[0]), _failure(job, job.variants[0], result)
     if singles:
         yield from _arrivals(singles, runs, workers, link)
 

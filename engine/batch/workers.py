@@ -1,23 +1,26 @@
 """Where runs are made: in this process, in local worker processes, or on a Dask cluster."""
 
+import gc
 import logging
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 from engine.errors import InputError
+from engine.garbage import collect_rarely
 
 MAX_WORKERS = 1024
 _POLL_SECONDS = 0.1
 _ONE_BLAS_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 Job = TypeVar("Job")
+Made = TypeVar("Made")
 
 
 class Link(NamedTuple):
@@ -77,6 +80,24 @@ class Workers:
         if self.scheduler:
             self._executor = self._executor or self._connect(self.scheduler)
         return self._places()
+
+    def start(self, preparation: Callable[[], None]) -> None:
+        """Have local processes get ready now, while this one is busy with something else."""
+        if self.count > 1 and not (self.scheduler or self._executor):
+            self._executor = self._start(self.count)
+            for _ in range(self.count):
+                self._executor.submit(preparation)
+
+    def apply(
+        self, function: Callable[[Job], Made], jobs: Sequence[Job], stop: threading.Event
+    ) -> Iterator[tuple[int, Made]]:
+        """Each job's place and result, as they arrive. A job's error is raised here."""
+        work = partial(_numbered, function)
+        with closing(self.map(work, enumerate(jobs), len(jobs), Link(stop))) as results:
+            for (place, _), result in results:
+                if isinstance(result, BaseException):
+                    raise result
+                yield place, result
 
     def map(
         self,
@@ -211,11 +232,19 @@ def _submit(executor: Executor, function: Callable[..., Any], job: Any) -> Futur
         return failed
 
 
+def _numbered(function: Callable[[Job], Made], job: tuple[int, Job], link: Link) -> list[Made]:
+    return [function(job[1])]
+
+
 def _gather(function: Callable[[Job, Link], Iterable[Any]], tells: bool, job: Job) -> list[Any]:
-    return list(function(job, Link(threading.Event(), _news.put if tells and _news else None)))
+    results = list(function(job, Link(threading.Event(), _news.put if tells and _news else None)))
+    if _news and not gc.get_freeze_count():
+        gc.freeze()  # or every full collection would walk through all of Numba
+    return results
 
 
 def _prepare_worker(news: Any) -> None:
     global _news
     _news = news
+    collect_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C for all

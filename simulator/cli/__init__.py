@@ -7,6 +7,7 @@ from pathlib import Path
 import typer
 
 from engine.errors import InputError
+from engine.garbage import collect_rarely
 from simulator.cli import analysis, comparison, lab, simulations, window
 from simulator.disk_errors import disk_error
 
@@ -18,7 +19,16 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.callback(invoke_without_command=True)(window.open_window)
+
+
+@app.callback(invoke_without_command=True)
+def _before_any_command(context: typer.Context) -> None:
+    if not context.invoked_subcommand:
+        window.open_window()
+    elif context.invoked_subcommand not in ("open", "session", "study"):  # which may use a screen
+        collect_rarely()
+
+
 app.command("open")(window.open_file)
 for commands in simulations.commands, lab.commands, analysis.commands, comparison.commands:
     app.add_typer(commands)

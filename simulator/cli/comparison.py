@@ -72,13 +72,13 @@ def compare(
         )
     if sweep and not fit:
         raise InputError("--sweep gives values for a fit to search. Add --fit.")
-    from analysis.comparison import people, published
-    from analysis.scores.sources import open_scores
-
     fixed, tried = set_and_swept(settings, sweep)
-    model, searched = _model(fixed, mapping, networks, seed), tried if fit else None
 
     def work(runner: "Runner") -> Any:
+        from analysis.comparison import people, published
+        from analysis.scores.sources import open_scores
+
+        model, searched = _model(fixed, mapping, networks, seed), tried if fit else None
         if data is None:
             return published.compare_published(model, runner, searched)
         dataset = open_scores(data, include_interrupted)
@@ -174,14 +174,14 @@ def _model(
 def _report(
     work: Callable[["Runner"], Any], folder: Path, workers: int | None, scheduler: str | None
 ) -> None:
-    from analysis.comparison.model import Runner
-    from engine import Workers
+    from engine.batch.jobs import start_early
+    from engine.batch.workers import Workers
 
-    with (
-        new_folder(folder) as draft,
-        Workers(workers, scheduler) as pool,
-        progress("Networks") as show_progress,
-    ):
-        result = work(Runner(pool, show_progress))
+    with new_folder(folder) as draft:
+        with Workers(workers, scheduler) as pool, progress("Networks") as show_progress:
+            start_early(pool)
+            from analysis.comparison.model import Runner
+
+            result = work(Runner(pool, show_progress))
         result.write(draft)
     show(result.document, folder)

@@ -12,21 +12,16 @@ from engine.errors import InputError
 _WAYS_TO_A_SCREEN = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
 
 
-def open_window(context: typer.Context) -> None:
-    if not context.invoked_subcommand:
-        _open(None)
-
-
 def open_file(
     file: Annotated[Path, typer.Argument(help="A saved run, a simulation, or your own material.")],
 ) -> None:
     """Open the window on a file. `rsrn FILE` is the same."""
     if not file.exists():
         raise InputError(f"{file}: No such file.")
-    _open(file.absolute())
+    open_window(file.absolute())
 
 
-def _open(file: Path | None) -> None:
+def open_window(file: Path | None = None) -> None:
     if sys.platform == "linux" and not any(map(os.environ.get, _WAYS_TO_A_SCREEN)):
         raise InputError(
             "There is no display to open the window on. The commands need none: see `rsrn --help`."

@@ -9,7 +9,7 @@ from analysis.replication.claims import Claim, Plan, Quantity, plans_and_claims
 from analysis.replication.measurement import measure
 from analysis.simulations.premise import is_met
 from analysis.simulations.summaries import Estimate, mean_interval
-from engine.batch.jobs import simulate_all
+from engine.batch.jobs import simulate_for_means
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Results
 from engine.batch.workers import Workers
@@ -64,7 +64,7 @@ def replicate(
         for name in names
         for reading in READINGS
     }
-    made = simulate_all(simulations.values(), workers, on_progress)
+    made = simulate_for_means(simulations.values(), workers, on_progress)
     results = dict(zip(simulations, made, strict=True))
     for (name, _), each in results.items():
         if each.failures:

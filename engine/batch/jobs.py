@@ -25,10 +25,15 @@ _MOST_RUNS_IN_A_JOB = 64
 _MOST_WEIGHTS_IN_A_JOB = 20_000_000
 
 
+class _Wishes(NamedTuple):
+    keep_networks: bool = False
+    only_means: bool = False  # so a run that they will leave out can be cut short
+
+
 class _Job(NamedTuple):
     variants: list[Variant]  # of one family
     replication: int
-    keep_networks: bool
+    wishes: _Wishes
     simulation: int  # its place among those that are made together
 
     def number(self, variant: Variant) -> int:
@@ -72,18 +77,22 @@ def simulate(
     """
     check(simulation)
     results = Results(simulation, file)
-    _fill([results], workers, keep_networks, on_progress, Link(stop or threading.Event(), on_phase))
+    link = Link(stop or threading.Event(), on_phase)
+    _fill([results], workers, _Wishes(keep_networks), on_progress, link)
     return results
 
 
-def simulate_all(
+def simulate_for_means(
     simulations: Iterable[Simulation],
     workers: Workers | int | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Results]:
-    """Like `simulate` for each, but no worker waits for the last runs of another simulation."""
+    """Like `simulate` for each, but no worker waits for the last runs of another simulation.
+
+    A run stops learning once it has missed its `given_learned`, since no mean will count it.
+    """
     results = list(map(Results, simulations))
-    _fill(results, workers, False, on_progress, Link(threading.Event()))
+    _fill(results, workers, _Wishes(only_means=True), on_progress, Link(threading.Event()))
     return results
 
 
@@ -108,13 +117,13 @@ def start_early(workers: Workers) -> None:
 def _fill(
     batch: list[Results],
     workers: Workers | int | None,
-    keep_networks: bool,
+    wishes: _Wishes,
     on_progress: Callable[[int, int], None],
     link: Link,
 ) -> None:
     for results in batch:
         numbers = range(results.simulation.run_count)
-        results.reused = sum(results.has(number, keep_networks) for number in numbers)
+        results.reused = sum(results.has(number, wishes.keep_networks) for number in numbers)
     done = sum(results.reused for results in batch)
     on_progress(done, total := sum(results.simulation.run_count for results in batch))
     if cache_is_empty():
@@ -126,7 +135,7 @@ def _fill(
             workers = stack.enter_context(Workers(workers))
         places = workers.places() if done < total else 1
         link = link if total <= max(places, 2) else link._replace(tell=None)
-        jobs = chain(*(_jobs(each, keep_networks, places, at) for at, each in enumerate(batch)))
+        jobs = chain(*(_jobs(each, wishes, places, at) for at, each in enumerate(batch)))
         arrivals = stack.enter_context(closing(_arrivals(jobs, total - done, workers, link)))
         for job, number, result in arrivals:
             if isinstance(result, Outcome):
@@ -140,7 +149,7 @@ def _fill(
         on_error.pop_all()
 
 
-def _jobs(results: Results, keep_networks: bool, places: int, at: int) -> Iterator[_Job]:
+def _jobs(results: Results, wishes: _Wishes, places: int, at: int) -> Iterator[_Job]:
     """The runs that are missing. A family is split only as far as keeps every worker busy."""
     simulation = results.simulation
     # A variant carries its own cell, so the sweep's values need not travel with each job.
@@ -151,8 +160,8 @@ def _jobs(results: Results, keep_networks: bool, places: int, at: int) -> Iterat
     while families := list(sharing.families(islice(variants, _VARIANTS_PLANNED_AT_ONCE))):
         least_pieces = -(-places // (len(families) * simulation.replications))
         for replication, family in product(range(1, simulation.replications + 1), families):
-            job = _Job(family, replication, keep_networks, at)
-            left = [each for each in family if not results.has(job.number(each), keep_networks)]
+            job = _Job(family, replication, wishes, at)
+            left = [v for v in family if not results.has(job.number(v), wishes.keep_networks)]
             most = _MOST_WEIGHTS_IN_A_JOB // family[0].settings.sizes.weights
             pieces = max(least_pieces, -(-len(left) // min(most, _MOST_RUNS_IN_A_JOB)))
             for piece in range(pieces):
@@ -187,11 +196,12 @@ def _perform(job: _Job, link: Link) -> Iterator[tuple[int, Outcome | Failure]]:
             link.tell(told := text)
         return not link.stop.is_set()
 
-    for variant, run in sharing.finished(job.variants, job.replication, on_stride):
+    keep_networks, only_means = job.wishes
+    for variant, run in sharing.finished(job.variants, job.replication, on_stride, only_means):
         try:
             if isinstance(run, Exception):
                 raise run
-            result: Outcome | Failure = Outcome.of(run, job.keep_networks)
+            result: Outcome | Failure = Outcome.of(run, keep_networks)
         except Exception as error:
             result = _failure(job, variant, error)
         yield job.number(variant), result

@@ -134,9 +134,12 @@ def families(variants: Iterable[Variant]) -> Iterator[list[Variant]]:
 
 
 def finished(
-    family: list[Variant], replication: int, on_stride: Callable[[Run], bool]
+    family: list[Variant], replication: int, on_stride: Callable[[Run], bool], gives_up: bool
 ) -> Iterator[tuple[Variant, Run | Exception]]:
-    """Each finished run of one of the `families`, or its error, until `on_stride` is false."""
+    """Each finished run of one of the `families`, or its error, until `on_stride` is false.
+
+    If it `gives_up`, a run that has missed the simulation's `given_learned` learns no more.
+    """
     legs = _legs(family[0].simulation, max(len(each.phases) for each in family))
     # Those that part wait their turn, with the run and the leg from which they will go on.
     waiting: list[tuple[list[Variant], Run | None, int]] = [(family, None, 0)]
@@ -145,6 +148,8 @@ def finished(
         try:
             run = party[0].taking_over(fork) if fork else party[0].start(replication)
             for at, leg in enumerate(legs[first_leg:], first_leg):
+                while gives_up and not run.finished and _is_left_out(run):
+                    run.end_phase()
                 if run.finished:
                     break
                 if len(party) > 1:
@@ -158,6 +163,11 @@ def finished(
         else:
             yield party[0], run
             yield from ((each, each.taking_over(run)) for each in party[1:])
+
+
+def _is_left_out(run: Run) -> bool:
+    *_, last = run.schedule.taught.get(run.simulation.given_learned or "", [run.phase])
+    return last < run.phase and not run.progress[last - 1].learned
 
 
 def _legs(simulation: Simulation, phases: int) -> list[Leg]:

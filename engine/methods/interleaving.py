@@ -23,10 +23,10 @@ def replace(real: np.ndarray, gates: np.ndarray, burst: int) -> np.ndarray:
     The paper draws the gate after an association. We draw it before, because the paper also says
     that with a probability of 1 the sequence is almost never presented.
     """
-    order = real.copy()
+    is_replaced = gates.copy()
     remaining = np.zeros(len(real), int)
-    for position in range(real.shape[1]):
+    for position in range(real.shape[1] if burst > 1 else 0):
         remaining[(remaining <= 0) & gates[:, position]] = burst
-        order[remaining > 0, position] = PSEUDOPATTERN
+        is_replaced[:, position] = remaining > 0
         remaining -= 1
-    return order
+    return np.where(is_replaced, PSEUDOPATTERN, real)

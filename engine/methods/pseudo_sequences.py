@@ -55,16 +55,18 @@ class PseudoSequences(dual.FromNoise):
         sizes = source.sizes
         position = np.arange(len(into.inputs)) % per_epoch % self.pseudo_sequence_length
         into.context[:] = np.where(position == 0, NEUTRAL, CARRIED)
-        into.inputs[:, : sizes.item_units] = noise(len(position), sizes.item_units, self.generator)
-        into.inputs[:, sizes.item_units : sizes.input_units] = 0.5
-        for step in range(position.max() + 1):
-            rows = np.flatnonzero(position == step)
-            _, hidden, outputs = source.respond(into.inputs[rows, : sizes.input_units])
+        rows = np.flatnonzero(position == 0)
+        now, items = source.blank_patterns(len(rows)), np.s_[:, : sizes.item_units]
+        now.inputs[items] = noise(len(position), sizes.item_units, self.generator)[rows]
+        contexts, goes_on = np.s_[:, sizes.item_units : sizes.input_units], np.append(position, 0)
+        now.inputs[contexts] = 0.5
+        while len(rows):
+            hidden = source.complete(now, 0)
             if self.pseudo_sequence_items == "rounded":
-                outputs = outputs.round()
-            into.outputs[rows, : sizes.output_units] = outputs
-            following = np.hstack(
-                [outputs[:, sizes.copy_units :], hidden[:, : sizes.context_units]]
-            )
-            continues = np.append(position, 0)[rows + 1] > 0
-            into.inputs[rows[continues] + 1, : sizes.input_units] = following[continues]
+                now.outputs.round(out=now.outputs)
+            into.inputs[rows], into.outputs[rows] = now.inputs, now.outputs
+            now.inputs[items] = now.outputs[:, sizes.copy_units : sizes.output_units]
+            now.inputs[contexts] = hidden[:, : sizes.context_units]
+            rows = rows + 1
+            if not goes_on[rows].all():
+                now, rows = now.take(goes_on[rows] > 0), rows[goes_on[rows] > 0]

@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+import analysis
 import engine
 from analysis.replication.claims import Claim, plans_and_claims, published_values
 from analysis.replication.measurement import measure
 from analysis.replication.verdicts import verdict
 from analysis.simulations.summaries import Estimate, mean_interval
+from engine.batch.jobs import simulate_for_means
 from engine.batch.outcomes import Outcome
 
 PLANS, CLAIMS = plans_and_claims()
@@ -79,3 +81,20 @@ def test_the_report_sets_ours_beside_the_published_under_both_readings(rsrn):
     assert all(text in page for text in [*table.claim, "synthetic", "data:image/svg+xml"])
     assert "http" not in page.replace("base64", "").split("data:image")[0]
     assert rsrn("replicate", "--only", "human-task", "--out", "out").status == 2
+
+
+def test_runs_that_no_mean_counts_are_cut_short_and_the_means_stay_the_same():
+    simulation = engine.Simulation.create(
+        materials={"A": "abcd", "B": "efgh"},
+        phases=[{"learn": "A"}, {"learn": "B", "epochs": 30}],
+        given_learned="A",
+        settings={"transfer_pseudopatterns": 50},
+        sweep={"max_epochs": [1, 5000]},
+        replications=2,
+    )
+    whole = engine.simulate(simulation, 1)
+    cut, other = simulate_for_means([simulation, simulation.only("none")], 1)
+    assert analysis.means(cut).equals(analysis.means(whole))
+    on_b = cut.table().query("material == 'B'")
+    assert on_b.groupby("max_epochs").epochs.max().to_dict() == {1: 0, 5000: 30}
+    assert len(other) == len(cut) / 2

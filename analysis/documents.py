@@ -22,7 +22,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Plot:
+class Illustration:
     name: str  # of its files
     draw: Callable[[], Figure]
     caption: str
@@ -31,7 +31,7 @@ class Plot:
 @dataclass(frozen=True)
 class Section:
     title: str
-    parts: Sequence[str | Table | Plot]  # a string is a paragraph
+    parts: Sequence[str | Table | Illustration]  # a string is a paragraph
     headline: bool = False  # worth showing in the terminal
 
 
@@ -42,8 +42,10 @@ class Document:
     notices: Sequence[str] = field(default_factory=tuple)
 
     @property
-    def plots(self) -> list[Plot]:
-        return [part for each in self.sections for part in each.parts if isinstance(part, Plot)]
+    def plots(self) -> list[Illustration]:
+        return [
+            part for each in self.sections for part in each.parts if isinstance(part, Illustration)
+        ]
 
     def write(self, folder: Path) -> None:
         """report.html, and each plot as PNG, SVG and PDF."""

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from analysis.comparison.agreement import Estimate
+from analysis.comparison.agreement import JointMeans
 from analysis.comparison.fitting import search
 from analysis.comparison.fitting.fitter import Distance
 from analysis.comparison.fitting.space import values_at
@@ -27,7 +27,7 @@ def study(room, points, values, size, first, runner):
     sittings = runner.map(partial(room.sit, room.kinds({"late": values})), seats)
     trials = trials_of_twins(seats, [each.get("late") for each in sittings])
     sample = Dataset("study", design := Design.of(room.protocol), trials, True).sample()
-    return Estimate.of(scores_at(points, sample, design.moments), sample.groups)
+    return JointMeans.of(scores_at(points, sample, design.moments), sample.groups)
 
 
 def main():

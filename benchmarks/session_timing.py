@@ -15,9 +15,9 @@ from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
 
-from human_exp import journal
+from human_exp import json_lines
 from human_exp.screen.window import open_screen
-from human_exp.session.stage import ENTER, ESCAPE, FRAME_SECONDS, Key
+from human_exp.session.interface import ENTER, ESCAPE, FRAME_SECONDS, Key
 from human_exp.study import Study
 from human_exp.study.running import run_session
 from simulator.cli.console import print_table
@@ -56,7 +56,7 @@ def measure(minutes, windowed):
 
     with tempfile.TemporaryDirectory() as folder:
         study = Study.create(Path(folder) / "study")
-        log = journal.read(run_session(study, "timing", answering, pilot=True).path)
+        log = json_lines.read(run_session(study, "timing", answering, pilot=True).path)
     return [event["onsets"] for event in log if "onsets" in event]
 
 

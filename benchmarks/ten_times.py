@@ -54,8 +54,8 @@ def explore_views(window, watcher):
         for simulation in simulations:
             load(explore, watcher, simulation, Moment.epoch(len(simulation.phases)))
             explore.tabs.setCurrentIndex(index)
-            explore.session.do(lambda player: player.play())
-            watcher.watch(lambda: watcher.seconds > 3 or explore.session.frame.finished)
+            explore.playback.do(lambda player: player.play())
+            watcher.watch(lambda: watcher.seconds > 3 or explore.playback.frame.finished)
             rate = watcher.frames / watcher.seconds
             seen.append(f"{rate:.0f} frames/s, stall {1000 * watcher.stall:.0f} ms")
         yield explore.tabs.tabText(index), *seen
@@ -72,7 +72,7 @@ def study_views(window, watcher, folder):
 
     for name, show in ("Lab", show_study), ("Analysis", show_analysis):
         window.visit(name)
-        place = window.places[name]
+        place = window.loaders[name]
         watcher.watch(lambda place=place: place.view)
         seen = []
         for study in folder / "d32", folder / "d320":

@@ -88,10 +88,10 @@ def start_up(repeats: int) -> Rows:
 def load(explore: Any, watcher: Watcher, simulation: Any, start: Any) -> None:
     from engine.history import History
 
-    session = explore.session
+    playback = explore.playback
     explore.document.replace(lambda _: History(simulation))
-    session.do(lambda player: player.go_to(start))
-    watcher.watch(lambda: session.is_answered and not session.frame.moving)
+    playback.do(lambda player: player.go_to(start))
+    watcher.watch(lambda: playback.is_answered and not playback.frame.moving)
 
 
 def frame_rates(explore: Any, watcher: Watcher, seconds: float) -> Rows:
@@ -105,7 +105,7 @@ def frame_rates(explore: Any, watcher: Watcher, seconds: float) -> Rows:
         for index in range(explore.tabs.count() - 1):
             load(explore, watcher, simulation, Moment.epoch(2))
             explore.tabs.setCurrentIndex(index)
-            explore.session.do(lambda player: player.play())
+            explore.playback.do(lambda player: player.play())
             yield (
                 f"Playing {name}, {explore.tabs.tabText(index)} tab",
                 str(watcher.watch_for(seconds)),
@@ -118,15 +118,15 @@ def flat_out(explore: Any, watcher: Watcher, epochs: int) -> Rows:
     from engine.history import START
 
     phases = [{"learn": "A", "until": "mastery"}, {"learn": "B", "epochs": epochs}]
-    simulation, session = engine.load("self-refreshing").replace(phases=phases), explore.session
+    simulation, playback = engine.load("self-refreshing").replace(phases=phases), explore.playback
     load(explore, watcher, simulation, START)
     began = time.perf_counter()
     for condition in simulation.conditions:
         engine.Run(simulation, condition).finish()
     headless = time.perf_counter() - began
     explore.transport.speed.setValue(explore.transport.speed.maximum())
-    session.do(lambda player: player.play())
-    yield "Flat out", str(watcher.watch(lambda: session.frame.finished))
+    playback.do(lambda player: player.play())
+    yield "Flat out", str(watcher.watch(lambda: playback.frame.finished))
     yield "Flat out against headless", f"{headless / watcher.seconds:.0%} of its speed"
 
 
@@ -139,7 +139,7 @@ def memory(explore: Any, watcher: Watcher, seconds: float) -> Rows:
 
     phases = [{"learn": "A", "until": "mastery"}, {"learn": "B", "epochs": 10_000_000}]
     load(explore, watcher, engine.load("self-refreshing").replace(phases=phases), START)
-    explore.session.do(lambda player: player.play())
+    explore.playback.do(lambda player: player.play())
     sizes, stall, tabs = [], 0.0, explore.tabs.count() - 1
     for _ in range(5):
         for index in range(tabs):
@@ -147,7 +147,7 @@ def memory(explore: Any, watcher: Watcher, seconds: float) -> Rows:
             stall = max(stall, watcher.watch_for(seconds / 5 / tabs).stall)
         sizes.append(f"{psutil.Process().memory_info().rss / 2**20:.0f}")
     yield f"Memory after each fifth of {seconds:g} s", f"{', '.join(sizes)} MB"
-    still = "still training" if explore.session.frame.moving else "STOPPED EARLY"
+    still = "still training" if explore.playback.frame.moving else "STOPPED EARLY"
     yield "Meanwhile", f"longest stall {1000 * stall:.0f} ms, {still}"
 
 

@@ -53,7 +53,7 @@ def lessons_of(materials: Mapping[str, Sequence[Sequence[str]]], **settings: Any
     return simulation
 
 
-class _Supply:
+class _Source:
     """The pseudopatterns of one NET 2. Forks draw the same ones, each at its own pace."""
 
     def __init__(self, net_2: Callable[[], Network], state: State) -> None:
@@ -92,7 +92,7 @@ class Learner:
         }
         self._earlier: list[np.ndarray] = []
         self._transfers = 0
-        self._supply = _Supply(partial(self._state.networks.__getitem__, 1), self._state)
+        self._source = _Source(partial(self._state.networks.__getitem__, 1), self._state)
         self._given = 0.0  # pseudopatterns or rehearsed sequences, with what is still owed
         # What was presented is learned only when it matters, in one call of the kernel.
         self._patterns, self._waiting = self._state.materials.patterns, list[np.ndarray]()
@@ -119,8 +119,8 @@ class Learner:
         state = self._state.copy()
         if self._transfers > 1:  # or each NET 2 would be probed with the same noise
             state.generator = self._generator(self._transfers, 1)
-        transfer = partial(self._transfer, state.copy(), self._supply.net_2, self._transfers)
-        self._supply = _Supply(transfer, state)
+        transfer = partial(self._transfer, state.copy(), self._source.net_2, self._transfers)
+        self._source = _Source(transfer, state)
 
     def learn(self, material: str, sequence: int, epochs: int, protected: bool) -> None:
         """The sequences of a material share what one epoch of the whole of it would interleave."""
@@ -159,7 +159,7 @@ class Learner:
         """With the supply's pseudopatterns from one number up to another."""
         while start < stop:
             number, first = divmod(start, _BLOCK)
-            if (patterns := self._supply.block(number)) is not self._patterns:
+            if (patterns := self._source.block(number)) is not self._patterns:
                 self._catch_up()
                 self._patterns = patterns
             row, count = len(patterns.context) - _BLOCK + first, min(stop - start, _BLOCK - first)

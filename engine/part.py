@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from engine.errors import InputError, unknown
 
 
-class Part(BaseModel):
+class SimulationPart(BaseModel):
     """A part of a simulation. It never changes, and a mistake in it is an `InputError`."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

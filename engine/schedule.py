@@ -10,7 +10,7 @@ from pydantic import Field, field_validator
 
 from engine.errors import InputError, unknown
 from engine.materials.grammars import UNGRAMMATICAL, Grammar
-from engine.part import Part
+from engine.part import SimulationPart
 
 MAX_MATERIALS = 500
 MAX_PHASES = 1000
@@ -22,7 +22,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 Sequence = tuple[str, ...]
 
 
-class Phase(Part):
+class Phase(SimulationPart):
     """A transfer to NET 2 if the method makes one, then NET 1 learns some materials.
 
     With nothing to learn it is sleep if it has `epochs`, and otherwise a transfer alone.
@@ -61,7 +61,7 @@ class Phase(Part):
         return not self.learn and self.epochs is None
 
 
-class Lesion(Part):
+class Lesion(SimulationPart):
     """Damage to one network.
 
     Parameters
@@ -84,7 +84,7 @@ class Lesion(Part):
     anew: bool = False
 
 
-class Change(Part):
+class Change(SimulationPart):
     """New settings or a lesion during a run.
 
     Parameters

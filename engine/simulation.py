@@ -16,7 +16,7 @@ from engine.materials.vectors import Vectors
 from engine.measures import definitions
 from engine.measures.definitions import Measure
 from engine.measures.optional import OF_PREDICTIONS, OPTIONAL
-from engine.part import Part
+from engine.part import SimulationPart
 from engine.plugins import Plugins
 from engine.schedule import (
     MAX_MATERIALS,
@@ -50,14 +50,14 @@ _Materials = Annotated[dict[str, tuple[Sequence, ...]], Field(max_length=MAX_MAT
 _Phases = Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES)]
 
 
-class _OwnSchedule(Part):
+class _OwnSchedule(SimulationPart):
     """The keys of a condition that are not settings."""
 
     materials: _Materials = {}
     phases: _Phases = ()
 
 
-class Simulation(Part):
+class Simulation(SimulationPart):
     """What to learn, when, and under which conditions. It never changes.
 
     Make one with `Simulation.create`, `engine.load` or `engine.from_lines`. Its fields are the keys

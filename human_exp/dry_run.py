@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from engine.errors import InputError
-from human_exp import journal
+from human_exp import json_lines
 from human_exp.participants.participant import Participant
 from human_exp.participants.robot import Robot
 from human_exp.protocol import Cell
@@ -43,7 +43,7 @@ def dry_run(
         script = contents.unedited_script()
     name = "robot-" + re.sub(r"[^A-Za-z0-9]", "-", Path(out).resolve().name)[-28:]
     filled: Counter[Cell] = Counter()
-    entries = [journal.stamped("synthetic"), freezing_entry(script)]
+    entries = [json_lines.stamped("synthetic"), freezing_entry(script)]
     with Study.draft(out, script, computer=name) as copy, copy.changing() as contents:
         for number in range(1, participants + 1):
             participant = f"{name}-{number:03}"

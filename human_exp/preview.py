@@ -8,8 +8,8 @@ from human_exp.participants.participant import Participant
 from human_exp.protocol import Cell
 from human_exp.protocol.script import Script
 from human_exp.session.event_log import EventLog
+from human_exp.session.interface import BLANK, Frame
 from human_exp.session.procedure import ask_consent
-from human_exp.session.stage import BLANK, Frame
 from human_exp.study.running import opening_event
 
 

@@ -9,13 +9,13 @@ from analysis.statistics.means import Means, means_where_tested, residuals
 _DRAWS = 20_000
 
 
-class Estimate(NamedTuple):
+class JointMeans(NamedTuple):
     value: np.ndarray  # (means,)
     covariance: np.ndarray  # NaN on the diagonal where no error is known
     df: float
 
     @classmethod
-    def of(cls, scores: np.ndarray, groups: np.ndarray | None = None) -> "Estimate":
+    def of(cls, scores: np.ndarray, groups: np.ndarray | None = None) -> "JointMeans":
         """Of scores (participants, points), which are NaN where there was no such test."""
         groups = np.zeros(len(scores)) if groups is None else groups
         points, left = means_where_tested(scores, groups), np.zeros(scores.shape)
@@ -34,7 +34,7 @@ class Estimate(NamedTuple):
     def means(self) -> Means:
         return Means(self.value, np.sqrt(self.covariance.diagonal().clip(0)), self.df)
 
-    def combined(self, weights: np.ndarray) -> "Estimate":
+    def combined(self, weights: np.ndarray) -> "JointMeans":
         """Weighted sums, a row for each. What is unknown spoils only those that use it."""
         used = np.abs(weights) > 1e-9
         value = weights @ np.nan_to_num(self.value)
@@ -42,7 +42,7 @@ class Estimate(NamedTuple):
         covariance = weights @ np.nan_to_num(self.covariance) @ weights.T
         (unknown,) = np.nonzero(used @ np.isnan(self.covariance.diagonal()))
         covariance[unknown, unknown] = np.nan
-        return Estimate(value, covariance, self.df)
+        return JointMeans(value, covariance, self.df)
 
 
 class Agreement(NamedTuple):
@@ -55,7 +55,7 @@ class Agreement(NamedTuple):
         return None if np.isnan(self.limit) else self.rmse <= self.limit
 
 
-def agreement(people: Estimate, networks: Estimate) -> Agreement:
+def agreement(people: JointMeans, networks: JointMeans) -> Agreement:
     rmse = float(np.sqrt(np.nanmean((people.value - networks.value) ** 2)))
     ceiling = float(np.sqrt(people.covariance.diagonal().mean()))
     if np.isnan(noise := people.covariance + networks.covariance).any():

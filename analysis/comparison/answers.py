@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from analysis import drawing
 from analysis.comparison import figures
-from analysis.documents import Plot, Section, Table, interval, percent
+from analysis.documents import Illustration, Section, Table, interval, percent
 from analysis.experiment import answers
 from analysis.scores.trials import tests_in
 from analysis.statistics.means import means_where_tested
@@ -25,7 +25,7 @@ def sections(sources: Sources, arm: Arm, synthetic: bool) -> list[Section]:
     made = []
     if people.position.nunique() > 1:
         caption = "The share of right answers at each position, over all tests. The cue is 1."
-        plot = Plot("positions", partial(_positions_figure, sources, synthetic), caption)
+        plot = Illustration("positions", partial(_positions_figure, sources, synthetic), caption)
         made.append(Section("Serial positions", [plot]))
     if people.answer.notna().any():
         made.append(Section("Intrusions", [_intrusions(sources, arm)]))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparison import figures, verdicts
-from analysis.comparison.agreement import Agreement, Estimate, agreement
+from analysis.comparison.agreement import Agreement, JointMeans, agreement
 from analysis.comparison.curves import ModelCurves, Reading
 from analysis.comparison.model import CONDITIONS, Model, Runner, epochs_for, mapping_label
 from analysis.comparison.targets import Point, Target, scores_at
@@ -21,7 +21,7 @@ from analysis.comparison.twins import (
     Sitting,
     values_for,
 )
-from analysis.documents import Plot, Section, counted, listed
+from analysis.documents import Illustration, Section, counted, listed
 from analysis.scores.dataset import Dataset, Design
 from analysis.scores.trials import as_trials
 from analysis.statistics.means import Means
@@ -62,9 +62,9 @@ def _trials(seats: Sequence[Seat], sittings: Sequence[Sitting | None]) -> pd.Dat
     )
 
 
-def estimate_of(twins: Dataset, points: Sequence[Point]) -> Estimate:
+def estimate_of(twins: Dataset, points: Sequence[Point]) -> JointMeans:
     sample = twins.sample()
-    return Estimate.of(scores_at(points, sample, twins.design.moments), sample.groups)
+    return JointMeans.of(scores_at(points, sample, twins.design.moments), sample.groups)
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Contest:
     curves: ModelCurves | None  # where the design is one that the paper's simulation can take
 
     @cached_property
-    def estimates(self) -> dict[Reading, Estimate]:
+    def estimates(self) -> dict[Reading, JointMeans]:
         """At the target's points."""
         points = self.target.points
         own = {
@@ -105,7 +105,9 @@ class Contest:
             f"Recall by people, and by networks that sat the same experiment, when "
             f"{mapping_label(self.model.mapping)}. The delay is {self._onset} presentations."
         )
-        plot = Plot(figure, partial(figures.contenders_figure, self.target, series), caption)
+        plot = Illustration(
+            figure, partial(figures.contenders_figure, self.target, series), caption
+        )
         sentences = " ".join(verdicts.summary(self.target, estimates, agreements))
         return Section(title, [plot, sentences], headline=True)
 
@@ -124,7 +126,9 @@ class Contest:
             + curves.dip()
         )
         caption = "The paper's simulation under two time mappings, and after every epoch."
-        plot = Plot(figure, partial(figures.simulation_figure, self.target, curves), caption)
+        plot = Illustration(
+            figure, partial(figures.simulation_figure, self.target, curves), caption
+        )
         tables = (
             verdicts.distances_table(agreements),
             verdicts.changes_table(self.target, estimates),
@@ -164,7 +168,7 @@ class Contest:
     def _onset(self) -> Any:
         return self.model.settings.get("onset", DEFAULT_ONSET)
 
-    def _labelled(self, rule: str) -> tuple[dict[str, Estimate], dict[str, Agreement]]:
+    def _labelled(self, rule: str) -> tuple[dict[str, JointMeans], dict[str, Agreement]]:
         labels = {
             f"{CONDITIONS[each.condition]}, {mapping_label(each.mapping)}"
             if rule == "rms"

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analysis.comparison.agreement import Estimate
-from analysis.comparison.model import Model, Recall, Runner, mapping_label
+from analysis.comparison.agreement import JointMeans
+from analysis.comparison.model import Cohort, Model, Runner, mapping_label
 from analysis.comparison.targets import Point
 from analysis.documents import listed, percent
 from analysis.scores.dataset import MEASURES, Design
@@ -28,7 +28,7 @@ class Reading(NamedTuple):
 class ModelCurves:
     model: Model
     design: Design
-    recall: dict[str, Recall]  # by condition
+    recall: dict[str, Cohort]  # by condition
 
     @classmethod
     def run(cls, task: Simulation, design: Design, model: Model, runner: Runner) -> "ModelCurves":
@@ -38,11 +38,11 @@ class ModelCurves:
         """(networks, old and new, moments)"""
         return self.recall[condition].tested(self.design, mapping)
 
-    def estimates(self, points: Sequence[Point]) -> dict[Reading, Estimate]:
+    def estimates(self, points: Sequence[Point]) -> dict[Reading, JointMeans]:
         measures = [int(point.material != "old") for point in points]
         tests = [self.design.moments.index(point.time) for point in points]
         return {
-            Reading(mapping, "rms", name): Estimate.of(
+            Reading(mapping, "rms", name): JointMeans.of(
                 self.tested(name, mapping)[:, measures, tests]
             )
             for mapping, name in product(self.model.mappings, self.recall)

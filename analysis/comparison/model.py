@@ -108,7 +108,7 @@ def prepared(task: Simulation, model: Model) -> Simulation:
     return every.with_settings(**model.of_the_engine)
 
 
-class Recall(NamedTuple):
+class Cohort(NamedTuple):
     """Shares of positions correct while the new material is learned."""
 
     epochs: np.ndarray  # (tests,)
@@ -167,11 +167,11 @@ class Runner:
         spare: int = 1,
     ) -> None:
         self.workers, self.on_progress, self.stop, self.spare = workers, on_progress, stop, spare
-        self._kept: dict[str, tuple[Simulation, int, dict[str, Recall]]] = {}
+        self._kept: dict[str, tuple[Simulation, int, dict[str, Cohort]]] = {}
 
     def both_conditions(
         self, task: Simulation, model: Model, last_moment: int
-    ) -> dict[str, Recall]:
+    ) -> dict[str, Cohort]:
         """With and without refreshing, for long enough to serve the model's mappings."""
         simulation = prepared(task, model)
         (epochs,) = epochs_for([last_moment], max(model.mappings))
@@ -199,7 +199,7 @@ class Runner:
             raise CancelledError
         self.on_progress(done, total)
 
-    def _run(self, simulation: Simulation, epochs: int) -> Iterator[tuple[str, Recall]]:
+    def _run(self, simulation: Simulation, epochs: int) -> Iterator[tuple[str, Cohort]]:
         """With so many epochs in the second phase."""
         if epochs > MAX_EPOCHS:
             raise InputError(
@@ -220,10 +220,10 @@ class Runner:
             results.close()
 
 
-def _recall(outcomes: list[Outcome], simulation: Simulation) -> Recall:
+def _recall(outcomes: list[Outcome], simulation: Simulation) -> Cohort:
     old, _ = simulation.materials.values()
     ends = np.cumsum([len(sequence) - 1 for sequence in old])
     curves = [each.curves for each in outcomes]
     correct = np.array([each.scores.items_correct[each.phase == 2] for each in curves])
     *olds, new = (part.mean(axis=2) for part in np.split(correct, ends, axis=2))
-    return Recall(curves[0].epoch[curves[0].phase == 2], np.stack(olds, axis=2), new)
+    return Cohort(curves[0].epoch[curves[0].phase == 2], np.stack(olds, axis=2), new)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis import barnes_underwood
-from analysis.comparison.agreement import Estimate
+from analysis.comparison.agreement import JointMeans
 from analysis.scores.dataset import Dataset, Sample
 from analysis.statistics import paper
 from analysis.statistics.means import Means
@@ -50,7 +50,7 @@ class Target:
     label: str  # of the people, in a legend
     points: tuple[Point, ...]
     weights: np.ndarray  # (means, points)
-    estimate: Estimate
+    estimate: JointMeans
     synthetic: bool = False
     notes: tuple[str, ...] = ()
     scores: np.ndarray | None = None  # (participants, points)
@@ -76,7 +76,7 @@ class Target:
         points = sorted(named, key=lambda point: (curves.index(point.curve), point.time))
         weights = [[(p == each.point) - (p == each.since) for p in points] for each in means]
         values, errors = np.array([each[1:3] for each in means]).T
-        estimate = Estimate(values, np.diag(errors**2), df)
+        estimate = JointMeans(values, np.diag(errors**2), df)
         return cls(name, label, tuple(points), np.array(weights, float), estimate)
 
     @classmethod
@@ -90,7 +90,7 @@ class Target:
             f"{who} ({sample.label('{}, ')}n = {len(sample)})",
             tuple(point for point, is_taken in zip(due, taken, strict=True) if is_taken),
             np.eye(taken.sum()),
-            Estimate.of(scores[:, taken], sample.groups),
+            JointMeans.of(scores[:, taken], sample.groups),
             dataset.synthetic,
             dataset.notes,
             scores[:, taken],
@@ -117,7 +117,7 @@ class Target:
         return np.array([ones[b] - ones[a] for a, b in self.steps]).reshape(-1, len(ones))
 
     @property
-    def changes(self) -> Estimate:
+    def changes(self) -> JointMeans:
         return self._implied(self.stepping)
 
     @property
@@ -128,7 +128,7 @@ class Target:
         errors[self.weights.argmax(axis=1)] = given.se
         return implied._replace(se=errors)
 
-    def _implied(self, sums: np.ndarray) -> Estimate:
+    def _implied(self, sums: np.ndarray) -> JointMeans:
         """Of the points. NaN where the means do not fix one."""
         mixing = sums @ np.linalg.pinv(self.weights)
         implied = self.estimate.combined(mixing)

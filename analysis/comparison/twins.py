@@ -17,9 +17,9 @@ from human_exp.protocol.script import Script, new_script
 from human_exp.protocol.settings import Arm
 from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.event_log import EventLog
+from human_exp.session.interface import Frame, Question
 from human_exp.session.procedure import Procedure
-from human_exp.session.results import Recall, derive_session
-from human_exp.session.stage import Frame, Question
+from human_exp.session.results import RecalledItem, derive_session
 from human_exp.session.trials import Trials
 from human_exp.study.running import opening_event
 
@@ -81,7 +81,7 @@ def seats_in_turn(protocol: Protocol, condition: str, count: int, first: int) ->
 class Sitting(NamedTuple):
     """Of a network that passed the gate."""
 
-    recalls: list[Recall]  # in its tests
+    recalls: list[RecalledItem]  # in its tests
     shares: dict[tuple[str, int], float]  # by material and moment, had everything been tested
 
 

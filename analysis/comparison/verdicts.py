@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from analysis.comparison.agreement import Agreement, Estimate
+from analysis.comparison.agreement import Agreement, JointMeans
 from analysis.comparison.targets import Target
 from analysis.documents import Table, interval, listed, percent
 from analysis.statistics.means import Means
@@ -37,7 +37,7 @@ def distances_table(agreements: Mapping[str, Agreement]) -> Table:
     return Table(["Contender", "RMSE", "Limit", "Within"], rows, note)
 
 
-def changes_table(target: Target, networks: Mapping[str, Estimate]) -> Table:
+def changes_table(target: Target, networks: Mapping[str, JointMeans]) -> Table:
     """It begins with the level, so that a flat line at the floor is seen for what it is."""
     steps = _old_steps(target)
     sources = {target.label: (target.levels.value[0], target.changes.means)} | {
@@ -66,7 +66,7 @@ def course(target: Target, changes: Means) -> str:
 
 
 def summary(
-    target: Target, networks: Mapping[str, Estimate], agreements: Mapping[str, Agreement]
+    target: Target, networks: Mapping[str, JointMeans], agreements: Mapping[str, Agreement]
 ) -> list[str]:
     """People, the paper's model, which comes first, and the nearest contender."""
     who = "synthetic participants" if target.synthetic else "people"

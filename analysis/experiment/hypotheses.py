@@ -4,14 +4,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from analysis.scores.dataset import Dataset
-from analysis.statistics.layout import Weights
+from analysis.statistics.layout import ContrastWeights
 from human_exp.protocol import PlannedContrast
 
 
 class Hypothesis(NamedTuple):
     name: str
     wording: str
-    weights: Weights
+    weights: ContrastWeights
     expect: str = ""  # "lower" or "higher", if it was predicted
 
 

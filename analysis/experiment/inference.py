@@ -43,7 +43,7 @@ class Inference:
         }
 
 
-class Outcome(NamedTuple):
+class HypothesisResult(NamedTuple):
     hypothesis: Hypothesis
     scores: Contrast | NoTestError
     answers: LogOdds | NoTestError
@@ -62,7 +62,7 @@ class Statistics:
     by_condition: dict[str, dict[str, Inference]]  # and then by measure
     between_conditions: Anova | None  # on old recall, where there are several
     mixed_model: MixedModel | NoTestError
-    outcomes: list[Outcome]
+    outcomes: list[HypothesisResult]
 
     @classmethod
     def of(cls, dataset: Dataset) -> "Statistics":
@@ -74,7 +74,7 @@ class Statistics:
         recalls["condition"] = recalls.condition.map(dataset.shown)
         model = _attempt(fit_mixed_model, recalls, layout.df)
         outcomes = [
-            Outcome(
+            HypothesisResult(
                 each,
                 _attempt(weighted, scores, layout, each.weights),
                 model if isinstance(model, NoTestError) else _attempt(model.contrast, each.weights),

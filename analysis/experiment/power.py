@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.documents import Document, Plot, Section, Table, listed, percent
+from analysis.documents import Document, Illustration, Section, Table, listed, percent
 from analysis.statistics import paper
 from analysis.statistics.anova import NoTestError
 from analysis.statistics.layout import Layout
@@ -26,7 +26,7 @@ _SIZES = 40  # at most, along the curve
 _STUDIES_PER_ATTRITION = 20  # they share who was lost, and are tested in one call
 
 
-class Effect(NamedTuple):
+class AssumedEffect(NamedTuple):
     """Proportions: a contrast's true size, and the SD of one participant's change or score."""
 
     size: float
@@ -72,7 +72,7 @@ class Plan:
                 raise InputError(f"{name} must be from {low:,} to {high:,}, not {value:g}.{hint}")
 
     @cached_property
-    def effects(self) -> dict[str, Effect]:
+    def effects(self) -> dict[str, AssumedEffect]:
         effects = {}
         for each in self.protocol.contrasts:
             size, sd = self.sizes.get(each.name, each.size), self.sds.get(each.name, each.sd)
@@ -81,7 +81,7 @@ class Plan:
                     f"The contrast {each.name} needs a size and an sd. Add them to it, or "
                     f"give --size {each.name}=0.2 --sd {each.name}=0.3."
                 )
-            effects[each.name] = Effect(size, sd)
+            effects[each.name] = AssumedEffect(size, sd)
         return effects
 
     @cached_property
@@ -184,7 +184,7 @@ class Power:
             f"{paper.ORIGIN}. A "
             "published effect tends to overstate the true one, so try smaller ones too.",
         )
-        plot = Plot("power", self.figure, "Power against the number of people recruited.")
+        plot = Illustration("power", self.figure, "Power against the number of people recruited.")
         return Document("Power", [Section("Sample size", [assumptions, needs, plot], True)])
 
     @styled

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.documents import counted, decimal, listed, p_value, percent
 from analysis.experiment import methods as wording
-from analysis.experiment.inference import Anova, Inference, Outcome, Statistics
+from analysis.experiment.inference import Anova, HypothesisResult, Inference, Statistics
 from analysis.experiment.methods import ALPHA
 from analysis.experiment.score_tables import change_text, effect_size_text
 from analysis.experiment.session_tables import ages
@@ -80,7 +80,7 @@ def results(statistics: Statistics) -> Iterator[str]:
         yield " ".join(map(_prediction, predicted))
 
 
-def _prediction(outcome: Outcome) -> str:
+def _prediction(outcome: HypothesisResult) -> str:
     (name, what, _, expect), scores, answers = outcome
     sign = "negative" if expect == "lower" else "positive"
     opening = f"The planned contrast {name} ({what}) was predicted to be {sign}"

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.documents import Document, Plot, Section, Table, counted
+from analysis.documents import Document, Illustration, Section, Table, counted
 from analysis.experiment import answers, figures, prose, score_tables, session_tables
 from analysis.experiment.inference import Statistics
 from analysis.scores.dataset import Dataset, Sample, measure_label
@@ -90,7 +90,7 @@ class Analysis:
             "Capped bars are standard errors and thin bars 95% intervals. Each faint line or dot "
             "is one participant, shifted by up to two points to be seen."
         )
-        plot = Plot("recall", partial(figures.recall_figure, self.statistics), caption)
+        plot = Illustration("recall", partial(figures.recall_figure, self.statistics), caption)
         return Section("Recall", [plot, score_tables.means_table(self.statistics)], headline=True)
 
     def _contrasts(self) -> Section:
@@ -136,13 +136,16 @@ class Analysis:
 
     def _from_logs(self, sessions: Sessions) -> list[Section]:
         dataset, analysed = self.dataset, sessions.analysed
-        learning: list[str | Table | Plot] = [
+        learning: list[str | Table | Illustration] = [
             session_tables.learning_table(analysed, dataset.trials)
         ]
         if curves := answers.learning_curves(dataset.trials):
             caption = f"Recall in each block of learning, among those who had it. {_BARS}"
             learning.insert(
-                0, Plot("learning", partial(figures.learning_figure, curves, dataset), caption)
+                0,
+                Illustration(
+                    "learning", partial(figures.learning_figure, curves, dataset), caption
+                ),
             )
         facts = (
             session_tables.ages(analysed),
@@ -160,13 +163,13 @@ class Analysis:
         own = dataset.trials[dataset.trials.participant.isin(sample.participants)]
         arm = protocol.arm(sample.condition or protocol.conditions[0])
         materials = {measure: measure.removesuffix("_recall") for measure in sample.recall}
-        sequences: list[Table | Plot] = [session_tables.sequences_table(own, arm)]
+        sequences: list[Table | Illustration] = [session_tables.sequences_table(own, arm)]
         errors: list[str | Table] = [session_tables.intrusions_table(own, arm)]
         if own.position.nunique() > 1:
             curves = {name: answers.serial_positions(own, each) for name, each in materials.items()}
             draw = partial(figures.serial_position_figure, curves, dataset)
             caption = f"Answers correct at each position of a sequence. {_BARS}"
-            sequences.append(Plot(f"serial-positions{suffix}", draw, caption))
+            sequences.append(Illustration(f"serial-positions{suffix}", draw, caption))
             errors.append(session_tables.recovery_table(own, materials.values()))
             if any(part.test_feedback == "correction" for part in arm.testing):
                 errors.append(

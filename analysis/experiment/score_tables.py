@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from analysis.documents import Table, decimal, interval, p_value, percent
-from analysis.experiment.inference import Anova, Inference, Outcome, Statistics
+from analysis.experiment.inference import Anova, HypothesisResult, Inference, Statistics
 from analysis.scores.dataset import Dataset, measure_label
 from analysis.statistics import paper
 from analysis.statistics.anova import Effect, NoTestError
@@ -49,17 +49,17 @@ def moment_headings(dataset: Dataset) -> list[str]:
     return [f"After {moment}" for moment in dataset.design.moments]
 
 
-def hypotheses_table(outcomes: list[Outcome]) -> Table:
+def hypotheses_table(outcomes: list[HypothesisResult]) -> Table:
     rows = [[_name(each), *_contrast_cells(each.scores), _verdict(each)] for each in outcomes]
     return Table(["Old recall", *_HEADINGS, "Verdict"], rows, _NOTE)
 
 
-def _name(outcome: Outcome) -> str:
+def _name(outcome: HypothesisResult) -> str:
     name, wording, _, expect = outcome.hypothesis
     return f"{name} (predicted {expect}): {wording}" if expect else f"Not planned: {wording}"
 
 
-def _verdict(outcome: Outcome) -> str:
+def _verdict(outcome: HypothesisResult) -> str:
     result, expect = outcome.scores, outcome.hypothesis.expect
     if not expect or isinstance(result, NoTestError):
         return ""
@@ -68,7 +68,7 @@ def _verdict(outcome: Outcome) -> str:
     return "as predicted" if (result.estimate < 0) == (expect == "lower") else "the opposite"
 
 
-def mixed_model_table(model: MixedModel, outcomes: list[Outcome]) -> Table:
+def mixed_model_table(model: MixedModel, outcomes: list[HypothesisResult]) -> Table:
     rows = [[_name(each), *_log_odds_cells(each.answers)] for each in outcomes]
     spread = ", ".join(f"{name} {decimal(sd)}" for name, sd in model.sd.items())
     note = (

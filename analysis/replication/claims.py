@@ -43,7 +43,7 @@ class Claim(_Entry):
     published_epoch: int | None = None  # at which the paper's run ended, with that value
 
 
-class Plan(_Entry):
+class ReplicationPlan(_Entry):
     """How a built-in simulation is run for the report."""
 
     replications: int
@@ -52,7 +52,7 @@ class Plan(_Entry):
 
 
 @cache
-def plans_and_claims() -> tuple[dict[str, Plan], list[Claim]]:
+def plans_and_claims() -> tuple[dict[str, ReplicationPlan], list[Claim]]:
     file = tomllib.loads(Path(__file__).with_name("claims.toml").read_text(encoding="utf-8"))
     plans, claims = {}, []
     for name, section in file.items():
@@ -62,7 +62,7 @@ def plans_and_claims() -> tuple[dict[str, Plan], list[Claim]]:
             claims.append(Claim(simulation=name, **entry))
         if table := section.pop("table", None):
             claims += _table_claims(name, table)
-        plans[name] = Plan(**section)
+        plans[name] = ReplicationPlan(**section)
     return plans, claims
 
 

@@ -8,7 +8,7 @@ from analysis.replication.claims import Claim, plans_and_claims
 from analysis.replication.verdicts import READINGS, RULE, VERDICTS, Finding, Replication
 from analysis.reports import write_report
 from analysis.simulations import figures
-from analysis.simulations.summaries import Estimate
+from analysis.simulations.summaries import MeanInterval
 from engine.files.tables import write_csv
 
 
@@ -31,14 +31,14 @@ def write(replication: Replication, folder: str | Path) -> None:
         seed=replication.seed,
         rule=RULE,
         readings=READINGS,
-        tally=tally(replication),
+        verdict_counts=verdict_counts(replication),
         sections=sections,
         published=_published,
         ours=_ours,
     )
 
 
-def tally(replication: Replication) -> tuple[list[str], list[list[Any]]]:
+def verdict_counts(replication: Replication) -> tuple[list[str], list[list[Any]]]:
     """Headings and rows: how many claims got each verdict, by simulation and reading."""
     counts = Counter(
         (finding.claim.simulation, reading, verdict)
@@ -75,7 +75,7 @@ def _published(claim: Claim) -> str:
     return f"above {claim.above:g}" if claim.above is not None else f"below {claim.below:g}"
 
 
-def _ours(estimate: Estimate) -> tuple[str, str]:
+def _ours(estimate: MeanInterval) -> tuple[str, str]:
     """The mean, and under it the interval with the number of replications."""
     size = max(abs(estimate.mean), abs(estimate.high - estimate.mean))
     digits = 0 if size >= 100 else 1 if size >= 1.5 else 3

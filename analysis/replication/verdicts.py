@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.replication.claims import Claim, Plan, Quantity, plans_and_claims
+from analysis.replication.claims import Claim, Quantity, ReplicationPlan, plans_and_claims
 from analysis.replication.measurement import measure
 from analysis.simulations.premise import is_met
-from analysis.simulations.summaries import Estimate, mean_interval
+from analysis.simulations.summaries import MeanInterval, mean_interval
 from engine.batch.jobs import simulate_for_means
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Results
@@ -37,7 +37,7 @@ _NEAR_AT_LEAST = {"incorrect_units": 5, "items": 1, "items_on_right_side": 1}
 @dataclass(frozen=True)
 class Finding:
     claim: Claim
-    estimates: dict[str, Estimate]  # by reading
+    estimates: dict[str, MeanInterval]  # by reading
     verdicts: dict[str, str]
 
 
@@ -92,7 +92,7 @@ def under(reading: str, simulation: Simulation) -> Simulation:
     return simulation.replace(phases=phases).with_settings(mastery=Settings().mastery)
 
 
-def verdict(claim: Claim, estimate: Estimate, reading: str) -> str:
+def verdict(claim: Claim, estimate: MeanInterval, reading: str) -> str:
     mean, low, high, count = estimate
     if not count:
         return "no data"
@@ -108,7 +108,7 @@ def verdict(claim: Claim, estimate: Estimate, reading: str) -> str:
     return f"calibrated ({agreement})" if claim.calibrated and reading == "mastery" else agreement
 
 
-def _as_planned(name: str, plan: Plan, seed: int) -> Simulation:
+def _as_planned(name: str, plan: ReplicationPlan, seed: int) -> Simulation:
     simulation = load(name)
     conditions = simulation.conditions | plan.more_conditions
     return simulation.replace(seed=seed, replications=plan.replications, conditions=conditions)
@@ -120,7 +120,7 @@ def _shipped(name: str) -> str:
     return "mastery" if at_mastery else "literal"
 
 
-def _estimate(claim: Claim, simulation: Simulation, outcomes: list[Outcome]) -> Estimate:
+def _estimate(claim: Claim, simulation: Simulation, outcomes: list[Outcome]) -> MeanInterval:
     def values(quantity: Quantity) -> np.ndarray:
         chosen = (quantity.condition, quantity.cell)
         return np.array(

@@ -11,7 +11,7 @@ from engine.files.tables import Row, number
 
 _RIGHT = {"1": 1, "1.0": 1, "1,0": 1, "true": 1, "0": 0, "0.0": 0, "0,0": 0, "false": 0}
 
-Test = dict[int, Row]  # by position
+RowsByPosition = dict[int, Row]  # by position
 Answers = dict[tuple[int, str], dict[int, int]]  # by a test's first line and measure, then position
 
 
@@ -25,7 +25,7 @@ def has_answer_rows(header: Header, rows: list[Row]) -> bool:
 def as_tests(header: Header, rows: list[Row], path: Path) -> tuple[list[Row], Answers]:
     """A row for each participant and moment, with the share of right answers as its scores."""
     kept: Answers = {}
-    tests: dict[tuple[str, ...], Test] = defaultdict(dict)
+    tests: dict[tuple[str, ...], RowsByPosition] = defaultdict(dict)
     for row in rows:
         position = number(text := row.cell(header.position or 0))
         if position is None or not position.is_integer():
@@ -49,7 +49,7 @@ def _test_of(header: Header, row: Row) -> tuple[str, ...]:
     return tuple(row.cell(at).casefold() for at in places)
 
 
-def _answers(test: Test, at: int, path: Path) -> dict[int, int]:
+def _answers(test: RowsByPosition, at: int, path: Path) -> dict[int, int]:
     answers = {}
     for position, row in test.items():
         if (text := row.cell(at).casefold()) in _RIGHT:

@@ -14,11 +14,11 @@ from analysis.scores.studies import Enrolment, dataset_of
 from engine.errors import InputError
 from engine.files.tables import read_rows, read_text
 from human_exp.protocol.script import Script
-from human_exp.session.results import Performance, Recall, Sum, Timing
+from human_exp.session.results import Performance, RecalledItem, Sum, Timing
 from human_exp.study import codebook
 
 T = TypeVar("T")
-_SESSION, _RECALL, _SUM = TypeAdapter(Performance), TypeAdapter(Recall), TypeAdapter(Sum)
+_SESSION, _RECALL, _SUM = TypeAdapter(Performance), TypeAdapter(RecalledItem), TypeAdapter(Sum)
 
 
 def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
@@ -33,7 +33,9 @@ def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
         code = row.get("participant") or ""
         if not code.isalnum():
             raise InputError(f"{place}: the participant is {code!r:.40}. Export the study again.")
-        row["recalls"] = _answers(folder / codebook.data_file("recall", code), Recall, _RECALL)
+        row["recalls"] = _answers(
+            folder / codebook.data_file("recall", code), RecalledItem, _RECALL
+        )
         row["sums"] = _answers(folder / codebook.data_file("sum", code), Sum, _SUM)
         row["consented"] = row.get("consent") or True  # not every export says
         timing = [row.get(name) for name in Timing._fields]
@@ -82,7 +84,7 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
         yield f"{path}, row {row.line}", dict(cells)
 
 
-def _answers(path: Path, kind: type[Recall | Sum], adapter: TypeAdapter[T]) -> list[T]:
+def _answers(path: Path, kind: type[RecalledItem | Sum], adapter: TypeAdapter[T]) -> list[T]:
     answers = []
     for place, row in _rows(path):
         fields = {name: row.get(name) for name in kind._fields}

@@ -9,10 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from human_exp.session.results import Performance, Recall
+from human_exp.session.results import Performance, RecalledItem
 
 WHO = ["participant", "group", "condition"]
-COLUMNS = [*WHO, "task", *Recall._fields]
+COLUMNS = [*WHO, "task", *RecalledItem._fields]
 _TYPES = dict.fromkeys(("block", "moment", "position"), "Int64") | {"correct": "float64"}
 
 

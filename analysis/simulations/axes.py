@@ -9,7 +9,7 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from analysis.simulations import premise
-from analysis.simulations.summaries import Estimate
+from analysis.simulations.summaries import MeanInterval
 from analysis.style import COLUMN_WIDTH, PAGE_WIDTH, line_style
 from engine.batch.results import Results
 
@@ -48,7 +48,7 @@ def panel_each(
     return figure, list(grid.flat[:count])
 
 
-def draw_band(axes: Axes, x: Any, estimate: Estimate, index: int, label: str) -> None:
+def draw_band(axes: Axes, x: Any, estimate: MeanInterval, index: int, label: str) -> None:
     """A mean line inside its 95% interval."""
     style = line_style(index, markers=len(x) <= 25)
     axes.plot(x, estimate.mean, label=label, **style)
@@ -72,10 +72,10 @@ def draw_published(axes: Axes, x: Any, values: Any, index: int) -> None:
     )
 
 
-def stacked(estimates: Iterable[Estimate]) -> Estimate:
+def stacked(estimates: Iterable[MeanInterval]) -> MeanInterval:
     """Several estimates as one of arrays."""
     mean, low, high, counts = map(np.array, zip(*estimates, strict=True))
-    return Estimate(mean, low, high, int(counts.max()))
+    return MeanInterval(mean, low, high, int(counts.max()))
 
 
 def label_of(results: Results, measure: str) -> str:

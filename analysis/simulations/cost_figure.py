@@ -7,14 +7,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.simulations import axes as shared
-from analysis.simulations.summaries import WHOLE_RUN, Estimate, summary
+from analysis.simulations.summaries import WHOLE_RUN, MeanInterval, summary
 from analysis.style import line_style
 from engine.batch.results import Results
 
 _COSTS = {"updates": "Weight updates", "stored_values": "Values stored beside NET 1"}
 _MOST_ROWS = 6
 
-_Points = list[dict[str, Estimate]]
+_Points = list[dict[str, MeanInterval]]
 
 
 def cost_figure(results: Results) -> Figure | None:

@@ -6,20 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.simulations.premise import counted_outcomes
-from analysis.simulations.summaries import Average, Estimate
+from analysis.simulations.summaries import Average, MeanInterval
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Results
 from engine.measures.scores import Curves
 from engine.schedule import Schedule
 
-Key = tuple[Hashable, ...]  # the condition, then the swept values
+SeriesKey = tuple[Hashable, ...]  # the condition, then the swept values
 
 
 class Course(NamedTuple):
     """A mean over the phases on show, which are laid end to end."""
 
     epochs: np.ndarray
-    estimate: Estimate
+    estimate: MeanInterval
     starts: list[int]  # of each phase
 
 
@@ -29,7 +29,9 @@ def first_phase_shown(schedule: Schedule) -> int:
     return 1 if is_resumed else min(2, len(schedule.phases))
 
 
-def mean_courses(results: Results, measure: Callable[[Curves], np.ndarray]) -> dict[Key, Course]:
+def mean_courses(
+    results: Results, measure: Callable[[Curves], np.ndarray]
+) -> dict[SeriesKey, Course]:
     """For each series that recorded more than the ends of its phases.
 
     `measure` gives an array with a row per test. A phase has the epochs recorded in its longest
@@ -37,7 +39,7 @@ def mean_courses(results: Results, measure: Callable[[Curves], np.ndarray]) -> d
     same phases start each one together.
     """
     schedules = {name: results.simulation.schedule(name) for name in results.simulation.conditions}
-    grids: dict[Key, dict[int, np.ndarray]] = {}
+    grids: dict[SeriesKey, dict[int, np.ndarray]] = {}
     lengths: dict[tuple[Hashable, int], int] = {}
     for outcome in counted_outcomes(results):
         grid, schedule = grids.setdefault(_key(outcome), {}), schedules[outcome.condition]
@@ -68,12 +70,12 @@ def mean_courses(results: Results, measure: Callable[[Curves], np.ndarray]) -> d
 
 def mean_by_series(
     results: Results, measure: Callable[[Outcome], np.ndarray]
-) -> dict[Key, Estimate]:
-    averages: dict[Key, Average] = {}
+) -> dict[SeriesKey, MeanInterval]:
+    averages: dict[SeriesKey, Average] = {}
     for outcome in counted_outcomes(results):
         averages.setdefault(_key(outcome), Average()).add(measure(outcome).astype(float))
     return {key: average.estimate() for key, average in averages.items()}
 
 
-def _key(outcome: Outcome) -> Key:
+def _key(outcome: Outcome) -> SeriesKey:
     return outcome.condition, *outcome.cell.values()

@@ -12,9 +12,15 @@ from analysis.replication.claims import is_as_published, published_values
 from analysis.simulations import axes as shared
 from analysis.simulations.classes import classes_figure, confusion_figure
 from analysis.simulations.cost_figure import cost_figure
-from analysis.simulations.curves import Course, Key, first_phase_shown, mean_by_series, mean_courses
+from analysis.simulations.curves import (
+    Course,
+    SeriesKey,
+    first_phase_shown,
+    mean_by_series,
+    mean_courses,
+)
 from analysis.simulations.samples import familiarity_figure, pseudopatterns_figure
-from analysis.simulations.summaries import Estimate
+from analysis.simulations.summaries import MeanInterval
 from analysis.simulations.sweep_figures import sweep_figure
 from analysis.style import styled
 from engine.batch.outcomes import Outcome
@@ -164,7 +170,7 @@ def _schedules(results: Results) -> list[Schedule]:
     return list(map(results.simulation.schedule, results.simulation.conditions))
 
 
-def _schedule(results: Results, key: Key) -> Schedule:
+def _schedule(results: Results, key: SeriesKey) -> Schedule:
     return results.simulation.schedule(str(key[0]))
 
 
@@ -198,13 +204,13 @@ def _by_material(recorded: Curves, materials: list[str], measure: str) -> np.nda
     return values
 
 
-def _part(estimate: Estimate, part: tuple[slice, int]) -> Estimate:
+def _part(estimate: MeanInterval, part: tuple[slice, int]) -> MeanInterval:
     mean, low, high = (values[part] for values in estimate[:3])
-    return Estimate(mean, low, high, estimate.n)
+    return MeanInterval(mean, low, high, estimate.n)
 
 
 def _series_figure(
-    results: Results, series: dict[Key, Estimate], first: int = 1
+    results: Results, series: dict[SeriesKey, MeanInterval], first: int = 1
 ) -> tuple[Figure, Axes]:
     figure, ((axes,),) = shared.panels(results, 1, 1)
     for index, (key, estimate) in enumerate(series.items()):
@@ -215,7 +221,7 @@ def _series_figure(
     return figure, axes
 
 
-def _mark_phases(results: Results, axes: Axes, courses: dict[Key, Course]) -> None:
+def _mark_phases(results: Results, axes: Axes, courses: dict[SeriesKey, Course]) -> None:
     """Name the epochs, and part the phases if every series has the same."""
     schedules = [_schedule(results, key) for key in courses]
     firsts = set(map(first_phase_shown, schedules))
@@ -234,7 +240,7 @@ def _mark_phases(results: Results, axes: Axes, courses: dict[Key, Course]) -> No
 
 
 def _add_published(
-    results: Results, axes: Axes, material: str, measure: str, courses: dict[Key, Course]
+    results: Results, axes: Axes, material: str, measure: str, courses: dict[SeriesKey, Course]
 ) -> None:
     """At the epoch that the paper gives, or else where our own line ends."""
     simulation = results.simulation

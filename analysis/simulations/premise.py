@@ -7,14 +7,14 @@ from engine.batch.outcomes import Outcome
 from engine.batch.results import Results
 from engine.simulation import Simulation
 
-Rows = list[dict[str, Any]]
+RunRows = list[dict[str, Any]]
 
 
-def is_met(rows: Rows, simulation: Simulation) -> bool:
+def is_met(rows: RunRows, simulation: Simulation) -> bool:
     return all(row["learned"] for row in rows if row["material"] == simulation.given_learned)
 
 
-def counted_rows(results: Results) -> Iterator[Rows]:
+def counted_rows(results: Results) -> Iterator[RunRows]:
     """Run by run. If none meets the premise all count, and `notice` says so."""
     takes_all = not _any_meets(results)
     return (rows for rows in results.rows_by_run() if takes_all or is_met(rows, results.simulation))

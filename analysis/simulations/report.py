@@ -6,7 +6,7 @@ from itertools import islice
 
 from matplotlib.figure import Figure
 
-from analysis.documents import SYNTHETIC, Document, Plot, Section, Table, interval, listed
+from analysis.documents import SYNTHETIC, Document, Illustration, Section, Table, interval, listed
 from analysis.simulations import figures, premise, summaries
 from analysis.simulations.contrasts import contrast_rows
 from analysis.simulations.summaries import WHOLE_RUN, shown
@@ -116,5 +116,5 @@ def _cut(headings: list[str], rows: list[list[str]], note: str) -> Table:
     return Table(headings, rows[:_MOST_ROWS], note + more)
 
 
-def _plot(name: str, figure: Figure) -> Plot:
-    return Plot(name, lambda: figure, f"{name}.pdf. Bands and bars are 95% intervals.")
+def _plot(name: str, figure: Figure) -> Illustration:
+    return Illustration(name, lambda: figure, f"{name}.pdf. Bands and bars are 95% intervals.")

@@ -22,7 +22,7 @@ _SAVINGS = "relearning_epochs", "savings_share"
 _COUNTS = "epochs", "updates", "passes", "values"
 
 
-class Estimate(NamedTuple):
+class MeanInterval(NamedTuple):
     """A mean with its 95% t interval. The interval is NaN for fewer than two values."""
 
     mean: Any
@@ -45,15 +45,15 @@ class Average:
         self._mean = self._mean + gap / self.count
         self._squares = self._squares + gap * (value - self._mean)
 
-    def estimate(self) -> Estimate:
+    def estimate(self) -> MeanInterval:
         mean, count = self._mean if self.count else np.nan, self.count
         margin = mean * np.nan
         if count > 1:
             margin = stdtrit(count - 1, 0.975) * np.sqrt(self._squares / (count - 1) / count)
-        return Estimate(mean, mean - margin, mean + margin, count)
+        return MeanInterval(mean, mean - margin, mean + margin, count)
 
 
-def mean_interval(values: Iterable[ArrayLike]) -> Estimate:
+def mean_interval(values: Iterable[ArrayLike]) -> MeanInterval:
     """Over the first axis, if the values are an array."""
     average = Average()
     for value in values:
@@ -67,11 +67,11 @@ class Group(NamedTuple):
     material: str
 
 
-Groups = dict[Group, dict[str, Estimate]]
+Groups = dict[Group, dict[str, MeanInterval]]
 
 
 def quantities(
-    rows: premise.Rows, simulation: Simulation
+    rows: premise.RunRows, simulation: Simulation
 ) -> Iterator[tuple[tuple[str, str], float]]:
     """Every number of one run, under its (material, measure)."""
     skipped = {*IDENTITY, *OF_THE_RUN, *simulation.sweep}
@@ -161,7 +161,7 @@ def _table(
     return [each.replace("_", " ") for each in (*simulation.sweep, *labels, *names)], rows
 
 
-def _text(measure: str, estimate: Estimate | None) -> str:
+def _text(measure: str, estimate: MeanInterval | None) -> str:
     if estimate is None:
         return ""
     if measure == "learned":

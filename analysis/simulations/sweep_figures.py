@@ -10,13 +10,13 @@ from matplotlib.ticker import NullLocator
 
 from analysis.replication.claims import published_values
 from analysis.simulations import axes as shared
-from analysis.simulations.summaries import Estimate, Group, summary
+from analysis.simulations.summaries import Group, MeanInterval, summary
 from engine.batch.results import Results
 
 _MOST_ROWS = 6
 _MOST_ANNOTATED_CELLS = 49
 _MOST_TICKS = 8
-_NOTHING = Estimate(np.nan, np.nan, np.nan, 0)
+_NOTHING = MeanInterval(np.nan, np.nan, np.nan, 0)
 
 
 def sweep_figure(results: Results) -> Figure:
@@ -32,7 +32,7 @@ def sweep_figure(results: Results) -> Figure:
 
 
 def _lines(
-    results: Results, groups: dict[Group, dict[str, Estimate]], shown: list[tuple[str, str]]
+    results: Results, groups: dict[Group, dict[str, MeanInterval]], shown: list[tuple[str, str]]
 ) -> Figure:
     ((setting, values),) = results.simulation.sweep.items()
     is_numeric = not isinstance(values[0], str | bool)
@@ -64,7 +64,7 @@ def _lines(
     return figure
 
 
-def _some_gave_up(cell: dict[str, Estimate]) -> bool:
+def _some_gave_up(cell: dict[str, MeanInterval]) -> bool:
     return "learned" in cell and cell["learned"].mean < 1
 
 
@@ -83,7 +83,7 @@ def _scale(results: Results, axes: Axes, measure: str) -> None:
 
 
 def _heat_maps(
-    results: Results, groups: dict[Group, dict[str, Estimate]], shown: list[tuple[str, str]]
+    results: Results, groups: dict[Group, dict[str, MeanInterval]], shown: list[tuple[str, str]]
 ) -> Figure:
     """A column per condition. Further swept settings get a row for each of their combinations."""
     simulation = results.simulation
@@ -116,7 +116,7 @@ def _heat_maps(
     return figure
 
 
-def _annotate(axes: Axes, estimate: Estimate, columns: int, most: float) -> None:
+def _annotate(axes: Axes, estimate: MeanInterval, columns: int, most: float) -> None:
     digits = 0 if most >= 20 else 2
     for index, (mean, high) in enumerate(zip(estimate.mean, estimate.high, strict=True)):
         text = "failed" if np.isnan(mean) else f"{mean:.{digits}f}"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from analysis.statistics.layout import Layout, Weights
+from analysis.statistics.layout import ContrastWeights, Layout
 from analysis.statistics.means import Means
 
 _NORMAL_FROM_T = 30  # SciPy fails to invert the noncentral t far beyond it
@@ -32,7 +32,7 @@ class Contrast(NamedTuple):
         return self._replace(estimate=-self.estimate, t=-self.t, ci=ci, dz=-self.dz, dz_ci=dz_ci)
 
 
-def weighted(scores: np.ndarray, layout: Layout, weights: Weights) -> Contrast:
+def weighted(scores: np.ndarray, layout: Layout, weights: ContrastWeights) -> Contrast:
     """Raises `NoTestError` if there are too few participants, or all are alike."""
     mean, variance = layout.combine(scores, weights)
     result = summarised(mean._replace(df=int(mean.df)), float(variance))

@@ -9,7 +9,7 @@ import numpy as np
 from analysis.statistics.anova import NoTestError
 from analysis.statistics.means import NO_VARIANCE, Means
 
-Weights = Mapping[tuple[str, int], float]  # of the mean at each condition and moment
+ContrastWeights = Mapping[tuple[str, int], float]  # of the mean at each condition and moment
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Layout:
     def df(self) -> int:
         return len(self.group) - len(self._strata[0])
 
-    def combine(self, scores: np.ndarray, weights: Weights) -> tuple[Means, np.ndarray]:
+    def combine(self, scores: np.ndarray, weights: ContrastWeights) -> tuple[Means, np.ndarray]:
         """Of scores (participants, moments, ...), and the variance of one participant's value.
 
         That value is their change, or their score if only one of their moments has a weight. The
@@ -65,7 +65,7 @@ class Layout:
         df = np.floor(total**2 / spread + 1e-9) if parts[1:] else freedoms[0]
         return Means(scale @ centres, np.sqrt(total), df), np.mean(variances, axis=0)
 
-    def shares(self, weights: Weights) -> np.ndarray:
+    def shares(self, weights: ContrastWeights) -> np.ndarray:
         """(strata, moments). The strata of a condition count equally at each moment."""
         first = self._strata[0]
         shares = np.zeros((len(first), len(self.moments)))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.statistics.anova import NoTestError
-from analysis.statistics.layout import Weights
+from analysis.statistics.layout import ContrastWeights
 from analysis.statistics.means import Means
 
 MAX_CELLS = 60  # of condition and moment
@@ -35,7 +35,7 @@ class MixedModel:
     log_likelihood: float
     df: int
 
-    def contrast(self, weights: Weights) -> LogOdds:
+    def contrast(self, weights: ContrastWeights) -> LogOdds:
         """Wald's test, on the participants' degrees of freedom and not on the answers'."""
         for condition, moment in sorted(weights.keys() - set(self.cells)):
             raise NoTestError(

@@ -20,7 +20,7 @@ NEW_RECALL_AT_FIRST = 0.48, 0.63  # derived from its F and MSe, if the curve nev
 LOWEST_OLD_RECALL = 0.60, 0.74  # derived: every mean is above 60%, and none above 100%
 
 
-class Change(NamedTuple):
+class ReportedChange(NamedTuple):
     earlier: int
     later: int
     loss: float  # derived: earlier minus later, as a proportion of the characters
@@ -46,8 +46,8 @@ class Change(NamedTuple):
         return summarised(change, self.sd**2)._replace(MSe=self.MSe)
 
 
-DROP = Change(1, 5, 27 / 128, 11.57, 0.06)
-RISE = Change(5, 10, -29 / 128, 17.57, 0.05)
+DROP = ReportedChange(1, 5, 27 / 128, 11.57, 0.06)
+RISE = ReportedChange(5, 10, -29 / 128, 17.57, 0.05)
 
 # Old recall at each moment less that at the first, as the lowest and highest value allowed.
 OLD_RECALL_CHANGES = ((0.0, 0.0), (-DROP.size,) * 2, (RISE.size - DROP.size,) * 2, (0.05, 0.09))

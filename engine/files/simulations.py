@@ -11,7 +11,7 @@ from engine.files import archive
 from engine.files.atomic import write_text
 from engine.files.tables import read_text
 from engine.materials import letters, own, spelling
-from engine.materials.reading import Unit
+from engine.materials.reading import TextUnit
 from engine.plugins import Plugins, Trust, UntrustedError
 from engine.simulation import Simulation
 
@@ -36,7 +36,7 @@ def built_in_titles() -> dict[str, str]:
     }
 
 
-def load(what: str | Path, trust: Trust = False, unit: Unit | None = None) -> Simulation:
+def load(what: str | Path, trust: Trust = False, unit: TextUnit | None = None) -> Simulation:
     """Open a simulation.
 
     Parameters

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from engine.errors import InputError
 from engine.files.tables import MAX_TABLE_BYTES, Row, each_row, read_rows, read_text
 from engine.materials import headers, labelled, patterns, reading
-from engine.materials.reading import Unit
+from engine.materials.reading import TextUnit
 from engine.schedule import HELD_OUT, Phase
 from engine.simulation import Simulation
 
@@ -33,7 +33,7 @@ _MOST_TITLE_ROWS = 20
 _MOST_SHOWN = 60  # characters of the first sequence
 
 
-def from_lines(text: str, name: str = "sequences", unit: Unit | None = None) -> Simulation:
+def from_lines(text: str, name: str = "sequences", unit: TextUnit | None = None) -> Simulation:
     """A simulation in which lines of text are learned in turn, with and without refreshing.
 
     Parameters
@@ -73,7 +73,7 @@ def from_examples(
     return _own(name, labelled.fields(features, labels, held_out, lists))
 
 
-def from_path(path: Path, unit: Unit | None = None) -> Simulation:
+def from_path(path: Path, unit: TextUnit | None = None) -> Simulation:
     """Text, a table of sequences, patterns or labelled examples, or a folder of images."""
     try:
         if fields := _of_numbers(path, may_be_patterns=True):
@@ -117,7 +117,7 @@ def _of_numbers(path: Path, may_be_patterns: bool) -> dict[str, Any] | None:
     return None
 
 
-def _from_symbols(path: Path, unit: Unit | None) -> Simulation:
+def _from_symbols(path: Path, unit: TextUnit | None) -> Simulation:
     rows, name = read_rows(path), path.stem
     for index, row in enumerate(rows[:_MOST_TITLE_ROWS]):
         if headers.is_over_items(row) and not unit:
@@ -148,7 +148,7 @@ def _from_items(header: Row, rows: list[Row], name: str) -> Simulation:
     return _own(name, _in_turn(materials))
 
 
-def _from_text(read: reading.Text, name: str) -> Simulation:
+def _from_text(read: reading.ReadText, name: str) -> Simulation:
     materials = {f"line {count}": [each] for count, each in enumerate(read.sequences, 1)}
     return _own(name, _in_turn(materials, read.notes))
 

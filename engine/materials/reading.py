@@ -9,7 +9,7 @@ from engine.errors import InputError, unknown
 from engine.materials import headers
 from engine.schedule import MAX_MATERIALS
 
-Unit = Literal["words", "letters", "typed"]
+TextUnit = Literal["words", "letters", "typed"]
 SPACE = "_"  # among letters
 
 _SEPARATORS = re.compile(r"[\s,;]+")
@@ -18,7 +18,7 @@ _DASHES = re.compile(r"[—–]|--+|\.\.\.|…")
 _PUNCTUATION = ".,;:!?¡¿\"'“”„‘’«»‹›()-。、，！？"
 
 
-class Text(NamedTuple):
+class ReadText(NamedTuple):
     sequences: list[list[str]]
     notes: list[str]  # on how it was read
 
@@ -27,10 +27,10 @@ def is_comment(start: str) -> bool:
     return bool(_COMMENT.match(start))
 
 
-def read(lines: Iterable[tuple[int, str]], unit: Unit | None = None) -> Text:
+def read(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> ReadText:
     """Numbered lines. Prose is read as words, and anything else as it is typed."""
-    if unit not in (None, *get_args(Unit)):
-        raise unknown("way to read text", str(unit), get_args(Unit))
+    if unit not in (None, *get_args(TextUnit)):
+        raise unknown("way to read text", str(unit), get_args(TextUnit))
     worded, comments = _without_comments(
         (line, _SEPARATORS.sub(" ", text).split()) for line, text in lines
     )
@@ -57,10 +57,10 @@ def read(lines: Iterable[tuple[int, str]], unit: Unit | None = None) -> Text:
             notes.append(f"Line {line} is joined to the one before, since one word is no sequence.")
         elif symbols:
             sequences.append(symbols)
-    return Text(sequences, notes)
+    return ReadText(sequences, notes)
 
 
-def of_cells(rows: Iterable[tuple[int, list[str]]]) -> Text:
+def of_cells(rows: Iterable[tuple[int, list[str]]]) -> ReadText:
     """Numbered rows of a spreadsheet, in which each cell is a symbol."""
     return _as_they_are(*_without_comments(rows), has_words=True)
 
@@ -79,7 +79,7 @@ def _without_comments(
     return kept, comments
 
 
-def _as_they_are(lines: dict[int, list[str]], comments: set[int], has_words: bool) -> Text:
+def _as_they_are(lines: dict[int, list[str]], comments: set[int], has_words: bool) -> ReadText:
     for line, symbols in lines.items():
         if len(symbols) < 2:
             why = " (other lines have separators, so this is read as one word)" * has_words
@@ -92,7 +92,7 @@ def _as_they_are(lines: dict[int, list[str]], comments: set[int], has_words: boo
             f"Line {title} stands apart, like a title. Put '# ' first to leave it out, or remove "
             "the empty line after it to learn it."
         )
-    return Text(list(lines.values()), [])
+    return ReadText(list(lines.values()), [])
 
 
 def _is_prose(lines: dict[int, list[str]]) -> bool:

@@ -41,7 +41,7 @@ _FREE_CYCLES = 6
 _DOUBT = 0.2  # the most by which a unit of a recognised item's copy, or of its successor, may miss
 
 
-class Step(NamedTuple):
+class RecalledStep(NamedTuple):
     item: np.ndarray
     successor: np.ndarray
     context: int
@@ -100,10 +100,10 @@ class Recollections(dual.DualNetwork):
         recollected = self._recollect(self.net_2, earlier) if self._has_past else []
         sequences = [each for each in recollected if each[0].item.tobytes() not in taken]
         if self._goes_by_tags:
-            sequences += [[Step(self._tag_alone(cue), cue, NEUTRAL)] for cue in cues]
+            sequences += [[RecalledStep(self._tag_alone(cue), cue, NEUTRAL)] for cue in cues]
         return self._as_patterns(sequences)
 
-    def _recollect(self, source: Network, materials: list[str]) -> list[list[Step]]:
+    def _recollect(self, source: Network, materials: list[str]) -> list[list[RecalledStep]]:
         if not self._goes_by_tags:
             cues, most = _find_cues(source, self.generator), self.pseudo_sequence_length
             followed = (_follow(source, cue, most, is_wary=True) for cue in cues)
@@ -130,7 +130,7 @@ class Recollections(dual.DualNetwork):
         fits = settings.tag_units > 0 and settings.sizes.target_units == settings.item_units
         return is_one_each and fits and "lengths" in self.memory
 
-    def _as_patterns(self, sequences: list[list[Step]]) -> Patterns:
+    def _as_patterns(self, sequences: list[list[RecalledStep]]) -> Patterns:
         steps, sizes = list(chain(*sequences)), self.settings.sizes
         patterns = self.net_1.blank_patterns(len(steps))
         for row, (item, successor, context) in enumerate(steps):
@@ -156,7 +156,9 @@ def _find_cues(source: Network, generator: np.random.Generator) -> np.ndarray:
     return cues
 
 
-def _follow(source: Network, cue: np.ndarray, steps: int, is_wary: bool = False) -> list[Step]:
+def _follow(
+    source: Network, cue: np.ndarray, steps: int, is_wary: bool = False
+) -> list[RecalledStep]:
     """If it is wary, only for as long as it recognises its input."""
     sizes, made = source.sizes, []
     item, inputs = cue[None], _in_neutral_context(source, cue[None])
@@ -165,7 +167,7 @@ def _follow(source: Network, cue: np.ndarray, steps: int, is_wary: bool = False)
         if is_wary and not _recognised(source, item, outputs)[0]:
             break
         successor = outputs[:, sizes.copy_units :].round()
-        made.append(Step(item[0], successor[0], CARRIED if step else NEUTRAL))
+        made.append(RecalledStep(item[0], successor[0], CARRIED if step else NEUTRAL))
         if sizes.target_units != sizes.item_units or (is_wary and not sizes.context_units):
             break
         item, inputs = successor, np.hstack([successor, hidden[:, : sizes.context_units]])

@@ -14,7 +14,7 @@ from engine.settings import Settings
 from engine.simulation import Simulation
 from human_exp.participants.participant import Participant
 from human_exp.protocol import Cell, Protocol, items_of
-from human_exp.session.stage import Frame, Question
+from human_exp.session.interface import Frame, Question
 
 DEFAULT_MAPPING = 7.5  # the paper's 150 epochs over its 20 presentations
 MAX_MAPPING = 1000

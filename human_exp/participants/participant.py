@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any, Self
 
-from human_exp.session.stage import CONTINUE, ENTER, Frame, Key, Question
+from human_exp.session.interface import CONTINUE, ENTER, Frame, Key, Question
 
 
 class Participant:

@@ -10,7 +10,7 @@ from random import Random
 
 from human_exp.participants.participant import Participant
 from human_exp.protocol import items_of
-from human_exp.session.stage import BACKSPACE, DONT_KNOW, Frame, Question
+from human_exp.session.interface import BACKSPACE, DONT_KNOW, Frame, Question
 
 _PRIVATE_CHARACTERS = 0xE000
 

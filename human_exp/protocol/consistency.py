@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from engine.errors import unknown
 from human_exp.protocol import formats
-from human_exp.protocol.mistakes import Mistake, Place
+from human_exp.protocol.mistakes import Mistake, TomlPath
 from human_exp.protocol.parts import Part
 from human_exp.protocol.sequences import is_words, items_of
 from human_exp.protocol.squares import is_confounded
@@ -58,12 +58,12 @@ def check_fit_to_run(protocol: "Protocol") -> None:
             )
 
 
-def _parts(protocol: "Protocol") -> Iterator[tuple[Part, Place]]:
+def _parts(protocol: "Protocol") -> Iterator[tuple[Part, TomlPath]]:
     for table, parts in ("learning", protocol.learning), ("testing", protocol.testing):
         yield from ((part, (table, index)) for index, part in enumerate(parts))
 
 
-def _place(protocol: "Protocol", part: Part) -> Place:
+def _place(protocol: "Protocol", part: Part) -> TomlPath:
     return next(place for each, place in _parts(protocol) if each is part)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel, TypeAdapter
 
 from human_exp.protocol import formats
-from human_exp.protocol.mistakes import Mistake, Place
+from human_exp.protocol.mistakes import Mistake, TomlPath
 
 if TYPE_CHECKING:
     from human_exp.protocol.settings import Protocol
@@ -82,7 +82,7 @@ def spelled_values(protocol: "Protocol") -> dict[str, Any]:
     return {name: values[name] for name in formats.names("settings", 1)}
 
 
-def former_place(place: Place) -> Place:
+def former_place(place: TomlPath) -> TomlPath:
     """Where a file of format 1 has what is now at this place."""
     match place:
         case ("materials", material, *_):

@@ -5,7 +5,7 @@ from collections import Counter
 
 from engine.errors import InputError
 
-Place = tuple[str | int, ...]  # such as ("learning", 2, "blocks")
+TomlPath = tuple[str | int, ...]  # such as ("learning", 2, "blocks")
 
 _TABLE = re.compile(r"\s*(\[\[?)\s*([^\W\d][\w.\"' -]*?)\s*\]")
 _KEY = re.compile(r"\s*([\w.\"' -]+?)\s*=")
@@ -16,7 +16,7 @@ class Mistake(InputError):
 
     def __init__(self, problem: str, *place: str | int) -> None:
         super().__init__(problem)
-        self.place: Place = place
+        self.place: TomlPath = place
         self.file, self.line = "", 0
 
     def within(self, file: object, text: str) -> "Mistake":
@@ -26,10 +26,10 @@ class Mistake(InputError):
         return traced
 
 
-def _line_of(place: Place, text: str) -> int:
+def _line_of(place: TomlPath, text: str) -> int:
     """The line that spells out most of the place, or 0."""
-    table: Place = ()
-    entries: Counter[Place] = Counter()
+    table: TomlPath = ()
+    entries: Counter[TomlPath] = Counter()
     best = depth = 0
     for number, line in enumerate(text.splitlines(), 1):
         if heading := _TABLE.match(line):
@@ -48,5 +48,5 @@ def _line_of(place: Place, text: str) -> int:
     return best
 
 
-def _names(dotted: str) -> Place:
+def _names(dotted: str) -> TomlPath:
     return tuple(name.strip("\"' ") for name in dotted.split("."))

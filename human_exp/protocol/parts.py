@@ -20,8 +20,8 @@ AnyCase = BeforeValidator(_in_any_case)
 Feedback = Annotated[Literal["correction", "errors", "none"], AnyCase]
 Trial = Annotated[Literal["show", "wait", "sum", "recall"], AnyCase]
 Name = Annotated[str, Field(pattern=r"^\w[\w-]{0,39}$")]
-Text = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
-Moment = Annotated[int, Field(ge=0, le=1000)]
+Wording = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
+Presentations = Annotated[int, Field(ge=0, le=1000)]
 Hours = Annotated[float, Field(ge=0, le=10_000)]
 
 _FIELDS_OF_KIND = {
@@ -34,7 +34,7 @@ _FIELDS_OF_KIND = {
 }
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -48,7 +48,7 @@ class Table(BaseModel):
         return fields
 
 
-class Part(Table):
+class Part(TomlTable):
     """A stretch of a session. A block takes every sequence of `material` through `trials`."""
 
     name: Name
@@ -102,21 +102,21 @@ class Part(Table):
         return self.blocks != 0 and ("show" in self.trials or self.feedback == "correction")
 
 
-class Level(Table):
+class Level(TomlTable):
     """What participants at this level of a factor get in place of the protocol's own."""
 
     materials: dict[Name, Material] = Field(default_factory=dict)
-    test_moments: tuple[Moment, ...] | None = Field(None, min_length=1, max_length=30)
+    test_moments: tuple[Presentations, ...] | None = Field(None, min_length=1, max_length=30)
     tested_once: bool | None = None
 
 
-class PlannedContrast(Table):
+class PlannedContrast(TomlTable):
     """A prediction on old recall: the later moment less the earlier, the first level less the
     second, or both at once, which is an interaction. `size` and `sd` serve only to plan power.
     """
 
     name: Name
-    moments: tuple[Moment, ...] = Field(min_length=1, max_length=2)
+    moments: tuple[Presentations, ...] = Field(min_length=1, max_length=2)
     levels: tuple[Name, ...] = Field((), max_length=2)
     expect: Annotated[Literal["lower", "higher"], AnyCase]
     size: float | None = Field(None, ge=0, le=1)
@@ -133,13 +133,13 @@ class PlannedContrast(Table):
         return self
 
 
-class SurveyQuestion(Table):
+class SurveyQuestion(TomlTable):
     """Without `choices`, the answer is typed. It is exported only if it is `shared`."""
 
     name: Name
     when: Annotated[Literal["before", "after"], AnyCase]
-    text: Text
-    choices: tuple[Text, ...] = Field((), max_length=9)
+    text: Wording
+    choices: tuple[Wording, ...] = Field((), max_length=9)
     shared: bool = False
 
     @model_validator(mode="after")

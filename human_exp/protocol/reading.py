@@ -29,7 +29,7 @@ _PLAINER = {
 }
 
 
-def read_text(path: Path) -> str:
+def read_utf8(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
     try:
@@ -52,7 +52,7 @@ def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
         raise InputError(
             f"There is no design {str(design)!r}. Give a TOML file or one of {', '.join(DESIGNS)}."
         )
-    with _tracing(path, text := read_text(path)):
+    with _tracing(path, text := read_utf8(path)):
         if not (fields := _toml(text)):
             raise Mistake("it is empty. Say in it what differs from the design paper.")
         version = _version(fields, "settings", default=formats.newest("settings"))

@@ -14,7 +14,7 @@ from typing import Any, Self
 
 from engine.errors import InputError
 from human_exp.protocol import formats, reading
-from human_exp.protocol.declarations import as_toml
+from human_exp.protocol.listing import as_toml
 from human_exp.protocol.settings import Protocol
 
 PROTOCOL = "protocol.toml"
@@ -35,7 +35,7 @@ class Script:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        return cls.parse({PROTOCOL: reading.read_text(folder / PROTOCOL)}, folder)
+        return cls.parse({PROTOCOL: reading.read_utf8(folder / PROTOCOL)}, folder)
 
     @classmethod
     def parse(cls, files: dict[str, str], folder: Path) -> Self:
@@ -44,7 +44,7 @@ class Script:
         name = texts_file(protocol.language)
         if name not in files and not (folder / name).is_file():
             raise InputError(f"{folder / name} is missing. Add it, or change the language.")
-        text = files[name] if name in files else reading.read_text(folder / name)
+        text = files[name] if name in files else reading.read_utf8(folder / name)
         texts = reading.parse_texts(text, folder / name)
         shipped = formats.shipped(name if (formats.SHIPPED / name).is_file() else texts_file("en"))
         return cls(

@@ -8,13 +8,13 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from human_exp.protocol import consistency, first_format, formats
 from human_exp.protocol.parts import (
     Level,
-    Moment,
     Name,
     Part,
     PlannedContrast,
+    Presentations,
     SurveyQuestion,
-    Table,
-    Text,
+    TomlTable,
+    Wording,
 )
 from human_exp.protocol.sequences import Material, is_words, items_of, tidied
 from human_exp.protocol.squares import Square, balanced_square
@@ -23,8 +23,8 @@ PAPER = "the paper's"
 OURS = "our choice"
 SOLE_CONDITION = "interference"  # of a protocol without factors
 
-Row = tuple[Annotated[int, Field(ge=1, le=1000)], ...]
-Test = dict[str, tuple[str, ...]]  # the sequences to recall, by material
+SquareRow = tuple[Annotated[int, Field(ge=1, le=1000)], ...]
+DueRecalls = dict[str, tuple[str, ...]]  # the sequences to recall, by material
 
 
 def _setting(default: Any, source: str, description: str, **bounds: Any) -> Any:
@@ -85,20 +85,20 @@ class Arm(NamedTuple):
 
 
 # fmt: off
-class Protocol(Table):
+class Protocol(TomlTable):
     """What a study's sessions present and how, as in its protocol.toml. It never changes.
 
     The defaults are the paper's design. The settings of format 1, such as `old_sequences` and
     `control_group`, are taken as changes to it.
     """
 
-    test_moments: tuple[Moment, ...] = _setting(
+    test_moments: tuple[Presentations, ...] = _setting(
         (1, 5, 10, 20), PAPER,
         "Presentations of the new material after which recall is tested. 0 is before the first.",
         min_length=1, max_length=30)
     tested_once: bool = _setting(
         False, PAPER, "Whether each participant is tested at only one of the moments.")
-    square: Annotated[tuple[Row, ...], Field(min_length=1, max_length=120)] | Literal[
+    square: Annotated[tuple[SquareRow, ...], Field(min_length=1, max_length=120)] | Literal[
         "balanced", "all"] = _setting(
         "balanced", OURS,
         'The old sequence to recall at each moment: "balanced" (Williams\'s square), "all" of them '
@@ -109,7 +109,7 @@ class Protocol(Table):
         True, OURS,
         "Whether the screen says Watch or Recall, announces a repeated round, and counts down a "
         "rest.")
-    consent: tuple[Text, ...] = _setting(
+    consent: tuple[Wording, ...] = _setting(
         (), OURS, "Pages of a consent text, to be agreed to on screen.", max_length=20)
     target: int = _setting(
         0, OURS, "The number of participants to analyse. 0 for none.", ge=0, le=100_000)
@@ -158,7 +158,7 @@ class Protocol(Table):
         max_length=20)
     questions: tuple[SurveyQuestion, ...] = _table(
         (), "Asked before or after the experiment.", max_length=40)
-    texts: dict[Name, Text] = _table({}, "Texts of your own, for parts and labels to name.")
+    texts: dict[Name, Wording] = _table({}, "Texts of your own, for parts and labels to name.")
     labels: dict[Name, Name] = _table({}, "The text that tells which material is to be recalled.")
     learning: tuple[Part, ...] = _table(
         _papers("learning"), "The parts before the gate, in order.", min_length=1, max_length=30)
@@ -269,7 +269,7 @@ class Protocol(Table):
             return balanced_square(len(self.materials["old"]), len(self.arm(condition).moments))
         return () if isinstance(self.square, str) else self.square
 
-    def schedule(self, cell: Cell) -> dict[int, Test]:
+    def schedule(self, cell: Cell) -> dict[int, DueRecalls]:
         """What this cell recalls at each of its moments. At 0, only what has been taught."""
         arm, orders = self.arm(cell.condition), self.orders(cell.condition)
         spans, tests = arm.presentations(cell.tested_at), {}

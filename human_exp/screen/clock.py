@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from human_exp.session.stage import Disturbance
+from human_exp.session.interface import Disturbance
 
 FREEZE_SECONDS = 2.0  # the screen looks at the clock every millisecond, unless it draws or saves
 

@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from human_exp.session.stage import BACKSPACE, CONTINUE, ENTER, ESCAPE, QUIT
+from human_exp.session.interface import BACKSPACE, CONTINUE, ENTER, ESCAPE, QUIT
 
 _X_CODES = {54: CONTINUE, 24: QUIT}  # of the keys that are C and Q on an American keyboard
 

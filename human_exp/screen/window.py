@@ -16,7 +16,15 @@ from human_exp.protocol.script import Script
 from human_exp.screen import desktop, fonts
 from human_exp.screen.clock import Clock
 from human_exp.screen.keyboard import Keyboard
-from human_exp.session.stage import BLANK, COLOURS, ESCAPE, FRAME_SECONDS, Disturbance, Frame, Key
+from human_exp.session.interface import (
+    BLANK,
+    COLOURS,
+    ESCAPE,
+    FRAME_SECONDS,
+    Disturbance,
+    Frame,
+    Key,
+)
 
 _FLIP_LEAD = 0.004  # seconds. Asking just early keeps a frame from missing the refresh it is due on
 _POLL_SECONDS = 0.001

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from engine.errors import InputError
-from human_exp.journal import Entry
+from human_exp.json_lines import Entry
 from human_exp.session.event_log import EventLog
-from human_exp.session.stage import (
+from human_exp.session.interface import (
     BLANK,
     CONTINUE,
     DONT_KNOW,

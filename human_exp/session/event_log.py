@@ -4,8 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from engine.errors import InputError
-from human_exp import journal
-from human_exp.journal import Entry
+from human_exp import json_lines
+from human_exp.json_lines import Entry
 from human_exp.this_computer import rescue_path
 
 
@@ -17,7 +17,7 @@ class EventLog:
 
     def __init__(self, path: Path, *, synced: bool = True) -> None:
         self.path = path
-        self.events = journal.read(path) if path.is_file() else []
+        self.events = json_lines.read(path) if path.is_file() else []
         self._synced = synced
         self._saved = len(self.events)
         self._size = path.stat().st_size if self.events else None
@@ -34,19 +34,19 @@ class EventLog:
 
     def add(self, event: Entry) -> None:
         """Raises OSError if the event is not on disk. It is kept for the next `save`."""
-        self.events.append(journal.numbered(event, len(self.events)))
+        self.events.append(json_lines.numbered(event, len(self.events)))
         if self._synced:
             self.save()
 
     def save(self) -> None:
         size = self.path.stat().st_size if self.path.exists() else None
         if size != self._size:  # after a partial write, or in a folder restored from a copy
-            found = journal.read(self.path) if size is not None else []
+            found = json_lines.read(self.path) if size is not None else []
             if found != self.events[: len(found)]:
                 raise OSError(f"{self.path} was changed by another program")
             self._saved = len(found)
         self._size = -1  # unknown, should the write fail halfway
-        journal.append(self.path, self.events[self._saved :])
+        json_lines.append(self.path, self.events[self._saved :])
         self._saved, self._size = len(self.events), self.path.stat().st_size
         if self._rescue:
             self._rescue.unlink(missing_ok=True)
@@ -57,8 +57,8 @@ class EventLog:
         path = rescue_path(self.events[0]["session"])
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
-            saved = len(journal.read(path)) if path.exists() else 0
-            journal.append(path, self.events[saved:])
+            saved = len(json_lines.read(path)) if path.exists() else 0
+            json_lines.append(path, self.events[saved:])
             self._rescue = path
             return path
         return None
@@ -67,8 +67,8 @@ class EventLog:
         """Takes in the events that only the rescue copy has."""
         path = rescue_path(self.events[0]["session"])
         if path.exists():
-            rescued = journal.read(path)
-            if not journal.agree(self.events, rescued):
+            rescued = json_lines.read(path)
+            if not json_lines.agree(self.events, rescued):
                 raise InputError(f"{path} and {self.path} disagree. Move away the wrong one.")
             self.events += rescued[len(self.events) :]
             self._rescue = path

@@ -10,7 +10,7 @@ from human_exp.protocol import Cell, Part, Protocol
 from human_exp.protocol.script import Script
 from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.event_log import EventLog
-from human_exp.session.stage import Screen
+from human_exp.session.interface import Screen
 from human_exp.session.trials import Trials
 
 _MOVING_LETTERS = "AZQWYM"  # between QWERTY, AZERTY and QWERTZ keyboards

@@ -8,15 +8,15 @@ from statistics import fmean
 from typing import Literal, NamedTuple
 
 from engine.errors import InputError
-from human_exp import journal
-from human_exp.journal import Entry
+from human_exp import json_lines
+from human_exp.json_lines import Entry
 from human_exp.protocol import Cell, Protocol, items_of
 
 Status = Literal["complete", "excluded", "interrupted", "incomplete", "waiting"]
 _OF_EVERY_RESPONSE = "phase", "answer", "first_key", "enter", "edits", "paused"
 
 
-class Recall(NamedTuple):
+class RecalledItem(NamedTuple):
     """One recalled position. Latencies are in seconds from the question mark's onset."""
 
     phase: str  # the name of the protocol's part
@@ -104,7 +104,7 @@ class Performance:
     timing: Timing | None  # once `timing_of` has worked it out
     moments_done: tuple[int, ...]  # whose recalls were all answered. If `finished`, all were
     replies: list[Reply] = field(repr=False)
-    recalls: list[Recall] = field(repr=False)
+    recalls: list[RecalledItem] = field(repr=False)
     sums: list[Sum] = field(repr=False)
 
     @property
@@ -133,7 +133,7 @@ class Performance:
     @property
     def scores(self) -> list[Score]:
         """One for each test moment that was answered in full."""
-        tests: dict[int, list[Recall]] = defaultdict(list)
+        tests: dict[int, list[RecalledItem]] = defaultdict(list)
         for recall in self.recalls:
             if recall.moment is not None and (self.finished or recall.moment in self.moments_done):
                 tests[recall.moment].append(recall)
@@ -189,7 +189,7 @@ def export_code(session: str) -> str:
 
 
 def read_session(path: Path) -> Session:
-    return derive_session(path, journal.read(path))
+    return derive_session(path, json_lines.read(path))
 
 
 def derive_session(path: Path, events: list[Entry]) -> Session:
@@ -294,9 +294,9 @@ def _status(
     return "complete" if finished and undisturbed else "interrupted"
 
 
-def _recall(event: Entry) -> Recall:
+def _recall(event: Entry) -> RecalledItem:
     expected = items_of(event["sequence"])[event["position"] - 1]
-    return Recall(
+    return RecalledItem(
         material=event.get("material", "old"),
         sequence=event["sequence"],
         position=event["position"],

@@ -4,8 +4,8 @@ from itertools import pairwise
 from statistics import fmean
 
 from human_exp.protocol import Protocol
+from human_exp.session.interface import FRAME_SECONDS
 from human_exp.session.results import Session, Timing
-from human_exp.session.stage import FRAME_SECONDS
 
 
 def timing_of(session: Session, protocol: Protocol) -> Timing | None:

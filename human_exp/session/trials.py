@@ -9,11 +9,11 @@ import string
 from collections import defaultdict
 from typing import Any
 
-from human_exp.journal import Entry
+from human_exp.json_lines import Entry
 from human_exp.protocol import Feedback, Protocol, SurveyQuestion, items_of
 from human_exp.protocol.sequences import MAX_WORD, is_words
 from human_exp.session.dialogue import Dialogue, Quit
-from human_exp.session.stage import BLANK, DONT_KNOW, Frame, Question
+from human_exp.session.interface import BLANK, DONT_KNOW, Frame, Question
 
 _MAX_REPLY = 60  # characters of a typed answer to one of the study's own questions
 

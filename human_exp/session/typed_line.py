@@ -3,7 +3,7 @@
 from collections.abc import Container
 from typing import Any
 
-from human_exp.session.stage import BACKSPACE, DONT_KNOW, ENTER
+from human_exp.session.interface import BACKSPACE, DONT_KNOW, ENTER
 
 _MAX_LOGGED_KEYS = 200  # a book left on the keyboard must not fill the log
 

@@ -12,7 +12,7 @@ from engine.errors import InputError
 from engine.files import atomic
 from human_exp.protocol import Protocol
 from human_exp.screen.fonts import FontError
-from human_exp.session.stage import (
+from human_exp.session.interface import (
     BACKSPACE,
     BLANK,
     DONT_KNOW,
@@ -35,13 +35,13 @@ _TEST_SECONDS = 0.25
 _NAMED_KEYS = {DONT_KNOW: "Space", BACKSPACE: "Backspace", ENTER: "Enter", ESCAPE: "Escape"}
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     what: str
     passed: bool
     detail: str
 
 
-def check(study: Study, open_screen: OpenScreen, *, keyboard: bool = True) -> list[Finding]:
+def check(study: Study, open_screen: OpenScreen, *, keyboard: bool = True) -> list[CheckResult]:
     """With `keyboard`, someone must press the keys that the window asks for."""
     with study.reading() as contents:
         script = contents.script
@@ -54,21 +54,21 @@ def check(study: Study, open_screen: OpenScreen, *, keyboard: bool = True) -> li
                 findings.append(_undisturbed("keyboard", lambda: _keys(screen, script.protocol)))
     except InputError as error:
         findings.append(
-            Finding("font" if isinstance(error, FontError) else "screen", False, str(error))
+            CheckResult("font" if isinstance(error, FontError) else "screen", False, str(error))
         )
     return findings
 
 
-def _protocol(contents: Contents) -> Finding:
+def _protocol(contents: Contents) -> CheckResult:
     try:
         script = contents.unedited_script()
     except InputError as error:
-        return Finding("protocol", False, str(error))
+        return CheckResult("protocol", False, str(error))
     state = "frozen" if contents.ledger.frozen else "valid, not frozen yet"
-    return Finding("protocol", True, f"{state} ({script.hash[:12]})")
+    return CheckResult("protocol", True, f"{state} ({script.hash[:12]})")
 
 
-def _folder(study: Study, protocol: Protocol) -> Finding:
+def _folder(study: Study, protocol: Protocol) -> CheckResult:
     folder = study.folder / logs.FOLDER
     try:
         folder.mkdir(exist_ok=True)
@@ -78,29 +78,31 @@ def _folder(study: Study, protocol: Protocol) -> Finding:
             atomic.sync(file)
             seconds = time.perf_counter() - began
     except OSError as error:
-        return Finding("folder", False, f"{folder} cannot be written: {error.strerror}.")
+        return CheckResult("folder", False, f"{folder} cannot be written: {error.strerror}.")
     megabytes = shutil.disk_usage(folder).free // 10**6
     detail = f"writable, {megabytes:,} MB free, {1000 * seconds:.0f} ms to sync"
     if megabytes < _ENOUGH_MEGABYTES:
-        return Finding("folder", False, f"{detail}. Free some space.")
+        return CheckResult("folder", False, f"{detail}. Free some space.")
     if seconds > protocol.interval_seconds:
-        return Finding("folder", False, f"{detail}, which would lengthen blanks. Use a local disk.")
-    return Finding("folder", True, detail)
+        return CheckResult(
+            "folder", False, f"{detail}, which would lengthen blanks. Use a local disk."
+        )
+    return CheckResult("folder", True, detail)
 
 
-def _apparatus(screen: Screen, protocol: Protocol) -> list[Finding]:
+def _apparatus(screen: Screen, protocol: Protocol) -> list[CheckResult]:
     facts = screen.describe()
     place = "screen {screen}, {pixels[0]} × {pixels[1]}".format(**facts)
     substitute = "" if facts["font"] == protocol.font else f" in place of {protocol.font}"
     fonts = f"{facts['font']}{substitute} and {facts['message_font']} have every glyph needed"
-    return [Finding("screen", True, place), Finding("font", True, fonts)]
+    return [CheckResult("screen", True, place), CheckResult("font", True, fonts)]
 
 
-def _undisturbed(what: str, test: Callable[[], tuple[bool, str]]) -> Finding:
+def _undisturbed(what: str, test: Callable[[], tuple[bool, str]]) -> CheckResult:
     try:
-        return Finding(what, *test())
+        return CheckResult(what, *test())
     except Disturbance as disturbance:
-        return Finding(what, False, f"disturbed ({disturbance.cause}). Close other programs.")
+        return CheckResult(what, False, f"disturbed ({disturbance.cause}). Close other programs.")
 
 
 def _timing(screen: Screen) -> tuple[bool, str]:

@@ -1,6 +1,6 @@
 """The files and columns of an export, each described once."""
 
-from human_exp.session.results import Recall, Reply, Score, Sum, Timing
+from human_exp.session.results import RecalledItem, Reply, Score, Sum, Timing
 
 FORMAT = 1
 DESCRIPTION = "dataset_description.json"
@@ -23,7 +23,7 @@ COLUMNS = {
         "set_aside",
         *Timing._fields,
     ),
-    "recall": (*WHO, *Recall._fields),
+    "recall": (*WHO, *RecalledItem._fields),
     "sum": (*WHO, *Sum._fields),
     "questions": (*WHO, *Reply._fields),  # only if the protocol shares any
 }

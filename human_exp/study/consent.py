@@ -4,7 +4,7 @@ import time
 import uuid
 
 from engine.errors import InputError
-from human_exp import journal
+from human_exp import json_lines
 from human_exp.study import filing, identifiers, records
 from human_exp.study.contents import Contents
 from human_exp.study.people import Person
@@ -37,7 +37,7 @@ def add_note(study: Study, text: str, participant: str = "") -> None:
     with study.changing() as contents:
         if not participant:
             order = time.time_ns() // 1000
-            note = journal.stamped("note", person=records.NOBODY, order=order, text=text)
+            note = json_lines.stamped("note", person=records.NOBODY, order=order, text=text)
         elif contents.pilot(participant) or contents.ledger.bars(participant):
             note = _known_or_new(contents, participant).entry("note", text=text)
         else:

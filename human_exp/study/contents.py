@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from engine.errors import InputError
-from human_exp import journal
-from human_exp.journal import Entry
+from human_exp import json_lines
+from human_exp.json_lines import Entry
 from human_exp.protocol.script import Script
 from human_exp.session.results import Session
 from human_exp.study import identifiers, logs, records, withdrawals
@@ -38,7 +38,7 @@ class Contents:
         self.doubtful: dict[Person, Match] = {}  # who may be someone who withdrew
         for name in logs.FOLDER, logs.PILOTS, records.FOLDER:
             # Short names first: copies get longer ones.
-            for path in sorted(journal.files(folder / name), key=lambda path: len(path.name)):
+            for path in sorted(json_lines.files(folder / name), key=lambda path: len(path.name)):
                 try:
                     self._take(path, read_log)
                 except InputError as error:

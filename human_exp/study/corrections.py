@@ -4,8 +4,8 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.files.folders import is_unused
-from human_exp import journal
-from human_exp.protocol.reading import read_text
+from human_exp import json_lines
+from human_exp.protocol.reading import read_utf8
 from human_exp.protocol.script import PROTOCOL, Script
 from human_exp.study import filing, identifiers, locks
 from human_exp.study.consent import MAX_NOTE
@@ -114,7 +114,7 @@ def edit(study: Study, files: dict[str, str], before: dict[str, str]) -> None:
         Script.parse(files, study.folder).check_fit_to_run(study.folder)
         paths = {study.folder / name: name for name in files if files[name] != before[name]}
         for path, name in paths.items():
-            if read_text(path) != before[name]:
+            if read_utf8(path) != before[name]:
                 raise InputError(f"{path} was changed by another program. Open it again.")
         filing.save(contents, {path: files[name].encode() for path, name in paths.items()}, paths)
 
@@ -128,7 +128,7 @@ def amend(study: Study, out: str | Path) -> Study:
         if not _is_amendment(Path(out), frozen, edited):
             with Study.draft(out, edited) as amended, amended.changing() as new:
                 differences = frozen.differences(edited)
-                entry = journal.stamped("amends", hash=frozen.hash, differences=differences)
+                entry = json_lines.stamped("amends", hash=frozen.hash, differences=differences)
                 new.enter(study.computer, [entry])
                 filing.save(new)
         files = {study.folder / name: text.encode() for name, text in frozen.files.items()}

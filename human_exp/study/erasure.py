@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from engine.errors import InputError
-from human_exp import journal, this_computer
-from human_exp.journal import Entry
+from human_exp import json_lines, this_computer
+from human_exp.json_lines import Entry
 from human_exp.study import filing, identifiers, logs, traces, withdrawals
 from human_exp.study.contents import Contents
 from human_exp.study.study import Study
@@ -122,7 +122,7 @@ def _withdrawing(contents: Contents, participant: str) -> list[Entry]:
     elif contents.ledger.bars(participant):
         return []
     else:
-        entry = journal.stamped("withdrawn", token=token, session=None)
+        entry = json_lines.stamped("withdrawn", token=token, session=None)
     unowned = shown.intersection(contents.ledger.allocations) - contents.logs.keys()
     return [entry | {"session": entry["session"] or min(unowned, default=None)}]
 

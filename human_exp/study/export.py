@@ -25,7 +25,7 @@ from human_exp.study.contents import Contents
 from human_exp.study.records import Demographics, Note
 from human_exp.study.study import Study
 
-Row = Sequence[Any]
+Cells = Sequence[Any]
 
 
 def export(
@@ -67,7 +67,7 @@ def _write_tables(
 ) -> None:
     (out / "data").mkdir()
     sheets = {name: _sheet(workbook, name, columns) for name, columns in _columns(protocol).items()}
-    shared: dict[str, list[Row]] = {name: [] for name in sheets if name not in ("recall", "sum")}
+    shared: dict[str, list[Cells]] = {name: [] for name in sheets if name not in ("recall", "sum")}
     for done, session in enumerate(sessions, 1):
         tables = _tables(session, protocol)
         for name in sheets:
@@ -94,7 +94,7 @@ def _codebook(protocol: Protocol) -> list[tuple[str, str]]:
     return [(name, meaning) for name, meaning in CODEBOOK.items() if name in used]
 
 
-def _tables(session: Session, protocol: Protocol) -> dict[str, list[Row]]:
+def _tables(session: Session, protocol: Protocol) -> dict[str, list[Cells]]:
     who = session.code, *(getattr(session, name) for name in WHO[1:])
     course = (getattr(session, name) for name in COURSE)
     breaks = len(session.breaks), sum(pause.after_gate for pause in session.breaks)
@@ -159,7 +159,7 @@ def _workbook(path: Path) -> Iterator[Workbook]:
                 sheet.close()
 
 
-def _sheet(workbook: Workbook, name: str, headings: Row, rows: Iterable[Row] = ()) -> Any:
+def _sheet(workbook: Workbook, name: str, headings: Cells, rows: Iterable[Cells] = ()) -> Any:
     sheet = workbook.create_sheet(name)
     sheet.freeze_panes = "A2"
     for row in (headings, *rows):
@@ -174,5 +174,5 @@ def _text(sheet: Any, value: str) -> Any:
     return cell
 
 
-def _write_csv(path: Path, headings: Row, rows: Iterable[Row]) -> None:
+def _write_csv(path: Path, headings: Cells, rows: Iterable[Cells]) -> None:
     write_csv(path, (dict(zip(headings, row, strict=True)) for row in rows), headings)

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from engine.errors import InputError
-from human_exp import journal
-from human_exp.journal import Entry
+from human_exp import json_lines
+from human_exp.json_lines import Entry
 from human_exp.study import identifiers, ledger, locks, logs, records, transaction
 from human_exp.study.contents import Contents
 from human_exp.study.people import Person
@@ -52,7 +52,7 @@ class _Filing:
         for name, entries in self.contents.ledger.files.items():
             if entries != stored.get(name, []):
                 path = self.contents.folder / ledger.FOLDER / name
-                self.writes[path] = journal.encode(entries)
+                self.writes[path] = json_lines.encode(entries)
                 self.deletions |= {path} if name in stored else set()
 
     def _file_records(self) -> None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from engine.errors import InputError
-from human_exp import journal
-from human_exp.journal import Entry
+from human_exp import json_lines
+from human_exp.json_lines import Entry
 from human_exp.protocol import Cell
 from human_exp.protocol.script import Script
 from human_exp.study import identifiers, withdrawals
@@ -36,8 +36,8 @@ class Ledger:
 
     @classmethod
     def read(cls, study: Path) -> "Ledger":
-        paths = journal.files(study / FOLDER)
-        return cls(study, {path.name: journal.read(path) for path in paths})
+        paths = json_lines.files(study / FOLDER)
+        return cls(study, {path.name: json_lines.read(path) for path in paths})
 
     def including(self, files: Mapping[str, list[Entry]]) -> "Ledger":
         """With those entries of each file that it lacks."""
@@ -45,8 +45,8 @@ class Ledger:
         for name, entries in files.items():
             present = joined.get(name, [])
             known = {entry["id"] for entry in present}
-            new = (journal.unnumbered(entry) for entry in entries if entry["id"] not in known)
-            numbered = [journal.numbered(entry, n) for n, entry in enumerate(new, len(present))]
+            new = (json_lines.unnumbered(entry) for entry in entries if entry["id"] not in known)
+            numbered = [json_lines.numbered(entry, n) for n, entry in enumerate(new, len(present))]
             joined[name] = present + numbered
         return Ledger(self._study, joined)
 

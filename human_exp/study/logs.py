@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from engine.errors import InputError
-from human_exp import journal
+from human_exp import json_lines
 from human_exp.session.results import Session, read_session
 from human_exp.study import identifiers
 
@@ -26,10 +26,10 @@ class Log:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        data = journal.read_bytes(path)
+        data = json_lines.read_bytes(path)
         try:
             start = json.loads(data.partition(b"\n")[0])
-            renamed = journal.read(path) if b'"renamed"' in data else []
+            renamed = json_lines.read(path) if b'"renamed"' in data else []
             namings = [start, *(event for event in renamed if event["event"] == "renamed")]
             names = tuple(identifiers.checked(event["participant"]) for event in namings)
             if not start["session"].isalnum():
@@ -57,8 +57,8 @@ def fullest(copies: Sequence[Log]) -> Log:
     for other in copies[1:]:
         if best.path.read_bytes() == other.path.read_bytes():
             continue
-        ours, theirs = journal.read(best.path), journal.read(other.path)
-        if not journal.agree(ours, theirs):
+        ours, theirs = json_lines.read(best.path), json_lines.read(other.path)
+        if not json_lines.agree(ours, theirs):
             raise InputError(
                 f"The session of {best.participants[-1]} went on differently in {best.path} and "
                 f"{other.path}. Move away the one that should not count."

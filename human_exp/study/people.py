@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from human_exp import journal
-from human_exp.journal import Entry
+from human_exp import json_lines
+from human_exp.json_lines import Entry
 from human_exp.study import identifiers, records
 from human_exp.study.records import Demographics, Note
 
@@ -76,7 +76,7 @@ class Person:
         """A new entry, which comes after all that are known here whatever the clock says."""
         order = max(time.time_ns() // 1000, self.entries[-1]["order"] + 1)
         identity = self.session or self.earlier_records[0]
-        return journal.stamped(event, **{"person": identity, "order": order} | fields)
+        return json_lines.stamped(event, **{"person": identity, "order": order} | fields)
 
     def renaming(self, participant: str, **fields: Any) -> list[Entry]:
         identities = [self.session] if self.session else self.earlier_records

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.errors import InputError
-from human_exp import journal
-from human_exp.journal import Entry
+from human_exp import json_lines
+from human_exp.json_lines import Entry
 from human_exp.study import identifiers
 
 FOLDER = "participants"
@@ -41,8 +41,8 @@ class Note(NamedTuple):
 
 
 def read(path: Path) -> list[Entry]:
-    stored = journal.read(path, newest=FORMAT)
-    entries = [journal.unnumbered(entry) for entry in stored]
+    stored = json_lines.read(path, newest=FORMAT)
+    entries = [json_lines.unnumbered(entry) for entry in stored]
     try:
         if stored[0].get("format", 1) == 1:
             entries = _from_format_1(entries, path)
@@ -55,7 +55,9 @@ def read(path: Path) -> list[Entry]:
 
 
 def encode(entries: list[Entry]) -> bytes:
-    return journal.encode(journal.numbered(entry, n, FORMAT) for n, entry in enumerate(entries))
+    return json_lines.encode(
+        json_lines.numbered(entry, n, FORMAT) for n, entry in enumerate(entries)
+    )
 
 
 def derived(event: str, person: str, order: int, **fields: Any) -> Entry:

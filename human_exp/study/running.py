@@ -15,15 +15,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.errors import InputError
-from human_exp import journal
-from human_exp.journal import Entry
+from human_exp import json_lines
+from human_exp.json_lines import Entry
 from human_exp.protocol import Cell
 from human_exp.protocol.script import Script
 from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.event_log import EventLog
+from human_exp.session.interface import Screen
 from human_exp.session.procedure import Procedure, ask_consent
 from human_exp.session.results import Session, derive_session
-from human_exp.session.stage import Screen
 from human_exp.session.trials import Trials
 from human_exp.study import filing, identifiers, locks, records
 from human_exp.study.allocation import holds_slot, next_cell
@@ -150,11 +150,11 @@ def opening_event(
 
 
 def allocation_entry(start: Entry) -> Entry:
-    return journal.stamped("allocated", session=start["session"], **Cell.read(start).stored())
+    return json_lines.stamped("allocated", session=start["session"], **Cell.read(start).stored())
 
 
 def freezing_entry(script: Script) -> Entry:
-    return journal.stamped("frozen", hash=script.hash, files=script.files)
+    return json_lines.stamped("frozen", hash=script.hash, files=script.files)
 
 
 def perform(
@@ -196,7 +196,7 @@ def _enrol(
             start = opening_event(
                 study.computer, script, participant, cell, screen, seed, pilot=pilot, speed=speed
             )
-            first_line = {path: journal.encode([journal.numbered(start, 0)])}
+            first_line = {path: json_lines.encode([json_lines.numbered(start, 0)])}
             if not pilot:
                 freezing = [] if contents.ledger.frozen else [freezing_entry(script)]
                 contents.enter(study.computer, [*freezing, allocation_entry(start)])

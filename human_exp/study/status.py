@@ -29,7 +29,7 @@ _ENDINGS = {
 }
 
 
-class Row(NamedTuple):
+class SessionRow(NamedTuple):
     participant: str
     group: str
     state: str
@@ -67,14 +67,14 @@ class Overview:
     synthetic: bool
     withdrawals: int
     groups: list[tuple[object, ...]]  # under GROUP_HEADINGS
-    sessions: list[Row]
-    pilots: list[Row]
-    without_log: list[Row]  # people who have only a record here
+    sessions: list[SessionRow]
+    pilots: list[SessionRow]
+    without_log: list[SessionRow]  # people who have only a record here
     notes: list[Note]
     problems: list[str]
     untidy: bool  # something of a withdrawn person is here
 
-    def progress(self, row: Row) -> tuple[int, int]:
+    def progress(self, row: SessionRow) -> tuple[int, int]:
         """The parts of the procedure that are over, and their number."""
         protocol = self.script.protocol
         names = dict.fromkeys(part.name for part in protocol.learning + protocol.testing)
@@ -160,16 +160,16 @@ def _is_running(study: Study, session: Session) -> bool:
     return session.resumable and locks.is_running(study.folder, session.path)
 
 
-def _row_without_log(person: Person) -> Row:
+def _row_without_log(person: Person) -> SessionRow:
     state = "log missing" if person.session else "no session here"
-    return Row(person.participant, "", state, "", 0, "", _consent(bool(person.consent)), "")
+    return SessionRow(person.participant, "", state, "", 0, "", _consent(bool(person.consent)), "")
 
 
 def _consent(is_on_record: bool) -> str:
     return "recorded" if is_on_record else "not recorded"
 
 
-def _row(session: Session, state: str, protocol: Protocol) -> Row:
+def _row(session: Session, state: str, protocol: Protocol) -> SessionRow:
     if state != "running" and exclusion(session, protocol):
         state += _BY_HAND if session.set_aside else ", excluded by rule"
     if state != "running" and session.resumable and (window := return_window(session)):
@@ -178,7 +178,7 @@ def _row(session: Session, state: str, protocol: Protocol) -> Row:
         state += ", abandoned"
     elif session.resumable and state != "running":
         state += _RESUMABLE
-    return Row(
+    return SessionRow(
         participant=session.participant,
         group=f"{session.cell.group_label} {session.condition}".removesuffix(" interference"),
         state=f"pilot, {state}" if session.pilot else state,

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zipfile import BadZipFile, ZipFile
 
-from human_exp import journal
+from human_exp import json_lines
 from human_exp.session.results import export_code
 from human_exp.study import identifiers, ledger, locks, logs, records
 from human_exp.study.contents import Contents
@@ -34,7 +34,7 @@ _OUTPUTS = {
 }
 _MARK = re.compile(rb"(?<![0-9a-z])(?:[0-9a-f]{32}|s[0-9a-f]{10})(?![0-9a-z])")
 _LEDGER = re.compile(rb'"event": ?"(?:frozen|allocated|withdrawn)"')
-_JOURNAL = re.compile(rb'^(?:\xef\xbb\xbf)?\{"n": ?\d', re.MULTILINE)
+_JSON_LINES = re.compile(rb'^(?:\xef\xbb\xbf)?\{"n": ?\d', re.MULTILINE)
 _NAMING = re.compile(rb'"participant": ?"([^"]*)"')
 _REPORT_ROW = re.compile(
     r">([^<]+)</td>\s*<td[^>]*>\d+</td>\s*<td[^>]*>[\w+-]+</td>\s*"
@@ -43,12 +43,12 @@ _REPORT_ROW = re.compile(
 _PILOT = re.compile(rb'"pilot": ?true|,pilot\r?\n|class="notice">PILOT DATA')
 
 
-class Marks(NamedTuple):
+class OwnerMarks(NamedTuple):
     """What a file shows of whose it is."""
 
     identities: frozenset[str] = frozenset()  # and export codes
     tokens: frozenset[str] = frozenset()  # of IDs
-    is_journal: bool = False
+    is_json_lines: bool = False
     is_pilot: bool = False
 
 
@@ -57,32 +57,32 @@ class Traces(NamedTuple):
     others: list[Path]
 
 
-def read_marks(path: Path) -> Marks:
+def read_marks(path: Path) -> OwnerMarks:
     named = identifiers.in_file_name(path)
     data = b""
     with suppress(OSError), path.open("rb") as file:
-        data = file.read(journal.MAX_BYTES)
+        data = file.read(json_lines.MAX_BYTES)
     if _LEDGER.search(data):
-        return Marks()
-    is_journal = bool(_JOURNAL.search(data) or (named and path.suffix in (".jsonl", ".part")))
+        return OwnerMarks()
+    is_json_lines = bool(_JSON_LINES.search(data) or (named and path.suffix in (".jsonl", ".part")))
     names = [named] if named else []
     if data.startswith(b"PK"):
-        data, is_journal = _unpacked(path), False
-    elif is_journal:
+        data, is_json_lines = _unpacked(path), False
+    elif is_json_lines:
         names += [name.decode("unicode_escape", "replace") for name in _NAMING.findall(data)]
     elif path.suffix == ".csv":
         names += _participant_column(data)
     elif path.name == "report.html":
         names += _REPORT_ROW.findall(data.decode(errors="replace"))
-    return Marks(
+    return OwnerMarks(
         frozenset(mark.decode() for mark in _MARK.findall(data)),
         frozenset(map(identifiers.token, set(names))),
-        is_journal,
+        is_json_lines,
         bool(_PILOT.search(data)),
     )
 
 
-def of_withdrawn(contents: Contents, marks_of: Callable[[Path], Marks] = read_marks) -> Traces:
+def of_withdrawn(contents: Contents, marks_of: Callable[[Path], OwnerMarks] = read_marks) -> Traces:
     gone = contents.ledger.withdrawals
     if not gone:
         return Traces([], [])
@@ -100,7 +100,7 @@ def of_withdrawn(contents: Contents, marks_of: Callable[[Path], Marks] = read_ma
     for path in _unfiled(contents):
         marks = marks_of(path)
         certain = bool(marks.identities & identities or marks.identities & codes)
-        if not marks.is_journal:
+        if not marks.is_json_lines:
             if certain or marks.tokens & tokens:
                 outputs = _output_with(path, contents.folder)
                 (traces.ours if outputs else traces.others).extend(outputs or [path])
@@ -121,7 +121,7 @@ def of_pilot(contents: Contents, participant: str) -> list[Path]:
     for path in _unfiled(contents):
         marks = read_marks(path)
         is_named = token in marks.tokens and (marks.is_pilot or path.parent.name == logs.PILOTS)
-        if marks.is_journal and (is_named or (own and own.id in marks.identities)):
+        if marks.is_json_lines and (is_named or (own and own.id in marks.identities)):
             found.add(path)
         elif is_named:
             found.update(_output_with(path, contents.folder))
@@ -159,11 +159,11 @@ def _participant_column(data: bytes) -> list[str]:
 
 def _unpacked(path: Path) -> bytes:
     """The beginning of each member of a workbook or a zip file, short of its ledgers."""
-    parts, room = [], 10 * journal.MAX_BYTES
+    parts, room = [], 10 * json_lines.MAX_BYTES
     with suppress(BadZipFile, OSError, RuntimeError, zlib.error), ZipFile(path) as archive:
         for member in archive.infolist():
             with archive.open(member) as file:
-                data = file.read(min(room, journal.MAX_BYTES))
+                data = file.read(min(room, json_lines.MAX_BYTES))
             room -= len(data)
             parts += [] if _LEDGER.search(data) else [data]
     return b"\n".join(parts)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from human_exp import journal
-from human_exp.journal import Entry
+from human_exp import json_lines
+from human_exp.json_lines import Entry
 from human_exp.study import identifiers
 from human_exp.study.people import Person
 
@@ -87,7 +87,7 @@ def recognise(person: Person, withdrawals: Iterable[Withdrawal]) -> Match | None
 
 def entry(person: Person, token: str) -> Entry:
     """The ledger's entry for this person's withdrawal under the ID of that token."""
-    return journal.stamped(
+    return json_lines.stamped(
         "withdrawn",
         token=token,
         session=person.session,
@@ -104,7 +104,7 @@ def news(person: Person, match: Match) -> list[Entry]:
         return [entry(person, min(known.barred))] if is_new else []
     if person.identities <= known.presumed:
         return []
-    presumption = journal.stamped(
+    presumption = json_lines.stamped(
         "withdrawn",
         token=identifiers.token(person.participant),
         session=None,

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QSplitter, QTextBrowser, QWidget
 
-from simulator.analysis_view.workspace import Page
+from simulator.analysis_view.workspace import ReportPage
 from simulator.widgets.figure_view import FigureView
 from simulator.widgets.parts import row
 
@@ -11,7 +11,7 @@ from simulator.widgets.parts import row
 class Pages(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._pages: list[Page] = []
+        self._pages: list[ReportPage] = []
         self.titles = QListWidget()
         self.titles.setWordWrap(True)
         self.titles.setSpacing(3)
@@ -25,7 +25,7 @@ class Pages(QWidget):
         self._splitter.addWidget(self.text)
         self.setLayout(row(self.titles, self._splitter, margin=6))
 
-    def show_pages(self, pages: list[Page], title: str | None = None) -> None:
+    def show_pages(self, pages: list[ReportPage], title: str | None = None) -> None:
         """At the page of that title, or else at the one that is open."""
         current = self.titles.currentItem()
         title, titles = (
@@ -43,7 +43,7 @@ class Pages(QWidget):
         self._pages = []
         self.titles.clear()
         self.titles.hide()
-        self._show_figure(Page("", "", None))
+        self._show_figure(ReportPage("", "", None))
         self.text.setPlainText(message)
 
     def _turn_to(self, index: int) -> None:
@@ -51,7 +51,7 @@ class Pages(QWidget):
             self._show_figure(self._pages[index])
             self.text.setHtml(self._pages[index].html)
 
-    def _show_figure(self, page: Page) -> None:
+    def _show_figure(self, page: ReportPage) -> None:
         self.figure.setVisible(page.figure is not None)
         if page.figure:
             width, height = page.figure.get_size_inches()

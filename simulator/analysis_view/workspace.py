@@ -15,7 +15,7 @@ from analysis.comparison.fitting.report import Fit
 from analysis.comparison.model import Model, Runner
 from analysis.comparison.people import Comparison, compare
 from analysis.comparison.published import Published, compare_published
-from analysis.documents import Plot, Section, Table
+from analysis.documents import Illustration, Section, Table
 from analysis.experiment.report import Analysis, analyze
 from analysis.scores.dataset import Dataset
 from analysis.scores.sources import open_scores
@@ -30,7 +30,7 @@ Result = Analysis | Comparison | Published | Fit | Decisions
 Work = Callable[[Runner], Result]
 
 
-class Page(NamedTuple):
+class ReportPage(NamedTuple):
     title: str
     html: str
     figure: Figure | None
@@ -39,7 +39,7 @@ class Page(NamedTuple):
 @dataclass(frozen=True)
 class Shown:
     result: Result
-    pages: list[Page]
+    pages: list[ReportPage]
 
     @classmethod
     def of(cls, result: Result) -> "Shown":
@@ -93,11 +93,11 @@ def export(results: dict[str, Result], parent: Path) -> list[Path]:
     return folders
 
 
-def _page(section: Section) -> Page:
-    plots = [part for part in section.parts if isinstance(part, Plot)]
-    blocks = [_html(part) for part in section.parts if not isinstance(part, Plot)]
+def _page(section: Section) -> ReportPage:
+    plots = [part for part in section.parts if isinstance(part, Illustration)]
+    blocks = [_html(part) for part in section.parts if not isinstance(part, Illustration)]
     blocks += [f"<p><i>Figure: {escape(plot.caption)}</i></p>" for plot in plots]
-    return Page(section.title, "".join(blocks), plots[0].draw() if plots else None)
+    return ReportPage(section.title, "".join(blocks), plots[0].draw() if plots else None)
 
 
 def _html(part: str | Table) -> str:

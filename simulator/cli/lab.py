@@ -19,7 +19,7 @@ commands.add_typer(study_commands, name="study")
 
 DESIGN_HELP = "paper, control, test-once, next-day, paired-associates, or a TOML file of your own."
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
-Participant = Annotated[str, typer.Argument(metavar="ID", help="The participant's ID.")]
+ParticipantId = Annotated[str, typer.Argument(metavar="ID", help="The participant's ID.")]
 Windowed = Annotated[bool, typer.Option("--windowed", help="In a window, not full screen.")]
 ScreenChoice = Annotated[
     str,
@@ -127,7 +127,7 @@ def status(
 ) -> None:
     """Count each group's sessions. No score is shown."""
     from human_exp.study import Study
-    from human_exp.study.status import GROUP_HEADINGS, Row, overview
+    from human_exp.study.status import GROUP_HEADINGS, SessionRow, overview
 
     state = overview(Study(folder))
     print(state.summary)
@@ -137,7 +137,7 @@ def status(
     ]
     if rows:
         print()
-        print_table(Row._fields, rows)
+        print_table(SessionRow._fields, rows)
     if sessions and state.notes:
         print()
         print_table(("at", "participant", "note"), state.notes)
@@ -179,7 +179,7 @@ def check(
 @study_commands.command()
 def consent(
     folder: Folder,
-    participant: Participant,
+    participant: ParticipantId,
     age: Annotated[int | None, typer.Option(help="In years.")] = None,
     gender: str = "",
     handedness: str = "",
@@ -241,7 +241,7 @@ def export(
 @study_commands.command()
 def withdraw(
     folder: Folder,
-    participant: Participant,
+    participant: ParticipantId,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
     pilot: Annotated[bool, typer.Option("--pilot", help="Delete this ID's pilot instead.")] = False,
 ) -> None:
@@ -259,7 +259,7 @@ def withdraw(
 @study_commands.command()
 def keep(
     folder: Folder,
-    participant: Participant,
+    participant: ParticipantId,
     withdrawal: Annotated[str, typer.Argument(metavar="CODE", help="As the message gives it.")],
 ) -> None:
     """State that this is not the person who withdrew under an ID that both have had."""
@@ -278,7 +278,7 @@ def tidy(folder: Folder) -> None:
 
 
 @study_commands.command()
-def abandon(folder: Folder, participant: Participant) -> None:
+def abandon(folder: Folder, participant: ParticipantId) -> None:
     """Close a session that will not be resumed, so that its group's slot is refilled."""
     from human_exp.study import Study
     from human_exp.study.corrections import abandon
@@ -290,7 +290,7 @@ def abandon(folder: Folder, participant: Participant) -> None:
 @study_commands.command()
 def exclude(
     folder: Folder,
-    participant: Participant,
+    participant: ParticipantId,
     reason: Annotated[str, typer.Argument(metavar="REASON", help="It appears in the report.")],
 ) -> None:
     """Keep a session out of the analysis, and refill its slot. No score is shown."""
@@ -300,7 +300,7 @@ def exclude(
 
 
 @study_commands.command()
-def reinstate(folder: Folder, participant: Participant) -> None:
+def reinstate(folder: Folder, participant: ParticipantId) -> None:
     """Undo `exclude`."""
     from human_exp.study import Study, corrections
 
@@ -310,7 +310,7 @@ def reinstate(folder: Folder, participant: Participant) -> None:
 @study_commands.command()
 def rename(
     folder: Folder,
-    participant: Participant,
+    participant: ParticipantId,
     new: Annotated[str, typer.Argument(metavar="NEW")],
     swap: Annotated[bool, typer.Option("--swap", help="NEW's holder gets ID in return.")] = False,
     session_only: Annotated[

@@ -136,7 +136,7 @@ def replicate(
         with Workers(workers, scheduler) as pool, progress("Runs") as show:
             replication = verdicts.replicate(only, seed, pool, show)
         report.write(replication, draft)
-    print_table(*report.tally(replication))
+    print_table(*report.verdict_counts(replication))
     print(f"\nWrote {out / 'report.html'} and {out / 'replication.csv'}")
 
 

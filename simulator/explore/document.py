@@ -10,7 +10,7 @@ from engine.history import History, Moment, load_history, save_history
 from engine.plugins import UntrustedError
 from simulator.explore.model.player import Player
 from simulator.explore.own_sequences import OwnSequencesDialog
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.widgets import files
 from simulator.widgets.parts import Answer, ask
 
@@ -19,22 +19,22 @@ _MOST_RECENT = 8
 _UPDATES_WORTH_SAVING = 1_000_000  # a shorter run is made again in moments
 
 
-class Document(QObject):
+class RunDocument(QObject):
     changed = Signal()  # its file, or whether it is saved
     opened = Signal()  # another run
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._session, self._window = session, session.window
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
+        self._playback, self._window = playback, playback.window
         self.path: Path | None = None
         self._is_edited = False
-        self._saved_horizon = session.frame.horizon
+        self._saved_horizon = playback.frame.horizon
         self._typed = ""
-        session.edited.connect(self._note_edit)
+        playback.edited.connect(self._note_edit)
 
     @property
     def is_unsaved(self) -> bool:
-        frame = self._session.frame
+        frame = self._playback.frame
         is_precious = self.path or frame.selected.run.updates > _UPDATES_WORTH_SAVING
         return self._is_edited or bool(is_precious and frame.horizon > self._saved_horizon)
 
@@ -84,7 +84,7 @@ class Document(QObject):
             elif self._is_trusted(path, found.files):
                 self._open(path, trust=True)
 
-        self._session.do(read, proceed)
+        self._playback.do(read, proceed)
 
     def _is_trusted(self, path: Path, code: list[Path]) -> bool:
         listed = "\n".join(map(str, code))
@@ -104,7 +104,7 @@ class Document(QObject):
 
     def learn_words(self, words: list[str]) -> None:
         def play() -> None:
-            self._session.do(Player.play)
+            self._playback.do(Player.play)
 
         self.unless_lost(
             lambda: self.replace(lambda _: History(simulations.from_words(*words)), play)
@@ -122,13 +122,13 @@ class Document(QObject):
             self.replace(restarted, self._note_edit)
 
         # The new run inherits the settings and the material, so only branches would be lost.
-        frame = self._session.frame
+        frame = self._playback.frame
         self.unless_lost(proceed) if frame.has_forks or self.path else proceed()
 
     def remove_branch(self) -> None:
-        question = f"Remove the branch “{self._session.frame.selected.title}”?"
+        question = f"Remove the branch “{self._playback.frame.selected.title}”?"
         if ask(self._window, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes:
-            self._session.edit(Player.remove_selected)
+            self._playback.edit(Player.remove_selected)
 
     def replace(
         self, make: Callable[[Player], History], then: Callable[[], object] = lambda: None
@@ -145,7 +145,7 @@ class Document(QObject):
             self.changed.emit()
             self.opened.emit()
 
-        self._session.do(open_it, opened)
+        self._playback.do(open_it, opened)
 
     # Saving
 
@@ -156,7 +156,7 @@ class Document(QObject):
         self._save_to(self._ask_for_path(), lambda: None)
 
     def export_simulation(self) -> None:
-        name, kinds = self._session.frame.simulation.name, {"Simulation": "toml"}
+        name, kinds = self._playback.frame.simulation.name, {"Simulation": "toml"}
         if not (path := files.to_save(self._window, "Export as a simulation", name, kinds)):
             return
 
@@ -166,10 +166,10 @@ class Document(QObject):
             trust = " --trust" * bool(simulation.plugins.parts)
             return f"Exported. “rsrn simulate {path.name}{trust}” reproduces every branch."
 
-        self._session.do(write, self._session.informed.emit)
+        self._playback.do(write, self._playback.informed.emit)
 
     def _ask_for_path(self) -> Path | None:
-        return files.to_save(self._window, "Save run", self._session.frame.simulation.name, _RUNS)
+        return files.to_save(self._window, "Save run", self._playback.frame.simulation.name, _RUNS)
 
     def _save_to(self, path: Path | None, then: Callable[[], object]) -> None:
         if path is None:
@@ -183,10 +183,10 @@ class Document(QObject):
             self.path, self._is_edited, self._saved_horizon = path, False, horizon
             _remember(path)
             self.changed.emit()
-            self._session.informed.emit(f"Saved {path.name}.")
+            self._playback.informed.emit(f"Saved {path.name}.")
             then()
 
-        self._session.do(write, saved)
+        self._playback.do(write, saved)
 
     def _note_edit(self) -> None:
         self._is_edited = True

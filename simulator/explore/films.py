@@ -24,7 +24,7 @@ from engine.files.atomic import replacing
 from engine.history import END
 from simulator.explore.pages.page import Page
 from simulator.explore.pages.reverberation import ReverberationPage
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.tasks import Task
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, small, write
@@ -62,22 +62,22 @@ def save_figure(view: QWidget, path: Path) -> None:
         file.write(buffer.data().data())
 
 
-def of_the_run(session: Session) -> Shots:
+def of_the_run(playback: Playback) -> Shots:
     """From its start to the furthest that it has been, or to its end if it has not yet begun."""
-    began = session.frame.moment
-    if not session.frame.horizon.done and session.frame.horizon.stage.phase == 1:
-        session.do(lambda player: player.go_to(END))
+    began = playback.frame.moment
+    if not playback.frame.horizon.done and playback.frame.horizon.stage.phase == 1:
+        playback.do(lambda player: player.go_to(END))
         yield
-    axis, horizon = session.frame.axis, session.frame.horizon
+    axis, horizon = playback.frame.axis, playback.frame.horizon
     places = np.linspace(0, axis.place(horizon), _SHOTS_OF_A_RUN)[:-1]
     for moment in [*dict.fromkeys(map(axis.moment_at, places.tolist())), horizon]:
-        session.do(lambda player, moment=moment: player.go_to(moment))  # type: ignore[misc]
+        playback.do(lambda player, moment=moment: player.go_to(moment))  # type: ignore[misc]
         yield
-    session.do(lambda player: player.go_to(began))
+    playback.do(lambda player: player.go_to(began))
 
 
 def of_a_reverberation(page: ReverberationPage) -> Shots:
-    page.session.do(lambda player: player.pause())
+    page.playback.do(lambda player: player.pause())
     for cycle in range(page.cycle.maximum() + 1):
         page.hold_at(cycle)
         yield
@@ -86,13 +86,13 @@ def of_a_reverberation(page: ReverberationPage) -> Shots:
 class Camera(QObject):
     """Takes a picture whenever the page has caught up with a shot, and makes a GIF of them."""
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self._session, self._encoding = session, Task(self)
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
+        self._playback, self._encoding = playback, Task(self)
         self._step: Callable[[], None] | None = None
-        self._encoding.succeeded.connect(lambda text: session.informed.emit(text))
-        self._encoding.failed.connect(session.failed)
-        session.ticked.connect(self._tick)
+        self._encoding.succeeded.connect(lambda text: playback.informed.emit(text))
+        self._encoding.failed.connect(playback.failed)
+        playback.ticked.connect(self._tick)
 
     @property
     def busy(self) -> bool:
@@ -107,20 +107,20 @@ class Camera(QObject):
                 if self.busy
                 else f"{path}: end its name with .gif."
             )
-            self._session.failed.emit(cause)
+            self._playback.failed.emit(cause)
             return
-        session, pictures = self._session, list[QImage]()
-        simulation, size = session.frame.simulation, view.size()
+        playback, pictures = self._playback, list[QImage]()
+        simulation, size = playback.frame.simulation, view.size()
 
         def step() -> None:
             if (
                 not page.isVisible()
                 or view.size() != size
-                or session.frame.simulation is not simulation
+                or playback.frame.simulation is not simulation
             ):
                 self._step = None
-                session.failed.emit("The animation was given up, because the view was changed.")
-            elif session.is_answered and not session.frame.moving and page.is_current:
+                playback.failed.emit("The animation was given up, because the view was changed.")
+            elif playback.is_answered and not playback.frame.moving and page.is_current:
                 pictures.append(_picture(view, min(1, _WIDEST_FILM / view.width())))
                 if next(shots, "no more"):
                     self._step = None

@@ -14,7 +14,7 @@ from simulator.plots.view import PlotView
 from simulator.tasks import USERS_MISTAKES, explain
 from simulator.widgets import files
 
-Key = QKeySequence.StandardKey
+StandardKey = QKeySequence.StandardKey
 
 
 def fill_file_menu(menu: QMenu, explore: ExploreView) -> None:
@@ -22,13 +22,13 @@ def fill_file_menu(menu: QMenu, explore: ExploreView) -> None:
     built_in = menu.addMenu("&Built-in simulation")
     for name, title in explore.titles.items():
         built_in.addAction(_literal(title), partial(document.open_built_in, name))
-    menu.addAction("&Your own sequences…", Key.New, document.type_sequences)
-    menu.addAction("&Open…", Key.Open, document.choose_file)
+    menu.addAction("&Your own sequences…", StandardKey.New, document.type_sequences)
+    menu.addAction("&Open…", StandardKey.Open, document.choose_file)
     menu.addAction("Open a folder of &images…", document.choose_images)
     recent = menu.addMenu("Open &recent")
     recent.aboutToShow.connect(partial(_list_recent, recent, explore))
     menu.addSeparator()
-    menu.addAction("&Save run", Key.Save, lambda: document.save())
+    menu.addAction("&Save run", StandardKey.Save, lambda: document.save())
     menu.addAction("Save run &as…", "Ctrl+Shift+S", document.save_as)
     menu.addAction("&Export as a simulation…", "Ctrl+E", document.export_simulation)
     menu.addAction("Export this view as a &figure…", partial(_export_view, explore))
@@ -41,7 +41,7 @@ def fill_file_menu(menu: QMenu, explore: ExploreView) -> None:
 def fill_run_menu(menu: QMenu, explore: ExploreView) -> None:
     menu.addActions(explore.transport.actions())
     menu.addSeparator()
-    menu.addAction("Watch the other branch", "W", lambda: explore.session.do(Player.swap))
+    menu.addAction("Watch the other branch", "W", lambda: explore.playback.do(Player.swap))
     menu.addAction("Remove this branch", explore.document.remove_branch)
 
 
@@ -53,32 +53,32 @@ def fill_view_menu(menu: QMenu, explore: ExploreView) -> None:
 
 
 def _export_view(explore: ExploreView) -> None:
-    tabs, session = explore.tabs, explore.session
+    tabs, playback = explore.tabs, explore.playback
     if path := files.to_save(
         explore, "Export this view", tabs.tabText(tabs.currentIndex()), files.FIGURES
     ):
         try:
             films.save_figure(tabs.currentWidget(), path)
         except USERS_MISTAKES as error:
-            session.failed.emit(explain(error))
+            playback.failed.emit(explain(error))
         else:
-            session.informed.emit(f"Exported {path.name}.")
+            playback.informed.emit(f"Exported {path.name}.")
 
 
 def _export_film(explore: ExploreView) -> None:
     """Of the pattern settling on the Reverberation tab, and of the run on any other."""
-    page, session = explore.tabs.currentWidget(), explore.session
+    page, playback = explore.tabs.currentWidget(), explore.playback
     if not isinstance(page, Page) or page is explore.replications:
-        session.failed.emit("Replications do not move. Choose another tab to animate.")
+        playback.failed.emit("Replications do not move. Choose another tab to animate.")
     elif path := files.to_save(
-        explore, "Export an animation", session.frame.simulation.name, {"Animation": "gif"}
+        explore, "Export an animation", playback.frame.simulation.name, {"Animation": "gif"}
     ):
         if page is explore.reverberation:
             explore.camera.film(
                 page, page, films.of_a_reverberation(explore.reverberation), path, 0.4
             )
         else:
-            explore.camera.film(page, page, films.of_the_run(session), path, 0.2)
+            explore.camera.film(page, page, films.of_the_run(playback), path, 0.2)
 
 
 def _list_recent(menu: QMenu, explore: ExploreView) -> None:

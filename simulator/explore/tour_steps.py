@@ -26,64 +26,64 @@ class Scene(NamedTuple):
 
         explore.transport.speed.setValue(SPEEDS.index(NORMAL))
         explore.document.replace(lambda _: History(simulations.load(self.simulation)))
-        explore.session.do(play)
+        explore.playback.do(play)
         explore.tabs.setCurrentWidget(page := getattr(explore, self.page))
         if page is explore.reverberation:
             explore.reverberation.inject_noise()
 
 
-class Step(NamedTuple):
+class TourStep(NamedTuple):
     heading: str
     text: str
     scene: Scene | None  # None for the published results, which Analysis shows
 
 
 STEPS = [
-    Step(
+    TourStep(
         "Learning",
         "A network learns to spell MEMORY: shown one letter, it must draw the next. The blue row "
         "is what it draws from the M alone. Two copies of it, left and right, start out alike.",
         Scene("networks", "refresh", START, _TRANSFER),
     ),
-    Step(
+    TourStep(
         "Forgetting",
         "Now both learn FLIGHTS. Watch the right one, which learns nothing else: its MEMORY "
         "dissolves as the new word takes shape. That is catastrophic forgetting.",
         Scene("networks", "none", _SECOND_WORD),
     ),
-    Step(
+    TourStep(
         "Reverberation",
         "Back to before FLIGHTS. The network has also learned to copy its input. Fed noise, and "
         "then its own copy again and again, it usually settles on a letter of MEMORY. Try Inject.",
         Scene("reverberation", "refresh", _SECOND_WORD, _SECOND_WORD),
     ),
-    Step(
+    TourStep(
         "Transfer",
         "What noise draws out is a pseudopattern. NET 2 learns from those of NET 1 alone, and "
         "never sees the word. On the wall beside it, its own answers to noise turn into letters.",
         Scene("networks", "refresh", _TRANSFER, _SECOND_WORD),
     ),
-    Step(
+    TourStep(
         "Refreshing",
         "While the left network learns FLIGHTS, NET 2's pseudopatterns are mixed in. Its MEMORY "
         "holds, although no letter of it was stored.",
         Scene("networks", "refresh", _SECOND_WORD),
     ),
-    Step(
+    TourStep(
         "Attractors",
         "The same from within. Each line is noise that falls toward a letter which the network "
         "knows. On the left the blue letters keep a share of it. On the right they lose it to the "
         "new word.",
         Scene("attractors", "refresh", _SECOND_WORD),
     ),
-    Step(
+    TourStep(
         "The human task",
         "People learned four short sequences and then a long one. Given the same task, the model "
         "with refreshing (left) first loses some of the old items, and then gets most of them "
         "back.",
         Scene("networks", "refresh", _SECOND_WORD, simulation="human-task"),
     ),
-    Step(
+    TourStep(
         "The human curve",
         "Here is what the paper reports of its participants, beside the model. Lab runs that "
         "experiment on participants of your own, and Analysis compares them with the model.",

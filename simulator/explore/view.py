@@ -12,13 +12,13 @@ from engine.history import History
 from simulator.explore.controls.chooser import Chooser
 from simulator.explore.controls.side_panel import SidePanel
 from simulator.explore.controls.transport import Transport
-from simulator.explore.document import Document
+from simulator.explore.document import RunDocument
 from simulator.explore.films import Camera
 from simulator.explore.model import advice
 from simulator.explore.model.advice import Advice
-from simulator.explore.model.passing import Unit
+from simulator.explore.model.latest_pattern import Unit
+from simulator.explore.model.narration import narrate
 from simulator.explore.model.player import Player
-from simulator.explore.model.story import narrate
 from simulator.explore.pages.attractors import AttractorsPage
 from simulator.explore.pages.hidden_states import HiddenStatesPage
 from simulator.explore.pages.learning import LearningPage
@@ -26,7 +26,7 @@ from simulator.explore.pages.networks import NetworksPage
 from simulator.explore.pages.page import Page
 from simulator.explore.pages.replications import ReplicationsPage
 from simulator.explore.pages.reverberation import ReverberationPage
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.widgets.parts import button, column, framed, label, row
 
 FIRST_SIMULATION = "letters"
@@ -44,18 +44,21 @@ class ExploreView(QWidget):
     def __init__(self, history: History, titles: dict[str, str]) -> None:
         super().__init__()
         self.titles = titles
-        self.session = session = Session(history, self)
-        self.document = Document(session)
-        self.camera = Camera(session)
-        self.chooser = Chooser(session, self.document, titles)
-        self.transport = Transport(session)
-        self.side_panel = SidePanel(session, self.document)
+        self.playback = playback = Playback(history, self)
+        self.document = RunDocument(playback)
+        self.camera = Camera(playback)
+        self.chooser = Chooser(playback, self.document, titles)
+        self.transport = Transport(playback)
+        self.side_panel = SidePanel(playback, self.document)
         self.side_button = button("Change…", self._show_side_panel, tip="Settings, cuts, lesions")
         self.side_button.setCheckable(True)
 
-        self.networks, self.reverberation = NetworksPage(session), ReverberationPage(session)
-        self.attractors, self.learning = AttractorsPage(session), LearningPage(session)
-        self.hidden_states, self.replications = HiddenStatesPage(session), ReplicationsPage(session)
+        self.networks, self.reverberation = NetworksPage(playback), ReverberationPage(playback)
+        self.attractors, self.learning = AttractorsPage(playback), LearningPage(playback)
+        self.hidden_states, self.replications = (
+            HiddenStatesPage(playback),
+            ReplicationsPage(playback),
+        )
         self.tabs = QTabWidget()
         for page, name in (
             (self.networks, "Networks"),
@@ -68,7 +71,7 @@ class ExploreView(QWidget):
             page.setContentsMargins(0, 8, 0, 0)
             self.tabs.addTab(page, name)
 
-        self.story, self.notice = label(role="story", wrap=True), label(wrap=True)
+        self.narration, self.notice = label(role="narration", wrap=True), label(wrap=True)
         self.follow_button = button("", self._follow_advice, "primary")
         self._advice = Advice("")
         self._trouble: Advice | None = None
@@ -78,16 +81,16 @@ class ExploreView(QWidget):
 
         self._notice_timer.timeout.connect(self._notice_bar.hide)
         self.networks.diagram.unit_clicked.connect(self._show_unit)
-        session.frame_arrived.connect(self._tell_story)
-        session.failed.connect(self._show_notice)
-        session.informed.connect(self._inform)
-        session.edited.connect(self._notice_bar.hide)
+        playback.frame_arrived.connect(self._narrate)
+        playback.failed.connect(self._show_notice)
+        playback.informed.connect(self._inform)
+        playback.edited.connect(self._notice_bar.hide)
         self.document.opened.connect(self._greet)
-        self._tell_story()
+        self._narrate()
 
     def _lay_out(self) -> None:
-        self._fit_story()
-        self.story.setMinimumWidth(1)
+        self._fit_narration()
+        self.narration.setMinimumWidth(1)
         notice = row(margin=4)
         notice.addSpacing(6)
         notice.addWidget(self.notice, 1)
@@ -100,7 +103,7 @@ class ExploreView(QWidget):
         self._splitter.setStretchFactor(0, 1)
         self._splitter.setSizes([10_000, 330])
         layout = column(
-            row(self.chooser, self.side_button), self._notice_bar, self.story, spacing=6
+            row(self.chooser, self.side_button), self._notice_bar, self.narration, spacing=6
         )
         layout.addWidget(self._splitter, 1)
         layout.addWidget(self.transport)
@@ -122,7 +125,7 @@ class ExploreView(QWidget):
         stored.setValue("explore/tab", self.tabs.currentIndex())
         stored.setValue("explore/side_panel", self.side_button.isChecked())
         self.camera.shut_down()
-        self.session.shut_down()
+        self.playback.shut_down()
         for page in self.findChildren(Page):
             page.shut_down()
 
@@ -138,15 +141,15 @@ class ExploreView(QWidget):
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # the lab needs the processor more than a run that none can see
-            self.session.do(Player.pause)
+            self.playback.do(Player.pause)
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.FontChange:
-            QTimer.singleShot(0, self, self._fit_story)
+            QTimer.singleShot(0, self, self._fit_narration)
 
-    def _fit_story(self) -> None:
-        self.story.ensurePolished()
-        self.story.setFixedHeight(2 * self.story.fontMetrics().lineSpacing() + 2)
+    def _fit_narration(self) -> None:
+        self.narration.ensurePolished()
+        self.narration.setFixedHeight(2 * self.narration.fontMetrics().lineSpacing() + 2)
 
     def _show_side_panel(self) -> None:
         self.side_panel.setVisible(self.side_button.isChecked())
@@ -157,8 +160,8 @@ class ExploreView(QWidget):
         self.side_button.setChecked(True)
         self._show_side_panel()
 
-    def _tell_story(self) -> None:
-        self.story.setText(narrate(frame := self.session.frame))
+    def _narrate(self) -> None:
+        self.narration.setText(narrate(frame := self.playback.frame))
         if (trouble := advice.on_trouble(frame)) != self._trouble:
             self._trouble = trouble
             if trouble:
@@ -167,7 +170,7 @@ class ExploreView(QWidget):
     def _greet(self) -> None:
         """What was said of the last run, or of a file that would not open, no longer holds."""
         self._notice_bar.hide()
-        if found := self._trouble or advice.on_opening(self.session.frame.simulation):
+        if found := self._trouble or advice.on_opening(self.playback.frame.simulation):
             self._advise(found)
 
     def _advise(self, given: Advice) -> None:
@@ -179,7 +182,9 @@ class ExploreView(QWidget):
         self._notice_bar.show()
 
     def _follow_advice(self) -> None:
-        self.document.restart(self.session.frame.simulation.seed, dict(self._advice.settings or {}))
+        self.document.restart(
+            self.playback.frame.simulation.seed, dict(self._advice.settings or {})
+        )
 
     def _show_notice(self, text: str) -> None:
         self._advise(Advice(text))

@@ -7,9 +7,9 @@ from typing import NamedTuple, Self
 from engine.errors import InputError
 from human_exp.preview import length_of, preview
 from human_exp.protocol.mistakes import Mistake
-from human_exp.protocol.reading import read_text
+from human_exp.protocol.reading import read_utf8
 from human_exp.protocol.script import PROTOCOL, Script
-from human_exp.session.stage import Frame
+from human_exp.session.interface import Frame
 from human_exp.study import Study
 
 
@@ -39,7 +39,7 @@ class Draft:
                 return cls(study, frozen.files, frozen=True)
             texts = sorted(study.folder.glob("texts/[!.]*.toml"))
             names = PROTOCOL, *(f"texts/{path.name}" for path in texts)
-            return cls(study, {name: read_text(study.folder / name) for name in names}, False)
+            return cls(study, {name: read_utf8(study.folder / name) for name in names}, False)
 
     def review(self, files: dict[str, str], cell: int) -> Review:
         """With the frames that the cell of that number would see."""

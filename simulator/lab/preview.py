@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from human_exp.session.stage import COLOURS, Frame
+from human_exp.session.interface import COLOURS, Frame
 from simulator.widgets.parts import button, column, framed, label, row, slider
 
 

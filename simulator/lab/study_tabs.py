@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QInputDialog, QLineEdit, QTabWidget, QWidget
 from human_exp.protocol import declarations
 from human_exp.study import Study, corrections, erasure
 from human_exp.study.consent import add_note
-from human_exp.study.status import Overview, Row
-from simulator.lab.table import Table
+from human_exp.study.status import Overview, SessionRow
+from simulator.lab.table import TableView
 from simulator.widgets import files
-from simulator.widgets.parts import Answer, Part, ask, button, column, label, row
+from simulator.widgets.parts import Answer, LayoutItem, ask, button, column, label, row
 
 
 class Perform(Protocol):
@@ -30,10 +30,10 @@ class StudyTabs(QTabWidget):
         super().__init__()
         self._perform = perform
         self._study: Study | None = None
-        self.sessions = Table(Row._fields)
-        self.protocol = Table(("setting", "value", "source", "meaning"))
-        self.texts = Table(("screen", "text"))
-        self.notes = Table(("at", "participant", "note"))
+        self.sessions = TableView(SessionRow._fields)
+        self.protocol = TableView(("setting", "value", "source", "meaning"))
+        self.texts = TableView(("screen", "text"))
+        self.notes = TableView(("at", "participant", "note"))
         self.note_participant = QLineEdit(placeholderText="ID (optional)")
         self.note_participant.setMaximumWidth(130)
         self.note = QLineEdit(placeholderText="What happened")
@@ -71,7 +71,7 @@ class StudyTabs(QTabWidget):
         self.tidy.setVisible(overview.untidy)
         self._enable_actions()
 
-    def _add(self, title: str, table: Table, *controls: Part) -> None:
+    def _add(self, title: str, table: TableView, *controls: LayoutItem) -> None:
         page = QWidget()
         page.setLayout(column(table, row(*controls), margin=8))
         self.addTab(page, title)
@@ -108,7 +108,7 @@ class StudyTabs(QTabWidget):
         new, accepted = QInputDialog.getText(self, "Change ID", f"The new ID of {who}:")
         if not accepted:
             return
-        rows = map(Row._make, self.sessions.rows)
+        rows = map(SessionRow._make, self.sessions.rows)
         holder = next((each for each in rows if each != chosen and each.has_id(new)), None)
         if not holder:
             self._perform(lambda study: corrections.rename(study, who, new))

@@ -35,7 +35,7 @@ class _Model(QAbstractTableModel):
         return self.headings[section].capitalize() if shown else None
 
 
-class Table(QTableView):
+class TableView(QTableView):
     def __init__(self, headings: Sequence[str]) -> None:
         super().__init__(showGrid=False, wordWrap=False)
         self._model = _Model(headings, self)

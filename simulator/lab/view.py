@@ -14,14 +14,14 @@ from human_exp.session.results import Session
 from human_exp.study import Study
 from human_exp.study.export import export
 from human_exp.study.merge import merge
-from human_exp.study.status import GROUP_HEADINGS, Overview, Row, overview
+from human_exp.study.status import GROUP_HEADINGS, Overview, SessionRow, overview
 from simulator.lab.booking import Booking
 from simulator.lab.child import Child
 from simulator.lab.draft import Draft
 from simulator.lab.editor import ProtocolEditor
 from simulator.lab.session_form import SessionForm
 from simulator.lab.study_tabs import StudyTabs
-from simulator.lab.table import Table
+from simulator.lab.table import TableView
 from simulator.tasks import Job, Task
 from simulator.widgets import files
 from simulator.widgets.parts import Answer, ask, button, column, framed, label, row, scrolling
@@ -89,7 +89,7 @@ class LabView(QWidget):
         self.activity = label(wrap=True)
         self.bar = QProgressBar(textVisible=False)
         self.form = SessionForm()
-        self.groups = Table(GROUP_HEADINGS)
+        self.groups = TableView(GROUP_HEADINGS)
         self.tabs = StudyTabs(self._perform)
         self._openers = [button("New study…", self._create), button("Open study…", self._open)]
         self._tools = [
@@ -159,7 +159,7 @@ class LabView(QWidget):
     def _check(self) -> None:
         self._launch(self.form.booking().check_command(self._current()))
 
-    def _resume(self, chosen: Row) -> None:
+    def _resume(self, chosen: SessionRow) -> None:
         if self.child.running:
             self._say(False, "Another session is running. Let that finish first.")
             return

@@ -9,7 +9,7 @@ import numpy as np
 
 Colour = int | None
 Fill = Literal["solid", "hollow", "hatched"]
-Row = dict[str, Any]
+DataRow = dict[str, Any]
 
 NAMES_RADIUS = 1.12  # times a marker's distance from the origin
 PICTURES_RADIUS, PICTURE_SIDE = 1.28, 0.27
@@ -92,7 +92,7 @@ class Plot:
     title: str
     x: Axis
     y: Axis
-    rows: Callable[[], Iterable[Row]]  # the data behind it, for a CSV file
+    rows: Callable[[], Iterable[DataRow]]  # the data behind it, for a CSV file
     lines: Sequence[Line] = ()
     bars: Sequence[Bars] = ()
     bands: Sequence[Band] = ()

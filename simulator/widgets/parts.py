@@ -17,12 +17,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-Part = QWidget | QLayout | None  # None is a stretch
+LayoutItem = QWidget | QLayout | None  # None is a stretch
 Answer = QMessageBox.StandardButton
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Roles: heading, strong, story, hint, error."""
+    """Roles: heading, strong, narration, hint, error."""
     made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     made.setProperty("role", role)
     return made
@@ -60,11 +60,11 @@ def tooltip(text: str) -> str:
     return text and f"<qt>{escape(text).replace(chr(10), '<br>')}</qt>"
 
 
-def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+def row(*parts: LayoutItem, margin: int = 0, spacing: int = 8) -> QBoxLayout:
     return _box(QBoxLayout.Direction.LeftToRight, parts, margin, spacing)
 
 
-def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+def column(*parts: LayoutItem, margin: int = 0, spacing: int = 8) -> QBoxLayout:
     return _box(QBoxLayout.Direction.TopToBottom, parts, margin, spacing)
 
 
@@ -91,7 +91,9 @@ def ask(parent: QWidget, question: str, answers: Answer, default: Answer) -> Ans
     return answer
 
 
-def _box(way: QBoxLayout.Direction, parts: tuple[Part, ...], margin: int, gap: int) -> QBoxLayout:
+def _box(
+    way: QBoxLayout.Direction, parts: tuple[LayoutItem, ...], margin: int, gap: int
+) -> QBoxLayout:
     box = QBoxLayout(way)
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(gap)

@@ -63,7 +63,7 @@ DARK = Theme(
 THEMES = {theme.name: theme for theme in (LIGHT, DARK)}
 
 _LEAST_POINTS = 10
-_SIZES = {"heading": 1.2, "story": 1.15, "small": 0.9}
+_SIZES = {"heading": 1.2, "narration": 1.15, "small": 0.9}
 
 _current = LIGHT
 

@@ -34,7 +34,7 @@ def run(file: Path | None = None) -> int:
     awake.timeout.connect(lambda: None)
     awake.start()
     if file:
-        window.places["Explore"].when_loaded(lambda view: view.document.open_file(file))
+        window.loaders["Explore"].when_loaded(lambda view: view.document.open_file(file))
     window.show()
     window.activateWindow()
     try:

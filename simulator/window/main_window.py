@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar
 
 from simulator.widgets import theme
 from simulator.widgets.parts import button, column, framed, label, row
-from simulator.window.places import Place, load_analysis, load_explore, load_lab
+from simulator.window.loaders import ViewLoader, load_analysis, load_explore, load_lab
 from simulator.window.tour import Tour
 
 if TYPE_CHECKING:
@@ -27,17 +27,17 @@ class MainWindow(QMainWindow):
         self._is_shut_down = self._may_lose_run = False
         self._zoom = 1.0
         self.set_theme(str(QSettings().value("theme", _system_theme())), remember=False)
-        self.places = {
-            "Explore": Place(load_explore, _STARTING),
-            "Lab": Place(load_lab, "Opening the lab…"),
-            "Analysis": Place(load_analysis, "Opening the analysis…"),
+        self.loaders = {
+            "Explore": ViewLoader(load_explore, _STARTING),
+            "Lab": ViewLoader(load_lab, "Opening the lab…"),
+            "Analysis": ViewLoader(load_analysis, "Opening the analysis…"),
         }
         self._tabs, self._stack = QTabBar(expanding=False), QStackedWidget()
-        for name, place in self.places.items():
+        for name, loader in self.loaders.items():
             self._tabs.addTab(name)
-            self._stack.addWidget(place)
+            self._stack.addWidget(loader)
         self._tabs.currentChanged.connect(self._stack.setCurrentIndex)
-        self.tour = Tour(self.places, self.visit)
+        self.tour = Tour(self.loaders, self.visit)
         self.tour_button = button("Take the tour", self.tour.begin, "quiet", "Two minutes (F1)")
         present = button(
             "Present", self._toggle_presenting, "quiet", "Full screen and large type (F11)"
@@ -52,7 +52,7 @@ class MainWindow(QMainWindow):
         whole.addWidget(self._stack, 1)
         self.setCentralWidget(framed(whole, ""))
         self._make_menus()
-        self.places["Explore"].loaded.connect(self._adopt_explore)
+        self.loaders["Explore"].loaded.connect(self._adopt_explore)
         self.setWindowTitle("RSRN Lab")
         self.resize(_USUAL_SIZE)
         if geometry := QSettings().value("geometry"):
@@ -61,10 +61,10 @@ class MainWindow(QMainWindow):
 
     @property
     def explore(self) -> "ExploreView | None":
-        return self.places["Explore"].view
+        return self.loaders["Explore"].view
 
     def visit(self, name: str) -> None:
-        self._tabs.setCurrentIndex(list(self.places).index(name))
+        self._tabs.setCurrentIndex(list(self.loaders).index(name))
 
     def set_theme(self, name: str, remember: bool = True) -> None:
         theme.apply(theme.THEMES.get(name, theme.LIGHT), self._zoom)
@@ -82,7 +82,7 @@ class MainWindow(QMainWindow):
         theme.apply(theme.current(), self._zoom)
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if is_on else self.windowState() & ~full)
-        self.places["Explore"].when_loaded(lambda view: view.present(is_on))
+        self.loaders["Explore"].when_loaded(lambda view: view.present(is_on))
 
     def _toggle_presenting(self) -> None:
         self.present(self._zoom == 1)
@@ -92,7 +92,7 @@ class MainWindow(QMainWindow):
         self._file, self._run, view, help_ = map(bar.addMenu, ("&File", "&Run", "&View", "&Help"))
         self._view = view
         self._quit = self._file.addAction("&Quit", "Ctrl+Q", self.close)
-        for number, name in enumerate(self.places, 1):
+        for number, name in enumerate(self.loaders, 1):
             view.addAction(name, f"Ctrl+{number}", partial(self.visit, name))
         view.addSeparator()
         self._presenting = view.addAction("&Presentation mode", "F11", self._toggle_presenting)
@@ -112,7 +112,7 @@ class MainWindow(QMainWindow):
     def _adopt_explore(self) -> None:
         from simulator.explore import menus
 
-        explore = self.places["Explore"].view
+        explore = self.loaders["Explore"].view
         self._file.removeAction(self._quit)
         others = self._view.actions()
         menus.fill_file_menu(self._file, explore)
@@ -125,18 +125,18 @@ class MainWindow(QMainWindow):
         self._file.addAction(self._quit)
         self._tabs.currentChanged.connect(self._enable_menus)
         explore.document.changed.connect(self._show_title)
-        self.tour.shown.connect(explore.story.setHidden)
+        self.tour.shown.connect(explore.narration.setHidden)
         self._enable_menus()
         self._show_title()
 
     def _enable_menus(self) -> None:
         for action in self._explores_actions:
-            action.setEnabled(self._stack.currentWidget() is self.places["Explore"])
+            action.setEnabled(self._stack.currentWidget() is self.loaders["Explore"])
 
     def _show_title(self) -> None:
         if explore := self.explore:
             document = explore.document
-            name = document.path.name if document.path else explore.session.frame.simulation.name
+            name = document.path.name if document.path else explore.playback.frame.simulation.name
             self.setWindowTitle(f"{name}{' (unsaved)' * document.is_unsaved} - RSRN Lab")
 
     def _about(self) -> None:
@@ -154,7 +154,7 @@ class MainWindow(QMainWindow):
         event.ignore()
         if self.explore and self.explore.document.is_unsaved and not self._may_lose_run:
             self.explore.document.unless_lost(lambda: QTimer.singleShot(0, self._close_anyway))
-        elif all(place.can_close() for place in self.places.values()):
+        elif all(loader.can_close() for loader in self.loaders.values()):
             event.accept()
             self.shut_down()
 
@@ -171,8 +171,8 @@ class MainWindow(QMainWindow):
                 self.present(False)
             QSettings().setValue("geometry", self.saveGeometry())
             self.hide()
-            for place in self.places.values():
-                place.shut_down()
+            for loader in self.loaders.values():
+                loader.shut_down()
 
 
 def _system_theme() -> str:

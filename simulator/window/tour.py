@@ -7,19 +7,19 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from simulator.widgets.parts import button, column, framed, label, row
-from simulator.window.places import Place
+from simulator.window.loaders import ViewLoader
 
 if TYPE_CHECKING:
-    from simulator.explore.tour_steps import Step
+    from simulator.explore.tour_steps import TourStep
     from simulator.explore.view import ExploreView
 
 
 class Tour(QWidget):
     shown = Signal(bool)
 
-    def __init__(self, places: dict[str, Place], visit: Callable[[str], None]) -> None:
+    def __init__(self, loaders: dict[str, ViewLoader], visit: Callable[[str], None]) -> None:
         super().__init__()
-        self._places, self._visit = places, visit
+        self._loaders, self._visit = loaders, visit
         self.index = 0
         self.heading, self.text = label(role="strong"), label(wrap=True)
         self.back_button = button("Back", lambda: self.go_to(self.index - 1))
@@ -34,7 +34,7 @@ class Tour(QWidget):
 
     def begin(self) -> None:
         self._visit("Explore")
-        self._places["Explore"].when_loaded(lambda _: self.go_to(0))
+        self._loaders["Explore"].when_loaded(lambda _: self.go_to(0))
 
     def end(self) -> None:
         self.hide()
@@ -43,7 +43,7 @@ class Tour(QWidget):
     def go_to(self, index: int) -> None:
         from simulator.explore.tour_steps import STEPS
 
-        explore: ExploreView = self._places["Explore"].view
+        explore: ExploreView = self._loaders["Explore"].view
         if index == len(STEPS):
             self.end()
         elif STEPS[index].scene:
@@ -51,13 +51,13 @@ class Tour(QWidget):
         else:
             self._show(STEPS, index)
 
-    def _show(self, steps: list["Step"], index: int) -> None:
+    def _show(self, steps: list["TourStep"], index: int) -> None:
         self.index, step = index, steps[index]
         self._visit("Explore" if step.scene else "Analysis")
         if step.scene:
-            step.scene.stage(self._places["Explore"].view)
+            step.scene.stage(self._loaders["Explore"].view)
         else:
-            self._places["Analysis"].when_loaded(lambda view: view.show_published())
+            self._loaders["Analysis"].when_loaded(lambda view: view.show_published())
         self.heading.setText(f"{index + 1} of {len(steps)}\n{step.heading}")
         self.text.setText(step.text)
         self.back_button.setEnabled(index > 0)

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from analysis.documents import Plot, Table
+from analysis.documents import Illustration, Table
 from analysis.experiment import answers
 from analysis.experiment.report import analyze
 from analysis.scores.sources import open_scores
@@ -28,7 +28,7 @@ def text_of(dataset):
     return " ".join(
         str(part.rows if isinstance(part, Table) else part)
         for part in parts
-        if not isinstance(part, Plot)
+        if not isinstance(part, Illustration)
         if not re.search("no ages or apparatus|As each session began", str(part))
     )
 

@@ -6,7 +6,7 @@ import pytest
 
 import engine
 from analysis.comparison import targets, verdicts
-from analysis.comparison.agreement import Estimate, agreement
+from analysis.comparison.agreement import JointMeans, agreement
 from analysis.comparison.model import Model, Runner, human_task
 from analysis.comparison.people import compare
 from analysis.scores.dataset import Design
@@ -61,7 +61,7 @@ def test_without_data_each_published_value_has_its_origin(rsrn):
 
 def test_a_rise_is_called_a_rise_and_a_floor_is_seen():
     target = targets.ans_2004()
-    rising = Estimate(np.array([0.02, 0.3, 0.3, 0.2, 0, 0, 0, 0]), np.full((8, 8), 1e-4), 30)
+    rising = JointMeans(np.array([0.02, 0.3, 0.3, 0.2, 0, 0, 0, 0]), np.full((8, 8), 1e-4), 30)
     people, model = verdicts.changes_table(target, {"model": rising}).rows
     assert [cell.split(" [")[0] for cell in model[1:]] == [
         "2.0",
@@ -99,7 +99,7 @@ def test_a_true_model_is_within_the_noise_95_times_in_100_and_a_wrong_one_is_not
 
     def judged(bias=0):
         people, networks = (generator.binomial(4, truth, (count, 8)) / 4 for count in (32, 100))
-        return agreement(Estimate.of(people, groups), Estimate.of(networks + bias))
+        return agreement(JointMeans.of(people, groups), JointMeans.of(networks + bias))
 
     results = [judged() for _ in range(400)]
     assert np.mean([each.within_noise for each in results]) == pytest.approx(0.95, abs=0.03)

@@ -6,7 +6,7 @@ import pytest
 
 import engine
 from analysis import Model, Runner, fit
-from analysis.comparison.agreement import Estimate
+from analysis.comparison.agreement import JointMeans
 from analysis.comparison.fitting import fitter, search
 from analysis.comparison.fitting.means_table import read_means
 from analysis.comparison.fitting.report import fit_subject
@@ -45,7 +45,7 @@ def people(depth, count=32, seed=1):
         0.9 - depth * np.array([0, 1, 0.2, 0]), 0.2, (count, 4)
     )
     groups = np.arange(count) % 4
-    estimate = Estimate.of(scores, groups)
+    estimate = JointMeans.of(scores, groups)
     return Target("toy", "Toys", tuple(POINTS), np.eye(4), estimate, True, (), scores, groups)
 
 

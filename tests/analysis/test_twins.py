@@ -6,7 +6,7 @@ from analysis.scores.sources import open_scores
 from human_exp import Study, load_design
 from human_exp.dry_run import dry_run
 from human_exp.participants.network import NetworkKind, NetworkParticipant
-from human_exp.session.stage import Frame, Question
+from human_exp.session.interface import Frame, Question
 
 # After the gate, how long each network goes on depends on its own answers.
 UNTIL_PERFECT = """

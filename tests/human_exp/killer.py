@@ -10,8 +10,8 @@ import sys
 import traceback
 from random import Random
 
-from human_exp import journal
-from human_exp.session.stage import ENTER
+from human_exp import json_lines
+from human_exp.session.interface import ENTER
 from human_exp.study import Study
 from tests.human_exp.people import Person, sit
 
@@ -54,7 +54,7 @@ def die_at_call(calls):
 
 def die_in_write(writes, random):
     """As in a power cut, only some of a line reaches the disk."""
-    write, remaining = journal._write, iter(range(writes, -1, -1))
+    write, remaining = json_lines._write, iter(range(writes, -1, -1))
 
     def torn(path, data):
         if next(remaining):
@@ -62,7 +62,7 @@ def die_in_write(writes, random):
         write(path, data[: random.choice([random.randrange(len(data)), -1])])
         return die()
 
-    journal._write = torn
+    json_lines._write = torn
 
 
 def attempt(study, participant, seed, doomed):

@@ -1,9 +1,9 @@
 """Scripted stand-ins for people, on the robots' virtual clock."""
 
-from human_exp import journal
+from human_exp import json_lines
 from human_exp.participants.robot import Robot
 from human_exp.protocol import Protocol
-from human_exp.session.stage import ENTER
+from human_exp.session.interface import ENTER
 from human_exp.study.running import run_session
 
 
@@ -71,7 +71,7 @@ def sit(study, participant, person=None, **options):
 
 
 def events(session, name=None):
-    return [event for event in journal.read(session.path) if name in (None, event["event"])]
+    return [event for event in json_lines.read(session.path) if name in (None, event["event"])]
 
 
 def contents(folder):

@@ -15,7 +15,7 @@ from human_exp import Protocol, Study, load_design
 from human_exp.preview import preview
 from human_exp.protocol.script import new_script
 from human_exp.protocol.squares import balanced_square, is_confounded
-from human_exp.session.stage import ENTER
+from human_exp.session.interface import ENTER
 from human_exp.study.status import overview
 from tests.human_exp.people import (
     SHORT,

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from human_exp.screen.clock import Clock
-from human_exp.session.stage import ENTER, ESCAPE, Disturbance
+from human_exp.session.interface import ENTER, ESCAPE, Disturbance
 from tests.human_exp.people import SHORT, Person, crashing_at, events, sit
 from tests.human_exp.rules import check_log
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import openpyxl
 import pytest
 
-from human_exp.session.stage import ENTER
+from human_exp.session.interface import ENTER
 from tests.human_exp.people import Person, crashing_at, refused, sit
 
 

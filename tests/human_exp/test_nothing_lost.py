@@ -9,8 +9,8 @@ from functools import partial
 import pytest
 
 from engine.errors import InputError
-from human_exp import journal
-from human_exp.session.stage import ENTER, ESCAPE, Key
+from human_exp import json_lines
+from human_exp.session.interface import ENTER, ESCAPE, Key
 from human_exp.study import Study
 from tests.human_exp.people import SHORT, Person, crashing_at, events, sit
 from tests.human_exp.rules import check_log, trials_of
@@ -147,14 +147,14 @@ class Mishap(Person):
 
 
 def test_a_full_disk_pauses_and_loses_nothing(short, monkeypatch):
-    write = journal._write
+    write = json_lines._write
 
     def full(path, data):
         write(path, data[:20])
         raise OSError(errno.ENOSPC, "No space left on device")
 
     person = Mishap(
-        *(partial(monkeypatch.setattr, journal, "_write", way) for way in (full, write))
+        *(partial(monkeypatch.setattr, json_lines, "_write", way) for way in (full, write))
     )
     session = sit(short, "1", person)
     assert session == short.session("1")

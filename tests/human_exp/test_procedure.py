@@ -8,7 +8,7 @@ from engine.errors import InputError
 from human_exp.dry_run import dry_run
 from human_exp.participants.robot import Robot
 from human_exp.protocol import Protocol
-from human_exp.session.stage import BACKSPACE, DONT_KNOW, ENTER, ESCAPE
+from human_exp.session.interface import BACKSPACE, DONT_KNOW, ENTER, ESCAPE
 from human_exp.study import Study
 from tests.human_exp.people import SHORT, Person, changed, events, sit
 from tests.human_exp.rules import check_log, trials_of

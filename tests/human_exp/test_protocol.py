@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from human_exp.protocol import Protocol, formats
-from human_exp.protocol.declarations import settings
+from human_exp.protocol.listing import settings
 from human_exp.protocol.script import new_script
 from human_exp.study import Study
 from human_exp.study.status import overview

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import time
 
-from human_exp import journal
+from human_exp import json_lines
 from human_exp.protocol import items_of
 
 _ROWS = {
@@ -52,7 +52,7 @@ class Typist:
 
     def events(self, name=None):
         if self.log.exists() and (size := self.log.stat().st_size) != self._size:
-            self._size, self._events = size, journal.read(self.log)
+            self._size, self._events = size, json_lines.read(self.log)
         return [event for event in self._events if name in (None, event["event"])]
 
     def xdotool(self, *words):

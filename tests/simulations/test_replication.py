@@ -10,7 +10,7 @@ import engine
 from analysis.replication.claims import Claim, plans_and_claims, published_values
 from analysis.replication.measurement import measure
 from analysis.replication.verdicts import verdict
-from analysis.simulations.summaries import Estimate, mean_interval
+from analysis.simulations.summaries import MeanInterval, mean_interval
 from engine.batch.jobs import simulate_for_means
 from engine.batch.outcomes import Outcome
 
@@ -40,8 +40,8 @@ def test_intervals_are_students():
 def test_the_rule(published, ours, expected):
     of = {"condition": "none", "measure": "epochs"}
     claim = Claim(simulation="", where="", text="", of=of, **published)
-    assert verdict(claim, Estimate(*ours, 10), "mastery") == expected
-    assert "calibrated" not in verdict(claim, Estimate(*ours, 10), "literal")
+    assert verdict(claim, MeanInterval(*ours, 10), "mastery") == expected
+    assert "calibrated" not in verdict(claim, MeanInterval(*ours, 10), "literal")
 
 
 def test_every_cell_of_table_1_has_its_rows():

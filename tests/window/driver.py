@@ -52,7 +52,7 @@ class Driver:
         self.window.show()
         wait_until(lambda: self.window.explore)
         self.explore = self.window.explore
-        self.session, self.document = self.explore.session, self.explore.document
+        self.playback, self.document = self.explore.playback, self.explore.document
         self._pages = self.explore.findChildren(Page)
         self.settle()
 
@@ -62,7 +62,7 @@ class Driver:
 
     @property
     def frame(self):
-        return self.session.frame
+        return self.playback.frame
 
     @property
     def run(self):
@@ -72,7 +72,7 @@ class Driver:
         """Until the run rests, and what is on show has caught up with it."""
         wait_until(
             lambda: (
-                self.session.is_answered
+                self.playback.is_answered
                 and not self.explore.camera.busy
                 and not self.frame.moving
                 and all(page.is_current for page in self._pages if page.isVisible())
@@ -99,7 +99,7 @@ class Driver:
         self.explore.transport.speed.setValue(SPEEDS.index(speed))
 
     def go_to(self, moment):
-        self.session.do(lambda player: player.go_to(moment))
+        self.playback.do(lambda player: player.go_to(moment))
         self.settle()
 
     def show(self, page):

@@ -182,13 +182,13 @@ def main(seed, actions, folder):
             monkey.act()
             qt.processEvents()
             if chance.random() < 0.1:
-                wait_until(lambda session=app.session: session.is_answered)
-        wait_until(lambda app=app: app.session.is_answered)  # a save may yet open something else
+                wait_until(lambda playback=app.playback: playback.is_answered)
+        wait_until(lambda app=app: app.playback.is_answered)  # a save may yet open something else
         app.answer = Answer.Discard
         app.explore.document.open_built_in("self-refreshing")
         app.explore.transport.speed.setValue(0)
         app.explore.transport.buttons["Play"].click()
-        wait_until(lambda app=app: app.session.is_answered and app.frame.moving)
+        wait_until(lambda app=app: app.playback.is_answered and app.frame.moving)
         app.window.close()
         wait_until(app.window.isHidden)
         assert threading.enumerate() == [threading.main_thread()]

@@ -66,7 +66,7 @@ def test_impossible_settings_and_divergence_are_reported(app):
     tab.form.fields["momentum"].editor.setValue(0.99)
     tab.branch_button.click()
     app.go_to(END)
-    assert "diverged" in app.explore.story.text()
+    assert "diverged" in app.explore.narration.text()
     assert "diverged" in app.explore.networks.sides.curves[1].plot.title
 
 

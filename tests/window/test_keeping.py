@@ -147,7 +147,7 @@ def test_the_tour_drives_the_real_views_and_the_other_places_open(app):
     app.window.tour_button.click()
     for step in STEPS[:-1]:
         wait_until(
-            lambda scene=step.scene: app.session.is_answered and app.frame.moment >= scene.start
+            lambda scene=step.scene: app.playback.is_answered and app.frame.moment >= scene.start
         )
         assert app.window.tour.text.text() == step.text
         assert getattr(app.explore, step.scene.page).isVisible()
@@ -155,7 +155,7 @@ def test_the_tour_drives_the_real_views_and_the_other_places_open(app):
         assert shown == (step.scene.simulation, step.scene.branch)
         app.window.tour.next_button.click()
     for name in "Analysis", "Lab":
-        wait_until(lambda place=app.window.places[name]: place.view and place.view.isVisible())
+        wait_until(lambda place=app.window.loaders[name]: place.view and place.view.isVisible())
         app.window.visit("Lab")
     app.settle()
     assert not app.menu_entry("Run", "Play").isEnabled()

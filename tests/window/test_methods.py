@@ -6,7 +6,7 @@ import pytest
 
 from engine.history import END, Moment
 from engine.methods import BUILT_IN
-from simulator.explore.model.story import narrate
+from simulator.explore.model.narration import narrate
 from simulator.explore.pages.page import Page
 from simulator.widgets.parts import Answer
 from tests.manual import write_files

@@ -13,12 +13,12 @@ from tests.window.test_history import assert_same
 
 def test_simulation_3_plays_the_story_to_the_engines_own_result(app):
     assert (app.frame.simulation.name, app.run.updates) == ("self-refreshing", 0)
-    assert "Press Play" in app.explore.story.text()
+    assert "Press Play" in app.explore.narration.text()
     app.set_speed(FLAT_OUT)
     app.press("Play")
     for snapshot in app.frame.shown:
         assert_same(snapshot.run, engine.Run(app.frame.simulation, snapshot.name).finish())
-    assert "10 of 10 (with refreshing); 0 of 10 (without" in app.explore.story.text()
+    assert "10 of 10 (with refreshing); 0 of 10 (without" in app.explore.narration.text()
     kept, lost = (view.plot.lines[0].y[-1] for view in app.explore.networks.sides.curves)
     assert kept < 20 < 300 < lost
     kinds = [
@@ -41,7 +41,7 @@ def test_keys_play_pause_step_and_reset(app, qtbot):
     assert app.frame.moment == Moment(Stage(2, False))
     assert key("r") == 0
     key("-")
-    assert app.session.player.speed is SPEEDS[SPEEDS.index(NORMAL) - 1]
+    assert app.playback.player.speed is SPEEDS[SPEEDS.index(NORMAL) - 1]
     qtbot.keyClick(app.window, Qt.Key.Key_Space)
     wait_until(lambda: app.run.updates > 3)
     assert app.explore.transport.buttons["Play"].text() == "Pause"
@@ -65,13 +65,13 @@ def test_the_timeline_goes_back_exactly_and_no_further_than_has_been_reached(app
 def test_the_diagram_shows_what_passes_and_in_which_direction(app):
     diagram = app.explore.networks.diagram
     app.press("Update")
-    assert (diagram.passing.item, diagram.passing.role(2)) == ("a0 → a1", "resting")
-    assert diagram.passing.wrong(1).sum() > 100
+    assert (diagram.latest.item, diagram.latest.role(2)) == ("a0 → a1", "resting")
+    assert diagram.latest.wrong(1).sum() > 100
     for moment, learner in (Moment(Stage(2, False), 50), 2), (Moment.epoch(2, 1), 1):
         app.go_to(moment)
-        passing = diagram.passing
-        assert (passing.kind, passing.learner) == ("pseudopattern", learner)
-        made, wanted = passing.layers[3 - learner]["output"], passing.layers[learner]["target"]
+        latest = diagram.latest
+        assert (latest.kind, latest.learner) == ("pseudopattern", learner)
+        made, wanted = latest.layers[3 - learner]["output"], latest.layers[learner]["target"]
         np.testing.assert_allclose(made, wanted, atol=1e-5)
 
 

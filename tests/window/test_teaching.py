@@ -34,7 +34,7 @@ def show(app, simulation, moment):
 
 def test_it_opens_on_letters_and_simulation_3_is_one_click_away(opened):
     assert (opened.frame.simulation.name, opened.run.updates) == ("letters", 0)
-    assert "Press Play" in opened.explore.story.text()
+    assert "Press Play" in opened.explore.narration.text()
     opened.button("Simulation 3").click()
     opened.settle()
     assert opened.frame.simulation.name == "self-refreshing"
@@ -60,7 +60,7 @@ def test_two_typed_words_are_learned_and_the_first_dissolves_on_one_side(opened,
 def test_each_step_of_the_tour_ends_on_what_it_says(opened):
     def ending(heading):
         scene = next(step.scene for step in STEPS if step.heading == heading)
-        opened.session.do(lambda player: player.select(scene.branch))
+        opened.playback.do(lambda player: player.select(scene.branch))
         opened.go_to(scene.until)
         return opened.show(getattr(opened.explore, scene.page))
 
@@ -152,7 +152,7 @@ def test_presenting_fills_the_screen_with_larger_type_and_keeps_the_keys(opened,
         wait_until(opened.window.isActiveWindow)
         qtbot.keyClick(opened.window, key)
         opened.settle()
-        return opened.window.isFullScreen(), opened.explore.story.fontMetrics().height()
+        return opened.window.isFullScreen(), opened.explore.narration.fontMetrics().height()
 
     usual = press(Qt.Key.Key_Escape)
     is_full, height = press(Qt.Key.Key_F11)

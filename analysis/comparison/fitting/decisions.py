@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.comparison.agreement import Estimate
+from analysis.comparison.agreement import JointMeans
 from analysis.comparison.contest import run_twins
 from analysis.comparison.fitting.fitter import FEWEST_PARTICIPANTS, Distance
 from analysis.comparison.fitting.search import MONOTONIC, Bank, search
@@ -41,10 +41,10 @@ class Pool:
         cells = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
         return [np.flatnonzero(cells == each) for each in np.unique(cells)]
 
-    def study(self, size: int, generator: np.random.Generator) -> Estimate:
+    def study(self, size: int, generator: np.random.Generator) -> JointMeans:
         counts = np.bincount(np.arange(size) % len(self._cells), minlength=len(self._cells))
         drawn = np.concatenate([*map(generator.choice, self._cells, counts)])
-        return Estimate.of(self.scores[drawn], self.groups[drawn])
+        return JointMeans.of(self.scores[drawn], self.groups[drawn])
 
 
 def decide(
@@ -114,7 +114,7 @@ def _monotonic_pool(
     like: Pool, bank: Bank, room: Room, points: Sequence[Point], generator: np.random.Generator
 ) -> Pool:
     """The curve nearest to these participants, with every answer right or wrong by chance."""
-    best = Distance(Estimate.of(like.scores), np.eye(len(points))).best(bank)
+    best = Distance(JointMeans.of(like.scores), np.eye(len(points))).best(bank)
     answers = []
     for point in points:
         lengths = [len(items_of(each)) - 1 for each in room.arm.materials[point.material]]

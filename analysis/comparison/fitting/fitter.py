@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special
 
-from analysis.comparison.agreement import Estimate
+from analysis.comparison.agreement import JointMeans
 from analysis.comparison.fitting.search import Bank
 from analysis.comparison.targets import Target
 from engine.errors import InputError
@@ -21,7 +21,7 @@ _RARE = 0.01  # a pattern in less of the space than this is not counted
 class Distance:
     """From some means, in units of their errors. Those that are missing do not count."""
 
-    def __init__(self, means: Estimate, weights: np.ndarray) -> None:
+    def __init__(self, means: JointMeans, weights: np.ndarray) -> None:
         known = ~np.isnan(means.value)
         covariance = np.nan_to_num(means.covariance[known][:, known], nan=UNKNOWN_SE**2)
         covariance += LEAST_SE**2 * np.eye(known.sum())
@@ -97,11 +97,11 @@ def check_enough(participants: int) -> None:
 
 def folds(
     scores: np.ndarray, groups: np.ndarray, seed: int
-) -> Iterator[tuple[np.ndarray, Estimate]]:
+) -> Iterator[tuple[np.ndarray, JointMeans]]:
     """Who is held out, and the means of the others. They are dealt in turn within each cell."""
     fold, chance = np.empty(len(scores), int), np.random.default_rng(seed).random(len(scores))
     fold[np.lexsort([chance, groups, np.isnan(scores).argmin(axis=1)])] = (
         np.arange(len(scores)) % FOLDS
     )
     for each in np.unique(fold):
-        yield fold == each, Estimate.of(scores[fold != each], groups[fold != each])
+        yield fold == each, JointMeans.of(scores[fold != each], groups[fold != each])

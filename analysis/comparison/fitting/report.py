@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from analysis.comparison import figures
-from analysis.comparison.agreement import Estimate, agreement
+from analysis.comparison.agreement import JointMeans, agreement
 from analysis.comparison.fitting import fitter
 from analysis.comparison.fitting.fitter import Distance, Flexibility
 from analysis.comparison.fitting.search import Bank, run_networks, search
@@ -21,7 +21,7 @@ from analysis.comparison.verdicts import in_a_sentence
 from analysis.documents import (
     SYNTHETIC,
     Document,
-    Plot,
+    Illustration,
     Section,
     Table,
     listed,
@@ -41,7 +41,7 @@ class Fitted:
     space: Space
     best: dict[str, float]
     plausible: dict[str, tuple[float, float]]
-    fresh: Estimate  # at the target's points, from networks that the search never saw
+    fresh: JointMeans  # at the target's points, from networks that the search never saw
     rmse: float  # of those
     promised: float  # the RMSE that the search expected
     evidence: float
@@ -77,8 +77,8 @@ def fit_subject(
     for bank, evidence in zip(banks, distance.evidence(banks), strict=True):
         place = places[bank.name]
         (curve,) = bank.predict(place[None])
-        exact = Estimate(curve, np.zeros((len(curve),) * 2), np.inf)
-        fresh = Estimate.of(unseen[bank.name]) if bank.name in unseen else exact
+        exact = JointMeans(curve, np.zeros((len(curve),) * 2), np.inf)
+        fresh = JointMeans.of(unseen[bank.name]) if bank.name in unseen else exact
         low, high = (values_at(bank.space, end) for end in distance.plausible(bank, place))
         of_folds = [Distance(others, target.weights).best(bank) for _, others in folds]
         rmse, promised = (
@@ -136,7 +136,9 @@ class Fit:
     def sections(self, title: str = "Fit", figure: str = "fit") -> list[Section]:
         series = {each.name: each.fresh.means for each in self.contenders}
         caption = "Each contender at its best values, in networks that the search never saw."
-        plot = Plot(figure, partial(figures.contenders_figure, self.target, series), caption)
+        plot = Illustration(
+            figure, partial(figures.contenders_figure, self.target, series), caption
+        )
         parts = plot, " ".join(self._verdict()), self._contenders(), self._values()
         return [
             Section(title, parts, headline=True),

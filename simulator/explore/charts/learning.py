@@ -8,9 +8,9 @@ import numpy as np
 from engine.history import Moment, Stage
 from engine.measures.definitions import Measure
 from engine.schedule import whole_of
-from simulator.explore.model.frames import Frame, Snapshot
+from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.time_axis import TimeAxis
-from simulator.plots.plot import Axis, Band, Heat, Line, Plot, Row, ticks_of_groups
+from simulator.plots.plot import Axis, Band, DataRow, Heat, Line, Plot, ticks_of_groups
 
 _MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
 _MOST_NAMED_ROWS = 40
@@ -19,7 +19,7 @@ _LINE_COLOURS = 7
 _SHORT = {"nearest_correct": "Recognisable", "next_symbol": "Predicted"}  # for a low plot
 
 
-def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
+def curves(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Plot:
     """A line for each material, from the phase that teaches it up to the present."""
     recorded, schedule = snapshot.curves, snapshot.run.schedule
     wholes = [
@@ -42,7 +42,7 @@ def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
         lines.append(Line(name, x[drawn], values[name][drawn], colour, dashes))
     lines += _of_net_2(frame, snapshot, measure)
 
-    def table() -> Iterator[Row]:
+    def table() -> Iterator[DataRow]:
         for name, curve in values.items():
             for phase, epoch, value in zip(recorded.phase, recorded.epoch, curve, strict=False):
                 yield {"material": name, "phase": phase, "epoch": epoch, measure: value}
@@ -59,7 +59,7 @@ def curves(frame: Frame, snapshot: Snapshot, measure: str) -> Plot:
     return Plot(_title(snapshot), *axes, table, lines, bands=bands, describe=describe)
 
 
-def _of_net_2(frame: Frame, snapshot: Snapshot, measure: str) -> Iterator[Line]:
+def _of_net_2(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Iterator[Line]:
     """During each transfer, its mean score on all that NET 1 has learned so far."""
     schedule, column = snapshot.run.schedule, list(snapshot.recall.scores).index(measure)
     places = {name: at for at, name in enumerate(schedule.materials)}
@@ -78,7 +78,7 @@ def _of_net_2(frame: Frame, snapshot: Snapshot, measure: str) -> Iterator[Line]:
         label = ""
 
 
-def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
+def error_map(frame: HistoryFrame, snapshot: Snapshot) -> Plot:
     """Incorrect units by serial position and epoch, as in the paper's figures 4 and 6."""
     recorded, every = snapshot.curves, snapshot.run.materials.associations
     sample = np.s_[:: 1 + len(every) // _MOST_MAP_ROWS]  # no screen has room for more
@@ -93,7 +93,7 @@ def error_map(frame: Frame, snapshot: Snapshot) -> Plot:
     is_taught = recorded.phase[tests[known]] >= taught_from[:, None]
     values[:, known] = np.where(is_taught, errors[tests[known]].T, np.nan)
 
-    def table() -> Iterator[Row]:
+    def table() -> Iterator[DataRow]:
         for test, (phase, epoch) in enumerate(zip(recorded.phase, recorded.epoch, strict=True)):
             for each, count in zip(every, recorded.scores.incorrect_units[test], strict=True):
                 yield {**each._asdict(), "phase": phase, "epoch": epoch, "incorrect_units": count}
@@ -156,7 +156,7 @@ def _epoch_axis(axis: TimeAxis) -> Axis:
     return Axis(0, 1, ticks, "Epochs (log scale)")
 
 
-def _measure_axis(frame: Frame, measure: str) -> Axis:
+def _measure_axis(frame: HistoryFrame, measure: str) -> Axis:
     """The same for every branch on show, so that they can be compared by eye."""
     known = frame.simulation.measures[measure]
     if known.is_share:
@@ -170,7 +170,7 @@ def _measure_axis(frame: Frame, measure: str) -> Axis:
     return Axis.from_zero(max(span.stop - span.start for span in spans) * units, known.label)
 
 
-def _own_axis(frame: Frame, measure: Measure) -> Axis:
+def _own_axis(frame: HistoryFrame, measure: Measure) -> Axis:
     """Nothing is known of a user's measure but the values that it has taken."""
     seen = [
         scores.over(span, measure.name)

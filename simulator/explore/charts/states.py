@@ -12,13 +12,13 @@ from simulator.plots.plot import (
     Axis,
     Band,
     Bars,
+    DataRow,
     Fill,
     Heat,
     Line,
     Marker,
     Paths,
     Plot,
-    Row,
     ticks_of_groups,
 )
 
@@ -65,7 +65,7 @@ def attractor_map(landscape: Landscape) -> Plot:
         for at in drawn
     ]
 
-    def table() -> Iterator[Row]:
+    def table() -> Iterator[DataRow]:
         for number, landing in enumerate(basins.landings):
             state = "" if landing == NOWHERE else states.labels[landing]
             for cycle, (x, y) in enumerate(basins.paths[:, number]):
@@ -107,7 +107,7 @@ def basin_shares(landscapes: list[Landscape]) -> Plot:
         for index, each in enumerate(alike)
     ]
 
-    def table() -> Iterator[Row]:
+    def table() -> Iterator[DataRow]:
         for each in bars:
             for label, share in zip(labels, each.heights, strict=True):
                 yield {"network": each.label, "state": label, "share": share}
@@ -132,7 +132,7 @@ def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Pl
     ]
     lines[0] = lines[0]._replace(label=f"nearest: {states.labels[ranked[0]]}", faint=False)
 
-    def table() -> Iterator[Row]:
+    def table() -> Iterator[DataRow]:
         for step, row in enumerate(settling.distances):
             for label, material, value in zip(states.labels, states.materials, row, strict=True):
                 yield {"cycle": step, "state": label, "material": material, "distance": value}
@@ -184,7 +184,7 @@ def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
         f"{steps[row].item} ({steps[row].material}, position {steps[row].position})" for row in rows
     ]
 
-    def table() -> Iterator[Row]:
+    def table() -> Iterator[DataRow]:
         for (row, column), value in np.ndenumerate(values):
             yield {"first": names[row], "second": names[column], "correlation": value}
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from engine.run import Run
-from simulator.explore.model.passing import Unit
-from simulator.plots.plot import Axis, Heat, Plot, Row
+from simulator.explore.model.latest_pattern import Unit
+from simulator.plots.plot import Axis, DataRow, Heat, Plot
 
 
 def unit_weights(run: Run, unit: Unit) -> list[Plot]:
@@ -31,7 +31,7 @@ def _plot(direction: str, layer: str, weights: np.ndarray, bias: float | None = 
     grid = np.full(rows * columns, np.nan)
     grid[: len(weights)] = weights
 
-    def table() -> Iterator[Row]:
+    def table() -> Iterator[DataRow]:
         yield from ({layer: index, "weight": value} for index, value in enumerate(weights, 1))
         if bias is not None:
             yield {layer: "bias", "weight": bias}

@@ -5,16 +5,16 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from simulator.explore.document import Document
+from simulator.explore.document import RunDocument
 from simulator.explore.model.frames import title_of
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.widgets.parts import button, label, row, set_choices
 
 
 class Chooser(QWidget):
-    def __init__(self, session: Session, document: Document, titles: dict[str, str]) -> None:
+    def __init__(self, playback: Playback, document: RunDocument, titles: dict[str, str]) -> None:
         super().__init__()
-        self._session, self._document, self._names = session, document, list(titles)
+        self._playback, self._document, self._names = playback, document, list(titles)
         self._shown: object = None
         self.simulation, self.selected, self.beside = boxes = QComboBox(), QComboBox(), QComboBox()
         for box, letters in zip(boxes, (24, 13, 13), strict=True):
@@ -41,7 +41,7 @@ class Chooser(QWidget):
         self.extras = own, paper  # for which large type leaves no room
         watching = label("Watching", "hint"), self.selected, self._beside_text, self.beside
         self.setLayout(row(self.simulation, self.words, own, paper, None, *watching))
-        session.frame_arrived.connect(self._show_frame)
+        playback.frame_arrived.connect(self._show_frame)
         self._show_frame()
 
     def _learn_words(self) -> None:
@@ -54,18 +54,18 @@ class Chooser(QWidget):
         self._show_frame()
 
     def _select(self, index: int) -> None:
-        name = self._session.frame.branches[index]
-        self._session.do(lambda player: player.select(name))
+        name = self._playback.frame.branches[index]
+        self._playback.do(lambda player: player.select(name))
 
     def _set_beside(self, index: int) -> None:
-        frame = self._session.frame
+        frame = self._playback.frame
         name, beside = frame.selected.name, frame.branches[index]
         if beside == name:  # then the two change places
             name = frame.shown[-1].name
-        self._session.do(lambda player: player.select(name, beside))
+        self._playback.do(lambda player: player.select(name, beside))
 
     def _show_frame(self) -> None:
-        frame = self._session.frame
+        frame = self._playback.frame
         name, pair = frame.simulation.name, [each.name for each in frame.shown]
         if (name, frame.branches, pair) == self._shown:
             return

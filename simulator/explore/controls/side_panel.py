@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QScrollArea, QSpinBox, QTa
 from engine.schedule import Lesion
 from engine.settings import Settings
 from simulator.explore.charts.weights import unit_weights
-from simulator.explore.document import Document
-from simulator.explore.model.frames import Frame
-from simulator.explore.model.passing import Unit, name_of
+from simulator.explore.document import RunDocument
+from simulator.explore.model.frames import HistoryFrame
+from simulator.explore.model.latest_pattern import Unit, name_of
 from simulator.explore.model.pathways import REFRESHING, TRANSFER, Pathway
 from simulator.explore.model.player import Player
 from simulator.explore.pages.page import Page, StudyPage, in_use
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import button, column, label, row
@@ -25,8 +25,8 @@ _LARGEST_SEED = 2**31 - 1  # that a spin box holds
 
 
 class SettingsTab(Page):
-    def __init__(self, session: Session, document: Document) -> None:
-        super().__init__(session)
+    def __init__(self, playback: Playback, document: RunDocument) -> None:
+        super().__init__(playback)
         self._document = document
         self._shown: tuple[Settings, int] | None = None
         self._unchanged: dict[str, Any] = {}
@@ -43,7 +43,7 @@ class SettingsTab(Page):
     @property
     def form(self) -> SettingsForm:
         """Made when first needed, so that it does not delay the start, and anew for plugins."""
-        form, kind = self._scroller.widget(), self.session.frame.simulation.plugins.settings
+        form, kind = self._scroller.widget(), self.playback.frame.simulation.plugins.settings
         if not isinstance(form, SettingsForm) or form.kind is not kind:
             form = SettingsForm(kind=kind)
             form.setContentsMargins(0, 0, 6, 0)
@@ -51,7 +51,7 @@ class SettingsTab(Page):
             self._scroller.setWidget(form)
         return form
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: HistoryFrame) -> None:
         if (shown := (frame.selected.run.settings, frame.simulation.seed)) != self._shown:
             self._shown = shown
             self.form.set_values(shown[0].model_dump())
@@ -76,16 +76,16 @@ class SettingsTab(Page):
         self._advice.setText(advice)
 
     def _branch(self) -> None:
-        self.session.edit(partial(Player.fork, **self._changes()))
+        self.playback.edit(partial(Player.fork, **self._changes()))
 
     def _restart(self) -> None:
         changes = self._changes()
-        self._document.restart(changes.pop("seed", self.session.frame.simulation.seed), changes)
+        self._document.restart(changes.pop("seed", self.playback.frame.simulation.seed), changes)
 
 
 class DamageTab(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
         self.pathways = {
             each: button("", partial(self._toggle, each)) for each in (TRANSFER, REFRESHING)
         }
@@ -110,7 +110,7 @@ class DamageTab(Page):
         single = label("To silence one hidden unit, click on it.", "hint", wrap=True)
         self.setLayout(column(*parts, *lesion, single, None, margin=6, spacing=10))
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: HistoryFrame) -> None:
         for pathway, control in self.pathways.items():
             verb = "Cut" if pathway.is_open(frame.selected.run) else "Restore"
             control.setText(f"{verb} {pathway.name} ({pathway.route})")
@@ -121,21 +121,21 @@ class DamageTab(Page):
             outcome = "cut" if pathway.is_open(run) else "restored"
             player.fork(f"{pathway.name.capitalize()} {outcome}", **pathway.toggled(run))
 
-        self.session.edit(toggle)
+        self.playback.edit(toggle)
 
     def _lesion(self) -> None:
         network: Any = self.network.currentIndex() + 1
         units, weights = self.units.value() / 100, self.weights.value() / 100
         lesion = Lesion(network=network, units=units, weights=weights)
-        self.session.edit(lambda player: player.fork(lesion=lesion))
+        self.playback.edit(lambda player: player.fork(lesion=lesion))
 
 
 class UnitTab(StudyPage):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
         self.unit: Unit | None = None
         self._name = label("Click on a unit of either network to see its weights.", wrap=True)
-        self.plots = [PlotView(session.export) for _ in range(2)]
+        self.plots = [PlotView(playback.export) for _ in range(2)]
         self.lesion_button = button("Silence this unit, as a new branch", self._lesion)
         layout = column(self._name, margin=6)
         for plot in self.plots:
@@ -150,7 +150,7 @@ class UnitTab(StudyPage):
         self._name.setText(f"Weights of {name_of(unit)}")
         self.invalidate()
 
-    def study(self, frame: Frame) -> Callable[[], list[Plot]]:
+    def study(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
         unit = self.unit
         return lambda: unit_weights(frame.selected.run, unit) if unit else []
 
@@ -164,14 +164,14 @@ class UnitTab(StudyPage):
             network: Any = unit.network
             lesion = Lesion(network=network, hidden=(unit.number + 1,))
             name = f"NET {network} without unit {unit.number + 1}"
-            self.session.edit(lambda player: player.fork(name, lesion))
+            self.playback.edit(lambda player: player.fork(name, lesion))
 
 
 class SidePanel(QTabWidget):
-    def __init__(self, session: Session, document: Document) -> None:
+    def __init__(self, playback: Playback, document: RunDocument) -> None:
         super().__init__()
-        self.settings = SettingsTab(session, document)
-        self.damage, self.unit = DamageTab(session), UnitTab(session)
+        self.settings = SettingsTab(playback, document)
+        self.damage, self.unit = DamageTab(playback), UnitTab(playback)
         self.addTab(self.settings, "Settings")
         self.addTab(self.damage, "Cut or lesion")
         self.addTab(self.unit, "Unit")

@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
 from engine.history import Moment
-from simulator.explore.model.story import where
-from simulator.explore.session import Session
+from simulator.explore.model.narration import where
+from simulator.explore.playback import Playback
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, canvas, pen, small, write
 
@@ -14,13 +14,13 @@ _MARGIN, _TRACK, _BELOW_TRACK = 9, 7, 8  # pixels
 
 
 class Timeline(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, playback: Playback) -> None:
         super().__init__()
-        self._session = session
+        self._playback = playback
         self._wanted: Moment | None = None
         self._backdrop, self._backdrop_key = QPixmap(), object()
-        session.frame_arrived.connect(self.update)
-        session.ticked.connect(self._go_where_wanted)
+        playback.frame_arrived.connect(self.update)
+        playback.ticked.connect(self._go_where_wanted)
         self.setMouseTracking(True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -36,7 +36,7 @@ class Timeline(QWidget):
         return self.height() - _TRACK - _BELOW_TRACK
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        frame, look = self._session.frame, theme.current()
+        frame, look = self._playback.frame, theme.current()
         if (key := (frame.axis.segments, self.size(), look)) != self._backdrop_key:
             self._backdrop, self._backdrop_key = self._painted_stages(), key
         now, horizon = (self.x_of(frame.axis.place(each)) for each in (frame.moment, frame.horizon))
@@ -60,7 +60,7 @@ class Timeline(QWidget):
             painter.fillRect(self.rect(), QColor(look.card))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(small(self.font()))
-            for segment in self._session.frame.axis.segments:
+            for segment in self._playback.frame.axis.segments:
                 left, width = (
                     self.x_of(segment.left),
                     self.x_of(segment.right) - self.x_of(segment.left),
@@ -89,21 +89,21 @@ class Timeline(QWidget):
         if event.buttons():
             self._wanted = self._moment_at(event)
             return
-        text = where(self._moment_at(event), self._session.frame.axis.phases)
+        text = where(self._moment_at(event), self._playback.frame.axis.phases)
         QToolTip.showText(event.globalPosition().toPoint(), f"Go to {text}", self)
 
     def _moment_at(self, event: QMouseEvent) -> Moment:
         frame, place = (
-            self._session.frame,
+            self._playback.frame,
             (event.position().x() - _MARGIN) / (self.x_of(1) - _MARGIN),
         )
         return min(frame.axis.moment_at(place), frame.horizon)
 
     def _go_where_wanted(self) -> None:
         """One request at a time, so that a drag does not queue up journeys."""
-        if (moment := self._wanted) and self._session.is_answered:
+        if (moment := self._wanted) and self._playback.is_answered:
             self._wanted = None
-            self._session.do(lambda player: player.go_to(moment))
+            self._playback.do(lambda player: player.go_to(moment))
 
 
 def _fitting(painter: QPainter, label: str, width: float) -> str:

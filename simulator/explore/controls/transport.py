@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
 from engine.history import START
 from simulator.explore.controls.timeline import Timeline
+from simulator.explore.model.narration import where
 from simulator.explore.model.player import Player
 from simulator.explore.model.speeds import NORMAL, SPEEDS
-from simulator.explore.model.story import where
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.widgets.parts import button, column, label, row, slider
 
 # A button's text, its menu entry, its key, and what it does.
@@ -29,12 +29,12 @@ _MOVES: tuple[tuple[str, str, str, Callable[[Player], None]], ...] = (
 class Transport(QFrame):
     """Its `actions()` are for the Run menu."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, playback: Playback) -> None:
         super().__init__()
-        self._session = session
+        self._playback = playback
         self.buttons: dict[str, QPushButton] = {}
         for text, entry, key, move in _MOVES:
-            action = self._add(entry, [key], partial(session.do, move))
+            action = self._add(entry, [key], partial(playback.do, move))
             role = "primary" if text == "Play" else ""
             self.buttons[text] = button(text, action.trigger, role, f"{entry} ({key})")
         play, reset, *steps = self.buttons.values()
@@ -47,7 +47,7 @@ class Transport(QFrame):
         self._add("Faster", ["+", "="], lambda: self.speed.setValue(self.speed.value() + 1))
         self._add("Slower", ["-"], lambda: self.speed.setValue(self.speed.value() - 1))
 
-        self.timeline = Timeline(session)
+        self.timeline = Timeline(playback)
         stepping = row(label("Step", "hint"), *steps, spacing=4)
         pace = column(self._speed_name, self.speed, spacing=0)
         layout = row(play, reset, stepping, pace, self.timeline, self._where, spacing=12)
@@ -55,7 +55,7 @@ class Transport(QFrame):
         self.setLayout(layout)
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        session.frame_arrived.connect(self._show_frame)
+        playback.frame_arrived.connect(self._show_frame)
         self._show_frame()
 
     def changeEvent(self, event: QEvent) -> None:
@@ -78,11 +78,11 @@ class Transport(QFrame):
         return action
 
     def _set_speed(self, index: int) -> None:
-        self._session.player.speed = SPEEDS[index]
+        self._playback.player.speed = SPEEDS[index]
         self._speed_name.setText(f"Speed: {SPEEDS[index].name}")
 
     def _show_frame(self) -> None:
-        frame = self._session.frame
+        frame = self._playback.frame
         self.buttons["Play"].setText("Pause" if frame.moving else "Play")
         moment = where(frame.moment, frame.axis.phases).capitalize()
         self._where.setText(f"{moment}\n{frame.selected.run.updates:,} updates")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from engine import intent
 from engine.history.history import MAX_CONDITIONS
 from engine.simulation import Simulation
-from simulator.explore.model.frames import Frame
+from simulator.explore.model.frames import HistoryFrame
 
 _MOST_HIDDEN_UNITS = 1000
 
@@ -32,7 +32,7 @@ def on_opening(simulation: Simulation) -> Advice | None:
     return None
 
 
-def on_trouble(frame: Frame) -> Advice | None:
+def on_trouble(frame: HistoryFrame) -> Advice | None:
     snapshot = frame.selected
     run, settings = snapshot.run, snapshot.run.settings
     if snapshot.failure:

@@ -53,7 +53,7 @@ class Snapshot:
 
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class HistoryFrame:
     simulation: Simulation
     branches: list[str]
     has_forks: bool
@@ -66,7 +66,7 @@ class Frame:
     moving: bool
 
     @classmethod
-    def of(cls, history: History, shown: list[Snapshot], moving: bool) -> "Frame":
+    def of(cls, history: History, shown: list[Snapshot], moving: bool) -> "HistoryFrame":
         return cls(
             history.simulation,
             [branch.name for branch in history.branches],

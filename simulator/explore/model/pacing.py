@@ -5,16 +5,16 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from simulator.explore.model.frames import Frame
+from simulator.explore.model.frames import HistoryFrame
 
 
-class Hold:
+class Throttle:
     """Leaves a picture in place for a while."""
 
     def __init__(self, seconds: float = 0.2) -> None:
         self._seconds, self._since = seconds, 0.0
 
-    def gives_way_to(self, frame: Frame) -> bool:
+    def is_due_for(self, frame: HistoryFrame) -> bool:
         """Now and then while the run moves, and always once it rests."""
         now = time.perf_counter()
         if frame.moving and now - self._since < self._seconds:
@@ -23,7 +23,7 @@ class Hold:
         return True
 
 
-class Chore:
+class TimeBudget:
     """Repeated work that may take only a share of the time."""
 
     def __init__(self, share: float) -> None:

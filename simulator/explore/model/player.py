@@ -10,8 +10,8 @@ from typing import Any
 
 from engine.history import END, START, Branch, History, Moment
 from engine.schedule import Lesion
-from simulator.explore.model.frames import Frame, Snapshot
-from simulator.explore.model.pacing import Chore, Hold
+from simulator.explore.model.frames import HistoryFrame, Snapshot
+from simulator.explore.model.pacing import Throttle, TimeBudget
 from simulator.explore.model.speeds import FLAT_OUT, NORMAL
 
 _FRAME_SECONDS = 1 / 60
@@ -27,16 +27,19 @@ class Player:
 
     def __init__(self, history: History) -> None:
         self.speed = NORMAL
-        self._copying, self._recalling = Chore(_MOST_TIME_ON_FRAMES), Chore(_MOST_TIME_ON_RECALL)
+        self._copying, self._recalling = (
+            TimeBudget(_MOST_TIME_ON_FRAMES),
+            TimeBudget(_MOST_TIME_ON_RECALL),
+        )
         self._recall_due = 0.0
         self._play_until: Moment | None = None
         self._journey: Iterator[None] | None = None
         self.open(history)
-        self.frame = Frame.of(history, self._snapshots([]), moving=False)
+        self.frame = HistoryFrame.of(history, self._snapshots([]), moving=False)
         self.faults: SimpleQueue[Exception] = SimpleQueue()
         self._requests: SimpleQueue[tuple[Callable[[Player], Any], Future] | None] = SimpleQueue()
         self._owed, self._last_played = 0.0, 0.0
-        self._hold = Hold(_FLAT_OUT_SNAPSHOT_SECONDS)
+        self._throttle = Throttle(_FLAT_OUT_SNAPSHOT_SECONDS)
         self._thread = threading.Thread(target=self._serve, name="rsrn-player", daemon=True)
         self._thread.start()
 
@@ -147,16 +150,16 @@ class Player:
             while self._stride() and time.perf_counter() < deadline:
                 pass
             is_stale = time.perf_counter() > self._recall_due or after_request or not self._moving
-            may_hold = self.speed is FLAT_OUT and self._moving and not after_request
-            is_held = may_hold and not self._hold.gives_way_to(
+            may_skip = self.speed is FLAT_OUT and self._moving and not after_request
+            is_skipped = may_skip and not self._throttle.is_due_for(
                 self.frame
             )  # which spares the copies
             shown = (
                 self.frame.shown
-                if is_held
+                if is_skipped
                 else self._snapshots([] if is_stale else self.frame.shown)
             )
-            self.frame = Frame.of(self.history, shown, self._moving)
+            self.frame = HistoryFrame.of(self.history, shown, self._moving)
         except Exception as error:
             self.pause()
             self.faults.put(error)

@@ -16,7 +16,7 @@ def usual_transfer(run: Run) -> int:
 class Speed(NamedTuple):
     name: str
     steady: float = 0  # updates a second
-    story: float = 0  # times the pace of the story
+    times_normal: float = 0  # times the pace of the story
 
     def updates_per_second(self, run: Run) -> float:
         """The story starts each stage slowly, where the most happens, and gathers pace."""
@@ -26,18 +26,18 @@ class Speed(NamedTuple):
         else:
             rate = (progress.updates - progress.transferred + 30) / _SECONDS_TO_TREBLE
         hurry = max(1, len(run.schedule.phases) / 3)
-        return self.steady + self.story * rate * hurry
+        return self.steady + self.times_normal * rate * hurry
 
 
 FLAT_OUT = Speed("Flat out", steady=math.inf)
-NORMAL = Speed("Normal", story=1)
+NORMAL = Speed("Normal", times_normal=1)
 SPEEDS = (
     Speed("1 update/s", steady=1),
     Speed("4 updates/s", steady=4),
     Speed("20 updates/s", steady=20),
-    Speed("Half speed", story=0.5),
+    Speed("Half speed", times_normal=0.5),
     NORMAL,
-    Speed("3 × normal", story=3),
-    Speed("10 × normal", story=10),
+    Speed("3 × normal", times_normal=3),
+    Speed("10 × normal", times_normal=10),
     FLAT_OUT,
 )

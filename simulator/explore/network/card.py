@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from engine.settings import Sizes
-from simulator.explore.model.passing import LayerName, Layers, Passing, Unit
+from simulator.explore.model.latest_pattern import LatestPattern, LayerName, Layers, Unit
 from simulator.explore.network.units import Grid, Shape
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, draw_arrow, draw_card, pen, small, write
@@ -97,16 +97,16 @@ class NetworkCard:
             room = QRectF(span.left(), self._bottom, 2.1 * self._side, line)
             write(painter, room, "copy of the input", look.muted)
 
-    def paint_activity(self, painter: QPainter, passing: Passing, values: Layers) -> None:
+    def paint_activity(self, painter: QPainter, latest: LatestPattern, values: Layers) -> None:
         look, area, line = theme.current(), self.area, self._line
-        painter.setOpacity(0.35 if passing.is_resting(self.number) else 1)
+        painter.setOpacity(0.35 if latest.is_resting(self.number) else 1)
         for layer in values:
             for grid in self.layers[layer]:
                 grid.paint(painter, values[layer])
         painter.setOpacity(1)
-        self.layers["hidden"][0].cross_out(painter, passing.silenced(self.number))
+        self.layers["hidden"][0].cross_out(painter, latest.silenced(self.number))
         if "target" in values:
-            self.layers["output"][0].mark(painter, passing.wrong(self.number))
+            self.layers["output"][0].mark(painter, latest.wrong(self.number))
         painter.setFont(self._font)
         room = QRectF(
             area.left() + 10 + 3.6 * line,
@@ -114,9 +114,9 @@ class NetworkCard:
             area.width() - 14 - 3.6 * line,
             1.4 * line,
         )
-        write(painter, room, passing.role(self.number), look.muted)
+        write(painter, room, latest.role(self.number), look.muted)
         if len(self.layers["output"]) > 1:
-            self._paint_reverberation(painter, passing.reverberates(self.number))
+            self._paint_reverberation(painter, latest.reverberates(self.number))
 
     def paint_ring(self, painter: QPainter, unit: Unit) -> None:
         painter.setPen(pen(theme.current().accent, 2))

@@ -7,9 +7,9 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from simulator.explore.model.frames import Frame
-from simulator.explore.model.pacing import Hold
-from simulator.explore.model.passing import Passing, Unit
+from simulator.explore.model.frames import HistoryFrame
+from simulator.explore.model.latest_pattern import LatestPattern, Unit
+from simulator.explore.model.pacing import Throttle
 from simulator.explore.model.pathways import REFRESHING, TRANSFER
 from simulator.explore.network.card import NetworkCard
 from simulator.explore.network.units import Easing
@@ -34,48 +34,48 @@ class NetworkDiagram(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.passing: Passing | None = None
+        self.latest: LatestPattern | None = None
         self.cards: list[NetworkCard] = []
         self.chosen: Unit | None = None
-        self._frame: Frame | None = None
-        self._hold, self._easing = Hold(_SECONDS_A_PATTERN), Easing()
+        self._frame: HistoryFrame | None = None
+        self._throttle, self._easing = Throttle(_SECONDS_A_PATTERN), Easing()
         self._backdrop, self._backdrop_key = QPixmap(), object()
         self.setMouseTracking(True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(480, 150)
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: HistoryFrame) -> None:
         """A pattern stays on show for a while, and the answer to it follows the weights."""
-        run, held = frame.selected.run, self.passing
+        run, held = frame.selected.run, self.latest
         is_new = held is None or held.run.materials is not run.materials
-        renews = self._hold.gives_way_to(frame) or is_new
-        self._frame, self.passing = (
+        renews = self._throttle.is_due_for(frame) or is_new
+        self._frame, self.latest = (
             frame,
-            held.again(run) if held and not renews else Passing.of(run),
+            held.again(run) if held and not renews else LatestPattern.of(run),
         )
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            if (passing := self.passing) is None or (frame := self._frame) is None:
+            if (latest := self.latest) is None or (frame := self._frame) is None:
                 painter.fillRect(self.rect(), QColor(theme.current().tint))
                 return
             self._renew_backdrop(frame)
             painter.drawPixmap(0, 0, self._backdrop)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for card in self.cards:
-                layers = passing.layers[card.number].items()
+                layers = latest.layers[card.number].items()
                 eased = {
                     k: self._easing.toward((card.number, k), v, frame.moving) for k, v in layers
                 }
-                card.paint_activity(painter, passing, eased)
-            for arrow in self._flows(passing, frame):
+                card.paint_activity(painter, latest, eased)
+            for arrow in self._flows(latest, frame):
                 self._paint_arrow(painter, arrow, frame.moving)
             if self.chosen and self.chosen.network <= len(self.cards):
                 self.cards[self.chosen.network - 1].paint_ring(painter, self.chosen)
 
-    def _renew_backdrop(self, frame: Frame) -> None:
+    def _renew_backdrop(self, frame: HistoryFrame) -> None:
         sizes, look, simulation = (
             frame.selected.run.settings.sizes,
             theme.current(),
@@ -116,15 +116,15 @@ class NetworkDiagram(QWidget):
                 room = QRectF(world + width, 0, width + between, self.height())
                 write(painter, room, "This branch has no second network.", look.muted, CENTRE)
 
-    def _flows(self, passing: Passing, frame: Frame) -> list[_Arrow]:
-        run, look, first = passing.run, theme.current(), self.cards[0].area
+    def _flows(self, latest: LatestPattern, frame: HistoryFrame) -> list[_Arrow]:
+        run, look, first = latest.run, theme.current(), self.cards[0].area
         upper, lower = 0.33 * self.height(), 0.72 * self.height()
         stage = "" if frame.waiting else run.stage
         learned = run.schedule.phases[run.phase - 1].learn if stage == "learning" else ()
-        material = passing.material or next(iter(learned), "")
+        material = latest.material or next(iter(learned), "")
         colour = look.colour(frame.selected.colour_of(material) if material else None).name()
         world = QLineF(4, upper, first.left() - 6, upper)
-        arrows = [_Arrow(world, "Real items", passing.item, colour, True, bool(learned))]
+        arrows = [_Arrow(world, "Real items", latest.item, colour, True, bool(learned))]
         if len(self.cards) == 1:
             return arrows
         left, right = first.right() + 6, self.cards[1].area.left() - 6
@@ -183,7 +183,7 @@ class NetworkDiagram(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         unit = self.unit_at(event.position())
-        text = self.passing.describe(unit) if unit and self.passing else ""
+        text = self.latest.describe(unit) if unit and self.latest else ""
         self.setCursor(Qt.CursorShape.PointingHandCursor if unit else Qt.CursorShape.ArrowCursor)
         QToolTip.showText(event.globalPosition().toPoint(), tooltip(text), self)
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from simulator.explore.model.frames import Frame
-from simulator.explore.model.pacing import Hold
+from simulator.explore.model.frames import HistoryFrame
+from simulator.explore.model.pacing import Throttle
 from simulator.explore.model.supply import Supply, names_of
 from simulator.explore.network.units import Easing, Grid, shape_of
 from simulator.widgets import theme
@@ -23,14 +23,14 @@ class Wall(QWidget):
         super().__init__()
         self.supply: Supply | None = None
         self.names: list[str] = []
-        self._frame: Frame | None = None
-        self._hold, self._easing, self._next = Hold(_SECONDS_A_TILE), Easing(), 0
+        self._frame: HistoryFrame | None = None
+        self._throttle, self._easing, self._next = Throttle(_SECONDS_A_TILE), Easing(), 0
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(120, 120)
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: HistoryFrame) -> None:
         """A stream renews one tile at a time, so that each can be made out."""
-        if not self._hold.gives_way_to(frame):
+        if not self._throttle.is_due_for(frame):
             return
         run, before = frame.selected.run, self.supply
         supply = Supply.of(run, COUNT)

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QSpinBox
 
 from engine.attractors import LANDED_WITHIN
 from simulator.explore.charts.states import Landscape, attractor_map, basin_shares
-from simulator.explore.model.frames import Frame
+from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.pages.page import StudyPage, in_equal_columns, in_use
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import column, label, row
@@ -22,12 +22,12 @@ _ADVICE = (
 
 
 class AttractorsPage(StudyPage):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
         self.cycles = QSpinBox(minimum=1, maximum=50, value=20)
         self.cycles.valueChanged.connect(self.invalidate)
-        self.maps = [PlotView(session.export) for _ in range(3)]
-        self.shares = PlotView(session.export)
+        self.maps = [PlotView(playback.export) for _ in range(3)]
+        self.shares = PlotView(playback.export)
         controls = row(label("Cycles"), self.cycles)
         controls.addWidget(label(_ADVICE, "hint", wrap=True), 1)
         layout = column(controls)
@@ -35,7 +35,7 @@ class AttractorsPage(StudyPage):
         layout.addWidget(self.shares, 3)
         self.setLayout(layout)
 
-    def study(self, frame: Frame) -> Callable[[], list[Plot]]:
+    def study(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
         cycles = self.cycles.value()
 
         def work() -> list[Plot]:

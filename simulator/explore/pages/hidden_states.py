@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtGui import QResizeEvent
 
 from simulator.explore.charts.states import hidden_similarity
-from simulator.explore.model.frames import Frame
+from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.pages.page import StudyPage, in_equal_columns, in_use
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import column, label
@@ -20,15 +20,15 @@ _ADVICE = (
 
 
 class HiddenStatesPage(StudyPage):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
-        self.matrices = [PlotView(session.export) for _ in range(3)]
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
+        self.matrices = [PlotView(playback.export) for _ in range(3)]
         layout = column(label(_ADVICE, "hint", wrap=True))
         layout.addLayout(in_equal_columns(*self.matrices), 100)
         layout.addStretch(1)
         self.setLayout(layout)
 
-    def study(self, frame: Frame) -> Callable[[], list[Plot]]:
+    def study(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
         return lambda: [hidden_similarity(*each) for each in frame.networks]
 
     def present(self, result: list[Plot]) -> None:

@@ -6,29 +6,29 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
 from simulator.explore.charts.learning import error_map
-from simulator.explore.model.frames import Frame
-from simulator.explore.model.pacing import Hold
+from simulator.explore.model.frames import HistoryFrame
+from simulator.explore.model.pacing import Throttle
 from simulator.explore.pages.page import Page, in_equal_columns, in_use
 from simulator.explore.pages.sides import Sides
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import column, label, row
 
 
 class LearningPage(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
         self.measure = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.measure.currentIndexChanged.connect(self.invalidate)
         self._offered: object = None
-        self.sides, self._hold_maps = Sides(self), Hold()
-        self.maps = [PlotView(session.export) for _ in range(2)]
+        self.sides, self._throttle_maps = Sides(self), Throttle()
+        self.maps = [PlotView(playback.export) for _ in range(2)]
         layout = column(row(label("Measure"), self.measure, None))
         layout.addWidget(self.sides, 6)
         layout.addLayout(in_equal_columns(*self.maps), 5)
         self.setLayout(layout)
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: HistoryFrame) -> None:
         suggested, measures = frame.simulation.measure, frame.simulation.measures
         if (suggested, measures) != self._offered:
             self._offered = suggested, measures
@@ -38,12 +38,12 @@ class LearningPage(Page):
                     self.measure.addItem(each.label, name)
                 self.measure.setCurrentIndex(self.measure.findData(suggested))
         self.sides.show_frame(frame, self.measure.currentData())
-        if self._hold_maps.gives_way_to(frame):
+        if self._throttle_maps.is_due_for(frame):
             for snapshot, view in zip(
                 frame.sides, in_use(self.maps, len(frame.sides)), strict=True
             ):
                 self.draw_soon(view, partial(error_map, frame, snapshot))
 
     def animate(self) -> None:
-        if self.session.frame.moving:
+        if self.playback.frame.moving:
             self.sides.animate()

@@ -1,17 +1,17 @@
 """The first tab: what each branch remembers, and below it the watched one's networks at work."""
 
-from simulator.explore.model.frames import Frame
+from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.network.diagram import NetworkDiagram
 from simulator.explore.network.wall import Wall
 from simulator.explore.pages.page import Page
 from simulator.explore.pages.sides import Sides
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.widgets.parts import column, framed, label, row
 
 
 class NetworksPage(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
         self.sides, self.diagram, self.wall = Sides(self), NetworkDiagram(), Wall()
         self.inside = label(role="strong")
         self.inside.setMinimumWidth(1)
@@ -25,7 +25,7 @@ class NetworksPage(Page):
         layout.addWidget(framed(mechanism, "notice"), 4)
         self.setLayout(layout)
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: HistoryFrame) -> None:
         side = (
             ""
             if len(frame.sides) < 2
@@ -41,7 +41,7 @@ class NetworksPage(Page):
         self.wall.show_frame(frame)
 
     def animate(self) -> None:
-        if self.session.frame.moving:
+        if self.playback.frame.moving:
             self.diagram.update()
             self.wall.update()
             self.sides.animate()

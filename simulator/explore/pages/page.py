@@ -6,38 +6,38 @@ from typing import Any
 
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
-from simulator.explore.model.frames import Frame
-from simulator.explore.model.pacing import Chore, Hold
+from simulator.explore.model.frames import HistoryFrame
+from simulator.explore.model.pacing import Throttle, TimeBudget
 from simulator.explore.model.speeds import FLAT_OUT
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
 from simulator.tasks import Task
 
 _MOST_TIME_ON_UPDATES = 0.4  # as a share, so that large material leaves the window responsive
-_HOLD_SECONDS = 0.12
+_THROTTLE_SECONDS = 0.12
 
 
 class Page(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, playback: Playback) -> None:
         super().__init__()
-        self.session = session
-        self._seen: Frame | None = None
-        self._hold = Hold(_HOLD_SECONDS)
-        self._updating = Chore(_MOST_TIME_ON_UPDATES)
+        self.playback = playback
+        self._seen: HistoryFrame | None = None
+        self._throttle = Throttle(_THROTTLE_SECONDS)
+        self._updating = TimeBudget(_MOST_TIME_ON_UPDATES)
         self._busy_until = 0.0
         self._waiting: dict[PlotView, Callable[[], Plot]] = {}
-        session.ticked.connect(self._tick)
+        playback.ticked.connect(self._tick)
 
     @property
     def is_current(self) -> bool:
         """Whether it shows the latest frame."""
-        return self._seen is self.session.frame and not self._waiting
+        return self._seen is self.playback.frame and not self._waiting
 
     def invalidate(self) -> None:
         self._seen = None
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: HistoryFrame) -> None:
         raise NotImplementedError
 
     def draw_soon(self, view: PlotView, plot: Callable[[], Plot]) -> None:
@@ -52,13 +52,13 @@ class Page(QWidget):
 
     def _is_ready(self) -> bool:
         """Flat out, the interpreter's time is better spent on training than on drawing."""
-        is_paced = self.session.player.speed is not FLAT_OUT
-        return is_paced or self._hold.gives_way_to(self.session.frame)
+        is_paced = self.playback.player.speed is not FLAT_OUT
+        return is_paced or self._throttle.is_due_for(self.playback.frame)
 
     def _tick(self) -> None:
         if not self.isVisible():
             return
-        frame, now = self.session.frame, time.perf_counter()
+        frame, now = self.playback.frame, time.perf_counter()
         has_rested = now > self._busy_until or not frame.moving
         if self._seen is not frame and has_rested and self._is_ready():
             self._seen = frame
@@ -73,24 +73,24 @@ class Page(QWidget):
 class StudyPage(Page):
     """A page that has to run the networks, and does so off the main thread."""
 
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
         self._task = Task(self)
         self._task.succeeded.connect(self.present)
-        self._task.failed.connect(session.failed)
+        self._task.failed.connect(playback.failed)
 
     @property
     def is_current(self) -> bool:
         return super().is_current and not self._task.busy
 
-    def study(self, frame: Frame) -> Callable[[], Any]:
+    def study(self, frame: HistoryFrame) -> Callable[[], Any]:
         """Read the controls, and return the work. Its result goes to `present`."""
         raise NotImplementedError
 
     def present(self, result: Any) -> None:
         raise NotImplementedError
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: HistoryFrame) -> None:
         work = self.study(frame)
         self._task.start(lambda job: work())
 
@@ -98,7 +98,7 @@ class StudyPage(Page):
         self._task.shut_down()
 
     def _is_ready(self) -> bool:
-        return not self._task.busy and self._hold.gives_way_to(self.session.frame)
+        return not self._task.busy and self._throttle.is_due_for(self.playback.frame)
 
 
 def in_equal_columns(*widgets: QWidget) -> QHBoxLayout:

@@ -5,7 +5,7 @@ from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QScrollArea, QSizePolicy, QWidget
 
-from simulator.explore.model.frames import Frame, Snapshot
+from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.recital import Recital, Tile
 from simulator.explore.network.units import Easing, Grid, Shape
 from simulator.widgets import theme
@@ -29,7 +29,7 @@ class Recalled(QScrollArea):
         self.setMinimumSize(100, 40)
         self._of: object = None
 
-    def show_snapshot(self, snapshot: Snapshot, frame: Frame) -> None:
+    def show_snapshot(self, snapshot: Snapshot, frame: HistoryFrame) -> None:
         sheet, before = self.sheet, self.sheet.recital
         if snapshot.recall is not self._of:
             self._of, sheet.recital = snapshot.recall, Recital.of(snapshot)

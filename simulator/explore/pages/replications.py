@@ -20,10 +20,10 @@ from engine.batch.jobs import simulate
 from engine.batch.results import Results
 from engine.files.folders import require_unused
 from engine.simulation import MAX_RUNS, Simulation
-from simulator.explore.model.frames import Frame
+from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.player import Player
 from simulator.explore.pages.page import Page
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.tasks import Job, Task
 from simulator.widgets import files
 from simulator.widgets.figure_view import FigureView
@@ -69,8 +69,8 @@ class _Sweep:
 
 
 class ReplicationsPage(Page):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
         self.report: Report | None = None
         self._simulation: Simulation | None = None
         self._is_unsaved = False
@@ -103,7 +103,7 @@ class ReplicationsPage(Page):
         self._running.busy_changed.connect(self._enable)
         self._saving.succeeded.connect(self._saved)
         for source in self._running, self._saving, self.figure:
-            source.failed.connect(session.failed)
+            source.failed.connect(playback.failed)
         self.figure_name.currentTextChanged.connect(self._show_figure)
         self.table_name.currentTextChanged.connect(self._show_table)
         self._lay_out()
@@ -129,7 +129,7 @@ class ReplicationsPage(Page):
     def is_busy(self) -> bool:
         return self._running.busy or self._saving.busy
 
-    def show_frame(self, frame: Frame) -> None:
+    def show_frame(self, frame: HistoryFrame) -> None:
         self.with_branches.setVisible(frame.has_forks)
         if frame.simulation is not self._simulation:
             self._simulation = frame.simulation
@@ -143,16 +143,18 @@ class ReplicationsPage(Page):
         if not self.may_discard():
             return
         count, cores = self.count.value(), self.cores.value()
-        further = list(self.session.frame.simulation.sweep.items())[len(self.sweeps) :]
+        further = list(self.playback.frame.simulation.sweep.items())[len(self.sweeps) :]
         sweep = dict(further) | self.sweeps[0].read() | self.sweeps[1].read()
-        with_branches = self.with_branches.isChecked() and self.session.frame.has_forks
+        with_branches = self.with_branches.isChecked() and self.playback.frame.has_forks
 
         def planned(player: Player) -> Simulation:
             history = player.history
             simulation = history.as_simulation() if with_branches else history.simulation
             return simulation.replace(replications=count, sweep={}).with_sweep(**sweep)
 
-        self.session.do(planned, lambda plan: self._running.start(partial(_replicate, plan, cores)))
+        self.playback.do(
+            planned, lambda plan: self._running.start(partial(_replicate, plan, cores))
+        )
 
     def save(self) -> None:
         if self.report and (
@@ -194,7 +196,7 @@ class ReplicationsPage(Page):
         results = report.results
         if results.failures:
             failed = results.failures
-            self.session.failed.emit(f"{len(failed)} runs failed. {failed[0].cause}")
+            self.playback.failed.emit(f"{len(failed)} runs failed. {failed[0].cause}")
         if not len(results):
             return
         self.report, self._is_unsaved = report, True
@@ -227,7 +229,7 @@ class ReplicationsPage(Page):
 
     def _saved(self, folder: Path) -> None:
         self._is_unsaved = False
-        self.session.informed.emit(f"Saved the results in {folder}.")
+        self.playback.informed.emit(f"Saved the results in {folder}.")
 
 
 def _replicate(simulation: Simulation, cores: int, job: Job) -> Report:

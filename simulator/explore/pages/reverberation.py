@@ -10,7 +10,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit
 
 from simulator.explore.charts.states import settling_distances
-from simulator.explore.model.frames import Frame, Snapshot
+from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.probe import (
     LEAST_CYCLES,
     MOST_LISTED,
@@ -21,7 +21,7 @@ from simulator.explore.model.probe import (
 )
 from simulator.explore.network.patterns import Filmstrip, PaintablePattern, Sequel
 from simulator.explore.pages.page import StudyPage
-from simulator.explore.session import Session
+from simulator.explore.playback import Playback
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import button, column, label, row, set_choices, slider
 
@@ -34,8 +34,8 @@ _UNTRAINED = "This network has learned nothing yet, so every pattern fades to th
 
 
 class ReverberationPage(StudyPage):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session)
+    def __init__(self, playback: Playback) -> None:
+        super().__init__(playback)
         self.probe = Probe()
         self._shown: tuple[Snapshot, Settling] | None = None
         self._next_cycle_at: float | None = 0  # 0 is about to begin, and None is stopped
@@ -51,7 +51,7 @@ class ReverberationPage(StudyPage):
         self.cue = QLineEdit(placeholderText="type a cue", maxLength=100)
         self.cue.setAccessibleName("Cue")
         self.pattern, self.filmstrip = PaintablePattern(), Filmstrip()
-        self.sequel, self.distances = Sequel(), PlotView(session.export)
+        self.sequel, self.distances = Sequel(), PlotView(playback.export)
 
         self.network.activated.connect(lambda index: self._restart(network=index + 1))
         self.start.activated.connect(self.inject)
@@ -95,18 +95,18 @@ class ReverberationPage(StudyPage):
         self.cycle.setValue(cycle)
 
     def _blank(self) -> None:
-        run = self.session.frame.selected.run
+        run = self.playback.frame.selected.run
         self._restart(
             settles=False, painted=in_neutral_context(run, np.zeros(run.settings.item_units))
         )
 
     def _use_cue(self, text: str) -> None:
-        if cue_of(self.session.frame.selected.run, text.strip()) is not None:
+        if cue_of(self.playback.frame.selected.run, text.strip()) is not None:
             self._restart(settles=False, cue=text.strip(), painted=None)
         elif text.strip():
             self._advice.setText(f"This material has no symbol “{text.strip()}”.")
 
-    def study(self, frame: Frame) -> Callable[[], tuple[Snapshot, Settling]]:
+    def study(self, frame: HistoryFrame) -> Callable[[], tuple[Snapshot, Settling]]:
         probe = self.probe
         return lambda: (frame.selected, Settling(frame.selected.run, probe))
 

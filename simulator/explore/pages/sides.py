@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from simulator.explore.charts.learning import curves
-from simulator.explore.model.frames import Frame
-from simulator.explore.model.pacing import Hold
+from simulator.explore.model.frames import HistoryFrame
+from simulator.explore.model.pacing import Throttle
 from simulator.explore.pages.page import Page, in_equal_columns, in_use
 from simulator.explore.pages.recalled import Recalled
 from simulator.plots.view import PlotView
@@ -20,8 +20,8 @@ class Sides(QWidget):
     def __init__(self, page: Page) -> None:
         super().__init__()
         self.recalled = [Recalled(), Recalled()]
-        self.curves = [PlotView(page.session.export, beside=each) for each in self.recalled]
-        self._page, self._hold = page, Hold(_SECONDS_A_CURVE)
+        self.curves = [PlotView(page.playback.export, beside=each) for each in self.recalled]
+        self._page, self._throttle = page, Throttle(_SECONDS_A_CURVE)
         self._key = label(role="hint")
         self._key.setMinimumWidth(1)
         layout = column(spacing=1)
@@ -29,8 +29,8 @@ class Sides(QWidget):
         layout.addWidget(self._key)
         self.setLayout(layout)
 
-    def show_frame(self, frame: Frame, measure: str) -> None:
-        views, is_due = in_use(self.curves, len(frame.sides)), self._hold.gives_way_to(frame)
+    def show_frame(self, frame: HistoryFrame, measure: str) -> None:
+        views, is_due = in_use(self.curves, len(frame.sides)), self._throttle.is_due_for(frame)
         for snapshot, view, recalled in zip(frame.sides, views, self.recalled, strict=False):
             recalled.show_snapshot(snapshot, frame)
             if is_due:

@@ -14,7 +14,7 @@ from simulator.widgets.parts import column, label
 Loader = Callable[[], Callable[[], QWidget]]  # does the slow part, and returns the widget's maker
 
 
-class Place(QWidget):
+class ViewLoader(QWidget):
     """Holds a view that has `can_close()` and `shut_down()`."""
 
     loaded = Signal()

@@ -20,7 +20,7 @@ Action = Callable[[Player], Any]
 _TICK_MILLISECONDS = 16
 
 
-class Session(QObject):
+class Playback(QObject):
     frame_arrived = Signal()
     ticked = Signal()
     edited = Signal()  # something was done by hand that would be lost unless saved

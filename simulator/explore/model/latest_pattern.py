@@ -22,7 +22,7 @@ class Unit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Passing:
+class LatestPattern:
     run: Run
     kind: str  # as in `Update`; empty before the first update
     learner: int
@@ -31,7 +31,7 @@ class Passing:
     material: str
 
     @classmethod
-    def of(cls, run: Run) -> "Passing":
+    def of(cls, run: Run) -> "LatestPattern":
         learner, kind, association = run.state.last_update or (1, "", 0)
         other, sizes = 3 - learner, run.settings.sizes
         given, hidden, output, target = run.networks[learner - 1].activity
@@ -54,7 +54,7 @@ class Passing:
         item = f"a {each.next_item}" if run.materials.labels else f"{each.item} → {each.next_item}"
         return cls(run, kind, learner, layers, item, each.material)
 
-    def again(self, run: Run) -> "Passing":
+    def again(self, run: Run) -> "LatestPattern":
         """The same input, as the learning network answers it a little later."""
         before = self.layers[self.learner]
         now = before | _response(run.networks[self.learner - 1], before["input"])

@@ -17,24 +17,24 @@ format = {}
 _TABLES = [name for name, field in Protocol.model_fields.items() if not field.json_schema_extra]
 
 
-class Declaration(NamedTuple):
+class ListedSetting(NamedTuple):
     name: str
     value: Any
     source: str
     description: str
 
 
-def declarations(protocol: Protocol) -> list[Declaration]:
+def declarations(protocol: Protocol) -> list[ListedSetting]:
     """Each setting and each entry of a table, as the paper's, our choice, or "changed"."""
     return [*settings(protocol), *_entries(protocol)]
 
 
-def settings(protocol: Protocol) -> Iterator[Declaration]:
+def settings(protocol: Protocol) -> Iterator[ListedSetting]:
     values = protocol.model_dump(mode="json")
     for name, field in Protocol.model_fields.items():
         if isinstance(extra := field.json_schema_extra, dict):
             source = extra["source"] if getattr(protocol, name) == field.default else "changed"
-            yield Declaration(name, values[name], str(source), field.description or "")
+            yield ListedSetting(name, values[name], str(source), field.description or "")
 
 
 def as_toml(protocol: Protocol) -> str:
@@ -55,7 +55,7 @@ def _tables(protocol: Protocol) -> dict[str, Any]:
     )
 
 
-def _entries(protocol: Protocol) -> Iterator[Declaration]:
+def _entries(protocol: Protocol) -> Iterator[ListedSetting]:
     papers = _tables(Protocol())
     for table, entries in _tables(protocol).items():
         named = entries.items() if isinstance(entries, dict) else ((e["name"], e) for e in entries)
@@ -66,4 +66,4 @@ def _entries(protocol: Protocol) -> Iterator[Declaration]:
                 entry = ", ".join(
                     f"{key} = {value}" for key, value in entry.items() if key != "name"
                 )
-            yield Declaration(f"{table}.{name}", entry, source, "")
+            yield ListedSetting(f"{table}.{name}", entry, source, "")

@@ -5,7 +5,7 @@ from engine.methods.bounds import NoRefreshing
 from engine.methods.dual import DualNetwork
 from engine.methods.pseudopatterns import transferring
 from engine.run import Run
-from simulator.explore.model.frames import Frame, Snapshot
+from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.pathways import REFRESHING
 
 _MOST_NAMES = 3
@@ -17,7 +17,7 @@ _VERBS = {
 }
 
 
-def narrate(frame: Frame) -> str:
+def narrate(frame: HistoryFrame) -> str:
     snapshot = frame.selected
     run = snapshot.run
     if snapshot.failure:
@@ -71,7 +71,7 @@ def _earlier(run: Run) -> list[str]:
     return run.schedule.earlier(min(run.phase, len(run.schedule.phases)))
 
 
-def _outcome(frame: Frame) -> str:
+def _outcome(frame: HistoryFrame) -> str:
     if not (old := _earlier(frame.selected.run)):
         return ""
     alike = (each for each in frame.sides if each.run.materials.rows.keys() >= set(old))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 
 class InputError(ValueError):
@@ -10,6 +11,17 @@ class InputError(ValueError):
 
 class DivergenceError(InputError):
     """The settings drove a network's weights out of all proportion."""
+
+
+class UntrustedError(InputError):
+    """A file asks for code to be run, and nobody has said that it may be."""
+
+    def __init__(self, files: list[Path]) -> None:
+        self.files = files
+        super().__init__(
+            f"This needs the Python code in {', '.join(map(str, files))}, which can do anything "
+            "that you can. Read it first, then add --trust (in Python, trust=True)."
+        )
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:

@@ -4,19 +4,15 @@ A simulation can be valid and still ask for something that no run of it would ho
 setting that its methods ignore. What a user writes is refused for that. What was stored is opened.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from engine.base_simulation import BaseSimulation
 from engine.declarations import Setting
 from engine.errors import InputError
 from engine.materials.codes import counterparts
 from engine.methods.pseudopatterns import transferring
-
-if TYPE_CHECKING:
-    from engine.schedule import Sequence
-    from engine.simulation import Simulation
+from engine.schedule import Sequence
 
 About = tuple[str | int, ...]  # a key of the simulation, then the place within it
 
@@ -26,13 +22,13 @@ class Doubt(NamedTuple):
     message: str
 
 
-def refuse(simulation: Simulation, concerns: Callable[[About], bool] = lambda _: True) -> None:
+def refuse(simulation: BaseSimulation, concerns: Callable[[About], bool] = lambda _: True) -> None:
     for about, message in doubts(simulation):
         if concerns(about):
             raise InputError(message)
 
 
-def require_used(simulation: Simulation, names: Iterable[str]) -> None:
+def require_used(simulation: BaseSimulation, names: Iterable[str]) -> None:
     """Refuse any of these settings that no condition uses, even at its default."""
     conditions = [_Possibilities(simulation, name) for name in simulation.conditions]
     for name in names:
@@ -40,7 +36,7 @@ def require_used(simulation: Simulation, names: Iterable[str]) -> None:
             raise InputError(doubt.message)
 
 
-def doubts(simulation: Simulation) -> Iterator[Doubt]:
+def doubts(simulation: BaseSimulation) -> Iterator[Doubt]:
     conditions = [_Possibilities(simulation, name) for name in simulation.conditions]
     defaults = simulation.plugins.settings()
     is_spelled_out = simulation.settings.keys() >= type(defaults).model_fields.keys()
@@ -70,7 +66,7 @@ def doubts(simulation: Simulation) -> Iterator[Doubt]:
 class _Possibilities:
     """The values that each setting takes in some run of one condition."""
 
-    def __init__(self, simulation: Simulation, condition: str) -> None:
+    def __init__(self, simulation: BaseSimulation, condition: str) -> None:
         self.name, self.schedule = condition, simulation.schedule(condition)
         self.own, self._codes = simulation.own_settings(condition), simulation.codes
         self.first = simulation.settings_for(condition, simulation.first_cell)
@@ -127,7 +123,9 @@ def _unused(
     yield Doubt(about, f"{who} {name}: {why}. Change that, or leave {name} out.")
 
 
-def _doubtful_changes(simulation: Simulation, conditions: list[_Possibilities]) -> Iterator[Doubt]:
+def _doubtful_changes(
+    simulation: BaseSimulation, conditions: list[_Possibilities]
+) -> Iterator[Doubt]:
     for number, change in enumerate(simulation.changes):
         reached = [each for each in conditions if change.condition in (None, each.name)]
         for name, value in change.settings.items():
@@ -142,7 +140,7 @@ def _doubtful_changes(simulation: Simulation, conditions: list[_Possibilities]) 
                 )
 
 
-def _doubtful_start(simulation: Simulation, condition: _Possibilities) -> Iterator[Doubt]:
+def _doubtful_start(simulation: BaseSimulation, condition: _Possibilities) -> Iterator[Doubt]:
     if not simulation.start_from and condition.schedule.phases[0].is_sleep:
         message = "The first phase is sleep, but nothing is known yet. Give it something to learn."
         yield Doubt(("phases",), message)
@@ -155,7 +153,7 @@ def _doubtful_start(simulation: Simulation, condition: _Possibilities) -> Iterat
             )
 
 
-def equal_cues(simulation: Simulation) -> Iterator[tuple[str, dict[str, int]]]:
+def equal_cues(simulation: BaseSimulation) -> Iterator[tuple[str, dict[str, int]]]:
     """Why some material cannot be learned, with advice and any settings that would follow it."""
     settings = [simulation.settings_for(condition) for condition in simulation.conditions]
     is_tagged = any(each.tag_units for each in settings)

@@ -21,6 +21,7 @@ from engine.schedule import Phase
 from engine.settings import Settings
 from engine.simulation import Simulation
 from engine.state import Progress, State, Stream
+from engine.stepping.starting import initial_state
 
 METHODS = Pseudopatterns.name, NoRefreshing.name, Rehearsal.name
 OF_PROTECTION = ("refresh", "pseudopatterns")  # the settings in which forks may differ
@@ -84,7 +85,7 @@ class Learner:
     def __init__(self, simulation: Simulation, replication: int) -> None:
         self._simulation, self._replication = simulation, replication
         (condition,) = simulation.conditions
-        self._state = State.at_start(simulation, condition, replication, {})
+        self._state = initial_state(simulation, condition, replication, {})
         schedule = simulation.schedule(condition)
         self._rows = {
             name: [np.arange(span.start, span.stop) for span in schedule.sequence_rows(name)]

@@ -23,7 +23,7 @@ from engine.kernels.layout import (
 )
 from engine.kernels.learning import Rule
 from engine.kernels.recall import Trace
-from engine.settings import Sizes
+from engine.sizes import Sizes
 
 # Weights end below about 30 in healthy runs, and a net input of 28 already saturates a unit.
 _RUNAWAY_WEIGHT = 200.0

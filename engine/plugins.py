@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from uuid import uuid4
 
 from engine import methods
-from engine.errors import InputError
+from engine.errors import InputError, UntrustedError
 from engine.measures import definitions
 from engine.measures.definitions import Measure
 from engine.measures.optional import OPTIONAL
@@ -21,17 +21,6 @@ Plugin = type[Method] | Measure
 Trust: TypeAlias = "bool | Iterable[Plugin] | Plugins"
 
 _MODULE = "rsrn_plugin"  # never importable, so that workers are sent the code itself
-
-
-class UntrustedError(InputError):
-    """A file asks for code to be run, and nobody has said that it may be."""
-
-    def __init__(self, files: list[Path]) -> None:
-        self.files = files
-        super().__init__(
-            f"This needs the Python code in {', '.join(map(str, files))}, which can do anything "
-            "that you can. Read it first, then add --trust (in Python, trust=True)."
-        )
 
 
 @dataclass(frozen=True)

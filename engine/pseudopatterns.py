@@ -9,8 +9,8 @@ import numpy as np
 from engine.kernels.layout import Patterns
 
 if TYPE_CHECKING:
+    from engine.base_settings import BaseSettings
     from engine.network import Network
-    from engine.settings import Settings
 
 # Adaptive probing: how many of the last probes are followed up, and how much of each is redrawn.
 _SURPRISING_SHARE = 0.1
@@ -28,7 +28,9 @@ def noise(count: int, units: int, generator: np.random.Generator, share: float =
     return np.unpackbits(words.view(np.uint8), axis=1, count=units)
 
 
-def corrupted(inputs: np.ndarray, settings: Settings, generator: np.random.Generator) -> np.ndarray:
+def corrupted(
+    inputs: np.ndarray, settings: BaseSettings, generator: np.random.Generator
+) -> np.ndarray:
     """A copy in which noise has replaced a random share of each row's item units."""
     noisy = inputs.copy()
     for start in range(0, len(noisy), _AT_ONCE):
@@ -42,7 +44,7 @@ def corrupted(inputs: np.ndarray, settings: Settings, generator: np.random.Gener
 def generate(
     source: Network,
     into: Patterns,
-    settings: Settings,
+    settings: BaseSettings,
     generator: np.random.Generator,
     starts: np.ndarray | None = None,
     classes: np.ndarray | None = None,
@@ -68,7 +70,7 @@ def generate(
 def _settle(
     source: Network,
     into: Patterns,
-    settings: Settings,
+    settings: BaseSettings,
     generator: np.random.Generator,
     starts: np.ndarray | None = None,
 ) -> None:

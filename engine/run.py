@@ -10,16 +10,15 @@ import numpy as np
 from engine import intent
 from engine.arrays import Response
 from engine.kernels.layout import COUNTS, NEAREST_CODE
-from engine.materials.coded import Materials
 from engine.measures.scores import Curves, Recall, Scores
 from engine.methods.pseudopatterns import PseudopatternTransfer, transferring
-from engine.network import Network
 from engine.pseudopatterns import generate
-from engine.schedule import Change, Lesion, Phase
-from engine.settings import Settings
+from engine.schedule import Change, Lesion
 from engine.simulation import Simulation
 from engine.state import Progress, State, Stream
 from engine.stepping import changes, examining, planning, teaching
+from engine.stepping.standing import Standing
+from engine.stepping.starting import initial_state
 
 _NO_LIMIT = sys.maxsize
 
@@ -32,7 +31,7 @@ class Cost(NamedTuple):
     stored_values: int | None  # the most numbers that the method has kept, beside NET 1
 
 
-class Run:
+class Run(Standing):
     """On one machine, the result depends on the simulation's seed and the replication alone.
 
     Parameters
@@ -62,7 +61,7 @@ class Run:
         self.replication = replication
         self.cell = dict(cell or {})
         self.schedule = simulation.schedule(self.condition)
-        self.state = state or State.at_start(simulation, self.condition, replication, self.cell)
+        self.state = state or initial_state(simulation, self.condition, replication, self.cell)
         if state is None:
             self.state.untrained = examining.scores(self)
 
@@ -74,48 +73,11 @@ class Run:
     # Where the run stands
 
     @property
-    def networks(self) -> list[Network]:
-        """NET 1 and NET 2."""
-        return self.state.networks
-
-    @property
-    def settings(self) -> Settings:
-        """As they stand, after any changes so far."""
-        return self.state.settings
-
-    @property
-    def materials(self) -> Materials:
-        return self.state.materials
-
-    @property
-    def progress(self) -> list[Progress]:
-        """An entry for each phase reached, and one more once the run has finished."""
-        return self.state.progress
-
-    @property
-    def finished(self) -> bool:
-        return len(self.progress) > len(self.schedule.phases)
-
-    @property
-    def phase(self) -> int:
-        """Counted from 1. One past the last when the run has finished."""
-        return len(self.progress)
-
-    @property
-    def present_phase(self) -> Phase:
-        return self.schedule.phases[self.phase - 1]
-
-    @property
     def stage(self) -> Literal["transfer", "learning", "finished"]:
         """What the next update belongs to. Sleep counts as learning."""
         if self.finished:
             return "finished"
-        lesson = self.state.unfinished_lesson
-        return (
-            "transfer"
-            if (lesson and lesson.is_transfer) or planning.probes_left(self)
-            else "learning"
-        )
+        return "transfer" if planning.is_transferring(self) else "learning"
 
     @property
     def updates(self) -> int:
@@ -248,9 +210,8 @@ class Run:
         """
         changes.make_due(self)
         progress, earlier = self.progress[-1], self.simulation.changes
-        is_asleep = (
-            not self.finished and self.present_phase.is_sleep
-        )  # where epochs may have no update
+        # In sleep an epoch may have no update, so updates alone do not fix the moment.
+        is_asleep = not self.finished and self.present_phase.is_sleep
         change = Change(
             phase=self.phase,
             update=progress.updates,

@@ -3,20 +3,15 @@
 import copy
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.files.archive import load_networks
+from engine.base_settings import BaseSettings
 from engine.lessons import Lesson
 from engine.materials.coded import Materials
-from engine.materials.codes import counterparts, draw_codes, like_a_prototype, overlapping
 from engine.measures.scores import Record
 from engine.network import Network
-from engine.schedule import Schedule
-from engine.settings import Settings
-from engine.simulation import Simulation
 
 
 class Stream(IntEnum):
@@ -70,7 +65,7 @@ class Update(NamedTuple):
 
 @dataclass
 class State:
-    settings: Settings
+    settings: BaseSettings
     materials: Materials
     networks: list[Network]
     generator: np.random.Generator
@@ -85,45 +80,6 @@ class State:
     memories: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)  # by method
     begun: dict[str, int] = field(default_factory=dict)  # the last phase that each method began
     spent: Spent = field(default_factory=Spent)
-
-    @classmethod
-    def at_start(
-        cls, simulation: Simulation, condition: str, replication: int, cell: dict[str, Any]
-    ) -> "State":
-        schedule, settings = (
-            simulation.schedule(condition),
-            simulation.settings_for(condition, cell),
-        )
-
-        def stream(kind: Stream) -> np.random.Generator:
-            return kind.of(simulation.seed, replication)
-
-        weights, limit = stream(Stream.WEIGHTS), settings.initial_weight
-        networks = [Network.random(settings.sizes, limit, weights) for _ in range(2)]
-        known = dict(simulation.codes)
-        if simulation.start_from:
-            known |= load_networks(Path(simulation.start_from), networks)
-
-        codes, drawing = known, stream(Stream.CODES)
-        if "materials" in simulation.conditions[condition]:
-            # The shared materials draw first, so that they are the same in every condition.
-            codes = draw_codes(Schedule(simulation.materials, ()), settings, codes, drawing)
-        codes = draw_codes(schedule, settings, codes, drawing)
-        if settings.overlap:
-            pairs = {
-                symbol: other
-                for symbol, other in counterparts(schedule)
-                if symbol not in known and len(codes[symbol]) == len(codes[other])
-            }
-            codes = overlapping(codes, pairs, settings.overlap, stream(Stream.OVERLAP))
-        prototypes = stream(Stream.PROTOTYPES)
-        for name, share in simulation.likeness.items():
-            cues = dict.fromkeys(
-                each[0] for each in schedule.materials[name] if each[0] not in known
-            )
-            codes = like_a_prototype(codes, list(cues), share, prototypes) if cues else codes
-        materials = Materials(schedule, settings, codes, simulation.labels)
-        return cls(settings, materials, networks, stream(Stream.TRAINING))
 
     @property
     def unfinished_lesson(self) -> Lesson | None:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from analysis.comparison import figures, verdicts
 from analysis.comparison.agreement import Agreement, JointMeans, agreement
+from analysis.comparison.cohorts import CONDITIONS
 from analysis.comparison.curves import ModelCurves, Reading
-from analysis.comparison.model import CONDITIONS, Model, Runner, epochs_for, mapping_label
+from analysis.comparison.model import Model, Runner, epochs_for, mapping_label
 from analysis.comparison.targets import Point, Target, scores_at
 from analysis.comparison.twins import (
     CONTENDERS,

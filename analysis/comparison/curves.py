@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from analysis.comparison.agreement import JointMeans
-from analysis.comparison.model import Cohort, Model, Runner, mapping_label
+from analysis.comparison.cohorts import Cohort, both_conditions
+from analysis.comparison.model import Model, Runner, mapping_label
 from analysis.comparison.targets import Point
 from analysis.documents import listed, percent
 from analysis.scores.dataset import MEASURES, Design
@@ -32,7 +33,7 @@ class ModelCurves:
 
     @classmethod
     def run(cls, task: Simulation, design: Design, model: Model, runner: Runner) -> "ModelCurves":
-        return cls(model, design, runner.both_conditions(task, model, design.moments[-1]))
+        return cls(model, design, both_conditions(runner, task, model, design.moments[-1]))
 
     def tested(self, condition: str, mapping: float) -> np.ndarray:
         """(networks, old and new, moments)"""

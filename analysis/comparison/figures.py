@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from analysis import drawing
+from analysis.comparison.cohorts import CONDITIONS
 from analysis.comparison.curves import ModelCurves
-from analysis.comparison.model import CONDITIONS, mapping_label
+from analysis.comparison.model import mapping_label
 from analysis.comparison.targets import Target
 from analysis.statistics.means import Means, means
 from analysis.style import PAGE_WIDTH, line_style, styled

@@ -10,13 +10,14 @@ import numpy as np
 
 from analysis.comparison import answers
 from analysis.comparison.agreement import Agreement
+from analysis.comparison.cohorts import human_task
 from analysis.comparison.contest import Contest, for_twins, point_rows, run_twins
 from analysis.comparison.curves import ModelCurves, Reading
 from analysis.comparison.fitting.fitter import check_enough
 from analysis.comparison.fitting.report import Fit, fit_subject
 from analysis.comparison.fitting.space import Sweep
 from analysis.comparison.fitting.subjects import DesignSubject
-from analysis.comparison.model import Model, Runner, human_task
+from analysis.comparison.model import Model, Runner
 from analysis.comparison.targets import Target, points_due
 from analysis.comparison.twins import CONTENDERS, Room, Seat, seats_in_turn
 from analysis.documents import Document, Section

@@ -11,12 +11,13 @@ import numpy as np
 import engine
 from analysis import barnes_underwood
 from analysis.comparison import targets
+from analysis.comparison.cohorts import human_task
 from analysis.comparison.contest import Contest, for_twins, point_rows, run_twins
 from analysis.comparison.curves import ModelCurves
 from analysis.comparison.fitting.report import Fit, fit_subject
 from analysis.comparison.fitting.space import Sweep
 from analysis.comparison.fitting.subjects import DesignSubject
-from analysis.comparison.model import Model, Runner, human_task
+from analysis.comparison.model import Model, Runner
 from analysis.comparison.targets import Point
 from analysis.comparison.twins import Room, seats_in_turn
 from analysis.documents import Document, Section
@@ -98,10 +99,8 @@ class Published:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         published = {"source": "published", "synthetic": False}
-        ranges, points = (
-            np.array(paper.OLD_RECALL_CHANGES),
-            [Point("old", at) for at in paper.MOMENTS],
-        )
+        ranges = np.array(paper.OLD_RECALL_CHANGES)
+        points = [Point("old", at) for at in paper.MOMENTS]
         middles = Means(ranges.mean(axis=1), np.full(len(ranges), np.nan), 0)
         changes = list(point_rows(points, middles, {"old": "old_recall_change"}))
         for row, (low, high) in zip(changes, ranges, strict=True):

@@ -55,9 +55,8 @@ class Target:
     notes: tuple[str, ...] = ()
     scores: np.ndarray | None = None  # (participants, points)
     groups: np.ndarray | None = None
-    ranges: Mapping[Point, tuple[float, float]] = field(
-        default_factory=dict
-    )  # within which it lies
+    # Where only bounds are known of a point, these are they.
+    ranges: Mapping[Point, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
     def of_means(

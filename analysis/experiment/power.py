@@ -122,10 +122,8 @@ class Plan:
 
     @cached_property
     def _round(self) -> Layout:
-        conditions, schedules = (
-            self.protocol.conditions,
-            [self.protocol.schedule(c._replace(group=1)) for c in self.cells],
-        )
+        conditions = self.protocol.conditions
+        schedules = [self.protocol.schedule(c._replace(group=1)) for c in self.cells]
         moments = sorted({moment for own in schedules for moment in own})
         condition = np.array([conditions.index(cell.condition) for cell in self.cells])
         tested = np.array([[moment in own for moment in moments] for own in schedules])
@@ -180,9 +178,9 @@ class Power:
                 [test, *(self.needed(test, each) or beyond for each in _TARGETS)]
                 for test in plan.tests
             ],
-            f"For the contrasts on the scores. The effects of the design paper are "
-            f"{paper.ORIGIN}. A "
-            "published effect tends to overstate the true one, so try smaller ones too.",
+            "For the contrasts on the scores. The effects of the design paper are "
+            f"{paper.ORIGIN}. A published effect tends to overstate the true one, so try smaller "
+            "ones too.",
         )
         plot = Illustration("power", self.figure, "Power against the number of people recruited.")
         return Document("Power", [Section("Sample size", [assumptions, needs, plot], True)])

@@ -11,8 +11,7 @@ from analysis.experiment.inference import Anova, HypothesisResult, Inference, St
 from analysis.experiment.methods import ALPHA
 from analysis.experiment.score_tables import change_text, effect_size_text
 from analysis.experiment.session_tables import ages
-from analysis.scores.dataset import Dataset
-from analysis.scores.studies import Sessions
+from analysis.scores.dataset import Dataset, Sessions
 from analysis.statistics.anova import Effect, NoTestError
 from analysis.statistics.contrasts import Contrast
 

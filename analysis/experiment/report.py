@@ -13,8 +13,7 @@ import numpy as np
 from analysis.documents import Document, Illustration, Section, Table, counted
 from analysis.experiment import answers, figures, prose, score_tables, session_tables
 from analysis.experiment.inference import Statistics
-from analysis.scores.dataset import Dataset, Sample, measure_label
-from analysis.scores.studies import Sessions
+from analysis.scores.dataset import Dataset, Sample, Sessions, measure_label
 from analysis.scores.trials import COLUMNS
 from analysis.statistics import paper
 from analysis.statistics.anova import NoTestError

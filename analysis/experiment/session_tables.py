@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.documents import Table, decimal, interval, percent
 from analysis.experiment import answers
-from analysis.scores.studies import Sessions
+from analysis.scores.dataset import Sessions
 from analysis.scores.trials import recalls_in
 from human_exp.protocol.settings import Arm
 from human_exp.session.results import Performance, Reply, Session

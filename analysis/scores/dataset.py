@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,7 @@ from analysis.documents import PILOT, SYNTHETIC
 from analysis.scores.trials import tests_in
 from engine.errors import InputError, unknown
 from human_exp.protocol import Protocol
-
-if TYPE_CHECKING:
-    from analysis.scores.studies import Sessions
+from human_exp.session.results import Performance
 
 MEASURES = {"old_recall": "Old sequences", "new_recall": "New sequence"}
 
@@ -70,6 +68,21 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class Sessions:
+    """Who is analysed, and who is not."""
+
+    protocol: Protocol
+    analysed: list[Performance]
+    left_out: list[tuple[Performance, str]]  # each with its reason
+    withdrawals: int
+    include_interrupted: bool
+
+    @property
+    def started(self) -> int:
+        return len(self.analysed) + len(self.left_out) + self.withdrawals
+
+
+@dataclass(frozen=True)
 class Dataset:
     """The first sample is the primary one. There is none while no session is complete."""
 
@@ -78,7 +91,7 @@ class Dataset:
     trials: pd.DataFrame  # of those who are analysed, a condition at a time
     synthetic: bool
     notes: tuple[str, ...] = ()  # how the source was read
-    sessions: "Sessions | None" = None  # what a study knows beyond the trials
+    sessions: Sessions | None = None  # what a study knows beyond the trials
     protocol: Protocol | None = None
     pilot: bool = False
 

@@ -1,12 +1,12 @@
 """The trials of a study folder, and who was left out of them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from analysis.documents import listed
-from analysis.scores.dataset import Dataset, Design
+from analysis.scores.dataset import Dataset, Design, Sessions
 from analysis.scores.trials import trials_of
 from engine.errors import InputError
 from human_exp.protocol import Protocol
@@ -27,19 +27,6 @@ class Enrolment(NamedTuple):
     withdrawals: int
     missing_logs: int
     pilot: bool = False
-
-
-@dataclass(frozen=True)
-class Sessions:
-    protocol: Protocol
-    analysed: list[Performance]
-    left_out: list[tuple[Performance, str]]  # each with its reason
-    withdrawals: int
-    include_interrupted: bool
-
-    @property
-    def started(self) -> int:
-        return len(self.analysed) + len(self.left_out) + self.withdrawals
 
 
 def read_study(folder: Path, include_interrupted: bool = False, pilots: bool = False) -> Dataset:

@@ -56,10 +56,8 @@ def _method(results: Results) -> list[str]:
 def _conditions(simulation: Simulation) -> Table:
     rows = []
     for name in simulation.conditions:
-        settings, phases = (
-            simulation.settings_for(name, simulation.first_cell),
-            simulation.schedule(name).phases,
-        )
+        settings = simulation.settings_for(name, simulation.first_cell)
+        phases = simulation.schedule(name).phases
         changed = (f"{k} = {v}" for k, v in settings.changed().items() if k not in simulation.sweep)
         course = "; ".join(map(_described, phases[:_MOST_PHASES])) + "; …" * (
             len(phases) > _MOST_PHASES

@@ -22,12 +22,10 @@ def troubles(results: Results) -> list[str]:
 
 def _of_condition(results: Results, condition: str) -> Iterator[str]:
     simulation, schedule = results.simulation, results.simulation.schedule(condition)
-    settings, unlearned, lost, runs = (
-        simulation.settings_for(condition),
-        Counter[str](),
-        Counter[str](),
-        0,
-    )
+    settings = simulation.settings_for(condition)
+    unlearned = Counter[str]()
+    lost = Counter[str]()
+    runs = 0
     for rows in results.rows_by_run():
         if rows[0]["condition"] == condition:
             runs += 1

@@ -17,7 +17,7 @@ from engine.errors import InputError
 from engine.kernels.compilation import cache_is_empty
 from engine.run import Run
 from engine.simulation import Simulation
-from engine.state import State
+from engine.stepping.starting import initial_state
 
 _VARIANTS_PLANNED_AT_ONCE = 1024
 # A worker holds a job's runs until the last is done, so this bounds memory and what a kill loses.
@@ -98,7 +98,7 @@ def simulate_for_means(
 
 def check(simulation: Simulation) -> None:
     """Raise the `InputError` that would stop the very first run from starting."""
-    State.at_start(simulation, next(iter(simulation.conditions)), 1, simulation.first_cell)
+    initial_state(simulation, next(iter(simulation.conditions)), 1, simulation.first_cell)
 
 
 def warm_up() -> None:

@@ -72,11 +72,9 @@ class Variant:
 
     def taking_over(self, run: Run) -> Run:
         """This variant's run, from a copy of one that has been the same so far."""
-        state, theirs, made = (
-            run.state.copy(),
-            run.simulation.changes_for(run.condition),
-            list[int](),
-        )
+        state = run.state.copy()
+        theirs = run.simulation.changes_for(run.condition)
+        made = list[int]()
         state.settings = self.settings
         for number in state.changes_made:
             change = theirs[number].model_copy(update={"condition": None})
@@ -105,9 +103,8 @@ class Variant:
     def _acting(self) -> dict[Acts, list[str]]:
         """The settings that this variant uses, by when they first act."""
         methods = set(self._methods)
-        may_read_any = not methods <= set(
-            BUILT_IN
-        )  # a user's method need not declare what it reads
+        # A user's method need not declare what it reads.
+        may_read_any = not methods <= set(BUILT_IN)
         on_request = any(phase.is_transfer_alone for phase in self.phases)
         methods |= {transferring(each, on_request) for each in methods}
         used = {name for method in methods for name in method.declared()}

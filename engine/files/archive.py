@@ -10,11 +10,10 @@ from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.errors import InputError, UntrustedError
 from engine.files.atomic import replacing
 from engine.materials.vectors import Vectors
-from engine.plugins import UntrustedError
-from engine.settings import Sizes
+from engine.sizes import Sizes
 
 if TYPE_CHECKING:
     from engine.network import Network

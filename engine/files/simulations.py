@@ -1,23 +1,21 @@
 """Simulations as TOML files, the built-in ones among them."""
 
-import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
 from engine import intent
-from engine.errors import InputError, unknown
+from engine.errors import InputError, UntrustedError, unknown
 from engine.files import archive
 from engine.files.atomic import write_text
 from engine.files.tables import read_text
+from engine.files.toml import parse_toml
 from engine.materials import letters, own, spelling
 from engine.materials.reading import TextUnit
-from engine.plugins import Plugins, Trust, UntrustedError
+from engine.plugins import Plugins, Trust
 from engine.simulation import Simulation
 
 FORMAT = 1
-_DEEP_KEY = re.compile(r"""(\.[ \t]*[\w"'-]+[ \t]*){32}""")
-_TOO_DEEP = "This is nested too deeply to be a simulation."
 _BUILT_IN = Path(__file__).parents[1] / "simulations"
 _AS_STORED = "allow_unused"  # the key of a file that may ask for what no run honours
 _MOST_SPELLED_OUT = 5000  # symbols and values
@@ -75,14 +73,7 @@ def from_words(*words: str) -> Simulation:
 
 def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
     """`path` gives the default name, and the folder that other files are relative to."""
-    if _DEEP_KEY.search(text):  # which would cost the parser time and memory out of all proportion
-        raise InputError(_TOO_DEEP)
-    try:
-        fields = tomllib.loads(text)
-    except ValueError as error:
-        raise InputError(f"This is not valid TOML: {error}.") from None
-    except RecursionError:
-        raise InputError(_TOO_DEEP) from None
+    fields = parse_toml(text)
     if (version := str(fields.pop("format", FORMAT))) != str(FORMAT):
         raise InputError(f"This has format {version}, not {FORMAT}. Upgrade RSRN Lab to open it.")
     if not fields.keys() & {

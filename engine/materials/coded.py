@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.base_settings import BaseSettings
 from engine.errors import InputError
 from engine.kernels import lanes
 from engine.kernels.layout import CARRIED, NEUTRAL, Patterns
 from engine.materials.codes import Codes, tag_of
 from engine.network import blank_patterns
 from engine.schedule import Association, Schedule, associations_of
-from engine.settings import Settings
 
 MAX_COMPARISONS = 500_000_000_000  # of units, to find the nearest symbol to every item of one test
 
@@ -23,7 +23,7 @@ class Materials:
     """
 
     def __init__(
-        self, schedule: Schedule, settings: Settings, codes: Codes, labels: Sequence[str] = ()
+        self, schedule: Schedule, settings: BaseSettings, codes: Codes, labels: Sequence[str] = ()
     ) -> None:
         self._schedule, self._sizes, self._tag_units = schedule, settings.sizes, settings.tag_units
         self.labels = tuple(labels)

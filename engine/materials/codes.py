@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from engine.base_settings import BaseSettings
 from engine.errors import InputError
 from engine.schedule import Schedule, whole_of
-from engine.settings import Settings
 
 Codes = dict[str, np.ndarray]
 
@@ -18,7 +18,7 @@ def tag_of(material: str) -> str:
 
 def draw_codes(
     schedule: Schedule,
-    settings: Settings,
+    settings: BaseSettings,
     known: Mapping[str, np.ndarray],
     generator: np.random.Generator,
 ) -> Codes:

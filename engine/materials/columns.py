@@ -25,7 +25,7 @@ _HEADINGS = {
     "split": ("split",),
 }
 _ROLES = {word: role for role, words in _HEADINGS.items() for word in words}
-_IS_HELD_OUT = {"train": False, "training": False, "test": True, "testing": True}
+IS_HELD_OUT = {"train": False, "training": False, "test": True, "testing": True}
 
 
 def roles(header: Row) -> dict[str, list[int]]:
@@ -89,9 +89,9 @@ class Columns:
         if "split" not in self.text:
             return None
         for line, split in zip(self.lines, self.text["split"], strict=True):
-            if split.lower() not in _IS_HELD_OUT:
+            if split.lower() not in IS_HELD_OUT:
                 raise InputError(f"Line {line}: the split is {split!r}. Write train or test.")
-        return np.array([_IS_HELD_OUT[split.lower()] for split in self.text["split"]])
+        return np.array([IS_HELD_OUT[split.lower()] for split in self.text["split"]])
 
     def _number(self, row: Row, column: int) -> float:
         if (value := number(text := self._cell(row, column))) is None:

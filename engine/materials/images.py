@@ -9,17 +9,17 @@ from PIL import Image, ImageOps
 
 from engine.errors import InputError
 from engine.materials import labelled
+from engine.materials.columns import IS_HELD_OUT
 
 MAX_IMAGES = 100_000
 _LARGEST_KEPT, _SHRUNK = 32, (28, 28)
 _KINDS = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".pbm"}
-_SPLITS = {"train": False, "training": False, "test": True, "testing": True}
 
 
 def from_folder(folder: Path) -> dict[str, Any]:
     """The keys of a simulation. The classes may stand within folders `train` and `test`."""
     tops = _folders(folder)
-    has_split = {_SPLITS.get(each.name.lower()) for each in tops} == {False, True}
+    has_split = {IS_HELD_OUT.get(each.name.lower()) for each in tops} == {False, True}
     classes = [each for top in tops for each in _folders(top)] if has_split else tops
     paths = [(path, each) for each in classes for path in _images(each)]
     if not paths:
@@ -32,7 +32,7 @@ def from_folder(folder: Path) -> dict[str, Any]:
     made = labelled.fields(
         np.stack([np.asarray(image) for image in images]),
         [each.name for _, each in paths],
-        [_SPLITS[each.parent.name.lower()] for _, each in paths] if has_split else None,
+        [IS_HELD_OUT[each.parent.name.lower()] for _, each in paths] if has_split else None,
         names=[path.relative_to(folder).as_posix() for path, _ in paths],
     )
     made["description"] += " The images are read as {} × {} greys.".format(*images[0].size)

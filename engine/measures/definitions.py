@@ -10,7 +10,7 @@ from engine.errors import InputError, unknown
 from engine.kernels.layout import INCORRECT_UNITS, NEAREST_CODE, RMS, WRONG_SIDE_UNITS
 
 if TYPE_CHECKING:
-    from engine.settings import Settings
+    from engine.base_settings import BaseSettings
 
 Pooling = Literal["mean", "sum", "rms", "max", "min", "geometric"]
 POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -46,7 +46,7 @@ class Counts(NamedTuple):
 
     raw: np.ndarray  # (..., associations, columns), as `kernels.recall.score` fills it
     right_answers: np.ndarray
-    settings: "Settings"
+    settings: "BaseSettings"
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from engine.arrays import Response
+from engine.base_settings import BaseSettings
 from engine.kernels.layout import COUNTS, Patterns
 from engine.materials.coded import Materials
 from engine.measures.definitions import BUILT_IN, POOLINGS, Counts, Measure, Responses
 from engine.measures.optional import OF_PREDICTIONS, Predictions
 from engine.network import Network
 from engine.schedule import Schedule
-from engine.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,7 +30,7 @@ class Scores(Mapping[str, np.ndarray]):
 
     @classmethod
     def of(
-        cls, raw: np.ndarray, materials: Materials, settings: Settings, own: tuple[Measure, ...]
+        cls, raw: np.ndarray, materials: Materials, settings: BaseSettings, own: tuple[Measure, ...]
     ) -> "Scores":
         """`raw` has the compiled test's counts, then a column for each further measure."""
         counts = Counts(raw, materials.right_answers, settings)
@@ -196,7 +196,7 @@ def room_for_tests(schedule: Schedule) -> int:
     return max(1, _DENSE_SCORES // (schedule.steps * len(schedule.phases)))
 
 
-def tests_between(first: int, last: int, settings: Settings, schedule: Schedule) -> list[int]:
+def tests_between(first: int, last: int, settings: BaseSettings, schedule: Schedule) -> list[int]:
     """The epochs of a phase, after the first and up to the last, at which a test is recorded."""
     every, tests = settings.record_every, []
     dense = min(settings.record_points, room_for_tests(schedule)) * every

@@ -17,7 +17,7 @@ from engine.methods import interleaving
 from engine.methods.method import Method
 
 if TYPE_CHECKING:
-    from engine.settings import Settings
+    from engine.base_settings import BaseSettings
 
 BY_LEARNING = {"transfer": ("pseudopatterns",)}
 _PSEUDOPATTERN_VALUES = 153_600  # per lesson, about: they then stay in the cache beside the weights
@@ -53,7 +53,7 @@ class DualNetwork(Method):
     # fmt: on
 
     @classmethod
-    def probes(cls, settings: Settings) -> int:
+    def probes(cls, settings: BaseSettings) -> int:
         return settings.transfer_pseudopatterns if settings.transfer == "pseudopatterns" else 0
 
     def end_transfer(self) -> None:

@@ -19,7 +19,7 @@ from engine.lessons import Lesson
 from engine.methods.method import Method
 
 if TYPE_CHECKING:
-    from engine.settings import Settings
+    from engine.base_settings import BaseSettings
 
 _RIGID = 1e20
 
@@ -29,7 +29,7 @@ class FrozenCore(Method):
     doing = ", with the recurrent weights frozen as {old} left them"
 
     @classmethod
-    def check(cls, settings: Settings) -> None:
+    def check(cls, settings: BaseSettings) -> None:
         if not settings.sizes.context_units:
             raise InputError("A frozen core needs context units: set network=rsrn or network=srn.")
 

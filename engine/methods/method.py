@@ -16,9 +16,9 @@ from engine.kernels.layout import Patterns
 from engine.lessons import Lesson
 
 if TYPE_CHECKING:
+    from engine.base_settings import BaseSettings
     from engine.network import Network
     from engine.schedule import Schedule
-    from engine.settings import Settings
     from engine.state import State
 
 
@@ -92,13 +92,13 @@ class Method:
         return None
 
     @classmethod
-    def check(cls, settings: Settings) -> None:
+    def check(cls, settings: BaseSettings) -> None:
         """Raise an `InputError` if the method cannot work with these settings."""
 
     # To use
 
     @property
-    def settings(self) -> Settings:
+    def settings(self) -> BaseSettings:
         """Every setting of the run, as it stands."""
         return self._state.settings
 
@@ -142,7 +142,7 @@ class Method:
         return {name: each for name, each in members.items() if isinstance(each, Setting)}
 
     @classmethod
-    def probes(cls, settings: Settings) -> int:
+    def probes(cls, settings: BaseSettings) -> int:
         """The length of its transfer."""
         return 0
 

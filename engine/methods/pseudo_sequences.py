@@ -14,8 +14,8 @@ from engine.methods import dual
 from engine.pseudopatterns import noise
 
 if TYPE_CHECKING:
+    from engine.base_settings import BaseSettings
     from engine.network import Network
-    from engine.settings import Settings
 
 
 class PseudoSequences(dual.FromNoise):
@@ -31,7 +31,7 @@ class PseudoSequences(dual.FromNoise):
     # fmt: on
 
     @classmethod
-    def check(cls, settings: Settings) -> None:
+    def check(cls, settings: BaseSettings) -> None:
         if settings.sizes.target_units != settings.item_units:
             raise InputError("Pseudo-sequences need targets as large as items.")
         if settings.interleaving != "between":

@@ -30,8 +30,8 @@ from engine.methods import dual
 from engine.pseudopatterns import noise
 
 if TYPE_CHECKING:
+    from engine.base_settings import BaseSettings
     from engine.network import Network
-    from engine.settings import Settings
 
 _MOST_STEPS = 10_000
 _SEARCHES = 8
@@ -60,7 +60,7 @@ class Recollections(dual.DualNetwork):
     pseudo_sequence_length = dual.LENGTH
 
     @classmethod
-    def check(cls, settings: Settings) -> None:
+    def check(cls, settings: BaseSettings) -> None:
         if not settings.sizes.copy_units:
             raise InputError("Recollections need reverberation: set network=rsrn or network=rfn.")
 

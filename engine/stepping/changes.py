@@ -1,9 +1,6 @@
 """Making a simulation's changes and lesions when their time comes."""
 
-from __future__ import annotations
-
 import sys
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,12 +9,10 @@ from engine.schedule import Lesion
 from engine.simulation import changed_settings
 from engine.state import Stream
 from engine.stepping import examining
-
-if TYPE_CHECKING:
-    from engine.run import Run
+from engine.stepping.standing import Standing
 
 
-def make_due(run: Run, ending: bool = False) -> tuple[int, int]:
+def make_due(run: Standing, ending: bool = False) -> tuple[int, int]:
     """Returns the updates and the epochs that can pass before another may be due."""
     state, progress, updates, epochs = run.state, run.progress[-1], sys.maxsize, sys.maxsize
     numbered = enumerate(run.simulation.changes_for(run.condition))
@@ -42,7 +37,7 @@ def make_due(run: Run, ending: bool = False) -> tuple[int, int]:
     return updates, epochs
 
 
-def damage(run: Run, lesion: Lesion, number: int) -> None:
+def damage(run: Standing, lesion: Lesion, number: int) -> None:
     """Each `number` has its own random stream."""
     network, units = run.networks[lesion.network - 1], run.settings.hidden_units
     generator = Stream.LESIONS.of(run.simulation.seed, run.replication, number)

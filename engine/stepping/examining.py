@@ -1,29 +1,23 @@
 """Testing a run's recall, which never changes it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from engine.arrays import Response
 from engine.kernels.layout import Exam, Patterns
 from engine.measures.scores import Record, further_scores
-
-if TYPE_CHECKING:
-    from engine.run import Run
+from engine.stepping.standing import Standing
 
 
-def exam(run: Run) -> Exam:
+def exam(run: Standing) -> Exam:
     return Exam(run.materials.patterns, run.materials.answer_codes, run.settings.criterion)
 
 
-def is_compiled(run: Run) -> bool:
+def is_compiled(run: Standing) -> bool:
     """Whether NET 1's training kernel can make the whole test by itself."""
     return run.settings.tested_network == 1 and not run.simulation.further_measures
 
 
-def scores(run: Run) -> np.ndarray:
+def scores(run: Standing) -> np.ndarray:
     """As a `Record` holds them."""
     if run.simulation.further_measures:
         return traced(run)[1]
@@ -31,7 +25,7 @@ def scores(run: Run) -> np.ndarray:
 
 
 def traced(
-    run: Run, network: int | None = None, patterns: Patterns | None = None
+    run: Standing, network: int | None = None, patterns: Patterns | None = None
 ) -> tuple[Response, np.ndarray]:
     """The states that recall passes, and the scores."""
     tested = run.networks[(network or run.settings.tested_network) - 1]
@@ -43,20 +37,20 @@ def traced(
     return states, np.column_stack([raw, *further]) if further else raw
 
 
-def record(run: Run) -> None:
+def record(run: Standing) -> None:
     run.state.records.append(Record(run.phase, run.progress[-1].epochs, scores(run)))
 
 
-def tolerance(run: Run) -> float:
+def tolerance(run: Standing) -> float:
     return getattr(run.settings, run.present_phase.until)
 
 
-def knows_new_material(run: Run) -> bool:
+def knows_new_material(run: Standing) -> bool:
     new = run.materials.patterns_of(run.present_phase.learn)
     return run.networks[0].has_learned(new, tolerance(run))
 
 
-def looks_for_goal(run: Run) -> bool:
+def looks_for_goal(run: Standing) -> bool:
     """A phase of fixed length looks only for the sake of savings, and only until it is met."""
     if run.present_phase.epochs is None:
         return True

@@ -1,11 +1,8 @@
 """Asking the method for the next lesson, and charging the run for what that takes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from engine.lessons import Lesson
 from engine.methods.bounds import NoRefreshing
@@ -13,12 +10,10 @@ from engine.methods.method import Method
 from engine.methods.pseudopatterns import transferring
 from engine.pseudopatterns import corrupted
 from engine.stepping import examining
-
-if TYPE_CHECKING:
-    from engine.run import Run
+from engine.stepping.standing import Standing
 
 
-def next_lesson(run: Run) -> Lesson | None:
+def next_lesson(run: Standing) -> Lesson | None:
     """None if the phase has nothing to learn."""
     lesson = _of_transfer(run) if probes_left(run) else _of_learning(run)
     if lesson and run.settings.denoising:
@@ -27,14 +22,19 @@ def next_lesson(run: Run) -> Lesson | None:
     return lesson
 
 
-def probes_left(run: Run) -> int:
+def is_transferring(run: Standing) -> bool:
+    lesson = run.state.unfinished_lesson
+    return bool((lesson and lesson.is_transfer) or probes_left(run))
+
+
+def probes_left(run: Standing) -> int:
     """Of this phase's transfer."""
     if not _transfers(run) or run.progress[-1].net_2_learned:
         return 0
     return max(0, _transferring(run).probes(run.settings) - run.progress[-1].probes)
 
 
-def _of_transfer(run: Run) -> Lesson:
+def _of_transfer(run: Standing) -> Lesson:
     with _acting(run, _transferring(run)) as method:
         lesson, probes = method.transfer_lesson(probes_left(run))
     run.progress[-1].probes += probes
@@ -42,7 +42,7 @@ def _of_transfer(run: Run) -> Lesson:
     return lesson
 
 
-def _of_learning(run: Run) -> Lesson | None:
+def _of_learning(run: Standing) -> Lesson | None:
     state, settings = run.state, run.settings
     if not _prepare(run):
         return None
@@ -60,7 +60,7 @@ def _of_learning(run: Run) -> Lesson | None:
     return lesson.cut_after_epoch(0) if is_drawn_anew else lesson
 
 
-def _prepare(run: Run) -> bool:
+def _prepare(run: Standing) -> bool:
     """All that comes once, before the first epoch. Returns whether there is to be one."""
     state, progress, phase = run.state, run.progress[-1], run.present_phase
     if is_starting := not progress.learning:
@@ -84,7 +84,7 @@ def _prepare(run: Run) -> bool:
 
 
 @contextmanager
-def _acting(run: Run, kind: type[Method]) -> Iterator[Method]:
+def _acting(run: Standing, kind: type[Method]) -> Iterator[Method]:
     """A method at work on the run, which is charged for what it has the networks do."""
     method, spent = kind(run.state, run.schedule), run.state.spent
     for network in run.networks:
@@ -95,16 +95,16 @@ def _acting(run: Run, kind: type[Method]) -> Iterator[Method]:
     _note_storage(run, method)
 
 
-def _note_storage(run: Run, method: Method, held: int = 0) -> None:
+def _note_storage(run: Standing, method: Method, held: int = 0) -> None:
     spent = run.state.spent
     spent.stored_values = max(spent.stored_values, method.stored_values() + held)
 
 
-def _transferring(run: Run) -> type[Method]:
+def _transferring(run: Standing) -> type[Method]:
     return transferring(run.settings.method, run.present_phase.is_transfer_alone)
 
 
-def _transfers(run: Run) -> bool:
+def _transfers(run: Standing) -> bool:
     """Whether the phase is still at its start, and NET 2 is to be brought up to date."""
     is_due = run.schedule.has_past(run.phase) and run.present_phase.transfer
     return is_due and not run.progress[-1].learning

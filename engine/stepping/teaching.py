@@ -1,10 +1,8 @@
 """Having a network learn part of a lesson, and keeping account of it."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +10,7 @@ from engine.lessons import Lesson
 from engine.measures.scores import Record, tests_between
 from engine.state import Update
 from engine.stepping import examining, planning
-
-if TYPE_CHECKING:
-    from engine.run import Run
+from engine.stepping.standing import Standing
 
 
 class _Taught(NamedTuple):
@@ -24,7 +20,7 @@ class _Taught(NamedTuple):
     scores: np.ndarray = np.empty(0)  # of the tests made on the way
 
 
-def step(run: Run, updates: int, epochs: int) -> int:
+def step(run: Standing, updates: int, epochs: int) -> int:
     """Train up to a limit, or to the next point that needs Python. Returns the updates made."""
     state = run.state
     if (lesson := state.unfinished_lesson) is None:
@@ -40,17 +36,19 @@ def step(run: Run, updates: int, epochs: int) -> int:
     )
 
 
-def _transfer(run: Run, lesson: Lesson, updates: int) -> int:
+def _transfer(run: Standing, lesson: Lesson, updates: int) -> int:
     taught, progress = _train(run, lesson, updates, sys.maxsize), run.progress[-1]
     progress.transferred += taught.updates
     if taught.learned:
         progress.probes -= len(lesson.rows) - run.state.position
         progress.net_2_learned, run.state.lesson = True, None
-    run.state.phase_is_over = run.stage != "transfer" and run.present_phase.is_transfer_alone
+    run.state.phase_is_over = run.present_phase.is_transfer_alone and not planning.is_transferring(
+        run
+    )
     return taught.updates
 
 
-def _learn(run: Run, lesson: Lesson, updates: int, epochs: int) -> int:
+def _learn(run: Standing, lesson: Lesson, updates: int, epochs: int) -> int:
     progress, phase, start = run.progress[-1], run.present_phase, run.state.position
     first, is_idle = progress.epochs, not len(lesson.rows)  # in sleep, with nothing to interleave
     last = phase.epochs or max(run.settings.max_epochs, first + 1)
@@ -79,7 +77,7 @@ def _learn(run: Run, lesson: Lesson, updates: int, epochs: int) -> int:
 
 
 def _train(
-    run: Run, lesson: Lesson, updates: int, epochs: int, tested_after: Sequence[int] = ()
+    run: Standing, lesson: Lesson, updates: int, epochs: int, tested_after: Sequence[int] = ()
 ) -> _Taught:
     state, start, network = run.state, run.state.position, run.networks[lesson.learner - 1]
     ends = lesson.epoch_ends[lesson.epoch_ends > start][:epochs] - start
@@ -110,7 +108,7 @@ def _train(
     return _Taught(made, int((ends <= made).sum()), learned, scores)
 
 
-def _described(run: Run, lesson: Lesson, row: int) -> Update:
+def _described(run: Standing, lesson: Lesson, row: int) -> Update:
     if row >= lesson.new_rows:
         return Update(lesson.learner, lesson.kind, None)
     names = run.present_phase.learn

@@ -2,8 +2,9 @@
 
 from human_exp.protocol.listing import declarations
 from human_exp.protocol.parts import Feedback, Part, PlannedContrast, SurveyQuestion
+from human_exp.protocol.protocol import Protocol
 from human_exp.protocol.sequences import items_of
-from human_exp.protocol.settings import Cell, Protocol
+from human_exp.protocol.settings import Cell
 
 __all__ = [
     "Cell",

@@ -3,24 +3,21 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from math import prod
-from typing import TYPE_CHECKING
 
 from engine.errors import unknown
 from human_exp.protocol import formats
 from human_exp.protocol.mistakes import Mistake, TomlPath
 from human_exp.protocol.parts import Part
 from human_exp.protocol.sequences import is_words, items_of
+from human_exp.protocol.settings import Arm, BaseProtocol
 from human_exp.protocol.squares import is_confounded
-
-if TYPE_CHECKING:
-    from human_exp.protocol.settings import Arm, Protocol
 
 MAX_CONDITIONS = 10
 MAX_ITEMS_A_SESSION = 20_000  # shown or asked for; more could outgrow a log's limit
 _OWN_PHASES = "instructions", "practice", "end"
 
 
-def check(protocol: "Protocol") -> None:
+def check(protocol: BaseProtocol) -> None:
     if protocol.smallest_term > protocol.largest_term:
         raise Mistake("smallest_term should not exceed largest_term.", "smallest_term")
     _check_factors(protocol)
@@ -34,7 +31,7 @@ def check(protocol: "Protocol") -> None:
     _check_all_is_used(protocol)
 
 
-def check_fit_to_run(protocol: "Protocol") -> None:
+def check_fit_to_run(protocol: BaseProtocol) -> None:
     """What a study that was frozen under format 1 may have, but none may now begin with."""
     if not isinstance(protocol.square, str) and is_confounded(protocol.square):
         raise Mistake(
@@ -58,12 +55,12 @@ def check_fit_to_run(protocol: "Protocol") -> None:
             )
 
 
-def _parts(protocol: "Protocol") -> Iterator[tuple[Part, TomlPath]]:
+def _parts(protocol: BaseProtocol) -> Iterator[tuple[Part, TomlPath]]:
     for table, parts in ("learning", protocol.learning), ("testing", protocol.testing):
         yield from ((part, (table, index)) for index, part in enumerate(parts))
 
 
-def _place(protocol: "Protocol", part: Part) -> TomlPath:
+def _place(protocol: BaseProtocol, part: Part) -> TomlPath:
     return next(place for each, place in _parts(protocol) if each is part)
 
 
@@ -76,11 +73,11 @@ def _repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
-def _levels(protocol: "Protocol") -> list[str]:
+def _levels(protocol: BaseProtocol) -> list[str]:
     return [name for levels in protocol.factors.values() for name in levels]
 
 
-def _check_factors(protocol: "Protocol") -> None:
+def _check_factors(protocol: BaseProtocol) -> None:
     overridden: list[str] = []
     for factor, levels in protocol.factors.items():
         if len(levels) < 2 or factor in ("group", "moment"):
@@ -106,7 +103,7 @@ def _check_factors(protocol: "Protocol") -> None:
         raise Mistake(f"the factors give over {MAX_CONDITIONS} conditions, the limit.", "factors")
 
 
-def _check_names(protocol: "Protocol") -> None:
+def _check_names(protocol: BaseProtocol) -> None:
     if "old" not in protocol.materials or protocol.materials.keys() & {"sum", "practice"}:
         raise Mistake("materials should have old, and neither sum nor practice.", "materials")
     texts = [*formats.names("texts"), *protocol.texts]
@@ -134,7 +131,7 @@ def _check_names(protocol: "Protocol") -> None:
             raise Mistake(f"two {table} are called {name}. Rename one.", table)
 
 
-def _check_materials(protocol: "Protocol", arm: "Arm") -> None:
+def _check_materials(protocol: BaseProtocol, arm: Arm) -> None:
     practice = {"practice": (protocol.practice_sequence,)} if protocol.practice_sequence else {}
     owners: dict[str, str] = {}
     for material, sequences in (arm.materials | practice).items():
@@ -156,7 +153,7 @@ def _check_materials(protocol: "Protocol", arm: "Arm") -> None:
             owners[cue] = material
 
 
-def _check_parts(protocol: "Protocol", arm: "Arm") -> None:
+def _check_parts(protocol: BaseProtocol, arm: Arm) -> None:
     for name in _repeated(part.name for part in arm.learning + arm.testing):
         *_, twin = (part for part in arm.learning + arm.testing if part.name == name)
         raise Mistake(f"two parts are called {name}. Rename one.", *_place(protocol, twin), "name")
@@ -175,7 +172,7 @@ def _check_parts(protocol: "Protocol", arm: "Arm") -> None:
             raise Mistake(problem, *_place(protocol, part))
 
 
-def _check_schedule(protocol: "Protocol", arm: "Arm") -> None:
+def _check_schedule(protocol: BaseProtocol, arm: Arm) -> None:
     if list(arm.moments) != sorted(set(arm.moments)):
         own = arm.moments == protocol.test_moments
         raise Mistake("test_moments should increase.", "test_moments" if own else "factors")
@@ -207,7 +204,7 @@ def _check_schedule(protocol: "Protocol", arm: "Arm") -> None:
             )
 
 
-def _check_contrasts(protocol: "Protocol") -> None:
+def _check_contrasts(protocol: BaseProtocol) -> None:
     for index, contrast in enumerate(protocol.contrasts):
         place, levels = ("contrasts", index), set(contrast.levels)
         for level in contrast.levels:
@@ -224,7 +221,7 @@ def _check_contrasts(protocol: "Protocol") -> None:
                 )
 
 
-def _check_all_is_used(protocol: "Protocol") -> None:
+def _check_all_is_used(protocol: BaseProtocol) -> None:
     arms = [protocol.arm(condition) for condition in protocol.conditions]
     given = [part for arm in arms for part in arm.learning + arm.testing]
     for part, place in _parts(protocol):

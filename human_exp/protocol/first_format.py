@@ -2,15 +2,13 @@
 
 from copy import deepcopy
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic import BaseModel, TypeAdapter
 
 from human_exp.protocol import formats
 from human_exp.protocol.mistakes import Mistake, TomlPath
-
-if TYPE_CHECKING:
-    from human_exp.protocol.settings import Protocol
+from human_exp.protocol.settings import BaseProtocol
 
 AS_RELEASED = "as released"  # the context of validation for a file, which may be a frozen one
 _MATERIALS = {"old_sequences": "old", "new_sequence": "new"}
@@ -61,7 +59,7 @@ def migrated(fields: dict[str, Any]) -> dict[str, Any]:
     return new
 
 
-def moved_values(protocol: "Protocol") -> dict[str, Any]:
+def moved_values(protocol: BaseProtocol) -> dict[str, Any]:
     """The settings of format 1 that have moved, as far as this design has them."""
     parts = {part.name: part for part in protocol.learning + protocol.testing}
     values: dict[str, Any] = {
@@ -76,7 +74,7 @@ def moved_values(protocol: "Protocol") -> dict[str, Any]:
     return values
 
 
-def spelled_values(protocol: "Protocol") -> dict[str, Any]:
+def spelled_values(protocol: BaseProtocol) -> dict[str, Any]:
     """What format 1 hashed, so that a frozen study keeps its hash."""
     values = protocol.model_dump(mode="json") | moved_values(protocol)
     return {name: values[name] for name in formats.names("settings", 1)}

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import tomlkit
 
 from human_exp.protocol import formats
-from human_exp.protocol.settings import Protocol
+from human_exp.protocol.protocol import Protocol
 
 _HEADING = """\
 # A protocol of RSRN Lab. "The paper" is Ans, Rousset, French & Musca (2004), section 5.1.

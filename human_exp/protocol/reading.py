@@ -1,7 +1,6 @@
 """From the text of a protocol, a design or a file of texts to checked values."""
 
 import re
-import tomllib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -12,14 +11,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from engine.errors import InputError
+from engine.files.toml import parse_toml
 from human_exp.protocol import consistency, first_format, formats
 from human_exp.protocol.mistakes import Mistake
 from human_exp.protocol.parts import MAX_TEXT
-from human_exp.protocol.settings import Protocol
+from human_exp.protocol.protocol import Protocol
 
 MAX_BYTES = 200_000
 DESIGNS = "paper", "control", "test-once", "next-day", "paired-associates"
-_MOST_DOTS = 1000  # in a line. The parser's time grows with the square of a dotted key's length
 _NO_PREDICTIONS: dict[str, Any] = {"contrasts": []}  # a file that states none has none
 _PLAINER = {
     "a valid tuple": "a [list]",
@@ -133,12 +132,10 @@ def _tracing(path: Path, text: str) -> Iterator[None]:
 def _toml(text: str) -> dict[str, Any]:
     if len(text) > MAX_BYTES:
         raise Mistake(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
-    if any(line.count(".") > _MOST_DOTS for line in text.splitlines()):
-        raise Mistake("it is nested too deeply, or is not a protocol's file.")
     try:
-        return tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        mistake = Mistake(f"this is not valid TOML: {error}.")
+        return parse_toml(text)
+    except InputError as error:
+        mistake = Mistake(str(error))
         mistake.line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else 0
         raise mistake from None
 

@@ -15,7 +15,7 @@ from typing import Any, Self
 from engine.errors import InputError
 from human_exp.protocol import formats, reading
 from human_exp.protocol.listing import as_toml
-from human_exp.protocol.settings import Protocol
+from human_exp.protocol.protocol import Protocol
 
 PROTOCOL = "protocol.toml"
 

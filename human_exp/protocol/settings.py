@@ -1,11 +1,11 @@
 """The protocol. Every setting is declared once, as the paper's or as our choice."""
 
 from itertools import product
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import Field, field_validator
 
-from human_exp.protocol import consistency, first_format, formats
+from human_exp.protocol import formats
 from human_exp.protocol.parts import (
     Level,
     Name,
@@ -85,12 +85,8 @@ class Arm(NamedTuple):
 
 
 # fmt: off
-class Protocol(TomlTable):
-    """What a study's sessions present and how, as in its protocol.toml. It never changes.
-
-    The defaults are the paper's design. The settings of format 1, such as `old_sequences` and
-    `control_group`, are taken as changes to it.
-    """
+class BaseProtocol(TomlTable):
+    """The settings of a protocol, and what follows from them."""
 
     test_moments: tuple[Presentations, ...] = _setting(
         (1, 5, 10, 20), PAPER,
@@ -169,12 +165,6 @@ class Protocol(TomlTable):
         max_length=10)
     # fmt: on
 
-    @model_validator(mode="before")
-    @classmethod
-    def _check_names(cls, fields: Any) -> Any:
-        """A file's names are checked as it is read, and by then those of format 1 are gone."""
-        return first_format.migrated(fields) if isinstance(fields, dict) else fields
-
     @field_validator("square", mode="before")
     @classmethod
     def _named_square(cls, value: Any) -> Any:
@@ -186,27 +176,6 @@ class Protocol(TomlTable):
     @classmethod
     def _sequence_or_none(cls, text: str) -> str:
         return tidied(text) if text.strip() else ""
-
-    @model_validator(mode="after")
-    def _check_together(self, info: ValidationInfo) -> Self:
-        consistency.check(self)
-        if info.context != first_format.AS_RELEASED:
-            consistency.check_fit_to_run(self)
-        return self
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            if name in formats.moved() and name in (former := first_format.moved_values(self)):
-                return former[name]
-            return super().__getattr__(name)
-
-    def __repr_args__(self) -> list[tuple[str, Any]]:
-        """Only what was changed, so that the repr is short and still makes the same protocol."""
-        return list(self.model_dump(exclude_defaults=True).items())
-
-    def __str__(self) -> str:
-        return repr(self)
 
     @property
     def conditions(self) -> tuple[str, ...]:

@@ -178,6 +178,7 @@ def _row(session: Session, state: str, protocol: Protocol) -> SessionRow:
         state += ", abandoned"
     elif session.resumable and state != "running":
         state += _RESUMABLE
+    consent = "robot" if session.synthetic else "" if session.pilot else _consent(session.consented)
     return SessionRow(
         participant=session.participant,
         group=f"{session.cell.group_label} {session.condition}".removesuffix(" interference"),
@@ -185,10 +186,6 @@ def _row(session: Session, state: str, protocol: Protocol) -> SessionRow:
         reached=part_label("end" if session.finished else session.phase),
         minutes=round(session.seconds / 60),
         started=datetime.fromtimestamp(session.started).strftime("%Y-%m-%d %H:%M"),
-        consent="robot"
-        if session.synthetic
-        else ""
-        if session.pilot
-        else _consent(session.consented),
+        consent=consent,
         computer=session.computer,
     )

@@ -28,10 +28,8 @@ class Pages(QWidget):
     def show_pages(self, pages: list[ReportPage], title: str | None = None) -> None:
         """At the page of that title, or else at the one that is open."""
         current = self.titles.currentItem()
-        title, titles = (
-            title or (current.text() if current else None),
-            [page.title for page in pages],
-        )
+        title = title or (current.text() if current else None)
+        titles = [page.title for page in pages]
         self._pages = pages
         with QSignalBlocker(self.titles):
             self.titles.clear()

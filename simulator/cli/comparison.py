@@ -118,10 +118,8 @@ def fit(
     from analysis.comparison.fitting import published_means
 
     fixed, tried = set_and_swept(settings, sweep)
-    subject, model = (
-        published_means.design_or_simulation(what, trust),
-        _model(fixed, None, networks, seed),
-    )
+    subject = published_means.design_or_simulation(what, trust)
+    model = _model(fixed, None, networks, seed)
     _report(
         lambda runner: published_means.fit(subject, means, model, runner, tried, measure),
         results_folder(out, means, "fit"),
@@ -149,10 +147,8 @@ def decide(
     """How often a design would tell the contenders apart."""
     from analysis.comparison.fitting import decisions
 
-    protocol, model = (
-        planned_protocol(study, design),
-        _model(set_and_swept(settings, None)[0], mapping, networks, seed),
-    )
+    protocol = planned_protocol(study, design)
+    model = _model(set_and_swept(settings, None)[0], mapping, networks, seed)
     _report(
         lambda runner: decisions.decide(protocol, participants, model, runner, condition),
         results_folder(out, None, "decisions"),

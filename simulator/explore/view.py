@@ -55,10 +55,8 @@ class ExploreView(QWidget):
 
         self.networks, self.reverberation = NetworksPage(playback), ReverberationPage(playback)
         self.attractors, self.learning = AttractorsPage(playback), LearningPage(playback)
-        self.hidden_states, self.replications = (
-            HiddenStatesPage(playback),
-            ReplicationsPage(playback),
-        )
+        self.hidden_states = HiddenStatesPage(playback)
+        self.replications = ReplicationsPage(playback)
         self.tabs = QTabWidget()
         for page, name in (
             (self.networks, "Networks"),

@@ -1,0 +1,1 @@
+"""The Lab view: creating a study, running its sessions, and correcting its records."""

@@ -1,11 +1,15 @@
 """Helpers for widgets that paint themselves."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
+
+from simulator.widgets import theme
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -78,10 +82,8 @@ def draw_arrow(painter: QPainter, corners: list[QPointF], head: float = 5) -> No
     """In the painter's pen, with a solid head at the last corner."""
     painter.drawPolyline(QPolygonF(corners))
     back = QLineF(corners[-1], corners[-2]).unitVector()
-    along, across = (
-        QPointF(back.dx(), back.dy()) * head,
-        QPointF(-back.dy(), back.dx()) * 0.65 * head,
-    )
+    along = QPointF(back.dx(), back.dy()) * head
+    across = QPointF(-back.dy(), back.dx()) * 0.65 * head
     line, solid = painter.pen(), painter.pen()
     solid.setStyle(Qt.PenStyle.SolidLine)
     painter.setPen(solid)
@@ -89,6 +91,15 @@ def draw_arrow(painter: QPainter, corners: list[QPointF], head: float = 5) -> No
         QPolygonF([corners[-1] + along + across, corners[-1], corners[-1] + along - across])
     )
     painter.setPen(line)
+
+
+@contextmanager
+def painting_a_card(widget: QWidget) -> Iterator[QPainter]:
+    """A smooth painter, on a widget that has been drawn as an empty card."""
+    with QPainter(widget) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        draw_card(painter, QRectF(widget.rect()), theme.current().card, theme.current().rule)
+        yield painter
 
 
 def draw_card(painter: QPainter, area: QRectF, fill: str, edge: str) -> None:

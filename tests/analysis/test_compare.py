@@ -7,7 +7,8 @@ import pytest
 import engine
 from analysis.comparison import targets, verdicts
 from analysis.comparison.agreement import JointMeans, agreement
-from analysis.comparison.model import Model, Runner, human_task
+from analysis.comparison.cohorts import human_task
+from analysis.comparison.model import Model, Runner
 from analysis.comparison.people import compare
 from analysis.scores.dataset import Design
 from analysis.scores.sources import open_scores

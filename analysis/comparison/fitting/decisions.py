@@ -178,17 +178,13 @@ class Decisions:
             [[size, *cells(self.told_apart(size))] for size in self.sizes],
             "Per cent of a variant's studies in which it has more evidence than the other.",
         )
-        studies, onset = (
-            len(self.evidence[LATE[0], self.participants]),
-            self.model.values.get("onset", DEFAULT_ONSET),
-        )
+        studies = len(self.evidence[LATE[0], self.participants])
+        onset = self.model.values.get("onset", DEFAULT_ONSET)
         method = (
             f"Each row has {studies} studies, drawn with replacement from {self.pool} networks "
-            "that "
-            f"sat the design at {self.model.mapping:g} epochs a presentation, with a delay of "
-            f"{onset} "
-            f"({self.model.description()}). The monotonic curve is the one nearest to no "
-            "refreshing. The fits search the mapping, the delay and the pseudopatterns. People "
+            f"that sat the design at {self.model.mapping:g} epochs a presentation, with a delay "
+            f"of {onset} ({self.model.description()}). The monotonic curve is the one nearest to "
+            "no refreshing. The fits search the mapping, the delay and the pseudopatterns. People "
             "differ more than networks do, so a real study needs more participants."
         )
         section = Section(

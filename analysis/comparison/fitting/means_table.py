@@ -52,10 +52,8 @@ def read_means(path: Path, materials: Iterable[str], conditions: Iterable[str]) 
     if len(body) > MAX_MEANS:
         raise InputError(f"{path} has over {MAX_MEANS} means, the limit.")
     means: dict[tuple[Point, Point | None], Mean] = {}
-    marks, says_percent = (
-        set(),
-        any(re.search("%|percent|pct", cell, re.I) for cell in header.cells),
-    )
+    marks = set()
+    says_percent = any(re.search("%|percent|pct", cell, re.I) for cell in header.cells)
     blank = []
     for row in body:
         try:

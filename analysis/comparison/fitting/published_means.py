@@ -1,6 +1,6 @@
 """`rsrn fit`: any simulation or design against a small table of means."""
 
-import tomllib
+from collections.abc import Set
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from analysis.comparison.fitting.subjects import DesignSubject, SimulationSubjec
 from analysis.comparison.model import Model, Runner
 from engine.errors import InputError
 from engine.files.tables import read_text
+from engine.files.toml import parse_toml
 from engine.simulation import Simulation
 from human_exp.protocol import Protocol
 from human_exp.protocol.reading import DESIGNS, load_design
@@ -29,10 +30,11 @@ def design_or_simulation(name: str, trust: bool = False) -> Simulation | Protoco
     if (path / PROTOCOL).is_file():
         return Study(path).protocol
     if path.suffix.lower() == ".toml" and path.is_file():
-        with suppress(tomllib.TOMLDecodeError):  # reading it as a simulation names the mistake
-            keys = tomllib.loads(read_text(path)).keys()
-            if keys & (Protocol.model_fields.keys() - Simulation.model_fields.keys()):
-                return load_design(path)
+        keys: Set[str] = set()
+        with suppress(InputError):  # reading it as a simulation names the mistake
+            keys = parse_toml(read_text(path)).keys()
+        if keys & (Protocol.model_fields.keys() - Simulation.model_fields.keys()):
+            return load_design(path)
     return engine.load(name, trust)
 
 

@@ -210,19 +210,16 @@ class Fit:
         ]
         note = (
             "RMSE is the typical distance from the means, in points. Evidence, in per cent, "
-            "averages "
-            "the fit over all the values searched, so being able to fit anything earns nothing. "
-            "The "
-            "pattern is every clear change in the data, at half its size or more: the column has "
-            "the per cent of the searched space that gives it, and the last how many patterns the "
-            "contender can give."
+            "averages the fit over all the values searched, so being able to fit anything earns "
+            "nothing. The pattern is every clear change in the data, at half its size or more: the "
+            "column has the per cent of the searched space that gives it, and the last how many "
+            "patterns the contender can give."
         )
         if has_people:
             note += (
                 " Held out is the RMSE of single participants who had no say in the fit "
-                f"({fitter.FOLDS} "
-                f"folds). The others' means give {percent(self.held_out_rmse(self.ceiling))}, "
-                "about the best possible."
+                f"({fitter.FOLDS} folds). The others' means give "
+                f"{percent(self.held_out_rmse(self.ceiling))}, about the best possible."
             )
         if np.isnan(self.target.estimate.covariance).any():
             note += f" An unknown standard error is taken as {100 * fitter.UNKNOWN_SE:g} points."
@@ -243,10 +240,8 @@ class Fit:
 
     def _means(self) -> Table:
         target, rows = self.target, []
-        given, fitted = (
-            target.estimate.means,
-            [each.fresh.combined(target.weights) for each in self.contenders],
-        )
+        given = target.estimate.means
+        fitted = [each.fresh.combined(target.weights) for each in self.contenders]
         for at, row in enumerate(target.weights):
             point, sign = target.points[row.argmax()], "+" * bool(row.min() < 0)
             when = f"{'phase' if point.moment is None else 'after'} {point.time}"

@@ -48,10 +48,8 @@ class Landscape:
 
 def attractor_map(landscape: Landscape) -> Plot:
     states, basins, colours = landscape.states, landscape.basins, landscape.colours
-    anchors, drawn = (
-        states.places,
-        range(0, len(states.labels), 1 + len(states.labels) // (attractors.MOST_STATES + 1)),
-    )
+    anchors = states.places
+    drawn = range(0, len(states.labels), 1 + len(states.labels) // (attractors.MOST_STATES + 1))
     radii = 3 + 14 * np.sqrt(basins.shares)
     markers = [
         Marker(
@@ -157,10 +155,8 @@ def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Pl
 def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
     """In recall. Examples are sorted by label instead, and the steps of a grammar by symbol."""
     run = snapshot.run
-    steps, is_sorted = (
-        run.materials.associations,
-        bool(run.materials.labels or run.schedule.grammars),
-    )
+    steps = run.materials.associations
+    is_sorted = bool(run.materials.labels or run.schedule.grammars)
     rows = list(range(min(len(steps), MOST_HIDDEN_STATES)))
     groups, across = [each.material for each in steps], "Steps, by material"
     if is_sorted:

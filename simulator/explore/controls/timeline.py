@@ -61,10 +61,8 @@ class Timeline(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(small(self.font()))
             for segment in self._playback.frame.axis.segments:
-                left, width = (
-                    self.x_of(segment.left),
-                    self.x_of(segment.right) - self.x_of(segment.left),
-                )
+                left = self.x_of(segment.left)
+                width = self.x_of(segment.right) - self.x_of(segment.left)
                 painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_SourceOver)
                 if label := _fitting(painter, segment.label, width):
                     write(
@@ -93,10 +91,8 @@ class Timeline(QWidget):
         QToolTip.showText(event.globalPosition().toPoint(), f"Go to {text}", self)
 
     def _moment_at(self, event: QMouseEvent) -> Moment:
-        frame, place = (
-            self._playback.frame,
-            (event.position().x() - _MARGIN) / (self.x_of(1) - _MARGIN),
-        )
+        frame = self._playback.frame
+        place = (event.position().x() - _MARGIN) / (self.x_of(1) - _MARGIN)
         return min(frame.axis.moment_at(place), frame.horizon)
 
     def _go_where_wanted(self) -> None:

@@ -27,10 +27,8 @@ class Player:
 
     def __init__(self, history: History) -> None:
         self.speed = NORMAL
-        self._copying, self._recalling = (
-            TimeBudget(_MOST_TIME_ON_FRAMES),
-            TimeBudget(_MOST_TIME_ON_RECALL),
-        )
+        self._copying = TimeBudget(_MOST_TIME_ON_FRAMES)
+        self._recalling = TimeBudget(_MOST_TIME_ON_RECALL)
         self._recall_due = 0.0
         self._play_until: Moment | None = None
         self._journey: Iterator[None] | None = None
@@ -151,14 +149,9 @@ class Player:
                 pass
             is_stale = time.perf_counter() > self._recall_due or after_request or not self._moving
             may_skip = self.speed is FLAT_OUT and self._moving and not after_request
-            is_skipped = may_skip and not self._throttle.is_due_for(
-                self.frame
-            )  # which spares the copies
-            shown = (
-                self.frame.shown
-                if is_skipped
-                else self._snapshots([] if is_stale else self.frame.shown)
-            )
+            shown = self.frame.shown
+            if not may_skip or self._throttle.is_due_for(self.frame):
+                shown = self._snapshots([] if is_stale else shown)
             self.frame = HistoryFrame.of(self.history, shown, self._moving)
         except Exception as error:
             self.pause()

@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from engine.measures.optional import EXPECTED
 from engine.measures.scores import predictions_of
 from simulator.explore.model.frames import Snapshot
 
 _MOST_TILES = 600
 _EXAMPLES_A_LABEL, _MOST_EXAMPLES = 2, 40
 _STRINGS_A_GRAMMAR, _LONGEST_STRING = 1, 12
-_EXPECTED = 0.25  # of the best support
 
 
 class Tile(NamedTuple):
@@ -92,11 +92,9 @@ def _recalled(snapshot: Snapshot) -> Iterator[list[Tile]]:
 
 
 def _named_examples(snapshot: Snapshot) -> Iterator[Tile]:
-    recall, schedule, labels = (
-        snapshot.recall,
-        snapshot.run.schedule,
-        snapshot.run.simulation.labels,
-    )
+    recall = snapshot.recall
+    schedule = snapshot.run.schedule
+    labels = snapshot.run.simulation.labels
     chosen: dict[str, list[int]] = {label: [] for label in labels[:_MOST_EXAMPLES]}
     each = max(1, min(_EXAMPLES_A_LABEL, _MOST_EXAMPLES // len(chosen)))
     for name in schedule.taught:
@@ -135,9 +133,7 @@ def _predicted(snapshot: Snapshot) -> Iterator[list[Tile]]:
                 rows.start,
             ):
                 best = [
-                    at
-                    for at in np.argsort(-support)[:3]
-                    if support[at] >= _EXPECTED * support.max()
+                    at for at in np.argsort(-support)[:3] if support[at] >= EXPECTED * support.max()
                 ]
                 text = " ".join(run.materials.answers[at] for at in best)
                 kind: Literal["correct", "wrong"] = (

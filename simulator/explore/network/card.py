@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
-from engine.settings import Sizes
+from engine.sizes import Sizes
 from simulator.explore.model.latest_pattern import LatestPattern, LayerName, Layers, Unit
 from simulator.explore.network.units import Grid, Shape
 from simulator.widgets import theme
@@ -129,16 +129,12 @@ class NetworkCard:
 
     def _paint_reverberation(self, painter: QPainter, is_lit: bool) -> None:
         """From the copy, round below, and back into the item."""
-        look, item, copy = (
-            theme.current(),
-            self.layers["input"][0].rect,
-            self.layers["output"][1].rect,
-        )
-        low, left, right = (
-            self._bottom + 1.5 * self._line,
-            item.left() - 0.17 * self._side,
-            copy.left() - 0.2 * self._side,
-        )
+        look = theme.current()
+        item = self.layers["input"][0].rect
+        copy = self.layers["output"][1].rect
+        low = self._bottom + 1.5 * self._line
+        left = item.left() - 0.17 * self._side
+        right = copy.left() - 0.2 * self._side
         colour = look.accent if is_lit else look.muted
         painter.setPen(pen(colour, 2.5 if is_lit else 1, dashes=0 if is_lit else 2))
         start, middle = copy.center().y(), item.center().y()

@@ -50,10 +50,8 @@ class NetworkDiagram(QWidget):
         run, held = frame.selected.run, self.latest
         is_new = held is None or held.run.materials is not run.materials
         renews = self._throttle.is_due_for(frame) or is_new
-        self._frame, self.latest = (
-            frame,
-            held.again(run) if held and not renews else LatestPattern.of(run),
-        )
+        self._frame = frame
+        self.latest = held.again(run) if held and not renews else LatestPattern.of(run)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -76,11 +74,9 @@ class NetworkDiagram(QWidget):
                 self.cards[self.chosen.network - 1].paint_ring(painter, self.chosen)
 
     def _renew_backdrop(self, frame: HistoryFrame) -> None:
-        sizes, look, simulation = (
-            frame.selected.run.settings.sizes,
-            theme.current(),
-            frame.simulation,
-        )
+        sizes = frame.selected.run.settings.sizes
+        look = theme.current()
+        simulation = frame.simulation
         answer, count = "label" if simulation.labels else "next item", 1 + frame.selected.has_net_2
         key = (
             sizes,

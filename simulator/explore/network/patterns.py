@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from simulator.explore.model.probe import Settling
 from simulator.explore.network.units import Grid, shape_of
 from simulator.widgets import theme
-from simulator.widgets.drawing import CENTRE, bold, draw_card, pen, small, write
+from simulator.widgets.drawing import CENTRE, bold, painting_a_card, pen, small, write
 
 
 class _Card(QWidget):
@@ -27,9 +27,7 @@ class _Card(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, line = theme.current(), self.fontMetrics().height()
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            draw_card(painter, QRectF(self.rect()), look.card, look.rule)
+        with painting_a_card(self) as painter:
             if self.settling:
                 painter.setFont(small(self.font()))
                 title = self._paint(painter, self.settling)

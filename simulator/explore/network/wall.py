@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.explore.model.frames import HistoryFrame
@@ -12,7 +12,7 @@ from simulator.explore.model.pacing import Throttle
 from simulator.explore.model.supply import Supply, names_of
 from simulator.explore.network.units import Easing, Grid, shape_of
 from simulator.widgets import theme
-from simulator.widgets.drawing import CENTRE, bold, draw_card, fitted, small, write
+from simulator.widgets.drawing import CENTRE, bold, fitted, painting_a_card, small, write
 
 COUNT = 20
 _SECONDS_A_TILE = 0.08
@@ -49,9 +49,7 @@ class Wall(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         look, line = theme.current(), self.fontMetrics().height()
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            draw_card(painter, QRectF(self.rect()), look.card, look.rule)
+        with painting_a_card(self) as painter:
             if not (self.supply and self._frame):
                 return
             painter.setFont(bold(small(self.font())))

@@ -26,16 +26,9 @@ class NetworksPage(Page):
         self.setLayout(layout)
 
     def show_frame(self, frame: HistoryFrame) -> None:
-        side = (
-            ""
-            if len(frame.sides) < 2
-            else "left: "
-            if frame.sides[0] is frame.selected
-            else "right: "
-        )
-        self.inside.setText(
-            f"Inside the one{' on the ' if side else ': '}{side}{frame.selected.phrase}"
-        )
+        side = "left" if frame.sides[0] is frame.selected else "right"
+        where = f" on the {side}" if len(frame.sides) > 1 else ""
+        self.inside.setText(f"Inside the one{where}: {frame.selected.phrase}")
         self.sides.show_frame(frame, frame.simulation.measure)
         self.diagram.show_frame(frame)
         self.wall.show_frame(frame)

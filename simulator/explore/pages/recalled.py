@@ -33,11 +33,9 @@ class Recalled(QScrollArea):
         sheet, before = self.sheet, self.sheet.recital
         if snapshot.recall is not self._of:
             self._of, sheet.recital = snapshot.recall, Recital.of(snapshot)
-        had_pictures, sheet.picture, sheet.is_moving = (
-            sheet.picture,
-            frame.simulation.picture,
-            frame.moving,
-        )
+        had_pictures = sheet.picture
+        sheet.picture = frame.simulation.picture
+        sheet.is_moving = frame.moving
         if had_pictures or sheet.picture or sheet.recital != before:
             sheet.update()
 

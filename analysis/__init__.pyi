@@ -1,0 +1,11 @@
+from .comparison.fitting.decisions import decide as decide
+from .comparison.fitting.published_means import fit as fit
+from .comparison.model import Model as Model
+from .comparison.model import Runner as Runner
+from .comparison.people import compare as compare
+from .experiment.report import analyze as analyze
+from .scores.sources import open_scores as open_scores
+from .simulations.contrasts import contrasts as contrasts
+from .simulations.figures import draw as draw
+from .simulations.output import write as write
+from .simulations.summaries import means as means

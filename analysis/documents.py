@@ -65,7 +65,7 @@ def decimal(value: float | None, digits: int = 2, sign: str = "") -> str:
 
 
 def percent(share: SupportsFloat, sign: str = "") -> str:
-    """Without the symbol, since a difference is in points."""
+    """A share in per cent. It has no symbol, since a difference is in points."""
     return decimal(100 * float(share), 1, sign)
 
 
@@ -74,7 +74,7 @@ def interval(low: float, high: float, show: Callable[[float], str] = percent) ->
 
 
 def p_value(p: float | None, relation: str = "") -> str:
-    """As the APA prints it. `relation` goes before a value that is given exactly."""
+    """A p value as the APA prints it. `relation` goes before a value that is given exactly."""
     if p is not None and p < 0.001:
         return "< .001"
     return relation + decimal(p, 3).removeprefix("0")

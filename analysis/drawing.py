@@ -24,7 +24,7 @@ def new_figure(width: float, height: float, synthetic: bool, pilot: bool = False
 
 
 def draw_means(axes: Axes, x: Any, points: Means, label: str, style: dict[str, Any]) -> None:
-    """In per cent. Capped bars are standard errors, and the thin lines 95% intervals."""
+    """Draw means in per cent. Capped bars are standard errors, and the thin lines 95% intervals."""
     y, colour = 100 * points.value, style["color"]
     axes.vlines(x, y - 100 * points.margin, y + 100 * points.margin, colour, linewidth=0.5)
     axes.errorbar(x, y, 100 * points.se, fmt="none", ecolor=colour, elinewidth=1.1, capsize=1.8)
@@ -32,7 +32,7 @@ def draw_means(axes: Axes, x: Any, points: Means, label: str, style: dict[str, A
 
 
 def dodged(moments: Sequence[int], index: int, count: int) -> np.ndarray:
-    """Slightly apart, so that the error bars of several series do not hide each other."""
+    """The moments shifted slightly, so that the error bars of several series do not overlap."""
     return np.array(moments) + (index - (count - 1) / 2) * 0.018 * np.ptp(moments)
 
 

@@ -111,7 +111,7 @@ def learned_input(recall: Recall, row: int, item_units: int) -> np.ndarray:
 
 
 def corrupted(pattern: np.ndarray, share: float, generator: np.random.Generator) -> np.ndarray:
-    """With a share of its units replaced by noise, so that at 1 nothing of it is left."""
+    """The pattern with a share of its units replaced by noise. At 1 nothing of it is left."""
     replaced = generator.permutation(len(pattern)) < round(share * len(pattern))
     return np.where(replaced, noise(1, len(pattern), generator)[0], pattern).astype(np.float32)
 

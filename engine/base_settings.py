@@ -167,7 +167,7 @@ class BaseSettings(BaseModel):
             raise _explained(error, name) from None
 
     def changed(self) -> dict[str, Any]:
-        """Those that differ from their defaults."""
+        """The settings that differ from their defaults."""
         fields = type(self).model_fields
         return {name: value for name, value in self if value != fields[name].default}
 

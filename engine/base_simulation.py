@@ -97,7 +97,10 @@ class BaseSimulation(SimulationPart):
 
     @property
     def test_strings(self) -> dict[str, tuple[Sequence, ...]]:
-        """Of each grammar. They depend on the seed, and are the same in every replication."""
+        """Each grammar's strings for tests.
+
+        They depend on the seed, and are the same in every replication.
+        """
         strings = {}
         for name, grammar in self.grammars.items():
             strings[name], strings[name + UNGRAMMATICAL] = grammars.test_strings(grammar, self.seed)
@@ -108,7 +111,7 @@ class BaseSimulation(SimulationPart):
         return {name: value for name, value in own if name not in OwnSchedule.model_fields}
 
     def settings_for(self, condition: str, cell: Mapping[str, Any] | None = None) -> Settings:
-        """Those with which a run of the condition starts, in a cell of the sweep."""
+        """The settings with which a run of the condition starts, in a cell of the sweep."""
         values = {**self.settings, **self.own_settings(condition), **(cell or {})}
         return self.plugins.settings(**values)
 
@@ -134,12 +137,12 @@ class BaseSimulation(SimulationPart):
 
     @property
     def further_measures(self) -> tuple[Measure, ...]:
-        """Those that the compiled test does not give."""
+        """The measures that the compiled test does not give."""
         return *(OPTIONAL[name] for name in self.more_measures), *self.plugins.measures
 
     @property
     def asks_for_savings(self) -> bool:
-        """In any run. Then all have the columns for it."""
+        """Whether any run does. All runs then have the columns for savings."""
         places = self.sweep, *self.conditions.values(), *(each.settings for each in self.changes)
         return bool(self.settings.get("savings")) or any("savings" in each for each in places)
 

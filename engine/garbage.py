@@ -6,5 +6,5 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # in place of 700
 
 
 def collect_rarely() -> None:
-    """For a process that only computes. Each collection then takes longer, so not for a screen."""
+    """Collect less often. Each collection then takes longer, which a screen could not afford."""
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

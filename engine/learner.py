@@ -157,7 +157,7 @@ class Learner:
         return materials.answers[np.vecdot(gaps, gaps).argmin()]
 
     def _refresh(self, start: int, stop: int) -> None:
-        """With the supply's pseudopatterns from one number up to another."""
+        """Queue NET 2's pseudopatterns from one number up to another."""
         while start < stop:
             number, first = divmod(start, _BLOCK)
             if (patterns := self._source.block(number)) is not self._patterns:

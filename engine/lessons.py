@@ -40,24 +40,24 @@ class Lesson:
 
     @property
     def old(self) -> Patterns:
-        """Those that are interleaved, or transferred."""
+        """The patterns that are interleaved, or transferred."""
         return self.patterns.take(np.s_[self.new_rows :])
 
     def cut_after_epoch(self, position: int) -> Lesson:
-        """Without the epochs that have not begun by this position."""
+        """The lesson without the epochs that have not begun by this position."""
         begun = int(np.searchsorted(self.epoch_ends, position)) + 1
         ends = self.epoch_ends[:begun]
         return replace(self, rows=self.rows[: ends[-1]], epoch_ends=ends)
 
     def shuffled(self, generator: np.random.Generator) -> Lesson:
-        """With the sequences of each epoch, new and old alike, in a random order."""
+        """The lesson with the sequences of each epoch, new and old alike, in a random order."""
         sequence = np.cumsum(self.patterns.context[self.rows] != CARRIED) - 1
         epoch = np.searchsorted(self.epoch_ends, np.arange(len(self.rows)), side="right")
         order = np.lexsort([generator.random(len(self.rows))[sequence], epoch])
         return replace(self, rows=self.rows[order])
 
     def owing(self, passes: int) -> Lesson:
-        """With so many forward passes to be paid as its fresh patterns are used."""
+        """The lesson with so many forward passes to be paid as its fresh patterns are used."""
         used = np.append(0, np.cumsum(self.rows >= self.new_rows))
         return replace(self, passes=passes * used // max(used[-1], 1))
 

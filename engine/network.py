@@ -137,7 +137,7 @@ class Network:
         self.learn_rows(patterns, np.arange(len(patterns.context)), (float(rate), float(momentum)))
 
     def gradients(self, inputs: ArrayLike, targets: ArrayLike) -> Weights:
-        """Of the cross-entropy, summed over the rows. Learning goes against them.
+        """The gradients of the cross-entropy, summed over the rows. Learning goes against them.
 
         The arguments are those of `train`, and the result is shaped like `weights()`.
         """
@@ -163,7 +163,7 @@ class Network:
         return blank_patterns(count, self.sizes)
 
     def anchor(self, centres: Weights, stiffness: Weights) -> Anchor:
-        """Laid out for `learn`, which then adds ½ stiffness (weight − centre)² to the error."""
+        """Lay these out for `learn`, which adds ½ stiffness (weight − centre)² to the error."""
         layers = [layer for layer, _ in self._layers().values()] * 2
         anchor = Anchor(*(lanes.zeros(*layer.weights.shape) for layer in layers))
         matrices = *self._like_weights(centres), *self._like_weights(stiffness)
@@ -219,7 +219,7 @@ class Network:
         return recall.is_learned(self._wiring, self._room(patterns)[0], patterns, goal)
 
     def score(self, exam: Exam, trace: Trace | None = None) -> np.ndarray:
-        """Of closed-loop recall, with a row per pattern."""
+        """The scores of closed-loop recall, with a row per pattern."""
         scores = np.empty((len(exam.patterns.context), COUNTS), np.float32)
         activity, one_row = self._room(exam.patterns)
         recall.score(self._wiring, activity, exam, trace or one_row, scores)
@@ -281,7 +281,10 @@ class Network:
         return Response(inputs, hidden, outputs)
 
     def reverberate(self, inputs: ArrayLike, cycles: int) -> Response:
-        """Like `respond`, with every stage kept: arrays are (cycles + 1, count, units)."""
+        """Respond, and keep every stage of the reverberation.
+
+        Arrays are (cycles + 1, count, units).
+        """
         stages = [self.respond(inputs)]
         for _ in range(cycles):
             stages.append(self.respond(stages[-1].inputs, cycles=1))

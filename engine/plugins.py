@@ -34,7 +34,7 @@ class Plugins:
 
     @classmethod
     def of(cls, given: Any) -> "Plugins":
-        """From classes and measures. No file is run."""
+        """Take classes and measures as they are. No file is run."""
         if isinstance(given, Plugins):
             return given
         parts = tuple(dict.fromkeys(given if isinstance(given, list | tuple) else [given]))
@@ -50,7 +50,7 @@ class Plugins:
 
     @classmethod
     def named(cls, names: Any, folder: Path, trust: Trust) -> "Plugins":
-        """Those that a stored file names. With `trust=True` their files are run.
+        """The plugins that a stored file names. With `trust=True` their files are run.
 
         `trust` may instead hold the methods and measures themselves.
         """
@@ -102,7 +102,10 @@ def _module_of(part: Plugin) -> str:
 
 
 def _file_of(part: Plugin) -> Path | None:
-    """None for a notebook, and for the running script, which does more than define things."""
+    """The file that defines it.
+
+    A notebook has none, nor has the running script, which does more.
+    """
     module = _module_of(part)
     file = module != "__main__" and getattr(sys.modules.get(module), "__file__", None)
     return Path(file) if file else None

@@ -32,7 +32,9 @@ class Cost(NamedTuple):
 
 
 class Run(Standing):
-    """On one machine, the result depends on the simulation's seed and the replication alone.
+    """One replication of one condition.
+
+    On one machine, it depends on the seed and the replication alone.
 
     Parameters
     ----------
@@ -98,12 +100,12 @@ class Run(Standing):
             updates -= self._work(updates)
 
     def finish_epoch(self) -> None:
-        """To the end of the epoch or, in a transfer, of the next few hundred pseudopatterns."""
+        """Go to the end of the epoch or, in a transfer, of the next few hundred pseudopatterns."""
         if not self.finished:
             self._work(epochs=1)
 
     def finish_stage(self, updates: int = _NO_LIMIT, epochs: int = _NO_LIMIT) -> None:
-        """To the end of this phase's transfer or of its learning, or to a nearer limit."""
+        """Go to the end of this phase's transfer or of its learning, or to a nearer limit."""
         start, progress = (self.phase, self.stage), self.progress[-1]
         last_epoch = progress.epochs + epochs
         while not self.finished and (self.phase, self.stage) == start:
@@ -112,13 +114,13 @@ class Run(Standing):
             updates -= self._work(updates, last_epoch - progress.epochs)
 
     def finish(self) -> "Run":
-        """To the end of the last phase. Returns the run itself."""
+        """Go to the end of the last phase. Returns the run itself."""
         while not self.finished:
             self._work()
         return self
 
     def approach(self, epoch: int, updates: int, only_transfer: bool = False) -> bool:
-        """Up to so many updates toward an epoch of this phase. Returns whether it has arrived.
+        """Make up to so many updates toward an epoch of this phase. Returns whether it has arrived.
 
         It stops short of that epoch's changes, and of `end_phase`, so that runs can part there.
         """

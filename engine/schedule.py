@@ -132,7 +132,7 @@ class Schedule:
 
     @cached_property
     def associations(self) -> list[Association]:
-        """In the order in which scores and patterns list them."""
+        """Every association, in the order in which scores and patterns list them."""
         return associations_of(self.materials)
 
     @cached_property

@@ -41,7 +41,7 @@ class Simulation(BaseSimulation):
 
     @classmethod
     def create(cls, **fields: Any) -> Self:
-        """From the keys of a simulation file.
+        """Make a simulation from the keys of a simulation file.
 
         Parameters
         ----------
@@ -64,7 +64,7 @@ class Simulation(BaseSimulation):
 
     @classmethod
     def as_stored(cls, **fields: Any) -> Self:
-        """Like `create`, but what no run would honour is let be."""
+        """Make one as `create` does, but let be what no run would honour."""
         for name in fields.keys() & Settings.model_fields.keys():
             raise InputError(f"{name} is a setting: put it under [settings].")
         return cls(**fields)._with_typed_values()
@@ -114,11 +114,11 @@ class Simulation(BaseSimulation):
         return made
 
     def with_bounds(self) -> Self:
-        """With the conditions `none` and `rehearsal`: the lower and the upper bound."""
+        """The simulation with the conditions `none` and `rehearsal`, its lower and upper bound."""
         return self.replace(conditions=self._conditions_and_bounds)
 
     def only(self, *conditions: str) -> Self:
-        """With these conditions alone, and no sweep over settings that none of them uses."""
+        """The simulation with these conditions alone. A sweep that none of them uses is dropped."""
         known = self._conditions_and_bounds
         for name in conditions:
             if name not in known:

@@ -94,7 +94,7 @@ def stamped(event: str, **fields: Any) -> Entry:
 
 
 def files(folder: Path) -> list[Path]:
-    """Without the hidden companions that macOS leaves on memory sticks."""
+    """The folder's files, without the hidden companions that macOS leaves on memory sticks."""
     return sorted(folder.glob("[!.]*.jsonl"))
 
 

@@ -16,7 +16,7 @@ class JointMeans(NamedTuple):
 
     @classmethod
     def of(cls, scores: np.ndarray, groups: np.ndarray | None = None) -> "JointMeans":
-        """Of scores (participants, points), which are NaN where there was no such test."""
+        """The means of scores (participants, points). A score is NaN where there was no test."""
         groups = np.zeros(len(scores)) if groups is None else groups
         points, left = means_where_tested(scores, groups), np.zeros(scores.shape)
         for at, own in enumerate(~np.isnan(scores.T)):

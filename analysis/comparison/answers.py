@@ -20,7 +20,10 @@ Sources = Mapping[str, pd.DataFrame]  # the trials of each, people's first
 
 
 def sections(sources: Sources, arm: Arm, synthetic: bool) -> list[Section]:
-    """Those that people's data allow. A table of scores has no answers, and a pair no positions."""
+    """The sections that people's data allow.
+
+    A table of scores has no answers, and a pair no positions.
+    """
     people = tests_in(next(iter(sources.values()))).query("task == 'recall'")
     made = []
     if people.position.nunique() > 1:

@@ -49,7 +49,7 @@ class Cohort(NamedTuple):
 
     @property
     def whole(self) -> np.ndarray:
-        """(networks, old and new, tests)"""
+        """Mean recall, shaped (networks, old and new, tests)."""
         return np.stack([self.old.mean(axis=2), self.new], axis=1)
 
     def tests_at(self, moments: Sequence[int], mapping: float) -> np.ndarray:
@@ -57,13 +57,16 @@ class Cohort(NamedTuple):
         return np.abs(self.epochs - np.c_[epochs_for(moments, mapping)]).argmin(axis=1)
 
     def by_order(self, design: Design, mapping: float) -> np.ndarray:
-        """(networks, rows of the square, old and new, moments)"""
+        """Recall in each order of testing, shaped (networks, orders, old and new, moments)."""
         tests = self.tests_at(design.moments, mapping)
         old = self.old[:, tests, np.array(design.orders)]
         return np.stack(np.broadcast_arrays(old, self.new[:, None, tests]), axis=2)
 
     def tested(self, design: Design, mapping: float) -> np.ndarray:
-        """(networks, old and new, moments). A test changes no network, so each takes every row."""
+        """Recall shaped (networks, old and new, moments).
+
+        A test changes no network, so each takes every order.
+        """
         return self.by_order(design, mapping).mean(axis=1)
 
     def as_participants(self, design: Design, mapping: float) -> Dataset:
@@ -87,7 +90,7 @@ class Cohort(NamedTuple):
 def both_conditions(
     runner: Runner, task: Simulation, model: Model, last_moment: int
 ) -> dict[str, Cohort]:
-    """With and without refreshing, for long enough to serve the model's mappings."""
+    """Run the task with and without refreshing, for long enough to serve the model's mappings."""
     simulation = prepared(task, model)
     (epochs,) = epochs_for([last_moment], max(model.mappings))
     earlier, length, cohorts = runner.kept.get(task.name, (None, 0, {}))
@@ -99,7 +102,7 @@ def both_conditions(
 
 
 def _run(runner: Runner, simulation: Simulation, epochs: int) -> Iterator[tuple[str, Cohort]]:
-    """With so many epochs in the second phase."""
+    """Each condition's networks, given so many epochs in the second phase."""
     if epochs > MAX_EPOCHS:
         raise InputError(
             f"The last test would come after {epochs:,} epochs, and the limit is "

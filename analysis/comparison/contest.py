@@ -31,7 +31,7 @@ from engine.errors import InputError
 
 
 def for_twins(model: Model) -> Model:
-    """Without the settings that only the paper's own simulation has, such as `mastery`."""
+    """The model without the settings that only the paper's simulation has, such as `mastery`."""
     usable = "mapping", "onset", *learner.SETTINGS
     return replace(model, settings={k: v for k, v in model.settings.items() if k in usable})
 
@@ -39,7 +39,7 @@ def for_twins(model: Model) -> Model:
 def run_twins(
     room: Room, seats: Sequence[Seat], model: Model, runner: Runner
 ) -> dict[str, Dataset]:
-    """By contender, those that passed the gate."""
+    """Seat the twins. Returns, for each contender, those that passed the gate."""
     kinds = room.kinds({name: values_for(name, model.values) for name in CONTENDERS})
     sittings = runner.map(partial(room.sit, kinds), seats)
     if not any(sittings):
@@ -78,7 +78,7 @@ class Contest:
 
     @cached_property
     def estimates(self) -> dict[Reading, JointMeans]:
-        """At the target's points."""
+        """The networks' means at the target's points."""
         points = self.target.points
         own = {
             Reading(self.model.mapping, "answers", name): estimate_of(twins, points)
@@ -88,7 +88,7 @@ class Contest:
 
     @cached_property
     def agreements(self) -> dict[Reading, list[Agreement]]:
-        """On all the means together, and then on those of each material."""
+        """The agreement on all the means together, and then on those of each material."""
         target, ones = self.target, np.eye(len(self.target.weights))
         parts = [ones, *(ones[target.weights[:, at].any(axis=1)] for at in target.curves.values())]
         return {

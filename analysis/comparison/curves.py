@@ -36,7 +36,7 @@ class ModelCurves:
         return cls(model, design, both_conditions(runner, task, model, design.moments[-1]))
 
     def tested(self, condition: str, mapping: float) -> np.ndarray:
-        """(networks, old and new, moments)"""
+        """Recall at the design's moments, shaped (networks, old and new, moments)."""
         return self.recall[condition].tested(self.design, mapping)
 
     def estimates(self, points: Sequence[Point]) -> dict[Reading, JointMeans]:

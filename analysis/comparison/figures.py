@@ -31,7 +31,7 @@ def model_style(index: int, markers: bool = True) -> dict[str, Any]:
 
 
 def panels(count: int, series: int, synthetic: bool) -> tuple[Figure, list[Axes]]:
-    """With room below for the legend of so many series."""
+    """A figure and its axes, with room below for the legend of so many series."""
     columns = min(count, _MOST_COLUMNS)
     rows = -(-count // columns)
     figure = drawing.new_figure(PAGE_WIDTH, 2.5 * rows + 0.5 + 0.09 * series, synthetic)

@@ -72,7 +72,7 @@ def mapping_label(mapping: float) -> str:
 
 
 def epochs_for(moments: Sequence[int], mapping: float) -> list[int]:
-    """To the nearest epoch, but a presentation always counts for something."""
+    """Round each moment to the nearest epoch. A presentation always counts for at least one."""
     return [max(math.floor(moment * mapping + 0.5), min(moment, 1)) for moment in moments]
 
 
@@ -103,7 +103,7 @@ class Runner:
         self.kept: dict[str, Any] = {}  # the latest runs of each of the paper's simulations
 
     def map(self, function: Callable[[Job], Made], jobs: Sequence[Job]) -> list[Made]:
-        """In the order of the jobs."""
+        """Apply the function to each job, and return the results in the order of the jobs."""
         made: dict[int, Made] = {}
         stop, given = self.stop or threading.Event(), self.workers
         with nullcontext(given) if isinstance(given, Workers) else Workers(given) as workers:

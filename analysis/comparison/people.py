@@ -129,7 +129,7 @@ class Comparison:
 
     @property
     def agreements(self) -> dict[Reading, list[Agreement]]:
-        """On all measures together, and then on each."""
+        """The agreement on all measures together, and then on each."""
         return self.contest.agreements
 
     @cached_property

@@ -67,7 +67,7 @@ class Target:
         df: float = np.inf,
         unknown: Sequence[Point] = (),
     ) -> "Target":
-        """At the `unknown` points only the model is shown."""
+        """A target of published means. At the `unknown` points only the model is shown."""
         named = dict.fromkeys(
             [*(p for each in means for p in (each.point, each.since) if p), *unknown]
         )
@@ -80,7 +80,7 @@ class Target:
 
     @classmethod
     def of_sample(cls, dataset: Dataset, sample: Sample, due: Sequence[Point]) -> "Target":
-        """At those of the points at which anyone was tested."""
+        """A target of participants' scores, at those of the points at which anyone was tested."""
         scores = scores_at(due, sample, dataset.design.moments)
         taken = ~np.isnan(scores).all(axis=0)
         who = "Synthetic participants" if dataset.synthetic else "People"
@@ -111,7 +111,7 @@ class Target:
 
     @cached_property
     def stepping(self) -> np.ndarray:
-        """(steps, points): gives the later less the earlier."""
+        """The matrix (steps, points) that gives each later point less the earlier."""
         ones = np.eye(len(self.points))
         return np.array([ones[b] - ones[a] for a, b in self.steps]).reshape(-1, len(ones))
 
@@ -121,14 +121,14 @@ class Target:
 
     @property
     def levels(self) -> Means:
-        """For drawing. A point that was given as a change has the error of that change."""
+        """The means to draw. A point that was given as a change has the error of that change."""
         implied, given = self._implied(np.eye(len(self.points))).means, self.estimate.means
         errors = np.full(len(self.points), np.nan)
         errors[self.weights.argmax(axis=1)] = given.se
         return implied._replace(se=errors)
 
     def _implied(self, sums: np.ndarray) -> JointMeans:
-        """Of the points. NaN where the means do not fix one."""
+        """Weighted sums of the points, with NaN where the means do not fix one."""
         mixing = sums @ np.linalg.pinv(self.weights)
         implied = self.estimate.combined(mixing)
         implied.value[~np.isclose(mixing @ self.weights, sums).all(axis=1)] = np.nan
@@ -143,7 +143,7 @@ def points_due(protocol: Protocol, condition: str) -> list[Point]:
 
 
 def scores_at(points: Sequence[Point], sample: Sample, moments: Sequence[int | None]) -> np.ndarray:
-    """(participants, points), NaN where there was no such test."""
+    """The sample's scores (participants, points), with NaN where there was no such test."""
     untested = np.full((len(sample), len(moments)), np.nan)
     return np.column_stack(
         [
@@ -156,7 +156,7 @@ def scores_at(points: Sequence[Point], sample: Sample, moments: Sequence[int | N
 
 
 def ans_2004() -> Target:
-    """Of what its statistics fix only within a range, the middle stands for it."""
+    """The 2004 results. Where the statistics fix only a range, its middle stands for it."""
     old, new = ([Point(name, moment) for moment in paper.MOMENTS] for name in ("old", "new"))
     means = [
         Mean(old[1], float(np.mean(paper.LOWEST_OLD_RECALL))),

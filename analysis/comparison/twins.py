@@ -51,7 +51,7 @@ CONTENDERS = {
 
 
 def values_for(contender: str, values: Values) -> dict[str, Any]:
-    """Those that it uses, with its own in place of any that were given."""
+    """The values that a contender uses, with its own in place of any that were given."""
     if "refresh" in values:
         raise InputError("Each contender sets refresh itself, so it cannot be set here.")
     if str(values.get("onset")).strip().lower() == AT_A_LOSS:
@@ -79,7 +79,7 @@ def seats_in_turn(protocol: Protocol, condition: str, count: int, first: int) ->
 
 
 class Sitting(NamedTuple):
-    """Of a network that passed the gate."""
+    """What a network that passed the gate recalled."""
 
     recalls: list[RecalledItem]  # in its tests
     shares: dict[tuple[str, int], float]  # by material and moment, had everything been tested

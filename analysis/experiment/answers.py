@@ -25,13 +25,13 @@ class Curve(NamedTuple):
 
 
 def serial_positions(trials: pd.DataFrame, material: str) -> dict[int, Curve]:
-    """At each moment, along the positions."""
+    """A curve along the positions for each moment."""
     own = tests_in(trials).query("material == @material")
     return {int(moment): _curve(rows, "position") for moment, rows in own.groupby("moment")}
 
 
 def learning_curves(trials: pd.DataFrame) -> dict[str, Curve]:
-    """In each part, along its blocks. A later round has only those who needed it."""
+    """A curve along the blocks for each part. A later round has only those who needed it."""
     own = trials[(trials.task == "recall") & trials.moment.isna()]
     return {str(part): _curve(rows, "block") for part, rows in own.groupby("phase", sort=False)}
 

@@ -23,7 +23,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Inference:
-    """On one measure of one condition. A test that cannot be made is replaced by its reason."""
+    """The tests on one measure of one condition.
+
+    A test that cannot be made is replaced by its reason.
+    """
 
     means: Means
     anova: Anova

@@ -97,7 +97,7 @@ class Plan:
         return names + ["both" if len(names) == 2 else "all"] * (len(names) > 1)
 
     def numbers(self) -> range:
-        """Recruited, in whole rounds of the cells."""
+        """The numbers of recruits to try, in whole rounds of the cells."""
         cells, everyone = len(self.cells), self.layout(np.arange(2 * len(self.cells)))
         needs = [16.0 * cells]
         for name, (size, sd) in self.effects.items():
@@ -110,7 +110,7 @@ class Plan:
         return range(max(step, 2 * cells), largest + 1, step)
 
     def layout(self, recruits: np.ndarray) -> Layout:
-        """Of the recruits with these numbers, who are dealt to the cells in turn."""
+        """The layout of the recruits with these numbers, who are dealt to the cells in turn."""
         whole, own = self._round, recruits % len(self.cells)
         return replace(
             whole, condition=whole.condition[own], group=whole.group[own], tested=whole.tested[own]
@@ -235,7 +235,9 @@ def _rejected(plan: Plan, recruited: int, generator: np.random.Generator) -> lis
 
 
 def _significant(plan: Plan, recruited: int, generator: np.random.Generator) -> np.ndarray:
-    """(studies, contrasts). A study too small for a test finds nothing.
+    """Which contrasts are significant: (studies, contrasts).
+
+    A study too small for a test finds nothing.
 
     A person's scores are independent and equally variable, so two changes that share one
     correlate at 0.5.

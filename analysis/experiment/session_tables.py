@@ -22,7 +22,7 @@ _RECOVERY = {
 
 
 def flow_table(sessions: Sessions) -> Table:
-    """From allocation to analysis, in all and in each condition."""
+    """The counts from allocation to analysis, in all and in each condition."""
     conditions = sessions.protocol.conditions if sessions.protocol.factors else ()
 
     def line(stage: str, own: list[Performance], unknown: int = 0) -> list[object]:
@@ -164,7 +164,7 @@ def _apparatus(session: Session) -> tuple[str, ...]:
 
 
 def replies_table(sessions: Sessions) -> Table | str:
-    """Of the questions with choices. What was typed is only in an export."""
+    """The replies to the questions with choices. What was typed is only in an export."""
     counts = Counter(reply for each in sessions.analysed for reply in each.replies)
     rows = [
         [question.text, choice or "(skipped)", counts[Reply(question.name, choice)]]

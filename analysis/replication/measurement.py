@@ -8,7 +8,7 @@ from engine.simulation import Simulation
 
 
 def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> float:
-    """NaN where the quantity does not exist in this run."""
+    """The quantity's value in this run, or NaN if it has none."""
     schedule = simulation.schedule(outcome.condition)
     chosen = quantity.material or tuple(schedule.materials)
     names = (chosen,) if isinstance(chosen, str) else chosen

@@ -56,7 +56,7 @@ class Sample:
 
     @property
     def scores(self) -> np.ndarray:
-        """(participants, measures, moments), old recall first."""
+        """All scores (participants, measures, moments), with old recall first."""
         return np.stack(list(self.recall.values()), axis=1)
 
     def label(self, template: str) -> str:
@@ -131,7 +131,7 @@ class Dataset:
         return "" if self.protocol and not self.protocol.factors else condition
 
     def levels(self, condition: str) -> dict[str, str]:
-        """By factor. A lone factor is always called condition."""
+        """The condition's level of each factor. A lone factor is always called condition."""
         if self.protocol and len(self.protocol.factors) > 1:
             return dict(zip(self.protocol.factors, condition.split("+"), strict=True))
         return {"condition": condition}

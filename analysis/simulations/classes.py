@@ -35,14 +35,14 @@ class Tested:
         return np.bincount(self._classes[outcome.condition], minlength=len(self.labels))
 
     def accuracy(self, outcome: Outcome) -> np.ndarray:
-        """(phases, labels), and NaN for a label with no example to test."""
+        """The accuracy (phases, labels), with NaN for a label that has no example to test."""
         curves, classes = outcome.curves, self._classes[outcome.condition]
         correct = curves.scores.nearest_correct[curves.phase_ends][:, self._rows[outcome.condition]]
         right = [np.bincount(classes, each, len(self.labels)) for each in correct]
         return np.array(right) / np.where(counts := self.counts(outcome), counts, np.nan)
 
     def confusion(self, outcome: Outcome) -> Counter[tuple[int, int]]:
-        """At the end: how often each true class was taken for each."""
+        """How often each true class was taken for each, at the end of the run."""
         answers = (
             each[-1] for name in self._names[outcome.condition] for each in outcome.recalled[name]
         )
@@ -51,7 +51,7 @@ class Tested:
 
 
 def class_rows(results: Results) -> Iterator[dict[str, Any]]:
-    """Of classes.csv."""
+    """The rows of classes.csv."""
     tested = Tested(results)
     for outcome in results.outcomes():
         counts = tested.counts(outcome)
@@ -66,7 +66,7 @@ def class_rows(results: Results) -> Iterator[dict[str, Any]]:
 
 
 def confusion_rows(results: Results) -> Iterator[dict[str, Any]]:
-    """Of confusion.csv."""
+    """The rows of confusion.csv."""
     tested = Tested(results)
     for outcome in results.outcomes():
         for (true, answer), count in sorted(tested.confusion(outcome).items()):

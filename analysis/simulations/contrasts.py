@@ -64,7 +64,7 @@ def contrast_rows(results: Results) -> Iterator[dict[str, Any]]:
 
 
 def _differences(later: _Values, earlier: _Values) -> Iterator[dict[str, Any]]:
-    """With 95% t intervals, over the replications that have the value in both."""
+    """The mean differences with 95% t intervals, over the replications that have both values."""
     for material, measure in (key for key in later if key in earlier):
         gaps = later[material, measure] - earlier[material, measure]
         if count := len(gaps := gaps[~np.isnan(gaps)]):

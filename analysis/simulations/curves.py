@@ -32,7 +32,7 @@ def first_phase_shown(schedule: Schedule) -> int:
 def mean_courses(
     results: Results, measure: Callable[[Curves], np.ndarray]
 ) -> dict[SeriesKey, Course]:
-    """For each series that recorded more than the ends of its phases.
+    """The mean course of each series that recorded more than the ends of its phases.
 
     `measure` gives an array with a row per test. A phase has the epochs recorded in its longest
     run. A run that ended it sooner keeps its last value, as its network does. Conditions with the

@@ -126,7 +126,7 @@ def final_materials(results: Results) -> Figure:
 
 
 def retention(results: Results) -> Figure | None:
-    """After each later phase, what is left of the material that it did not teach."""
+    """What is left, after each later phase, of the material that it did not teach."""
     schedules = dict(zip(results.simulation.conditions, _schedules(results), strict=True))
     earlier = {name: _earlier_rows(schedule) for name, schedule in schedules.items()}
     if not any(len(rows) for each in earlier.values() for rows in each):
@@ -175,7 +175,7 @@ def _schedule(results: Results, key: SeriesKey) -> Schedule:
 
 
 def _materials(results: Results) -> list[str]:
-    """Where part of one is held out, that part stands for it."""
+    """The materials to show. Where part of one is held out, that part stands for it."""
     names = (each.tested_as(name) for each in _schedules(results) for name in each.materials)
     return [name for name in dict.fromkeys(names) if not name.endswith(UNGRAMMATICAL)]
 
@@ -187,7 +187,7 @@ def _shown_materials(results: Results) -> list[str]:
 
 
 def _earlier_rows(schedule: Schedule) -> list[np.ndarray]:
-    """For each phase from the second."""
+    """The rows of the earlier materials, for each phase from the second."""
     phases = range(2, len(schedule.phases) + 1)
     return [
         np.r_[(np.s_[:0], *(schedule.rows[schedule.tested_as(n)] for n in schedule.earlier(p)))]
@@ -196,7 +196,7 @@ def _earlier_rows(schedule: Schedule) -> list[np.ndarray]:
 
 
 def _by_material(recorded: Curves, materials: list[str], measure: str) -> np.ndarray:
-    """(tests, materials), and NaN for one that the condition does not have."""
+    """A measure (tests, materials), with NaN for a material that the condition does not have."""
     values = np.full((len(recorded.phase), len(materials)), np.nan)
     for column, name in enumerate(materials):
         if name in recorded.rows:
@@ -242,7 +242,7 @@ def _mark_phases(results: Results, axes: Axes, courses: dict[SeriesKey, Course])
 def _add_published(
     results: Results, axes: Axes, material: str, measure: str, courses: dict[SeriesKey, Course]
 ) -> None:
-    """At the epoch that the paper gives, or else where our own line ends."""
+    """Mark the published values, at the paper's epoch or else where our own line ends."""
     simulation = results.simulation
     for claim in published_values(simulation, measure):
         if claim.of.material == material and (key := (claim.of.condition,)) in courses:

@@ -83,7 +83,7 @@ def _network_stems(simulation: Simulation) -> dict[tuple[str, str], str]:
 
 
 def _distinct(stems: Iterable[str]) -> Iterator[str]:
-    """Numbered where they would be one name to a file system that ignores case."""
+    """Number the stems that would be one name to a file system that ignores case."""
     seen: Counter[str] = Counter()
     for stem in stems:
         seen[stem.casefold()] += 1
@@ -91,7 +91,7 @@ def _distinct(stems: Iterable[str]) -> Iterator[str]:
 
 
 def _write_simulation(simulation: Simulation, folder: Path) -> None:
-    """With copies of the files that it needs, so that the folder can be moved."""
+    """Write it with copies of the files that it needs, so that the folder can be moved."""
     paths: dict[str, Any] = {}
     if simulation.start_from:
         _write_bytes(folder / _START_FILE, Path(simulation.start_from).read_bytes())

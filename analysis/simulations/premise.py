@@ -15,7 +15,10 @@ def is_met(rows: RunRows, simulation: Simulation) -> bool:
 
 
 def counted_rows(results: Results) -> Iterator[RunRows]:
-    """Run by run. If none meets the premise all count, and `notice` says so."""
+    """The rows of each run that counts.
+
+    If none meets the premise all count, and `notice` says so.
+    """
     takes_all = not _any_meets(results)
     return (rows for rows in results.rows_by_run() if takes_all or is_met(rows, results.simulation))
 

@@ -54,7 +54,7 @@ class Average:
 
 
 def mean_interval(values: Iterable[ArrayLike]) -> MeanInterval:
-    """Over the first axis, if the values are an array."""
+    """The mean and its interval, over the first axis if the values are an array."""
     average = Average()
     for value in values:
         average.add(np.asarray(value, float)[()])
@@ -140,7 +140,7 @@ def by_run(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list
 
 
 def shown(measure: str, value: float) -> str:
-    """To the digits that its kind deserves."""
+    """The value as text, to the digits that its kind of measure deserves."""
     digits = 0 if measure.endswith(_COUNTS) else 1 if measure.endswith("units") else 2
     return f"{value:z.{digits}f}"
 

@@ -25,7 +25,7 @@ def check_error_term(sum_of_squares: float, df: int, alike: str) -> None:
 
 
 def mixed_anova(scores: np.ndarray, factors: Mapping[str, np.ndarray]) -> dict[str, Effect]:
-    """Of scores (participants, moments), with each participant's level of each between factor.
+    """Test scores (participants, moments), given each participant's level of each between factor.
 
     A factor with a single level is left out, and so are the effects between participants when
     those of a group all have the same mean.
@@ -119,7 +119,10 @@ def _sphericity(effect: Effect, error: np.ndarray, df: int) -> Effect:
 
 
 def _mauchly(error: np.ndarray, df: int) -> tuple[float | None, float | None]:
-    """With the second-order term as R has it. A singular error matrix has no test."""
+    """Mauchly's test, with the second-order term as R has it.
+
+    A singular error matrix has no test.
+    """
     size = len(error)
     if np.linalg.matrix_rank(error, hermitian=True, rtol=1e-10) < size:
         return None, None

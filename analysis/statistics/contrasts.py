@@ -12,7 +12,7 @@ _NORMAL_FROM_T = 30  # SciPy fails to invert the noncentral t far beyond it
 
 
 class Contrast(NamedTuple):
-    """Named as in statistics.json."""
+    """One test of a weighted sum of means. The fields are named as in statistics.json."""
 
     estimate: float
     SE: float
@@ -51,7 +51,7 @@ def contrast(earlier: np.ndarray, later: np.ndarray, groups: np.ndarray) -> Cont
 
 
 def summarised(change: Means, variance: float) -> Contrast:
-    """From the mean change, and the variance of one participant's change within a group."""
+    """A contrast from the mean change, and the variance of one participant's change in a group."""
     estimate, se, margin = float(change.value), float(change.se), float(change.margin)
     t, per_sd = estimate / se, se / variance**0.5
     low, high = _noncentrality_interval(t, change.df)

@@ -36,7 +36,7 @@ class Layout:
         return len(self.group) - len(self._strata[0])
 
     def combine(self, scores: np.ndarray, weights: ContrastWeights) -> tuple[Means, np.ndarray]:
-        """Of scores (participants, moments, ...), and the variance of one participant's value.
+        """A weighted sum of mean scores (participants, moments, ...), and a person's variance.
 
         That value is their change, or their score if only one of their moments has a weight. The
         variance is pooled within the strata that are involved. Where some give changes and others
@@ -66,7 +66,7 @@ class Layout:
         return Means(scale @ centres, np.sqrt(total), df), np.mean(variances, axis=0)
 
     def shares(self, weights: ContrastWeights) -> np.ndarray:
-        """(strata, moments). The strata of a condition count equally at each moment."""
+        """The weights (strata, moments). The strata of a condition count equally at each moment."""
         first = self._strata[0]
         shares = np.zeros((len(first), len(self.moments)))
         for (condition, moment), weight in weights.items():

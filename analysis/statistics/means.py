@@ -22,7 +22,7 @@ class Means(NamedTuple):
 
     @property
     def p(self) -> np.ndarray:
-        """Two-sided, against a mean of zero. NaN where nobody differs."""
+        """The two-sided p value against a mean of zero, or NaN where nobody differs."""
         se = np.where(self.se**2 > NO_VARIANCE, self.se, np.nan)
         return 2 * special.stdtr(self.df, -np.abs(self.value) / se)
 
@@ -40,13 +40,13 @@ def residuals(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def _group_means(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """And the index of each participant's group among them."""
+    """The mean of each group, and the index of each participant's group."""
     names, member = np.unique(groups, return_inverse=True)
     return np.array([scores[member == index].mean(axis=0) for index in range(len(names))]), member
 
 
 def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
-    """Of scores (participants, ...), with the variance pooled within groups, as emmeans gives them.
+    """The means of scores (participants, ...). The variance is pooled within groups, as in emmeans.
 
     Where no group has a second member there is no such variance, and the groups are ignored.
     """
@@ -60,7 +60,7 @@ def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
 
 
 def means_where_tested(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
-    """Of scores (participants, moments), each moment over those who have it. NaN if none has."""
+    """The mean at each moment over the participants who have it, or NaN if none has."""
     columns = [
         means(column[own], None if groups is None else groups[own])
         if own.any()

@@ -15,7 +15,7 @@ MAX_CELLS = 60  # of condition and moment
 
 
 class LogOdds(NamedTuple):
-    """Named as in statistics.json."""
+    """A contrast in the mixed model. The fields are named as in statistics.json."""
 
     estimate: float
     SE: float
@@ -51,7 +51,7 @@ class MixedModel:
 
 
 def fit_mixed_model(recalls: pd.DataFrame, df: int) -> MixedModel:
-    """Of the table that `recalls_in` gives, by Laplace's approximation, as lme4's glmer.
+    """Fit the table that `recalls_in` gives by Laplace's approximation, as lme4's glmer does.
 
     Each condition and moment has its own log odds, and each sequence its own difficulty.
     Participants have a random intercept, and so have recalls, where the data can tell them apart.

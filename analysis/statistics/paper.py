@@ -37,7 +37,7 @@ class ReportedChange(NamedTuple):
 
     @property
     def sd(self) -> float:
-        """Of one participant's change."""
+        """The SD of one participant's change."""
         return self.se * KEPT**0.5
 
     @property

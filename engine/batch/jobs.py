@@ -87,7 +87,7 @@ def simulate_for_means(
     workers: Workers | int | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Results]:
-    """Like `simulate` for each, but no worker waits for the last runs of another simulation.
+    """Make several simulations together, so that no worker waits for the last runs of one.
 
     A run stops learning once it has missed its `given_learned`, since no mean will count it.
     """

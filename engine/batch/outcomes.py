@@ -71,7 +71,7 @@ class Outcome:
         return cls(*identity, rows, recalled, curves, networks, _pictures(run))
 
     def row(self, **columns: Any) -> dict[str, Any]:
-        """Of a table, between the columns that say which run it is of."""
+        """A row of a table, with these columns between those that say which run it is of."""
         identity = {"condition": self.condition, "replication": self.replication}
         return {**identity, **columns, "synthetic": True, **self.cell}
 

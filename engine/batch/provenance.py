@@ -19,7 +19,7 @@ def release() -> str:
 
 
 def fingerprint(simulation: Simulation) -> str:
-    """Equal for simulations whose runs can be pooled."""
+    """A digest that is equal for simulations whose runs can be pooled."""
     plugins = simulation.plugins
     content = simulation.model_dump(mode="json", exclude={"start_from"})
     content["settings"] = plugins.settings().model_dump() | content["settings"]

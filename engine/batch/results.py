@@ -66,7 +66,7 @@ class Results:
 
     @classmethod
     def read(cls, simulation: Simulation, file: Path) -> "Results":
-        """From a copy of the file, whichever release made it."""
+        """Open a copy of the file, whichever release made it."""
         results = cls.__new__(cls)
         results._connect(simulation, None)
         address = f"{file.resolve().as_uri()}?immutable=1"

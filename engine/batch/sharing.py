@@ -118,7 +118,10 @@ class Variant:
 
 
 def families(variants: Iterable[Variant]) -> Iterator[list[Variant]]:
-    """Those that share their first phase, with the ones that also share a transfer side by side."""
+    """Group the variants that share their first phase.
+
+    Those that also share a transfer are neighbours.
+    """
 
     def first_phase(each: Variant) -> Hashable:
         return tuple(map(each.bearing_on, [_START, Leg(1, "transfer", 1), Leg(1, "learning", 1)]))

@@ -24,7 +24,7 @@ Made = TypeVar("Made")
 
 
 class Link(NamedTuple):
-    """Between a job and whoever waits for it. Only in the same process does `stop` reach it."""
+    """Connects a job with whoever waits for it. `stop` reaches it only in the same process."""
 
     stop: threading.Event
     tell: Callable[[str], None] | None = None  # of progress. A cluster's workers tell nothing

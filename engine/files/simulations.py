@@ -28,7 +28,7 @@ def built_in_names() -> list[str]:
 
 
 def built_in_titles() -> dict[str, str]:
-    """By name, without the wait for their material."""
+    """Each built-in's title by its name, without the wait for its material."""
     return {
         name: tomllib.loads(read_text(path))["title"] for name, path in _built_in_files().items()
     }
@@ -105,7 +105,7 @@ def from_fields(fields: dict[str, Any], folder: Path, trust: Trust) -> Simulatio
 
 
 def pack(simulation: Simulation) -> tuple[dict[str, Any], archive.Arrays]:
-    """For the header and the arrays of a saved run."""
+    """A simulation as entries of the header and the arrays of a saved run."""
     units, codes = archive.pack_codes(simulation.codes)
     return {"simulation": simulation.as_fields(), "given": units}, archive.nest("given", codes)
 

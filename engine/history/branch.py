@@ -55,7 +55,7 @@ class Branch:
         return 16 * padded + sum(each.nbytes for each in arrays)
 
     def advance(self, updates: int, limit: Moment | None = None) -> None:
-        """By a stride at most, and no further than the end of the stage or the limit."""
+        """Advance by a stride at most, and no further than the end of the stage or the limit."""
         now, updates = self.moment, min(updates, self.stride)
         left = limit.done - now.done if limit and limit.stage == now.stage else updates
         try:
@@ -105,7 +105,7 @@ class Branch:
 
 
 def _next_test(transferred: int) -> int:
-    """Close together at first, where NET 2 learns the most."""
+    """When NET 2 is next tested. Tests are close together at first, where it learns the most."""
     spacing = max(_LEAST_SPACING, 1 << max(0, transferred.bit_length() - 3))
     return (transferred // spacing + 1) * spacing
 

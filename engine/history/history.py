@@ -100,7 +100,7 @@ class History:
             pass
 
     def go_to_update(self, update: int) -> None:
-        """To just after this update of the selected branch, counted from the start."""
+        """Go to just after this update of the selected branch, counted from the start."""
         for _ in self.travel_to_update(update):
             pass
 

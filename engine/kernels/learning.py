@@ -53,7 +53,7 @@ def learn(net: Wiring, now: Activity, patterns: Patterns, rows: np.ndarray, rule
 
 @subkernel
 def net_input(layer: Layer, panel: int, senders: np.ndarray, rule: Rule, owed: bool) -> Any:
-    """Of one panel of units, after the weight change if one is owed."""
+    """The net input of one panel of units, after the weight change if one is owed."""
     rate, momentum = rule
     step = rate * load(layer.deltas, panel * LANES)
     total = spread(0.0)

@@ -59,7 +59,10 @@ class Materials:
         return np.concatenate([np.arange(0), *(np.arange(span.start, span.stop) for span in spans)])
 
     def patterns_of(self, names: Iterable[str]) -> Patterns:
-        """As they are tested. Not to be changed: those of a single material are no copy."""
+        """The patterns as they are tested.
+
+        Do not change them, since those of one material are no copy.
+        """
         names = list(names)
         return self.patterns.take(self.rows[names[0]] if len(names) == 1 else self.rows_of(names))
 
@@ -81,12 +84,12 @@ class Materials:
 
     @cached_property
     def unmixing(self) -> np.ndarray:
-        """(target units, answers): gives the share of each answer's code in an output."""
+        """A matrix (target units, answers) that gives each answer's share in an output."""
         return np.linalg.pinv(self.answer_codes[:, : self._sizes.target_units].astype(float))
 
     @cached_property
     def legal(self) -> np.ndarray:
-        """(associations, answers): what a grammar allows next."""
+        """Which answers a grammar allows next, shaped (associations, answers)."""
         legal = np.zeros((len(self.associations), len(self.answers)), bool)
         for name, grammar in self._schedule.grammars.items():
             steps = (

@@ -76,7 +76,7 @@ def counterparts(schedule: Schedule) -> Iterator[tuple[str, str]]:
 def like_a_prototype(
     codes: Codes, symbols: list[str], share: float, generator: np.random.Generator
 ) -> Codes:
-    """With a share of each symbol's units copied from one random code."""
+    """The codes with a share of each symbol's units copied from one random code."""
     prototype = generator.integers(0, 2, len(codes[symbols[0]])).astype(np.float32)
     made = overlapping(codes | {"": prototype}, dict.fromkeys(symbols, ""), share, generator)
     return {symbol: made[symbol] for symbol in codes}
@@ -85,7 +85,7 @@ def like_a_prototype(
 def overlapping(
     codes: Codes, pairs: Mapping[str, str], share: float, generator: np.random.Generator
 ) -> Codes:
-    """With a share of each symbol's units copied from its counterpart's.
+    """The codes with a share of each symbol's units copied from its counterpart's.
 
     A larger share copies the same units and more, so the cells of a sweep are paired.
     """

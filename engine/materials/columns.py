@@ -85,7 +85,7 @@ class Columns:
             raise InputError(f"Line {self.lines[row]}, {heading}: '{value:g}' is not {wanted}.")
 
     def held_out(self) -> np.ndarray | None:
-        """For each row, if there is a `split` column."""
+        """Whether each row is held out, or None if there is no `split` column."""
         if "split" not in self.text:
             return None
         for line, split in zip(self.lines, self.text["split"], strict=True):

@@ -117,7 +117,7 @@ def _broken(grammar: Grammar, string: String, generator: np.random.Generator) ->
 
 @lru_cache(maxsize=64)
 def _ways(transitions: tuple[str, ...]) -> dict[str, list[tuple[str, str]]]:
-    """Out of each state: the symbol, and the state that it leads to."""
+    """The ways out of each state: a symbol, and the state that it leads to."""
     ways: dict[str, list[tuple[str, str]]] = {}
     for state, symbol, to in map(str.split, transitions):
         ways.setdefault(state, []).append((symbol, to))

@@ -159,7 +159,7 @@ def _feature_columns(header: Row, sample: Sequence[Row]) -> list[int]:
 
 
 def _spelled(given: Iterable[Any], what: str, count: int) -> np.ndarray:
-    """As text, in which 3 and 3.0 are one, and so are Cat and cat. A and a are not."""
+    """The values as text. 3 and 3.0 are one, and so are Cat and cat, but A and a are not."""
     texts = [str(each) for each in given]
     if len(texts) != count:
         raise InputError(f"There are {count:,} examples and {len(texts):,} {what}.")
@@ -214,7 +214,7 @@ def _ranges(features: np.ndarray, is_training: np.ndarray) -> tuple[np.ndarray, 
 def _scale(
     features: np.ndarray, is_training: np.ndarray, is_picture: bool, into: np.ndarray
 ) -> str:
-    """To the range 0 to 1 by the training rows alone. Returns how, in words."""
+    """Scale to the range 0 to 1 by the training rows alone. Returns how, in words."""
     low, high = _ranges(features, is_training)
     words = "Each feature is scaled from its range in the training rows to 0 to 1."
     if is_picture:

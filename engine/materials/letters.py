@@ -26,7 +26,7 @@ def capitals() -> dict[str, np.ndarray]:
 
 
 def in_capitals(text: str) -> str:
-    """Without its accents, for which ten rows have no room."""
+    """The text in capitals and without accents, for which ten rows have no room."""
     return "".join(
         c for c in unicodedata.normalize("NFD", text.upper()) if not unicodedata.combining(c)
     )

@@ -158,7 +158,7 @@ def _filled(cells: list[str]) -> list[str]:
 
 
 def _is_parted_by_tabs(text: str) -> bool:
-    """As a spreadsheet saves text."""
+    """Whether every line has a tab, as when a spreadsheet saves text."""
     lines = (line.strip() for line in text.splitlines())
     return all("\t" in line for line in lines if line and not reading.is_comment(line))
 

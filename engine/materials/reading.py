@@ -28,7 +28,7 @@ def is_comment(start: str) -> bool:
 
 
 def read(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> ReadText:
-    """Numbered lines. Prose is read as words, and anything else as it is typed."""
+    """Read numbered lines. Prose is read as words, and anything else as it is typed."""
     if unit not in (None, *get_args(TextUnit)):
         raise unknown("way to read text", str(unit), get_args(TextUnit))
     worded, comments = _without_comments(
@@ -61,7 +61,7 @@ def read(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> Read
 
 
 def of_cells(rows: Iterable[tuple[int, list[str]]]) -> ReadText:
-    """Numbered rows of a spreadsheet, in which each cell is a symbol."""
+    """Read the numbered rows of a spreadsheet, in which each cell is a symbol."""
     return _as_they_are(*_without_comments(rows), has_words=True)
 
 

@@ -60,7 +60,7 @@ def as_text(sequence: tuple[str, ...]) -> str | list[str]:
 
 
 def _are_strings_of_characters(lines: Any) -> bool:
-    """As W5NGP and abc are, and do, C4 and dog are not."""
+    """Whether they are, as W5NGP and abc are. The symbols do, C4 and dog are not."""
     in_capitals = all(line.isascii() and line == line.upper() for line in lines)
     has_alphabet = any(line in ascii_lowercase for line in lines)
     return min(map(len, lines)) >= 3 and (in_capitals or has_alphabet)

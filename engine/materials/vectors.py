@@ -37,7 +37,7 @@ class Vectors(Mapping[str, np.ndarray]):
         return cls({symbol: len(code) for symbol, code in vectors.items()}, values)
 
     def as_lists(self) -> dict[str, list[float]]:
-        """With no more digits than they need."""
+        """The vectors as lists, with no more digits than they need."""
         return {symbol: [float(str(value)) for value in code] for symbol, code in self.items()}
 
     @cached_property

@@ -9,7 +9,7 @@ from engine.schedule import Schedule
 def summarise(
     curves: Curves, untrained: Scores | None, schedule: Schedule, accuracy: str
 ) -> dict[str, dict[str, float]]:
-    """For each material that is taught, those of these that apply.
+    """Summarise each material that is taught, by those of the following that apply.
 
     Accuracy is that on its held-out part, if it has one.
 

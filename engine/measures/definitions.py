@@ -51,7 +51,7 @@ class Counts(NamedTuple):
 
 @dataclass(frozen=True)
 class Measure:
-    """Made by `engine.measure`."""
+    """A named score for each recalled item. `engine.measure` makes one."""
 
     name: str
     label: str
@@ -117,7 +117,7 @@ def measure(
 
 
 def _incorrect_units(counts: Counts) -> np.ndarray:
-    """Further from the target than the criterion."""
+    """The units that are further from their target than the criterion."""
     return counts.raw[..., INCORRECT_UNITS].astype(np.int16)
 
 
@@ -134,7 +134,7 @@ def _items_correct(counts: Counts) -> np.ndarray:
 
 
 def _nearest_correct(counts: Counts) -> np.ndarray:
-    """Nearer to the right symbol's code than to any other."""
+    """Whether each item is nearer to the right symbol's code than to any other."""
     return counts.raw[..., NEAREST_CODE] == counts.right_answers
 
 

@@ -7,7 +7,7 @@ PSEUDOPATTERN = -2
 
 
 def between(real: np.ndarray, count: int) -> np.ndarray:
-    """So many pseudopatterns after each epoch."""
+    """Put so many pseudopatterns after each epoch."""
     return np.hstack([real, np.full((len(real), count), PSEUDOPATTERN)])
 
 

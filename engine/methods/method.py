@@ -78,10 +78,12 @@ class Method:
     # To override
 
     def begin_phase(self) -> None:
-        """Called once, after any transfer and before the first epoch."""
+        """Override this to act once in a phase, after any transfer and before the first epoch."""
 
     def before_epoch(self) -> tuple[np.ndarray, np.ndarray] | None:
-        """Called before each epoch, of sleep too. It may train the networks or set their weights.
+        """Override this to act before each epoch, of sleep too.
+
+        It may train the networks or set their weights.
 
         Returns
         -------
@@ -126,11 +128,11 @@ class Method:
         return self._examples(self._new)
 
     def just_learned(self) -> Examples:
-        """In `begin_phase`: likewise, the associations that were taught since its last call."""
+        """The associations that were taught since `begin_phase` was last called. Use it there."""
         return self._examples(self._just_learned)
 
     def earlier(self) -> Examples:
-        """Likewise, all those of earlier phases. Put in `memory` what the method relies on."""
+        """The associations of all earlier phases. Put in `memory` what the method relies on."""
         return self._examples(self._earlier)
 
     # For the run. The built-in methods override these, to plan many epochs at a time.
@@ -151,7 +153,7 @@ class Method:
         raise NotImplementedError
 
     def end_transfer(self) -> None:
-        """Called where the phase has a transfer, however short."""
+        """Finish the transfer. It is called wherever the phase has one, however short."""
 
     def lesson(self) -> Lesson:
         """The next epochs of NET 1."""
@@ -162,7 +164,7 @@ class Method:
         return lessons.beside(self._new, old, "pattern", self.net_1, self.generator, epochs=1)
 
     def stored_values(self) -> int:
-        """In NET 2 and in `memory`. A lone number, such as a count, is not charged."""
+        """The values in NET 2 and in `memory`. A lone number, such as a count, is not charged."""
         for key, values in self.memory.items():
             is_array = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
             if not (isinstance(key, str) and is_array):
@@ -212,7 +214,7 @@ class Method:
         return self._state.materials.taught(names, self.generator)
 
     def _counted(self, number: int, new_rows: int) -> int:
-        """For one epoch. In sleep there is no item to count by."""
+        """The old patterns in one epoch. In sleep there is no new item to count them by."""
         if self.settings.counted_per == "epoch" or not new_rows:
             return number
         count = number * new_rows * max(1, len(self._schedule.earlier(self._phase)))

@@ -159,7 +159,7 @@ def _find_cues(source: Network, generator: np.random.Generator) -> np.ndarray:
 def _follow(
     source: Network, cue: np.ndarray, steps: int, is_wary: bool = False
 ) -> list[RecalledStep]:
-    """If it is wary, only for as long as it recognises its input."""
+    """Recall from a cue. If it is wary, it stops when it no longer recognises its input."""
     sizes, made = source.sizes, []
     item, inputs = cue[None], _in_neutral_context(source, cue[None])
     for step in range(steps):

@@ -18,7 +18,7 @@ def is_compiled(run: Standing) -> bool:
 
 
 def scores(run: Standing) -> np.ndarray:
-    """As a `Record` holds them."""
+    """Test the run, and return the scores as a `Record` holds them."""
     if run.simulation.further_measures:
         return traced(run)[1]
     return run.networks[run.settings.tested_network - 1].score(exam(run))

@@ -14,7 +14,7 @@ from engine.stepping.standing import Standing
 
 
 def next_lesson(run: Standing) -> Lesson | None:
-    """None if the phase has nothing to learn."""
+    """The next lesson, or None if the phase has nothing to learn."""
     lesson = _of_transfer(run) if probes_left(run) else _of_learning(run)
     if lesson and run.settings.denoising:
         noisy = corrupted(lesson.patterns.inputs, run.settings, run.state.generator)
@@ -28,7 +28,7 @@ def is_transferring(run: Standing) -> bool:
 
 
 def probes_left(run: Standing) -> int:
-    """Of this phase's transfer."""
+    """The probes that this phase's transfer has yet to make."""
     if not _transfers(run) or run.progress[-1].net_2_learned:
         return 0
     return max(0, _transferring(run).probes(run.settings) - run.progress[-1].probes)

@@ -24,7 +24,7 @@ class Standing:
 
     @property
     def settings(self) -> Settings:
-        """As they stand, after any changes so far."""
+        """The settings as they stand, after any changes so far."""
         return self.state.settings
 
     @property
@@ -42,7 +42,7 @@ class Standing:
 
     @property
     def phase(self) -> int:
-        """Counted from 1. One past the last when the run has finished."""
+        """The present phase, counted from 1. It is one past the last when the run has finished."""
         return len(self.progress)
 
     @property

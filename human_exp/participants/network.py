@@ -168,6 +168,6 @@ class NetworkParticipant(Participant):
 
 
 def recruiter(protocol: Protocol, **given: Any) -> Callable[[int, Cell], NetworkParticipant]:
-    """For `dry_run`, to fill a study with networks. Keywords are as for `NetworkKind.of`."""
+    """What `dry_run` needs to fill a study with networks. Keywords are as for `NetworkKind.of`."""
     kinds = {each: NetworkKind.of(protocol, each, given) for each in protocol.conditions}
     return lambda seed, cell: NetworkParticipant(kinds[cell.condition], seed)

@@ -15,7 +15,7 @@ _MATERIALS = {"old_sequences": "old", "new_sequence": "new"}
 
 
 def from_file(fields: dict[str, Any]) -> dict[str, Any]:
-    """With what format 1 did: no guidance, no practice sequence, and spaces of no account."""
+    """Add what format 1 did: no guidance, no practice sequence, and spaces of no account."""
     if not isinstance(fields.get("new_sequence", ""), str):
         raise Mistake(
             "new_sequence should be one text. For several, make a new study.", "new_sequence"
@@ -25,7 +25,7 @@ def from_file(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def check_not_words(fields: dict[str, Any]) -> None:
-    """For a file that is not frozen yet, since nobody has been shown its words as letters."""
+    """Refuse words in a file that is not frozen yet, where nobody has seen them spelled out."""
     for name in _MATERIALS:
         for text in [fields[name]] if isinstance(fields[name], str) else fields[name]:
             if (tokens := text.split())[1:] and max(map(len, tokens)) > 1:

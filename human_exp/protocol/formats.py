@@ -19,7 +19,7 @@ def newest(kind: Kind) -> int:
 
 
 def names(kind: Kind, version: int | None = None) -> list[str]:
-    """Those that a file of this format, by default the newest, must spell out."""
+    """The names that a file of this format, by default the newest, must spell out."""
     added = [name for each in shipped("formats.toml")[kind][:version] for name in each]
     return [name for name in added if version == 1 or name not in moved()]
 

@@ -134,7 +134,10 @@ class PlannedContrast(TomlTable):
 
 
 class SurveyQuestion(TomlTable):
-    """Without `choices`, the answer is typed. It is exported only if it is `shared`."""
+    """A study's own question.
+
+    Without `choices` the answer is typed. It is exported only if it is `shared`.
+    """
 
     name: Name
     when: Annotated[Literal["before", "after"], AnyCase]

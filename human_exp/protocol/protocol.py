@@ -36,7 +36,7 @@ class Protocol(BaseProtocol):
             return super().__getattr__(name)
 
     def __repr_args__(self) -> list[tuple[str, Any]]:
-        """Only what was changed, so that the repr is short and still makes the same protocol."""
+        """List only what was changed, which is short and still makes the same protocol."""
         return list(self.model_dump(exclude_defaults=True).items())
 
     def __str__(self) -> str:

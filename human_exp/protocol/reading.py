@@ -166,14 +166,14 @@ def _check_known(fields: dict[str, Any], names: Collection[str]) -> None:
 
 
 def _check_whole(fields: dict[str, Any], required: list[str]) -> None:
-    """Lest a default stand in for the end of a truncated file."""
+    """Refuse a missing name, lest a default stand in for the end of a truncated file."""
     if missing := [name for name in required if name not in fields]:
         more = f" and {len(missing) - 1} more" if missing[1:] else ""
         raise Mistake(f"it lacks {missing[0]}{more}. Copy what is missing from a new study.")
 
 
 def _flat(value: Any, name: str = "") -> dict[str, Any]:
-    """Under dotted names, so that a difference between two protocols is short to state."""
+    """Put values under dotted names, so that a difference between protocols is short to state."""
     if isinstance(value, list) and value and isinstance(value[0], dict):
         value = dict(enumerate(value, 1))
     if not isinstance(value, dict):

@@ -72,7 +72,7 @@ class Script:
 
     @cached_property
     def hash(self) -> str:
-        """Of the values alone, so that comments and line endings do not count."""
+        """A hash of the values alone, so that comments and line endings do not count."""
         return hashlib.sha256(json.dumps(self.values, sort_keys=True).encode()).hexdigest()
 
     def differences(self, other: "Script") -> str:
@@ -86,7 +86,7 @@ class Script:
 
 
 def new_script(protocol: Protocol) -> Script:
-    """With the texts that ship in the protocol's language."""
+    """The protocol with the texts that ship in its language."""
     if not (formats.SHIPPED / texts_file(protocol.language)).is_file():
         raise InputError(f"No texts ship in {protocol.language!r}. Choose from: en, fr.")
     return Script.parse({PROTOCOL: as_toml(protocol)}, formats.SHIPPED)

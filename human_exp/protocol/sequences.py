@@ -16,7 +16,10 @@ def is_words(sequence: str) -> bool:
 
 
 def tidied(text: str) -> str:
-    """In capitals. Spaces separate words, unless every one of them is a single character."""
+    """The sequence in capitals.
+
+    Spaces separate words, unless every one of them is a single character.
+    """
     tokens = text.upper().split()
     sequence = (" " if any(len(token) > 1 for token in tokens) else "").join(tokens)
     items = items_of(sequence)

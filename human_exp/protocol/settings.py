@@ -208,7 +208,7 @@ class BaseProtocol(TomlTable):
 
     @property
     def answer_characters(self) -> str:
-        """Those that a participant may have to type in a recall. A cue is never typed."""
+        """The characters that a participant may have to type in a recall. A cue is never typed."""
         answers = (item for sequence in self.sequences for item in items_of(sequence)[1:])
         return "".join(sorted(set("".join(answers))))
 
@@ -254,7 +254,10 @@ class BaseProtocol(TomlTable):
         return tests
 
     def weights(self, contrast: PlannedContrast) -> dict[tuple[str, int], float]:
-        """By condition and moment. A level stands for the mean of the conditions that have it."""
+        """A contrast's weight for each condition and moment.
+
+        A level stands for the mean of the conditions that have it.
+        """
         signs = dict(zip(reversed(contrast.moments), (1, -1), strict=False))
         weights: dict[tuple[str, int], float] = {}
         for level, sign in zip(contrast.levels or [""], (1, -1), strict=False):

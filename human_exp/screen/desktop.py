@@ -20,7 +20,7 @@ class Position(NamedTuple):
 
 
 def screen_number(screens: Sequence[Any], wanted: int | Position) -> int:
-    """From 1."""
+    """The number of the wanted screen, counted from 1."""
     if isinstance(wanted, Position):
         distances = [math.dist(wanted, (screen.x, screen.y)) for screen in screens]
         return 1 + distances.index(min(distances))

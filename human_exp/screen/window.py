@@ -144,7 +144,10 @@ class PsychopyScreen:
         return event
 
     def draw(self, frame: Frame) -> None:
-        """Into the back buffer. A message makes room for the text under it, which stays central."""
+        """Draw into the back buffer.
+
+        A message makes room for the text under it, which stays central.
+        """
         if frame.text:
             width = self.window.aspect * 0.9
             height = min(self._height, width / (0.6 * len(frame.text)))

@@ -87,7 +87,10 @@ class Dialogue:
     def answer(
         self, frame: Frame, step: int | None, length: int = 0, allowed: Container[str] | None = None
     ) -> dict[str, Any]:
-        """Up to `length` of the `allowed` characters, then Enter. Returns the fields to log."""
+        """Take up to `length` of the `allowed` characters, then Enter.
+
+        Returns the fields to log.
+        """
         assert frame.question
         line = TypedLine(length, allowed, spaces=frame.question.kind == "question")
         pauses_before = self._pauses
@@ -119,7 +122,7 @@ class Dialogue:
             self._stray_keys += self._key(min(left, HEARTBEAT_SECONDS)) is not None
 
     def attend(self) -> None:
-        """Between trials: honours an Escape pressed during the last, and drops the other keys."""
+        """Honour an Escape that was pressed during the last trial, and drop the other keys."""
         while key := self._next_key(0):
             if key.name == ESCAPE:
                 self._ask_experimenter()

@@ -25,7 +25,7 @@ class EventLog:
 
     @classmethod
     def in_memory(cls) -> "EventLog":
-        """For what is never saved."""
+        """A log that is never saved."""
         return cls(Path(), synced=False)
 
     @property

@@ -64,7 +64,7 @@ class Break(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """To one of the study's own questions. Empty if it was skipped."""
+    """The answer to one of the study's own questions. It is empty if that was skipped."""
 
     question: str
     answer: str

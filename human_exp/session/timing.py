@@ -9,7 +9,7 @@ from human_exp.session.results import Session, Timing
 
 
 def timing_of(session: Session, protocol: Protocol) -> Timing | None:
-    """Over every item, cue and term, and the blanks between them."""
+    """The errors over every item, cue and term, and the blanks between them."""
     errors = []
     for kind, onsets, speed in session.presentations:
         first, others = {

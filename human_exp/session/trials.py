@@ -127,7 +127,7 @@ class Trials:
         return answers == items[1:]
 
     def rest(self, text: str, seconds: float, **place: Any) -> None:
-        """With guidance, the screen counts the minutes down."""
+        """Rest. With guidance, the screen counts the minutes down."""
         message = self.texts[text]
         countdown = [
             (

@@ -9,7 +9,10 @@ _MAX_LOGGED_KEYS = 200  # a book left on the keyboard must not fill the log
 
 
 class TypedLine:
-    """Up to `length` of the `allowed` characters, then Enter, which an empty answer refuses."""
+    """Takes up to `length` of the `allowed` characters, then Enter.
+
+    An empty answer refuses Enter.
+    """
 
     def __init__(self, length: int, allowed: Container[str] | None, spaces: bool = False) -> None:
         self.text = ""

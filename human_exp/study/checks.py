@@ -42,7 +42,7 @@ class CheckResult(NamedTuple):
 
 
 def check(study: Study, open_screen: OpenScreen, *, keyboard: bool = True) -> list[CheckResult]:
-    """With `keyboard`, someone must press the keys that the window asks for."""
+    """Test this computer. With `keyboard`, someone must press the keys that the window asks for."""
     with study.reading() as contents:
         script = contents.script
         findings = [_protocol(contents), _folder(study, script.protocol)]

@@ -73,6 +73,6 @@ CODEBOOK = {
 
 
 def data_file(table: str, code: str = "") -> str:
-    """Within an export: a table of the whole study, or of the participant with that code."""
+    """The path in an export of a table of the whole study, or of the participant with that code."""
     keywords = f"subject-{code}_task-{table}" if code else f"description-{table}"
     return f"data/{keywords}_data.csv"

@@ -30,7 +30,7 @@ def record_consent(
 
 
 def add_note(study: Study, text: str, participant: str = "") -> None:
-    """Without a participant, the note is on the study as a whole."""
+    """Take an incident note. Without a participant, it is on the study as a whole."""
     text = text.strip()
     if not 0 < len(text) <= MAX_NOTE:
         raise InputError(f"A note should have 1 to {MAX_NOTE} characters.")

@@ -23,7 +23,7 @@ from human_exp.study.withdrawals import Match
 
 
 class Contents:
-    """Read and used under the study's lock."""
+    """The facts of a study. Read and use them under the study's lock."""
 
     def __init__(self, folder: Path, read_log: Callable[[Path], Log] = Log.read) -> None:
         self.folder = folder
@@ -96,7 +96,7 @@ class Contents:
             self.add(kept)
 
     def find(self, participant: str) -> Person | None:
-        """Of two with one ID, the one whose log is filed under it."""
+        """The person with this ID. Of two, it is the one whose log is filed under it."""
         name = identifiers.file_name(participant)
         holders = self.holders.get(identifiers.folded(participant), [])
         return min(holders, key=lambda person: not self._is_filed_as(person, name), default=None)

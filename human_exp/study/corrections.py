@@ -137,7 +137,7 @@ def amend(study: Study, out: str | Path) -> Study:
 
 
 def _is_amendment(folder: Path, frozen: Script, edited: Script) -> bool:
-    """As left by the same command, if it was killed before it had put the frozen files back."""
+    """Whether the same command made it, and was killed before it put the frozen files back."""
     if is_unused(folder) or not (folder / PROTOCOL).is_file() or frozen.hash == edited.hash:
         return False
     with Study(folder).reading() as contents:

@@ -93,7 +93,7 @@ class _Filing:
         self.deletions |= spare
 
     def _own_logs(self, person: Person) -> set[Path]:
-        """Not those in the other copies of a merge."""
+        """Their logs in this folder, and not those in the other copies of a merge."""
         paths = (log.path for log in self.contents.copies(person))
         return {path for path in paths if path.parent == self.contents.folder / logs.FOLDER}
 

@@ -40,7 +40,7 @@ class Ledger:
         return cls(study, {path.name: json_lines.read(path) for path in paths})
 
     def including(self, files: Mapping[str, list[Entry]]) -> "Ledger":
-        """With those entries of each file that it lacks."""
+        """The ledger with those entries of each file that it lacks."""
         joined = dict(self.files)
         for name, entries in files.items():
             present = joined.get(name, [])

@@ -28,7 +28,7 @@ def for_changing(study: Path) -> Iterator[None]:
 
 @contextmanager
 def for_reading(study: Path) -> Iterator[None]:
-    """Without the lock on a disk that cannot be written."""
+    """Hold the study's lock, unless the disk cannot be written."""
     with ExitStack() as stack:
         with suppress(OSError):
             if os.access(study, os.W_OK):

@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Log:
-    """Known without reading it through, so a damaged log can still be renamed or withdrawn."""
+    """Whose a log is. Its first line tells, so a damaged log can still be renamed or withdrawn."""
 
     path: Path
     id: str

@@ -46,7 +46,7 @@ class Person:
 
     @cached_property
     def tokens(self) -> set[str]:
-        """Of every ID that they have had."""
+        """The tokens of every ID that they have had."""
         return {identifiers.token(entry["participant"]) for entry in self.all("named")}
 
     @property
@@ -114,7 +114,10 @@ def assemble(entries: Iterable[Entry], withdrawn: Mapping[str, str | None]) -> l
 
 
 def _current_naming(entries: Iterable[Entry], session: str | None = None) -> Entry:
-    """Among equals, the session's, and then the one to which no copying program has added."""
+    """The latest naming.
+
+    Among equals it is the session's, then the one that no copying program added to.
+    """
     return max(
         (entry for entry in entries if entry["event"] == "named"),
         key=lambda e: (e["order"], e["person"] == session, -len(e["participant"]), e["id"]),
@@ -122,7 +125,7 @@ def _current_naming(entries: Iterable[Entry], session: str | None = None) -> Ent
 
 
 def _joined_to(identity: str, entries: list[Entry], keys: Mapping[str, str]) -> str | None:
-    """Where two copies joined a record to different sessions, it goes with its own ID."""
+    """A record's session. Where two copies joined it to different ones, it goes with its own ID."""
     joins = [entry for entry in entries if entry["event"] == "joined"]
     latest = max((entry["order"] for entry in joins), default=0)
     claims = {entry["session"] for entry in joins if entry["order"] == latest}

@@ -48,7 +48,7 @@ class Match(NamedTuple):
 
 
 def gather(entries: Iterable[Entry]) -> list[Withdrawal]:
-    """From the ledgers' `withdrawn` entries, in whatever order they came."""
+    """Assemble the ledgers' `withdrawn` entries, in whatever order they came."""
     withdrawals: list[Withdrawal] = []
     for entry in sorted(entries, key=lambda entry: (not entry["session"], entry["id"])):
         session, token = entry["session"], entry["token"]

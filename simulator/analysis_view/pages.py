@@ -26,7 +26,7 @@ class Pages(QWidget):
         self.setLayout(row(self.titles, self._splitter, margin=6))
 
     def show_pages(self, pages: list[ReportPage], title: str | None = None) -> None:
-        """At the page of that title, or else at the one that is open."""
+        """Show the pages, turned to the one of that title or else to the one that is open."""
         current = self.titles.currentItem()
         title = title or (current.text() if current else None)
         titles = [page.title for page in pages]

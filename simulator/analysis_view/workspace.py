@@ -55,7 +55,7 @@ class Workspace:
         return Shown.of(analyze(open_scores(path, include_interrupted, pilots)))
 
     def run(self, work: Work, job: "Job") -> Shown | None:
-        """None if the job was stopped."""
+        """Do the work. Returns None if the job was stopped."""
         runner = self._runner
         runner.on_progress, runner.stop = job.progress, job.stop
         try:
@@ -68,7 +68,7 @@ class Workspace:
 
 
 def comparing(dataset: Dataset | None, condition: str | None, model: Model, fits: bool) -> Work:
-    """With the published results if there is no dataset."""
+    """The work of a comparison, which is with the published results if there is no dataset."""
     sweep: dict[str, list[float]] | None = {} if fits else None
     if dataset is None:
         return lambda runner: compare_published(model, runner, sweep)

@@ -133,7 +133,7 @@ class RunDocument(QObject):
     def replace(
         self, make: Callable[[Player], History], then: Callable[[], object] = lambda: None
     ) -> None:
-        """Without asking. If `make` fails, the present run stays."""
+        """Replace the run without asking the user. If `make` fails, the present run stays."""
 
         def open_it(player: Player) -> Moment:
             player.open(make(player))

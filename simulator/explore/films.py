@@ -37,7 +37,7 @@ _WIDEST_FILM = 1280  # pixels
 
 
 def save_figure(view: QWidget, path: Path) -> None:
-    """As it is on screen. Text and lines stay sharp in a PDF or an SVG."""
+    """Save a view as it is on screen. Text and lines stay sharp in a PDF or an SVG."""
     buffer, size = QBuffer(), _size(view)
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     match path.suffix.lower():
@@ -63,7 +63,7 @@ def save_figure(view: QWidget, path: Path) -> None:
 
 
 def of_the_run(playback: Playback) -> Shots:
-    """From its start to the furthest that it has been, or to its end if it has not yet begun."""
+    """Shots of the run up to the furthest that it has been, or to its end if it has not begun."""
     began = playback.frame.moment
     if not playback.frame.horizon.done and playback.frame.horizon.stage.phase == 1:
         playback.do(lambda player: player.go_to(END))

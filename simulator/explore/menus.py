@@ -66,7 +66,7 @@ def _export_view(explore: ExploreView) -> None:
 
 
 def _export_film(explore: ExploreView) -> None:
-    """Of the pattern settling on the Reverberation tab, and of the run on any other."""
+    """Film the settling pattern on the Reverberation tab, and the run on any other."""
     page, playback = explore.tabs.currentWidget(), explore.playback
     if not isinstance(page, Page) or page is explore.replications:
         playback.failed.emit("Replications do not move. Choose another tab to animate.")

@@ -39,7 +39,7 @@ class Booking:
         return admission.earlier
 
     def record(self, study: Study, earlier: Session | None) -> None:
-        """Only once it is known to be the right person, and never over a session's own consent."""
+        """Record consent once the person is known to be right, but never over a session's own."""
         if self.consented and not (self.pilot or (earlier and earlier.consented)):
             record_consent(study, self.participant, self.demographics)
 

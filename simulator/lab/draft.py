@@ -42,7 +42,7 @@ class Draft:
             return cls(study, {name: read_utf8(study.folder / name) for name in names}, False)
 
     def review(self, files: dict[str, str], cell: int) -> Review:
-        """With the frames that the cell of that number would see."""
+        """Check the files, and preview the frames that the cell of that number would see."""
         folder = self.study.folder
         try:
             script = Script.parse(files, folder)

@@ -187,6 +187,6 @@ def _pen(colour: QColor | str, width: float, alpha: float = 1, dashes: int = 0) 
 
 
 def _cached(item: Any) -> Any:
-    """Painted when it changes, and not whenever a comet passes over it."""
+    """Have an item painted when it changes, and not whenever a comet passes over it."""
     item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
     return item

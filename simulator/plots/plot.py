@@ -23,7 +23,7 @@ class Axis(NamedTuple):
 
     @classmethod
     def from_zero(cls, top: float, label: str, form: str = "{:g}") -> "Axis":
-        """With round ticks, up to the first that is not below `top`."""
+        """An axis with round ticks, up to the first that is not below `top`."""
         magnitude = 10 ** math.floor(math.log10(top / 4))
         step = next(magnitude * each for each in (1, 2, 2.5, 5, 10) if magnitude * each >= top / 4)
         values = [step * count for count in range(math.ceil(top / step - 1e-9) + 1)]

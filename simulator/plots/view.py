@@ -46,7 +46,7 @@ class PlotView(QFrame):
 
     @cached_property
     def canvas(self) -> Canvas:
-        """Made when first needed, so that tabs not yet visited do not delay the start."""
+        """The canvas is made when first needed, so that unvisited tabs do not delay the start."""
         canvas = Canvas(drawing.small(self.font()))
         self._body.addWidget(canvas, 6)
         return canvas

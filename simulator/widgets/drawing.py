@@ -58,7 +58,7 @@ def small(font: QFont) -> QFont:
 
 
 def fitted(font: QFont, text: str, width: float) -> QFont:
-    """Smaller if the text needs it, but still legible."""
+    """The font, made smaller if the text needs it, but still legible."""
     needed, made = QFontMetricsF(font).horizontalAdvance(text), QFont(font)
     made.setPointSizeF(font.pointSizeF() * min(max(0.95 * width / max(needed, 1), 0.65), 1))
     return made
@@ -79,7 +79,7 @@ def canvas(widget: QWidget, colour: str) -> QPixmap:
 
 
 def draw_arrow(painter: QPainter, corners: list[QPointF], head: float = 5) -> None:
-    """In the painter's pen, with a solid head at the last corner."""
+    """Draw with the painter's pen, and put a solid head at the last corner."""
     painter.drawPolyline(QPolygonF(corners))
     back = QLineF(corners[-1], corners[-2]).unitVector()
     along = QPointF(back.dx(), back.dy()) * head

@@ -49,7 +49,10 @@ def slider(name: str, maximum: int, value: int = 0) -> QSlider:
 
 
 def set_choices(box: QComboBox, choices: list[str]) -> None:
-    """If they are those that it has, its choice and its open list are left alone."""
+    """Give the box these choices.
+
+    If it has them already, its choice and open list are left alone.
+    """
     if choices != [box.itemText(index) for index in range(box.count())]:
         box.clear()
         box.addItems(choices)

@@ -26,7 +26,7 @@ class Theme:
     series: tuple[str, ...]  # after Okabe and Ito, whose colours survive colour blindness
 
     def colour(self, index: int | None) -> QColor:
-        """Of the index-th series. None is for what belongs to no series."""
+        """The colour of the index-th series. None is for what belongs to no series."""
         return QColor(self.muted if index is None else self.series[index % len(self.series)])
 
 

@@ -138,7 +138,7 @@ class Decisions:
         return np.bincount(winners, minlength=len(self.contenders)) / len(winners)
 
     def told_apart(self, size: int) -> list[float]:
-        """For each late variant, the share of its studies in which it beats the other."""
+        """The share of each late variant's studies in which it beats the other."""
         places = [self.contenders.index(name) for name in LATE]
         return [
             float(np.mean(self.evidence[truth, size][:, places].argmax(axis=1) == at))

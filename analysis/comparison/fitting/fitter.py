@@ -19,7 +19,7 @@ _RARE = 0.01  # a pattern in less of the space than this is not counted
 
 
 class Distance:
-    """From some means, in units of their errors. Those that are missing do not count."""
+    """How far curves are from some means, in units of their errors. Missing means do not count."""
 
     def __init__(self, means: JointMeans, weights: np.ndarray) -> None:
         known = ~np.isnan(means.value)
@@ -44,7 +44,7 @@ class Distance:
         return found if bank.learns(found[None])[0] else start
 
     def plausible(self, bank: Bank, best: np.ndarray) -> np.ndarray:
-        """(low and high, sides): the central 95% of the likelihood, and the best.
+        """The range that holds the best place and the central 95% of the likelihood: (2, sides).
 
         Where even the best misses by more than the errors explain, they are scaled up to match.
         """

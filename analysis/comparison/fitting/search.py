@@ -72,7 +72,7 @@ def search(subject: Subject, runner: Runner) -> list[Bank]:
 def run_networks(
     subject: Subject, values: Sequence[Mapping[str, Values]], purpose: str, runner: Runner
 ) -> dict[str, np.ndarray]:
-    """By contender (networks, points), with a row of NaN for a network that failed."""
+    """Each contender's recall (networks, points), with a row of NaN for a network that failed."""
     jobs = list(enumerate(values, subject.model.first_network(purpose)))
     made, failed = runner.map(partial(_recall, subject), jobs), np.full(len(subject.points), np.nan)
     return {label: np.array([each.get(label, failed) for each in made]) for label in values[0]}
@@ -109,7 +109,7 @@ def _smoothed(
 
 
 def _as_felt(space: Space, shares: np.ndarray, moment: int) -> np.ndarray:
-    """In place of the onset, for how long refreshing has gone on by this moment.
+    """Replace the onset by how long refreshing has gone on at this moment.
 
     Recall turns sharply where the onset passes a moment, and a smooth surface would blur that.
     """
@@ -122,7 +122,7 @@ def _as_felt(space: Space, shares: np.ndarray, moment: int) -> np.ndarray:
 
 
 def _surface(known: np.ndarray, recall: np.ndarray) -> RBFInterpolator:
-    """As smooth as best predicts networks that are left out."""
+    """The surface whose smoothness best predicts networks that are left out."""
     folds = np.arange(len(known)) * _FOLDS // len(known) == np.arange(_FOLDS)[:, None]
 
     def error(smoothing: float) -> float:

@@ -39,7 +39,10 @@ def values_at(space: Space, shares: Iterable[float]) -> dict[str, float]:
 
 
 def spread_evenly(dimensions: int, least: int, seed: int = 0) -> np.ndarray:
-    """(count, dimensions), by Sobol's sequence. With nothing to search, one side means nothing."""
+    """Points (count, dimensions) from Sobol's sequence.
+
+    With nothing to search, there is one idle side.
+    """
     from scipy.stats import qmc  # slow to import, and only a fit needs it
 
     return qmc.Sobol(max(dimensions, 1), seed=seed).random_base2((least - 1).bit_length())

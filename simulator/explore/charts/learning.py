@@ -60,7 +60,7 @@ def curves(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Plot:
 
 
 def _of_net_2(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Iterator[Line]:
-    """During each transfer, its mean score on all that NET 1 has learned so far."""
+    """NET 2's mean score during each transfer, on all that NET 1 has learned so far."""
     schedule, column = snapshot.run.schedule, list(snapshot.recall.scores).index(measure)
     places = {name: at for at, name in enumerate(schedule.materials)}
     label = "NET 2"

@@ -121,7 +121,7 @@ def basin_shares(landscapes: list[Landscape]) -> Plot:
 
 
 def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Plot:
-    """Up to this cycle. The state that is nearest then stands out."""
+    """The distances up to this cycle. The state that is nearest then stands out."""
     states, apart = settling.states, settling.distances[: cycle + 1]
     x, ranked = np.arange(len(apart)), np.argsort(apart[-1])[:MOST_STATES_DRAWN]
     lines = [
@@ -153,7 +153,10 @@ def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Pl
 
 
 def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
-    """In recall. Examples are sorted by label instead, and the steps of a grammar by symbol."""
+    """The correlations between the states of recall.
+
+    Examples are sorted by label, and a grammar's steps by symbol.
+    """
     run = snapshot.run
     steps = run.materials.associations
     is_sorted = bool(run.materials.labels or run.schedule.grammars)

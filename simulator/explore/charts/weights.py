@@ -11,7 +11,7 @@ from simulator.plots.plot import Axis, DataRow, Heat, Plot
 
 
 def unit_weights(run: Run, unit: Unit) -> list[Plot]:
-    """Empty if the run's networks have no such unit."""
+    """Plots of a unit's weights, or none if the run's networks have no such unit."""
     state, number = run.networks[unit.network - 1].state(), unit.number
     lower, upper = state["hidden_weights"], state["output_weights"]
     units = {"input": len(lower) - 1, "hidden": lower.shape[1]}

@@ -42,7 +42,7 @@ class SettingsTab(Page):
 
     @property
     def form(self) -> SettingsForm:
-        """Made when first needed, so that it does not delay the start, and anew for plugins."""
+        """Make the form when first needed, so as not to delay the start, and anew for plugins."""
         form, kind = self._scroller.widget(), self.playback.frame.simulation.plugins.settings
         if not isinstance(form, SettingsForm) or form.kind is not kind:
             form = SettingsForm(kind=kind)

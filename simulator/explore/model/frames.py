@@ -86,11 +86,11 @@ class HistoryFrame:
 
     @property
     def sides(self) -> list[Snapshot]:
-        """From left to right, which does not depend on the one that is watched."""
+        """The branches from left to right, whichever of them is watched."""
         return sorted(self.shown, key=lambda each: self.branches.index(each.name))
 
     @property
     def networks(self) -> list[tuple[Snapshot, int]]:
-        """Those worth comparing: each side's NET 1, and between them a NET 2 that is in use."""
+        """The networks worth comparing: each side's NET 1, and between them a NET 2 in use."""
         left, *right = ((each, 1) for each in self.sides)
         return [left, *[(each, 2) for each in self.shown if each.has_net_2][:1], *right]

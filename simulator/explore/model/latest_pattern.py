@@ -68,13 +68,13 @@ class LatestPattern:
         return is_maker and has_cycles and self.run.settings.sizes.copy_units > 0
 
     def wrong(self, network: int) -> np.ndarray:
-        """For each output unit, whether it is further from its target than the criterion."""
+        """Whether each output unit is further from its target than the criterion."""
         layers = self.layers[network]
         error = layers["output"] - layers.get("target", layers["output"])
         return np.abs(error) > self.run.settings.criterion
 
     def silenced(self, network: int) -> np.ndarray:
-        """For each hidden unit, whether it has been lesioned."""
+        """Whether each hidden unit has been lesioned."""
         run = self.run
         may_be_lesioned = run.simulation.changes or run.settings.lesion_units
         if not may_be_lesioned:  # which spares a look at the weights

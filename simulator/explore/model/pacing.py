@@ -15,7 +15,7 @@ class Throttle:
         self._seconds, self._since = seconds, 0.0
 
     def is_due_for(self, frame: HistoryFrame) -> bool:
-        """Now and then while the run moves, and always once it rests."""
+        """Whether to renew the picture: now and then while the run moves, and once it rests."""
         now = time.perf_counter()
         if frame.moving and now - self._since < self._seconds:
             return False

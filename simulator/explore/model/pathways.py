@@ -39,7 +39,7 @@ def _is_dual(settings: Settings) -> bool:
 
 
 def _restored(run: Run, **works: Callable[[Settings], bool]) -> dict[str, Any]:
-    """For each setting that cuts the pathway, the simulation's own value or else the default."""
+    """A value for each setting that cuts the pathway: the simulation's own, or else the default."""
     shared = run.simulation.settings
 
     def restored(name: str) -> Any:

@@ -61,7 +61,10 @@ class Player:
         self.select(history.selected.name)
 
     def play(self, until: Moment = END) -> None:
-        """After any journey in hand. A history that has finished plays again from its start."""
+        """Play, after any journey in hand.
+
+        A history that has finished plays again from its start.
+        """
         if self.history.finished and not self._journey:
             self.go_to(START)
         self._play_until = until
@@ -94,7 +97,7 @@ class Player:
             self.go_to(self.history.moment.next_stage())
 
     def select(self, name: str, beside: str | None = None) -> None:
-        """Without `beside`, the pair on show changes as little as it can."""
+        """Watch a branch. Without `beside`, the pair on show changes as little as it can."""
         history = self.history
         named: dict[str | None, Branch] = {branch.name: branch for branch in history.branches}
         before, history.selected = history.selected, named.get(name, history.selected)
@@ -159,7 +162,7 @@ class Player:
         return max(0, deadline - time.perf_counter()) if self._moving else None
 
     def _snapshots(self, earlier: list[Snapshot]) -> list[Snapshot]:
-        """With the recall of the earlier ones, if there are any."""
+        """Copy the branches on show. They keep the recall of the earlier ones, if there are any."""
         branches = [branch for branch in (self.history.selected, self._beside) if branch]
         with (self._copying if earlier else self._recalling).timed():
             shown = list(map(Snapshot, branches, earlier or repeat(None)))

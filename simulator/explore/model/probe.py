@@ -48,7 +48,7 @@ class Settling:
         return f"like {self.states.labels[apart.argmin()]} (distance {apart.min():.2f})"
 
     def name_of(self, answer: np.ndarray) -> str:
-        """Of the nearest symbol or label, in doubt if it is not near."""
+        """The name of the nearest symbol or label, with a question mark if it is not near."""
         apart = distances(answer, self._materials.answer_codes[:, : len(answer)])
         return self._materials.answers[apart.argmin()] + "?" * bool(
             apart.min() >= attractors.LANDED_WITHIN

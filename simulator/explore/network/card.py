@@ -15,7 +15,7 @@ _HIDDEN_WIDTH, _LOWER_ROW = 0.6, 0.6
 
 
 class NetworkCard:
-    """From left to right: input, hidden, output and target. Below are the context and the copy."""
+    """Shows input, hidden, output and target from left to right, with context and copy below."""
 
     def __init__(
         self, number: int, sizes: Sizes, picture: Shape | None, area: QRectF, font: QFont
@@ -128,7 +128,7 @@ class NetworkCard:
                 painter.drawEllipse(centre, max(grid.cell, 4), max(grid.cell, 4))
 
     def _paint_reverberation(self, painter: QPainter, is_lit: bool) -> None:
-        """From the copy, round below, and back into the item."""
+        """Draw the loop that runs from the copy, round below, and back into the item."""
         look = theme.current()
         item = self.layers["input"][0].rect
         copy = self.layers["output"][1].rect

@@ -31,7 +31,10 @@ class Grid(NamedTuple):
 
     @classmethod
     def within(cls, room: QRectF, units: int, shape: Shape | None = None, first: int = 0) -> "Grid":
-        """As large as fits, in the middle. Without a shape it takes about that of the room."""
+        """The largest grid that fits, in the middle.
+
+        Without a shape it takes about that of the room.
+        """
         rows, columns = shape or shape_of(units, room.width() / max(room.height(), 1))
         cell = max(min(room.width() / columns, room.height() / rows), 0.1)
         cell = int(cell) if cell >= 3 else cell
@@ -53,12 +56,12 @@ class Grid(NamedTuple):
         return self.first + index if inside else None
 
     def centres(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Of the units for which `chosen`, an array over the whole layer, is true."""
+        """The centres of the units for which `chosen`, an array over the whole layer, is true."""
         row, column = np.divmod(np.flatnonzero(chosen[self.first :][: self.units]), self.columns)
         return self.left + (column + 0.5) * self.cell, self.top + (row + 0.5) * self.cell
 
     def paint(self, painter: QPainter, layer: np.ndarray, ink: str = "") -> None:
-        """On a card. Activity 0 is pale and 1 is full."""
+        """Paint the units on a card. Activity 0 is pale and 1 is full."""
         look, values = theme.current(), np.full(self.rows * self.columns, np.nan)
         values[: self.units] = layer[self.first :][: self.units]
         stops = look.page, ink or look.unit
@@ -98,7 +101,7 @@ class Easing:
 
 @lru_cache(256)
 def shape_of(units: int, aspect: float = 1) -> Shape:
-    """Near that ratio of width to height, and with no gap in the last row if that is possible."""
+    """A grid near that ratio of width to height, with no gap in its last row if possible."""
     ideal = math.sqrt(units / max(aspect, 0.01))
     whole = [n for n in range(max(1, int(0.7 * ideal)), int(1.4 * ideal) + 2) if units % n == 0]
     rows = min(whole or [max(1, round(ideal))], key=lambda n: abs(n - ideal))

@@ -45,7 +45,7 @@ class Page(QWidget):
         self._waiting[view] = plot
 
     def animate(self) -> None:
-        """Called at every tick."""
+        """Override this to act at every tick."""
 
     def shut_down(self) -> None:
         """Stop any work in the background."""

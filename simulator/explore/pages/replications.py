@@ -62,7 +62,10 @@ class _Sweep:
         self.values.setText(", ".join(map(str, values)))
 
     def read(self) -> dict[str, list[str]]:
-        """Where spaces or semicolons part the values, a comma within one is a decimal mark."""
+        """The setting with its values.
+
+        Where spaces or semicolons part them, a comma is a decimal mark.
+        """
         text = self.values.text().strip()
         words = re.split(r",?[\s;]+" if re.search(r"[\s;]", text) else ",", text)
         values = [word.strip(",").replace(",", ".") for word in words if word]

@@ -1,6 +1,7 @@
 """What an analysis has to say, as plain data. The report, the terminal and the window show it."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,6 +56,24 @@ class Document:
             plot.name: (folder / f"{plot.name}.svg").read_bytes().decode() for plot in self.plots
         }
         write_report(folder / "report.html", "document.html", document=self, images=images)
+
+
+class Reported(ABC):
+    """A result that has a document and some tables."""
+
+    @property
+    @abstractmethod
+    def document(self) -> Document: ...
+
+    @abstractmethod
+    def write_tables(self, folder: Path) -> None: ...
+
+    def write(self, folder: str | Path) -> None:
+        """Write the report, its figures and the tables, in place of any files of the same names."""
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        self.write_tables(folder)
+        self.document.write(folder)
 
 
 def decimal(value: float | None, digits: int = 2, sign: str = "") -> str:

@@ -84,9 +84,10 @@ def basins(
     seed: int = 0,
     noise_share: float = 0.5,
 ) -> Basins:
-    """Follow noise as it reverberates. The same seed gives the same noise at every moment.
+    """Follow noise as it reverberates, and count where it lands.
 
-    A path that lands on a state ends at that state's place.
+    The result has the `shares` that land on each state, the `share_nowhere`, and the `paths`, which
+    end at the place of the state that they land on. The same seed gives the same noise.
     """
     inputs = noise(
         trajectories, network.sizes.input_units, np.random.default_rng(seed), noise_share

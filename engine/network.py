@@ -66,6 +66,7 @@ class Network:
         return network
 
     def copy(self) -> "Network":
+        """An independent network with the same weights, momenta and lesions."""
         twin = Network(self.sizes)
         twin.become(self)
         return twin

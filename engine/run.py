@@ -83,10 +83,12 @@ class Run(Standing):
 
     @property
     def updates(self) -> int:
+        """The weight updates that either network has made so far."""
         return sum(each.updates for each in self.progress)
 
     @property
     def cost(self) -> Cost:
+        """The `updates`, `forward_passes` and `stored_values` that learning has taken so far."""
         spent = self.state.spent
         if not spent.is_whole:
             return Cost(self.updates, None, None)

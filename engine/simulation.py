@@ -25,7 +25,7 @@ class Simulation(BaseSimulation):
     """What to learn, when, and under which conditions. It never changes.
 
     Make one with `Simulation.create`, `engine.load` or `engine.from_lines`. Its fields are the keys
-    of a simulation file, which docs/simulations.md describes.
+    of a simulation file.
     """
 
     def __repr__(self) -> str:

@@ -29,11 +29,23 @@ def dry_run(
     progress: Callable[[int, int], None] = lambda done, total: None,
     recruit: Callable[[int, Cell], Participant] = lambda seed, cell: Robot(seed),
 ) -> Study:
-    """The copy has the study's protocol and none of its sessions.
+    """Fill a synthetic copy of a study with robots, and return it.
 
-    It acts as a computer of its own, named after its folder, as its robots are. So dry runs in
-    differently named folders have different robots, and can be merged. `recruit` makes each
-    participant from a seed and a cell.
+    The copy has the study's protocol and none of its sessions. It acts as a computer of its own, so
+    dry runs in differently named folders have different robots, and can be merged.
+
+    Parameters
+    ----------
+    study : Study
+    participants : int
+        Those who will be excluded count too.
+    out : str or Path
+        A new or empty folder.
+    seed : int
+    progress : callable
+        Gets the sessions done and their total.
+    recruit : callable
+        Makes each participant from a seed and a cell. By default it makes a robot.
     """
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise InputError(

@@ -20,7 +20,7 @@ from analysis.comparison.fitting.subjects import DesignSubject
 from analysis.comparison.model import Model, Runner
 from analysis.comparison.targets import Target, points_due
 from analysis.comparison.twins import CONTENDERS, Room, Seat, seats_in_turn
-from analysis.documents import Document, Section
+from analysis.documents import Document, Reported, Section
 from analysis.scores.dataset import Dataset, Design, Sample
 from engine.errors import InputError
 from engine.files.tables import write_csv
@@ -120,7 +120,9 @@ def _is_like_the_papers(room: Room, design: Design) -> bool:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class Comparison(Reported):
+    """What `compare` returns."""
+
     dataset: Dataset
     sample: Sample
     room: Room
@@ -152,7 +154,7 @@ class Comparison:
         ]
         return Document(f"{dataset.name} against the model", sections, dataset.notices)
 
-    def write(self, folder: Path) -> None:
+    def write_tables(self, folder: Path) -> None:
         write_csv(folder / "comparison.csv", self.rows())
         if curves := self.contest.curves:
             write_csv(folder / "model-curves.csv", curves.whole_rows())
@@ -162,7 +164,6 @@ class Comparison:
             write_csv(folder / "model-scores.csv", simulated.rows())
         if self.fit:
             write_csv(folder / "fit.csv", self.fit.rows())
-        self.document.write(folder)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         whose = {

@@ -20,7 +20,7 @@ from analysis.comparison.fitting.subjects import DesignSubject
 from analysis.comparison.model import Model, Runner
 from analysis.comparison.targets import Point
 from analysis.comparison.twins import Room, seats_in_turn
-from analysis.documents import Document, Section
+from analysis.documents import Document, Reported, Section
 from analysis.scores.dataset import Design
 from analysis.scores.tables import paper_design
 from analysis.statistics import paper
@@ -62,7 +62,7 @@ def compare_published(
 
 
 @dataclass(frozen=True)
-class Published:
+class Published(Reported):
     sequences: Contest
     associates: Contest
     fit: Sequence[Fit]  # of both, or empty
@@ -89,13 +89,12 @@ class Published:
         ]
         return Document("The published results against the model", sections)
 
-    def write(self, folder: Path) -> None:
+    def write_tables(self, folder: Path) -> None:
         write_csv(folder / "comparison.csv", self.rows())
         if curves := self.sequences.curves:
             write_csv(folder / "model-curves.csv", curves.whole_rows())
         for fit, (_, name) in zip(self.fit, _FITS, strict=False):
             write_csv(folder / f"{name}.csv", fit.rows())
-        self.document.write(folder)
 
     def rows(self) -> Iterator[dict[str, Any]]:
         published = {"source": "published", "synthetic": False}

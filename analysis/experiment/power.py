@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.documents import Document, Illustration, Section, Table, listed, percent
+from analysis.documents import Document, Illustration, Reported, Section, Table, listed, percent
 from analysis.statistics import paper
 from analysis.statistics.anova import NoTestError
 from analysis.statistics.layout import Layout
@@ -138,7 +138,7 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Power:
+class Power(Reported):
     plan: Plan
     recruited: np.ndarray
     rejected: np.ndarray  # (numbers, tests): the share of studies that are significant, two-sided
@@ -178,7 +178,7 @@ class Power:
                 [test, *(self.needed(test, each) or beyond for each in _TARGETS)]
                 for test in plan.tests
             ],
-            "For the contrasts on the scores. The effects of the design paper are "
+            "For the contrasts on the scores. The paper's effects are "
             f"{paper.ORIGIN}. A published effect tends to overstate the true one, so try smaller "
             "ones too.",
         )
@@ -200,7 +200,7 @@ class Power:
         axes.legend()
         return figure
 
-    def write(self, folder: Path) -> None:
+    def write_tables(self, folder: Path) -> None:
         plan = self.plan
         assumed = {name: size for name, (size, _) in plan.effects.items()}
         assumed |= {f"{name}_sd": sd for name, (_, sd) in plan.effects.items()}
@@ -214,7 +214,6 @@ class Power:
             for count, shares in zip(self.recruited, self.rejected, strict=True)
         )
         write_csv(folder / "power.csv", rows)
-        self.document.write(folder)
 
 
 def simulate_power(

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.documents import Document, Illustration, Section, Table, counted
+from analysis.documents import Document, Illustration, Reported, Section, Table, counted
 from analysis.experiment import answers, figures, prose, score_tables, session_tables
 from analysis.experiment.inference import Statistics
 from analysis.scores.dataset import Dataset, Sample, Sessions, measure_label
@@ -29,7 +29,9 @@ def analyze(dataset: Dataset) -> "Analysis":
 
 
 @dataclass(frozen=True)
-class Analysis:
+class Analysis(Reported):
+    """What `analyze` returns. `statistics.as_json()` is the content of statistics.json."""
+
     dataset: Dataset
     statistics: Statistics
 
@@ -44,10 +46,6 @@ class Analysis:
                 Section("Draft: Results", [*prose.results(self.statistics)]),
             ]
         return Document(f"Analysis of {dataset.name}", sections, dataset.notices)
-
-    def write(self, folder: Path) -> None:
-        self.write_tables(folder)
-        self.document.write(folder)
 
     def write_tables(self, folder: Path) -> None:
         """All but the report and its figures."""

@@ -84,7 +84,11 @@ class Sessions:
 
 @dataclass(frozen=True)
 class Dataset:
-    """The first sample is the primary one. There is none while no session is complete."""
+    """What `open_scores` returns: the `trials` as a DataFrame, and whether they are `synthetic`.
+
+    It has a sample for each condition, and the first is the primary one. There is none while no
+    session is complete.
+    """
 
     name: str
     design: Design

@@ -32,7 +32,7 @@ _Values = dict[tuple[str, str], np.ndarray]
 
 
 def contrasts(results: Results) -> "pd.DataFrame":
-    """contrasts.csv: a `condition` `minus` another, as a paired `difference` and its interval."""
+    """A DataFrame like contrasts.csv, with the paired differences between conditions."""
     import pandas as pd
 
     return pd.DataFrame(contrast_rows(results), columns=[*HEADINGS, *results.simulation.sweep])

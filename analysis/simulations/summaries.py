@@ -103,7 +103,7 @@ def summary(results: Results) -> Groups:
 
 
 def means(results: Results) -> "pd.DataFrame":
-    """means.csv: a row per condition, material and `measure`, with its `mean` and 95% interval.
+    """A DataFrame like means.csv, with each measure's mean and 95% interval.
 
     Measures of the whole run, such as its cost, have an empty `material`.
     """

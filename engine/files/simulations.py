@@ -65,7 +65,13 @@ def load(what: str | Path, trust: Trust = False, unit: TextUnit | None = None) -
 
 
 def from_words(*words: str) -> Simulation:
-    """The built-in `letters`, with these words to learn in turn."""
+    """The built-in `letters`, with other words to learn in turn.
+
+    Parameters
+    ----------
+    *words : str
+        Each of letters from A to Z, which are coded by their shapes.
+    """
     fields = load("letters").as_fields() | letters.fields(words)
     del fields["phases"]
     return Simulation.create(**fields | {"name": " and ".join(fields["materials"])})

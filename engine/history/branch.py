@@ -20,6 +20,8 @@ _LEAST_SPACING = 128  # pseudopatterns between two tests of NET 2
 
 @dataclass(eq=False)
 class Branch:
+    """One line of a `History`. It has a `name`, and its `run` stands at the present."""
+
     name: str
     run: Run  # the present
     checkpoints: list[Run]  # in order, from the very start. Never advanced, so branches share them

@@ -18,10 +18,18 @@ _TRANSFER_STEP = 100  # pseudopatterns that stand for an epoch
 
 
 class History:
-    """Replication 1 of each condition. Of a sweep it takes one cell, the defaults' if it can.
+    """The first replication of each condition, which can be rewound and branched.
 
     The branches keep pace: each begins a stage only when all have finished the one before.
-    Checkpoints take `memory` bytes at most, beyond each branch's start.
+
+    Parameters
+    ----------
+    simulation : Simulation
+        Of a sweep it takes one cell, that of the defaults if it can.
+    memory : int
+        The most bytes of checkpoints, beyond each branch's start.
+    branches : list of Branch, optional
+        To go on from, instead of starting afresh.
     """
 
     def __init__(
@@ -95,7 +103,10 @@ class History:
         return max(0, leader.run.updates - before)
 
     def go_to(self, moment: Moment) -> None:
-        """Backwards or forwards. A branch that has no such moment stops at its next one."""
+        """Go back or forward to a `Moment`, `START` or `END`.
+
+        A branch that has no such moment stops at its next one.
+        """
         for _ in self.travel(moment):
             pass
 

@@ -12,7 +12,7 @@ class Stage(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """Moments compare as time does."""
+    """A point in a run, by phase and epoch. A later one compares as greater."""
 
     stage: Stage
     done: int = 0  # epochs, or in a transfer the pseudopatterns that NET 2 has learned
@@ -26,6 +26,7 @@ class Moment(NamedTuple):
 
     @classmethod
     def epoch(cls, phase: int, epoch: int = 0) -> "Moment":
+        """The moment after so many epochs of a phase. Phases are counted from 1."""
         return cls(Stage(phase, True), epoch)
 
     def next_stage(self) -> "Moment":

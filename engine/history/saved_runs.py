@@ -23,7 +23,14 @@ _KIND = "a run"
 
 
 def save_run(run: Run, file: File) -> None:
-    """Write a run to a path, exactly as named, or to an open binary file."""
+    """Save a run, so that `load_run` carries on from the same point.
+
+    Parameters
+    ----------
+    run : Run
+    file : str, Path or open binary file
+        A path is written exactly as named.
+    """
     state = run.state
     header, arrays = archive.pack_networks(state.networks, state.materials.codes)
     of_simulation, given = simulations.pack(run.simulation)

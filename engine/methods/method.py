@@ -116,6 +116,7 @@ class Method:
 
     @property
     def generator(self) -> np.random.Generator:
+        """The run's source of random numbers."""
         return self._state.generator
 
     @property

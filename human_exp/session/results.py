@@ -148,7 +148,11 @@ class Performance:
 
 @dataclass(frozen=True)
 class Session(Performance):
-    """All that a log says. The study adds the present ID, consent, the age and any exclusion."""
+    """All that a session's log says, with the present ID, consent, age and any exclusion.
+
+    It has the `participant`, `group`, `condition` and `status`, every answer in `recalls` and
+    `sums`, and the `scores` of each test.
+    """
 
     path: Path
     id: str

@@ -17,7 +17,7 @@ MAX_NOTE = 5000
 def record_consent(
     study: Study, participant: str, demographics: Demographics | None = None
 ) -> None:
-    """What is left out keeps the value that was recorded before, if any."""
+    """Record that someone consented. Demographics that are left out keep their earlier values."""
     age, gender, handedness = demographics = demographics or Demographics()
     if age is not None and not 1 <= age <= 120:
         raise InputError(f"The age should be between 1 and 120, not {age}.")

@@ -92,6 +92,7 @@ def exclude(study: Study, participant: str, reason: str) -> str:
 
 
 def reinstate(study: Study, participant: str) -> str:
+    """Undo `exclude`."""
     _set_aside(study, participant, "")
     return f"The session of {participant} is no longer excluded by hand."
 

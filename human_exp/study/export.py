@@ -35,7 +35,7 @@ def export(
     identified: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> str:
-    """Returns what to tell the experimenter, which includes who has no consent on record.
+    """Write a de-identified dataset to a new folder, and return what to tell the experimenter.
 
     No ID, date, computer, note, reason or demographic leaves the study, no answer to a question
     that is not shared, and no pilot. With `identified`, a second workbook links the codes to those.

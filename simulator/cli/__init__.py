@@ -8,7 +8,7 @@ import typer
 
 from engine.errors import InputError
 from engine.garbage import collect_rarely
-from simulator.cli import analysis, comparison, lab, simulations, window
+from simulator.cli import analysis, comparison, lab, manual, simulations, window
 from simulator.disk_errors import disk_error
 
 app = typer.Typer(
@@ -30,6 +30,7 @@ def _before_any_command(context: typer.Context) -> None:
 
 
 app.command("open")(window.open_file)
+app.command()(manual.manual)
 for commands in simulations.commands, lab.commands, analysis.commands, comparison.commands:
     app.add_typer(commands)
 

@@ -31,7 +31,7 @@ def fill_file_menu(menu: QMenu, explore: ExploreView) -> None:
     menu.addAction("&Save run", StandardKey.Save, lambda: document.save())
     menu.addAction("Save run &as…", "Ctrl+Shift+S", document.save_as)
     menu.addAction("&Export as a simulation…", "Ctrl+E", document.export_simulation)
-    menu.addAction("Export this view as a &figure…", partial(_export_view, explore))
+    menu.addAction("Export this tab as a &figure…", partial(_export_tab, explore))
     menu.addAction("Export an a&nimation…", partial(_export_film, explore))
     plots = menu.addMenu("Export &plot")
     plots.aboutToShow.connect(partial(_list_plots, plots, explore))
@@ -52,10 +52,10 @@ def fill_view_menu(menu: QMenu, explore: ExploreView) -> None:
     menu.addAction("Settings, cuts and lesions", "C", explore.side_button.click)
 
 
-def _export_view(explore: ExploreView) -> None:
+def _export_tab(explore: ExploreView) -> None:
     tabs, playback = explore.tabs, explore.playback
     if path := files.to_save(
-        explore, "Export this view", tabs.tabText(tabs.currentIndex()), files.FIGURES
+        explore, "Export this tab", tabs.tabText(tabs.currentIndex()), files.FIGURES
     ):
         try:
             films.save_figure(tabs.currentWidget(), path)

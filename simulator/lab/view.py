@@ -15,8 +15,8 @@ from human_exp.study import Study
 from human_exp.study.export import export
 from human_exp.study.merge import merge
 from human_exp.study.status import GROUP_HEADINGS, Overview, SessionRow, overview
+from simulator.child import Child
 from simulator.lab.booking import Booking
-from simulator.lab.child import Child
 from simulator.lab.draft import Draft
 from simulator.lab.editor import ProtocolEditor
 from simulator.lab.session_form import SessionForm

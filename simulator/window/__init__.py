@@ -1,1 +1,1 @@
-"""The window around the three places: Explore, Lab and Analysis."""
+"""The window around the three views: Explore, Lab and Analysis."""

@@ -1,4 +1,4 @@
-"""The window's places, each loaded in the background when it is first visited."""
+"""The window's views, each loaded in the background when it is first visited."""
 
 import gc
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The main window: its places, its menus, and what it remembers."""
+"""The main window: its views, its menus, and what it remembers."""
 
 from functools import partial
 from importlib.metadata import version
@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QActionGroup, QCloseEvent, QGuiApplication, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QTabBar
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QStatusBar, QTabBar
 
+from simulator.child import Child
 from simulator.widgets import theme
 from simulator.widgets.parts import button, column, framed, label, row
 from simulator.window.loaders import ViewLoader, load_analysis, load_explore, load_lab
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 _USUAL_SIZE, _ROOM_FOR_FRAME = QSize(1500, 920), QSize(16, 48)
 _LINES_AT_USUAL_TYPE = 640  # of pixels
+_MESSAGE_MILLISECONDS = 20_000
 _STARTING = "Starting the engine…\nThe very first time, it takes some seconds to compile."
 
 
@@ -51,6 +53,8 @@ class MainWindow(QMainWindow):
         whole = column(self._header, self.tour, spacing=0)
         whole.addWidget(self._stack, 1)
         self.setCentralWidget(framed(whole, ""))
+        self._manual = Child(self)
+        self._manual.ended.connect(lambda _, said: self._say(said))
         self._make_menus()
         self.loaders["Explore"].loaded.connect(self._adopt_explore)
         self.setWindowTitle("RSRN Lab")
@@ -106,6 +110,7 @@ class MainWindow(QMainWindow):
             action.setChecked(name == theme.current().name)
             themes.addAction(action)
         view.addSeparator()
+        help_.addAction("&Manual", self._open_manual)
         help_.addAction("Take the &tour", "F1", self.tour.begin)
         help_.addAction("&About", self._about)
 
@@ -139,6 +144,18 @@ class MainWindow(QMainWindow):
             name = document.path.name if document.path else explore.playback.frame.simulation.name
             self.setWindowTitle(f"{name}{' (unsaved)' * document.is_unsaved} - RSRN Lab")
 
+    def _open_manual(self) -> None:
+        if not self._manual.running:
+            self._say("Preparing the manual, which will open in your browser…")
+            self._manual.run(["manual"])
+
+    def _say(self, text: str) -> None:
+        """In a status bar that is there only while it has something to say."""
+        bar = QStatusBar()
+        self.setStatusBar(bar)
+        bar.showMessage(text, _MESSAGE_MILLISECONDS)
+        bar.messageChanged.connect(bar.hide)
+
     def _about(self) -> None:
         QMessageBox.about(
             self,
@@ -171,6 +188,7 @@ class MainWindow(QMainWindow):
                 self.present(False)
             QSettings().setValue("geometry", self.saveGeometry())
             self.hide()
+            self._manual.let_go()
             for loader in self.loaders.values():
                 loader.shut_down()
 

@@ -7,7 +7,7 @@ import pytest
 import engine
 from analysis.comparison import targets, verdicts
 from analysis.comparison.agreement import JointMeans, agreement
-from analysis.comparison.cohorts import human_task
+from analysis.comparison.cohorts import both_conditions, human_task
 from analysis.comparison.model import Model, Runner
 from analysis.comparison.people import compare
 from analysis.scores.dataset import Design
@@ -76,7 +76,7 @@ def test_a_rise_is_called_a_rise_and_a_floor_is_seen():
 def test_a_participant_of_the_papers_simulation_is_a_run_stopped_at_each_moment():
     design = Design(("ABCD", "EFB"), "XYZC", (2, 9), ((0, 1), (1, 0)))
     task = human_task(design)
-    recall = Runner(1).both_conditions(task, Model(3, networks=2), 9)["refresh"]
+    recall = both_conditions(Runner(1), task, Model(3, networks=2), 9)["refresh"]
     sample = recall.as_participants(design, 3).sample()
     for network, order in enumerate(design.orders):
         for test, moment in enumerate(design.moments):
@@ -89,9 +89,9 @@ def test_a_participant_of_the_papers_simulation_is_a_run_stopped_at_each_moment(
 def test_a_shorter_mapping_needs_no_new_run_of_the_papers_simulation():
     runs, task = [], engine.load("human-task")
     runner = Runner(1, lambda done, total: runs.append(done))
-    first = runner.both_conditions(task, Model(networks=2), 20)
+    first = both_conditions(runner, task, Model(networks=2), 20)
     runs.clear()
-    assert runner.both_conditions(task, Model(2, networks=2), 20) == first
+    assert both_conditions(runner, task, Model(2, networks=2), 20) == first
     assert not runs
 
 

@@ -81,7 +81,7 @@ def test_the_formats_list_every_setting_and_text():
         ('language = "en"', 'language = "de"', "de.toml is missing"),
         ("format = 2", "format = 3", "Upgrade"),
         ("seed = 1", "", "lacks seed"),
-        ("seed = 1", "seed = " + "[" * 5000, "not valid TOML"),
+        ("seed = 1", "seed = " + "[" * 5000, "nested too deeply"),
         ("seed = 1", "seed = 1" + " " * 300_000, "limit"),
     ],
     ids=lambda value: value[:20],

@@ -119,7 +119,7 @@ class Monkey:
     def export_the_view(self):
         self.app.path = self.folder / self.chance.choice(["a.png", "a.pdf", "a.gif"])
         self.app.menu_entry(
-            "File", self.chance.choice(["Export this view", "Export an an"])
+            "File", self.chance.choice(["Export this tab", "Export an an"])
         ).trigger()
 
     def spin_a_number(self):

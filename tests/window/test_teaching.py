@@ -1,5 +1,8 @@
 """Pictures, the mechanism, advice, presenting, and what a teacher takes away."""
 
+import sys
+from urllib.request import urlopen
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -178,7 +181,7 @@ def test_every_view_exports_as_a_figure(opened, tmp_path):
     for at, (kind, mark) in enumerate(kinds):
         opened.show(opened.explore.tabs.widget(at))
         opened.path = tmp_path / f"{at}.{kind}"
-        opened.pick("File", "Export this view")
+        opened.pick("File", "Export this tab")
         assert mark in opened.path.read_bytes()
 
 
@@ -204,3 +207,15 @@ def test_unsaved_replications_are_not_replaced_unasked(opened):
     opened.settle()
     assert page.report is first
     assert "not saved" in opened.questions[-1]
+
+
+def test_the_help_menu_opens_the_manual_in_the_browser(opened, monkeypatch, tmp_path):
+    browser, seen = tmp_path / "browser.py", tmp_path / "seen"
+    browser.write_text(f"import sys; open({str(seen)!r}, 'w').write(sys.argv[1])")
+    monkeypatch.setenv("BROWSER", f"'{sys.executable}' '{browser}' %s")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    opened.pick("Help", "Manual")
+    assert "Preparing" in opened.window.statusBar().currentMessage()
+    wait_until(lambda: "index.html" in opened.window.statusBar().currentMessage())
+    with urlopen(seen.read_text()) as page:
+        assert b"Worked example" in page.read()

@@ -17,7 +17,7 @@ from analysis.comparison.fitting.subjects import DesignSubject
 from analysis.comparison.model import Model, Runner
 from analysis.comparison.targets import Point, points_due, scores_at
 from analysis.comparison.twins import CONTENDERS, DEFAULT_ONSET, Room, seats_in_turn
-from analysis.documents import SYNTHETIC, Document, Section, Table
+from analysis.documents import SYNTHETIC, Document, Reported, Section, Table
 from engine.errors import InputError, unknown
 from engine.files.tables import write_csv
 from human_exp.protocol import Protocol, items_of
@@ -125,7 +125,7 @@ def _monotonic_pool(
 
 
 @dataclass(frozen=True)
-class Decisions:
+class Decisions(Reported):
     contenders: list[str]
     participants: int
     evidence: dict[tuple[str, int], np.ndarray]  # by truth and size: its log, (studies, contenders)
@@ -205,6 +205,5 @@ class Decisions:
                     "synthetic": True,
                 }
 
-    def write(self, folder: Path) -> None:
+    def write_tables(self, folder: Path) -> None:
         write_csv(folder / "decisions.csv", self.rows())
-        self.document.write(folder)

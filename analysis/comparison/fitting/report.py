@@ -22,6 +22,7 @@ from analysis.documents import (
     SYNTHETIC,
     Document,
     Illustration,
+    Reported,
     Section,
     Table,
     listed,
@@ -108,7 +109,7 @@ def fit_subject(
 
 
 @dataclass(frozen=True)
-class Fit:
+class Fit(Reported):
     target: Target
     contenders: list[Fitted]
     ceiling: np.ndarray | None  # as `held_out`, when the prediction is the others' mean
@@ -129,9 +130,8 @@ class Fit:
         method = Section("How it was fitted", [self.method, *self.target.notes], headline=True)
         return Document(f"A fit to {self.target.name}", [*self.sections(), method], notices)
 
-    def write(self, folder: Path) -> None:
+    def write_tables(self, folder: Path) -> None:
         write_csv(folder / "fit.csv", self.rows())
-        self.document.write(folder)
 
     def sections(self, title: str = "Fit", figure: str = "fit") -> list[Section]:
         series = {each.name: each.fresh.means for each in self.contenders}

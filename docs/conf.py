@@ -16,7 +16,7 @@ autodoc_typehints = "none"
 autodoc_preserve_defaults = True
 autodoc_member_order = "bysource"
 default_role = "code"
-napoleon_use_ivar = True
+napoleon_use_ivar, napoleon_use_param = True, False
 html_theme, html_title = "furo", project
 html_show_copyright = html_copy_source = False
 

@@ -149,7 +149,7 @@ class BaseSimulation(SimulationPart):
     def as_fields(self) -> dict[str, Any]:
         """Plain data, with the plugins as the paths of their files, and without the codes."""
         fields = self.model_dump(mode="json", exclude_none=True)
-        files = [str(path) for path in self.plugins.files]
+        files = [str(path) for path in self.plugins.files] + self.plugins.missing_files
         return fields | {"plugins": files} if files else fields
 
     def _condition(self, name: str) -> dict[str, Any]:

@@ -50,8 +50,10 @@ class Setting(Generic[Value]):
         sets it to no effect is refused.
     acts : "transfer" or "learning"
         The first stage of a phase in which it matters. Runs that differ in it share the earlier.
-    group, source : str
-        Its heading in the form, and where the default comes from.
+    group : str
+        Its heading in the form.
+    source : str
+        Where the default comes from.
     """
 
     def __init__(

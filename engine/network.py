@@ -131,8 +131,9 @@ class Network:
             Items, each followed by its context.
         targets : array, shape (count, output units)
             The copy of the input, then the next item, from 0 to 1.
-        rate, momentum : float
+        rate : float
             By default the paper's. A method may pass `self.settings.learning_rate`.
+        momentum : float
         """
         patterns = self.patterns(inputs, targets)
         self.learn_rows(patterns, np.arange(len(patterns.context)), (float(rate), float(momentum)))

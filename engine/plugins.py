@@ -5,6 +5,7 @@ import sys
 import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, TypeAlias
 from uuid import uuid4
@@ -20,6 +21,8 @@ from engine.settings import Settings, settings_with
 Plugin = type[Method] | Measure
 Trust: TypeAlias = "bool | Iterable[Plugin] | Plugins"
 
+UNSAVED = "unsaved.py"  # stands for code that had no file, as in a notebook
+_HOOKS = "begin_phase", "before_epoch"
 _MODULE = "rsrn_plugin"  # never importable, so that workers are sent the code itself
 
 
@@ -74,9 +77,18 @@ class Plugins:
             for name in names:
                 if names.count(name) > 1:
                     raise InputError(f"The name {name} is taken. Give yours another.")
+        for method in self.methods:
+            for name in vars(method).keys() - dir(Method):
+                for hook in get_close_matches(name, _HOOKS, 1, cutoff=0.85):
+                    raise InputError(f"{method.__name__}.{name} is never called. Name it {hook}.")
         for each in self.measures:
             if each.name in self.settings.model_fields:
                 raise InputError(f"The name {each.name} is a setting's. Give the measure another.")
+
+    @property
+    def missing_files(self) -> list[str]:
+        """What a stored simulation must name beside `files`, so that opening it asks for that."""
+        return [UNSAVED] if self.token else []
 
     @property
     def methods(self) -> tuple[type[Method], ...]:
@@ -115,7 +127,13 @@ def _found(name: str, folder: Path) -> Path:
     """A file that came from another computer finds its code beside itself."""
     path, beside = folder / name, folder / name.replace("\\", "/").rpartition("/")[2]
     if not (path.is_file() or beside.is_file()):
-        raise InputError(f"Its plugin {beside.name} is missing. Put that in {folder}.")
+        advice = f"Its plugin {beside.name} is missing. Put that in {folder}."
+        if name == UNSAVED:
+            advice += (
+                " It stands for methods or measures that had no file, as in a notebook. In Python "
+                "you can give them instead, as in trust=[MyMethod]."
+            )
+        raise InputError(advice)
     return path if path.is_file() else beside
 
 
@@ -129,6 +147,10 @@ def _run(path: Path) -> list[Plugin]:
         place = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"{place}: {type(error).__name__}: {error}") from error
     parts = [each for each in names.values() if _is_plugin(each) and _module_of(each) == _MODULE]
+    for each in names.values():
+        is_own = isinstance(each, type) and issubclass(each, Method) and each.__module__ == _MODULE
+        if is_own and not (each in parts or each.__subclasses__()):
+            raise InputError(f'{path}: {each.__name__} needs a name, as in name = "mine".')
     if not parts:
         raise InputError(f"{path} defines no engine.Method with a name, and no @engine.measure.")
     return list(dict.fromkeys(parts))

@@ -41,7 +41,7 @@ class Simulation(BaseSimulation):
 
     @classmethod
     def create(cls, **fields: Any) -> Self:
-        """Make a simulation from the keys of a simulation file.
+        """Make a simulation from the keys of a simulation file, but for those that read material.
 
         Parameters
         ----------
@@ -105,6 +105,9 @@ class Simulation(BaseSimulation):
         for name in settings:
             if all(name in own for own in self.conditions.values()):
                 raise InputError(f"Every condition sets {name} itself, so it cannot be set here.")
+        for name, values in sweep.items():
+            if isinstance(values, str) or not isinstance(values, Iterable):
+                raise InputError(f"A sweep takes a list of values, as in {name}=[{values!r}].")
         kept = {name: values for name, values in self.sweep.items() if name not in settings}
         made = self.replace(
             settings={**self.settings, **settings},

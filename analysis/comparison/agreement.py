@@ -1,6 +1,6 @@
 """Means with their covariance, and how near a model's are to people's."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,8 @@ _DRAWS = 20_000
 class JointMeans(NamedTuple):
     value: np.ndarray  # (means,)
     covariance: np.ndarray  # NaN on the diagonal where no error is known
-    df: float
+    df: Any  # a number, or one for each value
+    sample: Any = 0  # the same, which numbers the sets of participants that the values come from
 
     @classmethod
     def of(cls, scores: np.ndarray, groups: np.ndarray | None = None) -> "JointMeans":
@@ -28,7 +29,8 @@ class JointMeans(NamedTuple):
         scaled = left / np.linalg.norm(left, axis=0).clip(1e-12) * np.nan_to_num(points.se)
         covariance = scaled.T @ scaled
         np.fill_diagonal(covariance, points.se**2)
-        return cls(points.value, covariance, float(min(points.df[points.df > 0], default=0)))
+        _, sample = np.unique(np.isnan(scores.T), axis=0, return_inverse=True)
+        return cls(points.value, covariance, points.df, sample)
 
     @property
     def means(self) -> Means:
@@ -42,7 +44,18 @@ class JointMeans(NamedTuple):
         covariance = weights @ np.nan_to_num(self.covariance) @ weights.T
         (unknown,) = np.nonzero(used @ np.isnan(self.covariance.diagonal()))
         covariance[unknown, unknown] = np.nan
-        return JointMeans(value, covariance, self.df)
+        return JointMeans(value, covariance, np.array([self._df_of(row) for row in weights * used]))
+
+    def _df_of(self, weights: np.ndarray) -> float:
+        """Satterthwaite's, where a sum takes its means from different participants."""
+        df, sample = (np.broadcast_to(each, weights.shape) for each in (self.df, self.sample))
+        members = [(sample == each) & (weights != 0) for each in np.unique(sample[weights != 0])]
+        freedoms = np.array([df[own].min() for own in members])
+        known = np.nan_to_num(self.covariance)
+        parts = np.array([(weights * own) @ known @ (weights * own) for own in members])
+        if len(members) < 2 or not parts.any() or not freedoms.all():
+            return float(min(freedoms, default=0))
+        return float(parts.sum() ** 2 / (parts**2 / freedoms).sum())
 
 
 class Agreement(NamedTuple):
@@ -62,8 +75,8 @@ def agreement(people: JointMeans, networks: JointMeans) -> Agreement:
         return Agreement(rmse, ceiling, np.nan)
     variances, generator = np.linalg.eigvalsh(noise).clip(0), np.random.default_rng(0)
     errors = generator.chisquare(1, (_DRAWS, len(variances))) @ variances / len(variances)
-    if np.isfinite(people.df):
+    if np.isfinite(typical_df := np.mean(people.df)):
         # The covariance is itself an estimate, which widens the limit as t is wider than z.
         shape = variances.sum() ** 2 / (variances @ variances) if variances.any() else 1
-        errors *= (df := shape * people.df) / generator.chisquare(df, _DRAWS)
+        errors *= (df := shape * typical_df) / generator.chisquare(df, _DRAWS)
     return Agreement(rmse, ceiling, float(np.sqrt(np.quantile(errors, 0.95))))

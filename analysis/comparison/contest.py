@@ -68,6 +68,12 @@ def estimate_of(twins: Dataset, points: Sequence[Point]) -> JointMeans:
     return JointMeans.of(scores_at(points, sample, twins.design.moments), sample.groups)
 
 
+def tested_at(points: Sequence[Point], dataset: Dataset, condition: str | None = None) -> list[int]:
+    """How many participants were tested at each point."""
+    scores = scores_at(points, dataset.sample(condition), dataset.design.moments)
+    return (~np.isnan(scores)).sum(axis=0).tolist()
+
+
 @dataclass(frozen=True)
 class Contest:
     target: Target
@@ -103,8 +109,9 @@ class Contest:
         estimates, agreements = self._labelled("answers")
         series = {label: each.means for label, each in estimates.items()}
         caption = (
-            f"Recall by people, and by networks that sat the same experiment, when "
-            f"{mapping_label(self.model.mapping)}. The delay is {self._onset} presentations."
+            f"Recall by {verdicts.who(self.target)}, and by networks that sat the same experiment, "
+            f"when {mapping_label(self.model.mapping)}. The delay is {self._onset} "
+            "presentations."
         )
         plot = Illustration(
             figure, partial(figures.contenders_figure, self.target, series), caption
@@ -145,6 +152,11 @@ class Contest:
             "The two contenders marked as ours were thought of after seeing the 2004 results, and "
             "so was the default delay. Those results cannot confirm them.",
         ]
+        if self._are_alike("loss", "never"):
+            paragraphs.append(
+                "Refreshing after a loss gave the same means as no refreshing. It must where no "
+                "earlier test can reveal a loss."
+            )
         if others := sorted(self.model.settings.keys() - for_twins(self.model).settings.keys()):
             paragraphs.append(f"Only the paper's own simulation uses {listed(others)}.")
         return [*paragraphs, *self.target.notes]
@@ -153,8 +165,11 @@ class Contest:
         """The networks' rows of comparison.csv. `names` are for measures other than X_recall."""
         for reading, estimate in self.estimates.items():
             by_rms = reading.rule == "rms"
-            count = self.model.networks if by_rms else len(self.twins[reading.condition].sample())
-            for row in point_rows(self.target.points, estimate.means, names):
+            points = self.target.points
+            counts = [self.model.networks] * len(points)
+            if not by_rms:
+                counts = tested_at(points, self.twins[reading.condition])
+            for row, count in zip(point_rows(points, estimate.means, names), counts, strict=True):
                 yield row | {
                     "source": reading.condition,
                     "n": count,
@@ -168,6 +183,10 @@ class Contest:
     @property
     def _onset(self) -> Any:
         return self.model.settings.get("onset", DEFAULT_ONSET)
+
+    def _are_alike(self, *contenders: str) -> bool:
+        one, other = (self.estimates[Reading(self.model.mapping, "answers", c)] for c in contenders)
+        return np.array_equal(one.value, other.value, equal_nan=True)
 
     def _labelled(self, rule: str) -> tuple[dict[str, JointMeans], dict[str, Agreement]]:
         labels = {

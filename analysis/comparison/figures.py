@@ -97,7 +97,7 @@ def simulation_figure(target: Target, curves: ModelCurves) -> Figure:
 
 
 def _at(points: Means, places: list[int]) -> Means:
-    return Means(points.value[places], points.se[places], points.df)
+    return Means(*(each[places] for each in np.broadcast_arrays(*points)))
 
 
 def _draw_people(axes: Axes, target: Target, places: list[int]) -> None:

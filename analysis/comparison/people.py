@@ -11,7 +11,7 @@ import numpy as np
 from analysis.comparison import answers
 from analysis.comparison.agreement import Agreement
 from analysis.comparison.cohorts import human_task
-from analysis.comparison.contest import Contest, for_twins, point_rows, run_twins
+from analysis.comparison.contest import Contest, for_twins, point_rows, run_twins, tested_at
 from analysis.comparison.curves import ModelCurves, Reading
 from analysis.comparison.fitting.fitter import check_enough
 from analysis.comparison.fitting.report import Fit, fit_subject
@@ -168,10 +168,11 @@ class Comparison(Reported):
     def rows(self) -> Iterator[dict[str, Any]]:
         whose = {
             "source": "participants",
-            "n": len(self.sample),
             "synthetic": self.dataset.synthetic,
             "origin": self.dataset.name,
         }
         target = self.contest.target
-        yield from (row | whose for row in point_rows(target.points, target.levels, {}))
+        counts = tested_at(target.points, self.dataset, self.sample.condition or None)
+        for row, count in zip(point_rows(target.points, target.levels, {}), counts, strict=True):
+            yield row | whose | {"n": count}
         yield from self.contest.rows({})

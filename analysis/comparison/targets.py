@@ -123,9 +123,10 @@ class Target:
     def levels(self) -> Means:
         """The means to draw. A point that was given as a change has the error of that change."""
         implied, given = self._implied(np.eye(len(self.points))).means, self.estimate.means
-        errors = np.full(len(self.points), np.nan)
-        errors[self.weights.argmax(axis=1)] = given.se
-        return implied._replace(se=errors)
+        errors, df = np.full((2, len(self.points)), np.nan)
+        places = self.weights.argmax(axis=1)
+        errors[places], df[places] = given.se, given.df
+        return Means(implied.value, errors, df)
 
     def _implied(self, sums: np.ndarray) -> JointMeans:
         """Weighted sums of the points, with NaN where the means do not fix one."""

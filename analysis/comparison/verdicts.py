@@ -16,6 +16,10 @@ def in_a_sentence(label: str) -> str:
     return label[0].lower() + label[1:] if label[1:2].islower() else label
 
 
+def who(target: Target) -> str:
+    return "synthetic participants" if target.synthetic else "people"
+
+
 def distances_table(agreements: Mapping[str, Agreement]) -> Table:
     rows = [
         [
@@ -69,7 +73,6 @@ def summary(
     target: Target, networks: Mapping[str, JointMeans], agreements: Mapping[str, Agreement]
 ) -> list[str]:
     """People, the paper's model, which comes first, and the nearest contender."""
-    who = "synthetic participants" if target.synthetic else "people"
     first, nearest = next(iter(networks)), min(agreements, key=lambda name: agreements[name].rmse)
     judgement = {
         True: ", which chance can explain",
@@ -78,11 +81,12 @@ def summary(
     }[agreements[nearest].within_noise]
     own = networks[first].combined(target.stepping).means
     return [
-        f"In {who}, old recall {course(target, target.changes.means)}.",
+        f"In {who(target)}, old recall {course(target, target.changes.means)}.",
         f"In networks with {in_a_sentence(first)}, the paper's model, it begins at "
         f"{100 * networks[first].value[0]:.0f}% and {course(target, own)}.",
         f"The nearest contender is {in_a_sentence(nearest)}, typically "
-        f"{percent(agreements[nearest].rmse)} points from the {who}{judgement}.",
+        f"{percent(agreements[nearest].rmse)} points from the {who(target)} "
+        f"over all the tests{judgement}.",
     ]
 
 

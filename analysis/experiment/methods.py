@@ -1,20 +1,12 @@
 """Any protocol's design, procedure and analysis in words, for a report and a preregistration."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from analysis.documents import counted, listed
 from human_exp.protocol import Part, Protocol
 from human_exp.protocol.settings import Arm
 
 ALPHA = 0.05
-TESTS = (
-    "Recall was analysed by ANOVA (type III sums of squares), with test order and any conditions "
-    "between participants. Moment of test was within participants, or between them where each was "
-    "tested once. Degrees of freedom were corrected by the Greenhouse-Geisser method where "
-    "Mauchly's test rejected sphericity or could not be made. Contrasts on the scores each had "
-    f"their own error term. Tests were two-sided at α = {ALPHA} and uncorrected, and intervals are "
-    "95% confidence intervals."
-)
 MIXED_MODEL = (
     "As a check, the contrasts were repeated in a logistic mixed model of the answers, with fixed "
     "effects of each condition and moment and of sequence. It had random intercepts for "
@@ -32,6 +24,35 @@ _TRIALS = {
     "sum": "a sum",
     "recall": "recall",
 }
+
+
+def tests(has_orders: bool, has_conditions: bool, tested_once: Collection[bool]) -> str:
+    """`tested_once` says of each condition whether a participant takes one test."""
+    between = ["test order"] * has_orders + ["condition"] * has_conditions
+    between += ["moment of test"] * all(tested_once)
+    factors = [f"{listed(between)} between participants"] if between else []
+    if not all(tested_once):
+        unless = ", or between them where each was tested once" * any(tested_once)
+        factors.append(f"moment of test within participants{unless}")
+    return (
+        f"Recall was analysed by ANOVA (type III sums of squares), with {' and '.join(factors)}. "
+        + (
+            "Degrees of freedom were corrected by the Greenhouse-Geisser method where Mauchly's "
+            "test rejected sphericity or could not be made. "
+        )
+        * (not all(tested_once))
+        + "Each contrast on the scores was a t test, with its error pooled within the cells that "
+        f"it compares. Tests were two-sided at α = {ALPHA} and uncorrected, and intervals are 95% "
+        "confidence intervals."
+    )
+
+
+def planned_tests(protocol: Protocol) -> str:
+    return tests(
+        any(cell.group > 1 for cell in protocol.cells),
+        len(protocol.conditions) > 1,
+        [protocol.arm(each).tested_once for each in protocol.conditions],
+    )
 
 
 def allocation(protocol: Protocol) -> str:
@@ -89,13 +110,29 @@ def _later(part: Part, arm: Arm, protocol: Protocol) -> str:
         return "They left, and returned after {:g} to {:g} hours.".format(*part.hours)
     if part.kind == "rest":
         return f"They rested for {protocol.minutes_of(part):g} min."
-    steps = ("a sum" if name == "sum" else f"recall of the {name} material" for name in part.test)
-    test = f" A test was {listed(steps)}, {_FEEDBACK[part.test_feedback]}." if part.test else ""
+    test = f" A test was {listed(_steps(part))}, {_FEEDBACK[part.test_feedback]}." * bool(part.test)
     return f"They then had {_blocks(part, arm)}.{test}"
+
+
+def _steps(part: Part) -> Iterator[str]:
+    for before, step, after in zip(
+        ("", *part.test), part.test, (*part.test[1:], "sum"), strict=False
+    ):
+        if step != "sum":
+            yield f"recall of the {step} material" + " with a sum before each sequence" * (
+                before == "sum"
+            )
+        elif after == "sum":
+            yield "a sum"
 
 
 def _schedule(arm: Arm, orders: tuple[tuple[int, ...], ...]) -> str:
     who = "Each participant took one test, after one of" if arm.tested_once else "Tests came after"
     rows = listed("-".join(map(str, row)) for row in orders) if orders else ""
-    which = f"one old sequence, in the groups' orders {rows}" if rows else "every old sequence"
-    return f"{who} {listed(arm.moments)} of these blocks. A test had {which}."
+    which = (
+        f"one old sequence, in the groups' orders {rows}"
+        if rows
+        else "every old sequence, in random order"
+    )
+    unseen = " At 0 it left out what had not been shown yet." * (0 in arm.moments)
+    return f"{who} {listed(arm.moments)} of these blocks. A test had {which}.{unseen}"

@@ -167,7 +167,7 @@ class Power(Reported):
         )
         assumptions = (
             f"A{effects[1:]}, normally distributed; "
-            f"{percent(plan.attrition)}% of recruits lost at random and not replaced; "
+            f"{percent(plan.attrition)}% of recruits lost at random; "
             f"{len(plan.cells)} cells; two-sided tests at {plan.alpha:g}; "
             f"{plan.simulations:,} simulated studies of each size."
         )

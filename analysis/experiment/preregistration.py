@@ -48,7 +48,7 @@ def preregister(study: Study, simulations: int = 4000) -> Document:
         Section("Stopping rule", [_stopping(protocol, power)], headline=True),
         *(power.document.sections if power else ()),
         Section("Exclusions", [exclusions]),
-        Section("Analysis", [plan, methods.TESTS, methods.MIXED_MODEL]),
+        Section("Analysis", [plan, methods.planned_tests(protocol), methods.MIXED_MODEL]),
         Section("The protocol", [settings]),
     ]
     late = "DATA EXISTS: sessions have begun, so this is no preregistration of them."
@@ -81,4 +81,7 @@ def _stopping(protocol: Protocol, power: Power | None) -> str:
         return rule
     shares = power.with_analysed(protocol.target)
     each = ", ".join(f"{percent(share)}% for {name}" for name, share in shares.items())
-    return f"{rule} With the effects assumed below, the power is then {each}."
+    return (
+        f"{rule} With the effects assumed below, the power is then {each}. The numbers "
+        "below count all recruits, with those who will be lost."
+    )

@@ -30,7 +30,11 @@ def methods(statistics: Statistics) -> Iterator[str]:
             "presentations of the new sequence. [A table does not record the procedure: describe "
             "it here.]"
         )
-    yield wording.TESTS
+    yield wording.tests(
+        any(len(set(each.groups)) > 1 for each in dataset.samples),
+        len(dataset.samples) > 1,
+        [(np.isfinite(each.old).sum(axis=1) == 1).all() for each in dataset.samples],
+    )
     if not isinstance(statistics.mixed_model, NoTestError):
         yield wording.MIXED_MODEL
 
@@ -50,7 +54,7 @@ def _participants(dataset: Dataset, sessions: Sessions) -> str:
         f"The study enrolled {counted(sessions.started, _who(dataset))}, "
         f"{wording.allocation(protocol)}. "
         + (f"Of these, {listed(losses)}, which left " if losses else "That gave ")
-        + f"{len(sessions.analysed)} for analysis, in groups of {sizes}. "
+        + f"{len(sessions.analysed)} for analysis, in cells of {sizes}. "
         + f"{ages(sessions.analysed) or '[Add their ages.]'} "
         "[Add recruitment, consent and ethical approval.]"
     )

@@ -26,6 +26,9 @@ def means_table(statistics: Statistics) -> Table:
             pairs = zip(mean.value, mean.se, strict=True)
             cells = ("–" if np.isnan(m) else f"{percent(m)} ({percent(se)})" for m, se in pairs)
             rows.append([name, len(sample), *cells])
+        if np.isnan(sample.old).any():
+            counts = np.isfinite(sample.old).sum(axis=0).tolist()
+            rows.append([f"Participants{sample.label(', {}')}", len(sample), *counts])
     note = "Per cent correct (standard error). Every group counts equally."
     return Table(["Recall", "n", *moment_headings(dataset)], rows, note)
 

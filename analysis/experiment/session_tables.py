@@ -59,7 +59,7 @@ def irregular_table(sessions: Sessions) -> Table | str:
     ]
     included = [(each, "analysed") for each in sessions.analysed if each.status != "complete"]
     rows = [
-        [each.participant, each.group, each.condition, each.status, handling]
+        [each.participant, each.cell.group_label, each.condition, each.status, handling]
         for each, handling in left_out + included
     ]
     headings = ["Participant", "Group", "Condition", "Status", "Handling"]

@@ -63,7 +63,7 @@ def _check_positions(
     header: Header, rows: list[Row], answers: list[dict[int, int]], path: Path
 ) -> None:
     """A group recalls one sequence at a moment, so its members have the same positions."""
-    places = header.places[Column("group")], header.places[Column("moment")]
+    places = [at for column, at in header.places.items() if column.name in ("group", "moment")]
     peers = [tuple(row.cell(at).casefold() for at in places) for row in rows]
     expected: dict[tuple[str, ...], set[int]] = defaultdict(set)
     for group, own in zip(peers, answers, strict=True):

@@ -102,7 +102,7 @@ def _header(row: Row, columns: list[Column | None], place: str) -> Header:
     present = {column.name for column in places}
     for heading in ignored:
         _refuse_near_miss(heading, present, place)
-    required = ["participant", "group", "old_recall"]
+    required = ["participant", "old_recall"] + ["group"] * (not is_long)
     if any(Column(measure) in places for measure in MEASURES):
         required.append("moment")
     for name in required:

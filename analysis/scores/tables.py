@@ -186,6 +186,7 @@ class _Reader:
                 raise self._error(line, f"the {name} is missing. Fill it in, or remove the row.")
         name = cells[Column("participant")]
         labels = {label: self._spelling(label, cells[Column(label)]) for label in named[1:]}
+        labels.setdefault("group", "1")
         person = self.people.setdefault(name.casefold(), _Participant(name, line, labels))
         for label, value in labels.items():
             if value != person.labels[label]:
@@ -293,6 +294,12 @@ class _Reader:
         return read
 
     def _check_groups(self) -> None:
+        is_repeated = any(len({at for _, at in each.scores}) > 1 for each in self.people.values())
+        if is_repeated and Column("group") not in self.header.places:
+            raise InputError(
+                f"{self.path}: there is no group column, for the order of the tests. If all had "
+                "the same order, add one of 1s."
+            )
         groups = {person.labels["group"]: person for person in reversed(self.people.values())}
         for group, person in groups.items():
             if is_group_code(group, groups):

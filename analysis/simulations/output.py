@@ -100,6 +100,7 @@ def _write_simulation(simulation: Simulation, folder: Path) -> None:
         paths["plugins"] = [f"plugins/{stem}.py" for stem in _distinct(p.stem for p in files)]
         for name, source in zip(paths["plugins"], files.values(), strict=True):
             _write_bytes(folder / name, source)
+        paths["plugins"] += simulation.plugins.missing_files
     save(simulation, folder / SIMULATION_FILE, **paths)
 
 

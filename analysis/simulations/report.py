@@ -49,6 +49,8 @@ def _method(results: Results) -> list[str]:
     made = f"Made by {results.release} with seed {simulation.seed}. simulation.toml reruns it."
     if plugins := [each.name for each in simulation.plugins.parts]:
         made += f" Not part of that release: {listed(plugins)}."
+    for name in simulation.plugins.missing_files:
+        made += f" That code had no file. To rerun it, save it in this folder as {name}."
     source = simulation.source and f"Source: {simulation.source}."
     return list(filter(None, [simulation.description, source, made]))
 

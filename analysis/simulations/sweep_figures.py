@@ -24,7 +24,8 @@ def sweep_figure(results: Results) -> Figure:
     simulation = results.simulation
     schedule = simulation.schedule(next(iter(simulation.conditions)))
     names, last = list(schedule.taught or schedule.materials), schedule.phases[-1]
-    shown: list[tuple[str, str]] = [(names[0], simulation.measure)]
+    is_held_out = schedule.tested_as(names[0]) != names[0]
+    shown = [(names[0], "test_accuracy" if is_held_out else simulation.measure)]
     if last.learn and last.epochs is None:
         shown.append((last.learn[-1], "epochs"))
     groups = summary(results)

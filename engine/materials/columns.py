@@ -21,7 +21,7 @@ _HEADINGS = {
     "label": ("label", "class", "category", "digit", "species"),
     "list": ("list", "material", "sequence", "task"),
     "name": ("name", "symbol"),
-    "id": ("id", "index", "row", "unnamed"),
+    "id": ("id", "index", "row", "unnamed", "no", "nr", "trial", "subject", "participant"),
     "split": ("split",),
 }
 _ROLES = {word: role for role, words in _HEADINGS.items() for word in words}

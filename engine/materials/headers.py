@@ -4,6 +4,7 @@ import re
 
 from engine.errors import InputError
 from engine.files.tables import Row, number
+from engine.materials.columns import roles
 
 _NUMBERED = re.compile(
     r"(item|word|symbol|position|pos|step|note|letter|element)[\s_.-]*\d+", re.IGNORECASE
@@ -28,16 +29,26 @@ def names_its_rows(header: Row) -> bool:
 
 
 def refuse_unknown(rows: list[Row]) -> None:
-    """A first row of headings that mean nothing to us."""
-    if len(rows) < 2:
+    """Headings that mean nothing to us, and a table that lacks its header or its rows."""
+    if not rows:
         return
     line, headings = rows[0]
+    if len(rows) == 1:
+        if len(headings) > 1 and {0, len(headings) - 1} & {*roles(rows[0])["label"]}:
+            raise InputError(f"Line {line} looks like a header, and there are no rows under it.")
+        return
     cells = [cell for row in rows[1:] for cell in row.cells]
     is_numeric = sum(number(cell) is not None for cell in cells) >= len(cells) / 2
     if is_numeric and len(headings) > 1 and all(number(cell) is None for cell in headings):
         raise InputError(
             f"Line {line} looks like a header over numbers. Name the columns input1, "
             "target1 and so on, or call one of them label. If it is a title, put '# ' first."
+        )
+    fractions = sum(not (number(cell) or 0.0).is_integer() for cell in cells)
+    if len(headings) > 2 and fractions >= len(cells) / 2:
+        raise InputError(
+            "This looks like measurements without a header. Add one, with a column called label. "
+            "To learn the numbers as sequences of symbols, add --as typed."
         )
     known = sum(
         cell.casefold() in _HEADINGS or bool(_NUMBERED.fullmatch(cell)) for cell in headings

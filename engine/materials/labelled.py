@@ -18,7 +18,8 @@ MAX_LABELS = 1000
 _HELD_OUT_SHARE = 0.3
 _LARGE = 256  # features, from which a copy of the input is too easy to make attractors
 _ROWS_SAMPLED = 50  # to tell the columns of numbers from the others
-_MISSING = {"na", "n/a", "nan", "none", "null", "?"}
+_MISSING = {"", "na", "<na>", "n/a", "nan", "null", "?"}
+_MOST_NAMED = 12  # features
 
 # Chosen on part of the training rows of the 8×8 and the 28×28 digits.
 _SETTINGS = {
@@ -53,9 +54,6 @@ def from_table(header: Row, rows: Iterable[Row]) -> dict[str, Any]:
     label: Any = _label_column(header)
     numbers = {"features": _feature_columns(header, sample)}
     table = Columns(header, chain(sample, rows), text | {"label": label}, numbers)
-    for line, cell in zip(table.lines, table.text["label"], strict=True):
-        if cell.casefold() in _MISSING - {"none"}:
-            raise InputError(f"Line {line}: the label is {cell!r}. Give it one, or remove the row.")
     names = [f"line {line}" for line in table.lines]
     made = fields(
         table.numbers["features"],
@@ -64,6 +62,8 @@ def from_table(header: Row, rows: Iterable[Row]) -> dict[str, Any]:
         table.text.get("list"),
         names,
     )
+    if len(used := [header.cells[at] for at in numbers["features"]]) <= _MOST_NAMED:
+        made["description"] += f" The features are {', '.join(used)}."
     made["description"] += f" Columns not used: {', '.join(table.unused)}." * bool(table.unused)
     return made
 
@@ -79,19 +79,24 @@ def fields(
     given = np.asarray(features)
     if given.ndim not in (2, 3) or given.dtype.kind not in "biuf" or not given.size:
         raise InputError("features must be numbers, shaped (examples, features) or as images.")
-    if not np.isfinite(given).all():
-        raise InputError("features must be finite, and some are not.")
-    labelled = _spelled(labels, "labels", len(given))
+    names = names or [f"example {row + 1}" for row in range(len(given))]
+    if not (is_finite := np.isfinite(given).reshape(len(given), -1).all(axis=1)).all():
+        raise InputError(
+            f"features must be finite, and those of {names[is_finite.argmin()]} are not."
+        )
+    labelled = _spelled(labels, "label", names)
     classes = _in_order(labelled)
     if not 2 <= len(classes) <= min(MAX_LABELS, len(given) // 2):
         raise InputError(
             f"There are {len(classes):,} different labels in {len(given):,} examples. It takes "
             f"from 2 to {MAX_LABELS:,}, each shared by several."
         )
+    if held_out is None:
+        _refuse_lone_labels(labelled, names)
     is_test = _split(labelled, classes) if held_out is None else np.asarray(held_out, bool)
     if is_test.shape != (len(given),):
         raise InputError("held_out must have one value for each example.")
-    groups = _paired(labelled, classes) if lists is None else _spelled(lists, "lists", len(given))
+    groups = _paired(labelled, classes) if lists is None else _spelled(lists, "list", names)
     order = dict.fromkeys(_paired(np.array(classes), classes) if lists is None else groups)
     if len(order) > MAX_MATERIALS // 2:
         raise InputError(f"There are {len(order):,} lists, and the limit is {MAX_MATERIALS // 2}.")
@@ -106,7 +111,6 @@ def fields(
     scaled = values[: flat.size].reshape(flat.shape)
     scaling = _scale(flat, ~is_test, bool(picture), scaled)
     values[flat.size :] = np.eye(len(classes)).repeat(units, axis=1).ravel()
-    names = names or [f"example {row + 1}" for row in range(len(given))]
     widths = dict.fromkeys(names, flat.shape[1]) | dict.fromkeys(classes, len(classes) * units)
 
     materials = {
@@ -158,15 +162,30 @@ def _feature_columns(header: Row, sample: Sequence[Row]) -> list[int]:
     ]
 
 
-def _spelled(given: Iterable[Any], what: str, count: int) -> np.ndarray:
+def _spelled(given: Iterable[Any], what: str, names: Sequence[str]) -> np.ndarray:
     """The values as text. 3 and 3.0 are one, and so are Cat and cat, but A and a are not."""
-    texts = [str(each) for each in given]
-    if len(texts) != count:
-        raise InputError(f"There are {count:,} examples and {len(texts):,} {what}.")
+    texts = ["" if each is None else str(each) for each in given]
+    if len(texts) != len(names):
+        raise InputError(f"There are {len(names):,} examples and {len(texts):,} {what}s.")
+    for name, text in zip(names, texts, strict=True):
+        if text.casefold() in _MISSING:
+            raise InputError(
+                f"{name.capitalize()}: the {what} is {text!r}. Give it one, or remove the row."
+            )
     values = {text: number(text) for text in set(texts)}
     if all(value is not None and value.is_integer() for value in values.values()):
         return np.array([f"{values[text]:.0f}" for text in texts])
     return np.array(texts if max(map(len, values)) == 1 else one_spelling(texts))
+
+
+def _refuse_lone_labels(labels: np.ndarray, names: Sequence[str]) -> None:
+    """Such a row cannot be both learned and tested, and a row of totals would spoil the scaling."""
+    _, rows, counts = np.unique(labels, return_index=True, return_counts=True)
+    for row in rows[counts == 1]:
+        raise InputError(
+            f"{names[row].capitalize()} is the only one labelled {labels[row]}. Remove it if it is "
+            "a total, or correct the label. To learn from one example, give a split column."
+        )
 
 
 def _in_order(labels: np.ndarray) -> list[str]:

@@ -28,8 +28,10 @@ class Responses(NamedTuple):
 
     Attributes
     ----------
-    recalled, wanted : ndarray, shape (associations, target units)
-        The next item as the network gave it, and as it should be.
+    recalled : ndarray, shape (associations, target units)
+        The next item as the network gave it.
+    wanted : ndarray, shape (associations, target units)
+        The next item as it should be.
     inputs : ndarray, shape (associations, input units)
         The item that it was fed, then its context.
     hidden : ndarray, shape (associations, hidden units)

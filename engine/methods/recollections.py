@@ -51,6 +51,7 @@ class Recollections(dual.DualNetwork):
     name = "recollections"
     acts_from_the_start = True
     usual_probes = 10_000
+    doing = ", mixed with NET 2's recollections of {old} (our addition to the paper's method)"
     in_transfer = (
         "NET 1 recites each sequence that it can bring back, from its tag or from noise. "
         "NET 2 learns those recollections until it knows them too."

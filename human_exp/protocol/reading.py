@@ -69,6 +69,7 @@ def parse_protocol(text: str, path: Path) -> tuple[Protocol, dict[str, Any]]:
     with _tracing(path, text):
         version = _version(fields := _toml(text), "settings")
         _check_known(fields, _setting_names(version))
+        _check_places(fields)
         _check_whole(fields, formats.names("settings", version))
         if version == 1:
             protocol = checked_protocol(first_format.from_file(fields), as_released=True)
@@ -163,6 +164,22 @@ def _check_known(fields: dict[str, Any], names: Collection[str]) -> None:
         close = get_close_matches(name.lower(), names, n=1)
         hint = f"Did you mean {close[0]!r}?" if close else "Remove it."
         raise Mistake(f"there is no setting {name!r:.60}. {hint}", name)
+
+
+def _check_places(fields: dict[str, Any]) -> None:
+    """In TOML, what is written below a table's heading belongs to that table."""
+    absent = Protocol.model_fields.keys() - fields.keys()
+    for table, value in fields.items():
+        last = value[-1] if value and isinstance(value, list) else value
+        place = (table, len(value) - 1) if last is not value else (table,)
+        for name in last if isinstance(last, dict) else ():
+            if name in absent or (name == "consent" and table != "texts"):
+                raise Mistake(
+                    f"{name} has fallen into the table {table}. Single settings must stand above "
+                    "the first table, and new tables at the end of the file.",
+                    *place,
+                    name,
+                )
 
 
 def _check_whole(fields: dict[str, Any], required: list[str]) -> None:

@@ -31,7 +31,8 @@ COLUMNS = {
 CODEBOOK = {
     "participant": "A random code for the participant. It is not the ID used in the lab.",
     "synthetic": "TRUE for a robot's data from a dry run, FALSE for a person's.",
-    "group": "The row of the Latin square: the order in which the old sequences were tested.",
+    "group": "The order in which the old sequences were tested, as a row of the Latin square. "
+    "It is 1 for all where the design has no such orders.",
     "condition": "A level of each of the protocol's factors, joined by +. Without factors, "
     "interference. In the control design, control rested instead of learning the new sequence.",
     "status": "complete, excluded (at the gate), interrupted (after the gate), incomplete (stopped "

@@ -104,7 +104,7 @@ def fit(
     settings: SetOption = None,
     sweep: Searched = None,
     measure: Annotated[
-        str | None, Option(help="What the means are in a simulation. By default items_correct.")
+        str | None, Option(help="What the means are in a simulation. By default its accuracy.")
     ] = None,
     trust: Annotated[
         bool, Option("--trust", help="Run the Python files that the simulation names.")

@@ -231,5 +231,5 @@ def _report_failures(results: "Results", folder: Path) -> None:
         where = ", ".join([condition, *(f"{key}={value}" for key, value in cell.items())])
         print(f"Failed: {where}, replication {replication}. {cause}", file=sys.stderr)
     if failures:
-        print(f"{len(failures)} runs failed: see {folder / 'failures.csv'}", file=sys.stderr)
+        print(f"Failed runs: {len(failures)}. See {folder / 'failures.csv'}", file=sys.stderr)
         raise typer.Exit(1)

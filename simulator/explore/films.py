@@ -110,16 +110,14 @@ class Camera(QObject):
             self._playback.failed.emit(cause)
             return
         playback, pictures = self._playback, list[QImage]()
-        simulation, size = playback.frame.simulation, view.size()
+        simulation = playback.frame.simulation
 
         def step() -> None:
-            if (
-                not page.isVisible()
-                or view.size() != size
-                or playback.frame.simulation is not simulation
-            ):
+            if not page.isVisible() or playback.frame.simulation is not simulation:
                 self._step = None
-                playback.failed.emit("The animation was given up, because the view was changed.")
+                playback.failed.emit(
+                    "The animation was given up, because the tab or the run was changed."
+                )
             elif playback.is_answered and not playback.frame.moving and page.is_current:
                 pictures.append(_picture(view, min(1, _WIDEST_FILM / view.width())))
                 if next(shots, "no more"):
@@ -164,7 +162,11 @@ def _write_gif(pictures: list[QImage], path: Path, seconds_each: float) -> str:
 
     size = pictures[0].width(), pictures[0].height()
     frames = [
-        Image.frombytes("RGB", size, bytes(each.constBits()), "raw", "BGRX") for each in pictures
+        # A banner that comes or goes changes a tab's height.
+        Image.frombytes(
+            "RGB", each.size().toTuple(), bytes(each.constBits()), "raw", "BGRX"
+        ).resize(size)
+        for each in pictures
     ]
     # One palette for all, from the middle and the end, lets the file store only what changes.
     sample = Image.fromarray(

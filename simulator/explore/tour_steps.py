@@ -85,8 +85,9 @@ STEPS = [
     ),
     TourStep(
         "The human curve",
-        "Here is what the paper reports of its participants, beside the model. Lab runs that "
-        "experiment on participants of your own, and Analysis compares them with the model.",
+        "The paper's participants, beside networks that answer by typing, as they did. Scored "
+        "that way, the model's dip hardly shows. Lab runs the experiment on participants of your "
+        "own, and Analysis compares them with the model.",
         None,
     ),
 ]

@@ -95,7 +95,7 @@ class Marks:
             line.label.setFont(self._font)
             line.label.setColor(theme.muted)
             line.label.setFormat(band.label)
-            line.label.setPosition(0.93)
+            line.label.setPosition(0.6)
         elif band.shaded:
             region = self._item(
                 "band", -2, lambda: pg.LinearRegionItem(movable=False, pen=(0,) * 4)

@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import engine
 from analysis.comparison import targets, verdicts
@@ -133,3 +134,19 @@ def test_mistakes_get_one_line(rsrn, arguments, message):
     assert (answer.status, answer.err.count("\n")) == (2, 1)
     assert message in answer.err
     assert not Path("out").exists()
+
+
+def test_a_change_between_people_has_welchs_interval_however_small_another_cell_is():
+    cells = [np.random.default_rng(size).normal(size=size) for size in (2, 5, 9)]
+    moment = np.repeat([0, 1, 2], [2, 5, 9])
+    scores = np.where(moment[:, None] == range(3), np.concatenate(cells)[:, None], np.nan)
+    change = JointMeans.of(scores).combined(np.array([[0, -1, 1]])).means
+    low, high = stats.ttest_ind(cells[2], cells[1], equal_var=False).confidence_interval()
+    assert change.margin == pytest.approx([(high - low) / 2])
+
+
+def test_a_change_within_people_has_the_paired_interval():
+    scores = np.random.default_rng(1).normal(size=(7, 2))
+    low, high = stats.ttest_rel(*scores.T).confidence_interval()
+    change = JointMeans.of(scores).combined(np.array([[1, -1]])).means
+    assert change.margin == pytest.approx([(high - low) / 2])

@@ -79,8 +79,23 @@ def test_a_study_is_planned_and_preregistered(rsrn):
     draft = Path("p/report.html").read_text("utf-8")
     for phrase in (
         "after 20 less after 1",
-        "under 70% of the sums",
+        "under 70% of all their sums",
         "when 40 sessions",
         "100.0% for",
     ):
         assert phrase in draft
+
+
+@pytest.mark.parametrize(
+    ("design", "said", "unsaid"),
+    [
+        ("test-once", "with moment of test between participants.", "Greenhouse"),
+        ("paper", "test order between participants and moment of test within", "At 0"),
+    ],
+)
+def test_a_preregistration_describes_its_own_design(rsrn, design, said, unsaid):
+    rsrn("study", "new", "s", "--design", design)
+    rsrn("study", "preregister", "s", "--out", "p")
+    draft = Path("p/report.html").read_text("utf-8")
+    assert said in draft and unsaid not in draft
+    assert "recall of the old material with a sum before each sequence" in draft

@@ -250,3 +250,15 @@ def test_a_table_of_answers_gets_the_mixed_model_and_one_of_scores_a_reason():
     assert (drop["predicted"], drop["answers"]["df"]) == (None, 8)
     assert drop["answers"]["estimate"] > 0 < drop["scores"]["estimate"]
     assert "only scores" in scores["mixed_model"]["not_tested"]
+
+
+def test_only_those_tested_once_need_no_group(tmp_path):
+    header, once = (
+        ["subject", "presentations", "old"],
+        [[n, 1 + 4 * (n % 2), n / 8] for n in range(6)],
+    )
+    statistics = analyze(open_scores(save(tmp_path / "once.csv", [header, *once]))).statistics
+    assert statistics.as_json()["old_recall"]["anova"]["moment"]["df2"] == 4
+    repeated = [[name, *rest] for name, _, *rest in long_rows()]
+    with pytest.raises(InputError, match="no group column"):
+        open_scores(save(tmp_path / "repeated.csv", [header, *repeated]))

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
+import analysis
 import engine
 from engine import InputError, Run
 
@@ -113,6 +114,9 @@ def test_any_features_are_scaled_one_by_one_and_the_user_is_told(tmp_path):
         (FEW.assign(label=[*FEW.label[:79], None]), "Line 81: label is empty"),
         (FEW.assign(label=[*FEW.label[:79], "NA"]), "Line 81: the label is 'NA'"),
         (FEW.assign(label=np.arange(80) / 7), "80 different labels in 80 examples"),
+        (pd.concat([FEW, FEW.sum().to_frame().T.assign(label="Total")]), "82 is the only one"),
+        (FEW.head(0), "no rows under it"),
+        (pd.DataFrame([[0.5, 1.5, "x"]] * 3, columns=[0.1, 0.2, "y"]), "without a header"),
         (FEW.assign(split="validation"), "Write train or test"),
         (FEW.assign(split=np.where(FEW.label < 2, "test", "train")), "Every example of 0 and 1"),
     ],
@@ -149,3 +153,24 @@ def test_a_run_on_examples_is_saved_whole(tmp_path):
     for each in run, again:
         each.advance(400)
     assert_array_equal(again.networks[0].weights().output, run.networks[0].weights().output)
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+def test_a_missing_label_in_python_is_no_class(gap):
+    with pytest.raises(InputError, match="Example 79: the label"):
+        engine.from_examples(PIXELS, [*FEW.label[:78], gap, gap])
+
+
+def test_a_trial_number_is_no_feature_and_the_features_are_named(tmp_path):
+    table = pd.DataFrame({"trial": range(4), "size": [1, 2, 8, 9], "label": list("aabb")})
+    assert (
+        "The features are size. Columns not used: trial" in from_table(table, tmp_path).description
+    )
+
+
+def test_a_sweep_shows_the_held_out_rows():
+    simulation = engine.from_examples(PIXELS, FEW.label).only("refresh")
+    results = engine.simulate(simulation.with_sweep(pseudopatterns=[0, 2]), workers=1)
+    axes = analysis.draw(results)["sweep"].axes[0]
+    assert axes.get_ylabel() == "Test accuracy"
+    assert_allclose(axes.lines[0].get_ydata(), results.table().test_accuracy[::2])

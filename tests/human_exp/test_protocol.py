@@ -53,6 +53,8 @@ def test_the_formats_list_every_setting_and_text():
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
+        ("consent = []", '[[questions]]\nname = "x"', "has fallen into the table questions"),
+        ("[materials]", '[materials]\nconsent = ["Hello."]', "fallen into the table materials"),
         ("gate_minutes =", "gate_minuts =", "Did you mean 'gate_minutes'"),
         ("gate_minutes = 50.0", "gate_minutes = 50,5", "not valid TOML"),
         ("gate_minutes = 50.0", "gate_minutes = nan", "gate_minutes should"),

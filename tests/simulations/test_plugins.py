@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import analysis
 import engine
 from engine import InputError, Run, Simulation
 from tests.manual import write_files
@@ -124,3 +125,20 @@ def test_a_measure_of_the_wrong_shape_is_named():
 
     with pytest.raises(InputError, match=r"Measure everything must return .* shape \(4,\)"):
         Run(Simulation.create(materials=TWO, plugins=[everything]))
+
+
+def test_results_of_code_without_a_file_say_what_they_need(tmp_path):
+    simulation = with_method(__module__="__main__", size=engine.Setting(1, "Unused."))
+    analysis.write(engine.simulate(simulation.replace(replications=1), workers=1), tmp_path)
+    with pytest.raises(InputError, match="as in a notebook"):
+        engine.load_results(tmp_path, trust=True)
+    assert len(engine.load_results(tmp_path, trust=simulation.plugins.parts)) == 1
+
+
+def test_a_misspelled_hook_and_a_missing_name_are_named(echoes):
+    with pytest.raises(InputError, match="Name it before_epoch"):
+        with_method(before_epochs=lambda self: None)
+    code = Path("echoes.py")
+    code.write_text(code.read_text("utf-8").replace('name = "echoes"', ""), "utf-8")
+    with pytest.raises(InputError, match="Echoes needs a name"):
+        engine.load(echoes, trust=True)

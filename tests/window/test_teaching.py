@@ -190,7 +190,12 @@ def test_a_run_and_a_reverberation_export_as_animations(opened, tmp_path):
     for page, least in (opened.explore.networks, 10), (opened.explore.reverberation, 15):
         opened.show(page)
         opened.path = tmp_path / "film.gif"
-        opened.pick("File", "Export an animation")
+        opened.playback.informed.emit("A banner, which leaves while the film is made.")
+        opened.settle()
+        opened.menu_entry("File", "Export an animation").trigger()
+        wait_until(lambda: opened.frame.moment != then or opened.explore.reverberation.isVisible())
+        opened.playback.edited.emit()
+        opened.settle()
         with Image.open(opened.path) as film:
             assert film.n_frames >= least
         assert opened.frame.moment == then
@@ -219,3 +224,10 @@ def test_the_help_menu_opens_the_manual_in_the_browser(opened, monkeypatch, tmp_
     wait_until(lambda: "index.html" in opened.window.statusBar().currentMessage())
     with urlopen(seen.read_text()) as page:
         assert b"Worked example" in page.read()
+
+
+def test_the_narration_follows_the_run_and_says_what_has_not_begun(opened):
+    opened.go_to(Moment(Stage(2, False)))
+    assert opened.explore.narration.text().startswith("Next: NET 1 is fed noise")
+    opened.go_to(Moment.epoch(2, 3))
+    assert opened.explore.narration.text().startswith("NET 1 is learning FLIGHTS")

@@ -19,8 +19,6 @@ from human_exp.protocol.reading import DESIGNS, load_design
 from human_exp.protocol.script import PROTOCOL
 from human_exp.study import Study
 
-USUAL_MEASURE = "items_correct"
-
 
 def design_or_simulation(name: str, trust: bool = False) -> Simulation | Protocol:
     """A TOML file is a design if it has any setting that only designs have."""
@@ -60,7 +58,7 @@ def fit(
     sweep : mapping, optional
         Further settings to search, each with its least and greatest value.
     measure : str, optional
-        What the means are in a simulation. By default `items_correct`.
+        What the means are in a simulation. By default its `accuracy`.
     """
     model, sweep = model or Model(), sweep or {}
     subject: Subject
@@ -77,5 +75,5 @@ def fit(
     else:
         materials = {name for each in what.conditions for name in what.schedule(each).materials}
         target = read_means(Path(means), sorted(materials), what.conditions)
-        subject = SimulationSubject(what, target.points, model, sweep, measure or USUAL_MEASURE)
+        subject = SimulationSubject(what, target.points, model, sweep, measure or what.accuracy)
     return fit_subject(subject, target, runner or Runner())

@@ -15,7 +15,7 @@ class Chooser(QWidget):
     def __init__(self, playback: Playback, document: RunDocument, titles: dict[str, str]) -> None:
         super().__init__()
         self._playback, self._document, self._names = playback, document, list(titles)
-        self._shown: object = None
+        self._shown: tuple[object, ...] | None = None
         self.simulation, self.selected, self.beside = boxes = QComboBox(), QComboBox(), QComboBox()
         for box, letters in zip(boxes, (24, 13, 13), strict=True):
             box.setSizeAdjustPolicy(
@@ -69,6 +69,8 @@ class Chooser(QWidget):
         name, pair = frame.simulation.name, [each.name for each in frame.shown]
         if (name, frame.branches, pair) == self._shown:
             return
+        if self._shown and name != self._shown[0] and not self.words.hasFocus():
+            self.words.clear()
         self._shown = name, frame.branches, pair
         self.simulation.setPlaceholderText(name)
         self.simulation.setCurrentIndex(self._names.index(name) if name in self._names else -1)

@@ -30,6 +30,12 @@ def narrate(frame: HistoryFrame) -> str:
         about = frame.simulation.description
         about = about if 0 < len(about) < _MOST_LETTERS else f"{frame.simulation.title}."
         return f"{about} Press Play."
+    has_begun = Moment.of(run).done or run.state.position
+    return _activity(frame) if has_begun else f"Next: {_activity(frame)}"
+
+
+def _activity(frame: HistoryFrame) -> str:
+    run = frame.selected.run
     if run.stage == "transfer":
         method = transferring(run.settings.method, on_request=True)
         return method.in_transfer.format(name=method.name)

@@ -27,8 +27,8 @@ class NetworksPage(Page):
 
     def show_frame(self, frame: HistoryFrame) -> None:
         side = "left" if frame.sides[0] is frame.selected else "right"
-        where = f" on the {side}" if len(frame.sides) > 1 else ""
-        self.inside.setText(f"Inside the one{where}: {frame.selected.phrase}")
+        where = f" the one on the {side}" if len(frame.sides) > 1 else ""
+        self.inside.setText(f"Inside{where}: {frame.selected.phrase}")
         self.sides.show_frame(frame, frame.simulation.measure)
         self.diagram.show_frame(frame)
         self.wall.show_frame(frame)

@@ -14,7 +14,7 @@ from simulator.widgets.drawing import CENTRE, bold, pen, small, write
 _SCALES = np.geomspace(2.4, 0.5, 22).tolist()  # of the usual size
 _LARGEST_TYPE = 1.4
 _MOST_ON_A_LINE = 24  # tiles. A longer one may be broken
-_PICTURE, _GAP, _WIDEST = 2.6, 0.16, 9  # in lines of text
+_PICTURE, _GAP, _SPACE, _WIDEST = 2.6, 0.16, 1.5, 9  # in lines of text
 
 
 class Recalled(QScrollArea):
@@ -104,8 +104,11 @@ class _Sheet(QWidget):
                 )
                 for tile in line
             ]
-            fits = shares_rows and x + 3 * gap + sum(size.width() + gap for size in sizes) <= width
-            x = x + 3 * gap if fits or not places else width
+            fits = (
+                shares_rows
+                and x + _SPACE * unit + sum(size.width() + gap for size in sizes) <= width
+            )
+            x = x + _SPACE * unit if fits and places else width if places else 3 * gap
             for size in sizes:
                 if places and x + size.width() > width:
                     x, y = 3 * gap, places[-1].bottom() + gap / 2

@@ -200,7 +200,7 @@ class ReplicationsPage(Page):
         results = report.results
         if results.failures:
             failed = results.failures
-            self.playback.failed.emit(f"{len(failed)} runs failed. {failed[0].cause}")
+            self.playback.failed.emit(f"Failed runs: {len(failed)}. {failed[0].cause}")
         if not len(results):
             return
         self.report, self._is_unsaved = report, True

@@ -211,6 +211,13 @@ def test_intrusions_positions_and_recovery_of_known_answers(study):
     }
 
 
+def test_the_baseline_of_intrusions_is_the_errors_of_sub_phases_4_and_5(study):
+    dataset = open_scores(study)
+    errors = answers.errors_by_source(dataset.trials, dataset.protocol.arm("interference"))
+    wrong = dataset.trials.query("task == 'recall' and correct == 0").phase.value_counts()
+    assert errors[None].total() == wrong["subphase_4"] + wrong["subphase_5"] > 0
+
+
 def test_a_missing_log_is_reported_and_an_export_is_read(rsrn):
     rsrn("study", "new", "s")
     rsrn("study", "dry-run", "s", "--participants", 6, "--out", "d")

@@ -78,6 +78,23 @@ def test_the_range_holds_the_truth_and_narrows_with_more_people(banks):
     assert narrow < 0.7 * wide < 0.14
 
 
+def test_a_poor_fit_gets_a_wider_range(banks):
+    def width(miss):
+        means = JointMeans(np.array([0.9, 0.5, 0.82, 0.9 - miss]), np.eye(4) * 0.02**2, 30)
+        distance = fitter.Distance(means, np.eye(4))
+        return np.ptp(distance.plausible(banks[0], distance.best(banks[0])))
+
+    assert width(miss=0.2) > 3 * width(miss=0)  # at a point that no depth can reach
+
+
+@pytest.mark.parametrize(("depth", "is_at_edge"), [(0.4, False), (-0.3, True), (1.2, True)])
+def test_a_best_value_at_a_bound_is_marked(banks, depth, is_at_edge):
+    sections = fit_subject(Toy(), people(depth), Runner(1), banks).sections()
+    rows = [row for each in sections for part in each.parts for row in getattr(part, "rows", ())]
+    (row,) = (row for row in rows if row[:2] == ["Dip", "depth"])
+    assert (row[-1] == "at the edge") == is_at_edge
+
+
 def test_a_fit_is_judged_on_networks_that_the_search_never_saw():
     toy = Toy()
     fit_subject(toy, people(0.3), Runner(1))

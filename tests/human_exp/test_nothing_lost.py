@@ -69,6 +69,8 @@ def test_a_resumed_session_has_the_same_order_and_continues_its_recall(study, tm
         return [(t["what"], t.get("sequence"), t.get("terms")) for t in trials_of(events(session))]
 
     assert course(resumed) == course(straight)
+    times = [event["t"] for event in events(resumed)]
+    assert times == sorted(times)  # the clock goes on from where it stopped
     assert resumed.status == "complete"
     assert resumed.recalls[:6] == stopped.recalls
     asked = [frame for frame in person.frames if frame.question]

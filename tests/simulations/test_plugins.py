@@ -142,3 +142,11 @@ def test_a_misspelled_hook_and_a_missing_name_are_named(echoes):
     code.write_text(code.read_text("utf-8").replace('name = "echoes"', ""), "utf-8")
     with pytest.raises(InputError, match="Echoes needs a name"):
         engine.load(echoes, trust=True)
+
+
+def test_storage_counts_what_a_method_kept_only_until_its_first_epoch():
+    simulation = with_method(
+        begin_phase=lambda self: self.memory.update(sample=np.zeros(777)),
+        before_epoch=lambda self: self.memory.clear(),
+    )
+    assert Run(simulation).finish().cost.stored_values == 777

@@ -173,3 +173,11 @@ def test_bad_files_get_one_line(tmp_path, monkeypatch):
         save_history(History(small()), path)
     with pytest.raises(InputError, match="newer"):
         load_history(path)
+
+
+def test_going_forward_goes_on_from_the_present_and_repeats_no_work():
+    history = History(engine.load("self-refreshing"))
+    history.go_to_update(100)
+    present = history.selected.run
+    history.go_to_update(110)
+    assert history.selected.run is present

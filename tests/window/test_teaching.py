@@ -2,6 +2,7 @@
 
 import sys
 from urllib.request import urlopen
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -231,3 +232,15 @@ def test_the_narration_follows_the_run_and_says_what_has_not_begun(opened):
     assert opened.explore.narration.text().startswith("Next: NET 1 is fed noise")
     opened.go_to(Moment.epoch(2, 3))
     assert opened.explore.narration.text().startswith("NET 1 is learning FLIGHTS")
+
+
+def test_the_run_menu_steps_the_run(opened):
+    opened.pick("Run", "Step one weight update")
+    assert opened.run.updates == 1
+
+
+def test_an_svg_has_the_size_on_paper_that_the_tab_has_on_screen(opened, tmp_path):
+    opened.path, tab = tmp_path / "tab.svg", opened.explore.tabs.currentWidget()
+    opened.pick("File", "Export this tab")
+    width = ElementTree.parse(opened.path).getroot().get("width").removesuffix("mm")
+    assert float(width) == pytest.approx(25.4 * tab.width() / tab.logicalDpiX(), rel=0.01)

@@ -1,6 +1,7 @@
 """Examples with labels, such as handwritten digits, learned a few classes at a time."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import Any
@@ -157,9 +158,13 @@ def _feature_columns(header: Row, sample: Sequence[Row]) -> list[int]:
     return [
         at
         for at in range(len(header.cells))
-        if at not in others
-        and 2 * sum(number(row.cell(at)) is not None for row in sample) > len(sample)
+        if at not in others and 2 * sum(_is_measured(row.cell(at)) for row in sample) > len(sample)
     ]
+
+
+def _is_measured(cell: str) -> bool:
+    """A number with its unit counts, so that its column is refused and not passed over."""
+    return number(re.sub(r"(\s[^\d\s]{1,4}|[%°])$", "", cell)) is not None
 
 
 def _spelled(given: Iterable[Any], what: str, names: Sequence[str]) -> np.ndarray:

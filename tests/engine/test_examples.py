@@ -115,6 +115,7 @@ def test_any_features_are_scaled_one_by_one_and_the_user_is_told(tmp_path):
         (FEW.assign(label=[*FEW.label[:79], "NA"]), "Line 81: the label is 'NA'"),
         (FEW.assign(label=np.arange(80) / 7), "80 different labels in 80 examples"),
         (pd.concat([FEW, FEW.sum().to_frame().T.assign(label="Total")]), "82 is the only one"),
+        (pd.DataFrame({"a": range(4), "b": "18 g", "label": list("xxyy")}), "'18 g' is not a"),
         (FEW.head(0), "no rows under it"),
         (pd.DataFrame([[0.5, 1.5, "x"]] * 3, columns=[0.1, 0.2, "y"]), "without a header"),
         (FEW.assign(split="validation"), "Write train or test"),

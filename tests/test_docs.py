@@ -57,7 +57,7 @@ def test_links_lead_somewhere(page):
 
 def test_each_figure_of_the_readme_stands_in_the_section_that_it_links_to():
     readme, figure = PAGES[0], re.compile(r"\d+(?:[.,]\d+)*")
-    claims = section(readme, "#what-to-expect").split("\n\nRSRN Lab")[0].split("\n- ")[1:]
+    claims = section(readme, "#what-to-expect").split("\n- ")[1:]
     assert len(claims) > 5
     for claim in claims:
         source = " ".join(section(readme, link) for link in LINK.findall(claim))

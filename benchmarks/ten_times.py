@@ -20,7 +20,7 @@ from window_speed import Watcher, application, load, open_window
 
 from simulator.cli.console import print_table
 
-MEMORY_CAP = 2 * 2**30
+MEMORY_CAP = 3 * 2**30  # of addresses, of which pandas' pyarrow reserves 1 GB and leaves it unused
 
 # Commands with a size in them, and its usual value. Later ones use what earlier ones made.
 COMMANDS = [

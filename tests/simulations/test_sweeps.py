@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -42,7 +43,9 @@ def test_a_sweep_crosses_settings_with_conditions_and_replications(expected):
 def test_the_same_command_carries_on_after(interruption, tmp_path, expected):
     command = [sys.executable, "-m", "simulator", *SWEEP, "--workers", "2"]
     options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, start_new_session=True, **options) as first:
+    # Tests that were started in the background would pass on their deafness to Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, start_new_session=True, preexec_fn=listen, **options) as first:
         next(line for line in first.stderr if line.startswith("Runs: 7 of"))
         os.killpg(first.pid, interruption)
         assert "Traceback" not in first.stderr.read()

@@ -115,13 +115,11 @@ def _later(part: Part, arm: Arm, protocol: Protocol) -> str:
 
 
 def _steps(part: Part) -> Iterator[str]:
-    for before, step, after in zip(
-        ("", *part.test), part.test, (*part.test[1:], "sum"), strict=False
-    ):
+    padded = "", *part.test, "sum"
+    for before, step, after in zip(padded, padded[1:], padded[2:], strict=False):
         if step != "sum":
-            yield f"recall of the {step} material" + " with a sum before each sequence" * (
-                before == "sum"
-            )
+            sums = " with a sum before each sequence" if before == "sum" else ""
+            yield f"recall of the {step} material{sums}"
         elif after == "sum":
             yield "a sum"
 

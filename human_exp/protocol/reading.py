@@ -69,8 +69,8 @@ def parse_protocol(text: str, path: Path) -> tuple[Protocol, dict[str, Any]]:
     with _tracing(path, text):
         version = _version(fields := _toml(text), "settings")
         _check_known(fields, _setting_names(version))
-        _check_places(fields)
-        _check_whole(fields, formats.names("settings", version))
+        _check_places(fields, required := formats.names("settings", version))
+        _check_whole(fields, required)
         if version == 1:
             protocol = checked_protocol(first_format.from_file(fields), as_released=True)
             return protocol, first_format.spelled_values(protocol)
@@ -166,9 +166,9 @@ def _check_known(fields: dict[str, Any], names: Collection[str]) -> None:
         raise Mistake(f"there is no setting {name!r:.60}. {hint}", name)
 
 
-def _check_places(fields: dict[str, Any]) -> None:
+def _check_places(fields: dict[str, Any], required: list[str]) -> None:
     """In TOML, what is written below a table's heading belongs to that table."""
-    absent = Protocol.model_fields.keys() - fields.keys()
+    absent = set(required) - fields.keys()
     for table, value in fields.items():
         last = value[-1] if value and isinstance(value, list) else value
         place = (table, len(value) - 1) if last is not value else (table,)

@@ -68,7 +68,7 @@ def estimate_of(twins: Dataset, points: Sequence[Point]) -> JointMeans:
     return JointMeans.of(scores_at(points, sample, twins.design.moments), sample.groups)
 
 
-def tested_at(points: Sequence[Point], dataset: Dataset, condition: str | None = None) -> list[int]:
+def counts_at(points: Sequence[Point], dataset: Dataset, condition: str | None = None) -> list[int]:
     """How many participants were tested at each point."""
     scores = scores_at(points, dataset.sample(condition), dataset.design.moments)
     return (~np.isnan(scores)).sum(axis=0).tolist()
@@ -163,12 +163,13 @@ class Contest:
 
     def rows(self, names: Mapping[str, str]) -> Iterator[dict[str, Any]]:
         """The networks' rows of comparison.csv. `names` are for measures other than X_recall."""
+        points = self.target.points
         for reading, estimate in self.estimates.items():
-            by_rms = reading.rule == "rms"
-            points = self.target.points
-            counts = [self.model.networks] * len(points)
-            if not by_rms:
-                counts = tested_at(points, self.twins[reading.condition])
+            counts = (
+                [self.model.networks] * len(points)
+                if reading.rule == "rms"
+                else counts_at(points, self.twins[reading.condition])
+            )
             for row, count in zip(point_rows(points, estimate.means, names), counts, strict=True):
                 yield row | {
                     "source": reading.condition,

@@ -11,7 +11,7 @@ import numpy as np
 from analysis.comparison import answers
 from analysis.comparison.agreement import Agreement
 from analysis.comparison.cohorts import human_task
-from analysis.comparison.contest import Contest, for_twins, point_rows, run_twins, tested_at
+from analysis.comparison.contest import Contest, counts_at, for_twins, point_rows, run_twins
 from analysis.comparison.curves import ModelCurves, Reading
 from analysis.comparison.fitting.fitter import check_enough
 from analysis.comparison.fitting.report import Fit, fit_subject
@@ -172,7 +172,7 @@ class Comparison(Reported):
             "origin": self.dataset.name,
         }
         target = self.contest.target
-        counts = tested_at(target.points, self.dataset, self.sample.condition or None)
+        counts = counts_at(target.points, self.dataset, self.sample.condition or None)
         for row, count in zip(point_rows(target.points, target.levels, {}), counts, strict=True):
             yield row | whose | {"n": count}
         yield from self.contest.rows({})

@@ -22,12 +22,13 @@ from analysis.comparison.twins import (
     Sitting,
     values_for,
 )
-from analysis.documents import Illustration, Section, counted, listed
+from analysis.documents import Illustration, Section
 from analysis.scores.dataset import Dataset, Design
 from analysis.scores.trials import as_trials
 from analysis.statistics.means import Means
 from engine import learner
 from engine.errors import InputError
+from engine.words import counted, listed
 
 
 def for_twins(model: Model) -> Model:

@@ -11,10 +11,11 @@ from analysis.comparison.agreement import JointMeans
 from analysis.comparison.cohorts import Cohort, both_conditions
 from analysis.comparison.model import Model, Runner, mapping_label
 from analysis.comparison.targets import Point
-from analysis.documents import listed, percent
+from analysis.documents import percent
 from analysis.scores.dataset import MEASURES, Design
 from analysis.statistics.means import means
 from engine.simulation import Simulation
+from engine.words import listed
 
 
 class Reading(NamedTuple):

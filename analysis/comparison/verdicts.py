@@ -6,8 +6,9 @@ import numpy as np
 
 from analysis.comparison.agreement import Agreement, JointMeans
 from analysis.comparison.targets import Target
-from analysis.documents import Table, interval, listed, percent
+from analysis.documents import Table, interval, percent
 from analysis.statistics.means import Means
+from engine.words import listed
 
 _NONE = 5e-4  # a change that would be printed as 0.0
 

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.documents import Document, Illustration, Reported, Section, Table, listed, percent
+from analysis.documents import Document, Illustration, Reported, Section, Table, percent
 from analysis.statistics import paper
 from analysis.statistics.anova import NoTestError
 from analysis.statistics.layout import Layout
 from analysis.style import COLUMN_WIDTH, line_style, styled
 from engine.errors import InputError, unknown
 from engine.files.tables import write_csv
+from engine.words import listed
 from human_exp.protocol import Cell, Protocol
 
 MAX_RECRUITED, MAX_SIMULATIONS = 5_000, 100_000

@@ -1,10 +1,12 @@
 """A draft preregistration, from a study's protocol: `rsrn study preregister`."""
 
-from analysis.documents import Document, Section, Table, counted, percent
+from analysis.documents import Document, Section, Table, percent
 from analysis.experiment import methods
 from analysis.experiment.hypotheses import wording
 from analysis.experiment.power import Plan, Power, simulate_power
+from engine.words import counted
 from human_exp.protocol import Protocol, declarations
+from human_exp.protocol.prose import allocation, procedure
 from human_exp.session.eligibility import rules
 from human_exp.study import Study
 
@@ -24,10 +26,7 @@ def preregister(study: Study, simulations: int = 4000) -> Document:
         f"{counted(pilots, 'pilot')}. The protocol and its texts have the SHA-256 hash "
         f"{script.hash}, which every session's log and every export repeats."
     )
-    design = (
-        f"Participants will be {methods.allocation(protocol)}. The procedure, as it will be "
-        "reported:"
-    )
+    design = f"Participants will be {allocation(protocol)}. The procedure, as it will be reported:"
     questions = [f"Asked {q.when} the experiment: {q.wording}" for q in protocol.questions]
     exclusions = (
         f"{rules(protocol)} No score is shown to the experimenter while the study runs. The place "
@@ -44,7 +43,7 @@ def preregister(study: Study, simulations: int = 4000) -> Document:
         ),
         Section("Existing data", [existing], headline=True),
         Section("Hypotheses", [_hypotheses(protocol)], headline=True),
-        Section("Design and procedure", [design, *methods.procedure(protocol), *questions]),
+        Section("Design and procedure", [design, *procedure(protocol), *questions]),
         Section("Stopping rule", [_stopping(protocol, power)], headline=True),
         *(power.document.sections if power else ()),
         Section("Exclusions", [exclusions]),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from analysis.documents import counted, decimal, listed, p_value, percent
+from analysis.documents import decimal, p_value, percent
 from analysis.experiment import methods as wording
 from analysis.experiment.inference import Anova, HypothesisResult, Inference, Statistics
 from analysis.experiment.methods import ALPHA
@@ -14,6 +14,8 @@ from analysis.experiment.session_tables import ages
 from analysis.scores.dataset import Dataset, Sessions
 from analysis.statistics.anova import Effect, NoTestError
 from analysis.statistics.contrasts import Contrast
+from engine.words import counted, listed
+from human_exp.protocol.prose import allocation, procedure
 
 _RECALL = {"old_recall": "the old sequences", "new_recall": "the new sequence"}
 
@@ -22,7 +24,7 @@ def methods(statistics: Statistics) -> Iterator[str]:
     dataset = statistics.dataset
     if sessions := dataset.sessions:
         yield _participants(dataset, sessions)
-        yield from wording.procedure(sessions.protocol)
+        yield from procedure(sessions.protocol)
     else:
         count = sum(map(len, dataset.samples))
         yield (
@@ -52,7 +54,7 @@ def _participants(dataset: Dataset, sessions: Sessions) -> str:
     sizes = listed(counts[cell] for cell in protocol.cells)
     return (
         f"The study enrolled {counted(sessions.started, _who(dataset))}, "
-        f"{wording.allocation(protocol)}. "
+        f"{allocation(protocol)}. "
         + (f"Of these, {listed(losses)}, which left " if losses else "That gave ")
         + f"{len(sessions.analysed)} for analysis, in cells of {sizes}. "
         + f"{ages(sessions.analysed) or '[Add their ages.]'} "

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from analysis.documents import Document, Illustration, Reported, Section, Table, counted
+from analysis.documents import Document, Illustration, Reported, Section, Table
 from analysis.experiment import answers, figures, prose, score_tables, session_tables
 from analysis.experiment.inference import Statistics
 from analysis.scores.dataset import Dataset, Sample, Sessions, measure_label
@@ -18,6 +18,7 @@ from analysis.scores.trials import COLUMNS
 from analysis.statistics import paper
 from analysis.statistics.anova import NoTestError
 from engine.files.tables import write_csv
+from engine.words import counted
 from human_exp.session.eligibility import rules
 
 _BARS = "Capped bars are standard errors over participants, and thin bars 95% intervals."

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.documents import listed
 from analysis.scores.dataset import Dataset, Design, Sessions
 from analysis.scores.trials import trials_of
 from engine.errors import InputError
+from engine.words import listed
 from human_exp.protocol import Protocol
 from human_exp.protocol.squares import is_confounded
 from human_exp.session.eligibility import reason_to_leave_out

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import engine
-from analysis.documents import listed
 from analysis.scores.answer_rows import Answers, as_tests, has_answer_rows
 from analysis.scores.columns import MISSING, Column, Header, descriptions, find_header
 from analysis.scores.dataset import MEASURES, Dataset, Design
@@ -17,6 +16,7 @@ from analysis.scores.missing_codes import impossible_score, is_group_code
 from analysis.scores.trials import as_trials
 from engine.errors import InputError
 from engine.files.tables import Row, number, read_rows
+from engine.words import listed
 
 MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
 _COMPLETE = {"complete", "completed", ""}

@@ -6,7 +6,7 @@ from itertools import islice
 
 from matplotlib.figure import Figure
 
-from analysis.documents import SYNTHETIC, Document, Illustration, Section, Table, interval, listed
+from analysis.documents import SYNTHETIC, Document, Illustration, Section, Table, interval
 from analysis.simulations import figures, premise, summaries
 from analysis.simulations.contrasts import contrast_rows
 from analysis.simulations.summaries import WHOLE_RUN, shown
@@ -14,6 +14,7 @@ from analysis.simulations.troubles import troubles
 from engine.batch.results import Results
 from engine.schedule import Phase
 from engine.simulation import Simulation
+from engine.words import listed
 
 _MOST_ROWS = 300
 _MOST_PHASES = 12

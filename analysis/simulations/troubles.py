@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from analysis.documents import listed
 from engine.batch.results import Results
 from engine.methods.bounds import NoRefreshing
+from engine.words import listed
 
 _LOST = 0.5  # a fall in accuracy from which material counts as lost
 _MOST_NAMED = 5

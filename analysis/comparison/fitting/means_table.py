@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from analysis.comparison.targets import Mean, Point, Target
-from analysis.documents import listed
 from analysis.scores.columns import MISSING
 from engine.errors import InputError, unknown
 from engine.files.tables import Row, number, read_rows
+from engine.words import listed
 
 MAX_MEANS, MAX_CURVES = 500, 12
 _SPELLINGS = {

@@ -18,18 +18,10 @@ from analysis.comparison.fitting.subjects import Subject
 from analysis.comparison.model import Runner
 from analysis.comparison.targets import Target
 from analysis.comparison.verdicts import in_a_sentence
-from analysis.documents import (
-    SYNTHETIC,
-    Document,
-    Illustration,
-    Reported,
-    Section,
-    Table,
-    listed,
-    percent,
-)
+from analysis.documents import SYNTHETIC, Document, Illustration, Reported, Section, Table, percent
 from analysis.statistics.means import means, weights
 from engine.files.tables import write_csv
+from engine.words import listed
 
 FRESH_PER_NETWORK = 2
 

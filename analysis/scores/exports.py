@@ -12,7 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 from analysis.scores.dataset import Dataset
 from analysis.scores.studies import Enrolment, dataset_of
 from engine.errors import InputError
-from engine.files.tables import read_rows, read_text
+from engine.files.tables import read_rows
+from engine.files.text import read_text
 from human_exp.protocol.script import Script
 from human_exp.session.results import Performance, RecalledItem, Sum, Timing
 from human_exp.study import codebook

@@ -8,7 +8,7 @@ from engine import intent
 from engine.errors import InputError, UntrustedError, unknown
 from engine.files import archive
 from engine.files.atomic import write_text
-from engine.files.tables import read_text
+from engine.files.text import read_text
 from engine.files.toml import parse_toml
 from engine.materials import letters, own, spelling
 from engine.materials.reading import TextUnit

@@ -15,8 +15,8 @@ import numpy as np
 
 from engine.errors import InputError
 from engine.files.atomic import replacing
+from engine.files.text import MAX_FILE_BYTES, decode, read_bytes
 
-MAX_FILE_BYTES = 20 * 2**20
 MAX_TABLE_BYTES = 2**30  # of numbers, which are read a row at a time
 MAX_ROWS = 500_000
 _FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r"
@@ -28,11 +28,6 @@ class Row(NamedTuple):
 
     def cell(self, at: int) -> str:
         return self.cells[at] if at < len(self.cells) else ""
-
-
-def read_text(path: Path) -> str:
-    """A file in UTF-8, UTF-16 or Windows' Western encoding."""
-    return unicodedata.normalize("NFC", _opened(path, MAX_FILE_BYTES).read())
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -92,30 +87,11 @@ def _cell(value: Any) -> Any:
     return str(value).upper() if isinstance(value, bool | np.bool_) else value
 
 
-def _bytes(path: Path, most: int) -> bytes:
-    try:
-        with path.open("rb") as file:
-            data = b"" if path.stat().st_size > most else file.read(most + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}.") from None
-    if max(len(data), path.stat().st_size) > most:
-        raise InputError(f"{path} is over {most // 2**20:,} MB, the limit.")
-    return data
-
-
-def _opened(path: Path, most_bytes: int) -> io.TextIOWrapper:
-    import charset_normalizer
-
-    encodings, data = ["utf_8", "utf_16", "cp1252"], _bytes(path, most_bytes)
-    # With no threshold, because a table of numbers looks like noise to a judge of prose.
-    match = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=math.inf).best()
-    if match is None or "\0" in str(match):
-        raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return io.TextIOWrapper(io.BytesIO(data), match.encoding.replace("utf_8", "utf_8_sig"))
-
-
 def _delimited(path: Path, most_bytes: int) -> Iterable[tuple[int, list[str]]]:
-    lines = map(partial(unicodedata.normalize, "NFC"), _opened(path, most_bytes))
+    lines = map(
+        partial(unicodedata.normalize, "NFC"),
+        io.StringIO(decode(read_bytes(path, most_bytes), path)[0], None),
+    )
     top = list(islice(lines, 200))
     # Ties go to the earlier separator, because commas are also decimal marks.
     separator = max("\t;|,", key=lambda mark: (sum(mark in line for line in top), mark != "|"))
@@ -131,7 +107,7 @@ def _delimited(path: Path, most_bytes: int) -> Iterable[tuple[int, list[str]]]:
 def _sheet(path: Path) -> Iterable[tuple[int, list[str]]]:
     import openpyxl
 
-    file = io.BytesIO(_bytes(path, MAX_FILE_BYTES))
+    file = io.BytesIO(read_bytes(path))
     try:
         if sum(member.file_size for member in ZipFile(file).infolist()) > 10 * MAX_FILE_BYTES:
             raise BadZipFile("it unpacks to over 200 MB, the limit")

@@ -9,7 +9,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from engine.errors import InputError
-from engine.files.tables import MAX_TABLE_BYTES, Row, each_row, read_rows, read_text
+from engine.files.tables import MAX_TABLE_BYTES, Row, each_row, read_rows
+from engine.files.text import read_text
 from engine.materials import headers, labelled, patterns, reading
 from engine.materials.reading import TextUnit
 from engine.schedule import HELD_OUT, Phase

@@ -1,11 +1,18 @@
 """Options that several commands share."""
 
+import inspect
+import sys
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from engine.errors import InputError
+
+if TYPE_CHECKING:
+    from engine.files.account import Account
 
 OutOption = Annotated[
     Path | None, typer.Option("--out", metavar="DIR", help="By default a folder under results/.")
@@ -19,6 +26,53 @@ SchedulerOption = Annotated[
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="A setting of the model.")
 ]
+
+_READ_OPTIONS = {
+    "column": (list[str], "ROLE=HEADING", "Give a column its role, or the role ignore."),
+    "sheet": (list[str], "NAME", "Read this sheet of a workbook, or all."),
+    "encoding": (str, "NAME", "Of a text file, such as windows-1251."),
+    "units": (str, "UNITS", "Of scores or means: proportion, percent or count:N."),
+    "decimal": (str, "MARK", "The decimal mark, point or comma, where either is possible."),
+    "header_row": (int, "N", "The row of the headings, or 0 if there is none."),
+    "skip_rows": (list[str], "ROWS", "Leave out rows: 4,14-17, summaries, hidden or incomplete."),
+    "keep_rows": (list[str], "ROWS", "Use rows that would be left out or asked about."),
+}
+
+
+def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --column, --sheet and the other options for reading a user's file.
+
+    The command gets them as its keyword parameter `reading`, a `ReadOptions`.
+    """
+
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in _READ_OPTIONS}
+        reading = {name: value for name, value in given.items() if value not in (None, [])}
+        for text in reading.pop("column", []):
+            role, _, heading = map(str.strip, text.partition("="))
+            if not (role and heading):
+                raise InputError(f"--column takes ROLE=HEADING, not {text!r}.")
+            reading.setdefault("columns", {}).setdefault(role.lower(), []).append(heading)
+        command(**arguments, reading=reading)
+
+    parameters = dict(inspect.signature(command).parameters)
+    del parameters["reading"]
+    for name, (kind, metavar, meaning) in _READ_OPTIONS.items():
+        option = typer.Option(metavar=metavar, help=meaning, rich_help_panel="Reading your file")
+        annotation: Any = Annotated[kind | None, option]
+        parameters[name] = inspect.Parameter(
+            name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+        )
+    run.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    run.__annotations__ = {name: parameter.annotation for name, parameter in parameters.items()}
+    return run
+
+
+def show_account(account: "Account | None") -> None:
+    """Say what a user's file was taken to be, before the work on it starts."""
+    if account:
+        print(account, end="\n\n", file=sys.stderr, flush=True)
 
 
 def set_and_swept(

@@ -11,7 +11,7 @@ from analysis.comparison.fitting.space import Sweep
 from analysis.comparison.fitting.subjects import DesignSubject, SimulationSubject, Subject
 from analysis.comparison.model import Model, Runner
 from engine.errors import InputError
-from engine.files.tables import read_text
+from engine.files.text import read_text
 from engine.files.toml import parse_toml
 from engine.simulation import Simulation
 from human_exp.protocol import Protocol

@@ -1,0 +1,109 @@
+"""The account of how a user's file was read, which is shown, stored and can be followed again."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from engine.errors import InputError
+from engine.files.atomic import write_text
+from engine.files.options import ReadOptions, as_flags, check_options, combined
+from engine.files.text import read_text
+from engine.words import listed
+
+ACCOUNT_FILE = "reading.json"
+FORMAT = 1
+_MOST_NAMED = 8
+
+
+@dataclass
+class Account:
+    """What a file or folder was taken to be: the role of each part of it, and what was left out.
+
+    `lines` says it all in sentences. `omissions` has every part that was left out, by the reason,
+    also where the sentence names only the first few.
+    """
+
+    source: Path
+    options: ReadOptions
+    summary: str = ""  # what the source is, and how large
+    roles: dict[str, list[str]] = field(default_factory=dict)  # the headings of each
+    notes: list[str] = field(default_factory=list)  # what was left out, and how values were read
+    omissions: dict[str, list[str]] = field(default_factory=dict)
+    sha256: str = ""  # of all the files that were read
+
+    @property
+    def lines(self) -> list[str]:
+        roles = "; ".join(f"{role} = {some_of(own)}" for role, own in self.roles.items())
+        return [self.summary, *([f"Columns: {roles}."] if roles else []), *self.notes]
+
+    def say(self, line: str) -> None:
+        """Add a sentence, unless it has been said."""
+        if line not in self.notes:
+            self.notes.append(line)
+
+    def leave_out(self, what: str, names: Iterable[str]) -> None:
+        """Name parts that are not used, as in ``leave_out("Columns not used", ["age"])``."""
+        if names := list(names):
+            self.omissions.setdefault(what, []).extend(names)
+            self.say(f"{what}: {some_of(names)}.")
+
+    def add_contents(self, data: bytes) -> None:
+        """Add a file's bytes to the checksum, by which a later change of the source is noticed."""
+        digest = hashlib.sha256(self.sha256.encode())
+        digest.update(data)
+        self.sha256 = digest.hexdigest()
+
+    def save(self, folder: Path) -> None:
+        """Write `reading.json`, which any command takes in place of the source."""
+        fields = {
+            "format": FORMAT,
+            "source": str(self.source.absolute()),
+            "sha256": self.sha256,
+            "options": self.options,
+            "flags": as_flags(self.options),
+            "account": self.lines,
+            "roles": self.roles,
+            "left_out": self.omissions,
+        }
+        write_text(folder / ACCOUNT_FILE, json.dumps(fields, indent=1, ensure_ascii=False) + "\n")
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines)
+
+
+def start_account(path: Path, options: ReadOptions) -> tuple[Account, str]:
+    """Start the account of a source, or of the source that a stored `reading.json` names.
+
+    Also returns the checksum that the source must have, which is empty if any will do.
+    """
+    check_options(options)
+    if path.name != ACCOUNT_FILE:
+        return Account(path, options), ""
+    try:
+        stored: dict[str, Any] = json.loads(read_text(path))
+        if stored["format"] > FORMAT:
+            raise InputError(f"{path} was saved by a newer RSRN Lab. Upgrade to open it.")
+        check_options(stored["options"])
+        account = Account(path.parent / stored["source"], combined(stored["options"], options))
+        return account, stored["sha256"]
+    except (json.JSONDecodeError, LookupError, TypeError):
+        raise InputError(f"{path} is damaged, or is not the account of a reading.") from None
+
+
+def require_unchanged(account: Account, sha256: str) -> None:
+    """Refuse a source that is no longer the one that a stored account describes."""
+    if sha256 and sha256 != account.sha256:
+        raise InputError(
+            f"{account.source} has changed since {ACCOUNT_FILE} was written. To read it as it is "
+            f"now, give its own path. {as_flags(account.options)}".strip()
+        )
+
+
+def some_of(names: Sequence[str]) -> str:
+    """List names in a sentence. Of a long list, only the start and the number of the rest."""
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 2], f"{len(names) - _MOST_NAMED + 2:,} more"]
+    return listed(names) if names else "none"

@@ -1,0 +1,278 @@
+"""Finding a table's header, and giving each of its columns a role."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property, lru_cache
+from statistics import median_low
+
+from engine.errors import InputError, unknown
+from engine.files.account import some_of
+from engine.files.options import IGNORE, AmbiguityError, ReadOptions, as_list
+from engine.files.sheets import Sheet, TextSheet
+
+_UNIT_WORDS = {"percent", "percentage", "pct", "proportion"}
+
+
+@dataclass(frozen=True)
+class Role:
+    """What a caller needs a column for.
+
+    Parameters
+    ----------
+    name : str
+        As the user gives it in ``--column ROLE=HEADING``.
+    headings : str
+        The headings that have this role unasked, with spaces between them. Each is a regular
+        expression for the whole of `plain(heading)`. Without any, only the user gives the role.
+    required : bool
+    many : bool
+        Whether several columns can have it.
+    numeric : bool
+        Whether its cells are numbers. Large files are then read faster.
+    rest : bool
+        Whether it takes all the columns that have no other role, unless some have it by their
+        headings or from the user.
+    """
+
+    name: str
+    headings: str = ""
+    required: bool = False
+    many: bool = False
+    numeric: bool = False
+    rest: bool = False
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(self.headings.split()) or "(?!)")
+
+    def matches(self, heading: str) -> bool:
+        return bool(self._pattern.fullmatch(plain(heading)))
+
+
+PARTICIPANT = Role("participant", "participant participantid subject subjectid subj sub id")
+
+
+@lru_cache(maxsize=2**16)
+def plain(heading: str) -> str:
+    """Return a heading's letters and digits in lower case, without a word such as "percent"."""
+    words = re.findall(r"[^\W\d_]+|\d+", unicodedata.normalize("NFKC", heading[:200]).casefold())
+    return "".join(word for word in words if word not in _UNIT_WORDS)
+
+
+class Header:
+    """A sheet's header: its `row`, which is 0 if there is none, and its `headings`.
+
+    The headings are all different. A column with none is called "column 3", and a second "age" is
+    called "age (2)".
+    """
+
+    def __init__(self, sheet: Sheet, roles: Sequence[Role], options: ReadOptions) -> None:
+        self.sheet, self.roles = sheet, roles
+        self.given = {role: as_list(names) for role, names in options.get("columns", {}).items()}
+        if isinstance(sheet, TextSheet):
+            self._choose_separator(sheet)
+        self.row = int(options["header_row"]) if "header_row" in options else self._find_row()
+        if self.row > len(sheet.top):
+            raise InputError(f"{sheet.place} has no header in row {self.row}.")
+        cells = sheet.top[self.row - 1] if self.row else []
+        width = max(map(len, sheet.top[max(self.row - 1, 0) :]), default=0)
+        self.headings = _distinct(cells + [""] * (width - len(cells)))
+        self.width, self._cells = len(cells), cells
+
+    @property
+    def written(self) -> list[str]:
+        """The headings that the file has, without those that were made up."""
+        return [heading for heading, cell in zip(self.headings, self._cells, strict=False) if cell]
+
+    @property
+    def roles_found(self) -> int:
+        return len(self._roles_in(self.headings))
+
+    @property
+    def place(self) -> str:
+        return f"{self.sheet.place}, row {self.row}" if self.row else self.sheet.place
+
+    @property
+    def fits(self) -> bool:
+        """Whether it has a column for each role that is required, or that the user gave."""
+        needed = {role.name for role in self.roles if role.required and not role.rest}
+        found = self._roles_in([*self.headings, "file", "sheet"])
+        return bool(self.headings) and found >= (needed | self.given.keys()) - {IGNORE}
+
+    def _roles_in(self, cells: list[str]) -> set[str]:
+        distinct = set(cells)
+        found = {role.name for role in self.roles if any(map(role.matches, distinct))}
+        spelled = {plain(cell) or cell for cell in distinct}
+        for role, names in self.given.items():
+            ends = {end for name in names for end in (name, *name.split(".."))}
+            if any((plain(end) or end) in spelled for end in ends):
+                found.add(role)
+        return found
+
+    def _most_roles(self) -> int:
+        return max((len(self._roles_in(row)) for row in self.sheet.top if len(row) > 1), default=0)
+
+    def _choose_separator(self, sheet: TextSheet) -> None:
+        """Take the separator that shows the most roles, or else the most regular one."""
+        scores = {}
+        for separator in sheet.separators:
+            sheet.split_at(separator)
+            scores[separator] = self._most_roles(), sheet.regularity(separator)
+        best = max(scores, key=lambda separator: scores[separator])
+        sheet.split_at(best)
+        if all(len(row) < 2 for row in sheet.top):
+            sheet.split_at(" ")
+            if self._most_roles() < 2 or len({len(row) for row in sheet.top if row}) > 1:
+                sheet.split_at(best)
+
+    def _find_row(self) -> int:
+        """Take the first row that names the most roles, and is as wide as the table."""
+        rows = {number: row for number, row in enumerate(self.sheet.top, 1) if row}
+        if not rows:
+            return 0
+        usual = median_low(map(len, rows.values()))
+
+        def score(number: int) -> tuple[bool, int, bool]:
+            row = rows[number]
+            is_title = usual > 1 and sum(map(bool, row)) == 1
+            return not is_title, len(self._roles_in(row)), len(row) >= usual
+
+        return max(rows, key=score)
+
+
+def assign_roles(
+    headings: Sequence[str],
+    roles: Sequence[Role],
+    options: ReadOptions,
+    place: str,
+    only_if_asked: Collection[str] = (),
+) -> dict[str, list[str]]:
+    """Return the headings of each role that has any. The user's choices come first.
+
+    Columns in `only_if_asked` get a role from the user alone.
+    """
+    declared = {role.name: role for role in roles}
+    assigned: dict[str, list[str]] = {}
+    for name, given in options.get("columns", {}).items():
+        if name not in declared and name != IGNORE:
+            raise unknown("role", name, [*declared, IGNORE])
+        found = [heading for text in as_list(given) for heading in _named(text, headings, place)]
+        assigned[name] = list(dict.fromkeys(found))
+        if name != IGNORE and len(assigned[name]) > 1 and not declared[name].many:
+            raise InputError(f"Only one column can be the {name}, not {some_of(found)}.")
+    ignored = set(assigned.pop(IGNORE, []))
+    assigned = {name: [h for h in found if h not in ignored] for name, found in assigned.items()}
+    taken = {*ignored, *only_if_asked, *(h for found in assigned.values() for h in found)}
+    free = [heading for heading in headings if heading not in taken]
+    for role in roles:
+        if role.name not in assigned:
+            found = [heading for heading in free if role.matches(_as_written(heading))]
+            assigned[role.name] = _without_rivals(role, found, place)
+            matched = set(found)
+            free = [heading for heading in free if heading not in matched]
+    for role in roles:
+        if not assigned[role.name] and role.name not in options.get("columns", {}):
+            _refuse_near_miss(role, free, place)
+    for role in roles:
+        if role.rest and not assigned[role.name]:
+            assigned[role.name], free = free, []
+        if role.required and not assigned[role.name]:
+            raise InputError(
+                f"{place}: there is no {role.name} column among {some_of(headings)}. Say which it "
+                f"is, with --column {role.name}=HEADING."
+            )
+    return {name: assigned[name] for name in declared if assigned[name]}
+
+
+def as_ranges(chosen: Sequence[str], headings: Sequence[str]) -> list[str]:
+    """Shorten a list of headings: four or more neighbours become "first..last"."""
+    position = {heading: index for index, heading in enumerate(headings)}
+    runs: list[list[str]] = []
+    for heading in chosen:
+        if runs and position[heading] == position[runs[-1][-1]] + 1:
+            runs[-1].append(heading)
+        else:
+            runs.append([heading])
+    return [name for run in runs for name in (run if len(run) < 4 else [f"{run[0]}..{run[-1]}"])]
+
+
+def _named(text: str, headings: Sequence[str], place: str) -> list[str]:
+    """Return the heading that the user means, or the headings of a range."""
+
+    def find(name: str) -> int | None:
+        alike = [h for h in headings if h == name] or [
+            h for h in headings if plain(name) and plain(h) == plain(name)
+        ]
+        return headings.index(alike[0]) if len(alike) == 1 else None
+
+    start, dots, end = text.partition("..")
+    if dots and text not in headings:
+        first, last = find(start), find(end)
+        if first is not None and last is not None:
+            return list(headings[min(first, last) : max(first, last) + 1])
+    elif (index := find(text)) is not None:
+        return [headings[index]]
+    close = get_close_matches(text, headings, n=1)
+    hint = f"Did you mean {close[0]!r}?" if close else f"There are {some_of(headings)}."
+    raise InputError(f"{place}: there is no column {text!r}. {hint}")
+
+
+def _without_rivals(role: Role, found: list[str], place: str) -> list[str]:
+    """Refuse two columns in one place. A role's own name wins over its other headings."""
+    if role.many:
+        counts = Counter(plain(_as_written(heading)) for heading in found)
+        twice = next((name for name, count in counts.items() if count > 1), None)
+        if rivals := [heading for heading in found if plain(_as_written(heading)) == twice]:
+            raise AmbiguityError(
+                f"{place}: {some_of([*map(repr, rivals)])} have the same heading.",
+                {
+                    f"to use {heading!r}": {
+                        "columns": {IGNORE: [h for h in rivals if h != heading]}
+                    }
+                    for heading in rivals
+                },
+            )
+        return found
+    found = [h for h in found if plain(_as_written(h)) == plain(role.name)] or found
+    if len(found) > 1:
+        raise AmbiguityError(
+            f"{place}: {some_of([*map(repr, found)])} could each be the {role.name} column.",
+            {f"to use {heading!r}": {"columns": {role.name: heading}} for heading in found},
+        )
+    return found
+
+
+def _refuse_near_miss(role: Role, free: list[str], place: str) -> None:
+    """Refuse a mistyped heading, whose column would otherwise be left out."""
+    if not role.headings or role.many:
+        return
+    spelled = {plain(heading): heading for heading in free}
+    if close := get_close_matches(plain(role.name), spelled, n=1, cutoff=0.85):
+        heading = spelled[close[0]]
+        raise AmbiguityError(
+            f"{place}: {heading!r} is not a known column. Did you mean {role.name!r}?",
+            {
+                "if so": {"columns": {role.name: heading}},
+                "if not": {"columns": {IGNORE: heading}},
+            },
+        )
+
+
+def _distinct(cells: list[str]) -> list[str]:
+    headings: dict[str, None] = {}
+    for number, cell in enumerate(cells, 1):
+        heading = name = " ".join(cell.split()) or f"column {number}"
+        copies = 1
+        while heading in headings:
+            copies += 1
+            heading = f"{name} ({copies})"
+        headings[heading] = None
+    return list(headings)
+
+
+def _as_written(heading: str) -> str:
+    return re.sub(r" \(\d+\)$", "", heading)

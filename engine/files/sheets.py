@@ -1,0 +1,181 @@
+"""Grids of cells, before any header is known: a text file, or one sheet of a workbook."""
+
+import csv
+import io
+import re
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Collection, Mapping
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from engine.errors import InputError
+from engine.files.numbers import decimal_marks
+from engine.files.text import decode
+
+MAX_ROWS = 5_000_000
+MAX_COLUMNS = 20_000
+MAX_CELLS = 200_000_000
+TOP_ROWS = 120  # in which the header is looked for
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+_TOP_CHARACTERS = 2**21
+_ESCAPED = "'=", "'+", "'-", "'@"  # as `write_csv` keeps text from becoming a formula
+
+
+def clean(cell: str) -> str:
+    """Return a cell without the spaces around it, and with accents in their composed form."""
+    cell = unicodedata.normalize("NFC", cell).strip().strip("\ufeff\u200b")
+    return cell[1:] if cell.startswith(_ESCAPED) else cell
+
+
+class Sheet:
+    """A grid of text cells, such as a sheet of a workbook. Rows count from 1, and columns from 0.
+
+    `top` has the first rows, cleaned, and without the empty cells at their ends.
+    """
+
+    form = ""  # how it is saved, in words
+    decimal: str | None = "point"  # of a number such as 3.200, if the kind of file settles it
+    is_hidden = False
+    hidden_rows: Collection[int] = ()
+    hidden_columns: Collection[int] = ()
+
+    def __init__(self, path: Path, name: str, rows: Mapping[int, list[str]]) -> None:
+        self.path, self.name, self._rows = path, name, rows
+        last = min(max(rows, default=0), min(rows, default=0) + TOP_ROWS)
+        self.top = [_trimmed(rows.get(number, [])) for number in range(1, last + 1)]
+
+    @property
+    def place(self) -> str:
+        """The file, and the sheet if it has a name, for the start of a message."""
+        return f"{self.path}, sheet {self.name}" if self.name else str(self.path)
+
+    def body(self, after: int, numeric: Collection[int] = ()) -> pd.DataFrame:
+        """Return the rows after a given one, by their numbers. Cells are not yet cleaned.
+
+        A column in `numeric` may come as numbers, where that cannot change what it holds.
+        """
+        rows = {number: cells for number, cells in self._rows.items() if number > after}
+        check_size(self.place, len(rows), max(map(len, rows.values()), default=0))
+        return pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).fillna("")
+
+
+class TextSheet(Sheet):
+    """A text file, cut into cells at a separator."""
+
+    def __init__(self, path: Path, data: bytes, encoding: str | None = None) -> None:
+        text, self.encoding = decode(data, path, encoding)
+        self.path, self.name = path, ""
+        self._lines = max(text.count("\n"), text.count("\r"))
+        check_size(self.place, self._lines, 1)
+        self._start = text[:_TOP_CHARACTERS]
+        self.data = data if self.encoding == "utf-8" else text.encode()
+        declared = re.match(r'"?sep=([\t;,|])', self._start, re.IGNORECASE)  # as Excel allows
+        self._tops = {mark: self._cut(mark) for mark in (declared[1] if declared else "\t;,|")}
+        if declared:
+            self._tops[declared[1]][0] = []
+        self.split_at(max(self._tops, key=self.regularity))
+
+    @property
+    def separators(self) -> list[str]:
+        """Those that could be the file's."""
+        return list(self._tops)
+
+    def split_at(self, separator: str) -> None:
+        """Take this for the separator."""
+        self.separator = separator
+        self.top = self._tops.get(separator) or self._cut(separator)
+        self.decimal = "point" if separator in ", " else None
+        self.form = f"{self.encoding.upper()} text with {SEPARATORS[separator]} between cells"
+
+    def regularity(self, separator: str) -> tuple[int, bool]:
+        """Score a separator by the rows that it cuts, and those that it cuts equally."""
+        widths = Counter(len(row) for row in self._tops[separator] if len(row) > 1)
+        return widths.total() + max(widths.values(), default=0), not widths and separator == ","
+
+    def body(self, after: int, numeric: Collection[int] = ()) -> pd.DataFrame:
+        width = self.width = 1 + max(map(len, self._records(self.separator)), default=0)
+        check_size(self.place, self._lines, width)
+        marks = {
+            column: decimal_marks(row[column] for row in self.top[after:] if column < len(row))
+            for column in (() if self.decimal else numeric)
+        }
+        mark = "comma" if {"comma"} in marks.values() else "point"
+        cells = self._parse(after, width, set(numeric), mark)
+
+        def is_as_written(column: int) -> bool:
+            kind = cells[column].dtype.kind
+            return kind in "iu" or (kind == "f" and marks.get(column, {mark}) == {mark})
+
+        if doubtful := [column for column in numeric if not is_as_written(column)]:
+            cells[doubtful] = self._parse(after, width, set(), mark, doubtful)
+        return cells
+
+    def _parse(
+        self, after: int, width: int, numeric: set[int], mark: str, only: list[int] | None = None
+    ) -> pd.DataFrame:
+        # A row of full width goes first, so that pandas knows the width, and counts rows from 1.
+        first = self.separator.join(["0"] * width) + "\n"
+        source = io.BytesIO(first.encode() + self.data.removeprefix(b"\xef\xbb\xbf"))
+        try:
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                cells = pd.read_csv(
+                    source,
+                    sep=self.separator,
+                    header=None,
+                    skiprows=range(1, after + 1),
+                    usecols=only,
+                    dtype={column: object for column in range(width) if column not in numeric},
+                    keep_default_na=False,
+                    na_values={column: ["", "NA"] for column in numeric},
+                    decimal="," if mark == "comma" else ".",
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                )
+        except pd.errors.ParserError as error:
+            raise self._unreadable(str(error)) from None
+        return cells.set_axis(cells.index + after).iloc[1:]
+
+    def _unreadable(self, reason: str) -> InputError:
+        if found := re.search(r"in line (\d+), saw (\d+)", reason):
+            return InputError(
+                f"{self.place}, row {int(found[1]) - 1}: there are {found[2]} cells, more than "
+                "the header has. Put quotation marks around a cell that holds the separator."
+            )
+        if found := re.search(r"inside string starting at row (\d+)", reason):
+            return InputError(f"{self.place}, row {found[1]}: a quotation mark is never closed.")
+        return InputError(f"{self.place} cannot be read as a table: {reason.strip()}.")
+
+    def _cut(self, separator: str) -> list[list[str]]:
+        return [_trimmed(cells) for cells in self._records(separator)]
+
+    def _records(self, separator: str) -> list[list[str]]:
+        lines = io.StringIO(self._start, newline=None)
+        try:
+            return list(
+                islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), TOP_ROWS)
+            )
+        except csv.Error:  # a line too long to be a cell, so this is not its separator
+            return []
+
+
+def check_size(place: str, rows: int, columns: int) -> None:
+    """Refuse a table that is past the limits."""
+    for count, limit, what in (
+        (rows, MAX_ROWS, "rows"),
+        (columns, MAX_COLUMNS, "columns"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(f"{place} has over {limit:,} {what}, the limit.")
+
+
+def _trimmed(cells: list[str]) -> list[str]:
+    cells = list(map(clean, cells))
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells

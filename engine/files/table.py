@@ -1,0 +1,288 @@
+"""A user's table once it is read: its cells, its columns by their roles, and what they hold."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from engine.errors import InputError
+from engine.files.account import Account, some_of
+from engine.files.numbers import decimal_marks, parse_number, without_percent
+from engine.files.options import AmbiguityError, ReadOptions, as_list, quoted
+from engine.files.sheets import MAX_ROWS, Sheet
+from engine.words import counted
+
+ROWS_PER_SHEET = 2 * MAX_ROWS
+# In this case only, since "na" can be a syllable and "none" a condition.
+MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?", "-", "."}
+_MISSING_NUMBER = {text.casefold() for text in MISSING} | {"none", "undefined", "–", "—"}
+_TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "vrai", "wahr"], 1.0)
+_TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0", "faux", "falsch"], 0.0)
+_SPREADSHEET_ERROR = re.compile(r"#(?!N/A$)[A-ZÀ-Ý/0]{3,}[!?]|#{3,}|Err:\d+")
+_LARGEST_COUNT = 50  # scores that all stay below this could be counts as well as percentages
+
+
+class Table:
+    """What `read_table` returns.
+
+    Attributes
+    ----------
+    cells : DataFrame
+        The columns that have a role, under their headings. The index is the row's number as a
+        spreadsheet shows it, plus `ROWS_PER_SHEET` for each earlier sheet or file.
+    roles : dict of str to list of str
+        The headings of each role that has any.
+    headings : list of str
+        Of all columns, used or not.
+    account : Account
+    """
+
+    def __init__(
+        self,
+        cells: pd.DataFrame,
+        roles: dict[str, list[str]],
+        headings: list[str],
+        sheets: dict[str, Sheet],
+        account: Account,
+    ) -> None:
+        self.cells, self.roles, self.headings = cells, roles, headings
+        self.sheets, self.account, self.options = sheets, account, account.options
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, role: str) -> bool:
+        return role in self.roles
+
+    def __getitem__(self, role: str) -> "Column":
+        """Return the column of a role that only one can have."""
+        return Column(self, self.roles[role][0])
+
+    def columns(self, role: str) -> list["Column"]:
+        """Return the columns of a role, of which there may be none."""
+        return [Column(self, heading) for heading in self.roles.get(role, [])]
+
+    def place(self, row: int) -> str:
+        """Return the file, sheet and number of a row of `cells`, for the start of a message."""
+        sheet, number = divmod(row, ROWS_PER_SHEET)
+        return f"{list(self.sheets.values())[sheet].place}, row {number}"
+
+    def row_names(self, rows: Iterable[int]) -> list[str]:
+        """Name rows as --skip-rows takes them: "4", "14-17", or with several sheets "B:4"."""
+        numbers, sheets = np.sort(np.fromiter(rows, np.int64)), list(self.sheets)
+        if not len(numbers):
+            return []
+        ends = np.flatnonzero(np.diff(numbers) > 1)
+        names = []
+        for first, last in zip(numbers[np.r_[0, ends + 1]], numbers[np.r_[ends, -1]], strict=True):
+            sheet, start = divmod(int(first), ROWS_PER_SHEET)
+            name = str(start) if first == last else f"{start}-{last % ROWS_PER_SHEET}"
+            names.append(name if len(sheets) == 1 else f"{sheets[sheet]}:{name}")
+        return names
+
+    def error(self, row: int, problem: str) -> InputError:
+        """Return the refusal of a row. `problem` is what follows "FILE, row 4: "."""
+        (name,) = self.row_names([row])
+        return InputError(
+            f"{self.place(row)}: {problem} To leave the row out, add --skip-rows {quoted(name)}."
+        )
+
+    def require(self, is_sound: pd.Series, problem: Callable[[int], str]) -> None:
+        """Refuse the first row that is not sound. `problem` gets that row, and describes it."""
+        if not is_sound.all():
+            row = int(is_sound.index[is_sound.to_numpy(bool).argmin()])
+            raise self.error(row, problem(row))
+
+    def leave_out(self, rows: pd.Series | np.ndarray, why: str) -> None:
+        """Drop the rows that are marked true, and account for them: "2 rows left out `why`: …"."""
+        if (marked := np.asarray(rows, bool)).any():
+            what = f"{counted(int(marked.sum()), 'row')} left out {why}"
+            self.account.leave_out(what, self.row_names(self.cells.index[marked]))
+            self.cells = self.cells[~marked]
+
+    def ask_about(self, rows: pd.Series | np.ndarray, kind: str, doubt: str) -> None:
+        """Stop at doubtful rows, unless --skip-rows or --keep-rows names their `kind`."""
+        marked = np.asarray(rows, bool)
+        if kind in as_list(self.options.get("skip_rows")):
+            self.leave_out(marked, f"by --skip-rows {kind}")
+        elif marked.any() and kind not in as_list(self.options.get("keep_rows")):
+            doubtful = self.cells.index[marked]
+            others = self.row_names(doubtful[1:])
+            also = f" The same goes for {some_of(others)}." if others else ""
+            raise AmbiguityError(
+                f"{self.place(doubtful[0])}: {doubt}{also}",
+                {"to leave out such rows": {"skip_rows": kind}, "to use them": {"keep_rows": kind}},
+            )
+
+    def set_aside(self, headings: Iterable[str], why: str) -> None:
+        """Take columns out of their roles, and name them: "Columns not used, `why`: …"."""
+        unused = dict.fromkeys(headings)
+        self.account.leave_out(f"Columns not used, {why}", unused)
+        kept = {role: [h for h in own if h not in unused] for role, own in self.roles.items()}
+        self.roles = {role: own for role, own in kept.items() if own}
+        self.account.roles = self.roles
+
+    def proportions(self, columns: Sequence["Column"], name: str) -> tuple[pd.DataFrame, float]:
+        """Read the columns of one measure as proportions. Missing ones are NaN.
+
+        A number with a % sign is a percentage. The others are in the units of --units, or else in
+        those that their headings or their sizes show. Also returns what they were divided by, which
+        is NaN if there are none.
+        """
+        values = pd.DataFrame({column.heading: column.numbers() for column in columns})
+        is_marked = pd.DataFrame({column.heading: column.has_percent() for column in columns})
+        sizes = np.abs(values.mask(is_marked).to_numpy(float)).ravel()
+        scale = self._scale(sizes[~np.isnan(sizes)], [column.heading for column in columns], name)
+        shares = (values / scale).mask(is_marked, values / 100)
+        units = {1: "proportions, from 0 to 1", 100: "percentages, from 0 to 100"}
+        kind = units[100] if np.isnan(scale) else units.get(int(scale), f"counts out of {scale:g}")
+        is_sound = ~(shares.abs() > 1)
+        if scale == 100 and "units" not in self.options and not _says_percent(list(values)):
+            is_sound &= is_marked | ~values.abs().between(0, 1, "right")  # a stray proportion
+        for column in columns:
+            column.require(is_sound[column.heading], f"in a column of {kind}. Correct it.")
+        if scale != 1 and values.notna().any(axis=None):
+            self.account.say(f"{name} was read as {kind.partition(',')[0]}.")
+        return shares, scale
+
+    def _scale(self, sizes: np.ndarray, headings: list[str], name: str) -> float:
+        if units := self.options.get("units"):
+            return {"proportion": 1, "percent": 100}.get(units) or int(units.partition(":")[2])
+        if not len(sizes):
+            return np.nan
+        # By most of the values, so that one slip cannot change the units.
+        are_large = 2 * (sizes > 1).sum() > (sizes > 0).sum()
+        choices: dict[str, ReadOptions] = {"for percentages": {"units": "percent"}}
+        if _says_percent(headings) and 0 < sizes.max() <= 1:
+            question = f"{name} is headed as percentages, but is never over 1."
+            choices["for proportions"] = {"units": "proportion"}
+        elif _says_percent(headings) or (are_large and sizes.max() > _LARGEST_COUNT):
+            return 100
+        elif are_large:
+            question = f"{name} goes up to {sizes.max():g}, and could be counts or percentages."
+            choices["for counts out of N"] = {"units": "count:N"}
+        else:
+            return 1
+        raise AmbiguityError(f"{self.account.source}: {question}", choices)
+
+
+class Column:
+    """One column of a `Table`. Each method returns a Series with the table's index."""
+
+    def __init__(self, table: Table, heading: str) -> None:
+        self.table, self.heading = table, heading
+
+    @property
+    def _cells(self) -> pd.Series:
+        return self.table.cells[self.heading]
+
+    def text(self) -> pd.Series:
+        """Return the cells as they were written. An empty one is ""."""
+        cells = self._cells
+        if cells.dtype.kind in "iuf":
+            return map_distinct(cells, lambda value: "" if pd.isna(value) else f"{value:.15g}")
+        errors = [text for text in cells.unique() if _SPREADSHEET_ERROR.fullmatch(text)]
+        if errors:
+            row = int(cells.isin(errors).idxmax())
+            problem = f"is {cells[row]}, a spreadsheet's error. Correct it."
+            if cells[row] == "#FORMULA!":
+                problem = "is a formula with no stored value. Open the workbook and save it."
+            raise self.table.error(row, f"{self.heading} {problem}")
+        return cells
+
+    def labels(self, missing: Iterable[str] = MISSING) -> pd.Series:
+        """Return names, such as IDs or levels, each as it was first spelled. Missing is None.
+
+        `p1` is `P1` and `1.0` is `1`, but `007` is not `7`.
+        """
+        first: dict[str, str] = {}
+        absent = set(missing)
+
+        def label(text: str) -> str | None:
+            if text in absent:
+                return None
+            text = re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
+            key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+            return first.setdefault(key, text)
+
+        return map_distinct(self.text(), label)
+
+    def numbers(self, strict: bool = True) -> pd.Series:
+        """Return the cells as floats, without any % sign. Missing ones are NaN.
+
+        Other text is refused, or is NaN too if `strict` is false.
+        """
+        if self._cells.dtype.kind in "iuf":
+            values = self._cells.astype(float)
+            is_sound = ~np.isinf(values)
+        else:
+            codes, texts = pd.factorize(self.text().to_numpy())
+            is_missing = np.array([text.casefold() in _MISSING_NUMBER for text in texts], bool)
+            parsed = np.full(len(texts), np.nan)
+            parsed[~is_missing] = self._parse([*map(without_percent, texts[~is_missing])])
+            values = pd.Series(parsed[codes], self._cells.index)
+            is_sound = np.isfinite(values) | is_missing[codes]
+        if strict:
+            self.require(is_sound, "not a number.")
+        return values if strict else values.where(is_sound)
+
+    def truths(self) -> pd.Series:
+        """Return 1.0 for true, yes or 1, and 0.0 for false, no or 0. Missing ones are NaN."""
+        labels = self.labels()
+        values = map_distinct(labels, lambda text: _TRUTHS.get(str(text).casefold(), np.nan))
+        self.require(values.notna() | labels.isna(), "neither true nor false. Write 1 or 0.")
+        return values.astype(float)
+
+    def has_percent(self) -> pd.Series:
+        """Return whether each cell ends with a % sign."""
+        if self._cells.dtype.kind in "iuf":
+            return pd.Series(False, self._cells.index)
+        return map_distinct(self._cells, lambda text: text.endswith("%")).astype(bool)
+
+    def require(self, is_sound: pd.Series, problem: str) -> None:
+        """Refuse the first cell that is not sound: "FILE, row 4: HEADING is 'x', `problem`"."""
+        self.table.require(
+            is_sound, lambda row: f"{self.heading} is {self.text()[row][:40]!r}, {problem}"
+        )
+
+    def _parse(self, texts: list[str]) -> list[float | None]:
+        """Read numbers with the decimal mark that this column shows, or else that the user gave."""
+        given = self.table.options.get("decimal")
+        marks = decimal_marks(texts)
+        if not marks and not given and not any("," in text for text in texts):
+            marks = {sheet.decimal or "" for sheet in self.table.sheets.values()}
+        mark = marks.pop() if len(marks) == 1 else given
+        values = []
+        for text in texts:
+            value = parse_number(text, mark or "point")
+            if value is None or not mark:
+                other = parse_number(text, "point" if mark == "comma" else "comma")
+                if value is not None and other is not None and value != other:
+                    raise self._either_mark(text, value, other)
+                value = other if value is None else value
+            values.append(value)
+        return values
+
+    def _either_mark(self, text: str, with_point: float, with_comma: float) -> AmbiguityError:
+        row = int((map_distinct(self._cells, without_percent) == text).idxmax())
+        return AmbiguityError(
+            f"{self.table.place(row)}: {self.heading} is {text!r}, which can be read in two ways.",
+            {
+                f"for {with_point:.15g}": {"decimal": "point"},
+                f"for {with_comma:.15g}": {"decimal": "comma"},
+            },
+        )
+
+
+def map_distinct(cells: pd.Series, function: Callable[[Any], Any]) -> pd.Series:
+    """Apply a function to each cell, calling it once for each distinct value, in their order."""
+    codes, values = pd.factorize(cells.to_numpy(), use_na_sentinel=False)
+    results = np.fromiter(map(function, values), object, len(values))
+    return pd.Series(results[codes], cells.index, dtype=object)
+
+
+def _says_percent(headings: list[str]) -> bool:
+    return all(re.search("%|percent|pct", heading, re.IGNORECASE) for heading in headings)

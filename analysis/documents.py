@@ -1,18 +1,40 @@
-"""What an analysis has to say, as plain data. The report, the terminal and the window show it."""
+"""What a report has to say, as plain data, and the one renderer that turns it into HTML."""
 
+import io
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import SupportsFloat
+from typing import Any, Literal, NamedTuple, SupportsFloat
 
+import jinja2
 from matplotlib.figure import Figure
 
-from analysis.reports import write_report
 from analysis.style import save
+from engine.files.tables import write_csv
+from engine.words import listed
 
 SYNTHETIC, PILOT = "SYNTHETIC DATA", "PILOT DATA"
+
+_TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("analysis"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A table's cell that is coloured by what it says."""
+
+    text: str
+    tone: Literal["good", "fair", "bad", ""]
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)
@@ -27,13 +49,31 @@ class Illustration:
     name: str  # of its files
     draw: Callable[[], Figure]
     caption: str
+    numbers: Sequence[Mapping[str, Any]] = ()  # what it shows, as the rows of a CSV file
+
+    @classmethod
+    def of(cls, name: str, figure: Figure, caption: str) -> "Illustration":
+        """An illustration of a figure that has been drawn already."""
+        return cls(name, lambda: figure, caption)
+
+
+Part = str | Table | Illustration  # a string is a paragraph
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
-    parts: Sequence[str | Table | Illustration]  # a string is a paragraph
+    parts: Sequence[Part]
     headline: bool = False  # worth showing in the terminal
+
+    def html(self) -> str:
+        """Its text and tables, for a window that draws the figures itself."""
+        return _TEMPLATES.get_template("section.html").render(section=self, images={})
+
+
+class _Image(NamedTuple):
+    svg: str
+    note: str
 
 
 @dataclass(frozen=True)
@@ -44,18 +84,32 @@ class Document:
 
     @property
     def plots(self) -> list[Illustration]:
-        return [
-            part for each in self.sections for part in each.parts if isinstance(part, Illustration)
-        ]
+        parts = (part for section in self.sections for part in section.parts)
+        return [part for part in parts if isinstance(part, Illustration)]
 
-    def write(self, folder: Path) -> None:
-        """report.html, and each plot as PNG, SVG and PDF."""
+    def write(self, folder: Path, with_figure_files: bool = True) -> None:
+        """Write report.html, which stands alone, and each figure as PNG, SVG and PDF."""
+        images = {}
         for plot in self.plots:
-            save(plot.draw(), folder / plot.name)
-        images = {
-            plot.name: (folder / f"{plot.name}.svg").read_bytes().decode() for plot in self.plots
-        }
-        write_report(folder / "report.html", "document.html", document=self, images=images)
+            figure, svg, note = plot.draw(), io.BytesIO(), ""
+            save(figure, svg, "svg")
+            if with_figure_files:
+                figure.set_layout_engine(None)  # it is laid out now, which is half of the work
+                (folder / f"{plot.name}.svg").write_bytes(svg.getvalue())
+                note = _stand_in_note(save(figure, folder / f"{plot.name}.pdf", "pdf"))
+                save(figure, folder / f"{plot.name}.png", "png")
+                if plot.numbers:
+                    write_csv(folder / f"{plot.name}.csv", plot.numbers)
+            images[plot.name] = _Image(svg.getvalue().decode(), note)
+        page = _TEMPLATES.get_template("document.html").render(document=self, images=images)
+        (folder / "report.html").write_text(page, encoding="utf-8")
+
+
+def _stand_in_note(stand_ins: Mapping[str, str]) -> str:
+    if not stand_ins:
+        return ""
+    pairs = listed(f"{stand_in} for {word}" for word, stand_in in stand_ins.items())
+    return f"This computer has no font for some labels, so the PNG and PDF have {pairs}."
 
 
 class Reported(ABC):

@@ -24,10 +24,9 @@ def new_figure(width: float, height: float, synthetic: bool, pilot: bool = False
 
 
 def draw_means(axes: Axes, x: Any, points: Means, label: str, style: dict[str, Any]) -> None:
-    """Draw means in per cent. Capped bars are standard errors, and the thin lines 95% intervals."""
-    y, colour = 100 * points.value, style["color"]
-    axes.vlines(x, y - 100 * points.margin, y + 100 * points.margin, colour, linewidth=0.5)
-    axes.errorbar(x, y, 100 * points.se, fmt="none", ecolor=colour, elinewidth=1.1, capsize=1.8)
+    """Draw shares in per cent, with bars for their 95% intervals."""
+    y, (low, high) = 100 * points.value, 100 * points.interval(0, 1)
+    axes.vlines(x, low, high, style["color"], linewidth=1)
     axes.plot(x, y, label=label, **style)
 
 

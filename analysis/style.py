@@ -1,13 +1,16 @@
 """The look of every exported figure: journal widths, real text, legible in greyscale."""
 
 import threading
-from collections.abc import Callable, Iterable
+import warnings
+from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import IO, Any, ParamSpec, TypeVar
 
 import matplotlib
 from matplotlib.figure import Figure
+
+from analysis import fonts
 
 COLUMN_WIDTH, PAGE_WIDTH = 3.35, 7.0  # inches
 
@@ -55,8 +58,19 @@ def line_style(index: int, markers: bool = True) -> dict[str, Any]:
     return style | {"marker": _MARKERS[index % len(_MARKERS)]} if markers else style
 
 
-def save(figure: Figure, stem: Path, formats: Iterable[str] = ("svg", "pdf", "png")) -> None:
-    """The figure is laid out once, for the first format, since that is half of the work."""
-    for extension in formats:
-        styled(figure.savefig)(stem.with_name(f"{stem.name}.{extension}"))
-        figure.set_layout_engine(None)
+@styled
+def save(figure: Figure, file: Path | IO[bytes], kind: str, **options: Any) -> dict[str, str]:
+    """Save a figure as "svg", "pdf" or "png". `options` are those of `savefig`.
+
+    An SVG keeps all its text, for its viewer's fonts to draw. In the others, words that no font on
+    this computer has are replaced. Returns the stand-in for each such word.
+    """
+    fonts.use_fonts_for_labels(figure)
+    if kind == "svg":
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing|.* does not support")
+            figure.savefig(file, format=kind, **options)
+        return {}
+    with fonts.undrawable_replaced(figure) as stand_ins:
+        figure.savefig(file, format=kind, **options)
+    return stand_ins

@@ -85,8 +85,7 @@ def _recovery(sources: Sources) -> Table:
     def cell(rate: answers.Rate) -> str:
         if rate.mean is None:
             return "–"
-        value, margin = float(rate.mean.value), float(rate.mean.margin)
-        return f"{percent(value)} {interval(value - margin, value + margin)}"
+        return f"{percent(rate.mean.value)} {interval(*rate.mean.interval(0, 1))}"
 
     note = (
         "Right answers in old recall, in per cent with 95% intervals. If each item were only the "

@@ -210,9 +210,8 @@ def point_rows(
     """Rows of comparison.csv, for the caller to say whose they are."""
     columns = "source measure moment mean se ci_low ci_high n scoring epochs_per_presentation epoch"
     blank = dict.fromkeys([*columns.split(), "synthetic", "origin"])
-    for point, mean, se, margin in zip(points, means.value, means.se, means.margin, strict=True):
+    ends = means.interval(0, 1)
+    for point, mean, se, low, high in zip(points, means.value, means.se, *ends, strict=True):
         measure = names.get(point.material, f"{point.material}_recall")
-        spread = (
-            {} if np.isnan(se) else {"se": se, "ci_low": mean - margin, "ci_high": mean + margin}
-        )
+        spread = {} if np.isnan(se) else {"se": se, "ci_low": low, "ci_high": high}
         yield blank | {"measure": measure, "moment": point.moment, "mean": mean} | spread

@@ -19,7 +19,7 @@ from analysis.style import PAGE_WIDTH, line_style, styled
 PEOPLE = {"color": "black", "marker": "D", "linewidth": 1.6, "zorder": 3}
 _TEST_MARKS = "v", "^"  # of the two mappings, along the whole curve
 _MOST_COLUMNS = 3
-_BARS = "Capped bars: standard errors. Thin bars, bands: 95% CI."
+_BARS = "Bars and bands: 95% intervals."
 
 
 def material_label(material: str) -> str:
@@ -59,7 +59,7 @@ def contenders_figure(target: Target, contenders: Mapping[str, Means]) -> Figure
         _draw_people(axes, target, places)
         for number, (label, points) in enumerate(contenders.items()):
             style, own = model_style(number), _at(points, places)
-            low, high = 100 * (own.value - own.margin), 100 * (own.value + own.margin)
+            low, high = 100 * own.interval(0, 1)
             axes.fill_between(times, low, high, color=style["color"], alpha=0.12, linewidth=0)
             axes.plot(times, 100 * own.value, label=label, **style)
         title = ": ".join(filter(None, [condition, material_label(material)]))
@@ -115,7 +115,7 @@ def _draw_whole_curve(axes: Axes, curves: ModelCurves, index: int) -> None:
         recall, style = curves.recall[condition], model_style(number, markers=False)
         shown = recall.epochs <= last
         curve, epochs = means(recall.whole[:, index, shown]), recall.epochs[shown]
-        low, high = 100 * (curve.value - curve.margin), 100 * (curve.value + curve.margin)
+        low, high = 100 * curve.interval(0, 1)
         axes.fill_between(epochs, low, high, color=style["color"], alpha=0.2, linewidth=0)
         axes.plot(epochs, 100 * curve.value, **style)
     recall = curves.recall["refresh"]

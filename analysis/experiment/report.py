@@ -21,7 +21,7 @@ from engine.files.tables import write_csv
 from engine.words import counted
 from human_exp.session.eligibility import rules
 
-_BARS = "Capped bars are standard errors over participants, and thin bars 95% intervals."
+_BARS = "Bars are 95% intervals over participants."
 
 
 def analyze(dataset: Dataset) -> "Analysis":
@@ -85,7 +85,7 @@ class Analysis(Reported):
         marking = "".join(f"{notice.partition('.')[0]}. " for notice in self.dataset.notices)
         caption = marking + (
             "Recall while the new sequence is learned: the counterpart of the paper's Figure 9. "
-            "Capped bars are standard errors and thin bars 95% intervals. Each faint line or dot "
+            "Bars are 95% intervals. Each faint line or dot "
             "is one participant, shifted by up to two points to be seen."
         )
         plot = Illustration("recall", partial(figures.recall_figure, self.statistics), caption)

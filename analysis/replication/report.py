@@ -4,38 +4,75 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from analysis.documents import Document, Illustration, Part, Section, Table, Verdict
 from analysis.replication.claims import Claim, plans_and_claims
 from analysis.replication.verdicts import READINGS, RULE, VERDICTS, Finding, Replication
-from analysis.reports import write_report
 from analysis.simulations import figures
 from analysis.simulations.summaries import MeanInterval
 from engine.files.tables import write_csv
+
+_READINGS = (
+    "The 2004 paper says that the first sequence is learned “perfectly”, and states a single "
+    "criterion, 0.1. Under the literal reading earlier material is learned to the criterion. Under "
+    "the mastery reading it is learned to 0.01. That is our inference, found by trying readings "
+    "against the between-sequences row of Table 1."
+)
 
 
 def write(replication: Replication, folder: str | Path) -> None:
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(folder / "replication.csv", map(_row, replication.findings))
-    sections = [
-        {
-            "simulation": results.simulation,
-            "note": plans_and_claims()[0][name].note,
-            "findings": [each for each in replication.findings if each.claim.simulation == name],
-            "figures": figures.draw(results),
-        }
-        for name, results in replication.results.items()
-    ]
-    write_report(
-        folder / "report.html",
-        "replication.html",
-        seed=replication.seed,
-        rule=RULE,
-        readings=READINGS,
-        verdict_counts=verdict_counts(replication),
-        sections=sections,
-        published=_published,
-        ours=_ours,
+    document(replication).write(folder, with_figure_files=False)
+
+
+def document(replication: Replication) -> Document:
+    notice = (
+        f"Our figures are synthetic: they come from the model, with seed {replication.seed}. Each "
+        "is a mean over replications, with its 95% t interval."
     )
+    sections = [
+        Section("How to read this", [_READINGS, RULE, Table(*verdict_counts(replication))]),
+        *(_section(replication, name) for name in replication.results),
+    ]
+    return Document("Self-refreshing memory: published results beside ours", sections, [notice])
+
+
+def _section(replication: Replication, name: str) -> Section:
+    results = replication.results[name]
+    simulation = results.simulation
+    headings = ["Where", "Claim", "Published, or our bound"]
+    for reading in READINGS:
+        headings += [f"{reading.capitalize()} reading", "Verdict"]
+    rows = [_cells(finding) for finding in replication.findings if finding.claim.simulation == name]
+    shown = "mastery" if simulation.phases[0].until == "mastery" else "literal"
+    caption = f"Under the {shown} reading, with every replication."
+    parts: list[Part] = [
+        f"rsrn simulate {simulation.name} · {simulation.source}",
+        f"{simulation.description} {plans_and_claims()[0][name].note}",
+        Table(headings, rows),
+    ]
+    for kind, figure in figures.draw(results).items():
+        parts.append(Illustration.of(f"{name}-{kind}", figure, caption))
+    return Section(simulation.title, parts)
+
+
+def _cells(finding: Finding) -> list[object]:
+    cells: list[object] = [finding.claim.where, finding.claim.text, _published(finding.claim)]
+    for reading in READINGS:
+        cells += [_ours(finding.estimates[reading]), _coloured(finding.verdicts[reading])]
+    return cells
+
+
+def _coloured(verdict: str) -> Verdict:
+    match verdict:
+        case "replicates":
+            return Verdict(verdict, "good")
+        case "near":
+            return Verdict(verdict, "fair")
+        case "does not":
+            return Verdict(verdict, "bad")
+    return Verdict(verdict, "")
 
 
 def verdict_counts(replication: Replication) -> tuple[list[str], list[list[Any]]]:
@@ -75,11 +112,11 @@ def _published(claim: Claim) -> str:
     return f"above {claim.above:g}" if claim.above is not None else f"below {claim.below:g}"
 
 
-def _ours(estimate: MeanInterval) -> tuple[str, str]:
-    """The mean, and under it the interval with the number of replications."""
+def _ours(estimate: MeanInterval) -> str:
+    """The mean, and its interval with the number of replications."""
     size = max(abs(estimate.mean), abs(estimate.high - estimate.mean))
     digits = 0 if size >= 100 else 1 if size >= 1.5 else 3
     mean, low, high = (f"{value:,.{digits}f}".replace("-", "−") for value in estimate[:3])
     if estimate.n < 2:
-        return mean if estimate.n else "", f"n = {estimate.n}"
-    return mean, f"{low} to {high}, n = {estimate.n}"
+        return f"{mean} (n = 1)" if estimate.n else "n = 0"
+    return f"{mean} ({low} to {high}, n = {estimate.n})"

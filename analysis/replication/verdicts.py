@@ -8,7 +8,7 @@ import numpy as np
 from analysis.replication.claims import Claim, Quantity, ReplicationPlan, plans_and_claims
 from analysis.replication.measurement import measure
 from analysis.simulations.premise import is_met
-from analysis.simulations.summaries import MeanInterval, mean_interval
+from analysis.simulations.summaries import MeanInterval, limits, mean_interval
 from engine.batch.jobs import simulate_for_means
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Results
@@ -135,4 +135,5 @@ def _estimate(claim: Claim, simulation: Simulation, outcomes: list[Outcome]) -> 
 
     # Conditions share their replications' items and initial weights, so differences are paired.
     found = values(claim.of) - (values(claim.minus) if claim.minus else 0)
-    return mean_interval(found[~np.isnan(found)])
+    estimate = mean_interval(found[~np.isnan(found)])
+    return estimate if claim.minus else estimate.within(*limits(claim.of.measure, simulation))

@@ -1,6 +1,7 @@
 """What the figures of simulations share: panels, labelled measures and intervals."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from analysis.simulations import premise
+from analysis.simulations.premise import SeriesKey
 from analysis.simulations.summaries import MeanInterval
 from analysis.style import COLUMN_WIDTH, PAGE_WIDTH, line_style
 from engine.batch.results import Results
 
+UNLEARNED = "×"  # marks a mean that includes runs which gave up
 _PANEL_HEIGHT = 2.1  # inches
 
 
@@ -32,7 +35,9 @@ def panels(
     basis = basis or (f"mean of {count} replications" if count > 1 else "one replication")
     if len(results) < simulation.run_count:
         basis += f"; {simulation.run_count - len(results)} runs missing"
-    lines = simulation.title or simulation.name, f"Synthetic data from the model: {basis}"
+    lines = [simulation.title or simulation.name, f"Synthetic data from the model: {basis}"]
+    if premise.unlearned_series(results):
+        lines.append(f"{UNLEARNED} Includes runs that gave up before they had learned.")
     figure.suptitle("\n".join(filter(None, [*lines, premise.notice(results)])))
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
 
@@ -53,8 +58,8 @@ def draw_band(axes: Axes, x: Any, estimate: MeanInterval, index: int, label: str
     style = line_style(index, markers=len(x) <= 25)
     axes.plot(x, estimate.mean, label=label, **style)
     if estimate.n > 1:
-        low = np.where(estimate.mean < 0, estimate.low, np.maximum(estimate.low, 0))
-        axes.fill_between(x, low, estimate.high, color=style["color"], alpha=0.18, linewidth=0)
+        low, high = estimate.low, estimate.high
+        axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
 
 
 def draw_published(axes: Axes, x: Any, values: Any, index: int) -> None:
@@ -107,7 +112,18 @@ def add_legend(figure: Figure | SubFigure) -> None:
     figure.legend(shown.values(), shown, loc="outside lower center", ncols=columns)
 
 
-def series_name(results: Results, key: Sequence[Hashable]) -> str:
-    """The label of (condition, *swept values)."""
-    swept = zip(results.simulation.sweep, key[1:], strict=True)
-    return ", ".join([str(key[0]), *(f"{name} {value}" for name, value in swept)])
+def series_names(results: Results) -> dict[SeriesKey, str]:
+    """The label of each condition at each combination of the swept values."""
+    simulation, unlearned = results.simulation, premise.unlearned_series(results)
+    names = {}
+    for condition, cell in product(simulation.conditions, simulation.cells()):
+        key = (condition, *cell.values())
+        name = ", ".join([condition, *(f"{setting} {value}" for setting, value in cell.items())])
+        names[key] = f"{name} {UNLEARNED}" if key in unlearned else name
+    return names
+
+
+def mark_unlearned(axes: Axes, x: Any, y: Any) -> None:
+    """Cross the points whose means include runs that gave up."""
+    if len(x):
+        axes.plot(x, y, "kx", markersize=7, label="not always learned")

@@ -106,11 +106,11 @@ def _maps(
     meaning: str,
 ) -> Figure:
     """A panel for each series, with a row for each label."""
-    labels = results.simulation.labels
+    labels, titles = results.simulation.labels, shared.series_names(results)
     figure, panels = shared.panel_each(results, len(maps), most_columns=4 if columns is None else 3)
     for axes, (key, shares) in zip(panels, maps.items(), strict=True):
         image = axes.imshow(100 * shares, "Blues", vmin=0, vmax=100, aspect="auto")
-        axes.set(title=shared.series_name(results, key), xlabel=across, ylabel="True class")
+        axes.set(title=titles[key], xlabel=across, ylabel="True class")
         names = columns or [str(phase + 1) for phase in range(shares.shape[1])]
         for axis, ticks in (axes.xaxis, names), (axes.yaxis, labels):
             step = -(-len(ticks) // _MOST_NUMBERED)

@@ -5,10 +5,11 @@ from itertools import combinations, groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.special import stdtrit
 
 from analysis.simulations import premise
-from analysis.simulations.summaries import quantities
+from analysis.simulations.summaries import limits, quantities
+from analysis.statistics.means import t_margin
+from engine import Simulation
 from engine.batch.results import Results
 
 if TYPE_CHECKING:
@@ -59,18 +60,22 @@ def contrast_rows(results: Results) -> Iterator[dict[str, Any]]:
                 own[key][rows[0]["replication"] - 1] = value
         for earlier, later in combinations(values, 2):
             if takes_all or earlier == first:
-                for row in _differences(values[later], values[earlier]):
+                for row in _differences(values[later], values[earlier], simulation):
                     yield {"condition": later, "minus": earlier, **row, "synthetic": True, **cell}
 
 
-def _differences(later: _Values, earlier: _Values) -> Iterator[dict[str, Any]]:
+def _differences(
+    later: _Values, earlier: _Values, simulation: Simulation
+) -> Iterator[dict[str, Any]]:
     """The mean differences with 95% t intervals, over the replications that have both values."""
     for material, measure in (key for key in later if key in earlier):
         gaps = later[material, measure] - earlier[material, measure]
         if count := len(gaps := gaps[~np.isnan(gaps)]):
             mean, low, high = float(gaps.mean()), None, None
             if count > 1:
-                margin = float(stdtrit(count - 1, 0.975) * gaps.std(ddof=1) / np.sqrt(count))
-                low, high = mean - margin, mean + margin
+                lowest, highest = limits(measure, simulation)
+                widest = highest - lowest
+                margin = float(t_margin(gaps.std(ddof=1) / np.sqrt(count), count - 1))
+                low, high = max(mean - margin, -widest), min(mean + margin, widest)
             estimate = {"difference": mean, "low": low, "high": high, "n": count}
             yield {"material": material, "measure": measure, **estimate}

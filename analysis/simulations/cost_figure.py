@@ -1,12 +1,14 @@
 """What each condition keeps, against what it costs."""
 
 from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.simulations import axes as shared
+from analysis.simulations.premise import unlearned_series
 from analysis.simulations.summaries import WHOLE_RUN, MeanInterval, summary
 from analysis.style import line_style
 from engine.batch.results import Results
@@ -14,12 +16,18 @@ from engine.batch.results import Results
 _COSTS = {"updates": "Weight updates", "stored_values": "Values stored beside NET 1"}
 _MOST_ROWS = 6
 
-_Points = list[dict[str, MeanInterval]]
+
+class _Point(NamedTuple):
+    means: dict[str, MeanInterval]
+    is_unlearned: bool
+
+
+_Points = list[_Point]
 
 
 def cost_figure(results: Results) -> Figure | None:
     """A row for each number of materials, a colour for each method, and a point for each series."""
-    simulation = results.simulation
+    simulation, unlearned = results.simulation, unlearned_series(results)
     rows: dict[int, dict[Hashable, _Points]] = {}
     for (cell, condition, material), means in summary(results).items():
         if material == WHOLE_RUN and "average_accuracy" in means:
@@ -27,7 +35,8 @@ def cost_figure(results: Results) -> Figure | None:
                 condition, dict(zip(simulation.sweep, cell, strict=True))
             )
             row = rows.setdefault(len(simulation.schedule(condition).taught), {})
-            row.setdefault(settings.refresh, []).append(means)
+            point = _Point(means, (condition, *cell) in unlearned)
+            row.setdefault(settings.refresh, []).append(point)
     if not rows:
         return None
     methods = list(dict.fromkeys(method for row in rows.values() for method in row))
@@ -37,7 +46,7 @@ def cost_figure(results: Results) -> Figure | None:
             for method, points in row.items():
                 _draw(axes, points, cost, methods.index(method), str(method))
             axes.set(title=f"After {count} in a row", xlabel=label, ylim=(-0.03, 1.05))
-            most = max(each[cost].mean for points in row.values() for each in points)
+            most = max(point.means[cost].mean for points in row.values() for point in points)
             if cost == "updates":
                 axes.set_xlim(0, 1.08 * most)
                 axes.locator_params("x", nbins=4)
@@ -51,9 +60,11 @@ def cost_figure(results: Results) -> Figure | None:
 
 
 def _draw(axes: Axes, points: _Points, cost: str, index: int, label: str) -> None:
-    x = [each[cost].mean for each in points]
-    y = shared.stacked(each["average_accuracy"] for each in points)
+    x = np.array([point.means[cost].mean for point in points])
+    y = shared.stacked(point.means["average_accuracy"] for point in points)
     style = line_style(index)
     style.update(linestyle="none", markersize=5, alpha=0.85)
-    axes.vlines(x, np.maximum(y.low, 0), np.minimum(y.high, 1), style["color"], linewidth=0.7)
+    axes.vlines(x, y.low, y.high, style["color"], linewidth=0.7)
     axes.plot(x, y.mean, label=label, **style)
+    unlearned = [point.is_unlearned for point in points]
+    shared.mark_unlearned(axes, x[unlearned], y.mean[unlearned])

@@ -5,14 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.simulations.premise import counted_outcomes
+from analysis.simulations.premise import SeriesKey, counted_outcomes
 from analysis.simulations.summaries import Average, MeanInterval
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Results
 from engine.measures.scores import Curves
 from engine.schedule import Schedule
-
-SeriesKey = tuple[Hashable, ...]  # the condition, then the swept values
 
 
 class Course(NamedTuple):

@@ -14,13 +14,13 @@ from analysis.simulations.classes import classes_figure, confusion_figure
 from analysis.simulations.cost_figure import cost_figure
 from analysis.simulations.curves import (
     Course,
-    SeriesKey,
     first_phase_shown,
     mean_by_series,
     mean_courses,
 )
+from analysis.simulations.premise import SeriesKey
 from analysis.simulations.samples import familiarity_figure, pseudopatterns_figure
-from analysis.simulations.summaries import MeanInterval
+from analysis.simulations.summaries import MeanInterval, limits
 from analysis.simulations.sweep_figures import sweep_figure
 from analysis.style import styled
 from engine.batch.outcomes import Outcome
@@ -58,10 +58,11 @@ def curves(results: Results, measure: str | None = None) -> Figure | None:
     if not courses:
         return None
     figure, panels = shared.panel_each(results, len(materials), sharey=True)
+    labels, possible = shared.series_names(results), limits(measure, results.simulation)
     for column, (name, axes) in enumerate(zip(materials, panels, strict=True)):
         for index, (key, (epochs, estimate, _)) in enumerate(courses.items()):
-            label = shared.series_name(results, key)
-            shared.draw_band(axes, epochs, _part(estimate, np.s_[:, column]), index, label)
+            own = _part(estimate, np.s_[:, column]).within(*possible)
+            shared.draw_band(axes, epochs, own, index, labels[key])
         axes.set_title(
             name
             if results.simulation.labels or results.simulation.grammars
@@ -82,6 +83,7 @@ def error_map(results: Results) -> Figure | None:
     if not courses:
         return None
     figure, grid = shared.panels(results, len(courses), len(materials))
+    labels = shared.series_names(results)
     most = max(course.estimate.mean.max() for course in courses.values())
     for row, (key, course) in zip(grid, courses.items(), strict=True):
         spans = _schedule(results, key).rows
@@ -94,7 +96,7 @@ def error_map(results: Results) -> Figure | None:
             cells = axes.pcolormesh(
                 *places, errors, cmap="magma_r", vmin=0, vmax=most, rasterized=True
             )
-            axes.set(title=f"{name}, {shared.series_name(results, key)}", ylabel="Serial position")
+            axes.set(title=f"{name}, {labels[key]}", ylabel="Serial position")
             _mark_phases(results, axes, {key: course})
             axes.yaxis.get_major_locator().set_params(integer=True)
     figure.colorbar(cells, ax=grid, label=shared.label_of(results, "incorrect_units"), aspect=30)
@@ -213,9 +215,11 @@ def _series_figure(
     results: Results, series: dict[SeriesKey, MeanInterval], first: int = 1
 ) -> tuple[Figure, Axes]:
     figure, ((axes,),) = shared.panels(results, 1, 1)
+    labels = shared.series_names(results)
+    possible = limits(results.simulation.measure, results.simulation)
     for index, (key, estimate) in enumerate(series.items()):
         x = first + np.arange(len(estimate.mean))
-        shared.draw_band(axes, x, estimate, index, shared.series_name(results, key))
+        shared.draw_band(axes, x, estimate.within(*possible), index, labels[key])
     shared.label_measure(results, axes, results.simulation.measure)
     shared.add_legend(figure)
     return figure, axes

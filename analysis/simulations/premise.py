@@ -1,13 +1,18 @@
-"""Which runs count in a mean. A simulation may ask for those alone that learned some material."""
+"""Which runs count in a mean, and which of those gave up before they had learned.
 
-from collections.abc import Iterator
+A simulation may ask for those runs alone that learned some material.
+"""
+
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Results
+from engine.schedule import Schedule
 from engine.simulation import Simulation
 
 RunRows = list[dict[str, Any]]
+SeriesKey = tuple[Hashable, ...]  # the condition, then the swept values
 
 
 def is_met(rows: RunRows, simulation: Simulation) -> bool:
@@ -28,6 +33,25 @@ def counted_outcomes(results: Results) -> Iterator[Outcome]:
     return (
         each for each in results.outcomes() if takes_all or is_met(each.rows, results.simulation)
     )
+
+
+def gave_up(row: dict[str, Any], schedule: Schedule) -> bool:
+    """Whether a material was to be learned to a criterion, and never was."""
+    if row["epochs"] is None or row["learned"]:
+        return False
+    return schedule.phases[schedule.taught[row["material"]][-1] - 1].epochs is None
+
+
+def unlearned_series(results: Results) -> set[SeriesKey]:
+    """The series whose means include a run that gave up on some material."""
+    simulation = results.simulation
+    schedules = {name: simulation.schedule(name) for name in simulation.conditions}
+    return {
+        (row["condition"], *(row[name] for name in simulation.sweep))
+        for rows in counted_rows(results)
+        for row in rows
+        if gave_up(row, schedules[row["condition"]])
+    }
 
 
 def notice(results: Results) -> str:

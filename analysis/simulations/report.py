@@ -29,7 +29,10 @@ def document(results: Results) -> Document:
     ]
     if missing := simulation.run_count - len(results):
         notices.append(f"{missing:,} of {simulation.run_count:,} runs failed or were not made.")
-    means = f"Means ± half their 95% t interval, over {simulation.replications:,} replications."
+    means = (
+        f"Means ± half their 95% t interval, over {simulation.replications:,} replications. An "
+        "interval that would pass what is possible is cut there, and has its ends in brackets."
+    )
     whole = (
         f"Accuracy is {simulation.accuracy}. Forgetting and forward transfer are means over the "
         "materials, and the lowest accuracy is that of any."
@@ -118,4 +121,4 @@ def _cut(headings: list[str], rows: list[list[str]], note: str) -> Table:
 
 
 def _plot(name: str, figure: Figure) -> Illustration:
-    return Illustration(name, lambda: figure, f"{name}.pdf. Bands and bars are 95% intervals.")
+    return Illustration.of(name, figure, f"{name}.pdf. Bands and bars are 95% intervals.")

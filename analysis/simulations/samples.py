@@ -17,10 +17,11 @@ def pseudopatterns_figure(results: Results) -> Figure | None:
     if not (shown and results.simulation.picture):
         return None
     figure, grid = shared.panels(results, len(shown), 1, basis="the first replication", height=1.2)
+    names = shared.series_names(results)
     for (axes,), each in zip(grid, shown, strict=True):
         wall = mosaic(np.array(each.pictures) / 255, results.simulation.picture, _ACROSS)
         axes.imshow(wall, "Greys", vmin=0, vmax=1, interpolation="nearest")
-        name = shared.series_name(results, (each.condition, *each.cell.values()))
+        name = names[each.condition, *each.cell.values()]
         axes.set_title(f"What NET 2 makes of noise in the last phase: {name}")
         axes.set_axis_off()
     return figure
@@ -32,8 +33,9 @@ def familiarity_figure(results: Results) -> Figure | None:
     if "familiarity" not in simulation.measures:
         return None
     series: dict[str, dict[str, list[list[float]]]] = {}
+    names = shared.series_names(results)
     for outcome in results.outcomes():
-        name = shared.series_name(results, (outcome.condition, *outcome.cell.values()))
+        name = names[outcome.condition, *outcome.cell.values()]
         final, schedule = outcome.curves.scores.at(-1), simulation.schedule(outcome.condition)
         for material in schedule.materials:
             strings = [

@@ -1,13 +1,14 @@
 """Means and 95% intervals over replications, in one pass and constant memory."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from analysis.simulations import premise
+from analysis.statistics.means import t_margin
 from engine.batch.results import Results
 from engine.measures.definitions import IDENTITY, OF_THE_COURSE, OF_THE_RUN
 from engine.simulation import Simulation
@@ -20,6 +21,15 @@ HEADINGS = "condition", "material", "measure", "mean", "low", "high", "n", "synt
 _PRINTED = "epochs", "learned", "incorrect_units", "rms", "items_correct", "nearest_correct"
 _SAVINGS = "relearning_epochs", "savings_share"
 _COUNTS = "epochs", "updates", "passes", "values"
+_SHARES = {
+    *("learned", "test_accuracy", "lowest_accuracy", "average_accuracy", "transfer_kept"),
+    "recovery",
+}
+_NEVER_NEGATIVE = {
+    *("incorrect_units", "wrong_side_units", "rms", "items", "items_on_right_side"),
+    *("epochs", "relearning_epochs", "interleaved_per_epoch"),
+    *("updates", "forward_passes", "stored_values"),
+}
 
 
 class MeanInterval(NamedTuple):
@@ -29,6 +39,22 @@ class MeanInterval(NamedTuple):
     low: Any
     high: Any
     n: int
+
+    def within(self, lowest: float, highest: float) -> "MeanInterval":
+        """Cut the interval to the values that are possible."""
+        return self._replace(low=np.maximum(self.low, lowest), high=np.minimum(self.high, highest))
+
+
+def limits(measure: str, simulation: Simulation) -> tuple[float, float]:
+    """The lowest and highest value that a measure can have."""
+    known = simulation.measures.get(measure)
+    if measure in _SHARES or (known and known.is_share):
+        return 0, 1
+    if measure in ("forgetting", "forward_transfer"):
+        return -1, 1
+    if measure in _NEVER_NEGATIVE:
+        return 0, np.inf
+    return -np.inf, np.inf
 
 
 class Average:
@@ -49,7 +75,7 @@ class Average:
         mean, count = self._mean if self.count else np.nan, self.count
         margin = mean * np.nan
         if count > 1:
-            margin = stdtrit(count - 1, 0.975) * np.sqrt(self._squares / (count - 1) / count)
+            margin = t_margin(np.sqrt(self._squares / (count - 1) / count), count - 1)
         return MeanInterval(mean, mean - margin, mean + margin, count)
 
 
@@ -96,8 +122,10 @@ def summary(results: Results) -> Groups:
         for (material, name), value in quantities(rows, results.simulation):
             group = averages.setdefault(Group(cell, rows[0]["condition"], material), {})
             group.setdefault(name, Average()).add(value)
+    names = {name for measures in averages.values() for name in measures}
+    possible = {name: limits(name, results.simulation) for name in names}
     return {
-        group: {name: average.estimate() for name, average in measures.items()}
+        group: {name: mean.estimate().within(*possible[name]) for name, mean in measures.items()}
         for group, measures in averages.items()
     }
 
@@ -122,7 +150,7 @@ def mean_rows(results: Results) -> Iterator[dict[str, Any]]:
 
 
 def by_material(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list[str]]]:
-    """Headings and rows for people to read: each mean ± the half-width of its interval."""
+    """Headings and rows for people to read: each mean with its interval."""
     own = [each.name for each in simulation.further_measures]
     if simulation.labels or simulation.grammars:  # nothing is recalled, or learned to a criterion
         shown = ["epochs", simulation.accuracy, *own, "test_accuracy", "forgetting"]
@@ -166,5 +194,14 @@ def _text(measure: str, estimate: MeanInterval | None) -> str:
         return ""
     if measure == "learned":
         return f"{round(estimate.mean * estimate.n)}/{estimate.n}"
-    margin = f" ±{shown(measure, estimate.high - estimate.mean)}" if estimate.n > 1 else ""
-    return shown(measure, estimate.mean) + margin
+    spread = interval_text(estimate, partial(shown, measure))
+    return f"{shown(measure, estimate.mean)} {spread}".strip()
+
+
+def interval_text(estimate: MeanInterval, show: Callable[[float], str]) -> str:
+    """Half the interval after ±, or both its ends where it was cut to what is possible."""
+    mean, low, high, count = estimate
+    if count < 2:
+        return ""
+    is_cut = show(high - mean) != show(mean - low)
+    return f"[{show(low)}, {show(high)}]" if is_cut else f"±{show(high - mean)}"

@@ -10,7 +10,8 @@ from matplotlib.ticker import NullLocator
 
 from analysis.replication.claims import published_values
 from analysis.simulations import axes as shared
-from analysis.simulations.summaries import Group, MeanInterval, summary
+from analysis.simulations.premise import unlearned_series
+from analysis.simulations.summaries import Group, MeanInterval, interval_text, summary
 from engine.batch.results import Results
 
 _MOST_ROWS = 6
@@ -39,6 +40,7 @@ def _lines(
     is_numeric = not isinstance(values[0], str | bool)
     ordered = sorted(values) if is_numeric else list(values)
     x = np.array(ordered if is_numeric else range(len(ordered)))
+    unlearned = unlearned_series(results)
     figure, (row,) = shared.panels(results, 1, len(shown))
     for axes, (material, measure) in zip(row, shown, strict=True):
         published = published_values(results.simulation, measure)
@@ -46,10 +48,8 @@ def _lines(
             cells = [groups.get(Group((value,), condition, material), {}) for value in ordered]
             estimate = shared.stacked(cell.get(measure, _NOTHING) for cell in cells)
             shared.draw_band(axes, x, estimate, index, condition)
-            gave_up = [measure == "epochs" and _some_gave_up(cell) for cell in cells]
-            if any(gave_up):
-                label = "not always learned"
-                axes.plot(x[gave_up], estimate.mean[gave_up], "kx", markersize=7, label=label)
+            gave_up = [(condition, value) in unlearned for value in ordered]
+            shared.mark_unlearned(axes, x[gave_up], estimate.mean[gave_up])
             for claim in published:
                 value = claim.of.cell.get(setting)
                 if claim.of.names(condition, material) and value in ordered:
@@ -63,10 +63,6 @@ def _lines(
         axes.set_xticks(x[::step], map(str, ordered[::step]))
     shared.add_legend(figure)
     return figure
-
-
-def _some_gave_up(cell: dict[str, MeanInterval]) -> bool:
-    return "learned" in cell and cell["learned"].mean < 1
 
 
 def _scale(results: Results, axes: Axes, measure: str) -> None:
@@ -90,38 +86,44 @@ def _heat_maps(
     simulation = results.simulation
     (across, xs), (up, ys), *further = simulation.sweep.items()
     rest: list[tuple[Hashable, ...]] = list(product(*(values for _, values in further)))
+    unlearned = unlearned_series(results)
     rows = list(product(shown, rest))[:_MOST_ROWS]
     figure, grid = shared.panels(results, len(rows), len(simulation.conditions))
     for row, ((material, measure), others) in zip(grid, rows, strict=True):
         maps = {
-            condition: shared.stacked(
+            condition: [
                 groups.get(Group((x, y, *others), condition, material), {}).get(measure, _NOTHING)
                 for y, x in product(ys, xs)
-            )
+            ]
             for condition in simulation.conditions
         }
-        most = max(np.nan_to_num(estimate.mean).max() for estimate in maps.values()) or 1
+        most = (
+            max((cell.mean for cells in maps.values() for cell in cells if cell.n), default=0) or 1
+        )
         fixed = "".join(f", {name} {v}" for (name, _), v in zip(further, others, strict=True))
-        for axes, (condition, estimate) in zip(row, maps.items(), strict=True):
-            means = estimate.mean.reshape(len(ys), len(xs))
+        for axes, (condition, cells) in zip(row, maps.items(), strict=True):
+            means = np.reshape([cell.mean for cell in cells], (len(ys), len(xs)))
             image = axes.imshow(means, "cividis", origin="lower", aspect="auto", vmin=0, vmax=most)
             axes.set(title=f"{material}, {condition}{fixed}", xlabel=across, ylabel=up)
             for axis, values in (axes.xaxis, xs), (axes.yaxis, ys):
                 step = -(-len(values) // _MOST_TICKS)
                 axis.set_ticks(range(0, len(values), step), map(str, values[::step]))
             if means.size <= _MOST_ANNOTATED_CELLS:
-                _annotate(axes, estimate, len(xs), most)
+                _annotate(axes, cells, len(xs), most)
+            for (line, y), (column, x) in product(enumerate(ys), enumerate(xs)):
+                if (condition, x, y, *others) in unlearned:
+                    corner = column + 0.35, line + 0.3
+                    axes.text(*corner, shared.UNLEARNED, ha="center", va="center", color="red")
         figure.colorbar(image, ax=row, label=shared.label_of(results, measure))
     if len(rest) > _MOST_ROWS:
         figure.supxlabel(f"The first {_MOST_ROWS} of {len(rest)} slices; the table has them all.")
     return figure
 
 
-def _annotate(axes: Axes, estimate: MeanInterval, columns: int, most: float) -> None:
-    digits = 0 if most >= 20 else 2
-    for index, (mean, high) in enumerate(zip(estimate.mean, estimate.high, strict=True)):
-        text = "failed" if np.isnan(mean) else f"{mean:.{digits}f}"
-        text += "" if np.isnan(high) else f"\n±{high - mean:.{digits}f}"
-        colour = "white" if mean < most / 2 else "black"
+def _annotate(axes: Axes, cells: list[MeanInterval], columns: int, most: float) -> None:
+    show = ("{:.0f}" if most >= 20 else "{:.2f}").format
+    for index, cell in enumerate(cells):
+        text = f"{show(cell.mean)}\n{interval_text(cell, show)}".strip() if cell.n else "failed"
+        colour = "white" if cell.mean < most / 2 else "black"
         row, column = divmod(index, columns)
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=6)

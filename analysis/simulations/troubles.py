@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from analysis.simulations import premise
 from engine.batch.results import Results
 from engine.methods.bounds import NoRefreshing
 from engine.words import listed
@@ -13,9 +14,15 @@ _MOST_CONDITIONS = 3
 
 
 def troubles(results: Results) -> list[str]:
-    """A sweep or a list of rivals is meant to show failures, and gets no remarks on them."""
+    """A sweep or a list of rivals is meant to show failures, and gets one remark at most."""
     simulation = results.simulation
     if simulation.sweep or len(simulation.conditions) > _MOST_CONDITIONS:
+        if count := len(premise.unlearned_series(results)):
+            total = len(simulation.conditions) * len(simulation.cells())
+            return [
+                f"In {count} of {total} combinations of condition and settings, some runs gave up "
+                "before they had learned. The means include those runs, and the figures mark them."
+            ]
         return []
     return [each for name in simulation.conditions for each in _of_condition(results, name)]
 
@@ -30,8 +37,7 @@ def _of_condition(results: Results, condition: str) -> Iterator[str]:
         if rows[0]["condition"] == condition:
             runs += 1
             for row in (each for each in rows if each["epochs"] is not None):
-                has_goal = schedule.phases[schedule.taught[row["material"]][-1] - 1].epochs is None
-                unlearned[row["material"]] += has_goal and not row["learned"]
+                unlearned[row["material"]] += premise.gave_up(row, schedule)
                 lost[row["material"]] += (row.get("forgetting") or 0) >= _LOST
     if +unlearned:
         yield (

@@ -8,6 +8,11 @@ from scipy import special
 NO_VARIANCE = 1e-20  # what rounding leaves of a sum of squares that is zero
 
 
+def t_margin(se: Any, df: Any) -> Any:
+    """Half the width of Student's 95% interval, for numbers or arrays."""
+    return special.stdtrit(df, 0.975) * se
+
+
 class Means(NamedTuple):
     """`value` and `se` have the shape of one participant's scores."""
 
@@ -18,7 +23,11 @@ class Means(NamedTuple):
     @property
     def margin(self) -> np.ndarray:
         """Half the width of the 95% interval."""
-        return special.stdtrit(self.df, 0.975) * self.se
+        return t_margin(self.se, self.df)
+
+    def interval(self, lowest: float = -np.inf, highest: float = np.inf) -> np.ndarray:
+        """The low and the high end of the 95% interval, cut to the values that are possible."""
+        return np.clip([self.value - self.margin, self.value + self.margin], lowest, highest)
 
     @property
     def p(self) -> np.ndarray:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -15,7 +14,7 @@ from analysis.comparison.fitting.report import Fit
 from analysis.comparison.model import Model, Runner
 from analysis.comparison.people import Comparison, compare
 from analysis.comparison.published import Published, compare_published
-from analysis.documents import Illustration, Section, Table
+from analysis.documents import Illustration, Section
 from analysis.experiment.report import Analysis, analyze
 from analysis.scores.dataset import Dataset
 from analysis.scores.sources import open_scores
@@ -95,16 +94,4 @@ def export(results: dict[str, Result], parent: Path) -> list[Path]:
 
 def _page(section: Section) -> ReportPage:
     plots = [part for part in section.parts if isinstance(part, Illustration)]
-    blocks = [_html(part) for part in section.parts if not isinstance(part, Illustration)]
-    blocks += [f"<p><i>Figure: {escape(plot.caption)}</i></p>" for plot in plots]
-    return ReportPage(section.title, "".join(blocks), plots[0].draw() if plots else None)
-
-
-def _html(part: str | Table) -> str:
-    if isinstance(part, str):
-        return f"<p>{escape(part)}</p>"
-    head = "".join(f"<th align='left'>{escape(heading)}</th>" for heading in part.headings)
-    rows = ("".join(f"<td>{escape(str(cell))}</td>" for cell in row) for row in part.rows)
-    body = "".join(f"<tr>{row}</tr>" for row in (head, *rows))
-    table = f"<table border='1' cellpadding='4' style='border-collapse: collapse'>{body}</table>"
-    return f"{table}<p style='margin: 4px 0 20px'><i>{escape(part.note)}</i></p>"
+    return ReportPage(section.title, section.html(), plots[0].draw() if plots else None)

@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from analysis.style import COLOURS, PAGE_WIDTH, styled
+from analysis.style import COLOURS, PAGE_WIDTH, save, styled
 from engine.errors import InputError
 from engine.files.atomic import replacing
 from engine.files.tables import write_csv
@@ -24,12 +24,11 @@ def export(plot: Plot, path: Path) -> None:
         save_figure(as_figure(plot), path)
 
 
-@styled
 def save_figure(figure: Figure, path: Path) -> None:
     if path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{path}: end a picture's name with .png, .svg or .pdf.")
     with replacing(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower())
+        save(figure, file, path.suffix[1:].lower())
 
 
 @styled

@@ -88,11 +88,11 @@ class FigureView(QWidget):
 def _rendered(figure: "Figure | None", room: QSize, ratio: float, job: Job) -> QImage | None:
     if figure is None:
         return None
-    from analysis.style import styled
+    from analysis.style import save
 
     width, height = figure.get_size_inches()
     dots = min(room.width() / width, room.height() / height, _MOST_DOTS_PER_INCH)
-    styled(figure.savefig)(png := BytesIO(), format="png", dpi=max(dots, 30) * ratio)
+    save(figure, png := BytesIO(), "png", dpi=max(dots, 30) * ratio)
     image = QImage.fromData(png.getvalue())
     image.setDevicePixelRatio(ratio)
     return image

@@ -8,8 +8,8 @@ import numba
 import numpy as np
 
 import engine
-from engine import pseudopatterns
-from engine.kernels.lanes import LANES, load, store, zeros
+from engine import load, pseudopatterns
+from engine.network.kernels.lanes import LANES, store, zeros
 
 MAX_EPOCHS = 5000
 BLOCK = 500

@@ -19,7 +19,7 @@ import contenders
 import loky
 import pandas as pd
 
-from engine.files.simulations import to_toml
+from engine.simulation.files import to_toml
 from simulator.cli.console import print_table
 
 SIZES = {"paper": (100, 50), "small": (32, 16), "odd": (77, 23), "large": (316, 158)}

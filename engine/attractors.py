@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.materials.coded import Materials
+from engine.materials.sequences import HELD_OUT
 from engine.measures.scores import Recall
-from engine.network import Network
+from engine.network.network import Network
 from engine.pseudopatterns import distances, noise
-from engine.schedule import HELD_OUT
 
 LANDED_WITHIN = 0.25  # RMS. A blank input, 0.5 everywhere, is twice as far from a binary item
 NOWHERE = -1

@@ -1,12 +1,24 @@
-"""What goes wrong, said in one line."""
+"""The errors that a user can cause. Each says in one line what is wrong."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
+Place = tuple[str | int, ...]  # the keys that lead to a value in a file, such as ("phases", 2)
+
 
 class InputError(ValueError):
-    """A mistake in what the user gave. The message names the cause and, if it can, the fix."""
+    """A mistake in what the user gave. The message names the cause and, if it can, the fix.
+
+    Attributes
+    ----------
+    place : tuple
+        The keys that lead to the mistake in a TOML file, where that is known.
+    """
+
+    def __init__(self, message: str, *place: str | int) -> None:
+        super().__init__(message)
+        self.place: Place = place
 
 
 class DivergenceError(InputError):
@@ -24,8 +36,14 @@ class UntrustedError(InputError):
         )
 
 
-def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+def closest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """Return the known name that this is most likely a misspelling of, if there is one."""
+    return next(iter(get_close_matches(name.lower()[:60], list(known), 1, cutoff)), None)
+
+
+def unknown(kind: str, name: str, known: Iterable[str], place: Place = ()) -> InputError:
+    """Make the error for a name that does not exist. It suggests the closest, or lists them all."""
     names = list(known)
-    close = get_close_matches(name.lower(), names, n=1)
-    hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(names)}."
-    return InputError(f"There is no {kind} {name!r}. {hint}")
+    close = closest(name, names)
+    hint = f"Did you mean {close!r}?" if close else f"Choose from: {', '.join(names)}."
+    return InputError(f"There is no {kind} {name!r:.60}. {hint}", *place)

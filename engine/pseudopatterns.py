@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.kernels.layout import Patterns
+from engine.network.kernels.layout import Patterns
 
 if TYPE_CHECKING:
-    from engine.base_settings import BaseSettings
-    from engine.network import Network
+    from engine.network.network import Network
+    from engine.simulation.base_settings import BaseSettings
 
 # Adaptive probing: how many of the last probes are followed up, and how much of each is redrawn.
 _SURPRISING_SHARE = 0.1

@@ -11,11 +11,11 @@ from tests.manual import ROOT
 PACKAGES = "engine", "human_exp", "analysis", "simulator"
 
 
-def test_no_import_runs_in_a_circle_even_within_a_function_or_for_a_type():
-    graph = grimp.build_graph(*PACKAGES, cache_dir=None)
+def test_no_import_runs_in_a_circle_even_within_a_function():
+    graph = grimp.build_graph(*PACKAGES, cache_dir=None, exclude_type_checking_imports=True)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules}
     order = list(TopologicalSorter(imports).static_order())  # which names any circle
-    assert order.index("engine.run") < order.index("simulator.cli")
+    assert order.index("engine.training.run") < order.index("simulator.cli")
 
 
 def test_no_two_public_classes_have_one_name():

@@ -11,10 +11,8 @@ import engine
 from analysis.comparison.model import MAX_EPOCHS, Model, Runner, epochs_for
 from analysis.scores.dataset import Dataset, Design
 from analysis.scores.trials import as_trials
-from engine.batch.outcomes import Outcome
+from engine import Change, Outcome, Phase, Simulation
 from engine.errors import InputError
-from engine.schedule import Change, Phase
-from engine.simulation import Simulation
 
 CONDITIONS = {
     "refresh": "Model with refreshing",

@@ -26,8 +26,8 @@ from analysis.documents import Illustration, Section
 from analysis.scores.dataset import Dataset, Design
 from analysis.scores.trials import as_trials
 from analysis.statistics.means import Means
-from engine import learner
 from engine.errors import InputError
+from engine.training import learner
 from engine.words import counted, listed
 
 

@@ -14,7 +14,7 @@ from analysis.comparison.targets import Point
 from analysis.documents import percent
 from analysis.scores.dataset import MEASURES, Design
 from analysis.statistics.means import means
-from engine.simulation import Simulation
+from engine import Simulation
 from engine.words import listed
 
 

@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from engine.batch.workers import Workers
+from engine import Workers
 from engine.errors import InputError
 from human_exp.participants.network import DEFAULT_MAPPING, checked_mapping
 from human_exp.study.allocation import derive_seed

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.errors import InputError
-from engine.learner import OF_PROTECTION
+from engine.training.learner import OF_PROTECTION
 from human_exp.participants.network import AT_A_LOSS, NetworkKind, NetworkParticipant
 from human_exp.participants.participant import Participant
 from human_exp.protocol import Cell, Protocol

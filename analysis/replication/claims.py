@@ -7,9 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from engine.files.simulations import built_in_names, load
-from engine.settings import Settings
-from engine.simulation import Simulation
+from engine import Settings, Simulation, built_in_names, load
 
 
 class _Entry(BaseModel):

@@ -3,8 +3,7 @@
 import numpy as np
 
 from analysis.replication.claims import Quantity
-from engine.batch.outcomes import Outcome
-from engine.simulation import Simulation
+from engine import Outcome, Simulation
 
 
 def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> float:

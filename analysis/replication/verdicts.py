@@ -9,14 +9,9 @@ from analysis.replication.claims import Claim, Quantity, ReplicationPlan, plans_
 from analysis.replication.measurement import measure
 from analysis.simulations.premise import is_met
 from analysis.simulations.summaries import MeanInterval, limits, mean_interval
+from engine import Outcome, Results, Settings, Simulation, Workers, load
 from engine.batch.jobs import simulate_for_means
-from engine.batch.outcomes import Outcome
-from engine.batch.results import Results
-from engine.batch.workers import Workers
 from engine.errors import InputError, unknown
-from engine.files.simulations import load
-from engine.settings import Settings
-from engine.simulation import Simulation
 
 READINGS = ("mastery", "literal")
 _AGREEMENTS = "replicates", "near", "does not"

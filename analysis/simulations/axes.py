@@ -13,7 +13,7 @@ from analysis.simulations import premise
 from analysis.simulations.premise import SeriesKey
 from analysis.simulations.summaries import MeanInterval
 from analysis.style import COLUMN_WIDTH, PAGE_WIDTH, line_style
-from engine.batch.results import Results
+from engine import Results
 
 UNLEARNED = "×"  # marks a mean that includes runs which gave up
 _PANEL_HEIGHT = 2.1  # inches

@@ -9,8 +9,7 @@ from matplotlib.figure import Figure
 
 from analysis.simulations import axes as shared
 from analysis.simulations.curves import mean_by_series
-from engine.batch.outcomes import Outcome
-from engine.batch.results import Results
+from engine import Outcome, Results
 
 _MOST_NUMBERED = 12  # classes, up to which each cell shows its value
 

@@ -9,8 +9,7 @@ import numpy as np
 from analysis.simulations import premise
 from analysis.simulations.summaries import limits, quantities
 from analysis.statistics.means import t_margin
-from engine import Simulation
-from engine.batch.results import Results
+from engine import Results, Simulation
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,7 +11,7 @@ from analysis.simulations import axes as shared
 from analysis.simulations.premise import unlearned_series
 from analysis.simulations.summaries import WHOLE_RUN, MeanInterval, summary
 from analysis.style import line_style
-from engine.batch.results import Results
+from engine import Results
 
 _COSTS = {"updates": "Weight updates", "stored_values": "Values stored beside NET 1"}
 _MOST_ROWS = 6

@@ -7,10 +7,7 @@ import numpy as np
 
 from analysis.simulations.premise import SeriesKey, counted_outcomes
 from analysis.simulations.summaries import Average, MeanInterval
-from engine.batch.outcomes import Outcome
-from engine.batch.results import Results
-from engine.measures.scores import Curves
-from engine.schedule import Schedule
+from engine import Curves, Outcome, Results, Schedule
 
 
 class Course(NamedTuple):

@@ -23,11 +23,8 @@ from analysis.simulations.samples import familiarity_figure, pseudopatterns_figu
 from analysis.simulations.summaries import MeanInterval, limits
 from analysis.simulations.sweep_figures import sweep_figure
 from analysis.style import styled
-from engine.batch.outcomes import Outcome
-from engine.batch.results import Results
+from engine import Curves, Outcome, Results, Schedule
 from engine.materials.grammars import UNGRAMMATICAL
-from engine.measures.scores import Curves
-from engine.schedule import Schedule
 
 _MOST_PANELS = 6
 _MOST_SERIES = 12

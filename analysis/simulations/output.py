@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from engine import Results, Simulation
 from engine.batch.provenance import fingerprint
-from engine.batch.results import RUNS_FILE, SIMULATION_FILE, Results
+from engine.batch.results import RUNS_FILE, SIMULATION_FILE
 from engine.files.atomic import replacing
 from engine.files.folders import require_unused
-from engine.files.simulations import save
 from engine.files.tables import write_csv
-from engine.simulation import Simulation
+from engine.simulation.files import save
 
 _START_FILE = "start.npz"
 

@@ -6,10 +6,7 @@ A simulation may ask for those runs alone that learned some material.
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from engine.batch.outcomes import Outcome
-from engine.batch.results import Results
-from engine.schedule import Schedule
-from engine.simulation import Simulation
+from engine import Outcome, Results, Schedule, Simulation
 
 RunRows = list[dict[str, Any]]
 SeriesKey = tuple[Hashable, ...]  # the condition, then the swept values

@@ -11,9 +11,7 @@ from analysis.simulations import figures, premise, summaries
 from analysis.simulations.contrasts import contrast_rows
 from analysis.simulations.summaries import WHOLE_RUN, shown
 from analysis.simulations.troubles import troubles
-from engine.batch.results import Results
-from engine.schedule import Phase
-from engine.simulation import Simulation
+from engine import Phase, Results, Simulation
 from engine.words import listed
 
 _MOST_ROWS = 300

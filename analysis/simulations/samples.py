@@ -5,8 +5,8 @@ from matplotlib.figure import Figure
 
 from analysis.simulations import axes as shared
 from analysis.style import line_style
-from engine.arrays import mosaic
-from engine.batch.results import Results
+from engine import Results
+from engine.network.arrays import mosaic
 
 _ACROSS = 16
 _MOST_SERIES = 4

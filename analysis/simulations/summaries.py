@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from analysis.simulations import premise
 from analysis.statistics.means import t_margin
-from engine.batch.results import Results
+from engine import Results, Simulation
 from engine.measures.definitions import IDENTITY, OF_THE_COURSE, OF_THE_RUN
-from engine.simulation import Simulation
 
 if TYPE_CHECKING:
     import pandas as pd

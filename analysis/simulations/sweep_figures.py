@@ -12,7 +12,7 @@ from analysis.replication.claims import published_values
 from analysis.simulations import axes as shared
 from analysis.simulations.premise import unlearned_series
 from analysis.simulations.summaries import Group, MeanInterval, interval_text, summary
-from engine.batch.results import Results
+from engine import Results
 
 _MOST_ROWS = 6
 _MOST_ANNOTATED_CELLS = 49

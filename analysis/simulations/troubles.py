@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from analysis.simulations import premise
-from engine.batch.results import Results
+from engine import Results
 from engine.methods.bounds import NoRefreshing
 from engine.words import listed
 

@@ -14,10 +14,10 @@ from engine.batch.results import Failure, Results
 from engine.batch.sharing import Variant
 from engine.batch.workers import Link, Workers
 from engine.errors import InputError
-from engine.kernels.compilation import cache_is_empty
-from engine.run import Run
-from engine.simulation import Simulation
-from engine.stepping.starting import initial_state
+from engine.network.kernels.compilation import cache_is_empty
+from engine.simulation.simulation import Simulation
+from engine.training.run import Run
+from engine.training.stepping.starting import initial_state
 
 _VARIANTS_PLANNED_AT_ONCE = 1024
 # A worker holds a job's runs until the last is done, so this bounds memory and what a kill loses.

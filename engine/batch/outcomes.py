@@ -9,9 +9,9 @@ from engine.measures.course import summarise
 from engine.measures.definitions import OF_THE_COURSE
 from engine.measures.scores import Curves
 from engine.methods.pseudopatterns import Pseudopatterns
-from engine.run import Run
-from engine.schedule import Phase
-from engine.state import Progress, State, Stream
+from engine.simulation.schedule import Phase
+from engine.training.run import Run
+from engine.training.state import Progress, State, Stream
 
 _PICTURES = 48
 _LEADING = "incorrect_units", "rms", "items_correct"

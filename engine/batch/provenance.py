@@ -6,7 +6,7 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from engine.simulation import Simulation
+from engine.simulation.simulation import Simulation
 
 
 @cache

@@ -14,10 +14,10 @@ import numpy as np
 from engine.batch.outcomes import Outcome
 from engine.batch.provenance import fingerprint, release
 from engine.errors import InputError
-from engine.files.simulations import load
 from engine.measures.scores import Curves, Scores
-from engine.plugins import Trust
-from engine.simulation import Simulation
+from engine.simulation.files import load
+from engine.simulation.plugins import Trust
+from engine.simulation.simulation import Simulation
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -10,14 +10,14 @@ from functools import cached_property
 from operator import methodcaller
 from typing import Any, NamedTuple
 
-from engine.declarations import Acts
 from engine.measures.scores import room_for_tests
 from engine.methods import BUILT_IN
 from engine.methods.method import Method
 from engine.methods.pseudopatterns import transferring
-from engine.run import Run
-from engine.schedule import Change
-from engine.simulation import Simulation, changed_settings
+from engine.setting import Acts
+from engine.simulation.schedule import Change
+from engine.simulation.simulation import Simulation, changed_settings
+from engine.training.run import Run
 
 _WEIGHT_CHANGES_PER_STRIDE = 2_000_000_000  # a fraction of a second
 _ALL = sys.maxsize

@@ -13,10 +13,10 @@ from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
 from engine.errors import InputError
-from engine.garbage import collect_rarely
 
 MAX_WORKERS = 1024
 _POLL_SECONDS = 0.1
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # Python's default is 700
 _ONE_BLAS_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
 
 Job = TypeVar("Job")
@@ -243,8 +243,16 @@ def _gather(function: Callable[[Job, Link], Iterable[Any]], tells: bool, job: Jo
     return results
 
 
+def collect_garbage_rarely() -> None:
+    """Run Python's garbage collector less often, since it can take a tenth of a short batch job.
+
+    Each collection then takes longer, which a process that drives a screen could not afford.
+    """
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 def _prepare_worker(news: Any) -> None:
     global _news
     _news = news
-    collect_rarely()
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C for all

@@ -13,10 +13,10 @@ import numpy as np
 from engine.errors import InputError, UntrustedError
 from engine.files.atomic import replacing
 from engine.materials.vectors import Vectors
-from engine.sizes import Sizes
+from engine.network.arrays import Sizes
 
 if TYPE_CHECKING:
-    from engine.network import Network
+    from engine.network.network import Network
 
 FORMAT = 1
 MAX_UNPACKED_BYTES = 4 * 2**30

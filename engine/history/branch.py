@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.errors import DivergenceError
 from engine.history.moment import Moment, Stage
-from engine.run import Run
+from engine.training.run import Run
 
 _WEIGHT_CHANGES_PER_STRIDE = 50_000_000  # a few milliseconds
 _MOST_CHECKPOINTS = 64

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from engine.files import archive, simulations
+from engine.files import archive
 from engine.history.branch import Branch, thinned
 from engine.history.history import MAX_BRANCHES, History
 from engine.history.moment import Moment, Stage
-from engine.history.saved_runs import load_run, save_run
-from engine.plugins import Plugins, Trust
+from engine.simulation import files as simulations
+from engine.simulation.plugins import Plugins, Trust
+from engine.training.saved_runs import load_run, save_run
 
 _KIND = "a run with its branches"
 _CHECKPOINTS_SAVED = 4

@@ -7,9 +7,9 @@ from typing import Any
 from engine.errors import InputError
 from engine.history.branch import Branch
 from engine.history.moment import Moment
-from engine.run import Run
-from engine.schedule import Lesion
-from engine.simulation import Simulation
+from engine.simulation.schedule import Lesion
+from engine.simulation.simulation import Simulation
+from engine.training.run import Run
 
 MAX_CONDITIONS = 8
 MAX_BRANCHES = 12

@@ -3,7 +3,7 @@
 import sys
 from typing import NamedTuple
 
-from engine.run import Run
+from engine.training.run import Run
 
 
 class Stage(NamedTuple):

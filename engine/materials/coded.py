@@ -5,13 +5,14 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.base_settings import BaseSettings
 from engine.errors import InputError
-from engine.kernels import lanes
-from engine.kernels.layout import CARRIED, NEUTRAL, Patterns
 from engine.materials.codes import Codes, tag_of
-from engine.network import blank_patterns
-from engine.schedule import Association, Schedule, associations_of
+from engine.materials.sequences import Association, associations_of
+from engine.network.kernels import lanes
+from engine.network.kernels.layout import CARRIED, NEUTRAL, Patterns
+from engine.network.network import blank_patterns
+from engine.simulation.base_settings import BaseSettings
+from engine.simulation.schedule import Schedule
 
 MAX_COMPARISONS = 500_000_000_000  # of units, to find the nearest symbol to every item of one test
 

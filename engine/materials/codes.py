@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from engine.base_settings import BaseSettings
 from engine.errors import InputError
-from engine.schedule import Schedule, whole_of
+from engine.materials.sequences import whole_of
+from engine.simulation.base_settings import BaseSettings
+from engine.simulation.schedule import Schedule
 
 Codes = dict[str, np.ndarray]
 

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from engine.errors import InputError
-from engine.part import SimulationPart
+from engine.files.validation import SimulationTable
 
 UNGRAMMATICAL = " (ungrammatical)"
 String = tuple[str, ...]
@@ -23,7 +23,7 @@ class Walk(NamedTuple):
     chance: float
 
 
-class Grammar(SimulationPart):
+class Grammar(SimulationTable):
     """A string starts in the first state that is named, and ends in one that has no way out.
 
     Parameters

@@ -12,8 +12,8 @@ from numpy.typing import ArrayLike
 from engine.errors import InputError
 from engine.files.tables import Row, number
 from engine.materials.columns import Columns, one_spelling, roles
+from engine.materials.sequences import HELD_OUT, MAX_MATERIALS
 from engine.materials.vectors import Vectors
-from engine.schedule import HELD_OUT, MAX_MATERIALS
 
 MAX_LABELS = 1000
 _HELD_OUT_SHARE = 0.3

@@ -9,8 +9,8 @@ import numpy as np
 from engine.errors import InputError
 from engine.files.tables import Row, number
 from engine.materials.columns import Columns, one_spelling, roles
-from engine.schedule import HELD_OUT
-from engine.settings import Settings
+from engine.materials.sequences import HELD_OUT
+from engine.simulation.settings import Settings
 
 
 def is_header(row: Row) -> bool:

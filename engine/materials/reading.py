@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 from engine.errors import InputError, unknown
 from engine.materials import headers
-from engine.schedule import MAX_MATERIALS
+from engine.materials.sequences import MAX_MATERIALS
 
 TextUnit = Literal["words", "letters", "typed"]
 SPACE = "_"  # among letters

@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.measures.scores import Curves, Scores
-from engine.schedule import Schedule
+from engine.simulation.schedule import Schedule
 
 
 def summarise(

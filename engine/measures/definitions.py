@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
 import numpy as np
 
 from engine.errors import InputError, unknown
-from engine.kernels.layout import INCORRECT_UNITS, NEAREST_CODE, RMS, WRONG_SIDE_UNITS
+from engine.network.kernels.layout import INCORRECT_UNITS, NEAREST_CODE, RMS, WRONG_SIDE_UNITS
 
 if TYPE_CHECKING:
-    from engine.base_settings import BaseSettings
+    from engine.simulation.base_settings import BaseSettings
 
 Pooling = Literal["mean", "sum", "rms", "max", "min", "geometric"]
 POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine.arrays import Response
-from engine.base_settings import BaseSettings
-from engine.kernels.layout import COUNTS, Patterns
 from engine.materials.coded import Materials
 from engine.measures.definitions import BUILT_IN, POOLINGS, Counts, Measure, Responses
 from engine.measures.optional import OF_PREDICTIONS, Predictions
-from engine.network import Network
-from engine.schedule import Schedule
+from engine.network.arrays import Response
+from engine.network.kernels.layout import COUNTS, Patterns
+from engine.network.network import Network
+from engine.simulation.base_settings import BaseSettings
+from engine.simulation.schedule import Schedule
 
 if TYPE_CHECKING:
     import pandas as pd

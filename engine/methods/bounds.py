@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from engine import lessons
-from engine.lessons import Lesson
+from engine.methods import lessons
+from engine.methods.lessons import Lesson
 from engine.methods.method import Method
 
 

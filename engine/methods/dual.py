@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine import lessons, pseudopatterns
-from engine.declarations import Setting
-from engine.kernels.layout import Patterns
-from engine.lessons import Lesson
-from engine.methods import interleaving
+from engine import pseudopatterns
+from engine.methods import interleaving, lessons
+from engine.methods.lessons import Lesson
 from engine.methods.method import Method
+from engine.network.kernels.layout import Patterns
+from engine.setting import Setting
 
 if TYPE_CHECKING:
-    from engine.base_settings import BaseSettings
+    from engine.simulation.base_settings import BaseSettings
 
 BY_LEARNING = {"transfer": ("pseudopatterns",)}
 _PSEUDOPATTERN_VALUES = 153_600  # per lesson, about: they then stay in the cache beside the weights

@@ -9,11 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine import lessons
-from engine.arrays import Response, Weights, with_bias
-from engine.declarations import Setting
-from engine.lessons import Lesson
+from engine.methods import lessons
+from engine.methods.lessons import Lesson
 from engine.methods.method import Method
+from engine.network.arrays import Response, Weights, with_bias
+from engine.setting import Setting
 
 _NEGLIGIBLE = 1e-20  # below this, a stiffness would only bring slow denormal numbers
 

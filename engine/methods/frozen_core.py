@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine import lessons
-from engine.arrays import Weights
 from engine.errors import InputError
-from engine.lessons import Lesson
+from engine.methods import lessons
+from engine.methods.lessons import Lesson
 from engine.methods.method import Method
+from engine.network.arrays import Weights
 
 if TYPE_CHECKING:
-    from engine.base_settings import BaseSettings
+    from engine.simulation.base_settings import BaseSettings
 
 _RIGID = 1e20
 

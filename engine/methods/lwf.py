@@ -9,10 +9,10 @@ Cross-entropy is linear in its target, so this is the ordinary rule with the two
 
 from dataclasses import replace
 
-from engine import lessons
-from engine.declarations import Setting
-from engine.lessons import Lesson
+from engine.methods import lessons
+from engine.methods.lessons import Lesson
 from engine.methods.method import Method
+from engine.setting import Setting
 
 
 class LearningWithoutForgetting(Method):

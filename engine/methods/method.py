@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from engine import lessons
-from engine.arrays import Examples
-from engine.declarations import OURS, Setting
 from engine.errors import InputError
-from engine.kernels.layout import Patterns
-from engine.lessons import Lesson
+from engine.methods import lessons
+from engine.methods.lessons import Lesson
+from engine.network.arrays import Examples
+from engine.network.kernels.layout import Patterns
+from engine.setting import OURS, Setting
 
 if TYPE_CHECKING:
-    from engine.base_settings import BaseSettings
-    from engine.network import Network
-    from engine.schedule import Schedule
-    from engine.state import State
+    from engine.network.network import Network
+    from engine.simulation.base_settings import BaseSettings
+    from engine.simulation.schedule import Schedule
+    from engine.training.state import State
 
 
 MAX_VALUES = 1_000_000_000  # in the old patterns of one epoch

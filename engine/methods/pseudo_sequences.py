@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.declarations import OURS, Setting
 from engine.errors import InputError
-from engine.kernels.layout import CARRIED, NEUTRAL, Patterns
-from engine.lessons import Lesson
 from engine.methods import dual
+from engine.methods.lessons import Lesson
+from engine.network.kernels.layout import CARRIED, NEUTRAL, Patterns
 from engine.pseudopatterns import noise
+from engine.setting import OURS, Setting
 
 if TYPE_CHECKING:
-    from engine.base_settings import BaseSettings
-    from engine.network import Network
+    from engine.network.network import Network
+    from engine.simulation.base_settings import BaseSettings
 
 
 class PseudoSequences(dual.FromNoise):

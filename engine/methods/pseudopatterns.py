@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from engine.declarations import OURS, Setting
-from engine.kernels.layout import Patterns
-from engine.lessons import Lesson
 from engine.methods import dual, interleaving
+from engine.methods.lessons import Lesson
 from engine.methods.method import COUNTED_PER, Method
+from engine.network.kernels.layout import Patterns
 from engine.pseudopatterns import adaptive_starts, cued_starts, generate
+from engine.setting import OURS, Setting
 
 _WITH_A_COPY = {"network": ("rsrn", "rfn")}
 

@@ -22,16 +22,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from engine import lessons
 from engine.errors import InputError
-from engine.kernels.layout import CARRIED, NEUTRAL, Patterns
-from engine.lessons import Lesson
-from engine.methods import dual
+from engine.methods import dual, lessons
+from engine.methods.lessons import Lesson
+from engine.network.kernels.layout import CARRIED, NEUTRAL, Patterns
 from engine.pseudopatterns import noise
 
 if TYPE_CHECKING:
-    from engine.base_settings import BaseSettings
-    from engine.network import Network
+    from engine.network.network import Network
+    from engine.simulation.base_settings import BaseSettings
 
 _MOST_STEPS = 10_000
 _SEARCHES = 8

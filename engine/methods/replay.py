@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from engine import lessons
-from engine.declarations import OURS, Setting
-from engine.lessons import Lesson
+from engine.methods import lessons
+from engine.methods.lessons import Lesson
 from engine.methods.method import COUNTED_PER, Method
+from engine.setting import OURS, Setting
 
 
 class Replay(Method):

@@ -7,11 +7,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
+from engine import Settings, Simulation
 from engine.errors import InputError
 from engine.files.tables import number
-from engine.learner import Learner, lessons_of
-from engine.settings import Settings
-from engine.simulation import Simulation
+from engine.training.learner import Learner, lessons_of
 from human_exp.participants.participant import Participant
 from human_exp.protocol import Cell, Protocol, items_of
 from human_exp.session.interface import Frame, Question

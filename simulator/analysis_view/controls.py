@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QSlider, QSpinBox, QW
 
 from analysis.comparison.model import MAX_NETWORKS, Model
 from analysis.comparison.twins import DEFAULT_ONSET
-from engine.settings import Settings
+from engine import Settings
 from simulator.widgets.parts import column, label, scrolling
 from simulator.widgets.settings_form import SettingsForm
 

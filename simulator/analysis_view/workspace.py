@@ -18,7 +18,7 @@ from analysis.documents import Illustration, Section
 from analysis.experiment.report import Analysis, analyze
 from analysis.scores.dataset import Dataset
 from analysis.scores.sources import open_scores
-from engine.batch.workers import Workers
+from engine import Workers
 from engine.files.folders import new_folder, unused
 from human_exp.protocol import Protocol
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import typer
 
+from engine.batch.workers import collect_garbage_rarely
 from engine.errors import InputError
-from engine.garbage import collect_rarely
 from simulator.cli import analysis, comparison, lab, manual, simulations, window
 from simulator.disk_errors import disk_error
 
@@ -26,7 +26,7 @@ def _before_any_command(context: typer.Context) -> None:
     if not context.invoked_subcommand:
         window.open_window()
     elif context.invoked_subcommand not in ("open", "session", "study"):  # which may use a screen
-        collect_rarely()
+        collect_garbage_rarely()
 
 
 app.command("open")(window.open_file)

@@ -170,8 +170,8 @@ def _model(
 def _report(
     work: Callable[["Runner"], Any], folder: Path, workers: int | None, scheduler: str | None
 ) -> None:
+    from engine import Workers
     from engine.batch.jobs import start_early
-    from engine.batch.workers import Workers
 
     with new_folder(folder) as draft:
         with Workers(workers, scheduler) as pool, progress("Networks") as show_progress:

@@ -18,8 +18,7 @@ from simulator.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from engine.batch.results import Results
-    from engine.simulation import Simulation
+    from engine import Results, Simulation
 
 commands = typer.Typer()
 
@@ -30,7 +29,7 @@ _MOST_FAILURES_PRINTED = 5
 @commands.command("list")
 def list_simulations() -> None:
     """List the built-in simulations."""
-    from engine.files.simulations import built_in_names, load
+    from engine import built_in_names, load
 
     simulations = map(load, built_in_names())
     print_table(["name", "shows", "source"], ([s.name, s.title, s.source] for s in simulations))
@@ -39,7 +38,7 @@ def list_simulations() -> None:
 @commands.command("settings")
 def list_settings() -> None:
     """List what --set and --sweep can change."""
-    from engine.settings import Settings
+    from engine import Settings
 
     rows = (
         [s.name, s.default, s.allowed, s.description, ", ".join(s.methods) or "all", s.source]
@@ -93,7 +92,7 @@ def simulate(
 
     If it is interrupted, the same command carries on from the runs that were finished.
     """
-    from engine.files.simulations import load
+    from engine import load
 
     simulation = load(what, trust, unit)
     simulation = simulation.only(*only) if only else simulation
@@ -128,7 +127,7 @@ def replicate(
 ) -> None:
     """Set every published result beside ours, in one report."""
     from analysis.replication import report, verdicts
-    from engine.batch.workers import Workers
+    from engine import Workers
     from engine.files.folders import new_folder, unused
 
     out = out or unused(Path("results/replication"))
@@ -148,8 +147,8 @@ def _run(
     save_networks: bool,
 ) -> None:
     from analysis.simulations import output
+    from engine import Workers
     from engine.batch import jobs
-    from engine.batch.workers import Workers
 
     pool = Workers(workers, scheduler)
     jobs.check(simulation)

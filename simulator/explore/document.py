@@ -6,8 +6,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QSettings, Signal
 
 from engine.errors import UntrustedError
-from engine.files import simulations
 from engine.history import History, Moment, load_history, save_history
+from engine.simulation import files as simulations
 from simulator.explore.model.player import Player
 from simulator.explore.own_sequences import OwnSequencesDialog
 from simulator.explore.playback import Playback

@@ -3,9 +3,8 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QWidget
 
+from engine import Simulation, from_lines
 from engine.errors import InputError
-from engine.materials.own import from_lines
-from engine.simulation import Simulation
 from simulator.widgets.parts import button, column, label, row
 
 _UNITS = {

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from engine.files import simulations
 from engine.history import END, START, History, Moment, Stage
+from engine.simulation import files as simulations
 from simulator.explore.model.player import Player
 from simulator.explore.model.speeds import NORMAL, SPEEDS
 from simulator.explore.view import FIRST_SIMULATION, ExploreView

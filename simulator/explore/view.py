@@ -7,8 +7,8 @@ from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
 
 from engine.batch.jobs import warm_up
-from engine.files import simulations
 from engine.history import History
+from engine.simulation import files as simulations
 from simulator.explore.controls.chooser import Chooser
 from simulator.explore.controls.side_panel import SidePanel
 from simulator.explore.controls.transport import Transport

@@ -7,8 +7,8 @@ from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QWidget
 
-from engine.declarations import Declaration
-from engine.settings import Settings
+from engine import Settings
+from engine.setting import Declaration
 from simulator.widgets.parts import button, label, tooltip
 
 

@@ -14,7 +14,9 @@ import analysis
 import engine
 from engine import InputError, Run
 
-DIGITS = pd.read_csv(Path(engine.__file__).parent / "simulations" / "digits.csv", comment="#")
+DIGITS = pd.read_csv(
+    Path(engine.__file__).parent / "simulation" / "built_in" / "digits.csv", comment="#"
+)
 FEW = DIGITS[DIGITS.label < 4].head(80).reset_index(drop=True)
 PIXELS = FEW.drop(columns="label")
 

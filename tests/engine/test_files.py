@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import InputError, Run, Simulation, built_in_names, load
-from engine.files.simulations import from_toml, to_toml
+from engine.simulation.files import from_toml, to_toml
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -151,7 +151,7 @@ MATERIALS = '\n[materials]\nA = "ab"\n'
         ("a.toml", "phases = [{lern = 'A'}]" + MATERIALS, "Did you mean 'learn'"),
         ("a.toml", "phases = [{epochs = 0}]" + MATERIALS, "phases 1: epochs"),
         ("a.toml", "changes = [{phase = 1, condition = 'x'}]" + MATERIALS, "no condition 'x'"),
-        ("a.toml", "[materials]\nA = 3", "materials A"),
+        ("a.toml", "[materials]\nA = 3", "materials: A should be"),
     ],
     ids=lambda value: str(value)[:24],
 )

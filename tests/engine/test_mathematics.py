@@ -6,8 +6,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from engine import Lesion, Settings
-from engine.network import Network
+from engine import Lesion, Network, Settings
 from tests.engine.reference import Reference, logistic
 from tests.engine.twins import assert_same_weights, items, new_run, reference_for
 

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import InputError, Lesion, Run, Settings, Simulation, load, load_run, save_run
-from engine.files.simulations import from_toml, to_toml
+from engine.simulation.files import from_toml, to_toml
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from engine import built_in_names, load
-from engine.files.simulations import save
+from engine.simulation.files import save
 
 QUICK = ["--workers", 1, "--replications", 2, "--set", "max_epochs=30"]
 QUICK += ["--set", "transfer_pseudopatterns=200"]

@@ -11,8 +11,8 @@ from analysis.replication.claims import Claim, plans_and_claims, published_value
 from analysis.replication.measurement import measure
 from analysis.replication.verdicts import verdict
 from analysis.simulations.summaries import MeanInterval, mean_interval
+from engine import Outcome
 from engine.batch.jobs import simulate_for_means
-from engine.batch.outcomes import Outcome
 
 PLANS, CLAIMS = plans_and_claims()
 

@@ -6,9 +6,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import engine
-from engine import InputError, Run, Simulation
-from engine.batch.outcomes import Outcome
-from engine.network import Network
+from engine import InputError, Network, Outcome, Run, Simulation
 
 OTHER_VALUES = {
     "network": ["rfn"],

@@ -13,7 +13,7 @@ import pytest
 from distributed import LocalCluster
 
 import engine
-from engine.batch.workers import Workers
+from engine import Workers
 
 SWEEP = ["simulate", "self-refreshing", "--replications", "8", "--set", "max_epochs=150"]
 SWEEP += ["--sweep", "pseudopatterns=1,5", "--sweep", "momentum=0,0.5"]

@@ -6,8 +6,8 @@ import pytest
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
+from engine import Settings
 from engine.history import END, Moment
-from engine.settings import Settings
 from simulator.widgets.parts import Answer
 from simulator.widgets.settings_form import SettingsForm
 from tests.window.driver import wait_until

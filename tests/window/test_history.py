@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 import engine
 from engine import InputError, Lesion, Run, Simulation
 from engine.files import archive
-from engine.files.simulations import from_toml, to_toml
 from engine.history import END, START, History, Moment, Stage, load_history, save_history
 from engine.history.history import MAX_BRANCHES
+from engine.simulation.files import from_toml, to_toml
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "history-format-1.rsrn"
 SMALL = {"item_units": 16, "hidden_units": 12, "transfer_pseudopatterns": 500, "max_epochs": 60}

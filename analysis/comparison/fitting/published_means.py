@@ -10,10 +10,10 @@ from analysis.comparison.fitting.report import Fit, fit_subject
 from analysis.comparison.fitting.space import Sweep
 from analysis.comparison.fitting.subjects import DesignSubject, SimulationSubject, Subject
 from analysis.comparison.model import Model, Runner
+from engine import Simulation
 from engine.errors import InputError
 from engine.files.text import read_text
 from engine.files.toml import parse_toml
-from engine.simulation import Simulation
 from human_exp.protocol import Protocol
 from human_exp.protocol.reading import DESIGNS, load_design
 from human_exp.protocol.script import PROTOCOL

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from engine import Settings
 from engine.errors import InputError, unknown
 from engine.files.tables import number
-from engine.settings import Settings
 
 Sweep = Mapping[str, Iterable[Any]]  # a fit searches from the least to the greatest of each
 MOST_SEARCHED = 5

@@ -11,9 +11,8 @@ from analysis.comparison.fitting.space import Range, Space, Sweep, space_of, val
 from analysis.comparison.model import MAX_EPOCHS, Model, epochs_for
 from analysis.comparison.targets import Point, points_due
 from analysis.comparison.twins import CONTENDERS, Room, Seat, Values, values_for
+from engine import Run, Simulation
 from engine.errors import DivergenceError, InputError, unknown
-from engine.run import Run
-from engine.simulation import Simulation
 from human_exp.protocol import Protocol
 
 MAPPINGS, PSEUDOPATTERNS = Range(1, 30), Range(2, 40, is_whole=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.run import Run
+from engine import Run
 from simulator.explore.model.latest_pattern import Unit
 from simulator.plots.plot import Axis, DataRow, Heat, Plot
 

@@ -6,8 +6,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QScrollArea, QSpinBox, QTabWidget
 
-from engine.schedule import Lesion
-from engine.settings import Settings
+from engine import Lesion, Settings
 from simulator.explore.charts.weights import unit_weights
 from simulator.explore.document import RunDocument
 from simulator.explore.model.frames import HistoryFrame

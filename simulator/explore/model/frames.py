@@ -3,11 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from engine import Curves, Recall, Run, Simulation
 from engine.history import Branch, History, Moment
-from engine.measures.scores import Curves, Recall
-from engine.run import Run
-from engine.schedule import whole_of
-from engine.simulation import Simulation
+from engine.materials.sequences import whole_of
 from simulator.explore.model.pathways import TRANSFER
 from simulator.explore.model.time_axis import TimeAxis
 

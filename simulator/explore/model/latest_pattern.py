@@ -5,9 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from engine import Network, Run
 from engine.methods.pseudopatterns import transferring
-from engine.network import Network
-from engine.run import Run
 
 LayerName = Literal["input", "hidden", "output", "target"]
 Layers = dict[LayerName, np.ndarray]

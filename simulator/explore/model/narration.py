@@ -1,10 +1,10 @@
 """What is happening, in words."""
 
+from engine import Run
 from engine.history import Moment
 from engine.methods.bounds import NoRefreshing
 from engine.methods.dual import DualNetwork
 from engine.methods.pseudopatterns import transferring
-from engine.run import Run
 from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.pathways import REFRESHING
 

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+from engine import Run, Settings
 from engine.methods.dual import DualNetwork
-from engine.run import Run
-from engine.settings import Settings
 
 
 class Transfer:

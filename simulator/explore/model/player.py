@@ -8,8 +8,8 @@ from itertools import repeat
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from engine import Lesion
 from engine.history import END, START, Branch, History, Moment
-from engine.schedule import Lesion
 from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.pacing import Throttle, TimeBudget
 from simulator.explore.model.speeds import FLAT_OUT, NORMAL

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine import attractors
+from engine import Network, Run, attractors
 from engine.materials import letters
-from engine.network import Network
 from engine.pseudopatterns import distances, noise
-from engine.run import Run
 
 LEAST_CYCLES = 20
 MOST_LISTED = 200  # states

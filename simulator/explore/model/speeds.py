@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from engine.run import Run
+from engine import Run
 
 _SECONDS_TO_TREBLE = 2.6  # the updates made in a stage, at the pace of the story
 _TRANSFER_SECONDS = 6.0

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine import Run
 from engine.attractors import LANDED_WITHIN
 from engine.methods.pseudopatterns import Pseudopatterns
 from engine.pseudopatterns import distances
-from engine.run import Run
 
 _TITLES = {
     "pseudopattern": "NET 2's pseudopatterns",

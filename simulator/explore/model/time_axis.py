@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine import Phase
 from engine.history import END, History, Moment, Stage
-from engine.schedule import Phase
 from simulator.explore.model.pathways import TRANSFER
 from simulator.explore.model.speeds import usual_transfer
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
-from engine.sizes import Sizes
+from engine import Sizes
 from simulator.explore.model.latest_pattern import LatestPattern, LayerName, Layers, Unit
 from simulator.explore.network.units import Grid, Shape
 from simulator.widgets import theme

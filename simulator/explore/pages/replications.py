@@ -16,11 +16,9 @@ from PySide6.QtWidgets import (
     QTableWidgetItem,
 )
 
-from engine.base_simulation import MAX_RUNS
-from engine.batch.jobs import simulate
-from engine.batch.results import Results
+from engine import Results, Simulation, simulate
 from engine.files.folders import require_unused
-from engine.simulation import Simulation
+from engine.simulation.base_simulation import MAX_RUNS
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.player import Player
 from simulator.explore.pages.page import Page

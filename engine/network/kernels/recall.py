@@ -1,0 +1,90 @@
+"""Closed-loop recall and its measures (Ans et al. 2004, sections 4.3 and 5.2)."""
+
+import numpy as np
+
+from engine.network.kernels.compilation import kernel, subkernel
+from engine.network.kernels.lanes import LANES, load, spread, total
+from engine.network.kernels.layout import (
+    CARRIED,
+    INCORRECT_UNITS,
+    NEAREST_CODE,
+    RMS,
+    WRONG_SIDE_UNITS,
+    Activity,
+    Exam,
+    Patterns,
+    Wiring,
+)
+from engine.network.kernels.learning import activate, activate_hidden, present
+
+Goal = tuple[int, int, float]  # from which pattern, up to which, and the tolerance
+Trace = tuple[np.ndarray, np.ndarray, np.ndarray]  # inputs, hidden activity, next items
+_NO_CHANGE = (0.0, 0.0)
+
+
+@subkernel
+def recall_next(net: Wiring, now: Activity, patterns: Patterns, row: int) -> None:
+    """One step of recall: after the cue, the item is the network's own last output."""
+    present(net, now, patterns, row)
+    if patterns.context[row] == CARRIED:
+        recalled = now.output[net.copy_units :]
+        for unit in range(net.item_units):
+            now.input[unit] = recalled[unit]
+    activate_hidden(net, now, _NO_CHANGE, False)
+    panels = net.copy_units // LANES, len(net.output.weights)
+    activate(net.output, panels[0], panels[1], now.hidden, now.output, _NO_CHANGE, False)
+
+
+@subkernel
+def units_beyond(net: Wiring, now: Activity, tolerance: float) -> int:
+    output, target = now.output[net.copy_units :], now.target[net.copy_units :]
+    count = 0
+    for unit in range(net.target_units):
+        count += abs(target[unit] - output[unit]) > np.float32(tolerance)
+    return count
+
+
+@kernel
+def is_learned(net: Wiring, now: Activity, patterns: Patterns, goal: Goal) -> bool:
+    """Whether recall of the goal's patterns has every unit within its tolerance."""
+    start, stop, tolerance = goal
+    for row in range(start, stop):
+        recall_next(net, now, patterns, row)
+        if units_beyond(net, now, tolerance):
+            return False
+    return True
+
+
+@kernel
+def score(net: Wiring, now: Activity, exam: Exam, trace: Trace, scores: np.ndarray) -> None:
+    """Recall every pattern. Fill `scores` (rows, 4), and as many rows of `trace` as it has."""
+    (patterns, codes, tolerance), (inputs, hidden, items) = exam, trace
+    for row in range(len(scores)):
+        recall_next(net, now, patterns, row)
+        at = min(row, len(items) - 1)
+        output, target = now.output[net.copy_units :], now.target[net.copy_units :]
+        squares = 0.0
+        for unit in range(net.target_units):
+            items[at, unit] = output[unit]
+            squares += (target[unit] - output[unit]) ** 2
+        for unit in range(inputs.shape[1]):
+            inputs[at, unit] = now.input[unit]
+        for unit in range(hidden.shape[1]):
+            hidden[at, unit] = now.hidden[unit]
+        scores[row, INCORRECT_UNITS] = units_beyond(net, now, tolerance)
+        scores[row, WRONG_SIDE_UNITS] = units_beyond(net, now, 0.5)
+        scores[row, RMS] = np.sqrt(squares / net.target_units)
+        scores[row, NEAREST_CODE] = nearest(items[at], codes)
+
+
+@subkernel
+def nearest(item: np.ndarray, codes: np.ndarray) -> int:
+    best, least = 0, np.inf
+    for code in range(len(codes)):
+        squares = spread(0.0)
+        for first in range(0, len(item), LANES):
+            gap = load(item, first) - load(codes, (code, first))
+            squares += gap * gap
+        if total(squares) < least:
+            best, least = code, total(squares)
+    return best

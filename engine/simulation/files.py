@@ -1,0 +1,207 @@
+"""Simulations as TOML files, the built-in ones among them."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from engine.errors import InputError, UntrustedError, unknown
+from engine.files import archive
+from engine.files.atomic import write_text
+from engine.files.text import read_text
+from engine.files.toml import parse_toml
+from engine.materials import letters, spelling
+from engine.materials.reading import TextUnit
+from engine.simulation import own_material, usage
+from engine.simulation.plugins import Plugins, Trust
+from engine.simulation.simulation import Simulation
+
+FORMAT = 1
+_BUILT_IN = Path(__file__).parent / "built_in"
+_AS_STORED = "allow_unused"  # the key of a file that may ask for what no run honours
+_MOST_SPELLED_OUT = 5000  # symbols and values
+_SETTINGS_OF_0_1_0 = 32
+
+
+def built_in_names() -> list[str]:
+    """The simulations that come with RSRN Lab, which `load` opens by name."""
+    return list(_built_in_files())
+
+
+def built_in_titles() -> dict[str, str]:
+    """Each built-in's title by its name, without the wait for its material."""
+    return {
+        name: tomllib.loads(read_text(path))["title"] for name, path in _built_in_files().items()
+    }
+
+
+def load(what: str | Path, trust: Trust = False, unit: TextUnit | None = None) -> Simulation:
+    """Open a simulation.
+
+    Parameters
+    ----------
+    what : str or Path
+        A built-in's name, a simulation `.toml`, or your own material: a text, a table, or a folder
+        of images.
+    trust : bool or list
+        True runs the Python files that it names as `plugins`; otherwise such a file is refused.
+        Or give the methods and measures themselves, and no file is run.
+    unit : "words", "letters" or "typed", optional
+        How a text is read, as for `from_lines`.
+    """
+    path = _built_in_files().get(what, Path(what)) if isinstance(what, str) else what
+    if not path.suffix and not path.exists():
+        raise unknown("simulation", str(what), built_in_names())
+    if path.suffix.lower() != ".toml":
+        return own_material.from_path(path, unit)
+    if unit:
+        raise InputError(f"{what} is a simulation, not a text, so it cannot be read as {unit}.")
+    text = read_text(path)
+    try:
+        return from_toml(text, path, trust)
+    except UntrustedError:
+        raise
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error.__cause__
+
+
+def from_words(*words: str) -> Simulation:
+    """The built-in `letters`, with other words to learn in turn.
+
+    Parameters
+    ----------
+    *words : str
+        Each of letters from A to Z, which are coded by their shapes.
+    """
+    fields = load("letters").as_fields() | letters.fields(words)
+    del fields["phases"]
+    return Simulation.create(**fields | {"name": " and ".join(fields["materials"])})
+
+
+def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
+    """`path` gives the default name, and the folder that other files are relative to."""
+    fields = parse_toml(text)
+    if (version := str(fields.pop("format", FORMAT))) != str(FORMAT):
+        raise InputError(f"This has format {version}, not {FORMAT}. Upgrade RSRN Lab to open it.")
+    if not fields.keys() & {
+        "materials",
+        "conditions",
+        "grammars",
+        "examples",
+        "words",
+        "material_from",
+    }:
+        raise InputError("There is no [materials] table, so this is not a simulation.")
+    folder = path.absolute().parent
+    if isinstance(fields.get("start_from"), str):
+        fields["start_from"] = str(folder / fields["start_from"])
+    if _was_saved_by_0_1_0(fields):
+        fields = _migrated(fields)
+    is_as_stored = fields.pop(_AS_STORED, False) is True
+    written = fields.get("settings", {})
+    fields = {"name": path.stem, **_with_material_from_files(fields, folder)}
+    simulation = from_fields(fields, folder, trust)
+    if not is_as_stored:  # but the settings that come with examples may go unused
+        usage.refuse(simulation, lambda about: about[0] != "settings" or about[1] in written)
+    return simulation
+
+
+def from_fields(fields: dict[str, Any], folder: Path, trust: Trust) -> Simulation:
+    plugins = Plugins.named(fields.get("plugins", []), folder, trust)
+    return Simulation.as_stored(**fields | {"plugins": plugins})
+
+
+def pack(simulation: Simulation) -> tuple[dict[str, Any], archive.Arrays]:
+    """A simulation as entries of the header and the arrays of a saved run."""
+    units, codes = archive.pack_codes(simulation.codes)
+    return {"simulation": simulation.as_fields(), "given": units}, archive.nest("given", codes)
+
+
+def unpack(
+    header: dict[str, Any], arrays: archive.Arrays, folder: Path, trust: Trust
+) -> Simulation:
+    fields = {"more_measures": []} | header["simulation"]
+    if "given" in header:  # release 0.1.0 had the codes among the fields
+        fields["codes"] = archive.unpack_codes(header["given"], archive.unnest("given", arrays))
+    return from_fields(fields, folder, trust)
+
+
+def save(simulation: Simulation, path: Path, **paths: Any) -> None:
+    """Large material goes into a file of arrays beside it."""
+    items = sum(len(sequence) for each in simulation.materials.values() for sequence in each)
+    if items + simulation.codes.flat.size > _MOST_SPELLED_OUT:
+        header, arrays = archive.pack_codes(simulation.codes)
+        beside = path.with_name(f"{path.stem}-material.npz")
+        archive.write_archive(
+            beside, "material", header | {"materials": simulation.materials}, arrays
+        )
+        paths["material_from"] = beside.name
+    write_text(path, to_toml(simulation, **paths))
+
+
+def to_toml(simulation: Simulation, **paths: Any) -> str:
+    """Every setting is spelled out, so that the file outlives a change of defaults.
+
+    `paths` says where the file will find its `start_from`, `plugins` or `material_from`.
+    """
+    import tomlkit
+
+    defaults = simulation.plugins.settings().model_dump()
+    spelled_out = simulation.model_copy(update={"settings": defaults | simulation.settings})
+    fields = spelled_out.as_fields() | paths
+    if "material_from" in paths:
+        del fields["materials"]
+    else:
+        fields["codes"] = simulation.codes.as_lists()
+    for place in fields, *fields["conditions"].values():
+        for name, sequences in place.get("materials", {}).items():
+            place["materials"][name] = [spelling.as_text(tuple(each)) for each in sequences]
+    for name in ("codes", "sweep", "changes", "grammars", "likeness", "labels"):
+        if not fields.get(name):
+            fields.pop(name, None)
+    is_as_stored = {_AS_STORED: True} if any(usage.doubts(spelled_out)) else {}
+    return tomlkit.dumps({"format": FORMAT} | is_as_stored | fields)
+
+
+def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
+    fields = dict(given)
+    if name := fields.pop("material_from", None):
+        with archive.read_archive(folder / str(name), "material") as (header, arrays):
+            fields["materials"] = header["materials"]
+            fields["codes"] = archive.unpack_codes(header, arrays)
+    for source in fields.keys() & {"examples", "words"}:
+        if taken := fields.keys() & {"materials", "codes", "examples", "words"} - {source}:
+            raise InputError(
+                f"The {source} give the material, so there can be no {min(taken)} too."
+            )
+    if (words := fields.pop("words", None)) is not None:
+        fields |= letters.fields(words if isinstance(words, list) else str(words).split())
+    if name := fields.pop("examples", None):
+        made = own_material.examples_in(folder / str(name))
+        if isinstance(settings := fields.get("settings", {}), dict):
+            fields["settings"] = made["settings"] | settings
+        fields["description"] = f"{fields.get('description', '')} {made['description']}".strip()
+        fields = made | fields
+    return fields
+
+
+def _was_saved_by_0_1_0(fields: dict[str, Any]) -> bool:
+    """That release spelled out all its settings, and had no `overlap`."""
+    settings, materials = fields.get("settings"), fields.get("materials")
+    if not (isinstance(settings, dict) and isinstance(materials, dict)):
+        return False
+    is_listed = all(isinstance(each, list) for each in materials.values())
+    return is_listed and len(settings) == _SETTINGS_OF_0_1_0 and "overlap" not in settings
+
+
+def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
+    """It refused nothing as unused, and only spaces parted the symbols that it wrote."""
+    materials = {
+        name: [each.split() if isinstance(each, str) and " " in each else each for each in given]
+        for name, given in fields["materials"].items()
+    }
+    return fields | {"materials": materials, "more_measures": [], _AS_STORED: True}
+
+
+def _built_in_files() -> dict[str, Path]:
+    # A number in front of each file's name keeps the papers' order.
+    return {path.stem.split("-", 1)[1]: path for path in sorted(_BUILT_IN.glob("*.toml"))}

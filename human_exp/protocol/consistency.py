@@ -8,6 +8,7 @@ from engine.errors import unknown
 from human_exp.protocol import formats
 from human_exp.protocol.mistakes import Mistake, TomlPath
 from human_exp.protocol.parts import Part
+from human_exp.protocol.scoring import fold
 from human_exp.protocol.sequences import is_words, items_of
 from human_exp.protocol.settings import Arm, BaseProtocol
 from human_exp.protocol.squares import is_confounded
@@ -144,13 +145,13 @@ def _check_materials(protocol: BaseProtocol, arm: Arm) -> None:
                     *place,
                 )
             cue = items_of(sequence)[0]
-            if other := owners.get(cue):
+            if other := owners.get(fold(cue, protocol.language)):
                 labels = {protocol.labels.get(material), protocol.labels.get(other)} - {None}
                 if len(labels) < 2:
                     remedy = ", or each material a label" * (material not in (other, "practice"))
                     problem = f"two sequences start with {cue}. Give each its own cue{remedy}."
                     raise Mistake(problem, *place)
-            owners[cue] = material
+            owners[fold(cue, protocol.language)] = material
 
 
 def _check_parts(protocol: BaseProtocol, arm: Arm) -> None:

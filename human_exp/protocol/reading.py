@@ -12,7 +12,7 @@ from pydantic import ValidationError
 
 from engine.errors import InputError
 from engine.files.toml import parse_toml
-from human_exp.protocol import consistency, first_format, formats
+from human_exp.protocol import consistency, first_format, formats, second_format
 from human_exp.protocol.mistakes import Mistake
 from human_exp.protocol.parts import MAX_TEXT
 from human_exp.protocol.protocol import Protocol
@@ -56,6 +56,8 @@ def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
             raise Mistake("it is empty. Say in it what differs from the design paper.")
         version = _version(fields, "settings", default=formats.newest("settings"))
         _check_known(fields, _setting_names(version))
+        if version <= 2:
+            fields = second_format.from_file(fields)
         if version == 1:
             check_fit_to_run(text, path)
             return checked_protocol(first_format.from_file(fields) | changes)
@@ -71,6 +73,8 @@ def parse_protocol(text: str, path: Path) -> tuple[Protocol, dict[str, Any]]:
         _check_known(fields, _setting_names(version))
         _check_places(fields, required := formats.names("settings", version))
         _check_whole(fields, required)
+        if version <= 2:
+            fields = second_format.from_file(fields)
         if version == 1:
             protocol = checked_protocol(first_format.from_file(fields), as_released=True)
             return protocol, first_format.spelled_values(protocol)

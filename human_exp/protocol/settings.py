@@ -1,5 +1,6 @@
 """The protocol. Every setting is declared once, as the paper's or as our choice."""
 
+from functools import cached_property
 from itertools import product
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
@@ -16,6 +17,7 @@ from human_exp.protocol.parts import (
     TomlTable,
     Wording,
 )
+from human_exp.protocol.scoring import Scorer
 from human_exp.protocol.sequences import Material, is_words, items_of, tidied
 from human_exp.protocol.squares import Square, balanced_square
 
@@ -211,6 +213,11 @@ class BaseProtocol(TomlTable):
         """The characters that a participant may have to type in a recall. A cue is never typed."""
         answers = (item for sequence in self.sequences for item in items_of(sequence)[1:])
         return "".join(sorted(set("".join(answers))))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        items = (item for sequence in self.sequences for item in items_of(sequence))
+        return Scorer(items, self.language)
 
     def cells_of(self, condition: str) -> list[Cell]:
         return [cell for cell in self.cells if cell.condition == condition]

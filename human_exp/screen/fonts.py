@@ -1,5 +1,7 @@
 """Fonts that have a glyph for all that will be shown. PsychoPy would silently draw boxes."""
 
+import ctypes
+import sys
 import textwrap
 import unicodedata
 from typing import Any
@@ -14,6 +16,7 @@ _FOR_MESSAGES = (
 )
 _UNASSIGNED = "\u0378"  # so every font draws its sign for a missing glyph
 _COLUMNS = 56
+_FACE_NAME_BYTES = 31  # the most that Windows takes
 
 
 class FontError(InputError):
@@ -48,7 +51,8 @@ def _first_to_show(names: list[str], text: str) -> str:
 
     visible = {each for each in as_drawn(text) if unicodedata.category(each)[0] not in "CZ"}
     lacking = {}
-    for name in filter(pyglet.font.have_font, names):
+    is_installed = _installed_on_windows if sys.platform == "win32" else pyglet.font.have_font
+    for name in filter(is_installed, names):
         font = pyglet.font.load(name, 16)
         box = _picture(font, _UNASSIGNED)
         lacking[name] = sorted(each for each in visible if _picture(font, each) == box)
@@ -64,6 +68,22 @@ def _first_to_show(names: list[str], text: str) -> str:
         f"The font {best} cannot show {' '.join(lacking[best][:10])}. Change the text or the font"
         + (f", or install one that can, of: {absent}." if absent else ".")
     )
+
+
+def _installed_on_windows(name: str) -> bool:
+    """Ask Windows for one font by name, and make pyglet able to load it.
+
+    PsychoPy pins pyglet 1.4 there. Its list of fonts ends at the first name that is not ASCII,
+    and it cannot encode a name beyond Latin-1 for the font's metrics.
+    """
+    from pyglet.font import win32
+
+    win32.asbytes = lambda text: text.encode("mbcs", "replace")[:_FACE_NAME_BYTES]
+    family = ctypes.c_void_p()
+    win32.gdiplus.GdipCreateFontFamilyFromName(ctypes.c_wchar_p(name), None, ctypes.byref(family))
+    if family:
+        win32.gdiplus.GdipDeleteFontFamily(family)
+    return bool(family)
 
 
 def _picture(font: Any, character: str) -> tuple[int, bytes]:

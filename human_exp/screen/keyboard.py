@@ -39,7 +39,7 @@ class Keyboard:
         if self.pausing and not text.isascii() and self._last_symbol in self._places:
             text = self._places[self._last_symbol]  # a layout of another script has no C or Q
         for character in filter(str.isprintable, text):
-            self._press(character.upper()[0])
+            self._press(character)
         return True
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:

@@ -12,7 +12,6 @@ from human_exp.session.event_log import EventLog
 from human_exp.session.interface import (
     BLANK,
     CONTINUE,
-    DONT_KNOW,
     ENTER,
     ESCAPE,
     QUIT,
@@ -84,21 +83,15 @@ class Dialogue:
         self.record(event, seconds=max(seconds, 0), clock_set_back=seconds < -1, **fields)
         self.show(BLANK, _READY_SECONDS)
 
-    def answer(
-        self, frame: Frame, step: int | None, length: int = 0, allowed: Container[str] | None = None
-    ) -> dict[str, Any]:
-        """Take up to `length` of the `allowed` characters, then Enter.
-
-        Returns the fields to log.
-        """
+    def answer(self, frame: Frame, step: int | None, line: TypedLine) -> dict[str, Any]:
+        """Put a question, echo the keys until the line is entered, and return the fields to log."""
         assert frame.question
-        line = TypedLine(length, allowed, spaces=frame.question.kind == "question")
         pauses_before = self._pauses
         onset = self.show(frame)
         drawn, pauses_drawn = frame.text, self._pauses
         self.record("asked", step=step, kind=frame.question.kind, onset=onset)
         while line.enter is None:
-            echo = frame._replace(text="–" if line.text == DONT_KNOW else line.text or frame.text)
+            echo = frame._replace(text=line.shown or frame.text)
             if self._pauses > pauses_drawn:  # a pause hid the question, so it is put again
                 self.show(echo)
             elif echo.text != drawn and self.try_to_show(echo._replace(question=None), 0) is None:
@@ -201,8 +194,10 @@ class Dialogue:
         onset = self.show(frame)
         while True:
             key = self._next_key(HEARTBEAT_SECONDS)
-            if key and self._on_clock(key.time) >= onset and key.name in names:
-                return key.name
+            if key and self._on_clock(key.time) >= onset:
+                name = key.name.upper() if len(key.name) == 1 else key.name
+                if name in names:
+                    return name
 
     @contextmanager
     def _pause(self, cause: str) -> Iterator[None]:

@@ -39,7 +39,7 @@ BLANK = Frame()
 
 
 class Key(NamedTuple):
-    name: str  # an upper-case character, ENTER, BACKSPACE or ESCAPE
+    name: str  # a character as it was typed, ENTER, BACKSPACE or ESCAPE
     time: float
 
 

@@ -1,6 +1,5 @@
 """Any protocol's session from first screen to last."""
 
-import string
 from collections.abc import Callable, Sequence
 from itertools import count
 from random import Random
@@ -11,16 +10,8 @@ from human_exp.protocol.script import Script
 from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.event_log import EventLog
 from human_exp.session.interface import Screen
+from human_exp.session.keys import keyboard_lines
 from human_exp.session.trials import Trials
-
-_MOVING_LETTERS = "AZQWYM"  # between QWERTY, AZERTY and QWERTZ keyboards
-
-
-def keyboard_lines(protocol: Protocol) -> tuple[str, str]:
-    """The digits, and the letters that a wrong layout would give away."""
-    letters = [each for each in protocol.answer_characters if each not in string.digits]
-    others = "".join(each for each in letters if not each.isascii())
-    return string.digits, _MOVING_LETTERS * (len(others) < len(letters)) + others
 
 
 def ask_consent(screen: Screen, script: Script) -> bool:

@@ -26,7 +26,7 @@ class RecalledItem(NamedTuple):
     sequence: str
     position: int  # the cue is position 1
     expected: str
-    answer: str  # empty for "don't know"
+    answer: str  # in the items' own case, and empty for "don't know"
     correct: bool
     first_key: float
     enter: float
@@ -163,6 +163,7 @@ class Session(Performance):
     started: float  # seconds since 1970
     apparatus: Entry  # screen, font and versions
     abandoned: bool
+    debriefed: bool  # the last screen of all was answered
     phase: str  # the last one reached
     seconds: float  # without breaks
     breaks: list[Break]
@@ -184,7 +185,7 @@ class Session(Performance):
 
     @property
     def resumable(self) -> bool:
-        return not (self.finished or self.abandoned or self.status == "excluded")
+        return not (self.debriefed or self.abandoned)
 
 
 def export_code(session: str) -> str:
@@ -251,6 +252,7 @@ def _derive(path: Path, events: list[Entry]) -> Session:
         status=_status(gate, finished, breaks, start["tolerated_pause_seconds"], bool(left)),
         finished=finished,
         abandoned=bool(named["abandoned"]),
+        debriefed=any(event["text"] == "debrief" for event in named["instructed"][-1:]),
         phase=next((e["phase"] for e in reversed(events) if "phase" in e), "instructions"),
         seconds=float(events[-1]["t"]),
         learning_seconds=gate["seconds"] if gate else None,
@@ -300,13 +302,14 @@ def _status(
 
 def _recall(event: Entry) -> RecalledItem:
     expected = items_of(event["sequence"])[event["position"] - 1]
+    answer = event.get("read_as", event["answer"])  # earlier versions logged only capitals
     return RecalledItem(
         material=event.get("material", "old"),
         sequence=event["sequence"],
         position=event["position"],
         expected=expected,
-        correct=event["answer"] == expected,
-        **_response(event),
+        correct=answer == expected,
+        **_response(event | {"answer": answer}),
     )
 
 

@@ -14,6 +14,7 @@ from human_exp.protocol import Feedback, Protocol, SurveyQuestion, items_of
 from human_exp.protocol.sequences import MAX_WORD, is_words
 from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.interface import BLANK, DONT_KNOW, Frame, Question
+from human_exp.session.typed_line import TypedLine
 
 _MAX_REPLY = 60  # characters of a typed answer to one of the study's own questions
 
@@ -26,6 +27,7 @@ class Trials:
         self.texts = dialogue.texts
         self._protocol = protocol
         self._speed = speed
+        self._scorer = protocol.scorer
         self._characters = {*string.ascii_uppercase, *string.digits, *"".join(protocol.sequences)}
         self._step = 0
         self._first_stimulus: float | None = None
@@ -48,7 +50,9 @@ class Trials:
         frame = Frame(
             "_", "typed", self.texts["consent_choice"], question=Question("question", "1")
         )
-        while not (choice := self._dialogue.answer(frame, None, 1, "12")["answer"]):
+        while not (
+            choice := self._dialogue.answer(frame, None, TypedLine(1, "12".__contains__))["answer"]
+        ):
             pass
         return choice == "1"
 
@@ -60,8 +64,8 @@ class Trials:
         choices = {str(number): choice for number, choice in enumerate(question.choices, 1)}
         asked = Question("question", "1" if choices else DONT_KNOW)
         frame = Frame("_", "typed", question.wording, self.texts["question_keys"], asked)
-        length = 1 if choices else _MAX_REPLY
-        typed = self._dialogue.answer(frame, self._step, length, choices or None)["answer"].strip()
+        line = TypedLine(1, choices.__contains__) if choices else TypedLine(_MAX_REPLY)
+        typed = self._dialogue.answer(frame, self._step, line)["answer"]
         self._record("replied", question=question.name, answer=choices.get(typed, typed))
 
     def check_keyboard(self, line: str) -> None:
@@ -70,8 +74,10 @@ class Trials:
         while line and not any(attempts):
             message = f"{self.texts['keyboard_again' if attempts else 'keyboard']}\n\n{line}"
             frame = Frame("_", "typed", message, question=Question("keyboard", line))
-            answer = self._dialogue.answer(frame, self._step, len(line) + 2)
-            attempts.append(answer["answer"] == line)
+            answer = self._dialogue.answer(
+                frame, self._step, TypedLine(len(line) + 2, echo=self._scorer.echo)
+            )
+            attempts.append(self._scorer.is_exact(answer["answer"], line))
             self._record("typed", expected=line, correct=attempts[-1], **answer)
 
     def show(self, sequence: str, **place: Any) -> None:
@@ -98,7 +104,7 @@ class Trials:
         self._present([warning, *numbers], BLANK, kind="sum", terms=list(terms), **place)
         expected = str(sum(terms))
         frame = Frame("= ?", "typed", question=Question("sum", expected))
-        answer = self._dialogue.answer(frame, self._step, 4, set(string.digits))
+        answer = self._dialogue.answer(frame, self._step, TypedLine(4, string.digits.__contains__))
         correct = answer["answer"].isdigit() and int(answer["answer"]) == sum(terms)
         self._record("summed", terms=list(terms), correct=correct, **place, **answer)
         self._give_feedback(feedback, expected, correct)
@@ -108,7 +114,7 @@ class Trials:
         self._step += 1
         items, material = items_of(sequence), place.get("material", "old")
         label, words = self._label(material), is_words(sequence)
-        answers = [event["answer"] for event in self._logged("recalled")]
+        answers = [event.get("read_as", event["answer"]) for event in self._logged("recalled")]
         if not answers:
             cue = Frame(items[0], message=label, role="cue"), self._protocol.cue_seconds
             prompt = self._prompt("recall", material)
@@ -119,9 +125,12 @@ class Trials:
             self._proceed(self.texts["reminder"], so_far)
         for position in range(len(answers) + 2, len(items) + 1):
             question = Question("recall", expected := items[position - 1], sequence, material)
-            frame, length = Frame("?", "typed", label, question=question), MAX_WORD if words else 1
-            answer = self._dialogue.answer(frame, self._step, length, self._characters)
-            answers.append(answer["answer"])
+            frame = Frame("?", "typed", label, question=question)
+            answer = self._dialogue.answer(frame, self._step, self._line(words))
+            typed = answer["answer"]
+            is_exact = self._scorer.is_exact(typed, expected)
+            answers.append(expected if is_exact else self._scorer.read(typed))
+            answer["read_as"] = answers[-1]
             self._record("recalled", sequence=sequence, position=position, **place, **answer)
             self._give_feedback(feedback, expected, answers[-1] == expected)
         return answers == items[1:]
@@ -182,6 +191,19 @@ class Trials:
             self._dialogue.wait(frame, began + (seconds - left) / self._speed)
         self._record("rested")
 
+    def _line(self, words: bool) -> TypedLine:
+        """A lone character must be one that could be meant, and not an unshifted digit's sign."""
+        if words:
+            return TypedLine(MAX_WORD, echo=self._scorer.echo)
+        return TypedLine(
+            1,
+            lambda key: (
+                self._scorer.read(key).upper() in self._characters
+                or self._scorer.read(key) in self._characters
+            ),
+            self._scorer.echo,
+        )
+
     def _label(self, material: str) -> str:
         name = self._protocol.labels.get(material)
         return self.texts[name] if name else ""
@@ -223,7 +245,7 @@ class Trials:
 
     def _proceed(self, message: str, text: str = "") -> dict[str, Any]:
         frame = Frame(text, "typed", message, self.texts["proceed"], Question("proceed"))
-        return self._dialogue.answer(frame, self._step)
+        return self._dialogue.answer(frame, self._step, TypedLine())
 
     def _blank_gap(self, prompt: Frame = BLANK) -> None:
         self._dialogue.attend()

@@ -1,6 +1,6 @@
 """An answer as it is being typed."""
 
-from collections.abc import Container
+from collections.abc import Callable
 from typing import Any
 
 from human_exp.session.interface import BACKSPACE, DONT_KNOW, ENTER
@@ -9,20 +9,38 @@ _MAX_LOGGED_KEYS = 200  # a book left on the keyboard must not fill the log
 
 
 class TypedLine:
-    """Takes up to `length` of the `allowed` characters, then Enter.
+    """Takes up to `length` characters, then Enter. An empty answer refuses Enter.
 
-    An empty answer refuses Enter.
+    A space alone means "don't know", and is replaced by any character that follows it.
+
+    Parameters
+    ----------
+    length : int
+        With 0, the line only waits for Enter.
+    accepts : callable
+        Says whether a character can be part of the answer. Others are ignored.
+    echo : callable
+        Turns the typed text into what the screen shows.
     """
 
-    def __init__(self, length: int, allowed: Container[str] | None, spaces: bool = False) -> None:
+    def __init__(
+        self,
+        length: int = 0,
+        accepts: Callable[[str], bool] = str.isprintable,
+        echo: Callable[[str], str] = str,
+    ) -> None:
         self.text = ""
         self.enter: float | None = None
         self._length = length
-        self._allowed = allowed
-        self._spaces = spaces
+        self._accepts = accepts
+        self._echo = echo
         self._first_key: float | None = None
         self._edits = 0
         self._keys: list[list[str | float]] = []
+
+    @property
+    def shown(self) -> str:
+        return "–" if self.text == DONT_KNOW else self._echo(self.text)
 
     def press(self, key: str, latency: float) -> None:
         if len(self._keys) < _MAX_LOGGED_KEYS:
@@ -33,23 +51,23 @@ class TypedLine:
         elif key == BACKSPACE:
             self._edits += bool(self.text)
             self.text = self.text[:-1]
-        elif self._accepts(key):
-            self.text += key
-            if self._first_key is None:
-                self._first_key = latency
+        elif len(key) == 1 and self._type(key) and self._first_key is None:
+            self._first_key = latency
 
     def fields(self) -> dict[str, Any]:
         return {
-            "answer": "" if self.text == DONT_KNOW else self.text,
+            "answer": self.text.strip(),
             "first_key": self._first_key,
             "enter": self.enter,
             "edits": self._edits,
             "keys": self._keys,
         }
 
-    def _accepts(self, character: str) -> bool:
-        if len(self.text) >= self._length or self.text == DONT_KNOW:
+    def _type(self, character: str) -> bool:
+        """Add a character if the line takes it, and return whether it did."""
+        before = self.text.lstrip()
+        is_dont_know = character == DONT_KNOW and not before
+        if len(before) >= self._length or not (is_dont_know or self._accepts(character)):
             return False
-        if character == DONT_KNOW:
-            return self._spaces or not self.text
-        return self._allowed is None or character in self._allowed
+        self.text = before + character
+        return True

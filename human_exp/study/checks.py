@@ -1,12 +1,11 @@
 """Whether this computer is ready for a session."""
 
 import shutil
-import string
 import tempfile
 import time
 from collections.abc import Callable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.errors import InputError
 from engine.files import atomic
@@ -15,15 +14,18 @@ from human_exp.screen.fonts import FontError
 from human_exp.session.interface import (
     BACKSPACE,
     BLANK,
+    CONTINUE,
     DONT_KNOW,
     ENTER,
     ESCAPE,
     FRAME_SECONDS,
+    QUIT,
     Disturbance,
     Frame,
     Question,
     Screen,
 )
+from human_exp.session.keys import answer_characters, keyboard_lines
 from human_exp.study import logs
 from human_exp.study.contents import Contents
 from human_exp.study.running import OpenScreen
@@ -33,6 +35,7 @@ KEY_SECONDS = 20  # to wait for one
 _ENOUGH_MEGABYTES = 50
 _TEST_SECONDS = 0.25
 _NAMED_KEYS = {DONT_KNOW: "Space", BACKSPACE: "Backspace", ENTER: "Enter", ESCAPE: "Escape"}
+_PAUSE_KEYS = {CONTINUE: "C or the right arrow,", QUIT: "Q or the left arrow"}
 
 
 class CheckResult(NamedTuple):
@@ -115,23 +118,33 @@ def _timing(screen: Screen) -> tuple[bool, str]:
 
 
 def _keys(screen: Screen, protocol: Protocol) -> tuple[bool, str]:
-    """Each key leaves the list as it arrives."""
-    needed = {each: each for each in sorted({*string.digits, *protocol.answer_characters})}
-    waiting = needed | _NAMED_KEYS
-    total, arrived = len(waiting), False
+    """Ask for the keys of the answers and of the keyboard check, then for those of the pause."""
+    characters = {*"".join(keyboard_lines(protocol)), *answer_characters(protocol)}
+    typing = {character: character for character in sorted(characters)} | _NAMED_KEYS
     while screen.next_key(0):  # pressed before they were asked for
         pass
-    while waiting:
-        request = "Keyboard check. Press each of these keys.\nTo give up, press Escape twice.\n\n"
-        question = Question("keyboard", next(iter(waiting)))
-        screen.show(Frame(message=request + "  ".join(waiting.values()), question=question))
-        if not (key := screen.next_key(KEY_SECONDS)):
-            break
-        arrived = True
-        if not waiting.pop(key.name, None) and key.name == ESCAPE:
-            break
-    if not arrived:
+    missing = _not_pressed(screen, typing, "keyboard", protocol)
+    if len(missing) == len(typing):
         return False, f"no key arrived in {KEY_SECONDS} s. If you pressed some, try --windowed."
-    if waiting:
-        return False, f"not typed: {' '.join(waiting.values())}. Check the layout and NumLock."
-    return True, f"all {total} keys that this protocol needs"
+    missing = missing or _not_pressed(screen, _PAUSE_KEYS, "paused", protocol)
+    if missing:
+        return False, f"not typed: {' '.join(missing)}. Check the layout and NumLock."
+    return True, f"all {len(typing.keys() | _PAUSE_KEYS.keys())} keys that this protocol needs"
+
+
+def _not_pressed(screen: Screen, keys: dict[str, str], kind: Any, protocol: Protocol) -> list[str]:
+    """Show a list from which each key leaves as it arrives, and return the labels that remain."""
+    waiting, gives_up = dict(keys), False
+    request = "Keyboard check. Press each of these keys.\nTo give up, press Escape twice.\n\n"
+    while waiting:
+        question = Question(kind, next(iter(waiting)))
+        screen.show(Frame(message=request + "  ".join(waiting.values()), question=question))
+        if not (key := screen.next_key(KEY_SECONDS)) or (key.name == ESCAPE and gives_up):
+            break
+        gives_up |= key.name == ESCAPE
+        waiting = {
+            name: label
+            for name, label in waiting.items()
+            if not protocol.scorer.is_exact(key.name, name)
+        }
+    return list(waiting.values())

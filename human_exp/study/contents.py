@@ -127,7 +127,8 @@ class Contents:
             consented=person.consent is not None,
             age=person.consent.age if person.consent else None,
             set_aside=person.set_aside,
-            abandoned=(session.abandoned or bool(person.all("abandoned"))) and not session.finished,
+            abandoned=(session.abandoned or bool(person.all("abandoned")))
+            and not session.debriefed,
         )
 
     def session_of(self, participant: str, *, pilot: bool = False) -> Session | None:

@@ -1,5 +1,6 @@
 """The Lab view: everything that an assistant needs to run a study without a terminal."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -192,6 +193,11 @@ class LabView(QWidget):
 
     def _child_ended(self, succeeded: bool, said: str) -> None:
         self._say(succeeded, said)
+        passed = [line for line in said.splitlines() if re.match(r"\w+: ok, ", line)]
+        if passed and not succeeded:  # of a check, only the lines that failed are errors
+            self._say(False, "\n".join(line for line in said.splitlines() if line not in passed))
+            self.message.setText("\n".join(passed))
+            self.message.show()
         self.activity.clear()
         self._enable()
         self._refresh()

@@ -21,7 +21,7 @@ def trials_of(events):
             if event["position"] == 2:
                 trials.append(event | {"what": "recall", "typed": []})
             assert event["position"] == len(trials[-1]["typed"]) + 2
-            trials[-1]["typed"].append(event["answer"])
+            trials[-1]["typed"].append(event.get("read_as", event["answer"]))
     return trials
 
 

@@ -67,8 +67,8 @@ def test_each_person_is_tested_once_and_every_moment_is_filled(tmp_path):
 
 
 def test_words_stay_words_and_conditions_have_their_own(tmp_path):
-    factors = {"kind": {"near": {}, "far": {"materials": {"new": "sun hat"}}}}
-    materials = {"old": ["CAT PEN SKY"], "new": ["dog  ink sea"]}
+    factors = {"kind": {"near": {}, "far": {"materials": {"new": "SUN HAT"}}}}
+    materials = {"old": ["CAT PEN SKY"], "new": ["DOG  INK SEA"]}
     protocol = changed(SHORT, {"materials": materials, "factors": factors, "square": "balanced"})
     study, shown = Study.create(tmp_path / "s", protocol), {}
     for name in "ab":

@@ -83,7 +83,7 @@ def test_a_later_release_can_add_a_setting_and_a_text(old, tmp_path):
     package = later / "human_exp/protocol"
     added = '    visits: int = _setting(1, OURS, "Visits.")\n    seed: int'
     edit(package / "settings.py", "    seed: int", added)
-    edit(package / "formats.toml", "    ],\n]\n\ntexts", '    ],\n    ["visits"],\n]\n\ntexts')
+    edit(package / "formats.toml", "\n]\n\ntexts", '\n    ["visits"],\n]\n\ntexts')
     edit(package / "formats.toml", "    ],\n]\n\n# The", '    ], ["goodbye"],\n]\n\n# The')
     edit(package / "texts/en.toml", "format = 3", 'format = 4\ngoodbye = "Bye"')
     frozen_today = Study.create(tmp_path / "today")

@@ -109,7 +109,7 @@ def test_feedback_follows_the_phase(study):
 def test_editing_rules(short):
     keys = {
         1: [ENTER, "(", "É", "K", BACKSPACE, "7", "9", ENTER],
-        2: [DONT_KNOW, "A", ENTER],
+        2: [DONT_KNOW, "(", ENTER],
     }
     person = Person(lambda person, question: question.sequence and keys.get(person.recalls))
     first, second, *_ = sit(short, "1", person).recalls

@@ -81,7 +81,7 @@ def test_the_formats_list_every_setting_and_text():
         ('test_feedback = "none"', 'test_feedback = "no"', "'correction', 'errors' or 'none'"),
         ('language = "en"', 'language = "../x"', "language should"),
         ('language = "en"', 'language = "de"', "de.toml is missing"),
-        ("format = 2", "format = 3", "Upgrade"),
+        ("format = 3", "format = 4", "Upgrade"),
         ("seed = 1", "", "lacks seed"),
         ("seed = 1", "seed = " + "[" * 5000, "nested too deeply"),
         ("seed = 1", "seed = 1" + " " * 300_000, "limit"),

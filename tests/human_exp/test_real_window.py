@@ -292,7 +292,9 @@ def test_accents_and_other_scripts(seat, layout, sequences, letters, go_on, stop
         typist.press_until(key, outcome)
     assert "resume" in ended(typist)
     session = study.session("007")
-    assert [(e["answer"], e["correct"]) for e in events(session, "typed")][1:] == [(letters, True)]
+    assert [(e["answer"], e["correct"]) for e in events(session, "typed")][1:] == [
+        (letters.lower(), True)
+    ]
     assert {recall.answer for recall in session.recalls} == {*sequences[0][1:], *sequences[1][1:]}
 
 
@@ -309,11 +311,11 @@ def checked(display, study, *options, keys=()):
 
 
 @pytest.mark.parametrize(
-    ("layout", "verdict"), [("us", "ok, all 18 keys"), ("ru", "FAILED, not typed: M Q Y Z")]
+    ("layout", "verdict"), [("us", "ok, all 21 keys"), ("ru", "FAILED, not typed: A M Q W Y Z")]
 )
 def test_check_tries_the_keys_that_the_protocol_needs(short, display, layout, verdict):
     subprocess.run(["setxkbmap", "-display", display, layout], check=True)
-    keys = *range(10, 20), 58, 24, 29, 52, SPACE, BACKSPACE, RETURN, "Escape"
+    keys = *range(10, 20), 38, 25, 54, 58, 24, 29, 52, SPACE, BACKSPACE, RETURN, "Escape"
     assert checked(display, short, "--windowed", keys=keys)["keyboard"].startswith(verdict)
 
 

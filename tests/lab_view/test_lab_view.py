@@ -212,7 +212,8 @@ def test_a_file_in_the_current_folder_is_never_run(assistant, study, tmp_path, m
     monkeypatch.delenv("DISPLAY", raising=False)
     assistant.click("Check computer")
     assistant.until(assistant.view.error.text)
-    assert "protocol: ok" in assistant.view.error.text()
+    assert "protocol: ok" in assistant.view.message.text()
+    assert ": ok" not in assistant.view.error.text()
 
 
 def test_the_editor_marks_a_mistake_previews_and_saves(assistant, study):

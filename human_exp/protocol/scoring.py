@@ -1,0 +1,61 @@
+"""Scoring typed answers, without regard to letter case, by the rules of the study's language."""
+
+import unicodedata
+from collections.abc import Iterable
+
+# In these languages i and ı are two letters, whose capitals are İ and I.
+_TURKIC = "tr", "az"
+_APOSTROPHES = str.maketrans("’‘ʼ", "'''")  # word processors write ’, and keyboards type '
+
+
+def fold(text: str, language: str) -> str:
+    """Return the form in which two texts are equal if they differ only in case or spacing."""
+    text = " ".join(unicodedata.normalize("NFC", text).translate(_APOSTROPHES).split())
+    if _is_turkic(language):
+        text = text.replace("I", "ı")
+    return unicodedata.normalize("NFC", text.replace("İ", "i").casefold())
+
+
+def capitals(text: str, language: str) -> str:
+    """Return the text in capitals. A letter without a capital of its own, such as ß, is kept."""
+    if _is_turkic(language):
+        text = text.replace("i", "İ")
+    return "".join(letter.upper() if len(letter.upper()) == 1 else letter for letter in text)
+
+
+def _is_turkic(language: str) -> bool:
+    return language.lower().replace("_", "-").partition("-")[0] in _TURKIC
+
+
+class Scorer:
+    """Reads and scores the typed answers of one protocol.
+
+    Parameters
+    ----------
+    items : iterable of str
+        Every item of the protocol.
+    language : str
+        The protocol's language, such as "en" or "tr".
+    """
+
+    def __init__(self, items: Iterable[str], language: str) -> None:
+        items = list(items)
+        self._language = language
+        self._spellings = {self.fold(item): item for item in items}
+        self._in_capitals = all(item == item.upper() for item in items)
+
+    def fold(self, text: str) -> str:
+        return fold(text, self._language)
+
+    def echo(self, typed: str) -> str:
+        """Return what the screen shows of typed text: capitals, if all the items are in them."""
+        return capitals(typed, self._language) if self._in_capitals else typed
+
+    def read(self, typed: str) -> str:
+        """Return the answer in the items' own case, so that it equals the item that it names."""
+        shown = self.echo(typed)
+        return self._spellings.get(self.fold(shown), shown)
+
+    def is_exact(self, typed: str, expected: str) -> bool:
+        """Return whether the answer is the expected item, apart from its case."""
+        return self.fold(expected) in (self.fold(typed), self.fold(self.echo(typed)))

@@ -1,0 +1,24 @@
+"""The migration from format 2, which showed every item in capitals."""
+
+from typing import Any
+
+
+def from_file(fields: dict[str, Any]) -> dict[str, Any]:
+    """Return the fields of a file of format 1 or 2, changed so that its sessions stay the same."""
+    return {name: _with_capitals(name, value) for name, value in fields.items()}
+
+
+def _with_capitals(name: str, value: Any) -> Any:
+    if name in ("materials", "practice_sequence", "old_sequences", "new_sequence"):
+        return _capitals(value)
+    if isinstance(value, dict) and name != "texts":  # the levels of factors have materials too
+        return {key: _with_capitals(key, inner) for key, inner in value.items()}
+    return value
+
+
+def _capitals(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _capitals(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_capitals(inner) for inner in value]
+    return value.upper() if isinstance(value, str) else value

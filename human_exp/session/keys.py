@@ -1,0 +1,26 @@
+"""The keys that a session asks for. Its own keyboard check and `rsrn study check` both use this."""
+
+import string
+
+from human_exp.protocol import Protocol
+from human_exp.protocol.scoring import capitals
+
+_MOVING_LETTERS = "AZQWYM"  # between QWERTY, AZERTY and QWERTZ keyboards
+
+
+def answer_characters(protocol: Protocol) -> list[str]:
+    """Return the characters of the right answers, each once, as they stand on the keys."""
+    fold, on_keys = protocol.scorer.fold, {}
+    for character in protocol.answer_characters.replace(" ", ""):
+        folded = fold(character) if len(fold(character)) == 1 else character
+        capital = capitals(folded, protocol.language)
+        on_keys[folded] = capital if fold(capital) == folded else folded
+    return sorted(on_keys.values())
+
+
+def keyboard_lines(protocol: Protocol) -> tuple[str, str]:
+    """Return the lines to type: the digits, and the keys that a wrong layout would give away."""
+    keys = [key for key in answer_characters(protocol) if key not in string.digits]
+    others = "".join(key for key in keys if key not in string.ascii_letters)
+    has_latin_letters = len(others) < len(keys)
+    return string.digits, (_MOVING_LETTERS if has_latin_letters else "") + others

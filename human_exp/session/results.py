@@ -11,6 +11,7 @@ from engine.errors import InputError
 from human_exp import json_lines
 from human_exp.json_lines import Entry
 from human_exp.protocol import Cell, Protocol, items_of
+from human_exp.session.steps import Step, steps_of
 
 Status = Literal["complete", "excluded", "interrupted", "incomplete", "waiting"]
 _OF_EVERY_RESPONSE = "phase", "answer", "first_key", "enter", "edits", "paused"
@@ -32,6 +33,8 @@ class RecalledItem(NamedTuple):
     enter: float
     edits: int
     paused: bool  # a pause fell between question and answer
+    typed: str | None = None  # the answer as it was typed. Earlier exports lack these two
+    correct_strict: bool | None = None  # whether it was the expected item, apart from its case
 
 
 class Sum(NamedTuple):
@@ -170,6 +173,7 @@ class Session(Performance):
     repeated_presentations: int
     left: Entry | None  # the event that ended a visit, until the participant is back
     presentations: list[tuple[str, list[float], float]]  # the kind, onsets and speed of each
+    steps: list[Step]  # of its trials, for the table of trials
     age: int | None = None
 
     def __repr__(self) -> str:
@@ -268,6 +272,7 @@ def _derive(path: Path, events: list[Entry]) -> Session:
         replies=[Reply(event["question"], event["answer"]) for event in named["replied"]],
         left=left,
         presentations=presentations,
+        steps=steps_of(events),
         recalls=[_recall(event) for event in recalled],
         sums=[_sum(event) for event in named["summed"]],
         breaks=breaks,
@@ -308,7 +313,9 @@ def _recall(event: Entry) -> RecalledItem:
         sequence=event["sequence"],
         position=event["position"],
         expected=expected,
-        correct=answer == expected,
+        correct=event.get("correct", answer == expected),
+        typed=event["answer"],
+        correct_strict=answer == expected,
         **_response(event | {"answer": answer}),
     )
 

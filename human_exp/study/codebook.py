@@ -64,6 +64,8 @@ CODEBOOK = {
     "expected": "The item at that position.",
     "answer": 'What was entered. Empty for "don\'t know".',
     "correct": "Whether the answer was right.",
+    "typed": "The answer as it was typed.",
+    "correct_strict": "Whether it was exactly the expected item, apart from its case.",
     "first_key": "Seconds from the question's onset to the first character accepted.",
     "enter": "Seconds from the question's onset to Enter.",
     "edits": "Characters removed with Backspace.",

@@ -131,7 +131,7 @@ def test_held_enter_typing_during_a_presentation_and_escape(seat):
     typist.press_until(*typist.keys("Q"), "quit")
     assert "resume" in ended(typist)
     (recalled,) = events(study.session("007"), "recalled")
-    assert (recalled["answer"], recalled["stray_keys"], recalled["paused"]) == (right, 2, True)
+    assert (recalled["read_as"], recalled["stray_keys"], recalled["paused"]) == (right, 2, True)
 
 
 def test_killing_the_real_window_loses_nothing(seat):

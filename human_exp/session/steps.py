@@ -1,0 +1,56 @@
+"""The steps of a session's trials, read from its log: each item that was shown or asked for."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from human_exp.json_lines import Entry
+from human_exp.protocol.sequences import items_of
+
+
+class Step(NamedTuple):
+    """One position of a sequence in one trial. If `asked`, a `RecalledItem` has its answer."""
+
+    trial: int  # counted from 1, without the practice and the sums
+    task: str  # the kind of trial
+    phase: str
+    block: int | None
+    moment: int | None
+    material: str
+    sequence: str
+    position: int
+    asked: bool
+    columns: Mapping[str, Any]  # what its kind adds to the table of trials
+
+
+def steps_of(events: Iterable[Entry]) -> list[Step]:
+    """Return the steps in the order in which they happened."""
+    steps: list[Step] = []
+    trials: dict[tuple[int, str, str], int] = {}
+    seen: set[tuple[int, int]] = set()  # a cue is shown again after a crash
+    for event in events:
+        if event.get("phase") == "practice":
+            continue
+        asked = event["event"] == "recalled"
+        for position in [event["position"]] if asked else _positions_shown(event):
+            material, sequence = event.get("material", "old"), event["sequence"]
+            trial = trials.setdefault((event["step"], material, sequence), len(trials) + 1)
+            if (trial, position) not in seen:
+                seen.add((trial, position))
+                task = event.get("task", "recall" if asked else "show")
+                place = event["phase"], event.get("block"), event.get("moment")
+                columns = event.get("columns", {})
+                steps.append(
+                    Step(trial, task, *place, material, sequence, position, asked, columns)
+                )
+        if event["event"] == "added":  # such as a rating, which belongs to the step before it
+            steps[-1] = steps[-1]._replace(columns={**steps[-1].columns, **event["columns"]})
+    return steps
+
+
+def _positions_shown(event: Entry) -> range:
+    """A first item is only the cue of the second, unless it is all of its sequence."""
+    if event["event"] != "shown" or "sequence" not in event:
+        return range(0)
+    length = len(items_of(event["sequence"]))
+    count = event.get("count", length if event["kind"] == "sequence" else 1)
+    return range(min(2, length), count + 1)

@@ -1,0 +1,47 @@
+"""The table of trials, against what the screen showed."""
+
+from dataclasses import fields, replace
+
+from human_exp import Study
+from human_exp.session.interface import ENTER
+from human_exp.session.results import Performance
+from human_exp.trials.table import trial_columns, trial_table
+from tests.human_exp.people import SHORT, Person, changed, crashing_at, sit
+
+
+def test_the_rows_are_the_steps_in_their_order(tmp_path):
+    protocol = changed(SHORT, {"factors": {"room": {"warm": {}, "cold": {}}}})
+    study = Study.create(tmp_path / "s", protocol)
+    person = Person(lambda p, question: question.sequence and p.recalls == 1 and ["k", ENTER])
+    session = sit(study, "1", person)
+    table = trial_table([session], protocol)
+    assert list(table) == list(trial_columns(protocol))
+    assert set(table.factor_room) == {session.condition}
+
+    seen = [f.text for f in person.frames if f.role in ("next", "correction")][1:]  # after a sum
+    assert list(table[table.taught].expected) == seen
+    asked = [f.question.expected for f in person.frames if f.question and f.question.sequence]
+    assert list(table[table.asked].expected) == asked
+    assert list(table.correct.isna()) == list(~table.asked)
+    assert list(table.trial.unique()) == list(range(1, table.trial.max() + 1))
+    for _, trial in table.groupby("trial"):
+        assert trial.cue.iloc[0] + "".join(trial.expected) == trial.sequence.iloc[0]
+    wrong = table[table.asked].iloc[0]
+    assert (wrong.answer, wrong.typed, wrong.correct, wrong.taught) == ("K", "k", False, True)
+    tests = table[table.moment.notna()]
+    assert (set(tests.moment), tests.asked.all(), tests.taught.any()) == ({1, 2}, True, False)
+
+
+def test_a_crash_repeats_no_row_and_scores_come_from_the_answers(short):
+    whole = trial_table([sit(short, "1")], SHORT)
+    sit(short, "2", crashing_at(2))
+    session = sit(short, "2")
+    course = ["trial", "task", "phase", "position", "asked", "taught"]
+    assert trial_table([session], SHORT)[course].equals(whole[course])
+
+    rescored = replace(session, recalls=[r._replace(correct=False) for r in session.recalls])
+    table = trial_table([rescored], SHORT)
+    assert (table.correct.any(), table.correct_strict.all()) == (False, True)
+    without_log = Performance(**{f.name: getattr(session, f.name) for f in fields(Performance)})
+    answers = trial_table([without_log], SHORT)
+    assert list(answers.expected) == list(table[table.asked].expected)

@@ -11,7 +11,7 @@ from analysis.experiment.hypotheses import Hypothesis, hypotheses
 from analysis.scores.dataset import Dataset, Sample
 from analysis.scores.trials import recalls_in
 from analysis.statistics.anova import Effect, NoTestError, mixed_anova
-from analysis.statistics.contrasts import Contrast, weighted
+from analysis.statistics.contrasts import ContrastTest, weighted
 from analysis.statistics.layout import Layout
 from analysis.statistics.means import Means, means_where_tested
 from analysis.statistics.mixed_model import LogOdds, MixedModel, fit_mixed_model
@@ -30,7 +30,7 @@ class Inference:
 
     means: Means
     anova: Anova
-    contrasts: dict[tuple[int, int], Contrast | NoTestError]
+    contrasts: dict[tuple[int, int], ContrastTest | NoTestError]
 
     def as_json(self) -> dict[str, Any]:
         contrasts = {
@@ -41,14 +41,16 @@ class Inference:
             "marginal_means": _with_nulls(self.means.value),
             "standard_errors": _with_nulls(self.means.se),
             "anova": self.anova if isinstance(self.anova, dict) else {},
-            "contrasts": {k: v._asdict() for k, v in contrasts.items() if isinstance(v, Contrast)},
+            "contrasts": {
+                k: v._asdict() for k, v in contrasts.items() if isinstance(v, ContrastTest)
+            },
             "not_tested": {k: str(v) for k, v in tests.items() if isinstance(v, NoTestError)},
         }
 
 
 class HypothesisResult(NamedTuple):
     hypothesis: Hypothesis
-    scores: Contrast | NoTestError
+    scores: ContrastTest | NoTestError
     answers: LogOdds | NoTestError
 
     def as_json(self) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from analysis.experiment.score_tables import change_text, effect_size_text
 from analysis.experiment.session_tables import ages
 from analysis.scores.dataset import Dataset, Sessions
 from analysis.statistics.anova import Effect, NoTestError
-from analysis.statistics.contrasts import Contrast
+from analysis.statistics.contrasts import ContrastTest
 from engine.words import counted, listed
 from human_exp.protocol.prose import allocation, procedure
 
@@ -102,7 +102,7 @@ def _prediction(outcome: HypothesisResult) -> str:
     return f"{opening}, and was {_size(scores)}.{check}"
 
 
-def _size(result: Contrast) -> str:
+def _size(result: ContrastTest) -> str:
     return (
         f"{change_text(result)} points, F(1, {result.df2}) = {decimal(result.F)}, "
         f"p {p_value(result.p, '= ')}, {effect_size_text(result)}"

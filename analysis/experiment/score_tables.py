@@ -9,7 +9,7 @@ from analysis.experiment.inference import Anova, HypothesisResult, Inference, St
 from analysis.scores.dataset import Dataset, measure_label
 from analysis.statistics import paper
 from analysis.statistics.anova import Effect, NoTestError
-from analysis.statistics.contrasts import Contrast
+from analysis.statistics.contrasts import ContrastTest
 from analysis.statistics.means import means_where_tested
 from analysis.statistics.mixed_model import LogOdds, MixedModel
 
@@ -92,7 +92,7 @@ def contrasts_table(old: Inference, beside_paper: bool) -> Table:
     rows = [
         [
             f"{earlier} to {later}",
-            *_contrast_cells(each.negated() if isinstance(each, Contrast) else each),
+            *_contrast_cells(each.negated() if isinstance(each, ContrastTest) else each),
         ]
         for (earlier, later), each in old.contrasts.items()
     ]
@@ -104,7 +104,7 @@ def contrasts_table(old: Inference, beside_paper: bool) -> Table:
     return Table(["Neighbouring moments", *_HEADINGS], rows, note)
 
 
-def _contrast_cells(result: Contrast | NoTestError) -> list[str]:
+def _contrast_cells(result: ContrastTest | NoTestError) -> list[str]:
     if isinstance(result, NoTestError):
         return [f"No test: {result}", *[""] * 5]
     return [
@@ -117,11 +117,11 @@ def _contrast_cells(result: Contrast | NoTestError) -> list[str]:
     ]
 
 
-def change_text(result: Contrast) -> str:
+def change_text(result: ContrastTest) -> str:
     return f"{percent(result.estimate, '+')} {interval(*result.ci)}"
 
 
-def effect_size_text(result: Contrast) -> str:
+def effect_size_text(result: ContrastTest) -> str:
     symbol = "dz" if result.paired else "d"
     return f"{symbol} = {decimal(result.dz)} {interval(*result.dz_ci, decimal)}"
 

@@ -11,7 +11,7 @@ from analysis.statistics.means import Means
 _NORMAL_FROM_T = 30  # SciPy fails to invert the noncentral t far beyond it
 
 
-class Contrast(NamedTuple):
+class ContrastTest(NamedTuple):
     """One test of a weighted sum of means. The fields are named as in statistics.json."""
 
     estimate: float
@@ -27,12 +27,12 @@ class Contrast(NamedTuple):
     dz_ci: tuple[float, float]
     paired: bool = True  # if not, it compares different people, and dz is Cohen's d
 
-    def negated(self) -> "Contrast":
+    def negated(self) -> "ContrastTest":
         ci, dz_ci = ((-high, -low) for low, high in (self.ci, self.dz_ci))
         return self._replace(estimate=-self.estimate, t=-self.t, ci=ci, dz=-self.dz, dz_ci=dz_ci)
 
 
-def weighted(scores: np.ndarray, layout: Layout, weights: ContrastWeights) -> Contrast:
+def weighted(scores: np.ndarray, layout: Layout, weights: ContrastWeights) -> ContrastTest:
     """Raises `NoTestError` if there are too few participants, or all are alike."""
     mean, variance = layout.combine(scores, weights)
     result = summarised(mean._replace(df=int(mean.df)), float(variance))
@@ -43,19 +43,19 @@ def weighted(scores: np.ndarray, layout: Layout, weights: ContrastWeights) -> Co
     return result._replace(paired=paired, MSe=result.MSe if is_change else float(variance))
 
 
-def contrast(earlier: np.ndarray, later: np.ndarray, groups: np.ndarray) -> Contrast:
+def contrast(earlier: np.ndarray, later: np.ndarray, groups: np.ndarray) -> ContrastTest:
     """Earlier minus later, so that a drop is positive."""
     scores = np.c_[earlier, later]
     layout = Layout([""], (0, 1), np.zeros(len(scores), int), groups, ~np.isnan(scores))
     return weighted(scores, layout, {("", 0): 1, ("", 1): -1})
 
 
-def summarised(change: Means, variance: float) -> Contrast:
+def summarised(change: Means, variance: float) -> ContrastTest:
     """A contrast from the mean change, and the variance of one participant's change in a group."""
     estimate, se, margin = float(change.value), float(change.se), float(change.margin)
     t, per_sd = estimate / se, se / variance**0.5
     low, high = _noncentrality_interval(t, change.df)
-    return Contrast(
+    return ContrastTest(
         estimate=estimate,
         SE=se,
         df1=1,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.statistics.contrasts import Contrast, summarised
+from analysis.statistics.contrasts import ContrastTest, summarised
 from analysis.statistics.means import Means
 
 SOURCE = "Ans, Rousset, French & Musca (2004)"
@@ -41,7 +41,7 @@ class ReportedChange(NamedTuple):
         return self.se * KEPT**0.5
 
     @property
-    def contrast(self) -> Contrast:
+    def contrast(self) -> ContrastTest:
         change = Means(np.array(self.loss), np.array(self.se), KEPT - GROUPS)
         return summarised(change, self.sd**2)._replace(MSe=self.MSe)
 

@@ -34,6 +34,10 @@ class Factor(_Record):
         In the order in which to show them. If empty, they are taken from the data.
     label : str
         For axes and sentences. By default the name.
+    unit : str
+        What its levels count, if they are numbers.
+    noun : str
+        The word before a level in a sentence, as in "list 2". By default the label.
     level_labels : dict
         Words to show in place of some levels.
     counterbalancing : bool
@@ -45,6 +49,8 @@ class Factor(_Record):
     column: str
     levels: tuple[str, ...] = ()
     label: str = ""
+    unit: str = ""
+    noun: str = ""
     level_labels: dict[str, str] = {}
     counterbalancing: bool = False
 
@@ -53,10 +59,15 @@ class Factor(_Record):
         return self.label or self.name
 
     def show(self, level: str) -> str:
+        """Return a level as it stands under the factor's title, on an axis or in a table."""
         return self.level_labels.get(level, level)
 
+    def mention(self, level: str) -> str:
+        """Return a level as it stands in a sentence."""
+        return self.level_labels.get(level, f"{self.noun or self.title} {level}")
 
-class Outcome(_Record):
+
+class OutcomeVariable(_Record):
     """What is measured. A participant's score in a cell is the mean of their rows there.
 
     Attributes
@@ -144,7 +155,7 @@ class Description(_Record):
     in an outcome's rows plays no part in that outcome's analysis.
     """
 
-    outcomes: tuple[Outcome, ...]
+    outcomes: tuple[OutcomeVariable, ...]
     between: tuple[Factor, ...] = ()
     within: tuple[Factor, ...] = ()
     where: Selection = {}
@@ -155,7 +166,7 @@ class Description(_Record):
         """By name, with those between participants first."""
         return {factor.name: factor for factor in self.between + self.within}
 
-    def outcome(self, name: str) -> Outcome:
+    def outcome(self, name: str) -> OutcomeVariable:
         return next(outcome for outcome in self.outcomes if outcome.name == name)
 
 
@@ -186,12 +197,17 @@ def describe_recall(
 ) -> Description:
     """The paper's kind of experiment: recall of each material, at moments during new learning."""
     levels = tuple(moments)
-    are_counts = all(level.isdecimal() for level in levels)
-    label = "presentations of the new material" if are_counts else ""
-    moment = Factor(name="moment", column="moment", levels=levels, label=label)
+    moment = Factor(
+        name="moment",
+        column="moment",
+        levels=levels,
+        label="moment of test",
+        unit="presentations of the new material",
+        noun="presentation",
+    )
     group = Factor(name="group", column="group", label="test order", counterbalancing=True)
     outcomes = [
-        Outcome(
+        OutcomeVariable(
             name=f"{material}_recall",
             column="correct",
             kind="binary",

@@ -1,11 +1,15 @@
 """Files that are whole or absent, whatever happens while they are written."""
 
+import errno
 import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
+
+# What network shares, virtual machines' shared folders and WSL answer when asked to sync a folder.
+_NOT_OFFERED = {errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EACCES, errno.EPERM}
 
 
 @contextmanager
@@ -34,13 +38,18 @@ def sync(file: IO[Any]) -> None:
 
 
 def sync_folder(folder: Path) -> None:
-    """The same for the names in a folder."""
-    if sys.platform != "win32":  # which cannot open a folder
+    """The same for the names in a folder, on a disk that offers it."""
+    if sys.platform == "win32":  # which cannot open a folder
+        return
+    try:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             _sync(descriptor)
         finally:
             os.close(descriptor)
+    except OSError as error:
+        if error.errno not in _NOT_OFFERED:
+            raise
 
 
 def _sync(descriptor: int) -> None:

@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+import stat
 import sys
 from itertools import count
 from pathlib import Path
@@ -177,3 +178,19 @@ def test_a_mac_is_asked_to_empty_its_drives_cache(short, monkeypatch):
     monkeypatch.setitem(sys.modules, "fcntl", fcntl)
     monkeypatch.setattr("engine.files.atomic.sys", SimpleNamespace(platform="darwin"))
     assert (sit(short, "2").path.stat().st_size, 51) in asked
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="cannot open a folder")
+@pytest.mark.parametrize(
+    ("code", "status"), [(errno.EINVAL, 0), (errno.ENOTSUP, 0), (errno.EIO, 2)]
+)
+def test_a_disk_that_cannot_sync_a_folder_works_but_a_failing_one_is_told(
+    rsrn, monkeypatch, code, status
+):
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    assert rsrn("study", "new", "s").status == status
+    assert rsrn("study", "consent", "s", "1").status == status

@@ -6,7 +6,6 @@ in place and skipped. The numbers tell it from damage, which leaves a gap in the
 
 import json
 import os
-import uuid
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.files import atomic
+from human_exp.randomness import new_identity
 
 FORMAT = 1
 MAX_BYTES = 20_000_000
@@ -90,7 +90,7 @@ def append(path: Path, entries: list[Entry]) -> None:
 def stamped(event: str, **fields: Any) -> Entry:
     """An entry with an identity, by which a merge knows it in any copy of the study."""
     at = datetime.now(UTC).isoformat(timespec="seconds")
-    return {"event": event, "id": uuid.uuid4().hex, "at": at, **fields}
+    return {"event": event, "id": new_identity(), "at": at, **fields}
 
 
 def files(folder: Path) -> list[Path]:

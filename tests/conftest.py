@@ -1,7 +1,11 @@
 import os
+import secrets
 import subprocess
 import sys
 from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from random import Random
 
 import pytest
 from hypothesis import settings
@@ -28,6 +32,28 @@ def own_state_folder(tmp_path_factory):
     """The computer's name and rescue copies must not land in the home of whoever runs the tests."""
     folder = str(tmp_path_factory.mktemp("state"))
     os.environ |= {"XDG_STATE_HOME": folder, "WIN_PD_OVERRIDE_LOCAL_APPDATA": folder}
+    os.environ["RSRN_TEST_STATE"] = folder
+    seeded = str(Path(__file__).with_name("seeded"))
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), seeded]))
+
+
+def seed_draws(name):
+    """Sessions and identities follow from this name, here and in the processes that are started."""
+    secrets.randbits = Random(name).getrandbits
+    counted = Path(os.environ["RSRN_TEST_STATE"], sha256(name.encode()).hexdigest())
+    os.environ |= {"RSRN_TEST_SEED": name, "RSRN_TEST_DRAWS": str(counted)}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(fixturedef, request):
+    """A fixture that tests share draws the same, whichever of them is the first to ask for it."""
+    if fixturedef.scope != "function" and "RSRN_TEST_STATE" in os.environ:
+        seed_draws(f"{fixturedef.baseid} {fixturedef.argname} {request.param_index}")
+
+
+@pytest.fixture(autouse=True)
+def seeded_draws(request, own_state_folder):
+    seed_draws(request.node.nodeid)
 
 
 @pytest.fixture

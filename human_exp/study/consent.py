@@ -1,10 +1,10 @@
 """Recording consent, demographics and incident notes."""
 
 import time
-import uuid
 
 from engine.errors import InputError
 from human_exp import json_lines
+from human_exp.randomness import new_identity
 from human_exp.study import filing, identifiers, records
 from human_exp.study.contents import Contents
 from human_exp.study.people import Person
@@ -51,5 +51,5 @@ def _known_or_new(contents: Contents, participant: str) -> Person:
     if not contents.find(participant):
         if contents.ledger.bars(participant):
             raise InputError(f"{participant} has withdrawn, so nothing is recorded under that ID.")
-        contents.add([records.derived("named", uuid.uuid4().hex, 0, participant=participant)])
+        contents.add([records.derived("named", new_identity(), 0, participant=participant)])
     return contents.person(participant)

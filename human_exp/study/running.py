@@ -1,9 +1,7 @@
 """Starting a session, or resuming one."""
 
 import platform
-import secrets
 import time
-import uuid
 from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -15,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.errors import InputError
-from human_exp import json_lines
+from human_exp import json_lines, randomness
 from human_exp.json_lines import Entry
 from human_exp.protocol import Cell
 from human_exp.protocol.script import Script
@@ -135,7 +133,7 @@ def opening_event(
         "event": "started",
         "t": 0.0,
         "at": time.time(),
-        "session": uuid.uuid4().hex,
+        "session": randomness.new_identity(),
         "participant": participant,
         **cell.stored(),
         "synthetic": apparatus.get("robot", False),
@@ -192,7 +190,7 @@ def _enrol(
         if not earlier:
             cell = _next_cell(study, contents, script, pilot)
             # Were the seed derived from the ID, the sums in an export would give the ID away.
-            seed = secrets.randbits(48)
+            seed = randomness.new_seed()
             start = opening_event(
                 study.computer, script, participant, cell, screen, seed, pilot=pilot, speed=speed
             )

@@ -7,12 +7,12 @@ move out, and deleting the plan makes it final. Whoever finds a plan moves every
 import hashlib
 import json
 import shutil
-import uuid
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from engine.errors import InputError
 from engine.files import atomic
+from human_exp.randomness import new_identity
 
 FOLDER = "unfinished-change"  # not hidden, so that it goes along when a study is copied by hand
 _PLAN = "plan.json"
@@ -28,8 +28,8 @@ def commit(study: Path, writes: Mapping[Path, bytes | Path], deletions: Collecti
     work = study / FOLDER
     work.mkdir(exist_ok=True)
     try:
-        old = {uuid.uuid4().hex: path for path in deletions}
-        new = {uuid.uuid4().hex: path for path in writes}
+        old = {new_identity(): path for path in deletions}
+        new = {new_identity(): path for path in writes}
         digests = {name: _stage(work / name, writes[path]) for name, path in new.items()}
         plan = {
             "old": [[name, _within(study, path)] for name, path in old.items()],

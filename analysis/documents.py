@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from analysis.style import save
 from engine.files.tables import write_csv
 from engine.words import listed
+from human_exp.study.outputs import Origin, recording
 
 SYNTHETIC, PILOT = "SYNTHETIC DATA", "PILOT DATA"
 
@@ -122,12 +123,18 @@ class Reported(ABC):
     @abstractmethod
     def write_tables(self, folder: Path) -> None: ...
 
+    @property
+    def origin(self) -> Origin | None:
+        """Whose data it holds, if any of a study's. Their withdrawal deletes what `write` wrote."""
+        return None
+
     def write(self, folder: str | Path) -> None:
         """Write the report, its figures and the tables, in place of any files of the same names."""
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
-        self.write_tables(folder)
-        self.document.write(folder)
+        with recording(folder, self.origin) as draft:
+            self.write_tables(draft)
+            self.document.write(draft)
 
 
 def decimal(value: float | None, digits: int = 2, sign: str = "") -> str:

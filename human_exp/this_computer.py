@@ -33,5 +33,10 @@ def rescue_path(session: str) -> Path:
     return _folder() / f"rescued-{session}.jsonl"
 
 
+def outputs_folder() -> Path:
+    """Where the places of the exports and analyses that were written here are noted."""
+    return _folder() / "outputs"
+
+
 def _folder() -> Path:
     return platformdirs.user_state_path("rsrn-lab", appauthor=False)

@@ -26,6 +26,7 @@ from engine.errors import InputError
 from engine.files.tables import write_csv
 from human_exp.protocol.reading import load_design
 from human_exp.session.results import Session
+from human_exp.study.outputs import Origin
 
 
 def compare(
@@ -133,6 +134,10 @@ class Comparison(Reported):
     def agreements(self) -> dict[Reading, list[Agreement]]:
         """The agreement on all measures together, and then on each."""
         return self.contest.agreements
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.dataset.origin
 
     @cached_property
     def document(self) -> Document:

@@ -20,6 +20,7 @@ from analysis.statistics.anova import NoTestError
 from engine.files.tables import write_csv
 from engine.words import counted
 from human_exp.session.eligibility import rules
+from human_exp.study.outputs import Origin
 
 _BARS = "Bars are 95% intervals over participants."
 
@@ -35,6 +36,10 @@ class Analysis(Reported):
 
     dataset: Dataset
     statistics: Statistics
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.dataset.origin
 
     @cached_property
     def document(self) -> Document:

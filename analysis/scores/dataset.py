@@ -13,6 +13,7 @@ from analysis.scores.trials import tests_in
 from engine.errors import InputError, unknown
 from human_exp.protocol import Protocol
 from human_exp.session.results import Performance
+from human_exp.study.outputs import Origin
 
 MEASURES = {"old_recall": "Old sequences", "new_recall": "New sequence"}
 
@@ -98,6 +99,7 @@ class Dataset:
     sessions: Sessions | None = None  # what a study knows beyond the trials
     protocol: Protocol | None = None
     pilot: bool = False
+    origin: Origin | None = None  # whose data it is, if it comes from a study
 
     @cached_property
     def samples(self) -> tuple[Sample, ...]:

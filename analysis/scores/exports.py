@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ from engine.files.text import read_text
 from human_exp.protocol.script import Script
 from human_exp.session.results import Performance, RecalledItem, Sum, Timing
 from human_exp.study import codebook
+from human_exp.study.outputs import Origin
 
 T = TypeVar("T")
 _SESSION, _RECALL, _SUM = TypeAdapter(Performance), TypeAdapter(RecalledItem), TypeAdapter(Sum)
@@ -45,6 +47,7 @@ def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
             "set_aside": "the reason is not exported" * (row.get("set_aside") == "TRUE"),
             "timing": timing if any(timing) else None,
             "moments_done": (),
+            "delay_hours": [row[name] for name in codebook.delays(protocol) if row.get(name)],
             "replies": replies.get(code, []),
         }
         session = _checked(_SESSION, row, place)
@@ -57,7 +60,8 @@ def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
         raise InputError(f"{path} mixes people with robots. Keep them apart.")
     withdrawn, missing = (_count(about, words) for words in (codebook.WITHDRAWN, codebook.MISSING))
     enrolment = Enrolment(protocol, sessions, True in origins, withdrawn, missing)
-    return dataset_of(folder.resolve().name, enrolment, include_interrupted)
+    origin = Origin.of_export(folder, (session.participant for session in sessions))
+    return replace(dataset_of(folder.resolve().name, enrolment, include_interrupted), origin=origin)
 
 
 def _description(folder: Path) -> str:

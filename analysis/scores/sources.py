@@ -1,5 +1,6 @@
 """Opening whichever the user gave: a study folder, its export or a table of scores."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from analysis.scores.dataset import Dataset
@@ -9,6 +10,7 @@ from analysis.scores.tables import read_table
 from engine.errors import InputError
 from human_exp.protocol.script import PROTOCOL
 from human_exp.study.codebook import DESCRIPTION, data_file
+from human_exp.study.outputs import Origin
 
 
 def open_scores(
@@ -34,4 +36,6 @@ def open_scores(
         return read_study(path, include_interrupted, pilots)
     if (path / data_file("sessions")).is_file():
         return read_export(path, include_interrupted)
-    return (read_study if path.is_dir() else read_table)(path, include_interrupted)
+    if path.is_dir():
+        return read_study(path, include_interrupted)
+    return replace(read_table(path, include_interrupted), origin=Origin.of_file(path))

@@ -16,6 +16,7 @@ from human_exp.session.results import Performance
 from human_exp.session.timing import timing_of
 from human_exp.study import Study
 from human_exp.study.ledger import missing_logs_notice
+from human_exp.study.outputs import Origin
 
 
 class Enrolment(NamedTuple):
@@ -43,7 +44,8 @@ def read_study(folder: Path, include_interrupted: bool = False, pilots: bool = F
     if len(origins := {each.synthetic for each in sessions} or {ledger.synthetic}) > 1:
         raise InputError(f"The pilots of {folder} mix people with robots. Withdraw the robots.")
     enrolment = Enrolment(script.protocol, sessions, True in origins, *counts, pilots)
-    dataset = dataset_of(study.name, enrolment, include_interrupted)
+    origin = Origin.of_study(folder, (session.id for session in found))
+    dataset = replace(dataset_of(study.name, enrolment, include_interrupted), origin=origin)
     if others := [each.participant for each in found if each.protocol_hash != script.hash]:
         note = f"Not read, as the protocol or its texts have changed since: {listed(others)}."
         return replace(dataset, notes=(*dataset.notes, note))

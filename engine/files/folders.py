@@ -64,6 +64,11 @@ def new_folder(folder: Path) -> Iterator[Path]:
             folder.rmdir()
 
 
+def destination(folder: Path) -> Path:
+    """Where a folder's files will end up. For a draft, that is the folder it was made for."""
+    return Path(*(part for part in folder.parts if part != _DRAFT))
+
+
 def _publish(folder: Path) -> None:
     """Subfolders go first, so that the file by which a folder is recognised finds them there."""
     finished = folder / _FINISHED

@@ -56,13 +56,18 @@ def number(text: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
-def write_csv(path: Path, rows: Iterable[Mapping[str, Any]], headings: Iterable[str] = ()) -> None:
+def write_csv(
+    path: Path,
+    rows: Iterable[Mapping[str, Any]],
+    headings: Iterable[str] = (),
+    encoding: str = "utf-8-sig",
+) -> None:
     """Write rows that share their keys. `headings` are needed only if there may be no row.
 
     A row with arrays among its values stands for a row per element. The byte order mark tells Excel
     that the file is UTF-8.
     """
-    with replacing(path, "w", newline="", encoding="utf-8-sig") as file:
+    with replacing(path, "w", newline="", encoding=encoding) as file:
         writer = csv.writer(file)
         rows = iter(rows)
         first = list(islice(rows, 1))

@@ -106,6 +106,7 @@ class Performance:
     set_aside: str  # the experimenter's reason for excluding it, if any
     timing: Timing | None  # once `timing_of` has worked it out
     moments_done: tuple[int, ...]  # whose recalls were all answered. If `finished`, all were
+    delay_hours: tuple[float, ...]  # from the end of each visit to the start of the next
     replies: list[Reply] = field(repr=False)
     recalls: list[RecalledItem] = field(repr=False)
     sums: list[Sum] = field(repr=False)
@@ -269,6 +270,7 @@ def _derive(path: Path, events: list[Entry]) -> Session:
             if _ends_test(event, start)
             if event["position"] == len(items_of(event["sequence"]))
         ),
+        delay_hours=tuple(event["seconds"] / 3600 for event in named["returned"]),
         replies=[Reply(event["question"], event["answer"]) for event in named["replied"]],
         left=left,
         presentations=presentations,

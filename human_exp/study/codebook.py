@@ -1,5 +1,6 @@
 """The files and columns of an export, each described once."""
 
+from human_exp.protocol import Protocol
 from human_exp.session.results import RecalledItem, Reply, Score, Sum, Timing
 
 FORMAT = 1
@@ -9,7 +10,8 @@ MATERIALS = "materials"
 WITHDRAWN = "Participants who withdrew, and whose data was removed"
 MISSING = "Sessions whose log is missing"
 
-WHO = "participant", "synthetic", "group", "condition", "status"
+STANDING = "analysed", "why_not_analysed"
+WHO = "participant", "synthetic", "group", "condition", "status", *STANDING
 COURSE = "finished", "learning_seconds", "rounds", "repeated_presentations"
 COLUMNS = {
     "scores": (*WHO, *Score._fields),  # the first sheet, which `rsrn analyze` reads
@@ -36,8 +38,10 @@ CODEBOOK = {
     "condition": "A level of each of the protocol's factors, joined by +. Without factors, "
     "interference. In the control design, control rested instead of learning the new sequence.",
     "status": "complete, excluded (at the gate), interrupted (after the gate), incomplete (stopped "
-    "before the gate) or waiting (between visits). The table of scores has only complete sessions "
-    "that neither the experimenter nor the protocol's rules excluded.",
+    "before the gate) or waiting (between visits). A complete session may still be left out by "
+    "the experimenter or the protocol's rules: choose rows by the column analysed.",
+    "analysed": "Whether the session is in the primary analysis. Only those have scores.",
+    "why_not_analysed": "Why it is not, in the words of the report. Empty if it is analysed.",
     "tested_at": "The moment of a participant who is tested only once.",
     "set_aside": "Whether the experimenter excluded the session. The reason is not exported.",
     "timed_intervals": "The number of stimuli and blanks whose duration the software measured.",
@@ -73,6 +77,31 @@ CODEBOOK = {
     "first_term": "The first number of a sum.",
     "second_term": "The second number of a sum.",
 }
+
+
+def delays(protocol: Protocol) -> dict[str, str]:
+    """The columns of the delays between visits, with their meaning. One visit has none."""
+    arms = map(protocol.arm, protocol.conditions)
+    returns = max(sum(bool(part.hours) for part in arm.testing) for arm in arms)
+    return {
+        "delay_hours" if visit == 1 else f"delay_hours_{visit}": f"Hours from the end of visit "
+        f"{visit} to the start of visit {visit + 1}. Empty for someone who has not come back."
+        for visit in range(1, returns + 1)
+    }
+
+
+def columns(protocol: Protocol) -> dict[str, tuple[str, ...]]:
+    """The tables of this protocol's export, each with its columns."""
+    tables = COLUMNS | {"sessions": (*COLUMNS["sessions"], *delays(protocol))}
+    if not any(question.shared for question in protocol.questions):
+        del tables["questions"]
+    return tables
+
+
+def meanings(protocol: Protocol) -> dict[str, str]:
+    """What each column of this protocol's export means."""
+    used = {name for names in columns(protocol).values() for name in names}
+    return {name: text for name, text in (CODEBOOK | delays(protocol)).items() if name in used}
 
 
 def data_file(table: str, code: str = "") -> str:

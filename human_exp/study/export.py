@@ -20,8 +20,9 @@ from human_exp.session.eligibility import reason_to_leave_out
 from human_exp.session.results import Reply, Session, Timing
 from human_exp.session.timing import timing_of
 from human_exp.study import codebook
-from human_exp.study.codebook import CODEBOOK, COLUMNS, COURSE, WHO
+from human_exp.study.codebook import COURSE, STANDING
 from human_exp.study.contents import Contents
+from human_exp.study.outputs import Origin, recording
 from human_exp.study.records import Demographics, Note
 from human_exp.study.study import Study
 
@@ -44,7 +45,10 @@ def export(
         sessions = sorted(contents.sessions(), key=lambda session: session.code)  # hides the order
     if not sessions:
         raise InputError(f"{study.folder} has no sessions to export yet.")
-    with new_folder(Path(out)) as draft:
+    # The notes in an identified export are also about people who have no session.
+    people = [person for person in contents.people if identified or contents.copies(person)]
+    origin = Origin.of_study(study.folder, (i for person in people for i in person.identities))
+    with new_folder(Path(out)) as folder, recording(folder, origin) as draft:
         with _workbook(draft / "study.xlsx") as workbook:
             _write_tables(draft, workbook, sessions, contents.script.protocol, progress)
         description = json.dumps(_description(study, contents), indent=2, ensure_ascii=False)
@@ -66,7 +70,8 @@ def _write_tables(
     progress: Callable[[int, int], None],
 ) -> None:
     (out / "data").mkdir()
-    sheets = {name: _sheet(workbook, name, columns) for name, columns in _columns(protocol).items()}
+    columns = codebook.columns(protocol)
+    sheets = {name: _sheet(workbook, name, headings) for name, headings in columns.items()}
     shared: dict[str, list[Cells]] = {name: [] for name in sheets if name not in ("recall", "sum")}
     for done, session in enumerate(sessions, 1):
         tables = _tables(session, protocol)
@@ -76,37 +81,43 @@ def _write_tables(
             if name in shared:
                 shared[name] += rows
             else:
-                _write_csv(out / codebook.data_file(name, session.code), COLUMNS[name], rows)
+                _write_csv(out / codebook.data_file(name, session.code), columns[name], rows)
         progress(done, len(sessions))
     for name, rows in shared.items():
-        _write_csv(out / codebook.data_file(name), COLUMNS[name], rows)
-    _sheet(workbook, "codebook", ("variable", "description"), _codebook(protocol))
-    _write_csv(out / "codebook.csv", ("variable", "description"), _codebook(protocol))
+        _write_csv(out / codebook.data_file(name), columns[name], rows)
+    meanings = codebook.meanings(protocol).items()
+    _sheet(workbook, "codebook", ("variable", "description"), meanings)
+    write_csv(
+        out / "codebook.csv", ({"variable": name, "description": text} for name, text in meanings)
+    )
 
 
-def _columns(protocol: Protocol) -> dict[str, tuple[str, ...]]:
-    shares = any(question.shared for question in protocol.questions)
-    return {name: columns for name, columns in COLUMNS.items() if shares or name != "questions"}
-
-
-def _codebook(protocol: Protocol) -> list[tuple[str, str]]:
-    used = {name for columns in _columns(protocol).values() for name in columns}
-    return [(name, meaning) for name, meaning in CODEBOOK.items() if name in used]
+def _standing(session: Session, protocol: Protocol) -> tuple[bool, str]:
+    """Whether the session is analysed, and why not."""
+    reason = reason_to_leave_out(session, protocol)
+    return not reason, reason
 
 
 def _tables(session: Session, protocol: Protocol) -> dict[str, list[Cells]]:
-    who = session.code, *(getattr(session, name) for name in WHO[1:])
-    course = (getattr(session, name) for name in COURSE)
-    breaks = len(session.breaks), sum(pause.after_gate for pause in session.breaks)
-    consent = None if session.synthetic else session.consented
-    timing = timing_of(session, protocol) or [None] * len(Timing._fields)
-    counts = not reason_to_leave_out(session, protocol)
+    analysed, why_not = _standing(session, protocol)
+    cell = session.group, session.condition
+    who = session.code, session.synthetic, *cell, session.status, analysed, why_not
+    delays: list[float | None] = [*session.delay_hours]
+    delays += [None] * (len(codebook.delays(protocol)) - len(delays))
+    summary = (
+        *(getattr(session, name) for name in COURSE),
+        len(session.breaks),
+        sum(pause.after_gate for pause in session.breaks),
+        None if session.synthetic else session.consented,
+        session.tested_at,
+        bool(session.set_aside),
+        *(timing_of(session, protocol) or [None] * len(Timing._fields)),
+        *delays,
+    )
     shared = {question.name for question in protocol.questions if question.shared}
     return {
-        "sessions": [
-            (*who, *course, *breaks, consent, session.tested_at, bool(session.set_aside), *timing)
-        ],
-        "scores": [(*who, *score) for score in session.scores if counts],
+        "sessions": [(*who, *summary)],
+        "scores": [(*who, *score) for score in session.scores if analysed],
         "questions": [(*who, *reply) for reply in session.replies if reply.question in shared],
         "recall": [(*who, *recall) for recall in session.recalls],
         "sum": [(*who, *answer) for answer in session.sums],
@@ -127,22 +138,26 @@ def _description(study: Study, contents: Contents) -> dict[str, Any]:
         "version": codebook.FORMAT,
         "variableMeasured": [
             {"@type": "PropertyValue", "name": name, "description": description}
-            for name, description in _codebook(contents.script.protocol)
+            for name, description in codebook.meanings(contents.script.protocol).items()
         ],
     }
 
 
 def _write_identities(workbook: Workbook, contents: Contents, sessions: list[Session]) -> None:
-    rows = []
+    identities, replies, reasons = [], [], []
     for session in sessions:
+        standing = _standing(session, contents.script.protocol)
         consent = contents.person(session.participant).consent
-        rows.append((session.code, session.participant, bool(consent), *(consent or ())))
-    _sheet(workbook, "identities", ("participant", "id", "consent", *Demographics._fields), rows)
+        given = consent or [None] * len(Demographics._fields)
+        identities.append((session.code, session.participant, bool(consent), *given, *standing))
+        replies += [(session.code, *reply, *standing) for reply in session.replies]
+        if session.set_aside:
+            reasons.append((session.code, session.set_aside, *standing))
+    headings = "participant", "id", "consent", *Demographics._fields, *STANDING
+    _sheet(workbook, "identities", headings, identities)
     _sheet(workbook, "notes", Note._fields, contents.notes)
-    replies = [(each.code, *reply) for each in sessions for reply in each.replies]
-    _sheet(workbook, "questions", ("participant", *Reply._fields), replies)
-    reasons = [(each.code, each.set_aside) for each in sessions if each.set_aside]
-    _sheet(workbook, "exclusions", ("participant", "reason"), reasons)
+    _sheet(workbook, "questions", ("participant", *Reply._fields, *STANDING), replies)
+    _sheet(workbook, "exclusions", ("participant", "reason", *STANDING), reasons)
 
 
 @contextmanager
@@ -175,4 +190,6 @@ def _text(sheet: Any, value: str) -> Any:
 
 
 def _write_csv(path: Path, headings: Cells, rows: Iterable[Cells]) -> None:
-    write_csv(path, (dict(zip(headings, row, strict=True)) for row in rows), headings)
+    """Write a table of data/. It has no byte order mark, which Psych-DS's validator refuses."""
+    named = (dict(zip(headings, row, strict=True)) for row in rows)
+    write_csv(path, named, headings, encoding="utf-8")

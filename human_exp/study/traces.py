@@ -142,6 +142,8 @@ def _unfiled(contents: Contents) -> Iterator[Path]:
 
 def _output_with(path: Path, study: Path) -> list[Path]:
     """The files that show single people in the export or analysis that this one is part of."""
+    if path.name == "provenance.json" or path.parent == study / "outputs":
+        return [path]
     for folder in {path.parent, path.parent.parent} - {study, study.parent}:
         for sign, patterns in _OUTPUTS.items():
             files = [each for pattern in patterns for each in folder.glob(pattern)]

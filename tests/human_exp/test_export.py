@@ -1,17 +1,23 @@
 import csv
 import json
 import re
+import time
 from pathlib import Path
 
 import openpyxl
 import pytest
 
+from analysis.scores.sources import open_scores
+from human_exp import Study, load_design
 from human_exp.session.interface import ENTER
-from tests.human_exp.people import Person, crashing_at, refused, sit
+from human_exp.study.codebook import data_file
+from tests.human_exp.people import SHORT, Person, changed, crashing_at, refused, sit
 
 
 def rows(path):
-    with Path(path).open(encoding="utf-8-sig", newline="") as file:
+    with Path(path).open(
+        encoding="utf-8" if "data" in Path(path).parts else "utf-8-sig", newline=""
+    ) as file:
         return list(csv.DictReader(file))
 
 
@@ -63,9 +69,8 @@ def test_the_export_has_the_data_and_nothing_that_identifies(rsrn, filled):
 def test_ids_and_notes_stay_text_in_excel(rsrn, filled):
     rsrn("study", "export", "s", "--out", "e", "--identified")
     workbook = openpyxl.load_workbook("e/identities-do-not-share.xlsx")
-    assert (filled.session("007").code, "007", True, 21, "=cmd()", None) in workbook[
-        "identities"
-    ].values
+    row = filled.session("007").code, "007", True, 21, "=cmd()", None, True, None
+    assert row in workbook["identities"].values
     assert workbook["notes"]["C2"].value == "=1+1 Dupont  left"
     assert "f" not in {cell.data_type for sheet in workbook for row in sheet for cell in row}
 
@@ -77,3 +82,38 @@ def test_a_dry_runs_export_is_marked_synthetic(rsrn, short):
     assert "SYNTHETIC" in Path("d-export/dataset_description.json").read_text("utf-8")
     marks = {row["synthetic"] for path in Path("d-export/data").iterdir() for row in rows(path)}
     assert marks == {"TRUE"}
+
+
+def test_every_table_says_who_is_analysed_and_why_not(rsrn):
+    question = {"name": "mood", "text": "How are you?", "when": "before", "shared": True}
+    study = Study.create("s", changed(SHORT, {"most_rounds": 1, "questions": [question]}))
+    slips = Person(
+        lambda person, asked: asked.kind == "recall" and person.recalls == 5 and ["K", ENTER]
+    )
+    sessions = sit(study, "1"), sit(study, "2"), sit(study, "3", slips)
+    rsrn("study", "exclude", "s", "2", "Private reason")
+    rsrn("study", "export", "s", "--out", "e")
+    assert {session.status for session in sessions} == {"complete"}
+    expected = {
+        (sessions[0].code, "TRUE", ""),
+        (sessions[1].code, "FALSE", "had a session that the experimenter excluded"),
+        (sessions[2].code, "FALSE", "needed over 1 rounds"),
+    }
+    for table in "sessions", "questions", "recall", "sum", "scores":
+        found = [row for path in Path("e/data").glob(f"*-{table}_data.csv") for row in rows(path)]
+        said = {(row["participant"], row["analysed"], row["why_not_analysed"]) for row in found}
+        assert said == {row for row in expected if table != "scores" or row[1] == "TRUE"}
+    for sheet in openpyxl.load_workbook("e/study.xlsx"):
+        assert sheet.title == "codebook" or "analysed" in next(sheet.values)
+
+
+def test_the_real_delay_between_visits_is_exported_and_read_back(rsrn, monkeypatch):
+    study, now = Study.create("s", load_design("next-day")), time.time
+    sit(study, "back"), sit(study, "away")
+    monkeypatch.setattr(time, "time", lambda: now() + 26.5 * 3600)
+    back = sit(study, "back")
+    rsrn("study", "export", "s", "--out", "e")
+    delays = {row["participant"]: row["delay_hours"] for row in rows("e/" + data_file("sessions"))}
+    assert float(delays.pop(back.code)) == pytest.approx(26.5, abs=0.05)
+    assert list(delays.values()) == [""]
+    assert open_scores("e").sessions.analysed[0].delay_hours == back.delay_hours

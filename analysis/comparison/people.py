@@ -161,6 +161,8 @@ class Comparison(Reported):
 
     def write_tables(self, folder: Path) -> None:
         write_csv(folder / "comparison.csv", self.rows())
+        if self.dataset.account:
+            self.dataset.account.save(folder)
         if curves := self.contest.curves:
             write_csv(folder / "model-curves.csv", curves.whole_rows())
             simulated = curves.recall["refresh"].as_participants(

@@ -13,6 +13,7 @@ from analysis.comparison.agreement import JointMeans
 from analysis.scores.dataset import Dataset, Sample
 from analysis.statistics import paper
 from analysis.statistics.means import Means
+from engine.files.account import Account
 from human_exp.protocol import Protocol
 
 
@@ -57,6 +58,7 @@ class Target:
     groups: np.ndarray | None = None
     # Where only bounds are known of a point, these are they.
     ranges: Mapping[Point, tuple[float, float]] = field(default_factory=dict)
+    account: Account | None = None  # of how a user's table was read
 
     @classmethod
     def of_means(
@@ -94,6 +96,7 @@ class Target:
             dataset.notes,
             scores[:, taken],
             sample.groups,
+            account=dataset.account,
         )
 
     @cached_property

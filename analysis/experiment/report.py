@@ -57,6 +57,8 @@ class Analysis(Reported):
         """All but the report and its figures."""
         content = json.dumps(self.statistics.as_json(), indent=1, allow_nan=False)
         (folder / "statistics.json").write_text(content + "\n", encoding="utf-8")
+        if self.dataset.account:
+            self.dataset.account.save(folder)
         if self.dataset.samples:
             write_csv(folder / "scores.csv", self.dataset.rows())
             script = files("analysis.experiment").joinpath("analysis.R").read_bytes()

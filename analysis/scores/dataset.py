@@ -11,6 +11,7 @@ import pandas as pd
 from analysis.documents import PILOT, SYNTHETIC
 from analysis.scores.trials import tests_in
 from engine.errors import InputError, unknown
+from engine.files.account import Account
 from human_exp.protocol import Protocol
 from human_exp.session.results import Performance
 from human_exp.study.outputs import Origin
@@ -100,6 +101,7 @@ class Dataset:
     protocol: Protocol | None = None
     pilot: bool = False
     origin: Origin | None = None  # whose data it is, if it comes from a study
+    account: Account | None = None  # of how a user's table was read
 
     @cached_property
     def samples(self) -> tuple[Sample, ...]:

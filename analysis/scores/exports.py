@@ -13,8 +13,8 @@ from pydantic import TypeAdapter, ValidationError
 from analysis.scores.dataset import Dataset
 from analysis.scores.studies import Enrolment, dataset_of
 from engine.errors import InputError
-from engine.files.tables import read_rows
-from engine.files.text import read_text
+from engine.files.sheets import TextSheet
+from engine.files.text import read_bytes, read_text
 from human_exp.protocol.script import Script
 from human_exp.session.results import Performance, RecalledItem, Sum, Timing
 from human_exp.study import codebook
@@ -83,10 +83,10 @@ def _count(description: str, words: str) -> int:
 
 def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each with its place. An empty cell is None."""
-    rows = read_rows(path)
-    for row in rows[1:]:
-        cells = zip_longest(rows[0].cells, (cell or None for cell in row.cells))
-        yield f"{path}, row {row.line}", dict(cells)
+    rows = TextSheet(path, read_bytes(path)).rows()
+    _, headings = next(rows, (0, []))
+    for number, cells in rows:
+        yield f"{path}, row {number}", dict(zip_longest(headings, (cell or None for cell in cells)))
 
 
 def _answers(path: Path, kind: type[RecalledItem | Sum], adapter: TypeAdapter[T]) -> list[T]:

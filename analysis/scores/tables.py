@@ -1,67 +1,98 @@
-"""A table of scores, long or wide. Nothing doubtful is averaged, dropped or guessed."""
+"""A table of scores in the paper's layout: long, wide, or with a row for each answer."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+import re
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Unpack
 
 import numpy as np
+import pandas as pd
 
 import engine
-from analysis.scores.answer_rows import Answers, as_tests, has_answer_rows
-from analysis.scores.columns import MISSING, Column, Header, descriptions, find_header
 from analysis.scores.dataset import MEASURES, Dataset, Design
 from analysis.scores.missing_codes import impossible_score, is_group_code
-from analysis.scores.trials import as_trials
+from analysis.scores.trials import COLUMNS, TYPES
 from engine.errors import InputError
-from engine.files.tables import Row, number, read_rows
-from engine.words import listed
+from engine.files.account import some_of
+from engine.files.options import IGNORE, AmbiguityError, ReadOptions
+from engine.files.reader import read_table
+from engine.files.roles import PARTICIPANT, Role, plain
+from engine.files.table import Column, Table
 
 MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
+
+_NUMBER = r"(after|at|moment)?\d{1,5}(presentations?)?"
+_LONG = {"old_recall": "oldrecall|old|recallold", "new_recall": "newrecall|new|recallnew"}
+# The headings of a wide table, by their style. Only those of the last give no presentations.
+_WIDE = {
+    "old_recall": [
+        f"({_LONG['old_recall']}|recall){_NUMBER}",
+        _NUMBER,
+        r"(t|m|x|time|test)\d{1,3}",
+    ],
+    "new_recall": [f"({_LONG['new_recall']}){_NUMBER}"],
+}
+SCORE_ROLES = [
+    replace(PARTICIPANT, required=True),
+    Role("group", "group order testorder"),
+    Role("moment", "moment presentations?"),
+    *(
+        Role(
+            measure,
+            " ".join([_LONG[measure], *_WIDE[measure]]),
+            required=measure == "old_recall",
+            many=True,
+            numeric=True,
+        )
+        for measure in MEASURES
+    ),
+    Role("position", "position serialposition pos"),
+    Role("condition", "condition"),
+    Role("factor", r"factor[^\d].*", many=True),
+    Role("status", "status"),
+    Role("synthetic", "synthetic"),
+    Role("pilot", "pilot"),
+]
 _COMPLETE = {"complete", "completed", ""}
 _LEFT_OUT = {"excluded", "incomplete", "interrupted", "withdrawn"}
-_TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False, "": False}
-_TESTED_ONCE = "Each participant has one test, so moment is a factor between participants."
-_LARGEST_COUNT = 12  # a column of percentages goes higher, unless nobody recalled one item in eight
+_TEST = ["participant", "moment"]
 
 
-class _Score(NamedTuple):
-    line: int
-    text: str
+def read_scores(
+    path: Path, include_interrupted: bool = False, **options: Unpack[ReadOptions]
+) -> Dataset:
+    """Read a table of scores as trials. A missing score or answer is NaN."""
+    table = read_table(path, SCORE_ROLES, **options)
+    is_long = _settle_layout(table)
+    _follow_status(table, include_interrupted)
+    rows = _people(table)
+    if is_long:
+        rows["moment"] = _moments(table["moment"])
+    if "position" in table and is_long and rows.duplicated(_TEST).any():
+        trials = _answers(table, rows)
+    else:
+        table.set_aside(table.roles.get("position", []), "as no test has several rows")
+        trials = _scores(table, rows, is_long)
+    trials = _with_gaps(table, trials)
+    _check_groups(table, rows, trials)
+    _refuse_incomplete(table, trials)
 
-
-@dataclass
-class _Participant:
-    name: str
-    line: int
-    labels: dict[str, str]  # group and condition
-    scores: dict[tuple[str, int], _Score] = field(default_factory=dict)  # by measure and moment
-
-
-def read_table(path: Path, include_interrupted: bool = False) -> Dataset:
-    """A study's export has a status column, and the study's rule then decides who counts."""
-    rows = read_rows(path)
-    header = find_header(rows, path)
-    rows = [row for row in rows if row.line > header.row.line and row.cells != header.row.cells]
-    notes = []
-    if described := descriptions(header, rows):
-        rows = rows[len(described) :]
-        lines = listed(row.line for row in described)
-        notes.append(f"Rows taken to describe the columns, and not used: {lines}.")
-    reader = _Reader(
-        path, header, _LEFT_OUT - {"interrupted"} if include_interrupted else _LEFT_OUT
+    moments = list(dict.fromkeys(trials.moment.tolist()))
+    if pd.api.types.is_numeric_dtype(trials.moment):
+        moments.sort()
+    factors = [name for name in trials if name.startswith("factor_")]
+    trials = trials.reindex(columns=[*COLUMNS, *factors]).reset_index(drop=True)
+    types = TYPES if isinstance(moments[0], int) else TYPES | {"moment": "object"}
+    is_synthetic, is_pilot = _origin(table)
+    return Dataset(
+        table.account.source.resolve().name,
+        paper_design(tuple(moments)),
+        trials.astype(types),
+        is_synthetic,
+        tuple(table.account.lines),
+        pilot=is_pilot,
+        account=table.account,
     )
-    rows = [row for row in rows if reader.counts(row)]
-    ignored = header.ignored
-    if has_answer_rows(header, rows):
-        rows, reader.answers = as_tests(header, rows, path)
-        ignored = [name for name in ignored if name != header.row.cell(header.position or 0)]
-        notes.append("Each row was read as the answer at one position.")
-    reader.notes += notes + ([f"Columns not used: {listed(ignored)}."] if ignored else [])
-    for row in rows:
-        reader.add(row)
-    return reader.dataset()
 
 
 def paper_design(moments: tuple[int, ...]) -> Design:
@@ -73,254 +104,304 @@ def paper_design(moments: tuple[int, ...]) -> Design:
     return Design(old, new, moments, orders)
 
 
-class _Reader:
-    def __init__(self, path: Path, header: Header, unused_statuses: set[str]) -> None:
-        self.path, self.header, self.unused_statuses = path, header, unused_statuses
-        self.left_out: dict[str, str] = {}  # each participant's status
-        self.people: dict[str, _Participant] = {}
-        self.spellings: dict[tuple[str, str | float], str] = {}
-        self.first_lines: dict[bool, int] = {}  # of synthetic and of real data
-        self.notes: list[str] = []
-        self.answers: Answers = {}
-        self.pilots: set[bool] = set()  # what the rows say of being one
+def _settle_layout(table: Table) -> bool:
+    """Return whether the table is long, and leave out the columns of the other layout."""
+    given = table.options.get("columns", {})
 
-    def counts(self, row: Row) -> bool:
-        if len(row.cells) > len(self.header.row.cells):
-            raise self._error(
-                row.line,
-                f"there are {len(row.cells)} cells under {len(self.header.row.cells)} headings. "
-                "Name every column, and use semicolons between cells if numbers have commas.",
-            )
-        at = self.header.places.get(Column("status"))
-        status = "" if at is None else row.cell(at).casefold()
-        if status not in _COMPLETE | _LEFT_OUT:
-            raise self._error(
-                row.line,
-                f"the status is {status!r}. Write complete, {', '.join(sorted(_LEFT_OUT))}.",
-            )
-        if status in self.unused_statuses:
-            self.left_out[row.cell(self.header.places[Column("participant")])] = status
-        return status not in self.unused_statuses
+    def headed(measure: str, pattern: str) -> list[str]:
+        return [h for h in table.roles.get(measure, []) if re.fullmatch(pattern, plain(h))]
 
-    def add(self, row: Row) -> None:
-        cells = {column: row.cell(at) for column, at in self.header.places.items()}
-        person = self._participant(cells, row.line)
-        self._note_origin(cells.get(Column("synthetic"), ""), row.line)
-        self.pilots.add(_TRUTHS.get(cells.get(Column("pilot"), "").casefold(), False))
-        for (name, moment), text in cells.items():
-            if name not in MEASURES:
-                continue
-            key = name, self._moment(cells, row.line) if moment is None else moment
-            if earlier := person.scores.get(key):
-                raise self._error(
-                    row.line,
-                    f"participant {person.name} already has moment {key[1]} in row {earlier.line}. "
-                    "Keep one of the two.",
-                )
-            person.scores[key] = _Score(row.line, text)
-
-    def dataset(self) -> Dataset:
-        if not self.people:
-            raise InputError(f"{self.path} has a header and no scores to analyse.")
-        for name, status in self.left_out.items():
-            if person := self.people.get(name.casefold()):
-                raise self._error(person.line, f"participant {name} is {status} in another row.")
-        if self.left_out:
-            who = listed(f"{name} ({status})" for name, status in self.left_out.items())
-            self.notes.append(f"Left out because of their status: {who}.")
-        conditions: dict[str, list[_Participant]] = {}
-        for person in self.people.values():
-            conditions.setdefault(person.labels.get("condition", ""), []).append(person)
-        schedules = {name: self._schedules(people) for name, people in conditions.items()}
-        moments = tuple(sorted({at for each in schedules.values() for own in each for at in own}))
-        self._check_count("moments", len(moments), MAX_MOMENTS)
-        for label, limit in ("group", MAX_GROUPS), ("condition", MAX_CONDITIONS):
-            self._check_count(f"{label}s", sum(key[0] == label for key in self.spellings), limit)
-        self._check_groups()
-        readers = {measure: self._proportion_reader(measure) for measure in MEASURES}
-        if len(self.pilots) > 1:
-            self.notes.append("Some rows are marked as pilots, and were analysed with the others.")
-
-        def rank(name: str) -> tuple[bool, bool]:
-            has_new = any(_given(person, "new_recall") for person in conditions[name])
-            return not has_new, "control" in name.casefold()
-
-        trials = as_trials(
-            row
-            for name in sorted(conditions, key=rank)
-            for row in self._trials(conditions[name], schedules[name], readers)
+    old = table.roles["old_recall"]
+    long = (
+        old
+        if "old_recall" in given and len(old) == 1
+        else headed("old_recall", _LONG["old_recall"])
+    )
+    is_long = "moment" in table and bool(long)
+    if not is_long and long == old:
+        raise InputError(
+            f"{table.account.source}: there is no moment column. Say which it is, with --column "
+            "moment=HEADING, or give each moment a column: old_1, old_5 and so on."
         )
-        design, synthetic = paper_design(moments), True in self.first_lines
-        return Dataset(
-            self.path.name, design, trials, synthetic, tuple(self.notes), pilot=True in self.pilots
-        )
-
-    def _trials(
-        self,
-        people: list[_Participant],
-        schedules: list[tuple[int, ...]],
-        readers: dict[str, Callable[[_Score], float]],
-    ) -> Iterator[dict[str, Any]]:
-        """New recall may be absent from a whole condition, or from its moment 0."""
-        for measure, read in readers.items():
-            given = {moment for person in people for moment in _moments_given(person, measure)}
-            for person, own in zip(people, schedules, strict=True):
-                who = {"participant": person.name, "condition": "", **person.labels}
-                for moment in own:
-                    if measure != "old_recall" and not (given if moment else 0 in given):
-                        continue
-                    score = self._score(person, measure, moment)
-                    test = who | {"moment": moment, "material": measure.removesuffix("_recall")}
-                    answers = self.answers.get((score.line, measure), {})
-                    for position, correct in sorted(answers.items()):
-                        yield test | {"task": "recall", "position": position, "correct": correct}
-                    if not answers:
-                        yield test | {"task": "score", "correct": read(score)}
-
-    def _participant(self, cells: dict[Column, str], line: int) -> _Participant:
-        named = [name for name in ("participant", "group", "condition") if Column(name) in cells]
-        for name in named:
-            text = cells[Column(name)].casefold()
-            # NA may be someone's initials, and "none" a condition.
-            if not text or (text in MISSING - {"none"} and name != "participant"):
-                raise self._error(line, f"the {name} is missing. Fill it in, or remove the row.")
-        name = cells[Column("participant")]
-        labels = {label: self._spelling(label, cells[Column(label)]) for label in named[1:]}
-        labels.setdefault("group", "1")
-        person = self.people.setdefault(name.casefold(), _Participant(name, line, labels))
-        for label, value in labels.items():
-            if value != person.labels[label]:
-                raise self._error(
-                    line,
-                    f"participant {name} is in {label} {value} here and in {label} "
-                    f"{person.labels[label]} in row {person.line}. Give each person one {label} "
-                    "and an ID of their own.",
-                )
-        return person
-
-    def _spelling(self, label: str, text: str) -> str:
-        """The first of those that mean the same, such as A and a, or 1 and 1.0."""
-        value = number(text)
-        return self.spellings.setdefault((label, text.casefold() if value is None else value), text)
-
-    def _moment(self, cells: dict[Column, str], line: int) -> int:
-        value = number(text := cells[Column("moment")])
-        if value is None or not value.is_integer() or not 0 <= value < 100_000:
-            raise self._error(line, f"the moment is {text!r}, not a number of presentations.")
-        return int(value)
-
-    def _note_origin(self, text: str, line: int) -> None:
-        if text.casefold() not in _TRUTHS:
-            raise self._error(line, f"synthetic is {text!r}. Write true or false.")
-        self.first_lines.setdefault(_TRUTHS[text.casefold()], line)
-        if len(self.first_lines) > 1:
-            raise InputError(
-                f"{self.path}: row {self.first_lines[True]} is synthetic and row "
-                f"{self.first_lines[False]} is real. Keep them in separate tables."
+    unused = [] if is_long else list(table.roles.get("moment", []))
+    for measure in MEASURES:
+        own = table.roles.get(measure, [])
+        if is_long:
+            own = own if measure in given else headed(measure, _LONG[measure])
+            rivals = [[h] for h in headed(measure, plain(measure)) if h in own] or [
+                [h] for h in own
+            ]
+        elif measure in given:
+            rivals = [own]
+        else:
+            rivals = [found for style in _WIDE[measure] if (found := headed(measure, style))]
+        if len(rivals) > 1:
+            raise AmbiguityError(
+                f"{table.account.source}: {measure} could be in {rivals[0][0]!r} or in "
+                f"{rivals[1][0]!r}.",
+                {f"to use {some_of(each)}": {"columns": {measure: each}} for each in rivals},
             )
+        unused += [h for h in table.roles.get(measure, []) if not rivals or h not in rivals[0]]
+    table.set_aside(unused, f"as the table is {'long' if is_long else 'wide'}")
+    return is_long
 
-    def _schedules(self, people: list[_Participant]) -> list[tuple[int, ...]]:
-        """The moments of each person in a condition: one each, or the same for all.
 
-        A moment that few participants have is more likely a slip than everyone else's gap.
-        """
-        listed_at = [{moment for _, moment in person.scores} for person in people]
-        # A wide table lists every moment, and leaves the untested ones empty.
-        given = [
-            {at for measure in MEASURES for at in _moments_given(person, measure)} or own
-            for person, own in zip(people, listed_at, strict=True)
-        ]
-        if all(len(own) == 1 for own in given) and len(set().union(*given)) > 1:
-            self.notes += [_TESTED_ONCE] * (_TESTED_ONCE not in self.notes)
-            return [tuple(own) for own in given]
-        counts = Counter(moment for own in listed_at for moment in own)
-        for person in people:
-            for (_, moment), score in person.scores.items():
-                if 2 * counts[moment] < len(people):
-                    raise self._error(
-                        score.line,
-                        f"only {counts[moment]} of {len(people)} participants "
-                        f"{'has' if counts[moment] == 1 else 'have'} moment {moment}. "
-                        "Correct it, or remove it for all.",
+def _follow_status(table: Table, include_interrupted: bool) -> None:
+    """Leave out the participants whom a study would."""
+    if "status" not in table:
+        return
+    status, person = table["status"].text().str.casefold(), table["participant"].labels([])
+    table["status"].require(
+        status.isin(_COMPLETE | _LEFT_OUT), f"not complete, {', '.join(sorted(_LEFT_OUT))}."
+    )
+    is_out = status.isin(_LEFT_OUT - {"interrupted"} if include_interrupted else _LEFT_OUT)
+    reasons = dict(zip(person[is_out], status[is_out], strict=True))
+    table.require(
+        is_out | ~person.isin(reasons),
+        lambda row: f"participant {person[row]} is {reasons[person[row]]} in another row.",
+    )
+    table.cells = table.cells[~is_out]
+    who = [f"{name} ({reason})" for name, reason in reasons.items()]
+    table.account.leave_out("Left out because of their status", who)
+    if not len(table):
+        raise InputError(f"{table.account.source}: everyone is left out because of their status.")
+
+
+def _people(table: Table) -> pd.DataFrame:
+    """Return each row's participant, and the levels that are the same in all of a person's rows."""
+    columns = {name: table[name] for name in ("group", "condition") if name in table}
+    for column in table.columns("factor"):
+        columns["factor_" + re.sub(r"(?i)^factor[\W_]*", "", column.heading)] = column
+    person = table["participant"].labels(missing=[""])  # NA may be someone's initials
+    table.require(person.notna(), lambda _: "the participant is missing. Fill it in.")
+    rows = pd.DataFrame({"participant": person, "group": "1", "condition": ""})
+    first_rows = rows.index.to_series().groupby(person).transform("first")
+    for name, column in columns.items():
+        levels = column.labels()
+        if levels.isna().any():
+            raise table.error(levels.isna().idxmax(), f"the {name} is missing. Fill it in.")
+        differs = levels != levels[first_rows].to_numpy()
+        if differs.any():
+            row = differs.idxmax()
+            raise table.error(
+                row,
+                f"participant {person[row]} is in {name} {levels[row]} here and in {name} "
+                f"{levels[first_rows[row]]} in row {table.row_name(first_rows[row])}. Give each "
+                f"person one {name} and an ID of their own.",
+            )
+        rows[name] = levels
+    _check_count(table, "groups", rows.group.nunique(), MAX_GROUPS)
+    _check_count(table, "conditions", rows.condition.nunique(), MAX_CONDITIONS)
+    return rows
+
+
+def _moments(column: Column) -> pd.Series:
+    """Return numbers of presentations, or labels such as "pre" and "post" if none is a number."""
+    values = column.numbers(strict=False)
+    if values.isna().all():
+        labels = column.labels()
+        column.require(labels.notna(), "not a moment. Fill it in.")
+        return labels
+    column.require(values.between(0, 99_999) & (values % 1 == 0), "not a number of presentations.")
+    return values.astype(int)
+
+
+def _moments_of_columns(table: Table) -> dict[str, int | str]:
+    """Return the moment of each column of a wide table, which is its heading if not a number."""
+    moments: dict[str, int | str] = {}
+    for measure in MEASURES:
+        numbered = "|".join(_WIDE[measure][:2])
+        own: dict[int | str, str] = {}
+        for heading in table.roles.get(measure, []):
+            is_numbered = re.fullmatch(numbered, plain(heading))
+            moment = int(re.sub(r"\D", "", plain(heading))) if is_numbered else heading
+            if (rival := own.setdefault(moment, heading)) != heading:
+                raise AmbiguityError(
+                    f"{table.account.source}: {rival!r} and {heading!r} are both {measure} at "
+                    f"moment {moment}.",
+                    {
+                        f"to use {rival!r}": {"columns": {IGNORE: heading}},
+                        f"to use {heading!r}": {"columns": {IGNORE: rival}},
+                    },
+                )
+            moments[heading] = moment
+    if all(isinstance(moment, int) for moment in moments.values()):
+        return moments
+    old, new = table.roles["old_recall"], table.roles.get("new_recall", [])
+    if len(new) not in (0, len(old)):
+        raise InputError(
+            f"{table.account.source}: the moments are {some_of(old)}, so new_recall needs a column "
+            "for each, in that order."
+        )
+    table.account.say(f"The moments are called {some_of(old)}, as in the header.")
+    return dict(zip(old + new, old + old, strict=False))
+
+
+def _scores(table: Table, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
+    """Return a trial for each score. Its index is the table's row."""
+    _refuse_repeats(table, rows, _TEST if is_long else ["participant"])
+    moments = {} if is_long else _moments_of_columns(table)
+    parts = []
+    for measure in MEASURES:
+        if columns := table.columns(measure):
+            shares, _ = table.proportions(columns, measure)
+            odd = impossible_score(shares.stack().dropna().tolist())
+            for column in columns:
+                own = shares[column.heading]
+                column.require(~(own < 0), "below zero. Leave a missing score empty.")
+                if odd:
+                    column.require(
+                        own != odd[0],
+                        f"but the other scores are out of {odd[1]} positions, where that is not "
+                        "possible. Leave a missing score empty.",
                     )
-        return [tuple(sorted(counts))] * len(people)
+                part = rows.assign(material=_material(measure), task="score", correct=own)
+                parts.append(part if is_long else part.assign(moment=moments[column.heading]))
+    return pd.concat(parts)
 
-    def _score(self, person: _Participant, measure: str, moment: int) -> _Score:
-        score = person.scores.get((measure, moment), _Score(person.line, ""))
-        if score.text.casefold() in MISSING:
-            raise self._error(
-                score.line,
-                f"participant {person.name} has no {measure} at moment {moment}. "
-                "Add it, or remove the participant.",
-            )
-        return score
 
-    def _proportion_reader(self, measure: str) -> Callable[[_Score], float]:
-        """The scale is that of most of a measure's scores, so that one slip cannot change it."""
-        given = [score for person in self.people.values() for score in _given(person, measure)]
-        values = [value for score in given if (value := number(score.text))]
-        above_one = [value for value in values if value > 1]
-        are_percentages = 2 * len(above_one) > len(values)
-        if are_percentages:
-            if max(above_one) <= _LARGEST_COUNT and not self.header.says_percent(measure):
-                first = next(score for score in given if (number(score.text) or 0) > 1)
-                raise self._error(
-                    first.line,
-                    f"{measure} is {first.text}, and the column looks like counts of characters. "
-                    "Divide it by the number of positions scored.",
+def _answers(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return a trial for each row and measure, where rows are the answers at single positions."""
+    table.account.say("Each row was read as the answer at one position.")
+    position = table["position"].numbers()
+    table["position"].require(position % 1 == 0, "not a whole number.")
+    rows = rows.assign(position=position.astype(int), task="recall")
+    _refuse_repeats(table, rows, [*_TEST, "position"])
+    parts = []
+    for measure in MEASURES:
+        for column in table.columns(measure):
+            correct = column.truths()
+            if set(correct[position == 1].dropna()) == {1}:
+                raise InputError(
+                    f"{table.account.source}: position 1 is always right, so it may be the cue, "
+                    "which is not scored. Remove those rows, or number the answers from 2."
                 )
-            self.notes.append(f"{measure} was read as percentages.")
-
-        def read(score: _Score) -> float:
-            marked, value = score.text.endswith("%"), number(score.text.removesuffix("%").strip())
-            if value is None:
-                raise self._error(score.line, f"{measure} is {score.text!r}, not a number.")
-            scale = 100 if marked or are_percentages else 1
-            if not 0 <= value <= scale or (are_percentages and not marked and 0 < value <= 1):
-                kind = "percentages, from 0 to 100" if scale == 100 else "proportions, from 0 to 1"
-                raise self._error(
-                    score.line, f"{measure} is {score.text} in a column of {kind}. Correct it."
-                )
-            return value / scale
-
-        if odd := impossible_score([*map(read, given)]):
-            score = next(score for score in given if read(score) == odd[0])
-            raise self._error(
-                score.line,
-                f"{measure} is {score.text}, but the other scores are out of {odd[1]} positions, "
-                "where that is not possible. If it stands for a missing score, remove the "
-                "participant.",
-            )
-        return read
-
-    def _check_groups(self) -> None:
-        is_repeated = any(len({at for _, at in each.scores}) > 1 for each in self.people.values())
-        if is_repeated and Column("group") not in self.header.places:
-            raise InputError(
-                f"{self.path}: there is no group column, for the order of the tests. If all had "
-                "the same order, add one of 1s."
-            )
-        groups = {person.labels["group"]: person for person in reversed(self.people.values())}
-        for group, person in groups.items():
-            if is_group_code(group, groups):
-                raise self._error(
-                    person.line,
-                    f"group {group} looks like a code for a missing group. Fill it in, or remove "
-                    "the participant.",
-                )
-
-    def _check_count(self, what: str, count: int, limit: int) -> None:
-        if count > limit:
-            raise InputError(f"{self.path} has {count:,} {what}, and the limit is {limit}.")
-
-    def _error(self, line: int, message: str) -> InputError:
-        return InputError(f"{self.path}, row {line}: {message}")
+            parts.append(rows.assign(material=_material(measure), correct=correct))
+    return pd.concat(parts)
 
 
-def _given(person: _Participant, measure: str) -> list[_Score]:
-    return [person.scores[measure, moment] for moment in _moments_given(person, measure)]
+def _material(measure: str) -> str:
+    return measure.removesuffix("_recall")
 
 
-def _moments_given(person: _Participant, measure: str) -> list[int]:
-    own = ((at, score) for (name, at), score in person.scores.items() if name == measure)
-    return [moment for moment, score in own if score.text.casefold() not in MISSING]
+def _refuse_repeats(table: Table, rows: pd.DataFrame, keys: list[str]) -> None:
+    def problem(row: int) -> str:
+        first = (rows[keys] == rows.loc[row, keys]).all(axis=1).idxmax()
+        what = ", ".join(f"{key} {rows.at[row, key]}" for key in keys[1:]) or "scores"
+        return (
+            f"participant {rows.participant[row]} already has {what} in row "
+            f"{table.row_name(first)}. Keep one of the two."
+        )
+
+    table.require(~rows.duplicated(keys), problem)
+
+
+def _with_gaps(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the trials that each person should have, in order, with NaN where one is missing.
+
+    Each has the `row` of the table that it came from, or else that person's first.
+    """
+    trials = trials.assign(row=trials.index)
+    _check_count(table, "moments", trials.moment.nunique(), MAX_MOMENTS)
+    if trials.correct.isna().all():
+        raise InputError(f"{table.account.source} has no scores to analyse.")
+
+    def rank(condition: tuple[str, pd.DataFrame]) -> tuple[bool, bool]:
+        """The primary condition goes first: one with new recall, that is not called a control."""
+        name, own = condition
+        return own[own.material == "new"].correct.isna().all(), "control" in name.casefold()
+
+    parts = []
+    for _, own in sorted(trials.groupby("condition", sort=False), key=rank):
+        between = [name for name in own if name in ("group", "condition") or "factor_" in name]
+        people = own.drop_duplicates("participant")[["participant", *between, "task", "row"]]
+        tests = people.merge(_tests(table, own), on="participant")
+        for material, scored in own.groupby("material", sort=False):
+            given = scored.dropna(subset="correct")
+            expected = tests.assign(material=material)
+            if material != "old":  # it may be absent from a whole condition, or from its moment 0
+                is_zero = expected.moment == 0
+                expected = expected[np.where(is_zero, (given.moment == 0).any(), len(given) > 0)]
+            keys = list(_TEST)
+            if "position" in own:  # a group recalls one sequence at a moment
+                positions = given[["group", "moment", "position"]].drop_duplicates()
+                expected = expected.merge(positions.sort_values("position"), how="left")
+                keys.append("position")
+            found = expected.merge(scored[[*keys, "correct", "row"]], "left", keys)
+            parts.append(found.assign(row=found.row_y.fillna(found.row_x).astype(int)))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _tests(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the moments of each person in a condition: one each, or the same for all."""
+    listed = trials.drop_duplicates(_TEST)
+    # A wide table lists every moment, and leaves the untested ones empty.
+    given = trials.dropna(subset="correct").drop_duplicates(_TEST)
+    given = pd.concat([given, listed[~listed.participant.isin(given.participant)]])
+    if given.participant.is_unique and given.moment.nunique() > 1:
+        table.account.say(
+            "Each participant has one test, so moment is a factor between participants."
+        )
+        return given[_TEST]
+    people, counts = listed.participant.unique(), listed.moment.value_counts(sort=False)
+    # A moment that few participants have is more likely a slip than everyone else's gap.
+    if len(rare := listed[2 * listed.moment.map(counts) < len(people)]):
+        moment = rare.moment.iloc[0]
+        raise table.error(
+            rare.row.iloc[0],
+            f"only {counts[moment]} of {len(people)} participants "
+            f"{'has' if counts[moment] == 1 else 'have'} moment {moment}. Correct it.",
+        )
+    is_numeric = pd.api.types.is_numeric_dtype(listed.moment)
+    moments = counts.index.sort_values() if is_numeric else counts.index
+    return pd.MultiIndex.from_product([people, moments], names=_TEST).to_frame(index=False)
+
+
+def _refuse_incomplete(table: Table, trials: pd.DataFrame) -> None:
+    """Refuse what the analysis cannot take: a missing score, or moments that are not numbers."""
+    if trials.correct.isna().any():
+        gap = trials[trials.correct.isna()].iloc[0]
+        position = f", position {gap.position}" if "position" in trials else ""
+        raise InputError(
+            f"{table.place(gap.row)}: participant {gap.participant} has no {gap.material}_recall "
+            f"at moment {gap.moment}{position}. Add it, or remove the participant."
+        )
+    if not pd.api.types.is_numeric_dtype(trials.moment):
+        raise InputError(
+            f"{table.account.source}: the moment {trials.moment[0]!r} is not a number of "
+            "presentations."
+        )
+
+
+def _check_groups(table: Table, rows: pd.DataFrame, trials: pd.DataFrame) -> None:
+    if "group" not in table and not trials.drop_duplicates(_TEST).participant.is_unique:
+        raise InputError(
+            f"{table.account.source}: there is no group column, for the order of the tests. Say "
+            "which it is, with --column group=HEADING. If all had the same order, add one of 1s."
+        )
+    groups = rows.group.unique().tolist()
+    table.require(
+        ~rows.group.isin([group for group in groups if is_group_code(group, groups)]),
+        lambda row: f"group {rows.group[row]} looks like a code for a missing group. Fill it in.",
+    )
+
+
+def _origin(table: Table) -> tuple[bool, bool]:
+    """Return whether the rows are synthetic, and whether any is a pilot's."""
+    synthetic, pilot = (
+        table[name].truths() == 1 if name in table else pd.Series([False])
+        for name in ("synthetic", "pilot")
+    )
+    if synthetic.nunique() > 1:
+        raise InputError(
+            f"{table.account.source}: row {table.row_name(synthetic.idxmax())} is synthetic and "
+            f"row {table.row_name(synthetic.idxmin())} is real. Keep them in separate tables."
+        )
+    if pilot.nunique() > 1:
+        table.account.say("Some rows are marked as pilots, and were analysed with the others.")
+    return bool(synthetic.any()), bool(pilot.any())
+
+
+def _check_count(table: Table, what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise InputError(f"{table.account.source} has {count:,} {what}, and the limit is {limit}.")

@@ -13,12 +13,15 @@ from human_exp.session.results import Performance, RecalledItem
 
 WHO = ["participant", "group", "condition"]
 COLUMNS = [*WHO, "task", *RecalledItem._fields]
-_TYPES = dict.fromkeys(("block", "moment", "position"), "Int64") | {"correct": "float64"}
+TYPES = dict.fromkeys(("block", "moment", "position"), "Int64") | {
+    "correct": "float64",
+    "group": "str",
+}
 
 
 def as_trials(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
     """What the rows leave out is missing."""
-    return pd.DataFrame(list(rows), columns=COLUMNS).astype(_TYPES | {"group": str})
+    return pd.DataFrame(list(rows), columns=COLUMNS).astype(TYPES)
 
 
 def trials_of(sessions: Iterable[Performance]) -> pd.DataFrame:

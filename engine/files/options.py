@@ -44,12 +44,13 @@ class ReadOptions(TypedDict, total=False):
 
 
 class AmbiguityError(InputError):
-    """A file can be read in several ways. `choices` has the options that choose each of them."""
+    """Reading stopped at something doubtful. `choices` has the options for each way to go on."""
 
     def __init__(self, question: str, choices: Mapping[str, ReadOptions]) -> None:
         self.question, self.choices = question, dict(choices)
         offers = [f"{as_flags(options)} {meaning}" for meaning, options in choices.items()]
-        super().__init__(f"{question} Add {', or '.join(offers)}.")
+        start = "Or add" if len(offers) == 1 else "Add"
+        super().__init__(f"{question} {start} {', or '.join(offers)}.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.question, self.choices)

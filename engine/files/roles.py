@@ -5,15 +5,15 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from functools import cached_property, lru_cache
 from statistics import median_low
 
-from engine.errors import InputError, unknown
+from engine.errors import InputError, closest, unknown
 from engine.files.account import some_of
 from engine.files.options import IGNORE, AmbiguityError, ReadOptions, as_list
 from engine.files.sheets import Sheet, TextSheet
 
+_MOST_TITLE_ROWS = 10
 _UNIT_WORDS = {"percent", "percentage", "pct", "proportion"}
 
 
@@ -113,16 +113,30 @@ class Header:
                 found.add(role)
         return found
 
+    def _candidates(self) -> dict[int, int]:
+        """Return the rows that could be the header, each with the number of roles that it names."""
+        counts, last = {}, len(self.sheet.top)
+        for number, row in enumerate(self.sheet.top, 1):
+            if number > last:
+                break
+            if row:
+                counts[number] = len(self._roles_in(row))
+                if counts[number] > 1:  # a title can name roles too, so look a little further
+                    last = min(last, number + _MOST_TITLE_ROWS)
+        return counts
+
     def _most_roles(self) -> int:
-        return max((len(self._roles_in(row)) for row in self.sheet.top if len(row) > 1), default=0)
+        counts = self._candidates()
+        return max((counts[row] for row in counts if len(self.sheet.top[row - 1]) > 1), default=0)
 
     def _choose_separator(self, sheet: TextSheet) -> None:
         """Take the separator that shows the most roles, or else the most regular one."""
-        scores = {}
-        for separator in sheet.separators:
+
+        def score(separator: str) -> tuple[int, tuple[int, bool]]:
             sheet.split_at(separator)
-            scores[separator] = self._most_roles(), sheet.regularity(separator)
-        best = max(scores, key=lambda separator: scores[separator])
+            return self._most_roles(), sheet.regularity(separator)
+
+        best = max(sheet.separators, key=score) if sheet.separators[1:] else sheet.separators[0]
         sheet.split_at(best)
         if all(len(row) < 2 for row in sheet.top):
             sheet.split_at(" ")
@@ -131,17 +145,17 @@ class Header:
 
     def _find_row(self) -> int:
         """Take the first row that names the most roles, and is as wide as the table."""
-        rows = {number: row for number, row in enumerate(self.sheet.top, 1) if row}
-        if not rows:
+        counts = self._candidates()
+        if not counts:
             return 0
-        usual = median_low(map(len, rows.values()))
+        usual = median_low(len(row) for row in self.sheet.top if row)
 
         def score(number: int) -> tuple[bool, int, bool]:
-            row = rows[number]
+            row = self.sheet.top[number - 1]
             is_title = usual > 1 and sum(map(bool, row)) == 1
-            return not is_title, len(self._roles_in(row)), len(row) >= usual
+            return not is_title, counts[number], len(row) >= usual
 
-        return max(rows, key=score)
+        return max(counts, key=score)
 
 
 def assign_roles(
@@ -216,8 +230,9 @@ def _named(text: str, headings: Sequence[str], place: str) -> list[str]:
             return list(headings[min(first, last) : max(first, last) + 1])
     elif (index := find(text)) is not None:
         return [headings[index]]
-    close = get_close_matches(text, headings, n=1)
-    hint = f"Did you mean {close[0]!r}?" if close else f"There are {some_of(headings)}."
+    lowered = {heading.lower(): heading for heading in headings}
+    close = closest(text, lowered)
+    hint = f"Did you mean {lowered[close]!r}?" if close else f"There are {some_of(headings)}."
     raise InputError(f"{place}: there is no column {text!r}. {hint}")
 
 
@@ -248,11 +263,11 @@ def _without_rivals(role: Role, found: list[str], place: str) -> list[str]:
 
 def _refuse_near_miss(role: Role, free: list[str], place: str) -> None:
     """Refuse a mistyped heading, whose column would otherwise be left out."""
-    if not role.headings or role.many:
+    if not role.headings or role.rest:
         return
     spelled = {plain(heading): heading for heading in free}
-    if close := get_close_matches(plain(role.name), spelled, n=1, cutoff=0.85):
-        heading = spelled[close[0]]
+    if close := closest(plain(role.name), spelled, cutoff=0.82):
+        heading = spelled[close]
         raise AmbiguityError(
             f"{place}: {heading!r} is not a known column. Did you mean {role.name!r}?",
             {

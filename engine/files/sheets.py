@@ -6,7 +6,7 @@ import re
 import unicodedata
 import warnings
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
 
@@ -54,6 +54,15 @@ class Sheet:
         """The file, and the sheet if it has a name, for the start of a message."""
         return f"{self.path}, sheet {self.name}" if self.name else str(self.path)
 
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield the number and the cells of each row that is not empty, cleaned as in `top`."""
+        for number, cells in self._all_rows():
+            if cells := _trimmed(cells):
+                yield number, cells
+
+    def _all_rows(self) -> Iterable[tuple[int, list[str]]]:
+        return self._rows.items()
+
     def body(self, after: int, numeric: Collection[int] = ()) -> pd.DataFrame:
         """Return the rows after a given one, by their numbers. Cells are not yet cleaned.
 
@@ -75,7 +84,8 @@ class TextSheet(Sheet):
         self._start = text[:_TOP_CHARACTERS]
         self.data = data if self.encoding == "utf-8" else text.encode()
         declared = re.match(r'"?sep=([\t;,|])', self._start, re.IGNORECASE)  # as Excel allows
-        self._tops = {mark: self._cut(mark) for mark in (declared[1] if declared else "\t;,|")}
+        marks = declared[1] if declared else [mark for mark in "\t;,|" if mark in self._start]
+        self._tops = {mark: self._cut(mark) for mark in marks or ","}
         if declared:
             self._tops[declared[1]][0] = []
         self.split_at(max(self._tops, key=self.regularity))
@@ -96,6 +106,15 @@ class TextSheet(Sheet):
         """Score a separator by the rows that it cuts, and those that it cuts equally."""
         widths = Counter(len(row) for row in self._tops[separator] if len(row) > 1)
         return widths.total() + max(widths.values(), default=0), not widths and separator == ","
+
+    def _all_rows(self) -> Iterable[tuple[int, list[str]]]:
+        lines = io.StringIO(self.data.decode("utf-8-sig"), newline=None)
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
+        try:
+            for number, cells in enumerate(reader, 1):
+                yield number, cells if number > 1 or any(self.top[:1]) else []  # without "sep=;"
+        except csv.Error as error:
+            raise InputError(f"{self.place}, row {reader.line_num}: {error}.") from None
 
     def body(self, after: int, numeric: Collection[int] = ()) -> pd.DataFrame:
         width = self.width = 1 + max(map(len, self._records(self.separator)), default=0)

@@ -11,7 +11,7 @@ import pandas as pd
 from engine.errors import InputError
 from engine.files.account import Account, some_of
 from engine.files.numbers import decimal_marks, parse_number, without_percent
-from engine.files.options import AmbiguityError, ReadOptions, as_list, quoted
+from engine.files.options import AmbiguityError, ReadOptions, as_list
 from engine.files.sheets import MAX_ROWS, Sheet
 from engine.words import counted
 
@@ -83,12 +83,13 @@ class Table:
             names.append(name if len(sheets) == 1 else f"{sheets[sheet]}:{name}")
         return names
 
+    def row_name(self, row: int) -> str:
+        return self.row_names([row])[0]
+
     def error(self, row: int, problem: str) -> InputError:
         """Return the refusal of a row. `problem` is what follows "FILE, row 4: "."""
-        (name,) = self.row_names([row])
-        return InputError(
-            f"{self.place(row)}: {problem} To leave the row out, add --skip-rows {quoted(name)}."
-        )
+        skip: ReadOptions = {"skip_rows": self.row_name(row)}
+        return AmbiguityError(f"{self.place(row)}: {problem}", {"to leave the row out": skip})
 
     def require(self, is_sound: pd.Series, problem: Callable[[int], str]) -> None:
         """Refuse the first row that is not sound. `problem` gets that row, and describes it."""
@@ -135,20 +136,28 @@ class Table:
         values = pd.DataFrame({column.heading: column.numbers() for column in columns})
         is_marked = pd.DataFrame({column.heading: column.has_percent() for column in columns})
         sizes = np.abs(values.mask(is_marked).to_numpy(float)).ravel()
-        scale = self._scale(sizes[~np.isnan(sizes)], [column.heading for column in columns], name)
+        says_percent = any(column.is_headed_percent for column in columns)
+        scale = self._scale(sizes[~np.isnan(sizes)], says_percent, name)
         shares = (values / scale).mask(is_marked, values / 100)
         units = {1: "proportions, from 0 to 1", 100: "percentages, from 0 to 100"}
         kind = units[100] if np.isnan(scale) else units.get(int(scale), f"counts out of {scale:g}")
-        is_sound = ~(shares.abs() > 1)
-        if scale == 100 and "units" not in self.options and not _says_percent(list(values)):
-            is_sound &= is_marked | ~values.abs().between(0, 1, "right")  # a stray proportion
+        is_guessed = scale == 100 and "units" not in self.options and not says_percent
         for column in columns:
-            column.require(is_sound[column.heading], f"in a column of {kind}. Correct it.")
+            heading = column.heading
+            column.require(~(shares[heading].abs() > 1), f"in a column of {kind}. Correct it.")
+            is_small = ~is_marked[heading] & values[heading].abs().between(0, 1, "right")
+            if is_guessed and is_small.any():
+                row = int(is_small.idxmax())
+                raise AmbiguityError(
+                    f"{self.place(row)}: {heading} is {column.text()[row]!r}, like a proportion, "
+                    "in a column of percentages. Correct it.",
+                    {"if it is a percentage too": {"units": "percent"}},
+                )
         if scale != 1 and values.notna().any(axis=None):
             self.account.say(f"{name} was read as {kind.partition(',')[0]}.")
         return shares, scale
 
-    def _scale(self, sizes: np.ndarray, headings: list[str], name: str) -> float:
+    def _scale(self, sizes: np.ndarray, says_percent: bool, name: str) -> float:
         if units := self.options.get("units"):
             return {"proportion": 1, "percent": 100}.get(units) or int(units.partition(":")[2])
         if not len(sizes):
@@ -156,10 +165,10 @@ class Table:
         # By most of the values, so that one slip cannot change the units.
         are_large = 2 * (sizes > 1).sum() > (sizes > 0).sum()
         choices: dict[str, ReadOptions] = {"for percentages": {"units": "percent"}}
-        if _says_percent(headings) and 0 < sizes.max() <= 1:
+        if says_percent and 0 < sizes.max() <= 1:
             question = f"{name} is headed as percentages, but is never over 1."
             choices["for proportions"] = {"units": "proportion"}
-        elif _says_percent(headings) or (are_large and sizes.max() > _LARGEST_COUNT):
+        elif says_percent or (are_large and sizes.max() > _LARGEST_COUNT):
             return 100
         elif are_large:
             question = f"{name} goes up to {sizes.max():g}, and could be counts or percentages."
@@ -178,6 +187,11 @@ class Column:
     @property
     def _cells(self) -> pd.Series:
         return self.table.cells[self.heading]
+
+    @property
+    def is_headed_percent(self) -> bool:
+        """Whether the heading says that its numbers are percentages."""
+        return bool(re.search(r"%|percent|pct", self.heading, re.IGNORECASE))
 
     def text(self) -> pd.Series:
         """Return the cells as they were written. An empty one is ""."""
@@ -226,7 +240,7 @@ class Column:
             values = pd.Series(parsed[codes], self._cells.index)
             is_sound = np.isfinite(values) | is_missing[codes]
         if strict:
-            self.require(is_sound, "not a number.")
+            self.require(is_sound, "not a number. Correct it.")
         return values if strict else values.where(is_sound)
 
     def truths(self) -> pd.Series:
@@ -282,7 +296,3 @@ def map_distinct(cells: pd.Series, function: Callable[[Any], Any]) -> pd.Series:
     codes, values = pd.factorize(cells.to_numpy(), use_na_sentinel=False)
     results = np.fromiter(map(function, values), object, len(values))
     return pd.Series(results[codes], cells.index, dtype=object)
-
-
-def _says_percent(headings: list[str]) -> bool:
-    return all(re.search("%|percent|pct", heading, re.IGNORECASE) for heading in headings)

@@ -8,10 +8,13 @@ from typer import Argument, Option
 
 from engine.errors import InputError
 from engine.files.folders import new_folder, unused
+from engine.files.options import ReadOptions
 from simulator.cli.console import print_table, progress
 from simulator.cli.lab import DESIGN_HELP, Folder, study_commands
 from simulator.cli.options import (
     OutOption,
+    reads_tables,
+    show_account,
 )
 
 if TYPE_CHECKING:
@@ -32,11 +35,14 @@ DATA_HELP = "A study's folder, its export, or a table of scores (CSV or .xlsx)."
 
 
 @commands.command()
+@reads_tables
 def analyze(
     data: Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)],
     out: OutOption = None,
     include_interrupted: Interrupted = False,
     pilots: Annotated[bool, Option("--pilots", help="Analyse a study's pilots instead.")] = False,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Statistics, figures and draft paragraphs for an experiment."""
     from analysis.experiment.report import analyze
@@ -44,7 +50,9 @@ def analyze(
 
     folder = results_folder(out, data, "pilots" if pilots else "analysis")
     with new_folder(folder) as draft:
-        analysis = analyze(open_scores(data, include_interrupted, pilots))
+        dataset = open_scores(data, include_interrupted, pilots, **reading)
+        show_account(dataset.account)
+        analysis = analyze(dataset)
         analysis.write(draft)
     show(analysis.document, folder)
 

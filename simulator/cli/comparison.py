@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from engine.errors import InputError
 from engine.files.folders import new_folder
+from engine.files.options import ReadOptions
 from simulator.cli.analysis import (
     DATA_HELP,
     Interrupted,
@@ -25,7 +26,9 @@ from simulator.cli.options import (
     SchedulerOption,
     SetOption,
     WorkersOption,
+    reads_tables,
     set_and_swept,
+    show_account,
 )
 
 if TYPE_CHECKING:
@@ -46,6 +49,7 @@ Condition = Annotated[str | None, Option(help="Whose, where there are several co
 
 
 @commands.command()
+@reads_tables
 def compare(
     data: Annotated[
         Path | None, Argument(metavar="[DATA]", help=f"{DATA_HELP} By default, published results.")
@@ -63,11 +67,13 @@ def compare(
     seed: Seed = 1,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """People against networks that sit the same experiment."""
-    if data is None and (condition or include_interrupted):
+    if data is None and (condition or include_interrupted or reading):
         raise InputError(
-            "--condition and --include-interrupted need participants. "
+            "--condition, --include-interrupted and the options for reading need participants. "
             "Give a study folder or a table of scores."
         )
     if sweep and not fit:
@@ -81,13 +87,15 @@ def compare(
         model, searched = _model(fixed, mapping, networks, seed), tried if fit else None
         if data is None:
             return published.compare_published(model, runner, searched)
-        dataset = open_scores(data, include_interrupted)
+        dataset = open_scores(data, include_interrupted, **reading)
+        show_account(dataset.account)
         return people.compare(dataset, model, runner, condition, searched)
 
     _report(work, results_folder(out, data, "comparison"), workers, scheduler)
 
 
 @commands.command()
+@reads_tables
 def fit(
     what: Annotated[
         str,
@@ -113,6 +121,8 @@ def fit(
     seed: Seed = 1,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Fit a simulation or a design to a table of published means."""
     from analysis.comparison.fitting import published_means
@@ -120,8 +130,10 @@ def fit(
     fixed, tried = set_and_swept(settings, sweep)
     subject = published_means.design_or_simulation(what, trust)
     model = _model(fixed, None, networks, seed)
+    target = published_means.open_means(subject, means, **reading)
+    show_account(target.account)
     _report(
-        lambda runner: published_means.fit(subject, means, model, runner, tried, measure),
+        lambda runner: published_means.fit(subject, target, model, runner, tried, measure),
         results_folder(out, means, "fit"),
         workers,
         scheduler,

@@ -193,17 +193,36 @@ def test_means_as_people_type_them(tmp_path, text):
 
 
 @pytest.mark.parametrize(
+    ("name", "options", "values", "errors"),
+    [
+        ("means-ci-col.csv", {}, [0.9, 0.5, 0.3, 0.9], [np.nan] * 4),
+        ("means-percent-cells.xlsx", {}, [0.9, 0.5, 0.3, 0.9], [np.nan] * 4),
+        ("means-se-with-pct.csv", {}, [0.9, 0.5, 0.3, 0.9], [0.008, 0.01, 0.009, 0.005]),
+        ("means-counts16.csv", {"units": "count:16"}, np.r_[15, 8, 5, 14] / 16, [np.nan] * 4),
+    ],
+)
+def test_each_column_of_means_has_its_own_units(name, options, values, errors):
+    path = Path(__file__).with_name("means") / name
+    estimate = read_means(path, ["AB", "AC"], [], **options).estimate
+    assert estimate.value == pytest.approx(values)
+    assert np.diag(estimate.covariance) ** 0.5 == pytest.approx(errors, nan_ok=True)
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         (CLEAN + "old,1,0.8,0.02", "row 6: this mean is given twice"),
         (CLEAN + "odl,2,0.8", "Did you mean 'old'"),
-        (CLEAN + "old,2,0,8,0,1", "decimal commas"),
-        (CLEAN + "old,2,80", "mix proportions"),
-        (CLEAN + "old,2.5,0.8", "the moment is '2.5'"),
+        (CLEAN + "old,2,0,8,0,1", "row 6: there are more cells"),
+        (CLEAN + "old,2,80", "'80', in a column of proportions"),
+        (CLEAN + "old,2.5,0.8", "moment is '2.5'"),
         (CLEAN + "old,2,0.8,4", "another scale"),
         (CLEAN + "old,3,0.8", "does not test old at moment 3"),
         (CLEAN.replace("moment", "momnet"), "Did you mean 'moment'"),
-        ("", "no header"),
+        ("material,moment,correct\nold,1,15\nold,5,8", "--units count:N"),
+        ("material,moment,% correct\nold,1,0.9\nold,5,0.8", "--units proportion"),
+        ("material,moment,mean,se\nold,1,90%,0.04\nold,5,80%,0.05", "--units proportion"),
+        ("", "is empty"),
     ],
 )
 def test_a_doubtful_table_is_refused_with_its_cause(rsrn, text, message):

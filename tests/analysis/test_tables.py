@@ -82,7 +82,7 @@ def test_other_columns_are_named_in_a_note(tmp_path):
     rows = [[number, *row, 20] for number, row in enumerate(long_rows())]
     path = save(tmp_path / "scores.csv", [["id", *HEADER, "age"], *rows])
     assert_reads_right(path)
-    assert open_scores(path).notes == ("Columns not used: id and age.",)
+    assert open_scores(path).notes[-1] == "Columns not used: id and age."
 
 
 def test_a_status_column_is_followed_as_in_a_study(tmp_path):
@@ -90,7 +90,7 @@ def test_a_status_column_is_followed_as_in_a_study(tmp_path):
     rows += [["late", 1, moment, 1, "interrupted"] for moment in MOMENTS]
     path = save(tmp_path / "scores.csv", [[*HEADER, "status"], *rows])
     assert_reads_right(path)
-    assert open_scores(path).notes == ("Left out because of their status: late (interrupted).",)
+    assert open_scores(path).notes[-1] == "Left out because of their status: late (interrupted)."
     assert "late" in open_scores(path, include_interrupted=True).sample().participants
 
 
@@ -112,15 +112,15 @@ def test_written_scores_read_back(tmp_path):
         (["7", 2, 5, ""], "row 6: participant 7 has no old_recall at moment 5"),
         (["7", 2, 5, "NA"], "row 6: participant 7 has no old_recall at moment 5"),
         ([], "row 5: participant 7 has no old_recall at moment 5"),
-        (["7", 2, 5, 1.25], "row 6: old_recall is 1.25 in a column of proportions"),
-        (["7", 2, 5, 50], "row 6: old_recall is 50 in a column of proportions"),
-        (["7", 2, 5, -0.25], "row 6: old_recall is -0.25"),
+        (["7", 2, 5, 1.25], "row 6: old_recall is '1.25', in a column of proportions"),
+        (["7", 2, 5, 50], "row 6: old_recall is '50', in a column of proportions"),
+        (["7", 2, 5, -0.25], "row 6: old_recall is '-0.25'"),
         (["7", 2, 5, "inf"], "row 6: old_recall is 'inf', not a number"),
         (["7", 2, 50, 0.5], "row 6: only 1 of 4 participants has moment 50"),
-        (["7", 2, "five", 0.5], "row 6: the moment is 'five'"),
+        (["7", 2, "five", 0.5], "row 6: moment is 'five'"),
         (["7", 1, 5, 0.5], "row 6: participant 7 is in group 1 here and in group 2 in row 5"),
         (["", 2, 5, 0.5], "row 6: the participant is missing"),
-        (["7", 2, 5, 0, 5], "row 6: there are 5 cells under 4 headings"),
+        (["7", 2, 5, 0, 5], "row 6: there are more cells than headings"),
     ],
 )
 def test_a_doubtful_score_is_named_by_row(tmp_path, row, message):
@@ -134,12 +134,12 @@ def test_a_doubtful_score_is_named_by_row(tmp_path, row, message):
     ("rows", "message"),
     [
         ([], "is empty"),
-        ([HEADER], "a header and no scores"),
-        ([["W5NGP"], ["ZH5RB"]], "no header of scores"),
+        ([HEADER], "a header and no rows"),
+        ([["W5NGP"], ["ZH5RB"]], "no participant column"),
         ([HEADER[:3], *(row[:3] for row in long_rows())], "no old_recall column"),
         ([[*HEADER, "new_recal"], *long_rows()], "Did you mean 'new_recall'"),
-        ([[*HEADER, "Old Recall"], *long_rows()], "both the old_recall column"),
-        ([HEADER, *long_rows(lambda x: 4 * x)], "row 2: .* looks like counts"),
+        ([[*HEADER, "Old Recall"], *long_rows()], "have the same heading"),
+        ([HEADER, *long_rows(lambda x: 4 * x)], "could be counts.*--units count:N"),
         ([HEADER, *long_rows(lambda x: x if x == 0.5 else 100 * x)], "row 6: .* of percentages"),
         (
             [[*HEADER, "synthetic"], *([*row, row[0] == "7"] for row in long_rows())],
@@ -167,7 +167,10 @@ def changed(tmp_path, name, old, new, encoding="utf-8"):
 
 @pytest.mark.parametrize(
     "name",
-    ["clean-reference.csv", "french-excel.csv", "three-header-rows.csv", "trial-rows-utf16.txt"],
+    [
+        *("clean-reference.csv", "french-excel.csv", "three-header-rows.csv"),
+        *("trial-rows-utf16.txt", "scores-hidden-first.xlsx", "scores-formatted-last-row.xlsx"),
+    ],
 )
 def test_other_programs_files_give_the_reference_result(name):
     sample = open_scores(CASES / name).sample()
@@ -178,11 +181,13 @@ def test_other_programs_files_give_the_reference_result(name):
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [
+        ("scores-group-REF.csv", "#", "#", "row 4: group is #REF!"),
+        ("scores-wide-group-means.csv", "Mean", "Mean", "row 18: .* like a summary"),
         ("group-is-NA.csv", "NA", "NA", "row 4: the group is missing"),
         ("group-is-NA.csv", "NA", "999", "row 4: group 999 looks like a code"),
         ("group-is-NA.csv", "NA", "-9", "row 4: group -9 looks like a code"),
-        ("unknown-status.csv", "dropped", "dropped", "row 4: the status is 'dropped'"),
-        ("missing-code-99.csv", "99", "99", "row 4: old_recall is 99, .* out of 4"),
+        ("unknown-status.csv", "dropped", "dropped", "row 4: status is 'dropped'"),
+        ("missing-code-99.csv", "99", "99", "row 4: old_5 is '99', .* out of 4"),
         ("clean-reference.csv", "1,50,100,100,50", "A,ill,ill,ill,ill", "row 2: .* not a number"),
     ],
 )
@@ -209,9 +214,9 @@ def test_the_withdrawn_are_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("new", "message"),
     [
-        ("", "row 2: this test lacks position 3"),
-        ("seq\t1\t1\t1\t2\t1\n", "row 3: row 2 has position 2"),
-        ("seq\t1\t1\t1\t3\t99\n", "row 3: an answer is scored '99'"),
+        ("", "row 2: participant 1 has no old_recall at moment 1, position 3"),
+        ("seq\t1\t1\t1\t2\t1\n", "row 3: participant 1 already has moment 1, position 2 in row 2"),
+        ("seq\t1\t1\t1\t3\t99\n", "row 3: Old is '99', neither true nor false"),
     ],
 )
 def test_a_doubtful_answer_is_named_by_row(tmp_path, new, message):
@@ -262,3 +267,35 @@ def test_only_those_tested_once_need_no_group(tmp_path):
     repeated = [[name, *rest] for name, _, *rest in long_rows()]
     with pytest.raises(InputError, match="no group column"):
         open_scores(save(tmp_path / "repeated.csv", [header, *repeated]))
+
+
+def test_a_sheet_for_each_group_is_asked_about_and_the_answer_is_stored(rsrn):
+    path = CASES / "scores-sheet-per-group.xlsx"
+    refusal = rsrn("analyze", path)
+    assert (refusal.status, "--sheet all" in refusal.err) == (2, True)
+    assert "12 rows from the sheets" in rsrn("analyze", path, "--sheet", "all", "--out", "a").err
+    sample = open_scores("a/reading.json").sample()
+    assert (100 * sample.old.mean(axis=0)).round(1).tolist() == [68.8, 85.4, 70.8, 68.8]
+
+
+def test_a_merged_status_holds_for_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    late = [["late", 1, moment, 1, "excluded"] for moment in MOMENTS]
+    for row in [[*HEADER, "status"], *late, *long_rows(float)]:
+        book.active.append(row)
+    book.active.merge_cells("E2:E4")
+    book.save(tmp_path / "scores.xlsx")
+    assert_reads_right(tmp_path / "scores.xlsx")
+
+
+def test_the_user_can_name_the_columns_and_the_units(tmp_path):
+    path = save(tmp_path / "a.csv", [["who", "list", "after", "n"], *long_rows(lambda x: 16 * x)])
+    columns = {"participant": "who", "group": "list", "moment": "after", "old_recall": "n"}
+    sample = open_scores(path, columns=columns, units="count:16").sample()
+    assert dict(zip(sample.participants, map(tuple, sample.old), strict=True)) == OLD
+
+
+def test_factors_are_read_back():
+    trials = open_scores(CASES / "scores-two-factors.csv").trials
+    first, second = trials.filter(like="factor_").to_numpy().T
+    assert list(trials.condition) == list(first + "+" + second)

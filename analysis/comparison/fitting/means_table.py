@@ -1,185 +1,200 @@
 """A small table of published means: a row for each, or a column for each material."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from difflib import get_close_matches
 from pathlib import Path
+from typing import Unpack
 
 import numpy as np
+import pandas as pd
 
 from analysis.comparison.targets import Mean, Point, Target
-from analysis.scores.columns import MISSING
 from engine.errors import InputError, unknown
-from engine.files.tables import Row, number, read_rows
-from engine.words import listed
+from engine.files.options import AmbiguityError, ReadOptions
+from engine.files.reader import read_table
+from engine.files.roles import Role, plain
+from engine.files.table import Column, Table, map_distinct
+from engine.files.text import MAX_FILE_BYTES
 
 MAX_MEANS, MAX_CURVES = 500, 12
-_SPELLINGS = {
-    "material": "material list measure curve",
-    "moment": "moment moments presentation presentations trial trials",
-    "phase": "phase",
-    "condition": "condition",
-    "since": "since",
-    "mean": "mean means average value recall correct",
-    "se": "se sem stderr standarderror",
-    "sd": "sd standarddeviation",
-    "n": "n",
-    "synthetic": "synthetic",
+
+_STATISTICS = {
+    "mean": "means?|average|value|recall|correct",
+    "se": "sem?|stderr|standarderror",
+    "sd": "sd|standarddeviation",
 }
-_NAMES = {spelling: name for name, each in _SPELLINGS.items() for spelling in each.split()}
 _EXPECTED = "It needs the columns material, moment and mean, and may have se."
 
 
-def read_means(path: Path, materials: Iterable[str], conditions: Iterable[str]) -> Target:
-    """The names in it may be spelled in any case, and with any punctuation."""
-    materials, rows = list(materials), read_rows(path)
-    spellings = _NAMES | {
-        _plain(material + kind): f"{material}\n{_NAMES.get(kind, 'mean')}"
-        for material in materials
-        for kind in (
-            "",
-            "recall",
-            *(each for each, name in _NAMES.items() if name in ("mean", "se", "sd")),
-        )
-        if _plain(material + kind) not in _NAMES
-    }
-    header = next((row for row in rows if sum(_plain(c) in spellings for c in row.cells) > 1), None)
-    if header is None:
-        raise InputError(f"{path} has no header of means. {_EXPECTED}")
-    places, ignored = _columns(header, spellings, f"{path}, row {header.line}")
-    body = [row for row in rows if row.line > header.line and row.cells != header.cells]
-    if len(body) > MAX_MEANS:
+def means_roles(materials: Iterable[str]) -> list[Role]:
+    """Return the roles in a table of means. A material's own are such as `old_mean`, `old_se`."""
+    roles = [
+        Role("material", "material list measure curve"),
+        Role("moment", "moments? presentations? trials?"),
+        *(Role(name, name) for name in ("phase", "condition", "since", "synthetic")),
+        *(Role(name, headings, numeric=True) for name, headings in _STATISTICS.items()),
+        Role("n", "n", numeric=True),
+    ]
+    for material in materials:
+        for name, headings in _STATISTICS.items():
+            ending = f"({headings})?" if name == "mean" else f"({headings})"
+            own = re.escape(plain(material)) + ending if plain(material) else ""
+            roles.append(Role(f"{material}_{name}", own, numeric=True))
+    return roles
+
+
+def read_means(
+    path: Path, materials: Iterable[str], conditions: Iterable[str], **options: Unpack[ReadOptions]
+) -> Target:
+    """Read a table of means. Its names may be spelled in any case, and with any punctuation."""
+    materials = list(materials)
+    table = read_table(path, means_roles(materials), MAX_FILE_BYTES, **options)
+    path = table.account.source
+    if len(table) > MAX_MEANS:
         raise InputError(f"{path} has over {MAX_MEANS} means, the limit.")
+    prefixes = _settle_layout(table, materials)
+    columns = [table[f"{prefix}mean"] for prefix in prefixes.values()]
+    is_blank = pd.concat([column.numbers() for column in columns], axis=1).isna().all(axis=1)
+    table.leave_out(is_blank, "for having no mean")
+    values, scale = table.proportions(columns, "mean")
+    points = _points(table, materials, list(conditions))
+
     means: dict[tuple[Point, Point | None], Mean] = {}
-    marks = set()
-    says_percent = any(re.search("%|percent|pct", cell, re.I) for cell in header.cells)
-    blank = []
-    for row in body:
-        try:
-            if len(row.cells) > len(header.cells):
-                raise InputError(
-                    "it has more cells than headings. With decimal commas, use semicolons between "
-                    "cells."
-                )
-            if not (own := list(_each_mean(row, places))):
-                blank.append(row.line)
-            for cells in own:
-                mean = _mean(cells, materials, list(conditions))
-                if means.setdefault((mean.point, mean.since), mean) is not mean:
-                    raise InputError(
-                        "this mean is given twice. Keep one, or add a condition column."
-                    )
-                says_percent |= "%" in cells["mean"]
-                marks.add(cells.get("synthetic", "").casefold() in ("true", "yes", "1"))
-        except InputError as error:
-            raise InputError(f"{path}, row {row.line}: {error}") from None
-    synthetic = True in marks
-    label = f"{'Synthetic' if synthetic else 'Published'} means"
-    target = Target.of_means(path.name, label, _as_shares(list(means.values()), says_percent, path))
-    if len(target.curves) > MAX_CURVES:
-        raise InputError(f"{path} has over {MAX_CURVES} curves, the limit.")
-    left_out = ("Columns not used", ignored), ("Rows without a mean", blank)
-    notes = tuple(f"{kind}: {listed(names)}." for kind, names in left_out if names)
-    return replace(target, synthetic=synthetic, notes=notes)
-
-
-def _plain(text: str) -> str:
-    return re.sub(r"percent(age)?|pct|proportion|[\W_]", "", text.casefold())
-
-
-def _columns(
-    header: Row, spellings: Mapping[str, str], place: str
-) -> tuple[dict[str, int], list[str]]:
-    """A material's own column is named by the material, a newline, and what it holds."""
-    places: dict[str, int] = {}
-    ignored = []
-    for at, heading in enumerate(header.cells):
-        if name := spellings.get(_plain(heading)):
-            if places.setdefault(name, at) != at:
-                raise InputError(
-                    f"{place}: {header.cells[places[name]]!r} and {heading!r} mean the same. "
-                    "Remove one."
-                )
-        elif close := get_close_matches(_plain(heading)[:50], spellings, n=1, cutoff=0.8):
-            raise InputError(
-                f"{place}: {heading!r} is not a known column. Did you mean {close[0]!r}?"
-            )
-        elif heading:
-            ignored.append(heading)
-    is_wide = any(name.endswith("\nmean") for name in places)
-    if not {"moment", "phase"} & places.keys() or not (
-        is_wide or {"material", "mean"} <= places.keys()
-    ):
-        raise InputError(f"{place}: a column is missing. {_EXPECTED}")
-    return places, ignored
-
-
-def _each_mean(row: Row, places: Mapping[str, int]) -> Iterator[dict[str, str]]:
-    cells = {
-        k: text
-        for k, at in places.items()
-        if (text := row.cell(at)).casefold() not in MISSING - {"none"}
-    }
-    if {"material", "mean"} <= places.keys():
-        if "mean" in cells:
-            yield cells
-        return
-    for material in [name.removesuffix("\nmean") for name in cells if name.endswith("\nmean")]:
-        own = {name.removeprefix(f"{material}\n"): text for name, text in cells.items()}
-        yield own | {"material": material}
-
-
-def _mean(cells: Mapping[str, str], materials: list[str], conditions: list[str]) -> Mean:
-    def value(name: str, least: float = 0, is_whole: bool = False) -> float:
-        found = number(cells[name].removesuffix("%").strip())
-        if found is None or not least <= found < 100_000 or (is_whole and not found.is_integer()):
-            raise InputError(f"the {name} is {cells[name]!r}, which is not possible.")
-        return found
-
-    def named(kind: str, names: list[str]) -> str:
-        text = cells.get(kind, "")
-        alike = [name for name in names if _plain(text) in (_plain(name), _plain(f"{name}recall"))]
-        if text not in names and len(alike) != 1:
-            raise unknown(kind, text, names)
-        return text if text in names else alike[0]
-
-    if ("moment" in cells) == ("phase" in cells):
-        raise InputError("give a moment or a phase, and not both.")
-    time, least = ("moment", 0) if "moment" in cells else ("phase", 1)
-    condition = named("condition", conditions) if "condition" in cells else ""
-    point = Point(named("material", materials), None, condition)
-
-    def at(name: str) -> Point:
-        whole = int(value(name, least, is_whole=True))
-        return point._replace(moment=whole) if time == "moment" else point._replace(phase=whole)
-
-    se = value("se") if "se" in cells else np.nan
-    if "sd" in cells and "se" not in cells:
-        if "n" not in cells:
-            raise InputError("an sd needs the number of participants. Add a column n.")
-        se = value("sd") / value("n", 1, is_whole=True) ** 0.5
-    since = at("since") if "since" in cells else None
-    if since == at(time):
-        raise InputError(f"since must be another {time}.")
-    return Mean(at(time), value("mean", -100 if since else 0), se, since)
-
-
-def _as_shares(means: list[Mean], says_percent: bool, path: Path) -> list[Mean]:
+    errors = {prefix: _standard_errors(table, prefix, scale) for prefix in prefixes.values()}
+    for row in values.index:
+        for column, (material, prefix) in zip(columns, prefixes.items(), strict=True):
+            if np.isnan(value := values.at[row, column.heading]):
+                continue
+            point, since = points[row]
+            point = point._replace(material=material or point.material)
+            since = since and since._replace(material=point.material)
+            if value < 0 and not since:
+                raise table.error(row, f"{column.heading} is below zero.")
+            if (point, since) in means:
+                raise table.error(row, "this mean is given twice. Keep one, or add a condition.")
+            means[point, since] = Mean(point, value, errors[prefix][row], since)
     if len(means) < 2:
         raise InputError(f"{path} needs at least two means. {_EXPECTED}")
-    if len({bool(each.point.condition) for each in means}) > 1:
-        raise InputError(f"{path} names the condition of some means only. Name it for all or none.")
-    sizes = np.abs([each.value for each in means])
-    if sizes.max() > 100:
-        raise InputError(f"{path} has a mean of {sizes.max():g}. Give proportions or percentages.")
-    is_percent = says_percent or sizes.max() > 1
-    if is_percent and not says_percent and (sizes.max() <= 12 or ((sizes > 0) & (sizes < 1)).any()):
+    synthetic = "synthetic" in table and bool((table["synthetic"].truths() == 1).any())
+    label = f"{'Synthetic' if synthetic else 'Published'} means"
+    target = Target.of_means(path.name, label, list(means.values()))
+    if len(target.curves) > MAX_CURVES:
+        raise InputError(f"{path} has over {MAX_CURVES} curves, the limit.")
+    return replace(
+        target, synthetic=synthetic, notes=tuple(table.account.lines), account=table.account
+    )
+
+
+def _settle_layout(table: Table, materials: list[str]) -> dict[str, str]:
+    """Return how the roles of each material's columns start. A long table has one set, for ""."""
+    if "material" in table and "mean" in table:
+        prefixes = {"": ""}
+    else:
+        own = {table[f"{name}_mean"].heading: name for name in materials if f"{name}_mean" in table}
+        prefixes = {
+            own[heading]: f"{own[heading]}_" for heading in table.headings if heading in own
+        }
+    if not prefixes or not ("moment" in table or "phase" in table):
+        absent = next(role for role in ("moment", "material", "mean") if role not in table)
         raise InputError(
-            f"{path} may hold counts, or mix proportions with percentages. Give proportions, or "
-            "put % in the heading."
+            f"{table.account.source}: there is no {absent} column. {_EXPECTED} Say which it is, "
+            f"with --column {absent}=HEADING."
         )
-    scale = 100 if is_percent else 1
-    if any(each.se > scale for each in means):
-        raise InputError(f"{path} has errors on another scale than its means. Use the same.")
-    return [each._replace(value=each.value / scale, se=each.se / scale) for each in means]
+    needed = {"moment", "phase", "condition", "since", "synthetic"}
+    for material, prefix in prefixes.items():
+        needed |= {f"{prefix}mean"} if material else {"mean", "material"}
+        for statistic in "se", "sd":
+            if found := next((r for r in (prefix + statistic, statistic) if r in table), None):
+                needed |= {found, "n"} if statistic == "sd" else {found}
+                break
+    unused = [own[0] for role, own in table.roles.items() if role not in needed]
+    table.set_aside(unused, "as others give the means and their errors")
+    return prefixes
+
+
+def _points(
+    table: Table, materials: list[str], conditions: list[str]
+) -> dict[int, tuple[Point, Point | None]]:
+    """Return each row's point, and the earlier one if the mean is a change."""
+
+    def whole(role: str, least: int) -> pd.Series:
+        if role not in table:
+            return pd.Series(np.nan, table.cells.index)
+        values = table[role].numbers()
+        is_sound = values.isna() | (values.between(least, 99_999) & (values % 1 == 0))
+        table[role].require(is_sound, f"which is not possible as a {role}.")
+        return values
+
+    rows = pd.DataFrame({"moment": whole("moment", 0), "phase": whole("phase", 1)})
+    table.require(rows.count(axis=1) == 1, lambda _: "give a moment or a phase, and not both.")
+    rows["since"] = whole("since", 0)
+    is_other = (rows.since != rows.moment.fillna(rows.phase)) & ~(
+        rows.phase.notna() & (rows.since < 1)
+    )
+    table.require(is_other, lambda _: "since must be another moment or phase.")
+    rows["material"] = (
+        _names(table["material"], "material", materials) if "material" in table else ""
+    )
+    has_conditions = "condition" in table and table["condition"].labels().notna().any()
+    rows["condition"] = (
+        _names(table["condition"], "condition", conditions) if has_conditions else ""
+    )
+
+    def point(row: int, time: float) -> Point:
+        material, condition = rows.material[row], rows.condition[row]
+        if np.isnan(rows.moment[row]):
+            return Point(material, None, condition, int(time))
+        return Point(material, int(time), condition)
+
+    times = rows.moment.fillna(rows.phase)
+    return {
+        row: (point(row, times[row]), None if np.isnan(since) else point(row, since))
+        for row, since in rows.since.items()
+    }
+
+
+def _names(column: Column, kind: str, names: Sequence[str]) -> pd.Series:
+    """Return the column's cells as the simulation or design spells them."""
+
+    def named(text: str) -> str | None:
+        alike = [name for name in names if plain(text) in (plain(name), plain(f"{name} recall"))]
+        return text if text in names else alike[0] if len(alike) == 1 else None
+
+    texts = column.text()
+    column.table.require(texts != "", lambda _: f"the {kind} is missing. Name it in every row.")
+    found = map_distinct(texts, named)
+    column.table.require(found.notna(), lambda row: str(unknown(kind, texts[row], names)))
+    return found
+
+
+def _standard_errors(table: Table, prefix: str, scale: float) -> pd.Series:
+    """Return them as proportions. Without a % sign they are in the units of the means."""
+    role = next((r for r in (f"{prefix}se", "se", f"{prefix}sd", "sd") if r in table), None)
+    if role is None:
+        return pd.Series(np.nan, table.cells.index)
+    column = table[role]
+    values, is_marked = column.numbers(), column.has_percent()
+    if column.is_headed_percent and "units" not in table.options:
+        scale = 100
+    elif np.isnan(scale):  # every mean has a % sign
+        if values[~is_marked].max() < 1:
+            raise AmbiguityError(
+                f"{table.account.source}: the means have % signs, and {column.heading} has none.",
+                {"if it is in points": {"units": "percent"}, "if not": {"units": "proportion"}},
+            )
+        scale = 100
+    errors = (values / scale).mask(is_marked, values / 100)
+    column.require(~(errors < 0), "below zero.")
+    column.require(~(errors > 1), "on another scale than the means. Use the same.")
+    if role.endswith("se"):
+        return errors
+    if "n" not in table:
+        raise InputError(
+            f"{table.account.source}: an sd needs the number of participants. Add a column n, or "
+            f"leave the sd out with --column ignore={column.heading}."
+        )
+    people = table["n"].numbers()
+    is_sound = errors.isna() | ((people >= 1) & (people % 1 == 0))
+    table["n"].require(is_sound, "not a number of participants.")
+    return errors / people**0.5

@@ -3,6 +3,7 @@
 from collections.abc import Set
 from contextlib import suppress
 from pathlib import Path
+from typing import Unpack
 
 import engine
 from analysis.comparison.fitting.means_table import read_means
@@ -10,8 +11,10 @@ from analysis.comparison.fitting.report import Fit, fit_subject
 from analysis.comparison.fitting.space import Sweep
 from analysis.comparison.fitting.subjects import DesignSubject, SimulationSubject, Subject
 from analysis.comparison.model import Model, Runner
+from analysis.comparison.targets import Target
 from engine import Simulation
 from engine.errors import InputError
+from engine.files.options import ReadOptions
 from engine.files.text import read_text
 from engine.files.toml import parse_toml
 from human_exp.protocol import Protocol
@@ -36,13 +39,23 @@ def design_or_simulation(name: str, trust: bool = False) -> Simulation | Protoco
     return engine.load(name, trust)
 
 
+def open_means(
+    what: Simulation | Protocol, path: str | Path, **options: Unpack[ReadOptions]
+) -> Target:
+    """Read a table of means whose materials and conditions are those of `what`."""
+    arm = what.arm if isinstance(what, Protocol) else what.schedule
+    materials = {name for condition in what.conditions for name in arm(condition).materials}
+    return read_means(Path(path), sorted(materials), what.conditions, **options)
+
+
 def fit(
     what: Simulation | Protocol,
-    means: str | Path,
+    means: str | Path | Target,
     model: Model | None = None,
     runner: Runner | None = None,
     sweep: Sweep | None = None,
     measure: str | None = None,
+    **options: Unpack[ReadOptions],
 ) -> Fit:
     """Find the values at which the networks come nearest to a table of means.
 
@@ -59,21 +72,20 @@ def fit(
         Further settings to search, each with its least and greatest value.
     measure : str, optional
         What the means are in a simulation. By default its `accuracy`.
+    **options
+        How to read the table: `columns`, `sheet`, `encoding`, `units` and the other `ReadOptions`.
     """
     model, sweep = model or Model(), sweep or {}
+    target = means if isinstance(means, Target) else open_means(what, means, **options)
     subject: Subject
     if isinstance(what, Protocol):
         if measure:
             raise InputError("In a design the networks are scored as people are. Remove --measure.")
-        materials = {name for each in what.conditions for name in what.arm(each).materials}
-        target = read_means(Path(means), sorted(materials), what.conditions)
         if len(what.conditions) > 1 and not target.points[0].condition:
             raise InputError(
-                f"The design has several conditions, so {means} needs a condition column."
+                f"The design has several conditions, so {target.name} needs a condition column."
             )
         subject = DesignSubject(what, target.points, model, sweep)
     else:
-        materials = {name for each in what.conditions for name in what.schedule(each).materials}
-        target = read_means(Path(means), sorted(materials), what.conditions)
         subject = SimulationSubject(what, target.points, model, sweep, measure or what.accuracy)
     return fit_subject(subject, target, runner or Runner())

@@ -124,6 +124,8 @@ class Fit(Reported):
 
     def write_tables(self, folder: Path) -> None:
         write_csv(folder / "fit.csv", self.rows())
+        if self.target.account:
+            self.target.account.save(folder)
 
     def sections(self, title: str = "Fit", figure: str = "fit") -> list[Section]:
         series = {each.name: each.fresh.means for each in self.contenders}

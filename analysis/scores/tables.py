@@ -17,7 +17,7 @@ from engine.files.account import some_of
 from engine.files.options import IGNORE, AmbiguityError, ReadOptions
 from engine.files.reader import read_table
 from engine.files.roles import PARTICIPANT, Role, plain
-from engine.files.table import Column, Table
+from engine.files.table import Column, InputTable
 
 MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
 
@@ -104,7 +104,7 @@ def paper_design(moments: tuple[int, ...]) -> Design:
     return Design(old, new, moments, orders)
 
 
-def _settle_layout(table: Table) -> bool:
+def _settle_layout(table: InputTable) -> bool:
     """Return whether the table is long, and leave out the columns of the other layout."""
     given = table.options.get("columns", {})
 
@@ -146,7 +146,7 @@ def _settle_layout(table: Table) -> bool:
     return is_long
 
 
-def _follow_status(table: Table, include_interrupted: bool) -> None:
+def _follow_status(table: InputTable, include_interrupted: bool) -> None:
     """Leave out the participants whom a study would."""
     if "status" not in table:
         return
@@ -167,7 +167,7 @@ def _follow_status(table: Table, include_interrupted: bool) -> None:
         raise InputError(f"{table.account.source}: everyone is left out because of their status.")
 
 
-def _people(table: Table) -> pd.DataFrame:
+def _people(table: InputTable) -> pd.DataFrame:
     """Return each row's participant, and the levels that are the same in all of a person's rows."""
     columns = {name: table[name] for name in ("group", "condition") if name in table}
     for column in table.columns("factor"):
@@ -206,7 +206,7 @@ def _moments(column: Column) -> pd.Series:
     return values.astype(int)
 
 
-def _moments_of_columns(table: Table) -> dict[str, int | str]:
+def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
     """Return the moment of each column of a wide table, which is its heading if not a number."""
     moments: dict[str, int | str] = {}
     for measure in MEASURES:
@@ -237,7 +237,7 @@ def _moments_of_columns(table: Table) -> dict[str, int | str]:
     return dict(zip(old + new, old + old, strict=False))
 
 
-def _scores(table: Table, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
+def _scores(table: InputTable, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
     """Return a trial for each score. Its index is the table's row."""
     _refuse_repeats(table, rows, _TEST if is_long else ["participant"])
     moments = {} if is_long else _moments_of_columns(table)
@@ -260,7 +260,7 @@ def _scores(table: Table, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
     return pd.concat(parts)
 
 
-def _answers(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
+def _answers(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
     """Return a trial for each row and measure, where rows are the answers at single positions."""
     table.account.say("Each row was read as the answer at one position.")
     position = table["position"].numbers()
@@ -284,7 +284,7 @@ def _material(measure: str) -> str:
     return measure.removesuffix("_recall")
 
 
-def _refuse_repeats(table: Table, rows: pd.DataFrame, keys: list[str]) -> None:
+def _refuse_repeats(table: InputTable, rows: pd.DataFrame, keys: list[str]) -> None:
     def problem(row: int) -> str:
         first = (rows[keys] == rows.loc[row, keys]).all(axis=1).idxmax()
         what = ", ".join(f"{key} {rows.at[row, key]}" for key in keys[1:]) or "scores"
@@ -296,7 +296,7 @@ def _refuse_repeats(table: Table, rows: pd.DataFrame, keys: list[str]) -> None:
     table.require(~rows.duplicated(keys), problem)
 
 
-def _with_gaps(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
+def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
     """Return the trials that each person should have, in order, with NaN where one is missing.
 
     Each has the `row` of the table that it came from, or else that person's first.
@@ -332,7 +332,7 @@ def _with_gaps(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _tests(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
+def _tests(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
     """Return the moments of each person in a condition: one each, or the same for all."""
     listed = trials.drop_duplicates(_TEST)
     # A wide table lists every moment, and leaves the untested ones empty.
@@ -357,7 +357,7 @@ def _tests(table: Table, trials: pd.DataFrame) -> pd.DataFrame:
     return pd.MultiIndex.from_product([people, moments], names=_TEST).to_frame(index=False)
 
 
-def _refuse_incomplete(table: Table, trials: pd.DataFrame) -> None:
+def _refuse_incomplete(table: InputTable, trials: pd.DataFrame) -> None:
     """Refuse what the analysis cannot take: a missing score, or moments that are not numbers."""
     if trials.correct.isna().any():
         gap = trials[trials.correct.isna()].iloc[0]
@@ -373,7 +373,7 @@ def _refuse_incomplete(table: Table, trials: pd.DataFrame) -> None:
         )
 
 
-def _check_groups(table: Table, rows: pd.DataFrame, trials: pd.DataFrame) -> None:
+def _check_groups(table: InputTable, rows: pd.DataFrame, trials: pd.DataFrame) -> None:
     if "group" not in table and not trials.drop_duplicates(_TEST).participant.is_unique:
         raise InputError(
             f"{table.account.source}: there is no group column, for the order of the tests. Say "
@@ -386,7 +386,7 @@ def _check_groups(table: Table, rows: pd.DataFrame, trials: pd.DataFrame) -> Non
     )
 
 
-def _origin(table: Table) -> tuple[bool, bool]:
+def _origin(table: InputTable) -> tuple[bool, bool]:
     """Return whether the rows are synthetic, and whether any is a pilot's."""
     synthetic, pilot = (
         table[name].truths() == 1 if name in table else pd.Series([False])
@@ -402,6 +402,6 @@ def _origin(table: Table) -> tuple[bool, bool]:
     return bool(synthetic.any()), bool(pilot.any())
 
 
-def _check_count(table: Table, what: str, count: int, limit: int) -> None:
+def _check_count(table: InputTable, what: str, count: int, limit: int) -> None:
     if count > limit:
         raise InputError(f"{table.account.source} has {count:,} {what}, and the limit is {limit}.")

@@ -18,7 +18,7 @@ from engine.files.numbers import is_number
 from engine.files.options import ALL_SHEETS, IGNORE, AmbiguityError, ReadOptions, as_list
 from engine.files.roles import Header, Role, assign_roles, plain
 from engine.files.sheets import Sheet, TextSheet, check_size, clean
-from engine.files.table import MISSING, ROWS_PER_SHEET, Table, map_distinct
+from engine.files.table import MISSING, ROWS_PER_SHEET, InputTable, map_distinct
 from engine.files.text import MAX_FILE_BYTES, read_bytes
 from engine.words import counted
 
@@ -29,8 +29,9 @@ TABLES = {".csv", ".tsv", ".txt", ".dat", *WORKBOOKS}
 
 _ROW_KINDS = "summaries", "hidden", "incomplete"
 _SUMMARY = re.compile(
-    r"((grand|group|overall|sub)[ _-]?)?(means?|average|avg|median|totals?|sum|overall|sd|sem|std"
-    r"|st\.? ?dev|standard (deviation|error)|moyenne|mittelwert|summe|gesamt)(?![^\W\d_]).{0,30}",
+    r"((grand|group|overall|sub)[ _-]?)?"
+    r"((means?|average|median|totals?|overall|moyenne|mittelwert|summe|gesamt)([\W\d_].*)?"
+    r"|(avg|sum|sd|sem|std|st\.? ?dev|standard deviation|standard error)([ :.(].*)?)",
     re.IGNORECASE,
 )
 _ALSO_SUMMARY = re.compile(r"m|n|se|count|min(imum)?|max(imum)?|var(iance)?", re.IGNORECASE)
@@ -41,7 +42,7 @@ def read_table(
     roles: Sequence[Role],
     max_bytes: int = MAX_TABLE_BYTES,
     **options: Unpack[ReadOptions],
-) -> Table:
+) -> InputTable:
     """Read a CSV file, a workbook, or a folder of such files as one table.
 
     Parameters
@@ -58,7 +59,7 @@ def read_table(
 
     Returns
     -------
-    Table
+    InputTable
         With at least one row.
     """
     account, sha256 = start_account(Path(path), options)
@@ -91,7 +92,7 @@ def open_sheets(account: Account, max_bytes: int = MAX_TABLE_BYTES) -> list[Shee
     return sheets
 
 
-def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account) -> Table:
+def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account) -> InputTable:
     """Read the sheets of `open_sheets` as one table."""
     headers = _fitting([Header(sheet, roles, account.options) for sheet in sheets], account)
     headings = _shared_headings(headers)
@@ -108,7 +109,7 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
     cells = _join(headers, headings, numeric)
     for origin in used.keys() & origins.keys():
         cells[origin] = np.array(origins[origin], object)[cells.index // ROWS_PER_SHEET]
-    table = Table(cells, assigned, [*headings, *origins], named, account)
+    table = InputTable(cells, assigned, [*headings, *origins], named, account)
     account.roles = assigned
     titles = [
         index * ROWS_PER_SHEET + number
@@ -293,7 +294,7 @@ def _filled(cells: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(filled, cells.index, cells.columns)
 
 
-def _leave_out_other_rows(table: Table, headers: Sequence[Header], numeric: list[str]) -> None:
+def _leave_out_other_rows(table: InputTable, headers: Sequence[Header], numeric: list[str]) -> None:
     """Leave out the rows that are not data, and stop at those that may not be."""
     table.leave_out(_listed_rows(table, "skip_rows"), "by --skip-rows")
     is_kept = pd.Series(_listed_rows(table, "keep_rows"), table.cells.index)
@@ -316,7 +317,7 @@ def _leave_out_other_rows(table: Table, headers: Sequence[Header], numeric: list
     _refuse_overflow(table, headers)
 
 
-def _listed_rows(table: Table, option: str) -> np.ndarray:
+def _listed_rows(table: InputTable, option: str) -> np.ndarray:
     """Mark the rows that --skip-rows or --keep-rows gives by number."""
     rows, sheets = table.cells.index.to_numpy(), list(table.sheets)
     is_listed, flag = np.zeros(len(rows), bool), f"--{option.replace('_', '-')}"
@@ -338,7 +339,7 @@ def _listed_rows(table: Table, option: str) -> np.ndarray:
     return is_listed
 
 
-def _repeated_headers(table: Table, headers: Sequence[Header]) -> np.ndarray:
+def _repeated_headers(table: InputTable, headers: Sequence[Header]) -> np.ndarray:
     is_header = np.full(len(table), bool(headers[0].written))
     for heading in headers[0].written:
         if not is_header.any() or table.cells[heading].dtype.kind in "iuf":
@@ -348,7 +349,7 @@ def _repeated_headers(table: Table, headers: Sequence[Header]) -> np.ndarray:
     return is_header
 
 
-def _descriptions(table: Table, numeric: list[str]) -> np.ndarray:
+def _descriptions(table: InputTable, numeric: list[str]) -> np.ndarray:
     """Mark up to three rows in which a survey program describes its columns, under the header."""
     is_description = np.zeros(len(table), bool)
     used = [heading for own in table.roles.values() for heading in own]
@@ -367,7 +368,7 @@ def _descriptions(table: Table, numeric: list[str]) -> np.ndarray:
     return is_description
 
 
-def _notes(table: Table) -> np.ndarray:
+def _notes(table: InputTable) -> np.ndarray:
     """Mark rows with a comment or a sentence in their first cell, and nothing in the others."""
     is_note = np.zeros(len(table), bool)
     is_filled = _filled(table.cells).to_numpy()
@@ -382,7 +383,7 @@ def _notes(table: Table) -> np.ndarray:
     return is_note
 
 
-def _summaries(table: Table, numeric: list[str]) -> np.ndarray:
+def _summaries(table: InputTable, numeric: list[str]) -> np.ndarray:
     """Mark rows such as "Mean" or "Total".
 
     Such a word can also be an item or a level. So it must stand where a participant's ID does, or
@@ -409,7 +410,7 @@ def _summaries(table: Table, numeric: list[str]) -> np.ndarray:
     return is_summary
 
 
-def _refuse_overflow(table: Table, headers: Sequence[Header]) -> None:
+def _refuse_overflow(table: InputTable, headers: Sequence[Header]) -> None:
     """Refuse a row of text that is longer than its header, since its cells may have shifted."""
     for index, header in enumerate(headers):
         if not header.row or not isinstance(header.sheet, TextSheet):
@@ -426,7 +427,7 @@ def _refuse_overflow(table: Table, headers: Sequence[Header]) -> None:
         )
 
 
-def _summary(table: Table, headers: Sequence[Header]) -> str:
+def _summary(table: InputTable, headers: Sequence[Header]) -> str:
     source, first = table.account.source, headers[0].sheet
     rows = counted(len(table.cells), "row")
     forms = some_of(list(dict.fromkeys(header.sheet.form for header in headers)))

@@ -25,7 +25,7 @@ _SPREADSHEET_ERROR = re.compile(r"#(?!N/A$)[A-ZÀ-Ý/0]{3,}[!?]|#{3,}|Err:\d+")
 _LARGEST_COUNT = 50  # scores that all stay below this could be counts as well as percentages
 
 
-class Table:
+class InputTable:
     """What `read_table` returns.
 
     Attributes
@@ -179,9 +179,9 @@ class Table:
 
 
 class Column:
-    """One column of a `Table`. Each method returns a Series with the table's index."""
+    """One column of a `InputTable`. Each method returns a Series with the table's index."""
 
-    def __init__(self, table: Table, heading: str) -> None:
+    def __init__(self, table: InputTable, heading: str) -> None:
         self.table, self.heading = table, heading
 
     @property

@@ -77,7 +77,7 @@ def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
 def test_a_bad_file_leaves_what_was_shown(qtbot, view, settle, tmp_path):
     view.show_published()
     settle()
-    (tmp_path / "bad.csv").write_text("participant,group,old_1\n<b>,1,")
+    (tmp_path / "bad.csv").write_text("participant,group,old_1\n<b>,1,\nb,1,1")
     view.open(tmp_path / "bad.csv")
     settle()
     assert "row 2: participant <b> has no old_recall" in view.error.text()

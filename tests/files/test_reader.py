@@ -123,7 +123,7 @@ def test_summaries_are_asked_about_and_words_that_are_data_are_not(read):
         "--skip-rows summaries": {3: 1},
         "--keep-rows summaries": {2: 2, 3: 1, 4: 3},
     }
-    assert len(read("id,condition,score\nMax,sum,1\nb,recall,2\nc,sum,2\nd,sum,2")) == 4
+    assert len(read("id,condition,score\nMax,sum,1\nsd01,recall,2\nc,sum,2\nd,sum,2")) == 4
     assert scores(read("id,score\na,1\nb,2\nc,3\nd,4", skip_rows="2,4-5")) == {3: 2}
 
 

@@ -14,7 +14,7 @@ from engine.errors import InputError, unknown
 from engine.files.options import AmbiguityError, ReadOptions
 from engine.files.reader import read_table
 from engine.files.roles import Role, plain
-from engine.files.table import Column, Table, map_distinct
+from engine.files.table import Column, InputTable, map_distinct
 from engine.files.text import MAX_FILE_BYTES
 
 MAX_MEANS, MAX_CURVES = 500, 12
@@ -86,7 +86,7 @@ def read_means(
     )
 
 
-def _settle_layout(table: Table, materials: list[str]) -> dict[str, str]:
+def _settle_layout(table: InputTable, materials: list[str]) -> dict[str, str]:
     """Return how the roles of each material's columns start. A long table has one set, for ""."""
     if "material" in table and "mean" in table:
         prefixes = {"": ""}
@@ -114,7 +114,7 @@ def _settle_layout(table: Table, materials: list[str]) -> dict[str, str]:
 
 
 def _points(
-    table: Table, materials: list[str], conditions: list[str]
+    table: InputTable, materials: list[str], conditions: list[str]
 ) -> dict[int, tuple[Point, Point | None]]:
     """Return each row's point, and the earlier one if the mean is a change."""
 
@@ -168,7 +168,7 @@ def _names(column: Column, kind: str, names: Sequence[str]) -> pd.Series:
     return found
 
 
-def _standard_errors(table: Table, prefix: str, scale: float) -> pd.Series:
+def _standard_errors(table: InputTable, prefix: str, scale: float) -> pd.Series:
     """Return them as proportions. Without a % sign they are in the units of the means."""
     role = next((r for r in (f"{prefix}se", "se", f"{prefix}sd", "sd") if r in table), None)
     if role is None:

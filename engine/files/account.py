@@ -15,7 +15,7 @@ from engine.words import listed
 
 ACCOUNT_FILE = "reading.json"
 FORMAT = 1
-_MOST_NAMED = 8
+_MOST_NAMED, _MOST_COLUMNS_NAMED = 8, 14
 
 
 @dataclass
@@ -28,6 +28,7 @@ class Account:
 
     source: Path
     options: ReadOptions
+    unit: str | None = None  # of a text: what --as says that a symbol is
     summary: str = ""  # what the source is, and how large
     roles: dict[str, list[str]] = field(default_factory=dict)  # the headings of each
     notes: list[str] = field(default_factory=list)  # what was left out, and how values were read
@@ -36,7 +37,7 @@ class Account:
 
     @property
     def lines(self) -> list[str]:
-        roles = "; ".join(f"{role} = {some_of(own)}" for role, own in self.roles.items())
+        roles = "; ".join(f"{role} = {_columns(own)}" for role, own in self.roles.items())
         return [self.summary, *([f"Columns: {roles}."] if roles else []), *self.notes]
 
     def say(self, line: str) -> None:
@@ -63,6 +64,7 @@ class Account:
             "source": str(self.source.absolute()),
             "sha256": self.sha256,
             "options": self.options,
+            "unit": self.unit,
             "flags": as_flags(self.options),
             "account": self.lines,
             "roles": self.roles,
@@ -87,8 +89,8 @@ def start_account(path: Path, options: ReadOptions) -> tuple[Account, str]:
         if stored["format"] > FORMAT:
             raise InputError(f"{path} was saved by a newer RSRN Lab. Upgrade to open it.")
         check_options(stored["options"])
-        account = Account(path.parent / stored["source"], combined(stored["options"], options))
-        return account, stored["sha256"]
+        options = combined(stored["options"], options)
+        return Account(path.parent / stored["source"], options, stored["unit"]), stored["sha256"]
     except (json.JSONDecodeError, LookupError, TypeError):
         raise InputError(f"{path} is damaged, or is not the account of a reading.") from None
 
@@ -107,3 +109,9 @@ def some_of(names: Sequence[str]) -> str:
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 2], f"{len(names) - _MOST_NAMED + 2:,} more"]
     return listed(names) if names else "none"
+
+
+def _columns(headings: Sequence[str]) -> str:
+    if len(headings) <= _MOST_COLUMNS_NAMED:
+        return listed(headings)
+    return f"{len(headings):,} columns, from {headings[0]} to {headings[-1]}"

@@ -1,7 +1,7 @@
 """The options with which a user says how to read a file, the same for every command and Python."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, TypedDict, cast
 
 from engine.errors import InputError, unknown
@@ -79,6 +79,15 @@ def check_options(options: ReadOptions) -> None:
         raise InputError(f"--decimal is point or comma, not {options['decimal']!r}.")
     if not str(options.get("header_row", 0)).isdecimal():
         raise InputError("--header-row is the number of a row, or 0 if there is no header.")
+
+
+def refuse_options(options: ReadOptions, names: Collection[str], why: str) -> None:
+    """Refuse those of these options that were given, since they would do nothing."""
+    unused = {name: value for name, value in options.items() if name in names}
+    if unused:
+        raise InputError(
+            f"{why}, so {as_flags(cast(ReadOptions, unused))} does nothing. Remove it."
+        )
 
 
 def combined(first: ReadOptions, second: ReadOptions) -> ReadOptions:

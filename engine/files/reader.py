@@ -7,7 +7,7 @@ readings are plausible and would differ, it stops and names the option that choo
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Unpack
+from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
@@ -15,8 +15,15 @@ import pandas as pd
 from engine.errors import InputError, unknown
 from engine.files.account import Account, require_unchanged, some_of, start_account
 from engine.files.numbers import is_number
-from engine.files.options import ALL_SHEETS, IGNORE, AmbiguityError, ReadOptions, as_list
-from engine.files.roles import Header, Role, assign_roles, plain
+from engine.files.options import (
+    ALL_SHEETS,
+    IGNORE,
+    AmbiguityError,
+    ReadOptions,
+    as_list,
+    refuse_options,
+)
+from engine.files.roles import Header, Role, assign_roles, plain, with_role_names
 from engine.files.sheets import Sheet, TextSheet, check_size, clean
 from engine.files.table import MISSING, ROWS_PER_SHEET, InputTable, map_distinct
 from engine.files.text import MAX_FILE_BYTES, read_bytes
@@ -85,8 +92,11 @@ def open_sheets(account: Account, max_bytes: int = MAX_TABLE_BYTES) -> list[Shee
             sheets += _chosen_sheets(read_workbook(path, data), account)
         else:
             sheets.append(TextSheet(path, data, account.options.get("encoding")))
-    if "sheet" in account.options and all(isinstance(sheet, TextSheet) for sheet in sheets):
-        raise InputError(f"{source} is not a workbook, so it has no sheets. Remove --sheet.")
+    are_text = [isinstance(sheet, TextSheet) for sheet in sheets]
+    if all(are_text):
+        refuse_options(account.options, ["sheet"], f"{source} is not a workbook")
+    elif not any(are_text):
+        refuse_options(account.options, ["encoding"], f"{source} is not a text file")
     if not any(row for sheet in sheets for row in sheet.top):
         raise InputError(f"{source} is empty.")
     return sheets
@@ -94,6 +104,7 @@ def open_sheets(account: Account, max_bytes: int = MAX_TABLE_BYTES) -> list[Shee
 
 def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account) -> InputTable:
     """Read the sheets of `open_sheets` as one table."""
+    account.options = with_role_names(account.options, roles)
     headers = _fitting([Header(sheet, roles, account.options) for sheet in sheets], account)
     headings = _shared_headings(headers)
     named = {_name(header.sheet, account): header.sheet for header in headers}
@@ -296,8 +307,9 @@ def _filled(cells: pd.DataFrame) -> pd.DataFrame:
 
 def _leave_out_other_rows(table: InputTable, headers: Sequence[Header], numeric: list[str]) -> None:
     """Leave out the rows that are not data, and stop at those that may not be."""
-    table.leave_out(_listed_rows(table, "skip_rows"), "by --skip-rows")
-    is_kept = pd.Series(_listed_rows(table, "keep_rows"), table.cells.index)
+    rows, sheets = table.cells.index.to_numpy(), list(table.sheets)
+    is_kept = pd.Series(listed_rows(rows, sheets, table.options, "keep_rows"), rows)
+    table.leave_out(listed_rows(rows, sheets, table.options, "skip_rows"), "by --skip-rows")
 
     def not_kept(rows: np.ndarray) -> np.ndarray:
         return rows & ~is_kept[table.cells.index].to_numpy()
@@ -317,12 +329,18 @@ def _leave_out_other_rows(table: InputTable, headers: Sequence[Header], numeric:
     _refuse_overflow(table, headers)
 
 
-def _listed_rows(table: InputTable, option: str) -> np.ndarray:
-    """Mark the rows that --skip-rows or --keep-rows gives by number."""
-    rows, sheets = table.cells.index.to_numpy(), list(table.sheets)
+def listed_rows(
+    rows: np.ndarray,
+    sheets: list[str],
+    options: ReadOptions,
+    option: Literal["skip_rows", "keep_rows"],
+    kind: str = "",
+) -> np.ndarray:
+    """Mark the rows that an option gives by number, or all if it names this `kind` of row."""
     is_listed, flag = np.zeros(len(rows), bool), f"--{option.replace('_', '-')}"
-    for text in as_list(table.options.get(option)):  # type: ignore[arg-type]
+    for text in as_list(options.get(option)):
         if text in _ROW_KINDS:
+            is_listed |= text == kind
             continue
         sheet, _, numbers = text.rpartition(":")
         if not re.fullmatch(r"\d{1,7}(-\d{1,7})?(, ?\d{1,7}(-\d{1,7})?)*", numbers):

@@ -88,6 +88,11 @@ class Header:
         """The headings that the file has, without those that were made up."""
         return [heading for heading, cell in zip(self.headings, self._cells, strict=False) if cell]
 
+    def positions(self, names: Sequence[str]) -> list[int]:
+        """Return the places of the columns that the user names."""
+        named = (h for name in names for h in _named(name, self.headings, self.place))
+        return [self.headings.index(heading) for heading in named]
+
     @property
     def roles_found(self) -> int:
         return len(self._roles_in(self.headings))
@@ -156,6 +161,17 @@ class Header:
             return not is_title, counts[number], len(row) >= usual
 
         return max(counts, key=score)
+
+
+def with_role_names(options: ReadOptions, roles: Sequence[Role]) -> ReadOptions:
+    """Return the options with roles under their own names, since `cue=` can stand for `input=`."""
+    names = {role.name for role in roles}
+    columns: dict[str, list[str]] = {}
+    for name, headings in options.get("columns", {}).items():
+        if name not in names:
+            name = next((role.name for role in roles if role.matches(name)), name)
+        columns.setdefault(name, []).extend(as_list(headings))
+    return {**options, "columns": columns} if columns else options
 
 
 def assign_roles(

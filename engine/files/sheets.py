@@ -107,6 +107,12 @@ class TextSheet(Sheet):
         widths = Counter(len(row) for row in self._tops[separator] if len(row) > 1)
         return widths.total() + max(widths.values(), default=0), not widths and separator == ","
 
+    def lines(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield the lines that are not empty as `rows` does, but each whole, as one cell."""
+        for number, line in enumerate(io.StringIO(self.data.decode("utf-8-sig"), newline=None), 1):
+            if line := unicodedata.normalize("NFC", line).strip():
+                yield number, [line]
+
     def _all_rows(self) -> Iterable[tuple[int, list[str]]]:
         lines = io.StringIO(self.data.decode("utf-8-sig"), newline=None)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)

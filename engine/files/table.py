@@ -50,6 +50,7 @@ class InputTable:
     ) -> None:
         self.cells, self.roles, self.headings = cells, roles, headings
         self.sheets, self.account, self.options = sheets, account, account.options
+        self._sheet_names = list(sheets)
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -84,7 +85,8 @@ class InputTable:
         return names
 
     def row_name(self, row: int) -> str:
-        return self.row_names([row])[0]
+        sheet, number = divmod(int(row), ROWS_PER_SHEET)
+        return str(number) if len(self.sheets) == 1 else f"{self._sheet_names[sheet]}:{number}"
 
     def error(self, row: int, problem: str) -> InputError:
         """Return the refusal of a row. `problem` is what follows "FILE, row 4: "."""
@@ -125,6 +127,14 @@ class InputTable:
         kept = {role: [h for h in own if h not in unused] for role, own in self.roles.items()}
         self.roles = {role: own for role, own in kept.items() if own}
         self.account.roles = self.roles
+
+    def matrix(self, columns: Sequence["Column"]) -> np.ndarray:
+        """Return columns of numbers as float32, shaped (rows, columns). Missing ones are NaN."""
+        values = np.empty((len(columns), len(self)), np.float32)
+        with np.errstate(over="ignore"):  # what is too large becomes infinite
+            for index, column in enumerate(columns):
+                values[index] = column.numbers()
+        return np.ascontiguousarray(values.T)
 
     def proportions(self, columns: Sequence["Column"], name: str) -> tuple[pd.DataFrame, float]:
         """Read the columns of one measure as proportions. Missing ones are NaN.

@@ -1,50 +1,18 @@
-"""Users' text files and tables, in and out."""
+"""Writing tables as CSV, and reading a single number. `reader` reads users' tables."""
 
 import csv
-import io
 import math
-import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, partial
+from collections.abc import Iterable, Mapping
+from functools import cache
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Any, NamedTuple
-from zipfile import BadZipFile, ZipFile
+from typing import Any
 
 import numpy as np
 
-from engine.errors import InputError
 from engine.files.atomic import replacing
-from engine.files.text import MAX_FILE_BYTES, decode, read_bytes
 
-MAX_TABLE_BYTES = 2**30  # of numbers, which are read a row at a time
-MAX_ROWS = 500_000
 _FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r"
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]  # stripped, and without the empty ones at the end
-
-    def cell(self, at: int) -> str:
-        return self.cells[at] if at < len(self.cells) else ""
-
-
-def read_rows(path: Path) -> list[Row]:
-    return list(each_row(path, MAX_FILE_BYTES))
-
-
-def each_row(path: Path, most_bytes: int) -> Iterator[Row]:
-    """The rows that are not empty, of an Excel workbook's first sheet or of delimited text."""
-    numbered = _sheet(path) if path.suffix.lower() == ".xlsx" else _delimited(path, most_bytes)
-    for line, values in numbered:
-        if line > MAX_ROWS:
-            raise InputError(f"{path} has over {MAX_ROWS:,} rows, the limit.")
-        cells = list(map(str.strip, values))
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            yield Row(line, cells)
 
 
 def number(text: str) -> float | None:
@@ -90,35 +58,3 @@ def _cell(value: Any) -> Any:
     if isinstance(value, str):
         return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
     return str(value).upper() if isinstance(value, bool | np.bool_) else value
-
-
-def _delimited(path: Path, most_bytes: int) -> Iterable[tuple[int, list[str]]]:
-    lines = map(
-        partial(unicodedata.normalize, "NFC"),
-        io.StringIO(decode(read_bytes(path, most_bytes), path)[0], None),
-    )
-    top = list(islice(lines, 200))
-    # Ties go to the earlier separator, because commas are also decimal marks.
-    separator = max("\t;|,", key=lambda mark: (sum(mark in line for line in top), mark != "|"))
-    reader = csv.reader(chain(top, lines), delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            if not (reader.line_num == 1 and cells and cells[0].lower().startswith("sep=")):
-                yield reader.line_num, cells
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}.") from None
-
-
-def _sheet(path: Path) -> Iterable[tuple[int, list[str]]]:
-    import openpyxl
-
-    file = io.BytesIO(read_bytes(path))
-    try:
-        if sum(member.file_size for member in ZipFile(file).infolist()) > 10 * MAX_FILE_BYTES:
-            raise BadZipFile("it unpacks to over 200 MB, the limit")
-        sheet = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets[0]
-        sheet.reset_dimensions()
-        for line, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield line, ["" if value is None else str(value) for value in values]
-    except (BadZipFile, LookupError, OSError, SyntaxError, ValueError) as error:
-        raise InputError(f"{path} cannot be read as an Excel workbook: {error}.") from None

@@ -1,67 +1,242 @@
-"""A folder of images, with a folder for each class."""
+"""A folder of images, with a folder for each class, and perhaps folders for training and test."""
 
-from collections.abc import Iterator
+import io
+import os
+import re
+import struct
+import warnings
+from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageOps
 
-from engine.errors import InputError
-from engine.materials import labelled
-from engine.materials.columns import IS_HELD_OUT
+from engine.errors import InputError, unknown
+from engine.files.account import Account, some_of
+from engine.files.options import IGNORE, AmbiguityError, as_list, refuse_options
+from engine.files.text import read_bytes
+from engine.materials import examples
+from engine.materials.headings import SPLITS, TEST, TRAINING, VALIDATION
+from engine.words import counted
 
 MAX_IMAGES = 100_000
+MAX_IMAGE_BYTES = 200 * 2**20
+
 _LARGEST_KEPT, _SHRUNK = 32, (28, 28)
-_KINDS = {".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".pgm", ".pbm"}
+_ENDINGS = {
+    *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
+    *(".avif", ".jp2", ".tga", ".pgm", ".pbm", ".ppm", ".pnm"),
+}
+_FORMATS = "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM", "TGA"
+_DAMAGE = OSError, ValueError, SyntaxError, EOFError, struct.error, Image.DecompressionBombError
 
 
-def from_folder(folder: Path) -> dict[str, Any]:
-    """The keys of a simulation. The classes may stand within folders `train` and `test`."""
-    tops = _folders(folder)
-    has_split = {IS_HELD_OUT.get(each.name.lower()) for each in tops} == {False, True}
-    classes = [each for top in tops for each in _folders(top)] if has_split else tops
-    paths = [(path, each) for each in classes for path in _images(each)]
-    if not paths:
-        raise InputError("There are no images in its folders. Give each class a folder of its own.")
-    if len(paths) > MAX_IMAGES:
-        raise InputError(f"There are {len(paths):,} images, and the limit is {MAX_IMAGES:,}.")
-    images = [_grey(path) for path, _ in paths]
-    if len({image.size for image in images}) > 1:
-        images = [image.resize(_SHRUNK) for image in images]
-    made = labelled.fields(
-        np.stack([np.asarray(image) for image in images]),
-        [each.name for _, each in paths],
-        [IS_HELD_OUT[each.parent.name.lower()] for _, each in paths] if has_split else None,
-        names=[path.relative_to(folder).as_posix() for path, _ in paths],
+class _Placed(NamedTuple):
+    """An image, and what the folders around it say."""
+
+    path: str  # within the user's folder
+    split: str | None
+    folders: tuple[str, ...]  # the others, from the outermost
+
+
+def find_images(account: Account) -> list[str]:
+    """Return the paths of the images within the source. If there are any, name what is not one."""
+    found: list[str] = []
+    hidden: list[str] = []
+    others: list[str] = []
+    visited = set()  # since links may lead in a circle
+    for folder, folders, files in os.walk(account.source, onerror=_refuse_folder, followlinks=True):
+        within = Path(folder).relative_to(account.source)
+        visited.add(Path(folder).resolve())
+        hidden += [(within / name).as_posix() for name in folders + files if _is_hidden(name)]
+        folders[:] = [
+            name
+            for name in sorted(folders)
+            if not _is_hidden(name) and Path(folder, name).resolve() not in visited
+        ]
+        for name in sorted(name for name in files if not _is_hidden(name)):
+            is_image = Path(name).suffix.lower() in _ENDINGS
+            (found if is_image else others).append((within / name).as_posix())
+        if not folders and not files and within.parts:
+            others.append(f"{within.as_posix()}/")
+        if len(found) + len(others) > 2 * MAX_IMAGES or len(found) > MAX_IMAGES:
+            raise InputError(f"{account.source} has over {MAX_IMAGES:,} images, the limit.")
+    if not any("/" in path for path in found) and any("/" not in path for path in others):
+        return []  # a folder of tables, with perhaps a figure beside them
+    if found:
+        account.leave_out("Hidden files and folders, not used", sorted(hidden))
+        account.leave_out("Not used, as they are no images", others)
+    return found
+
+
+def from_images(paths: list[str], account: Account) -> dict[str, Any]:
+    """Return the fields of a simulation, from what `find_images` found."""
+    source, options = account.source, account.options
+    refuse_options(options, options.keys() - {"columns"}, f"{source} holds images")
+    given = {role: as_list(names) for role, names in options.get("columns", {}).items()}
+    placed = _usable(_place(_without_ignored(paths, given, account)), account)
+    level = _level_of_classes(placed, given, source)
+    placed = _keep(
+        placed, [len(it.folders) > level for it in placed], "in no class's folder", account
     )
-    made["description"] += " The images are read as {} × {} greys.".format(*images[0].size)
-    if loose := sum(_is_image(path) for path in folder.iterdir()):
-        made["description"] += f" Images in no class's folder are left out: {loose}."
-    return made
-
-
-def _folders(folder: Path) -> list[Path]:
-    return sorted(each for each in folder.iterdir() if each.is_dir() and each.name[0] not in "._")
-
-
-def _images(folder: Path) -> Iterator[Path]:
-    return filter(_is_image, sorted(folder.rglob("[!.]*")))
-
-
-def _is_image(path: Path) -> bool:
-    return path.suffix.lower() in _KINDS and path.is_file()
-
-
-def _grey(path: Path) -> Image.Image:
-    """What is transparent counts as white paper."""
+    labels = [image.folders[level] for image in placed]
+    if len(set(labels)) < 2:
+        raise InputError(f"{source} needs a folder of images for each class, and at least two.")
+    greys = [_grey(source / image.path, account) for image in placed]
+    if len({grey.size for grey in greys}) > 1:
+        greys = [grey.resize(_SHRUNK) for grey in greys]
+    pixels = np.stack([np.asarray(grey) for grey in greys])
+    if np.ptp(pixels) < 1e-3:
+        raise InputError(f"{source}: the images are all of one grey, so nothing can be learned.")
+    is_held_out = [image.split in (VALIDATION, TEST) for image in placed]
+    counts = [f"{label} ({count:,})" for label, count in sorted(Counter(labels).items())]
+    account.summary = (
+        f"{source.resolve().name}: {counted(len(placed), 'image')}, read as {greys[0].width} × "
+        f"{greys[0].height} greys, in the classes {some_of(counts)}."
+    )
+    if any(is_held_out):
+        account.say("Its folders say which images are held out.")
+    names = [image.path for image in placed]
     try:
-        with Image.open(path) as opened:
-            image = ImageOps.exif_transpose(opened)
-            if image.has_transparency_data:
-                paper = Image.new("RGBA", image.size, "white")
-                image = Image.alpha_composite(paper, image.convert("RGBA"))
+        return examples.fields(
+            pixels, labels, is_held_out if any(is_held_out) else None, None, names
+        )
+    except examples.LoneLabelError as error:
+        raise InputError(f"{source / names[error.example]}: {error.problem}") from None
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir")
+
+
+def _refuse_folder(error: OSError) -> None:
+    raise InputError(f"{error.filename}: {error.strerror}.")
+
+
+def _without_ignored(paths: list[str], given: dict[str, list[str]], account: Account) -> list[str]:
+    if others := given.keys() - {"label", IGNORE}:
+        raise unknown("role for a folder of images called", min(others), ["label", IGNORE])
+    for name in given.get(IGNORE, []):
+        kept = [path for path in paths if f"/{name.strip('/')}/" not in f"/{path}/"]
+        if len(kept) == len(paths):
+            raise InputError(f"{account.source} has no folder or image called {name!r}.")
+        account.say(f"{counted(len(paths) - len(kept), 'image')} left out as asked: {name}.")
+        paths = kept
+    return paths
+
+
+def _split_of(name: str, is_innermost: bool) -> str | None:
+    """Return the split that a folder is named for. A class may be called "test tube"."""
+    words = re.findall(r"[a-z]+", re.sub(r"(set|data|images)\d*$", "", name.casefold()))
+    splits = [SPLITS[word] for word in words if word in SPLITS]
+    return splits[0] if len(splits) == 1 and (len(words) == 1 or not is_innermost) else None
+
+
+def _place(paths: list[str]) -> list[_Placed]:
+    """Take the split out of each image's folders, at whatever depth it stands."""
+    folders = {path: tuple(path.split("/")[:-1]) for path in paths}
+    shared = _shared_depth({own for own in folders.values() if own})
+
+    def place(own: tuple[str, ...]) -> tuple[str | None, tuple[str, ...]]:
+        for depth in range(shared, len(own)):
+            if split := _split_of(own[depth], depth == len(own) - 1):
+                is_doubled = own[depth + 1 : -1][:1] == (
+                    own[depth],
+                )  # as unpacking an archive does
+                return split, own[shared:depth] + own[depth + 1 + is_doubled :]
+        return None, own[shared:]
+
+    places = {own: place(own) for own in set(folders.values())}
+    # Beside "car" and "ship", and with nothing held out, "train" is a class.
+    if all(split in (None, TRAINING) for split, _ in places.values()):
+        places = {own: (None, own[shared:]) for own in places}
+    return [_Placed(path, *places[own]) for path, own in folders.items()]
+
+
+def _usable(placed: list[_Placed], account: Account) -> list[_Placed]:
+    """Leave out the images whose class or split is unknown, and drop folders that hold them all."""
+    placed = _keep(placed, [bool(it.folders) for it in placed], "in no class's folder", account)
+    splits = {image.split for image in placed}
+    if TRAINING in splits:
+        is_in_split = [image.split is not None for image in placed]
+        placed = _keep(placed, is_in_split, "in no folder for training or test", account)
+    if TEST in splits:
+        placed = _keep(placed, [it.split != VALIDATION for it in placed], "for validation", account)
+    shared = _shared_depth({image.folders[:-1] for image in placed})
+    return [image._replace(folders=image.folders[shared:]) for image in placed]
+
+
+def _shared_depth(folders: set[tuple[str, ...]]) -> int:
+    """Return how many outer folders these all have in common."""
+    is_shared = [len(set(names)) == 1 for names in zip(*folders, strict=False)]
+    return [*is_shared, False].index(False)
+
+
+def _keep(placed: list[_Placed], is_kept: list[bool], why: str, account: Account) -> list[_Placed]:
+    others = [image.path for image, kept in zip(placed, is_kept, strict=True) if not kept]
+    account.leave_out(f"{counted(len(others), 'image')} left out, {why}", others)
+    return [image for image, kept in zip(placed, is_kept, strict=True) if kept]
+
+
+def _level_of_classes(placed: list[_Placed], given: dict[str, list[str]], source: Path) -> int:
+    """Return the depth of the folders that are the classes. Between several, the user chooses."""
+    folders = sorted({image.folders for image in placed})
+    depth = max(map(len, folders), default=1)
+    levels = {f"level{level + 1}": level for level in range(depth)}
+    if "label" in given:
+        if given["label"][0] not in levels:
+            raise unknown("level of folders called", given["label"][0], levels)
+        return levels[given["label"][0]]
+
+    def divides(level: int) -> bool:
+        inner = {own[: level + 1] for own in folders if len(own) > level}
+        return len(inner) > len({own[:level] for own in inner})
+
+    plausible = [name for name, level in levels.items() if level == 0 or divides(level)]
+    if len(plausible) == 1:
+        return 0
+
+    def classes(level: int) -> str:
+        return some_of(sorted({own[level] for own in folders if len(own) > level}))
+
+    raise AmbiguityError(
+        f"{source}: its folders have folders of their own, and either could be the classes.",
+        {f"for {classes(levels[name])}": {"columns": {"label": name}} for name in plausible},
+    )
+
+
+def _grey(path: Path, account: Account) -> Image.Image:
+    """Return an image as greys from 0 to 255, whatever its depth. Transparency is white paper."""
+    data = read_bytes(path, MAX_IMAGE_BYTES)
+    account.add_contents(
+        path.relative_to(account.source).as_posix().encode(errors="replace") + data
+    )
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about its size or its metadata
+            image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            ImageOps.exif_transpose(image, in_place=True)
+            is_deep = image.mode.startswith(("I", "F"))
+            if image.has_transparency_data and not is_deep:
+                image = _on_paper(image.convert("RGBA"), path)
             grey = image.convert("F")
-    except (OSError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path.name} cannot be read as an image: {error}") from None
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        reason = "it is damaged" if isinstance(error, Image.UnidentifiedImageError) else error
+        raise InputError(f"{path} cannot be read as an image: {reason}. Remove it.") from None
+    if is_deep:
+        lightest = float(np.asarray(grey).max())
+        white = (1 if lightest <= 1 else 255) if image.mode == "F" else 2**16 - 1
+        grey = grey.point(lambda value: value * (255 / white))
     return grey.resize(_SHRUNK, Image.Resampling.BOX) if max(grey.size) > _LARGEST_KEPT else grey
+
+
+def _on_paper(image: Image.Image, path: Path) -> Image.Image:
+    shown = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    if np.ptp(np.asarray(shown.convert("L"))) == 0 and np.ptp(np.asarray(image)[..., 3]) > 0:
+        raise InputError(
+            f"{path} has no contrast: it is white on a transparent background, which counts as "
+            "white. Save the images on a dark background."
+        )
+    return shown

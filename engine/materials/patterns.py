@@ -1,92 +1,166 @@
-"""Tables of static patterns, or of sequences whose items are explicit vectors."""
+"""Tables of static patterns, of sequences of explicit vectors, or of sequences of symbols."""
 
 import hashlib
-from collections.abc import Iterable
+import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from engine.errors import InputError
-from engine.files.tables import Row, number
-from engine.materials.columns import Columns, one_spelling, roles
+from engine.errors import InputError, closest
+from engine.files.options import IGNORE, AmbiguityError, as_list
+from engine.files.roles import Header, Role, plain
+from engine.files.table import InputTable
+from engine.materials.headings import (
+    INPUT,
+    ITEM,
+    LIST,
+    NAME,
+    SEQUENCE,
+    SPLIT,
+    TARGET,
+    UNIT,
+    follow_split,
+    in_order,
+)
 from engine.materials.sequences import HELD_OUT
-from engine.simulation.settings import Settings
+from engine.materials.text import Material
+
+VECTOR_ROLES = [replace(LIST, required=True), replace(UNIT, required=True), NAME, SPLIT]
+ITEM_ROLES = [SEQUENCE, replace(ITEM, required=True)]
 
 
-def is_header(row: Row) -> bool:
-    columns = roles(row)
-    is_labelled = columns["label"] and len(columns["target"]) < 2
-    is_static = columns["input"] and columns["target"] and not is_labelled
-    return bool(is_static or (columns["list"] and columns["unit"]))
+def static_roles(header: Header) -> list[Role]:
+    """Return the roles in a table of static patterns. Several columns are a vector of numbers."""
+    parts = [
+        replace(role, required=True, numeric=sum(map(role.matches, header.headings)) > 2)
+        for role in (INPUT, TARGET)
+    ]
+    return [*parts, LIST, NAME, SPLIT]
 
 
-class PatternTable:
-    """Rows that are static patterns (`input…`, `target…`) or items (`sequence`, `unit…`)."""
+def from_items(table: InputTable) -> Material:
+    """Read a row for each sequence. Rows of one name are learned together."""
+    items = pd.concat([column.text() for column in in_order(table, "item")], axis=1)
+    table.require((items != "").sum(axis=1) > 1, lambda _: "a sequence needs a cue and an item.")
+    names = _names(table, "list") or [f"line {count + 1}" for count in range(len(table))]
+    sequences: dict[str, list[list[str]]] = {}
+    for name, cells in zip(names, items.to_numpy().tolist(), strict=True):
+        sequences.setdefault(name, []).append([" ".join(cell.split()) for cell in cells if cell])
+    return Material(sequences)
 
-    def __init__(self, header: Row, rows: Iterable[Row]) -> None:
-        columns = roles(header)
-        self.is_static = bool(columns["input"] and columns["target"])
-        parts = ("input", "target") if self.is_static else ("unit",)
-        known = {at for role in ("input", "target", "unit", "list", "name") for at in columns[role]}
-        for index, heading in enumerate(header.cells):
-            # Remarks are welcome, but a numbered column is most likely a mistyped unit.
-            if index not in known and heading[-1:].isdigit():
-                raise InputError(
-                    f"Line {header.line}: the column {heading!r} is not an input, a target or a "
-                    "unit. Rename or remove it."
-                )
-        several = {role: columns[role] for role in parts if len(columns[role]) > 1}
-        single = (role for role in (*parts, "list", "name", "split") if role not in several)
-        text = {role: columns[role][0] for role in single if columns[role]}
-        self._table = table = Columns(header, rows, text, several)
-        self.unused, self.codes = table.unused, dict[str, np.ndarray]()
-        self._symbol_of: dict[bytes, str] = {}
-        self._vectors = {role: each for role in parts if (each := self._read(role)) is not None}
-        self.materials = self._group(parts)
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """The kind and size of network that the table calls for."""
-        widths = {role: matrix.shape[1] for role, matrix in self._vectors.items()}
-        settings: dict[str, Any] = {"network": "rfn" if self.is_static else "rsrn"}
-        if units := widths.get("input" if self.is_static else "unit"):
-            settings["item_units"] = units
-        if self.is_static:
-            settings["target_units"] = widths.get("target", Settings().item_units if units else 0)
-        return settings
+def from_vectors(table: InputTable) -> Material:
+    """Read a row for each item of each sequence, with the item's vector in `unit…` columns."""
+    _refuse_mistyped_headings(table, ["unit"])
+    held_out, symbols = follow_split(table), _Symbols(table)
+    names = _names(table, "name") or [str(count + 1) for count in range(len(table))]
+    items = symbols.of("unit", names)
+    sequences: dict[str, list[list[str]]] = {}
+    for name, item in zip(_with_split(_names(table, "list"), held_out), items, strict=True):
+        sequences.setdefault(name, [[]])[0].append(item)
+    return Material(
+        sequences, symbols.codes, {"network": "rsrn", "item_units": symbols.units["unit"]}
+    )
 
-    def _read(self, role: str) -> np.ndarray | None:
-        """Several columns are a vector, and so is a lone one of numbers from 0 to 1."""
-        if (matrix := self._table.numbers.get(role)) is not None:
-            self._table.require(role, (matrix >= 0) & (matrix <= 1), "a number from 0 to 1")
-            return matrix
-        values = [number(cell) for cell in self._table.text[role]]
-        is_unit = all(value is not None and 0 <= value <= 1 for value in values)
-        return np.array(values, np.float32)[:, None] if is_unit else None
 
-    def _group(self, parts: tuple[str, ...]) -> dict[str, list[list[str]]]:
-        table, materials = self._table, dict[str, list[list[str]]]()
-        names = table.text.get("name") or [str(count + 1) for count in range(len(table.lines))]
-        groups = one_spelling(table.text.get("list") or (f"pattern {name}" for name in names))
-        held_out = table.held_out()
-        for row, (name, group) in enumerate(zip(names, groups, strict=True)):
-            suffix = HELD_OUT if held_out is not None and held_out[row] else ""
-            sequences = materials.setdefault(group + suffix, [])
-            if self.is_static:
-                sequences.append([self._symbol(row, role, f"{role} {name}") for role in parts])
-            else:
-                sequences[:] = sequences or [[]]
-                sequences[0].append(self._symbol(row, "unit", name))
-        return materials
+def from_static(table: InputTable, default_units: int) -> Material:
+    """Read a row for each pair of an input and a target, each a word or a vector."""
+    _refuse_mistyped_headings(table, ["input", "target"])
+    has_gap = np.zeros(len(table), bool)
+    for role in "input", "target":
+        columns = in_order(table, role)
+        if len(columns) > 1:
+            has_gap |= np.isnan(table.matrix(columns)).any(axis=1)
+        else:
+            has_gap |= (columns[0].text() == "").to_numpy()
+    table.leave_out(has_gap, "as incomplete")
+    held_out, symbols = follow_split(table), _Symbols(table)
+    names = _names(table, "name") or [str(count + 1) for count in range(len(table))]
+    inputs, targets = (
+        symbols.of(role, [f"{role} {n}" for n in names]) for role in ("input", "target")
+    )
+    lists = _names(table, "list") or [f"pattern {name}" for name in names]
+    pairs: dict[str, list[list[str]]] = {}
+    for name, *pair in zip(_with_split(lists, held_out), inputs, targets, strict=True):
+        pairs.setdefault(name, []).append(pair)
+    settings: dict[str, Any] = {"network": "rfn"}
+    if units := symbols.units.get("input"):
+        settings["item_units"] = units
+    settings["target_units"] = symbols.units.get("target", default_units if units else 0)
+    return Material(pairs, symbols.codes, settings)
 
-    def _symbol(self, row: int, role: str, name: str) -> str:
-        """The word in the role's column, or else the name of its vector where that first occurs."""
-        if role not in self._vectors:
-            return self._table.text[role][row]
-        vector = self._vectors[role][row]
-        if (key := hashlib.sha256(vector).digest()) not in self._symbol_of:
-            if name in self.codes:
-                line = self._table.lines[row]
-                raise InputError(f"Line {line}: {name!r} already stands for another vector.")
-            self._symbol_of[key], self.codes[name] = name, vector
-        return self._symbol_of[key]
+
+class _Symbols:
+    """Names the vectors of a table. Equal vectors have one name: that of the first of them."""
+
+    def __init__(self, table: InputTable) -> None:
+        self._table = table
+        self.codes: dict[str, np.ndarray] = {}
+        self.units: dict[str, int] = {}  # of each role that holds vectors
+        self._names: dict[bytes, str] = {}
+
+    def of(self, role: str, names: list[str]) -> list[str]:
+        """Return each row's symbol: the word in the role's column, or the name of its vector.
+
+        Several columns are a vector, and so is a lone one of numbers from 0 to 1.
+        """
+        table, columns = self._table, in_order(self._table, role)
+        is_lone = len(columns) == 1 and role != "unit"
+        if is_lone and not columns[0].numbers(strict=False).between(0, 1).all():
+            return columns[0].text().tolist()
+        vectors = table.matrix(columns)
+        is_sound = (vectors >= 0) & (vectors <= 1)
+        if not is_sound.all():
+            wrong = is_sound.all(axis=0).argmin()
+            is_in_range = pd.Series(is_sound[:, wrong], table.cells.index)
+            columns[wrong].require(is_in_range, "not a number from 0 to 1.")
+        self.units[role], symbols = len(columns), []
+        for row, name, vector in zip(table.cells.index, names, vectors, strict=True):
+            if (key := hashlib.sha256(vector).digest()) not in self._names:
+                if name in self.codes:
+                    raise table.error(row, f"{name!r} already stands for another vector.")
+                self._names[key], self.codes[name] = name, vector
+            symbols.append(self._names[key])
+        return symbols
+
+
+def _names(table: InputTable, role: str) -> list[str]:
+    """Return the names in a role's column, or none if there is no such column."""
+    if not len(table):
+        raise InputError(f"{table.account.source}: every row is incomplete or left out.")
+    if role not in table:
+        return []
+    names = table[role].text() if role == "name" else table[role].labels(missing=[])
+    table.require(names != "", lambda _: f"{table[role].heading} is empty.")
+    return names.tolist()
+
+
+def _with_split(lists: list[str], held_out: pd.Series | None) -> list[str]:
+    if held_out is None:
+        return lists
+    return [
+        name + HELD_OUT if is_out else name for name, is_out in zip(lists, held_out, strict=True)
+    ]
+
+
+def _refuse_mistyped_headings(table: InputTable, roles: list[str]) -> None:
+    """Stop at a column such as `inptu2`, without which a vector would lack a unit."""
+    given = table.options.get("columns", {})
+    stems = {
+        re.sub(r"\d", "", plain(heading)): role
+        for role in roles
+        if role not in given
+        for heading in table.roles[role]
+    }
+    known = {*as_list(given.get(IGNORE)), *(h for own in table.roles.values() for h in own)}
+    for heading in table.headings:
+        is_numbered = heading[-1].isdigit() and heading not in known
+        if is_numbered and (stem := closest(re.sub(r"\d", "", plain(heading)), stems, 0.75)):
+            role = stems[stem]
+            own = [h for h in table.headings if h == heading or h in table.roles[role]]
+            raise AmbiguityError(
+                f"{table.account.source}: the column {heading!r} looks like a mistyped {stem}.",
+                {"if so": {"columns": {role: own}}, "if not": {"columns": {IGNORE: heading}}},
+            )

@@ -10,7 +10,7 @@ from engine.files.atomic import write_text
 from engine.files.text import read_text
 from engine.files.toml import parse_toml
 from engine.materials import letters, spelling
-from engine.materials.reading import TextUnit
+from engine.materials.text import TextUnit
 from engine.simulation import own_material, usage
 from engine.simulation.plugins import Plugins, Trust
 from engine.simulation.simulation import Simulation

@@ -105,22 +105,21 @@ def test_any_features_are_scaled_one_by_one_and_the_user_is_told(tmp_path):
     )
     assert simulation.labels == ("Cat", "dog")
     assert "scaled from its range in the training rows" in simulation.description
-    assert "Columns not used: where" in simulation.description
+    assert "no numbers: where" in simulation.description
 
 
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (FEW.assign(pixel7=["?", *[1] * 79]), r"Line 2, pixel7: '\?' is not a number"),
-        (FEW.assign(pixel7=np.inf), "Line 2, pixel7: 'inf' is not a number"),
-        (FEW.assign(label=[*FEW.label[:79], None]), "Line 81: label is empty"),
-        (FEW.assign(label=[*FEW.label[:79], "NA"]), "Line 81: the label is 'NA'"),
+        (FEW.assign(pixel7=["x", *[1] * 79]), "row 2: pixel7 is 'x', not a number"),
+        (FEW.assign(pixel7=np.inf), "row 2: pixel7 is 'inf', not a number"),
+        (FEW.assign(label=[*FEW.label[:79], "tree"]), "row 81: it is the only one labelled tree"),
         (FEW.assign(label=np.arange(80) / 7), "80 different labels in 80 examples"),
-        (pd.concat([FEW, FEW.sum().to_frame().T.assign(label="Total")]), "82 is the only one"),
-        (pd.DataFrame({"a": range(4), "b": "18 g", "label": list("xxyy")}), "'18 g' is not a"),
+        (pd.concat([FEW, FEW.sum().to_frame().T.assign(label="Total")]), "row 82: .* summary"),
+        (pd.DataFrame({"a": range(4), "b": "18 g", "label": list("xxyy")}), "'18 g', not a"),
         (FEW.head(0), "no rows under it"),
         (pd.DataFrame([[0.5, 1.5, "x"]] * 3, columns=[0.1, 0.2, "y"]), "without a header"),
-        (FEW.assign(split="validation"), "Write train or test"),
+        (FEW.assign(split="later"), "not train, validation or test"),
         (FEW.assign(split=np.where(FEW.label < 2, "test", "train")), "Every example of 0 and 1"),
     ],
 )
@@ -166,9 +165,8 @@ def test_a_missing_label_in_python_is_no_class(gap):
 
 def test_a_trial_number_is_no_feature_and_the_features_are_named(tmp_path):
     table = pd.DataFrame({"trial": range(4), "size": [1, 2, 8, 9], "label": list("aabb")})
-    assert (
-        "The features are size. Columns not used: trial" in from_table(table, tmp_path).description
-    )
+    description = from_table(table, tmp_path).description
+    assert "feature = size.\nColumns not used, as names or IDs: trial." in description
 
 
 def test_a_sweep_shows_the_held_out_rows():

@@ -18,7 +18,7 @@ TWO = {"A": "abc", "B": "def"}
     [
         ("list-of-symbols.toml", 'Write "do re mi" for one sequence .* or ."d o", "r e", "m i"'),
         ("file-as-material.toml", "'patterns.csv' is the name of a file"),
-        ("wordpairs.csv", "Line 1 looks like a header"),
+        ("wordpairs.csv", "line 1 looks like a header"),
         ("hash2.txt", "Line 1 starts with '#'"),
         ("unused-settings.toml", "Condition buffer 2 ignores pseudopatterns"),
     ],

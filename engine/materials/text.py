@@ -2,11 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple, get_args
 
 from engine.errors import InputError, unknown
-from engine.materials import headers
 from engine.materials.sequences import MAX_MATERIALS
 
 TextUnit = Literal["words", "letters", "typed"]
@@ -18,16 +17,40 @@ _DASHES = re.compile(r"[—–]|--+|\.\.\.|…")
 _PUNCTUATION = ".,;:!?¡¿\"'“”„‘’«»‹›()-。、，！？"
 
 
+class Material(NamedTuple):
+    """A user's sequences, by the name of the list in which they are learned."""
+
+    sequences: Mapping[str, list[list[str]]]
+    codes: Mapping[str, Any] = {}  # the vectors of the symbols that have their own
+    settings: Mapping[str, Any] = {}  # the kind and size of network that they call for
+
+
 class ReadText(NamedTuple):
+    """The sequences of a text, and notes on how it was read."""
+
     sequences: list[list[str]]
-    notes: list[str]  # on how it was read
+    notes: list[str]
+
+    def as_material(self) -> Material:
+        return Material({f"line {n}": [symbols] for n, symbols in enumerate(self.sequences, 1)})
 
 
 def is_comment(start: str) -> bool:
     return bool(_COMMENT.match(start))
 
 
-def read(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> ReadText:
+def at_most_the_limit(rows: Iterable[tuple[int, list[str]]]) -> dict[int, list[str]]:
+    """Collect numbered rows, but no more than it takes to be over the limit of sequences."""
+    kept, sequences = {}, 0
+    for line, cells in rows:
+        kept[line] = cells
+        sequences += not is_comment(cells[0])
+        if sequences > 20 * MAX_MATERIALS:  # with room for rows that the user leaves out
+            raise InputError(f"There are over {MAX_MATERIALS} sequences, the limit.")
+    return kept
+
+
+def read_lines(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> ReadText:
     """Read numbered lines. Prose is read as words, and anything else as it is typed."""
     if unit not in (None, *get_args(TextUnit)):
         raise unknown("way to read text", str(unit), get_args(TextUnit))
@@ -40,7 +63,7 @@ def read(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> Read
         return _as_they_are(typed, comments, has_words)
 
     notes = []
-    if title := headers.title_among(worded, comments):
+    if title := _title_among(worded, comments):
         notes.append(f"Line {title} is taken for a title, and left out.")
         del worded[title]
     bare = {line: _without_punctuation(words) for line, words in worded.items()}
@@ -49,7 +72,8 @@ def read(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> Read
         notes.append(f"It is read as small letters, without punctuation, with {SPACE} for a space.")
     else:
         spelled = _in_one_case(bare)
-        notes += ["Punctuation is left out, and capitals make no new word."] * (spelled != worded)
+        if spelled != worded:
+            notes.append("Punctuation is left out, and capitals make no new word.")
     sequences: list[list[str]] = []
     for line, symbols in spelled.items():
         if symbols and sequences and 1 in (len(symbols), len(sequences[-1])):
@@ -60,9 +84,10 @@ def read(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> Read
     return ReadText(sequences, notes)
 
 
-def of_cells(rows: Iterable[tuple[int, list[str]]]) -> ReadText:
+def read_cells(rows: Iterable[tuple[int, list[str]]]) -> ReadText:
     """Read the numbered rows of a spreadsheet, in which each cell is a symbol."""
-    return _as_they_are(*_without_comments(rows), has_words=True)
+    symbols = ((line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows)
+    return _as_they_are(*_without_comments(symbols), has_words=True)
 
 
 def _without_comments(
@@ -82,12 +107,12 @@ def _without_comments(
 def _as_they_are(lines: dict[int, list[str]], comments: set[int], has_words: bool) -> ReadText:
     for line, symbols in lines.items():
         if len(symbols) < 2:
-            why = " (other lines have separators, so this is read as one word)" * has_words
+            why = " (other lines have separators, so this is read as one word)" if has_words else ""
             raise InputError(
                 f"Line {line} has only the symbol {symbols[0][:40]!r}{why}. A sequence needs a cue "
                 "and at least one item."
             )
-    if title := headers.title_among(lines, comments):
+    if title := _title_among(lines, comments):
         raise InputError(
             f"Line {title} stands apart, like a title. Put '# ' first to leave it out, or remove "
             "the empty line after it to learn it."
@@ -96,7 +121,7 @@ def _as_they_are(lines: dict[int, list[str]], comments: set[int], has_words: boo
 
 
 def _is_prose(lines: dict[int, list[str]]) -> bool:
-    """Lines of three words or more, and words that are made of letters."""
+    """Whether lines have three words or more, and words are mostly made of letters."""
     words = [word.strip(_PUNCTUATION) for each in lines.values() for word in each]
     plain = sum(len(word) > 1 and word.isalpha() for word in words)
     return len(words) >= 3 * len(lines) and plain > 0.6 * len(words)
@@ -108,7 +133,7 @@ def _without_punctuation(words: list[str]) -> list[str]:
 
 
 def _letters(text: str) -> list[str]:
-    """Each with the marks that stand on it."""
+    """Split a text into letters, each with the accents and other marks that stand on it."""
     letters: list[str] = []
     for character in text:
         if letters and unicodedata.category(character).startswith("M"):
@@ -123,3 +148,16 @@ def _in_one_case(lines: dict[int, list[str]]) -> dict[int, list[str]]:
     words = sorted({word for each in lines.values() for word in each})
     spelling = {word.casefold(): word for word in words}
     return {line: [spelling[word.casefold()] for word in each] for line, each in lines.items()}
+
+
+def _title_among(lines: dict[int, list[str]], comments: set[int]) -> int | None:
+    """Return the number of the first line, if an empty line sets it apart from the others."""
+    hashed = [line for line, symbols in lines.items() if symbols[0].startswith("#")]
+    if 0 < len(hashed) < len(lines):  # where all do, it is the symbol that starts a sequence
+        raise InputError(
+            f"Line {hashed[0]} starts with '#', like a comment. Put a space after the '#' to leave "
+            "the line out, or remove the '#' to learn it."
+        )
+    first, *later = list(lines)[:3] or [0]
+    is_apart = len(later) == 2 and first + 1 not in {*later, *comments} and later[1] == later[0] + 1
+    return first if is_apart else None

@@ -3,24 +3,22 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import InputError
-from engine.files.tables import Row, number
-from engine.materials.columns import Columns, one_spelling, roles
+from engine.files.tables import number
 from engine.materials.sequences import HELD_OUT, MAX_MATERIALS
 from engine.materials.vectors import Vectors
 
 MAX_LABELS = 1000
 _HELD_OUT_SHARE = 0.3
 _LARGE = 256  # features, from which a copy of the input is too easy to make attractors
-_ROWS_SAMPLED = 50  # to tell the columns of numbers from the others
-_MISSING = {"", "na", "<na>", "n/a", "nan", "null", "?"}
-_MOST_NAMED = 12  # features
+_NO_VALUE = {"", "nan", "<NA>"}  # as Python's missing values are written
+_GENOTYPE = re.compile(r"(?i:(([a-z])\2)+)")  # a genotype, such as AaBb
 
 # Chosen on part of the training rows of the 8×8 and the 28×28 digits.
 _SETTINGS = {
@@ -42,31 +40,16 @@ _UNITS_A_LABEL = 3
 _UPDATES_A_LIST = 6000
 
 
-def is_header(row: Row, below: Sequence[Row]) -> bool:
-    """A label's column, and others that have numbers under them."""
-    return _label_column(row) is not None and bool(_feature_columns(row, below))
+class LoneLabelError(InputError):
+    """An example is the only one of its label, so it cannot be both learned and tested."""
 
-
-def from_table(header: Row, rows: Iterable[Row]) -> dict[str, Any]:
-    """The keys of a simulation."""
-    rows, columns = iter(rows), roles(header)
-    sample = list(islice(rows, _ROWS_SAMPLED))
-    text = {role: columns[role][0] for role in ("list", "split") if columns[role]}
-    label: Any = _label_column(header)
-    numbers = {"features": _feature_columns(header, sample)}
-    table = Columns(header, chain(sample, rows), text | {"label": label}, numbers)
-    names = [f"line {line}" for line in table.lines]
-    made = fields(
-        table.numbers["features"],
-        table.text["label"],
-        table.held_out(),
-        table.text.get("list"),
-        names,
-    )
-    if len(used := [header.cells[at] for at in numbers["features"]]) <= _MOST_NAMED:
-        made["description"] += f" The features are {', '.join(used)}."
-    made["description"] += f" Columns not used: {', '.join(table.unused)}." * bool(table.unused)
-    return made
+    def __init__(self, example: int, name: str, label: str) -> None:
+        self.example = example
+        self.problem = (
+            f"it is the only one labelled {label}. Correct the label or, to learn from one "
+            "example, say which are held out."
+        )
+        super().__init__(f"{name.capitalize()}: {self.problem}")
 
 
 def fields(
@@ -76,7 +59,7 @@ def fields(
     lists: Iterable[Any] | None = None,
     names: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """The keys of a simulation. `engine.from_examples` describes the parameters."""
+    """Return the fields of a simulation. `engine.from_examples` describes the parameters."""
     given = np.asarray(features)
     if given.ndim not in (2, 3) or given.dtype.kind not in "biuf" or not given.size:
         raise InputError("features must be numbers, shaped (examples, features) or as images.")
@@ -125,13 +108,14 @@ def fields(
         density = scaled.mean(dtype=float, where=~is_test[:, None])
         settings |= _FOR_SPARSE_IMAGES | {"noise_share": round(float(density), 2)}
     epochs = min(max(round(_UPDATES_A_LIST * len(order) / (~is_test).sum()), 2), 300)
-    how = " at random within each label" * (held_out is None)
+    how = " at random within each label" if held_out is None else ""
+    figures = ["classes", "confusion", "curves"]
     return {
         "description": (
             f"{len(given):,} examples of {len(classes)} labels are learned in {len(order)} lists. "
             f"{is_test.sum():,} are held out{how}, to be tested and never learned. {scaling}"
         ),
-        "figures": ["classes", "confusion", "curves", *["pseudopatterns"] * bool(picture)],
+        "figures": [*figures, "pseudopatterns"] if picture else figures,
         "measure": "nearest_correct",
         "accuracy": "nearest_correct",
         "picture": picture,
@@ -143,54 +127,33 @@ def fields(
     }
 
 
-def _label_column(header: Row) -> int | None:
-    columns = roles(header)
-    lone_target = columns["target"] if len(columns["target"]) == 1 else []
-    return next(iter(columns["label"] or lone_target), None)
-
-
-def _feature_columns(header: Row, sample: Sequence[Row]) -> list[int]:
-    """The numbered ones, or else all that mostly hold numbers and have no other role."""
-    columns = roles(header)
-    if len(numbered := columns["input"] + columns["pixel"]) > 1:
-        return numbered
-    others = {at for role, each in columns.items() if role not in ("input", "pixel") for at in each}
-    return [
-        at
-        for at in range(len(header.cells))
-        if at not in others and 2 * sum(_is_measured(row.cell(at)) for row in sample) > len(sample)
-    ]
-
-
-def _is_measured(cell: str) -> bool:
-    """A number with its unit counts, so that its column is refused and not passed over."""
-    return number(re.sub(r"(\s[^\d\s]{1,4}|[%°])$", "", cell)) is not None
-
-
 def _spelled(given: Iterable[Any], what: str, names: Sequence[str]) -> np.ndarray:
-    """The values as text. 3 and 3.0 are one, and so are Cat and cat, but A and a are not."""
-    texts = ["" if each is None else str(each) for each in given]
+    """Return the values as text, each in one spelling.
+
+    3 and 3.0 are one, and so are Cat, CAT and "cat.". Case counts among single letters, and among
+    codes such as AA, Aa and aa.
+    """
+    texts = ["" if value is None else str(value) for value in given]
     if len(texts) != len(names):
         raise InputError(f"There are {len(names):,} examples and {len(texts):,} {what}s.")
-    for name, text in zip(names, texts, strict=True):
-        if text.casefold() in _MISSING:
-            raise InputError(
-                f"{name.capitalize()}: the {what} is {text!r}. Give it one, or remove the row."
-            )
-    values = {text: number(text) for text in set(texts)}
-    if all(value is not None and value.is_integer() for value in values.values()):
-        return np.array([f"{values[text]:.0f}" for text in texts])
-    return np.array(texts if max(map(len, values)) == 1 else one_spelling(texts))
+    distinct = list(dict.fromkeys(texts))
+    if missing := [texts.index(text) for text in distinct if text in _NO_VALUE]:
+        raise InputError(f"{names[missing[0]].capitalize()}: the {what} is missing. Give it one.")
+    if all(re.fullmatch(r"-?\d{1,15}([.,]0*)?", text) for text in distinct):
+        spelling = {text: str(int(re.split("[.,]", text)[0])) for text in distinct}
+    elif max(map(len, distinct)) <= 2 or all(map(_GENOTYPE.fullmatch, distinct)):
+        spelling = {text: text for text in distinct}
+    else:
+        first: dict[str, str] = {}
+        keys = {text: normalize("NFKC", text).casefold().removesuffix(".") for text in distinct}
+        spelling = {text: first.setdefault(key, text) for text, key in keys.items()}
+    return np.array([spelling[text] for text in texts])
 
 
 def _refuse_lone_labels(labels: np.ndarray, names: Sequence[str]) -> None:
-    """Such a row cannot be both learned and tested, and a row of totals would spoil the scaling."""
     _, rows, counts = np.unique(labels, return_index=True, return_counts=True)
-    for row in rows[counts == 1]:
-        raise InputError(
-            f"{names[row].capitalize()} is the only one labelled {labels[row]}. Remove it if it is "
-            "a total, or correct the label. To learn from one example, give a split column."
-        )
+    if len(lone := rows[counts == 1]):
+        raise LoneLabelError(int(lone[0]), names[lone[0]], labels[lone[0]])
 
 
 def _in_order(labels: np.ndarray) -> list[str]:
@@ -200,7 +163,7 @@ def _in_order(labels: np.ndarray) -> list[str]:
 
 
 def _paired(labels: np.ndarray, classes: list[str]) -> np.ndarray:
-    """Each example's list: two classes at a time, or one where there are too few."""
+    """Return each example's list: two classes at a time, or one where there are too few."""
     size = max(2 if len(classes) > 3 else 1, math.ceil(len(classes) / 50))
     lists = {each: classes[at - at % size :][:size] for at, each in enumerate(classes)}
     names = {
@@ -211,7 +174,7 @@ def _paired(labels: np.ndarray, classes: list[str]) -> np.ndarray:
 
 
 def _split(labels: np.ndarray, classes: list[str]) -> np.ndarray:
-    """The same whatever the seed, so that the examples alone decide it."""
+    """Mark a share of each label's examples as held out. The simulation's seed has no part."""
     generator, is_test = np.random.default_rng(0), np.zeros(len(labels), bool)
     for label in classes:
         rows = generator.permutation(np.flatnonzero(labels == label))
@@ -220,7 +183,7 @@ def _split(labels: np.ndarray, classes: list[str]) -> np.ndarray:
 
 
 def _square(features: np.ndarray, is_training: np.ndarray) -> tuple[int, int] | None:
-    """Features are taken for pixels if they make a square and their ranges are alike."""
+    """Return the shape of the picture, if the features make a square and their ranges are alike."""
     side = math.isqrt(features.shape[1])
     if side < 4 or side**2 != features.shape[1]:
         return None

@@ -60,7 +60,7 @@ def dry_run(
         for number in range(1, participants + 1):
             participant = f"{name}-{number:03}"
             orders = derive_seed(seed, participant, "orders")
-            cell = next_cell(script.protocol, copy.computer, filled)
+            cell = next_cell(script.protocol, filled, copy.computer)
             robot = recruit(derive_seed(seed, participant, "traits"), cell)
             log = EventLog(copy.log_path(participant), synced=False)
             log.add(opening_event(copy.computer, script, participant, cell, robot, orders))

@@ -144,7 +144,7 @@ class BaseProtocol(TomlTable):
         "en", OURS, "The file in texts/ that participants read: en, fr, or one that you add.",
         pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,19}$")
     seed: int = _setting(
-        1, OURS, "With the computer's name, decides the order in which groups are filled.",
+        1, OURS, "Decides the order in which dry runs and pilots fill the groups.",
         ge=0, lt=2**63)
 
     factors: dict[Name, dict[Name, Level]] = _table(

@@ -1,4 +1,4 @@
-"""Seeded permuted blocks, on each computer by itself."""
+"""Allocation to groups and conditions in randomly permuted blocks, on each computer by itself."""
 
 import hashlib
 from collections import Counter
@@ -12,17 +12,41 @@ def derive_seed(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:6])
 
 
-def next_cell(protocol: Protocol, computer: str, filled: Counter[Cell]) -> Cell:
-    """The first open slot of the earliest block that has one, so a freed slot is refilled first."""
+def next_cell(protocol: Protocol, filled: Counter[Cell], key: int | str) -> Cell:
+    """Draw one of the open slots of the earliest block that has any.
 
-    def place(cell: Cell) -> tuple[int, int]:
-        block = filled[cell]
-        return block, derive_seed(protocol.seed, computer, block, *cell.stored().values())
+    Parameters
+    ----------
+    protocol : Protocol
+    filled : Counter of Cell
+        The slots that are held.
+    key : int or str
+        Decides the draw, with the protocol's seed. A real session has a new secret one, so that
+        nobody can work out its cell, and a slot that was freed is no likelier than any other.
+    """
+    cells, rounds = protocol.cells, _rounds_in_a_block(protocol)
+    block_end = rounds * (1 + min(filled[cell] for cell in cells) // rounds)
+    slots = [(cell, turn) for cell in cells for turn in range(filled[cell], block_end)]
 
-    return min(protocol.cells, key=place)
+    def place(slot: tuple[Cell, int]) -> int:
+        cell, turn = slot
+        return derive_seed(protocol.seed, key, turn, *cell.stored().values())
+
+    return min(slots, key=place)[0]
+
+
+def treatment(cell: Cell) -> tuple[str, int | None]:
+    """What is compared between participants, as against what is only counterbalanced."""
+    return cell.condition, cell.tested_at
 
 
 def holds_slot(session: Session, protocol: Protocol) -> bool:
     """Whether a session that is not running is in the primary analysis, or may yet be."""
     may_yet_be = session.status in ("incomplete", "waiting") and session.resumable
     return (session.status == "complete" or may_yet_be) and not exclusion(session, protocol)
+
+
+def _rounds_in_a_block(protocol: Protocol) -> int:
+    """A block has each treatment at least twice. Otherwise one session would give away the next."""
+    slots = Counter(map(treatment, protocol.cells))
+    return 2 if len(slots) > 1 and min(slots.values()) == 1 else 1

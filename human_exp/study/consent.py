@@ -18,12 +18,7 @@ def record_consent(
     study: Study, participant: str, demographics: Demographics | None = None
 ) -> None:
     """Record that someone consented. Demographics that are left out keep their earlier values."""
-    age, gender, handedness = demographics = demographics or Demographics()
-    if age is not None and not 1 <= age <= 120:
-        raise InputError(f"The age should be between 1 and 120, not {age}.")
-    if len(gender) > 100 or len(handedness) > 100:
-        raise InputError("Gender and handedness are limited to 100 characters.")
-    given = {name: value for name, value in demographics._asdict().items() if value}
+    given = (demographics or Demographics()).checked()
     with study.changing() as contents:
         contents.add([_known_or_new(contents, participant).entry("consent", demographics=given)])
         filing.save(contents)
@@ -49,7 +44,6 @@ def add_note(study: Study, text: str, participant: str = "") -> None:
 def _known_or_new(contents: Contents, participant: str) -> Person:
     participant = identifiers.checked(participant)
     if not contents.find(participant):
-        if contents.ledger.bars(participant):
-            raise InputError(f"{participant} has withdrawn, so nothing is recorded under that ID.")
+        contents.check_not_withdrawn(participant)
         contents.add([records.derived("named", new_identity(), 0, participant=participant)])
     return contents.person(participant)

@@ -14,12 +14,23 @@ from human_exp import json_lines
 from human_exp.json_lines import Entry
 from human_exp.protocol.script import Script
 from human_exp.session.results import Session
-from human_exp.study import identifiers, logs, records, withdrawals
+from human_exp.study import identifiers, logs, outputs, records
 from human_exp.study.ledger import Ledger, file_name
 from human_exp.study.logs import Log
 from human_exp.study.people import Person, assemble
 from human_exp.study.records import Note
-from human_exp.study.withdrawals import Match
+from human_exp.study.withdrawals import Withdrawal
+
+
+class WithdrawalQuestion(InputError):
+    """An ID suggests that this is someone who withdrew. `erasure.keep` states that it is not.
+
+    `folder` is the copy of the study that has the person, and `code` names the withdrawal.
+    """
+
+    def __init__(self, message: str, folder: Path, participant: str, code: str = "") -> None:
+        super().__init__(message)
+        self.folder, self.participant, self.code = folder, participant, code
 
 
 class Contents:
@@ -34,8 +45,8 @@ class Contents:
         self.unreadable: dict[Path, str] = {}
         self.entries: dict[str, Entry] = {}
         self.people: list[Person] = []
-        self.withdrawn: dict[Person, Match] = {}  # whose data should not be here
-        self.doubtful: dict[Person, Match] = {}  # who may be someone who withdrew
+        self.withdrawn: dict[Person, Withdrawal] = {}  # whose data should not be here
+        self.doubtful: dict[Person, Withdrawal] = {}  # who may be someone who withdrew
         for name in logs.FOLDER, logs.PILOTS, records.FOLDER:
             # Short names first: copies get longer ones.
             for path in sorted(json_lines.files(folder / name), key=lambda path: len(path.name)):
@@ -43,13 +54,24 @@ class Contents:
                     self._take(path, read_log)
                 except InputError as error:
                     self.unreadable[path] = str(error)
-        self.add(entry for entries in self.record_files.values() for entry in entries)
+        stored = (entry for entries in self.record_files.values() for entry in entries)
+        # In format 1, lying in one folder under one ID was all that made a record a session's.
+        self.add(stored, is_sure=lambda record: record.began_in_format_1)
         self._doubted_before = {i for person in self.doubtful for i in person.identities}
 
     @cached_property
     def script(self) -> Script:
         """The frozen script if there is one, whatever has been done to the files since."""
         return self.ledger.frozen or Script.read(self.folder)
+
+    @cached_property
+    def stored_output_places(self) -> dict[str, outputs.OutputPlace]:
+        return outputs.places(self.folder / outputs.FOLDER)
+
+    @cached_property
+    def output_places(self) -> dict[str, outputs.OutputPlace]:
+        """Where the exports and analyses of any copy of the study were written."""
+        return dict(self.stored_output_places)
 
     def unedited_script(self) -> Script:
         """The script to run. Refuses files that were edited after they were frozen."""
@@ -63,14 +85,22 @@ class Contents:
             script.check_fit_to_run(self.folder)
         return script
 
-    def add(self, entries: Iterable[Entry]) -> None:
-        """Adds to the participants' records."""
+    def add(
+        self, entries: Iterable[Entry], is_sure: Callable[[Person], bool] = lambda record: True
+    ) -> None:
+        """Add to the participants' records, and join each record to the session that has its ID.
+
+        `is_sure` tells whether the lab has seen that a record and its session are one person's.
+        """
         for entry in entries:
-            known = self.entries.get(entry["id"], entry)
-            self.entries[entry["id"]] = max(known, entry, key=records.in_order)
+            self.entries[entry["id"]] = records.united(self.entries.get(entry["id"], entry), entry)
         self._identify()
-        if joins := self._joins_by_id():
-            self.add(joins)
+        joins = []
+        for holders in self.holders.values():
+            if len(holders) == 2 and not holders[0].session:
+                joins += holders[0].joining(holders[1].session, by_id=not is_sure(holders[0]))
+        if joins:
+            self.add(joins, is_sure)
 
     def enter(self, computer: str, entries: list[Entry]) -> None:
         """Adds to that computer's ledger."""
@@ -82,18 +112,37 @@ class Contents:
         for other in others:
             self.ledger = self.ledger.including(other.ledger.files)
             entries += other.entries.values()
+            self.output_places |= other.output_places
             for session, copies in other.logs.items():
                 self.logs[session] += copies
-        self.add(entries)
+        self.add(entries, is_sure=lambda record: False)
 
-    def dispel_new_doubts(self) -> None:
+    def shorten_tokens(self) -> None:
+        if (ledger := self.ledger.with_short_tokens()) is not self.ledger:
+            self.ledger = ledger
+            self._identify()
+
+    def keep_those_seen(self) -> None:
         """Whoever makes a change sees both people, so an ID that it makes them share is no sign."""
         while kept := [
-            person.entry("kept", withdrawal=match.withdrawal.code)
-            for person, match in self.doubtful.items()
+            entry
+            for person, withdrawal in self.doubtful.items()
             if not person.identities & self._doubted_before
+            for entry in person.keeping(withdrawal.code)
         ]:
             self.add(kept)
+
+    def check_not_withdrawn(self, participant: str) -> None:
+        """Refuse an ID that someone may have withdrawn under, until the lab has kept its holder."""
+        person = self.find(participant)
+        if self.ledger.bars(participant) and (person is None or person in self.doubtful):
+            raise WithdrawalQuestion(
+                f"The ID {participant} was withdrawn, or one that the ledger cannot tell from it. "
+                "Choose another or, if this is not the person who withdrew, first run: rsrn study "
+                f"keep {self.folder} {participant}",
+                self.folder,
+                participant,
+            )
 
     def find(self, participant: str) -> Person | None:
         """The person with this ID. Of two, it is the one whose log is filed under it."""
@@ -104,7 +153,10 @@ class Contents:
     def person(self, participant: str) -> Person:
         if person := self.find(participant):
             return person
-        raise InputError(
+        raise self.no_such_person(participant)
+
+    def no_such_person(self, participant: str) -> InputError:
+        return InputError(
             f"{self.folder} has no participant {participant}. Check the ID, or merge first."
         )
 
@@ -162,10 +214,11 @@ class Contents:
                 sessions += [session] if session else []
             except InputError as error:
                 problems.append(str(error))
-        problems += [] if pilots else self.conflicts(lambda person: self.folder)
+        if not pilots:
+            problems += map(str, self.conflicts(lambda person: self.folder))
         return sorted(sessions, key=lambda s: (s.started, s.participant)), problems
 
-    def conflicts(self, place: Callable[[Person], Path]) -> list[str]:
+    def conflicts(self, place: Callable[[Person], Path]) -> list[InputError]:
         """What only the lab can settle. `place` gives the copy in which to settle it."""
         clashes = (
             sorted((place(person), person.participant) for person in holders)
@@ -177,17 +230,10 @@ class Contents:
             "ID: rsrn study rename DIR ID NEW"
             for (here, _), (there, name), *_ in clashes
         ]
-        for person in self.people:
-            doubt, name = self.doubtful.get(person), person.participant
-            if doubt or self.ledger.bars(name):
-                who = f"{place(person)} {name}"
-                remedy = f"keep {who} {doubt.withdrawal.code}" if doubt else f"rename {who} NEW"
-                lines.append(
-                    f"{name} (in {place(person)}) {'has had' if doubt else 'has'} an ID of someone "
-                    f"who was withdrawn elsewhere. If it is the same person: rsrn study withdraw "
-                    f"{who}. If not: rsrn study {remedy}"
-                )
-        return lines
+        return [
+            *map(InputError, lines),
+            *(self._question(one, place(one)) for one in self.doubtful),
+        ]
 
     @property
     def general_notes(self) -> list[Entry]:
@@ -218,22 +264,25 @@ class Contents:
         self.people, self.withdrawn, self.doubtful = [], {}, {}
         self.holders: dict[str, list[Person]] = {}
         for person in assemble(self.entries.values(), gone):
-            match = withdrawals.recognise(person, known)
-            if match and not match.doubtful:
-                self.withdrawn[person] = match
+            if certain := [withdrawal for withdrawal in known if withdrawal.is_of(person)]:
+                self.withdrawn[person] = certain[0]
                 continue
             self.people.append(person)
             self.holders.setdefault(person.key, []).append(person)
-            if match:
-                self.doubtful[person] = match
+            if possible := [withdrawal for withdrawal in known if withdrawal.may_be_of(person)]:
+                self.doubtful[person] = possible[0]
 
-    def _joins_by_id(self) -> list[Entry]:
-        """A record without a session goes to the one session that has its ID."""
-        joins = []
-        for holders in self.holders.values():
-            if len(holders) == 2 and not holders[0].session:
-                joins += holders[0].joining(holders[1].session)
-        return joins
+    def _question(self, person: Person, folder: Path) -> WithdrawalQuestion:
+        name, withdrawal = person.participant, self.doubtful[person]
+        return WithdrawalQuestion(
+            f"{name} (in {folder}) {'has' if withdrawal.bars(name) else 'has had'} an ID of "
+            "someone who was withdrawn elsewhere, or one that the ledger cannot tell from it. If "
+            f"it is the same person: rsrn study withdraw {folder} {name}. If not: rsrn study keep "
+            f"{folder} {name} {withdrawal.code}",
+            folder,
+            name,
+            withdrawal.code,
+        )
 
     def _is_filed_as(self, person: Person, name: str) -> bool:
         return any(identifiers.folded(log.path.name) == name for log in self.copies(person))

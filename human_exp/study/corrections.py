@@ -22,8 +22,7 @@ def rename(study: Study, participant: str, new: str, *, session_only: bool = Fal
     with study.changing() as contents:
         person, holder = contents.person(participant), contents.find(new)
         holder = None if holder is person else holder
-        if contents.ledger.bars(new):
-            raise InputError(f"The ID {new} was withdrawn and cannot be reused. Choose another.")
+        contents.check_not_withdrawn(new)
         if holder and holder.session and person.session:
             raise InputError(
                 f"The ID {new} is taken. Choose another, or exchange the two IDs with --swap."

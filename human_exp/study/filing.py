@@ -9,9 +9,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from engine.errors import InputError
-from human_exp import json_lines
 from human_exp.json_lines import Entry
-from human_exp.study import identifiers, ledger, locks, logs, records, transaction
+from human_exp.study import identifiers, ledger, locks, logs, outputs, records, transaction
 from human_exp.study.contents import Contents
 from human_exp.study.people import Person
 
@@ -21,18 +20,26 @@ def save(
     also_write: Mapping[Path, bytes] = {},
     also_delete: Iterable[Path] = (),
     running: Path | None = None,
+    with_output_places: bool = False,
 ) -> None:
     """Refuses to touch the log of a running session, other than the caller's own `running`."""
-    contents.dispel_new_doubts()
+    contents.shorten_tokens()
+    contents.keep_those_seen()
     filing = _Filing(contents)
+    if with_output_places:
+        filing.file_output_places()
     writes, deletions = filing.writes | dict(also_write), filing.deletions | set(also_delete)
-    for path in {*writes, *deletions}:
-        if path != running and locks.is_running(contents.folder, path):
+    check_not_running(contents, (path for path in (*writes, *deletions) if path != running))
+    transaction.commit(contents.folder, writes, deletions)
+
+
+def check_not_running(contents: Contents, paths: Iterable[Path]) -> None:
+    for path in paths:
+        if path.suffix == ".jsonl" and locks.is_running(contents.folder, path):
             raise InputError(
                 f"The session of {identifiers.in_file_name(path)} is running in another window. "
                 "Let that finish first."
             )
-    transaction.commit(contents.folder, writes, deletions)
 
 
 class _Filing:
@@ -47,12 +54,19 @@ class _Filing:
         for person in contents.withdrawn:
             self.deletions |= self._own_logs(person)
 
+    def file_output_places(self) -> None:
+        index, wanted = self.contents.folder / outputs.FOLDER, self.contents.output_places
+        stored = self.contents.stored_output_places
+        self.deletions |= {outputs.place_file(index, key) for key in stored.keys() - wanted.keys()}
+        for key in wanted.keys() - stored.keys():
+            self.writes[outputs.place_file(index, key)] = wanted[key].model_dump_json().encode()
+
     def _file_ledgers(self) -> None:
         stored = self.contents.stored_ledger.files
         for name, entries in self.contents.ledger.files.items():
             if entries != stored.get(name, []):
                 path = self.contents.folder / ledger.FOLDER / name
-                self.writes[path] = json_lines.encode(entries)
+                self.writes[path] = ledger.encode(entries)
                 self.deletions |= {path} if name in stored else set()
 
     def _file_records(self) -> None:

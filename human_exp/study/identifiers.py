@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 
 from engine.errors import InputError
@@ -27,8 +28,19 @@ def folded(text: str) -> str:
 
 
 def token(participant: str) -> str:
-    """Lets a ledger recognise a withdrawn ID without spelling it out."""
-    return hashlib.sha256(folded(participant).encode(errors="replace")).hexdigest()
+    """Return a few bits of an ID's hash: enough to raise a question, too few to tell the ID."""
+    return shortened(_whole_hash(participant))
+
+
+@lru_cache(maxsize=20_000)
+def tokens(participant: str) -> frozenset[str]:
+    """What a ledger may have for this ID: its token or, in format 1, the whole hash."""
+    return frozenset([token(participant), _whole_hash(participant)])
+
+
+def shortened(hexadecimal: str) -> str:
+    """Keep the first ten bits, so that one ID in 1,024 has the same token."""
+    return f"{int(hexadecimal[:3], 16) & 0xFFC:03x}"
 
 
 def file_name(participant: str) -> str:
@@ -39,3 +51,7 @@ def in_file_name(path: Path) -> str | None:
     """The ID that a file is named after, whatever a copying program has added to the name."""
     found = re.search(f"sub-({_ID})", unicodedata.normalize("NFKC", path.name))
     return found[1] if found else None
+
+
+def _whole_hash(participant: str) -> str:
+    return hashlib.sha256(folded(participant).encode(errors="replace")).hexdigest()

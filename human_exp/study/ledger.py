@@ -8,9 +8,10 @@ from human_exp import json_lines
 from human_exp.json_lines import Entry
 from human_exp.protocol import Cell
 from human_exp.protocol.script import Script
-from human_exp.study import identifiers, withdrawals
+from human_exp.study import withdrawals
 
 FOLDER = "ledgers"
+FORMAT = 2
 
 
 class Ledger:
@@ -31,13 +32,13 @@ class Ledger:
                 for entry in entries:
                     self._take(entry, path)
                 self.withdrawals = withdrawals.gather(self._withdrawn)
-            except (LookupError, TypeError):
+            except (LookupError, TypeError, ValueError):
                 raise InputError(f"{path} is not a ledger. Restore it from a copy.") from None
 
     @classmethod
     def read(cls, study: Path) -> "Ledger":
         paths = json_lines.files(study / FOLDER)
-        return cls(study, {path.name: json_lines.read(path) for path in paths})
+        return cls(study, {path.name: _read(path) for path in paths})
 
     def including(self, files: Mapping[str, list[Entry]]) -> "Ledger":
         """The ledger with those entries of each file that it lacks."""
@@ -45,21 +46,31 @@ class Ledger:
         for name, entries in files.items():
             present = joined.get(name, [])
             known = {entry["id"] for entry in present}
-            new = (json_lines.unnumbered(entry) for entry in entries if entry["id"] not in known)
-            numbered = [json_lines.numbered(entry, n) for n, entry in enumerate(new, len(present))]
-            joined[name] = present + numbered
+            joined[name] = present + [entry for entry in entries if entry["id"] not in known]
         return Ledger(self._study, joined)
+
+    def with_short_tokens(self) -> "Ledger":
+        files = {
+            name: list(map(withdrawals.with_short_tokens, entries))
+            for name, entries in self.files.items()
+        }
+        return self if files == self.files else Ledger(self._study, files)
 
     @property
     def withdrawn(self) -> int:
         """Someone whose consent and session were withdrawn in different copies counts once."""
-        with_session = [each for each in self.withdrawals if each.session]
-        known = {token for each in with_session for token in each.tokens}
-        return len(with_session) + sum(not each.tokens & known for each in self.withdrawals)
+        with_session = [known for known in self.withdrawals if known.session]
+        return len(with_session) + sum(
+            not any(
+                one.tokens & other.tokens and not one.is_apart_from(other) for other in with_session
+            )
+            for one in self.withdrawals
+            if not one.session
+        )
 
     def bars(self, participant: str) -> bool:
-        token = identifiers.token(participant)
-        return any(token in each.barred for each in self.withdrawals)
+        """Whether this may be the ID that someone withdrew under."""
+        return any(withdrawal.bars(participant) for withdrawal in self.withdrawals)
 
     def missing_logs(self, found: Iterable[str]) -> int:
         """The sessions that were given a group, and are neither among these nor withdrawn."""
@@ -79,6 +90,7 @@ class Ledger:
             case "allocated":
                 self.allocations[entry["session"]] = Cell.read(entry)
             case "withdrawn":
+                withdrawals.with_short_tokens(entry)  # fails unless they are tokens
                 self._withdrawn.append(entry)
 
     def _freeze(self, entry: Entry, path: Path) -> None:
@@ -88,6 +100,16 @@ class Ledger:
         if self.frozen and (differences := self.frozen.differences(script)):
             raise InputError(f"{path} is of another protocol ({differences}). Move it away.")
         self.frozen = script
+
+
+def encode(entries: list[Entry]) -> bytes:
+    return json_lines.encode(
+        json_lines.numbered(entry, n, FORMAT) for n, entry in enumerate(entries)
+    )
+
+
+def _read(path: Path) -> list[Entry]:
+    return [json_lines.unnumbered(entry) for entry in json_lines.read(path, newest=FORMAT)]
 
 
 def file_name(computer: str) -> str:

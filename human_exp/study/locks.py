@@ -43,8 +43,21 @@ def for_reading(study: Path) -> Iterator[None]:
 
 @contextmanager
 def for_session(study: Path, log: Path, participant: str) -> Iterator[None]:
-    with _held(_of_log(study, log), 1, f"The session of {participant} is running"):
-        yield
+    lock = _of_log(study, log)
+    with _held(lock, 1, f"The session of {participant} is running"):
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
+
+
+def remove_unheld(study: Path) -> None:
+    """Delete the locks that killed sessions left. Each is named after a hash of an ID."""
+    for path in (study / FOLDER).glob("*.lock"):
+        if path.stem != "study":
+            with suppress(OSError), FileLock(path).acquire(timeout=0):  # Timeout is an OSError
+                path.unlink()
 
 
 def is_running(study: Path, log: Path) -> bool:

@@ -1,6 +1,6 @@
 """Joining the copies of a study. Everything is checked before anything is written."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import combinations
@@ -8,8 +8,9 @@ from pathlib import Path
 
 from engine.errors import InputError
 from engine.files.folders import is_unused
-from human_exp.study import erasure, locks, logs, traces
+from human_exp.study import locks, logs
 from human_exp.study.contents import Contents
+from human_exp.study.erasure import Erasure
 from human_exp.study.people import Person
 from human_exp.study.study import Study
 
@@ -20,6 +21,7 @@ class Merged:
     extended: int = 0
     unchanged: int = 0
     erased: int = 0
+    left_outside: bool = False  # outputs that hold withdrawn people await confirmation
     remarks: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
@@ -27,7 +29,7 @@ class Merged:
             f"{self.added} sessions added, {self.extended} extended, {self.unchanged} already "
             f"here, {self.erased} erased as withdrawn."
         )
-        return " ".join([counts, *self.remarks])
+        return "\n".join([counts, *self.remarks])
 
 
 def merge(folder: str | Path, sources: Sequence[Study]) -> Merged:
@@ -54,10 +56,12 @@ def _merge(target: Study, sources: Sequence[Study], is_new: bool) -> Merged:
         copies = others if is_new else [before, *others]
         _check_protocols(copies)
         united.unite(others)
-        erasure.follow_withdrawals(united, target.computer)
-        _check_people(united, copies)
+        erasure = Erasure.of_withdrawn(united, target.computer)
+        disagreements = _check_people(united, copies, erasure.found.inside)
         merged = _count(before, united)
-        merged.remarks = erasure.erase_and_save(united) + [
+        merged.left_outside = bool(erasure.found.outside)
+        merged.remarks = disagreements + erasure.carry_out(outside=False).splitlines()
+        merged.remarks += [
             f"{other.folder} still holds a withdrawn participant's data. Merge into it, too."
             for other in others
             if _withdrawn_in(other, united)
@@ -81,7 +85,8 @@ def _check_protocols(copies: list[Contents]) -> None:
             )
 
 
-def _check_people(united: Contents, copies: list[Contents]) -> None:
+def _check_people(united: Contents, copies: list[Contents], to_erase: set[Path]) -> list[str]:
+    """Refuse what the lab must settle first. Return a line on each correction that is overruled."""
     owners = [{i: person for person in copy.people for i in person.identities} for copy in copies]
 
     def as_known(person: Person) -> list[tuple[Path, Person]]:
@@ -96,14 +101,16 @@ def _check_people(united: Contents, copies: list[Contents]) -> None:
     def place(person: Person) -> Path:
         return next((folder for folder, _ in as_known(person)), united.folder)
 
-    to_erase = traces.of_withdrawn(united).ours if united.unreadable else []
     for copy in copies:
         for path, problem in copy.unreadable.items():
             if path.parent.name != logs.PILOTS and path not in to_erase:
                 raise InputError(problem)
     if conflicts := united.conflicts(place):
         more = f" There are {len(conflicts) - 3} more conflicts." if conflicts[3:] else ""
-        raise InputError(". ".join(conflicts[:3]) + more)
+        first = conflicts[0]  # of the kind that lets the window ask the question
+        first.args = (". ".join(map(str, conflicts[:3])) + more,)
+        raise first
+    disagreements: list[str] = []
     for person in united.people:
         united.session(person)
         for (here, one), (there, other) in combinations(as_known(person), 2):
@@ -113,6 +120,24 @@ def _check_people(united: Contents, copies: list[Contents]) -> None:
                     f"in {there}. If they are two people, give one a new ID with `rsrn study "
                     "rename`. If not, correct it with `rsrn study consent`."
                 )
+            disagreements += _disagreements(person, (here, one), (there, other))
+    return list(dict.fromkeys(disagreements))
+
+
+def _disagreements(person: Person, *versions: tuple[Path, Person]) -> Iterator[str]:
+    """What two copies have set differently, each without knowing of the other's change."""
+    (here, one), (there, other) = versions
+    ours, theirs = one.decisions, other.decisions
+    for what in sorted(ours.keys() & theirs.keys()):
+        (our_entry, our_value), (their_entry, their_value) = ours[what], theirs[what]
+        if one.has(their_entry) or other.has(our_entry):
+            continue
+        if str(our_value).casefold() != str(their_value).casefold():
+            yield (
+                f"The {what} of {person.participant} was set to {our_value!r} in {here} and to "
+                f"{their_value!r} in {there}. The later, {person.decisions[what][1]!r}, holds. If "
+                "that is wrong, correct it again."
+            )
 
 
 def _count(before: Contents, united: Contents) -> Merged:

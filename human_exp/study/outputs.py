@@ -40,7 +40,7 @@ class Provenance(BaseModel):
     outputs: list[Output] = []
 
 
-class Place(BaseModel):
+class OutputPlace(BaseModel):
     """Where an output was written."""
 
     format: Literal[1] = 1
@@ -105,7 +105,7 @@ def recording(folder: Path, origin: Origin | None) -> Iterator[Path]:
         return
     people = None if origin.people is None else sorted(origin.people)
     output = Output(id=randomness.new_identity(), people=people)
-    place = Place(
+    place = OutputPlace(
         output=output,
         folder=destination(folder).resolve(),
         computer=this_computer.name(),
@@ -121,7 +121,7 @@ def recording(folder: Path, origin: Origin | None) -> Iterator[Path]:
         shutil.rmtree(draft, ignore_errors=True)
         for index in _indexes(place):
             with suppress(OSError):
-                (index / f"{output.id}.json").unlink()
+                place_file(index, output.id).unlink()
         raise
     written = sorted(path for path in draft.rglob("*") if path.is_file())
     output.files = {path.relative_to(draft).as_posix(): digest(path) for path in written}
@@ -141,13 +141,19 @@ def provenance(folder: Path) -> list[Output]:
         return []
 
 
-def places(index: Path) -> dict[Path, Place]:
-    """The places that are noted in a study's or a computer's folder of them, by their file."""
+def places(index: Path) -> dict[str, OutputPlace]:
+    """The places that are noted in a study's or a computer's folder of them, by the output's id."""
     found = {}
     for path in sorted(index.glob("[!.]*.json")):
         with suppress(OSError, ValidationError):
-            found[path] = Place.model_validate_json(path.read_bytes())
+            place = OutputPlace.model_validate_json(path.read_bytes())
+            if path == place_file(index, place.output.id):
+                found[place.output.id] = place
     return found
+
+
+def place_file(index: Path, output_id: str) -> Path:
+    return index / f"{output_id}.json"
 
 
 def digest(path: Path) -> str:
@@ -155,18 +161,18 @@ def digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _indexes(place: Place) -> list[Path]:
+def _indexes(place: OutputPlace) -> list[Path]:
     indexes = [this_computer.outputs_folder()]
     if place.study and place.study.is_dir():
         indexes.append(place.study / FOLDER)
     return indexes
 
 
-def _note(place: Place) -> None:
+def _note(place: OutputPlace) -> None:
     for index in _indexes(place):
         with suppress(OSError):  # a study on a read-only disk can still be analysed
             index.mkdir(parents=True, exist_ok=True)
-            atomic.write_text(index / f"{place.output.id}.json", place.model_dump_json())
+            atomic.write_text(place_file(index, place.output.id), place.model_dump_json())
 
 
 def _add_to_provenance(folder: Path, output: Output) -> None:

@@ -44,10 +44,24 @@ class Person:
         """The identities other than the session's."""
         return sorted(self.identities - {self.session})
 
+    @property
+    def ids(self) -> set[str]:
+        """Every ID that they have had."""
+        return {entry["participant"] for entry in self.all("named")}
+
     @cached_property
     def tokens(self) -> set[str]:
-        """The tokens of every ID that they have had."""
-        return {identifiers.token(entry["participant"]) for entry in self.all("named")}
+        return {token for name in self.ids for token in identifiers.tokens(name)}
+
+    @cached_property
+    def kept_from(self) -> set[str]:
+        """The codes of the withdrawals that are known to be other people's."""
+        return {entry["withdrawal"] for entry in self.all("kept")}
+
+    @property
+    def began_in_format_1(self) -> bool:
+        """There a record's first entry lends it an identity."""
+        return any(entry["id"] == entry["person"] for entry in self.entries)
 
     @property
     def consent(self) -> Demographics | None:
@@ -64,10 +78,23 @@ class Person:
     def notes(self) -> list[Note]:
         return [Note(entry["at"], self.participant, entry["text"]) for entry in self.all("note")]
 
+    @property
+    def decisions(self) -> dict[str, tuple[Entry, object]]:
+        """All that the lab can correct, each with the entry that holds and its value."""
+        decided: dict[str, tuple[Entry, object]] = {"ID": (self.naming, self.participant)}
+        for entry in self.all("consent"):
+            decided |= {name: (entry, value) for name, value in entry["demographics"].items()}
+        for entry in self.all("excluded"):
+            decided["exclusion"] = entry, entry["reason"] or "none"
+        return decided
+
     def contradicts(self, other: "Person") -> bool:
         """Whether the demographics say that these are two people."""
         pairs = zip(self.consent or (), other.consent or (), strict=False)
         return any(a and b and str(a).casefold() != str(b).casefold() for a, b in pairs)
+
+    def has(self, entry: Entry) -> bool:
+        return any(own["id"] == entry["id"] for own in self.entries)
 
     def all(self, event: str) -> list[Entry]:
         return [entry for entry in self.entries if entry["event"] == event]
@@ -84,10 +111,20 @@ class Person:
             self.entry("named", person=i, participant=participant, **fields) for i in identities
         ]
 
-    def joining(self, session: str | None) -> list[Entry]:
-        """Gives their earlier records to that session, or to none, in place of any known join."""
+    def keeping(self, withdrawal: str) -> list[Entry]:
+        """States that they are not the person of that withdrawal."""
+        return [
+            self.entry("kept", person=i, withdrawal=withdrawal) for i in sorted(self.identities)
+        ]
+
+    def joining(self, session: str | None, *, by_id: bool = False) -> list[Entry]:
+        """Gives their earlier records to that session, or to none, in place of any known join.
+
+        `by_id` marks a join that nobody saw, made only because the two have the same ID.
+        """
         order = 1 + max((entry["order"] for entry in self.all("joined")), default=0)
-        return [records.derived("joined", i, order, session=session) for i in self.earlier_records]
+        fields = {"session": session} | ({"by_id": True} if by_id else {})
+        return [records.derived("joined", i, order, **fields) for i in self.earlier_records]
 
 
 def assemble(entries: Iterable[Entry], withdrawn: Mapping[str, str | None]) -> list[Person]:
@@ -106,6 +143,8 @@ def assemble(entries: Iterable[Entry], withdrawn: Mapping[str, str | None]) -> l
         session = identity if is_session else _joined_to(identity, its, keys)
         if withdrawn.get(identity) not in (None, session):
             session = None  # another copy gave their record to someone else's session
+        if (identity in withdrawn) != (session in withdrawn) and _is_joined_by_id(its, session):
+            session = None  # a withdrawal does not pass along an ID alone
         # The ID on a stale copy of a withdrawn record may be another person's by now.
         apart = "" if session else f"/{identity}" if identity in withdrawn else keys[identity]
         groups[session, apart] += its
@@ -132,3 +171,8 @@ def _joined_to(identity: str, entries: list[Entry], keys: Mapping[str, str]) -> 
     if len(claims) > 1:
         claims = {session for session in claims if keys.get(session) == keys[identity]}
     return claims.pop() if len(claims) == 1 else None
+
+
+def _is_joined_by_id(entries: list[Entry], session: str | None) -> bool:
+    joins = [e for e in entries if e["event"] == "joined" and e["session"] == session]
+    return bool(joins) and all(entry.get("by_id") for entry in joins)

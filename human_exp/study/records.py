@@ -4,6 +4,7 @@ Every entry names the identity of the `person` that it is about, so it means the
 and any copy. Where entries compete, the one with the highest `order` holds.
 """
 
+import hashlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ FOLDER = "participants"
 NOTES = "notes.jsonl"
 FORMAT = 2
 NOBODY = ""  # the person in a note on the study as a whole
+FREE_TEXT = {"note": "text", "excluded": "reason"}  # the field that the lab wrote, by event
+BLANK = "█"  # in place of each character that was redacted
 
 _FIELDS: dict[str, dict[str, Any]] = {
     "named": {"participant": str},
@@ -32,6 +35,14 @@ class Demographics(NamedTuple):
     age: int | None = None
     gender: str = ""
     handedness: str = ""
+
+    def checked(self) -> dict[str, Any]:
+        """Return those that were given, as a record stores them."""
+        if self.age is not None and not 1 <= self.age <= 120:
+            raise InputError(f"The age should be between 1 and 120, not {self.age}.")
+        if len(self.gender) > 100 or len(self.handedness) > 100:
+            raise InputError("Gender and handedness are limited to 100 characters.")
+        return {name: value for name, value in self._asdict().items() if value}
 
 
 class Note(NamedTuple):
@@ -62,13 +73,24 @@ def encode(entries: list[Entry]) -> bytes:
 
 def derived(event: str, person: str, order: int, **fields: Any) -> Entry:
     """An entry that every copy of the study would work out alike, so that a merge sees one."""
-    name = identifiers.token(repr((event, person, order, *fields.values())))[:32]
+    described = identifiers.folded(repr((event, person, order, *fields.values())))
+    name = hashlib.sha256(described.encode(errors="replace")).hexdigest()[:32]
     return {"event": event, "id": name, "person": person, "order": order, **fields}
 
 
 def session_naming(session: str, participant: str, order: int = 0) -> Entry:
     """The ID that a log gives. It also tells a session's identity from a record's."""
     return derived("named", session, order, participant=participant, by_log=True)
+
+
+def united(one: Entry, other: Entry) -> Entry:
+    """One entry from two copies of it. What was blanked out in either stays so."""
+    entry = max(one, other, key=in_order)
+    field = FREE_TEXT.get(entry["event"])
+    if not field or one[field] == other[field] or len(one[field]) != len(other[field]):
+        return entry
+    pairs = zip(one[field], other[field], strict=True)
+    return entry | {field: "".join(BLANK if BLANK in pair else pair[0] for pair in pairs)}
 
 
 def in_order(entry: Entry) -> tuple[int, str, str]:

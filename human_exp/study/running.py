@@ -26,6 +26,7 @@ from human_exp.session.trials import Trials
 from human_exp.study import filing, identifiers, locks, records
 from human_exp.study.allocation import holds_slot, next_cell
 from human_exp.study.contents import Contents
+from human_exp.study.records import Demographics
 from human_exp.study.study import Study
 
 MAX_SPEED = 1000
@@ -46,13 +47,18 @@ def run_session(
     pilot: bool = False,
     speed: float = 1,
     confirm_consent: Callable[[], bool] = lambda: False,
+    demographics: Demographics | None = None,
 ) -> Session:
     """Runs the participant's session, from where it stopped if it has been started before.
 
     Where no consent is on record, `confirm_consent` is asked whether it was given on paper,
-    unless the protocol has its own consent text. That is shown before anything is stored.
+    unless the protocol has its own consent text. That is shown before anything is stored, so the
+    `demographics` of someone who declines are not kept.
     """
     participant = identifiers.checked(participant)
+    given = (demographics or Demographics()).checked()
+    if given and pilot:
+        raise InputError("A pilot has no demographics. Drop them, or --pilot.")
     if speed != 1 and not pilot:
         raise InputError("Only a pilot can run at another speed. Add --pilot, or drop --speed.")
     if not 0.1 <= speed <= MAX_SPEED:
@@ -77,7 +83,7 @@ def run_session(
                     + " Withdraw them to delete their earlier consent."
                     * (not (pilot or admission.needs_consent))
                 )
-            log = EventLog(_enrol(study, participant, admission, screen, pilot, speed))
+            log = EventLog(_enrol(study, participant, admission, screen, pilot, speed, given))
             log.recover()
             name = admission.earlier.participant if admission.earlier else participant
             session = perform(admission.script, log, screen, name, speed)
@@ -91,10 +97,8 @@ def admit(contents: Contents, participant: str, *, pilot: bool = False) -> Admis
         raise InputError(
             f"{contents.folder} is a dry run. Run people in the study it was made from."
         )
-    if contents.ledger.bars(participant):
-        raise InputError(
-            f"The ID {participant} was withdrawn and cannot be reused. Choose another."
-        )
+    if not pilot:
+        contents.check_not_withdrawn(participant)
     if earlier := contents.session_of(participant, pilot=pilot):
         if not earlier.resumable:
             raise InputError(
@@ -178,7 +182,13 @@ def perform(
 
 
 def _enrol(
-    study: Study, participant: str, admitted: Admission, screen: Screen, pilot: bool, speed: float
+    study: Study,
+    participant: str,
+    admitted: Admission,
+    screen: Screen,
+    pilot: bool,
+    speed: float,
+    demographics: Entry,
 ) -> Path:
     """Consent, the freezing, the group and the log's first line, as one change."""
     path = study.log_path(participant, pilot=pilot)
@@ -201,10 +211,14 @@ def _enrol(
                 contents.add([records.session_naming(start["session"], participant)])
         if script.protocol.consent and not pilot and (needs_consent or not earlier):
             contents.add(
-                [contents.person(participant).entry("consent", demographics={}, on_screen=True)]
+                [
+                    contents.person(participant).entry(
+                        "consent", demographics=demographics, on_screen=True
+                    )
+                ]
             )
-        elif needs_consent:
-            contents.add([contents.person(participant).entry("consent", demographics={})])
+        elif needs_consent or demographics:
+            contents.add([contents.person(participant).entry("consent", demographics=demographics)])
         filing.save(contents, first_line, running=path)
     return path if path.exists() or not earlier else earlier.path
 
@@ -220,7 +234,7 @@ def _next_cell(study: Study, contents: Contents, script: Script, pilot: bool) ->
             or locks.is_running(study.folder, session.path)
         )
     )
-    return next_cell(script.protocol, "pilots" if pilot else study.computer, filled)
+    return next_cell(script.protocol, filled, "pilots" if pilot else randomness.new_seed())
 
 
 def _apparatus(screen: Screen) -> Entry:

@@ -1,4 +1,8 @@
-"""How a study is getting on. It shows no score, so that nobody stops or goes on because of one."""
+"""How a study is getting on.
+
+It shows no score, so that nobody stops or goes on because of one. Unless asked, it shows no
+condition either, so that an assistant treats everyone alike and cannot tell what comes next.
+"""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -11,6 +15,7 @@ from human_exp.protocol.script import Script
 from human_exp.session.eligibility import exclusion
 from human_exp.session.results import Session
 from human_exp.study import erasure, locks
+from human_exp.study.allocation import treatment
 from human_exp.study.identifiers import folded
 from human_exp.study.ledger import missing_logs_notice
 from human_exp.study.people import Person
@@ -20,6 +25,7 @@ from human_exp.study.study import Study
 
 STATES = "complete", "excluded", "interrupted", "incomplete", "running", "waiting"
 GROUP_HEADINGS = "group", "condition", *STATES
+HIDDEN = "hidden"
 _RESUMABLE = ", can resume"
 _BY_HAND = ", excluded by hand"
 _ENDINGS = {
@@ -65,6 +71,7 @@ class Overview:
     script: Script
     frozen: bool
     synthetic: bool
+    blind: bool  # groups and conditions are hidden
     withdrawals: int
     groups: list[tuple[object, ...]]  # under GROUP_HEADINGS
     sessions: list[SessionRow]
@@ -96,13 +103,14 @@ class Overview:
         )
 
 
-def overview(study: Study) -> Overview:
+def overview(study: Study, *, conditions: bool = False) -> Overview:
+    """Return a study's state. With `conditions`, it says who is in which group and condition."""
     with study.reading() as contents:
         ledger, script = contents.ledger, contents.script
         sessions, problems = contents.readable_sessions()
         problems = problems or missing_logs_notice(ledger.missing_logs(contents.logs))
         pilots, pilot_problems = contents.readable_sessions(pilots=True)
-        reappeared = erasure.reappeared(study, contents)
+        reappeared = erasure.reappeared(contents)
         try:
             contents.unedited_script()
         except (InputError, OSError) as error:
@@ -113,18 +121,24 @@ def overview(study: Study) -> Overview:
         (each.cell, "excluded" if exclusion(each, protocol) else states[each.id])
         for each in sessions
     )
+    blind = has_conditions(protocol) and not (conditions or ledger.synthetic)
+    groups: list[tuple[object, ...]] = [
+        (cell.group_label, cell.condition, *(counts[cell, state] for state in STATES))
+        for cell in protocol.cells
+    ]
+    if blind:
+        totals = (sum(counts[cell, state] for cell in protocol.cells) for state in STATES)
+        groups = [("all", HIDDEN, *totals)]
     return Overview(
         name=study.name,
         script=script,
         frozen=ledger.frozen is not None,
         synthetic=ledger.synthetic,
         withdrawals=ledger.withdrawn,
-        groups=[
-            (cell.group_label, cell.condition, *(counts[cell, state] for state in STATES))
-            for cell in protocol.cells
-        ],
-        sessions=[_row(session, states[session.id], protocol) for session in sessions],
-        pilots=[_row(session, states[session.id], protocol) for session in pilots],
+        groups=groups,
+        blind=blind,
+        sessions=[_row(session, states[session.id], protocol, blind) for session in sessions],
+        pilots=[_row(session, states[session.id], protocol, False) for session in pilots],
         without_log=[
             _row_without_log(person) for person in contents.people if not contents.copies(person)
         ],
@@ -132,6 +146,11 @@ def overview(study: Study) -> Overview:
         problems=reappeared + problems + pilot_problems,
         untidy=bool(reappeared),
     )
+
+
+def has_conditions(protocol: Protocol) -> bool:
+    """Whether participants differ in more than the order of their tests."""
+    return len(set(map(treatment, protocol.cells))) > 1
 
 
 def outcome(session: Session) -> str:
@@ -152,6 +171,21 @@ def part_label(name: str) -> str:
     )
 
 
+def _shared_part(phase: str, protocol: Protocol) -> str:
+    """The last part up to this one that every condition has. Any other would give it away."""
+    names = dict.fromkeys(part.name for part in protocol.learning + protocol.testing)
+    if phase not in names:
+        return phase
+    arms = [protocol.arm(condition) for condition in protocol.conditions]
+    shared = "instructions"
+    for name in names:
+        if all(any(part.name == name for part in arm.learning + arm.testing) for arm in arms):
+            shared = name
+        if name == phase:
+            break
+    return shared
+
+
 def _between(window: list[datetime]) -> str:
     return "from {:%Y-%m-%d %H:%M} to {:%Y-%m-%d %H:%M}".format(*window)
 
@@ -169,7 +203,7 @@ def _consent(is_on_record: bool) -> str:
     return "recorded" if is_on_record else "not recorded"
 
 
-def _row(session: Session, state: str, protocol: Protocol) -> SessionRow:
+def _row(session: Session, state: str, protocol: Protocol, blind: bool) -> SessionRow:
     if state != "running" and exclusion(session, protocol):
         state += _BY_HAND if session.set_aside else ", excluded by rule"
     if state != "running" and session.resumable and (window := return_window(session)):
@@ -179,11 +213,13 @@ def _row(session: Session, state: str, protocol: Protocol) -> SessionRow:
     elif session.resumable and state != "running":
         state += _RESUMABLE
     consent = "robot" if session.synthetic else "" if session.pilot else _consent(session.consented)
+    group = f"{session.cell.group_label} {session.condition}".removesuffix(" interference")
+    phase = _shared_part(session.phase, protocol) if blind else session.phase
     return SessionRow(
         participant=session.participant,
-        group=f"{session.cell.group_label} {session.condition}".removesuffix(" interference"),
+        group=HIDDEN if blind else group,
         state=f"pilot, {state}" if session.pilot else state,
-        reached=part_label("end" if session.finished else session.phase),
+        reached=part_label("end" if session.finished else phase),
         minutes=round(session.seconds / 60),
         started=datetime.fromtimestamp(session.started).strftime("%Y-%m-%d %H:%M"),
         consent=consent,

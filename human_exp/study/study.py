@@ -12,7 +12,7 @@ from human_exp import this_computer
 from human_exp.protocol import Protocol
 from human_exp.protocol.script import PROTOCOL, Script, new_script
 from human_exp.session.results import Session
-from human_exp.study import identifiers, locks, logs, traces, transaction
+from human_exp.study import identifiers, locks, logs, transaction
 from human_exp.study.contents import Contents
 from human_exp.study.logs import Log, UntilChanged
 
@@ -36,7 +36,6 @@ class Study:
             )
         self._computer = computer
         self._read_log = UntilChanged(Log.read)
-        self.read_marks = UntilChanged(traces.read_marks)
 
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r})"

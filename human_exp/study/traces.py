@@ -1,171 +1,178 @@
-"""Finding what is left of a withdrawn person anywhere under a study's folder.
+"""Finding what is left of a withdrawn person, in a study's folder and wherever its outputs went.
 
-Copies of their log or record can be deleted, and so can our exports and analyses, which can be made
-again. Any other file may hold more that matters, so it is only named.
+A file is deleted only if an identity shows that it is theirs: it is a copy of their log or record,
+or part of an output that holds their data and can be made again. Any other file is only named.
 """
 
-import csv
-import io
 import os
-import re
-import zlib
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
-from zipfile import BadZipFile, ZipFile
 
-from human_exp import json_lines
+from human_exp import this_computer
+from human_exp.protocol.script import PROTOCOL
 from human_exp.session.results import export_code
-from human_exp.study import identifiers, ledger, locks, logs, records
+from human_exp.study import codebook, identifiers, ledger, locks, logs, outputs, records
 from human_exp.study.contents import Contents
+from human_exp.study.logs import UntilChanged
+from human_exp.study.marks import read_marks
+from human_exp.study.outputs import Output, OutputPlace
 
-# The file by which each kind of output is known, and those of its files that show single people.
-_OUTPUTS = {
-    "dataset_description.json": ("data/*_data.csv", "study.xlsx", "identities-do-not-share.xlsx"),
-    "report.html": (
-        "report.html",
-        "scores.csv",
-        "positions.csv",
-        "recall.png",
-        "recall.svg",
-        "recall.pdf",
-    ),
-}
-_MARK = re.compile(rb"(?<![0-9a-z])(?:[0-9a-f]{32}|s[0-9a-f]{10})(?![0-9a-z])")
-_LEDGER = re.compile(rb'"event": ?"(?:frozen|allocated|withdrawn)"')
-_JSON_LINES = re.compile(rb'^(?:\xef\xbb\xbf)?\{"n": ?\d', re.MULTILINE)
-_NAMING = re.compile(rb'"participant": ?"([^"]*)"')
-_REPORT_ROW = re.compile(
-    r">([^<]+)</td>\s*<td[^>]*>\d+</td>\s*<td[^>]*>[\w+-]+</td>\s*"
-    r"<td[^>]*>(?:complete|excluded|interrupted|incomplete|waiting)<"
-)
-_PILOT = re.compile(rb'"pilot": ?true|,pilot\r?\n|class="notice">PILOT DATA')
+_PERSONAL_IN_AN_EXPORT = "data/*_data.csv", "study.xlsx", "identities-do-not-share.xlsx"
+_marks_of, _digest_of = UntilChanged(read_marks), UntilChanged(outputs.digest)
 
 
-class OwnerMarks(NamedTuple):
-    """What a file shows of whose it is."""
+@dataclass
+class Traces:
+    """What a search found, apart from the logs and records that `filing` deals with."""
 
-    identities: frozenset[str] = frozenset()  # and export codes
-    tokens: frozenset[str] = frozenset()  # of IDs
-    is_json_lines: bool = False
-    is_pilot: bool = False
-
-
-class Traces(NamedTuple):
-    ours: list[Path]  # which can be deleted
-    others: list[Path]
-
-
-def read_marks(path: Path) -> OwnerMarks:
-    named = identifiers.in_file_name(path)
-    data = b""
-    with suppress(OSError), path.open("rb") as file:
-        data = file.read(json_lines.MAX_BYTES)
-    if _LEDGER.search(data):
-        return OwnerMarks()
-    is_json_lines = bool(_JSON_LINES.search(data) or (named and path.suffix in (".jsonl", ".part")))
-    names = [named] if named else []
-    if data.startswith(b"PK"):
-        data, is_json_lines = _unpacked(path), False
-    elif is_json_lines:
-        names += [name.decode("unicode_escape", "replace") for name in _NAMING.findall(data)]
-    elif path.suffix == ".csv":
-        names += _participant_column(data)
-    elif path.name == "report.html":
-        names += _REPORT_ROW.findall(data.decode(errors="replace"))
-    return OwnerMarks(
-        frozenset(mark.decode() for mark in _MARK.findall(data)),
-        frozenset(map(identifiers.token, set(names))),
-        is_json_lines,
-        bool(_PILOT.search(data)),
-    )
+    inside: set[Path] = field(default_factory=set)  # to delete, in the study's folder
+    outside: set[Path] = field(default_factory=set)  # to delete, elsewhere
+    suspect: set[Path] = field(default_factory=set)  # show their identity or ID, but are the user's
+    unknown: set[Path] = field(default_factory=set)  # not written by us, so they may hold anything
+    other_studies: list[Path] = field(default_factory=list)
+    out_of_reach: list[OutputPlace] = field(default_factory=list)
+    from_own_tables: list[OutputPlace] = field(default_factory=list)  # of whose people we know none
+    reached: dict[str, set[Path]] = field(default_factory=dict)  # the files of each output, by id
 
 
-def of_withdrawn(contents: Contents, marks_of: Callable[[Path], OwnerMarks] = read_marks) -> Traces:
-    gone = contents.ledger.withdrawals
-    if not gone:
-        return Traces([], [])
+def of_withdrawn(contents: Contents) -> Traces:
+    if not (gone := contents.ledger.withdrawals):
+        return Traces()
     present = {identity for person in contents.people for identity in person.identities}
-    identities = {i for each in gone for i in each.identities | each.presumed} - present
+    identities = {identity for withdrawal in gone for identity in withdrawal.identities} - present
     identities |= {identity for person in contents.withdrawn for identity in person.identities}
-    codes = set(map(export_code, identities))
-    barred = {token for each in gone for token in each.barred}
-    in_use = {identifiers.token(person.participant) for person in contents.people}
-    tokens = {token for each in gone for token in each.tokens} - in_use
-    allocated = set(contents.ledger.allocations)
-    filed = {contents.folder / logs.FOLDER, contents.folder / records.FOLDER}
-
-    traces = Traces([], [])
-    for path in _unfiled(contents):
-        marks = marks_of(path)
-        certain = bool(marks.identities & identities or marks.identities & codes)
-        if not marks.is_json_lines:
-            if certain or marks.tokens & tokens:
-                outputs = _output_with(path, contents.folder)
-                (traces.ours if outputs else traces.others).extend(outputs or [path])
-        elif certain:
-            traces.ours.append(path)
-        elif marks.tokens & tokens and not (marks.is_pilot or marks.identities & present):
-            # Only an ID speaks for it. It may be a namesake's or, further away, another study's.
-            is_named = identifiers.token(identifiers.in_file_name(path) or "") in barred
-            is_theirs = is_named and path.parent in filed and not marks.identities & allocated
-            (traces.ours if is_theirs else traces.others).append(path)
-    return Traces(sorted(set(traces.ours)), traces.others)
+    tokens = {token for withdrawal in gone for token in withdrawal.tokens}
+    return _Search(contents, identities, tokens).found
 
 
-def of_pilot(contents: Contents, participant: str) -> list[Path]:
-    """The pilot's log, even if it is damaged, every copy of it, and analyses that include it."""
-    own, token = contents.pilot(participant), identifiers.token(participant)
-    found = set()
-    for path in _unfiled(contents):
-        marks = read_marks(path)
-        is_named = token in marks.tokens and (marks.is_pilot or path.parent.name == logs.PILOTS)
-        if marks.is_json_lines and (is_named or (own and own.id in marks.identities)):
-            found.add(path)
-        elif is_named:
-            found.update(_output_with(path, contents.folder))
-    return sorted(found)
+def of_pilot(contents: Contents, identities: set[str]) -> Traces:
+    return _Search(contents, identities, set()).found
 
 
-def _unfiled(contents: Contents) -> Iterator[Path]:
-    """Every file but the logs and records whose owners are known, which `filing` deals with."""
-    known = {log.path for copies in contents.logs.values() for log in copies}
-    known |= contents.record_files.keys()
-    known |= {contents.folder / ledger.FOLDER / name for name in contents.ledger.files}
-    for folder, subfolders, names in os.walk(contents.folder):
-        subfolders[:] = sorted(set(subfolders) - {locks.FOLDER})
-        for path in (Path(folder, name) for name in sorted(names)):
-            if path not in known and path.is_file() and not path.is_symlink():
-                yield path
+class _Search:
+    def __init__(self, contents: Contents, identities: set[str], tokens: set[str]) -> None:
+        self.found = Traces()
+        self._contents = contents
+        self._identities, self._tokens = identities, tokens
+        self._codes = set(map(export_code, identities))
+        self._ids_in_use = set(contents.holders)
+        self._vouched_for = _written_by_the_study(contents) | {
+            log.path for log in contents.pilots if log.id not in identities
+        }
+        self._ids_in_use |= {identifiers.folded(log.participants[-1]) for log in contents.pilots}
+        self._search_folder()
+        self._search_elsewhere()
+
+    def _search_folder(self) -> None:
+        study, found = self._contents.folder, self.found
+        for name, subfolders, names in os.walk(study):
+            folder = Path(name)
+            if folder != study and _is_study(folder, subfolders):
+                found.other_studies.append(folder)
+            if folder == study or folder in found.other_studies:
+                subfolders[:] = set(subfolders) - {locks.FOLDER, outputs.FOLDER}
+            subfolders.sort()
+            is_ours = not any(folder.is_relative_to(other) for other in found.other_studies)
+            if outputs.PROVENANCE in names:
+                self._take_outputs(folder, found.inside)
+            elif codebook.DESCRIPTION in names:
+                self._take_export_without_provenance(folder)
+            for path in (folder / name for name in (*names, *subfolders)):
+                if path.is_symlink():
+                    found.unknown |= {path} if is_ours else set()
+                elif path.is_file() and not self._is_settled(path):
+                    self._examine(path, is_ours)
+
+    def _search_elsewhere(self) -> None:
+        study, found = self._contents.folder.resolve(), self.found
+        on_this_computer = outputs.places(this_computer.outputs_folder())
+        for key, place in (on_this_computer | self._contents.output_places).items():
+            is_inside = place.folder.is_relative_to(study)
+            if place.output.people is None:
+                is_ours = key in self._contents.output_places or place.study == study
+                if is_ours and not is_inside and place.folder.exists():
+                    found.from_own_tables.append(place)
+            elif self._holds_them(place.output):
+                if any(output.id == key for output in outputs.provenance(place.folder)):
+                    if not is_inside:
+                        self._take_outputs(place.folder, found.outside)
+                elif key not in found.reached:
+                    found.out_of_reach.append(place)
+
+    def _take_outputs(self, folder: Path, to_delete: set[Path]) -> None:
+        """Sort the files that a folder's provenance lists. One that was edited is the user's."""
+        listed, stays = outputs.provenance(folder), False
+        for output in listed:
+            holds_them = self._holds_them(output)
+            files = dict(_files_of(output, folder))
+            if holds_them:
+                self.found.reached.setdefault(output.id, set()).update(files)
+            for path, checksum in files.items():
+                if path in self._vouched_for:
+                    continue
+                is_as_written = _digest_of(path) == checksum
+                if holds_them and is_as_written:
+                    to_delete.add(path)
+                elif holds_them and path.suffix != ".R":  # the script names nobody
+                    self.found.suspect.add(path)
+                elif is_as_written and output.people is not None:
+                    self._vouched_for.add(path)
+                stays |= not holds_them or path in self.found.suspect
+        if listed and not stays and any(map(self._holds_them, listed)):
+            to_delete.add(folder / outputs.PROVENANCE)
+        elif listed:
+            self._vouched_for.add(folder / outputs.PROVENANCE)
+
+    def _take_export_without_provenance(self, folder: Path) -> None:
+        """Earlier releases wrote none, but an export's files are named after its people."""
+        if any((folder / codebook.data_file("recall", code)).is_file() for code in self._codes):
+            for pattern in _PERSONAL_IN_AN_EXPORT:
+                self.found.inside.update(folder.glob(pattern))
+
+    def _examine(self, path: Path, is_ours: bool) -> None:
+        """In another study's folder an ID means nothing, and unknown files are its own affair."""
+        marks, found = _marks_of(path), self.found
+        theirs = marks.identities & self._identities
+        if marks.owners:  # a record also mentions a session that it was once joined to
+            theirs &= marks.owners
+        if marks.is_json_lines and theirs and marks.owners <= self._identities:
+            found.inside.add(path)
+        elif theirs or marks.identities & self._codes:
+            found.suspect.add(path)
+        elif is_ours:
+            strangers = set() if marks.owners else marks.ids - self._ids_in_use
+            may_be_theirs = any(identifiers.tokens(name) & self._tokens for name in strangers)
+            (found.suspect if may_be_theirs else found.unknown).add(path)
+
+    def _is_settled(self, path: Path) -> bool:
+        return path in self._vouched_for or path in self.found.inside or path in self.found.suspect
+
+    def _holds_them(self, output: Output) -> bool:
+        return not self._codes.isdisjoint(output.people or ())
 
 
-def _output_with(path: Path, study: Path) -> list[Path]:
-    """The files that show single people in the export or analysis that this one is part of."""
-    if path.name == "provenance.json" or path.parent == study / "outputs":
-        return [path]
-    for folder in {path.parent, path.parent.parent} - {study, study.parent}:
-        for sign, patterns in _OUTPUTS.items():
-            files = [each for pattern in patterns for each in folder.glob(pattern)]
-            if path in files and (folder / sign).exists():
-                return files
-    return []
+def _written_by_the_study(contents: Contents) -> set[Path]:
+    """The protocol, the ledgers, and the logs and records whose owners are known."""
+    study = contents.folder
+    return {
+        study / PROTOCOL,
+        *study.glob("texts/*.toml"),
+        *(study / ledger.FOLDER / name for name in contents.ledger.files),
+        *(log.path for copies in contents.logs.values() for log in copies),
+        *contents.record_files,
+    }
 
 
-def _participant_column(data: bytes) -> list[str]:
-    rows = csv.DictReader(io.StringIO(data.decode("utf-8-sig", errors="replace"), newline=""))
-    with suppress(csv.Error):
-        return [name for row in rows if (name := row.get("participant"))]
-    return []
+def _is_study(folder: Path, subfolders: Collection[str]) -> bool:
+    parts = logs.FOLDER, ledger.FOLDER, records.FOLDER
+    return (folder / PROTOCOL).is_file() and any(name in subfolders for name in parts)
 
 
-def _unpacked(path: Path) -> bytes:
-    """The beginning of each member of a workbook or a zip file, short of its ledgers."""
-    parts, room = [], 10 * json_lines.MAX_BYTES
-    with suppress(BadZipFile, OSError, RuntimeError, zlib.error), ZipFile(path) as archive:
-        for member in archive.infolist():
-            with archive.open(member) as file:
-                data = file.read(min(room, json_lines.MAX_BYTES))
-            room -= len(data)
-            parts += [] if _LEDGER.search(data) else [data]
-    return b"\n".join(parts)
+def _files_of(output: Output, folder: Path) -> Iterator[tuple[Path, str]]:
+    """Those that are still there. A provenance that someone sent must not point elsewhere."""
+    real = folder.resolve()
+    for name, checksum in output.files.items():
+        path = folder / name
+        if path.is_file() and not path.is_symlink() and path.resolve().is_relative_to(real):
+            yield path, checksum

@@ -1,8 +1,11 @@
-"""What is remembered of those who withdrew, and how they are recognised in another copy."""
+"""What is remembered of those who withdrew, and how they are recognised in another copy.
+
+Only a random identity shows that someone is a person who withdrew. An ID that may have been theirs
+raises a question, which the lab answers by withdrawing that person too or by keeping them.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 from human_exp import json_lines
 from human_exp.json_lines import Entry
@@ -20,69 +23,70 @@ class Withdrawal:
     identities: set[str] = field(default_factory=set)
     barred: set[str] = field(default_factory=set)  # the ID that they withdrew under
     tokens: set[str] = field(default_factory=set)  # every ID that they had
-    presumed: set[str] = field(default_factory=set)  # identities taken for theirs by the ID alone
-    presumed_sessions: set[str] = field(default_factory=set)
+    presumed: set[str] = field(default_factory=set)  # erased by an earlier release on the ID alone
     codes: set[str] = field(default_factory=set)  # of the ledgers' entries
+    apart: set[str] = field(default_factory=set)  # codes of withdrawals known to be someone else's
 
     @property
     def code(self) -> str:
         """Stands for the withdrawal in a command, even in a copy that has not heard of it."""
         return min(self.codes)
 
-    def could_be(self, person: Person) -> bool:
+    def is_of(self, person: Person) -> bool:
+        return self._fits_session(person) and bool(self.identities & person.identities)
+
+    def may_be_of(self, person: Person) -> bool:
+        """Whether an ID suggests it, and the lab has not said otherwise."""
+        if self.codes & person.kept_from:
+            return False
+        if self.bars(person.participant):
+            return True
+        return self._fits_session(person) and bool(self.tokens & person.tokens)
+
+    def bars(self, participant: str) -> bool:
+        return bool(self.barred & identifiers.tokens(participant))
+
+    def is_apart_from(self, other: "Withdrawal") -> bool:
+        return bool(self.codes & other.apart or self.apart & other.codes)
+
+    def include(self, other: "Withdrawal") -> None:
+        self.identities |= other.identities
+        self.barred |= other.barred
+        self.tokens |= other.tokens
+        self.presumed |= other.presumed
+        self.codes |= other.codes
+        self.apart |= other.apart
+
+    def _fits_session(self, person: Person) -> bool:
         """Two sessions are two people."""
         return not (self.session and person.session) or self.session == person.session
 
-    def was_told_from(self, person: Person) -> bool:
-        return any(entry["withdrawal"] in self.codes for entry in person.all("kept"))
-
-
-class Match(NamedTuple):
-    withdrawal: Withdrawal
-    by: Literal["identity", "ID", "earlier ID"]
-
-    @property
-    def doubtful(self) -> bool:
-        """An ID that has since been changed may have been a slip, so only the lab can tell."""
-        return self.by == "earlier ID"
-
 
 def gather(entries: Iterable[Entry]) -> list[Withdrawal]:
-    """Assemble the ledgers' `withdrawn` entries, in whatever order they came."""
+    """Assemble the ledgers' `withdrawn` entries, in whatever order they came.
+
+    Entries of one ID are taken for one person's, unless they name two sessions or the lab has told
+    them apart. That decides only the count, since every identity in them has withdrawn.
+    """
     withdrawals: list[Withdrawal] = []
     for entry in sorted(entries, key=lambda entry: (not entry["session"], entry["id"])):
-        session, token = entry["session"], entry["token"]
-        identities = {*entry.get("identities", ()), session} - {None}
-        same = (
-            each
-            for each in withdrawals
-            if each.identities & identities or token in each.barred
-            if not session or each.session == session
+        new = Withdrawal(
+            entry["session"],
+            identities={*entry.get("identities", ()), entry["session"]} - {None},
+            barred={entry["token"]},
+            tokens={entry["token"], *entry.get("tokens", ())},
+            presumed=set(entry.get("presumed", ())),
+            codes={entry["id"][:CODE_LENGTH]},
+            apart=set(entry.get("apart", ())),
         )
-        if not (withdrawal := next(same, None)):
-            withdrawals.append(withdrawal := Withdrawal(session))
-        withdrawal.identities |= identities
-        withdrawal.barred.add(token)
-        withdrawal.tokens |= {token, *entry.get("tokens", ())}
-        withdrawal.presumed.update(entry.get("presumed", ()))
-        withdrawal.presumed_sessions.update(entry.get("presumed_sessions", ()))
-        withdrawal.codes.add(entry["id"][:CODE_LENGTH])
+        possible = [known for known in withdrawals if new.session in (None, known.session)]
+        same = [known for known in possible if known.identities & new.identities]
+        same += [k for k in possible if k.barred & new.barred and not k.is_apart_from(new)]
+        if same:
+            same[0].include(new)
+        else:
+            withdrawals.append(new)
     return withdrawals
-
-
-def recognise(person: Person, withdrawals: Iterable[Withdrawal]) -> Match | None:
-    possible = [each for each in withdrawals if each.could_be(person)]
-    for each in possible:
-        if each.identities & person.identities:
-            return Match(each, "identity")
-    namesakes = [
-        each for each in possible if each.tokens & person.tokens and not each.was_told_from(person)
-    ]
-    for each in namesakes:
-        has_another_session = person.session and each.presumed_sessions - {person.session}
-        if identifiers.token(person.participant) in each.barred and not has_another_session:
-            return Match(each, "ID")
-    return Match(namesakes[0], "earlier ID") if namesakes else None
 
 
 def entry(person: Person, token: str) -> Entry:
@@ -92,23 +96,24 @@ def entry(person: Person, token: str) -> Entry:
         token=token,
         session=person.session,
         identities=sorted(person.identities),
-        tokens=sorted(person.tokens),
+        tokens=sorted({identifiers.token(name) for name in person.ids}),
+        apart=sorted(person.kept_from),
     )
 
 
-def news(person: Person, match: Match) -> list[Entry]:
+def news(person: Person, known: Withdrawal) -> list[Entry]:
     """What the ledger should keep of a withdrawn person who has turned up in another copy."""
-    known = match.withdrawal
-    if match.by == "identity":
-        is_new = person.identities - known.identities or person.tokens - known.tokens
-        return [entry(person, min(known.barred))] if is_new else []
-    if person.identities <= known.presumed:
-        return []
-    presumption = json_lines.stamped(
-        "withdrawn",
-        token=identifiers.token(person.participant),
-        session=None,
-        presumed=sorted(person.identities),
-        presumed_sessions=[person.session] if person.session else [],
-    )
-    return [presumption]
+    has_new_id = any(not known.tokens & identifiers.tokens(name) for name in person.ids)
+    if has_new_id or person.identities - known.identities:
+        return [entry(person, min(known.barred))]
+    return []
+
+
+def with_short_tokens(entry: Entry) -> Entry:
+    """A ledger's entry without the whole hashes of format 1, from which an ID can be recovered."""
+    if entry["event"] != "withdrawn":
+        return entry
+    short: Entry = {"token": identifiers.shortened(entry["token"])}
+    if "tokens" in entry:
+        short["tokens"] = sorted(set(map(identifiers.shortened, entry["tokens"])))
+    return entry | short

@@ -21,6 +21,8 @@ DESIGN_HELP = "paper, control, test-once, next-day, paired-associates, or a TOML
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 ParticipantId = Annotated[str, typer.Argument(metavar="ID", help="The participant's ID.")]
 Windowed = Annotated[bool, typer.Option("--windowed", help="In a window, not full screen.")]
+Age = Annotated[int | None, typer.Option(help="In years.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")]
 ScreenChoice = Annotated[
     str,
     typer.Option(
@@ -60,9 +62,13 @@ def session(
     consent: Annotated[
         bool, typer.Option("--consent", help="Record that consent was given on paper.")
     ] = False,
+    age: Age = None,
+    gender: str = "",
+    handedness: str = "",
 ) -> None:
     """Run one participant's session, or resume it where it stopped."""
     from human_exp.study import Study
+    from human_exp.study.records import Demographics
     from human_exp.study.running import run_session
     from human_exp.study.status import outcome
 
@@ -74,6 +80,7 @@ def session(
         pilot=pilot,
         speed=speed,
         confirm_consent=lambda: consent or _confirmed(question),
+        demographics=Demographics(age, gender, handedness),
     )
     print(outcome(session))
 
@@ -124,14 +131,19 @@ def status(
     sessions: Annotated[
         bool, typer.Option("--sessions", help="List every session and note, too.")
     ] = False,
+    conditions: Annotated[
+        bool, typer.Option("--conditions", help="Show groups and conditions. Not for assistants.")
+    ] = False,
 ) -> None:
-    """Count each group's sessions. No score is shown."""
+    """Count the sessions. No score is shown, and no condition unless you ask."""
     from human_exp.study import Study
     from human_exp.study.status import GROUP_HEADINGS, SessionRow, overview
 
-    state = overview(Study(folder))
+    state = overview(Study(folder), conditions=conditions)
     print(state.summary)
     print_table(GROUP_HEADINGS, state.groups)
+    if state.blind:
+        print("Conditions are hidden from assistants. Add --conditions to see them.")
     rows = [
         row for row in state.sessions + state.pilots + state.without_log if sessions or row.open
     ]
@@ -180,7 +192,7 @@ def check(
 def consent(
     folder: Folder,
     participant: ParticipantId,
-    age: Annotated[int | None, typer.Option(help="In years.")] = None,
+    age: Age = None,
     gender: str = "",
     handedness: str = "",
 ) -> None:
@@ -211,12 +223,16 @@ def note(
 def merge(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The study to fill; may be new.")],
     sources: Annotated[list[Path], typer.Argument(metavar="OTHER...", help="Left unchanged.")],
+    yes: Yes = False,
 ) -> None:
     """Bring other computers' copies of the study into DIR. It is safe to repeat."""
-    from human_exp.study import Study
+    from human_exp.study import Study, erasure
     from human_exp.study.merge import merge
 
-    print(merge(folder, [Study(source) for source in sources]))
+    merged = merge(folder, [Study(source) for source in sources])
+    print(merged)
+    if merged.left_outside and (yes or _confirmed("Delete those that lie outside the study now?")):
+        print(erasure.tidy(Study(folder), outside=True))
 
 
 @study_commands.command()
@@ -242,17 +258,18 @@ def export(
 def withdraw(
     folder: Folder,
     participant: ParticipantId,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
+    yes: Yes = False,
     pilot: Annotated[bool, typer.Option("--pilot", help="Delete this ID's pilot instead.")] = False,
 ) -> None:
-    """Delete a participant's data for good, leaving only a count."""
+    """Delete a participant's data for good, with the exports and analyses that hold it."""
     from human_exp.study import Study, erasure
 
     study = Study(folder)
-    erasure.check_withdrawable(study, participant, pilot=pilot)
-    if not (yes or _confirmed(f"Delete all data of {participant} for good?")):
-        print("Nothing was deleted.")
-        raise typer.Exit(1)
+    if not yes:
+        print(erasure.preview(study, participant, pilot=pilot))
+        if not _confirmed(f"Delete all data of {participant} for good?"):
+            print("Nothing was deleted.")
+            raise typer.Exit(1)
     print(erasure.withdraw(study, participant, pilot=pilot))
 
 
@@ -260,9 +277,11 @@ def withdraw(
 def keep(
     folder: Folder,
     participant: ParticipantId,
-    withdrawal: Annotated[str, typer.Argument(metavar="CODE", help="As the message gives it.")],
+    withdrawal: Annotated[
+        str, typer.Argument(metavar="CODE", help="If the message gives one.")
+    ] = "",
 ) -> None:
-    """State that this is not the person who withdrew under an ID that both have had."""
+    """State that the person with this ID is not someone who withdrew."""
     from human_exp.study import Study, erasure
 
     erasure.keep(Study(folder), participant, withdrawal)
@@ -270,11 +289,27 @@ def keep(
 
 
 @study_commands.command()
-def tidy(folder: Folder) -> None:
+def tidy(folder: Folder, yes: Yes = False) -> None:
     """Erase what has reappeared of those who withdrew, and file stray logs and records."""
     from human_exp.study import Study, erasure
 
-    print(erasure.tidy(Study(folder)))
+    study = Study(folder)
+    if not yes and (listed := erasure.preview_outside(study)):
+        print(listed)
+        yes = _confirmed("Delete these too?")
+    print(erasure.tidy(study, outside=yes))
+
+
+@study_commands.command()
+def redact(
+    folder: Folder,
+    word: Annotated[str, typer.Argument(metavar="WORD", help="An ID or a name.")],
+) -> None:
+    """Blank out an ID or a name in all notes and reasons for exclusion, for good."""
+    from human_exp.study import Study
+    from human_exp.study.mentions import redact
+
+    print(redact(Study(folder), word))
 
 
 @study_commands.command()

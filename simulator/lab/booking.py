@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 
 from engine.errors import InputError
 from human_exp.screen.desktop import Position
-from human_exp.session.results import Session
 from human_exp.study import Study
 from human_exp.study.consent import record_consent
 from human_exp.study.records import Demographics
-from human_exp.study.running import admit
+from human_exp.study.running import Admission, admit
 
 _MAIN_SCREEN = Position(0, 0)
 
@@ -23,32 +22,35 @@ class Booking:
     screen: Position = _MAIN_SCREEN
     windowed: bool = False
 
-    def prepare(self, study: Study) -> Session | None:
-        """Refuses what may not start. For a known ID, returns the session to be resumed."""
+    def prepare(self, study: Study) -> Admission:
+        """Refuse what may not start."""
         if not self.participant.strip():
             raise InputError("Enter the participant's ID.")
+        self.demographics.checked()
         with study.reading() as contents:
             admission = admit(contents, self.participant, pilot=self.pilot)
-        if admission.needs_consent and not (self.consented or admission.script.protocol.consent):
+        if admission.needs_consent and not (self.consented or _on_screen(admission)):
             raise InputError("Obtain the participant's consent first, and tick its box.")
-        if admission.needs_consent and not self.consented and any(self.demographics):
-            raise InputError(
-                "Demographics are stored only with consent. Tick its box, or clear them and record "
-                "them after the session with `rsrn study consent`."
-            )
-        return admission.earlier
+        return admission
 
-    def record(self, study: Study, earlier: Session | None) -> None:
-        """Record consent once the person is known to be right, but never over a session's own."""
-        if self.consented and not (self.pilot or (earlier and earlier.consented)):
+    def record(self, study: Study, admission: Admission) -> None:
+        """Record consent that was given on paper. Consent on screen is the session's to record."""
+        has_news = self.consented or any(self.demographics)
+        if has_news and self._is_first_consent(admission) and not _on_screen(admission):
             record_consent(study, self.participant, self.demographics)
 
-    def session_command(self, study: Study) -> list[str]:
-        pilot = ["--pilot", f"--speed={self.speed:g}"] if self.pilot else []
-        return ["session", *self._place(study), f"--participant={self.participant}", *pilot]
+    def session_command(self, study: Study, admission: Admission) -> list[str]:
+        options = ["--pilot", f"--speed={self.speed:g}"] if self.pilot else []
+        if self._is_first_consent(admission) and _on_screen(admission):
+            options += [f"--{name}={value}" for name, value in self.demographics.checked().items()]
+        return ["session", *self._place(study), f"--participant={self.participant}", *options]
 
     def check_command(self, study: Study) -> list[str]:
         return ["study", "check", *self._place(study)]
+
+    def _is_first_consent(self, admission: Admission) -> bool:
+        """When a session is resumed, the form must not overwrite what its owner gave."""
+        return not (self.pilot or (admission.earlier and admission.earlier.consented))
 
     def _place(self, study: Study) -> list[str]:
         windowed = ["--windowed"] if self.windowed else []
@@ -57,3 +59,7 @@ class Booking:
             f"--screen={self.screen.x},{self.screen.y}",
             *windowed,
         ]
+
+
+def _on_screen(admission: Admission) -> bool:
+    return bool(admission.script.protocol.consent)

@@ -10,6 +10,8 @@ from human_exp.study.running import MAX_SPEED
 from simulator.lab.booking import Booking
 from simulator.widgets.parts import button, column, label, row, set_choices
 
+_HAS_CONSENTED = "Has given informed consent"
+
 
 class SessionForm(QWidget):
     start_requested = Signal()
@@ -18,7 +20,7 @@ class SessionForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.participant = QLineEdit(placeholderText="such as 007", maxLength=40)
-        self.consent = QCheckBox("Has given informed consent")
+        self.consent = QCheckBox(_HAS_CONSENTED)
         self.age = QSpinBox(maximum=120)
         self.age.setSpecialValueText("not given")
         self.gender = _choices("female", "male", "non-binary")
@@ -68,6 +70,12 @@ class SessionForm(QWidget):
         self.age.setValue(0)
         self.gender.setCurrentText("")
         self.handedness.setCurrentText("")
+
+    def set_consent_on_screen(self, on_screen: bool) -> None:
+        self.consent.setEnabled(not on_screen)
+        self.consent.setText("Consent is asked on screen" if on_screen else _HAS_CONSENTED)
+        if on_screen:
+            self.consent.setChecked(False)
 
     def list_screens(self) -> None:
         names = [

@@ -10,7 +10,9 @@ from PySide6.QtWidgets import QInputDialog, QLineEdit, QTabWidget, QWidget
 from human_exp.protocol import declarations
 from human_exp.study import Study, corrections, erasure
 from human_exp.study.consent import add_note
+from human_exp.study.mentions import redact
 from human_exp.study.status import Overview, SessionRow
+from simulator.lab import dialogs
 from simulator.lab.table import TableView
 from simulator.widgets import files
 from simulator.widgets.parts import Answer, LayoutItem, ask, button, column, label, row
@@ -23,12 +25,16 @@ class Perform(Protocol):
         """Works off the main thread. On success, says `done` or the result, and calls `then`."""
 
 
+# Works off the main thread, and gives the text that results to the second function.
+Prepare = Callable[[Callable[[], str], Callable[[str], None]], None]
+
+
 class StudyTabs(QTabWidget):
     resume_requested = Signal(object)  # the Row
 
-    def __init__(self, perform: Perform) -> None:
+    def __init__(self, perform: Perform, prepare: Prepare) -> None:
         super().__init__()
-        self._perform = perform
+        self._perform, self._prepare = perform, prepare
         self._study: Study | None = None
         self.sessions = TableView(SessionRow._fields)
         self.protocol = TableView(("setting", "value", "source", "meaning"))
@@ -45,7 +51,7 @@ class StudyTabs(QTabWidget):
         self.withdraw = button("Withdraw…", self._withdraw, tip="Delete the participant's data")
         self.tidy = button(
             "Erase again",
-            lambda: self._perform(erasure.tidy),
+            self._tidy,
             tip="Delete what has reappeared of those who withdrew",
         )
         self.amend = button("Amend…", self._amend, tip="Move edits of the files into a new study")
@@ -59,7 +65,8 @@ class StudyTabs(QTabWidget):
         )
         self._add("Texts", self.texts)
         add = button("Add note", self._add_note)
-        self._add("Notes", self.notes, self.note_participant, self.note, add)
+        blank = button("Blank out…", self._redact, tip="Remove an ID or a name from all notes")
+        self._add("Notes", self.notes, self.note_participant, self.note, add, blank)
 
     def display(self, study: Study, overview: Overview) -> None:
         self._study = study
@@ -70,6 +77,18 @@ class StudyTabs(QTabWidget):
         self.amend.setEnabled(overview.frozen)
         self.tidy.setVisible(overview.untidy)
         self._enable_actions()
+
+    def withdraw_from(
+        self, study: Study, who: str, pilot: bool = False, then: Callable[[], None] = lambda: None
+    ) -> None:
+        """List what a withdrawal deletes, and carry it out if that is confirmed."""
+
+        def confirm(listing: str) -> None:
+            question = f"Delete {'the pilot' if pilot else 'all data'} of {who} for good?"
+            if dialogs.confirm_list(self, question, listing, "Delete"):
+                self._perform(lambda _: erasure.withdraw(study, who, pilot=pilot), then=then)
+
+        self._prepare(lambda: erasure.preview(study, who, pilot=pilot), confirm)
 
     def _add(self, title: str, table: TableView, *controls: LayoutItem) -> None:
         page = QWidget()
@@ -120,9 +139,22 @@ class StudyTabs(QTabWidget):
 
     def _withdraw(self) -> None:
         chosen = self.sessions.selected()
-        who, pilot = chosen.participant, chosen.pilot
-        if self._confirm(f"Delete {'the pilot' if pilot else 'all data'} of {who} for good?"):
-            self._perform(lambda study: erasure.withdraw(study, who, pilot=pilot))
+        if self._study:
+            self.withdraw_from(self._study, chosen.participant, chosen.pilot)
+
+    def _tidy(self) -> None:
+        def confirm(listing: str) -> None:
+            if not listing or dialogs.confirm_list(self, "Delete these too?", listing, "Delete"):
+                self._perform(lambda study: erasure.tidy(study, outside=bool(listing)))
+
+        if study := self._study:
+            self._prepare(lambda: erasure.preview_outside(study), confirm)
+
+    def _redact(self) -> None:
+        prompt = "An ID or a name to remove from all notes and reasons, for good:"
+        word, accepted = QInputDialog.getText(self, "Blank out", prompt)
+        if accepted:
+            self._perform(lambda study: redact(study, word))
 
     def _amend(self) -> None:
         if out := files.folder(

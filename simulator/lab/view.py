@@ -3,21 +3,32 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QSettings, QTimer
-from PySide6.QtWidgets import QInputDialog, QProgressBar, QWidget
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QDialog,
+    QInputDialog,
+    QProgressBar,
+    QStackedLayout,
+    QWidget,
+)
 
 from human_exp.dry_run import MAX_PARTICIPANTS, dry_run
 from human_exp.protocol.reading import DESIGNS, load_design
-from human_exp.session.results import Session
-from human_exp.study import Study
+from human_exp.study import Study, erasure
+from human_exp.study.contents import WithdrawalQuestion
 from human_exp.study.export import export
-from human_exp.study.merge import merge
-from human_exp.study.status import GROUP_HEADINGS, Overview, SessionRow, overview
+from human_exp.study.merge import Merged, merge
+from human_exp.study.running import Admission
+from human_exp.study.status import GROUP_HEADINGS, Overview, SessionRow, has_conditions, overview
 from simulator.child import Child
+from simulator.lab import dialogs
 from simulator.lab.booking import Booking
+from simulator.lab.cover import Cover
 from simulator.lab.draft import Draft
 from simulator.lab.editor import ProtocolEditor
 from simulator.lab.session_form import SessionForm
@@ -30,6 +41,8 @@ from simulator.widgets.parts import Answer, ask, button, column, framed, label, 
 _LANGUAGES = {"English": "en", "Français": "fr"}
 _LAST_STUDY = "lab/study"
 _REFRESH_MILLISECONDS = 2000
+_SAME, _OTHER = "The same person", "Someone else"
+_MOST_LINES = 8  # of a message. A longer one gets a window of its own
 _WELCOME = (
     "A study is a folder with a protocol and a log of each session. Create one with the "
     "design of Ans, Rousset, French & Musca (2004) or another, or open one."
@@ -58,6 +71,8 @@ class LabView(QWidget):
         self.form.start_requested.connect(lambda: self._book(self.form.booking()))
         self.form.check_requested.connect(self._check)
         self.tabs.resume_requested.connect(self._resume)
+        self.cover.lifted.connect(lambda: self.pages.setCurrentIndex(0))
+        self.conditions.toggled.connect(self._refresh)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
         self._enable()
@@ -91,7 +106,9 @@ class LabView(QWidget):
         self.bar = QProgressBar(textVisible=False)
         self.form = SessionForm()
         self.groups = TableView(GROUP_HEADINGS)
-        self.tabs = StudyTabs(self._perform)
+        self.conditions = QCheckBox("Show groups and conditions (not for assistants)")
+        self.tabs = StudyTabs(self._perform, self._prepare)
+        self.cover = Cover()
         self._openers = [button("New study…", self._create), button("Open study…", self._open)]
         self._tools = [
             button("Edit protocol…", self._edit, tip="With its texts, its length and a preview"),
@@ -102,13 +119,15 @@ class LabView(QWidget):
         side = scrolling(framed(column(self.form, self.activity, self.bar, None, margin=12)))
         side.setFixedWidth(340)
         self.body = QWidget()
-        self.body.setLayout(row(side, column(self.groups, self.tabs), spacing=12))
+        self.body.setLayout(row(side, column(self.groups, self.conditions, self.tabs), spacing=12))
         top = row(self.heading, None, *self._openers, *self._tools)
         notices = self.summary, self.problems, self.message, self.error
         layout = column(top, *notices, self.body, margin=12)
         layout.setStretchFactor(self.body, 1)
         layout.addStretch()
-        self.setLayout(layout)
+        self.pages = QStackedLayout(self)
+        self.pages.addWidget(framed(layout, ""))
+        self.pages.addWidget(self.cover)
         for widget in self.problems, self.message, self.error, self.bar, self.body:
             widget.hide()
 
@@ -146,8 +165,32 @@ class LabView(QWidget):
 
     def _merge(self) -> None:
         if other := files.folder(self, "Choose the other computer's copy of the study"):
-            folder = self._current().folder
-            self._work(lambda job: merge(folder, [Study(other)]), lambda m: self._say(True, str(m)))
+            self._merge_from(other)
+
+    def _merge_from(self, other: Path) -> None:
+        def finish(outcome: Merged | WithdrawalQuestion) -> None:
+            if isinstance(outcome, Merged):
+                self._say(True, str(outcome))
+                return
+            question = (
+                f"{outcome.participant} (in {outcome.folder}) has, or has had, an ID like that of "
+                "someone who withdrew in another copy. Nothing has been merged yet. Who is this?"
+            )
+            answer = dialogs.choose(self, question, _SAME, _OTHER)
+            again, copy = partial(self._merge_from, other), Study(outcome.folder)
+            if answer == _SAME:
+                self.tabs.withdraw_from(copy, outcome.participant, then=again)
+            elif answer == _OTHER:
+                self._keep(outcome, again)
+
+        folder = self._current().folder
+        self._work(_or_question(lambda: merge(folder, [Study(other)])), finish)
+
+    def _keep(self, question: WithdrawalQuestion, then: Callable[[], None]) -> None:
+        copy = Study(question.folder)
+        self._work(
+            lambda job: erasure.keep(copy, question.participant, question.code), lambda _: then()
+        )
 
     def _export(self) -> None:
         if out := files.folder(self, "A new or empty folder for the export", may_be_new=True):
@@ -169,21 +212,35 @@ class LabView(QWidget):
     def _book(self, booking: Booking) -> None:
         study = self._current()
 
-        def start(earlier: Session | None) -> None:
-            if earlier:
+        def start(admission: Admission | WithdrawalQuestion) -> None:
+            if isinstance(admission, WithdrawalQuestion):
+                question = (
+                    f"Someone who withdrew had the ID {admission.participant}, or one that the "
+                    "study cannot tell from it. If this is someone else, they can use it."
+                )
+                if dialogs.choose(self, question, _OTHER):
+                    self._keep(admission, partial(self._book, booking))
+                return
+            if earlier := admission.earlier:
                 question = (
                     f"{earlier.participant} has a session that stopped after "
                     f"{earlier.seconds / 60:.0f} min. Is this the same person, to resume it?"
                 )
                 if ask(self, question, Answer.Yes | Answer.No, Answer.No) != Answer.Yes:
                     return
-            self._work(lambda job: booking.record(study, earlier), launch)
+            self._work(lambda job: booking.record(study, admission), lambda _: launch(admission))
 
-        def launch(result: None) -> None:
-            self._launch(booking.session_command(study))
+        def launch(admission: Admission) -> None:
+            self._launch(booking.session_command(study, admission))
             self.form.clear()
+            self.conditions.setChecked(False)
+            if not booking.pilot:
+                for report in self.findChildren(QDialog):  # which may name other people
+                    report.close()
+                self.cover.set_running(True)
+                self.pages.setCurrentWidget(self.cover)
 
-        self._work(lambda job: booking.prepare(study), start)
+        self._work(_or_question(lambda: booking.prepare(study)), start)
 
     def _launch(self, command: list[str]) -> None:
         self._say(True, "")
@@ -198,6 +255,7 @@ class LabView(QWidget):
             self._say(False, "\n".join(line for line in said.splitlines() if line not in passed))
             self.message.setText("\n".join(passed))
             self.message.show()
+        self.cover.set_running(False)
         self.activity.clear()
         self._enable()
         self._refresh()
@@ -215,6 +273,9 @@ class LabView(QWidget):
         study = self._current()
         self._work(lambda job: work(study), finish)
 
+    def _prepare(self, work: Callable[[], str], then: Callable[[str], None]) -> None:
+        self._work(lambda job: work(), then)
+
     def _work(self, work: Callable[[Job], Any], then: Callable[[Any], None]) -> None:
         self._say(True, "")
         self._then = then
@@ -228,6 +289,7 @@ class LabView(QWidget):
         self.study = study
         self.heading.setText(study.name[:60])
         self.summary.clear()
+        self.conditions.setChecked(False)
         self.body.hide()  # until it shows this study
         QSettings().setValue(_LAST_STUDY, str(study.folder.absolute()))
         self._enable()
@@ -243,13 +305,16 @@ class LabView(QWidget):
 
     def _refresh(self) -> None:
         if study := self.study:
-            self.reader.start(lambda job: (study, overview(study)))
+            conditions = self.conditions.isChecked()
+            self.reader.start(lambda job: (study, overview(study, conditions=conditions)))
 
     def _display(self, study: Study, state: Overview) -> None:
         self.summary.setText(state.summary)
         self._show_problems(state.problems)
         self.groups.set_rows(state.groups)
         self.groups.fit_height(most_rows=8)
+        self.conditions.setVisible(has_conditions(state.script.protocol) and not state.synthetic)
+        self.form.set_consent_on_screen(bool(state.script.protocol.consent))
         self.tabs.display(study, state)
         self.body.show()
         running = [row for row in state.sessions + state.pilots if row.running]
@@ -267,11 +332,15 @@ class LabView(QWidget):
         self.problems.setVisible(bool(problems))
 
     def _show_progress(self, done: int, total: int) -> None:
-        self.bar.setRange(0, total)
-        self.bar.setValue(done)
+        for bar in self.bar, self.cover.bar:
+            bar.setRange(0, total)
+            bar.setValue(done)
         self.bar.show()
 
     def _say(self, succeeded: bool, text: str) -> None:
+        if len(lines := text.splitlines()) > _MOST_LINES:
+            dialogs.show_list(self, lines[0], "\n".join(lines[1:]))
+            text = lines[0]
         for notice, wanted in (self.message, succeeded), (self.error, not succeeded):
             notice.setText(text if wanted else "")
             notice.setVisible(wanted and bool(text))
@@ -284,3 +353,15 @@ class LabView(QWidget):
         for widget in *self._tools, self.form:
             widget.setEnabled(idle and self.study is not None)
         self.tabs.setEnabled(not self.worker.busy)
+
+
+def _or_question(work: Callable[[], object]) -> Callable[[Job], object]:
+    """The work, which returns a question about a withdrawal in place of raising it."""
+
+    def attempt(job: Job) -> object:
+        try:
+            return work()
+        except WithdrawalQuestion as question:
+            return question
+
+    return attempt

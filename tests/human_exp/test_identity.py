@@ -170,3 +170,26 @@ def test_a_damaged_record_is_never_written_over(rsrn, short):
     refused(rsrn("study", "consent", "s", "1"), "sub-1.jsonl")
     assert contents(short.folder) == before
     assert sit(short, "2").finished
+
+
+@pytest.mark.parametrize(
+    ("command", "what", "values"),
+    [
+        (["consent", "P1", "--age"], "age", [21, 22]),
+        (["rename", "P1"], "ID", ["P8", "P9"]),
+        (["exclude", "P1"], "exclusion", ["Asleep", "Late"]),
+    ],
+)
+def test_a_merge_says_which_of_two_corrections_holds(rsrn, computers, command, what, values):
+    sit(computers[0], "P1")
+    rsrn("study", "consent", "a", "P1", "--age", 20)
+    rsrn("study", "merge", "b", "a")
+    first, second = values
+    rsrn("study", command[0], "a", *command[1:], first)
+    assert "was set" not in rsrn("study", "merge", "only-one", "a", "b").out
+    rsrn("study", command[0], "b", *command[1:], second)
+    said = rsrn("study", "merge", "a", "b").out
+    assert f"The {what} of" in said
+    assert f"to {first!r} in a" in said
+    assert f"The later, {second!r}, holds" in said
+    assert "was set" not in rsrn("study", "merge", "b", "a").out

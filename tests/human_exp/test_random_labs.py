@@ -2,6 +2,8 @@
 
 The test knows who is really who. All that is stored of a human carries a mark of theirs, so the
 files' bytes show what is where. The lab settles a refused merge by doing what the message says.
+People share IDs, and take over those of people who withdrew. The copies are analysed and exported,
+into their folders and elsewhere, and other studies with the same IDs are nested in them.
 Set RSRN_SEQUENCES for a longer run, and add --junitxml to count what it met.
 """
 
@@ -15,13 +17,20 @@ from inspect import signature
 from itertools import count
 from pathlib import Path
 from random import Random
+from types import SimpleNamespace
 
+import platformdirs
 import pytest
 
+from analysis.documents import Reported
+from analysis.scores.sources import open_scores
 from engine.errors import InputError
 from human_exp.protocol import Protocol
-from human_exp.study import Study, corrections, erasure, filing
+from human_exp.session.results import export_code
+from human_exp.study import Study, corrections, erasure, filing, identifiers
 from human_exp.study.consent import add_note, record_consent
+from human_exp.study.contents import WithdrawalQuestion
+from human_exp.study.export import export
 from human_exp.study.merge import merge
 from human_exp.study.records import Demographics
 from human_exp.study.running import freezing_entry
@@ -34,8 +43,9 @@ TINY = Protocol(
     | {"old_sequences": ["W5"], "new_sequence": "SQ", "test_moments": [1], "square": [[1]]}
     | {"rest_minutes": 0}
 )
-STEPS = 25
-SHARED_IDS = "P1", "p2", "P3", "Zoé"  # few, so that they clash, swap and are used again
+STEPS = 30
+LIKE_P1 = next(f"Q{n}" for n in count() if identifiers.token(f"Q{n}") == identifiers.token("P1"))
+SHARED_IDS = "P1", "p2", LIKE_P1, "Zoé"  # few, so that they clash, swap and are used again
 STRAY_NAMES = "{0}/{1} (conflicted copy).jsonl", "{0}/{1}.part", "old/{1}.jsonl", "{0}/{1}.jsonl"
 MARK = re.compile(rb"mark-(\d+)-\d+")
 
@@ -60,9 +70,32 @@ class Marked(Person):
         return {"mark": self.mark}
 
 
+class Scores(Reported):
+    """An analysis without its statistics and figures, which would take most of the time."""
+
+    def __init__(self, dataset):
+        self.dataset = dataset
+
+    origin = property(lambda self: self.dataset.origin)
+    document = property(lambda self: SimpleNamespace(write=lambda folder: None))
+
+    def write_tables(self, folder):
+        self.dataset.trials.to_csv(folder / "trials.csv")
+
+
+@dataclass
+class Written:
+    folder: Path
+    copy: str  # where it was made
+    humans: set[int]
+    files: dict
+
+
 class Labs:
     def __init__(self, root, met):
         self.root, self.met = root, met
+        self.computer = "a"
+        self.outputs, self.nested = [], {}
         with Study.create(self.root / "a", TINY).changing() as held:
             held.enter("a", [freezing_entry(held.script)])
             filing.save(held)
@@ -75,13 +108,71 @@ class Labs:
         self.told = {name: set() for name in "abc"}  # the withdrawals that have reached it
 
     def arrive(self, copy, pick, crash, trouble):
-        name = SHARED_IDS[pick % len(SHARED_IDS)]
-        if name.casefold() not in map(str.casefold, self.who(copy)):
-            self.sit(copy, self.new_human(name), name, crash, trouble)
+        if name := self.free_id(copy, pick):
+            human = self.new_human(name)
+            self.take_over(copy, human, name)
+            self.sit(copy, human, name, crash, trouble)
+
+    def consent_and_withdraw(self, copy, pick, trouble):
+        """Under an ID that another person has, or will have, in another copy."""
+        if name := self.free_id(copy, pick):
+            human = self.new_human(name)
+            self.take_over(copy, human, name)
+            self.consent_as(copy, human, name, None)
+            self.withdraw_from(copy, human, trouble)
+            self.met["a namesake withdrew"] += 1
+
+    def analyse_or_export(self, copy, pick, place):
+        """From the study, or from an earlier export of it."""
+        self.computer, study = copy, self.copies[copy]
+        folder = self.root / place.format(copy) / f"output-{next(self.numbers)}"
+        exports = [o for o in self.outputs if o.copy == copy and (o.folder / "data").exists()]
+        with study.reading() as held:
+            with_logs = {session for session, copies in held.logs.items() if copies}
+        humans = {human.number for one, human in self.holders(copy) if one.session in with_logs}
+        try:
+            if pick % 4 == 0:
+                export(study, folder, identified=True)
+                humans = {human.number for human in self.who(copy).values()}
+            elif pick % 4 == 1 and (source := choose(exports, pick)):
+                codes = {path.name[8:19] for path in source.folder.glob("data/subject-*")}
+                humans = {int(n) for key, n in self.sessions.items() if export_code(key) in codes}
+                Scores(open_scores(source.folder)).write(folder)
+            else:
+                Scores(open_scores(study.folder)).write(folder)
+        except InputError as refusal:
+            assert re.search("no sessions|since withdrawn", str(refusal))
+            return
+        self.outputs.append(Written(folder, copy, humans, contents(folder)))
+        self.met["an output"] += 1
+
+    def nest_a_study(self, copy, pick):
+        """With a participant and an analysis of its own, under an ID that ours have too."""
+        folder = self.copies[copy].folder / "version-2"
+        if not folder.exists():
+            sit(Study.create(folder, TINY), choose(SHARED_IDS, pick), Person(think_seconds=0.1))
+            Scores(open_scores(folder)).write(beside := folder.with_name("version-2-analysis"))
+            self.nested |= {folder: contents(folder), beside: contents(beside)}
+            self.met["a nested study"] += 1
+
+    def free_id(self, copy, pick):
+        name = choose(SHARED_IDS, pick)
+        return name if name.casefold() not in map(str.casefold, self.who(copy)) else None
+
+    def take_over(self, copy, human, name):
+        """If the ID may have been withdrawn, the lab says that this is someone else."""
+        try:
+            with self.copies[copy].reading() as held:
+                held.check_not_withdrawn(name)
+        except WithdrawalQuestion:
+            erasure.keep(self.copies[copy], name)
+            add_note(self.copies[copy], self.mark(human), name)
+            self.met["an ID was used again"] += 1
 
     def consent_ahead(self, copy, trouble):
         """Before a session only the ID says who someone is, so these IDs are not shared."""
         human = self.new_human(f"own{len(self.humans)}")
+        self.take_over(copy, human, human.first_id)
         self.consent_as(copy, human, human.first_id, trouble)
 
     def come_as_booked(self, copy, pick, crash, trouble, mistyped):
@@ -165,6 +256,16 @@ class Labs:
             self.owed[copy] |= held
             assert [mark for mark in self.owed[copy] - held if not self.of(mark).withdrawn] == []
 
+    def outputs_go_with_their_people(self, copy):
+        """Those that this copy made of people who withdrew are gone, and all others are whole."""
+        for output in self.outputs:
+            if not any(self.humans[number].withdrawn for number in output.humans):
+                assert contents(output.folder) == output.files
+            elif output.copy == copy and output.humans & self.told[copy]:
+                assert not contents(output.folder)
+        for folder, files in self.nested.items():
+            assert contents(folder) == files
+
     def converge(self, order):
         first, second, third = order
         for target, source in (first, second), (first, third), (second, first), (third, first):
@@ -174,6 +275,10 @@ class Labs:
                 for target in order:
                     self.merge_into(target, [each for each in order if each != target], None)
         assert self.view(first) == self.view(second) == self.view(third)
+        for output in self.outputs:
+            if any(self.humans[number].withdrawn for number in output.humans):
+                assert not contents(output.folder)
+                self.met["an output was erased"] += 1
         staying = {mark for marks in self.owed.values() for mark in marks}
         staying = {mark for mark in staying if not self.of(mark).withdrawn}
         for copy, study in self.copies.items():
@@ -218,7 +323,7 @@ class Labs:
 
     def attempt(self, copy, trouble, change):
         """Whether it was done. If it is cut short it has done all or nothing, and is repeated."""
-        study = self.copies[copy]
+        self.computer, study = copy, self.copies[copy]
         before = contents(study.folder)
         try:
             if trouble:
@@ -261,6 +366,7 @@ class Labs:
         human.withdrawn = True
         self.told[copy].add(human.number)
         self.check_that_status_names_the_withdrawn(copy, erased=True)
+        self.outputs_go_with_their_people(copy)
         self.met["withdrew"] += 1
 
     def merge_into(self, target, sources, trouble):
@@ -275,7 +381,11 @@ class Labs:
             self.owed[target] |= self.owed[source]
             self.told[target] |= self.told[source]
         assert not self.told[target] & {human.number for human in self.who(target).values()}
+        self.computer = target
+        if erasure.preview_outside(self.copies[target]):
+            erasure.tidy(self.copies[target], outside=True)
         self.check_that_status_names_the_withdrawn(target, erased=True)
+        self.outputs_go_with_their_people(target)
         self.nothing_is_lost()
 
     def settle(self, copy):
@@ -289,7 +399,7 @@ class Labs:
         found = re.search(rf"{clash}|(\S+) \(in (\S+)\) has (had )?an ID", message)
         assert found, message
         name, copy = found[1] or found[3], Path(found[2] or found[4]).name
-        study = self.copies[copy]
+        self.computer, study = copy, self.copies[copy]
         with study.reading() as held:
             session = held.person(name).session
         human = next(
@@ -301,8 +411,9 @@ class Labs:
             self.settle(copy)
             self.withdraw_from(copy, human)
             self.met["asked whether someone had withdrawn"] += 1
-        elif found[5]:
+        elif found[3]:
             erasure.keep(study, name, re.search(r"keep \S+ \S+ (\w+)", message)[1])
+            self.met["asked about a namesake"] += 1
         else:
             human.last_id = f"new{next(self.numbers)}"
             corrections.rename(study, name, human.last_id)
@@ -326,6 +437,9 @@ def choose(options, pick):
 ACTIONS = {
     Labs.arrive: 3,
     Labs.consent_ahead: 2,
+    Labs.consent_and_withdraw: 1,
+    Labs.analyse_or_export: 3,
+    Labs.nest_a_study: 0.5,
     Labs.come_as_booked: 3,
     Labs.resume_or_abandon: 1,
     Labs.consent: 1,
@@ -346,6 +460,7 @@ def arguments(random):
         "crash": random.randrange(4),
         "to": random.choice(SHARED_IDS),
         "pattern": random.choice(STRAY_NAMES),
+        "place": random.choice(["{}/results", "elsewhere"]),
         "trouble": random.choice(
             [None, None, ("kill", step := random.randrange(20)), ("full", step)]
         ),
@@ -353,10 +468,12 @@ def arguments(random):
     }
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RSRN_SEQUENCES", 40))))
-def test_nothing_is_lost_misplaced_or_left_behind(seed, tmp_path, record_property):
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RSRN_SEQUENCES", 30))))
+def test_nothing_is_lost_misplaced_or_left_behind(seed, tmp_path, record_property, monkeypatch):
     random, met = Random(seed), Counter()
     labs = Labs(tmp_path / "labs", met)
+    state = tmp_path / "state"
+    monkeypatch.setattr(platformdirs, "user_state_path", lambda *a, **k: state / labs.computer)
     for action in random.choices(list(ACTIONS), list(ACTIONS.values()), k=STEPS):
         drawn = arguments(random)
         wanted = {name: drawn[name] for name in signature(action).parameters if name in drawn}
@@ -364,6 +481,6 @@ def test_nothing_is_lost_misplaced_or_left_behind(seed, tmp_path, record_propert
         action(labs, **wanted)
         labs.nothing_is_lost()
     labs.converge(arguments(random)["order"])
-    shutil.rmtree(labs.root)
+    shutil.rmtree(tmp_path)
     for what, times in met.items():
         record_property(what, times)

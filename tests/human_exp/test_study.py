@@ -1,6 +1,8 @@
 """IDs, allocation, merging, withdrawing and status."""
 
 import io
+import re
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -10,7 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.errors import InputError
+from human_exp import load_design
 from human_exp.study import Study, corrections
+from human_exp.study.allocation import next_cell
 from human_exp.study.status import overview
 from tests.human_exp.people import (
     SHORT,
@@ -25,6 +29,7 @@ from tests.human_exp.people import (
 )
 
 FOUR_GROUPS = changed(SHORT, {"square": ((1, 2), (2, 1), (1, 1), (2, 2))})
+TWO_ROOMS = changed(SHORT, {"factors": {"room": {"quiet": {}, "noisy": {}}}})
 
 
 def slow():
@@ -54,28 +59,48 @@ def test_ids_are_text(rsrn, short):
 @given(st.lists(st.sampled_from(["fine", "fine", "slow", "left", "cut"]), min_size=4, max_size=12))
 def test_groups_stay_balanced_whoever_drops_out(tmp_path_factory, fates):
     study = Study.create(tmp_path_factory.mktemp("s"), FOUR_GROUPS)
-    freed = None
     for number, fate in enumerate(fates):
         person = {"slow": slow(), "left": crashing_at(2), "cut": crashing_at(10)}.get(fate)
-        session = sit(study, str(number), person)
+        sit(study, str(number), person)
         if fate == "left":
             corrections.abandon(study, str(number))
-        assert freed in (None, session.group)
-        freed = None if fate == "fine" else session.group
         assert spread(study.sessions()) <= 1
 
 
-def test_allocation_is_seeded_and_pilots_use_no_slot(tmp_path):
-    def order(name, seed, pilots=0):
-        study = Study.create(tmp_path / name, changed(FOUR_GROUPS, {"seed": seed}))
-        study = Study(study.folder, "lab")
-        for number in range(pilots):
-            sit(study, str(number), pilot=True)
-        return [sit(study, str(number)).group for number in range(12)]
+def test_a_rehearsal_in_a_copy_does_not_foretell_the_groups_and_pilots_use_no_slot(tmp_path):
+    study = Study(Study.create(tmp_path / "s", FOUR_GROUPS).folder, "lab")
+    copy = Study(shutil.copytree(study.folder, tmp_path / "copy"), "lab")
+    assert len({sit(study, str(number), pilot=True).group for number in range(3)}) == 3
+    rehearsed, real = ([sit(own, str(n)).group for n in range(8)] for own in (copy, study))
+    assert rehearsed != real
+    assert sorted(real[:4]) == sorted(real[4:]) == [1, 2, 3, 4]
 
-    first = order("a", 1)
-    assert first == order("b", 1, pilots=3) != order("c", 2)
-    assert len({tuple(first[start : start + 4]) for start in (0, 4, 8)}) > 1
+
+def test_the_protocols_seed_orders_a_dry_run():
+    firsts = {next_cell(changed(FOUR_GROUPS, {"seed": n}), Counter(), "robots") for n in range(9)}
+    assert len(firsts) > 1
+
+
+def test_neither_the_last_condition_nor_a_freed_slot_gives_away_the_next():
+    protocol = changed(TWO_ROOMS, {"square": "all"})
+    quiet, noisy = protocol.cells
+    for filled, share in ({}, 1 / 2), ({quiet: 1}, 1 / 3), ({quiet: 2, noisy: 3}, 2 / 3):
+        drawn = Counter(next_cell(protocol, Counter(filled), key) for key in range(600))
+        assert drawn[quiet] / 600 == pytest.approx(share, abs=0.06)
+    assert {next_cell(protocol, Counter({quiet: 2, noisy: 1}), key) for key in range(20)} == {noisy}
+
+
+def test_status_shows_conditions_only_on_request(rsrn):
+    study = Study.create("s", load_design("control"))
+    for number in range(3):
+        sit(study, str(number), crashing_at(1))
+    blind, shown = (
+        rsrn("study", "status", "s", "--sessions", *more).out for more in ([], ["--conditions"])
+    )
+    assert re.search(r"all +hidden +0 +0 +0 +3", blind)
+    assert "control" not in blind
+    assert "interference" not in blind
+    assert "control" in shown
 
 
 def test_120_robots_over_three_folders_merge_into_balanced_groups(rsrn, study, tmp_path):

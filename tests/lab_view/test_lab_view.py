@@ -1,4 +1,5 @@
 import gc
+import shutil
 import threading
 
 import pytest
@@ -7,15 +8,17 @@ from PySide6.QtCore import QSettings
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QInputDialog, QPushButton
 
+from human_exp.screen import window
+from human_exp.session.interface import ENTER
 from human_exp.study import Study
 from human_exp.study.consent import record_consent
 from human_exp.study.erasure import withdraw
+from human_exp.study.export import export
 from human_exp.study.records import Demographics
-from simulator.lab import study_tabs, view
-from simulator.lab.booking import Booking
+from simulator.lab import dialogs, study_tabs, view
 from simulator.widgets import files
 from simulator.widgets.parts import Answer
-from tests.human_exp.people import QUICK, ages, changed, crashing_at, edit, sit
+from tests.human_exp.people import QUICK, Person, ages, changed, contents, crashing_at, edit, sit
 from tests.human_exp.typist import Typist
 
 
@@ -30,6 +33,16 @@ class Assistant:
         monkeypatch.setattr(files, "folder", lambda parent, title, **_: self.folder)
         for module in view, study_tabs:
             monkeypatch.setattr(module, "ask", self._ask)
+        monkeypatch.setattr(dialogs, "confirm_list", self._confirm_list)
+        monkeypatch.setattr(dialogs, "choose", self._choose)
+
+    def _confirm_list(self, parent, question, listing, action):
+        self.questions.append(listing)
+        return self.answer == Answer.Yes
+
+    def _choose(self, parent, question, *choices):
+        self.questions.append(question)
+        return self.answer if self.answer in choices else None
 
     def _ask(self, parent, question, answers, default):
         self.questions.append(question)
@@ -258,8 +271,70 @@ def test_a_session_is_excluded_and_reinstated(assistant, study, monkeypatch):
         assert study.session("1").set_aside == reason
 
 
-def test_consent_on_screen_needs_no_tick_unless_demographics_are_given(tmp_path):
-    study = Study.create(tmp_path / "s", changed(QUICK, {"consent": ["Our terms."]}))
-    assert Booking("1").prepare(study) is None
-    with pytest.raises(ValueError, match="only with consent"):
-        Booking("1", demographics=Demographics(age=20)).prepare(study)
+@pytest.mark.parametrize("agrees", [True, False])
+def test_with_consent_on_screen_only_those_who_agree_leave_a_trace(
+    assistant, rsrn, monkeypatch, agrees
+):
+    lab, study = assistant.view, Study.create("s", changed(QUICK, {"consent": ["Our terms."]}))
+    sit(study, "Earlier")
+    before, commands = contents(study.folder), []
+    monkeypatch.setattr(lab.child, "run", commands.append)
+    assistant.click("Open study…", study.folder)
+    assert not lab.form.consent.isEnabled()
+    lab.form.participant.setText("New")
+    lab.form.age.setValue(20)
+    assistant.click("Start session")
+    person = Person(lambda _, asked: asked.kind == "question" and not agrees and ["2", ENTER])
+    monkeypatch.setattr(window, "open_screen", lambda script, **options: person)
+    lab.child.ended.emit(rsrn(*commands[0]).status == 0, "About New")
+    if agrees:
+        assert ages(study) == {"Earlier": None, "New": 20}
+    else:
+        assert contents(study.folder) == before
+    assert (lab.cover.isVisible(), lab.tabs.isVisible()) == (True, False)
+    assert lab.cover.text.text() == "Please call the experimenter."
+    assistant.click("Experimenter: show the study")
+    assert lab.tabs.isVisible()
+
+
+def test_a_withdrawal_lists_an_export_elsewhere_and_then_deletes_it(assistant, study, tmp_path):
+    sit(study, "1")
+    export(study, tmp_path / "elsewhere")
+    assistant.click("Open study…", study.folder)
+    assistant.view.tabs.sessions.selectRow(0)
+    for assistant.answer, stays in (Answer.Cancel, True), (Answer.Yes, False):
+        assistant.click("Withdraw…")
+        assert str(tmp_path / "elsewhere/study.xlsx") in assistant.questions[-1]
+        assert (tmp_path / "elsewhere").exists() == stays
+
+
+@pytest.mark.parametrize("answer", ["The same person", "Someone else", "Cancel"])
+def test_a_merge_asks_about_a_namesake_of_someone_who_withdrew(
+    assistant, study, tmp_path, monkeypatch, answer
+):
+    other = Study(shutil.copytree(study.folder, tmp_path / "other"), "other")
+    record_consent(study, "P5"), withdraw(study, "P5"), sit(other, "P5")
+    monkeypatch.setattr(dialogs, "choose", lambda parent, question, *choices: answer)
+    assistant.click("Merge…", other.folder)
+    assert bool(other.session("P5")) == (answer != "The same person")
+    assert bool(study.session("P5")) == (answer == "Someone else")
+
+
+def test_an_id_like_a_withdrawn_one_can_be_given_to_someone_else(assistant, study, monkeypatch):
+    lab, commands = assistant.view, []
+    monkeypatch.setattr(lab.child, "run", commands.append)
+    sit(study, "1"), withdraw(study, "1")
+    lab.form.participant.setText("1")
+    lab.form.consent.setChecked(True)
+    for assistant.answer, started in (None, 0), ("Someone else", 1):
+        assistant.click("Start session")
+        assert len(commands) == started
+
+
+def test_conditions_are_shown_only_on_request(assistant, tmp_path):
+    lab, factors = assistant.view, {"room": {"quiet": {}, "noisy": {}}}
+    session = sit(study := Study.create(tmp_path / "s", changed(QUICK, {"factors": factors})), "1")
+    assistant.click("Open study…", study.folder)
+    assert session.condition not in repr([lab.groups.rows, lab.tabs.sessions.rows])
+    lab.conditions.click()
+    assistant.until(lambda: session.condition in lab.tabs.sessions.rows[0].group)

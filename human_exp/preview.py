@@ -26,7 +26,12 @@ class _Onlooker(Participant):
         self._typing = False
 
     def watch(self, frame: Frame) -> None:
-        self._typing = self._typing and frame.style == "typed" and not frame.question
+        self._typing = (
+            self._typing
+            and bool(frame.text)
+            and not (frame.question or frame.marker)
+            and frame.style == "typed"
+        )
         if frame != BLANK and not self._typing:
             self.frames.append(frame)
         self._typing |= bool(frame.question)

@@ -14,7 +14,7 @@ from analysis.experiment import answers
 from analysis.scores.trials import tests_in
 from analysis.statistics.means import means_where_tested
 from analysis.style import styled
-from human_exp.protocol.settings import Arm
+from human_exp.protocol import Arm
 
 Sources = Mapping[str, pd.DataFrame]  # the trials of each, people's first
 

@@ -110,13 +110,17 @@ def _seats(dataset: Dataset, sample: Sample, room: Room, model: Model) -> list[S
 def _is_like_the_papers(room: Room, design: Design) -> bool:
     """Its simulation learns characters, then watches one new sequence, and takes every test."""
     protocol, arm = room.protocol, room.arm
-    later = [(part.material, part.trials) for part in arm.testing if part.kind == "blocks"]
+    later = [
+        (part.material, [kind.spelled() for kind in part.trials])
+        for part in arm.testing
+        if part.trials
+    ]
     return (
         not (protocol.has_words or arm.tested_once or protocol.square == "all")
-        and (arm.materials["old"], arm.materials.get("new"), arm.moments)
+        and (arm.materials.get("old"), arm.materials.get("new"), arm.moments)
         == (design.old, (design.new,), design.moments)
         and all(part.material == "old" for part in arm.learning)
-        and later == [("new", ("show",))]
+        and later == [("new", ["show"])]
     )
 
 

@@ -12,15 +12,14 @@ from engine.errors import InputError
 from engine.training.learner import OF_PROTECTION
 from human_exp.participants.network import AT_A_LOSS, NetworkKind, NetworkParticipant
 from human_exp.participants.participant import Participant
-from human_exp.protocol import Cell, Protocol
+from human_exp.protocol import Arm, Cell, Protocol
 from human_exp.protocol.script import Script, new_script
-from human_exp.protocol.settings import Arm
 from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.event_log import EventLog
 from human_exp.session.interface import Frame, Question
+from human_exp.session.presenter import Presenter
 from human_exp.session.procedure import Procedure
 from human_exp.session.results import RecalledItem, derive_session
-from human_exp.session.trials import Trials
 from human_exp.study.running import opening_event
 
 Values = Mapping[str, Any]  # settings of the model, with `mapping` and `onset`
@@ -157,8 +156,8 @@ class Room:
         log.add(opening_event("", self.script, seat.name, seat.cell, network, seat.order))
         passed = self._procedure(network, log, seat).run_to_gate()
         arm = self.arm
-        later = [part.material for part in arm.testing if part.teaches]
-        if later and later[0] not in {part.material for part in arm.learning}:
+        later = [name for part in arm.testing if part.teaches for name in part.materials]
+        if later and later[0] not in {name for part in arm.learning for name in part.materials}:
             network.expect(later[0])
         return network, log, passed
 
@@ -193,8 +192,8 @@ class Room:
         seat: Seat,
         *at_moment: Callable[[int], None],
     ) -> Procedure:
-        trials = Trials(Dialogue(network, log, self.script.texts), self.protocol)
-        return Procedure(trials, self.protocol, seat.cell, seat.order, *at_moment)
+        presenter = Presenter(Dialogue(network, log, self.script.texts), self.protocol)
+        return Procedure(presenter, self.protocol, seat.cell, seat.order, *at_moment)
 
 
 def _learns_alike(one: NetworkKind, other: NetworkKind) -> bool:

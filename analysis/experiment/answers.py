@@ -11,8 +11,7 @@ import pandas as pd
 
 from analysis.scores.trials import tests_in
 from analysis.statistics.means import Means, means, means_where_tested
-from human_exp.protocol import items_of
-from human_exp.protocol.settings import Arm
+from human_exp.protocol import Arm, items_of
 
 ERRORS = ("New sequence only", "Same sequence", "Another old one", "None of them", "Don't know")
 
@@ -51,7 +50,11 @@ def errors_by_source(trials: pd.DataFrame, arm: Arm) -> dict[int | None, Counter
     }
     old = items.pop("old")
     new = set().union(*items.values())
-    baseline = [part.name for part in arm.learning if part.until_perfect or "sum" in part.trials]
+    baseline = [
+        part.name
+        for part in arm.learning
+        if part.share_needed or any(kind.kind == "sum" for kind in part.trials)
+    ]
     wrong = trials.query("material == 'old' and correct == 0")
     for each in wrong[wrong.moment.notna() | wrong.phase.isin(baseline)].itertuples():
         moment = None if pd.isna(each.moment) else int(each.moment)

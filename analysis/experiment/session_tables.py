@@ -10,7 +10,7 @@ from analysis.documents import Table, decimal, interval, percent
 from analysis.experiment import answers
 from analysis.scores.dataset import Sessions
 from analysis.scores.trials import recalls_in
-from human_exp.protocol.settings import Arm
+from human_exp.protocol import Arm
 from human_exp.session.results import Performance, Reply, Session
 
 _SPREAD = "Mean", "SD", "Median", "Lowest", "Highest"

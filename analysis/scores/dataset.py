@@ -39,7 +39,10 @@ class Design:
         moments = tuple(sorted({moment for arm in arms for moment in arm.moments}))
         orders = tuple(tuple(number - 1 for number in row) for row in protocol.orders(first))
         return cls(
-            protocol.materials["old"], arms[0].materials.get("new", ("",))[0], moments, orders
+            arms[0].materials.get("old", ()),
+            arms[0].materials.get("new", ("",))[0],
+            moments,
+            orders,
         )
 
 

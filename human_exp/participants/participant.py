@@ -5,10 +5,14 @@ from collections.abc import Iterator
 from typing import Any, Self
 
 from human_exp.session.interface import CONTINUE, ENTER, Frame, Key, Question
+from human_exp.trials.kinds import all_kinds
 
 
 class Participant:
-    """Is always right. A subclass learns in `watch` and replies in `answer`."""
+    """Is always right. A subclass learns in `watch`, and gives the four methods after that its own.
+
+    Each kind of trial says in its `simulate` how it turns those into keys.
+    """
 
     def __init__(self) -> None:
         self._clock = 0.0
@@ -16,18 +20,37 @@ class Participant:
         self._keys: deque[Key] = deque()
 
     def watch(self, frame: Frame) -> None:
-        """Every frame comes here first. Its `role` says whether it is an item, and of what kind."""
+        """Every frame comes here first. Its `sights` are the items that it shows."""
+
+    def recall(self, question: Question) -> str:
+        """Return the item that it would type, or `DONT_KNOW`."""
+        return question.expected
+
+    def choose(self, question: Question) -> str:
+        """Return one of the question's options."""
+        return question.options[question.keys.index(question.expected)]
+
+    def confidence(self) -> float:
+        """Return how sure it is of its last answer, from 0 to 1."""
+        return 1.0
+
+    def work_out(self, question: Question) -> str:
+        """Return its answer to a question that needs no memory, such as a sum."""
+        return question.expected
 
     def answer(self, question: Question) -> str:
-        """What to type before Enter."""
-        return question.expected
+        """Return what to type, without Enter."""
+        kind = all_kinds().get(question.kind)
+        return kind.simulate(question, self) if kind else question.expected
 
     def spend(self, seconds: float) -> None:
         """Time passes between two visits."""
 
     def reply(self, question: Question) -> list[str]:
         """The keys to press."""
-        return [CONTINUE] if question.kind == "paused" else [*self.answer(question), ENTER]
+        if question.kind == "paused":
+            return [CONTINUE]
+        return [*self.answer(question)] if question.keys else [*self.answer(question), ENTER]
 
     def delays(self) -> Iterator[float]:
         """The seconds before each key of one reply."""

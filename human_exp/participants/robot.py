@@ -5,11 +5,11 @@ They are no model of memory: they improve with exposure and slowly forget, nothi
 
 import math
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from random import Random
 
 from human_exp.participants.participant import Participant
-from human_exp.protocol import items_of
+from human_exp.protocol.sequences import is_picture, items_of
 from human_exp.session.interface import BACKSPACE, DONT_KNOW, Frame, Question
 
 _PRIVATE_CHARACTERS = 0xE000
@@ -26,18 +26,33 @@ class Robot(Participant):
         self.think_seconds = self._random.lognormvariate(math.log(4), 0.35)
         self._seen = ""  # a character for each item, be it a word
         self._words: dict[str, str] = {}
+        self._is_sure = False
 
     def watch(self, frame: Frame) -> None:
-        if frame.role:
-            self._seen += frame.text if frame.role == "term" else self._code(frame.text)
+        for role, item in frame.sights:
+            self._seen += item if role == "term" else self._code(item)
 
-    def answer(self, question: Question) -> str:
-        chance = self._random.random
-        if question.kind == "sum" and chance() < 0.1:
+    def recall(self, question: Question) -> str:
+        if self._remembers(question):
+            return question.expected
+        guesses: Sequence[str] = string.ascii_uppercase
+        if len(question.expected) > 1:
+            guesses = [word for word in self._words if not is_picture(word)]
+        if self._random.random() < 0.3:
+            return DONT_KNOW
+        return self._random.choice(guesses or DONT_KNOW)
+
+    def choose(self, question: Question) -> str:
+        if self._remembers(question):
+            return super().choose(question)
+        return self._random.choice(question.options)
+
+    def confidence(self) -> float:
+        return self._random.triangular(0, 1, 1 if self._is_sure else 0)
+
+    def work_out(self, question: Question) -> str:
+        if self._random.random() < 0.1:
             return str(int(question.expected) + self._random.choice((1, 2, 10)))
-        if question.kind == "recall" and chance() > self._chance_to_recall(question.sequence):
-            guesses = string.ascii_uppercase if len(question.expected) == 1 else [*self._words]
-            return DONT_KNOW if chance() < 0.3 else self._random.choice(guesses or DONT_KNOW)
         return question.expected
 
     def reply(self, question: Question) -> list[str]:
@@ -53,6 +68,10 @@ class Robot(Participant):
         unused = chr(_PRIVATE_CHARACTERS + len(self._words))
         return item if len(item) == 1 else self._words.setdefault(item, unused)
 
+    def _remembers(self, question: Question) -> bool:
+        self._is_sure = self._random.random() <= self._chance_to_recall(question.sequence)
+        return self._is_sure
+
     def _chance_to_recall(self, sequence: str) -> float:
         items = items_of(sequence)
         if any(len(item) > 1 and item not in self._words for item in items):
@@ -60,4 +79,5 @@ class Robot(Participant):
         trace = "".join(map(self._code, items))
         learned = 1 - math.exp(-self.learning_rate * self._seen.count(trace))
         items_since = len(self._seen) - self._seen.rfind(trace)
-        return learned * math.exp(-self.forgetting_rate * max(items_since - 60, 0))
+        span = max(60, 2 * len(self._words))  # or it could never learn a long list
+        return learned * math.exp(-self.forgetting_rate * max(items_since - span, 0))

@@ -1,236 +1,276 @@
-"""What must hold between a protocol's settings. The first fault is raised as a `Mistake`."""
+"""What must hold between a protocol's settings. The first fault is raised as an `InputError`."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from math import prod
+from typing import TYPE_CHECKING
 
-from engine.errors import unknown
-from human_exp.protocol import formats
-from human_exp.protocol.mistakes import Mistake, TomlPath
+from engine.errors import InputError, Place, unknown
+from human_exp.protocol import formats, item_checks
+from human_exp.protocol.arms import Arm
+from human_exp.protocol.description import describe
 from human_exp.protocol.parts import Part
-from human_exp.protocol.scoring import fold
-from human_exp.protocol.sequences import is_words, items_of
-from human_exp.protocol.settings import Arm, BaseProtocol
 from human_exp.protocol.squares import is_confounded
+from human_exp.trials.columns import OF_THE_PARTICIPANT, OF_THE_STEP
+from human_exp.trials.kinds import kind_texts
+
+if TYPE_CHECKING:
+    from human_exp.protocol.protocol import Protocol
 
 MAX_CONDITIONS = 10
+MAX_IN_SQUARE = 30  # old sequences
 MAX_ITEMS_A_SESSION = 20_000  # shown or asked for; more could outgrow a log's limit
 _OWN_PHASES = "instructions", "practice", "end"
+_OWN_COLUMNS = *OF_THE_PARTICIPANT, *OF_THE_STEP, "test", "latency", "timed_out", "analysed"
 
 
-def check(protocol: BaseProtocol) -> None:
+def check(protocol: "Protocol") -> None:
     if protocol.smallest_term > protocol.largest_term:
-        raise Mistake("smallest_term should not exceed largest_term.", "smallest_term")
+        raise InputError("smallest_term should not exceed largest_term.", "smallest_term")
+    if "://" in protocol.marker_port and protocol.marker_port != "loop://":
+        problem = "marker_port should be a port of the computer, such as COM3 or /dev/ttyUSB0."
+        raise InputError(problem, "marker_port")
     _check_factors(protocol)
     _check_names(protocol)
-    for condition in protocol.conditions:
-        arm = protocol.arm(condition)
-        _check_materials(protocol, arm)
+    item_checks.check_table(protocol)
+    for arm in protocol.arms.values():
         _check_parts(protocol, arm)
-        _check_schedule(protocol, arm)
-    _check_contrasts(protocol)
+        item_checks.check_materials(protocol, arm)
+        if protocol.has_moments:
+            _check_schedule(protocol, arm)
     _check_all_is_used(protocol)
+    item_checks.check_answers(protocol)
+    if protocol.contrasts:
+        describe(protocol)  # refuses a contrast of means that the design does not have
 
 
-def check_fit_to_run(protocol: BaseProtocol) -> None:
-    """What a study that was frozen under format 1 may have, but none may now begin with."""
+def check_fit_to_run(protocol: "Protocol") -> None:
+    """Refuse what a study that was frozen under an earlier format may have, but no new one."""
     if not isinstance(protocol.square, str) and is_confounded(protocol.square):
-        raise Mistake(
+        raise InputError(
             "square confounds sequence with moment: every moment must have the same sequences, "
             'equally often. Add the rows that are missing, or write "balanced".',
             "square",
         )
-    for arm in map(protocol.arm, protocol.conditions):
-        sizes = {name: sum(len(items_of(s)) for s in own) for name, own in arm.materials.items()}
-        spans = arm.presentations()
-        items = len(arm.moments) * sum(sizes.values()) + sum(
-            sizes[part.material]
-            * len(part.trials)
-            * len(spans.get(part.name, range(part.blocks or 1)))
-            for part in arm.learning + arm.testing
-        )
-        if items > MAX_ITEMS_A_SESSION:
-            raise Mistake(
-                f"a session would have about {items:,} items, and the limit is "
-                f"{MAX_ITEMS_A_SESSION:,}. Shorten it."
+    for part in protocol.testing:
+        is_taught = part.teaches or (part.show_again and protocol.presentation)
+        if part.share_needed and part.blocks is None and not is_taught:
+            raise InputError(
+                "this part might never end, since nothing in it shows the right answers. Give it "
+                'feedback = "correction", or a criterion with the most rounds as blocks.',
+                *protocol.place_of(part),
             )
+    items = max(map(_items_in_session, protocol.arms.values()))
+    if items > MAX_ITEMS_A_SESSION:
+        raise InputError(
+            f"a session would have about {items:,} items, and the limit is "
+            f"{MAX_ITEMS_A_SESSION:,}. Shorten it."
+        )
 
 
-def _parts(protocol: BaseProtocol) -> Iterator[tuple[Part, TomlPath]]:
-    for table, parts in ("learning", protocol.learning), ("testing", protocol.testing):
-        yield from ((part, (table, index)) for index, part in enumerate(parts))
+def _items_in_session(arm: Arm) -> int:
+    spans, everything = arm.presentations(), (own for all_ in arm.stimuli.values() for own in all_)
+    items = len(arm.moments) * sum(len(stimulus.items) for stimulus in everything)
+    for part in arm.parts:
+        blocks = len(spans[part.name]) if part.test else part.blocks or 1
+        in_block = sum(len(stimulus.items) for stimulus in arm.stimuli_of(part))
+        items += blocks * len(part.trials) * in_block
+    return items
 
 
-def _place(protocol: BaseProtocol, part: Part) -> TomlPath:
-    return next(place for each, place in _parts(protocol) if each is part)
+def _parts(protocol: "Protocol") -> Iterator[tuple[Part, Place]]:
+    return ((part, protocol.place_of(part)) for part in protocol.parts)
 
 
 def _require(kind: str, name: str, known: Collection[str], *place: str | int) -> None:
     if name not in known:
-        raise Mistake(str(unknown(kind, name, known)) if known else f"there is no {kind}.", *place)
+        raise (
+            unknown(kind, name, sorted(known), place)
+            if known
+            else InputError(f"there is no {kind}.", *place)
+        )
 
 
-def _repeated(names: Iterable[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
+def _repeated(names: Iterable[str]) -> str | None:
+    """Return the first name that comes more than once, if any does."""
+    return next((name for name, count in Counter(names).items() if count > 1), None)
 
 
-def _levels(protocol: BaseProtocol) -> list[str]:
+def _levels(protocol: "Protocol") -> list[str]:
     return [name for levels in protocol.factors.values() for name in levels]
 
 
-def _check_factors(protocol: BaseProtocol) -> None:
+def _check_factors(protocol: "Protocol") -> None:
     overridden: list[str] = []
     for factor, levels in protocol.factors.items():
         if len(levels) < 2 or factor in ("group", "moment"):
-            raise Mistake(
+            raise InputError(
                 "a factor needs two levels or more, and a name other than group or moment.",
                 *("factors", factor),
             )
         own: set[str] = set()
         for name, level in levels.items():
             for material in level.materials:
-                replaceable = protocol.materials.keys() - {"old"}
+                replaceable = protocol.materials.keys() - (
+                    {"old"} if protocol.has_moments else set()
+                )
                 _require(
                     "new material", material, replaceable, "factors", factor, name, "materials"
                 )
             own |= level.model_dump(exclude_none=True).keys() - {"materials"}
             own |= level.materials.keys()
         overridden += own
-    for name in _repeated(overridden):
-        raise Mistake(f"two factors both set {name}. Leave it to one.", "factors")
-    for name in _repeated(map(str.casefold, _levels(protocol))):
-        raise Mistake(f"two levels are called {name}. Give each its own name.", "factors")
+    if twice := _repeated(overridden):
+        raise InputError(f"two factors both set {twice}. Leave it to one.", "factors")
+    rotated = [level for levels in protocol.rotated_factors.values() for level in levels]
+    if twice := _repeated(map(str.casefold, [*_levels(protocol), *rotated])):
+        raise InputError(f"two levels are called {twice}. Give each its own name.", "factors")
     if prod(map(len, protocol.factors.values())) > MAX_CONDITIONS:
-        raise Mistake(f"the factors give over {MAX_CONDITIONS} conditions, the limit.", "factors")
+        raise InputError(
+            f"the factors give over {MAX_CONDITIONS} conditions, the limit.", "factors"
+        )
 
 
-def _check_names(protocol: BaseProtocol) -> None:
-    if "old" not in protocol.materials or protocol.materials.keys() & {"sum", "practice"}:
-        raise Mistake("materials should have old, and neither sum nor practice.", "materials")
-    texts = [*formats.names("texts"), *protocol.texts]
-    for name in _repeated(texts):
-        raise Mistake(f"{name} is a text in texts/. Edit it there, or rename this.", "texts", name)
+def _check_names(protocol: "Protocol") -> None:
+    if protocol.materials.keys() & {"sum", "practice"}:
+        raise InputError("a material cannot be called sum or practice. Rename it.", "materials")
+    texts = {*formats.names("texts"), *kind_texts("en"), *protocol.texts}
+    # A stored protocol may have given its own text a name that a later format took.
+    if taken := [name for name in protocol.texts if name in formats.names("texts", 3)]:
+        raise InputError(
+            f"{taken[0]} is a text in texts/. Edit it there, or rename this.", "texts", taken[0]
+        )
     for material, text in protocol.labels.items():
         _require("material", material, protocol.materials, "labels", material)
         _require("text", text, texts, "labels", material)
     for part, place in _parts(protocol):
         if part.name in _OWN_PHASES:
-            raise Mistake(
+            raise InputError(
                 f"{part.name} is the name of a fixed step. Choose another.", *place, "name"
             )
         if part.text:
             _require("text", part.text, texts, *place, "text")
         for level in part.only:
             _require("level", level, _levels(protocol), *place, "only")
-        _require("material", part.material, protocol.materials, *place, "material")
+        for name in part.materials:
+            _require("material", name, protocol.materials, *place, "material")
+        for kind in part.all_trials:
+            if (scale := kind.scale()) and scale.column in _OWN_COLUMNS:
+                raise InputError(
+                    f"the data has a column {scale.column}. Choose another name.", *place
+                )
         for name in part.test:
             _require("material", name, [*protocol.materials, "sum"], *place, "test")
-        if place[0] == "learning" and (part.kind != "blocks" or part.test):
-            raise Mistake("a rest, a leave or a test belongs under [[testing]].", *place)
+        if place[0] == "learning" and (part.kind == "leave" or part.test):
+            raise InputError("a leave, or a test at moments, belongs under [[testing]].", *place)
     for table in "contrasts", "questions":
-        for name in _repeated(each.name for each in getattr(protocol, table)):
-            raise Mistake(f"two {table} are called {name}. Rename one.", table)
+        if twice := _repeated(entry.name for entry in getattr(protocol, table)):
+            raise InputError(f"two {table} are called {twice}. Rename one.", table)
 
 
-def _check_materials(protocol: BaseProtocol, arm: Arm) -> None:
-    practice = {"practice": (protocol.practice_sequence,)} if protocol.practice_sequence else {}
-    owners: dict[str, str] = {}
-    for material, sequences in (arm.materials | practice).items():
-        place = ("practice_sequence",) if material in practice else ("materials", material)
-        for sequence in sequences:
-            if is_words(sequence) != protocol.has_words:
-                raise Mistake(
-                    f"{sequence} and {arm.materials['old'][0]} are not both of words, or both of "
-                    "characters. Write a sequence of words as one text, with spaces.",
-                    *place,
-                )
-            cue = items_of(sequence)[0]
-            if other := owners.get(fold(cue, protocol.language)):
-                labels = {protocol.labels.get(material), protocol.labels.get(other)} - {None}
-                if len(labels) < 2:
-                    remedy = ", or each material a label" * (material not in (other, "practice"))
-                    problem = f"two sequences start with {cue}. Give each its own cue{remedy}."
-                    raise Mistake(problem, *place)
-            owners[fold(cue, protocol.language)] = material
-
-
-def _check_parts(protocol: BaseProtocol, arm: Arm) -> None:
-    for name in _repeated(part.name for part in arm.learning + arm.testing):
-        *_, twin = (part for part in arm.learning + arm.testing if part.name == name)
-        raise Mistake(f"two parts are called {name}. Rename one.", *_place(protocol, twin), "name")
-    if not (arm.learning and "show" in arm.learning[0].trials):
-        raise Mistake("learning should begin with a part that shows its material.", "learning")
+def _check_parts(protocol: "Protocol", arm: Arm) -> None:
+    if name := _repeated(part.name for part in arm.parts):
+        *_, twin = (part for part in arm.parts if part.name == name)
+        raise InputError(
+            f"two parts are called {name}. Rename one.", *protocol.place_of(twin), "name"
+        )
+    if not (arm.learning and arm.learning[0].trials):
+        raise InputError("learning should begin with a part that has trials.", "learning")
     if arm.testing and arm.testing[-1].kind == "leave":
-        raise Mistake("nothing follows this leave.", *_place(protocol, arm.testing[-1]))
+        raise InputError("nothing follows this leave.", *protocol.place_of(arm.testing[-1]))
+    if not any(part.test or part.kind == "test" for part in arm.parts):
+        raise InputError(
+            'every condition needs a test, such as a part with kind = "test".', "testing"
+        )
+    ever_taught = {name for part in arm.parts if part.teaches for name in part.materials}
     taught: set[str] = set()
-    for part in arm.learning + arm.testing:
+    for part in arm.parts:
         if part.test and "old" not in taught:
-            raise Mistake("old is tested before it is learned.", *_place(protocol, part), "test")
-        taught |= {part.material} if part.teaches else set()
-        recalled = {*part.test, *[part.material] * ("recall" in part.trials)} - {"sum"}
-        for name in sorted(recalled - taught):
-            problem = f"{name} is recalled by participants who have not been shown it."
-            raise Mistake(problem, *_place(protocol, part))
+            raise InputError(
+                "old is tested before it is learned.", *protocol.place_of(part), "test"
+            )
+        taught.update(part.materials if part.teaches else ())
+        asked = part.materials if any(kind.tests_learning() for kind in part.trials) else ()
+        known = ever_taught if part.kind == "test" else taught  # a test may come before learning
+        if unseen := sorted({*part.tested, *asked} - known):
+            problem = f"{unseen[0]} is recalled by participants who have not been shown it."
+            raise InputError(problem, *protocol.place_of(part))
 
 
-def _check_schedule(protocol: BaseProtocol, arm: Arm) -> None:
+def _check_schedule(protocol: "Protocol", arm: Arm) -> None:
     if list(arm.moments) != sorted(set(arm.moments)):
         own = arm.moments == protocol.test_moments
-        raise Mistake("test_moments should increase.", "test_moments" if own else "factors")
+        raise InputError("test_moments should increase.", "test_moments" if own else "factors")
     if not (tested := [part for part in arm.testing if part.test]):
-        raise Mistake("every condition needs a part with a test.", "testing")
+        raise InputError("every condition needs a part with a test at moments.", "testing")
+    for part in tested:
+        if part.test_trials[0].takes_all_of_a_cue and "sum" in part.test:
+            problem = "these test_trials take the materials together, so test cannot have a sum."
+            raise InputError(problem, *protocol.place_of(part), "test")
     for part in tested[:-1]:
         if part.blocks is None:
             problem = "give blocks: only the last part with a test can run to the last moment."
-            raise Mistake(problem, *_place(protocol, part))
+            raise InputError(problem, *protocol.place_of(part))
     span = arm.presentations()[tested[-1].name]
     if span.stop <= arm.moments[-1] or (not span and tested[1:]):
-        raise Mistake(
+        raise InputError(
             f"the parts with a test give {span.stop - 1} presentations, but the last moment is "
             f"{arm.moments[-1]}. Change blocks or test_moments.",
-            *_place(protocol, tested[-1]),
+            *protocol.place_of(tested[-1]),
         )
+    count = len(arm.stimuli["old"])
+    if protocol.square != "all":
+        _check_one_at_a_time(protocol, count, tested)
     for group, row in enumerate(() if isinstance(protocol.square, str) else protocol.square, 1):
         if len(row) != len(arm.moments):
-            raise Mistake(
+            raise InputError(
                 f"row {group} of square has {len(row)} entries for {len(arm.moments)} "
                 "test_moments. Give it one for each.",
                 "square",
             )
-        if max(row) > (count := len(arm.materials["old"])):
-            raise Mistake(
+        if max(row) > count:
+            raise InputError(
                 f"row {group} of square names sequence {max(row)}, but there are only {count} old "
                 "sequences.",
                 "square",
             )
 
 
-def _check_contrasts(protocol: BaseProtocol) -> None:
-    for index, contrast in enumerate(protocol.contrasts):
-        place, levels = ("contrasts", index), set(contrast.levels)
-        for level in contrast.levels:
-            _require("level", level, _levels(protocol), *place, "levels")
-        if levels and not any(levels <= each.keys() for each in protocol.factors.values()):
-            raise Mistake("levels should be of one factor.", *place, "levels")
-        for condition, moment in protocol.weights(contrast):
-            if moment not in protocol.arm(condition).moments:
-                raise Mistake(
-                    f"the contrast {contrast.name} needs moment {moment}, at which condition "
-                    f"{condition} is not tested. Change the contrast or test_moments.",
-                    *place,
-                    "moments",
-                )
+def _check_one_at_a_time(protocol: "Protocol", count: int, tested: list[Part]) -> None:
+    """Refuse what cannot go with a square, which gives each moment a single old sequence."""
+    advice = 'Write square = "all".'
+    if count > MAX_IN_SQUARE:
+        raise InputError(
+            f"a square takes at most {MAX_IN_SQUARE} old sequences. {advice}", "square"
+        )
+    if any(len(arm.stimuli["old"]) != count for arm in protocol.arms.values()):
+        raise InputError(f"groups have different numbers of old sequences. {advice}", "square")
+    if any(part.test_trials[0].takes_all_of_a_cue for part in tested):
+        raise InputError(f"these test_trials ask for every cue at each moment. {advice}", "square")
 
 
-def _check_all_is_used(protocol: BaseProtocol) -> None:
-    arms = [protocol.arm(condition) for condition in protocol.conditions]
-    given = [part for arm in arms for part in arm.learning + arm.testing]
+def _check_all_is_used(protocol: "Protocol") -> None:
+    given = [part for arm in protocol.arms.values() for part in arm.parts]
     for part, place in _parts(protocol):
         if part.blocks != 0 and part not in given:
-            raise Mistake("nobody has all the levels in only, so nobody gets this part.", *place)
-    for name in sorted(protocol.materials.keys() - {part.material for part in given}):
-        raise Mistake(f"no part uses the material {name}. Use it, or remove it.", "materials", name)
+            raise InputError("nobody has all the levels in only, so nobody gets this part.", *place)
+    if unused := sorted(protocol.materials.keys() - {name for p in given for name in p.materials}):
+        problem = f"no part uses the material {unused[0]}. Use it, or remove it."
+        raise InputError(problem, "materials", unused[0])
     if protocol.least_sum_accuracy and not protocol.has_sums:
-        raise Mistake("least_sum_accuracy is set, but there are no sums.", "least_sum_accuracy")
-    if protocol.most_rounds and not any(part.until_perfect for part in given):
-        raise Mistake("most_rounds is set, but no part goes on until_perfect.", "most_rounds")
+        raise InputError("least_sum_accuracy is set, but there are no sums.", "least_sum_accuracy")
+    if protocol.most_rounds and not any(part.share_needed for part in given):
+        raise InputError("most_rounds is set, but no part has a criterion.", "most_rounds")
+    if not protocol.has_moments:
+        _check_no_moments(protocol)
+
+
+def _check_no_moments(protocol: "Protocol") -> None:
+    problem = "would have no effect, since no part has a test at moments. Remove it."
+    for name in "test_moments", "tested_once", "square":
+        value = getattr(protocol, name)
+        if value not in (type(protocol).model_fields[name].default, "all"):
+            raise InputError(f"{name} {problem}", name)
+        for factor, levels in protocol.factors.items():
+            if any(getattr(level, name, None) for level in levels.values()):
+                raise InputError(f"{name} {problem}", "factors", factor)

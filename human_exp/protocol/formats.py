@@ -1,9 +1,12 @@
 """The files that ship with the package, and the names that each format of a study's files has."""
 
 import tomllib
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
+
+from engine.errors import InputError, closest
 
 SHIPPED = Path(__file__).parent
 Kind = Literal["settings", "texts"]
@@ -27,3 +30,15 @@ def names(kind: Kind, version: int | None = None) -> list[str]:
 def moved() -> dict[str, str]:
     """The settings that only format 1 has, and where each is now."""
     return shipped("formats.toml")["moved"]
+
+
+def check_names(fields: Collection[str], known: Collection[str]) -> None:
+    """Refuse a setting or a text that is not known, and say what became of one that has moved."""
+    for name in fields:
+        if name in known:
+            continue
+        if name in moved():
+            raise InputError(f"{name} is a setting of format 1. Use {moved()[name]}.", name)
+        close = closest(str(name), known)
+        hint = f"Did you mean {close!r}?" if close else "Remove it."
+        raise InputError(f"there is no setting {name!r:.60}. {hint}", name)

@@ -1,20 +1,28 @@
 """A protocol spelled out: as a list of its settings, and as the text of its protocol.toml."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import tomlkit
 
+from engine.words import counted
 from human_exp.protocol import formats
-from human_exp.protocol.protocol import Protocol
+from human_exp.protocol.protocol import OF_MOMENTS, OF_SUMS, Protocol
+from human_exp.protocol.reading import DESIGNS, load_design
 
 _HEADING = """\
 # A protocol of RSRN Lab. "The paper" is Ans, Rousset, French & Musca (2004), section 5.1.
 # Edit it freely until the first real session, which freezes it and the texts.
 format = {}
 """
-_TABLES = [name for name, field in Protocol.model_fields.items() if not field.json_schema_extra]
+_TABLES = [
+    name
+    for name, field in Protocol.model_fields.items()
+    if not field.json_schema_extra and name != "folder"
+]
 
 
 class ListedSetting(NamedTuple):
@@ -25,27 +33,75 @@ class ListedSetting(NamedTuple):
 
 
 def declarations(protocol: Protocol) -> list[ListedSetting]:
-    """Each setting and each entry of a table, as the paper's, our choice, or "changed"."""
-    return [*settings(protocol), *_entries(protocol)]
+    """List each setting and each entry of a table, with where its value comes from.
+
+    That is the paper, our choice, or the shipped design that the protocol is most like. Any other
+    value is "changed".
+    """
+    own = _values(protocol)
+
+    def distance(design: str) -> int:
+        other = _shipped_values(design)
+        return sum(own.get(name) != other.get(name) for name in own.keys() | other.keys())
+
+    design = min(DESIGNS, key=distance)
+    listed = []
+    for entry in [*settings(protocol), *_entries(protocol)]:
+        if entry.value != _shipped_values(design).get(entry.name):
+            entry = entry._replace(source="changed")
+        elif entry.source == "changed":
+            entry = entry._replace(source=f"the design {design}")
+        listed.append(entry)
+    return listed
 
 
 def settings(protocol: Protocol) -> Iterator[ListedSetting]:
-    values = protocol.model_dump(mode="json")
+    """Yield the single settings, without those of sums or moments if the protocol has none."""
+    values = protocol.model_dump(mode="json", exclude=set(_TABLES))
+    idle = (() if protocol.has_moments else OF_MOMENTS) + (() if protocol.has_sums else OF_SUMS)
     for name, field in Protocol.model_fields.items():
-        if isinstance(extra := field.json_schema_extra, dict):
-            source = extra["source"] if getattr(protocol, name) == field.default else "changed"
-            yield ListedSetting(name, values[name], str(source), field.description or "")
+        is_default = getattr(protocol, name) == field.default
+        if isinstance(extra := field.json_schema_extra, dict) and not (is_default and name in idle):
+            source = str(extra["source"]) if is_default else "changed"
+            yield ListedSetting(name, values[name], source, field.description or "")
 
 
 def as_toml(protocol: Protocol) -> str:
-    """The materials come last, so that a file that was cut short is never a valid one."""
+    """Return the text of a protocol.toml.
+
+    The materials come last, so that a file that was cut short is never a valid one.
+    """
     text = _HEADING.format(formats.newest("settings"))
     for name, value, source, description in settings(protocol):
-        text += f"\n# {description}\n{name} = {json.dumps(value, ensure_ascii=False)}  # {source}\n"
-    for name, table in _tables(protocol).items():
-        if table:
-            text += f"\n# {Protocol.model_fields[name].description}\n{tomlkit.dumps({name: table})}"
+        note = "" if source == "changed" else f"  # {source}"
+        text += f"\n# {description}\n{name} = {json.dumps(value, ensure_ascii=False)}{note}\n"
+    tables = {name: t for name, t in _tables(protocol).items() if t or name == "testing"}
+    # What fits on one line is no table to TOML, and must stand above the first of those.
+    for name in sorted(
+        tables, key=lambda name: bool(tables[name]) and not isinstance(tables[name], str)
+    ):
+        value = _with_inline_tables(tables[name])
+        text += f"\n# {Protocol.model_fields[name].description}\n{tomlkit.dumps({name: value})}"
     return text
+
+
+def _with_inline_tables(table: Any) -> Any:
+    """Keep a part's trials and selections on their own lines, as a person would write them."""
+    if not isinstance(table, list):
+        return table
+    return [{key: _inline(value) for key, value in entry.items()} for entry in table]
+
+
+def _inline(value: Any) -> Any:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _inline(inner) for key, inner in value.items()})
+        return table
+    if isinstance(value, list):
+        array = tomlkit.array()
+        array.extend(map(_inline, value))
+        return array
+    return value
 
 
 def _tables(protocol: Protocol) -> dict[str, Any]:
@@ -56,14 +112,27 @@ def _tables(protocol: Protocol) -> dict[str, Any]:
 
 
 def _entries(protocol: Protocol) -> Iterator[ListedSetting]:
-    papers = _tables(Protocol())
     for table, entries in _tables(protocol).items():
-        named = entries.items() if isinstance(entries, dict) else ((e["name"], e) for e in entries)
-        usual = papers[table].values() if isinstance(entries, dict) else papers[table]
-        for name, entry in named:
-            source = "the design paper" if entry in usual else "changed"
-            if isinstance(entries, list):
-                entry = ", ".join(
-                    f"{key} = {value}" for key, value in entry.items() if key != "name"
-                )
-            yield ListedSetting(f"{table}.{name}", entry, source, "")
+        if table == "items" and entries:
+            rows = counted(len(protocol.item_rows), "row")
+            value = f"{rows} of {entries}" if isinstance(entries, str) else rows
+            yield ListedSetting(table, value, "changed", "")
+        elif isinstance(entries, dict):
+            for name, entry in entries.items():
+                yield ListedSetting(f"{table}.{name}", entry, "changed", "")
+        else:
+            names: Counter[str] = Counter()  # parts for different levels may share a name
+            for entry in entries:
+                names[name := entry.pop("name")] += 1
+                number = f" ({names[name]})" if names[name] > 1 else ""
+                value = ", ".join(f"{key} = {value}" for key, value in entry.items())
+                yield ListedSetting(f"{table}.{name}{number}", value, "changed", "")
+
+
+def _values(protocol: Protocol) -> dict[str, Any]:
+    return {entry.name: entry.value for entry in [*settings(protocol), *_entries(protocol)]}
+
+
+@cache
+def _shipped_values(design: str) -> dict[str, Any]:
+    return _values(load_design(design))

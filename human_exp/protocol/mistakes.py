@@ -2,34 +2,42 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
-from engine.errors import InputError
-
-TomlPath = tuple[str | int, ...]  # such as ("learning", 2, "blocks")
+from engine.errors import InputError, Place
 
 _TABLE = re.compile(r"\s*(\[\[?)\s*([^\W\d][\w.\"' -]*?)\s*\]")
 _KEY = re.compile(r"\s*([\w.\"' -]+?)\s*=")
 
 
 class Mistake(InputError):
-    """`file` and `line` are known once the mistake has been traced to a file's text."""
+    """A mistake that has been traced to its `file`, and to its `line` there unless that is 0."""
 
-    def __init__(self, problem: str, *place: str | int) -> None:
-        super().__init__(problem)
-        self.place: TomlPath = place
-        self.file, self.line = "", 0
-
-    def within(self, file: object, text: str) -> "Mistake":
-        line = self.line or _line_of(self.place, text)
-        traced = Mistake(f"{file}{f', line {line}' * bool(line)}: {self}", *self.place)
-        traced.file, traced.line = str(file), line
-        return traced
+    file, line = "", 0
 
 
-def _line_of(place: TomlPath, text: str) -> int:
+@contextmanager
+def tracing(file: Path, text: str) -> Iterator[None]:
+    """Turn an `InputError` about this text into a `Mistake` that starts with its file and line."""
+    try:
+        yield
+    except Mistake:
+        raise
+    except InputError as error:
+        syntax = re.search(r"not valid TOML.*at line (\d+)", str(error))
+        line = int(syntax[1]) if syntax else _line_of(error.place, text)
+        place = f"{file}, line {line}" if line else file
+        mistake = Mistake(f"{place}: {error}", *error.place)
+        mistake.file, mistake.line = str(file), line
+        raise mistake from None
+
+
+def _line_of(place: Place, text: str) -> int:
     """The line that spells out most of the place, or 0."""
-    table: TomlPath = ()
-    entries: Counter[TomlPath] = Counter()
+    table: Place = ()
+    entries: Counter[Place] = Counter()
     best = depth = 0
     for number, line in enumerate(text.splitlines(), 1):
         if heading := _TABLE.match(line):
@@ -48,5 +56,5 @@ def _line_of(place: TomlPath, text: str) -> int:
     return best
 
 
-def _names(dotted: str) -> TomlPath:
+def _names(dotted: str) -> Place:
     return tuple(name.strip("\"' ") for name in dotted.split("."))

@@ -1,108 +1,171 @@
 """The tables of a protocol: parts, levels of a factor, planned contrasts and questions."""
 
-from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, Tag, model_validator
 
-from human_exp.protocol.mistakes import Mistake
-from human_exp.protocol.sequences import Material
+from engine.errors import InputError
+from engine.files.validation import CheckedTable
+from human_exp.protocol.fields import AnyCase, ByShape, Feedback, Name, Text, Texts, Wording
+from human_exp.protocol.items import Material, Where
+from human_exp.trials.kind import TrialKind
+from human_exp.trials.kinds import kind_from
 
-MAX_TEXT = 800  # characters; more would not fit on the screen
-_MAX_QUESTION = 400  # it shares the screen with its answer
+_MAX_QUESTION = 400  # characters; it shares the screen with its answer
 
-
-def _in_any_case(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-AnyCase = BeforeValidator(_in_any_case)
-Feedback = Annotated[Literal["correction", "errors", "none"], AnyCase]
-Trial = Annotated[Literal["show", "wait", "sum", "recall"], AnyCase]
-Name = Annotated[str, Field(pattern=r"^\w[\w-]{0,39}$")]
-Wording = Annotated[str, Field(min_length=1, max_length=MAX_TEXT)]
 Presentations = Annotated[int, Field(ge=0, le=1000)]
 Hours = Annotated[float, Field(ge=0, le=10_000)]
+TrialKinds = Annotated[
+    tuple[
+        Annotated[TrialKind, BeforeValidator(kind_from), PlainSerializer(TrialKind.spelled)], ...
+    ],
+    Field(max_length=6),
+]
 
+_OF_ANY_BLOCK = {"material", "where", "order", "trials", "blocks", "feedback"}
 _FIELDS_OF_KIND = {
-    "blocks": {
-        *("material", "trials", "blocks", "feedback", "until_perfect", "show_again"),
-        *("test", "test_feedback"),
-    },
+    "blocks": _OF_ANY_BLOCK
+    | {"criterion", "until_perfect", "show_again", "test", "test_trials", "test_feedback"},
+    "test": _OF_ANY_BLOCK,
     "rest": {"minutes"},
     "leave": {"hours"},
 }
 
 
-class TomlTable(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+class Part(CheckedTable):
+    """A stretch of a session. A block takes every sequence of `material` through `trials`.
 
-    @model_validator(mode="before")
-    @classmethod
-    def _check_names(cls, fields: Any) -> Any:
-        for name in fields if isinstance(fields, dict) else ():
-            if name not in cls.model_fields:
-                close = get_close_matches(str(name).lower(), cls.model_fields, n=1)
-                hint = f"Did you mean {close[0]!r}?" if close else "Remove it, or move it up."
-                raise Mistake(f"there is no setting {name!r:.60} here. {hint}", name)
-        return fields
-
-
-class Part(TomlTable):
-    """A stretch of a session. A block takes every sequence of `material` through `trials`."""
+    A part of kind "test" is such a block too, and its answers are the study's outcome.
+    """
 
     name: Name
-    kind: Annotated[Literal["blocks", "rest", "leave"], AnyCase] = "blocks"
+    kind: Annotated[Literal["blocks", "test", "rest", "leave"], AnyCase] = "blocks"
     text: Name | None = None  # of its instructions
     only: tuple[Name, ...] = ()  # the levels that a participant must have to get it
-    material: Name = "old"
-    trials: tuple[Trial, ...] = Field((), max_length=6)
-    blocks: int | None = Field(None, ge=0, le=1000)
+    material: Annotated[
+        Annotated[Name, Tag("[single]")]
+        | Annotated[tuple[Name, ...], Field(min_length=1), Tag("[list]")],
+        ByShape,
+    ] = "old"
+    where: Where = Field(default_factory=dict)
+    order: Annotated[Literal["mixed", "blocked", "interleaved"], AnyCase] = "mixed"
+    trials: TrialKinds = ()
+    blocks: int | None = Field(None, ge=0, le=1000)  # with a criterion, the most rounds
     feedback: Feedback = "none"
+    criterion: float | None = Field(None, gt=0, le=1)  # the share of a round that must be right
     until_perfect: bool = False
-    show_again: bool = True  # after a round with an error
-    test: tuple[Name, ...] = Field((), max_length=20)  # "sum", and materials to recall
+    show_again: bool = True  # after a round that missed the criterion
+    test: tuple[Name, ...] = Field((), max_length=20)  # at each moment: "sum", and materials
+    test_trials: TrialKinds = (kind_from("recall"),)
     test_feedback: Feedback = "none"
     minutes: float | None = Field(None, ge=0, le=600)
     hours: tuple[Hours, Hours] | None = None  # the earliest and latest return
 
-    @model_validator(mode="after")
-    def _check_together(self) -> Self:
-        given = self.model_dump(exclude_defaults=True).keys() - {"name", "kind", "text", "only"}
-        for name in sorted(given - _FIELDS_OF_KIND[self.kind]):
-            raise Mistake(f"a part of kind {self.kind} takes no {name}. Remove it.", name)
-        if self.kind == "leave" and not (self.hours and self.hours[0] < self.hours[1]):
-            raise Mistake("give the earliest and latest return, as hours = [12, 36].", "hours")
-        if self.kind == "blocks":
-            self._check_blocks()
-        return self
+    @property
+    def materials(self) -> tuple[str, ...]:
+        """The materials that its blocks go through."""
+        if not self.trials:
+            return ()
+        return (self.material,) if isinstance(self.material, str) else self.material
 
-    def _check_blocks(self) -> None:
-        recalls = self.trials.count("recall")
-        if not self.trials or recalls > 1:
-            raise Mistake('give trials, with one recall at most, as ["show", "recall"].', "trials")
-        if self.until_perfect and (self.blocks is not None or self.test or not recalls):
-            raise Mistake("until_perfect needs a recall, and no blocks or test.", "until_perfect")
-        if self.blocks is None and not (self.until_perfect or self.test):
-            raise Mistake("say how long the part goes on: give blocks or until_perfect.", "name")
-        materials = [name for name in self.test if name != "sum"]
-        if self.test and ("old" not in materials or len(set(materials)) < len(materials)):
-            raise Mistake('test should name "old", and no material twice.', "test")
-        unused = {
-            "feedback": self.feedback != "none" and not recalls,
-            "test_feedback": self.test_feedback != "none" and not self.test,
-            "show_again": not (self.show_again or self.until_perfect),
-        }
-        for name in filter(unused.get, unused):
-            raise Mistake(f"{name} would have no effect in this part. Remove it.", name)
+    @property
+    def tested(self) -> tuple[str, ...]:
+        """The materials of its test at each moment."""
+        return tuple(name for name in self.test if name != "sum")
+
+    @property
+    def all_trials(self) -> tuple[TrialKind, ...]:
+        """The trials of its blocks, and those of its test at each moment."""
+        sums = (kind_from("sum"),) if "sum" in self.test else ()
+        return self.trials + sums + (self.test_trials if self.test else ())
+
+    @property
+    def share_needed(self) -> float | None:
+        """The share of right answers that ends it, if it goes on to a criterion."""
+        return 1.0 if self.until_perfect else self.criterion
 
     @property
     def teaches(self) -> bool:
         """Whether its material appears on the screen."""
-        return self.blocks != 0 and ("show" in self.trials or self.feedback == "correction")
+        presents = any(kind.presents for kind in self.trials)
+        return self.blocks != 0 and (presents or self.feedback == "correction")
+
+    @model_validator(mode="after")
+    def _check_together(self) -> Self:
+        given = Part.model_fields.keys() - _defaults_of(self) - {"name", "kind", "text", "only"}
+        if foreign := sorted(given - _FIELDS_OF_KIND[self.kind]):
+            problem = f"a part of kind {self.kind} takes no {foreign[0]}. Remove it."
+            raise InputError(problem, foreign[0])
+        if self.kind == "leave" and not (self.hours and self.hours[0] < self.hours[1]):
+            raise InputError("give the earliest and latest return, as hours = [12, 36].", "hours")
+        if self.kind in ("blocks", "test"):
+            _check_trials(self.trials, "trials", must_ask=self.kind == "test")
+            self._check_length()
+            self._check_materials()
+            self._check_all_has_effect()
+        return self
+
+    def _check_length(self) -> None:
+        asks = any(kind.asks for kind in self.trials)
+        if self.until_perfect and (self.blocks is not None or self.test or not asks):
+            problem = "until_perfect needs a recall, and no blocks or test."
+            raise InputError(problem, "until_perfect")
+        if self.criterion and (self.until_perfect or self.test or not asks):
+            problem = "criterion needs a recall or a choice, and no until_perfect or test."
+            raise InputError(problem, "criterion")
+        if self.kind == "blocks" and self.blocks is None and not (self.share_needed or self.test):
+            problem = "say how long the part goes on: give blocks, criterion or until_perfect."
+            raise InputError(problem, "name")
+
+    def _check_materials(self) -> None:
+        if len(set(self.materials)) < len(self.materials):
+            raise InputError("material should name each material once.", "material")
+        if self.test and ("old" not in self.tested or len(set(self.tested)) < len(self.tested)):
+            raise InputError('test should name "old", and no material twice.', "test")
+        if self.test and self.order == "blocked":
+            raise InputError("a part with a test cannot be blocked. Make it two parts.", "order")
+        if self.test:
+            _check_trials(self.test_trials, "test_trials", must_ask=True)
+            if not self.test_trials[0].asks:
+                raise InputError("test_trials should begin with a question.", "test_trials")
+
+    def _check_all_has_effect(self) -> None:
+        is_idle = {
+            "feedback": self.feedback != "none" and not any(kind.asks for kind in self.trials),
+            "test_feedback": self.test_feedback != "none" and not self.test,
+            "test_trials": "test_trials" not in _defaults_of(self) and not self.test,
+            "show_again": not (self.show_again or self.share_needed),
+            "order": self.order != "mixed" and len(self.materials) < 2,
+        }
+        for name in is_idle:
+            if is_idle[name]:
+                raise InputError(f"{name} would have no effect in this part. Remove it.", name)
 
 
-class Level(TomlTable):
+def _defaults_of(part: Part) -> set[str]:
+    fields = Part.model_fields
+    return {n for n, value in part if value == fields[n].get_default(call_default_factory=True)}
+
+
+def _check_trials(trials: tuple[TrialKind, ...], key: str, must_ask: bool) -> None:
+    questions = sum(kind.asks for kind in trials)
+    if not trials or questions > 1:
+        raise InputError(
+            f'give {key}, with one recall or choice at most, as ["show", "recall"].', key
+        )
+    if must_ask and not questions:
+        raise InputError(f'a test needs a question, such as {key} = ["cued"].', key)
+    has_items = False
+    for kind in trials:
+        if kind.follows and not has_items:
+            raise InputError(f"a {kind.kind} should follow an answer or a presentation.", key)
+        has_items = kind.asks or kind.presents or kind.follows
+    columns = [name for kind in trials if kind.follows for name in kind.columns()]
+    if len(set(columns)) < len(columns):
+        raise InputError(f"two of {key} have one name. Give each its own.", key)
+
+
+class Level(CheckedTable):
     """What participants at this level of a factor get in place of the protocol's own."""
 
     materials: dict[Name, Material] = Field(default_factory=dict)
@@ -110,30 +173,48 @@ class Level(TomlTable):
     tested_once: bool | None = None
 
 
-class PlannedContrast(TomlTable):
-    """A prediction on old recall: the later moment less the earlier, the first level less the
-    second, or both at once, which is an interaction. `size` and `sd` serve only to plan power.
+class PlannedContrast(CheckedTable):
+    """A prediction: that a difference between means is lower or higher than zero.
+
+    Attributes
+    ----------
+    moments : tuple of int
+        Two give the later less the earlier, and one gives the mean at that moment.
+    levels : tuple of str, or dict
+        Two levels of a factor give the first less the second, and one the mean at that level. A
+        dict gives them for several factors. Two differences at once are an interaction.
+    outcome : str, optional
+        By default the right answers: old recall if there are `moments`, or else those of the test.
+    size, sd : float, optional
+        They serve only to plan power.
     """
 
     name: Name
-    moments: tuple[Presentations, ...] = Field(min_length=1, max_length=2)
-    levels: tuple[Name, ...] = Field((), max_length=2)
+    moments: tuple[Presentations, ...] = Field((), max_length=2)
+    levels: Annotated[
+        Annotated[tuple[Text, ...], Field(max_length=2), Tag("[list]")]
+        | Annotated[dict[Text, Annotated[Texts, Field(max_length=2)]], Tag("[table]")],
+        ByShape,
+    ] = ()
+    outcome: Name | None = None
     expect: Annotated[Literal["lower", "higher"], AnyCase]
-    size: float | None = Field(None, ge=0, le=1)
-    sd: float | None = Field(None, ge=0.001, le=1)
+    size: float | None = Field(None, ge=0, le=1000)
+    sd: float | None = Field(None, ge=0.001, le=1000)
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
         if list(self.moments) != sorted(set(self.moments)):
-            raise Mistake("moments should increase.", "moments")
-        if len(set(self.levels)) < len(self.levels) or 2 not in map(
-            len, (self.moments, self.levels)
-        ):
-            raise Mistake("a contrast needs two moments, or two different levels.", "moments")
+            raise InputError("moments should increase.", "moments")
+        lists: list[Any] = (
+            [*self.levels.values()] if isinstance(self.levels, dict) else [self.levels]
+        )
+        has_difference = any(len(levels) == 2 for levels in [self.moments, *lists])
+        if not has_difference or any(len(set(levels)) < len(levels) for levels in lists):
+            raise InputError("a contrast needs two moments, or two different levels.", "name")
         return self
 
 
-class SurveyQuestion(TomlTable):
+class SurveyQuestion(CheckedTable):
     """A study's own question.
 
     Without `choices` the answer is typed. It is exported only if it is `shared`.
@@ -148,7 +229,9 @@ class SurveyQuestion(TomlTable):
     @model_validator(mode="after")
     def _check_length(self) -> Self:
         if len(self.wording) > _MAX_QUESTION:
-            raise Mistake(f"a question with its choices is limited to {_MAX_QUESTION} characters.")
+            raise InputError(
+                f"a question with its choices is limited to {_MAX_QUESTION} characters."
+            )
         return self
 
     @property

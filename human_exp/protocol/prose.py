@@ -1,107 +1,182 @@
 """A protocol's allocation and procedure in words, for draft Methods and a preregistration."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from engine.words import counted, listed
+from human_exp.protocol.arms import Arm
+from human_exp.protocol.messages import nouns
 from human_exp.protocol.parts import Part
 from human_exp.protocol.protocol import Protocol
-from human_exp.protocol.settings import Arm
+from human_exp.trials.kind import TrialKind, TypedKind
 
+_MOST_LISTED = 12  # sequences of a material that are spelled out
 _FEEDBACK = {
     "correction": "with the correct item shown after each answer",
     "errors": "with errors marked but not corrected",
     "none": "without feedback",
 }
-_TRIALS = {
-    "show": "presentation",
-    "wait": "a rest as long as a presentation",
-    "sum": "a sum",
-    "recall": "recall",
+_ORDERS = {
+    "mixed": "mixed at random",
+    "blocked": "one material after the other",
+    "interleaved": "the materials taking turns",
 }
 
 
 def allocation(protocol: Protocol) -> str:
     crossed = [f"{name} ({', '.join(levels)})" for name, levels in protocol.factors.items()]
-    crossed += ["moment of test"] * any(cell.tested_at is not None for cell in protocol.cells)
-    if (groups := max(cell.group for cell in protocol.cells)) > 1:
-        crossed.append(counted(groups, "test order"))
+    if any(cell.tested_at is not None for cell in protocol.cells):
+        crossed.append("moment of test")
+    if (orders := max(cell.group for cell in protocol.cells) // protocol.rotations) > 1:
+        crossed.append(counted(orders, "test order"))
+    if protocol.rotation:
+        crossed.append(f"{protocol.rotations} rotations of the lists")
     if not crossed:
         return "all in one group"
     return f"allocated in random blocks to {len(protocol.cells)} cells ({' × '.join(crossed)})"
 
 
 def procedure(protocol: Protocol) -> Iterator[str]:
-    item, old = "word" if protocol.has_words else "character", protocol.materials["old"]
-    sums = f"two numbers from {protocol.smallest_term} to {protocol.largest_term}"
-    yield (
-        f"Participants first learned {counted(len(old), 'sequence')} ({', '.join(old)}), shown one "
-        f"{item} at a time for {protocol.character_seconds:g} s, "
-        f"{1000 * protocol.interval_seconds:g} ms apart. In a recall they saw the first {item} and "
-        "typed each of the others. A block had every sequence once, in random order."
-        + f" A sum was the addition of {sums}." * protocol.has_sums
-        + f" They practised with {protocol.practice_sequence}." * bool(protocol.practice_sequence)
-        + " The screen said whether to watch or to recall." * protocol.guidance
-    )
-    for condition in protocol.conditions:
-        arm = protocol.arm(condition)
-        who = f"In the {condition} condition, learning" if protocol.factors else "Learning"
-        yield " ".join(
-            [
-                f"{who} consisted of {'; '.join(_blocks(part, arm) for part in arm.learning)}.",
-                f"Those who needed {protocol.gate_minutes:g} minutes or more went no further.",
-                *(_later(part, arm, protocol) for part in arm.testing),
-                _schedule(arm, protocol.orders(condition)),
-            ]
+    """Yield the paragraphs: materials and kinds of trial, each condition's parts, and scoring."""
+    item, sequence = nouns(protocol)
+    paragraphs = [[*_materials(protocol), *_trials(protocol)]]
+    paragraphs += [list(_course(protocol, condition)) for condition in protocol.conditions]
+    paragraphs.append(list(_scoring(protocol)))
+    for sentences in paragraphs:
+        text = " ".join(
+            dict.fromkeys(filter(None, sentences)) if sentences is paragraphs[0] else sentences
         )
-    yield f"The score was the proportion of {item}s in their correct position, the cue not counted."
+        yield text.replace("{item}", item).replace("{sequence}", sequence)
 
 
-def _blocks(part: Part, arm: Arm) -> str:
-    content = listed(_TRIALS[kind] for kind in part.trials)
-    if part.material != "old" and set(part.trials) != {"wait"}:
-        content += f" of {listed(arm.materials[part.material])}"
-    content += f", {_FEEDBACK[part.feedback]}" * ("recall" in part.trials)
-    if part.until_perfect:
-        again = ", with every sequence shown again after a round with an error" * part.show_again
-        return f"rounds of {content}, until one was perfect{again}"
-    blocks = part.blocks or len(arm.presentations()[part.name])
-    return (
-        f"{'up to ' * (arm.tested_once and not part.blocks)}{counted(blocks, 'block')} of {content}"
-    )
+def _materials(protocol: Protocol) -> Iterator[str]:
+    described: dict[str, dict[str, list[str]]] = {name: {} for name in protocol.materials}
+    for condition in protocol.conditions:
+        arms = [arm for (own, _), arm in protocol.arms.items() if own == condition]
+        for name in protocol.materials:
+            described[name].setdefault(_contents(name, arms), []).append(condition)
+    for name, versions in described.items():
+        if len(versions) == 1:
+            yield f"The material {name} had {next(iter(versions))}."
+        else:
+            each = (f"{contents} in {listed(own)}" for contents, own in versions.items())
+            yield f"The material {name} had {'; '.join(each)}."
+    if protocol.pictures:
+        yield f"Of the items, {len(protocol.pictures)} were pictures."
+    for name, levels in protocol.rotated_factors.items():
+        yield (
+            f"Lists of items rotated across participants through the levels of {name} "
+            f"({', '.join(levels)}), so that each item served at each level."
+        )
 
 
-def _later(part: Part, arm: Arm, protocol: Protocol) -> str:
-    if part.hours:
-        return "They left, and returned after {:g} to {:g} hours.".format(*part.hours)
+def _contents(material: str, rotations: list[Arm]) -> str:
+    versions = {arm.materials[material] for arm in rotations}
+    *fewer, most = sorted({len(sequences) for sequences in versions})
+    count = (f"{fewer[0]} to " if fewer else "") + counted(most, "{sequence}")
+    if len(versions) > 1 or most > _MOST_LISTED:
+        return count
+    return f"{count} ({', '.join(sequence.removesuffix(' |') for sequence in versions.pop())})"
+
+
+def _trials(protocol: Protocol) -> Iterator[str]:
+    yield from (kind.methods(protocol) for kind in protocol.trial_kinds)
+    yield "A block had every {sequence} once, in random order."
+    if protocol.avoid_repeats:
+        yield "None came twice running where that could be avoided."
+    if protocol.practice_sequence:
+        yield f"They practised with {protocol.practice_sequence}."
+    if protocol.guidance and any(isinstance(kind, TypedKind) for kind in protocol.trial_kinds):
+        yield "The screen said whether to watch or to recall."
+    if protocol.labels:
+        yield "A label on the screen said which material was meant."
+    if protocol.marker_port:
+        yield "An event marker was sent to a serial port with each item, question and feedback."
+
+
+def _course(protocol: Protocol, condition: str) -> Iterator[str]:
+    arm = protocol.arm(condition)
+    who = f"In the {condition} condition, learning" if protocol.factors else "Learning"
+    yield f"{who} consisted of {'; '.join(_part(part, arm, protocol) for part in arm.learning)}."
+    yield f"Those who needed {protocol.gate_minutes:g} minutes or more went no further."
+    for part in arm.testing:
+        if part.hours:
+            yield "They left, and returned after {:g} to {:g} hours.".format(*part.hours)
+        elif not part.test or arm.presentations()[part.name]:  # a test at 0 follows no block
+            yield f"They then had {_part(part, arm, protocol)}."
+        if part.test:
+            yield f"A test was {listed(_steps(part))}, {_FEEDBACK[part.test_feedback]}."
+    if arm.moments:
+        yield _schedule(arm, tuple(dict.fromkeys(protocol.orders(condition))))
+
+
+def _part(part: Part, arm: Arm, protocol: Protocol) -> str:
     if part.kind == "rest":
-        return f"They rested for {protocol.minutes_of(part):g} min."
-    sentences = []
-    if not part.test or arm.presentations()[part.name]:  # a test at moment 0 follows no block
-        sentences.append(f"They then had {_blocks(part, arm)}.")
-    if part.test:
-        sentences.append(f"A test was {listed(_steps(part))}, {_FEEDBACK[part.test_feedback]}.")
-    return " ".join(sentences)
+        return f"a rest of {protocol.minutes_of(part):g} min"
+    content = _phrases(part.trials)
+    if any(kind.presents or kind.asks for kind in part.trials):
+        details = [f"{name} {' or '.join(values)}" for name, values in part.where.items()]
+        if len(part.materials) > 1 and not any(kind.takes_all_of_a_cue for kind in part.trials):
+            details.append(_ORDERS[part.order])
+        materials = f"material{'s' if len(part.materials) > 1 else ''} {listed(part.materials)}"
+        content += f" on the {materials}" + (f" ({', '.join(details)})" if details else "")
+    if any(kind.asks for kind in part.trials):
+        content += f", {_FEEDBACK[part.feedback]}"
+    if needed := part.share_needed:
+        goal = "was perfect" if needed == 1 else f"had at least {100 * needed:g}% right"
+        limit = f" or {part.blocks} were done" if part.blocks else ""
+        again = ", with every {sequence} shown again after a round that fell short"
+        is_shown_again = part.show_again and protocol.presentation
+        return f"rounds of {content}, until one {goal}{limit}{again if is_shown_again else ''}"
+    blocks = len(arm.presentations()[part.name]) if part.test else part.blocks or 1
+    if part.kind == "test":
+        return f"a test ({part.name}) with {counted(blocks, 'block')} of {content}"
+    limit = "up to " if arm.tested_once and part.test and not part.blocks else ""
+    return f"{limit}{counted(blocks, 'block')} of {content}"
+
+
+def _phrases(kinds: Sequence[TrialKind]) -> str:
+    return listed(kind.phrase() for kind in kinds)
 
 
 def _steps(part: Part) -> Iterator[str]:
+    if part.test_trials[0].takes_all_of_a_cue:
+        yield f"{_phrases(part.test_trials)} on the materials {listed(part.tested)}"
+        return
     padded = "", *part.test, "sum"
     for before, step, after in zip(padded, padded[1:], padded[2:], strict=False):
         if step != "sum":
-            sums = " with a sum before each sequence" if before == "sum" else ""
-            yield f"recall of the {step} material{sums}"
+            sums = " with a sum before each {sequence}" if before == "sum" else ""
+            yield f"{_phrases(part.test_trials)} of the {step} material{sums}"
         elif after == "sum":
             yield "a sum"
 
 
 def _schedule(arm: Arm, orders: tuple[tuple[int, ...], ...]) -> str:
     who = "Each participant took one test, after one of" if arm.tested_once else "Tests came after"
-    rows = listed("-".join(map(str, row)) for row in orders) if orders else ""
-    which = (
-        f"one old sequence, in the groups' orders {rows}"
-        if rows
-        else "every old sequence, in random order"
-    )
+    which = "every old {sequence}, in random order"
+    if orders:
+        rows = listed("-".join(map(str, row)) for row in orders)
+        which = f"one old {{sequence}}, in the groups' orders {rows}"
     if arm.moments == (0,):
         return f"It was given once, and had {which}."
-    unseen = " At 0 it left out what had not been shown yet." * (0 in arm.moments)
+    unseen = " At 0 it left out what had not been shown yet." if 0 in arm.moments else ""
     return f"{who} {listed(arm.moments)} of these blocks. A test had {which}.{unseen}"
+
+
+def _scoring(protocol: Protocol) -> Iterator[str]:
+    kinds = {kind.kind for kind in protocol.trial_kinds if kind.asks}
+    if kinds == {"recall"} and not protocol.has_pairs:
+        yield (
+            "The score was the proportion of {item}s in their correct position, the cue not "
+            "counted."
+        )
+    else:
+        yield "The score was the proportion of right answers."
+    if protocol.typos:
+        yield (
+            "In words of four letters or more, one wrong, missing, added or swapped letter was "
+            "forgiven, unless the answer was another item of the experiment."
+        )
+    if protocol.accept:
+        words = counted(len(protocol.accept), "word")
+        yield f"Other answers, fixed in advance, were accepted for {words}."

@@ -1,43 +1,472 @@
-"""A protocol that has been checked as a whole, and that takes the settings of format 1 too."""
+"""The protocol. Every setting is declared once, as the paper's or as our choice."""
 
-from typing import TYPE_CHECKING, Any, Self
+from functools import cached_property
+from itertools import pairwise, product
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ValidationInfo, model_validator
+from pydantic import Field, Tag, ValidationInfo, field_validator, model_validator
 
-from human_exp.protocol import consistency, first_format, formats
-from human_exp.protocol.settings import BaseProtocol
+from engine.errors import InputError, Place
+from engine.files.validation import CheckedTable
+from human_exp.protocol import consistency, formats, item_files
+from human_exp.protocol.arms import Arm, Cell
+from human_exp.protocol.fields import AnyCase, ByShape, Name, Text, Texts, Wording
+from human_exp.protocol.items import (
+    ItemColumns,
+    Material,
+    Rotation,
+    Rows,
+    Stimulus,
+    stimuli_from,
+    tidied_rows,
+)
+from human_exp.protocol.parts import Level, Part, PlannedContrast, Presentations, SurveyQuestion
+from human_exp.protocol.scoring import Scorer
+from human_exp.protocol.sequences import is_character, is_picture, is_words, items_of, tidied
+from human_exp.protocol.squares import Square, balanced_square
+from human_exp.trials.kind import TrialKind
+
+PAPER = "the paper's"
+OURS = "our choice"
+SOLE_CONDITION = "interference"  # of a protocol without factors
+AS_RELEASED = "as released"  # the context of validation for a file that may be a frozen one
+OF_MOMENTS = "test_moments", "tested_once", "square", "announce_test"
+OF_SUMS = "least_sum_accuracy", "term_seconds", "warning_seconds", "smallest_term", "largest_term"
+
+SquareRow = tuple[Annotated[int, Field(ge=1, le=1000)], ...]
+DueRecalls = dict[str, tuple[str, ...]]  # the sequences to recall, by material
+Corner = Literal["none", "top-left", "top-right", "bottom-left", "bottom-right"]
+ItemTable = Annotated[
+    Annotated[str, Field(min_length=1), Tag("[single]")]
+    | Annotated[tuple[dict[str, Text], ...], Tag("[list]")],
+    ByShape,
+]
 
 
-class Protocol(BaseProtocol):
+def _setting(default: Any, source: str, description: str, **bounds: Any) -> Any:
+    return Field(default, description=description, json_schema_extra={"source": source}, **bounds)
+
+
+def _seconds(default: float, source: str, description: str) -> Any:
+    return _setting(default, source, description, ge=0.01, le=60)
+
+
+def _table(default: Any, description: str, **bounds: Any) -> Any:
+    return Field(default, description=description, **bounds)
+
+
+def _papers(name: str) -> Any:
+    table = formats.shipped("designs/paper.toml")[name]
+    if isinstance(table, dict):
+        return {material: tuple(sequences) for material, sequences in table.items()}
+    return tuple((PlannedContrast if name == "contrasts" else Part)(**each) for each in table)
+
+
+def paper_predictions(moments: Any) -> list[dict[str, Any]]:
+    """Return the paper's drop between the first two moments, and its rise between the next two."""
+    spans = pairwise(moments if isinstance(moments, list | tuple) else ())
+    predictions = formats.shipped("designs/paper.toml")["contrasts"]
+    return [known | {"moments": span} for known, span in zip(predictions, spans, strict=False)]
+
+
+def _values_in(parts: Any, key: str) -> list[Any]:
+    """Return what each part says under a key, before the parts have been checked."""
+    return [
+        part.get(key) if isinstance(part, dict) else getattr(part, key, None)
+        for part in (parts if isinstance(parts, list | tuple) else ())
+    ]
+
+
+# fmt: off
+class Protocol(CheckedTable):
     """What a study's sessions present and how, as in its protocol.toml. It never changes.
 
-    The defaults are the paper's design. The settings of format 1, such as `old_sequences` and
-    `control_group`, are taken as changes to it.
+    It takes each setting and table of that file as a keyword. The defaults are the paper's design.
+
+    Examples
+    --------
+    >>> protocol = Protocol(materials={"old": ["W5NGP", "ZH5RB"], "new": ["STDB8"]})
+    >>> len(protocol.cells)
+    2
     """
+
+    test_moments: tuple[Presentations, ...] = _setting(
+        (1, 5, 10, 20), PAPER,
+        "Presentations of the new material after which recall is tested. 0 is before the first.",
+        min_length=1, max_length=30)
+    tested_once: bool = _setting(
+        False, PAPER, "Whether each participant is tested at only one of the moments.")
+    square: Annotated[tuple[SquareRow, ...], Field(min_length=1, max_length=120)] | Literal[
+        "balanced", "all"] = _setting(
+        "balanced", OURS,
+        'The old sequence to recall at each moment: "balanced" (Williams\'s square), "all" of them '
+        "in random order, or a row of numbers per group.")
+    announce_test: bool = _setting(
+        True, OURS, "Whether a screen announces the test of someone who has only one moment.")
+    avoid_repeats: bool = _setting(
+        True, OURS, "Whether random orders keep a sequence or a cue from coming twice running.")
+    typos: int = _setting(
+        0, OURS,
+        "1 forgives one wrong, missing, added or swapped letter in a word of four or more.",
+        ge=0, le=1)
+    practice_sequence: str = _setting(
+        "AEU", OURS, "Shown and recalled once before learning begins. Empty for none.")
+    guidance: bool = _setting(
+        True, OURS,
+        "Whether the screen says Watch or Recall, announces a repeated round, and counts down a "
+        "rest.")
+    consent: tuple[Wording, ...] = _setting(
+        (), OURS, "Pages of a consent text, to be agreed to on screen.", max_length=20)
+    target: int = _setting(
+        0, OURS, "The number of participants to analyse. 0 for none.", ge=0, le=100_000)
+    least_sum_accuracy: float = _setting(
+        0.0, OURS, "A session with a smaller share of right sums is excluded.", ge=0, le=1)
+    most_rounds: int = _setting(
+        0, OURS, "A session that needs more rounds to be perfect is excluded. 0 for no limit.",
+        ge=0, le=1000)
+
+    character_seconds: float = _seconds(1.0, PAPER, "Each item of a presentation.")
+    term_seconds: float = _seconds(1.0, PAPER, "Each term of a sum.")
+    interval_seconds: float = _seconds(0.25, PAPER, "The blank after an item or a term.")
+    cue_seconds: float = _seconds(1.0, OURS, "The first item, as the cue of a recall.")
+    feedback_seconds: float = _seconds(1.0, OURS, "Feedback on one answer.")
+    warning_seconds: float = _seconds(1.0, OURS, "The warning that a sum is coming.")
+    gap_seconds: float = _seconds(1.0, OURS, "The blank before a presentation, sum or recall.")
+    gate_minutes: float = _setting(
+        50.0, PAPER, "The learning parts must take less, or the participant is excluded.",
+        gt=0, le=600)
+    rest_minutes: float = _setting(5.0, PAPER, "A rest that gives no minutes.", ge=0, le=600)
+    tolerated_pause_seconds: float = _setting(
+        30.0, OURS, "Pauses after the gate that total more make a session interrupted.",
+        ge=0, le=3600)
+
+    smallest_term: int = _setting(3, PAPER, "The smallest term of a sum.", ge=0, le=999)
+    largest_term: int = _setting(49, PAPER, "The largest term of a sum.", ge=0, le=999)
+
+    font: str = _setting(
+        "Courier New", PAPER, "The font of the items.", min_length=1, max_length=100)
+    character_height: float = _setting(
+        0.107, PAPER, "Font size as a share of the screen's height: 48 points on 600 lines.",
+        ge=0.02, le=0.4)
+    language: str = _setting(
+        "en", OURS, "The file in texts/ that participants read: en, fr, or one that you add.",
+        pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,19}$")
+    marker_port: str = _setting(
+        "", OURS, "The serial port for event markers, such as COM3. Empty for none.",
+        max_length=200)
+    marker_baud: int = _setting(115_200, OURS, "That port's speed.", ge=50, le=4_000_000)
+    photodiode: Annotated[Corner, AnyCase] = _setting(
+        "none", OURS,
+        'The corner, such as "top-left", where a patch turns white with each marked frame.')
+    seed: int = _setting(
+        1, OURS, "Decides the order in which dry runs and pilots fill the groups.",
+        ge=0, lt=2**63)
+
+    factors: dict[Name, dict[Name, Level]] = _table(
+        {}, "What differs between participants. A condition is a level of each factor.",
+        max_length=3)
+    contrasts: tuple[PlannedContrast, ...] = _table(
+        _papers("contrasts"),
+        "The predictions. size and sd, as proportions of right answers, serve only `rsrn power`.",
+        max_length=20)
+    questions: tuple[SurveyQuestion, ...] = _table(
+        (), "Asked before or after the experiment.", max_length=40)
+    texts: dict[Name, Wording] = _table({}, "Texts of your own, for parts and labels to name.")
+    labels: dict[Name, Name] = _table({}, "The text that tells which material is to be recalled.")
+    accept: dict[str, Texts] = _table({}, "For some items, other answers that count as right.")
+    reading: dict[str, Any] = _table({}, "How to read the file of items, such as its sheet.")
+    rotation: Rotation | None = _table(
+        None, "What differs within participants. Each group has the lists at other levels.")
+    items: ItemTable = _table((), "The table of items: its file, or its rows.")
+    learning: tuple[Part, ...] = _table(
+        _papers("learning"), "The parts before the gate, in order.", min_length=1, max_length=30)
+    testing: tuple[Part, ...] = _table(
+        _papers("testing"), "The parts after the gate, in order.", max_length=30)
+    materials: dict[Name, Material] = _table(
+        _papers("materials"),
+        "Lists of sequences, or columns of the items. The first item of each is the cue.",
+        min_length=1, max_length=10)
+    folder: Path | None = _table(None, "Where the items' files are. By default the current one.")
+    # fmt: on
 
     @model_validator(mode="before")
     @classmethod
-    def _check_names(cls, fields: Any) -> Any:
-        """A file's names are checked as it is read, and by then those of format 1 are gone."""
-        return first_format.migrated(fields) if isinstance(fields, dict) else fields
+    def _check_keys(cls, fields: Any) -> Any:
+        """Refuse an unknown setting, and leave out the defaults that would not fit those given."""
+        if not isinstance(fields, dict):
+            return fields
+        formats.check_names(fields, cls.model_fields)
+        defaults: dict[str, Any] = {}
+        if fields.get("items"):
+            defaults["practice_sequence"] = ""
+        if "test" in _values_in(fields.get("learning"), "kind"):
+            defaults["testing"] = ()
+        testing = (defaults | fields).get("testing")
+        if testing is not None and not any(_values_in(testing, "test")):
+            defaults["contrasts"] = ()
+        elif "test_moments" in fields:
+            defaults["contrasts"] = paper_predictions(fields["test_moments"])
+        return defaults | fields
+
+    @field_validator("square", mode="before")
+    @classmethod
+    def _named_square(cls, value: Any) -> Any:
+        if isinstance(value, str) and (value := value.strip().lower()) not in ("balanced", "all"):
+            raise InputError('square should be "balanced", "all" or a list of rows.')
+        return value
+
+    @field_validator("practice_sequence")
+    @classmethod
+    def _sequence_or_none(cls, text: str) -> str:
+        return tidied(text) if text.strip() else ""
 
     @model_validator(mode="after")
     def _check_together(self, info: ValidationInfo) -> Self:
         consistency.check(self)
-        if info.context != first_format.AS_RELEASED:
+        if info.context != AS_RELEASED:
             consistency.check_fit_to_run(self)
         return self
 
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name: str) -> Any:
-            if name in formats.moved() and name in (former := first_format.moved_values(self)):
-                return former[name]
-            return super().__getattr__(name)
-
     def __repr_args__(self) -> list[tuple[str, Any]]:
         """List only what was changed, which is short and still makes the same protocol."""
-        return list(self.model_dump(exclude_defaults=True).items())
+        values = self.model_dump(exclude_defaults=True)
+        return list((values | ({"folder": str(self.folder)} if self.folder else {})).items())
 
     def __str__(self) -> str:
         return repr(self)
+
+    # Who gets what
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """Each combination of the levels of the factors between participants, joined by +."""
+        return tuple("+".join(own) or SOLE_CONDITION for own in product(*self.factors.values()))
+
+    @property
+    def rotated_factors(self) -> dict[str, tuple[str, ...]]:
+        """The levels of each factor through which the lists rotate."""
+        return self.rotation.factors if self.rotation else {}
+
+    @property
+    def rotations(self) -> int:
+        """The number of ways in which the lists are assigned to levels within participants."""
+        return len(self.rotation.crossed) if self.rotation else 1
+
+    @property
+    def cells(self) -> list[Cell]:
+        """All that a participant can be allocated to."""
+        return [cell for condition in self.conditions for cell in self.cells_of(condition)]
+
+    def cells_of(self, condition: str) -> list[Cell]:
+        arm, groups = self.arm(condition), len(self.orders(condition)) or self.rotations
+        return [
+            Cell(group, condition, moment)
+            for moment in (arm.moments if arm.tested_once else [None])
+            for group in range(1, groups + 1)
+        ]
+
+    def arm(self, condition: str, group: int = 1) -> Arm:
+        """Return the protocol as it is for a participant of this condition and group."""
+        return self.arms[condition, (group - 1) % self.rotations]
+
+    @cached_property
+    def arms(self) -> dict[tuple[str, int], Arm]:
+        """By condition, and by rotation counted from 0."""
+        return {key: self._arm(*key) for key in product(self.conditions, range(self.rotations))}
+
+    def orders(self, condition: str) -> Square:
+        """Return a row for each group, or none if every test takes all the old sequences."""
+        arm = self.arm(condition)
+        if self.square == "all" or not arm.moments:
+            return ()
+        square = self.square
+        if isinstance(square, str):
+            square = balanced_square(len(arm.stimuli["old"]), len(arm.moments))
+        return tuple(row for row in square for _ in range(self.rotations))
+
+    def schedule(self, cell: Cell) -> dict[int, DueRecalls]:
+        """Return what this cell recalls at each of its moments. At 0, only what has been taught."""
+        arm, orders = self.arm(cell.condition, cell.group), self.orders(cell.condition)
+        spans, materials, tests = arm.presentations(cell.tested_at), arm.materials, {}
+        for index, moment in enumerate(arm.moments):
+            if cell.tested_at not in (None, moment):
+                continue
+            part = next(p for p in arm.testing if p.test and moment < spans[p.name].stop)
+            earlier = arm.learning + arm.testing[: arm.testing.index(part) + bool(moment)]
+            taught = {name for before in earlier if before.teaches for name in before.materials}
+            tests[moment] = {name: materials[name] for name in part.test if name in taught}
+            if orders:
+                tests[moment]["old"] = (materials["old"][orders[cell.group - 1][index] - 1],)
+        return tests
+
+    def weights(self, contrast: PlannedContrast) -> dict[tuple[str, int], float]:
+        """A contrast's weight for each condition and moment.
+
+        A level stands for the mean of the conditions that have it.
+        """
+        signs = dict(zip(reversed(contrast.moments), (1, -1), strict=False))
+        weights: dict[tuple[str, int], float] = {}
+        for level, sign in zip(contrast.levels or [""], (1, -1), strict=False):
+            own = [each for each in self.conditions if not level or level in each.split("+")]
+            weights |= {(c, at): sign * signs[at] / len(own) for c in own for at in signs}
+        return weights
+
+    # The parts
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.learning + self.testing
+
+    @cached_property
+    def trial_kinds(self) -> list[TrialKind]:
+        """Each kind of trial that it has, with its options, in the order of the parts."""
+        return list(dict.fromkeys(kind for part in self.parts for kind in part.all_trials))
+
+    @property
+    def has_sums(self) -> bool:
+        return any(kind.kind == "sum" for kind in self.trial_kinds)
+
+    @property
+    def has_moments(self) -> bool:
+        """Whether recall is tested at moments during new learning, as in the paper."""
+        return any(part.test for part in self.testing)
+
+    @property
+    def practice_trials(self) -> list[TrialKind]:
+        """The first kind of presentation and of typed recall, for the practice sequence."""
+        asked = [kind for kind in self.trial_kinds if kind.suits_practice]
+        return self.presentation + asked[:1] if self.practice_sequence else []
+
+    @property
+    def presentation(self) -> list[TrialKind]:
+        """The first kind of presentation, if it has any. Material is shown again in this way."""
+        return [kind for kind in self.trial_kinds if kind.presents][:1]
+
+    def place_of(self, part: Part) -> Place:
+        """Return where one of its parts stands in its file."""
+        index = next(index for index, own in enumerate(self.parts) if own is part)
+        if index < len(self.learning):
+            return "learning", index
+        return "testing", index - len(self.learning)
+
+    def minutes_of(self, rest: Part) -> float:
+        return self.rest_minutes if rest.minutes is None else rest.minutes
+
+    # The items
+
+    @property
+    def table_materials(self) -> list[tuple[str, ItemColumns]]:
+        """The materials that are taken from the table of items, those of levels included."""
+        levels = (level for factor in self.factors.values() for level in factor.values())
+        tables = [self.materials, *(level.materials for level in levels)]
+        named = (entry for materials in tables for entry in materials.items())
+        return [(name, material) for name, material in named if isinstance(material, ItemColumns)]
+
+    @cached_property
+    def item_rows(self) -> Rows:
+        """The table of items, from the protocol or from its file."""
+        if isinstance(self.items, str):
+            rows = item_files.read_rows(self._locate(self.items, "items"), self.reading)
+        else:
+            rows = dict(enumerate(self.items, 1))
+        return tidied_rows(rows, self.item_columns)
+
+    @cached_property
+    def item_factors(self) -> list[str]:
+        """The rotated factors, and then the columns of the table that hold no items."""
+        columns = next(iter(self.item_rows.values()), {})
+        others = (column for column in columns if column not in self.item_columns)
+        return [*self.rotated_factors, *others]
+
+    @cached_property
+    def sequences(self) -> list[str]:
+        """All that anyone is shown."""
+        used = [s for arm in self.arms.values() for own in arm.materials.values() for s in own]
+        return list(dict.fromkeys(filter(None, [*used, self.practice_sequence])))
+
+    @cached_property
+    def all_items(self) -> list[str]:
+        """Every character, word and picture that anyone is shown, wrong options included."""
+        items = [item for sequence in self.sequences for item in items_of(sequence)]
+        for arm in self.arms.values():
+            items += (lure for own in arm.stimuli.values() for one in own for lure in one.lures)
+        items += (item for kind in self.trial_kinds for item in kind.own_items())
+        return list(dict.fromkeys(items))
+
+    @cached_property
+    def pictures(self) -> dict[str, Path]:
+        """The file of each item that is a picture."""
+        names = filter(is_picture, self.all_items)
+        return {name: self._locate(name, "materials") for name in names}
+
+    @property
+    def item_files(self) -> dict[str, Path]:
+        """The table of items and the pictures, by their path from the protocol."""
+        table = [self.items] if isinstance(self.items, str) else []
+        return {name: self._locate(name, "items") for name in table} | self.pictures
+
+    @property
+    def has_words(self) -> bool:
+        """Whether its items are words or pictures, and not characters."""
+        return is_words(self.sequences[0])
+
+    @property
+    def has_pairs(self) -> bool:
+        return self.has_words and all(len(items_of(sequence)) <= 2 for sequence in self.sequences)
+
+    @cached_property
+    def answer_characters(self) -> str:
+        """The characters that a participant may have to type or press. A cue is never typed."""
+        practice = items_of(self.practice_sequence)[1:]
+        characters = set("".join(practice))
+        for arm in self.arms.values():
+            for kind, stimuli, _ in arm.uses():
+                characters.update(kind.characters(stimuli))
+        return "".join(sorted(characters))
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        words = (item for item in self.all_items if not is_picture(item))
+        return Scorer(words, self.language, self.accept, self.typos)
+
+    @cached_property
+    def item_columns(self) -> set[str]:
+        """The columns of the table that hold items."""
+        return {column for _, material in self.table_materials for column in material.item_columns}
+
+    def _locate(self, name: str, *place: str) -> Path:
+        try:
+            return item_files.locate(self.folder or Path(), name)
+        except InputError as error:
+            raise InputError(str(error), *place) from None
+
+    def _arm(self, condition: str, turn: int) -> Arm:
+        names = condition.split("+")
+        materials, moments, once = dict(self.materials), self.test_moments, self.tested_once
+        for levels, name in zip(self.factors.values(), names, strict=False):
+            level = levels[name]
+            materials |= level.materials
+            moments = level.test_moments or moments
+            once = once if level.tested_once is None else level.tested_once
+        learning, testing = (
+            tuple(part for part in parts if set(part.only) <= set(names) and part.blocks != 0)
+            for parts in (self.learning, self.testing)
+        )
+        stimuli = self._stimuli(materials, names, turn)
+        return Arm(stimuli, moments if self.has_moments else (), once, learning, testing)
+
+    def _stimuli(
+        self, materials: dict[str, Any], levels: list[str], turn: int
+    ) -> dict[str, tuple[Stimulus, ...]]:
+        rows, factors, rotated = self.item_rows, self.item_factors, self.rotated_factors
+        if self.rotation:
+            rows = self.rotation.apply(rows, turn, factors[len(rotated) :])
+        cells = (row[column] for row in rows.values() for column in self.item_columns)
+        as_words = not all(is_character(cell) for cell in cells if cell)
+        return {
+            name: stimuli_from(rows, name, material, factors, levels, rotated, as_words)
+            if isinstance(material, ItemColumns)
+            else tuple(Stimulus(name, sequence, {}) for sequence in material)
+            for name, material in materials.items()
+        }

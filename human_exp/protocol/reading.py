@@ -1,31 +1,39 @@
 """From the text of a protocol, a design or a file of texts to checked values."""
 
-import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from difflib import get_close_matches
+from collections.abc import Collection
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
 from engine.errors import InputError
 from engine.files.toml import parse_toml
-from human_exp.protocol import consistency, first_format, formats, second_format
-from human_exp.protocol.mistakes import Mistake
-from human_exp.protocol.parts import MAX_TEXT
-from human_exp.protocol.protocol import Protocol
+from engine.files.validation import explain
+from human_exp.protocol import consistency, first_format, formats, item_files, second_format
+from human_exp.protocol.fields import MAX_TEXT
+from human_exp.protocol.mistakes import tracing
+from human_exp.protocol.protocol import AS_RELEASED, OF_MOMENTS, OF_SUMS, Protocol
+from human_exp.protocol.sequences import is_picture
+from human_exp.trials.kinds import kind_texts
 
 MAX_BYTES = 200_000
-DESIGNS = "paper", "control", "test-once", "next-day", "paired-associates"
+DESIGNS = (
+    *("paper", "control", "test-once", "next-day", "paired-associates"),
+    *("mixed-lists", "recognition", "blocked-interleaved"),
+)
 _NO_PREDICTIONS: dict[str, Any] = {"contrasts": []}  # a file that states none has none
-_PLAINER = {
-    "a valid tuple": "a [list]",
-    "a valid dictionary or instance of .*": "a table",
-    "a valid dictionary": "a table",
-    r"match pattern '\^\\w.*": "be a name of up to 40 letters, digits, - and _",
-}
+_PROTOCOLS_KEPT = 16
+
+
+class _Parsed(NamedTuple):
+    protocol: Protocol
+    values: dict[str, Any]
+    files: list[Path]  # of its items
+    state: list[tuple[int, ...] | None]  # of those files, when they were read
+
+
+_parsed: dict[tuple[str, Path, Path], _Parsed] = {}  # a protocol is read with every look at a study
 
 
 def read_utf8(path: Path) -> str:
@@ -38,55 +46,82 @@ def read_utf8(path: Path) -> str:
 
 
 def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
-    """The protocol of a design, with any changes to its settings.
+    """Return the protocol of a design, with any changes to its settings.
 
     Parameters
     ----------
     design : str or Path
         One of `DESIGNS`, or a TOML file. What the file leaves out is as in the paper's design,
-        except that it predicts nothing unless it has contrasts.
+        except that it predicts nothing unless it has contrasts. A table of items and pictures are
+        looked for beside the file.
+    **changes
+        Settings and tables, in place of the design's.
+
+    Returns
+    -------
+    Protocol
     """
     path = formats.SHIPPED / f"designs/{design}.toml" if design in DESIGNS else Path(design)
     if not path.is_file():
         raise InputError(
             f"There is no design {str(design)!r}. Give a TOML file or one of {', '.join(DESIGNS)}."
         )
-    with _tracing(path, text := read_utf8(path)):
+    with tracing(path, text := read_utf8(path)):
         if not (fields := _toml(text)):
-            raise Mistake("it is empty. Say in it what differs from the design paper.")
+            raise InputError("it is empty. Say in it what differs from the design paper.")
         version = _version(fields, "settings", default=formats.newest("settings"))
-        _check_known(fields, _setting_names(version))
-        if version <= 2:
-            fields = second_format.from_file(fields)
+        _check_known(fields, version)
         if version == 1:
-            check_fit_to_run(text, path)
-            return checked_protocol(first_format.from_file(fields) | changes)
-        protocol = checked_protocol(_NO_PREDICTIONS | fields)
-    return checked_protocol(_NO_PREDICTIONS | fields | changes) if changes else protocol
+            check_fit_to_run(text, path, path.parent)
+        fields = _NO_PREDICTIONS | _migrated(fields, version)
+        protocol = _checked(fields, path.parent)
+    return _checked(fields | changes, path.parent) if changes else protocol
 
 
-@lru_cache(maxsize=16)  # a study's frozen text is read with every look at it
-def parse_protocol(text: str, path: Path) -> tuple[Protocol, dict[str, Any]]:
-    """A study's protocol, and the values that its file spells out."""
-    with _tracing(path, text):
+def parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, dict[str, Any]]:
+    """Return a study's protocol, and the values that its file and its items' files spell out."""
+    key = text, path, items_in
+    if (known := _parsed.get(key)) and _state_of(known.files) == known.state:
+        return known.protocol, known.values
+    protocol, values = _parse_protocol(text, path, items_in)
+    if len(_parsed) >= _PROTOCOLS_KEPT:
+        _parsed.clear()
+    files = list(protocol.item_files.values())
+    _parsed[key] = _Parsed(protocol, values, files, _state_of(files))
+    return protocol, values
+
+
+def _state_of(files: list[Path]) -> list[tuple[int, ...] | None]:
+    statuses = (file.stat() if file.exists() else None for file in files)
+    return [
+        status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses
+    ]
+
+
+def _parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, dict[str, Any]]:
+    with tracing(path, text):
         version = _version(fields := _toml(text), "settings")
-        _check_known(fields, _setting_names(version))
+        _check_known(fields, version)
         _check_places(fields, required := formats.names("settings", version))
-        _check_whole(fields, required)
-        if version <= 2:
-            fields = second_format.from_file(fields)
+        optional = OF_MOMENTS + OF_SUMS if version >= 3 else ()  # a design may have no use for them
+        _check_whole(fields, [name for name in required if name not in optional])
+        protocol = _checked(_NO_PREDICTIONS | _migrated(fields, version), items_in, version)
         if version == 1:
-            protocol = checked_protocol(first_format.from_file(fields), as_released=True)
             return protocol, first_format.spelled_values(protocol)
-        protocol = checked_protocol(_NO_PREDICTIONS | fields)
-        spelled = protocol.model_dump(mode="json", exclude_unset=True)
-        return protocol, _flat(spelled) | {"conditions": protocol.conditions}
+        spelled = protocol.model_dump(mode="json", exclude_unset=True, include=set(fields))
+        if isinstance(protocol.items, str):
+            spelled["item"] = list(protocol.item_rows.values())
+        pictures = {
+            f"picture {name}": item_files.picture_digest(file)
+            for name, file in protocol.pictures.items()
+        }
+        return protocol, _flat(spelled) | pictures | {"conditions": protocol.conditions}
 
 
-def check_fit_to_run(text: str, path: Path) -> None:
-    """Refuses what only a frozen protocol of format 1 may have."""
-    protocol, _ = parse_protocol(text, path)
-    with _tracing(path, text):
+def check_fit_to_run(text: str, path: Path, items_in: Path) -> None:
+    """Refuse what only a frozen protocol of an earlier format may have."""
+    protocol, _ = parse_protocol(text, path, items_in)
+    with tracing(path, text):
         consistency.check_fit_to_run(protocol)
         if _version(fields := _toml(text), "settings") == 1:
             first_format.check_not_words(fields)
@@ -94,80 +129,73 @@ def check_fit_to_run(text: str, path: Path) -> None:
 
 @lru_cache(maxsize=16)
 def parse_texts(text: str, path: Path) -> dict[str, str]:
-    with _tracing(path, text):
+    with tracing(path, text):
         version = _version(texts := _toml(text), "texts")
-        _check_known(texts, formats.names("texts"))
+        formats.check_names(texts, [*formats.names("texts"), *kind_texts("en")])
         _check_whole(texts, formats.names("texts", version))
         for name, value in texts.items():
             if not isinstance(value, str) or len(value) > MAX_TEXT:
-                raise Mistake(f"{name} should be text of at most {MAX_TEXT} characters.", name)
+                raise InputError(f"{name} should be text of at most {MAX_TEXT} characters.", name)
         return texts
 
 
-def checked_protocol(fields: dict[str, Any], *, as_released: bool = False) -> Protocol:
+def _migrated(fields: dict[str, Any], version: int) -> dict[str, Any]:
+    if version <= 2:
+        fields = second_format.from_file(fields)
+    return first_format.from_file(fields) if version == 1 else fields
+
+
+def _checked(fields: dict[str, Any], folder: Path, stored_as: int = 3) -> Protocol:
+    """A stored file of an earlier format may be frozen, so today's limits are checked apart."""
+    if _names_a_file(fields):
+        fields = {"folder": folder.absolute()} | fields
     try:
-        context = first_format.AS_RELEASED if as_released else None
-        return Protocol.model_validate(fields, context=context)
+        return Protocol.model_validate(fields, context=AS_RELEASED if stored_as < 3 else None)
     except ValidationError as error:
-        problem = error.errors()[0]
-    # A list that was refused for its entries is also reported as too short, but later.
-    place = tuple(each for each in problem["loc"] if "[" not in str(each))
-    if isinstance(cause := problem.get("ctx", {}).get("error"), Mistake):
-        place += cause.place
-    place = first_format.former_place(place) if as_released else place
-    if isinstance(cause, Mistake):
-        raise Mistake(str(cause), *place)
-    name = next((each for each in reversed(place) if isinstance(each, str)), "it")
-    if problem["type"] == "missing":
-        raise Mistake(f"{name} is missing from this table. Add it.", *place)
-    wanted = problem["msg"][max(problem["msg"].find("should"), 0) :]
-    for technical, plain in _PLAINER.items():
-        wanted = re.sub(technical, plain, wanted)
-    raise Mistake(f"{name} {wanted}, not {problem['input']!r:.60}.", *place)
+        mistake = explain(error)
+    if stored_as > 1:
+        raise mistake
+    place = first_format.former_place(mistake.place)
+    keys = [key for key in mistake.place if isinstance(key, str)]
+    if keys and str(mistake).startswith(f"{keys[-1]} should") and place != mistake.place:
+        raise InputError(str(mistake).replace(keys[-1], str(place[0]), 1), *place)
+    raise InputError(str(mistake), *place)
 
 
-@contextmanager
-def _tracing(path: Path, text: str) -> Iterator[None]:
-    try:
-        yield
-    except Mistake as mistake:
-        raise (mistake if mistake.file else mistake.within(path, text)) from None
+def _names_a_file(value: Any, key: str = "") -> bool:
+    """Whether the fields have a table's or a picture's name. Only then does the folder matter."""
+    if isinstance(value, dict):
+        return any(_names_a_file(inner, name) for name, inner in value.items())
+    if isinstance(value, list | tuple):
+        return any(map(_names_a_file, value))
+    words = value.replace("|", " ").split() if isinstance(value, str) else []
+    return bool(words) and (key == "items" or any(map(is_picture, words)))
 
 
 def _toml(text: str) -> dict[str, Any]:
     if len(text) > MAX_BYTES:
-        raise Mistake(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
-    try:
-        return parse_toml(text)
-    except InputError as error:
-        mistake = Mistake(str(error))
-        mistake.line = int(found[1]) if (found := re.search(r"at line (\d+)", str(error))) else 0
-        raise mistake from None
+        raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
+    return parse_toml(text)
 
 
 def _version(fields: dict[str, Any], kind: formats.Kind, default: int = 1) -> int:
     newest = formats.newest(kind)
     if (version := fields.pop("format", default)) not in range(1, newest + 1):
         problem = f"it has format {version!r:.20}, not {newest}. Upgrade RSRN Lab, or mend it."
-        raise Mistake(problem, "format")
+        raise InputError(problem, "format")
     return int(version)
 
 
-def _setting_names(version: int) -> Collection[str]:
-    return formats.names("settings", 1) if version == 1 else Protocol.model_fields
-
-
-def _check_known(fields: dict[str, Any], names: Collection[str]) -> None:
-    for name in fields:
-        if name in names:
-            continue
-        if name in formats.moved():
-            raise Mistake(f"{name} is a setting of format 1. Use {formats.moved()[name]}.", name)
-        if name in Protocol.model_fields and "old_sequences" in names:
-            raise Mistake(f"format 1 has no {name}. Make a new study to use it.", name)
-        close = get_close_matches(name.lower(), names, n=1)
-        hint = f"Did you mean {close[0]!r}?" if close else "Remove it."
-        raise Mistake(f"there is no setting {name!r:.60}. {hint}", name)
+def _check_known(fields: dict[str, Any], version: int) -> None:
+    known: Collection[str] = Protocol.model_fields.keys() - {"folder"}
+    if version == 1:
+        later = [
+            name for name in fields if name in known and name not in formats.names("settings", 1)
+        ]
+        if later:
+            raise InputError(f"format 1 has no {later[0]}. Make a new study to use it.", later[0])
+        known = formats.names("settings", 1)
+    formats.check_names(fields, known)
 
 
 def _check_places(fields: dict[str, Any], required: list[str]) -> None:
@@ -178,7 +206,7 @@ def _check_places(fields: dict[str, Any], required: list[str]) -> None:
         place = (table, len(value) - 1) if last is not value else (table,)
         for name in last if isinstance(last, dict) else ():
             if name in absent or (name == "consent" and table != "texts"):
-                raise Mistake(
+                raise InputError(
                     f"{name} has fallen into the table {table}. Single settings must stand above "
                     "the first table, and new tables at the end of the file.",
                     *place,
@@ -190,7 +218,7 @@ def _check_whole(fields: dict[str, Any], required: list[str]) -> None:
     """Refuse a missing name, lest a default stand in for the end of a truncated file."""
     if missing := [name for name in required if name not in fields]:
         more = f" and {len(missing) - 1} more" if missing[1:] else ""
-        raise Mistake(f"it lacks {missing[0]}{more}. Copy what is missing from a new study.")
+        raise InputError(f"it lacks {missing[0]}{more}. Copy what is missing from a new study.")
 
 
 def _flat(value: Any, name: str = "") -> dict[str, Any]:

@@ -1,8 +1,11 @@
 """Scoring typed answers, without regard to letter case, by the rules of the study's language."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
+from rapidfuzz.distance import DamerauLevenshtein
+
+_SHORTEST_WITH_TYPO = 4  # letters; one edit turns a shorter word into too many others
 # In these languages i and ı are two letters, whose capitals are İ and I.
 _TURKIC = "tr", "az"
 _APOSTROPHES = str.maketrans("’‘ʼ", "'''")  # word processors write ’, and keyboards type '
@@ -36,11 +39,21 @@ class Scorer:
         Every item of the protocol.
     language : str
         The protocol's language, such as "en" or "tr".
+    accept : mapping
+        For some items, other answers that count as right.
+    typos : int
+        The edits that are forgiven: a wrong, missing or added letter, or two that are swapped.
     """
 
-    def __init__(self, items: Iterable[str], language: str) -> None:
+    def __init__(
+        self, items: Iterable[str], language: str, accept: Mapping[str, Sequence[str]], typos: int
+    ) -> None:
         items = list(items)
         self._language = language
+        self._typos = typos
+        self._accepted = {
+            self.fold(item): [*map(self.fold, others)] for item, others in accept.items()
+        }
         self._spellings = {self.fold(item): item for item in items}
         self._in_capitals = all(item == item.upper() for item in items)
 
@@ -56,6 +69,26 @@ class Scorer:
         shown = self.echo(typed)
         return self._spellings.get(self.fold(shown), shown)
 
+    def is_item(self, typed: str) -> bool:
+        return self.fold(self.echo(typed)) in self._spellings
+
     def is_exact(self, typed: str, expected: str) -> bool:
         """Return whether the answer is the expected item, apart from its case."""
         return self.fold(expected) in (self.fold(typed), self.fold(self.echo(typed)))
+
+    def is_right(self, typed: str, expected: str) -> bool:
+        """Return whether the answer is the expected item, one accepted for it, or a typo of those.
+
+        Another item of the protocol is an intrusion, and never a typo.
+        """
+        answer, item = self.fold(typed), self.fold(expected)
+        targets = [item, *self._accepted.get(item, ())]
+        if self.is_exact(typed, expected) or answer in targets:
+            return True
+        if not self._typos or answer in self._spellings:
+            return False
+        return any(
+            len(target) >= _SHORTEST_WITH_TYPO
+            and DamerauLevenshtein.distance(answer, target) <= self._typos
+            for target in targets
+        )

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from engine.errors import InputError
-from human_exp.protocol import formats, reading
+from human_exp.protocol import formats, messages, reading
 from human_exp.protocol.listing import as_toml
 from human_exp.protocol.protocol import Protocol
 
@@ -38,37 +38,53 @@ class Script:
         return cls.parse({PROTOCOL: reading.read_utf8(folder / PROTOCOL)}, folder)
 
     @classmethod
-    def parse(cls, files: dict[str, str], folder: Path) -> Self:
-        """The texts are read from the folder unless they are among the files."""
-        protocol, values = reading.parse_protocol(files[PROTOCOL], folder / PROTOCOL)
+    def parse(cls, files: dict[str, str], folder: Path, items_in: Path | None = None) -> Self:
+        """Make a script from the text of its files.
+
+        The texts are read from `folder` unless they are among the files. So are the table of items
+        and the pictures, unless `items_in` is another folder that holds them.
+        """
+        protocol, values = reading.parse_protocol(
+            files[PROTOCOL], folder / PROTOCOL, items_in or folder
+        )
         name = texts_file(protocol.language)
         if name not in files and not (folder / name).is_file():
             raise InputError(f"{folder / name} is missing. Add it, or change the language.")
         text = files[name] if name in files else reading.read_utf8(folder / name)
-        texts = reading.parse_texts(text, folder / name)
-        shipped = formats.shipped(name if (formats.SHIPPED / name).is_file() else texts_file("en"))
+        spelled = reading.parse_texts(text, folder / name)
         return cls(
             protocol,
-            {key: shipped[key] for key in formats.names("texts")} | texts | protocol.texts,
+            messages.for_protocol(protocol, spelled),
             {PROTOCOL: files[PROTOCOL], name: text},
-            values | {f"text {key}": each for key, each in texts.items()},
+            values | {f"text {key}": wording for key, wording in spelled.items()},
         )
 
     def check_fit_to_run(self, folder: Path) -> None:
-        reading.check_fit_to_run(self.files[PROTOCOL], folder / PROTOCOL)
+        reading.check_fit_to_run(
+            self.files[PROTOCOL], folder / PROTOCOL, self.protocol.folder or folder
+        )
+
+    @property
+    def item_files(self) -> dict[str, Path]:
+        """The table of items and the pictures, by their path in the study. `values` has both."""
+        return self.protocol.item_files
 
     @property
     def wording(self) -> list[str]:
         """Every message that can appear."""
         questions = (question.wording for question in self.protocol.questions)
-        return [*self.texts.values(), *self.protocol.consent, *questions]
+        own = (text for kind in self.protocol.trial_kinds for text in kind.own_wording())
+        return [*self.texts.values(), *self.protocol.consent, *questions, *own]
 
     def write(self, folder: Path, *, with_other_languages: bool = False) -> None:
         (folder / "texts").mkdir(parents=True)
-        for path in (formats.SHIPPED / "texts").glob("*.toml") if with_other_languages else ():
-            shutil.copyfile(path, folder / "texts" / path.name)
-        for name, text in self.files.items():
+        others = messages.LANGUAGES if with_other_languages else ()
+        shipped = {texts_file(language): messages.shipped_file(language) for language in others}
+        for name, text in (shipped | self.files).items():
             (folder / name).write_text(text, encoding="utf-8")
+        for name, source in self.item_files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(source, folder / name)
 
     @cached_property
     def hash(self) -> str:
@@ -87,9 +103,10 @@ class Script:
 
 def new_script(protocol: Protocol) -> Script:
     """The protocol with the texts that ship in its language."""
-    if not (formats.SHIPPED / texts_file(protocol.language)).is_file():
+    if (language := protocol.language.lower()) not in messages.LANGUAGES:
         raise InputError(f"No texts ship in {protocol.language!r}. Choose from: en, fr.")
-    return Script.parse({PROTOCOL: as_toml(protocol)}, formats.SHIPPED)
+    files = {PROTOCOL: as_toml(protocol), texts_file(language): messages.shipped_file(language)}
+    return Script.parse(files, formats.SHIPPED, protocol.folder or Path.cwd())
 
 
 def texts_file(language: str) -> str:

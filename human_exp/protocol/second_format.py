@@ -1,11 +1,13 @@
-"""The migration from format 2, which showed every item in capitals."""
+"""The migration from format 2, which showed every item in capitals, in any order."""
 
 from typing import Any
+
+FORMER_VALUES = {"announce_test": False, "avoid_repeats": False}  # of settings that it lacks
 
 
 def from_file(fields: dict[str, Any]) -> dict[str, Any]:
     """Return the fields of a file of format 1 or 2, changed so that its sessions stay the same."""
-    return {name: _with_capitals(name, value) for name, value in fields.items()}
+    return FORMER_VALUES | {name: _with_capitals(name, value) for name, value in fields.items()}
 
 
 def _with_capitals(name: str, value: Any) -> Any:

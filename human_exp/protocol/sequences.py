@@ -1,60 +1,76 @@
-"""A sequence is text: characters run together, as in W5NGP, or words with spaces between."""
+"""A sequence of items, as one text.
+
+Characters run together (W5NGP), and words have spaces between them (cat pen). Where an item has a
+space of its own, bars separate the items (ice cream | cone). A picture is the name of its file.
+"""
 
 import unicodedata
-from typing import Annotated, Any
+from collections.abc import Sequence
 
-from pydantic import AfterValidator, BeforeValidator
+from engine.errors import InputError
 
 MAX_ITEMS, MAX_WORD = 50, 40
+_MAX_PATH = 200
+_PICTURES = ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff"
 
 
 def items_of(sequence: str) -> list[str]:
-    return sequence.split() if is_words(sequence) else list(sequence)
+    if "|" in sequence:
+        return [item.strip() for item in sequence.split("|") if item.strip()]
+    return sequence.split() if " " in sequence else list(sequence)
 
 
 def is_words(sequence: str) -> bool:
+    """Return whether its items are words or pictures, and not characters."""
     return " " in sequence
 
 
-def tidied(text: str) -> str:
-    """Return the sequence as it is stored. Words keep their case, and characters are capitals.
+def is_character(item: str) -> bool:
+    """Return whether an item is a digit, a capital, or a letter of a script without capitals."""
+    return len(item) == 1 and item.isalnum() and not item.islower()
 
-    Spaces separate words, unless every one of them is a single character.
+
+def is_picture(item: str) -> bool:
+    return item.lower().endswith(_PICTURES)
+
+
+def joined(items: Sequence[str], as_words: bool) -> str:
+    """Return the sequence of these items. A lone word is followed by a bar, to mark it as one."""
+    if not as_words:
+        return "".join(items)
+    if len(items) == 1:
+        return f"{items[0]} |"
+    return (" | " if any(" " in item for item in items) else " ").join(items)
+
+
+def checked_item(text: str) -> str:
+    """Return a word or a picture's name with its spaces tidied, or refuse it."""
+    item = " ".join(unicodedata.normalize("NFC", text).split())
+    if "|" in item or any(unicodedata.category(character) == "Cc" for character in item):
+        raise InputError(f"the item {item!r:.60} has a | or a control character. Remove it.")
+    if is_picture(item):
+        item = item.replace("\\", "/").removeprefix("./")
+    if len(item) > (limit := _MAX_PATH if is_picture(item) else MAX_WORD):
+        raise InputError(f"the item {item!r:.60} is longer than the limit of {limit} characters.")
+    return item
+
+
+def tidied(text: str) -> str:
+    """Return a sequence that was typed into a protocol, as it is stored.
+
+    Words keep their case. Single characters, with or without spaces, become capitals.
     """
-    tokens = unicodedata.normalize("NFC", text).split()
-    if tokens[1:] and any(len(token) > 1 for token in tokens):
-        sequence = " ".join(tokens)
-        is_valid = sequence.isprintable()
-    else:
-        sequence = "".join(map(_capital, "".join(tokens)))
-        is_valid = sequence.isalnum()
-    items = items_of(sequence)
-    if not (is_valid and 2 <= len(items) <= MAX_ITEMS):
-        raise ValueError(
-            f"should be 2 to {MAX_ITEMS} letters and digits, or as many words with spaces between"
+    tokens = [checked_item(token) for token in (items_of(text) if "|" in text else text.split())]
+    as_words = len(tokens) > 1 and any(len(token) > 1 for token in tokens)
+    items = tokens if as_words else [_capital(character) for character in "".join(tokens)]
+    if not (2 <= len(items) <= MAX_ITEMS and (as_words or "".join(items).isalnum())):
+        raise InputError(
+            f"{text!r:.60} should be 2 to {MAX_ITEMS} letters and digits, or as many words with "
+            "spaces between."
         )
-    if any(len(item) > MAX_WORD for item in items):
-        raise ValueError(f"should have words of at most {MAX_WORD} letters")
-    return sequence
+    return joined(items, as_words)
 
 
 def _capital(character: str) -> str:
     """Letters such as ß and ı are kept, since their capitals would read as other letters."""
     return character.upper() if character.upper().lower() == character else character
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
-def _not_too_many(sequences: tuple[str, ...]) -> tuple[str, ...]:
-    if not 1 <= len(sequences) <= 30:
-        raise ValueError("should have 1 to 30 sequences")
-    return sequences
-
-
-Material = Annotated[
-    tuple[Annotated[str, AfterValidator(tidied)], ...],
-    BeforeValidator(_as_list),
-    AfterValidator(_not_too_many),
-]

@@ -6,25 +6,27 @@ import string
 import time
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from functools import lru_cache
 from importlib.metadata import version
 from typing import Any
 
 from engine.errors import InputError
+from human_exp.protocol.item_files import load_picture
 from human_exp.protocol.script import Script
 from human_exp.screen import desktop, fonts
 from human_exp.screen.clock import Clock
 from human_exp.screen.keyboard import Keyboard
+from human_exp.screen.markers import MarkerPort
 from human_exp.session.interface import (
     BLANK,
-    COLOURS,
     ESCAPE,
     FRAME_SECONDS,
     Disturbance,
     Frame,
     Key,
 )
+from human_exp.session.layout import LARGEST_PICTURE, MESSAGE_WIDTH, Drawing, lay_out, patch_place
 
 _FLIP_LEAD = 0.004  # seconds. Asking just early keeps a frame from missing the refresh it is due on
 _POLL_SECONDS = 0.001
@@ -34,9 +36,34 @@ _WINDOW_SIZE = 800, 600
 
 @contextmanager
 def open_screen(
-    script: Script, *, windowed: bool = False, screen: int | desktop.Position = 1
+    script: Script,
+    *,
+    windowed: bool = False,
+    screen: int | desktop.Position = 1,
+    marker_port: str = "",
 ) -> Iterator["PsychopyScreen"]:
-    """`screen` is a number from 1, or a place on the desktop."""
+    """Open the window, and the port for markers if the protocol has one.
+
+    `screen` is a number from 1, or a place on the desktop. `marker_port` takes the place of the
+    protocol's port on this computer.
+    """
+    protocol = script.protocol
+    if marker_port and not protocol.marker_port:
+        raise InputError("This protocol sends no markers. Set its marker_port, or drop the option.")
+    name = marker_port or protocol.marker_port
+    with (
+        closing(MarkerPort(name, protocol.marker_baud)) if name else nullcontext() as port,
+        _open_window(windowed, screen) as (window, place),
+    ):
+        opened = PsychopyScreen(window, script, place, port)
+        gc.freeze()  # a collection that went through all of PsychoPy's objects would delay a frame
+        yield opened
+
+
+@contextmanager
+def _open_window(
+    windowed: bool, screen: int | desktop.Position
+) -> Iterator[tuple[Any, dict[str, Any]]]:
     try:
         import pyglet
         from psychopy import logging
@@ -68,8 +95,7 @@ def open_screen(
     )
     try:
         desktop.move_to(window.winHandle, whole)
-        gc.freeze()  # a collection that went through all of PsychoPy's objects would delay a frame
-        yield PsychopyScreen(window, script, {"screen": number, "position": [whole.x, whole.y]})
+        yield window, {"screen": number, "position": [whole.x, whole.y]}
     finally:
         window.close()
 
@@ -77,12 +103,22 @@ def open_screen(
 class PsychopyScreen:
     """Frames are timed by the clock, each from when the last was due, so errors do not add up."""
 
-    def __init__(self, window: Any, script: Script, place: dict[str, Any]) -> None:
-        protocol = script.protocol
-        characters = "".join((*protocol.sequences, string.digits, "?=+!"))
+    def __init__(
+        self, window: Any, script: Script, place: dict[str, Any], port: MarkerPort | None
+    ) -> None:
+        protocol = self._protocol = script.protocol
+        words = (item for item in protocol.all_items if item not in protocol.pictures)
+        characters = "".join(
+            sorted({*"".join(words), *protocol.answer_characters, *string.digits, *"?=+!"})
+        )
         self.window = window
         self._place = place
-        self._height = protocol.character_height
+        self._port = port
+        self._patch = self._make_patch() if protocol.photodiode != "none" else None
+        pixels = int(LARGEST_PICTURE * window.size[1])  # read now, lest a file delay a frame
+        self._pictures = {
+            name: load_picture(path, pixels) for name, path in protocol.pictures.items()
+        }
         self._font = fonts.for_characters(protocol.font, " ".join(characters))
         self._message_font = fonts.for_messages("\n".join((*script.wording, characters)))
         self._stimulus = lru_cache(maxsize=200)(self._make_stimulus)
@@ -109,6 +145,7 @@ class PsychopyScreen:
             "fullscreen": bool(self.window.fullscr),
             "font": self._font,
             "message_font": self._message_font,
+            **({"marker_port": self._port.name} if self._port else {}),
         }
 
     def now(self) -> float:
@@ -123,6 +160,8 @@ class PsychopyScreen:
             self.window.clearBuffer()
             self._due = -math.inf
             raise disturbance
+        if frame.marker and self._port:
+            self.window.callOnFlip(self._send, frame.marker)
         self.window.flip()
         onset = self.now()
         # A frame that came late still gets its whole time.
@@ -144,37 +183,45 @@ class PsychopyScreen:
         return event
 
     def draw(self, frame: Frame) -> None:
-        """Draw into the back buffer.
+        """Draw a frame into the back buffer."""
+        protocol, aspect = self._protocol, self.window.aspect
+        for drawing in lay_out(frame, protocol.character_height, aspect, self._pictures):
+            self._stimulus(drawing).draw()
+        if self._patch:
+            self._patch.fillColor = "white" if frame.marker else "black"
+            self._patch.draw()
 
-        A message makes room for the text under it, which stays central.
-        """
-        if frame.text:
-            width = self.window.aspect * 0.9
-            height = min(self._height, width / (0.6 * len(frame.text)))
-            self._stimulus(frame.text, self._font, height, 0, COLOURS[frame.style]).draw()
-        if frame.message:
-            height = 0.036 if len(frame.message) < 450 else 0.028
-            place = (0.6 * self._height + 0.03, "black", "bottom") if frame.text else (0, "black")
-            self._stimulus(frame.message, self._message_font, height, *place).draw()
-        if frame.footer:
-            self._stimulus(frame.footer, self._message_font, 0.03, -0.44, "dimgray").draw()
-
-    def _make_stimulus(
-        self, text: str, font: str, height: float, y: float, colour: str, anchor: str = "center"
-    ) -> Any:
+    def _make_stimulus(self, drawing: Drawing) -> Any:
         from psychopy import visual
 
+        if drawing.kind == "picture":
+            picture = self._pictures[drawing.content]
+            size = [drawing.size * length / max(picture.size) for length in picture.size]
+            place = drawing.x, drawing.y
+            return visual.ImageStim(
+                self.window, picture, pos=place, size=size, interpolate=True, autoLog=False
+            )
         return visual.TextStim(
             self.window,
-            fonts.as_drawn(text),
-            font=font,
-            height=height,
-            pos=(0, y),
-            color=colour,
-            anchorVert=anchor,
-            wrapWidth=self.window.aspect if font == self._font else 1.15,
+            fonts.as_drawn(drawing.content),
+            font=self._font if drawing.kind == "item" else self._message_font,
+            height=drawing.size,
+            pos=(drawing.x, drawing.y),
+            color=drawing.colour,
+            anchorVert="bottom" if drawing.rises else "center",
+            wrapWidth=self.window.aspect if drawing.kind == "item" else MESSAGE_WIDTH,
             autoLog=False,
         )
+
+    def _make_patch(self) -> Any:
+        from psychopy import visual
+
+        x, y, side = patch_place(self._protocol.photodiode, self.window.aspect)
+        return visual.Rect(self.window, side, side, pos=(x, y), lineColor=None, autoLog=False)
+
+    def _send(self, marker: int) -> None:
+        if self._port and not self._port.send(marker):
+            self._events.append(Disturbance("markers"))
 
     def _now_showing(self, frame: Frame) -> None:
         if frame == BLANK and self._question and self._covered:
@@ -207,6 +254,8 @@ class PsychopyScreen:
         self._dispatch()
 
     def _dispatch(self) -> None:
+        if self._port:
+            self._port.end_pulse()
         self._keyboard.before_dispatch()
         self.window.winHandle.dispatch_events()
         if (now := self.now()) >= self._next_look:

@@ -1,5 +1,6 @@
 """Frames, keys, the session's clock and its log: what every kind of trial is made of."""
 
+import math
 import time
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,7 @@ from human_exp.session.interface import (
     ESCAPE,
     QUIT,
     Disturbance,
+    EventMarker,
     Frame,
     Key,
     Question,
@@ -25,6 +27,7 @@ from human_exp.session.typed_line import TypedLine
 
 HEARTBEAT_SECONDS = 5.0  # of waiting, at most, go uncounted after a crash
 _READY_SECONDS = 0.5  # of blank screen after a pause
+_ROUNDING = 0.001  # seconds; the clock's readings are rounded
 T = TypeVar("T")
 
 
@@ -44,6 +47,9 @@ class Dialogue:
         self._unseen_seconds = 0.0
         self._stray_keys = 0
         self._pauses = 0
+        self._deferred: Disturbance | None = None
+        self.logs_markers = False
+        self._markers: list[list[float]] = []  # each code and onset since the last event
 
     def now(self) -> float:
         return self._on_clock(self._screen.now()) if self._stopped_at is None else self._stopped_at
@@ -56,14 +62,22 @@ class Dialogue:
     def try_to_show(self, frame: Frame, seconds: float) -> float | None:
         """The onset, or None if a disturbance cut the frame before it short."""
         onset = self._attending(lambda: self._screen.show(frame, seconds))
-        return None if onset is None else self._on_clock(onset)
+        if onset is None:
+            return None
+        if frame.marker and self.logs_markers:
+            self._markers.append([int(frame.marker), self._on_clock(onset)])
+        return self._on_clock(onset)
 
-    def record(self, event: str, **fields: Any) -> None:
-        """Returns only once the event is on disk."""
+    def record(self, name: str, **fields: Any) -> Entry:
+        """Log an event, with the markers sent since the last one, and return it once on disk."""
+        if self._markers:
+            fields["markers"], self._markers = self._markers, []
+        number = len(self.log.events)
         try:
-            self.log.add({"event": event, "t": self.now(), "at": round(time.time(), 1), **fields})
+            self.log.add({"event": name, "t": self.now(), "at": round(time.time(), 1), **fields})
         except (OSError, InputError) as error:
             self._wait_for_disk(error)
+        return self.log.events[number]
 
     def resume(self, participant: str, left: Entry | None, absence: float, **fields: Any) -> None:
         """Asks whether this is the right person. If not, the log is left as it was.
@@ -83,32 +97,48 @@ class Dialogue:
         self.record(event, seconds=max(seconds, 0), clock_set_back=seconds < -1, **fields)
         self.show(BLANK, _READY_SECONDS)
 
-    def answer(self, frame: Frame, step: int | None, line: TypedLine) -> dict[str, Any]:
-        """Put a question, echo the keys until the line is entered, and return the fields to log."""
+    def answer(
+        self, frame: Frame, step: int | None, line: TypedLine, deadline: float | None = None
+    ) -> dict[str, Any]:
+        """Put a question, echo the keys until the line is entered, and return the fields to log.
+
+        With a `deadline` in seconds, they include whether it `timed_out`.
+        """
         assert frame.question
         pauses_before = self._pauses
         onset = self.show(frame)
+        end = onset + (deadline or math.inf)
         drawn, pauses_drawn = frame.text, self._pauses
         self.record("asked", step=step, kind=frame.question.kind, onset=onset)
         while line.enter is None:
-            echo = frame._replace(text=line.shown or frame.text)
+            echo = frame._replace(text=line.shown or frame.text, role="", marker=EventMarker.NONE)
             if self._pauses > pauses_drawn:  # a pause hid the question, so it is put again
                 self.show(echo)
             elif echo.text != drawn and self.try_to_show(echo._replace(question=None), 0) is None:
                 continue
             drawn, pauses_drawn = echo.text, self._pauses
-            key = self._key(HEARTBEAT_SECONDS)
+            key = self._key(min(max(end - self.now(), 0), HEARTBEAT_SECONDS))
+            if (key.time if key else self.now() + _ROUNDING) > end:
+                break
             if key and key.time < onset:
                 self._stray_keys += 1
             elif key:
                 line.press(key.name, round(key.time - onset, 4))
         stray_keys, self._stray_keys = self._stray_keys, 0
         paused = self._pauses > pauses_before
-        return line.fields() | {"onset": onset, "stray_keys": stray_keys, "paused": paused}
+        fields = line.fields() | {"onset": onset, "stray_keys": stray_keys, "paused": paused}
+        return fields | {"timed_out": line.enter is None} if deadline else fields
+
+    def interject(self, frame: Frame, seconds: float) -> None:
+        """Show a notice without pausing for a disturbance, so that an answer is logged first."""
+        try:
+            self._screen.show(frame, seconds)
+        except Disturbance as disturbance:
+            self._deferred = disturbance
 
     def wait(self, frame: Frame, until: float) -> None:
         drawn = None
-        while (left := until - self.now()) > 0.001:  # the clock is rounded
+        while (left := until - self.now()) > _ROUNDING:
             if drawn != self._pauses:
                 self.show(frame)
                 drawn = self._pauses
@@ -137,6 +167,9 @@ class Dialogue:
     def _attending(self, use_screen: Callable[[], T]) -> T | None:
         """A disturbance pauses the session, or lengthens the pause that it falls in."""
         try:
+            if deferred := self._deferred:
+                self._deferred = None
+                raise deferred
             return use_screen()
         except Disturbance as disturbance:
             self._unseen_seconds += disturbance.seconds
@@ -145,7 +178,8 @@ class Dialogue:
             return None
 
     def _sit_out(self, disturbance: Disturbance) -> None:
-        message, footer = self.texts["disturbed"], self.texts["proceed"]
+        message = self.texts["markers_lost" if disturbance.cause == "markers" else "disturbed"]
+        footer = self.texts["proceed"]
         frame = Frame(message=message, footer=footer, question=Question("disturbed"))
         with self._pause(disturbance.cause):
             self.record("disturbed", cause=disturbance.cause, seconds=round(disturbance.seconds, 3))

@@ -1,6 +1,9 @@
 """All that the procedure knows of a screen. PsychoPy serves it in the lab, a robot in dry runs."""
 
-from typing import Any, Literal, NamedTuple, Protocol
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple, Protocol, Self
+
+from human_exp.protocol.items import Stimulus
 
 ENTER = "enter"
 BACKSPACE = "backspace"
@@ -11,20 +14,55 @@ FRAME_SECONDS = 1 / 60
 COLOURS = {"stimulus": "black", "typed": "navy", "right": "darkgreen", "wrong": "red"}
 
 
-class Question(NamedTuple):
-    """What a frame asks for. A person reads that off the screen, and a robot here."""
+class EventMarker(IntEnum):
+    """The byte that goes to the serial port with a frame. It also lights the photodiode's patch."""
 
-    kind: Literal["proceed", "keyboard", "sum", "recall", "question", "paused", "disturbed"]
-    expected: str = ""
+    NONE = 0
+    FIRST_ITEM = 1
+    NEXT_ITEM = 2
+    PAIR = 3
+    CUE = 4
+    TERM = 5
+    QUESTION = 6
+    RATING = 7
+    RIGHT = 8
+    WRONG = 9
+
+
+class Question(NamedTuple):
+    """What a frame asks for. A person reads that off the screen, and a robot here.
+
+    `kind` is a kind of trial, or "proceed", "keyboard", "question", "paused" or "disturbed".
+    """
+
+    kind: str
+    expected: str = ""  # what someone who is right types or presses
     sequence: str = ""
     material: str = ""
+    position: int = 0
+    options: tuple[str, ...] = ()
+    keys: str = ""  # if one of these is the whole answer, without Enter
+
+    @classmethod
+    def about(cls, kind: str, stimulus: Stimulus, position: int) -> Self:
+        """Make the question for the item at one position of a sequence, counted from 1."""
+        expected = stimulus.items[position - 1]
+        return cls(kind, expected, stimulus.sequence, stimulus.material, position)
+
+
+class Option(NamedTuple):
+    item: str
+    caption: str  # in small type under it, such as its key
 
 
 class Frame(NamedTuple):
-    """`text` is large and central, `message` a paragraph above it, `footer` a line below.
+    """What is on the screen at one time.
 
-    `role` says what the text is, for a participant that does not read the screen. A presentation
-    is a `first` item and then each `next` one.
+    `text` is large and central, with any `cue` above it and `options` under it. Each of those can
+    be a picture. `message` is a paragraph at the top, and `footer` a line at the bottom.
+
+    `role` says what the items are, for a participant that does not read the screen. A presentation
+    is a `first` item and then each `next` one, or a `pair`.
     """
 
     text: str = ""
@@ -32,7 +70,17 @@ class Frame(NamedTuple):
     message: str = ""
     footer: str = ""
     question: Question | None = None
-    role: Literal["", "first", "next", "cue", "correction", "term"] = ""
+    role: Literal["", "first", "next", "pair", "cue", "correction", "term"] = ""
+    cue: str = ""
+    options: tuple[Option, ...] = ()
+    marker: EventMarker = EventMarker.NONE
+
+    @property
+    def sights(self) -> list[tuple[str, str]]:
+        """The role and the item of each thing that this frame is the first to show."""
+        if self.role == "pair":
+            return [("first", self.cue), ("next", self.text)]
+        return [(self.role, self.cue if self.question else self.text)] if self.role else []
 
 
 BLANK = Frame()
@@ -46,7 +94,9 @@ class Key(NamedTuple):
 class Disturbance(Exception):
     """The participant could not follow the session. `seconds` passed unseen by the clock."""
 
-    def __init__(self, cause: Literal["freeze", "sleep", "focus", "covered"], seconds: float = 0):
+    def __init__(
+        self, cause: Literal["freeze", "sleep", "focus", "covered", "markers"], seconds: float = 0
+    ):
         super().__init__(cause, seconds)
         self.cause, self.seconds = cause, seconds
 

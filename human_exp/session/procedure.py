@@ -1,26 +1,34 @@
 """Any protocol's session from first screen to last."""
 
 from collections.abc import Callable, Sequence
-from itertools import count
+from itertools import count, islice, takewhile
 from random import Random
 from typing import Any
 
-from human_exp.protocol import Cell, Part, Protocol
+from human_exp.protocol import Cell, Feedback, Part, Protocol
+from human_exp.protocol.items import Stimulus
 from human_exp.protocol.script import Script
+from human_exp.session import ordering
 from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.event_log import EventLog
 from human_exp.session.interface import Screen
 from human_exp.session.keys import keyboard_lines
-from human_exp.session.trials import Trials
+from human_exp.session.ordering import Group
+from human_exp.session.presenter import Presenter
+from human_exp.trials.kind import TrialKind
+from human_exp.trials.kinds import kind_from
+from human_exp.trials.trial import Trial, answer_in
+
+_SUM = kind_from("sum")
 
 
 def ask_consent(screen: Screen, script: Script) -> bool:
     """Whether they agree to the protocol's consent text, if it has one. Nothing is stored."""
     log = EventLog.in_memory()
     log.add({"event": "started", "t": 0.0})
-    trials = Trials(Dialogue(screen, log, script.texts), script.protocol)
+    presenter = Presenter(Dialogue(screen, log, script.texts), script.protocol)
     try:
-        return not script.protocol.consent or trials.consent()
+        return not script.protocol.consent or presenter.consent()
     except Quit:
         return False
 
@@ -37,155 +45,221 @@ class Procedure:
 
     def __init__(
         self,
-        trials: Trials,
+        presenter: Presenter,
         protocol: Protocol,
         cell: Cell,
         seed: int,
         at_moment: Callable[[int], None] = lambda moment: None,
     ) -> None:
         self._at_moment = at_moment
-        self._trials = trials
+        self._presenter = presenter
         self._protocol = protocol
-        self._arm = protocol.arm(cell.condition)
+        self._arm = protocol.arm(cell.condition, cell.group)
         self._moments = self._arm.presentations(cell.tested_at)
         self._tests = protocol.schedule(cell)
+        self._announces_test = protocol.announce_test and len(self._tests) == 1
+        self._is_welcome_enough = not protocol.pictures and all(
+            kind.is_in_welcome for kind in protocol.trial_kinds
+        )
+        self._explained: dict[str, str] = {}  # what was last said of each kind of trial
+        self._previous: Stimulus | None = None
+        self._is_before_gate = True
         # Only random() is used: Python keeps its stream the same from version to version.
         self._random = Random(seed).random
 
     def run(self) -> None:
         if self.run_to_gate():
+            self._is_before_gate = False
             for part in self._arm.testing:
-                self._after_gate(part)
-            self._trials.finish()
+                self._part(part)
+            self._presenter.finish()
             self._ask("after")
         else:
-            self._trials.instruct("excluded")
-        self._trials.instruct("debrief")
+            self._presenter.instruct("excluded")
+        self._presenter.instruct("debrief")
 
     def run_to_gate(self) -> bool:
-        """Returns whether the learning parts were done in time."""
+        """Return whether the learning parts were done in time."""
         self._introduce()
+        if not any(kind.presents for kind in self._arm.learning[0].trials):
+            self._presenter.begin_learning()
         try:
             for part in self._arm.learning:
-                self._blocks(part, gated=True)
+                self._part(part)
         except _OutOfTime:
             return False
-        return self._trials.in_time(learned=True)
+        return self._presenter.in_time(learned=True)
 
     def _introduce(self) -> None:
-        protocol, trials = self._protocol, self._trials
+        protocol, presenter, place = self._protocol, self._presenter, {"phase": "practice"}
         self._check_keyboard()
         self._ask("before")
-        if not protocol.has_words:
-            trials.instruct("welcome")
+        if not self._is_welcome_enough:
+            presenter.instruct("welcome_general")
+        elif protocol.has_words:
+            presenter.instruct("welcome_pairs" if protocol.has_pairs else "welcome_words")
         else:
-            are_pairs = all(sequence.count(" ") == 1 for sequence in protocol.sequences)
-            trials.instruct("welcome_pairs" if are_pairs else "welcome_words")
-        if sequence := protocol.practice_sequence:
-            trials.instruct("practice_sequence")
-            trials.show(sequence, phase="practice", material="practice")
-            trials.recall(sequence, "correction", phase="practice", material="practice")
+            presenter.instruct("welcome")
+        if kinds := protocol.practice_trials:
+            self._explain(kinds)
+            presenter.instruct("practice_sequence")
+            practice = [Stimulus("practice", protocol.practice_sequence, {})]
+            self._trials(kinds, practice, practice, place, "correction")
         if protocol.has_sums:
-            trials.instruct("practice")
-            trials.sum(self._terms(), "correction", phase="practice")
+            presenter.instruct("practice")
+            self._run(Trial(_SUM, presenter, (), (), place, "correction", (), self._random))
 
     def _check_keyboard(self) -> None:
         for line in keyboard_lines(self._protocol):
-            self._trials.check_keyboard(line)
+            self._presenter.check_keyboard(line)
 
     def _ask(self, when: str) -> None:
         for question in self._protocol.questions:
             if question.when == when:
-                self._trials.ask(question)
+                self._presenter.ask(question)
 
-    def _after_gate(self, part: Part) -> None:
+    def _explain(self, kinds: Sequence[TrialKind]) -> None:
+        """Give the instructions of each kind that is new, or whose options have changed them."""
+        for kind in kinds:
+            text = kind.instructions(self._presenter.texts, self._is_welcome_enough)
+            if text and text != self._explained.get(kind.kind):
+                self._presenter.instruct(f"how_{kind.kind}", text)
+            self._explained[kind.kind] = text
+
+    def _part(self, part: Part) -> None:
         if part.kind == "rest":
             minutes = self._protocol.minutes_of(part)
-            self._trials.rest(part.text or "rest", 60 * minutes, phase=part.name)
+            self._presenter.rest(part.text or "rest", 60 * minutes, phase=part.name)
         elif part.hours:
-            self._trials.leave(part.text or "leave", part.hours, phase=part.name)
+            self._presenter.leave(part.text or "leave", part.hours, phase=part.name)
             self._check_keyboard()  # it may be another computer's
         else:
-            self._blocks(part, gated=False)
+            if part.text or part.kind == "test":
+                self._presenter.instruct(part.text or "test")
+            self._explain(part.trials)
+            self._blocks(part)
 
-    def _blocks(self, part: Part, gated: bool) -> None:
-        if part.text:
-            self._trials.instruct(part.text)
+    def _blocks(self, part: Part) -> None:
+        stimuli = self._arm.stimuli_of(part)
         if part.test:
             self._test(part, 0)
             for block, moment in enumerate(self._moments[part.name], 1):
-                self._block(part, part.trials, gated, {"block": block}, {"moment": moment})
+                self._block(part, part.trials, stimuli, {"block": block}, moment)
                 self._test(part, moment)
-        elif part.until_perfect:
-            for block in count(1):
-                if self._block(part, part.trials, gated, {"block": block, "until_perfect": True}):
-                    break
-                if self._protocol.guidance:
-                    self._trials.instruct("again")
-                if part.show_again:
-                    self._block(part, ["show"], gated, {"block": block})
+        elif part.order == "blocked":
+            for material in part.materials:
+                self._repeat(part, [own for own in stimuli if own.material == material])
         else:
-            for block in range(1, (part.blocks or 0) + 1):
-                self._block(part, part.trials, gated, {"block": block})
+            self._repeat(part, stimuli)
+
+    def _repeat(self, part: Part, stimuli: Sequence[Stimulus]) -> None:
+        """Go through some sequences for the part's blocks, or until they meet its criterion."""
+        if not (needed := part.share_needed):
+            for block in range(1, (part.blocks or 1) + 1):
+                self._block(part, part.trials, stimuli, {"block": block})
+            return
+        for block in islice(count(1), part.blocks):
+            place = {"block": block, "until_perfect": True}
+            marks = self._block(part, part.trials, stimuli, place)
+            if sum(marks) / len(marks) >= needed or block == part.blocks:
+                return
+            if self._protocol.guidance:
+                self._presenter.instruct("again" if needed == 1 else "again_criterion")
+            if part.show_again:
+                self._block(part, self._protocol.presentation, stimuli, {"block": block})
 
     def _block(
         self,
         part: Part,
-        kinds: Sequence[str],
-        gated: bool,
-        answering: dict[str, Any],
-        watching: dict[str, Any] | None = None,
-    ) -> bool:
-        """Every sequence once, in random order. Returns whether recall was perfect.
-
-        The dictionaries place the trials in the log. Only a test's answers have a moment.
-        """
-        trials, perfect = self._trials, True
-        asked = {"phase": part.name, **answering}
-        material = {} if part.material == "old" else {"material": part.material}
-        shown = {"phase": part.name, **material, **(watching or answering)}
-        for sequence in self._shuffled(self._arm.materials[part.material], always=gated):
-            if gated and not trials.in_time():
+        kinds: Sequence[TrialKind],
+        stimuli: Sequence[Stimulus],
+        place: dict[str, Any],
+        moment: int | None = None,
+    ) -> list[bool]:
+        """Take every sequence once through the trials, and return which answers were right."""
+        pool, marks = self._arm.stimuli_of(part), []
+        for group in self._ordered(stimuli, kinds, is_interleaved=part.order == "interleaved"):
+            if self._is_before_gate and not self._presenter.in_time():
                 raise _OutOfTime
-            for kind in kinds:
-                if kind == "show":
-                    trials.show(sequence, **shown)
-                elif kind == "wait":
-                    trials.wait_instead_of(sequence, **shown)
-                elif kind == "sum":
-                    trials.sum(self._terms(), **asked)
-                else:
-                    perfect &= trials.recall(sequence, part.feedback, **material, **asked)
-        return perfect
+            here = {"phase": part.name, **place}
+            marks += self._trials(kinds, group, pool, here, part.feedback, moment)
+        return marks
 
     def _test(self, part: Part, moment: int) -> None:
-        """A sum that stands before a material comes before each of its recalls."""
+        """Give the test that is due at a moment. A sum before a material precedes each recall."""
         self._at_moment(moment)
         if not (test := self._tests.pop(moment, None)):
             return
-        place: dict[str, Any] = {"phase": part.name, "moment": moment}
-        padded = "", *part.test, "sum"
-        for before, material, after in zip(padded, padded[1:], padded[2:], strict=False):
-            if material == after == "sum":
-                self._trials.sum(self._terms(), **place)
-            sequences = self._shuffled(test.get(material, ()))
-            for sequence in sequences:
+        if self._announces_test:
+            self._presenter.instruct("test")
+        self._explain(part.test_trials)
+        kinds, place = part.test_trials, {"phase": part.name, "moment": moment}
+        pool = [stimulus for name in part.tested for stimulus in self._arm.stimuli[name]]
+        due = [own for own in pool if own.sequence in test.get(own.material, ())]
+        is_one_list = kinds[0].takes_all_of_a_cue
+        padded = "", *(["old"] if is_one_list else part.test), "sum"
+        for before, name, after in zip(padded, padded[1:], padded[2:], strict=False):
+            if name == after == "sum":
+                self._trials([_SUM], (), (), place, "none")
+            groups = self._ordered(
+                [own for own in due if is_one_list or own.material == name], kinds
+            )
+            for group in groups:
                 if before == "sum":
-                    self._trials.sum(self._terms(), **place)
-                ends_test = (material, sequence) == (list(test)[-1], sequences[-1])
-                self._trials.recall(
-                    sequence, part.test_feedback, material=material, ends_test=ends_test, **place
+                    self._trials([_SUM], (), (), place, "none")
+                ends_test = group is groups[-1] and (is_one_list or name == list(test)[-1])
+                here = place | {"ends_test": ends_test}
+                self._trials(kinds, group, due if is_one_list else pool, here, part.test_feedback)
+
+    def _trials(
+        self,
+        kinds: Sequence[TrialKind],
+        group: Group,
+        pool: Sequence[Stimulus],
+        place: dict[str, Any],
+        feedback: Feedback,
+        moment: int | None = None,
+    ) -> list[bool]:
+        """Take one sequence through some kinds of trial, and return which answers were right.
+
+        A presentation is logged with the `moment` that it brings about.
+        """
+        marks = []
+        for index, kind in enumerate(kinds):
+            if kind.follows:
+                continue
+            followers = list(takewhile(lambda later: later.follows, kinds[index + 1 :]))
+            here = place | {"moment": moment} if kind.presents and moment else place
+            given: Feedback = feedback if kind.asks else "none"
+            is_whole = kind.takes_all_of_a_cue or len(group) <= 1
+            for stimuli in [group] if is_whole else [[stimulus] for stimulus in group]:
+                trial = Trial(
+                    kind, self._presenter, stimuli, pool, here, given, followers, self._random
                 )
+                marks += self._run(trial)
+        self._previous = group[0] if group else self._previous
+        return marks
 
-    def _shuffled(self, sequences: Sequence[str], always: bool = False) -> Sequence[str]:
-        """Format 1 drew a number for a lone sequence only before the gate."""
-        return (
-            sorted(sequences, key=lambda _: self._random())
-            if always or sequences[1:]
-            else sequences
-        )
+    def _run(self, trial: Trial) -> list[bool]:
+        self._presenter.next_step()
+        trial.kind.run(trial)
+        return [
+            answer.get("correct", answer_in(answer) == trial.stimulus.items[answer["position"] - 1])
+            for answer in self._presenter.logged("recalled")
+        ]
 
-    def _terms(self) -> tuple[int, int]:
-        smallest = self._protocol.smallest_term
-        choices = self._protocol.largest_term - smallest + 1
-        return smallest + int(self._random() * choices), smallest + int(self._random() * choices)
+    def _ordered(
+        self, stimuli: Sequence[Stimulus], kinds: Sequence[TrialKind], is_interleaved: bool = False
+    ) -> list[Group]:
+        groups: list[Group] = [[stimulus] for stimulus in stimuli]
+        if any(kind.takes_all_of_a_cue for kind in kinds):
+            groups = ordering.by_cue(stimuli)
+        if self._is_before_gate or len(groups) > 1:  # format 1 drew for a lone one only before it
+            groups.sort(key=lambda _: self._random())
+        if is_interleaved:
+            groups = ordering.in_turns(groups, list(dict.fromkeys(own.material for own in stimuli)))
+        if self._protocol.avoid_repeats and len(groups) > 1:
+            return ordering.without_repeats(
+                groups, self._previous, self._random, keep_materials=is_interleaved
+            )
+        return groups

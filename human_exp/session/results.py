@@ -12,6 +12,7 @@ from human_exp import json_lines
 from human_exp.json_lines import Entry
 from human_exp.protocol import Cell, Protocol, items_of
 from human_exp.session.steps import Step, steps_of
+from human_exp.trials.trial import answer_in
 
 Status = Literal["complete", "excluded", "interrupted", "incomplete", "waiting"]
 _OF_EVERY_RESPONSE = "phase", "answer", "first_key", "enter", "edits", "paused"
@@ -29,8 +30,8 @@ class RecalledItem(NamedTuple):
     expected: str
     answer: str  # in the items' own case, and empty for "don't know"
     correct: bool
-    first_key: float
-    enter: float
+    first_key: float | None  # these two can be None after a deadline
+    enter: float | None
     edits: int
     paused: bool  # a pause fell between question and answer
     typed: str | None = None  # the answer as it was typed. Earlier exports lack these two
@@ -45,8 +46,8 @@ class Sum(NamedTuple):
     second_term: int
     answer: str
     correct: bool
-    first_key: float
-    enter: float
+    first_key: float | None
+    enter: float | None
     edits: int
     paused: bool
 
@@ -71,6 +72,15 @@ class Reply(NamedTuple):
 
     question: str
     answer: str
+
+
+class Presentation(NamedTuple):
+    """The timing of a run of frames, each with a blank after it."""
+
+    kind: str  # "sequence", "cue" or "sum"
+    onsets: list[float]  # of each frame and each blank
+    seconds: list[float] | None  # planned for each frame. Logs of earlier versions lack them
+    speed: float
 
 
 class Timing(NamedTuple):
@@ -123,14 +133,17 @@ class Performance:
         """Whether the tests that were taken are those of its group and condition."""
         if self.cell not in protocol.cells:
             return False
+        first = 1 + max(kind.items_given() for kind in protocol.trial_kinds)
         due = {
             (moment, material, sequence, position)
             for moment, test in protocol.schedule(self.cell).items()
             for material, sequences in test.items()
             for sequence in sequences
-            for position in range(2, len(items_of(sequence)) + 1)
+            for position in range(first, len(items_of(sequence)) + 1)
         }
-        tests = (each for each in self.recalls if each.moment is not None)
+        tests = (
+            each for each in self.recalls if each.moment is not None and each.position >= first
+        )
         taken = {(each.moment, each.material, each.sequence, each.position) for each in tests}
         return taken == due if self.finished else taken <= due
 
@@ -173,7 +186,7 @@ class Session(Performance):
     breaks: list[Break]
     repeated_presentations: int
     left: Entry | None  # the event that ended a visit, until the participant is back
-    presentations: list[tuple[str, list[float], float]]  # the kind, onsets and speed of each
+    presentations: list[Presentation]
     steps: list[Step]  # of its trials, for the table of trials
     age: int | None = None
 
@@ -220,13 +233,17 @@ def _derive(path: Path, events: list[Entry]) -> Session:
         raise ValueError
     gate = next(iter(named["gate"]), None)
     finished = bool(named["finished"])
-    last_answer = max((event["n"] for event in named["recalled"] + named["summed"]), default=0)
+    last_answer = max(
+        (event["n"] for event in named["recalled"] + named["summed"] + named["added"]), default=0
+    )
     # A break after the last answer of all changes no result.
     at_risk = range(gate["n"], last_answer if finished else len(events)) if gate else range(0)
     breaks, presentations, left, speed = [], [], None, start["speed"]
     for event in events:
         if event["event"] == "shown":
-            presentations.append((event["kind"], event["onsets"], speed))
+            presentations.append(
+                Presentation(event["kind"], event["onsets"], event.get("seconds"), speed)
+            )
         elif event["event"] == "left":
             left = event
         elif event["event"] == "returned" and left:
@@ -309,7 +326,7 @@ def _status(
 
 def _recall(event: Entry) -> RecalledItem:
     expected = items_of(event["sequence"])[event["position"] - 1]
-    answer = event.get("read_as", event["answer"])  # earlier versions logged only capitals
+    answer = answer_in(event)
     return RecalledItem(
         material=event.get("material", "old"),
         sequence=event["sequence"],

@@ -1,6 +1,7 @@
 """The steps of a session's trials, read from its log: each item that was shown or asked for."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from human_exp.json_lines import Entry
@@ -22,11 +23,15 @@ class Step(NamedTuple):
     columns: Mapping[str, Any]  # what its kind adds to the table of trials
 
 
-def steps_of(events: Iterable[Entry]) -> list[Step]:
+def steps_of(events: Sequence[Entry]) -> list[Step]:
     """Return the steps in the order in which they happened."""
     steps: list[Step] = []
     trials: dict[tuple[int, str, str], int] = {}
     seen: set[tuple[int, int]] = set()  # a cue is shown again after a crash
+    added: dict[tuple[int, int], dict[str, Any]] = defaultdict(dict)  # such as ratings
+    for event in events:
+        if event["event"] == "added":
+            added[event["step"], event["number"]] |= event["columns"]
     for event in events:
         if event.get("phase") == "practice":
             continue
@@ -38,12 +43,11 @@ def steps_of(events: Iterable[Entry]) -> list[Step]:
                 seen.add((trial, position))
                 task = event.get("task", "recall" if asked else "show")
                 place = event["phase"], event.get("block"), event.get("moment")
-                columns = event.get("columns", {})
+                answer = event["step"], event.get("number", position)
+                columns = event.get("columns", {}) | added.get(answer, {})
                 steps.append(
                     Step(trial, task, *place, material, sequence, position, asked, columns)
                 )
-        if event["event"] == "added":  # such as a rating, which belongs to the step before it
-            steps[-1] = steps[-1]._replace(columns={**steps[-1].columns, **event["columns"]})
     return steps
 
 

@@ -5,22 +5,25 @@ from statistics import fmean
 
 from human_exp.protocol import Protocol
 from human_exp.session.interface import FRAME_SECONDS
-from human_exp.session.results import Session, Timing
+from human_exp.session.results import Presentation, Session, Timing
 
 
 def timing_of(session: Session, protocol: Protocol) -> Timing | None:
     """The errors over every item, cue and term, and the blanks between them."""
     errors = []
-    for kind, onsets, speed in session.presentations:
-        first, others = {
-            "sequence": (protocol.character_seconds,) * 2,
-            "cue": (protocol.cue_seconds,) * 2,
-            "sum": (protocol.warning_seconds, protocol.term_seconds),
-        }[kind]
-        for index, (onset, offset) in enumerate(pairwise(onsets)):
-            planned = protocol.interval_seconds if index % 2 else others if index else first
-            errors.append(abs(offset - onset - planned / speed))
+    for presentation in session.presentations:
+        seconds = presentation.seconds or _planned_in_earlier_logs(presentation, protocol)
+        for index, (onset, offset) in enumerate(pairwise(presentation.onsets)):
+            planned = protocol.interval_seconds if index % 2 else seconds[index // 2]
+            errors.append(abs(offset - onset - planned / presentation.speed))
     if not errors:
         return None
     off = sum(error > FRAME_SECONDS for error in errors)
     return Timing(len(errors), off, round(1000 * fmean(errors), 2), round(1000 * max(errors), 2))
+
+
+def _planned_in_earlier_logs(presentation: Presentation, protocol: Protocol) -> list[float]:
+    if presentation.kind == "sum":
+        return [protocol.warning_seconds, protocol.term_seconds, protocol.term_seconds]
+    seconds = protocol.cue_seconds if presentation.kind == "cue" else protocol.character_seconds
+    return [seconds] * len(presentation.onsets)

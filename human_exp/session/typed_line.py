@@ -71,3 +71,16 @@ class TypedLine:
             return False
         self.text = before + character
         return True
+
+
+class SingleKey(TypedLine):
+    """Takes one of some keys, in either case. That is the whole answer, without Enter."""
+
+    def __init__(self, keys: str) -> None:
+        super().__init__(1, lambda key: key.upper() in list(keys))
+
+    def press(self, key: str, latency: float) -> None:
+        if key != DONT_KNOW:
+            super().press(key, latency)
+        if self.text:
+            self.enter = latency

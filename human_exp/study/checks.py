@@ -11,6 +11,7 @@ from engine.errors import InputError
 from engine.files import atomic
 from human_exp.protocol import Protocol
 from human_exp.screen.fonts import FontError
+from human_exp.screen.markers import MarkerError
 from human_exp.session.interface import (
     BACKSPACE,
     BLANK,
@@ -21,6 +22,7 @@ from human_exp.session.interface import (
     FRAME_SECONDS,
     QUIT,
     Disturbance,
+    EventMarker,
     Frame,
     Question,
     Screen,
@@ -53,12 +55,13 @@ def check(study: Study, open_screen: OpenScreen, *, keyboard: bool = True) -> li
         with open_screen(script) as screen:
             findings += _apparatus(screen, script.protocol)
             findings.append(_undisturbed("timing", lambda: _timing(screen)))
+            if script.protocol.marker_port or script.protocol.photodiode != "none":
+                findings += _markers(screen, script.protocol)
             if keyboard:
                 findings.append(_undisturbed("keyboard", lambda: _keys(screen, script.protocol)))
     except InputError as error:
-        findings.append(
-            CheckResult("font" if isinstance(error, FontError) else "screen", False, str(error))
-        )
+        what = {FontError: "font", MarkerError: "markers"}.get(type(error), "screen")
+        findings.append(CheckResult(what, False, str(error)))
     return findings
 
 
@@ -115,6 +118,29 @@ def _timing(screen: Screen) -> tuple[bool, str]:
     worst = max(abs(later - earlier - _TEST_SECONDS) for earlier, later in pairwise(onsets))
     timing = f"worst error {1000 * worst:.1f} ms in {len(onsets) - 1} intervals, by software"
     return (True, timing) if worst <= FRAME_SECONDS else (False, f"{timing}. Close other programs.")
+
+
+def _markers(screen: Screen, protocol: Protocol) -> list[CheckResult]:
+    """Send each marker once with a frame. Only the recording can show that they arrive."""
+    markers, failure = [marker for marker in EventMarker if marker], ""
+    try:
+        for marker in markers:
+            screen.show(Frame(str(marker.value), message="Marker", marker=marker), _TEST_SECONDS)
+            screen.show(BLANK, _TEST_SECONDS)
+        screen.show(BLANK)
+    except Disturbance as disturbance:
+        failure = f"disturbed ({disturbance.cause}). Close other programs."
+        if disturbance.cause == "markers":
+            failure = "the port took no more markers. Check its cable."
+    findings = []
+    if port := screen.describe().get("marker_port"):
+        sent = f"sent 1 to {markers[-1].value} to {port}. See that the recording has them"
+        findings.append(CheckResult("markers", not failure, failure or sent))
+    if protocol.photodiode != "none":
+        flashed = f"the patch at the {protocol.photodiode} flashed {len(markers)} times. "
+        flashed += "See that the recording has them"
+        findings.append(CheckResult("photodiode", not failure, failure or flashed))
+    return findings
 
 
 def _keys(screen: Screen, protocol: Protocol) -> tuple[bool, str]:

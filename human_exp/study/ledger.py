@@ -94,7 +94,7 @@ class Ledger:
                 self._withdrawn.append(entry)
 
     def _freeze(self, entry: Entry, path: Path) -> None:
-        script = Script.parse(entry["files"], path)
+        script = Script.parse(entry["files"], path, items_in=self._study)
         if script.hash != entry["hash"]:
             raise InputError(f"The protocol in {path} was altered. Restore the file from a copy.")
         if self.frozen and (differences := self.frozen.differences(script)):

@@ -20,9 +20,9 @@ from human_exp.protocol.script import Script
 from human_exp.session.dialogue import Dialogue, Quit
 from human_exp.session.event_log import EventLog
 from human_exp.session.interface import Screen
+from human_exp.session.presenter import Presenter
 from human_exp.session.procedure import Procedure, ask_consent
 from human_exp.session.results import Session, derive_session
-from human_exp.session.trials import Trials
 from human_exp.study import filing, identifiers, locks, records
 from human_exp.study.allocation import holds_slot, next_cell
 from human_exp.study.contents import Contents
@@ -170,14 +170,14 @@ def perform(
     """Takes a log that has its opening event to the end of the visit, or until a quit."""
     start = log.events[0]
     dialogue = Dialogue(screen, log, script.texts)
-    trials = Trials(dialogue, script.protocol, speed)
+    presenter = Presenter(dialogue, script.protocol, speed)
     session = derive_session(log.path, log.events)
     with suppress(Quit):
         if log.events[1:] and session.resumable:
             dialogue.resume(
                 participant, session.left, absence, speed=speed, apparatus=_apparatus(screen)
             )
-        Procedure(trials, script.protocol, session.cell, start["seed"]).run()
+        Procedure(presenter, script.protocol, session.cell, start["seed"]).run()
     return derive_session(log.path, log.events)
 
 

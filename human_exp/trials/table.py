@@ -10,39 +10,11 @@ from human_exp.protocol import Protocol, items_of
 from human_exp.protocol.description import factor_column
 from human_exp.session.results import Performance, RecalledItem, Session
 from human_exp.session.steps import Step
+from human_exp.trials.columns import OF_THE_PARTICIPANT, item_column, trial_columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_OF_THE_PARTICIPANT = {
-    "participant": "Who took the trial.",
-    "synthetic": "TRUE for a robot's or a network's data, FALSE for a person's.",
-    "group": "The participant's order of tests and rotation of lists, from 1.",
-    "condition": "A level of each factor between participants, joined by +.",
-}
-_OF_THE_STEP = {
-    "trial": "The trial's number, from 1. Its rows are one sequence, in order.",
-    "task": "The kind of trial, such as show or recall.",
-    "phase": "The name of the protocol's part.",
-    "block": "The block or round within the part, from 1. Empty in a part with test moments.",
-    "moment": "In a test at a moment, the presentations of the new material so far.",
-    "material": "The list that the sequence belongs to.",
-    "sequence": "The whole sequence or pair.",
-    "position": "The position of the expected item in its sequence, whose first item is 1.",
-    "cue": "The item before it.",
-    "expected": "The item at this position.",
-    "asked": "Whether the participant had to give or choose it.",
-    "options": "In a choice, the options in their order on the screen, with | between.",
-    "answer": "The answer, in the items' own case. Empty for \"don't know\".",
-    "typed": "The answer as it was typed.",
-    "correct": "Whether the answer counts as right. Empty where nothing was asked.",
-    "correct_strict": "Whether it was exactly the expected item, apart from its case.",
-    "taught": "Whether they then saw the expected item, in a presentation or as feedback.",
-    "first_key": "Seconds from the question's onset to the first key that was accepted.",
-    "enter": "Seconds from the question's onset to the end of the answer.",
-    "edits": "Characters removed with Backspace.",
-    "paused": "Whether a pause fell between question and answer. Latencies leave the pause out.",
-}
 _OF_THE_ANSWER = "answer", "typed", "correct", "first_key", "enter", "edits", "paused"
 _TYPES = {
     **dict.fromkeys(("trial", "block", "moment", "position", "edits"), "Int64"),
@@ -52,38 +24,39 @@ _TYPES = {
 }
 
 
-def trial_columns(protocol: Protocol) -> dict[str, str]:
-    """Return the columns of a protocol's table of trials, in order, each with its meaning."""
-    factors = {
-        factor_column(name): f"The participant's level of {name}: {', '.join(levels)}."
-        for name, levels in protocol.factors.items()
-    }
-    return _OF_THE_PARTICIPANT | factors | _OF_THE_STEP
-
-
 def trial_rows(session: Performance, protocol: Protocol) -> Iterator[dict[str, Any]]:
     """Yield a session's rows. Each has all the `trial_columns`, with None in an empty cell.
 
     Answers are taken from `session.recalls`, so a session that was rescored gives the new scores.
     A session that has no log, as in an export of an earlier version, gives only its answers.
     """
-    arm = protocol.arm(session.condition)
-    parts = {part.name: part for part in arm.learning + arm.testing}
+    arm, columns = protocol.arm(session.condition, session.group), trial_columns(protocol)
+    parts = {part.name: part for part in arm.parts}
+    of_items = {
+        (stimulus.material, stimulus.sequence): {
+            item_column(name, protocol): level or None for name, level in stimulus.factors.items()
+        }
+        for stimuli in arm.stimuli.values()
+        for stimulus in stimuli
+    }
     levels = zip(map(factor_column, protocol.factors), session.condition.split("+"), strict=False)
-    common = dict.fromkeys(trial_columns(protocol)) | dict(levels)
-    common |= {name: getattr(session, name) for name in _OF_THE_PARTICIPANT}
+    common = dict.fromkeys(columns) | dict(levels)
+    common |= {name: getattr(session, name) for name in OF_THE_PARTICIPANT}
     answers = iter(session.recalls)
     for step in session.steps if isinstance(session, Session) else _steps_asked(session.recalls):
         items, part = ["", *items_of(step.sequence)], parts[step.phase]
         feedback = part.feedback if step.moment is None else part.test_feedback
-        row = common | step._asdict() | dict(step.columns)
-        del row["columns"]
+        row = common | step._asdict() | of_items.get((step.material, step.sequence), {})
         row |= {
             "moment": step.moment if step.asked else None,
-            "cue": items[step.position - 1],
+            "cue": items[step.position - 1] or None,
             "expected": items[step.position],
             "taught": not step.asked or feedback == "correction",
         }
+        row |= step.columns
+        del row["columns"]
+        if part.kind == "test":
+            row["test"] = part.name
         if step.asked:
             answer = next(answers)
             row |= {name: getattr(answer, name) for name in _OF_THE_ANSWER}

@@ -17,7 +17,10 @@ commands = typer.Typer()
 study_commands = typer.Typer(help="Create, follow, merge and export a study of people.")
 commands.add_typer(study_commands, name="study")
 
-DESIGN_HELP = "paper, control, test-once, next-day, paired-associates, or a TOML file of your own."
+DESIGN_HELP = (
+    "paper, control, test-once, next-day, paired-associates, mixed-lists, recognition, "
+    "blocked-interleaved, or a TOML file of your own."
+)
 Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The study's folder.")]
 ParticipantId = Annotated[str, typer.Argument(metavar="ID", help="The participant's ID.")]
 Windowed = Annotated[bool, typer.Option("--windowed", help="In a window, not full screen.")]
@@ -29,9 +32,13 @@ ScreenChoice = Annotated[
         metavar="N|X,Y", help="A screen's number from 1, or its top left corner in pixels."
     ),
 ]
+MarkerPort = Annotated[
+    str,
+    typer.Option(metavar="PORT", help="This computer's serial port, in place of the protocol's."),
+]
 
 
-def _opener(windowed: bool, screen: str) -> "OpenScreen":
+def _opener(windowed: bool, screen: str, marker_port: str) -> "OpenScreen":
     from human_exp.screen.desktop import Position
     from human_exp.screen.window import open_screen
 
@@ -39,7 +46,7 @@ def _opener(windowed: bool, screen: str) -> "OpenScreen":
         choice = Position(*map(int, screen.split(","))) if "," in screen else int(screen)
     except (TypeError, ValueError):
         raise InputError(f"--screen takes a number or X,Y, not {screen!r}.") from None
-    return partial(open_screen, windowed=windowed, screen=choice)
+    return partial(open_screen, windowed=windowed, screen=choice, marker_port=marker_port)
 
 
 def _confirmed(question: str) -> bool:
@@ -59,6 +66,7 @@ def session(
     speed: Annotated[float, typer.Option(help="Run a pilot this many times as fast.")] = 1,
     windowed: Windowed = False,
     screen: ScreenChoice = "1",
+    marker_port: MarkerPort = "",
     consent: Annotated[
         bool, typer.Option("--consent", help="Record that consent was given on paper.")
     ] = False,
@@ -76,7 +84,7 @@ def session(
     session = run_session(
         Study(folder),
         participant,
-        _opener(windowed, screen),
+        _opener(windowed, screen, marker_port),
         pilot=pilot,
         speed=speed,
         confirm_consent=lambda: consent or _confirmed(question),
@@ -175,13 +183,14 @@ def check(
     folder: Folder,
     windowed: Windowed = False,
     screen: ScreenChoice = "1",
+    marker_port: MarkerPort = "",
     keyboard: Annotated[bool, typer.Option(help="Ask for each key that is needed.")] = True,
 ) -> None:
-    """Test the protocol, the folder, the screen, the fonts, the timing and the keyboard."""
+    """Test the protocol, the folder, the screen, fonts, timing, markers and the keyboard."""
     from human_exp.study import Study
     from human_exp.study.checks import check
 
-    findings = check(Study(folder), _opener(windowed, screen), keyboard=keyboard)
+    findings = check(Study(folder), _opener(windowed, screen, marker_port), keyboard=keyboard)
     for what, passed, detail in findings:
         print(f"{what}: {'ok' if passed else 'FAILED'}, {detail}")
     if not all(finding.passed for finding in findings):

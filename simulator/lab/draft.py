@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 from engine.errors import InputError
 from human_exp.preview import length_of, preview
+from human_exp.protocol import Protocol
 from human_exp.protocol.mistakes import Mistake
 from human_exp.protocol.reading import read_utf8
 from human_exp.protocol.script import PROTOCOL, Script
@@ -22,6 +23,7 @@ class Review(NamedTuple):
     length: str = ""
     cells: tuple[str, ...] = ()
     frames: tuple[Frame, ...] = ()
+    protocol: Protocol | None = None
 
 
 @dataclass(frozen=True)
@@ -58,4 +60,5 @@ class Draft:
             length=length_of(script),
             cells=tuple(f"Group {each.group_label}, {each.condition}" for each in cells),
             frames=tuple(preview(script, cells[cell if 0 <= cell < len(cells) else 0]).frames),
+            protocol=script.protocol,
         )

@@ -85,7 +85,7 @@ class ProtocolEditor(QDialog):
         self.length.setText(review.length)
         self.go.setVisible(bool(review.line))
         self.save.setEnabled(bool(self._edits()) and not review.problem)
-        self.preview.show_frames(review.frames)
+        self.preview.show_frames(review.frames, review.protocol)
         if review.cells:
             with QSignalBlocker(self.cells):
                 set_choices(self.cells, list(review.cells))

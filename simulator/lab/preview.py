@@ -1,43 +1,126 @@
 """A session's screens in miniature, one at a time."""
 
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from human_exp.session.interface import COLOURS, Frame
-from simulator.widgets.parts import button, column, framed, label, row, slider
+from engine.errors import InputError
+from human_exp.protocol import Protocol
+from human_exp.protocol.item_files import load_picture
+from human_exp.session.interface import BLANK, Frame
+from human_exp.session.layout import MESSAGE_WIDTH, Drawing, lay_out, patch_place
+from simulator.widgets.parts import button, column, label, row, slider
+
+_WIDTH, _HEIGHT = 480, 360
 
 
 class FramePreview(QWidget):
+    """The screens of a session, with buttons to go through them or to skip to another kind."""
+
     def __init__(self) -> None:
         super().__init__()
         self.frames: Sequence[Frame] = ()
-        self.message, self.text, self.footer = (label(wrap=True) for _ in range(3))
-        for part in self.message, self.text, self.footer:
-            part.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.message.setStyleSheet("color: black; font-size: 12px")
-        self.footer.setStyleSheet("color: dimgray; font-size: 11px")
-        screen = framed(column(None, self.message, self.text, None, self.footer, margin=12), "")
-        screen.setStyleSheet("QFrame { background: white }")
-        screen.setFixedSize(440, 330)
+        self.miniature = _Miniature()
         self.slider, self.place = slider("Screen", 0), label("", "hint")
         self.slider.valueChanged.connect(self._draw)
         back = button("Back", lambda: self.slider.setValue(self.slider.value() - 1))
         forward = button("Next", lambda: self.slider.setValue(self.slider.value() + 1))
-        self.setLayout(column(screen, row(back, forward, self.slider, self.place)))
+        self.skip = button("Next kind", self._skip)
+        self.skip.setToolTip("Go to the next screen that is unlike all those before it.")
+        self.setLayout(
+            column(self.miniature, row(back, forward, self.skip, self.slider, self.place))
+        )
 
-    def show_frames(self, frames: Sequence[Frame]) -> None:
-        self.frames = frames
+    @property
+    def frame(self) -> Frame:
+        return self.miniature.frame
+
+    def show_frames(self, frames: Sequence[Frame], protocol: Protocol | None) -> None:
+        self.frames, self.miniature.protocol = frames, protocol
         if frames:  # a passing mistake must not lose the place
             self.slider.setMaximum(len(frames) - 1)
         self._draw()
 
+    def _skip(self) -> None:
+        seen = set()
+        for index, frame in enumerate(self.frames):
+            kind = frame.message, frame.marker, bool(frame.cue), len(frame.options)
+            if kind not in seen and index > self.slider.value():
+                self.slider.setValue(index)
+                return
+            seen.add(kind)
+
     def _draw(self) -> None:
         index = self.slider.value()
-        frame = self.frames[index] if self.frames[index:] else Frame()
-        self.message.setText(frame.message)
-        self.text.setText(frame.text)
-        self.text.setStyleSheet(f"color: {COLOURS[frame.style]}; font: 34px 'Courier New'")
-        self.footer.setText(frame.footer)
+        self.miniature.frame = self.frames[index] if index < len(self.frames) else BLANK
+        self.miniature.setAccessibleDescription(self.frame.message or self.frame.text)
+        self.miniature.update()
         self.place.setText(f"{index + 1} of {len(self.frames)}" if self.frames else "")
+
+
+class _Miniature(QWidget):
+    """One frame, laid out as on a 4:3 screen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.frame = BLANK
+        self.protocol: Protocol | None = None
+        self.setFixedSize(_WIDTH, _HEIGHT)
+        self.setAccessibleName("Preview of a screen")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.fillRect(self.rect(), QColor("white"))
+            if protocol := self.protocol:
+                aspect = _WIDTH / _HEIGHT
+                for drawing in lay_out(
+                    self.frame, protocol.character_height, aspect, protocol.pictures
+                ):
+                    _paint(painter, drawing, protocol)
+                if protocol.photodiode != "none":
+                    x, y, side = patch_place(protocol.photodiode, aspect)
+                    colour = QColor("white" if self.frame.marker else "black")
+                    painter.fillRect(_box(x, y, side, side), colour)
+            painter.setPen(QColor("gray"))
+            painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
+
+
+def _paint(painter: QPainter, drawing: Drawing, protocol: Protocol) -> None:
+    if drawing.kind == "picture":
+        image = _image(protocol.pictures[drawing.content], id(protocol))
+        scale = drawing.size / max(image.width(), image.height(), 1)
+        painter.drawImage(
+            _box(drawing.x, drawing.y, scale * image.width(), scale * image.height()), image
+        )
+        return
+    font = QFont(protocol.font if drawing.kind == "item" else "Arial")
+    font.setPixelSize(max(round(drawing.size * _HEIGHT), 1))
+    painter.setFont(font)
+    painter.setPen(QColor(drawing.colour))
+    width = _WIDTH / _HEIGHT if drawing.kind == "item" else MESSAGE_WIDTH
+    box = _box(drawing.x, drawing.y + (0.5 if drawing.rises else 0), width, 1)
+    vertical = Qt.AlignmentFlag.AlignBottom if drawing.rises else Qt.AlignmentFlag.AlignVCenter
+    flags = Qt.AlignmentFlag.AlignHCenter | vertical | Qt.TextFlag.TextWordWrap
+    painter.drawText(box, flags, drawing.content)
+
+
+def _box(x: float, y: float, width: float, height: float) -> QRectF:
+    """Return in pixels a rectangle that is given by its centre, in shares of the height."""
+    left, top = _WIDTH / 2 + (x - width / 2) * _HEIGHT, (0.5 - y - height / 2) * _HEIGHT
+    return QRectF(left, top, width * _HEIGHT, height * _HEIGHT)
+
+
+@lru_cache(maxsize=32)
+def _image(path: Path, reading: int) -> QImage:
+    """Load a picture once for each reading of the protocol. One that has gone is left blank."""
+    try:
+        picture = load_picture(path, _HEIGHT)
+    except InputError:
+        return QImage()
+    size = picture.width, picture.height, 3 * picture.width
+    return QImage(picture.tobytes(), *size, QImage.Format.Format_RGB888).copy()

@@ -19,7 +19,7 @@ from analysis.scores.trials import trials_of
 from human_exp.dry_run import dry_run
 from human_exp.protocol import Protocol
 from human_exp.study import Study
-from tests.human_exp.people import SHORT
+from tests.human_exp.people import SHORT, with_control
 
 
 def text_of(dataset):
@@ -134,13 +134,13 @@ def test_real_and_synthetic_sessions_never_mix(rsrn, study):
 
 def test_the_analysis_follows_the_protocol(tmp_path):
     protocol = Protocol(
-        old_sequences=("ABC", "DEFG"),
-        new_sequence="XYZ12",
+        materials={"old": ("ABC", "DEFG"), "new": "XYZ12"},
+        practice_sequence="",
         test_moments=(2, 7),
         square=((1, 2), (2, 1)),
-        control_group=True,
         character_seconds=0.5,
     )
+    protocol = with_control(protocol)
     dataset = open_scores(
         dry_run(Study.create(tmp_path / "s", protocol), 16, tmp_path / "d").folder
     )
@@ -232,8 +232,8 @@ def test_a_missing_log_is_reported_and_an_export_is_read(rsrn):
 
 @pytest.mark.parametrize("include_interrupted", [False, True])
 def test_an_export_gives_all_that_its_study_gives(rsrn, include_interrupted):
-    changes = {"old_sequences": ("ÉB1", "CD2"), "new_sequence": "KLM0", "control_group": True}
-    protocol = Protocol(**SHORT.model_dump() | changes)
+    changes = {"materials": {"old": ("ÉB1", "CD2"), "new": "KLM0"}}
+    protocol = with_control(Protocol(**SHORT.model_dump() | changes))
     study = dry_run(Study.create("s", protocol), 17, "d")
     first, second, *_ = open_scores("d").sessions.analysed
     interrupt(first)

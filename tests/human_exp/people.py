@@ -1,6 +1,6 @@
 """Scripted stand-ins for people, on the robots' virtual clock."""
 
-from human_exp import json_lines
+from human_exp import json_lines, load_design
 from human_exp.participants.robot import Robot
 from human_exp.protocol import Protocol
 from human_exp.session.interface import ENTER
@@ -11,16 +11,29 @@ def changed(protocol, settings):
     return Protocol(**protocol.model_dump(exclude_unset=True) | settings)
 
 
+def with_blocks(*blocks):
+    """The paper's learning parts, with these blocks in its first four sub-phases."""
+    *counted, last = Protocol().learning
+    return [
+        *(p.model_copy(update={"blocks": n}) for p, n in zip(counted, blocks, strict=True)),
+        last,
+    ]
+
+
+def with_control(protocol):
+    """The same with the conditions of the design control, and its predictions for one."""
+    control = load_design("control").model_dump(include={"factors", "testing"}, exclude_unset=True)
+    contrasts = [c.model_copy(update={"levels": ("interference",)}) for c in protocol.contrasts]
+    return changed(protocol, control | {"contrasts": contrasts})
+
+
 SHORT = Protocol(
-    old_sequences=("W5Z", "AY8"),
-    new_sequence="SQ0M",
+    materials={"old": ("W5Z", "AY8"), "new": "SQ0M"},
     test_moments=(1, 2),
     square=((1, 2), (2, 1)),
-    subphase_1_blocks=1,
-    subphase_2_blocks=0,
-    subphase_3_blocks=0,
-    subphase_4_blocks=0,
+    learning=with_blocks(1, 0, 0, 0),
     guidance=False,
+    practice_sequence="",
 )
 _DURATIONS = "character", "term", "interval", "cue", "feedback", "warning", "gap"
 QUICK = changed(SHORT, {f"{name}_seconds": 0.01 for name in _DURATIONS} | {"rest_minutes": 0.001})
@@ -50,6 +63,7 @@ class Person(Robot):
     def reply(self, question):
         self.recalls += question.kind == "recall"
         usual = ["C"] if question.kind == "paused" else [*question.expected, ENTER]
+        usual = usual[:1] if question.keys else usual
         return self.script(self, question) or usual
 
 

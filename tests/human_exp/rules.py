@@ -58,7 +58,7 @@ def _check_learning(trials, protocol):
     blocks = [(key, list(b)) for key, b in groupby(trials, lambda t: (t["phase"], t["block"]))]
     planned = [(n, block) for n in PARTS for block in range(1, protocol.learning[n - 1].blocks + 1)]
     planned += [(5, number) for number in range(1, len(blocks) + 1)]
-    count, perfect = len(protocol.old_sequences), False
+    count, perfect = len(protocol.materials["old"]), False
     for index, ((key, block), (subphase, number)) in enumerate(zip(blocks, planned, strict=False)):
         assert key == (f"subphase_{subphase}", number)
         assert not perfect, "nothing follows a perfect round"
@@ -75,18 +75,18 @@ def _check_learning(trials, protocol):
         for what in "show", "recall":
             sequences = [trial["sequence"] for trial in block if trial["what"] == what]
             assert len(set(sequences)) == len(sequences)
-            assert set(sequences) <= set(protocol.old_sequences)
+            assert set(sequences) <= set(protocol.materials["old"])
     return perfect
 
 
 def _check_final(trials, protocol, start):
-    new = protocol.new_sequence if start["condition"] == "interference" else None
+    new = protocol.materials["new"][0] if start["condition"] == "interference" else None
     order = iter(protocol.orders(start["condition"])[start["group"] - 1])
     expected = [("rest", None)]
     for moment in range(1, max(protocol.test_moments) + 1):
         expected.append(("show" if new else "rest", new))
         if moment in protocol.test_moments:
-            old = protocol.old_sequences[next(order) - 1]
+            old = protocol.materials["old"][next(order) - 1]
             expected += [("sum", None), ("recall", old), ("sum", None)]
             expected += [("recall", new)] if new else []
     assert [(trial["what"], trial.get("sequence")) for trial in trials] == expected

@@ -54,12 +54,14 @@ def test_generated_orders_are_balanced(sequences, moments):
 
 def test_each_person_is_tested_once_and_every_moment_is_filled(tmp_path):
     study = Study.create(tmp_path / "s", load_design("test-once"))
-    sessions = [sit(study, str(number)) for number in range(5)]
-    assert sorted(session.tested_at for session in sessions) == [0, 1, 5, 10, 20]
+    sessions = [sit(study, str(number)) for number in range(10)]
+    assert sorted(session.tested_at for session in sessions) == sorted([0, 1, 5, 10, 20] * 2)
     for session in sessions:
         trials, moment = after_gate(session), session.tested_at
         assert trials[:moment] == [("show", "STDB8LJFV")] * moment
-        assert set(trials[moment : moment + 4]) == {("recall", s) for s in Protocol().old_sequences}
+        assert set(trials[moment : moment + 4]) == {
+            ("recall", s) for s in Protocol().materials["old"]
+        }
         assert trials[moment + 4 :] == [("recall", "STDB8LJFV")] * bool(moment)
         assert [(s.moment, s.new_recall) for s in session.scores] == [
             (moment, 1 if moment else None)
@@ -71,7 +73,7 @@ def test_words_stay_words_and_conditions_have_their_own(tmp_path):
     materials = {"old": ["CAT PEN SKY"], "new": ["DOG  INK SEA"]}
     protocol = changed(SHORT, {"materials": materials, "factors": factors, "square": "balanced"})
     study, shown = Study.create(tmp_path / "s", protocol), {}
-    for name in "ab":
+    for name in "abcd":
         session = sit(study, name, person := Person())
         shown[session.condition] = [f.text for f in person.frames if f.role in ("first", "next")]
         assert [recall.answer for recall in session.recalls[:2]] == ["PEN", "SKY"]
@@ -94,7 +96,7 @@ def test_two_interfering_sequences_need_only_a_file(rsrn):
 
 @pytest.mark.parametrize("design", ["test-once", "paired-associates", "control"])
 def test_a_crash_anywhere_changes_nothing_that_is_asked(tmp_path, design, monkeypatch):
-    monkeypatch.setattr("secrets.randbits", lambda bits: 7)
+    monkeypatch.setattr("human_exp.randomness.new_seed", lambda: 7)
     protocol = load_design(design)
     whole = sit(Study.create(tmp_path / "whole", protocol), "1")
     for crash in 1, 12, len(whole.recalls) - 5, len(whole.recalls):
@@ -220,7 +222,8 @@ def test_a_frozen_rule_excludes_and_frees_the_slot(tmp_path, rule, reason):
         ]
 
     study = Study.create(tmp_path / "s", changed(SHORT, rule))
-    assert sit(study, "1", Person(careless)).cell == sit(study, "2").cell
+    sit(study, "1", Person(careless))
+    assert {sit(study, name).cell for name in "23"} == set(study.protocol.cells)
     ((session, why),) = open_scores(study.folder).sessions.left_out
     assert (session.participant, reason in why) == ("1", True)
 
@@ -228,9 +231,10 @@ def test_a_frozen_rule_excludes_and_frees_the_slot(tmp_path, rule, reason):
 @pytest.mark.parametrize("given", [True, False])
 def test_showing_again_and_feedback_in_a_test_are_choices(tmp_path, given):
     first, *_, last = (part.model_dump(exclude_unset=True) for part in SHORT.learning)
+    rest, final = (part.model_dump(exclude_unset=True) for part in SHORT.testing)
     settings = {
         "learning": [first, last | {"show_again": given}],
-        "final_feedback": "correction" if given else "none",
+        "testing": [rest, final | {"test_feedback": "correction" if given else "none"}],
     }
     study = Study.create(tmp_path / "s", changed(SHORT, settings))
     person = Person(lambda p, question: question.sequence and p.recalls == 5 and ["K", ENTER])

@@ -26,7 +26,7 @@ class Disturbed(Person):
 
 def test_a_disturbance_at_any_frame_is_a_break_that_loses_nothing(short, monkeypatch):
     # With other sums, an answer of one digit would make a session a frame shorter.
-    monkeypatch.setattr("secrets.randbits", lambda bits: 1)
+    monkeypatch.setattr("human_exp.randomness.new_seed", lambda: 1)
     calm = Person()
     undisturbed = sit(short, "calm", calm, pilot=True)
     statuses, repeated = [], 0

@@ -82,10 +82,10 @@ def test_a_later_release_can_add_a_setting_and_a_text(old, tmp_path):
     shutil.copytree(ROOT / "human_exp", later / "human_exp")
     package = later / "human_exp/protocol"
     added = '    visits: int = _setting(1, OURS, "Visits.")\n    seed: int'
-    edit(package / "settings.py", "    seed: int", added)
+    edit(package / "protocol.py", "    seed: int", added)
     edit(package / "formats.toml", "\n]\n\ntexts", '\n    ["visits"],\n]\n\ntexts')
     edit(package / "formats.toml", "    ],\n]\n\n# The", '    ], ["goodbye"],\n]\n\n# The')
-    edit(package / "texts/en.toml", "format = 3", 'format = 4\ngoodbye = "Bye"')
+    edit(package / "texts/en.toml", "format = 4", 'format = 5\ngoodbye = "Bye"')
     frozen_today = Study.create(tmp_path / "today")
     sit(frozen_today, "script-1")
     program = """

@@ -10,7 +10,7 @@ from human_exp.participants.robot import Robot
 from human_exp.protocol import Protocol
 from human_exp.session.interface import BACKSPACE, DONT_KNOW, ENTER, ESCAPE
 from human_exp.study import Study
-from tests.human_exp.people import SHORT, Person, changed, events, sit
+from tests.human_exp.people import SHORT, Person, events, sit, with_blocks, with_control
 from tests.human_exp.rules import check_log, trials_of
 
 
@@ -21,16 +21,18 @@ def protocols(draw):
     row = st.tuples(*(st.integers(1, len(old)) for _ in moments))
     rows = draw(st.lists(row, min_size=1, max_size=2))
     turns = range(len(old))
-    return Protocol(
-        old_sequences=[cue + rest for cue, rest in zip("CDEFG", old, strict=False)],
-        new_sequence="N" + draw(st.text("KLM123", min_size=1, max_size=9)),
+    protocol = Protocol(
+        materials={
+            "old": [cue + rest for cue, rest in zip("CDEFG", old, strict=False)],
+            "new": "N" + draw(st.text("KLM123", min_size=1, max_size=9)),
+        },
         test_moments=moments,
         square=[[(n + turn) % len(old) + 1 for n in each] for each in rows for turn in turns],
-        control_group=draw(st.booleans()),
         gate_minutes=draw(st.sampled_from([0.5, 8, 20, 50])),
-        subphase_1_blocks=draw(st.integers(1, 2)),
-        **{f"subphase_{n}_blocks": draw(st.integers(0, 3)) for n in (2, 3, 4)},
+        learning=with_blocks(draw(st.integers(1, 2)), *(draw(st.integers(0, 3)) for _ in "234")),
+        practice_sequence="",
     )
+    return with_control(protocol) if draw(st.booleans()) else protocol
 
 
 @settings(max_examples=40)
@@ -125,7 +127,7 @@ def test_the_keyboard_check_is_repeated_until_it_is_right(short):
 
 
 def test_a_control_rests_as_long_as_the_others_watch(tmp_path):
-    study = Study.create(tmp_path / "s", changed(SHORT, {"control_group": True}))
+    study = Study.create(tmp_path / "s", with_control(SHORT))
     sessions = {s.condition: s for s in (sit(study, str(number)) for number in range(4))}
     rest = events(sessions["control"], "resting")[-1]
     assert rest["seconds"] == 1 + 4 * 1.25

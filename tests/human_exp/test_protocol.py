@@ -8,9 +8,21 @@ from human_exp.protocol.listing import settings
 from human_exp.protocol.script import new_script
 from human_exp.study import Study
 from human_exp.study.status import overview
+from human_exp.trials.kinds import kind_texts
 from tests.human_exp.people import Person, edit, events, refused, sit
 
-OPTIONAL_TABLES = {"factors", "contrasts", "questions", "texts", "labels"}
+OPTIONAL_TABLES = {
+    "factors",
+    "contrasts",
+    "questions",
+    "texts",
+    "labels",
+    "accept",
+    "reading",
+    "rotation",
+    "items",
+    "folder",
+}
 
 
 def test_a_new_study_has_the_papers_protocol(rsrn):
@@ -47,7 +59,7 @@ def test_the_formats_list_every_setting_and_text():
         script = new_script(Protocol(language=language))
         spelled = tomllib.loads(script.files[f"texts/{language}.toml"])
         assert spelled.pop("format") == formats.newest("texts")
-        assert sorted(spelled) == sorted(formats.names("texts"))
+        assert spelled.keys() == {*formats.names("texts"), *kind_texts("en")}
 
 
 @pytest.mark.parametrize(

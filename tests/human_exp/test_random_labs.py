@@ -40,7 +40,7 @@ from tests.human_exp.people import SHORT, Person, contents, crashing_at, people,
 
 TINY = Protocol(
     **SHORT.model_dump(exclude={"contrasts"})
-    | {"old_sequences": ["W5"], "new_sequence": "SQ", "test_moments": [1], "square": [[1]]}
+    | {"materials": {"old": ["W5"], "new": "SQ"}, "test_moments": [1], "square": [[1]]}
     | {"rest_minutes": 0}
 )
 STEPS = 30

@@ -48,6 +48,7 @@ def test_the_papers_session_from_first_screen_to_last(seat):
     failed_once = False
     for kind, right, shown in typist.questions():
         errors = {"old": old_errors, "new": new_errors}.get(shown.get("material"))
+        errors = "moment" in shown and errors
         if kind == "recall" and errors and errors[shown["moment"]]:
             errors[shown["moment"]] -= 1
             typist.answer(" " if errors[shown["moment"]] % 2 else "A")
@@ -282,7 +283,7 @@ def test_moving_the_time_of_day_excludes_nobody(display, tmp_path, monkeypatch):
     ],
 )
 def test_accents_and_other_scripts(seat, layout, sequences, letters, go_on, stop):
-    changes = {"old_sequences": sequences[:2], "new_sequence": sequences[2]}
+    changes = {"materials": {"old": sequences[:2], "new": sequences[2]}}
     study, typist = seat(changed(QUICK, changes), layout=layout)
     typist.letters = letters
     play_until(typist, typist.questions(), lambda kind, shown: shown.get("phase") == "final")

@@ -87,7 +87,7 @@ def test_create_preview_dry_run_merge_and_export(assistant, tmp_path, monkeypatc
     assert "not a study" in lab.error.text()
     assistant.click("New study…", tmp_path / "s")
     assert ("language", "fr") in [row[:2] for row in lab.tabs.protocol.rows]
-    assert Study(tmp_path / "s").protocol.control_group
+    assert "control" in Study(tmp_path / "s").protocol.conditions
     assert "Addition" in dict(lab.tabs.texts.rows).values()
     assert lab.minimumSizeHint().width() <= 1366
     assert lab.minimumSizeHint().height() <= 660
@@ -250,7 +250,7 @@ def test_the_editor_marks_a_mistake_previews_and_saves(assistant, study):
     page.insertPlainText('\nkind = "rest"')
     retype("texts/en.toml", "First, a check", "<b>Hello")
     assert "about 32 minutes" in editor.length.text()
-    assert editor.preview.message.text().startswith("<b>Hello")
+    assert editor.preview.frame.message.startswith("<b>Hello")
     editor.save.click()
     assistant.until(lambda: not editor.isVisible())
     assert study.protocol.testing[0].minutes == 30

@@ -1,0 +1,77 @@
+"""What one participant is allocated to, and the protocol as it is for them."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Self
+
+from human_exp.protocol.items import Stimulus, is_selected
+from human_exp.protocol.parts import Part
+from human_exp.trials.kind import TrialKind
+
+
+class Cell(NamedTuple):
+    """What a participant is allocated to."""
+
+    group: int  # an order of tests and a rotation of the lists, counted from 1
+    condition: str  # a level of each factor between participants, joined by +
+    tested_at: int | None = None  # the moment of someone who is tested once
+
+    @classmethod
+    def read(cls, entry: dict[str, Any]) -> Self:
+        return cls(entry["group"], entry["condition"], entry.get("tested_at"))
+
+    def stored(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+    @property
+    def group_label(self) -> str:
+        return f"{self.group}" + ("" if self.tested_at is None else f", after {self.tested_at}")
+
+
+class Arm(NamedTuple):
+    """The protocol as it is for one condition and one rotation of the lists."""
+
+    stimuli: dict[str, tuple[Stimulus, ...]]  # of each material
+    moments: tuple[int, ...]  # none, unless a part has a `test`
+    tested_once: bool
+    learning: tuple[Part, ...]
+    testing: tuple[Part, ...]
+
+    @property
+    def materials(self) -> dict[str, tuple[str, ...]]:
+        """The sequences of each material."""
+        return {
+            name: tuple(stimulus.sequence for stimulus in stimuli)
+            for name, stimuli in self.stimuli.items()
+        }
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return self.learning + self.testing
+
+    def stimuli_of(self, part: Part) -> list[Stimulus]:
+        """Return what one block of a part goes through, material by material."""
+        return [
+            stimulus
+            for name in part.materials
+            for stimulus in self.stimuli[name]
+            if is_selected(stimulus.factors, part.where)
+        ]
+
+    def uses(self) -> Iterator[tuple[TrialKind, list[Stimulus], Part]]:
+        """Yield each kind of trial of each part, in order, with the sequences that it is given."""
+        for part in self.parts:
+            stimuli = self.stimuli_of(part)
+            tested = [stimulus for name in part.tested for stimulus in self.stimuli[name]]
+            yield from ((kind, stimuli, part) for kind in part.trials)
+            if tested:
+                yield from ((kind, tested, part) for kind in part.test_trials)
+
+    def presentations(self, tested_at: int | None = None) -> dict[str, range]:
+        """Return the moments that each part with a `test` brings about: one for each block."""
+        last = max(self.moments, default=0) if tested_at is None else tested_at
+        done, spans = 0, {}
+        for part in self.testing:
+            if part.test:
+                end = max(last, done) if part.blocks is None else done + part.blocks
+                spans[part.name], done = range(done + 1, end + 1), end
+        return spans

@@ -1,0 +1,171 @@
+"""What must hold of a protocol's items. The first fault is raised as an `InputError`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from engine.errors import InputError, Place, unknown
+from human_exp.protocol.arms import Arm
+from human_exp.protocol.item_files import READING_OPTIONS, picture_digest
+from human_exp.protocol.items import Stimulus, Where
+from human_exp.protocol.scoring import fold
+from human_exp.protocol.sequences import is_words
+from human_exp.trials.kind import TrialKind, TypedKind
+
+if TYPE_CHECKING:
+    from human_exp.protocol.protocol import Protocol
+
+
+def check_table(protocol: "Protocol") -> None:
+    """Check that the table of items has all that the materials, the rotation and the parts name."""
+    if unknown_options := sorted(protocol.reading.keys() - set(READING_OPTIONS)):
+        raise unknown("option for reading", unknown_options[0], READING_OPTIONS, ("reading",))
+    if protocol.reading and not isinstance(protocol.items, str):
+        raise InputError("reading would have no effect, since items names no file.", "reading")
+    materials = protocol.table_materials
+    if bool(materials) != bool(protocol.items):
+        raise InputError(
+            'items and materials go together, as in items = "words.csv" and, under [materials], '
+            'old = { columns = ["cue", "response"] }.',
+            "items" if protocol.items else "materials",
+        )
+    rotated, rows = protocol.rotated_factors, protocol.item_rows.values()
+    values = {name: {row[name] for row in rows} for name in next(iter(rows), ())}
+    if clash := values.keys() & rotated.keys():
+        raise InputError(f"the items have a column {min(clash)}. Rename the factor.", "rotation")
+    if protocol.rotation and protocol.rotation.column:
+        _require_columns([protocol.rotation.column], values, ("rotation", "column"))
+    values |= {name: set(levels) for name, levels in rotated.items()}
+    levels = [level for own in (*protocol.factors.values(), *rotated.values()) for level in own]
+    used = set(protocol.item_columns)
+    for name, material in materials:
+        place = "materials", name
+        _require_columns(material.item_columns, values, place)
+        _check_where(material.where, values, place)
+        by_level = material.columns if isinstance(material.columns, dict) else {}
+        if strangers := [level for level in by_level if level not in levels]:
+            raise unknown("level", strangers[0], levels, place)
+        used.update(material.where, (f for f, own in rotated.items() if by_level.keys() & set(own)))
+    for part in protocol.parts:
+        of_factors = {name: values[name] for name in protocol.item_factors}
+        _check_where(part.where, of_factors, (*protocol.place_of(part), "where"))
+        used.update(part.where)
+    if idle := [name for name in rotated if name not in used]:
+        raise InputError(
+            f"the rotated factor {idle[0]} would have no effect. Give a material columns for each "
+            "of its levels, or select one with where.",
+            "rotation",
+        )
+
+
+def check_materials(protocol: "Protocol", arm: Arm) -> None:
+    """Check that each kind of trial can run its sequences, and that no question has two answers."""
+    practice = [Stimulus("practice", text, {}) for text in [protocol.practice_sequence] if text]
+    first = next(iter(arm.stimuli.values()))[0].sequence
+    for stimuli in filter(None, [*arm.stimuli.values(), practice]):
+        place = _place_of(stimuli[0])
+        for stimulus in stimuli:
+            if is_words(stimulus.sequence) != is_words(first):
+                advice = "Write a sequence of words as one text, with spaces."
+                if stimuli is practice:
+                    advice = 'Change practice_sequence, or set it to "".'
+                raise InputError(
+                    f"{stimulus.sequence} and {first} are not both of words, or both of "
+                    f"characters. {advice}",
+                    *place,
+                )
+        sequence, count = Counter(own.sequence for own in stimuli).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"{sequence!r} comes twice in this material. Remove one.", *place)
+    if practice and len(protocol.practice_trials) < 2:
+        problem = 'practice_sequence needs a presentation and a typed recall. Set it to "".'
+        raise InputError(problem, "practice_sequence")
+    for kind in protocol.practice_trials:
+        _check_kind(kind, practice, ("practice_sequence",))
+
+    met = {(own.material, own.sequence): own for own in practice}
+    for kind, stimuli, part in arm.uses():
+        place = protocol.place_of(part)
+        if not stimuli:
+            raise InputError("no sequence has all the values in where.", *place, "where")
+        is_shown_again = part.share_needed and part.show_again
+        for own in kind, *(protocol.presentation if is_shown_again else ()):
+            _check_kind(own, stimuli, place)
+        if kind.presents or kind.tests_learning():
+            met |= {(own.material, own.sequence): own for own in stimuli}
+        if kind.asks and not kind.takes_all_of_a_cue:
+            rivals = met.values() if kind.tests_learning() else stimuli
+            _check_cues(stimuli, rivals, kind.items_given(), protocol)
+
+
+def check_answers(protocol: "Protocol") -> None:
+    """Check the settings of scoring and of choices, and that every picture's file is there."""
+    items = {protocol.scorer.fold(item): item for item in protocol.all_items}
+    is_typed = any(isinstance(kind, TypedKind) for kind in protocol.trial_kinds)
+    for name in "accept", "typos":
+        if getattr(protocol, name) and not (is_typed and protocol.has_words):
+            raise InputError(f"{name} would have no effect, since no word is typed.", name)
+    for item, answers in protocol.accept.items():
+        if protocol.scorer.fold(item) not in items:
+            raise InputError(
+                f"{item!r:.60} is no item, so nothing can be accepted for it.", "accept", item
+            )
+        if not all(answer.strip() for answer in answers):
+            raise InputError("an accepted answer cannot be empty.", "accept", item)
+    has_choice = any(kind.chance() and kind.tests_learning() for kind in protocol.trial_kinds)
+    for name, material in protocol.table_materials:
+        if material.lures and not has_choice:
+            raise InputError("lures would have no effect without a choice.", "materials", name)
+    for path in protocol.pictures.values():
+        picture_digest(path)
+
+
+def _check_kind(kind: TrialKind, stimuli: Sequence[Stimulus], place: Place) -> None:
+    try:
+        kind.check(stimuli)
+    except InputError as error:
+        raise InputError(str(error), *place) from None
+
+
+def _check_cues(
+    asked: Iterable[Stimulus], met: Iterable[Stimulus], given: int, protocol: "Protocol"
+) -> None:
+    """Refuse sequences that begin alike and go on differently, unless labels tell them apart."""
+
+    def beginning(stimulus: Stimulus) -> tuple[str, ...]:
+        return tuple(fold(item, protocol.language) for item in stimulus.items[:given])
+
+    alike = defaultdict(list)
+    for stimulus in met:
+        if len(stimulus.items) > given:
+            alike[beginning(stimulus)].append(stimulus)
+    for stimulus in asked:
+        for rival in alike[beginning(stimulus)]:
+            labels = {protocol.labels.get(own.material) for own in (stimulus, rival)} - {None}
+            if rival.sequence != stimulus.sequence and len(labels) < 2:
+                can_label = rival.material not in (stimulus.material, "practice")
+                raise InputError(
+                    f"two sequences start with {' '.join(stimulus.items[:given])}. Give each its "
+                    f"own cue{', or each material a label' if can_label else ''}.",
+                    *_place_of(rival if rival.material == "practice" else stimulus),
+                )
+
+
+def _check_where(where: Where, values: dict[str, set[str]], place: Place) -> None:
+    _require_columns(where, values, place)
+    for column, wanted in where.items():
+        known = {value.casefold() for value in values[column]}
+        if absent := [value for value in wanted if value.casefold() not in known]:
+            raise unknown(f"{column} called", absent[0], sorted(values[column])[:20], place)
+
+
+def _require_columns(names: Iterable[str], known: Collection[str], place: Place) -> None:
+    if absent := [name for name in names if name not in known]:
+        if not known:
+            raise InputError(f"the items have no column {absent[0]} to select by.", *place)
+        raise unknown("column of the items called", absent[0], known, place)
+
+
+def _place_of(stimulus: Stimulus) -> Place:
+    is_practice = stimulus.material == "practice"
+    return ("practice_sequence",) if is_practice else ("materials", stimulus.material)

@@ -1,0 +1,224 @@
+"""From a protocol's table of items to the sequences that one participant gets."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from itertools import product
+from typing import Annotated, Any, NamedTuple, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, Tag, model_validator
+
+from engine.errors import InputError
+from engine.files.validation import CheckedTable
+from human_exp.protocol.fields import ByShape, Name, OneOrMore, Text, Texts
+from human_exp.protocol.sequences import MAX_ITEMS, checked_item, items_of, joined, tidied
+
+MAX_ROWS = 500
+Row = dict[str, str]  # a cell for each column
+Rows = dict[int, Row]  # by their number in the file
+
+
+def column_name(heading: str) -> str:
+    """Return a heading in lower case, with _ for spaces and signs, as the data names it."""
+    return re.sub(r"\W+", "_", heading.casefold()).strip("_") or "column"
+
+
+ColumnName = Annotated[Text, AfterValidator(column_name)]
+ColumnNames = Annotated[
+    tuple[ColumnName, ...], OneOrMore, Field(min_length=1, max_length=MAX_ITEMS)
+]
+Where = dict[ColumnName, Texts]  # the values, of some columns, that select an item
+
+
+class Stimulus(NamedTuple):
+    """One sequence or pair of a material, with what the table of items says of it."""
+
+    material: str
+    sequence: str
+    factors: Mapping[str, str]  # its other columns, and its level of each rotated factor
+    lures: tuple[str, ...] = ()  # wrong options for a choice of its last item
+
+    @property
+    def items(self) -> list[str]:
+        return items_of(self.sequence)
+
+
+class ItemColumns(CheckedTable):
+    """A material that has a sequence for each row of the table of items.
+
+    Attributes
+    ----------
+    columns : tuple of str, or dict
+        The columns that hold a sequence's items, in order. A dict gives them for each level of a
+        factor.
+    where : dict
+        Only rows with one of these values in each of these columns are taken.
+    lures : tuple of str
+        The columns that hold wrong options for a choice.
+    """
+
+    columns: Annotated[
+        Annotated[ColumnNames, Tag("[list]")]
+        | Annotated[ColumnNames, Tag("[single]")]
+        | Annotated[dict[Text, ColumnNames], Field(min_length=1), Tag("[table]")],
+        ByShape,
+    ]
+    where: Where = Field(default_factory=dict)
+    lures: Annotated[tuple[ColumnName, ...], OneOrMore] = ()
+
+    @property
+    def item_columns(self) -> list[str]:
+        """Every column that it shows an item from."""
+        lists = self.columns.values() if isinstance(self.columns, dict) else [self.columns]
+        return [*(column for columns in lists for column in columns), *self.lures]
+
+    def columns_for(self, levels: Collection[str]) -> tuple[str, ...]:
+        """Return the columns for a row with these levels. There are none if it has no entry."""
+        if not isinstance(self.columns, dict):
+            return self.columns
+        return next((self.columns[level] for level in levels if level in self.columns), ())
+
+
+def _listed_or_columns(value: Any) -> Any:
+    return [value] if isinstance(value, str) else value
+
+
+Material = Annotated[
+    Annotated[
+        tuple[Annotated[str, AfterValidator(tidied)], ...],
+        Field(min_length=1, max_length=MAX_ROWS),
+        Tag("[list]"),
+    ]
+    | Annotated[ItemColumns, Tag("[table]")],
+    ByShape,
+    BeforeValidator(_listed_or_columns),
+]
+
+
+class Rotation(CheckedTable):
+    """Factors within participants, through whose levels the lists of items rotate.
+
+    Each group of participants has the lists at other levels, as in a Latin square.
+
+    Attributes
+    ----------
+    factors : dict
+        The levels of each factor.
+    column : str, optional
+        The column that says which list a row is in. Without it, rows are dealt to lists in turn.
+    """
+
+    factors: dict[Annotated[Name, AfterValidator(column_name)], tuple[Name, ...]] = Field(
+        min_length=1, max_length=2
+    )
+    column: ColumnName | None = None
+
+    @model_validator(mode="after")
+    def _check_levels(self) -> Self:
+        if any(len(levels) < 2 for levels in self.factors.values()) or len(self.crossed) > 12:
+            raise InputError(
+                "a rotated factor needs two levels or more, and all together 12 at most.", "factors"
+            )
+        return self
+
+    @property
+    def crossed(self) -> list[Row]:
+        """Each combination of the factors' levels."""
+        combinations = product(*self.factors.values())
+        return [dict(zip(self.factors, levels, strict=True)) for levels in combinations]
+
+    def apply(self, rows: Rows, turn: int, factors: Sequence[str]) -> Rows:
+        """Return the rows with their levels in one rotation, counted from 0.
+
+        A row that is in no list has empty levels. Rows that are dealt are first sorted by their
+        other `factors`, so that each list gets its share of every kind of item.
+        """
+        crossed = self.crossed
+        if self.column:
+            names = list(dict.fromkeys(filter(None, (row[self.column] for row in rows.values()))))
+            lists = {
+                n: names.index(row[self.column]) for n, row in rows.items() if row[self.column]
+            }
+            is_even = len(names) > 0 and len(names) % len(crossed) == 0
+        else:
+            order = sorted(rows, key=lambda number: [rows[number][name] for name in factors])
+            lists = {number: place for place, number in enumerate(order)}
+            is_even = len(rows) >= len(crossed)
+        if not is_even:
+            raise InputError(
+                f"the items form {len(set(lists.values()))} lists, which cannot be shared among "
+                f"{len(crossed)} levels. Give each level as many lists.",
+                "rotation",
+            )
+        no_levels = dict.fromkeys(self.factors, "")
+        return {
+            number: row
+            | (crossed[(lists[number] + turn) % len(crossed)] if number in lists else no_levels)
+            for number, row in rows.items()
+        }
+
+
+def tidied_rows(rows: Mapping[int, Mapping[str, str]], item_columns: Collection[str]) -> Rows:
+    """Return rows that all have every column. Levels that differ only in case are spelled alike."""
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"there are {len(rows):,} items, and the limit is {MAX_ROWS}.", "items")
+    headings = list(dict.fromkeys(heading for row in rows.values() for heading in row))
+    name, count = Counter(map(column_name, headings)).most_common(1)[0] if headings else ("", 0)
+    if count > 1:
+        raise InputError(f"two columns of the items are called {name}. Rename one.", "items")
+    tidy: Rows = {number: {} for number in rows}
+    for heading in headings:
+        name, spellings = column_name(heading), dict[str, str]()
+        for number, row in rows.items():
+            cell = " ".join(row.get(heading, "").split())
+            if name in item_columns:
+                tidy[number][name] = _item_in_row(cell, number)
+            else:
+                tidy[number][name] = spellings.setdefault(cell.casefold(), cell)
+    return tidy
+
+
+def is_selected(cells: Mapping[str, str], where: Mapping[str, Sequence[str]]) -> bool:
+    """Return whether the cells have one of the values that `where` gives for each column."""
+    return all(
+        cells.get(column, "").casefold() in map(str.casefold, values)
+        for column, values in where.items()
+    )
+
+
+def stimuli_from(
+    rows: Rows,
+    name: str,
+    material: ItemColumns,
+    factors: Sequence[str],
+    between: Sequence[str],
+    rotated: Collection[str],
+    as_words: bool,
+) -> tuple[Stimulus, ...]:
+    """Return a material's sequences, for a participant who has the `between` levels."""
+    stimuli = []
+    for number, row in rows.items():
+        columns = material.columns_for([*between, *(row[factor] for factor in rotated)])
+        cells = [row[column] for column in columns]
+        if not (any(cells) and is_selected(row, material.where)):
+            continue
+        items = list(filter(None, cells))
+        if items != cells[: len(items)] or len(items) < min(2, len(columns)):
+            raise InputError(
+                f"row {number} of the items has no {columns[cells.index('')]}. Fill it in, or "
+                f"leave the row out of {name} with where.",
+                *("materials", name),
+            )
+        lures = tuple(filter(None, (row[column] for column in material.lures)))
+        levels = {factor: row[factor] for factor in factors}
+        stimuli.append(Stimulus(name, joined(items, as_words), levels, lures))
+    if not stimuli:
+        raise InputError(f"no row of the items belongs to {name}.", "materials", name)
+    return tuple(stimuli)
+
+
+def _item_in_row(cell: str, number: int) -> str:
+    try:
+        return checked_item(cell)
+    except InputError as error:
+        raise InputError(f"in row {number} of the items, {error}", "items") from None

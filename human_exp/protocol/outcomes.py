@@ -1,0 +1,182 @@
+"""The answers that a protocol's tests yield, and the factors within participants in them."""
+
+from collections.abc import Collection, Iterable
+from itertools import combinations
+from math import prod
+from typing import TYPE_CHECKING, NamedTuple
+
+from human_exp.protocol.arms import Cell
+from human_exp.protocol.items import Stimulus
+from human_exp.protocol.parts import Part
+from human_exp.trials.kind import TrialKind
+
+if TYPE_CHECKING:
+    from human_exp.protocol.protocol import Protocol
+
+_MOST_LEVELS = 12  # of a column that is analysed unasked; more are likely numbers or names
+_MOST_FACTORS = 4
+_FIXED_FACTORS = "group", "moment", "test", "material"
+Levels = dict[str, str]  # of each factor within participants
+
+
+class ScoredTests(NamedTuple):
+    """Tests whose answers are one outcome: some parts of kind test, or one material's moments."""
+
+    prefix: str  # of the names of its outcomes
+    tests: tuple[str, ...]  # the names of the parts, or none for the moments
+    material: str  # of the moments
+    trials: list[tuple[TrialKind, ...]]  # of each of its parts
+    answers: dict[Cell, list[Levels]]  # that each cell gives, one for each sequence
+
+    def levels(self, factor: str) -> list[str]:
+        found = (answer.get(factor, "") for own in self.answers.values() for answer in own)
+        return list(dict.fromkeys(found))
+
+
+def factor_name(column: str, protocol: "Protocol") -> str:
+    """Return the name of the factor that a column of the items is, apart from all other factors."""
+    return f"item_{column}" if column in (*_FIXED_FACTORS, *protocol.factors) else column
+
+
+def scored_tests(protocol: "Protocol") -> list[ScoredTests]:
+    """Return the sets of tests, with those at moments first."""
+    with_moments = [part for part in protocol.testing if part.test]
+    tested = dict.fromkeys(name for part in with_moments for name in ("old", *part.tested))
+    found = [
+        ScoredTests(
+            f"{material}_",
+            (),
+            material,
+            [part.test_trials for part in with_moments if material in part.tested],
+            {cell: _answers_at_moments(protocol, cell, material) for cell in protocol.cells},
+        )
+        for material in tested
+    ]
+    families = _families(protocol)
+    for tests in families:
+        parts = [part for part in protocol.parts if part.name in tests and part.kind == "test"]
+        answers = {cell: _answers_in(protocol, cell, tests) for cell in protocol.cells}
+        prefix = f"{tests[0]}_" if len(families) > 1 or with_moments else ""
+        found.append(ScoredTests(prefix, tests, "", [part.trials for part in parts], answers))
+    return found
+
+
+def within_factors(
+    protocol: "Protocol", scored: list[ScoredTests], named: Collection[str]
+) -> dict[str, tuple[str, ...]]:
+    """Return the factors to analyse, with their levels. `named` are those that contrasts name.
+
+    A factor is taken only if everyone has answers at each combination of its levels with those of
+    the factors before it. Rotated and named factors come first.
+    """
+    candidates = candidate_factors(protocol, scored)
+    rotated = [factor_name(name, protocol) for name in protocol.rotated_factors]
+    planned = [name for name in candidates if name in named or name in rotated]
+    planned.sort(key=lambda name: name not in named)
+    taken: list[str] = []
+    for name in dict.fromkeys([*planned, *candidates]):
+        is_wanted = name in planned or (len(taken) < _MOST_FACTORS and _groups_items(name, scored))
+        varies = any(len(set(own.levels(name)) - {""}) > 1 for own in scored)
+        if is_wanted and varies and all(_is_crossed(own, [*taken, name]) for own in scored):
+            taken.append(name)
+    return {name: levels for name, levels in candidates.items() if name in taken}
+
+
+def candidate_factors(
+    protocol: "Protocol", scored: list[ScoredTests]
+) -> dict[str, tuple[str, ...]]:
+    """Return the levels of everything that can differ between one participant's answers."""
+    names = ["test", "material", *(factor_name(name, protocol) for name in protocol.item_factors)]
+    candidates = {
+        name: tuple(dict.fromkeys(level for own in scored for level in own.levels(name) if level))
+        for name in names
+    }
+    for name, declared in protocol.rotated_factors.items():
+        name = factor_name(name, protocol)
+        candidates[name] = tuple(level for level in declared if level in candidates[name])
+    lists = protocol.rotation and protocol.rotation.column
+    if lists:
+        del candidates[factor_name(lists, protocol)]
+    return candidates
+
+
+def _groups_items(factor: str, scored: list[ScoredTests]) -> bool:
+    """Return whether a column sorts the tested items into a few kinds, and leaves none out."""
+    if factor in _FIXED_FACTORS:
+        return True
+    for own in scored:
+        levels, answers = own.levels(factor), max(own.answers.values(), key=len)
+        items = len({answer["(sequence)"] for answer in answers})
+        if len(levels) > 1 and ("" in levels or len(levels) > min(_MOST_LEVELS, items / 2)):
+            return False
+    return True
+
+
+def _is_crossed(scored: ScoredTests, factors: list[str]) -> bool:
+    counts = {name: len(set(scored.levels(name)) - {""}) for name in factors}
+    varying = [name for name in factors if counts[name] > 1]
+    for answers in filter(None, scored.answers.values()):
+        found = {tuple(answer.get(name, "") for name in ("moment", *varying)) for answer in answers}
+        moments = len({levels[0] for levels in found})
+        whole = [levels for levels in found if all(levels[1:])]
+        if len(whole) < moments * prod(counts[name] for name in varying):
+            return False
+    return True
+
+
+def _families(protocol: "Protocol") -> list[tuple[str, ...]]:
+    """Group the parts of kind test that can be compared: the same questions to the same people."""
+    parts: dict[str, list[tuple[str, Part]]] = {}
+    for (condition, _), arm in protocol.arms.items():
+        for part in arm.parts:
+            if part.kind == "test":
+                parts.setdefault(part.name, []).append((condition, part))
+    alike: dict[object, list[str]] = {}
+    for name, uses in parts.items():
+        questions = frozenset(
+            (condition, kind.kind, kind.chance())
+            for condition, part in uses
+            for kind in part.trials
+            if kind.asks
+        )
+        alike.setdefault(questions, []).append(name)
+    materials = {
+        name: frozenset(material for _, part in uses for material in part.materials)
+        for name, uses in parts.items()
+    }
+    families = []
+    for names in alike.values():
+        sets = list(dict.fromkeys(materials[name] for name in names))
+        if len(sets) == len(names) and not any(a & b for a, b in combinations(sets, 2)):
+            families.append(tuple(names))  # each list has a test of its own
+        else:
+            families += [tuple(name for name in names if materials[name] == own) for own in sets]
+    return families
+
+
+def _answers_in(protocol: "Protocol", cell: Cell, tests: Collection[str]) -> list[Levels]:
+    arm = protocol.arm(cell.condition, cell.group)
+    return [
+        levels | {"test": part.name}
+        for part in arm.parts
+        if part.name in tests and part.kind == "test"
+        for levels in _levels_of(arm.stimuli_of(part), protocol)
+    ]
+
+
+def _answers_at_moments(protocol: "Protocol", cell: Cell, material: str) -> list[Levels]:
+    stimuli = protocol.arm(cell.condition, cell.group).stimuli[material]
+    return [
+        levels | {"moment": str(moment)}
+        for moment, test in protocol.schedule(cell).items()
+        for due in [set(test.get(material, ()))]
+        for levels in _levels_of((own for own in stimuli if own.sequence in due), protocol)
+    ]
+
+
+def _levels_of(stimuli: Iterable[Stimulus], protocol: "Protocol") -> list[Levels]:
+    return [
+        {factor_name(column, protocol): level for column, level in stimulus.factors.items()}
+        | {"material": stimulus.material, "(sequence)": stimulus.sequence}
+        for stimulus in stimuli
+    ]

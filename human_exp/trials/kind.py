@@ -1,0 +1,161 @@
+"""What a kind of trial is. Each file in `kinds` defines one, and nothing else lists them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from engine.errors import InputError
+from engine.files.validation import CheckedTable
+from human_exp.protocol.fields import Seconds
+from human_exp.protocol.items import Stimulus
+from human_exp.protocol.sequences import is_picture
+from human_exp.session.interface import Question
+
+if TYPE_CHECKING:
+    from human_exp.participants.participant import Participant
+    from human_exp.protocol.protocol import Protocol
+    from human_exp.trials.trial import Trial
+
+
+class Scale(NamedTuple):
+    """A column of numbers that a kind of trial adds, and that is analysed if a test has it."""
+
+    column: str
+    lowest: float
+    highest: float
+
+
+class TrialKind(CheckedTable):
+    """A kind of trial. The fields of a subclass are its options in a protocol.
+
+    Attributes
+    ----------
+    kind : str
+        Its name in a protocol, and its `task` in the table of trials.
+    texts : dict
+        What participants read, by language and then by name. A text called "how_" and the kind's
+        name is shown before the first part that has the kind.
+    presents : bool
+        Whether it shows the whole sequence, and so teaches it.
+    asks : bool
+        Whether it asks for items. Its answers get the part's feedback, and are scored.
+    follows : bool
+        Whether it runs within the trial before it, after each answer or presentation.
+    takes_all_of_a_cue : bool
+        Whether one trial has all the sequences that share a cue, and not just one.
+    suits_practice : bool
+        Whether the practice sequence can be recalled with it.
+    is_in_welcome : bool
+        Whether the paper's opening instructions explain it.
+    """
+
+    kind: str
+    texts: ClassVar[Mapping[str, Mapping[str, str]]] = {}
+    presents: ClassVar[bool] = False
+    asks: ClassVar[bool] = False
+    follows: ClassVar[bool] = False
+    takes_all_of_a_cue: ClassVar[bool] = False
+    suits_practice: ClassVar[bool] = False
+    is_in_welcome: ClassVar[bool] = False
+
+    def run(self, trial: "Trial") -> None:
+        """Show the trial and log it. After a crash, leave out what the log already has."""
+        raise NotImplementedError
+
+    @staticmethod
+    def simulate(question: Question, participant: "Participant") -> str:
+        """Return what a robot or a network types or presses at one of its questions."""
+        return participant.recall(question)
+
+    def phrase(self) -> str:
+        """Return what to call it in a sentence of Methods, such as "cued recall"."""
+        raise NotImplementedError
+
+    def methods(self, protocol: "Protocol") -> str:
+        """Return the sentence of Methods that explains it, if its phrase is not enough."""
+        return ""
+
+    def columns(self) -> dict[str, str]:
+        """Return the columns that it adds to the table of trials, each with its meaning."""
+        return {}
+
+    def scale(self) -> Scale | None:
+        return None
+
+    def chance(self) -> float | None:
+        """Return the share of right answers that guessing gives, if that is known."""
+        return None
+
+    def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
+        """Return what to tell the participant before their first trial of this kind."""
+        return "" if is_welcome_enough else texts.get(f"how_{self.kind}", "")
+
+    def check(self, stimuli: Sequence[Stimulus]) -> None:
+        """Raise an `InputError` if it cannot be run with a part's sequences."""
+
+    def items_given(self) -> int:
+        """Return how many items are seen before the first that is asked for."""
+        return 1
+
+    def tests_learning(self) -> bool:
+        """Return whether it asks for something that must have been shown."""
+        return self.asks
+
+    def characters(self, stimuli: Sequence[Stimulus]) -> Iterable[str]:
+        """Return the characters that may have to be typed or pressed, apart from the digits."""
+        return ()
+
+    def own_items(self) -> Iterable[str]:
+        """Return the items that it shows beside the material's, such as fixed options."""
+        return ()
+
+    def own_wording(self) -> Iterable[str]:
+        """Return the messages that its options spell out."""
+        return ()
+
+    def spelled(self) -> Any:
+        """Return it as a protocol writes it: its name, or a table if it has options."""
+        options = self.model_dump(mode="json", exclude_defaults=True, exclude={"kind"})
+        return {"kind": self.kind, **options} if options else self.kind
+
+
+class AnsweredKind(TrialKind):
+    """A kind of trial that waits for an answer, at most for `deadline` seconds."""
+
+    deadline: Seconds | None = None
+
+    def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
+        paragraphs = [super().instructions(texts, is_welcome_enough)]
+        if self.deadline:
+            paragraphs.append(texts["deadline"].replace("{seconds}", f"{self.deadline:g}"))
+        return "\n\n".join(filter(None, paragraphs))
+
+    def columns(self) -> dict[str, str]:
+        meaning = "Whether the deadline passed. What had been typed by then is the answer."
+        return {"timed_out": meaning} if self.deadline and self.asks else {}
+
+    def within_deadline(self) -> str:
+        """Return the words that its `phrase` ends with."""
+        return f" (within {self.deadline:g} s)" if self.deadline else ""
+
+
+class TypedKind(AnsweredKind):
+    """A kind of trial in which items are typed from memory."""
+
+    asks = True
+
+    def check(self, stimuli: Sequence[Stimulus]) -> None:
+        for stimulus in stimuli:
+            answers = stimulus.items[1:]
+            if not answers:
+                raise InputError(f"{self.kind} needs a cue and an answer, not {stimulus.items[0]}.")
+            if picture := next(filter(is_picture, answers), None):
+                raise InputError(f"nobody can type the picture {picture}. Ask for it by choice.")
+
+    def characters(self, stimuli: Sequence[Stimulus]) -> Iterable[str]:
+        return "".join(item for stimulus in stimuli for item in stimulus.items[1:])
+
+
+def require_pairs(kind: str, stimuli: Sequence[Stimulus]) -> None:
+    for stimulus in stimuli:
+        if len(stimulus.items) != 2:
+            raise InputError(f"{kind} needs pairs, and {stimulus.sequence!r:.60} is not one.")

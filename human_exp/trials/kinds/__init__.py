@@ -1,0 +1,41 @@
+"""The kinds of trial. Each file here defines one."""
+
+import importlib
+import pkgutil
+from functools import cache
+from typing import Any
+
+from engine.errors import InputError, unknown
+from human_exp.trials.kind import TrialKind
+
+
+@cache
+def all_kinds() -> dict[str, type[TrialKind]]:
+    """Return the class of each kind of trial, by its name."""
+    kinds = {}
+    for file in pkgutil.iter_modules(__path__):
+        module = importlib.import_module(f"{__name__}.{file.name}")
+        for value in vars(module).values():
+            is_kind = isinstance(value, type) and issubclass(value, TrialKind)
+            if is_kind and value.__module__ == module.__name__:
+                kinds[value.model_fields["kind"].default] = value
+    return kinds
+
+
+def kind_from(entry: Any) -> TrialKind:
+    """Return the kind of trial that a protocol gives by its name, or as a table with options."""
+    if isinstance(entry, TrialKind):
+        return entry
+    fields = {"kind": entry} if isinstance(entry, str) else entry
+    if not (isinstance(fields, dict) and isinstance(fields.get("kind"), str)):
+        raise InputError('a trial is a name, or a table such as { kind = "cued", deadline = 10 }.')
+    name = fields["kind"].strip().lower()
+    if name not in all_kinds():
+        raise unknown("kind of trial", name, all_kinds())
+    return all_kinds()[name].model_validate(fields | {"kind": name})
+
+
+def kind_texts(language: str) -> dict[str, str]:
+    """Return the texts of all the kinds in "en" or "fr"."""
+    of_each = (kind.texts.get(language, {}) for kind in all_kinds().values())
+    return {name: text for texts in of_each for name, text in texts.items()}

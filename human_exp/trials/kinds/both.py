@@ -1,0 +1,131 @@
+"""Recall of each list's response to one cue, in any order, after Barnes and Underwood (1959)."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from engine.errors import InputError
+from human_exp.json_lines import Entry
+from human_exp.protocol.items import Stimulus
+from human_exp.session.interface import BLANK, DONT_KNOW, EventMarker, Frame, Question
+from human_exp.trials.kind import TypedKind, require_pairs
+from human_exp.trials.trial import Trial
+
+if TYPE_CHECKING:
+    from human_exp.participants.participant import Participant
+    from human_exp.protocol import Protocol
+
+_OF_THE_EVENT = "n", "event", "t", "at", "step", "markers"
+
+
+class RecallOfBoth(TypedKind):
+    """Every cue is asked as often as the part has materials, lest the number give a hint.
+
+    Each answer is logged at once as `responded`. Then each pair gets a `recalled`, with the answer
+    that is right for it, or else with one of those left over.
+    """
+
+    kind: str = "both"
+
+    takes_all_of_a_cue = True
+    texts = {
+        "en": {
+            "how_both": "To test you, we show the first {item} of a pair. It may have had another "
+            "partner in each list. Type every partner that you remember, in any order, with Enter "
+            "after each.\n\nIf you know no more, press the space bar, then Enter.",
+            "both_count": "Partner {number} of {count}",
+        },
+        "fr": {
+            "how_both": "Pour vous tester, nous montrons le premier {item} d'une paire. Il a pu "
+            "avoir un partenaire différent dans chaque liste. Tapez tous ceux dont vous vous "
+            "souvenez, dans n'importe quel ordre, avec Entrée après chacun.\n\n"
+            "Si vous n'en savez plus, appuyez sur la barre d'espace, puis sur Entrée.",
+            "both_count": "Partenaire {number} sur {count}",
+        },
+    }
+
+    def run(self, trial: Trial) -> None:
+        presenter, cue = trial.presenter, trial.stimulus.items[0]
+        count = len({stimulus.material for stimulus in trial.pool})
+        if len(presenter.logged("responded")) < count:
+            presenter.gap(trial.prompt("recall", labelled=False))
+        for number in range(1, count + 1):
+            if len(presenter.logged("responded")) < number:
+                self._ask(trial, number, count)
+            given = trial.protocol.scorer.read(presenter.logged("responded")[number - 1]["answer"])
+            trial.run_followers(number, Frame(given or "–", "typed", cue=cue))
+        responses = presenter.logged("responded")
+        everything = "|".join(response["answer"] for response in responses)
+        matched = list(zip(trial.stimuli, _match(trial, responses), strict=True))
+        for stimulus, response in matched[len(presenter.logged("recalled")) :]:
+            fields = {name: response[name] for name in response if name not in _OF_THE_EVENT}
+            own: dict[str, Any] = {
+                "columns": {"output_order": response["number"], "responses": everything}
+            }
+            if trial.place.get("ends_test"):
+                own["ends_test"] = stimulus is trial.stimuli[-1]
+            trial.score(stimulus, 2, fields, **own)
+        answers = presenter.logged("recalled")
+        if not presenter.has_gone_past(answers[-1]):
+            for stimulus, answer in zip(trial.stimuli, answers, strict=True):
+                trial.give_feedback(stimulus.items[1], answer["correct"], cue)
+
+    def _ask(self, trial: Trial, number: int, count: int) -> None:
+        if number <= len(trial.stimuli):
+            question = Question.about(self.kind, trial.stimuli[number - 1], 2)
+        else:
+            question = Question(self.kind, DONT_KNOW)
+        message = trial.texts["both_count"]
+        message = message.replace("{number}", str(number)).replace("{count}", str(count))
+        cue = trial.stimulus.items[0]
+        frame = Frame(
+            "?",
+            "typed",
+            message,
+            question=question,
+            role="cue",
+            cue=cue,
+            marker=EventMarker.QUESTION,
+        )
+        response = trial.presenter.respond(frame, trial.typed_line(), self.deadline)
+        trial.presenter.record("responded", number=number, cue=cue, **trial.place, **response)
+        trial.presenter.hold(BLANK, trial.protocol.interval_seconds)
+
+    @staticmethod
+    def simulate(question: Question, participant: "Participant") -> str:
+        return participant.recall(question) if question.sequence else DONT_KNOW
+
+    def check(self, stimuli: Sequence[Stimulus]) -> None:
+        require_pairs(self.kind, stimuli)
+        super().check(stimuli)
+        if len({stimulus.material for stimulus in stimuli}) < 2:
+            raise InputError('both needs two materials, as in material = ["first", "second"].')
+        if len({(stimulus.material, stimulus.items[0]) for stimulus in stimuli}) < len(stimuli):
+            raise InputError("both needs each cue to come only once in a material.")
+
+    def columns(self) -> dict[str, str]:
+        return super().columns() | {
+            "output_order": "Which of the answers to this cue it was, from 1.",
+            "responses": "All that was typed for this cue, in order, with | between.",
+        }
+
+    def phrase(self) -> str:
+        return f"recall of each list's partner{self.within_deadline()}"
+
+    def methods(self, protocol: "Protocol") -> str:
+        return (
+            "In recall of each list's partner they typed, for a cue on the screen, as many answers "
+            "as there were lists. A partner counted as recalled in whichever place it was given."
+        )
+
+
+def _match(trial: Trial, responses: list[Entry]) -> list[Entry]:
+    """Return a response for each of the trial's pairs. No response serves twice."""
+    scorer, left = trial.protocol.scorer, list(responses)
+    matches: dict[int, Entry] = {}
+    for fits in scorer.is_exact, scorer.is_right, lambda typed, _: bool(typed), lambda *_: True:
+        for index, stimulus in enumerate(trial.stimuli):
+            fitting = [response for response in left if fits(response["answer"], stimulus.items[1])]
+            if fitting and index not in matches:
+                matches[index] = fitting[0]
+                left.remove(fitting[0])
+    return [matches[index] for index in range(len(trial.stimuli))]

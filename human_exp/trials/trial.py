@@ -1,0 +1,156 @@
+"""One trial as it runs: what the kinds of trial build their presentations and questions from."""
+
+import string
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from human_exp.json_lines import Entry
+from human_exp.protocol.items import Stimulus
+from human_exp.protocol.sequences import MAX_WORD
+from human_exp.session.interface import BLANK, EventMarker, Frame
+from human_exp.session.typed_line import TypedLine
+
+if TYPE_CHECKING:
+    from human_exp.protocol import Feedback, Protocol
+    from human_exp.session.presenter import Presenter
+    from human_exp.trials.kind import TrialKind
+
+
+@dataclass
+class Trial:
+    """What a kind of trial is given to run.
+
+    Attributes
+    ----------
+    kind : TrialKind
+    presenter : Presenter
+        The screen and the log, at this trial's step.
+    stimuli : sequence of Stimulus
+        The trial's sequence, or all those of one cue. A sum has none.
+    pool : sequence of Stimulus
+        All the sequences of its part.
+    place : dict
+        The part and the block or moment, for the log.
+    feedback : str
+    followers : sequence of TrialKind
+        What comes after each answer, such as a rating.
+    random : callable
+        The session's random numbers. A kind must draw as many when the log has its trial already.
+    """
+
+    kind: "TrialKind"
+    presenter: "Presenter"
+    stimuli: Sequence[Stimulus]
+    pool: Sequence[Stimulus]
+    place: dict[str, Any]
+    feedback: "Feedback"
+    followers: Sequence["TrialKind"]
+    random: Callable[[], float]
+    # The answer or presentation that a follower is asked about: its number, and a reminder of it.
+    about: tuple[int, Frame] = (0, BLANK)
+
+    @property
+    def protocol(self) -> "Protocol":
+        return self.presenter.protocol
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return self.presenter.texts
+
+    @property
+    def stimulus(self) -> Stimulus:
+        return self.stimuli[0]
+
+    @property
+    def label(self) -> str:
+        """The text that says which material is meant, if the protocol has one."""
+        name = self.protocol.labels.get(self.stimulus.material)
+        return self.texts[name] if name else ""
+
+    def prompt(self, name: str, *, labelled: bool = True) -> Frame:
+        """Return the frame that takes the place of the blank before a trial, such as "Watch"."""
+        lines = self.texts[name] if self.protocol.guidance else "", self.label if labelled else ""
+        return Frame(message="\n".join(filter(None, lines)))
+
+    def present(self, frames: list[tuple[Frame, float]], prompt: Frame, **fields: Any) -> None:
+        """Show items of the sequence, each frame for its seconds and with a blank after it."""
+        self.presenter.present(frames, prompt, **self._describe(self.stimulus) | fields)
+
+    def present_whole(self, frames: list[tuple[Frame, float]], reminder: Frame = BLANK) -> None:
+        """Show the whole sequence unless the log has that, and then run the followers."""
+        if not self.presenter.logged("shown"):
+            self.present(frames, self.prompt("watch"), kind="sequence")
+        if self.place["phase"] != "practice":
+            self.presenter.start_gate_clock(self.presenter.logged("shown")[0]["onsets"][0])
+        self.run_followers(len(self.stimulus.items), reminder)
+
+    def typed_line(self) -> TypedLine:
+        """Return an empty line for one item."""
+        scorer = self.protocol.scorer
+        if self.protocol.has_words:
+            return TypedLine(MAX_WORD, echo=scorer.echo)
+
+        def could_be_meant(key: str) -> bool:  # unlike what a digit's key gives without Shift
+            return key in string.ascii_letters + string.digits or scorer.is_item(key)
+
+        return TypedLine(1, could_be_meant, scorer.echo)
+
+    def answer_at(self, position: int) -> Entry | None:
+        """Return the logged answer for a position of the sequence, if it has been given."""
+        answers = self.presenter.logged("recalled")
+        return next((answer for answer in answers if answer["position"] == position), None)
+
+    def score(self, stimulus: Stimulus, position: int, response: Entry, **fields: Any) -> Entry:
+        """Score a response for one position of a sequence, log it, and return that event."""
+        scorer, typed, expected = (
+            self.protocol.scorer,
+            response["answer"],
+            stimulus.items[position - 1],
+        )
+        is_exact = scorer.is_exact(typed, expected)
+        event = self._describe(stimulus) | response
+        event["position"] = position
+        event["read_as"] = expected if is_exact else scorer.read(typed)
+        event["correct"] = scorer.is_right(typed, expected)
+        event |= fields
+        if "timed_out" in event:
+            event["columns"] = event.get("columns", {}) | {"timed_out": event.pop("timed_out")}
+        return self.presenter.record("recalled", **event)
+
+    def conclude(self, answer: Entry, cue: str = "") -> None:
+        """Run the followers of a logged answer, and then give its feedback.
+
+        After a crash, only what is still owed is shown.
+        """
+        if self.presenter.has_gone_past(answer):
+            return
+        expected, given = self.stimulus.items[answer["position"] - 1], answer_in(answer)
+        self.run_followers(answer["position"], Frame(given or "–", "typed", cue=cue))
+        self.give_feedback(expected, answer.get("correct", given == expected), cue)
+
+    def run_followers(self, number: int, reminder: Frame) -> None:
+        self.about = number, reminder
+        for follower in self.followers:
+            follower.run(self)
+
+    def give_feedback(self, expected: str, is_right: bool, cue: str = "") -> None:
+        if self.feedback == "correction":
+            verdict = self.texts["right" if is_right else "wrong"]
+            style: Any = "right" if is_right else "stimulus"
+            marker = EventMarker.RIGHT if is_right else EventMarker.WRONG
+            frame = Frame(expected, style, verdict, role="correction", cue=cue, marker=marker)
+            self.presenter.show_feedback(frame)
+        elif self.feedback == "errors" and not is_right:
+            self.presenter.show_feedback(Frame("!", "wrong", marker=EventMarker.WRONG))
+        else:
+            self.presenter.hold(BLANK, self.protocol.interval_seconds)
+
+    def _describe(self, stimulus: Stimulus) -> dict[str, Any]:
+        names = {"material": stimulus.material, "sequence": stimulus.sequence}
+        return {"task": self.kind.kind, **names, **self.place}
+
+
+def answer_in(event: Entry) -> str:
+    """Return a logged answer in the items' own case. Earlier versions logged only capitals."""
+    return str(event.get("read_as", event["answer"]))

@@ -14,14 +14,18 @@ from analysis.scores.dataset import Dataset
 from analysis.scores.studies import Enrolment, dataset_of
 from engine.errors import InputError
 from engine.files.sheets import TextSheet
+from engine.files.tables import as_written
 from engine.files.text import read_bytes, read_text
+from human_exp.protocol import Protocol
 from human_exp.protocol.script import Script
 from human_exp.session.results import Performance, RecalledItem, Sum, Timing
+from human_exp.session.steps import Step
 from human_exp.study import codebook
 from human_exp.study.outputs import Origin
 
 T = TypeVar("T")
 _SESSION, _RECALL, _SUM = TypeAdapter(Performance), TypeAdapter(RecalledItem), TypeAdapter(Sum)
+_STEP = TypeAdapter(Step)
 
 
 def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
@@ -40,6 +44,7 @@ def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
             folder / codebook.data_file("recall", code), RecalledItem, _RECALL
         )
         row["sums"] = _answers(folder / codebook.data_file("sum", code), Sum, _SUM)
+        row["steps"] = _steps(folder / codebook.data_file("trials", code), protocol)
         row["consented"] = row.get("consent") or True  # not every export says
         timing = [row.get(name) for name in Timing._fields]
         row |= {
@@ -86,15 +91,42 @@ def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
     rows = TextSheet(path, read_bytes(path)).rows()
     _, headings = next(rows, (0, []))
     for number, cells in rows:
-        yield f"{path}, row {number}", dict(zip_longest(headings, (cell or None for cell in cells)))
+        yield (
+            f"{path}, row {number}",
+            dict(zip_longest(headings, (as_written(cell) or None for cell in cells))),
+        )
 
 
 def _answers(path: Path, kind: type[RecalledItem | Sum], adapter: TypeAdapter[T]) -> list[T]:
     answers = []
     for place, row in _rows(path):
-        fields = {name: row.get(name) for name in kind._fields}
+        later = kind._field_defaults  # columns that earlier exports lack
+        fields = {name: row.get(name, later.get(name)) for name in kind._fields}
         answers.append(_checked(adapter, fields | {"answer": fields["answer"] or ""}, place))
     return answers
+
+
+def _steps(path: Path, protocol: Protocol) -> list[Step]:
+    """The steps of a session's trials. An export of an earlier version has none."""
+    if not path.exists():
+        return []
+    of_kinds = ["taught", *(name for kind in protocol.trial_kinds for name in kind.columns())]
+    steps = []
+    for place, row in _rows(path):
+        columns = {name: row.get(name) for name in ("cue", "options")}
+        columns |= {name: _value(row.get(name)) for name in of_kinds}
+        fields = {name: row.get(name) for name in Step._fields} | {"columns": columns}
+        steps.append(_checked(_STEP, fields, place))
+    return steps
+
+
+def _value(cell: str | None) -> bool | int | float | str | None:
+    """A cell of a column that a kind of trial adds, as what it was written from."""
+    if cell in ("TRUE", "FALSE"):
+        return cell == "TRUE"
+    if cell is None or not re.fullmatch(r"-?\d+(\.\d+)?(e-\d+)?", cell):
+        return cell
+    return int(cell) if cell.lstrip("-").isdigit() else float(cell)
 
 
 def _checked(adapter: TypeAdapter[T], fields: dict[str, Any], place: str) -> T:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from analysis.scores.dataset import Dataset, Design, Sessions
 from analysis.scores.trials import trials_of
 from engine.errors import InputError
-from engine.words import listed
+from engine.words import counted, listed
 from human_exp.protocol import Protocol
 from human_exp.protocol.squares import is_confounded
 from human_exp.session.eligibility import reason_to_leave_out
@@ -65,12 +65,22 @@ def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Da
     notes = (
         *_without_consent(() if enrolment.pilot else enrolment.sessions),
         *missing_logs_notice(enrolment.missing_logs),
+        *_rescoring(analysed),
         *_imbalances(protocol, analysed),
     )
     design = Design.of(protocol)
     return Dataset(
         name, design, trials, enrolment.synthetic, notes, sessions, protocol, enrolment.pilot
     )
+
+
+def _rescoring(sessions: Sequence[Performance]) -> list[str]:
+    scores = [recall.correct for each in sessions for recall in each.recalls if recall.rescored]
+    line = (
+        "Near misses were rescored by hand, from a list that shows no participant or condition. "
+        f"That made {counted(sum(scores), 'answer')} right and {scores.count(False):,} wrong."
+    )
+    return [line] if scores else []
 
 
 def _without_consent(sessions: Sequence[Performance]) -> list[str]:

@@ -47,6 +47,11 @@ def write_csv(
                 writer.writerow(map(_cell, row.values()))
 
 
+def as_written(cell: str) -> str:
+    """Return a cell that `write_csv` wrote, without the apostrophe that keeps it from a formula."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
 def _column(values: Any) -> Iterable[Any]:
     if not isinstance(values, np.ndarray):
         return repeat(_cell(values))

@@ -80,7 +80,7 @@ def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
 
 def parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, dict[str, Any]]:
     """Return a study's protocol, and the values that its file and its items' files spell out."""
-    key = text, path, items_in
+    key = text, path, items_in.absolute()
     if (known := _parsed.get(key)) and _state_of(known.files) == known.state:
         return known.protocol, known.values
     protocol, values = _parse_protocol(text, path, items_in)

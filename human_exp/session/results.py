@@ -36,6 +36,7 @@ class RecalledItem(NamedTuple):
     paused: bool  # a pause fell between question and answer
     typed: str | None = None  # the answer as it was typed. Earlier exports lack these two
     correct_strict: bool | None = None  # whether it was the expected item, apart from its case
+    rescored: bool = False  # whether a person's verdict replaced the protocol's score
 
 
 class Sum(NamedTuple):
@@ -120,6 +121,7 @@ class Performance:
     replies: list[Reply] = field(repr=False)
     recalls: list[RecalledItem] = field(repr=False)
     sums: list[Sum] = field(repr=False)
+    steps: list[Step] = field(repr=False)  # for the table of trials. Earlier exports have none
 
     @property
     def cell(self) -> Cell:
@@ -187,7 +189,6 @@ class Session(Performance):
     repeated_presentations: int
     left: Entry | None  # the event that ended a visit, until the participant is back
     presentations: list[Presentation]
-    steps: list[Step]  # of its trials, for the table of trials
     age: int | None = None
 
     def __repr__(self) -> str:

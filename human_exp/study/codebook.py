@@ -2,10 +2,12 @@
 
 from human_exp.protocol import Protocol
 from human_exp.session.results import RecalledItem, Reply, Score, Sum, Timing
+from human_exp.trials.columns import trial_columns
 
 FORMAT = 1
 DESCRIPTION = "dataset_description.json"
 MATERIALS = "materials"
+TRIALS = "trials.csv"
 # Counts that stand in the description's text, each after these words and a colon.
 WITHDRAWN = "Participants who withdrew, and whose data was removed"
 MISSING = "Sessions whose log is missing"
@@ -70,6 +72,7 @@ CODEBOOK = {
     "correct": "Whether the answer was right.",
     "typed": "The answer as it was typed.",
     "correct_strict": "Whether it was exactly the expected item, apart from its case.",
+    "rescored": "Whether a person's verdict on this answer replaced the protocol's score.",
     "first_key": "Seconds from the question's onset to the first character accepted.",
     "enter": "Seconds from the question's onset to Enter.",
     "edits": "Characters removed with Backspace.",
@@ -93,6 +96,7 @@ def delays(protocol: Protocol) -> dict[str, str]:
 def columns(protocol: Protocol) -> dict[str, tuple[str, ...]]:
     """The tables of this protocol's export, each with its columns."""
     tables = COLUMNS | {"sessions": (*COLUMNS["sessions"], *delays(protocol))}
+    tables["trials"] = (*trial_columns(protocol), *STANDING)
     if not any(question.shared for question in protocol.questions):
         del tables["questions"]
     return tables
@@ -101,7 +105,9 @@ def columns(protocol: Protocol) -> dict[str, tuple[str, ...]]:
 def meanings(protocol: Protocol) -> dict[str, str]:
     """What each column of this protocol's export means."""
     used = {name for names in columns(protocol).values() for name in names}
-    return {name: text for name, text in (CODEBOOK | delays(protocol)).items() if name in used}
+    known = CODEBOOK | delays(protocol) | trial_columns(protocol)
+    known["participant"] = CODEBOOK["participant"]
+    return {name: text for name, text in known.items() if name in used}
 
 
 def data_file(table: str, code: str = "") -> str:

@@ -14,7 +14,7 @@ from human_exp import json_lines
 from human_exp.json_lines import Entry
 from human_exp.protocol.script import Script
 from human_exp.session.results import Session
-from human_exp.study import identifiers, logs, outputs, records
+from human_exp.study import identifiers, logs, outputs, records, verdicts
 from human_exp.study.ledger import Ledger, file_name
 from human_exp.study.logs import Log
 from human_exp.study.people import Person, assemble
@@ -174,7 +174,7 @@ class Contents:
         session = logs.fullest(self.copies(person)).session
         self._check_belongs(session)
         return replace(
-            session,
+            verdicts.applied(session, self.ledger.verdicts, self.script.protocol.language),
             participant=person.participant,
             consented=person.consent is not None,
             age=person.consent.age if person.consent else None,

@@ -131,7 +131,13 @@ def amend(study: Study, out: str | Path) -> Study:
                 entry = json_lines.stamped("amends", hash=frozen.hash, differences=differences)
                 new.enter(study.computer, [entry])
                 filing.save(new)
-        files = {study.folder / name: text.encode() for name, text in frozen.files.items()}
+        files: dict[Path, bytes | Path] = {
+            study.folder / name: text.encode() for name, text in frozen.files.items()
+        }
+        for name, source in frozen.item_files.items():
+            path = study.folder / name
+            if not (path.is_file() and path.read_bytes() == source.read_bytes()):
+                files[path] = source
         filing.save(contents, files, [path for path in files if path.exists()])
     return Study(out, study.computer)
 

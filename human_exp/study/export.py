@@ -4,6 +4,7 @@ import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,8 +26,11 @@ from human_exp.study.contents import Contents
 from human_exp.study.outputs import Origin, recording
 from human_exp.study.records import Demographics, Note
 from human_exp.study.study import Study
+from human_exp.trials.columns import trial_columns
+from human_exp.trials.table import trial_rows
 
 Cells = Sequence[Any]
+_OF_EACH_PERSON = "recall", "sum", "trials"  # these tables have a file for each participant
 
 
 def export(
@@ -71,25 +75,27 @@ def _write_tables(
 ) -> None:
     (out / "data").mkdir()
     columns = codebook.columns(protocol)
-    sheets = {name: _sheet(workbook, name, headings) for name, headings in columns.items()}
-    shared: dict[str, list[Cells]] = {name: [] for name in sheets if name not in ("recall", "sum")}
+    # The trials have no sheet: Excel opens trials.csv, and would run out of rows in a large study.
+    sheets = {name: _sheet(workbook, name, columns[name]) for name in columns if name != "trials"}
+    whole: dict[str, list[Cells]] = {name: [] for name in columns if name not in _OF_EACH_PERSON}
+    trials: list[Cells] = []
     for done, session in enumerate(sessions, 1):
         tables = _tables(session, protocol)
-        for name in sheets:
-            for row in (rows := tables[name]):
-                sheets[name].append(row)
-            if name in shared:
-                shared[name] += rows
+        for name, headings in columns.items():
+            if name in sheets:
+                _append(sheets[name], tables[name])
+            if name in whole:
+                whole[name] += tables[name]
             else:
-                _write_csv(out / codebook.data_file(name, session.code), columns[name], rows)
+                _write_csv(out / codebook.data_file(name, session.code), headings, tables[name])
+        trials += tables["trials"]
         progress(done, len(sessions))
-    for name, rows in shared.items():
+    for name, rows in whole.items():
         _write_csv(out / codebook.data_file(name), columns[name], rows)
+    _write_csv(out / codebook.TRIALS, columns["trials"], trials)
     meanings = codebook.meanings(protocol).items()
     _sheet(workbook, "codebook", ("variable", "description"), meanings)
-    write_csv(
-        out / "codebook.csv", ({"variable": name, "description": text} for name, text in meanings)
-    )
+    _write_csv(out / "codebook.csv", ("variable", "description"), meanings)
 
 
 def _standing(session: Session, protocol: Protocol) -> tuple[bool, str]:
@@ -114,6 +120,7 @@ def _tables(session: Session, protocol: Protocol) -> dict[str, list[Cells]]:
         *(timing_of(session, protocol) or [None] * len(Timing._fields)),
         *delays,
     )
+    of_trials = trial_columns(protocol)
     shared = {question.name for question in protocol.questions if question.shared}
     return {
         "sessions": [(*who, *summary)],
@@ -121,6 +128,10 @@ def _tables(session: Session, protocol: Protocol) -> dict[str, list[Cells]]:
         "questions": [(*who, *reply) for reply in session.replies if reply.question in shared],
         "recall": [(*who, *recall) for recall in session.recalls],
         "sum": [(*who, *answer) for answer in session.sums],
+        "trials": [
+            (*(row[name] for name in of_trials), analysed, why_not)
+            for row in trial_rows(replace(session, participant=session.code), protocol)
+        ],
     }
 
 
@@ -131,8 +142,8 @@ def _description(study: Study, contents: Contents) -> dict[str, Any]:
         "@context": "https://schema.org/",
         "@type": "Dataset",
         "name": study.name + (" (synthetic)" if synthetic else ""),
-        "description": f"{synthetic}Serial recall of old sequences while a new one is learned, "
-        f"after Ans, Rousset, French & Musca (2004). Protocol {contents.script.hash}. "
+        "description": f"{synthetic}An experiment on memory, run with RSRN Lab. Its protocol is in "
+        f"{codebook.MATERIALS}/. Protocol {contents.script.hash}. "
         f"{codebook.WITHDRAWN}: {ledger.withdrawn}. "
         f"{codebook.MISSING}: {ledger.missing_logs(contents.logs)}.",
         "version": codebook.FORMAT,
@@ -177,19 +188,26 @@ def _workbook(path: Path) -> Iterator[Workbook]:
 def _sheet(workbook: Workbook, name: str, headings: Cells, rows: Iterable[Cells] = ()) -> Any:
     sheet = workbook.create_sheet(name)
     sheet.freeze_panes = "A2"
-    for row in (headings, *rows):
-        sheet.append([_text(sheet, value) if isinstance(value, str) else value for value in row])
+    _append(sheet, [headings, *rows])
     return sheet
 
 
+def _append(sheet: Any, rows: Iterable[Cells]) -> None:
+    for row in rows:
+        sheet.append([_text(sheet, value) if isinstance(value, str) else value for value in row])
+
+
 def _text(sheet: Any, value: str) -> Any:
-    """A cell that stays text even if it starts with =."""
-    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub(" ", value))
+    """A cell that stays text even if it looks like a formula or an error."""
+    value = ILLEGAL_CHARACTERS_RE.sub(" ", value)
+    if not value.startswith(("=", "#")):
+        return value  # which is much faster
+    cell = WriteOnlyCell(sheet, value)
     cell.data_type = "s"
     return cell
 
 
 def _write_csv(path: Path, headings: Cells, rows: Iterable[Cells]) -> None:
-    """Write a table of data/. It has no byte order mark, which Psych-DS's validator refuses."""
+    """Write a table. In data/ it has no byte order mark, which Psych-DS's validator refuses."""
     named = (dict(zip(headings, row, strict=True)) for row in rows)
-    write_csv(path, named, headings, encoding="utf-8")
+    write_csv(path, named, headings, "utf-8" if path.parent.name == "data" else "utf-8-sig")

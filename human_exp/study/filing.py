@@ -17,7 +17,7 @@ from human_exp.study.people import Person
 
 def save(
     contents: Contents,
-    also_write: Mapping[Path, bytes] = {},
+    also_write: Mapping[Path, bytes | Path] = {},
     also_delete: Iterable[Path] = (),
     running: Path | None = None,
     with_output_places: bool = False,
@@ -48,6 +48,7 @@ class _Filing:
         self.writes: dict[Path, bytes | Path] = {}
         self.deletions: set[Path] = set()
         self._file_ledgers()
+        self._file_frozen_items()
         self._file_records()
         for person in contents.people:
             self._file_log(person)
@@ -68,6 +69,13 @@ class _Filing:
                 path = self.contents.folder / ledger.FOLDER / name
                 self.writes[path] = ledger.encode(entries)
                 self.deletions |= {path} if name in stored else set()
+
+    def _file_frozen_items(self) -> None:
+        if frozen := self.contents.ledger.frozen:
+            copy = ledger.items_folder(self.contents.folder, frozen.hash)
+            if frozen.protocol.folder not in (copy, copy.resolve(), copy.absolute()):
+                self.writes |= {copy / name: source for name, source in frozen.item_files.items()}
+                self.deletions |= {copy / n for n in frozen.item_files if (copy / n).exists()}
 
     def _file_records(self) -> None:
         contents = self.contents

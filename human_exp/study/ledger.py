@@ -8,7 +8,7 @@ from human_exp import json_lines
 from human_exp.json_lines import Entry
 from human_exp.protocol import Cell
 from human_exp.protocol.script import Script
-from human_exp.study import withdrawals
+from human_exp.study import verdicts, withdrawals
 
 FOLDER = "ledgers"
 FORMAT = 2
@@ -17,12 +17,16 @@ FORMAT = 2
 class Ledger:
     """`files` has the entries of each computer's file, by its name."""
 
-    def __init__(self, study: Path, files: Mapping[str, list[Entry]]) -> None:
+    def __init__(
+        self, study: Path, files: Mapping[str, list[Entry]], frozen: Script | None = None
+    ) -> None:
+        """`frozen` is the script that these files are known to freeze, to save parsing it."""
         self.files = files
-        self.frozen: Script | None = None
+        self.frozen = frozen
         self.synthetic = False
         self.amends: str | None = None
         self.allocations: dict[str, Cell] = {}
+        self.verdicts: dict[str, verdicts.AnswerVerdict] = {}  # by the answer's key
         self._study = study
         self._withdrawn: list[Entry] = []
         self.withdrawals: list[withdrawals.Withdrawal] = []
@@ -32,6 +36,8 @@ class Ledger:
                 for entry in entries:
                     self._take(entry, path)
                 self.withdrawals = withdrawals.gather(self._withdrawn)
+            except InputError:
+                raise
             except (LookupError, TypeError, ValueError):
                 raise InputError(f"{path} is not a ledger. Restore it from a copy.") from None
 
@@ -47,14 +53,14 @@ class Ledger:
             present = joined.get(name, [])
             known = {entry["id"] for entry in present}
             joined[name] = present + [entry for entry in entries if entry["id"] not in known]
-        return Ledger(self._study, joined)
+        return Ledger(self._study, joined, self.frozen)
 
     def with_short_tokens(self) -> "Ledger":
         files = {
             name: list(map(withdrawals.with_short_tokens, entries))
             for name, entries in self.files.items()
         }
-        return self if files == self.files else Ledger(self._study, files)
+        return self if files == self.files else Ledger(self._study, files, self.frozen)
 
     @property
     def withdrawn(self) -> int:
@@ -71,6 +77,9 @@ class Ledger:
     def bars(self, participant: str) -> bool:
         """Whether this may be the ID that someone withdrew under."""
         return any(withdrawal.bars(participant) for withdrawal in self.withdrawals)
+
+    def has(self, entry_id: str) -> bool:
+        return any(entry["id"] == entry_id for entries in self.files.values() for entry in entries)
 
     def missing_logs(self, found: Iterable[str]) -> int:
         """The sessions that were given a group, and are neither among these nor withdrawn."""
@@ -89,17 +98,45 @@ class Ledger:
                 self._freeze(entry, path)
             case "allocated":
                 self.allocations[entry["session"]] = Cell.read(entry)
+            case "rescored":
+                verdicts.take(entry, self.verdicts)
             case "withdrawn":
                 withdrawals.with_short_tokens(entry)  # fails unless they are tokens
                 self._withdrawn.append(entry)
 
     def _freeze(self, entry: Entry, path: Path) -> None:
-        script = Script.parse(entry["files"], path, items_in=self._study)
-        if script.hash != entry["hash"]:
-            raise InputError(f"The protocol in {path} was altered. Restore the file from a copy.")
+        if self.frozen and (self.frozen.hash, self.frozen.files) == (entry["hash"], entry["files"]):
+            return
+        script = _frozen_script(entry, path, self._study)
         if self.frozen and (differences := self.frozen.differences(script)):
             raise InputError(f"{path} is of another protocol ({differences}). Move it away.")
         self.frozen = script
+
+
+def items_folder(study: Path, protocol_hash: str) -> Path:
+    """Where the table of items and the pictures are kept as they were when they were frozen."""
+    return study / FOLDER / f"items-{protocol_hash[:12]}"
+
+
+def _frozen_script(entry: Entry, path: Path, study: Path) -> Script:
+    """Until the items have their frozen copy, or if that is damaged, the study's own may serve."""
+    copy, problem = items_folder(study, entry["hash"]), ""
+    for folder in [copy, study] if copy.is_dir() else [study]:
+        try:
+            script = Script.parse(entry["files"], path, items_in=folder)
+        except InputError as error:
+            problem = problem or str(error)
+        else:
+            if script.hash == entry["hash"]:
+                return script
+    if entry.get("item_files"):
+        raise InputError(
+            f"The protocol in {path}, or its items in {copy}, are missing or were altered. Restore "
+            "them from a copy."
+        )
+    raise InputError(
+        problem or f"The protocol in {path} was altered. Restore the file from a copy."
+    )
 
 
 def encode(entries: list[Entry]) -> bytes:

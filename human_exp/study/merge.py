@@ -12,6 +12,7 @@ from human_exp.study import locks, logs
 from human_exp.study.contents import Contents
 from human_exp.study.erasure import Erasure
 from human_exp.study.people import Person
+from human_exp.study.rescoring import near_misses_in
 from human_exp.study.study import Study
 
 
@@ -58,6 +59,7 @@ def _merge(target: Study, sources: Sequence[Study], is_new: bool) -> Merged:
         united.unite(others)
         erasure = Erasure.of_withdrawn(united, target.computer)
         disagreements = _check_people(united, copies, erasure.found.inside)
+        disagreements += _other_verdicts(united, copies)
         merged = _count(before, united)
         merged.left_outside = bool(erasure.found.outside)
         merged.remarks = disagreements + erasure.carry_out(outside=False).splitlines()
@@ -138,6 +140,24 @@ def _disagreements(person: Person, *versions: tuple[Path, Person]) -> Iterator[s
                 f"{their_value!r} in {there}. The later, {person.decisions[what][1]!r}, holds. If "
                 "that is wrong, correct it again."
             )
+
+
+def _other_verdicts(united: Contents, copies: list[Contents]) -> list[str]:
+    """The near misses that two copies have scored differently, each unaware of the other."""
+    disputed = set()
+    for one, other in combinations((copy.ledger for copy in copies), 2):
+        for key in one.verdicts.keys() & other.verdicts.keys():
+            ours, theirs = one.verdicts[key], other.verdicts[key]
+            if ours.correct != theirs.correct and not (
+                one.has(theirs.entry) or other.has(ours.entry)
+            ):
+                disputed.add(key)
+    return [
+        f"The answer {miss.answer!r} for {miss.expected!r} was scored as right in one copy and as "
+        f"wrong in another. The later, {'right' if miss.correct else 'wrong'}, holds."
+        for miss in (near_misses_in(united) if disputed else ())
+        if miss.key in disputed
+    ]
 
 
 def _count(before: Contents, united: Contents) -> Merged:

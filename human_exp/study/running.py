@@ -156,7 +156,8 @@ def allocation_entry(start: Entry) -> Entry:
 
 
 def freezing_entry(script: Script) -> Entry:
-    return json_lines.stamped("frozen", hash=script.hash, files=script.files)
+    items = sorted(script.item_files)
+    return json_lines.stamped("frozen", hash=script.hash, files=script.files, item_files=items)
 
 
 def perform(

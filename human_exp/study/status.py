@@ -150,7 +150,7 @@ def overview(study: Study, *, conditions: bool = False) -> Overview:
 
 def has_conditions(protocol: Protocol) -> bool:
     """Whether participants differ in more than the order of their tests."""
-    return len(set(map(treatment, protocol.cells))) > 1
+    return len(set(map(treatment, protocol.cells))) > 1 or protocol.rotations > 1
 
 
 def outcome(session: Session) -> str:

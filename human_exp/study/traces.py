@@ -6,9 +6,11 @@ or part of an output that holds their data and can be made again. Any other file
 
 import os
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from engine.errors import InputError
 from human_exp import this_computer
 from human_exp.protocol.script import PROTOCOL
 from human_exp.session.results import export_code
@@ -154,8 +156,12 @@ class _Search:
 
 def _written_by_the_study(contents: Contents) -> set[Path]:
     """The protocol, the ledgers, and the logs and records whose owners are known."""
-    study = contents.folder
+    study, items = contents.folder, set[Path]()
+    with suppress(InputError, OSError):  # a mistake in the protocol must not stop a withdrawal
+        copy = ledger.items_folder(study, contents.script.hash)
+        items = {folder / name for name in contents.script.item_files for folder in (study, copy)}
     return {
+        *items,
         study / PROTOCOL,
         *study.glob("texts/*.toml"),
         *(study / ledger.FOLDER / name for name in contents.ledger.files),

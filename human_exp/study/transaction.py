@@ -42,7 +42,7 @@ def commit(study: Path, writes: Mapping[Path, bytes | Path], deletions: Collecti
         for name, path in new.items():
             if path.exists():
                 raise InputError(f"{path} is in the way. See `rsrn study status`, or move it away.")
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             (work / name).rename(path)
         for folder in {study, work, *(path.parent for path in (*writes, *deletions))}:
             atomic.sync_folder(folder)

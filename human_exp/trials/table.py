@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from human_exp.protocol import Protocol, items_of
 from human_exp.protocol.description import factor_column
-from human_exp.session.results import Performance, RecalledItem, Session
+from human_exp.session.results import Performance, RecalledItem
 from human_exp.session.steps import Step
 from human_exp.trials.columns import OF_THE_PARTICIPANT, item_column, trial_columns
 
@@ -28,7 +28,7 @@ def trial_rows(session: Performance, protocol: Protocol) -> Iterator[dict[str, A
     """Yield a session's rows. Each has all the `trial_columns`, with None in an empty cell.
 
     Answers are taken from `session.recalls`, so a session that was rescored gives the new scores.
-    A session that has no log, as in an export of an earlier version, gives only its answers.
+    A session from an export of an earlier version gives only its answers.
     """
     arm, columns = protocol.arm(session.condition, session.group), trial_columns(protocol)
     parts = {part.name: part for part in arm.parts}
@@ -43,7 +43,7 @@ def trial_rows(session: Performance, protocol: Protocol) -> Iterator[dict[str, A
     common = dict.fromkeys(columns) | dict(levels)
     common |= {name: getattr(session, name) for name in OF_THE_PARTICIPANT}
     answers = iter(session.recalls)
-    for step in session.steps if isinstance(session, Session) else _steps_asked(session.recalls):
+    for step in session.steps or _steps_asked(session.recalls):
         items, part = ["", *items_of(step.sequence)], parts[step.phase]
         feedback = part.feedback if step.moment is None else part.test_feedback
         row = common | step._asdict() | of_items.get((step.material, step.sequence), {})

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from engine.errors import InputError
+from engine.files.options import ReadOptions
 from simulator.cli.console import print_table, progress
-from simulator.cli.options import SetOption, set_and_swept
+from simulator.cli.options import SetOption, reads_tables, set_and_swept
 
 if TYPE_CHECKING:
     from human_exp.study.running import OpenScreen
@@ -341,6 +342,39 @@ def exclude(
     from human_exp.study import Study, corrections
 
     print(corrections.exclude(Study(folder), participant, reason))
+
+
+@study_commands.command()
+@reads_tables
+def rescore(
+    folder: Folder,
+    table: Annotated[
+        Path | None, typer.Argument(metavar="[TABLE]", help="The table, with your verdicts.")
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the table, as a new CSV file.")
+    ] = None,
+    *,
+    reading: ReadOptions,
+) -> None:
+    """List the distinct near misses, or record verdicts on them. No condition is shown."""
+    from human_exp.study import Study, rescoring
+
+    study = Study(folder)
+    if table and out:
+        raise InputError("--out writes the table, and TABLE reads it back. Give one of them.")
+    if reading and not table:
+        raise InputError("The options for reading a file need a TABLE of verdicts.")
+    if table:
+        print(rescoring.rescore(study, rescoring.read_verdicts(table, **reading)))
+    elif out:
+        print(rescoring.write_table(study, out))
+    elif misses := rescoring.near_misses(study):
+        rows = [(m.expected, m.answer, m.times, "right" if m.correct else "wrong") for m in misses]
+        print_table(("expected", "answer", "times", "counts as"), rows)
+        print("To rescore them, write a table with --out FILE, fill it in, and give it as TABLE.")
+    else:
+        print(f"{folder} has no near misses.")
 
 
 @study_commands.command()

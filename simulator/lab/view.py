@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
 
 from human_exp.dry_run import MAX_PARTICIPANTS, dry_run
 from human_exp.protocol.reading import DESIGNS, load_design
-from human_exp.study import Study, erasure
+from human_exp.study import Study, erasure, rescoring
 from human_exp.study.contents import WithdrawalQuestion
 from human_exp.study.export import export
 from human_exp.study.merge import Merged, merge
@@ -31,6 +31,7 @@ from simulator.lab.booking import Booking
 from simulator.lab.cover import Cover
 from simulator.lab.draft import Draft
 from simulator.lab.editor import ProtocolEditor
+from simulator.lab.rescoring import RescoringDialog
 from simulator.lab.session_form import SessionForm
 from simulator.lab.study_tabs import StudyTabs
 from simulator.lab.table import TableView
@@ -114,6 +115,7 @@ class LabView(QWidget):
             button("Edit protocol…", self._edit, tip="With its texts, its length and a preview"),
             button("Dry run…", self._dry_run, tip="Robots fill a copy of the study"),
             button("Merge…", self._merge, tip="Bring in another computer's copy of the study"),
+            button("Rescore…", self._rescore, tip="Judge typos and other near misses, blind"),
             button("Export…", self._export, tip="De-identified Psych-DS and an Excel workbook"),
         ]
         side = scrolling(framed(column(self.form, self.activity, self.bar, None, margin=12)))
@@ -191,6 +193,32 @@ class LabView(QWidget):
         self._work(
             lambda job: erasure.keep(copy, question.participant, question.code), lambda _: then()
         )
+
+    def _rescore(self) -> None:
+        def show(misses: list[rescoring.NearMiss]) -> None:
+            if not misses:
+                self._say(True, "There are no near misses: no typed word needs a verdict.")
+                return
+            dialog = RescoringDialog(self, misses)
+            dialog.finished.connect(lambda result: finish(result, dialog.verdicts()))
+            dialog.finished.connect(dialog.deleteLater)
+            dialog.open()
+
+        def finish(result: int, verdicts: dict[str, bool]) -> None:
+            if result == QDialog.DialogCode.Accepted:
+                self._perform(lambda study: rescoring.rescore(study, verdicts))
+            elif result == RescoringDialog.WRITE_TABLE:
+                if new := files.to_save(self, "Near misses", "near-misses", {"CSV table": "csv"}):
+                    self._perform(lambda study: rescoring.write_table(study, new))
+            elif result == RescoringDialog.READ_TABLE and (
+                table := files.to_open(self, "Verdicts", {"Table": "csv tsv txt xlsx"})
+            ):
+                self._perform(
+                    lambda study: rescoring.rescore(study, rescoring.read_verdicts(table))
+                )
+
+        study = self._current()
+        self._work(lambda job: rescoring.near_misses(study), show)
 
     def _export(self) -> None:
         if out := files.folder(self, "A new or empty folder for the export", may_be_new=True):

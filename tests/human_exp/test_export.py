@@ -25,7 +25,7 @@ def rows(path):
 def filled(rsrn, short):
     sit(short, "007", Person(lambda _, question: question.expected == "Q" and ["K", ENTER]))
     sit(short, "Dupont", crashing_at(12))
-    sit(short, "trial", pilot=True)
+    sit(short, "tryout", pilot=True)
     rsrn("study", "consent", "s", "007", "--age", 21, "--gender", "=cmd()")
     rsrn("study", "note", "s", "=1+1 Dupont\x07 left", "--participant", "dupont")
     return short
@@ -62,7 +62,7 @@ def test_the_export_has_the_data_and_nothing_that_identifies(rsrn, filled):
     cells = {str(value) for sheet in workbook for row in sheet.values for value in row}
     for path in Path("e").rglob("*.csv"):
         cells |= {value for row in rows(path) for value in row.values()}
-    assert not cells & {"007", "Dupont", "trial", "=cmd()", filled.computer, session.id}
+    assert not cells & {"007", "Dupont", "tryout", "=cmd()", filled.computer, session.id}
     assert not list(Path("e").glob("identities*"))
 
 
@@ -99,7 +99,7 @@ def test_every_table_says_who_is_analysed_and_why_not(rsrn):
         (sessions[1].code, "FALSE", "had a session that the experimenter excluded"),
         (sessions[2].code, "FALSE", "needed over 1 rounds"),
     }
-    for table in "sessions", "questions", "recall", "sum", "scores":
+    for table in "sessions", "questions", "recall", "sum", "trials", "scores":
         found = [row for path in Path("e/data").glob(f"*-{table}_data.csv") for row in rows(path)]
         said = {(row["participant"], row["analysed"], row["why_not_analysed"]) for row in found}
         assert said == {row for row in expected if table != "scores" or row[1] == "TRUE"}

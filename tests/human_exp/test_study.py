@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.errors import InputError
-from human_exp import load_design
+from human_exp import Protocol, load_design
 from human_exp.study import Study, corrections
 from human_exp.study.allocation import next_cell
 from human_exp.study.status import overview
@@ -88,6 +88,28 @@ def test_neither_the_last_condition_nor_a_freed_slot_gives_away_the_next():
         drawn = Counter(next_cell(protocol, Counter(filled), key) for key in range(600))
         assert drawn[quiet] / 600 == pytest.approx(share, abs=0.06)
     assert {next_cell(protocol, Counter({quiet: 2, noisy: 1}), key) for key in range(20)} == {noisy}
+
+
+def test_rotations_stay_even_within_each_condition():
+    protocol = Protocol(
+        items=[
+            {"cue": cue, "one": cue + "ish", "two": cue + "ful"}
+            for cue in ("arm", "boy", "cup", "dog")
+        ],
+        rotation={"factors": {"pairing": ["same", "other"]}},
+        materials={
+            "old": {"columns": ["cue", "one"]},
+            "new": {"columns": ["two", "one"], "where": {"pairing": "other"}},
+        },
+        factors=TWO_ROOMS.factors,
+    )
+    assert len(protocol.cells) == 16
+    filled, turns = Counter(), Counter()
+    for key in range(32):
+        filled[cell := next_cell(protocol, filled, key)] += 1
+        turns[cell.condition] += 1 if cell.group % 2 else -1
+        assert abs(turns[cell.condition]) <= 1
+    assert set(filled.values()) == {2}
 
 
 def test_status_shows_conditions_only_on_request(rsrn):

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 import shiboken6
-from PySide6.QtCore import QSettings
+from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QInputDialog, QPushButton
 
@@ -16,8 +16,10 @@ from human_exp.study.erasure import withdraw
 from human_exp.study.export import export
 from human_exp.study.records import Demographics
 from simulator.lab import dialogs, study_tabs, view
+from simulator.lab.rescoring import RescoringDialog
 from simulator.widgets import files
 from simulator.widgets.parts import Answer
+from tests.human_exp.near_misses import WORDS, scores, typing
 from tests.human_exp.people import QUICK, Person, ages, changed, contents, crashing_at, edit, sit
 from tests.human_exp.typist import Typist
 
@@ -50,7 +52,11 @@ class Assistant:
 
     def click(self, text, folder=None):
         self.folder = folder
-        (button,) = (b for b in self.view.findChildren(QPushButton) if b.text() == text)
+        (button,) = (
+            b
+            for b in self.view.findChildren(QPushButton)
+            if b.text() == text and b.window().isVisible()
+        )
         assert button.isEnabled()
         button.click()
         self.until(lambda: not (self.view.worker.busy or self.view.reader.busy))
@@ -338,3 +344,24 @@ def test_conditions_are_shown_only_on_request(assistant, tmp_path):
     assert session.condition not in repr([lab.groups.rows, lab.tabs.sessions.rows])
     lab.conditions.click()
     assistant.until(lambda: session.condition in lab.tabs.sessions.rows[0].group)
+
+
+def test_near_misses_are_rescored_by_key_or_through_a_table(assistant, tmp_path, monkeypatch):
+    study = Study.create(tmp_path / "s", WORDS)
+    sit(study, "1", typing(sofa="couch", horse="hrose"))
+    assistant.click("Open study…", study.folder)
+    assistant.click("Rescore…")
+    dialog = assistant.view.findChild(RescoringDialog)
+    assert dialog.list.topLevelItem(0).text(2) == "hrose"
+    dialog.list.setCurrentItem(dialog.list.topLevelItem(0))
+    assistant.qtbot.keyClick(dialog.list, Qt.Key.Key_Space)
+    assistant.click("Save")
+    assert scores(study, "1") == {"couch": False, "hrose": True}
+
+    table = tmp_path / "misses.csv"
+    for name in "to_save", "to_open":
+        monkeypatch.setattr(files, name, lambda *arguments: table)
+    assistant.click("Rescore…"), assistant.click("Write a table…")
+    edit(table, "couch,,", "couch,yes,")
+    assistant.click("Rescore…"), assistant.click("Read verdicts…")
+    assert scores(study, "1") == {"couch": True, "hrose": True}

@@ -1,0 +1,59 @@
+"""A person's verdicts on typed answers, which the ledgers keep and which leave the logs alone.
+
+A verdict is on a distinct answer to an item, whoever gave it. The ledger has only a hash of the
+two, so nothing that a participant typed outlasts their withdrawal there.
+"""
+
+import hashlib
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from human_exp import json_lines
+from human_exp.json_lines import Entry
+from human_exp.protocol.scoring import fold
+from human_exp.session.results import RecalledItem, Session
+
+
+class AnswerVerdict(NamedTuple):
+    order: int  # of two verdicts on one answer, the higher holds
+    entry: str  # the id of the ledger's entry
+    correct: bool
+
+
+@lru_cache(maxsize=100_000)
+def answer_key(expected: str, answer: str, language: str) -> str:
+    """Return the name of a distinct answer to an item. Case and spacing do not count."""
+    both = "\n".join(fold(text, language) for text in (expected, answer))
+    return "k" + hashlib.sha256(both.encode(errors="replace")).hexdigest()[:12]
+
+
+def entry(decided: Mapping[str, bool], earlier: Iterable[AnswerVerdict]) -> Entry:
+    """A ledger's entry, which comes after the earlier ones whatever the clock says."""
+    order = max([time.time_ns() // 1000, *(verdict.order + 1 for verdict in earlier)])
+    return json_lines.stamped("rescored", order=order, verdicts=dict(decided))
+
+
+def take(entry: Entry, verdicts: dict[str, AnswerVerdict]) -> None:
+    """Bring the verdicts up to date with a ledger's entry."""
+    for key, correct in dict(entry["verdicts"]).items():
+        if not (isinstance(correct, bool) and isinstance(entry["order"], int)):
+            raise TypeError
+        new = AnswerVerdict(entry["order"], entry["id"], correct)
+        verdicts[key] = max(new, verdicts.get(key, new))
+
+
+def applied(session: Session, verdicts: Mapping[str, AnswerVerdict], language: str) -> Session:
+    """Return the session with the verdicts in place of the protocol's scores."""
+
+    def rescored(recall: RecalledItem) -> RecalledItem:
+        if recall.correct_strict:
+            return recall
+        verdict = verdicts.get(answer_key(recall.expected, recall.answer, language))
+        if verdict is None or verdict.correct == recall.correct:
+            return recall
+        return recall._replace(correct=verdict.correct, rescored=True)
+
+    return replace(session, recalls=list(map(rescored, session.recalls))) if verdicts else session

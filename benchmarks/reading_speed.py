@@ -3,6 +3,7 @@
     python benchmarks/reading_speed.py [OTHER_CHECKOUT] [--scale 1]
 
 Each file is made up and read in a fresh process, after the imports. A refusal is timed too.
+It needs Linux.
 """
 
 import argparse
@@ -19,7 +20,7 @@ from PIL import Image
 
 ROOT = Path(__file__).parents[1]
 CHILD = """
-import json, resource, sys, time
+import json, re, sys, time
 import bs4, openpyxl, pandas, analysis, engine
 read = engine.load if sys.argv[1] == "material" else analysis.open_scores
 engine.load("human-task")
@@ -28,7 +29,7 @@ try:
     read(sys.argv[2])
 except engine.InputError:
     outcome = "refused"
-peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
 print(json.dumps([time.process_time() - start, peak, outcome]))
 """
 

@@ -4,17 +4,15 @@ Every file, sheet, column and row is either used in a stated role or named as le
 readings are plausible and would differ, it stops and names the option that chooses each.
 """
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from engine.errors import InputError, unknown
 from engine.files.account import Account, require_unchanged, some_of, start_account
-from engine.files.numbers import is_number
 from engine.files.options import (
     ALL_SHEETS,
     IGNORE,
@@ -24,8 +22,9 @@ from engine.files.options import (
     refuse_options,
 )
 from engine.files.roles import Header, Role, assign_roles, plain, with_role_names
+from engine.files.rows import leave_out_other_rows
 from engine.files.sheets import Sheet, TextSheet, check_size, clean
-from engine.files.table import MISSING, ROWS_PER_SHEET, InputTable, map_distinct
+from engine.files.table import ROWS_PER_SHEET, InputTable, holds_numbers, map_distinct
 from engine.files.text import MAX_FILE_BYTES, read_bytes
 from engine.words import counted
 
@@ -33,15 +32,6 @@ MAX_TABLE_BYTES = 2**30
 MAX_FILES = 20_000
 WORKBOOKS = {".xlsx", ".xlsm"}
 TABLES = {".csv", ".tsv", ".txt", ".dat", *WORKBOOKS}
-
-_ROW_KINDS = "summaries", "hidden", "incomplete"
-_SUMMARY = re.compile(
-    r"((grand|group|overall|sub)[ _-]?)?"
-    r"((means?|average|median|totals?|overall|moyenne|mittelwert|summe|gesamt)([\W\d_].*)?"
-    r"|(avg|sum|sd|sem|std|st\.? ?dev|standard deviation|standard error)([ :.(].*)?)",
-    re.IGNORECASE,
-)
-_ALSO_SUMMARY = re.compile(r"m|n|se|count|min(imum)?|max(imum)?|var(iance)?", re.IGNORECASE)
 
 
 def read_table(
@@ -117,7 +107,7 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
     used = dict.fromkeys(heading for own in assigned.values() for heading in own)
     numeric = [heading for heading in used if heading not in textual]
 
-    cells = _join(headers, headings, numeric)
+    cells, is_filled = _join(headers, used, numeric)
     for origin in used.keys() & origins.keys():
         cells[origin] = np.array(origins[origin], object)[cells.index // ROWS_PER_SHEET]
     table = InputTable(cells, assigned, [*headings, *origins], named, account)
@@ -129,11 +119,9 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
         if row
     ]
     account.leave_out("Rows above the header, not used", table.row_names(titles))
-    _leave_out_other_rows(table, headers, numeric)
-    is_filled = _filled(table.cells[[h for h in table.cells if h not in used]]).any()
-    written = {heading for header in headers for heading in header.written}
-    unused = [h for h in is_filled.index if is_filled[h] or h in written]
-    account.leave_out("Columns not used", unused)
+    leave_out_other_rows(table, headers, is_filled, numeric)
+    present = {*is_filled.columns[is_filled.any()], *(h for it in headers for h in it.written)}
+    account.leave_out("Columns not used", (h for h in headings if h in present and h not in used))
     table.cells = table.cells[list(used)]
     if not len(table):
         raise InputError(f"{account.source} has a header and no rows under it.")
@@ -266,183 +254,46 @@ def _ask_about_hidden_columns(
             )
 
 
-def _join(headers: Sequence[Header], headings: list[str], numeric: list[str]) -> pd.DataFrame:
-    """Return the rows under all the headers, cleaned, and without the empty ones."""
-    bodies, rows = [], 0
+def _join(
+    headers: Sequence[Header], used: Collection[str], numeric: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the rows under all the headers, without the empty ones.
+
+    The first result has the cleaned cells of the columns that are used, after the table's first
+    column, where notes and summaries are written. The second says of every cell if it is filled.
+    """
+    first = next(iter(headers[0].written), headers[0].headings[0])
+    wanted = dict.fromkeys([first, *used])
     # Only a lone file is parsed as numbers, since each file could have another decimal mark.
     as_numbers = set(numeric) if len(headers) == 1 else set()
+    bodies, filled, rows = [], [], 0
     for index, header in enumerate(headers):
-        columns = [column for column, name in enumerate(header.headings) if name in as_numbers]
-        body = header.sheet.body(header.row, columns)
-        check_size(str(header.sheet.path.parent), rows := rows + len(body), len(headings))
+        places = {name: at for at, name in enumerate(header.headings) if name in wanted}
+        numbers = [at for name, at in places.items() if name in as_numbers]
+        body = header.sheet.body(header.row, places.values(), numbers)
+        rows += len(body)
+        check_size(str(header.sheet.path.parent), rows, body.shape[1])
         names = [
             *header.headings,
-            *(f"column {n + 1}" for n in body.columns[len(header.headings) :]),
+            *(f"column {at + 1}" for at in body.columns[len(header.headings) :]),
         ]
-        body = body.set_axis(names[: body.shape[1]], axis=1)
-        bodies.append(body.set_axis(body.index + index * ROWS_PER_SHEET))
-    joined = bodies[0] if len(bodies) == 1 else pd.concat(bodies)
-    columns_by_heading = {
-        heading: _cleaned(joined[heading]) if heading in joined else ""
-        for heading in dict.fromkeys([*headings, *joined])
-    }
-    cells = pd.DataFrame(columns_by_heading, joined.index, copy=False)
-    is_filled = _filled(cells).any(axis=1)
-    return cells if is_filled.all() else cells[is_filled]
+        body.columns, body.index = names[: body.shape[1]], body.index + index * ROWS_PER_SHEET
+        filled.append(pd.DataFrame(body.notna().to_numpy(), body.index, body.columns))
+        bodies.append(body[[name for name in places if name in body]])
+    joined, is_filled = bodies[0], filled[0]
+    if len(headers) > 1:
+        joined = pd.concat(bodies)
+        is_filled = pd.concat(filled).fillna(False).astype(bool)
+    nothing = pd.Series("", joined.index, dtype=object)
+    cleaned = {name: _cleaned(joined[name]) if name in joined else nothing for name in wanted}
+    cells, has_any = pd.DataFrame(cleaned, copy=False), is_filled.any(axis=1)
+    return cells if has_any.all() else cells[has_any], is_filled
 
 
 def _cleaned(cells: pd.Series) -> pd.Series:
-    if cells.dtype.kind in "iuf":
+    if holds_numbers(cells):
         return cells
     return map_distinct(cells, lambda cell: clean(cell) if isinstance(cell, str) else "")
-
-
-def _filled(cells: pd.DataFrame) -> pd.DataFrame:
-    filled = np.empty(cells.shape, bool, order="F")
-    for index, (_, column) in enumerate(cells.items()):
-        values = column.to_numpy()
-        filled[:, index] = values == values if values.dtype.kind in "iuf" else values != ""
-    return pd.DataFrame(filled, cells.index, cells.columns)
-
-
-def _leave_out_other_rows(table: InputTable, headers: Sequence[Header], numeric: list[str]) -> None:
-    """Leave out the rows that are not data, and stop at those that may not be."""
-    rows, sheets = table.cells.index.to_numpy(), list(table.sheets)
-    is_kept = pd.Series(listed_rows(rows, sheets, table.options, "keep_rows"), rows)
-    table.leave_out(listed_rows(rows, sheets, table.options, "skip_rows"), "by --skip-rows")
-
-    def not_kept(rows: np.ndarray) -> np.ndarray:
-        return rows & ~is_kept[table.cells.index].to_numpy()
-
-    table.leave_out(not_kept(_repeated_headers(table, headers)), "as a repeated header")
-    table.leave_out(not_kept(_descriptions(table, numeric)), "as describing the columns")
-    table.leave_out(not_kept(_notes(table)), "as notes")
-    hidden = [
-        index * ROWS_PER_SHEET + row
-        for index, header in enumerate(headers)
-        for row in header.sheet.hidden_rows
-    ]
-    table.ask_about(not_kept(table.cells.index.isin(hidden)), "hidden", "it is hidden or filtered.")
-    if numeric:
-        is_summary = not_kept(_summaries(table, numeric))
-        table.ask_about(is_summary, "summaries", "this looks like a summary of other rows.")
-    _refuse_overflow(table, headers)
-
-
-def listed_rows(
-    rows: np.ndarray,
-    sheets: list[str],
-    options: ReadOptions,
-    option: Literal["skip_rows", "keep_rows"],
-    kind: str = "",
-) -> np.ndarray:
-    """Mark the rows that an option gives by number, or all if it names this `kind` of row."""
-    is_listed, flag = np.zeros(len(rows), bool), f"--{option.replace('_', '-')}"
-    for text in as_list(options.get(option)):
-        if text in _ROW_KINDS:
-            is_listed |= text == kind
-            continue
-        sheet, _, numbers = text.rpartition(":")
-        if not re.fullmatch(r"\d{1,7}(-\d{1,7})?(, ?\d{1,7}(-\d{1,7})?)*", numbers):
-            raise InputError(
-                f"{flag} takes rows such as 4,14-17, or {', '.join(_ROW_KINDS)}, not {text!r}."
-            )
-        if sheet and sheet not in sheets:
-            raise unknown("sheet or file", sheet, sheets)
-        is_there = rows // ROWS_PER_SHEET == sheets.index(sheet) if sheet else True
-        for span in numbers.split(","):
-            first, _, last = span.partition("-")
-            number = rows % ROWS_PER_SHEET
-            is_listed |= is_there & (number >= int(first)) & (number <= int(last or first))
-    return is_listed
-
-
-def _repeated_headers(table: InputTable, headers: Sequence[Header]) -> np.ndarray:
-    is_header = np.full(len(table), bool(headers[0].written))
-    for heading in headers[0].written:
-        if not is_header.any() or table.cells[heading].dtype.kind in "iuf":
-            return np.zeros(len(table), bool)
-        cells = table.cells[heading][is_header]
-        is_header[is_header] = map_distinct(cells, plain).to_numpy() == plain(heading)
-    return is_header
-
-
-def _descriptions(table: InputTable, numeric: list[str]) -> np.ndarray:
-    """Mark up to three rows in which a survey program describes its columns, under the header."""
-    is_description = np.zeros(len(table), bool)
-    used = [heading for own in table.roles.values() for heading in own]
-    if not numeric or any(table.cells[heading].dtype.kind in "iuf" for heading in used):
-        return is_description
-    starts = np.flatnonzero(np.diff(table.cells.index // ROWS_PER_SHEET, prepend=-1))
-    columns = {heading: table.cells[heading].to_numpy() for heading in used}
-    for start in starts:
-        for row in range(start, min(start + 4, len(table))):
-            cells = {column[row] for column in columns.values()}
-            if any(is_number(columns[heading][row]) for heading in numeric):
-                is_description[start:row] = True
-                break
-            if len(cells) < len(columns) or cells & MISSING or any(map(is_number, cells)):
-                break
-    return is_description
-
-
-def _notes(table: InputTable) -> np.ndarray:
-    """Mark rows with a comment or a sentence in their first cell, and nothing in the others."""
-    is_note = np.zeros(len(table), bool)
-    is_filled = _filled(table.cells).to_numpy()
-    if is_filled.any(axis=0).sum() < 2:
-        return is_note
-    first = is_filled.any(axis=0).argmax()
-    if table.cells.dtypes.iloc[first].kind not in "iuf":
-        texts = table.cells.iloc[:, first]
-        is_alone = is_filled[:, first] & (is_filled.sum(axis=1) == 1)
-        is_note[is_alone] = [text[0] == "#" or len(text.split()) > 2 for text in texts[is_alone]]
-        is_note |= map_distinct(texts, lambda text: text.startswith("# ")).to_numpy(bool)
-    return is_note
-
-
-def _summaries(table: InputTable, numeric: list[str]) -> np.ndarray:
-    """Mark rows such as "Mean" or "Total".
-
-    Such a word can also be an item or a level. So it must stand where a participant's ID does, or
-    in a row that lacks what all the others have, or once only and after all the others.
-    """
-    used = {heading for own in table.roles.values() for heading in own}
-    named = [heading for heading in table.cells if heading in used and heading not in numeric]
-    sheet = table.cells.index // ROWS_PER_SHEET
-    is_summary = np.zeros(len(table), bool)
-    for heading in dict.fromkeys([*table.cells.columns[:1], *named]):
-        cells = table.cells[heading]
-        if cells.dtype.kind in "iuf" or not any(map(_SUMMARY.fullmatch, cells.unique())):
-            continue
-        words = map_distinct(cells, lambda c: _SUMMARY.fullmatch(c) or _ALSO_SUMMARY.fullmatch(c))
-        has_word = words.notna()
-        if heading in table.roles.get("participant", []):
-            is_summary |= has_word.to_numpy()
-            continue
-        is_filled = _filled(table.cells[named])
-        has_gap = ~is_filled.loc[:, is_filled[~has_word].all()].all(axis=1)
-        is_last = has_word[::-1].groupby(sheet[::-1]).cummin()[::-1]
-        is_once = ~pd.DataFrame({"sheet": sheet, "cell": cells}).duplicated(keep=False)
-        is_summary |= (has_word & (has_gap | (is_last & is_once))).to_numpy()
-    return is_summary
-
-
-def _refuse_overflow(table: InputTable, headers: Sequence[Header]) -> None:
-    """Refuse a row of text that is longer than its header, since its cells may have shifted."""
-    for index, header in enumerate(headers):
-        if not header.row or not isinstance(header.sheet, TextSheet):
-            continue
-        columns = range(header.width, header.sheet.width)
-        beyond = table.cells[[f"column {column + 1}" for column in columns]]
-        first, end = beyond.index.searchsorted([n * ROWS_PER_SHEET for n in (index, index + 1)])
-        table.require(
-            ~_filled(beyond.iloc[first:end]).any(axis=1),
-            lambda _: (
-                "there are more cells than headings. Name every column, and use semicolons between "
-                "cells if numbers have commas."
-            ),
-        )
 
 
 def _summary(table: InputTable, headers: Sequence[Header]) -> str:

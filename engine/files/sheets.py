@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 import warnings
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import islice
@@ -28,7 +29,9 @@ _ESCAPED = "'=", "'+", "'-", "'@"  # as `write_csv` keeps text from becoming a f
 
 def clean(cell: str) -> str:
     """Return a cell without the spaces around it, and with accents in their composed form."""
-    cell = unicodedata.normalize("NFC", cell).strip().strip("\ufeff\u200b")
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).strip("\ufeff\u200b")
+    cell = cell.strip()
     return cell[1:] if cell.startswith(_ESCAPED) else cell
 
 
@@ -63,14 +66,18 @@ class Sheet:
     def _all_rows(self) -> Iterable[tuple[int, list[str]]]:
         return self._rows.items()
 
-    def body(self, after: int, numeric: Collection[int] = ()) -> pd.DataFrame:
-        """Return the rows after a given one, by their numbers. Cells are not yet cleaned.
+    def body(self, after: int, used: Collection[int], numeric: Collection[int]) -> pd.DataFrame:
+        """Return the rows after a given one, by their numbers. An empty cell is NaN or None.
 
-        A column in `numeric` may come as numbers, where that cannot change what it holds.
+        The `used` columns are text that is not yet cleaned. Those in `numeric` may come as numbers
+        instead, where that cannot change what they hold. The others may be of any type.
         """
-        rows = {number: cells for number, cells in self._rows.items() if number > after}
-        check_size(self.place, len(rows), max(map(len, rows.values()), default=0))
-        return pd.DataFrame(list(rows.values()), index=list(rows), dtype=object).fillna("")
+        rows = {
+            number: [cell if cell.strip() else None for cell in cells]
+            for number, cells in self._rows.items()
+            if number > after
+        }
+        return pd.DataFrame(list(rows.values()), index=pd.Index(rows, int), dtype=object)
 
 
 class TextSheet(Sheet):
@@ -82,7 +89,8 @@ class TextSheet(Sheet):
         self._lines = max(text.count("\n"), text.count("\r"))
         check_size(self.place, self._lines, 1)
         self._start = text[:_TOP_CHARACTERS]
-        self.data = data if self.encoding == "utf-8" else text.encode()
+        self.data = data.removeprefix(BOM_UTF8) if self.encoding == "utf-8" else text.encode()
+        self._widths: dict[str, int] = {}
         declared = re.match(r'"?sep=([\t;,|])', self._start, re.IGNORECASE)  # as Excel allows
         marks = declared[1] if declared else [mark for mark in "\t;,|" if mark in self._start]
         self._tops = {mark: self._cut(mark) for mark in marks or ","}
@@ -109,12 +117,12 @@ class TextSheet(Sheet):
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
         """Yield the lines that are not empty as `rows` does, but each whole, as one cell."""
-        for number, line in enumerate(io.StringIO(self.data.decode("utf-8-sig"), newline=None), 1):
+        for number, line in enumerate(io.StringIO(self.data.decode(), newline=None), 1):
             if line := unicodedata.normalize("NFC", line).strip():
                 yield number, [line]
 
     def _all_rows(self) -> Iterable[tuple[int, list[str]]]:
-        lines = io.StringIO(self.data.decode("utf-8-sig"), newline=None)
+        lines = io.StringIO(self.data.decode(), newline=None)
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         try:
             for number, cells in enumerate(reader, 1):
@@ -122,30 +130,43 @@ class TextSheet(Sheet):
         except csv.Error as error:
             raise InputError(f"{self.place}, row {reader.line_num}: {error}.") from None
 
-    def body(self, after: int, numeric: Collection[int] = ()) -> pd.DataFrame:
-        width = self.width = 1 + max(map(len, self._records(self.separator)), default=0)
-        check_size(self.place, self._lines, width)
+    def body(self, after: int, used: Collection[int], numeric: Collection[int]) -> pd.DataFrame:
+        check_size(self.place, self._lines, self.width)
         marks = {
             column: decimal_marks(row[column] for row in self.top[after:] if column < len(row))
             for column in (() if self.decimal else numeric)
         }
         mark = "comma" if {"comma"} in marks.values() else "point"
-        cells = self._parse(after, width, set(numeric), mark)
+        cells = self._parse(after, set(used) - set(numeric), set(numeric), mark)
+        kinds = [dtype.kind for dtype in cells.dtypes]
 
         def is_as_written(column: int) -> bool:
-            kind = cells[column].dtype.kind
-            return kind in "iu" or (kind == "f" and marks.get(column, {mark}) == {mark})
+            has_that_mark = marks.get(column, {mark}) == {mark}
+            return kinds[column] in "iu" or (kinds[column] == "f" and has_that_mark)
 
-        if doubtful := [column for column in numeric if not is_as_written(column)]:
-            cells[doubtful] = self._parse(after, width, set(), mark, doubtful)
+        if doubtful := sorted(column for column in numeric if not is_as_written(column)):
+            cells[doubtful] = self._parse(after, set(doubtful), set(), mark, only=doubtful)
         return cells
 
+    @property
+    def width(self) -> int:
+        """One more than the cells in the longest of the first rows, so that a longer row shows."""
+        return 1 + self._widths[self.separator]
+
     def _parse(
-        self, after: int, width: int, numeric: set[int], mark: str, only: list[int] | None = None
+        self,
+        after: int,
+        text: set[int],
+        numeric: set[int],
+        mark: str,
+        only: list[int] | None = None,
     ) -> pd.DataFrame:
         # A row of full width goes first, so that pandas knows the width, and counts rows from 1.
-        first = self.separator.join(["0"] * width) + "\n"
-        source = io.BytesIO(first.encode() + self.data.removeprefix(b"\xef\xbb\xbf"))
+        first = self.separator.join(["0"] * self.width) + "\n"
+        source = io.BytesIO(first.encode() + self.data)
+        missing = {
+            column: ["", "NA"] if column in numeric else [""] for column in range(self.width)
+        }
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 cells = pd.read_csv(
@@ -154,9 +175,9 @@ class TextSheet(Sheet):
                     header=None,
                     skiprows=range(1, after + 1),
                     usecols=only,
-                    dtype={column: object for column in range(width) if column not in numeric},
+                    dtype=dict.fromkeys(text, object),
                     keep_default_na=False,
-                    na_values={column: ["", "NA"] for column in numeric},
+                    na_values=missing,
                     decimal="," if mark == "comma" else ".",
                     skip_blank_lines=False,
                     skipinitialspace=True,
@@ -176,16 +197,14 @@ class TextSheet(Sheet):
         return InputError(f"{self.place} cannot be read as a table: {reason.strip()}.")
 
     def _cut(self, separator: str) -> list[list[str]]:
-        return [_trimmed(cells) for cells in self._records(separator)]
-
-    def _records(self, separator: str) -> list[list[str]]:
         lines = io.StringIO(self._start, newline=None)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
-            return list(
-                islice(csv.reader(lines, delimiter=separator, skipinitialspace=True), TOP_ROWS)
-            )
+            rows = list(islice(reader, TOP_ROWS))
         except csv.Error:  # a line too long to be a cell, so this is not its separator
-            return []
+            rows = []
+        self._widths[separator] = max(map(len, rows), default=0)
+        return [_trimmed(cells) for cells in rows]
 
 
 def check_size(place: str, rows: int, columns: int) -> None:
@@ -200,7 +219,8 @@ def check_size(place: str, rows: int, columns: int) -> None:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
-    cells = list(map(clean, cells))
+    whole = "".join(cells)
+    cells = list(map(str.strip if whole.isascii() and "'" not in whole else clean, cells))
     while cells and not cells[-1]:
         cells.pop()
     return cells

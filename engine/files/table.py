@@ -130,11 +130,12 @@ class InputTable:
 
     def matrix(self, columns: Sequence["Column"]) -> np.ndarray:
         """Return columns of numbers as float32, shaped (rows, columns). Missing ones are NaN."""
-        values = np.empty((len(columns), len(self)), np.float32)
+        values = np.empty((len(self), len(columns)), np.float32, order="F")
         with np.errstate(over="ignore"):  # what is too large becomes infinite
             for index, column in enumerate(columns):
-                values[index] = column.numbers()
-        return np.ascontiguousarray(values.T)
+                cells = self.cells[column.heading]
+                values[:, index] = cells if cells.dtype.kind in "iu" else column.numbers()
+        return values
 
     def proportions(self, columns: Sequence["Column"], name: str) -> tuple[pd.DataFrame, float]:
         """Read the columns of one measure as proportions. Missing ones are NaN.
@@ -206,7 +207,7 @@ class Column:
     def text(self) -> pd.Series:
         """Return the cells as they were written. An empty one is ""."""
         cells = self._cells
-        if cells.dtype.kind in "iuf":
+        if holds_numbers(cells):
             return map_distinct(cells, lambda value: "" if pd.isna(value) else f"{value:.15g}")
         errors = [text for text in cells.unique() if _SPREADSHEET_ERROR.fullmatch(text)]
         if errors:
@@ -239,7 +240,7 @@ class Column:
 
         Other text is refused, or is NaN too if `strict` is false.
         """
-        if self._cells.dtype.kind in "iuf":
+        if holds_numbers(self._cells):
             values = self._cells.astype(float)
             is_sound = ~np.isinf(values)
         else:
@@ -262,7 +263,7 @@ class Column:
 
     def has_percent(self) -> pd.Series:
         """Return whether each cell ends with a % sign."""
-        if self._cells.dtype.kind in "iuf":
+        if holds_numbers(self._cells):
             return pd.Series(False, self._cells.index)
         return map_distinct(self._cells, lambda text: text.endswith("%")).astype(bool)
 
@@ -299,6 +300,11 @@ class Column:
                 f"for {with_comma:.15g}": {"decimal": "comma"},
             },
         )
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    """Whether a column of `cells` was parsed as numbers. The others hold text."""
+    return cells.dtype.kind in "iuf"
 
 
 def map_distinct(cells: pd.Series, function: Callable[[Any], Any]) -> pd.Series:

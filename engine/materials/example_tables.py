@@ -11,7 +11,7 @@ from engine.errors import InputError
 from engine.files.numbers import is_number
 from engine.files.options import IGNORE, AmbiguityError, as_list
 from engine.files.roles import Header, Role, as_ranges, plain
-from engine.files.table import MISSING, Column, InputTable
+from engine.files.table import MISSING, Column, InputTable, holds_numbers
 from engine.materials import examples
 from engine.materials.headings import FEATURE, LABEL, LIST, SPLIT, TARGET, follow_split, in_order
 
@@ -81,16 +81,16 @@ def _keep_measurements(table: InputTable) -> None:
         is_id = _NO_FEATURE.matches(heading) or _ENDS_WITH_ID.search(heading)
         return bool(is_row_names or is_label_again or is_label_code or is_id)
 
-    def holds_numbers(heading: str) -> bool:
+    def is_measured(heading: str) -> bool:
         """A number with its unit counts, so that its column is refused and not passed over."""
         cells = table.cells[heading]
-        if cells.dtype.kind in "iuf":
+        if holds_numbers(cells):
             return bool(cells.notna().any())
         given = cells[~cells.isin(MISSING)].head(_ROWS_SAMPLED)
         return 2 * sum(is_number(_UNIT.sub("", cell)) for cell in given) > len(given)
 
     table.set_aside(filter(names_something, table.roles.get("feature", [])), "as names or IDs")
-    others = [heading for heading in table.roles.get("feature", []) if not holds_numbers(heading)]
+    others = [heading for heading in table.roles.get("feature", []) if not is_measured(heading)]
     table.set_aside(others, "as they hold no numbers")
 
 

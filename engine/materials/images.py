@@ -24,10 +24,10 @@ MAX_IMAGES = 100_000
 MAX_IMAGE_BYTES = 200 * 2**20
 
 _LARGEST_KEPT, _SHRUNK = 32, (28, 28)
-_ENDINGS = {
+_ENDINGS = (
     *(".png", ".jpg", ".jpeg", ".jpe", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
     *(".avif", ".jp2", ".tga", ".pgm", ".pbm", ".ppm", ".pnm"),
-}
+)
 _FORMATS = "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM", "TGA"
 _DAMAGE = OSError, ValueError, SyntaxError, EOFError, struct.error, Image.DecompressionBombError
 
@@ -49,17 +49,17 @@ def find_images(account: Account) -> list[str]:
     for folder, folders, files in os.walk(account.source, onerror=_refuse_folder, followlinks=True):
         within = Path(folder).relative_to(account.source)
         visited.add(Path(folder).resolve())
-        hidden += [(within / name).as_posix() for name in folders + files if _is_hidden(name)]
+        prefix = "".join(f"{name}/" for name in within.parts)
+        hidden += [prefix + name for name in folders + files if _is_hidden(name)]
         folders[:] = [
             name
             for name in sorted(folders)
             if not _is_hidden(name) and Path(folder, name).resolve() not in visited
         ]
         for name in sorted(name for name in files if not _is_hidden(name)):
-            is_image = Path(name).suffix.lower() in _ENDINGS
-            (found if is_image else others).append((within / name).as_posix())
-        if not folders and not files and within.parts:
-            others.append(f"{within.as_posix()}/")
+            (found if name.lower().endswith(_ENDINGS) else others).append(prefix + name)
+        if not folders and not files and prefix:
+            others.append(prefix)
         if len(found) + len(others) > 2 * MAX_IMAGES or len(found) > MAX_IMAGES:
             raise InputError(f"{account.source} has over {MAX_IMAGES:,} images, the limit.")
     if not any("/" in path for path in found) and any("/" not in path for path in others):
@@ -83,7 +83,7 @@ def from_images(paths: list[str], account: Account) -> dict[str, Any]:
     labels = [image.folders[level] for image in placed]
     if len(set(labels)) < 2:
         raise InputError(f"{source} needs a folder of images for each class, and at least two.")
-    greys = [_grey(source / image.path, account) for image in placed]
+    greys = [_grey(image.path, account) for image in placed]
     if len({grey.size for grey in greys}) > 1:
         greys = [grey.resize(_SHRUNK) for grey in greys]
     pixels = np.stack([np.asarray(grey) for grey in greys])
@@ -206,12 +206,11 @@ def _level_of_classes(placed: list[_Placed], given: dict[str, list[str]], source
     )
 
 
-def _grey(path: Path, account: Account) -> Image.Image:
+def _grey(name: str, account: Account) -> Image.Image:
     """Return an image as greys from 0 to 255, whatever its depth. Transparency is white paper."""
+    path = account.source / name
     data = read_bytes(path, MAX_IMAGE_BYTES)
-    account.add_contents(
-        path.relative_to(account.source).as_posix().encode(errors="replace") + data
-    )
+    account.add_contents(name.encode(errors="replace") + data)
     try:
         with warnings.catch_warnings(action="ignore"):  # about its size or its metadata
             image: Image.Image = Image.open(io.BytesIO(data), formats=_FORMATS)

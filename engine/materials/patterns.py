@@ -110,7 +110,7 @@ class _Symbols:
         is_lone = len(columns) == 1 and role != "unit"
         if is_lone and not columns[0].numbers(strict=False).between(0, 1).all():
             return columns[0].text().tolist()
-        vectors = table.matrix(columns)
+        vectors = np.ascontiguousarray(table.matrix(columns))
         is_sound = (vectors >= 0) & (vectors <= 1)
         if not is_sound.all():
             wrong = is_sound.all(axis=0).argmin()

@@ -16,8 +16,9 @@ from engine.errors import InputError
 from engine.files.account import Account, require_unchanged, start_account
 from engine.files.numbers import is_number
 from engine.files.options import IGNORE, AmbiguityError, ReadOptions, refuse_options
-from engine.files.reader import WORKBOOKS, listed_rows, open_sheets, table_from, which_sheet
+from engine.files.reader import WORKBOOKS, open_sheets, table_from, which_sheet
 from engine.files.roles import Header, Role, plain, with_role_names
+from engine.files.rows import listed_rows
 from engine.files.sheets import Sheet, TextSheet
 from engine.files.text import MAX_FILE_BYTES
 from engine.materials import example_tables, images, patterns, text

@@ -1,0 +1,168 @@
+"""Telling a table's rows of data from its notes, summaries and repeated headers."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from engine.errors import InputError, unknown
+from engine.files.numbers import is_number
+from engine.files.options import ReadOptions, as_list
+from engine.files.roles import Header, plain
+from engine.files.sheets import TextSheet
+from engine.files.table import MISSING, ROWS_PER_SHEET, InputTable, holds_numbers, map_distinct
+
+_KINDS = "summaries", "hidden", "incomplete"
+_SUMMARY = re.compile(
+    r"((grand|group|overall|sub)[ _-]?)?"
+    r"((means?|average|median|totals?|overall|moyenne|mittelwert|summe|gesamt)([\W\d_].*)?"
+    r"|(avg|sum|sd|sem|std|st\.? ?dev|standard deviation|standard error)([ :.(].*)?)",
+    re.IGNORECASE,
+)
+# These count only beside one of the others, since Max can be a participant.
+_ALSO_SUMMARY = re.compile(r"m|n|se|count|min(imum)?|max(imum)?|var(iance)?", re.IGNORECASE)
+
+
+def leave_out_other_rows(
+    table: InputTable, headers: Sequence[Header], is_filled: pd.DataFrame, numeric: list[str]
+) -> None:
+    """Leave out the rows that are not data, and stop at those that may not be.
+
+    `is_filled` covers every column, used or not. `numeric` has the headings of those of numbers.
+    """
+    rows, sheets = table.cells.index.to_numpy(), list(table.sheets)
+    is_kept = pd.Series(listed_rows(rows, sheets, table.options, "keep_rows"), rows)
+    table.leave_out(listed_rows(rows, sheets, table.options, "skip_rows"), "by --skip-rows")
+
+    def not_kept(marked: np.ndarray) -> np.ndarray:
+        return marked & ~is_kept[table.cells.index].to_numpy() if marked.any() else marked
+
+    table.leave_out(not_kept(_repeated_headers(table, headers[0])), "as a repeated header")
+    table.leave_out(not_kept(_descriptions(table, numeric)), "as describing the columns")
+    table.leave_out(not_kept(_notes(table, is_filled)), "as notes")
+    hidden = [
+        index * ROWS_PER_SHEET + row
+        for index, header in enumerate(headers)
+        for row in header.sheet.hidden_rows
+    ]
+    table.ask_about(not_kept(table.cells.index.isin(hidden)), "hidden", "it is hidden or filtered.")
+    if numeric:
+        is_summary = not_kept(_summaries(table, numeric))
+        table.ask_about(is_summary, "summaries", "this looks like a summary of other rows.")
+    _refuse_overflow(table, headers, is_filled)
+
+
+def listed_rows(
+    rows: np.ndarray,
+    sheets: list[str],
+    options: ReadOptions,
+    option: Literal["skip_rows", "keep_rows"],
+    kind: str = "",
+) -> np.ndarray:
+    """Mark the rows that an option gives by number, or all if it names this `kind` of row."""
+    is_listed, flag = np.zeros(len(rows), bool), f"--{option.replace('_', '-')}"
+    for text in as_list(options.get(option)):
+        if text in _KINDS:
+            is_listed |= text == kind
+            continue
+        sheet, _, numbers = text.rpartition(":")
+        if not re.fullmatch(r"\d{1,7}(-\d{1,7})?(, ?\d{1,7}(-\d{1,7})?)*", numbers):
+            raise InputError(
+                f"{flag} takes rows such as 4,14-17, or {', '.join(_KINDS)}, not {text!r}."
+            )
+        if sheet and sheet not in sheets:
+            raise unknown("sheet or file", sheet, sheets)
+        is_there = rows // ROWS_PER_SHEET == sheets.index(sheet) if sheet else True
+        number = rows % ROWS_PER_SHEET
+        for span in numbers.split(","):
+            first, _, last = span.partition("-")
+            is_listed |= is_there & (number >= int(first)) & (number <= int(last or first))
+    return is_listed
+
+
+def _repeated_headers(table: InputTable, header: Header) -> np.ndarray:
+    headings = [heading for heading in header.written if heading in table.cells]
+    is_header = np.full(len(table), bool(headings))
+    if any(holds_numbers(table.cells[heading]) for heading in headings):
+        return np.zeros(len(table), bool)
+    for heading in headings:
+        if is_header.any():
+            cells = table.cells[heading][is_header]
+            is_header[is_header] = map_distinct(cells, plain).to_numpy() == plain(heading)
+    return is_header
+
+
+def _descriptions(table: InputTable, numeric: list[str]) -> np.ndarray:
+    """Mark up to three rows in which a survey program describes its columns, under the header."""
+    is_description = np.zeros(len(table), bool)
+    used = [heading for own in table.roles.values() for heading in own]
+    if not numeric or any(holds_numbers(table.cells[heading]) for heading in used):
+        return is_description
+    starts = np.flatnonzero(np.diff(table.cells.index // ROWS_PER_SHEET, prepend=-1))
+    columns = {heading: table.cells[heading].to_numpy() for heading in used}
+    for start in starts:
+        for row in range(start, min(start + 4, len(table))):
+            cells = {column[row] for column in columns.values()}
+            if any(is_number(columns[heading][row]) for heading in numeric):
+                is_description[start:row] = True
+                break
+            if len(cells) < len(columns) or cells & MISSING or any(map(is_number, cells)):
+                break
+    return is_description
+
+
+def _notes(table: InputTable, is_filled: pd.DataFrame) -> np.ndarray:
+    """Mark comments, and rows with a sentence in their first cell and nothing in the others."""
+    first = table.cells.iloc[:, 0]
+    if holds_numbers(first) or is_filled.any().sum() < 2:
+        return np.zeros(len(table), bool)
+    is_alone = np.count_nonzero(is_filled.to_numpy(), axis=1) == 1
+    is_alone = first.index.isin(is_filled.index[is_alone])
+    is_note = first.isin([text for text in first.unique() if text.startswith("# ")]).to_numpy()
+    sentences = [text for text in first[is_alone] if text[:1] == "#" or len(text.split()) > 2]
+    return is_note | (is_alone & first.isin(sentences).to_numpy())
+
+
+def _summaries(table: InputTable, numeric: list[str]) -> np.ndarray:
+    """Mark rows such as "Mean" or "Total".
+
+    Such a word can also be an item or a level. So it must stand where a participant's ID does, or
+    in a row that lacks what all the others have, or once only and after all the others.
+    """
+    used = {heading for own in table.roles.values() for heading in own} - set(numeric)
+    named = [heading for heading in table.cells if heading in used]
+    sheet = table.cells.index // ROWS_PER_SHEET
+    is_summary = np.zeros(len(table), bool)
+    for heading in dict.fromkeys([table.cells.columns[0], *named]):
+        cells = table.cells[heading]
+        if holds_numbers(cells) or not any(map(_SUMMARY.fullmatch, cells.unique())):
+            continue
+        words = map_distinct(cells, lambda c: _SUMMARY.fullmatch(c) or _ALSO_SUMMARY.fullmatch(c))
+        has_word = words.notna()
+        if heading in table.roles.get("participant", []):
+            is_summary |= has_word.to_numpy()
+            continue
+        is_filled = table.cells[named] != ""
+        has_gap = ~is_filled.loc[:, is_filled[~has_word].all()].all(axis=1)
+        is_last = has_word[::-1].groupby(sheet[::-1]).cummin()[::-1]
+        is_once = ~pd.DataFrame({"sheet": sheet, "cell": cells}).duplicated(keep=False)
+        is_summary |= (has_word & (has_gap | (is_last & is_once))).to_numpy()
+    return is_summary
+
+
+def _refuse_overflow(table: InputTable, headers: Sequence[Header], is_filled: pd.DataFrame) -> None:
+    """Refuse a row of text that is longer than its header, since its cells may have shifted."""
+    for index, header in enumerate(headers):
+        if not header.row or not isinstance(header.sheet, TextSheet):
+            continue
+        first, end = is_filled.index.searchsorted([n * ROWS_PER_SHEET for n in (index, index + 1)])
+        beyond = [f"column {column + 1}" for column in range(header.width, header.sheet.width)]
+        overflows = is_filled.iloc[first:end][beyond].any(axis=1)
+        if len(rows := overflows.index[overflows].intersection(table.cells.index)):
+            raise table.error(
+                rows[0],
+                "there are more cells than headings. Name every column, and use semicolons between "
+                "cells if numbers have commas.",
+            )

@@ -1,7 +1,7 @@
 """Numbers as people and spreadsheets write them: 1,200.5, 1.200,5, 1 200,5 or −0.3."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 _MARKS = str.maketrans({"−": "-", "–": "-", "’": "'", "\u00a0": " ", "\u202f": " ", "\u2009": " "})
 _NUMBER = {
@@ -41,3 +41,11 @@ def decimal_marks(texts: Iterable[str]) -> set[str]:
             if len(possible) == 1:
                 marks.add(possible[0])
     return marks
+
+
+def may_be_thousands(texts: Collection[str]) -> bool:
+    """Whether points may group thousands even in a file of decimal points, as 3.200 beside 950."""
+    dotted = [text for text in texts if "." in text]
+    if not dotted or not all(re.fullmatch(r"[1-9]\d?\.\d{3}", text) for text in dotted):
+        return False
+    return any(re.fullmatch(r"[1-9]\d\d", text) for text in texts)

@@ -111,6 +111,8 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
     for origin in used.keys() & origins.keys():
         cells[origin] = np.array(origins[origin], object)[cells.index // ROWS_PER_SHEET]
     table = InputTable(cells, assigned, [*headings, *origins], named, account)
+    needed = (assigned[role.name] for role in roles if role.required)
+    table.required = {own[0] for own in needed if len(own) == 1}
     account.roles = assigned
     titles = [
         index * ROWS_PER_SHEET + number

@@ -59,7 +59,8 @@ PARTICIPANT = Role("participant", "participant participantid subject subjectid s
 @lru_cache(maxsize=2**16)
 def plain(heading: str) -> str:
     """Return a heading's letters and digits in lower case, without a word such as "percent"."""
-    words = re.findall(r"[^\W\d_]+|\d+", unicodedata.normalize("NFKC", heading[:200]).casefold())
+    text = unicodedata.normalize("NFKC", _as_written(heading[:200])).casefold()
+    words = re.findall(r"[^\W\d_]+|\d+", text)
     return "".join(word for word in words if word not in _UNIT_WORDS)
 
 
@@ -67,7 +68,7 @@ class Header:
     """A sheet's header: its `row`, which is 0 if there is none, and its `headings`.
 
     The headings are all different. A column with none is called "column 3", and a second "age" is
-    called "age (2)".
+    called "age (copy 2)".
     """
 
     def __init__(self, sheet: Sheet, roles: Sequence[Role], options: ReadOptions) -> None:
@@ -195,12 +196,18 @@ def assign_roles(
         if name != IGNORE and len(assigned[name]) > 1 and not declared[name].many:
             raise InputError(f"Only one column can be the {name}, not {some_of(found)}.")
     ignored = set(assigned.pop(IGNORE, []))
-    assigned = {name: [h for h in found if h not in ignored] for name, found in assigned.items()}
+    twins: dict[str, list[str]] = {}
+    for heading in headings:
+        if heading not in ignored:
+            twins.setdefault(_as_written(heading), []).append(heading)
+    for name, found in assigned.items():
+        meant = (twins.get(h, [] if h in ignored else [h]) for h in found)
+        assigned[name] = list(dict.fromkeys(h for own in meant for h in _one_of(own, place, found)))
     taken = {*ignored, *only_if_asked, *(h for found in assigned.values() for h in found)}
     free = [heading for heading in headings if heading not in taken]
     for role in roles:
         if role.name not in assigned:
-            found = [heading for heading in free if role.matches(_as_written(heading))]
+            found = [heading for heading in free if role.matches(heading)]
             assigned[role.name] = _without_rivals(role, found, place)
             matched = set(found)
             free = [heading for heading in free if heading not in matched]
@@ -252,23 +259,29 @@ def _named(text: str, headings: Sequence[str], place: str) -> list[str]:
     raise InputError(f"{place}: there is no column {text!r}. {hint}")
 
 
+def _one_of(twins: list[str], place: str, chosen: Collection[str] = ()) -> list[str]:
+    """Refuse columns that have the same heading, unless the user has chosen them all."""
+    if len(twins) > 1 and not set(twins) <= set(chosen):
+        raise AmbiguityError(
+            f"{place}: {some_of([*map(repr, twins)])} have the same heading.",
+            {
+                f"to use {heading!r}": {"columns": {IGNORE: [h for h in twins if h != heading]}}
+                for heading in twins
+            },
+        )
+    return twins
+
+
 def _without_rivals(role: Role, found: list[str], place: str) -> list[str]:
     """Refuse two columns in one place. A role's own name wins over its other headings."""
     if role.many:
-        counts = Counter(plain(_as_written(heading)) for heading in found)
+        counts = Counter(plain(heading) for heading in found)
         twice = next((name for name, count in counts.items() if count > 1), None)
-        if rivals := [heading for heading in found if plain(_as_written(heading)) == twice]:
-            raise AmbiguityError(
-                f"{place}: {some_of([*map(repr, rivals)])} have the same heading.",
-                {
-                    f"to use {heading!r}": {
-                        "columns": {IGNORE: [h for h in rivals if h != heading]}
-                    }
-                    for heading in rivals
-                },
-            )
+        _one_of([heading for heading in found if plain(heading) == twice], place)
         return found
-    found = [h for h in found if plain(_as_written(h)) == plain(role.name)] or found
+    found = [h for h in found if plain(h) == plain(role.name)] or found
+    if len({_as_written(heading) for heading in found}) == 1:
+        _one_of(found, place)
     if len(found) > 1:
         raise AmbiguityError(
             f"{place}: {some_of([*map(repr, found)])} could each be the {role.name} column.",
@@ -300,10 +313,11 @@ def _distinct(cells: list[str]) -> list[str]:
         copies = 1
         while heading in headings:
             copies += 1
-            heading = f"{name} ({copies})"
+            heading = f"{name} (copy {copies})"
         headings[heading] = None
     return list(headings)
 
 
 def _as_written(heading: str) -> str:
-    return re.sub(r" \(\d+\)$", "", heading)
+    """Return a heading without the "(copy 2)" that tells it from an earlier one."""
+    return re.sub(r" \(copy \d+\)$", "", heading)

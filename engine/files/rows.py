@@ -49,8 +49,9 @@ def leave_out_other_rows(
     ]
     table.ask_about(not_kept(table.cells.index.isin(hidden)), "hidden", "it is hidden or filtered.")
     if numeric:
-        is_summary = not_kept(_summaries(table, numeric))
-        table.ask_about(is_summary, "summaries", "this looks like a summary of other rows.")
+        is_summary, is_sure = map(not_kept, _summaries(table, numeric))
+        doubt = "this looks like a summary of other rows."
+        table.ask_about(is_summary, "summaries", doubt, is_sure)
     _refuse_overflow(table, headers, is_filled)
 
 
@@ -125,8 +126,8 @@ def _notes(table: InputTable, is_filled: pd.DataFrame) -> np.ndarray:
     return is_note | (is_alone & first.isin(sentences).to_numpy())
 
 
-def _summaries(table: InputTable, numeric: list[str]) -> np.ndarray:
-    """Mark rows such as "Mean" or "Total".
+def _summaries(table: InputTable, numeric: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    """Mark rows such as "Mean" or "Max", and apart those with a word that is hardly a name.
 
     Such a word can also be an item or a level. So it must stand where a participant's ID does, or
     in a row that lacks what all the others have, or once only and after all the others.
@@ -134,22 +135,23 @@ def _summaries(table: InputTable, numeric: list[str]) -> np.ndarray:
     used = {heading for own in table.roles.values() for heading in own} - set(numeric)
     named = [heading for heading in table.cells if heading in used]
     sheet = table.cells.index // ROWS_PER_SHEET
-    is_summary = np.zeros(len(table), bool)
+    is_summary, is_sure = np.zeros((2, len(table)), bool)
     for heading in dict.fromkeys([table.cells.columns[0], *named]):
         cells = table.cells[heading]
         if holds_numbers(cells) or not any(map(_SUMMARY.fullmatch, cells.unique())):
             continue
-        words = map_distinct(cells, lambda c: _SUMMARY.fullmatch(c) or _ALSO_SUMMARY.fullmatch(c))
-        has_word = words.notna()
-        if heading in table.roles.get("participant", []):
-            is_summary |= has_word.to_numpy()
-            continue
-        is_filled = table.cells[named] != ""
-        has_gap = ~is_filled.loc[:, is_filled[~has_word].all()].all(axis=1)
-        is_last = has_word[::-1].groupby(sheet[::-1]).cummin()[::-1]
-        is_once = ~pd.DataFrame({"sheet": sheet, "cell": cells}).duplicated(keep=False)
-        is_summary |= (has_word & (has_gap | (is_last & is_once))).to_numpy()
-    return is_summary
+        is_plain = map_distinct(cells, _SUMMARY.fullmatch).notna()
+        has_word = is_plain | map_distinct(cells, _ALSO_SUMMARY.fullmatch).notna()
+        has_word &= is_plain.groupby((~has_word).cumsum()).transform("any")  # in the same block
+        if heading not in table.roles.get("participant", []):
+            is_filled = table.cells[named] != ""
+            has_gap = ~is_filled.loc[:, is_filled[~has_word].all()].all(axis=1)
+            is_last = has_word[::-1].groupby(sheet[::-1]).cummin()[::-1]
+            is_once = ~pd.DataFrame({"sheet": sheet, "cell": cells}).duplicated(keep=False)
+            has_word &= has_gap | (is_last & is_once)
+        is_summary |= has_word.to_numpy()
+        is_sure |= (has_word & is_plain).to_numpy()
+    return is_summary, is_sure
 
 
 def _refuse_overflow(table: InputTable, headers: Sequence[Header], is_filled: pd.DataFrame) -> None:

@@ -5,16 +5,16 @@ import io
 import re
 import unicodedata
 import warnings
-from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from engine.errors import InputError
-from engine.files.numbers import decimal_marks
+from engine.files.numbers import decimal_marks, may_be_thousands
 from engine.files.text import decode
 
 MAX_ROWS = 5_000_000
@@ -72,12 +72,11 @@ class Sheet:
         The `used` columns are text that is not yet cleaned. Those in `numeric` may come as numbers
         instead, where that cannot change what they hold. The others may be of any type.
         """
-        rows = {
-            number: [cell if cell.strip() else None for cell in cells]
-            for number, cells in self._rows.items()
-            if number > after
-        }
-        return pd.DataFrame(list(rows.values()), index=pd.Index(rows, int), dtype=object)
+        rows = {number: cells for number, cells in self._rows.items() if number > after}
+        grid = np.full((len(rows), max(map(len, rows.values()), default=0)), None)
+        for index, cells in enumerate(rows.values()):
+            grid[index, : len(cells)] = [cell if cell.strip() else None for cell in cells]
+        return pd.DataFrame(grid, index=np.array(list(rows), int), dtype=object)
 
 
 class TextSheet(Sheet):
@@ -86,10 +85,12 @@ class TextSheet(Sheet):
     def __init__(self, path: Path, data: bytes, encoding: str | None = None) -> None:
         text, self.encoding = decode(data, path, encoding)
         self.path, self.name = path, ""
-        self._lines = max(text.count("\n"), text.count("\r"))
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        self._lines = text.count("\n")
         check_size(self.place, self._lines, 1)
         self._start = text[:_TOP_CHARACTERS]
-        self.data = data.removeprefix(BOM_UTF8) if self.encoding == "utf-8" else text.encode()
+        self.data = text.encode()
         self._widths: dict[str, int] = {}
         declared = re.match(r'"?sep=([\t;,|])', self._start, re.IGNORECASE)  # as Excel allows
         marks = declared[1] if declared else [mark for mark in "\t;,|" if mark in self._start]
@@ -117,12 +118,12 @@ class TextSheet(Sheet):
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
         """Yield the lines that are not empty as `rows` does, but each whole, as one cell."""
-        for number, line in enumerate(io.StringIO(self.data.decode(), newline=None), 1):
+        for number, line in enumerate(io.StringIO(self.data.decode()), 1):
             if line := unicodedata.normalize("NFC", line).strip():
                 yield number, [line]
 
     def _all_rows(self) -> Iterable[tuple[int, list[str]]]:
-        lines = io.StringIO(self.data.decode(), newline=None)
+        lines = io.StringIO(self.data.decode())
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         try:
             for number, cells in enumerate(reader, 1):
@@ -132,9 +133,11 @@ class TextSheet(Sheet):
 
     def body(self, after: int, used: Collection[int], numeric: Collection[int]) -> pd.DataFrame:
         check_size(self.place, self._lines, self.width)
-        marks = {
-            column: decimal_marks(row[column] for row in self.top[after:] if column < len(row))
-            for column in (() if self.decimal else numeric)
+        top = list(zip_longest(*self.top[after:], fillvalue=""))
+        marks = {  # that the first rows show, where the kind of file does not settle it
+            column: decimal_marks(top[column])
+            for column in numeric
+            if column < len(top) and (not self.decimal or may_be_thousands(top[column]))
         }
         mark = "comma" if {"comma"} in marks.values() else "point"
         cells = self._parse(after, set(used) - set(numeric), set(numeric), mark)
@@ -163,7 +166,7 @@ class TextSheet(Sheet):
     ) -> pd.DataFrame:
         # A row of full width goes first, so that pandas knows the width, and counts rows from 1.
         first = self.separator.join(["0"] * self.width) + "\n"
-        source = io.BytesIO(first.encode() + self.data)
+        source = io.BytesIO(first.encode() + memoryview(self.data)[self._end_of_row(after) :])
         missing = {
             column: ["", "NA"] if column in numeric else [""] for column in range(self.width)
         }
@@ -173,7 +176,6 @@ class TextSheet(Sheet):
                     source,
                     sep=self.separator,
                     header=None,
-                    skiprows=range(1, after + 1),
                     usecols=only,
                     dtype=dict.fromkeys(text, object),
                     keep_default_na=False,
@@ -183,21 +185,30 @@ class TextSheet(Sheet):
                     skipinitialspace=True,
                 )
         except pd.errors.ParserError as error:
-            raise self._unreadable(str(error)) from None
+            raise self._unreadable(str(error), after) from None
         return cells.set_axis(cells.index + after).iloc[1:]
 
-    def _unreadable(self, reason: str) -> InputError:
+    def _end_of_row(self, row: int) -> int:
+        """Return the number of bytes up to the end of a row, in which a cell may span lines."""
+        lines = io.StringIO(self._start)
+        list(islice(csv.reader(lines, delimiter=self.separator, skipinitialspace=True), row))
+        return len(self._start[: lines.tell()].encode())
+
+    def _unreadable(self, reason: str, after: int) -> InputError:
         if found := re.search(r"in line (\d+), saw (\d+)", reason):
+            row = after + int(found[1]) - 1
             return InputError(
-                f"{self.place}, row {int(found[1]) - 1}: there are {found[2]} cells, more than "
-                "the header has. Put quotation marks around a cell that holds the separator."
+                f"{self.place}, row {row}: there are {found[2]} cells, more than the header has. "
+                "Put quotation marks around a cell that holds the separator."
             )
         if found := re.search(r"inside string starting at row (\d+)", reason):
-            return InputError(f"{self.place}, row {found[1]}: a quotation mark is never closed.")
+            return InputError(
+                f"{self.place}, row {after + int(found[1])}: a quotation mark is never closed."
+            )
         return InputError(f"{self.place} cannot be read as a table: {reason.strip()}.")
 
     def _cut(self, separator: str) -> list[list[str]]:
-        lines = io.StringIO(self._start, newline=None)
+        lines = io.StringIO(self._start)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
             rows = list(islice(reader, TOP_ROWS))

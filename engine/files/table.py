@@ -10,8 +10,8 @@ import pandas as pd
 
 from engine.errors import InputError
 from engine.files.account import Account, some_of
-from engine.files.numbers import decimal_marks, parse_number, without_percent
-from engine.files.options import AmbiguityError, ReadOptions, as_list
+from engine.files.numbers import decimal_marks, may_be_thousands, parse_number, without_percent
+from engine.files.options import IGNORE, AmbiguityError, ReadOptions, as_list
 from engine.files.sheets import MAX_ROWS, Sheet
 from engine.words import counted
 
@@ -51,6 +51,7 @@ class InputTable:
         self.cells, self.roles, self.headings = cells, roles, headings
         self.sheets, self.account, self.options = sheets, account, account.options
         self._sheet_names = list(sheets)
+        self.required: set[str] = set()  # the headings of columns that cannot be done without
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -88,10 +89,17 @@ class InputTable:
         sheet, number = divmod(int(row), ROWS_PER_SHEET)
         return str(number) if len(self.sheets) == 1 else f"{self._sheet_names[sheet]}:{number}"
 
-    def error(self, row: int, problem: str) -> InputError:
-        """Return the refusal of a row. `problem` is what follows "FILE, row 4: "."""
-        skip: ReadOptions = {"skip_rows": self.row_name(row)}
-        return AmbiguityError(f"{self.place(row)}: {problem}", {"to leave the row out": skip})
+    def error(self, row: int, problem: str, heading: str | None = None) -> InputError:
+        """Return the refusal of a row. `problem` is what follows "FILE, row 4: ".
+
+        It offers to leave out the row, and the column with that `heading` if it is not required.
+        """
+        choices: dict[str, ReadOptions] = {
+            "to leave the row out": {"skip_rows": self.row_name(row)}
+        }
+        if heading and heading not in self.required:
+            choices["to leave the column out"] = {"columns": {IGNORE: heading}}
+        return AmbiguityError(f"{self.place(row)}: {problem}", choices)
 
     def require(self, is_sound: pd.Series, problem: Callable[[int], str]) -> None:
         """Refuse the first row that is not sound. `problem` gets that row, and describes it."""
@@ -106,19 +114,23 @@ class InputTable:
             self.account.leave_out(what, self.row_names(self.cells.index[marked]))
             self.cells = self.cells[~marked]
 
-    def ask_about(self, rows: pd.Series | np.ndarray, kind: str, doubt: str) -> None:
-        """Stop at doubtful rows, unless --skip-rows or --keep-rows names their `kind`."""
-        marked = np.asarray(rows, bool)
+    def ask_about(
+        self, rows: np.ndarray, kind: str, doubt: str, surest: np.ndarray | None = None
+    ) -> None:
+        """Stop at the marked rows, unless --skip-rows or --keep-rows names their `kind`.
+
+        The user is also offered to leave out only the `surest` of them.
+        """
         if kind in as_list(self.options.get("skip_rows")):
-            self.leave_out(marked, f"by --skip-rows {kind}")
-        elif marked.any() and kind not in as_list(self.options.get("keep_rows")):
-            doubtful = self.cells.index[marked]
-            others = self.row_names(doubtful[1:])
-            also = f" The same goes for {some_of(others)}." if others else ""
-            raise AmbiguityError(
-                f"{self.place(doubtful[0])}: {doubt}{also}",
-                {"to leave out such rows": {"skip_rows": kind}, "to use them": {"keep_rows": kind}},
-            )
+            self.leave_out(rows, f"by --skip-rows {kind}")
+        elif rows.any() and kind not in as_list(self.options.get("keep_rows")):
+            first, *others = self.cells.index[rows]
+            also = f" The same goes for {some_of(self.row_names(others))}." if others else ""
+            choices: dict[str, ReadOptions] = {"to leave out such rows": {"skip_rows": kind}}
+            if surest is not None and 0 < surest.sum() < rows.sum():
+                choices["for only some"] = {"skip_rows": self.row_names(self.cells.index[surest])}
+            choices["to use them"] = {"keep_rows": kind}
+            raise AmbiguityError(f"{self.place(first)}: {doubt}{also}", choices)
 
     def set_aside(self, headings: Iterable[str], why: str) -> None:
         """Take columns out of their roles, and name them: "Columns not used, `why`: …"."""
@@ -215,7 +227,7 @@ class Column:
             problem = f"is {cells[row]}, a spreadsheet's error. Correct it."
             if cells[row] == "#FORMULA!":
                 problem = "is a formula with no stored value. Open the workbook and save it."
-            raise self.table.error(row, f"{self.heading} {problem}")
+            raise self.table.error(row, f"{self.heading} {problem}", self.heading)
         return cells
 
     def labels(self, missing: Iterable[str] = MISSING) -> pd.Series:
@@ -269,15 +281,16 @@ class Column:
 
     def require(self, is_sound: pd.Series, problem: str) -> None:
         """Refuse the first cell that is not sound: "FILE, row 4: HEADING is 'x', `problem`"."""
-        self.table.require(
-            is_sound, lambda row: f"{self.heading} is {self.text()[row][:40]!r}, {problem}"
-        )
+        if not is_sound.all():
+            row = int(is_sound.astype(bool).idxmin())
+            cell = self.text()[row][:40]
+            raise self.table.error(row, f"{self.heading} is {cell!r}, {problem}", self.heading)
 
     def _parse(self, texts: list[str]) -> list[float | None]:
         """Read numbers with the decimal mark that this column shows, or else that the user gave."""
         given = self.table.options.get("decimal")
         marks = decimal_marks(texts)
-        if not marks and not given and not any("," in text for text in texts):
+        if not (marks or given or any("," in text for text in texts) or may_be_thousands(texts)):
             marks = {sheet.decimal or "" for sheet in self.table.sheets.values()}
         mark = marks.pop() if len(marks) == 1 else given
         values = []

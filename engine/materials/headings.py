@@ -34,9 +34,11 @@ def in_order(table: InputTable, role: str) -> list[Column]:
     columns = table.columns(role)
     if role in table.options.get("columns", {}):
         return columns
+    names = {column.heading: plain(column.heading) for column in columns}
+    columns.sort(key=lambda column: int("0" + re.sub(r"\D", "", names[column.heading])))
     series: dict[str, list[str]] = {}
     for column in columns:
-        series.setdefault(re.sub(r"\d+", "1", plain(column.heading)), []).append(column.heading)
+        series.setdefault(re.sub(r"\d+", "1", names[column.heading]), []).append(column.heading)
     if len(series) > 1:
         first, second, *_ = (headings[0] for headings in series.values())
         raise AmbiguityError(
@@ -46,7 +48,7 @@ def in_order(table: InputTable, role: str) -> list[Column]:
                 for own in series.values()
             },
         )
-    return sorted(columns, key=lambda column: int("0" + re.sub(r"\D", "", plain(column.heading))))
+    return columns
 
 
 def follow_split(table: InputTable) -> pd.Series | None:

@@ -134,36 +134,57 @@ def _split_of(name: str, is_innermost: bool) -> str | None:
 
 
 def _place(paths: list[str]) -> list[_Placed]:
-    """Take the split out of each image's folders, at whatever depth it stands."""
+    """Take the split out of each image's folders, at whatever depth it stands.
+
+    A folder is a split only beside one of another kind, as `train` is beside `test`, or if it is
+    held out and stands beside others. So "train" can be a class, and "test data" can hold them all.
+    """
     folders = {path: tuple(path.split("/")[:-1]) for path in paths}
-    shared = _shared_depth({own for own in folders.values() if own})
+    distinct = set(folders.values())
+    kinds: dict[tuple[str, ...], dict[str, str | None]] = {}  # of the folders within each
+    for own in distinct:
+        for depth, name in enumerate(own):
+            kinds.setdefault(own[:depth], {})[name] = _split_of(name, depth == len(own) - 1)
+    has_training = any({TRAINING} < {*inner.values()} - {None} for inner in kinds.values())
 
     def place(own: tuple[str, ...]) -> tuple[str | None, tuple[str, ...]]:
-        for depth in range(shared, len(own)):
-            if split := _split_of(own[depth], depth == len(own) - 1):
-                is_doubled = own[depth + 1 : -1][:1] == (
-                    own[depth],
-                )  # as unpacking an archive does
-                return split, own[shared:depth] + own[depth + 1 + is_doubled :]
-        return None, own[shared:]
+        for depth, name in enumerate(own):
+            beside, split = kinds[own[:depth]].values(), kinds[own[:depth]][name]
+            if has_training:
+                is_split = split and (TRAINING in beside or depth == len(own) - 1)
+            else:
+                is_split = split in (VALIDATION, TEST) and (
+                    len(beside) > 1 or depth == len(own) - 1
+                )
+            if is_split:
+                is_doubled = own[depth + 1 : -1][:1] == (name,)  # as unpacking an archive does
+                return split, own[:depth] + own[depth + 1 + is_doubled :]
+        return None, own
 
-    places = {own: place(own) for own in set(folders.values())}
-    # Beside "car" and "ship", and with nothing held out, "train" is a class.
-    if all(split in (None, TRAINING) for split, _ in places.values()):
-        places = {own: (None, own[shared:]) for own in places}
+    places = {own: place(own) for own in distinct}
     return [_Placed(path, *places[own]) for path, own in folders.items()]
 
 
 def _usable(placed: list[_Placed], account: Account) -> list[_Placed]:
     """Leave out the images whose class or split is unknown, and drop folders that hold them all."""
-    placed = _keep(placed, [bool(it.folders) for it in placed], "in no class's folder", account)
+    placed = _in_classes(placed, account)
     splits = {image.split for image in placed}
     if TRAINING in splits:
         is_in_split = [image.split is not None for image in placed]
         placed = _keep(placed, is_in_split, "in no folder for training or test", account)
     if TEST in splits:
         placed = _keep(placed, [it.split != VALIDATION for it in placed], "for validation", account)
-    shared = _shared_depth({image.folders[:-1] for image in placed})
+    return _in_classes(placed, account)
+
+
+def _in_classes(placed: list[_Placed], account: Account) -> list[_Placed]:
+    """Drop the outer folders that hold all the classes, and the images that lie loose in those."""
+    folders = {image.folders for image in placed}
+    outer = {own[:depth] for own in folders for depth in range(len(own))}
+    shared = _shared_depth(folders - outer)
+    placed = _keep(
+        placed, [len(it.folders) > shared for it in placed], "in no class's folder", account
+    )
     return [image._replace(folders=image.folders[shared:]) for image in placed]
 
 

@@ -17,7 +17,7 @@ from engine.files.account import Account, require_unchanged, start_account
 from engine.files.numbers import is_number
 from engine.files.options import IGNORE, AmbiguityError, ReadOptions, refuse_options
 from engine.files.reader import WORKBOOKS, open_sheets, table_from, which_sheet
-from engine.files.roles import Header, Role, plain, with_role_names
+from engine.files.roles import Header, Role, with_role_names
 from engine.files.rows import listed_rows
 from engine.files.sheets import Sheet, TextSheet
 from engine.files.text import MAX_FILE_BYTES
@@ -89,8 +89,8 @@ def _kind(header: Header) -> str | None:
     for role, kind in ("label", "examples"), ("feature", "examples"), ("item", "items"):
         if role in header.given:
             return kind
-    ignored = {plain(heading) for heading in header.given.get(IGNORE, [])}
-    headings = [heading for heading in header.headings if plain(heading) not in ignored]
+    ignored = header.positions(header.given.get(IGNORE, []))
+    headings = [h for at, h in enumerate(header.headings) if at not in ignored]
 
     def of(role: Role) -> list[str]:
         return header.given.get(role.name) or [*filter(role.matches, headings)]

@@ -95,7 +95,12 @@ def test_a_number_that_could_have_either_mark_is_asked_about(read):
         "--decimal comma": {2: 3.2, 3: 950},
     }
     assert len(readings(read, "id;score\na;3.200\nb;950\n")) == 2
-    assert scores(read("id,score\na,3.200\nb,950\n")) == {2: 3.2, 3: 950}
+    assert len(readings(read, "id,score\na,3.200\nb,950\n")) == 2
+    assert scores(read("id,score\na,3.200\nb,9\n")) == {2: 3.2, 3: 9}
+
+
+def test_no_row_is_lost_after_lone_carriage_returns_or_a_title_of_two_lines(read):
+    assert scores(read('"My\rtitle"\r\r,id,score\r,a,1\r\r,b,2\r')) == {4: 1, 6: 2}
 
 
 def test_rival_and_mistyped_headings_are_asked_about(read):
@@ -119,9 +124,10 @@ def test_the_user_names_columns_and_ranges_of_them(read):
 
 
 def test_summaries_are_asked_about_and_words_that_are_data_are_not(read):
-    assert readings(read, "id,score\nMean 1,2\na,1\nMax,3\n") == {
-        "--skip-rows summaries": {3: 1},
-        "--keep-rows summaries": {2: 2, 3: 1, 4: 3},
+    assert readings(read, "id,score\nMin,1\na,1\nMax,3\nMean 1,2\n") == {
+        "--skip-rows summaries": {2: 1, 3: 1},
+        "--skip-rows 5": {2: 1, 3: 1, 4: 3},
+        "--keep-rows summaries": {2: 1, 3: 1, 4: 3, 5: 2},
     }
     assert len(read("id,condition,score\nMax,sum,1\nsd01,recall,2\nc,sum,2\nd,sum,2")) == 4
     assert scores(read("id,score\na,1\nb,2\nc,3\nd,4", skip_rows="2,4-5")) == {3: 2}

@@ -3,6 +3,7 @@ from .comparison.fitting.published_means import fit as fit
 from .comparison.model import Model as Model
 from .comparison.model import Runner as Runner
 from .comparison.people import compare as compare
+from .experiment.figures import FigureOptions as FigureOptions
 from .experiment.report import analyze as analyze
 from .scores.sources import open_scores as open_scores
 from .simulations.contrasts import contrasts as contrasts

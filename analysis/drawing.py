@@ -1,5 +1,6 @@
-"""What the figures of recall have in common."""
+"""What the figures of people's scores have in common."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +11,6 @@ from matplotlib.figure import Figure
 from analysis.documents import PILOT, SYNTHETIC
 from analysis.statistics.means import Means
 
-PRESENTATIONS = "Presentations of the new sequence"
 _MOST_TICKS = 8
 
 
@@ -30,14 +30,19 @@ def draw_means(axes: Axes, x: Any, points: Means, label: str, style: dict[str, A
     axes.plot(x, y, label=label, **style)
 
 
-def dodged(moments: Sequence[int], index: int, count: int) -> np.ndarray:
-    """The moments shifted slightly, so that the error bars of several series do not overlap."""
-    return np.array(moments) + (index - (count - 1) / 2) * 0.018 * np.ptp(moments)
+def dodged(places: Sequence[int], index: int, count: int) -> np.ndarray:
+    """The places shifted slightly, so that the error bars of several series do not overlap."""
+    return np.array(places) + (index - (count - 1) / 2) * 0.018 * np.ptp(places)
 
 
-def mark_moments(axes: Axes, moments: Sequence[int]) -> None:
-    if len(moments) <= _MOST_TICKS:
-        axes.set_xticks(moments)
+def tick_each(axes: Axes, places: Sequence[int]) -> None:
+    if len(places) <= _MOST_TICKS:
+        axes.set_xticks(places)
+
+
+def wrapped(label: str, width: int) -> str:
+    """Break a long label into lines, and cut one that would take more than three."""
+    return textwrap.fill(label, width, max_lines=3, placeholder="…", break_on_hyphens=False)
 
 
 def percent_scale(axes: Axes, label: str) -> None:

@@ -16,7 +16,7 @@ from analysis.comparison.fitting.subjects import DesignSubject
 from analysis.comparison.model import Model, Runner
 from analysis.comparison.targets import points_due, scores_at
 from analysis.comparison.twins import CONTENDERS, Room, seats_in_turn, trials_of_twins
-from analysis.scores.dataset import Dataset, Design
+from analysis.paper.dataset import Design, RecallDataset
 from engine import Workers
 from human_exp import load_design
 from simulator.cli.console import print_table, progress
@@ -26,7 +26,7 @@ def study(room, points, values, size, first, runner):
     seats = seats_in_turn(room.protocol, room.condition, size, first)
     sittings = runner.map(partial(room.sit, room.kinds({"late": values})), seats)
     trials = trials_of_twins(seats, [each.get("late") for each in sittings])
-    sample = Dataset("study", design := Design.of(room.protocol), trials, True).sample()
+    sample = RecallDataset.of("study", design := Design.of(room.protocol), trials, True).sample()
     return JointMeans.of(scores_at(points, sample, design.moments), sample.groups)
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from analysis.statistics.means import Means, means_where_tested, residuals
+from analysis.statistics.means import Means, means_where_tested, residuals, welch_df
 
 _DRAWS = 20_000
 
@@ -53,9 +53,9 @@ class JointMeans(NamedTuple):
         freedoms = np.array([df[own].min() for own in members])
         known = np.nan_to_num(self.covariance)
         parts = np.array([(weights * own) @ known @ (weights * own) for own in members])
-        if len(members) < 2 or not parts.any() or not freedoms.all():
+        if len(members) < 2:
             return float(min(freedoms, default=0))
-        return float(parts.sum() ** 2 / (parts**2 / freedoms).sum())
+        return float(welch_df(parts, freedoms))
 
 
 class Agreement(NamedTuple):

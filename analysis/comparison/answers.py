@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from analysis import drawing
 from analysis.comparison import figures
 from analysis.documents import Illustration, Section, Table, interval, percent
-from analysis.experiment import answers
-from analysis.scores.trials import tests_in
+from analysis.paper import errors
+from analysis.paper.trials import tests_in
 from analysis.statistics.means import means_where_tested
 from analysis.style import styled
 from human_exp.protocol import Arm
@@ -52,7 +52,7 @@ def _positions_figure(sources: Sources, synthetic: bool) -> Figure:
                 )
             else:
                 drawing.draw_means(axes, positions, points, label, figures.PEOPLE)
-                drawing.mark_moments(axes, positions)
+                drawing.tick_each(axes, positions)
         axes.set(title=figures.material_label(material), xlabel="Position")
     figures.add_legend(figure, row[:1])
     return figure
@@ -62,27 +62,27 @@ def _intrusions(sources: Sources, arm: Arm) -> Table:
     rows = []
     for label, trials in sources.items():
         counts: Counter[str] = sum(
-            answers.errors_by_source(tests_in(trials), arm).values(), Counter()
+            errors.errors_by_source(tests_in(trials), arm).values(), Counter()
         )
         total = counts.total()
         rows.append(
             [
                 label,
                 total,
-                *(percent(counts[kind] / total) if total else "–" for kind in answers.ERRORS),
+                *(percent(counts[kind] / total) if total else "–" for kind in errors.ERRORS),
             ]
         )
     note = (
         "Where the wrong answers in tests of old material come from, in per cent. A network "
         "always answers, and only with an item of the study."
     )
-    return Table(["Source", "Errors", *answers.ERRORS], rows, note)
+    return Table(["Source", "Errors", *errors.ERRORS], rows, note)
 
 
 def _recovery(sources: Sources) -> Table:
-    rates = {label: answers.recovery(trials, "old") for label, trials in sources.items()}
+    rates = {label: errors.recovery(trials, "old") for label, trials in sources.items()}
 
-    def cell(rate: answers.Rate) -> str:
+    def cell(rate: errors.Rate) -> str:
         if rate.mean is None:
             return "–"
         return f"{percent(rate.mean.value)} {interval(*rate.mean.interval(0, 1))}"

@@ -9,8 +9,8 @@ import numpy as np
 
 import engine
 from analysis.comparison.model import MAX_EPOCHS, Model, Runner, epochs_for
-from analysis.scores.dataset import Dataset, Design
-from analysis.scores.trials import as_trials
+from analysis.paper.dataset import Design, RecallDataset
+from analysis.paper.trials import as_trials
 from engine import Change, Outcome, Phase, Simulation
 from engine.errors import InputError
 
@@ -67,7 +67,7 @@ class Cohort(NamedTuple):
         """
         return self.by_order(design, mapping).mean(axis=1)
 
-    def as_participants(self, design: Design, mapping: float) -> Dataset:
+    def as_participants(self, design: Design, mapping: float) -> RecallDataset:
         """One participant a network, dealt to the groups in turn."""
         networks = np.arange(len(self.new))
         rows = networks % len(design.orders)
@@ -82,7 +82,7 @@ class Cohort(NamedTuple):
             }
             for (number, measure, at), score in np.ndenumerate(scores)
         )
-        return Dataset("simulated participants", design, trials, synthetic=True)
+        return RecallDataset.of("simulated participants", design, trials, synthetic=True)
 
 
 def both_conditions(

@@ -23,8 +23,8 @@ from analysis.comparison.twins import (
     values_for,
 )
 from analysis.documents import Illustration, Section
-from analysis.scores.dataset import Dataset, Design
-from analysis.scores.trials import as_trials
+from analysis.paper.dataset import Design, RecallDataset
+from analysis.paper.trials import as_trials
 from analysis.statistics.means import Means
 from engine.errors import InputError
 from engine.training import learner
@@ -39,7 +39,7 @@ def for_twins(model: Model) -> Model:
 
 def run_twins(
     room: Room, seats: Sequence[Seat], model: Model, runner: Runner
-) -> dict[str, Dataset]:
+) -> dict[str, RecallDataset]:
     """Seat the twins. Returns, for each contender, those that passed the gate."""
     kinds = room.kinds({name: values_for(name, model.values) for name in CONTENDERS})
     sittings = runner.map(partial(room.sit, kinds), seats)
@@ -50,7 +50,9 @@ def run_twins(
         )
     design = Design.of(room.protocol)
     return {
-        name: Dataset(name, design, _trials(seats, [each.get(name) for each in sittings]), True)
+        name: RecallDataset.of(
+            name, design, _trials(seats, [each.get(name) for each in sittings]), True
+        )
         for name in kinds
     }
 
@@ -64,12 +66,14 @@ def _trials(seats: Sequence[Seat], sittings: Sequence[Sitting | None]) -> pd.Dat
     )
 
 
-def estimate_of(twins: Dataset, points: Sequence[Point]) -> JointMeans:
+def estimate_of(twins: RecallDataset, points: Sequence[Point]) -> JointMeans:
     sample = twins.sample()
     return JointMeans.of(scores_at(points, sample, twins.design.moments), sample.groups)
 
 
-def counts_at(points: Sequence[Point], dataset: Dataset, condition: str | None = None) -> list[int]:
+def counts_at(
+    points: Sequence[Point], dataset: RecallDataset, condition: str | None = None
+) -> list[int]:
     """How many participants were tested at each point."""
     scores = scores_at(points, dataset.sample(condition), dataset.design.moments)
     return (~np.isnan(scores)).sum(axis=0).tolist()
@@ -80,7 +84,7 @@ class Contest:
     target: Target
     model: Model
     seats: int
-    twins: Mapping[str, Dataset]  # by contender
+    twins: Mapping[str, RecallDataset]  # by contender
     curves: ModelCurves | None  # where the design is one that the paper's simulation can take
 
     @cached_property

@@ -12,7 +12,7 @@ from analysis.comparison.cohorts import Cohort, both_conditions
 from analysis.comparison.model import Model, Runner, mapping_label
 from analysis.comparison.targets import Point
 from analysis.documents import percent
-from analysis.scores.dataset import MEASURES, Design
+from analysis.paper.dataset import MEASURES, Design
 from analysis.statistics.means import means
 from engine import Simulation
 from engine.words import listed

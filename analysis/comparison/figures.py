@@ -65,7 +65,7 @@ def contenders_figure(target: Target, contenders: Mapping[str, Means]) -> Figure
         title = ": ".join(filter(None, [condition, material_label(material)]))
         axes.set(title=title, xlabel="Phases" if by_phase else "Presentations of the new material")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        drawing.mark_moments(axes, times)
+        drawing.tick_each(axes, times)
     add_legend(
         figure, row[:1], _BARS + " Grey bars: the range that is known." * bool(target.ranges)
     )
@@ -89,7 +89,7 @@ def simulation_figure(target: Target, curves: ModelCurves) -> Figure:
     for column, mapping in enumerate(curves.model.mappings):
         grid[0, column].set_title(mapping_label(mapping))
         grid[-1, column].set_xlabel("Presentations")
-        drawing.mark_moments(grid[-1, column], curves.design.moments)
+        drawing.tick_each(grid[-1, column], curves.design.moments)
     grid[0, 2].set_title("The model's whole curve")
     grid[-1, 2].set_xlabel("Epochs (logarithmic)")
     add_legend(figure, grid[0, ::2], f"Model scored by RMS. {_BARS}")

@@ -21,9 +21,10 @@ from analysis.comparison.model import Model, Runner
 from analysis.comparison.targets import Target, points_due
 from analysis.comparison.twins import CONTENDERS, Room, Seat, seats_in_turn
 from analysis.documents import Document, Reported, Section
-from analysis.scores.dataset import Dataset, Design, Sample
+from analysis.paper.dataset import Design, RecallDataset, Sample, as_recall
+from analysis.scores.dataset import Dataset
 from engine.errors import InputError
-from engine.files.tables import write_csv
+from engine.files.tables import write_csv, write_frame
 from human_exp.protocol.reading import load_design
 from human_exp.session.results import Session
 from human_exp.study.outputs import Origin
@@ -50,6 +51,7 @@ def compare(
         Asks for a fit. It gives settings to search with their bounds, or is `{}` for the usual.
     """
     model, runner = model or Model(), runner or Runner()
+    dataset = as_recall(dataset)
     sample, design = dataset.sample(condition), dataset.design
     if dataset.pilot:
         raise InputError("Pilots may have been sped up, so they are not compared with the model.")
@@ -68,7 +70,7 @@ def compare(
     return Comparison(dataset, sample, room, contest, fitted)
 
 
-def room_for(dataset: Dataset, sample: Sample) -> Room:
+def room_for(dataset: RecallDataset, sample: Sample) -> Room:
     """A table of scores gets the paper's design, with its own moments."""
     if protocol := dataset.protocol:
         room = Room(protocol, sample.condition or protocol.conditions[0])
@@ -88,7 +90,7 @@ def room_for(dataset: Dataset, sample: Sample) -> Room:
     return room
 
 
-def _seats(dataset: Dataset, sample: Sample, room: Room, model: Model) -> list[Seat]:
+def _seats(dataset: RecallDataset, sample: Sample, room: Room, model: Model) -> list[Seat]:
     """Everyone has as many twins. Only a study's own folder has the seeds of their orders."""
     first, cells = model.first_network("twins"), len(room.protocol.cells)
     if not dataset.sessions:
@@ -128,7 +130,7 @@ def _is_like_the_papers(room: Room, design: Design) -> bool:
 class Comparison(Reported):
     """What `compare` returns."""
 
-    dataset: Dataset
+    dataset: RecallDataset
     sample: Sample
     room: Room
     contest: Contest
@@ -172,7 +174,7 @@ class Comparison(Reported):
             simulated = curves.recall["refresh"].as_participants(
                 curves.design, curves.model.mapping
             )
-            write_csv(folder / "model-scores.csv", simulated.rows())
+            write_frame(folder / "model-scores.csv", simulated.score_table())
         if self.fit:
             write_csv(folder / "fit.csv", self.fit.rows())
 

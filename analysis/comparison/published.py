@@ -21,9 +21,9 @@ from analysis.comparison.model import Model, Runner
 from analysis.comparison.targets import Point
 from analysis.comparison.twins import Room, seats_in_turn
 from analysis.documents import Document, Reported, Section
-from analysis.scores.dataset import Design
-from analysis.scores.tables import paper_design
-from analysis.statistics import paper
+from analysis.paper import published as paper
+from analysis.paper.dataset import Design
+from analysis.paper.tables import paper_design
 from analysis.statistics.means import Means
 from engine.files.tables import write_csv
 from human_exp.protocol.reading import load_design

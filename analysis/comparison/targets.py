@@ -10,8 +10,8 @@ import numpy as np
 
 from analysis import barnes_underwood
 from analysis.comparison.agreement import JointMeans
-from analysis.scores.dataset import Dataset, Sample
-from analysis.statistics import paper
+from analysis.paper import published as paper
+from analysis.paper.dataset import RecallDataset, Sample
 from analysis.statistics.means import Means
 from engine.files.account import Account
 from human_exp.protocol import Protocol
@@ -81,7 +81,7 @@ class Target:
         return cls(name, label, tuple(points), np.array(weights, float), estimate)
 
     @classmethod
-    def of_sample(cls, dataset: Dataset, sample: Sample, due: Sequence[Point]) -> "Target":
+    def of_sample(cls, dataset: RecallDataset, sample: Sample, due: Sequence[Point]) -> "Target":
         """A target of participants' scores, at those of the points at which anyone was tested."""
         scores = scores_at(due, sample, dataset.design.moments)
         taken = ~np.isnan(scores).all(axis=0)

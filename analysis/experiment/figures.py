@@ -1,87 +1,296 @@
-"""Figure 9's counterpart, learning curves and serial-position curves."""
+"""The figure of the means, in which what is compared shares a panel, and the learning curves."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
+from math import prod
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
 from analysis import drawing
-from analysis.experiment.answers import Curve
-from analysis.experiment.inference import Statistics
-from analysis.scores.dataset import Dataset, measure_label
+from analysis.experiment import wording
+from analysis.experiment.inference import CellMean, OutcomeResults
+from analysis.experiment.session_tables import Curve
+from analysis.scores.dataset import Dataset
+from analysis.statistics.layout import combinations_of
 from analysis.style import COLUMN_WIDTH, PAGE_WIDTH, line_style, styled
-from human_exp.study.status import part_label
+from engine.errors import InputError, unknown
+from engine.files.tables import number
+from human_exp.protocol.description import Factor
 
-_JITTER = 2.0  # points either way, since many participants have the very same scores
+MAX_PANELS = 36
+_MOST_COLUMNS, _MOST_TICKS = 3, 16
+_MOST_JOINED = 60  # participants in a panel, up to which each one's scores are joined by a line
+_MOST_VECTOR_DOTS = 2_000  # in a series. More are stored as a picture
+_MM_PER_INCH = 25.4
+
+
+@dataclass(frozen=True)
+class FigureOptions:
+    """How to draw the means. What is not given is chosen from the design.
+
+    Parameters
+    ----------
+    x, lines : str
+        The factor along the x axis, and the one that has a colour for each level. Any other factor
+        gets a panel for each level.
+    x_label, y_label, title : str
+    width, height : float
+        In millimetres.
+    """
+
+    x: str = ""
+    lines: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    title: str = ""
+    width: float | None = None
+    height: float | None = None
+
+    def __post_init__(self) -> None:
+        for name, size in ("width", self.width), ("height", self.height):
+            if size is not None and not 40 <= size <= 1000:
+                raise InputError(f"A figure's {name} is from 40 to 1,000 mm, not {size:g}.")
+        if self.x and self.x == self.lines:
+            raise InputError(f"{self.x} cannot be both a figure's x and its lines. Keep one.")
+
+    @classmethod
+    def from_text(cls, given: Mapping[str, str]) -> "FigureOptions":
+        """Read the options as they are typed."""
+        known, options = [field.name for field in fields(cls)], dict[str, Any]()
+        for name, text in given.items():
+            if (key := name.replace("-", "_")) not in known:
+                raise unknown("option of a figure", name, known)
+            options[key] = number(text) if key in ("width", "height") else text
+            if options[key] is None:
+                raise InputError(f"A figure's {key} is a number of millimetres, not {text!r}.")
+        return cls(**options)
+
+    def check_factors(self, outcomes: Sequence[OutcomeResults]) -> None:
+        known = dict.fromkeys(factor.name for own in outcomes for factor in own.scores.compared)
+        for name in filter(None, (self.x, self.lines)):
+            if outcomes and name not in known:
+                raise unknown("factor with several levels called", name, known)
+
+
+class Arrangement(NamedTuple):
+    """Where each of an outcome's factors goes."""
+
+    x: Factor | None
+    lines: Factor | None
+    panels: list[Factor]
+
+    @classmethod
+    def of(cls, results: OutcomeResults, options: FigureOptions) -> "Arrangement":
+        """What a planned contrast compares shares a panel. A factor within people goes along x."""
+        factors, within = results.scores.compared, results.scores.layout.within
+        planned = {
+            name
+            for contrast in results.contrasts
+            for name, levels in contrast.levels.items()
+            if contrast.expect and len(levels) == 2
+        }
+        chosen = {
+            factor.name: factor for factor in factors if factor.name in (options.x, options.lines)
+        }
+        free = [factor for factor in factors if factor.name not in chosen]
+        free.sort(key=lambda f: (f.name not in planned, f.name not in within, -len(f.levels)))
+        shared, panels = free[: 2 - len(chosen)], free[2 - len(chosen) :]
+        shared.sort(key=lambda f: (not f.unit, f.name not in within, -len(f.levels)))
+        x = chosen.get(options.x) or (shared.pop(0) if shared else None)
+        return cls(x, chosen.get(options.lines) or (shared[0] if shared else None), panels)
+
+    @property
+    def panel_count(self) -> int:
+        return prod(len(factor.levels) for factor in self.panels)
+
+
+def bars_are_within(outcomes: Sequence[OutcomeResults]) -> bool:
+    """A figure has one kind of bar: within participants, if everyone in it has several cells."""
+    return all(results.is_repeated for results in outcomes)
+
+
+def means_numbers(outcomes: Sequence[OutcomeResults]) -> Iterator[dict[str, Any]]:
+    """The points and bars of `means_figure`, as the rows of a table."""
+    is_within = bars_are_within(outcomes)
+    names = dict.fromkeys(factor.name for own in outcomes for factor in own.scores.compared)
+    for results in outcomes:
+        scale = wording.Scale.of(results.scores).factor
+        for cell in results.means:
+            ends = cell.ci_within if is_within else cell.ci
+            low, high = (None if np.isnan(end) else scale * end for end in ends)
+            yield {
+                "outcome": results.scores.outcome.name,
+                **{f"factor_{name}": cell.levels.get(name) for name in names},
+                **{"n": len(cell.scores), "mean": scale * cell.mean, "low": low, "high": high},
+                "interval": "95% within participants" if is_within else "95%",
+                **results.dataset.marks,
+            }
 
 
 @styled
-def recall_figure(statistics: Statistics) -> Figure:
-    dataset = statistics.dataset
-    moments, samples, measures = dataset.design.moments, dataset.samples, dataset.measures
+def means_figure(outcomes: Sequence[OutcomeResults], options: FigureOptions) -> Figure:
+    """Each outcome's means and bars over its participants' scores, one outcome under another."""
+    dataset, arrangements = outcomes[0].dataset, [Arrangement.of(own, options) for own in outcomes]
+    columns = [_columns(each.panel_count) for each in arrangements]
+    rows = [-(-each.panel_count // n) for each, n in zip(arrangements, columns, strict=True)]
+    levels = max(len(each.x.levels) if each.x else 1 for each in arrangements)
+    width = PAGE_WIDTH if max(columns) > 1 or levels > 8 else COLUMN_WIDTH
+    height = 0.5 + (2.1 if sum(rows) > 1 else 2.5) * sum(rows) + 0.4 * len(outcomes)
     figure = drawing.new_figure(
-        COLUMN_WIDTH, 0.7 + 2 * len(measures), dataset.synthetic, dataset.pilot
+        options.width / _MM_PER_INCH if options.width else width,
+        options.height / _MM_PER_INCH if options.height else height,
+        dataset.synthetic,
+        dataset.pilot,
     )
-    column = figure.subplots(len(measures), sharex=True, squeeze=False)[:, 0]
-    for axes, measure in zip(column, measures, strict=True):
-        for index, sample in enumerate(samples):
-            if measure not in sample.recall:
-                continue
-            x, style = drawing.dodged(moments, index, len(samples)), line_style(index)
-            _draw_participants(axes, x, sample.recall[measure], style)
-            mean = statistics.by_condition[sample.condition][measure].means
-            label = f"Mean{sample.label(', {:.25}')} (n = {len(sample)})"
-            drawing.draw_means(axes, x, mean, label, style | {"linewidth": 1.8, "markersize": 4.5})
-        drawing.percent_scale(axes, f"{measure_label(measure)}: correct (%)")
-    column[-1].set_xlabel(drawing.PRESENTATIONS)
-    drawing.mark_moments(column[-1], moments)
-    figure.legend(*column[0].get_legend_handles_labels(), loc="outside lower center")
+    parts = figure.subfigures(len(outcomes), squeeze=False, height_ratios=rows)[:, 0]
+    if options.title:
+        parts[0].suptitle(options.title)
+    for part, results, arrangement in zip(parts, outcomes, arrangements, strict=True):
+        _draw_outcome(part, results, arrangement, options, bars_are_within(outcomes))
     return figure
 
 
-def _draw_participants(axes: Axes, x: np.ndarray, scores: np.ndarray, style: dict) -> None:
-    shifts = np.random.default_rng(0).uniform(-_JITTER, _JITTER, (len(scores), 1))
-    faint = {"linewidth": 0.4, "alpha": min(0.5, 1.6 / len(scores) ** 0.5), "zorder": 1}
-    if np.isnan(scores).any():  # a lone score makes no line
-        axes.plot(x, (100 * scores + shifts).T, ".", color=style["color"], markersize=2, alpha=0.4)
-    lines = np.stack(np.broadcast_arrays(x, 100 * scores + shifts), axis=2)
-    axes.add_collection(
-        LineCollection(list(lines), color=style["color"], linestyle=style["linestyle"], **faint)
+def _columns(panels: int) -> int:
+    return 2 if panels == 4 else min(panels, _MOST_COLUMNS)
+
+
+def _draw_outcome(
+    part: SubFigure,
+    results: OutcomeResults,
+    arrangement: Arrangement,
+    options: FigureOptions,
+    is_within: bool,
+) -> None:
+    outcome, scale = results.scores.outcome, wording.Scale.of(results.scores).factor
+    x, lines, _ = arrangement
+    panels = combinations_of({factor.name: factor.levels for factor in arrangement.panels})
+    columns = _columns(len(panels))
+    grid = part.subplots(-(-len(panels) // columns), columns, sharey=True, squeeze=False)
+    for axes in grid.flat[len(panels) :]:
+        axes.remove()
+    for axes, levels in zip(grid.flat, panels, strict=False):
+        cells = [cell for cell in results.means if levels.items() <= cell.levels.items()]
+        _draw_panel(axes, results, cells, arrangement, is_within)
+        axes.set_title(", ".join(results.factors[n].mention(level) for n, level in levels.items()))
+        axes.set_xlabel(
+            drawing.wrapped(options.x_label or (wording.axis_label(x) if x else ""), 42)
+        )
+        if outcome.chance is not None:
+            dotted: dict[str, Any] = {"color": "0.45", "linestyle": ":", "linewidth": 0.8}
+            axes.axhline(scale * outcome.chance, label="chance", zorder=0, **dotted)
+    for axes in grid[:, 0]:
+        label = drawing.wrapped(options.y_label or wording.axis_label(outcome), 34)
+        axes.set_ylabel(label)
+        if outcome.is_share:
+            drawing.percent_scale(axes, label)
+        elif outcome.limits:
+            low, high = outcome.limits
+            axes.set_ylim(low - 0.04 * (high - low), high + 0.04 * (high - low))
+    entries = {line.get_label(): line for axes in part.axes for line in axes.lines}
+    labels = [lines.show(level) for level in lines.levels] if lines else []
+    if labels := [label for label in [*labels, "chance"] if label in entries]:
+        part.legend(
+            [entries[label] for label in labels],
+            labels,
+            title=wording.axis_label(lines) if lines else None,
+            loc="outside lower center",
+            ncols=max(1, round(12 * part.figure.get_figwidth() / (max(map(len, labels)) + 7))),
+        )
+
+
+def _draw_panel(
+    axes: Axes,
+    results: OutcomeResults,
+    cells: list[CellMean],
+    arrangement: Arrangement,
+    is_within: bool,
+) -> None:
+    x, lines, _ = arrangement
+    scale, places = wording.Scale.of(results.scores).factor, _places(x)
+    gap = min(np.diff(sorted(places.values())), default=1)
+    series = lines.levels if lines else ("",)
+    step = min(0.3, 0.7 / len(series)) * gap  # between the series, so that no point hides another
+    is_joined = x is not None and (x.name in results.scores.layout.within or bool(x.unit))
+    people = len({row for cell in cells for row in cell.participants.tolist()})
+    for index, level in enumerate(series):
+        own = [cell for cell in cells if not lines or cell.levels[lines.name] == level]
+        if not own:
+            continue
+        shift = step * (index - (len(series) - 1) / 2)
+        at = shift + np.array([places[cell.levels[x.name] if x else ""] for cell in own])
+        style = line_style(index)
+        style.update(markersize=5, markeredgecolor="white", markeredgewidth=0.5)
+        _draw_people(axes, at, own, scale, 0.3 * step, style["color"], people <= _MOST_JOINED)
+        low, high = scale * np.array([cell.ci_within if is_within else cell.ci for cell in own]).T
+        axes.vlines(at, low, high, style["color"], linewidth=1.4, zorder=3)
+        if not is_joined:
+            style["linestyle"] = "none"
+        label = lines.show(level) if lines else "mean"
+        axes.plot(at, [scale * cell.mean for cell in own], label=label, zorder=4, **style)
+    shown = list(places)[:: -(-len(places) // _MOST_TICKS)]
+    texts = [drawing.wrapped(x.show(level), 14) if x else "" for level in shown]
+    axes.set_xticks([places[level] for level in shown], texts)
+    if sum(map(len, texts)) > 40:
+        axes.set_xticks(axes.get_xticks(), texts, rotation=45, ha="right", rotation_mode="anchor")
+    axes.set_xlim(min(places.values()) - 0.55 * gap, max(places.values()) + 0.55 * gap)
+
+
+def _places(x: Factor | None) -> dict[str, float]:
+    """Numbers keep their distances, unless that would crowd some. Others are evenly spaced."""
+    if x is None:
+        return {"": 0}
+    values = np.array([number(level) for level in x.levels], float)
+    if not x.level_labels and 0 < np.ptp(values) <= 25 * np.diff(values).min():
+        return dict(zip(x.levels, values.tolist(), strict=True))
+    return {level: index for index, level in enumerate(x.levels)}
+
+
+def _draw_people(
+    axes: Axes,
+    at: np.ndarray,
+    cells: list[CellMean],
+    scale: float,
+    spread: float,
+    colour: str,
+    may_join: bool,
+) -> None:
+    """A dot for each score, shifted sideways only, so that its height is true."""
+    people = np.unique(np.concatenate([cell.participants for cell in cells]))
+    heights = np.full((len(people), len(cells)), np.nan)
+    for column, cell in enumerate(cells):
+        heights[np.searchsorted(people, cell.participants), column] = scale * cell.scores
+    places = at + np.random.default_rng(0).uniform(-spread, spread, (len(people), 1))
+    alpha, is_many = np.clip(2 / len(people) ** 0.5, 0.05, 0.4), heights.size > _MOST_VECTOR_DOTS
+    has_score = ~np.isnan(heights)
+    axes.scatter(
+        places[has_score],
+        heights[has_score],
+        6,
+        colour,
+        alpha=alpha,
+        linewidths=0,
+        rasterized=is_many,
     )
-
-
-@styled
-def serial_position_figure(curves: Mapping[str, Mapping[int, Curve]], dataset: Dataset) -> Figure:
-    """`curves` is by measure and moment."""
-    width = PAGE_WIDTH if len(curves) > 1 else COLUMN_WIDTH
-    figure = drawing.new_figure(width, 2.9, dataset.synthetic, dataset.pilot)
-    row = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
-    moments = dataset.design.moments
-    for axes, (measure, by_moment) in zip(row, curves.items(), strict=True):
-        for moment, (x, points) in by_moment.items():
-            index = moments.index(moment)
-            shift = 0.4 * (index - (len(moments) - 1) / 2) / len(moments)
-            drawing.draw_means(axes, np.add(x, shift), points, str(moment), line_style(index))
-        axes.set(title=measure_label(measure), xlabel="Position (the cue is 1)")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    drawing.percent_scale(row[0], "Correct (%)")
-    legend = row[0].get_legend_handles_labels()
-    figure.legend(*legend, title=drawing.PRESENTATIONS, loc="outside lower center", ncols=5)
-    return figure
+    if may_join and 1 < len(cells) <= 6:
+        paths = list(np.stack([places, heights], axis=2))
+        axes.add_collection(LineCollection(paths, color=colour, linewidth=0.3, alpha=alpha / 2))
 
 
 @styled
 def learning_figure(curves: Mapping[str, Curve], dataset: Dataset) -> Figure:
-    """`curves` is by part."""
-    figure = drawing.new_figure(PAGE_WIDTH, 2.5, dataset.synthetic, dataset.pilot)
+    """`curves` is by the title of each part."""
+    width = PAGE_WIDTH if len(curves) > 1 else COLUMN_WIDTH
+    figure = drawing.new_figure(width, 2.5, dataset.synthetic, dataset.pilot)
     widths = [min(len(curve.x), 8) + 2 for curve in curves.values()]
     row = figure.subplots(1, len(curves), sharey=True, squeeze=False, width_ratios=widths)[0]
     for axes, (part, (x, points)) in zip(row, curves.items(), strict=True):
         drawing.draw_means(axes, x, points, part, line_style(0))
-        axes.set(title=part_label(part), xlabel="Block", xlim=(0.5, x[-1] + 0.5))
+        axes.set(title=part, xlabel="Block", xlim=(0.5, x[-1] + 0.5))
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
     drawing.percent_scale(row[0], "Correct (%)")
     return figure

@@ -1,180 +1,195 @@
-"""The tests on a dataset, and statistics.json."""
+"""The means and tests that a dataset's description asks for."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import combinations, pairwise
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from analysis.experiment.hypotheses import Hypothesis, hypotheses
-from analysis.scores.dataset import Dataset, Sample
-from analysis.scores.trials import recalls_in
-from analysis.statistics.anova import Effect, NoTestError, mixed_anova
-from analysis.statistics.contrasts import ContrastTest, weighted
-from analysis.statistics.layout import Layout
-from analysis.statistics.means import Means, means_where_tested
-from analysis.statistics.mixed_model import LogOdds, MixedModel, fit_mixed_model
+from analysis.scores.cells import CellScores
+from analysis.scores.dataset import Dataset
+from analysis.statistics.anova import Effect, anova
+from analysis.statistics.ceilings import Limits
+from analysis.statistics.contrasts import ContrastTest, contrast_on_scores
+from analysis.statistics.layout import NoTestError
+from analysis.statistics.log_odds import LogOdds, contrast_on_answers
+from analysis.statistics.means import NO_VARIANCE, Means, means_where_tested
+from human_exp.protocol.description import Contrast, Factor, Selection
 
-FORMAT = 1
-Anova = dict[str, Effect] | NoTestError
+Anova = dict[str, Effect] | NoTestError  # a test that cannot be made is replaced by its reason
 T = TypeVar("T")
 
-
-@dataclass(frozen=True)
-class Inference:
-    """The tests on one measure of one condition.
-
-    A test that cannot be made is replaced by its reason.
-    """
-
-    means: Means
-    anova: Anova
-    contrasts: dict[tuple[int, int], ContrastTest | NoTestError]
-
-    def as_json(self) -> dict[str, Any]:
-        contrasts = {
-            f"{first}_vs_{second}": each for (first, second), each in self.contrasts.items()
-        }
-        tests = {"anova": self.anova, **contrasts}
-        return {
-            "marginal_means": _with_nulls(self.means.value),
-            "standard_errors": _with_nulls(self.means.se),
-            "anova": self.anova if isinstance(self.anova, dict) else {},
-            "contrasts": {
-                k: v._asdict() for k, v in contrasts.items() if isinstance(v, ContrastTest)
-            },
-            "not_tested": {k: str(v) for k, v in tests.items() if isinstance(v, NoTestError)},
-        }
+_STRICT = {"correct": "correct_strict"}  # the column of exact matches, beside a lenient score's
+_MOST_PAIRED, _MOST_NEIGHBOURED = 4, 6  # levels
 
 
-class HypothesisResult(NamedTuple):
-    hypothesis: Hypothesis
+class CellMean(NamedTuple):
+    """The mean at one combination of levels. An error or interval is NaN where there is none."""
+
+    levels: dict[str, str]  # of the factors that are compared
+    scores: np.ndarray  # (participants,)
+    participants: np.ndarray  # their rows in the outcome's scores
+    mean: float
+    se: float
+    ci: tuple[float, float]
+    ci_within: tuple[float, float]  # Cousineau and Morey's, for comparisons within participants
+
+
+class ContrastResult(NamedTuple):
+    contrast: Contrast
     scores: ContrastTest | NoTestError
     answers: LogOdds | NoTestError
 
-    def as_json(self) -> dict[str, Any]:
-        tests = {"scores": self.scores, "answers": self.answers}
-        return {"is": self.hypothesis.wording, "predicted": self.hypothesis.expect or None} | {
-            name: {"not_tested": str(test)} if isinstance(test, NoTestError) else test._asdict()
-            for name, test in tests.items()
-        }
-
 
 @dataclass(frozen=True)
-class Statistics:
+class OutcomeResults:
+    """The means and tests of one outcome, each worked out when it is first asked for."""
+
     dataset: Dataset
-    by_condition: dict[str, dict[str, Inference]]  # and then by measure
-    between_conditions: Anova | None  # on old recall, where there are several
-    mixed_model: MixedModel | NoTestError
-    outcomes: list[HypothesisResult]
+    scores: CellScores
+    contrasts: tuple[Contrast, ...] = ()
 
-    @classmethod
-    def of(cls, dataset: Dataset) -> "Statistics":
-        if not (samples := dataset.samples):
-            return cls(dataset, {}, None, NoTestError("there are no participants"), [])
-        moments = dataset.design.moments
-        scores, layout = _stacked(samples, "old_recall", moments)
-        recalls = recalls_in(dataset.trials)
-        recalls["condition"] = recalls.condition.map(dataset.shown)
-        model = _attempt(fit_mixed_model, recalls, layout.df)
-        outcomes = [
-            HypothesisResult(
-                each,
-                _attempt(weighted, scores, layout, each.weights),
-                model if isinstance(model, NoTestError) else _attempt(model.contrast, each.weights),
-            )
-            for each in hypotheses(dataset)
-        ]
-        between = None
-        if samples[1:]:
-            levels = [dataset.levels(each.condition) for each in samples]
-            factors = {
-                name: np.array([own[name] for own in levels])[layout.condition]
-                for name in levels[0]
+    @property
+    def factors(self) -> dict[str, Factor]:
+        """All that are described. Those of this outcome have the levels that it has."""
+        return self.dataset.description.factors | self.scores.factors
+
+    @cached_property
+    def means(self) -> list[CellMean]:
+        """Counterbalancing groups count equally in each."""
+        scores, layout, found = self.scores, self.scores.layout, []
+        limits, names = scores.limits or (-np.inf, np.inf), [f.name for f in scores.compared]
+        is_balancing = [name in layout.counterbalancing for name in layout.between]
+        groups = np.unique(layout.codes[:, is_balancing], axis=0, return_inverse=True)[1].ravel()
+        for people in self._conditions:
+            values, between = scores.values[people], scores.levels_of(people[0])
+            plain = means_where_tested(values, groups[people])
+            centred = values - np.nanmean(values, axis=1, keepdims=True)
+            cells = int(layout.tested[people].sum(axis=1).min())
+            scale = np.sqrt(cells / (cells - 1)) if cells > 1 else np.nan
+            within = plain._replace(se=scale * means_where_tested(centred, groups[people]).se)
+            ci, ci_within = (_intervals(each, limits) for each in (plain, within))
+            for cell in np.flatnonzero(~np.isnan(plain.value)):
+                levels, own = between | layout.cells[cell], people[layout.tested[people, cell]]
+                found.append(
+                    CellMean(
+                        {name: levels[name] for name in names},
+                        scores.values[own, cell],
+                        own,
+                        float(plain.value[cell]),
+                        float(plain.se[cell]),
+                        (ci[cell][0], ci[cell][1]),
+                        (ci_within[cell][0], ci_within[cell][1]),
+                    )
+                )
+        return found
+
+    @property
+    def is_repeated(self) -> bool:
+        """Whether every participant has several cells."""
+        return bool((self.scores.layout.tested.sum(axis=1) > 1).all())
+
+    @cached_property
+    def anova(self) -> Anova:
+        return attempt(anova, self.scores.values, self.scores.layout, self.scores.limits)
+
+    @cached_property
+    def by_condition(self) -> list[tuple[dict[str, str], "OutcomeResults"]]:
+        """Each condition alone, if they were tested on different schedules and share no ANOVA."""
+        scores, found = self.scores, []
+        if len(np.unique(scores.layout.strata.tested, axis=0)) < 2:
+            return []
+        for people in self._conditions:
+            own = scores.levels_of(people[0])
+            levels = {f.name: own[f.name] for f in scores.compared if f.name in own}
+            only: Selection = {
+                scores.factors[name].column: (level,) for name, level in levels.items()
             }
-            between = _attempt(_anova, scores, layout, factors)
-        by_condition = {
-            each.condition: {measure: _infer(each, measure, moments) for measure in each.recall}
-            for each in samples
-        }
-        return cls(dataset, by_condition, between, model, outcomes)
+            alone = self.dataset.scores_of(scores.outcome, only)
+            found.append((levels, OutcomeResults(self.dataset, alone)))
+        return found
 
-    def as_json(self) -> dict[str, Any]:
-        """The primary condition stands at the top level."""
-        dataset, model = self.dataset, self.mixed_model
-        conditions = {
-            sample.condition: {"participants": len(sample)}
-            | {name: each.as_json() for name, each in self.by_condition[sample.condition].items()}
-            for sample in dataset.samples
-        }
-        content = {
-            "format": FORMAT,
-            "note": "Type III. Contrast estimate: earlier minus later, on unweighted group means; "
-            "its MSe is on the orthonormal scale.",
-            "synthetic": dataset.synthetic,
-            "pilot": dataset.pilot,
-            "moments": dataset.design.moments,
-            **next(iter(conditions.values()), {"participants": 0}),
-            "hypotheses": {each.hypothesis.name: each.as_json() for each in self.outcomes},
-            "mixed_model": {"not_tested": str(model)}
-            if isinstance(model, NoTestError)
-            else {"formula": model.formula, "sd": model.sd, "log_likelihood": model.log_likelihood},
-        }
-        if (between := self.between_conditions) is not None:
-            content["conditions"] = conditions
-            content["between_conditions"] = (
-                {"anova": between} if isinstance(between, dict) else {"not_tested": str(between)}
-            )
-        return content
+    @cached_property
+    def tested(self) -> list[ContrastResult]:
+        return [self.test(contrast) for contrast in self.contrasts]
 
-
-def _stacked(
-    samples: Sequence[Sample], measure: str, moments: Sequence[int]
-) -> tuple[np.ndarray, Layout]:
-    scores = np.vstack([each.recall[measure] for each in samples])
-    condition = np.repeat(np.arange(len(samples)), [*map(len, samples)])
-    groups = np.concatenate([each.groups for each in samples])
-    names = [each.condition for each in samples]
-    return scores, Layout(names, moments, condition, groups, ~np.isnan(scores))
-
-
-def _infer(sample: Sample, measure: str, moments: tuple[int, ...]) -> Inference:
-    scores, layout = _stacked([sample], measure, moments)
-    own = [moment for moment, tested in zip(moments, layout.tested.T, strict=True) if tested.any()]
-    contrasts = {
-        (earlier, later): _attempt(
-            weighted,
-            scores,
-            layout,
-            {(sample.condition, earlier): 1, (sample.condition, later): -1},
+    @cached_property
+    def strict(self) -> "OutcomeResults | None":
+        """The same with only exact answers as right, where that changes any."""
+        outcome, trials = self.scores.outcome, self.dataset.trials
+        if (column := _STRICT.get(outcome.column)) not in trials:
+            return None
+        lenient, exact = (
+            trials[name].to_numpy(float, na_value=np.nan)[self.scores.rows]
+            for name in (outcome.column, column)
         )
-        for earlier, later in pairwise(own)
-    }
-    anova = _attempt(_anova, scores, layout, {})
-    return Inference(means_where_tested(scores, sample.groups), anova, contrasts)
+        if np.isnan(exact).any() or np.array_equal(lenient, exact):
+            return None
+        scores = self.dataset.scores_of(outcome.model_copy(update={"column": column}))
+        return OutcomeResults(self.dataset, scores, self.contrasts)
+
+    def test(self, contrast: Contrast) -> ContrastResult:
+        scores, terms = self.scores, contrast.terms
+        on_scores = attempt(contrast_on_scores, scores.values, scores.layout, terms, scores.limits)
+        if scores.outcome.kind != "binary":
+            reason = NoTestError("it needs single answers, and there are only scores")
+            return ContrastResult(contrast, on_scores, reason)
+        answers = attempt(contrast_on_answers, scores.values, scores.answers, scores.layout, terms)
+        return ContrastResult(contrast, on_scores, answers)
+
+    def mean_at(self, levels: dict[str, str]) -> float:
+        """The unweighted mean at these levels of some factors."""
+        layout = self.scores.layout
+        return float(layout.weighted_sum(self.scores.values, layout.shares(levels)).mean.value)
+
+    @property
+    def _conditions(self) -> list[np.ndarray]:
+        """The rows of the participants in each condition."""
+        strata = self.scores.layout.strata
+        conditions = strata.condition[strata.of]
+        return [np.flatnonzero(conditions == condition) for condition in np.unique(conditions)]
 
 
-def _anova(
-    scores: np.ndarray, layout: Layout, factors: Mapping[str, np.ndarray]
-) -> dict[str, Effect]:
-    """Moment is within participants if all had every test, and between them if each had one."""
-    rows, columns = layout.tested.any(axis=1), layout.tested.any(axis=0)
-    scores, tested = scores[rows][:, columns], layout.tested[rows][:, columns]
-    factors = {name: levels[rows] for name, levels in {**factors, "group": layout.group}.items()}
-    if tested.all():
-        return mixed_anova(scores, factors)
-    if (tested.sum(axis=1) == 1).all():
-        return mixed_anova(scores[tested][:, None], factors | {"moment": tested.argmax(axis=1)})
-    raise NoTestError("the conditions were tested on different schedules")
+def infer(dataset: Dataset) -> dict[str, OutcomeResults]:
+    """The results of each outcome that has scores. With no contrast stated, some are explored."""
+    stated, results = dataset.description.contrasts, {}
+    for name, scores in dataset.scores.items():
+        if len(scores.layout):
+            own = (each for each in stated if each.outcome == name) if stated else _explore(scores)
+            results[name] = OutcomeResults(dataset, scores, tuple(own))
+    return results
 
 
-def _attempt(test: Callable[..., T], *arguments: Any) -> T | NoTestError:
+def attempt(test: Callable[..., T], *arguments: Any) -> T | NoTestError:
     try:
         return test(*arguments)
     except NoTestError as reason:
         return reason
 
 
-def _with_nulls(values: np.ndarray) -> list[float | None]:
-    return [None if np.isnan(value) else value for value in values.tolist()]
+def _intervals(means: Means, limits: Limits) -> list[list[float]]:
+    """People who are all alike give no interval, since one of no width would claim certainty."""
+    return np.where(means.se**2 > NO_VARIANCE, means.interval(*limits), np.nan).T.tolist()
+
+
+def _explore(scores: CellScores) -> Iterator[Contrast]:
+    """Differences between the levels of each factor, and the interactions of those with two."""
+    outcome = scores.outcome.name
+    for factor in scores.compared:
+        for earlier, later in _pairs(factor):
+            name = f"{factor.name}={later},{earlier}"
+            yield Contrast(name=name, outcome=outcome, levels={factor.name: (later, earlier)})
+    for pair in combinations((each for each in scores.compared if len(each.levels) == 2), 2):
+        levels = {factor.name: factor.levels[::-1] for factor in pair}
+        name = ":".join(f"{factor}={','.join(own)}" for factor, own in levels.items())
+        yield Contrast(name=name, outcome=outcome, levels=levels)
+
+
+def _pairs(factor: Factor) -> list[tuple[str, str]]:
+    if len(factor.levels) <= _MOST_PAIRED:
+        return list(combinations(factor.levels, 2))
+    if len(factor.levels) <= _MOST_NEIGHBOURED:
+        return list(pairwise(factor.levels))
+    return [(factor.levels[0], factor.levels[-1])]

@@ -1,43 +1,64 @@
-"""The analysis in words, for a report and a preregistration."""
+"""The analysis in words, from a description and its layout. A report and a plan say the same."""
 
-from collections.abc import Collection
+from collections.abc import Iterator, Mapping
 
+from analysis.statistics.layout import Layout
+from analysis.statistics.means import ALPHA
 from engine.words import listed
-from human_exp.protocol import Protocol
-
-ALPHA = 0.05
-MIXED_MODEL = (
-    "As a check, the contrasts were repeated in a logistic mixed model of the answers, with fixed "
-    "effects of each condition and moment and of sequence. It had random intercepts for "
-    "participants and, where each made several recalls of several answers, for recalls. Wald tests "
-    "used the participants' degrees of freedom."
-)
+from human_exp.protocol.description import Description
 
 
-def tests(has_orders: bool, has_conditions: bool, tested_once: Collection[bool]) -> str:
-    """`tested_once` says of each condition whether a participant takes one test."""
-    between = ["test order"] * has_orders + ["condition"] * has_conditions
-    between += ["moment of test"] * all(tested_once)
-    factors = [f"{listed(between)} between participants"] if between else []
-    if not all(tested_once):
-        unless = ", or between them where each was tested once" * any(tested_once)
-        factors.append(f"moment of test within participants{unless}")
-    return (
-        f"Recall was analysed by ANOVA (type III sums of squares), with {' and '.join(factors)}. "
-        + (
-            "Degrees of freedom were corrected by the Greenhouse-Geisser method where Mauchly's "
-            "test rejected sphericity or could not be made. "
+def analysis_methods(
+    description: Description, layouts: Mapping[str, Layout], has_contrasts: bool
+) -> str:
+    """Describe the tests of the outcomes that have `layouts`."""
+    by_design: dict[str, list[str]] = {}
+    for name, layout in layouts.items():
+        if design := _design(description, layout):
+            by_design.setdefault(design, []).append(description.outcome(name).title)
+    sentences = ["Each participant's answers in a cell of the design were averaged."]
+    for design, outcomes in by_design.items():
+        sentences.append(f"An ANOVA (type III sums of squares) of {listed(outcomes)} had {design}.")
+    if any(len(levels) > 2 for layout in layouts.values() for levels in layout.within.values()):
+        sentences.append(
+            "Degrees of freedom within participants had the Greenhouse-Geisser correction."
         )
-        * (not all(tested_once))
-        + "Each contrast on the scores was a t test, with its error pooled within the cells that "
-        f"it compares. Tests were two-sided at α = {ALPHA} and uncorrected, and intervals are 95% "
-        "confidence intervals."
+    has_pools = any(layout.strata.pool.any() for layout in layouts.values())
+    if by_design and has_pools:
+        sentences.append(
+            "An effect was called significant only if it stayed so when the groups were allowed "
+            "unequal variances (Brunner, Dette & Munk, 1997)."
+        )
+    if has_contrasts:
+        sentences += _contrasts(description, has_pools)
+    sentences.append(
+        f"Tests were two-sided at α = {ALPHA} and not corrected for their number, and intervals "
+        "are 95% confidence intervals."
     )
+    return " ".join(sentences)
 
 
-def planned_tests(protocol: Protocol) -> str:
-    return tests(
-        any(cell.group > 1 for cell in protocol.cells),
-        len(protocol.conditions) > 1,
-        [protocol.arm(each).tested_once for each in protocol.conditions],
-    )
+def _design(description: Description, layout: Layout) -> str:
+    phrases, count = [], sum(len(levels) > 1 for levels in layout.levels.values())
+    for factors, side in (layout.between, "between"), (layout.within, "within"):
+        titles = [description.factors[name].title for name, own in factors.items() if len(own) > 1]
+        if titles:
+            phrases.append(f"{listed(titles)} {side} participants")
+    design = ", and ".join(phrases)
+    if count > 1:
+        design += ", with their interaction" if count == 2 else ", with all their interactions"
+    if (layout.tested != layout.tested[:1]).any():
+        design += ". As the conditions were tested on different schedules, each had its own ANOVA"
+    return design
+
+
+def _contrasts(description: Description, has_pools: bool) -> Iterator[str]:
+    welch = ", with Welch's correction where it involved several groups" if has_pools else ""
+    yield f"Each planned contrast was a t test with its own error term{welch}."
+    planned = {contrast.outcome for contrast in description.contrasts}
+    if any(description.outcome(name).kind == "binary" for name in planned):
+        yield (
+            "As a check it was repeated on the single answers, by logistic regression with "
+            "standard errors clustered by participant (generalised estimating equations, with a "
+            "small-sample correction)."
+        )

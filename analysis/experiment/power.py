@@ -12,14 +12,14 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from analysis.documents import Document, Illustration, Reported, Section, Table, percent
-from analysis.statistics import paper
-from analysis.statistics.anova import NoTestError
-from analysis.statistics.layout import Layout
+from analysis.paper import published
+from analysis.statistics.layout import Layout, NoTestError, combinations_of
 from analysis.style import COLUMN_WIDTH, line_style, styled
 from engine.errors import InputError, unknown
 from engine.files.tables import write_csv
 from engine.words import listed
-from human_exp.protocol import Cell, Protocol
+from human_exp.protocol import Protocol
+from human_exp.protocol.description import Contrast, Description, describe, planned_levels
 
 MAX_RECRUITED, MAX_SIMULATIONS = 5_000, 100_000
 _TARGETS = (0.8, 0.9, 0.95)
@@ -28,7 +28,7 @@ _STUDIES_PER_ATTRITION = 20  # they share who was lost, and are tested in one ca
 
 
 class AssumedEffect(NamedTuple):
-    """Proportions: a contrast's true size, and the SD of one participant's change or score."""
+    """A contrast's true size, and the SD of one participant's change or score."""
 
     size: float
     sd: float
@@ -41,7 +41,7 @@ class Plan:
     protocol: Protocol = field(default_factory=Protocol)
     sizes: Mapping[str, float] = field(default_factory=dict)
     sds: Mapping[str, float] = field(default_factory=dict)
-    attrition: float = 1 - paper.KEPT / paper.RECRUITED
+    attrition: float = 1 - published.KEPT / published.RECRUITED
     groups: int | None = None
     alpha: float = 0.05
     up_to: int | None = None  # recruited; None for as many as the smaller effect needs
@@ -49,7 +49,7 @@ class Plan:
     seed: int = 1
 
     def __post_init__(self) -> None:
-        names = [each.name for each in self.protocol.contrasts]
+        names = list(self.contrasts)
         if not names:
             raise InputError(
                 "The protocol has no contrasts, so there is no test to plan. Add some."
@@ -57,13 +57,13 @@ class Plan:
         for name in {**self.sizes, **self.sds}:
             if name not in names:
                 raise unknown("contrast", name, names)
+        most = {name: 1 if self.is_share(name) else 10**6 for name in names}
         bounds = [
-            *((name, size, 0, 1) for name, size in self.sizes.items()),
-            *((f"The SD of {name}", sd, 0.001, 1) for name, sd in self.sds.items()),
+            *((name, size, 0, most[name]) for name, size in self.sizes.items()),
+            *((f"The SD of {name}", sd, 0.001, most[name]) for name, sd in self.sds.items()),
             ("attrition", self.attrition, 0, 0.9),
             ("alpha", self.alpha, 0.0001, 0.5),
             ("groups", self.groups, 1, 50),
-            ("up_to", self.up_to, 2 * len(self.cells), MAX_RECRUITED),
             ("simulations", self.simulations, 100, MAX_SIMULATIONS),
             ("seed", self.seed, 0, 2**32),
         ]
@@ -71,11 +71,24 @@ class Plan:
             if value is not None and not low <= value <= high:
                 hint = " Write 20% as 0.2." if high <= 1 < value else ""
                 raise InputError(f"{name} must be from {low:,} to {high:,}, not {value:g}.{hint}")
+        fewest = 2 * len(self.one_round)
+        if self.up_to is not None and not fewest <= self.up_to <= MAX_RECRUITED:
+            raise InputError(
+                f"up_to must be from {fewest:,} to {MAX_RECRUITED:,}, not {self.up_to}."
+            )
+
+    @cached_property
+    def description(self) -> Description:
+        return describe(self.protocol)
+
+    @cached_property
+    def contrasts(self) -> dict[str, Contrast]:
+        return {contrast.name: contrast for contrast in self.description.contrasts}
 
     @cached_property
     def effects(self) -> dict[str, AssumedEffect]:
         effects = {}
-        for each in self.protocol.contrasts:
+        for each in self.contrasts.values():
             size, sd = self.sizes.get(each.name, each.size), self.sds.get(each.name, each.sd)
             if size is None or sd is None:
                 raise InputError(
@@ -86,11 +99,20 @@ class Plan:
         return effects
 
     @cached_property
-    def cells(self) -> list[Cell]:
-        if not self.groups:
-            return self.protocol.cells
-        firsts = [cell for cell in self.protocol.cells if cell.group == 1]
-        return [c._replace(group=n + 1) for c in firsts for n in range(min(self.groups, 50))]
+    def one_round(self) -> Layout:
+        """The layout of one recruit in each cell of the allocation."""
+        return planned_layout(self.protocol, self.groups)
+
+    @cached_property
+    def weights(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+        return {name: _weights(self.one_round, each) for name, each in self.contrasts.items()}
+
+    def is_share(self, contrast: str) -> bool:
+        return self.description.outcome(self.contrasts[contrast].outcome).is_share
+
+    def amount(self, contrast: str, value: float) -> str:
+        """A size or an SD of a contrast as text: in points, or in its outcome's units."""
+        return percent(value) if self.is_share(contrast) else f"{value:g}"
 
     @property
     def tests(self) -> list[str]:
@@ -99,43 +121,52 @@ class Plan:
 
     def numbers(self) -> range:
         """The numbers of recruits to try, in whole rounds of the cells."""
-        cells, everyone = len(self.cells), self.layout(np.arange(2 * len(self.cells)))
+        cells = len(self.one_round)
         needs = [16.0 * cells]
         for name, (size, sd) in self.effects.items():
             if size:
-                needs.append(
-                    (4.5 * sd / size) ** 2 * self._spread(name, everyone) / (1 - self.attrition)
-                )
+                needs.append((4.5 * sd / size) ** 2 * self._spread(name) / (1 - self.attrition))
         largest = self.up_to or min(ceil(max(needs)), max(MAX_RECRUITED, 2 * cells))
         step = cells * ceil(largest / cells / _SIZES)
         return range(max(step, 2 * cells), largest + 1, step)
 
     def layout(self, recruits: np.ndarray) -> Layout:
         """The layout of the recruits with these numbers, who are dealt to the cells in turn."""
-        whole, own = self._round, recruits % len(self.cells)
-        return replace(
-            whole, condition=whole.condition[own], group=whole.group[own], tested=whole.tested[own]
-        )
+        return self.one_round.of_participants(recruits % len(self.one_round))
 
-    @cached_property
-    def weights(self) -> dict[str, dict[tuple[str, int], float]]:
-        return {each.name: self.protocol.weights(each) for each in self.protocol.contrasts}
-
-    @cached_property
-    def _round(self) -> Layout:
-        conditions = self.protocol.conditions
-        schedules = [self.protocol.schedule(c._replace(group=1)) for c in self.cells]
-        moments = sorted({moment for own in schedules for moment in own})
-        condition = np.array([conditions.index(cell.condition) for cell in self.cells])
-        tested = np.array([[moment in own for moment in moments] for own in schedules])
-        return Layout(
-            conditions, moments, condition, np.array([c.group for c in self.cells]), tested
-        )
-
-    def _spread(self, name: str, layout: Layout) -> float:
+    def _spread(self, name: str) -> float:
         """How many times the recruits of one paired test this contrast needs, roughly."""
-        scale = np.abs(layout.shares(self.weights[name])).max(axis=1)
+        _, scale = self.weights[name]
         return float(len(scale) * scale @ scale)
+
+
+def planned_layout(protocol: Protocol, groups: int | None = None) -> Layout:
+    """One participant in each cell of a protocol, with so many counterbalancing `groups`."""
+    description, planned = describe(protocol), planned_levels(protocol)
+    balancing = [factor.name for factor in description.between if factor.counterbalancing]
+    if groups and balancing:
+        name = balancing[0]
+        firsts = [own for own in planned if own[name] == planned[0][name]]
+        planned = [own | {name: (str(n + 1),)} for own in firsts for n in range(groups)]
+    between = {
+        factor.name: tuple(dict.fromkeys(own[factor.name][0] for own in planned))
+        for factor in description.between
+    }
+    within = {factor.name: factor.levels for factor in description.within if factor.levels}
+    codes = [[levels.index(own[name][0]) for name, levels in between.items()] for own in planned]
+    cells = combinations_of(within)
+    tested = [
+        [all(level in own.get(name, (level,)) for name, level in cell.items()) for cell in cells]
+        for own in planned
+    ]
+    return Layout(between, within, np.array(codes, int), np.array(tested), frozenset(balancing))
+
+
+def _weights(layout: Layout, contrast: Contrast) -> tuple[np.ndarray, np.ndarray]:
+    """A contrast's weights (strata, cells), and the weight of each stratum's change or score."""
+    shares = np.array([layout.shares(at) for _, at in contrast.terms])
+    signs = [sign for sign, _ in contrast.terms]
+    return np.tensordot(signs, shares, 1), shares.sum(axis=2).max(axis=0)
 
 
 @dataclass(frozen=True)
@@ -162,14 +193,14 @@ class Power(Reported):
     def document(self) -> Document:
         plan = self.plan
         effects = listed(
-            f"{'an' if name[0] in 'aeiou' else 'a'} {name} of {percent(size)} points "
-            f"(SD {percent(sd)})"
+            f"{'an' if name[0] in 'aeiou' else 'a'} {name} of {plan.amount(name, size)}"
+            f"{' points' if plan.is_share(name) else ''} (SD {plan.amount(name, sd)})"
             for name, (size, sd) in plan.effects.items()
         )
         assumptions = (
             f"A{effects[1:]}, normally distributed; "
             f"{percent(plan.attrition)}% of recruits lost at random; "
-            f"{len(plan.cells)} cells; two-sided tests at {plan.alpha:g}; "
+            f"{len(plan.one_round)} cells; two-sided tests at {plan.alpha:g}; "
             f"{plan.simulations:,} simulated studies of each size."
         )
         beyond = f"over {self.recruited[-1]}"
@@ -179,9 +210,8 @@ class Power(Reported):
                 [test, *(self.needed(test, each) or beyond for each in _TARGETS)]
                 for test in plan.tests
             ],
-            "For the contrasts on the scores. The paper's effects are "
-            f"{paper.ORIGIN}. A published effect tends to overstate the true one, so try smaller "
-            "ones too.",
+            "For the contrasts on the scores. A published effect tends to overstate the true one, "
+            "so try smaller ones too.",
         )
         plot = Illustration("power", self.figure, "Power against the number of people recruited.")
         return Document("Power", [Section("Sample size", [assumptions, needs, plot], True)])
@@ -191,7 +221,9 @@ class Power(Reported):
         figure = Figure(figsize=(COLUMN_WIDTH, 2.6))
         axes, plan = figure.subplots(), self.plan
         for index, test in enumerate(plan.tests):
-            size = f" of {percent(plan.effects[test].size)}" if test in plan.effects else ""
+            size = (
+                f" of {plan.amount(test, plan.effects[test].size)}" if test in plan.effects else ""
+            )
             label = test.capitalize() + size
             style = line_style(index, markers=False)
             axes.plot(self.recruited, 100 * self.rejected[:, index], label=label, **style)
@@ -205,7 +237,7 @@ class Power(Reported):
         plan = self.plan
         assumed = {name: size for name, (size, _) in plan.effects.items()}
         assumed |= {f"{name}_sd": sd for name, (_, sd) in plan.effects.items()}
-        assumed |= {"groups": max(cell.group for cell in plan.cells)}
+        assumed |= {"groups": len(plan.one_round) // (plan.one_round.strata.pool.max() + 1)}
         settings = "attrition", "alpha", "up_to", "simulations", "seed"
         rows = (
             {"recruited": count}
@@ -237,20 +269,21 @@ def _rejected(plan: Plan, recruited: int, generator: np.random.Generator) -> lis
 def _significant(plan: Plan, recruited: int, generator: np.random.Generator) -> np.ndarray:
     """Which contrasts are significant: (studies, contrasts).
 
-    A study too small for a test finds nothing.
-
-    A person's scores are independent and equally variable, so two changes that share one
-    correlate at 0.5.
+    A study too small for a test finds nothing. A person's scores are independent and equally
+    variable, so two changes that share one correlate at 0.5.
     """
     layout = plan.layout(np.flatnonzero(generator.random(recruited) >= plan.attrition))
-    noise = generator.standard_normal((*layout.tested.shape, _STUDIES_PER_ATTRITION))
+    noise = generator.standard_normal((_STUDIES_PER_ATTRITION, *layout.tested.shape))
     found = np.zeros((_STUDIES_PER_ATTRITION, len(plan.effects)), bool)
-    for index, contrast in enumerate(plan.protocol.contrasts):
-        size, sd = plan.effects[contrast.name]
-        involved = layout.tested[:, [*map(layout.moments.index, contrast.moments)]].sum(axis=1)
-        scores = noise * (sd / np.sqrt(involved.clip(1)))[:, None, None]
+    for index, (name, (size, sd)) in enumerate(plan.effects.items()):
         with suppress(NoTestError):
-            mean, _ = layout.combine(scores, plan.weights[contrast.name])
-            true = size if contrast.expect == "higher" else -size
+            is_whole = len(layout.strata.sizes) == len(plan.one_round)  # no cell has emptied
+            weights, scale = (
+                plan.weights[name] if is_whole else _weights(layout, plan.contrasts[name])
+            )
+            # The SD of a score that gives a participant's change, or mean score, the assumed SD.
+            score_sd = sd * scale / np.linalg.norm(weights, axis=1).clip(min=1e-12)
+            mean = layout.weighted_sum(noise * score_sd[layout.strata.of, None], weights).mean
+            true = size if plan.contrasts[name].expect == "higher" else -size
             found[:, index] = mean._replace(value=mean.value + true).p < plan.alpha
     return found

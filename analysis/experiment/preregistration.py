@@ -1,11 +1,12 @@
 """A draft preregistration, from a study's protocol: `rsrn study preregister`."""
 
 from analysis.documents import Document, Section, Table, percent
-from analysis.experiment import methods
-from analysis.experiment.hypotheses import wording
-from analysis.experiment.power import Plan, Power, simulate_power
+from analysis.experiment.methods import analysis_methods
+from analysis.experiment.power import Plan, Power, planned_layout, simulate_power
+from analysis.experiment.wording import contrast_wording, heading
 from engine.words import counted
 from human_exp.protocol import Protocol, declarations
+from human_exp.protocol.description import Description, describe
 from human_exp.protocol.prose import allocation, procedure
 from human_exp.session.eligibility import rules
 from human_exp.study import Study
@@ -16,9 +17,9 @@ def preregister(study: Study, simulations: int = 4000) -> Document:
     with study.reading() as contents:
         script, begun = contents.unedited_script(), len(contents.ledger.allocations)
         pilots, synthetic = len(contents.pilots), contents.ledger.synthetic
-    protocol = script.protocol
+    protocol, description = script.protocol, describe(script.protocol)
     power = None
-    if protocol.contrasts and all(None not in (c.size, c.sd) for c in protocol.contrasts):
+    if description.contrasts and all(None not in (c.size, c.sd) for c in description.contrasts):
         power = simulate_power(Plan(protocol=protocol, simulations=simulations))
     existing = (
         f"When this was drafted, this copy of the study had begun "
@@ -32,22 +33,18 @@ def preregister(study: Study, simulations: int = 4000) -> Document:
         f"{rules(protocol)} No score is shown to the experimenter while the study runs. The place "
         "of a session that is left out is filled again. Pilots are not analysed with the study."
     )
-    plan = (
-        "The hypotheses are decided by the contrasts on the scores. Every other test is "
-        "exploratory. The analysis, as it will be reported:"
-    )
     settings = Table(["Setting", "Value"], [each[:2] for each in declarations(protocol)])
     sections = [
         Section(
             "Question", ["[State the research question, the authors and the ethical approval.]"]
         ),
         Section("Existing data", [existing], headline=True),
-        Section("Hypotheses", [_hypotheses(protocol)], headline=True),
+        Section("Hypotheses", [_hypotheses(description)], headline=True),
         Section("Design and procedure", [design, *procedure(protocol), *questions]),
         Section("Stopping rule", [_stopping(protocol, power)], headline=True),
         *(power.document.sections if power else ()),
         Section("Exclusions", [exclusions]),
-        Section("Analysis", [plan, methods.planned_tests(protocol), methods.MIXED_MODEL]),
+        Section("Analysis", _analysis(protocol, description)),
         Section("The protocol", [settings]),
     ]
     late = "DATA EXISTS: sessions have begun, so this is no preregistration of them."
@@ -56,17 +53,37 @@ def preregister(study: Study, simulations: int = 4000) -> Document:
     )
 
 
-def _hypotheses(protocol: Protocol) -> Table | str:
+def _hypotheses(description: Description) -> Table | str:
     rows = [
-        [each.name, wording(each), "below zero" if each.expect == "lower" else "above zero"]
-        for each in protocol.contrasts
+        [
+            contrast.name,
+            heading(description.outcome(contrast.outcome)),
+            contrast_wording(contrast, description.factors),
+            "below zero" if contrast.expect == "lower" else "above zero",
+        ]
+        for contrast in description.contrasts
     ]
     if not rows:
         return (
             "The protocol has no contrasts, so nothing is predicted. [Add them to protocol.toml.]"
         )
-    note = "After so many presentations of the new material. Each is tested two-sided."
-    return Table(["Contrast", "Recall of the old material", "Predicted"], rows, note)
+    return Table(["Contrast", "Outcome", "Difference", "Predicted"], rows, "Each is two-sided.")
+
+
+def _analysis(protocol: Protocol, description: Description) -> list[str]:
+    layout = planned_layout(protocol)
+    layouts = {outcome.name: layout for outcome in description.outcomes}
+    paragraphs = [
+        "The hypotheses are decided by the contrasts on the scores. Every other test is "
+        "exploratory. The analysis, as it will be reported:",
+        analysis_methods(description, layouts, bool(description.contrasts)),
+    ]
+    if len(layouts) > 1 and any(len(levels) > 1 for levels in layout.levels.values()):
+        paragraphs.append(
+            "A factor is left out of the ANOVA of an outcome that is measured at only one of its "
+            "levels."
+        )
+    return paragraphs
 
 
 def _stopping(protocol: Protocol, power: Power | None) -> str:

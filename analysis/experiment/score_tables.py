@@ -1,149 +1,229 @@
 """The report's tables of means and tests, which need nothing but scores."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from analysis.documents import Table, decimal, interval, p_value, percent
-from analysis.experiment.inference import Anova, HypothesisResult, Inference, Statistics
-from analysis.scores.dataset import Dataset, measure_label
-from analysis.statistics import paper
-from analysis.statistics.anova import Effect, NoTestError
+from analysis.documents import Table, Verdict, decimal, interval, p_value
+from analysis.experiment import wording
+from analysis.experiment.inference import ContrastResult, OutcomeResults
+from analysis.experiment.wording import Scale, freedom, heading
+from analysis.scores.cells import CellScores
+from analysis.statistics.anova import Effect, is_withheld
+from analysis.statistics.ceilings import AT_A_LIMIT
 from analysis.statistics.contrasts import ContrastTest
-from analysis.statistics.means import means_where_tested
-from analysis.statistics.mixed_model import LogOdds, MixedModel
+from analysis.statistics.layout import NoTestError
+from analysis.statistics.log_odds import LogOdds
+from analysis.statistics.means import ALPHA
+from engine.files.account import some_of
+from engine.words import counted
 
-_PAPERS = {"drop": paper.DROP, "rise": paper.RISE}
-_HEADINGS = "Change [95% CI]", "F", "df", "MSe", "p", "Effect size [95% CI]"
-_NOTE = "In points, each with its own error term. The p values are two-sided and uncorrected."
-
-
-def means_table(statistics: Statistics) -> Table:
-    dataset, rows = statistics.dataset, []
-    for sample in dataset.samples:
-        for measure, inference in statistics.by_condition[sample.condition].items():
-            mean, name = inference.means, measure_label(measure) + sample.label(", {}")
-            pairs = zip(mean.value, mean.se, strict=True)
-            cells = ("–" if np.isnan(m) else f"{percent(m)} ({percent(se)})" for m, se in pairs)
-            rows.append([name, len(sample), *cells])
-        if np.isnan(sample.old).any():
-            counts = np.isfinite(sample.old).sum(axis=0).tolist()
-            rows.append([f"Participants{sample.label(', {}')}", len(sample), *counts])
-    note = "Per cent correct (standard error). Every group counts equally."
-    return Table(["Recall", "n", *moment_headings(dataset)], rows, note)
+CONTRAST_HEADINGS = "Difference [95% CI]", "F", "df", "MSe", "p", "Effect size [95% CI]"
 
 
-def groups_table(dataset: Dataset) -> Table:
+def completeness(scores: CellScores) -> Iterator[str]:
+    """Sentences that count the answers which are missing, and name who is left out."""
+    title, factors = heading(scores.outcome), scores.factors
+    if scores.missing:
+        yield (
+            f"{title} is missing in {counted(scores.missing, 'row')}. Each score is the mean of "
+            "the answers that there are."
+        )
+    for name, count in scores.unplaced.items():
+        yield f"{title}: {counted(count, 'row')} with no {factors[name].title} did not count."
+    if scores.incomplete:
+        names = (
+            f"{name} ({wording.mention(cell, factors)})" if cell else name
+            for name, cell in scores.incomplete.items()
+        )
+        yield (
+            f"Left out of the analysis of {scores.outcome.title}, for having no answer in a cell: "
+            f"{', '.join(names)}."
+        )
+
+
+def means_table(results: OutcomeResults) -> Table:
+    scores, scale, strict = results.scores, Scale.of(results.scores), results.strict
+    headings = [*map(heading, scores.compared), "n", wording.axis_label(scores.outcome)]
+    headings += ["SE", "95% CI"]
+    notes = ["Each participant counts with the mean of their answers."]
+    if balancing := _balancing(scores):
+        notes.append(f"Every {some_of(balancing)} counts equally.")
+    if results.is_repeated:
+        headings.append("95% CI within")
+        notes.append(
+            "The interval within participants (Cousineau and Morey's) leaves out how they differ "
+            "overall, so it suits comparisons within them and no others."
+        )
+    if strict:
+        headings.append("Strict")
+        notes.append("The strict score counts only exact answers as right.")
     rows = []
-    for sample in dataset.samples:
-        for group in sorted(set(sample.groups), key=lambda name: (len(name), name)):
-            own = sample.old[sample.groups == group]
-            rows.append(
-                [
-                    group + sample.label(", {}"),
-                    len(own),
-                    *map(percent, means_where_tested(own).value),
-                ]
-            )
-    return Table(["Group", "n", *moment_headings(dataset)], rows, "Old recall, per cent correct.")
+    for index, cell in enumerate(results.means):
+        row: list[object] = [factor.show(cell.levels[factor.name]) for factor in scores.compared]
+        row += [len(cell.scores), scale.number(cell.mean), scale.number(cell.se)]
+        row.append(scale.interval(cell.ci))
+        if results.is_repeated:
+            row.append(scale.interval(cell.ci_within))
+        if strict:
+            row.append(scale.number(strict.means[index].mean))
+        rows.append(row)
+    return Table(headings, rows, " ".join(notes))
 
 
-def moment_headings(dataset: Dataset) -> list[str]:
-    return [f"After {moment}" for moment in dataset.design.moments]
-
-
-def hypotheses_table(outcomes: list[HypothesisResult]) -> Table:
-    rows = [[_name(each), *_contrast_cells(each.scores), _verdict(each)] for each in outcomes]
-    return Table(["Old recall", *_HEADINGS, "Verdict"], rows, _NOTE)
-
-
-def _name(outcome: HypothesisResult) -> str:
-    name, wording, _, expect = outcome.hypothesis
-    return f"{name} (predicted {expect}): {wording}" if expect else f"Not planned: {wording}"
-
-
-def _verdict(outcome: HypothesisResult) -> str:
-    result, expect = outcome.scores, outcome.hypothesis.expect
-    if not expect or isinstance(result, NoTestError):
-        return ""
-    if result.p >= 0.05:
-        return "not significant"
-    return "as predicted" if (result.estimate < 0) == (expect == "lower") else "the opposite"
-
-
-def mixed_model_table(model: MixedModel, outcomes: list[HypothesisResult]) -> Table:
-    rows = [[_name(each), *_log_odds_cells(each.answers)] for each in outcomes]
-    spread = ", ".join(f"{name} {decimal(sd)}" for name, sd in model.sd.items())
-    note = (
-        f"{model.formula}, where a cell is a condition at a moment. SDs of the random intercepts: "
-        f"{spread}. Wald tests, two-sided and uncorrected."
-    )
-    return Table(["Old recall", "Log odds [95% CI]", "t", "df", "p"], rows, note)
-
-
-def _log_odds_cells(result: LogOdds | NoTestError) -> list[object]:
-    if isinstance(result, NoTestError):
-        return [f"No test: {result}", "", "", ""]
-    size = f"{decimal(result.estimate, sign='+')} {interval(*result.ci, decimal)}"
-    return [size, decimal(result.t), result.df, p_value(result.p)]
-
-
-def contrasts_table(old: Inference, beside_paper: bool) -> Table:
+def counterbalancing_table(results: OutcomeResults) -> Table | None:
+    """The means of each counterbalancing group, if there are several."""
+    scores, layout, scale = results.scores, results.scores.layout, Scale.of(results.scores)
+    if not _balancing(scores) or len(layout.cells) > 12:
+        return None
+    between = [scores.factors[name] for name, own in layout.between.items() if len(own) > 1]
+    cells = [
+        wording.mention(cell, scores.factors) if len(layout.cells) > 1 else "Mean"
+        for cell in layout.cells
+    ]
+    members = np.unique(layout.strata.of, return_index=True)[1]
+    means = layout.stratum_means(scores.values.T).T
     rows = [
         [
-            f"{earlier} to {later}",
-            *_contrast_cells(each.negated() if isinstance(each, ContrastTest) else each),
+            *(f.show(scores.levels_of(member)[f.name]) for f in between),
+            size,
+            *map(scale.number, own),
         ]
-        for (earlier, later), each in old.contrasts.items()
+        for member, size, own in zip(members, layout.strata.sizes, means, strict=True)
     ]
-    for name, change in _PAPERS.items() if beside_paper else ():
-        label = f"The paper's {name}, {change.earlier} to {change.later}"
-        rows.append([label, *_contrast_cells(change.contrast.negated())])
-    derived = f" The paper's F and MSe are as printed, and the rest is {paper.ORIGIN}."
-    note = f"Later minus earlier. {_NOTE}{derived * beside_paper}"
-    return Table(["Neighbouring moments", *_HEADINGS], rows, note)
+    note = f"{wording.axis_label(scores.outcome)}, in each {some_of(_balancing(scores))}."
+    return Table([*map(heading, between), "n", *cells], rows, note)
 
 
-def _contrast_cells(result: ContrastTest | NoTestError) -> list[str]:
-    if isinstance(result, NoTestError):
-        return [f"No test: {result}", *[""] * 5]
+def contrasts_tables(results: OutcomeResults, title: str) -> Iterator[Table | str]:
+    """The contrasts on the scores, and then a sentence for each that has no test."""
+    scale, is_planned = Scale.of(results.scores), any(each.expect for each in results.contrasts)
+    rows = [
+        [_name(each, results), *contrast_cells(each.scores, scale)]
+        + ([verdict(each)] if is_planned else [])
+        for each in results.tested
+        if isinstance(each.scores, ContrastTest)
+    ]
+    if rows:
+        unit = f"In{scale.difference_unit}. " if scale.difference_unit else ""
+        note = f"{unit}Each has its own error term. The p values are two-sided and uncorrected."
+        yield Table([title, *CONTRAST_HEADINGS, *(["Verdict"] if is_planned else [])], rows, note)
+    yield from _not_tested([(_name(each, results), each.scores) for each in results.tested])
+
+
+def answers_tables(results: OutcomeResults) -> Iterator[Table | str]:
+    rows = [
+        [_name(each, results), *_log_odds_cells(each.answers)]
+        for each in results.tested
+        if isinstance(each.answers, LogOdds)
+    ]
+    if rows:
+        note = (
+            "Logistic regression of right or wrong, with errors clustered by participant. The p "
+            "values are two-sided and uncorrected."
+        )
+        yield Table(
+            [heading(results.scores.outcome), "Log odds [95% CI]", "t", "df", "p"], rows, note
+        )
+    yield from _not_tested([(_name(each, results), each.answers) for each in results.tested])
+
+
+def verdict(result: ContrastResult) -> Verdict:
+    test, expect = result.scores, result.contrast.expect
+    if not expect or isinstance(test, NoTestError):
+        return Verdict("", "")
+    if test.p >= ALPHA:
+        return Verdict("not significant", "")
+    if (test.estimate < 0) == (expect == "lower"):
+        return Verdict("as predicted", "good")
+    return Verdict("the opposite", "bad")
+
+
+def contrast_cells(test: ContrastTest, scale: Scale) -> list[str]:
     return [
-        change_text(result),
-        decimal(result.F),
-        f"1, {result.df2}",
-        decimal(result.MSe, 3),
-        p_value(result.p),
-        effect_size_text(result),
+        scale.difference(test),
+        decimal(test.F),
+        f"1, {freedom(test.df2)}",
+        _mean_square(test.MSe),
+        p_value(test.p),
+        wording.effect_size(test),
     ]
 
 
-def change_text(result: ContrastTest) -> str:
-    return f"{percent(result.estimate, '+')} {interval(*result.ci)}"
+def anova_table(results: OutcomeResults, title: str) -> Table | str:
+    """It has the columns of a correction only where some effect needs that."""
+    if isinstance(anova := results.anova, NoTestError):
+        return f"{title} has no ANOVA: {anova}."
+    has_sphericity, has_welch = (
+        any(key in each for each in anova.values()) for key in ("p_gg", "p_welch")
+    )
+    headings = [title, "F", "df", "MSe", "p", "Partial η²"]
+    note = "Type III sums of squares."
+    if has_sphericity:
+        headings += ["Mauchly's W (p)", "GG ε", "GG p"]
+        note += " GG: Greenhouse-Geisser."
+    if has_welch:
+        headings.append("Unequal-variance p")
+        note += (
+            " F assumes that the groups vary alike. The last column does not, and an effect is "
+            "called significant only if both agree."
+        )
+    if unsure := [
+        wording.effect_title(n, results.factors) for n, e in anova.items() if is_withheld(e)
+    ]:
+        note += f" Do not rely on the p of {some_of(unsure)}: {AT_A_LIMIT}."
+    rows = []
+    for name, effect in anova.items():
+        row = [wording.effect_title(name, results.factors), *_effect_cells(effect)]
+        if has_sphericity:
+            row += _sphericity_cells(effect)
+        if has_welch:
+            row.append(p_value(effect.get("p_welch")))
+        rows.append(row)
+    return Table(headings, rows, note)
 
 
-def effect_size_text(result: ContrastTest) -> str:
-    symbol = "dz" if result.paired else "d"
-    return f"{symbol} = {decimal(result.dz)} {interval(*result.dz_ci, decimal)}"
+def _balancing(scores: CellScores) -> list[str]:
+    return [f.title for f in scores.factors.values() if f.counterbalancing and len(f.levels) > 1]
 
 
-def anova_table(title: str, anova: Anova, printed: Mapping[str, str]) -> Table | str:
-    if isinstance(anova, NoTestError):
-        return f"{title} has no test: {anova}."
-    rows = [[name.replace(":", " × "), *_effect_cells(each)] for name, each in anova.items()]
-    headings = [title, "F", "df", "MSe", "p", "Partial η²", "Mauchly's W (p)", "GG ε", "GG p"]
-    note = "Type III sums of squares. GG: Greenhouse-Geisser."
-    quoted = "".join(f" In the paper, {name}: {text}." for name, text in printed.items())
-    return Table(headings, rows, note + quoted)
+def _name(result: ContrastResult, results: OutcomeResults) -> str:
+    contrast = result.contrast
+    what = wording.contrast_wording(contrast, results.factors)
+    return f"{contrast.name} (predicted {contrast.expect}): {what}" if contrast.expect else what
+
+
+def _not_tested(tests: Sequence[tuple[str, object]]) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for name, test in tests:
+        if isinstance(test, NoTestError):
+            by_reason.setdefault(str(test), []).append(f"“{name}”")
+    for reason, names in by_reason.items():
+        yield f"No test of {some_of(names)}: {reason}."
+
+
+def _log_odds_cells(test: LogOdds) -> list[str]:
+    size = f"{decimal(test.estimate, sign='+')} {interval(*test.ci, decimal)}"
+    return [size, decimal(test.t), freedom(test.df), p_value(test.p)]
+
+
+def _mean_square(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
 
 
 def _effect_cells(effect: Effect) -> list[str]:
-    w = effect.get("mauchly_W")
     return [
         decimal(effect["F"]),
         f"{effect['df1']}, {effect['df2']}",
-        decimal(effect["MSe"], 3),
+        _mean_square(effect["MSe"]),
         p_value(effect["p"]),
         decimal(effect["partial_eta_sq"]),
+    ]
+
+
+def _sphericity_cells(effect: Effect) -> list[str]:
+    w = effect.get("mauchly_W")
+    return [
         decimal(w) if w is None else f"{decimal(w)} ({p_value(effect['mauchly_p'])})",
         decimal(effect.get("gg_epsilon")),
         p_value(effect.get("p_gg")),

@@ -1,24 +1,31 @@
 """The report's tables that need a study's logs."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
+from itertools import zip_longest
 from statistics import fmean, median, stdev
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from analysis.documents import Table, decimal, interval, percent
-from analysis.experiment import answers
-from analysis.scores.dataset import Sessions
-from analysis.scores.trials import recalls_in
-from human_exp.protocol import Arm
+from analysis.documents import Table, decimal
+from analysis.experiment.wording import heading
+from analysis.scores.cells import natural_order
+from analysis.scores.dataset import Dataset, Sessions
+from analysis.statistics.means import Means, means_where_tested
 from human_exp.session.results import Performance, Reply, Session
+from human_exp.study.status import part_label
 
 _SPREAD = "Mean", "SD", "Median", "Lowest", "Highest"
-_RECOVERY = {
-    "next after correct": "The next is right, after a right answer",
-    "next after error": "The next is right, after an error",
-    "any after error": "Some later one is right, after the first error",
-}
+
+
+class Curve(NamedTuple):
+    """Means of the participants' own shares of right answers."""
+
+    x: list[int]
+    points: Means
 
 
 def flow_table(sessions: Sessions) -> Table:
@@ -66,17 +73,63 @@ def irregular_table(sessions: Sessions) -> Table | str:
     return Table(headings, rows) if rows else "No session was excluded, incomplete or interrupted."
 
 
-def learning_table(sessions: Sequence[Performance], trials: pd.DataFrame) -> Table:
-    sums = trials.query("task == 'sum' and phase != 'practice'")
+def learning_curves(trials: pd.DataFrame) -> dict[str, Curve]:
+    """A curve along the blocks for each part. A later round has only those who needed it."""
+    own = trials[(trials.task != "sum") & trials.block.notna() & trials.correct.notna()]
+    parts = own.groupby("phase", sort=False)
+    curves = {part_label(str(part)): curve(rows, "block") for part, rows in parts}
+    return curves if any(len(each.x) > 1 for each in curves.values()) else {}
+
+
+def curve(rows: pd.DataFrame, along: str) -> Curve:
+    shares = rows.pivot_table("correct", "participant", along)
+    return Curve(list(shares.columns), means_where_tested(shares.to_numpy(float)))
+
+
+def curve_numbers(curves: Mapping[str, Curve], name: str, along: str) -> Iterator[dict[str, Any]]:
+    """The points and bars of some curves in per cent, as the rows of a table."""
+    for label, (places, points) in curves.items():
+        ends = (100 * points.interval(0, 1)).astype(object)
+        ends[:, points.df < 1] = None
+        for x, mean, low, high in zip(places, 100 * points.value, *ends, strict=True):
+            yield {name: label, along: x, "mean": mean, "low": low, "high": high}
+
+
+def learning_table(sessions: Sessions, trials: pd.DataFrame) -> Table:
+    sums = trials[(trials.task == "sum") & (trials.phase != "practice")]
+    analysed, is_learning = (
+        sessions.analysed,
+        sums.phase.isin(p.name for p in sessions.protocol.learning),
+    )
     measures: dict[str, list[float]] = {
-        "Learning phase, minutes": [(each.learning_seconds or 0) / 60 for each in sessions],
-        "Rounds until perfect": [each.rounds for each in sessions if each.rounds],
-        "Sums correct while learning, %": _accuracies(sums[sums.moment.isna()]),
-        "Sums correct in the tests, %": _accuracies(sums[sums.moment.notna()]),
+        "Learning phase, minutes": [(each.learning_seconds or 0) / 60 for each in analysed],
+        "Rounds to the criterion": [each.rounds for each in analysed if each.rounds],
+        "Sums correct while learning, %": _accuracies(sums[is_learning]),
+        "Sums correct after it, %": _accuracies(sums[~is_learning]),
     }
+    for visit, hours in enumerate(_delays(analysed), 1):
+        measures[f"Hours between visits {visit} and {visit + 1}"] = hours
     return Table(
         ["Measure", *_SPREAD], [[name, *_spread(own)] for name, own in measures.items() if own]
     )
+
+
+def delays(sessions: Sequence[Performance]) -> str:
+    """Sentences on how long people really were away between visits, or nothing."""
+    sentences = []
+    for visit, hours in enumerate(_delays(sessions), 2):
+        mean, sd, _, low, high = _spread(hours)
+        sentences.append(
+            f"The {len(hours)} who came for visit {visit} did so {low} to {high} hours after the "
+            f"one before (mean {mean}, SD {sd})."
+        )
+    return " ".join(sentences)
+
+
+def _delays(sessions: Sequence[Performance]) -> list[list[float]]:
+    """The hours before each return, of those who made it."""
+    returns = zip_longest(*(session.delay_hours for session in sessions))
+    return [[hours for hours in own if hours is not None] for own in returns]
 
 
 def _accuracies(trials: pd.DataFrame) -> list[float]:
@@ -89,29 +142,43 @@ def _spread(values: Sequence[float], digits: int = 1) -> list[str]:
     return [decimal(each, digits) for each in figures]
 
 
-def latency_table(trials: pd.DataFrame) -> Table:
-    own = trials[~trials.paused.astype(bool) & (trials.phase != "practice")]
-    kind = own.material.fillna("").map(lambda name: f"Recall of {name}" if name else "Sums")
+def latency_table(dataset: Dataset) -> Table | None:
+    """Response times in each cell of each outcome that is right or wrong, and in other parts."""
+    trials, kinds = dataset.trials, np.full(len(dataset.trials), "", object)
+    for scores in dataset.scores.values():
+        if scores.outcome.column == "correct":
+            names = [np.full(scores.rows.sum(), heading(scores.outcome), object)]
+            for factor in scores.compared:
+                levels = dataset.columns[factor.column][scores.rows]
+                names.append(
+                    np.array([*map(factor.mention, levels.categories)], object)[levels.codes]
+                )
+            kinds[scores.rows] = reduce(lambda text, more: text + ", " + more, names)
+    parts = trials.phase.map(part_label, na_action="ignore").astype(object)
+    others = np.where(trials.task == "sum", "Sums", "Answers in " + parts)
+    is_timed = trials.enter.notna() & trials.correct.notna() & (trials.phase != "practice")
+    own = trials.assign(kind=np.where(kinds == "", others, kinds))
+    own = own[is_timed & ~trials.paused.fillna(False).astype(bool)]
+    medians = own.groupby(["kind", "correct", "participant"])[["first_key", "enter"]].median()
     rows = []
-    for (name, moment), answered in own.groupby([kind, own.moment.fillna(-1)]):
-        cells = []
+    for kind in natural_order(own.kind.unique()):
+        cells: list[object] = []
         for correct in 1, 0:
-            medians = (
-                answered[answered.correct == correct]
-                .groupby("participant")[["first_key", "enter"]]
-                .median()
-            )
-            times = (
-                "{} ({})".format(*_spread(list(medians[key]), 2)) if len(medians) else "–"
-                for key in medians
-            )
-            cells += [len(medians), *times]
-        rows.append([f"{name}, {'learning' if moment < 0 else f'after {moment}'}", *cells])
+            if (kind, correct) in medians.index:
+                people = medians.loc[kind, correct]
+                cells += [len(people), *(_mean_and_sd(people[key].dropna()) for key in people)]
+            else:
+                cells += [0, "–", "–"]
+        rows.append([kind, *cells])
     headings = (
-        f"{which}: {what}" for which in ("Right", "Wrong") for what in ("n", "first key", "Enter")
+        f"{which}: {what}" for which in ("Right", "Wrong") for what in ("n", "first key", "end")
     )
     note = "Seconds from the prompt: mean (SD) of each participant's median. Pauses are left out."
-    return Table(["Response time", *headings], rows, note)
+    return Table(["Response time", *headings], rows, note) if rows else None
+
+
+def _mean_and_sd(values: pd.Series) -> str:
+    return "{} ({})".format(*_spread(list(values), 2)) if len(values) else "–"
 
 
 def timing_table(sessions: Sequence[Performance]) -> Table | str:
@@ -173,52 +240,3 @@ def replies_table(sessions: Sessions) -> Table | str:
         for choice in (*question.choices, "")
     ]
     return Table(["Question", "Answer", "n"], rows) if rows else ""
-
-
-def sequences_table(trials: pd.DataFrame, arm: Arm) -> Table:
-    recalls = recalls_in(trials).eval("share = right / answers")
-
-    def cell(own: pd.DataFrame) -> str:
-        return f"{percent(own.share.mean())} ({len(own)})" if len(own) else "–"
-
-    rows = [
-        [old, *(cell(own[own.moment == moment]) for moment in arm.moments), cell(own)]
-        for old in arm.materials["old"]
-        for own in [recalls[recalls.sequence == old]]
-    ]
-    headings = ["Sequence", *(f"After {moment}" for moment in arm.moments), "All"]
-    return Table(headings, rows, "Per cent correct (number of recalls).")
-
-
-def intrusions_table(trials: pd.DataFrame, arm: Arm) -> Table:
-    rows = []
-    for moment, counts in answers.errors_by_source(trials, arm).items():
-        total = counts.total()
-        cells = (
-            f"{counts[kind]} ({counts[kind] / total:.0%})" if total else 0
-            for kind in answers.ERRORS
-        )
-        rows.append(["Learning" if moment is None else f"After {moment}", total, *cells])
-    return Table(
-        ["Old recall", "Errors", *answers.ERRORS],
-        rows,
-        "By where the typed item occurs. Errors from the new sequence only are intrusions. "
-        "The first row is their baseline, from before the new sequence was seen.",
-    )
-
-
-def recovery_table(trials: pd.DataFrame, materials: Iterable[str]) -> Table:
-    rows = []
-    for material in materials:
-        for name, rate in answers.recovery(trials, material).items():
-            share = "–"
-            if mean := rate.mean:
-                bounds = (mean.value + sign * mean.margin for sign in (-1, 1))
-                share = f"{percent(mean.value)} {interval(*(each.clip(0, 1) for each in bounds))}"
-            rows.append([material, _RECOVERY[name], share, rate.occasions, rate.participants])
-    return Table(
-        ["Sequence", "In the tests", "% [95% CI]", "Occasions", "Participants"],
-        rows,
-        "Means of the participants' own rates. If each item only cued the next, nothing "
-        "after an error would be right except by guessing.",
-    )

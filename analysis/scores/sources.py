@@ -1,27 +1,53 @@
-"""Opening whichever the user gave: a study folder, its export or a table of scores."""
+"""Opening whichever the user gave: a study folder, its export or a table."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
+from pydantic import ValidationError
+
+from analysis.paper import tables as paper_tables
+from analysis.scores import stored
+from analysis.scores.choices import Choices
 from analysis.scores.dataset import Dataset
+from analysis.scores.describing import with_choices
 from analysis.scores.exports import read_export
 from analysis.scores.studies import read_study
-from analysis.scores.tables import read_scores
+from analysis.scores.tables import VARIABLE_ROLES, read_trials
 from engine.errors import InputError
-from engine.files.options import ReadOptions, as_flags
+from engine.files.account import Account, require_unchanged, start_account
+from engine.files.options import ReadOptions, as_flags, as_list
+from engine.files.reader import open_sheets
+from engine.files.roles import Header, plain
+from engine.files.sheets import Sheet
+from engine.files.validation import explain
 from human_exp.protocol.script import PROTOCOL
 from human_exp.study.codebook import DESCRIPTION, data_file
 from human_exp.study.outputs import Origin
+
+_SHEETS_SEEN = 20  # whose headings tell what kind of table it is
 
 
 def open_scores(
     path: str | Path,
     include_interrupted: bool = False,
     pilots: bool = False,
+    *,
+    outcome: str | Sequence[str] = (),
+    between: str | Sequence[str] = (),
+    within: str | Sequence[str] = (),
+    where: Mapping[str, Any] | None = None,
+    contrasts: str | Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
+    missing: str | Sequence[str] = (),
+    chance: float | None = None,
     **options: Unpack[ReadOptions],
 ) -> Dataset:
-    """The trials and scores in a study's folder, an export's folder or a table.
+    """Read a study's folder, an export's folder or a table, as trials with their description.
+
+    A study and an export are described by their protocol. For a table of your own, name its
+    outcome and factors.
 
     Parameters
     ----------
@@ -32,9 +58,36 @@ def open_scores(
         Whether to use sessions that were interrupted after the learning phase and then finished.
     pilots : bool
         Whether to read a study's pilots in place of its sessions.
+    outcome : str or list of str
+        The columns to analyse. In a wide table, ``"recall=T1..T4"`` names one and its columns.
+    between, within : str or list of str
+        The columns of the factors between and within participants. In a wide table, the name for
+        the factor whose levels are the outcome's columns.
+    where : mapping
+        The values of some columns that a row must have, as in ``{"phase": ["A1", "A2"]}``.
+        ``"1..8"`` is a range of numbers, and ``"!3,7"`` all values but those.
+    contrasts : str or list of str
+        Such as ``"phase=A2,A1"`` for A2 less A1, or ``"phase=A2,A1:group=near<0"`` for that
+        difference in one group, predicted to be negative.
+    labels : mapping
+        Words for an outcome, a factor or a level, as in ``{"Cond": "cue", "Cond:1": "repeated"}``.
+    missing : str or list of str
+        Values of an outcome that stand for no answer, such as ``"999"``.
+    chance : float, optional
+        The score that guessing gives, which the figure marks.
     **options
         How to read a table: `columns`, `sheet`, `encoding`, `units` and the other `ReadOptions`.
+
+    Returns
+    -------
+    Dataset
     """
+    given = {"outcome": outcome, "between": between, "within": within, "where": where or {}}
+    given |= {"contrasts": contrasts, "labels": labels or {}, "missing": missing}
+    try:
+        choices = Choices.model_validate(given | {"chance": chance})
+    except ValidationError as error:
+        raise explain(error) from None
     path = Path(path)
     if path.name in (PROTOCOL, DESCRIPTION):
         path = path.parent
@@ -42,11 +95,97 @@ def open_scores(
     if pilots and not is_study:
         raise InputError(f"Only a study's folder has pilots, and {path} is not one.")
     if not (is_study or is_export):
-        dataset = read_scores(path, include_interrupted, **options)
-        source = dataset.account.source if dataset.account else path
-        return replace(dataset, origin=Origin.of_file(source))
-    if options:
-        raise InputError(f"{path} is a study's, and needs no {as_flags(options)}. Remove that.")
+        return _open_table(path, include_interrupted, choices, options)
+    if options or choices.missing:
+        flags = as_flags(options) or "--missing"
+        raise InputError(f"{path} is a study's, and needs no {flags}. Remove that.")
     if is_export and not pilots:
-        return read_export(path, include_interrupted)
-    return read_study(path, include_interrupted, pilots)
+        return with_choices(read_export(path, include_interrupted), choices)
+    return with_choices(read_study(path, include_interrupted, pilots), choices)
+
+
+def _open_table(
+    path: Path, include_interrupted: bool, choices: Choices, options: ReadOptions
+) -> Dataset:
+    account, sha256 = start_account(path, options)
+    choices = _all_choices(account, choices)
+    sheets = open_sheets(account)
+    require_unchanged(account, sha256)
+    headings = _headings(sheets, account, choices)
+    is_default = not (choices.outcome or choices.has_factors or choices.missing)
+    if is_default and paper_tables.has_its_layout(headings, account.options):
+        dataset: Dataset = paper_tables.read_scores(sheets, account, choices, include_interrupted)
+        applied = choices.model_copy(update={"where": {}})
+    else:
+        known = stored.description_of(account.source, headings)
+        known = known or paper_tables.description_of_trials(headings, choices)
+        correct = [heading for heading in headings if plain(heading) == "correct"]
+        usual = [] if known or choices.has_factors else _usual_factors(headings)
+        read = choices
+        if not choices.outcome:
+            outcomes = [each.name for each in known.outcomes] if known else correct[:1]
+            read = choices.model_copy(update={"outcome": tuple(outcomes)})
+        further = paper_tables.TRIAL_COLUMNS if known else usual
+        dataset, read = read_trials(
+            sheets, headings, account, read, known, further, include_interrupted
+        )
+        if known:
+            dataset = paper_tables.as_recall_if_it_is(dataset)
+        applied = read if choices.outcome else read.model_copy(update={"outcome": ()})
+    dataset = with_choices(dataset, applied, account.roles.get("where", ()))
+    dataset = replace(dataset, choices=choices, origin=Origin.of_file(account.source))
+    _refuse_rare_cells(dataset)
+    return dataset
+
+
+def _all_choices(account: Account, choices: Choices) -> Choices:
+    """Join those that a stored reading has, those given as columns' roles, and these."""
+    columns = dict(account.options.get("columns", {}))
+    as_roles = {role: as_list(columns.pop(role, None)) for role in ("outcome", "between", "within")}
+    if "columns" in account.options:
+        account.options["columns"] = columns
+    try:
+        choices = (
+            Choices(**account.choices).updated(Choices.model_validate(as_roles)).updated(choices)
+        )
+    except ValidationError as error:
+        raise explain(error) from None
+    account.choices = choices.model_dump(exclude_defaults=True)
+    return choices
+
+
+def _headings(sheets: Sequence[Sheet], account: Account, choices: Choices) -> list[str]:
+    named = [*choices.outcome, *choices.between, *choices.within]
+    columns = {**account.options.get("columns", {}), "outcome": named}
+    options: ReadOptions = {**account.options, "columns": columns}
+    roles = [*VARIABLE_ROLES, *paper_tables.SCORE_ROLES]
+    headers = (Header(sheet, roles, options) for sheet in sheets[:_SHEETS_SEEN])
+    spellings: dict[str, str] = {}
+    for header in headers:
+        earlier = set(spellings.values())
+        spellings |= {
+            h: plain(h) for h in header.headings if not plain(h) or plain(h) not in earlier
+        }
+    return list(spellings)
+
+
+def _usual_factors(headings: list[str]) -> list[str]:
+    """The columns that are factors in a table of trials, if the user names none."""
+    factors = [heading for heading in headings if heading.startswith("factor_")]
+    conditions = [heading for heading in headings if plain(heading) == "condition"]
+    return (factors or conditions) + [heading for heading in headings if heading == "phase"]
+
+
+def _refuse_rare_cells(dataset: Dataset) -> None:
+    """A cell that most people lack is more likely a slip than everyone else's gap."""
+    for scores in dataset.scores.values():
+        lacking = [tuple(cell.items()) for cell in scores.incomplete.values()]
+        everyone = len(lacking) + len(scores.layout)
+        if 2 * len(lacking) > everyone:
+            cell = max(dict.fromkeys(lacking), key=lacking.count)
+            place = " and ".join(f"{factor} {level}" for factor, level in cell)
+            raise InputError(
+                f"{dataset.name}: {len(lacking)} of {everyone} participants have an empty cell of "
+                f"{scores.outcome.name}{f', such as {place}' if cell else ''}. Correct the levels, "
+                "choose some with --where, or use fewer factors."
+            )

@@ -5,18 +5,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from analysis.scores.dataset import Dataset, Design, Sessions
-from analysis.scores.trials import trials_of
+import pandas as pd
+
+from analysis.paper.studies import with_recall_design
+from analysis.scores.dataset import Dataset, Sessions
 from engine.errors import InputError
 from engine.words import counted, listed
 from human_exp.protocol import Protocol
-from human_exp.protocol.squares import is_confounded
+from human_exp.protocol.description import describe
 from human_exp.session.eligibility import reason_to_leave_out
 from human_exp.session.results import Performance
 from human_exp.session.timing import timing_of
 from human_exp.study import Study
 from human_exp.study.ledger import missing_logs_notice
 from human_exp.study.outputs import Origin
+from human_exp.trials.table import trial_table
 
 
 class Enrolment(NamedTuple):
@@ -60,18 +63,40 @@ def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Da
         else:
             analysed.append(session)
     conditions = protocol.conditions
-    trials = trials_of(sorted(analysed, key=lambda each: conditions.index(each.condition)))
+    trials = _trials(sorted(analysed, key=lambda each: conditions.index(each.condition)), protocol)
     sessions = Sessions(protocol, analysed, left_out, enrolment.withdrawals, include_interrupted)
     notes = (
         *_without_consent(() if enrolment.pilot else enrolment.sessions),
         *missing_logs_notice(enrolment.missing_logs),
         *_rescoring(analysed),
-        *_imbalances(protocol, analysed),
     )
-    design = Design.of(protocol)
-    return Dataset(
-        name, design, trials, enrolment.synthetic, notes, sessions, protocol, enrolment.pilot
+    dataset = Dataset(
+        name,
+        describe(protocol),
+        trials,
+        enrolment.synthetic,
+        notes,
+        sessions,
+        protocol,
+        enrolment.pilot,
     )
+    return with_recall_design(dataset, protocol)
+
+
+def _trials(sessions: Sequence[Performance], protocol: Protocol) -> pd.DataFrame:
+    """The table of trials, and after it the sums, which are no part of the material."""
+    table = trial_table(sessions, protocol)
+    sums = pd.DataFrame(
+        {"participant": each.participant, "group": each.group, "condition": each.condition}
+        | {"synthetic": each.synthetic, "task": "sum", "asked": True, "taught": False}
+        | answer._asdict()
+        for each in sessions
+        for answer in each.sums
+    )
+    if len(sums):
+        shared = table.columns.intersection(sums.columns)
+        table = pd.concat([table, sums[shared].astype(table.dtypes[shared])], ignore_index=True)
+    return table.astype({"correct": "float64", "group": "str"})
 
 
 def _rescoring(sessions: Sequence[Performance]) -> list[str]:
@@ -87,21 +112,3 @@ def _without_consent(sessions: Sequence[Performance]) -> list[str]:
     lacking = [session.participant for session in sessions if session.lacks_consent]
     advice = "Record it with `rsrn study consent`, or withdraw them."
     return [f"No consent is on record for {', '.join(lacking)}. {advice}"] if lacking else []
-
-
-def _imbalances(protocol: Protocol, analysed: list[Performance]) -> list[str]:
-    filled = {session.cell for session in analysed}
-    causes = []
-    for condition in protocol.conditions:
-        cells = protocol.cells_of(condition)
-        if 0 < (count := len(filled.intersection(cells))) < len(cells) and protocol.orders(
-            condition
-        ):
-            whose = f" ({condition})" * bool(protocol.factors)
-            causes.append(f"Only {count} of the {len(cells)} groups have participants{whose}")
-    if not isinstance(protocol.square, str) and is_confounded(protocol.square):
-        causes.append("The square is not balanced")
-    return [
-        f"{cause}, so differences between moments may be differences between sequences."
-        for cause in causes
-    ]

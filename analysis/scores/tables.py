@@ -1,407 +1,364 @@
-"""A table of scores in the paper's layout: long, wide, or with a row for each answer."""
+"""Any table as trials: long or wide, a user's own or one that an analysis or an export wrote."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
-import engine
-from analysis.scores.dataset import MEASURES, Dataset, Design
-from analysis.scores.missing_codes import impossible_score, is_group_code
-from analysis.scores.trials import COLUMNS, TYPES
+from analysis.scores.cells import TrialLevels
+from analysis.scores.choices import Choices
+from analysis.scores.dataset import Dataset
+from analysis.scores.describing import factor_in, is_between, matching, outcome_in
+from analysis.scores.standing import LEFT_OUT, follow_status, synthetic_and_pilot
+from analysis.scores.wide import lengthened, numbered_headings
 from engine.errors import InputError
-from engine.files.account import some_of
-from engine.files.options import IGNORE, AmbiguityError, ReadOptions
-from engine.files.reader import read_table
-from engine.files.roles import PARTICIPANT, Role, plain
-from engine.files.table import Column, InputTable
+from engine.files.account import Account, some_of
+from engine.files.options import IGNORE, as_list, combined
+from engine.files.reader import table_from
+from engine.files.roles import PARTICIPANT, Role, assign_roles, plain
+from engine.files.sheets import Sheet
+from engine.files.table import Column, InputTable, map_distinct
+from engine.files.tables import as_written, number
+from engine.words import counted
+from human_exp.protocol.description import Description, OutcomeVariable
 
-MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
-
-_NUMBER = r"(after|at|moment)?\d{1,5}(presentations?)?"
-_LONG = {"old_recall": "oldrecall|old|recallold", "new_recall": "newrecall|new|recallnew"}
-# The headings of a wide table, by their style. Only those of the last give no presentations.
-_WIDE = {
-    "old_recall": [
-        f"({_LONG['old_recall']}|recall){_NUMBER}",
-        _NUMBER,
-        r"(t|m|x|time|test)\d{1,3}",
-    ],
-    "new_recall": [f"({_LONG['new_recall']}){_NUMBER}"],
-}
-SCORE_ROLES = [
+VARIABLE_ROLES = [
     replace(PARTICIPANT, required=True),
-    Role("group", "group order testorder"),
-    Role("moment", "moment presentations?"),
-    *(
-        Role(
-            measure,
-            " ".join([_LONG[measure], *_WIDE[measure]]),
-            required=measure == "old_recall",
-            many=True,
-            numeric=True,
-        )
-        for measure in MEASURES
-    ),
-    Role("position", "position serialposition pos"),
-    Role("condition", "condition"),
-    Role("factor", r"factor[^\d].*", many=True),
-    Role("status", "status"),
-    Role("synthetic", "synthetic"),
-    Role("pilot", "pilot"),
+    Role("outcome", required=True, many=True, numeric=True),
+    Role("between", many=True),
+    Role("within", many=True),
 ]
-_COMPLETE = {"complete", "completed", ""}
-_LEFT_OUT = {"excluded", "incomplete", "interrupted", "withdrawn"}
-_TEST = ["participant", "moment"]
+WHERE = Role("where", many=True)
+# The columns that have a meaning of their own, if a table has them.
+_OF_STANDING = "analysed", "status", "synthetic", "pilot"
+_OF_CORRECT = "asked", "options", "correct_strict"
+_CODE_FOR_MISSING = re.compile(r"-9+|99+|-1")
 
 
-def read_scores(
-    path: Path, include_interrupted: bool = False, **options: Unpack[ReadOptions]
-) -> Dataset:
-    """Read a table of scores as trials. A missing score or answer is NaN."""
-    table = read_table(path, SCORE_ROLES, **options)
-    is_long = _settle_layout(table)
-    _follow_status(table, include_interrupted)
-    rows = _people(table)
-    if is_long:
-        rows["moment"] = _moments(table["moment"])
-    if "position" in table and is_long and rows.duplicated(_TEST).any():
-        trials = _answers(table, rows)
+def read_trials(
+    sheets: Sequence[Sheet],
+    headings: list[str],
+    account: Account,
+    choices: Choices,
+    known: Description | None = None,
+    further: Sequence[str] = (),
+    include_interrupted: bool = False,
+) -> tuple[Dataset, Choices]:
+    """Read the columns that the user chose, and those of a description that is `known`.
+
+    `further` columns are read as labels. Returns the dataset, and the choices with each column
+    named as it is in the trials.
+    """
+    wide, choices = _wide_outcomes(headings, choices, account)
+    wide_factors = [name for name in choices.within if wide and not _has(headings, name)]
+    if wide and len(wide) < len(choices.outcome):
+        raise InputError("Either every outcome has a column for each level, or none has.")
+    described = {outcome.name for outcome in known.outcomes} if known else set()
+    factors = {name: each.column for name, each in known.factors.items()} if known else {}
+
+    def headed(names: Sequence[str]) -> list[str]:
+        """Return each name's heading. What is not a column of the file keeps its name."""
+        own = [factors.get(name, name) for name in names]
+        made = {*wide, *wide_factors, *described, "file", "sheet"}
+        return [name if name in made else _headings(headings, name, account)[0] for name in own]
+
+    choices = choices.model_copy(
+        update={
+            role: tuple(headed(getattr(choices, role))) for role in ("outcome", "between", "within")
+        }
+        | {"where": dict(zip(headed(list(choices.where)), choices.where.values(), strict=True))}
+    )
+    outcomes = [name for name in choices.outcome if name not in described]
+    outcomes += [outcome.column for outcome in known.outcomes] if known else []
+    columns = {
+        "outcome": [h for own in wide.values() for h in own] if wide else outcomes,
+        "between": list(choices.between),
+        "within": [name for name in choices.within if name not in wide_factors],
+        "where": [name for name in choices.where if name not in wide_factors],
+        "other": [h for h in [*further, *_columns_of(known)] if h in headings],
+    }
+    table = _table(sheets, headings, account, columns)
+    choose_rows(table, choices)
+    _follow_standing(table, include_interrupted)
+
+    labelled = (
+        column for role in ("between", "within", "where", "other") for column in table.columns(role)
+    )
+    trials = pd.DataFrame(
+        {"participant": _participants(table)} | {c.heading: _labels(c) for c in labelled}
+    )
+    _check_levels_between(table, trials)
+    shares = []
+    values = {}
+    for name, own in (wide or {heading: [heading] for heading in table.roles["outcome"]}).items():
+        values[name], is_share = _values(table, name, own, choices)
+        if is_share:
+            shares.append(name)
+    if wide:
+        trials = lengthened(trials, values, wide_factors)
+        what = f"the levels of {some_of(wide_factors)}" if wide_factors else "repetitions"
+        account.say(f"The columns {some_of(table.roles['outcome'])} were read as {what}.")
     else:
-        table.set_aside(table.roles.get("position", []), "as no test has several rows")
-        trials = _scores(table, rows, is_long)
-    trials = _with_gaps(table, trials)
-    _check_groups(table, rows, trials)
-    _refuse_incomplete(table, trials)
+        trials = trials.assign(**{name: own.iloc[:, 0] for name, own in values.items()})
+        trials = _with_scoring(table, trials)
 
-    moments = list(dict.fromkeys(trials.moment.tolist()))
-    if pd.api.types.is_numeric_dtype(trials.moment):
-        moments.sort()
-    factors = [name for name in trials if name.startswith("factor_")]
-    trials = trials.reindex(columns=[*COLUMNS, *factors]).reset_index(drop=True)
-    types = TYPES if isinstance(moments[0], int) else TYPES | {"moment": "object"}
-    is_synthetic, is_pilot = _origin(table)
-    return Dataset(
-        table.account.source.resolve().name,
-        paper_design(tuple(moments)),
-        trials.astype(types),
-        is_synthetic,
-        tuple(table.account.lines),
-        pilot=is_pilot,
-        account=table.account,
+    found = [
+        _outcome(table, trials, name, name in shares)
+        for name in values
+        if name in [*wide, *outcomes]
+    ]
+    synthetic, pilot = synthetic_and_pilot(table)
+    dataset = Dataset(
+        account.source.resolve().name,
+        _description(TrialLevels(trials), found, known, choices, further),
+        trials.reset_index(drop=True),
+        synthetic,
+        tuple(account.lines),
+        pilot=pilot,
+        account=account,
+    )
+    return dataset, choices
+
+
+def _has(headings: Sequence[str], name: str) -> bool:
+    return (
+        name in headings
+        or name in ("file", "sheet")
+        or plain(name) in set(map(plain, headings)) - {""}
     )
 
 
-def paper_design(moments: tuple[int, ...]) -> Design:
-    """A table names no sequences, so it gets the paper's, each tested equally at every moment."""
-    materials = engine.load("human-task").materials
-    old, (new,) = (tuple(map("".join, materials[name])) for name in ("old", "new"))
-    steps = np.resize([0, 1, 3, 2], len(moments))  # the first row of Williams's square
-    orders = tuple(tuple(((steps + first) % len(old)).tolist()) for first in range(len(old)))
-    return Design(old, new, moments, orders)
+def _headings(headings: Sequence[str], text: str, account: Account) -> list[str]:
+    """Return the heading that a user means, or those of a list or range."""
+    parts = [text] if _has(headings, text) else [part.strip() for part in text.split(",")]
+    role, place = Role("chosen", many=True), str(account.source)
+    return assign_roles(headings, [role], {"columns": {role.name: parts}}, place)[role.name]
 
 
-def _settle_layout(table: InputTable) -> bool:
-    """Return whether the table is long, and leave out the columns of the other layout."""
-    given = table.options.get("columns", {})
+def _wide_outcomes(
+    headings: list[str], choices: Choices, account: Account
+) -> tuple[dict[str, list[str]], Choices]:
+    """Return the columns of each outcome that has several, and the choices with only their names.
 
-    def headed(measure: str, pattern: str) -> list[str]:
-        return [h for h in table.roles.get(measure, []) if re.fullmatch(pattern, plain(h))]
+    They are given as --outcome NAME=COLUMNS or --within NAME=COLUMNS, or are the numbered ones.
+    """
 
-    old = table.roles["old_recall"]
-    long = (
-        old
-        if "old_recall" in given and len(old) == 1
-        else headed("old_recall", _LONG["old_recall"])
-    )
-    is_long = "moment" in table and bool(long)
-    if not is_long and long == old:
+    def split(text: str, unnamed: str) -> tuple[str, list[str]]:
+        name, equals, columns = text.partition("=")
+        if (_has(headings, text) and ".." not in text and "," not in text) or text in headings:
+            return text, []
+        if equals:
+            return name.strip(), _headings(headings, columns, account)
+        is_several = ".." in text or "," in text
+        return (unnamed, _headings(headings, text, account)) if is_several else (text, [])
+
+    outcomes = dict(split(text, "score") for text in choices.outcome)
+    within = dict(split(text, "column") for text in choices.within)
+    wide = {name: columns for name, columns in outcomes.items() if columns}
+    listed_columns = [columns for columns in within.values() if columns]
+    if len(wide) + len(listed_columns) > 1 and listed_columns:
         raise InputError(
-            f"{table.account.source}: there is no moment column. Say which it is, with --column "
-            "moment=HEADING, or give each moment a column: old_1, old_5 and so on."
+            "Give the columns once, as --outcome NAME=COLUMNS, and --within only names."
         )
-    unused = [] if is_long else list(table.roles.get("moment", []))
-    for measure in MEASURES:
-        own = table.roles.get(measure, [])
-        if is_long:
-            own = own if measure in given else headed(measure, _LONG[measure])
-            rivals = [[h] for h in headed(measure, plain(measure)) if h in own] or [
-                [h] for h in own
-            ]
-        elif measure in given:
-            rivals = [own]
-        else:
-            rivals = [found for style in _WIDE[measure] if (found := headed(measure, style))]
-        if len(rivals) > 1:
-            raise AmbiguityError(
-                f"{table.account.source}: {measure} could be in {rivals[0][0]!r} or in "
-                f"{rivals[1][0]!r}.",
-                {f"to use {some_of(each)}": {"columns": {measure: each}} for each in rivals},
-            )
-        unused += [h for h in table.roles.get(measure, []) if not rivals or h not in rivals[0]]
-    table.set_aside(unused, f"as the table is {'long' if is_long else 'wide'}")
-    return is_long
+    name = next(iter(outcomes), "score")
+    if listed_columns:
+        wide = {name: listed_columns[0]}
+    elif not wide and not outcomes and (numbered := numbered_headings(headings)):
+        wide = {name: numbered}
+    if taken := [each for each in [*wide, *(n for n in within if within[n])] if each in headings]:
+        raise InputError(f"{account.source} has a column {taken[0]!r} already. Give another name.")
+    if not (outcomes or wide):
+        raise InputError(
+            f"{account.source}: say which column to analyse, with --outcome, and its factors with "
+            f"--between and --within. It has {some_of(headings)}."
+        )
+    names = {"outcome": tuple(outcomes or wide), "within": tuple(within)}
+    return wide, choices.model_copy(update=names)
 
 
-def _follow_status(table: InputTable, include_interrupted: bool) -> None:
-    """Leave out the participants whom a study would."""
-    if "status" not in table:
-        return
-    status, person = table["status"].text().str.casefold(), table["participant"].labels([])
-    table["status"].require(
-        status.isin(_COMPLETE | _LEFT_OUT), f"not complete, {', '.join(sorted(_LEFT_OUT))}."
+def _columns_of(known: Description | None) -> list[str]:
+    if known is None:
+        return []
+    selections = [known.where, *(outcome.where for outcome in known.outcomes)]
+    return [*(f.column for f in known.factors.values()), *(c for own in selections for c in own)]
+
+
+def _table(
+    sheets: Sequence[Sheet], headings: list[str], account: Account, columns: dict[str, list[str]]
+) -> InputTable:
+    """Read the sheets with these columns in these roles, beside the user's options for reading."""
+    options = account.options
+    taken = {h for own in columns.values() for h in own}
+    taken |= {h for own in options.get("columns", {}).values() for h in as_list(own)}
+    meaningful = [*_OF_STANDING, *(_OF_CORRECT if "correct" in columns["outcome"] else ())]
+    for name in meaningful:
+        alike = [h for h in headings if plain(h) == plain(name) and h not in taken]
+        columns[name] = alike[:1] if name not in options.get("columns", {}) else []
+    roles = [*VARIABLE_ROLES, WHERE, Role("other", many=True), *map(Role, meaningful)]
+    return table_with(sheets, account, roles, columns)
+
+
+def table_with(
+    sheets: Sequence[Sheet], account: Account, roles: Sequence[Role], columns: dict[str, list[str]]
+) -> InputTable:
+    """Read a table with roles that follow from the user's choices, beside those of --column."""
+    options = account.options
+    given = {role: list(dict.fromkeys(own)) for role, own in columns.items() if own}
+    for role in roles:  # a column that --where names keeps the role that its heading gives it
+        named = [heading for heading in given.get("where", []) if role.matches(heading)]
+        if named and not role.many and role.name not in options.get("columns", {}):
+            given.setdefault(role.name, named[:1])
+    ignored = as_list(options.get("columns", {}).get(IGNORE))
+    if both := [heading for own in given.values() for heading in own if heading in ignored]:
+        raise InputError(f"{both[0]} is both used and ignored. Keep one.")
+    account.options = combined(options, {"columns": given})
+    table = table_from(sheets, roles, account)
+    account.options = options  # the choices are stored beside them, and give these roles again
+    return table
+
+
+def choose_rows(table: InputTable, choices: Choices) -> None:
+    """Apply --where before any cell is read as a number, since other rows may hold anything."""
+    wanted = {plain(name) or name: values for name, values in choices.where.items()}
+    labels = {column.heading: _labels(column) for column in table.columns("where")}
+    is_chosen = np.ones(len(table), bool)
+    for heading, own in labels.items():
+        levels = matching(list(own.dropna().unique()), wanted[plain(heading) or heading], heading)
+        is_chosen &= own.isin(levels).to_numpy()
+    if not is_chosen.any():
+        raise InputError(f"No row of {table.account.source} is chosen by every --where. Widen one.")
+    if not is_chosen.all():
+        table.account.say(f"{counted(int((~is_chosen).sum()), 'row')} left out by --where.")
+        table.cells = table.cells[is_chosen]
+
+
+def _follow_standing(table: InputTable, include_interrupted: bool) -> None:
+    """In a table of any kind, a column called status may be about something else."""
+    if "status" in table and not {*map(str.casefold, table["status"].text().unique())} & LEFT_OUT:
+        table.set_aside(table.roles["status"], "as it names nobody as excluded")
+    follow_status(table, include_interrupted)
+
+
+def _labels(column: Column) -> pd.Series:
+    """Return a column's levels, also where they were written with a guard against formulas."""
+    return map_distinct(
+        column.labels(), lambda text: as_written(text) if isinstance(text, str) else None
     )
-    is_out = status.isin(_LEFT_OUT - {"interrupted"} if include_interrupted else _LEFT_OUT)
-    reasons = dict(zip(person[is_out], status[is_out], strict=True))
-    table.require(
-        is_out | ~person.isin(reasons),
-        lambda row: f"participant {person[row]} is {reasons[person[row]]} in another row.",
-    )
-    table.cells = table.cells[~is_out]
-    who = [f"{name} ({reason})" for name, reason in reasons.items()]
-    table.account.leave_out("Left out because of their status", who)
-    if not len(table):
-        raise InputError(f"{table.account.source}: everyone is left out because of their status.")
 
 
-def _people(table: InputTable) -> pd.DataFrame:
-    """Return each row's participant, and the levels that are the same in all of a person's rows."""
-    columns = {name: table[name] for name in ("group", "condition") if name in table}
-    for column in table.columns("factor"):
-        columns["factor_" + re.sub(r"(?i)^factor[\W_]*", "", column.heading)] = column
+def _participants(table: InputTable) -> pd.Series:
     person = table["participant"].labels(missing=[""])  # NA may be someone's initials
     table.require(person.notna(), lambda _: "the participant is missing. Fill it in.")
-    rows = pd.DataFrame({"participant": person, "group": "1", "condition": ""})
-    first_rows = rows.index.to_series().groupby(person).transform("first")
-    for name, column in columns.items():
-        levels = column.labels()
-        if levels.isna().any():
-            raise table.error(levels.isna().idxmax(), f"the {name} is missing. Fill it in.")
-        differs = levels != levels[first_rows].to_numpy()
-        if differs.any():
-            row = differs.idxmax()
-            raise table.error(
-                row,
-                f"participant {person[row]} is in {name} {levels[row]} here and in {name} "
-                f"{levels[first_rows[row]]} in row {table.row_name(first_rows[row])}. Give each "
-                f"person one {name} and an ID of their own.",
-            )
-        rows[name] = levels
-    _check_count(table, "groups", rows.group.nunique(), MAX_GROUPS)
-    _check_count(table, "conditions", rows.condition.nunique(), MAX_CONDITIONS)
-    return rows
+    return person
 
 
-def _moments(column: Column) -> pd.Series:
-    """Return numbers of presentations, or labels such as "pre" and "post" if none is a number."""
-    values = column.numbers(strict=False)
-    if values.isna().all():
-        labels = column.labels()
-        column.require(labels.notna(), "not a moment. Fill it in.")
-        return labels
-    column.require(values.between(0, 99_999) & (values % 1 == 0), "not a number of presentations.")
-    return values.astype(int)
-
-
-def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
-    """Return the moment of each column of a wide table, which is its heading if not a number."""
-    moments: dict[str, int | str] = {}
-    for measure in MEASURES:
-        numbered = "|".join(_WIDE[measure][:2])
-        own: dict[int | str, str] = {}
-        for heading in table.roles.get(measure, []):
-            is_numbered = re.fullmatch(numbered, plain(heading))
-            moment = int(re.sub(r"\D", "", plain(heading))) if is_numbered else heading
-            if (rival := own.setdefault(moment, heading)) != heading:
-                raise AmbiguityError(
-                    f"{table.account.source}: {rival!r} and {heading!r} are both {measure} at "
-                    f"moment {moment}.",
-                    {
-                        f"to use {rival!r}": {"columns": {IGNORE: heading}},
-                        f"to use {heading!r}": {"columns": {IGNORE: rival}},
-                    },
-                )
-            moments[heading] = moment
-    if all(isinstance(moment, int) for moment in moments.values()):
-        return moments
-    old, new = table.roles["old_recall"], table.roles.get("new_recall", [])
-    if len(new) not in (0, len(old)):
-        raise InputError(
-            f"{table.account.source}: the moments are {some_of(old)}, so new_recall needs a column "
-            "for each, in that order."
-        )
-    table.account.say(f"The moments are called {some_of(old)}, as in the header.")
-    return dict(zip(old + new, old + old, strict=False))
-
-
-def _scores(table: InputTable, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
-    """Return a trial for each score. Its index is the table's row."""
-    _refuse_repeats(table, rows, _TEST if is_long else ["participant"])
-    moments = {} if is_long else _moments_of_columns(table)
-    parts = []
-    for measure in MEASURES:
-        if columns := table.columns(measure):
-            shares, _ = table.proportions(columns, measure)
-            odd = impossible_score(shares.stack().dropna().tolist())
-            for column in columns:
-                own = shares[column.heading]
-                column.require(~(own < 0), "below zero. Leave a missing score empty.")
-                if odd:
-                    column.require(
-                        own != odd[0],
-                        f"but the other scores are out of {odd[1]} positions, where that is not "
-                        "possible. Leave a missing score empty.",
-                    )
-                part = rows.assign(material=_material(measure), task="score", correct=own)
-                parts.append(part if is_long else part.assign(moment=moments[column.heading]))
-    return pd.concat(parts)
-
-
-def _answers(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
-    """Return a trial for each row and measure, where rows are the answers at single positions."""
-    table.account.say("Each row was read as the answer at one position.")
-    position = table["position"].numbers()
-    table["position"].require(position % 1 == 0, "not a whole number.")
-    rows = rows.assign(position=position.astype(int), task="recall")
-    _refuse_repeats(table, rows, [*_TEST, "position"])
-    parts = []
-    for measure in MEASURES:
-        for column in table.columns(measure):
-            correct = column.truths()
-            if set(correct[position == 1].dropna()) == {1}:
+def _check_levels_between(table: InputTable, trials: pd.DataFrame) -> None:
+    """A level that is given in some of a person's rows holds for all. One in none is refused."""
+    for heading in table.roles.get("between", []):
+        if trials[heading].isna().any():
+            own = trials[heading].groupby(trials.participant).transform("first")
+            trials[heading] = trials[heading].fillna(own)
+            if trials[heading].isna().any():
+                row = trials[heading].isna().idxmax()
                 raise InputError(
-                    f"{table.account.source}: position 1 is always right, so it may be the cue, "
-                    "which is not scored. Remove those rows, or number the answers from 2."
+                    f"{table.place(row)}: participant {trials.participant[row]} has no {heading}. "
+                    f"Fill it in, or choose the others with --where {heading}=LEVELS."
                 )
-            parts.append(rows.assign(material=_material(measure), correct=correct))
-    return pd.concat(parts)
 
 
-def _material(measure: str) -> str:
-    return measure.removesuffix("_recall")
-
-
-def _refuse_repeats(table: InputTable, rows: pd.DataFrame, keys: list[str]) -> None:
-    def problem(row: int) -> str:
-        first = (rows[keys] == rows.loc[row, keys]).all(axis=1).idxmax()
-        what = ", ".join(f"{key} {rows.at[row, key]}" for key in keys[1:]) or "scores"
-        return (
-            f"participant {rows.participant[row]} already has {what} in row "
-            f"{table.row_name(first)}. Keep one of the two."
+def _values(
+    table: InputTable, name: str, headings: list[str], choices: Choices
+) -> tuple[pd.DataFrame, bool]:
+    """Return an outcome's columns as numbers, and whether those are proportions."""
+    columns = [Column(table, heading) for heading in headings]
+    codes = [code.strip() for text in choices.missing for code in text.split(",")]
+    for column in columns if codes else ():
+        text = column.text()
+        is_code = text.isin(codes) | column.numbers(strict=False).isin(
+            {*map(number, codes)} - {None}
         )
-
-    table.require(~rows.duplicated(keys), problem)
-
-
-def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the trials that each person should have, in order, with NaN where one is missing.
-
-    Each has the `row` of the table that it came from, or else that person's first.
-    """
-    trials = trials.assign(row=trials.index)
-    _check_count(table, "moments", trials.moment.nunique(), MAX_MOMENTS)
-    if trials.correct.isna().all():
-        raise InputError(f"{table.account.source} has no scores to analyse.")
-
-    def rank(condition: tuple[str, pd.DataFrame]) -> tuple[bool, bool]:
-        """The primary condition goes first: one with new recall, that is not called a control."""
-        name, own = condition
-        return own[own.material == "new"].correct.isna().all(), "control" in name.casefold()
-
-    parts = []
-    for _, own in sorted(trials.groupby("condition", sort=False), key=rank):
-        between = [name for name in own if name in ("group", "condition") or "factor_" in name]
-        people = own.drop_duplicates("participant")[["participant", *between, "task", "row"]]
-        tests = people.merge(_tests(table, own), on="participant")
-        for material, scored in own.groupby("material", sort=False):
-            given = scored.dropna(subset="correct")
-            expected = tests.assign(material=material)
-            if material != "old":  # it may be absent from a whole condition, or from its moment 0
-                is_zero = expected.moment == 0
-                expected = expected[np.where(is_zero, (given.moment == 0).any(), len(given) > 0)]
-            keys = list(_TEST)
-            if "position" in own:  # a group recalls one sequence at a moment
-                positions = given[["group", "moment", "position"]].drop_duplicates()
-                expected = expected.merge(positions.sort_values("position"), how="left")
-                keys.append("position")
-            found = expected.merge(scored[[*keys, "correct", "row"]], "left", keys)
-            parts.append(found.assign(row=found.row_y.fillna(found.row_x).astype(int)))
-    return pd.concat(parts, ignore_index=True)
+        table.cells = table.cells.assign(**{column.heading: text.mask(is_code, "")})
+    if "units" in table.options or any(
+        c.is_headed_percent or c.has_percent().any() for c in columns
+    ):
+        return table.proportions(columns, name)[0], True
+    values = pd.DataFrame({column.heading: _numbers(column) for column in columns})
+    if not choices.missing:
+        _refuse_codes(columns, values)
+    return values, False
 
 
-def _tests(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the moments of each person in a condition: one each, or the same for all."""
-    listed = trials.drop_duplicates(_TEST)
-    # A wide table lists every moment, and leaves the untested ones empty.
-    given = trials.dropna(subset="correct").drop_duplicates(_TEST)
-    given = pd.concat([given, listed[~listed.participant.isin(given.participant)]])
-    if given.participant.is_unique and given.moment.nunique() > 1:
-        table.account.say(
-            "Each participant has one test, so moment is a factor between participants."
+def _numbers(column: Column) -> pd.Series:
+    """Words such as TRUE and FALSE are 1 and 0."""
+    values = column.numbers(strict=False)
+    if not values.isna().any():
+        return values
+    return column.truths() if values.isna().all() else column.numbers()
+
+
+def _refuse_codes(columns: list[Column], values: pd.DataFrame) -> None:
+    """Refuse a number such as 999 or -99 that lies far from all the others."""
+    distinct = np.unique(values.to_numpy())
+    distinct = distinct[~np.isnan(distinct)]
+    if len(distinct) < 3:
+        return
+    for code, others in (distinct[0], distinct[1:]), (distinct[-1], distinct[:-1]):
+        gap = max(others[0] - code, code - others[-1])
+        is_apart = gap > np.ptp(others) or (code < 0 <= others[0] and len(others) > 11)
+        is_odd_one = code == -1 and set(others) == {0, 1} and (values == code).mean(axis=None) < 0.2
+        if _CODE_FOR_MISSING.fullmatch(f"{code:g}") and (is_apart or is_odd_one):
+            column = next(each for each in columns if (values[each.heading] == code).any())
+            row = (values[column.heading] == code).idxmax()
+            raise InputError(
+                f"{column.table.place(row)}: {column.heading} is {code:g}, far from all its other "
+                f"values. Add --missing={code:g} if that means no answer, or else "
+                "--missing=none."
+            )
+
+
+def _with_scoring(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
+    """Add what a table of trials says of `correct`. A step that was not asked misses no answer."""
+    if "correct_strict" in table:
+        trials["correct_strict"] = table["correct_strict"].truths()
+    if "asked" in table:
+        is_shown = (table["asked"].truths() == 0) & trials[table.roles["outcome"]].isna().all(
+            axis=1
         )
-        return given[_TEST]
-    people, counts = listed.participant.unique(), listed.moment.value_counts(sort=False)
-    # A moment that few participants have is more likely a slip than everyone else's gap.
-    if len(rare := listed[2 * listed.moment.map(counts) < len(people)]):
-        moment = rare.moment.iloc[0]
-        raise table.error(
-            rare.row.iloc[0],
-            f"only {counts[moment]} of {len(people)} participants "
-            f"{'has' if counts[moment] == 1 else 'have'} moment {moment}. Correct it.",
-        )
-    is_numeric = pd.api.types.is_numeric_dtype(listed.moment)
-    moments = counts.index.sort_values() if is_numeric else counts.index
-    return pd.MultiIndex.from_product([people, moments], names=_TEST).to_frame(index=False)
+        if is_shown.any():
+            table.account.say(f"{counted(int(is_shown.sum()), 'row')} asked for no answer.")
+            trials = trials[~is_shown]
+    return trials
 
 
-def _refuse_incomplete(table: InputTable, trials: pd.DataFrame) -> None:
-    """Refuse what the analysis cannot take: a missing score, or moments that are not numbers."""
-    if trials.correct.isna().any():
-        gap = trials[trials.correct.isna()].iloc[0]
-        position = f", position {gap.position}" if "position" in trials else ""
-        raise InputError(
-            f"{table.place(gap.row)}: participant {gap.participant} has no {gap.material}_recall "
-            f"at moment {gap.moment}{position}. Add it, or remove the participant."
-        )
-    if not pd.api.types.is_numeric_dtype(trials.moment):
-        raise InputError(
-            f"{table.account.source}: the moment {trials.moment[0]!r} is not a number of "
-            "presentations."
-        )
+def _outcome(table: InputTable, trials: pd.DataFrame, name: str, is_share: bool) -> OutcomeVariable:
+    outcome = outcome_in(trials, name)
+    if is_share and outcome.kind == "number":
+        return outcome.model_copy(update={"kind": "proportion", "limits": None})
+    if name == "correct" and "options" in table:
+        options = table["options"].text()[trials.index[trials.correct.notna()]]
+        counts = {text.count("|") + 1 for text in options.unique()}
+        if len(counts) == 1 and counts != {1}:
+            return outcome.model_copy(update={"chance": 1 / counts.pop()})
+    return outcome
 
 
-def _check_groups(table: InputTable, rows: pd.DataFrame, trials: pd.DataFrame) -> None:
-    if "group" not in table and not trials.drop_duplicates(_TEST).participant.is_unique:
-        raise InputError(
-            f"{table.account.source}: there is no group column, for the order of the tests. Say "
-            "which it is, with --column group=HEADING. If all had the same order, add one of 1s."
-        )
-    groups = rows.group.unique().tolist()
-    table.require(
-        ~rows.group.isin([group for group in groups if is_group_code(group, groups)]),
-        lambda row: f"group {rows.group[row]} looks like a code for a missing group. Fill it in.",
+def _description(
+    columns: TrialLevels,
+    outcomes: list[OutcomeVariable],
+    known: Description | None,
+    choices: Choices,
+    further: Sequence[str],
+) -> Description:
+    """The description before the user's choice of factors: the known one, or the usual columns."""
+    if known:
+        described = {outcome.column for outcome in known.outcomes}
+        added = tuple(outcome for outcome in outcomes if outcome.column not in described)
+        return known.model_copy(update={"outcomes": known.outcomes + added})
+    factors = [factor_in(columns, name) for name in further if name in columns.trials]
+    return Description(
+        outcomes=tuple(outcomes),
+        between=tuple(each for each in factors if is_between(columns, each.column)),
+        within=tuple(each for each in factors if not is_between(columns, each.column)),
     )
-
-
-def _origin(table: InputTable) -> tuple[bool, bool]:
-    """Return whether the rows are synthetic, and whether any is a pilot's."""
-    synthetic, pilot = (
-        table[name].truths() == 1 if name in table else pd.Series([False])
-        for name in ("synthetic", "pilot")
-    )
-    if synthetic.nunique() > 1:
-        raise InputError(
-            f"{table.account.source}: row {table.row_name(synthetic.idxmax())} is synthetic and "
-            f"row {table.row_name(synthetic.idxmin())} is real. Keep them in separate tables."
-        )
-    if pilot.nunique() > 1:
-        table.account.say("Some rows are marked as pilots, and were analysed with the others.")
-    return bool(synthetic.any()), bool(pilot.any())
-
-
-def _check_count(table: InputTable, what: str, count: int, limit: int) -> None:
-    if count > limit:
-        raise InputError(f"{table.account.source} has {count:,} {what}, and the limit is {limit}.")

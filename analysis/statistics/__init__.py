@@ -1,1 +1,1 @@
-"""Means, contrasts, the ANOVA and the mixed model."""
+"""Means, contrasts, the ANOVA and the test on single answers, for any factors."""

@@ -1,12 +1,16 @@
 """A contrast between mean scores, tested against its own error term."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
 
-from analysis.statistics.layout import ContrastWeights, Layout
-from analysis.statistics.means import Means
+from analysis.statistics.ceilings import AT_A_LIMIT, Limits, rests_on_a_limit
+from analysis.statistics.layout import Layout, NoTestError, WeightedSum
+from analysis.statistics.means import ALPHA, NO_VARIANCE, Means
+
+Terms = Sequence[tuple[int, Mapping[str, str]]]  # each mean's sign, and its levels of some factors
 
 _NORMAL_FROM_T = 30  # SciPy fails to invert the noncentral t far beyond it
 
@@ -17,10 +21,10 @@ class ContrastTest(NamedTuple):
     estimate: float
     SE: float
     df1: int
-    df2: int
+    df2: float
     t: float
     F: float
-    MSe: float  # on the orthonormal scale, as the paper prints it
+    MSe: float  # on the orthonormal scale, as an ANOVA has it
     p: float
     ci: tuple[float, float]
     dz: float
@@ -32,34 +36,48 @@ class ContrastTest(NamedTuple):
         return self._replace(estimate=-self.estimate, t=-self.t, ci=ci, dz=-self.dz, dz_ci=dz_ci)
 
 
-def weighted(scores: np.ndarray, layout: Layout, weights: ContrastWeights) -> ContrastTest:
-    """Raises `NoTestError` if there are too few participants, or all are alike."""
-    mean, variance = layout.combine(scores, weights)
-    result = summarised(mean._replace(df=int(mean.df)), float(variance))
-    columns = sorted({layout.moments.index(moment) for _, moment in weights})
-    is_change = layout.tested[:, columns].sum(axis=1).max() > 1
-    signs = {(moment, weight > 0) for (_, moment), weight in weights.items()}
-    paired = bool(is_change) and len(signs) == len(columns)
-    return result._replace(paired=paired, MSe=result.MSe if is_change else float(variance))
+def contrast_on_scores(
+    scores: np.ndarray, layout: Layout, terms: Terms, limits: Limits | None = None
+) -> ContrastTest:
+    """Test a contrast by a t test, which is paired within participants and Welch's between them.
+
+    Raises `NoTestError` if there are too few participants, if they do not vary, or if the result
+    is significant only because a group is at one of the `limits`.
+    """
+    shares = np.array([layout.shares(at) for _, at in terms])
+    weights = np.tensordot([sign for sign, _ in terms], shares, 1)
+    found = layout.weighted_sum(scores, weights)
+    means_each = shares.any(axis=2).sum(axis=0)  # how many of the means each stratum enters
+    check_variance(found, is_change=means_each.max() > 1)
+    if found.mean.p < ALPHA and rests_on_a_limit(scores, layout, weights, limits):
+        raise NoTestError(AT_A_LIMIT)
+    # Undo each pool's weight, to have the variance of a plain score or change.
+    members = found.pools.argmax(axis=1)
+    variance = np.mean(found.variances / shares.sum(axis=2).max(axis=0)[members] ** 2)
+    orthonormal = np.mean(found.variances / np.square(weights[members]).sum(axis=1))
+    result = summarised(found.mean, float(variance))
+    return result._replace(MSe=float(orthonormal), paired=bool(means_each.max() == len(terms)))
 
 
-def contrast(earlier: np.ndarray, later: np.ndarray, groups: np.ndarray) -> ContrastTest:
-    """Earlier minus later, so that a drop is positive."""
-    scores = np.c_[earlier, later]
-    layout = Layout([""], (0, 1), np.zeros(len(scores), int), groups, ~np.isnan(scores))
-    return weighted(scores, layout, {("", 0): 1, ("", 1): -1})
+def check_variance(found: WeightedSum, is_change: bool) -> None:
+    """Raise `NoTestError` if a weighted sum has no standard error."""
+    if not found.dfs.all():
+        raise NoTestError("too few participants, since a group needs two to show how they vary")
+    if found.mean.se**2 < NO_VARIANCE:
+        alike = "changed in the same way" if is_change else "has the same score"
+        raise NoTestError(f"no variance, since everyone in a group {alike}")
 
 
 def summarised(change: Means, variance: float) -> ContrastTest:
-    """A contrast from the mean change, and the variance of one participant's change in a group."""
+    """A test from the mean change, and the variance of one participant's change."""
     estimate, se, margin = float(change.value), float(change.se), float(change.margin)
-    t, per_sd = estimate / se, se / variance**0.5
-    low, high = _noncentrality_interval(t, change.df)
+    t, per_sd, df = estimate / se, se / variance**0.5, plain_df(change.df)
+    low, high = _noncentrality_interval(t, df)
     return ContrastTest(
         estimate=estimate,
         SE=se,
         df1=1,
-        df2=change.df,
+        df2=df,
         t=t,
         F=t**2,
         MSe=variance / 2,
@@ -70,7 +88,13 @@ def summarised(change: Means, variance: float) -> ContrastTest:
     )
 
 
-def _noncentrality_interval(t: float, df: int) -> tuple[float, float]:
+def plain_df(df: float) -> float:
+    """Degrees of freedom as an integer, where they are one but for rounding."""
+    whole = round(float(df))
+    return whole if abs(df - whole) < 1e-9 else float(df)
+
+
+def _noncentrality_interval(t: float, df: float) -> tuple[float, float]:
     if abs(t) > _NORMAL_FROM_T:
         margin = special.ndtri(0.975) * (1 + t**2 / (2 * df)) ** 0.5
         return float(t - margin), float(t + margin)

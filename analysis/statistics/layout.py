@@ -1,80 +1,164 @@
-"""Who was tested when, and weighted sums of mean scores that respect it."""
+"""Who has which levels of the factors, and weighted sums of mean scores that respect it.
+
+Scores are arrays of shape (..., participants, cells). A *cell* is a combination of the levels of
+the factors within participants. Leading axes hold simulated studies that share the layout.
+"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from analysis.statistics.anova import NoTestError
-from analysis.statistics.means import NO_VARIANCE, Means
+from analysis.statistics.means import Means, welch_df
+from engine.words import listed
 
-ContrastWeights = Mapping[tuple[str, int], float]  # of the mean at each condition and moment
+Levels = Mapping[str, tuple[str, ...]]  # of each factor
+
+
+class NoTestError(Exception):
+    """The data allow no test. The message says why, and can follow a colon."""
+
+
+class Strata(NamedTuple):
+    """A stratum is the participants who share every level between participants, and their cells.
+
+    A *pool* is the strata that differ only in counterbalancing. Each pool has its own variance.
+    """
+
+    of: np.ndarray  # (participants,) the stratum of each
+    sizes: np.ndarray  # (strata,)
+    codes: np.ndarray  # (strata, factors between participants)
+    tested: np.ndarray  # (strata, cells)
+    condition: np.ndarray  # (strata,) numbers the combinations of levels, counterbalancing aside
+    pool: np.ndarray  # (strata,)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """A stratum is the participants of one condition and group who had the same tests."""
+    """The design of some scores.
 
-    conditions: Sequence[str]
-    moments: Sequence[int]
-    condition: np.ndarray  # (participants,) of indices
-    group: np.ndarray  # (participants,) of labels
-    tested: np.ndarray  # (participants, moments) of truth
+    Attributes
+    ----------
+    between, within : mapping
+        The levels of each factor.
+    codes : ndarray, shape (participants, factors between participants)
+        The index of each participant's level.
+    tested : ndarray of bool, shape (participants, cells)
+        Where there is a score. The last factor changes fastest along the cells.
+    counterbalancing : frozenset of str
+        The factors between participants that only balance the materials.
+    """
 
-    @cached_property
-    def _strata(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """A member of each, each participant's, and their sizes."""
-        groups, group = np.unique(self.group, return_inverse=True)
-        key = (self.condition * len(groups) + group) * len(self.moments) + self.tested.argmax(
-            axis=1
-        )
-        return np.unique(key, return_index=True, return_inverse=True, return_counts=True)[1:]
+    between: Levels
+    within: Levels
+    codes: np.ndarray
+    tested: np.ndarray
+    counterbalancing: frozenset[str] = frozenset()
+
+    def __len__(self) -> int:
+        return len(self.codes)
 
     @property
-    def df(self) -> int:
-        return len(self.group) - len(self._strata[0])
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        return {**self.between, **self.within}
 
-    def combine(self, scores: np.ndarray, weights: ContrastWeights) -> tuple[Means, np.ndarray]:
-        """A weighted sum of mean scores (participants, moments, ...), and a person's variance.
+    @cached_property
+    def cells(self) -> list[dict[str, str]]:
+        return combinations_of(self.within)
 
-        That value is their change, or their score if only one of their moments has a weight. The
-        variance is pooled within the strata that are involved. Where some give changes and others
-        scores, each kind has its own, and the degrees of freedom are Satterthwaite's, rounded down.
+    @cached_property
+    def strata(self) -> Strata:
+        first, of = _distinct(np.hstack([self.codes, np.packbits(self.tested, axis=1)]))
+        codes, tested = self.codes[first], self.tested[first]
+        compared = codes[:, [name not in self.counterbalancing for name in self.between]]
+        condition, pool = _distinct(compared)[1], _distinct(np.hstack([compared, tested]))[1]
+        return Strata(of, np.bincount(of), codes, tested, condition, pool)
+
+    def of_participants(self, chosen: np.ndarray) -> "Layout":
+        return replace(self, codes=self.codes[chosen], tested=self.tested[chosen])
+
+    def without_counterbalancing(self) -> "Layout":
+        kept = [name not in self.counterbalancing for name in self.between]
+        between = {n: each for n, each in self.between.items() if n not in self.counterbalancing}
+        return Layout(between, self.within, self.codes[:, kept], self.tested)
+
+    def shares(self, at: Mapping[str, str]) -> np.ndarray:
+        """The weights (strata, cells) that give the mean at these levels of some factors.
+
+        It is an unweighted mean: every combination of the other factors' levels counts equally, and
+        within it every stratum. Raises `NoTestError` if nobody has one of those combinations.
         """
-        first, stratum, sizes = self._strata
-        shares = self.shares(weights)
-        scale, kinds = np.abs(shares).max(axis=1), np.count_nonzero(shares, axis=1)
-        known = np.where(
-            self.tested.reshape(self.tested.shape + (1,) * (scores.ndim - 2)), scores, 0
-        )
-        values = np.einsum("pm,pm...->p...", np.sign(shares)[stratum], known)
-        averaging = (stratum == np.arange(len(first))[:, None]) / sizes[:, None]
-        centres = averaging @ values
-        squares = np.square(values - centres[stratum])
-        parts, variances, freedoms = [], [], []
-        for own in (kinds == kind for kind in np.unique(kinds[kinds > 0])):
-            freedoms.append(int((sizes[own] - 1).sum()))
-            if not freedoms[-1]:
-                raise NoTestError("too few participants, since no group has a second one")
-            variances.append(squares[own[stratum]].sum(axis=0) / freedoms[-1])
-            parts.append(variances[-1] * (scale[own] ** 2 / sizes[own]).sum())
-        if np.max(total := np.sum(parts, axis=0)) < NO_VARIANCE:
-            raise NoTestError("no variance, since everyone in a group is alike")
-        spread = sum(part**2 / df for part, df in zip(parts, freedoms, strict=True))
-        df = np.floor(total**2 / spread + 1e-9) if parts[1:] else freedoms[0]
-        return Means(scale @ centres, np.sqrt(total), df), np.mean(variances, axis=0)
+        strata, levels = self.strata, self.levels
+        chosen = strata.tested.copy()
+        for name, level in at.items():
+            if level not in levels.get(name, ()):
+                raise NoTestError(f"nobody has a score at {name} {level}")
+            if name in self.between:
+                column = list(self.between).index(name)
+                chosen &= strata.codes[:, [column]] == levels[name].index(level)
+            else:
+                chosen &= [cell[name] == level for cell in self.cells]
+        counts = np.zeros((strata.condition.max(initial=0) + 1, len(self.cells)))
+        np.add.at(counts, strata.condition, chosen)
+        others = [name for name in levels if name not in at and name not in self.counterbalancing]
+        needed = np.prod([len(levels[name]) for name in others])
+        if np.count_nonzero(counts) < needed:
+            place = listed(f"{name} {level}" for name, level in at.items())
+            varied = [name for name in others if len(levels[name]) > 1]
+            where = f" in some combination of {listed(varied)}" if varied else ""
+            raise NoTestError(f"nobody has a score at {place}{where}")
+        return chosen / (needed * counts[strata.condition].clip(min=1))
 
-    def shares(self, weights: ContrastWeights) -> np.ndarray:
-        """The weights (strata, moments). The strata of a condition count equally at each moment."""
-        first = self._strata[0]
-        shares = np.zeros((len(first), len(self.moments)))
-        for (condition, moment), weight in weights.items():
-            own = np.zeros(len(first), bool)
-            if condition in self.conditions:
-                own = self.condition[first] == self.conditions.index(condition)
-            if not (own := own & self.tested[first, self.moments.index(moment)]).any():
-                whose = f" in condition {condition}" * bool(condition)
-                raise NoTestError(f"nobody{whose} was tested at moment {moment}")
-            shares[own, self.moments.index(moment)] = weight / own.sum()
-        return shares
+    def stratum_means(self, values: np.ndarray) -> np.ndarray:
+        """The mean of values (..., participants) in each stratum: (..., strata)."""
+        order, starts = self._runs
+        return np.add.reduceat(values[..., order], starts, axis=-1) / self.strata.sizes
+
+    def weighted_sum(self, scores: np.ndarray, weights: np.ndarray) -> "WeightedSum":
+        """The sum of the strata's mean scores times weights (..., strata, cells).
+
+        Each participant gives one value, such as a change. Its variance is estimated in each pool
+        apart, as in Welch's t test, and the degrees of freedom are Satterthwaite's.
+        """
+        strata = self.strata
+        values = (np.where(self.tested, scores, 0) * weights[..., strata.of, :]).sum(axis=-1)
+        centres = self.stratum_means(values)
+        squares = self.stratum_means(np.square(values - centres[..., strata.of])) * strata.sizes
+        used = weights.any(axis=-1).reshape(-1, len(strata.sizes)).any(axis=0)
+        pools = used & (strata.pool == np.unique(strata.pool[used])[:, None])
+        dfs = pools @ (strata.sizes - 1)
+        variances = squares @ pools.T / np.where(dfs, dfs, np.nan)
+        parts = variances * (pools @ (1 / strata.sizes))
+        mean = Means(centres.sum(axis=-1), np.sqrt(parts.sum(axis=-1)), welch_df(parts, dfs))
+        return WeightedSum(mean, pools, variances, dfs)
+
+    @cached_property
+    def _runs(self) -> tuple[np.ndarray, np.ndarray]:
+        """The participants in order of their stratum, and where each stratum starts."""
+        sizes = self.strata.sizes
+        return np.argsort(self.strata.of, kind="stable"), sizes.cumsum() - sizes
+
+
+class WeightedSum(NamedTuple):
+    mean: Means  # its standard error is NaN if a pool has no stratum with two participants
+    pools: np.ndarray  # (pools, strata) of truth, for those that have a weight
+    variances: np.ndarray  # (..., pools) of one participant's weighted value
+    dfs: np.ndarray  # (pools,)
+
+
+def combinations_of(levels: Mapping[str, Sequence[str]]) -> list[dict[str, str]]:
+    """Every combination of a level of each factor. The last factor changes fastest."""
+    return [dict(zip(levels, each, strict=True)) for each in product(*levels.values())]
+
+
+def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The place of the first of each distinct row in sorted order, and each row's number."""
+    order = np.lexsort([np.zeros(len(rows)), *rows.T[::-1]])  # there may be no column
+    ordered, is_first = rows[order], np.ones(len(rows), bool)
+    is_first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    number = np.empty(len(rows), int)
+    number[order] = is_first.cumsum() - 1
+    return order[is_first], number

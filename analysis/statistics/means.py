@@ -1,16 +1,27 @@
-"""Means in which every group counts equally, so that every old sequence does too."""
+"""Means in which every counterbalancing group counts equally, with their intervals."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
+ALPHA = 0.05
 NO_VARIANCE = 1e-20  # what rounding leaves of a sum of squares that is zero
 
 
 def t_margin(se: Any, df: Any) -> Any:
     """Half the width of Student's 95% interval, for numbers or arrays."""
     return special.stdtrit(df, 0.975) * se
+
+
+def welch_df(parts: np.ndarray, dfs: np.ndarray) -> np.ndarray:
+    """Satterthwaite's degrees of freedom for a sum of independent variances (..., parts).
+
+    This is the one rule for unequal variances: means from different people each keep their own.
+    """
+    total, spread = parts.sum(axis=-1), (parts**2 / np.maximum(dfs, 1)).sum(axis=-1)
+    is_known = (spread > 0) & np.all(dfs)
+    return np.where(is_known, total**2 / np.where(is_known, spread, 1), np.min(dfs))
 
 
 class Means(NamedTuple):
@@ -69,7 +80,7 @@ def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
 
 
 def means_where_tested(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
-    """The mean at each moment over the participants who have it, or NaN if none has."""
+    """The mean in each cell over the participants who have it, or NaN if none has."""
     columns = [
         means(column[own], None if groups is None else groups[own])
         if own.any()

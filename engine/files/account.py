@@ -34,6 +34,7 @@ class Account:
     notes: list[str] = field(default_factory=list)  # what was left out, and how values were read
     omissions: dict[str, list[str]] = field(default_factory=dict)
     sha256: str = ""  # of all the files that were read
+    choices: dict[str, Any] = field(default_factory=dict)  # what an analysis was asked to look at
 
     @property
     def lines(self) -> list[str]:
@@ -66,6 +67,7 @@ class Account:
             "options": self.options,
             "unit": self.unit,
             "flags": as_flags(self.options),
+            "choices": self.choices,
             "account": self.lines,
             "roles": self.roles,
             "left_out": self.omissions,
@@ -90,7 +92,9 @@ def start_account(path: Path, options: ReadOptions) -> tuple[Account, str]:
             raise InputError(f"{path} was saved by a newer RSRN Lab. Upgrade to open it.")
         check_options(stored["options"])
         options = combined(stored["options"], options)
-        return Account(path.parent / stored["source"], options, stored["unit"]), stored["sha256"]
+        account = Account(path.parent / stored["source"], options, stored["unit"])
+        account.choices = dict(stored.get("choices", {}))
+        return account, stored["sha256"]
     except (json.JSONDecodeError, LookupError, TypeError):
         raise InputError(f"{path} is damaged, or is not the account of a reading.") from None
 

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from itertools import chain, islice, repeat
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from engine.files.atomic import replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r"
 
@@ -50,6 +53,17 @@ def write_csv(
 def as_written(cell: str) -> str:
     """Return a cell that `write_csv` wrote, without the apostrophe that keeps it from a formula."""
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
+def write_frame(path: Path, table: "pd.DataFrame") -> None:
+    """Write a DataFrame as `write_csv` writes rows. What is missing is an empty cell."""
+    columns = {
+        name: column.to_numpy()
+        if column.dtype == "int64"
+        else column.to_numpy(object, na_value=None)
+        for name, column in table.items()
+    }
+    write_csv(path, [columns])
 
 
 def _column(values: Any) -> Iterable[Any]:

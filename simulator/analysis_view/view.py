@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QInputDialog, QProgressBar, 
 from analysis.comparison.fitting.decisions import MAX_PARTICIPANTS
 from analysis.comparison.fitting.fitter import FEWEST_PARTICIPANTS
 from analysis.experiment.report import Analysis
+from analysis.paper.dataset import RecallDataset
 from analysis.scores.dataset import Dataset
 from engine import built_in_names
 from human_exp.protocol import Protocol
@@ -164,6 +165,12 @@ class AnalysisView(QWidget):
         return self._resting.isActive() or any(task.busy for task in self._tasks)
 
     @property
+    def _can_compare(self) -> bool:
+        if dataset := self.dataset:
+            return isinstance(dataset, RecallDataset) and bool(dataset.samples)
+        return self._has_source
+
+    @property
     def dataset(self) -> Dataset | None:
         analysis = self.results.get("analysis")
         return analysis.dataset if isinstance(analysis, Analysis) else None
@@ -241,12 +248,14 @@ class AnalysisView(QWidget):
         with QSignalBlocker(self.conditions):
             self.conditions.clear()
             self.conditions.addItems(
-                [each.condition for each in dataset.samples] if dataset else []
+                [each.condition for each in dataset.samples]
+                if isinstance(dataset, RecallDataset)
+                else []
             )
         name = "\n".join([dataset.name, *dataset.notices]) if dataset else "Published results"
         self.source.setText(name)
         if shown:
-            self.analysis.show_pages(shown.pages, "Recall")
+            self.analysis.show_pages(shown.pages, shown.first_with_figure)
         else:
             self.analysis.show_message("Published results have no participants to analyse.")
         self.comparison.show_message("The networks are learning…")
@@ -288,7 +297,7 @@ class AnalysisView(QWidget):
         self.progress.setRange(0, 0)
         self.progress.setVisible(self.busy)
         self.stop_button.setVisible(self._comparing.busy)
-        self.fit_button.setEnabled(bool(dataset.samples) if dataset else self._has_source)
+        self.fit_button.setEnabled(self._can_compare)
         self.export_button.setEnabled(bool(self.results) and not self.busy)
         self.interrupted.setVisible(bool(dataset and dataset.sessions))
         self.pilots.setVisible(bool(self.path and (self.path / PILOTS).is_dir()))

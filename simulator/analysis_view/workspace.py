@@ -44,6 +44,10 @@ class Shown:
     def of(cls, result: Result) -> "Shown":
         return cls(result, [_page(section) for section in result.document.sections])
 
+    @property
+    def first_with_figure(self) -> str | None:
+        return next((page.title for page in self.pages if page.figure), None)
+
 
 class Workspace:
     def __init__(self, workers: int | None = None) -> None:

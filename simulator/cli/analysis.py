@@ -1,5 +1,6 @@
 """`rsrn analyze`, `rsrn power` and `rsrn study preregister`."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from human_exp import Protocol
 
 commands = typer.Typer()
+_MOST_ROWS_PRINTED = 40
 
 Interrupted = Annotated[
     bool,
@@ -31,7 +33,11 @@ Interrupted = Annotated[
     ),
 ]
 Seed = Annotated[int, Option(help="Decides every random draw.")]
-DATA_HELP = "A study's folder, its export, or a table of scores (CSV or .xlsx)."
+DATA_HELP = "A study's folder, its export, a table (CSV or .xlsx), or a folder of tables."
+
+
+def _choice(metavar: str, meaning: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=meaning, rich_help_panel="What to analyse")
 
 
 @commands.command()
@@ -41,24 +47,80 @@ def analyze(
     out: OutOption = None,
     include_interrupted: Interrupted = False,
     pilots: Annotated[bool, Option("--pilots", help="Analyse a study's pilots instead.")] = False,
+    outcome: Annotated[
+        list[str] | None, _choice("COLUMN", "What was measured. In a wide table, NAME=FIRST..LAST.")
+    ] = None,
+    between: Annotated[
+        list[str] | None, _choice("COLUMN", "A factor between participants.")
+    ] = None,
+    within: Annotated[
+        list[str] | None,
+        _choice("COLUMN", "A factor within participants. In a wide table, NAME=FIRST..LAST."),
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        _choice("COLUMN=A,B", "Use only rows with these values. Also =LOW..HIGH and !=A,B."),
+    ] = None,
+    contrast: Annotated[
+        list[str] | None,
+        _choice(
+            "FACTOR=A,B", "Test A less B. Add :OTHER=C or :OTHER=C,D, and >0 or <0 to predict."
+        ),
+    ] = None,
+    missing: Annotated[
+        list[str] | None, _choice("VALUE", "A value of the outcome that stands for no answer.")
+    ] = None,
+    chance: Annotated[
+        float | None, _choice("SCORE", "What guessing gives, for the figure.")
+    ] = None,
+    label: Annotated[
+        list[str] | None, _choice("NAME=WORDS", "Words for an outcome, a factor or a FACTOR:LEVEL.")
+    ] = None,
+    figure: Annotated[
+        list[str] | None,
+        _choice("KEY=VALUE", "x, lines, x_label, y_label, title, or width or height in mm."),
+    ] = None,
     *,
     reading: ReadOptions,
 ) -> None:
     """Statistics, figures and draft paragraphs for an experiment."""
+    from analysis.experiment.figures import FigureOptions
     from analysis.experiment.report import analyze
     from analysis.scores.sources import open_scores
 
+    rows: dict[str, list[str]] = {}
+    for column, values in _pairs("--where", "COLUMN=A,B", where):
+        negation = "!" if column.endswith("!") else ""
+        rows.setdefault(column.removesuffix("!").strip(), []).append(negation + values)
+    drawing = FigureOptions.from_text(dict(_pairs("--figure", "KEY=VALUE", figure)))
     folder = results_folder(out, data, "pilots" if pilots else "analysis")
     with new_folder(folder) as draft:
-        dataset = open_scores(data, include_interrupted, pilots, **reading)
+        dataset = open_scores(
+            data,
+            include_interrupted,
+            pilots,
+            outcome=outcome or (),
+            between=between or (),
+            within=within or (),
+            where=rows,
+            contrasts=contrast or (),
+            labels=dict(_pairs("--label", "NAME=WORDS", label)),
+            missing=missing or (),
+            chance=chance,
+            **reading,
+        )
         show_account(dataset.account)
-        analysis = analyze(dataset)
+        analysis = analyze(dataset, drawing)
         analysis.write(draft)
     show(analysis.document, folder)
 
 
-def _effect(meaning: str) -> Any:
-    return Option(help=f"{meaning}, as a proportion. By default, the design's.")
+def _pairs(option: str, form: str, texts: list[str] | None) -> Iterator[tuple[str, str]]:
+    for text in texts or []:
+        name, _, value = map(str.strip, text.partition("="))
+        if not (name and value):
+            raise InputError(f"{option} takes {form}, not {text!r}.")
+        yield name, value
 
 
 @commands.command()
@@ -74,11 +136,9 @@ def power(
         list[str] | None,
         Option(metavar="CONTRAST=SD", help="Of one participant's change or score."),
     ] = None,
-    drop: Annotated[float | None, _effect("The drop in old recall")] = None,
-    rise: Annotated[float | None, _effect("The rise that follows")] = None,
-    attrition: Annotated[float | None, _effect("Recruits who are lost")] = None,
-    drop_sd: Annotated[float | None, _effect("The SD of one participant's drop")] = None,
-    rise_sd: Annotated[float | None, _effect("The SD of one participant's rise")] = None,
+    attrition: Annotated[
+        float | None, Option(help="The share of recruits who are lost. By default 3 in 35.")
+    ] = None,
     groups: Annotated[int | None, Option(help="Test orders. By default the design's.")] = None,
     alpha: Annotated[float | None, Option(help="Two-sided. By default 0.05.")] = None,
     up_to: Annotated[
@@ -95,8 +155,8 @@ def power(
 
     plan = Plan(
         planned_protocol(study, design),
-        _proportions("--size", size) | given_options(drop=drop, rise=rise),
-        _proportions("--sd", sd) | given_options(drop=drop_sd, rise=rise_sd),
+        _proportions("--size", size),
+        _proportions("--sd", sd),
         **given_options(
             attrition=attrition,
             groups=groups,
@@ -162,7 +222,9 @@ def show(document: "Document", folder: Path) -> None:
         print(notice, end="\n\n")
     for part in (part for each in document.sections if each.headline for part in each.parts):
         if isinstance(part, Table):
-            print_table(part.headings, part.rows)
+            print_table(part.headings, part.rows[:_MOST_ROWS_PRINTED])
+            if more := part.rows[_MOST_ROWS_PRINTED:]:
+                print(f"… and {len(more):,} more rows in the report.")
             print(part.note, end="\n\n")
         elif isinstance(part, str):
             print(part, end="\n\n")

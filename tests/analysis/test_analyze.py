@@ -2,23 +2,22 @@ import codecs
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from analysis.documents import Illustration, Table
-from analysis.experiment import answers
 from analysis.experiment.report import analyze
+from analysis.paper import errors
+from analysis.paper.trials import as_trials
 from analysis.scores.sources import open_scores
-from analysis.scores.trials import trials_of
 from human_exp.dry_run import dry_run
 from human_exp.protocol import Protocol
 from human_exp.study import Study
+from tests.analysis.r_fixtures import assert_agrees, needs_r, run_r
 from tests.human_exp.people import SHORT, with_control
 
 
@@ -54,7 +53,7 @@ def test_a_study_from_logs_to_report(rsrn, study):
     for text in answer.out, report, (out / "recall.svg").read_text(encoding="utf-8"):
         assert "SYNTHETIC DATA" in text
     assert scores.synthetic.all() and positions.synthetic.all()
-    assert re.findall(r'(?:src|href)="(.{5})', report) == ["data:"] * 3
+    assert re.findall(r'(?:src|href)="([^#].{4})', report) == ["data:"] * 3
     assert f"which left {len(complete)} for analysis" in report
     assert "aov_ez" in (out / "analysis.R").read_text()
 
@@ -65,22 +64,13 @@ def test_a_study_from_logs_to_report(rsrn, study):
     assert [again[key] == first[key] for key in ("old_recall", "new_recall")] == [True, True]
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with afex")
-@pytest.mark.parametrize("locale", ["C", "C.UTF-8"])
-def test_r_repeats_the_contrasts_whatever_letters_the_ids_have(rsrn, locale):
-    if subprocess.run(["Rscript", "-e", "library(afex)"], capture_output=True).returncode:
-        pytest.skip("needs afex")
+@needs_r
+def test_r_repeats_the_tests_whatever_letters_the_ids_have(tmp_path):
     table = (Path(__file__).parent / "scores" / "clean-reference.csv").read_text("utf-8")
-    Path("scores.csv").write_text(table.replace("\n009,", "\nZoé李,"), encoding="utf-8")
-    assert rsrn("analyze", "scores.csv", "--out", "out").status == 0
-    assert "Zoé李" in Path("out/scores.csv").read_text("utf-8")
-    environment = os.environ | {"LC_ALL": locale}
-    printed = subprocess.check_output(["Rscript", "analysis.R"], cwd="out", env=environment)
-    in_r = re.findall(r"(\w+): estimate .* = (\S+), p", printed.decode(errors="replace"))
-    ours = json.loads(Path("out/statistics.json").read_text())["old_recall"]["contrasts"]
-    assert {name: float(value) for name, value in in_r} == pytest.approx(
-        {name: contrast["F"] for name, contrast in ours.items()}, abs=1e-7
-    )
+    (tmp_path / "t.csv").write_text(table.replace("\n009,", "\nZoé李,"), encoding="utf-8")
+    analysis = analyze(open_scores(tmp_path / "t.csv"))
+    assert_agrees(analysis.statistics, run_r(analysis, tmp_path, locale="C"))
+    assert "Zoé李" in (tmp_path / "cells.csv").read_text("utf-8")
 
 
 def test_earlier_results_are_never_overwritten(rsrn):
@@ -186,7 +176,7 @@ def test_users_text_stays_text(rsrn):
     assert "\n'=A1," in Path("out/scores.csv").read_text()
 
 
-def test_intrusions_positions_and_recovery_of_known_answers(study):
+def test_intrusions_and_recovery_of_known_answers(study):
     dataset = open_scores(study)
     session = dataset.sessions.analysed[0]
     typed = {1: ["5", "T", "G", "P"], 5: ["N", "8", "", "A"]}  # for W5NGP; 8 is also in the new one
@@ -197,13 +187,13 @@ def test_intrusions_positions_and_recovery_of_known_answers(study):
         for moment, keys in typed.items()
         for at, key in enumerate(keys, 2)
     ]
-    sessions = trials_of([replace(session, recalls=recalls)])
-    errors = answers.errors_by_source(sessions, dataset.protocol.arm("interference"))
-    assert errors[1] == {"New sequence only": 1}
-    assert errors[5] == dict.fromkeys(answers.ERRORS[1:], 1)
-    positions, shares = answers.serial_positions(sessions, "old")[1]
-    assert (positions, list(shares.value)) == ([2, 3, 4, 5], [1, 0, 1, 1])
-    rates = answers.recovery(sessions, "old")
+    sessions = as_trials(
+        {"participant": "a", "task": "recall"} | each._asdict() for each in recalls
+    )
+    found = errors.errors_by_source(sessions, dataset.protocol.arm("interference"))
+    assert found[1] == {"New sequence only": 1}
+    assert found[5] == dict.fromkeys(errors.ERRORS[1:], 1)
+    rates = errors.recovery(sessions, "old")
     assert {name: (rate.occasions, rate.mean.value) for name, rate in rates.items()} == {
         "next after correct": (2, 0.5),
         "next after error": (4, 0.25),
@@ -213,9 +203,9 @@ def test_intrusions_positions_and_recovery_of_known_answers(study):
 
 def test_the_baseline_of_intrusions_is_the_errors_of_sub_phases_4_and_5(study):
     dataset = open_scores(study)
-    errors = answers.errors_by_source(dataset.trials, dataset.protocol.arm("interference"))
+    found = errors.errors_by_source(dataset.trials, dataset.protocol.arm("interference"))
     wrong = dataset.trials.query("task == 'recall' and correct == 0").phase.value_counts()
-    assert errors[None].total() == wrong["subphase_4"] + wrong["subphase_5"] > 0
+    assert found[None].total() == wrong["subphase_4"] + wrong["subphase_5"] > 0
 
 
 def test_a_missing_log_is_reported_and_an_export_is_read(rsrn):

@@ -1,11 +1,8 @@
 """Every design from `study new` to its report, and its statistics beside R's."""
 
-import json
-import runpy
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 import pytest
 
@@ -14,32 +11,19 @@ from human_exp import Study
 from human_exp.protocol.reading import DESIGNS
 from human_exp.study.consent import record_consent
 from human_exp.study.records import Demographics
-from tests.analysis.r_fixtures import FOLDER, ROBOTS, run_r, stored_dataset
+from tests.analysis.r_fixtures import FOLDER, STORED, assert_agrees, needs_r, run_r, stored_dataset
 from tests.analysis.test_analyze import text_of
+from tests.analysis.test_statistics import leaves
 from tests.human_exp.people import SHORT, Person, mentions, refused, sit
-from tests.human_exp.test_earlier_formats import numbers
-from tests.manual import ROOT, write_files
+from tests.manual import write_files
 
 
-def assert_agrees(statistics, results):
-    ours = numbers(json.loads(json.dumps(statistics.as_json())))
-    theirs = pd.read_csv(results, index_col="statistic").value
-    assert sum("/answers/" in name for name in theirs.index) >= 4
-    assert sum("/anova/" in name for name in theirs.index) >= 4
-    for name, value in theirs.items():
-        is_fitted = "/answers/" in name or "mixed_model" in name  # by two optimisers
-        assert ours[f"/{name}"] == pytest.approx(value, abs=1e-3 if is_fitted else 1e-8), name
-    assert {name[1:] for name in ours if name.endswith("/p") and "/hypotheses/" in name} <= {
-        *theirs.index
-    }
-
-
-@pytest.mark.parametrize("design", ROBOTS)
-def test_the_statistics_are_those_of_afex_and_lme4(design):
+@pytest.mark.parametrize("design", STORED)
+def test_the_statistics_are_those_of_r(design):
     assert_agrees(analyze(stored_dataset(design)).statistics, FOLDER / f"{design}-results.csv")
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with afex")
+@needs_r
 def test_the_r_script_still_gives_them(tmp_path):
     analysis = analyze(stored_dataset("two-factors"))
     assert_agrees(analysis.statistics, run_r(analysis, tmp_path))
@@ -54,9 +38,9 @@ def test_from_a_new_study_to_its_report_and_export(rsrn, design):
     assert "10 sessions added" in rsrn("study", "merge", "d", "a", "b").out
     assert rsrn("study", "export", "d", "--out", "e").status == 0
     own, exported = open_scores("d"), analyze(open_scores("e"))
-    for name, inference in analyze(own).statistics.by_condition[own.sample().condition].items():
-        theirs = exported.statistics.by_condition[own.sample().condition][name]
-        assert theirs.means.value == pytest.approx(inference.means.value, nan_ok=True)
+    ours, theirs = (dict(leaves(each.statistics.as_json())) for each in (analyze(own), exported))
+    numbers = {name: value for name, value in ours.items() if isinstance(value, float)}
+    assert {name: theirs[name] for name in numbers} == pytest.approx(numbers)
     assert text_of(own).count("(predicted") >= len(own.protocol.contrasts) > 0
     assert all(plot.draw().axes for plot in exported.document.plots)
     quick = Model(settings={"transfer": "copy"}, networks=2)
@@ -75,16 +59,17 @@ def test_scores_of_one_test_each_read_back(tmp_path):
     assert again["new_recall"]["marginal_means"][0] is None
 
 
-def test_the_mixed_model_does_not_take_dependent_answers_for_independent_ones():
-    """The benchmark has 2,000 studies."""
-    benchmark = runpy.run_path(ROOT / "benchmarks/false_positives.py")
-    generator, studies = np.random.default_rng(1), 300
-    found = np.array(
-        [benchmark["p_values"](benchmark["chained"], generator) for _ in range(studies)]
-    )
-    assert (found[:, 0] < 0.05).mean() == pytest.approx(
-        0.05, abs=3 * (0.05 * 0.95 / studies) ** 0.5
-    )
+@pytest.mark.parametrize("design", ["control", "two-factors"])
+def test_trials_read_back_with_their_factors_and_beside_their_description_with_all(
+    design, tmp_path
+):
+    analysis = analyze(stored_dataset(design))
+    analysis.write_tables(tmp_path)
+    first = analysis.statistics.as_json()
+    assert analyze(open_scores(tmp_path / "trials.csv")).statistics.as_json() == first
+    alone = analyze(open_scores(shutil.copy(tmp_path / "trials.csv", tmp_path / "copy.csv")))
+    assert alone.statistics.as_json()["conditions"] == first["conditions"]
+    assert alone.dataset.description.factors.keys() == analysis.dataset.description.factors.keys()
 
 
 def test_pilots_are_analysed_apart_marked_and_withdrawn(rsrn):
@@ -123,5 +108,5 @@ def test_the_report_has_the_ages_timing_and_response_times_that_were_recorded(tm
     text = text_of(open_scores(study.folder))
     assert "20 to 30 years old (mean 25.0, SD 7.1)" in text
     assert "'Worst error, ms', '50.0'" in text
-    assert "'Recall of old, learning', 2, '2.00 (0.00)', '2.50 (0.00)', 0, '–'" in text
-    assert "'Recall of old, after 1', 0, '–', '–', 2, '7.00 (0.00)'" in text
+    assert "'Answers in sub-phase 1', 2, '2.00 (0.00)', '2.50 (0.00)', 0, '–'" in text
+    assert "'Recall of the old material, presentation 1', 0, '–', '–', 2, '7.00 (0.00)'" in text

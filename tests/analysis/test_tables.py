@@ -12,7 +12,7 @@ from scipy import stats
 from analysis.experiment.report import analyze
 from analysis.scores.sources import open_scores
 from engine.errors import InputError
-from engine.files.tables import write_csv
+from engine.files.tables import write_frame
 
 MOMENTS = 1, 5, 10
 OLD = {"007": (1, 0.25, 0.75), "7": (0.75, 0.5, 1), "Zoé": (1, 0, 0.5), "p4": (0.5, 0.25, 0.75)}
@@ -96,7 +96,7 @@ def test_a_status_column_is_followed_as_in_a_study(tmp_path):
 
 def test_written_scores_read_back(tmp_path):
     dataset = open_scores(Path(__file__).parents[1] / "samples" / "scores.csv")
-    write_csv(tmp_path / "again.csv", reversed(list(dataset.rows())))
+    write_frame(tmp_path / "again.csv", dataset.score_table()[::-1])
     again = open_scores(tmp_path / "again.csv")
     assert again.synthetic
     assert [each.condition for each in again.samples] == ["interference", "control"]
@@ -109,9 +109,6 @@ def test_written_scores_read_back(tmp_path):
     [
         (["7", 2, 1, 0.5], "row 6: participant 7 already has moment 1 in row 5"),
         (["P4", 2, 5, 0.5], "row 12: participant P4 already has moment 5 in row 6"),
-        (["7", 2, 5, ""], "row 6: participant 7 has no old_recall at moment 5"),
-        (["7", 2, 5, "NA"], "row 6: participant 7 has no old_recall at moment 5"),
-        ([], "row 5: participant 7 has no old_recall at moment 5"),
         (["7", 2, 5, 1.25], "row 6: old_recall is '1.25', in a column of proportions"),
         (["7", 2, 5, 50], "row 6: old_recall is '50', in a column of proportions"),
         (["7", 2, 5, -0.25], "row 6: old_recall is '-0.25'"),
@@ -135,8 +132,8 @@ def test_a_doubtful_score_is_named_by_row(tmp_path, row, message):
     [
         ([], "is empty"),
         ([HEADER], "a header and no rows"),
-        ([["W5NGP"], ["ZH5RB"]], "no participant column"),
-        ([HEADER[:3], *(row[:3] for row in long_rows())], "no old_recall column"),
+        ([["W5NGP"], ["ZH5RB"]], "say which column to analyse"),
+        ([HEADER[:3], *(row[:3] for row in long_rows())], "say which column to analyse"),
         ([[*HEADER, "new_recal"], *long_rows()], "Did you mean 'new_recall'"),
         ([[*HEADER, "Old Recall"], *long_rows()], "have the same heading"),
         ([HEADER, *long_rows(lambda x: 4 * x)], "could be counts.*--units count:N"),
@@ -214,7 +211,6 @@ def test_the_withdrawn_are_left_out(tmp_path):
 @pytest.mark.parametrize(
     ("new", "message"),
     [
-        ("", "row 2: participant 1 has no old_recall at moment 1, position 3"),
         ("seq\t1\t1\t1\t2\t1\n", "row 3: participant 1 already has moment 1, position 2 in row 2"),
         ("seq\t1\t1\t1\t3\t99\n", "row 3: Old is '99', neither true nor false"),
     ],
@@ -223,6 +219,22 @@ def test_a_doubtful_answer_is_named_by_row(tmp_path, new, message):
     path = changed(tmp_path, "trial-rows-utf16.txt", "seq\t1\t1\t1\t3\t1\n", new, "utf-16")
     with pytest.raises(InputError, match=message):
         open_scores(path)
+
+
+@pytest.mark.parametrize("row", [["7", 2, 5, ""], ["7", 2, 5, "NA"], []])
+def test_someone_without_a_score_is_named_and_left_out(tmp_path, row):
+    rows = long_rows()
+    rows[4] = row
+    dataset = open_scores(save(tmp_path / "scores.csv", [HEADER, *rows]))
+    found = analyze(dataset).statistics.as_json()
+    assert found["outcomes"]["old_recall"]["left_out"] == {"7": {"moment": "5"}}
+    assert (found["participants"], dataset.sample().participants) == (3, ("007", "Zoé", "p4"))
+
+
+def test_a_missing_answer_is_counted(tmp_path):
+    path = changed(tmp_path, "trial-rows-utf16.txt", "seq\t1\t1\t1\t3\t1\n", "", "utf-16")
+    found = analyze(open_scores(path)).statistics.as_json()["outcomes"]["old_recall"]
+    assert (found["participants"], found["answers"], found["missing_answers"]) == (12, 191, 1)
 
 
 def test_a_cue_is_not_scored_as_an_answer(tmp_path):
@@ -238,15 +250,17 @@ def test_each_participant_may_have_one_test(tmp_path):
     assert old["marginal_means"] == pytest.approx([175 / 300, 275 / 300, 0.75, 0.5])
     at = [column[~np.isnan(column)] for column in dataset.sample().old.T]
     assert old["anova"]["moment"]["p"] == pytest.approx(stats.f_oneway(*at).pvalue)
-    assert old["contrasts"]["1_vs_5"]["p"] == pytest.approx(stats.ttest_ind(*at[:2]).pvalue)
+    assert old["contrasts"]["1_vs_5"]["p"] == pytest.approx(
+        stats.ttest_ind(*at[:2], equal_var=False).pvalue
+    )
     assert not old["contrasts"]["1_vs_5"]["paired"]
-    with pytest.raises(InputError, match="002 has no old_recall at moment 5"):
-        open_scores(changed(tmp_path, "one-test-each.csv", "002,1,5,75", "002,1,5,"))
+    gap = open_scores(changed(tmp_path, "one-test-each.csv", "002,1,5,75", "002,1,5,"))
+    assert list(gap.scores["old_recall"].incomplete) == ["002"]
     with pytest.raises(InputError, match="only 3 of 11 participants have moment 1"):
         open_scores(changed(tmp_path, "one-test-each.csv", "002,", "001,"))
 
 
-def test_a_table_of_answers_gets_the_mixed_model_and_one_of_scores_a_reason():
+def test_a_table_of_answers_gets_the_test_on_answers_and_one_of_scores_a_reason():
     answers, scores = (
         analyze(open_scores(CASES / name)).statistics.as_json()
         for name in ("trial-rows-utf16.txt", "clean-reference.csv")
@@ -254,7 +268,7 @@ def test_a_table_of_answers_gets_the_mixed_model_and_one_of_scores_a_reason():
     drop = answers["hypotheses"]["1_to_5"]
     assert (drop["predicted"], drop["answers"]["df"]) == (None, 8)
     assert drop["answers"]["estimate"] > 0 < drop["scores"]["estimate"]
-    assert "only scores" in scores["mixed_model"]["not_tested"]
+    assert "only scores" in scores["hypotheses"]["1_to_5"]["answers"]["not_tested"]
 
 
 def test_only_those_tested_once_need_no_group(tmp_path):

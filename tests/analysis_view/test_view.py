@@ -49,7 +49,7 @@ def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
     view.open(SAMPLE)
     settle()
     assert "SYNTHETIC" in view.source.text()
-    assert "92.2 (3.9)" in view.analysis.text.toPlainText()
+    assert "92.2\n3.9" in view.analysis.text.toPlainText()
     assert (view.width(), view.height()) == (1366, 660)
     first = model_curves(view)
 
@@ -77,10 +77,10 @@ def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
 def test_a_bad_file_leaves_what_was_shown(qtbot, view, settle, tmp_path):
     view.show_published()
     settle()
-    (tmp_path / "bad.csv").write_text("participant,group,old_1\n<b>,1,\nb,1,1")
+    (tmp_path / "bad.csv").write_text("participant,group,old_1\n<b>,1,1\n<b>,2,1")
     view.open(tmp_path / "bad.csv")
     settle()
-    assert "row 2: participant <b> has no old_recall" in view.error.text()
+    assert "row 3: participant <b> is in group 2" in view.error.text()
     assert isinstance(view.results["comparison"], Published)
     qtbot.waitUntil(lambda: view.comparison.figure.image is not None, timeout=PATIENCE)
 

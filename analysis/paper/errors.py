@@ -1,4 +1,4 @@
-"""What single answers show: learning, serial position, intrusions, and recovery after an error."""
+"""What errors in serial recall show: intrusions, and recovery after an error."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,35 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.scores.trials import tests_in
-from analysis.statistics.means import Means, means, means_where_tested
+from analysis.paper.trials import tests_in
+from analysis.statistics.means import Means, means
 from human_exp.protocol import Arm, items_of
 
 ERRORS = ("New sequence only", "Same sequence", "Another old one", "None of them", "Don't know")
-
-
-class Curve(NamedTuple):
-    """Means of the participants' own shares of right answers."""
-
-    x: list[int]
-    points: Means
-
-
-def serial_positions(trials: pd.DataFrame, material: str) -> dict[int, Curve]:
-    """A curve along the positions for each moment."""
-    own = tests_in(trials).query("material == @material")
-    return {int(moment): _curve(rows, "position") for moment, rows in own.groupby("moment")}
-
-
-def learning_curves(trials: pd.DataFrame) -> dict[str, Curve]:
-    """A curve along the blocks for each part. A later round has only those who needed it."""
-    own = trials[(trials.task == "recall") & trials.moment.isna()]
-    return {str(part): _curve(rows, "block") for part, rows in own.groupby("phase", sort=False)}
-
-
-def _curve(rows: pd.DataFrame, along: str) -> Curve:
-    shares = rows.pivot_table("correct", "participant", along)
-    return Curve(list(shares.columns), means_where_tested(shares.to_numpy(float)))
 
 
 def errors_by_source(trials: pd.DataFrame, arm: Arm) -> dict[int | None, Counter[str]]:

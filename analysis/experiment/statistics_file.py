@@ -1,0 +1,97 @@
+"""The content of statistics.json."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from analysis.experiment.inference import Anova, ContrastResult, OutcomeResults
+from analysis.experiment.wording import contrast_wording
+from analysis.paper.dataset import RecallDataset
+from analysis.paper.statistics import recall_statistics
+from analysis.scores.dataset import Dataset
+from analysis.statistics.layout import NoTestError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """The results of each outcome."""
+
+    dataset: Dataset
+    outcomes: dict[str, OutcomeResults]
+
+    def as_json(self) -> dict[str, Any]:
+        """Return the content of statistics.json, with None for a number that does not exist."""
+        dataset = self.dataset
+        outcomes = {name: _outcome(results) for name, results in self.outcomes.items()}
+        stated = {(each.outcome, each.name) for each in dataset.description.contrasts}
+        content = {
+            "format": FORMAT,
+            "synthetic": dataset.synthetic,
+            "pilot": dataset.pilot,
+            "participants": len(dataset.participants),
+            "outcomes": outcomes,
+            "hypotheses": {
+                name: contrast
+                for outcome, own in outcomes.items()
+                for name, contrast in own["contrasts"].items()
+                if (outcome, name) in stated
+            },
+        }
+        if isinstance(dataset, RecallDataset):
+            content |= recall_statistics(dataset, self.outcomes)
+        return _with_nulls(content)
+
+
+def _outcome(results: OutcomeResults) -> dict[str, Any]:
+    scores = results.scores
+    content = {
+        "kind": scores.outcome.kind,
+        "between": scores.layout.between,
+        "within": scores.layout.within,
+        "participants": len(scores.layout),
+        "answers": int(scores.answers.sum()),
+        "missing_answers": scores.missing,
+        "left_out": scores.incomplete,
+        "means": [
+            {"levels": cell.levels, "n": len(cell.scores)}
+            | {name: getattr(cell, name) for name in ("mean", "se", "ci", "ci_within")}
+            for cell in results.means
+        ],
+        **_anova(results.anova),
+        "contrasts": {each.contrast.name: _contrast(each, results) for each in results.tested},
+    }
+    if results.by_condition:
+        content["by_condition"] = [
+            {"levels": levels, **_anova(own.anova)} for levels, own in results.by_condition
+        ]
+    if results.strict:
+        content["strict"] = _outcome(results.strict)
+    return content
+
+
+def _anova(anova: Anova) -> dict[str, Any]:
+    if isinstance(anova, NoTestError):
+        return {"anova": {}, "not_tested": {"anova": str(anova)}}
+    return {"anova": anova, "not_tested": {}}
+
+
+def _contrast(result: ContrastResult, results: OutcomeResults) -> dict[str, Any]:
+    contrast, tests = result.contrast, {"scores": result.scores, "answers": result.answers}
+    return {
+        "is": contrast_wording(contrast, results.factors),
+        "levels": contrast.levels,
+        "predicted": contrast.expect,
+    } | {
+        name: {"not_tested": str(test)} if isinstance(test, NoTestError) else test._asdict()
+        for name, test in tests.items()
+    }
+
+
+def _with_nulls(content: Any) -> Any:
+    if isinstance(content, dict):
+        return {key: _with_nulls(value) for key, value in content.items()}
+    if isinstance(content, list | tuple):
+        return [*map(_with_nulls, content)]
+    return None if isinstance(content, float) and math.isnan(content) else content

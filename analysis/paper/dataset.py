@@ -1,0 +1,243 @@
+"""A dataset of old and new recall at moments, also as arrays, which the comparison works on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from analysis.paper.trials import COLUMNS, tests_in
+from analysis.scores.cells import as_level
+from analysis.scores.dataset import Dataset
+from engine.errors import InputError, unknown
+from human_exp.protocol import Protocol
+from human_exp.protocol.description import Contrast, Description, Factor, Selection, describe_recall
+
+MEASURES = {"old_recall": "Old sequences", "new_recall": "New sequence"}
+
+
+def measure_label(measure: str) -> str:
+    """A measure is the recall of a material, and a protocol may have materials of its own."""
+    return MEASURES.get(measure, f"Material {measure.removesuffix('_recall')}")
+
+
+@dataclass(frozen=True)
+class Design:
+    """The moments of any study, and what the model needs of one that is like the paper's."""
+
+    old: tuple[str, ...]
+    new: str
+    moments: tuple[int, ...]  # presentations of the new sequence before each test
+    orders: tuple[tuple[int, ...], ...]  # of each group: the old sequence at each moment, from 0
+
+    @classmethod
+    def of(cls, protocol: Protocol) -> "Design":
+        arms, first = [*map(protocol.arm, protocol.conditions)], protocol.conditions[0]
+        moments = tuple(sorted({moment for arm in arms for moment in arm.moments}))
+        orders = tuple(tuple(number - 1 for number in row) for row in protocol.orders(first))
+        return cls(
+            arms[0].materials.get("old", ()),
+            arms[0].materials.get("new", ("",))[0],
+            moments,
+            orders,
+        )
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The participants of one condition. A score is NaN where there was no such test."""
+
+    condition: str  # empty where there is only one
+    participants: tuple[str, ...]
+    groups: np.ndarray  # (participants,) of labels
+    recall: Mapping[str, np.ndarray]  # of each measure taken: (participants, moments) proportions
+
+    @property
+    def old(self) -> np.ndarray:
+        return self.recall["old_recall"]
+
+    @property
+    def scores(self) -> np.ndarray:
+        """All scores (participants, measures, moments), with old recall first."""
+        return np.stack(list(self.recall.values()), axis=1)
+
+    def label(self, template: str) -> str:
+        """The condition in a phrase, or nothing where there is only one."""
+        return template.format(self.condition) if self.condition else ""
+
+    def __len__(self) -> int:
+        return len(self.participants)
+
+
+@dataclass(frozen=True)
+class RecallDataset(Dataset):
+    """It has a sample for each condition, and the first is the primary one.
+
+    There is none while no session is complete.
+    """
+
+    design: Design = field(kw_only=True)
+
+    @classmethod
+    def of(
+        cls, name: str, design: Design, trials: pd.DataFrame, synthetic: bool, **more: Any
+    ) -> Self:
+        """Make one of trials that come without a protocol, so that no contrast was planned."""
+        description = with_neighbouring_moments(_describe(trials, design), trials)
+        return cls(name, description, trials, synthetic, design=design, **more)
+
+    @cached_property
+    def samples(self) -> tuple[Sample, ...]:
+        if not (old := self.scores.get("old_recall")):
+            return ()
+        samples, tests = [], tests_in(self.trials)
+        tests = tests[tests.participant.isin(old.participants)]
+        for condition, own in tests.groupby("condition", sort=False):
+            people = own.drop_duplicates("participant")
+            materials = sorted(
+                own.material.unique(), key=lambda name: (name != "old", name != "new")
+            )
+            shares = own.groupby(["material", "participant", "moment"]).correct.mean().unstack()
+            recall = {
+                f"{name}_recall": shares.loc[name]
+                .reindex(index=people.participant, columns=self.design.moments)
+                .to_numpy(float)
+                for name in materials
+            }
+            names, groups = tuple(people.participant), people.group.to_numpy(str)
+            samples.append(Sample(self.shown(condition), names, groups, recall))
+        return tuple(samples)
+
+    @property
+    def measures(self) -> list[str]:
+        return list(dict.fromkeys(name for each in self.samples for name in each.recall))
+
+    @property
+    def conditions(self) -> list[Factor]:
+        """The factors that make up a condition."""
+        between = self.description.between
+        return [factor for factor in between if factor.column not in ("group", "moment")]
+
+    def shown(self, condition: str) -> str:
+        """A protocol's only condition goes without a name."""
+        return "" if self.protocol and not self.protocol.factors else condition
+
+    def moments_of(self, sample: Sample) -> list[int]:
+        untested = np.isnan(sample.old).all(axis=0)
+        return [
+            at for at, skipped in zip(self.design.moments, untested, strict=True) if not skipped
+        ]
+
+    def sample(self, condition: str | None = None) -> Sample:
+        if not self.samples:
+            raise InputError(
+                f"{self.name} has no complete session yet. `rsrn analyze` lists what it has."
+            )
+        named = {each.condition: each for each in self.samples}
+        if condition is not None and condition not in named:
+            if len(named) == 1:
+                raise InputError(f"{self.name} has a single condition, so none can be chosen.")
+            raise unknown("condition", condition, named)
+        return self.samples[0] if condition is None else named[condition]
+
+    def score_table(self) -> pd.DataFrame:
+        """A long table of scores in the paper's layout, which reads back as the same samples."""
+        people = self.trials.drop_duplicates("participant").set_index("participant")
+        factors = [factor.column for factor in self.conditions] if self.conditions[1:] else []
+        tables = []
+        for sample in self.samples:
+            count, moments = len(sample), np.array(self.design.moments, object)
+            rows = {
+                "participant": np.repeat(sample.participants, len(moments)),
+                "group": np.repeat(sample.groups, len(moments)),
+                "moment": np.tile(moments, count),
+            }
+            for name in self.measures:
+                rows[name] = sample.recall.get(name, np.nan * sample.old).ravel()
+            table = pd.DataFrame(rows).dropna(subset=self.measures, how="all")
+            if sample.condition:
+                table["condition"] = sample.condition
+            tables.append(table.join(people[factors], on="participant"))
+        return pd.concat(tables).assign(**self.marks) if tables else pd.DataFrame()
+
+    def further_tables(self) -> dict[str, pd.DataFrame]:
+        """positions.csv has the answers alone."""
+        recalls = self.trials[(self.trials.task == "recall") & self.trials.correct.notna()]
+        columns = [name for name in COLUMNS if name != "task" and name in recalls]
+        table = recalls[columns].astype({"correct": bool}).assign(**self.marks)
+        return {"positions": table} if len(table) else {}
+
+    def joint_columns(self, levels: dict[str, str]) -> dict[str, str]:
+        condition = "+".join(levels.get(factor.name, "") for factor in self.conditions)
+        return {"condition": condition, "moment": levels.get("moment", "")}
+
+
+def as_recall(dataset: Dataset) -> RecallDataset:
+    """Refuse a dataset that networks cannot sit."""
+    if not isinstance(dataset, RecallDataset):
+        raise InputError(
+            f"{dataset.name} has no recall of old material at moments during new learning, which "
+            "is what the model is compared on."
+        )
+    if labels := [moment for moment in dataset.design.moments if isinstance(moment, str)]:
+        raise InputError(
+            f"{dataset.name}: the moment {labels[0]!r} is not a number of presentations, which the "
+            "model needs. Write the numbers, as in old_1 and old_5."
+        )
+    return dataset
+
+
+def with_neighbouring_moments(description: Description, trials: pd.DataFrame) -> Description:
+    """Explore each change in old recall, and whether it differs from the first condition's."""
+    tests = tests_in(trials).query("material == 'old'")
+    factors = [f for f in description.between if f.column not in ("group", "moment")]
+    order, first, contrasts = description.factors["moment"].levels, None, []
+    for condition, own in tests.groupby("condition", sort=False):
+        levels: Selection = {
+            factor.name: (as_level(own[factor.column].iloc[0]),) for factor in factors
+        }
+        first = first or levels
+        differing = {
+            name: first[name] + levels[name] for name in levels if levels[name] != first[name]
+        }
+        if len(differing) > 1:  # that would be an interaction of the factors, not a difference
+            continue
+        tested = set(map(as_level, own.moment.unique()))
+        for earlier, later in pairwise(moment for moment in order if moment in tested):
+            name = f"{earlier}_to_{later}:{condition}" if differing else f"{earlier}_to_{later}"
+            compared: Selection = {"moment": (later, earlier)} | levels | differing
+            contrasts.append(Contrast(name=name, outcome="old_recall", levels=compared))
+    return description.model_copy(update={"contrasts": tuple(contrasts)})
+
+
+def _describe(trials: pd.DataFrame, design: Design) -> Description:
+    tests = tests_in(trials)
+    columns = [column for column in trials if column.startswith("factor_")]
+    if not columns and tests.condition.any():
+        columns = ["condition"]
+    between = [
+        Factor(
+            name=column.removeprefix("factor_"),
+            column=column,
+            levels=tuple(map(as_level, tests[column].unique())),
+        )
+        for column in columns
+    ]
+    materials = dict.fromkeys(["old", *tests.material.unique()])
+    description = describe_recall(materials, between, map(str, design.moments), tested_once=False)
+    changes: dict[str, Any] = {"kind": "proportion"} if (tests.task == "score").any() else {}
+    if any(isinstance(moment, str) for moment in design.moments):
+        # With moments such as T1, nothing says that this is the paper's task.
+        factors = [
+            Factor(**factor.model_dump(include={"name", "column", "levels", "counterbalancing"}))
+            for factor in description.factors.values()
+        ]
+        plain = {"between": tuple(factors[:-1]), "within": tuple(factors[-1:])}
+        description = description.model_copy(update=plain)
+        if len(materials) == 1:
+            changes["label"] = "the score"
+    outcomes = tuple(outcome.model_copy(update=changes) for outcome in description.outcomes)
+    return description.model_copy(update={"outcomes": outcomes})

@@ -1,0 +1,81 @@
+"""The keys of statistics.json that belong to the paper's kind of experiment."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from analysis.experiment.inference import OutcomeResults
+from analysis.paper.dataset import RecallDataset, Sample
+from analysis.statistics.contrasts import ContrastTest
+from analysis.statistics.layout import NoTestError
+from analysis.statistics.means import means_where_tested
+from human_exp.protocol.description import Contrast, Selection
+
+_NOTE = (
+    "Type III. Contrast estimate: earlier minus later, on unweighted group means; its MSe is on "
+    "the orthonormal scale."
+)
+
+
+def recall_statistics(
+    dataset: RecallDataset, outcomes: Mapping[str, OutcomeResults]
+) -> dict[str, Any]:
+    """Each condition analysed alone. The primary one stands at the top level."""
+    conditions = {
+        sample.condition: {"participants": len(sample)}
+        | {measure: _measure(dataset, sample, measure) for measure in sample.recall}
+        for sample in dataset.samples
+    }
+    content: dict[str, Any] = {"note": _NOTE, "moments": dataset.design.moments}
+    content |= next(iter(conditions.values()), {})
+    if len(conditions) > 1:
+        content |= {"conditions": conditions}
+        content |= {"between_conditions": _between_conditions(dataset, outcomes["old_recall"])}
+    return content
+
+
+def alone(dataset: RecallDataset, sample: Sample, measure: str) -> OutcomeResults:
+    """The results of one measure in one condition."""
+    only: Selection = {"condition": (sample.condition,)} if sample.condition else {}
+    return OutcomeResults(dataset, dataset.scores_of(dataset.description.outcome(measure), only))
+
+
+def changes(results: OutcomeResults) -> dict[tuple[str, str], ContrastTest | NoTestError]:
+    """The test of each earlier moment less the next."""
+    name = results.scores.outcome.name
+    return {
+        pair: results.test(Contrast(name="", outcome=name, levels={"moment": pair})).scores
+        for pair in pairwise(results.scores.factors["moment"].levels)
+    }
+
+
+def _measure(dataset: RecallDataset, sample: Sample, measure: str) -> dict[str, Any]:
+    results = alone(dataset, sample, measure)
+    is_used = np.isin(sample.participants, results.scores.participants)
+    means = means_where_tested(sample.recall[measure][is_used], sample.groups[is_used])
+    contrasts = {
+        f"{earlier}_vs_{later}": each for (earlier, later), each in changes(results).items()
+    }
+    tests = {"anova": results.anova, **contrasts}
+    return {
+        "marginal_means": means.value.tolist(),
+        "standard_errors": means.se.tolist(),
+        "anova": results.anova if isinstance(results.anova, dict) else {},
+        "contrasts": {k: v._asdict() for k, v in contrasts.items() if isinstance(v, ContrastTest)},
+        "not_tested": {k: str(v) for k, v in tests.items() if isinstance(v, NoTestError)},
+    }
+
+
+def _between_conditions(dataset: RecallDataset, old: OutcomeResults) -> dict[str, Any]:
+    """A lone factor is always called condition here."""
+    if isinstance(old.anova, NoTestError):
+        return {"not_tested": str(old.anova)}
+    renamed = {dataset.conditions[0].name: "condition"} if len(dataset.conditions) == 1 else {}
+    return {
+        "anova": {
+            ":".join(renamed.get(factor, factor) for factor in name.split(":")): effect
+            for name, effect in old.anova.items()
+        }
+    }

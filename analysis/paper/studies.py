@@ -1,0 +1,51 @@
+"""A study whose protocol tests old material at moments."""
+
+from dataclasses import fields
+
+from analysis.paper.dataset import Design, RecallDataset, with_neighbouring_moments
+from analysis.scores.dataset import Dataset
+from human_exp.protocol import Protocol
+from human_exp.protocol.squares import is_confounded
+from human_exp.session.results import Performance
+
+_OF_THE_DESIGN = "materials", "learning", "testing", "test_moments", "tested_once", "factors"
+
+
+def with_recall_design(dataset: Dataset, protocol: Protocol) -> Dataset:
+    """Return a `RecallDataset` if the study is of that kind, and otherwise the dataset itself."""
+    description = dataset.description
+    names = [outcome.name for outcome in description.outcomes]
+    if "old_recall" not in names or "moment" not in description.factors:
+        return dataset
+    parts = {field.name: getattr(dataset, field.name) for field in fields(Dataset)}
+    if not description.contrasts:
+        parts["description"] = with_neighbouring_moments(description, dataset.trials)
+    if dataset.sessions:
+        parts["notes"] += tuple(_imbalances(protocol, dataset.sessions.analysed))
+    return RecallDataset(**parts, design=Design.of(protocol))
+
+
+def is_the_papers(protocol: Protocol | None) -> bool:
+    """Whether it is the 2004 experiment itself, so that the paper's figures belong beside it."""
+    if protocol is None or protocol.square == "all":
+        return False
+    papers = Protocol()
+    return all(getattr(protocol, name) == getattr(papers, name) for name in _OF_THE_DESIGN)
+
+
+def _imbalances(protocol: Protocol, analysed: list[Performance]) -> list[str]:
+    filled = {session.cell for session in analysed}
+    causes = []
+    for condition in protocol.conditions:
+        cells = protocol.cells_of(condition)
+        if 0 < (count := len(filled.intersection(cells))) < len(cells) and protocol.orders(
+            condition
+        ):
+            whose = f" ({condition})" * bool(protocol.factors)
+            causes.append(f"Only {count} of the {len(cells)} groups have participants{whose}")
+    if not isinstance(protocol.square, str) and is_confounded(protocol.square):
+        causes.append("The square is not balanced")
+    return [
+        f"{cause}, so differences between moments may be differences between sequences."
+        for cause in causes
+    ]

@@ -1,0 +1,400 @@
+"""A table of scores in the paper's layout: long, wide, or with a row for each answer."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+import pandas as pd
+
+import engine
+from analysis.paper.dataset import MEASURES, Design, RecallDataset
+from analysis.paper.missing_codes import impossible_score, is_group_code
+from analysis.paper.trials import COLUMNS, TYPES, tests_in
+from analysis.scores.choices import Choices
+from analysis.scores.dataset import Dataset
+from analysis.scores.standing import follow_status, synthetic_and_pilot
+from analysis.scores.tables import WHERE, choose_rows, table_with
+from engine.errors import InputError
+from engine.files.account import Account, some_of
+from engine.files.options import IGNORE, AmbiguityError, ReadOptions
+from engine.files.roles import PARTICIPANT, Role, plain
+from engine.files.sheets import Sheet
+from engine.files.table import Column, InputTable
+from human_exp.protocol.description import Description, Factor, OutcomeVariable
+
+MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
+
+_NUMBER = r"(after|at|moment)?\d{1,5}(presentations?)?"
+_LONG = {"old_recall": "oldrecall|old|recallold", "new_recall": "newrecall|new|recallnew"}
+# The headings of a wide table, by their style. Only those of the last give no presentations.
+_WIDE = {
+    "old_recall": [
+        f"({_LONG['old_recall']}|recall){_NUMBER}",
+        _NUMBER,
+        r"(t|m|x|time|test)\d{1,3}",
+    ],
+    "new_recall": [f"({_LONG['new_recall']}){_NUMBER}"],
+}
+SCORE_ROLES = [
+    replace(PARTICIPANT, required=True),
+    Role("group", "group order testorder"),
+    Role("moment", "moment presentations?"),
+    *(
+        Role(
+            measure,
+            " ".join([_LONG[measure], *_WIDE[measure]]),
+            required=measure == "old_recall",
+            many=True,
+            numeric=True,
+        )
+        for measure in MEASURES
+    ),
+    Role("position", "position serialposition pos"),
+    Role("condition", "condition"),
+    Role("factor", r"factor[^\d].*", many=True),
+    Role("analysed", "analysed"),
+    Role("status", "status"),
+    Role("synthetic", "synthetic"),
+    Role("pilot", "pilot"),
+]
+TRIAL_COLUMNS = "group", "condition", "task", "material", "moment", "position"
+_TEST = ["participant", "moment"]
+
+
+def has_its_layout(headings: Sequence[str], options: ReadOptions) -> bool:
+    """Whether a table has old recall in a column, or in a column for each moment."""
+    if "old_recall" in options.get("columns", {}):
+        return True
+    (role,) = (role for role in SCORE_ROLES if role.name == "old_recall")
+    named = [heading for heading in headings if role.matches(heading)]
+    has_correct = "correct" in map(plain, headings)
+    return any("old" in plain(heading) for heading in named) or (bool(named) and not has_correct)
+
+
+def read_scores(
+    sheets: Sequence[Sheet], account: Account, choices: Choices, include_interrupted: bool
+) -> RecallDataset:
+    """Read a table of scores as trials. A missing score or answer is NaN."""
+    table = table_with(sheets, account, [*SCORE_ROLES, WHERE], {"where": list(choices.where)})
+    choose_rows(table, choices)
+    is_long = _settle_layout(table)
+    follow_status(table, include_interrupted)
+    rows = _people(table)
+    if is_long:
+        rows["moment"] = _moments(table["moment"])
+    if "position" in table and is_long and rows.duplicated(_TEST).any():
+        trials = _answers(table, rows)
+    else:
+        table.set_aside(table.roles.get("position", []), "as no test has several rows")
+        trials = _scores(table, rows, is_long)
+    trials = _with_gaps(table, trials)
+    _check_groups(table, rows, trials)
+    trials = _typed(trials)
+    is_synthetic, is_pilot = synthetic_and_pilot(table)
+    return RecallDataset.of(
+        account.source.resolve().name,
+        paper_design(_moments_in(trials)),
+        trials,
+        is_synthetic,
+        notes=tuple(account.lines),
+        pilot=is_pilot,
+        account=account,
+    )
+
+
+def description_of_trials(headings: Sequence[str], choices: Choices) -> Description | None:
+    """Stand in for the description of a table of trials with moments, until it has been read."""
+    if choices.outcome or choices.has_factors or not {*TRIAL_COLUMNS, "correct"} <= {*headings}:
+        return None
+    columns = [heading for heading in headings if heading.startswith("factor_")]
+    factors = tuple(Factor(name=column, column=column) for column in columns)
+    correct = OutcomeVariable(name="correct", column="correct", kind="binary")
+    return Description(outcomes=(correct,), between=factors)
+
+
+def as_recall_if_it_is(dataset: Dataset) -> Dataset:
+    """Give a table of trials with tests of old material at moments all that such a study has."""
+    if not {*TRIAL_COLUMNS, "correct"} <= {*dataset.trials}:
+        return dataset
+    trials = _typed(dataset.trials.assign(condition=dataset.trials.condition.fillna("")))
+    if not (tests_in(trials).material == "old").any():
+        return dataset
+    parts = {field.name: getattr(dataset, field.name) for field in fields(Dataset)}
+    parts |= {"trials": trials, "design": paper_design(_moments_in(trials))}
+    if "old_recall" in dataset.scores:
+        return RecallDataset(**parts)
+    del parts["description"]
+    return RecallDataset.of(**parts)
+
+
+def _typed(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the trials with all the usual columns. Moments are numbers if they all can be."""
+    others = [name for name in trials if name not in COLUMNS and not name.startswith("row")]
+    trials = trials.reindex(columns=[*COLUMNS, *others]).reset_index(drop=True)
+    are_counts = all(str(moment).isdecimal() for moment in trials.moment.dropna().unique())
+    return trials.astype(TYPES if are_counts else TYPES | {"moment": "object"})
+
+
+def _moments_in(trials: pd.DataFrame) -> tuple[int, ...]:
+    moments = tests_in(trials).moment.unique().tolist()
+    return tuple(sorted(moments) if pd.api.types.is_numeric_dtype(trials.moment) else moments)
+
+
+def paper_design(moments: tuple[int, ...]) -> Design:
+    """A table names no sequences, so it gets the paper's, each tested equally at every moment."""
+    materials = engine.load("human-task").materials
+    old, (new,) = (tuple(map("".join, materials[name])) for name in ("old", "new"))
+    steps = np.resize([0, 1, 3, 2], len(moments))  # the first row of Williams's square
+    orders = tuple(tuple(((steps + first) % len(old)).tolist()) for first in range(len(old)))
+    return Design(old, new, moments, orders)
+
+
+def _settle_layout(table: InputTable) -> bool:
+    """Return whether the table is long, and leave out the columns of the other layout."""
+    given = table.options.get("columns", {})
+
+    def headed(measure: str, pattern: str) -> list[str]:
+        return [h for h in table.roles.get(measure, []) if re.fullmatch(pattern, plain(h))]
+
+    old = table.roles["old_recall"]
+    long = (
+        old
+        if "old_recall" in given and len(old) == 1
+        else headed("old_recall", _LONG["old_recall"])
+    )
+    is_long = "moment" in table and bool(long)
+    if not is_long and long == old:
+        raise InputError(
+            f"{table.account.source}: there is no moment column. Say which it is, with --column "
+            "moment=HEADING, or give each moment a column: old_1, old_5 and so on."
+        )
+    unused = [] if is_long else list(table.roles.get("moment", []))
+    for measure in MEASURES:
+        own = table.roles.get(measure, [])
+        if is_long:
+            own = own if measure in given else headed(measure, _LONG[measure])
+            rivals = [[h] for h in headed(measure, plain(measure)) if h in own] or [
+                [h] for h in own
+            ]
+        elif measure in given:
+            rivals = [own]
+        else:
+            rivals = [found for style in _WIDE[measure] if (found := headed(measure, style))]
+        if len(rivals) > 1:
+            raise AmbiguityError(
+                f"{table.account.source}: {measure} could be in {rivals[0][0]!r} or in "
+                f"{rivals[1][0]!r}.",
+                {f"to use {some_of(each)}": {"columns": {measure: each}} for each in rivals},
+            )
+        unused += [h for h in table.roles.get(measure, []) if not rivals or h not in rivals[0]]
+    table.set_aside(unused, f"as the table is {'long' if is_long else 'wide'}")
+    return is_long
+
+
+def _people(table: InputTable) -> pd.DataFrame:
+    """Return each row's participant, and the levels that are the same in all of a person's rows."""
+    columns = {name: table[name] for name in ("group", "condition") if name in table}
+    for column in table.columns("factor"):
+        columns["factor_" + re.sub(r"(?i)^factor[\W_]*", "", column.heading)] = column
+    person = table["participant"].labels(missing=[""])  # NA may be someone's initials
+    table.require(person.notna(), lambda _: "the participant is missing. Fill it in.")
+    rows = pd.DataFrame({"participant": person, "group": "1", "condition": ""})
+    first_rows = rows.index.to_series().groupby(person).transform("first")
+    for name, column in columns.items():
+        levels = column.labels()
+        if levels.isna().any():
+            raise table.error(levels.isna().idxmax(), f"the {name} is missing. Fill it in.")
+        differs = levels != levels[first_rows].to_numpy()
+        if differs.any():
+            row = differs.idxmax()
+            raise table.error(
+                row,
+                f"participant {person[row]} is in {name} {levels[row]} here and in {name} "
+                f"{levels[first_rows[row]]} in row {table.row_name(first_rows[row])}. Give each "
+                f"person one {name} and an ID of their own.",
+            )
+        rows[name] = levels
+    _check_count(table, "groups", rows.group.nunique(), MAX_GROUPS)
+    _check_count(table, "conditions", rows.condition.nunique(), MAX_CONDITIONS)
+    return rows
+
+
+def _moments(column: Column) -> pd.Series:
+    """Return numbers of presentations, or labels such as "pre" and "post" if none is a number."""
+    values = column.numbers(strict=False)
+    if values.isna().all():
+        labels = column.labels()
+        column.require(labels.notna(), "not a moment. Fill it in.")
+        return labels
+    column.require(values.between(0, 99_999) & (values % 1 == 0), "not a number of presentations.")
+    return values.astype(int)
+
+
+def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
+    """Return the moment of each column of a wide table, which is its heading if not a number."""
+    moments: dict[str, int | str] = {}
+    for measure in MEASURES:
+        numbered = "|".join(_WIDE[measure][:2])
+        own: dict[int | str, str] = {}
+        for heading in table.roles.get(measure, []):
+            is_numbered = re.fullmatch(numbered, plain(heading))
+            moment = int(re.sub(r"\D", "", plain(heading))) if is_numbered else heading
+            if (rival := own.setdefault(moment, heading)) != heading:
+                raise AmbiguityError(
+                    f"{table.account.source}: {rival!r} and {heading!r} are both {measure} at "
+                    f"moment {moment}.",
+                    {
+                        f"to use {rival!r}": {"columns": {IGNORE: heading}},
+                        f"to use {heading!r}": {"columns": {IGNORE: rival}},
+                    },
+                )
+            moments[heading] = moment
+    if all(isinstance(moment, int) for moment in moments.values()):
+        return moments
+    old, new = table.roles["old_recall"], table.roles.get("new_recall", [])
+    if len(new) not in (0, len(old)):
+        raise InputError(
+            f"{table.account.source}: the moments are {some_of(old)}, so new_recall needs a column "
+            "for each, in that order."
+        )
+    table.account.say(f"The moments are called {some_of(old)}, as in the header.")
+    return dict(zip(old + new, old + old, strict=False))
+
+
+def _scores(table: InputTable, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
+    """Return a trial for each score. Its index is the table's row."""
+    _refuse_repeats(table, rows, _TEST if is_long else ["participant"])
+    moments = {} if is_long else _moments_of_columns(table)
+    parts = []
+    for measure in MEASURES:
+        if columns := table.columns(measure):
+            shares, _ = table.proportions(columns, measure)
+            odd = impossible_score(shares.stack().dropna().tolist())
+            for column in columns:
+                own = shares[column.heading]
+                column.require(~(own < 0), "below zero. Leave a missing score empty.")
+                if odd:
+                    column.require(
+                        own != odd[0],
+                        f"but the other scores are out of {odd[1]} positions, where that is not "
+                        "possible. Leave a missing score empty.",
+                    )
+                part = rows.assign(material=_material(measure), task="score", correct=own)
+                parts.append(part if is_long else part.assign(moment=moments[column.heading]))
+    return pd.concat(parts)
+
+
+def _answers(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
+    """Return a trial for each row and measure, where rows are the answers at single positions."""
+    table.account.say("Each row was read as the answer at one position.")
+    position = table["position"].numbers()
+    table["position"].require(position % 1 == 0, "not a whole number.")
+    rows = rows.assign(position=position.astype(int), task="recall")
+    _refuse_repeats(table, rows, [*_TEST, "position"])
+    parts = []
+    for measure in MEASURES:
+        for column in table.columns(measure):
+            correct = column.truths()
+            if set(correct[position == 1].dropna()) == {1}:
+                raise InputError(
+                    f"{table.account.source}: position 1 is always right, so it may be the cue, "
+                    "which is not scored. Remove those rows, or number the answers from 2."
+                )
+            parts.append(rows.assign(material=_material(measure), correct=correct))
+    return pd.concat(parts)
+
+
+def _material(measure: str) -> str:
+    return measure.removesuffix("_recall")
+
+
+def _refuse_repeats(table: InputTable, rows: pd.DataFrame, keys: list[str]) -> None:
+    def problem(row: int) -> str:
+        first = (rows[keys] == rows.loc[row, keys]).all(axis=1).idxmax()
+        what = ", ".join(f"{key} {rows.at[row, key]}" for key in keys[1:]) or "scores"
+        return (
+            f"participant {rows.participant[row]} already has {what} in row "
+            f"{table.row_name(first)}. Keep one of the two."
+        )
+
+    table.require(~rows.duplicated(keys), problem)
+
+
+def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the trials that each person should have, in order, with NaN where one is missing.
+
+    Each has the `row` of the table that it came from, or else that person's first.
+    """
+    trials = trials.assign(row=trials.index)
+    _check_count(table, "moments", trials.moment.nunique(), MAX_MOMENTS)
+    if trials.correct.isna().all():
+        raise InputError(f"{table.account.source} has no scores to analyse.")
+
+    def rank(condition: tuple[str, pd.DataFrame]) -> tuple[bool, bool]:
+        """The primary condition goes first: one with new recall, that is not called a control."""
+        name, own = condition
+        return own[own.material == "new"].correct.isna().all(), "control" in name.casefold()
+
+    parts = []
+    for _, own in sorted(trials.groupby("condition", sort=False), key=rank):
+        between = [name for name in own if name in ("group", "condition") or "factor_" in name]
+        people = own.drop_duplicates("participant")[["participant", *between, "task", "row"]]
+        tests = people.merge(_tests(table, own), on="participant")
+        for material, scored in own.groupby("material", sort=False):
+            given = scored.dropna(subset="correct")
+            expected = tests.assign(material=material)
+            if material != "old":  # it may be absent from a whole condition, or from its moment 0
+                is_zero = expected.moment == 0
+                expected = expected[np.where(is_zero, (given.moment == 0).any(), len(given) > 0)]
+            keys = list(_TEST)
+            if "position" in own:  # a group recalls one sequence at a moment
+                positions = given[["group", "moment", "position"]].drop_duplicates()
+                expected = expected.merge(positions.sort_values("position"), how="left")
+                keys.append("position")
+            found = expected.merge(scored[[*keys, "correct", "row"]], "left", keys)
+            parts.append(found.assign(row=found.row_y.fillna(found.row_x).astype(int)))
+    return pd.concat(parts, ignore_index=True)
+
+
+def _tests(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
+    """Return the moments of each person in a condition: one each, or the same for all."""
+    listed = trials.drop_duplicates(_TEST)
+    # A wide table lists every moment, and leaves the untested ones empty.
+    given = trials.dropna(subset="correct").drop_duplicates(_TEST)
+    given = pd.concat([given, listed[~listed.participant.isin(given.participant)]])
+    if given.participant.is_unique and given.moment.nunique() > 1:
+        table.account.say(
+            "Each participant has one test, so moment is a factor between participants."
+        )
+        return given[_TEST]
+    people, counts = listed.participant.unique(), listed.moment.value_counts(sort=False)
+    # A moment that few participants have is more likely a slip than everyone else's gap.
+    if len(rare := listed[2 * listed.moment.map(counts) < len(people)]):
+        moment = rare.moment.iloc[0]
+        raise table.error(
+            rare.row.iloc[0],
+            f"only {counts[moment]} of {len(people)} participants "
+            f"{'has' if counts[moment] == 1 else 'have'} moment {moment}. Correct it.",
+        )
+    is_numeric = pd.api.types.is_numeric_dtype(listed.moment)
+    moments = counts.index.sort_values() if is_numeric else counts.index
+    return pd.MultiIndex.from_product([people, moments], names=_TEST).to_frame(index=False)
+
+
+def _check_groups(table: InputTable, rows: pd.DataFrame, trials: pd.DataFrame) -> None:
+    if "group" not in table and not trials.drop_duplicates(_TEST).participant.is_unique:
+        raise InputError(
+            f"{table.account.source}: there is no group column, for the order of the tests. Say "
+            "which it is, with --column group=HEADING. If all had the same order, add one of 1s."
+        )
+    groups = rows.group.unique().tolist()
+    table.require(
+        ~rows.group.isin([group for group in groups if is_group_code(group, groups)]),
+        lambda row: f"group {rows.group[row]} looks like a code for a missing group. Fill it in.",
+    )
+
+
+def _check_count(table: InputTable, what: str, count: int, limit: int) -> None:
+    if count > limit:
+        raise InputError(f"{table.account.source} has {count:,} {what}, and the limit is {limit}.")

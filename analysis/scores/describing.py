@@ -1,0 +1,279 @@
+"""Applying a user's choices to any dataset: which rows, outcomes, factors and contrasts."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import fields, replace
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+
+from analysis.scores.cells import TrialLevels, natural_order
+from analysis.scores.choices import Choices
+from analysis.scores.dataset import Dataset
+from engine.errors import InputError, unknown
+from engine.files.account import some_of
+from engine.files.tables import number
+from human_exp.protocol.description import Contrast, Description, Factor, OutcomeVariable
+
+_EXPECTATIONS: dict[str, Literal["lower", "higher"]] = {"<0": "lower", ">0": "higher"}
+
+
+def with_choices(
+    dataset: Dataset, choices: Choices, chosen_already: Collection[str] = ()
+) -> Dataset:
+    """Return the dataset as the user wants it analysed. What they do not choose stays as it is.
+
+    `chosen_already` are the columns of `where` whose rows were chosen as the table was read.
+    """
+    if choices == Choices():
+        return dataset
+    dataset = replace(dataset, choices=choices)
+    rows, order = {}, {}
+    for name, wanted in choices.where.items():
+        column = _column(dataset, name)
+        levels = list(dataset.columns[column].categories)
+        if name not in chosen_already:
+            rows[column] = matching(levels, wanted, name)
+        named = (_find(part, levels) for part in ",".join(wanted).split(","))
+        order[column] = tuple(dict.fromkeys(filter(None, named)))
+    if rows:
+        dataset = replace(dataset, trials=dataset.trials[dataset.columns.select(rows)])
+        if dataset.trials.empty:
+            raise InputError(f"No row of {dataset.name} is chosen by every --where. Widen one.")
+    description = dataset.description
+    if choices.outcome or choices.has_factors:
+        description = _with_variables(dataset, choices, order)
+        # What is particular to a kind of experiment holds only with its own variables.
+        dataset = Dataset(**{field.name: getattr(dataset, field.name) for field in fields(Dataset)})
+    if choices.contrasts:
+        planned = [contrast for contrast in description.contrasts if contrast.expect]
+        given = [
+            each for text in choices.contrasts for each in _contrasts(text, dataset, description)
+        ]
+        description = description.model_copy(update={"contrasts": (*planned, *given)})
+    if choices.chance is not None:
+        description = _with_chance(description, choices.chance)
+    for name, label in choices.labels.items():
+        description = _with_label(dataset, description, name, label)
+    return replace(dataset, description=description)
+
+
+def matching(levels: Sequence[str], wanted: Sequence[str], column: str) -> tuple[str, ...]:
+    """Return the levels that a user names: "A,B", the numbers "1..8", or all but some, "!A,B"."""
+    chosen: list[str] = []
+    refused: set[str] = set()
+    for text in wanted:
+        if text.startswith("!") and not _find(text, levels):
+            refused.update(_listed_levels(levels, text[1:], column))
+        else:
+            chosen += _listed_levels(levels, text, column)
+    only_refuses = refused and all(text.startswith("!") for text in wanted)
+    kept = levels if only_refuses else dict.fromkeys(chosen)
+    return tuple(level for level in kept if level not in refused)
+
+
+def _listed_levels(levels: Sequence[str], text: str, column: str) -> Iterator[str]:
+    for part in [text] if _find(text, levels) else text.split(","):
+        start, dots, end = part.partition("..")
+        low, high = number(start) if start else -np.inf, number(end) if end else np.inf
+        if level := _find(part, levels):
+            yield level
+        elif dots and low is not None and high is not None:
+            values = np.array([*map(number, levels)], float)
+            yield from natural_order(
+                [*np.array(levels, object)[(values >= low) & (values <= high)]]
+            )
+        else:
+            known = some_of(natural_order(levels))
+            raise InputError(f"No row has {column} {part.strip()!r}. It has {known}.")
+
+
+def outcome_in(trials: pd.DataFrame, column: str) -> OutcomeVariable:
+    """Describe a column of numbers: right or wrong if it has only 0 and 1, or else a number."""
+    if not pd.api.types.is_numeric_dtype(trials[column]):
+        raise InputError(f"{column} is text, so it has no mean. Choose another --outcome.")
+    values = trials[column].dropna().to_numpy(float)
+    if not len(values):
+        raise InputError(f"{column} is empty in all the rows that are chosen.")
+    is_at_an_end = np.isin(values, (0, 1))
+    if is_at_an_end.all():
+        return OutcomeVariable(name=column, column=column, kind="binary")
+    is_share = is_at_an_end.any() and values.min() >= 0 and values.max() <= 1
+    limits = (0, 1) if is_share else None
+    return OutcomeVariable(name=column, column=column, kind="number", limits=limits)
+
+
+def factor_in(columns: TrialLevels, column: str) -> Factor:
+    """Describe a column of levels. If everyone meets them in one order, that is their order."""
+    levels = list(columns[column].categories)
+    firsts = _first_rows(columns, column)
+    is_ordered = firsts.groupby("person")["level"].diff().dropna().gt(0).all()
+    is_numeric = all(number(level) is not None for level in levels)
+    keeps_order = is_ordered and not is_numeric and not firsts.person.is_unique
+    return Factor(
+        name=column.removeprefix("factor_").replace(":", " "),  # a colon joins an interaction
+        column=column,
+        levels=tuple(levels if keeps_order else natural_order(levels)),
+    )
+
+
+def is_between(columns: TrialLevels, column: str) -> bool:
+    """Whether nobody has two levels of it."""
+    return bool(_first_rows(columns, column).person.is_unique)
+
+
+def _first_rows(columns: TrialLevels, column: str) -> pd.DataFrame:
+    """The codes of each participant's levels, in the order in which they first have them."""
+    codes = pd.DataFrame({"person": columns["participant"].codes, "level": columns[column].codes})
+    return codes[codes.level >= 0].drop_duplicates().astype(int)
+
+
+def _find(text: str, names: Collection[str]) -> str | None:
+    """The name that a user means, who may have typed it in another case, or 1.0 for 1."""
+    text = text.strip()
+    if text in names:
+        return text
+    spelled = re.sub(r"^(-?\d+)\.0+$", r"\1", text).casefold()
+    return next((name for name in names if name.casefold() == spelled), None)
+
+
+def _column(dataset: Dataset, name: str) -> str:
+    """The column of a factor of that name, or else the column of that name."""
+    known = {column: column for column in dataset.trials}
+    known |= {factor.name: factor.column for factor in dataset.description.factors.values()}
+    if found := _find(name, known):
+        return known[found]
+    raise unknown("column", name, known)
+
+
+def _with_variables(
+    dataset: Dataset, choices: Choices, order: dict[str, tuple[str, ...]]
+) -> Description:
+    base = dataset.description
+    outcomes = tuple(_outcome(dataset, name) for name in dict.fromkeys(choices.outcome))
+    between, within = base.between, base.within
+    if choices.has_factors:
+        between, within = (
+            tuple(_factor(dataset, name, order, side) for name in dict.fromkeys(names))
+            for side, names in (("between", choices.between), ("within", choices.within))
+        )
+    columns = [factor.column for factor in between + within]
+    columns += dict.fromkeys(outcome.column for outcome in outcomes or base.outcomes)
+    if twice := [column for column in columns if columns.count(column) > 1]:
+        raise InputError(f"{twice[0]} is given two roles. Keep one.")
+    description = Description(
+        outcomes=outcomes or base.outcomes, between=between, within=within, where=base.where
+    )
+    if choices.has_factors:  # the contrasts were planned for the other factors
+        return description
+    names = {outcome.name for outcome in description.outcomes}
+    kept = tuple(contrast for contrast in base.contrasts if contrast.outcome in names)
+    return description.model_copy(update={"contrasts": kept})
+
+
+def _outcome(dataset: Dataset, name: str) -> OutcomeVariable:
+    described = {outcome.name: outcome for outcome in dataset.description.outcomes}
+    if found := _find(name, described):
+        return described[found]
+    return outcome_in(dataset.trials, _column(dataset, name))
+
+
+def _factor(dataset: Dataset, name: str, order: dict[str, tuple[str, ...]], side: str) -> Factor:
+    column, columns = _column(dataset, name), dataset.columns
+    levels, firsts = columns[column].categories, _first_rows(columns, column)
+    if not len(levels):
+        raise InputError(f"{name} is empty in all the rows that are chosen.")
+    if side == "between" and not firsts.person.is_unique:
+        person = firsts.person[firsts.person.duplicated()].iloc[0]
+        own = some_of(list(levels[firsts.level[firsts.person == person]]))
+        raise InputError(
+            f"Participant {columns['participant'].categories[person]} has {name} {own}, so it is "
+            "not between participants. Give it to --within, or give each person an ID of their own."
+        )
+    if side == "within" and firsts.person.is_unique and len(levels) > 1:
+        raise InputError(
+            f"No participant has two levels of {name}, so it is not within participants. Give it "
+            "to --between."
+        )
+    described = (each for each in dataset.description.factors.values() if each.column == column)
+    factor = next(described, None) or factor_in(columns, column)
+    named = order.get(column, ())  # the order in which --where lists them
+    levels_in_order = named if len(named) == len(levels) else factor.levels
+    # A factor that the user asks for is one to compare.
+    changes = {"counterbalancing": False, "levels": levels_in_order}
+    return factor.model_copy(update=changes)
+
+
+def _named_factor(description: Description, name: str) -> Factor:
+    if found := _find(name, description.factors):
+        return description.factors[found]
+    raise unknown("factor", name, description.factors)
+
+
+def _levels(dataset: Dataset, factor: Factor, text: str) -> tuple[str, ...]:
+    return matching(list(dataset.columns[factor.column].categories), [text], factor.name)
+
+
+def _contrasts(text: str, dataset: Dataset, description: Description) -> Iterator[Contrast]:
+    """Read "a=1,2:b=x>0" as a contrast of each outcome."""
+    name = re.sub(r"\s*[<>]\s*0\s*$", "", text)
+    expect = _EXPECTATIONS.get("".join(text[len(name) :].split()))
+    if expect and dataset.protocol:
+        raise InputError(f"A study's predictions are those of its protocol. Give {name!r} alone.")
+    levels = {}
+    for part in re.split(r":(?=[^:]*=)", name):
+        factor, _, given = part.partition("=")
+        if given:
+            found = _named_factor(description, factor)
+            levels[found.name] = _levels(dataset, found, given)
+    if len(levels) <= len(re.findall(r":(?=[^:]*=)", name)) or max(map(len, levels.values())) != 2:
+        raise InputError(
+            f"--contrast takes FACTOR=A,B for A less B, and then perhaps :OTHER=C or :OTHER=C,D, "
+            f"not {text!r}."
+        )
+    if balancing := [each for each in levels if description.factors[each].counterbalancing]:
+        raise InputError(
+            f"{balancing[0]} only counterbalances. To compare it, give it to --between."
+        )
+    for outcome in description.outcomes:
+        own = f"{outcome.name}: {name}" if description.outcomes[1:] else name
+        yield Contrast(name=own, outcome=outcome.name, levels=levels, expect=expect)
+
+
+def _with_chance(description: Description, chance: float) -> Description:
+    if not np.isfinite(chance):
+        raise InputError("--chance takes a number.")
+    if not 0 <= chance <= 1 and any(outcome.is_share for outcome in description.outcomes):
+        raise InputError(f"--chance is a proportion, not {chance:g}. Write 50% as 0.5.")
+    first, *others = description.outcomes
+    outcomes = [
+        each.model_copy(update={"chance": chance}) if each is first or each.is_share else each
+        for each in (first, *others)
+    ]
+    return description.model_copy(update={"outcomes": tuple(outcomes)})
+
+
+def _with_label(dataset: Dataset, description: Description, name: str, label: str) -> Description:
+    """`name` is an outcome, a factor, or a level as in "condition:2"."""
+    variables: dict[str, Any] = {each.name: each for each in description.outcomes}
+    variables |= description.factors
+    if found := _find(name, variables):
+        target, changes = variables[found], dict[str, Any](label=label, noun="")
+    elif ":" in name:
+        factor, _, level = name.partition(":")
+        target = _named_factor(description, factor)
+        labels = dict.fromkeys(_levels(dataset, target, level)[:1], label)
+        changes = {"level_labels": target.level_labels | labels}
+    else:
+        raise unknown("outcome or factor", name, variables)
+    changes = {key: value for key, value in changes.items() if hasattr(target, key)}
+    return description.model_copy(
+        update={
+            kind: tuple(
+                each.model_copy(update=changes) if each is target else each
+                for each in getattr(description, kind)
+            )
+            for kind in ("outcomes", "between", "within")
+        }
+    )

@@ -1,0 +1,61 @@
+"""What a table says of its participants: who is analysed, and whether they are people."""
+
+import pandas as pd
+
+from engine.errors import InputError
+from engine.files.table import InputTable
+
+_COMPLETE = {"complete", "completed", ""}
+LEFT_OUT = {"excluded", "incomplete", "interrupted", "withdrawn"}
+
+
+def follow_status(table: InputTable, include_interrupted: bool) -> None:
+    """Leave out the participants whom a study would."""
+    if "analysed" in table:
+        _follow_export(table, include_interrupted)
+        return
+    if "status" not in table:
+        return
+    status, person = table["status"].text().str.casefold(), table["participant"].labels([])
+    table["status"].require(
+        status.isin(_COMPLETE | LEFT_OUT), f"not complete, {', '.join(sorted(LEFT_OUT))}."
+    )
+    is_out = status.isin(LEFT_OUT - {"interrupted"} if include_interrupted else LEFT_OUT)
+    reasons = dict(zip(person[is_out], status[is_out], strict=True))
+    table.require(
+        is_out | ~person.isin(reasons),
+        lambda row: f"participant {person[row]} is {reasons[person[row]]} in another row.",
+    )
+    table.cells = table.cells[~is_out]
+    who = [f"{name} ({reason})" for name, reason in reasons.items()]
+    table.account.leave_out("Left out because of their status", who)
+    if not len(table):
+        raise InputError(f"{table.account.source}: everyone is left out because of their status.")
+
+
+def _follow_export(table: InputTable, include_interrupted: bool) -> None:
+    """An export says who is analysed, which takes in more than their status."""
+    is_out = table["analysed"].truths() == 0
+    if include_interrupted and is_out.any():
+        raise InputError("--include-interrupted needs the export's folder, not one of its tables.")
+    names = table["participant"].labels([])[is_out].unique()
+    table.account.leave_out("Left out, as they are marked as not analysed", names)
+    table.cells = table.cells[~is_out]
+    if not len(table):
+        raise InputError(f"{table.account.source}: nobody in it is analysed.")
+
+
+def synthetic_and_pilot(table: InputTable) -> tuple[bool, bool]:
+    """Return whether the rows are synthetic, and whether any is a pilot's."""
+    synthetic, pilot = (
+        table[name].truths() == 1 if name in table else pd.Series([False])
+        for name in ("synthetic", "pilot")
+    )
+    if synthetic.nunique() > 1:
+        raise InputError(
+            f"{table.account.source}: row {table.row_name(synthetic.idxmax())} is synthetic and "
+            f"row {table.row_name(synthetic.idxmin())} is real. Keep them in separate tables."
+        )
+    if pilot.nunique() > 1:
+        table.account.say("Some rows are marked as pilots, and were analysed with the others.")
+    return bool(synthetic.any()), bool(pilot.any())

@@ -1,0 +1,62 @@
+"""The description that is saved beside the product's own tables, so that they read back alike."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from engine.errors import InputError
+from engine.files.atomic import write_text
+from engine.files.text import read_text
+from human_exp.protocol.description import Description, describe
+from human_exp.protocol.script import PROTOCOL, Script
+from human_exp.study import codebook
+
+FILE = "description.json"
+
+
+class _File(BaseModel):
+    format: Literal[1] = 1
+    description: Description
+
+
+def save(description: Description, folder: Path) -> None:
+    write_text(folder / FILE, _File(description=description).model_dump_json(indent=1) + "\n")
+
+
+def description_of(table: Path, headings: list[str]) -> Description | None:
+    """Return the description of an analysis's trials.csv or scores.csv, or an export's trials."""
+    folder, description = table.parent, None
+    if table.name in ("trials.csv", "scores.csv") and (folder / FILE).is_file():
+        try:
+            description = _File.model_validate_json(read_text(folder / FILE)).description
+        except ValidationError:
+            raise InputError(
+                f"{folder / FILE} is damaged, or from a newer RSRN Lab. Move it away, and name the "
+                "columns with --outcome, --between and --within."
+            ) from None
+        if table.name == "scores.csv":
+            description = _of_scores(description, headings)
+    elif "trials" in table.name:
+        for export in folder, folder.parent:
+            if (export / codebook.MATERIALS / PROTOCOL).is_file():
+                description = describe(Script.read(export / codebook.MATERIALS).protocol)
+    if description and all(outcome.column in headings for outcome in description.outcomes):
+        return description if description.outcomes else None
+    return None
+
+
+def _of_scores(description: Description, headings: list[str]) -> Description:
+    """There each outcome has a column of its own name, which holds means."""
+    outcomes = tuple(
+        outcome.model_copy(
+            update={
+                "column": outcome.name,
+                "where": {},
+                "kind": "proportion" if outcome.is_share else "number",
+            }
+        )
+        for outcome in description.outcomes
+        if outcome.name in headings
+    )
+    return description.model_copy(update={"outcomes": outcomes, "where": {}})

@@ -10,9 +10,11 @@ from .measures.definitions import Responses as Responses
 from .measures.definitions import measure as measure
 from .measures.scores import Curves as Curves
 from .measures.scores import Recall as Recall
+from .methods.lessons import Lesson as Lesson
 from .methods.method import Method as Method
 from .network.arrays import Sizes as Sizes
 from .network.network import Network as Network
+from .network.patterns import Patterns as Patterns
 from .setting import Setting as Setting
 from .simulation.files import built_in_names as built_in_names
 from .simulation.files import from_words as from_words
@@ -28,3 +30,5 @@ from .simulation.simulation import Simulation as Simulation
 from .training.run import Run as Run
 from .training.saved_runs import load_run as load_run
 from .training.saved_runs import save_run as save_run
+from .training.starting import new_trainer as new_trainer
+from .training.trainer import Trainer as Trainer

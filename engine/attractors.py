@@ -30,35 +30,35 @@ class States:
 
     def __init__(self, materials: Materials, item_units: int, most: int = MOST_STATES) -> None:
         items, steps = materials.patterns.inputs[:, :item_units], materials.associations
-        learned = [row for row, each in enumerate(steps) if not each.material.endswith(HELD_OUT)]
+        learned = [row for row, step in enumerate(steps) if not step.material.endswith(HELD_OUT)]
         sample = learned[:: 1 + len(learned) // _MOST_ITEMS] if materials.labels else learned
-        rows = sorted({items[row].tobytes(): row for row in reversed(sample)}.values())[
-            :_MOST_ITEMS
-        ]
+        first_row_of_item = {items[row].tobytes(): row for row in reversed(sample)}
+        rows = sorted(first_row_of_item.values())[:_MOST_ITEMS]
         groups: dict[object, list[int]] = {}
         for row in rows:
             name = steps[row].material if len(rows) > most else row
             groups.setdefault(steps[row].next_item if materials.labels else name, []).append(row)
         if materials.labels:
             groups = {label: groups[label] for label in materials.labels if label in groups}
-        self.rows = np.array([each[0] for each in groups.values()])
+        self.rows = np.array([group[0] for group in groups.values()])
         self.labels = [
-            name if isinstance(name, str) else steps[each[0]].item for name, each in groups.items()
+            name if isinstance(name, str) else steps[group[0]].item
+            for name, group in groups.items()
         ]
         self.materials = [steps[row].material for row in self.rows]
-        self.codes = np.array([items[each].mean(axis=0) for each in groups.values()])
+        self.codes = np.array([items[group].mean(axis=0) for group in groups.values()])
         self._items = items[np.concatenate(list(groups.values()))]
         self._starts = np.cumsum([0, *map(len, groups.values())])[:-1]
         angles = -2 * np.pi * (np.arange(len(groups)) + 0.5) / len(groups)
         self.places = np.column_stack([np.sin(angles), np.cos(angles)])
 
     def distances(self, inputs: np.ndarray) -> np.ndarray:
-        """RMS, from inputs (..., input units) to the nearest item of each state: (..., states)."""
+        """Return the RMS distance from each input to each state's nearest item: (..., states)."""
         apart = distances(inputs[..., : self._items.shape[1]], self._items)
         return np.minimum.reduceat(apart, self._starts, axis=-1)
 
     def project(self, inputs: np.ndarray) -> np.ndarray:
-        """Inputs (..., input units) as points (..., 2) among the `places`, on the unit circle.
+        """Map inputs (..., input units) to points (..., 2) among the `places` on a circle.
 
         A point is the mean of the places, weighted by nearness. So an item falls on its own place,
         and what resembles them all alike falls in the middle. It does not depend on the network.
@@ -70,6 +70,8 @@ class States:
 
 @dataclass(frozen=True)
 class Basins:
+    """Where some noise went as it reverberated, and how much of it ended at each state."""
+
     paths: np.ndarray  # (cycles + 1, trajectories, 2), as `States.project` places them
     landings: np.ndarray  # for each trajectory, the index of a state or NOWHERE
     shares: np.ndarray  # of the trajectories, for each state
@@ -105,20 +107,20 @@ def basins(
 
 
 def learned_input(recall: Recall, row: int, item_units: int) -> np.ndarray:
-    """An association's true item, with the context that the network has there in recall."""
+    """Return an association's true item, with the context that the network has there in recall."""
     pattern = recall.states.inputs[row].copy()
     pattern[:item_units] = recall.materials.patterns.inputs[row, :item_units]
     return pattern
 
 
 def corrupted(pattern: np.ndarray, share: float, generator: np.random.Generator) -> np.ndarray:
-    """The pattern with a share of its units replaced by noise. At 1 nothing of it is left."""
+    """Return the pattern with a share of its units replaced by noise. At 1 nothing is left."""
     replaced = generator.permutation(len(pattern)) < round(share * len(pattern))
     return np.where(replaced, noise(1, len(pattern), generator)[0], pattern).astype(np.float32)
 
 
 def similarity(hidden: np.ndarray) -> np.ndarray:
-    """Pearson correlations between hidden states (count, units); 0 for one that is uniform."""
+    """Correlate each pair of hidden states (count, units). One that is uniform gets 0."""
     centred = hidden.astype(float) - hidden.mean(axis=1, keepdims=True, dtype=float)
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
     unit = np.divide(centred, lengths, out=np.zeros_like(centred), where=lengths > 1e-9)

@@ -1,13 +1,19 @@
-"""How a setting is declared, whether it is the network's, a built-in method's or a user's."""
+"""The record of one setting, whether it is the network's, a built-in method's or a user's.
+
+Checks, help, the window's form and the manual's page of settings are all made from these.
+"""
 
 import copy
 from collections.abc import Collection, Mapping
-from typing import Any, Generic, Literal, NamedTuple, Self, TypeVar, overload
+from functools import lru_cache
+from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args, overload
 
-from pydantic import Field
+from pydantic import Field, TypeAdapter, ValidationError
+
+from engine.errors import unknown
+from engine.files.validation import explain
 
 OURS = "our choice"
-USERS = "your own"
 
 Value = TypeVar("Value", bool, int, float, str)
 # When a setting first makes a difference: from the start of a run, in the transfer or the learning
@@ -15,23 +21,8 @@ Value = TypeVar("Value", bool, int, float, str)
 Acts = Literal["start", "transfer", "learning", "end"]
 
 
-def declare(
-    default: Any,
-    group: str,
-    source: str,
-    description: str,
-    *,
-    fixed: bool = False,
-    acts: Acts = "start",
-    **bounds: Any,
-) -> Any:
-    """A field of `Settings`. One that is `fixed` cannot change during a run."""
-    extra: dict[str, Any] = {"group": group, "source": source, "fixed": fixed, "acts": acts}
-    return Field(default, description=description, json_schema_extra=extra, **bounds)
-
-
 class Setting(Generic[Value]):
-    """A method's setting. Assign it in the class, and read it from `self` under that name.
+    """A setting. Assign it in a method's class, and read its value from `self` under that name.
 
     It can then be set, swept and changed like any other, and appears in the window's form.
 
@@ -54,6 +45,8 @@ class Setting(Generic[Value]):
         Its heading in the form.
     source : str
         Where the default comes from.
+    fixed : bool
+        Whether it cannot change during a run.
     """
 
     def __init__(
@@ -67,16 +60,18 @@ class Setting(Generic[Value]):
         needs: Mapping[str, Collection[Any]] | None = None,
         acts: Acts = "transfer",
         group: str = "Your own",
-        source: str = USERS,
+        source: str = "your own",
+        fixed: bool = False,
     ) -> None:
+        if acts not in get_args(Acts):
+            raise unknown("stage", acts, get_args(Acts))
         self.default: Value = default
-        self.needs = dict(needs or {})
-        self._acts = acts
-        self._declared = group, source, description
-        self._bounds: dict[str, Any] = (
-            {} if isinstance(default, bool | str) else {"ge": minimum, "le": maximum}
-        )
-        self._choices = tuple(choices)
+        self.description, self.group, self.source = description, group, source
+        self.minimum, self.maximum = minimum, maximum
+        self.choices: tuple[str, ...] = ()
+        if isinstance(default, str):
+            self.choices = tuple(choices or [default])
+        self.needs, self.acts, self.fixed = dict(needs or {}), acts, fixed
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -88,39 +83,38 @@ class Setting(Generic[Value]):
     def __get__(self, method: Any, owner: type) -> Any:
         return self if method is None else getattr(method.settings, self.name)
 
-    def only_with(self, **needs: Collection[Any]) -> Self:
-        """The same setting, for a method in which it acts only under these values."""
-        narrowed = copy.copy(self)
-        narrowed.needs = self.needs | needs
-        return narrowed
-
-    def is_same_as(self, other: "Setting[Any]") -> bool:
-        return (self.default, self._declared) == (other.default, other._declared)
-
-    def as_field(self) -> tuple[Any, Any]:
-        kind: Any = type(self.default)
-        if kind is str:
-            kind = Literal[self._choices or (self.default,)]
-        return kind, declare(self.default, *self._declared, acts=self._acts, **self._bounds)
-
-
-class Declaration(NamedTuple):
-    """What a form or a reference page needs to know of a setting."""
-
-    name: str
-    default: Any
-    description: str
-    group: str
-    source: str
-    fixed: bool  # for the life of a run
-    acts: Acts
-    choices: tuple[str, ...]
-    minimum: float | None
-    maximum: float | None
-    methods: tuple[str, ...]  # that use it; empty if it is no method's own
+    def __repr__(self) -> str:
+        return f"Setting({self.default!r}, {self.description!r})"
 
     @property
     def allowed(self) -> str:
-        if self.minimum is None or self.maximum is None:
+        """The values that it may take, in words."""
+        if isinstance(self.default, bool | str):
             return ", ".join(self.choices or ("true", "false"))
         return f"{self.minimum:,} to {self.maximum:,}"
+
+    def parse(self, value: Any) -> Value:
+        """Return a value in the setting's own type, or refuse it. It may be typed as text."""
+        kind: Any = type(self.default)
+        validator = _validator(kind, self.choices, self.minimum, self.maximum)
+        try:
+            return validator.validate_python(value)
+        except ValidationError as error:
+            raise explain(error, self.name) from None
+
+    def replace(self, **attributes: Any) -> Self:
+        """Return the same setting with other attributes, such as narrower `needs`."""
+        other = copy.copy(self)
+        vars(other).update(attributes)
+        return other
+
+
+@lru_cache
+def _validator(
+    kind: Any, choices: tuple[str, ...], minimum: float, maximum: float
+) -> TypeAdapter[Any]:
+    if choices:
+        kind = Literal[choices]
+    elif kind is not bool:
+        kind = Annotated[kind, Field(ge=minimum, le=maximum, allow_inf_nan=False)]
+    return TypeAdapter(kind)

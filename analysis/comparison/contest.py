@@ -27,14 +27,14 @@ from analysis.paper.dataset import Design, RecallDataset
 from analysis.paper.trials import as_trials
 from analysis.statistics.means import Means
 from engine.errors import InputError
-from engine.training import learner
 from engine.words import counted, listed
+from human_exp.participants.network import DECIDED_BY_A_STUDY
 
 
 def for_twins(model: Model) -> Model:
     """The model without the settings that only the paper's simulation has, such as `mastery`."""
-    usable = "mapping", "onset", *learner.SETTINGS
-    return replace(model, settings={k: v for k, v in model.settings.items() if k in usable})
+    usable = {k: v for k, v in model.settings.items() if k not in DECIDED_BY_A_STUDY}
+    return replace(model, settings=usable)
 
 
 def run_twins(

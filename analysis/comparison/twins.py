@@ -8,8 +8,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from engine import Settings
 from engine.errors import InputError
-from engine.training.learner import OF_PROTECTION
 from human_exp.participants.network import AT_A_LOSS, NetworkKind, NetworkParticipant
 from human_exp.participants.participant import Participant
 from human_exp.protocol import Arm, Cell, Protocol
@@ -31,14 +31,8 @@ class Contender(NamedTuple):
     unused: tuple[str, ...] = ()
 
 
-_OF_REFRESHING = (
-    "pseudopatterns",
-    "reverberations",
-    "raw_share",
-    "jitter",
-    "transfer",
-    "transfer_pseudopatterns",
-)
+_OF_REFRESHING = tuple(Settings().method.declared())
+_OF_PROTECTION = "refresh", "pseudopatterns", "onset"  # in which twins with one past may differ
 DEFAULT_ONSET = 5
 CONTENDERS = {
     "start": Contender("Refreshing from the start", {"onset": 0}),
@@ -146,7 +140,7 @@ class Room:
         sittings: dict[str, Sitting] = {}
         for family in families:
             network, log, passed = self._learn(next(iter(family.values())), seat)
-            forks = {name: network.fork(kind) for name, kind in family.items() if passed}
+            forks = _forks(network, family) if passed else {}
             for group in [forks] if is_one_screen else [{name: forks[name]} for name in forks]:
                 sittings |= self._finish(Chorus(group), log, seat, probed) if group else {}
         return sittings
@@ -196,11 +190,27 @@ class Room:
         return Procedure(presenter, self.protocol, seat.cell, seat.order, *at_moment)
 
 
+def _forks(
+    network: NetworkParticipant, kinds: Mapping[str, NetworkKind]
+) -> dict[str, NetworkParticipant]:
+    """Fork a network at the gate. The kinds that make a transfer share it."""
+    forks, transferred = {}, None
+    for name, kind in kinds.items():
+        if not kind.settings.method.makes_transfer:
+            forks[name] = network.fork(kind)
+            continue
+        if transferred is None:
+            transferred = network.fork(kind)
+            while transferred.trainer.is_transferring:
+                transferred.trainer.transfer()
+        forks[name] = transferred.fork(kind)
+    return forks
+
+
 def _learns_alike(one: NetworkKind, other: NetworkKind) -> bool:
     """The first contender's transfer serves the others, which must then ask for no other."""
     own, theirs = (
-        {k: v for k, v in each.given.items() if k not in ("onset", *OF_PROTECTION)}
-        for each in (one, other)
+        {k: v for k, v in each.given.items() if k not in _OF_PROTECTION} for each in (one, other)
     )
     if other.settings.refresh != "pseudopatterns":
         own = {name: value for name, value in own.items() if name not in _OF_REFRESHING}

@@ -1,6 +1,7 @@
 """A simulation's folder: its tables, figures and report, and the file that reruns it."""
 
 import re
+import shutil
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import product
@@ -11,18 +12,33 @@ import numpy as np
 
 from engine import Results, Simulation
 from engine.batch.provenance import fingerprint
-from engine.batch.results import RUNS_FILE, SIMULATION_FILE
+from engine.batch.results import RUNS_FILE, SIMULATION_FILE, is_outdated
 from engine.files.atomic import replacing
-from engine.files.folders import require_unused
+from engine.files.folders import require_unused, unused
 from engine.files.tables import write_csv
 from engine.simulation.files import save
 
 _START_FILE = "start.npz"
+_RESULT_SUFFIXES = ".csv", ".png", ".svg", ".pdf", ".html", ".sqlite"
 
 
 def default_folder(simulation: Simulation) -> Path:
-    """The same for the same simulation and code, so that an interrupted one carries on."""
+    """Name a folder that is the same for the same simulation, so that one cut short carries on."""
     return Path("results") / f"{_file_name(simulation.name)}-{fingerprint(simulation)[:8]}"
+
+
+def set_aside_outdated(simulation: Simulation, folder: Path) -> Path | None:
+    """Move results of users' code that will not be reused to another folder, and return that."""
+    if not is_outdated(simulation, folder / RUNS_FILE):
+        return None
+    earlier = unused(folder.resolve().with_name(f"{folder.resolve().name}-earlier"))
+    shutil.copytree(folder, earlier)  # the simulation itself may be read from files in there
+    shutil.rmtree(folder / "networks", ignore_errors=True)
+    for path in folder.iterdir():
+        if path.suffix in _RESULT_SUFFIXES:
+            path.unlink()
+    (folder / RUNS_FILE).touch()  # by which `claim` knows the folder
+    return earlier
 
 
 def claim(folder: Path) -> Path:
@@ -96,10 +112,14 @@ def _write_simulation(simulation: Simulation, folder: Path) -> None:
     if simulation.start_from:
         _write_bytes(folder / _START_FILE, Path(simulation.start_from).read_bytes())
         paths["start_from"] = _START_FILE
-    if files := simulation.plugins.files:
-        paths["plugins"] = [f"plugins/{stem}.py" for stem in _distinct(p.stem for p in files)]
-        for name, source in zip(paths["plugins"], files.values(), strict=True):
-            _write_bytes(folder / name, source)
+    if plugins := simulation.plugins.files:
+        sources = list(dict.fromkeys(file.path.parent for file in plugins))
+        paths["plugins"] = []
+        for file in plugins:  # the files of one folder stay together, since they import each other
+            number = sources.index(file.path.parent) + 1
+            copy = "plugins" if number == 1 else f"plugins-{number}"
+            file.write(folder / copy)
+            paths["plugins"].append(f"{copy}/{file.path.name}")
         paths["plugins"] += simulation.plugins.missing_files
     save(simulation, folder / SIMULATION_FILE, **paths)
 

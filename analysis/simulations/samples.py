@@ -6,7 +6,6 @@ from matplotlib.figure import Figure
 from analysis.simulations import axes as shared
 from analysis.style import line_style
 from engine import Results
-from engine.network.arrays import mosaic
 
 _ACROSS = 16
 _MOST_SERIES = 4
@@ -19,7 +18,7 @@ def pseudopatterns_figure(results: Results) -> Figure | None:
     figure, grid = shared.panels(results, len(shown), 1, basis="the first replication", height=1.2)
     names = shared.series_names(results)
     for (axes,), each in zip(grid, shown, strict=True):
-        wall = mosaic(np.array(each.pictures) / 255, results.simulation.picture, _ACROSS)
+        wall = _mosaic(np.array(each.pictures) / 255, results.simulation.picture, _ACROSS)
         axes.imshow(wall, "Greys", vmin=0, vmax=1, interpolation="nearest")
         name = names[each.condition, *each.cell.values()]
         axes.set_title(f"What NET 2 makes of noise in the last phase: {name}")
@@ -52,3 +51,12 @@ def familiarity_figure(results: Results) -> Figure | None:
         axes.set(title=name, xlabel="Familiarity of each string", xlim=(0, 1))
         axes.invert_yaxis()
     return figure
+
+
+def _mosaic(items: np.ndarray, shape: tuple[int, int], across: int) -> np.ndarray:
+    """Tile items as pictures of that shape, so many to a row, with NaN in the gaps between."""
+    down = -(-len(items) // across)
+    tiles = np.full((down * across, shape[0] + 1, shape[1] + 1), np.nan, np.float32)
+    tiles[: len(items), :-1, :-1] = items.reshape(-1, *shape)
+    rows = tiles.reshape(down, across, shape[0] + 1, -1).swapaxes(1, 2)
+    return rows.reshape(down * (shape[0] + 1), -1)[:-1, :-1]

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from analysis.simulations import premise
 from engine import Results
-from engine.methods.bounds import NoRefreshing
 from engine.words import listed
 
 _LOST = 0.5  # a fall in accuracy from which material counts as lost
@@ -44,7 +43,7 @@ def _of_condition(results: Results, condition: str) -> Iterator[str]:
             f"In condition {condition}, learning gave up on {_named(unlearned, runs)} after "
             f"{settings.max_epochs:,} epochs. More hidden_units or a lower learning_rate may help."
         )
-    if +lost and settings.method is not NoRefreshing:
+    if +lost and settings.refresh != "none":
         is_most = 2 * lost.total() > runs * (len(schedule.taught) - 1)
         yield (
             f"In condition {condition}, {'memory collapsed: ' * is_most}most of "

@@ -12,12 +12,12 @@ from engine.batch import sharing
 from engine.batch.outcomes import Outcome
 from engine.batch.results import Failure, Results
 from engine.batch.sharing import Variant
-from engine.batch.workers import Link, Workers
+from engine.batch.workers import JobControl, Workers
 from engine.errors import InputError
 from engine.network.kernels.compilation import cache_is_empty
 from engine.simulation.simulation import Simulation
 from engine.training.run import Run
-from engine.training.stepping.starting import initial_state
+from engine.training.starting import new_trainer
 
 _VARIANTS_PLANNED_AT_ONCE = 1024
 # A worker holds a job's runs until the last is done, so this bounds memory and what a kill loses.
@@ -25,7 +25,7 @@ _MOST_RUNS_IN_A_JOB = 64
 _MOST_WEIGHTS_IN_A_JOB = 20_000_000
 
 
-class _Wishes(NamedTuple):
+class _Options(NamedTuple):
     keep_networks: bool = False
     only_means: bool = False  # so a run that they will leave out can be cut short
 
@@ -33,7 +33,7 @@ class _Wishes(NamedTuple):
 class _Job(NamedTuple):
     variants: list[Variant]  # of one family
     replication: int
-    wishes: _Wishes
+    options: _Options
     simulation: int  # its place among those that are made together
 
     def number(self, variant: Variant) -> int:
@@ -60,7 +60,8 @@ def simulate(
     workers : Workers or int, optional
         By default one process per core.
     file : str or Path, optional
-        Keeps the runs as they finish. Those that it already has are not made again.
+        Keeps the runs as they finish. Those that it already has are not made again, except that
+        runs of users' own code are reused only to finish a simulation that was interrupted.
     keep_networks : bool
         Also keep each run's two networks.
     on_progress : callable
@@ -77,8 +78,8 @@ def simulate(
     """
     check(simulation)
     results = Results(simulation, file)
-    link = Link(stop or threading.Event(), on_phase)
-    _fill([results], workers, _Wishes(keep_networks), on_progress, link)
+    control = JobControl(stop or threading.Event(), on_phase)
+    _make_runs([results], workers, _Options(keep_networks), on_progress, control)
     return results
 
 
@@ -92,13 +93,15 @@ def simulate_for_means(
     A run stops learning once it has missed its `given_learned`, since no mean will count it.
     """
     results = list(map(Results, simulations))
-    _fill(results, workers, _Wishes(only_means=True), on_progress, Link(threading.Event()))
+    _make_runs(
+        results, workers, _Options(only_means=True), on_progress, JobControl(threading.Event())
+    )
     return results
 
 
 def check(simulation: Simulation) -> None:
     """Raise the `InputError` that would stop the very first run from starting."""
-    initial_state(simulation, next(iter(simulation.conditions)), 1, simulation.first_cell)
+    new_trainer(simulation, next(iter(simulation.conditions)), 1, simulation.first_cell)
 
 
 def warm_up() -> None:
@@ -114,16 +117,16 @@ def start_early(workers: Workers) -> None:
     workers.start(warm_up)
 
 
-def _fill(
+def _make_runs(
     batch: list[Results],
     workers: Workers | int | None,
-    wishes: _Wishes,
+    options: _Options,
     on_progress: Callable[[int, int], None],
-    link: Link,
+    control: JobControl,
 ) -> None:
     for results in batch:
         numbers = range(results.simulation.run_count)
-        results.reused = sum(results.has(number, wishes.keep_networks) for number in numbers)
+        results.reused = sum(results.has(number, options.keep_networks) for number in numbers)
     done = sum(results.reused for results in batch)
     on_progress(done, total := sum(results.simulation.run_count for results in batch))
     if cache_is_empty():
@@ -134,9 +137,9 @@ def _fill(
         if not isinstance(workers, Workers):
             workers = stack.enter_context(Workers(workers))
         places = workers.places() if done < total else 1
-        link = link if total <= max(places, 2) else link._replace(tell=None)
-        jobs = chain(*(_jobs(each, wishes, places, at) for at, each in enumerate(batch)))
-        arrivals = stack.enter_context(closing(_arrivals(jobs, total - done, workers, link)))
+        control = control if total <= max(places, 2) else control._replace(tell=None)
+        jobs = chain(*(_jobs(results, options, places, at) for at, results in enumerate(batch)))
+        arrivals = stack.enter_context(closing(_arrivals(jobs, total - done, workers, control)))
         for job, number, result in arrivals:
             if isinstance(result, Outcome):
                 batch[job.simulation].add(number, result)
@@ -149,8 +152,8 @@ def _fill(
         on_error.pop_all()
 
 
-def _jobs(results: Results, wishes: _Wishes, places: int, at: int) -> Iterator[_Job]:
-    """The runs that are missing. A family is split only as far as keeps every worker busy."""
+def _jobs(results: Results, options: _Options, places: int, at: int) -> Iterator[_Job]:
+    """Yield jobs for the missing runs. A family is split only enough to keep every worker busy."""
     simulation = results.simulation
     # A variant carries its own cell, so the sweep's values need not travel with each job.
     names_only = {name: values[:1] for name, values in simulation.sweep.items()}
@@ -160,8 +163,8 @@ def _jobs(results: Results, wishes: _Wishes, places: int, at: int) -> Iterator[_
     while families := list(sharing.families(islice(variants, _VARIANTS_PLANNED_AT_ONCE))):
         least_pieces = -(-places // (len(families) * simulation.replications))
         for replication, family in product(range(1, simulation.replications + 1), families):
-            job = _Job(family, replication, wishes, at)
-            left = [v for v in family if not results.has(job.number(v), wishes.keep_networks)]
+            job = _Job(family, replication, options, at)
+            left = [v for v in family if not results.has(job.number(v), options.keep_networks)]
             most = _MOST_WEIGHTS_IN_A_JOB // family[0].settings.sizes.weights
             pieces = max(least_pieces, -(-len(left) // min(most, _MOST_RUNS_IN_A_JOB)))
             for piece in range(pieces):
@@ -170,34 +173,36 @@ def _jobs(results: Results, wishes: _Wishes, places: int, at: int) -> Iterator[_
 
 
 def _arrivals(
-    jobs: Iterable[_Job], runs: int, workers: Workers, link: Link
+    jobs: Iterable[_Job], runs: int, workers: Workers, control: JobControl
 ) -> Generator[tuple[_Job, int, Outcome | Failure], None, None]:
-    """A job that is lost whole is tried again run by run, so that no run fails for another."""
+    """Yield each run as it ends. A lost job is retried run by run, so none fails another."""
     singles: list[_Job] = []
-    with closing(workers.map(_perform, jobs, runs, link)) as results:
+    with closing(workers.map(_perform, jobs, runs, control)) as results:
         for job, result in results:
             if not isinstance(result, BaseException):
                 number, made = result
                 yield job, number, made
             elif len(job.variants) > 1:
-                singles += [job._replace(variants=[each]) for each in job.variants]
+                singles += [job._replace(variants=[variant]) for variant in job.variants]
             else:
                 yield job, job.number(job.variants[0]), _failure(job, job.variants[0], result)
     if singles:
-        yield from _arrivals(singles, runs, workers, link)
+        yield from _arrivals(singles, runs, workers, control)
 
 
-def _perform(job: _Job, link: Link) -> Iterator[tuple[int, Outcome | Failure]]:
+def _perform(job: _Job, control: JobControl) -> Iterator[tuple[int, Outcome | Failure]]:
     told = ""
 
     def on_stride(run: Run) -> bool:
         nonlocal told
-        if link.tell and told != (text := _whereabouts(run)):
-            link.tell(told := text)
-        return not link.stop.is_set()
+        if control.tell and told != (text := _progress_line(run)):
+            control.tell(told := text)
+        return not control.stop.is_set()
 
-    keep_networks, only_means = job.wishes
-    for variant, run in sharing.finished(job.variants, job.replication, on_stride, only_means):
+    keep_networks, only_means = job.options
+    for variant, run in sharing.finish_together(
+        job.variants, job.replication, on_stride, only_means
+    ):
         try:
             if isinstance(run, Exception):
                 raise run
@@ -207,10 +212,11 @@ def _perform(job: _Job, link: Link) -> Iterator[tuple[int, Outcome | Failure]]:
         yield job.number(variant), result
 
 
-def _whereabouts(run: Run) -> str:
+def _progress_line(run: Run) -> str:
     phases = run.schedule.phases
-    learned = ", ".join(phases[run.phase - 1].learn)
-    return f"{run.condition}: phase {run.phase} of {len(phases)}" + f" ({learned})" * bool(learned)
+    line = f"{run.condition}: phase {run.phase} of {len(phases)}"
+    materials = phases[run.phase - 1].learn
+    return f"{line} ({', '.join(materials)})" if materials else line
 
 
 def _failure(job: _Job, variant: Variant, error: BaseException) -> Failure:

@@ -5,30 +5,37 @@ import json
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from engine.simulation.simulation import Simulation
+if TYPE_CHECKING:
+    from engine.simulation.simulation import Simulation
 
 
 @cache
+def source_digest(*packages: str) -> str:
+    """Return a digest of the source of some of RSRN Lab's packages, whatever its line endings."""
+    root, digest = Path(__file__).parents[2], hashlib.sha256()
+    for package in packages:
+        for path in sorted((root / package).rglob("*.py"), key=Path.as_posix):
+            digest.update(path.read_text(encoding="utf-8").encode())
+    return digest.hexdigest()[:8]
+
+
 def release() -> str:
-    """The version, and a digest of the engine's source, which an edit changes too."""
-    folder, digest = Path(__file__).parents[1], hashlib.sha256()
-    for path in sorted(folder.rglob("*.py"), key=Path.as_posix):
-        digest.update(path.read_text(encoding="utf-8").encode())  # whatever its line endings
-    return f"RSRN Lab {version('rsrn-lab')} (engine {digest.hexdigest()[:8]})"
+    """Name the version and a digest of the engine's source, which an edit changes too."""
+    return f"RSRN Lab {version('rsrn-lab')} (engine {source_digest('engine')})"
 
 
-def fingerprint(simulation: Simulation) -> str:
-    """A digest that is equal for simulations whose runs can be pooled."""
-    plugins = simulation.plugins
+def fingerprint(simulation: "Simulation") -> str:
+    """Return a digest that is equal for the same simulation under the same engine.
+
+    Users' own code is no part of it: `Plugins.digest` stands for that.
+    """
     content = simulation.model_dump(mode="json", exclude={"start_from"})
-    content["settings"] = plugins.settings().model_dump() | content["settings"]
-    parts = [each.name for each in plugins.parts]
-    digest = hashlib.sha256(
-        json.dumps([release(), content, parts, plugins.token, simulation.codes.digest]).encode()
-    )
-    for source in plugins.files.values():
-        digest.update(source)
+    content["settings"] = simulation.plugins.defaults.as_dict() | content["settings"]
+    plugins = [part.name for part in simulation.plugins.parts]
+    text = json.dumps([release(), content, plugins, simulation.codes.digest])
+    digest = hashlib.sha256(text.encode())
     if simulation.start_from:
         digest.update(Path(simulation.start_from).read_bytes())
     return digest.hexdigest()

@@ -5,7 +5,7 @@ import json
 import sqlite3
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -14,6 +14,7 @@ import numpy as np
 from engine.batch.outcomes import Outcome
 from engine.batch.provenance import fingerprint, release
 from engine.errors import InputError
+from engine.files.folders import unused
 from engine.measures.scores import Curves, Scores
 from engine.simulation.files import load
 from engine.simulation.plugins import Trust
@@ -22,21 +23,25 @@ from engine.simulation.simulation import Simulation
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
 RUNS_FILE, SIMULATION_FILE = "runs.sqlite", "simulation.toml"
 _SCHEMA = f"""
     PRAGMA user_version = {FORMAT};
-    CREATE TABLE simulation (fingerprint TEXT);
+    CREATE TABLE simulation (fingerprint TEXT, plugins TEXT);
+    CREATE TABLE origin (release TEXT);
     CREATE TABLE runs (number INTEGER PRIMARY KEY, summary TEXT, curves BLOB, networks BLOB);
+    CREATE TABLE failures (failure TEXT);
 """
-# A file of release 0.1.0 lacks these.
-_ADDITIONS = """
+# Release 0.1.0 wrote format 1 without these tables.
+_FROM_FORMAT_1 = """
+    CREATE TABLE IF NOT EXISTS origin AS SELECT 'RSRN Lab 0.1.0' AS release;
     CREATE TABLE IF NOT EXISTS failures (failure TEXT);
-    CREATE TABLE IF NOT EXISTS origin AS SELECT '{release}' AS release;
 """
 
 
 class Failure(NamedTuple):
+    """A run that raised an error."""
+
     condition: str
     replication: int
     cell: dict[str, Any]
@@ -48,7 +53,9 @@ class Results:
     """What `engine.simulate` and `engine.load_results` return. All of it is synthetic.
 
     Runs are listed by cell, condition and replication, whatever order they finished in. With a
-    `file` they outlive the process, and opening it again carries on from there.
+    `file` they outlive the process, and opening it again carries on from there. Runs of users'
+    own code are reused only to finish what was interrupted. Otherwise they are made again, and the
+    old file is renamed.
 
     Attributes
     ----------
@@ -60,6 +67,8 @@ class Results:
     """
 
     def __init__(self, simulation: Simulation, file: str | Path | None = None) -> None:
+        if file and is_outdated(simulation, Path(file)):
+            Path(file).rename(unused(Path(f"{file}.earlier")))
         self._connect(simulation, None if file is None else Path(file))
         with self._reporting_damage():
             self._claim()
@@ -73,9 +82,9 @@ class Results:
         with results._reporting_damage(file), closing(sqlite3.connect(address, uri=True)) as stored:
             _format_of(stored, file)
             stored.backup(results._database)
-            results._database.executescript(_ADDITIONS.format(release="RSRN Lab 0.1.0"))
+            results._database.executescript(_FROM_FORMAT_1)
             failures = results._database.execute("SELECT failure FROM failures")
-            results.failures = [Failure(*json.loads(each)) for (each,) in failures]
+            results.failures = [Failure(*json.loads(text)) for (text,) in failures]
         return results
 
     def _connect(self, simulation: Simulation, file: Path | None) -> None:
@@ -87,16 +96,17 @@ class Results:
         self.close = weakref.finalize(self, self._database.close)
 
     def _claim(self) -> None:
+        """Lock the file, and make sure that any runs in it are of this very simulation."""
         query, mine = self._database.execute, fingerprint(self.simulation)
         query("PRAGMA locking_mode = EXCLUSIVE")
         is_new = not _format_of(self._database, self._file)
         query("PRAGMA journal_mode = WAL")
         query("PRAGMA synchronous = NORMAL")
         if is_new:
-            claim = (
-                f"INSERT INTO simulation VALUES ('{mine}');{_ADDITIONS.format(release=release())}"
-            )
-            self._database.executescript(f"BEGIN; {_SCHEMA} {claim} COMMIT;")
+            self._database.executescript(f"BEGIN; {_SCHEMA}")
+            query("INSERT INTO simulation VALUES (?, ?)", [mine, self.simulation.plugins.digest])
+            query("INSERT INTO origin VALUES (?)", [release()])
+            self._database.commit()
         if query("SELECT fingerprint FROM simulation").fetchone()[0] != mine:
             self.close()
             raise InputError(
@@ -125,6 +135,7 @@ class Results:
     # Filling
 
     def has(self, number: int, with_networks: bool = False) -> bool:
+        """Whether the run of this number has been made."""
         query = "SELECT networks IS NOT NULL FROM runs WHERE number = ?"
         with self._reporting_damage():
             found = self._database.execute(query, [number]).fetchone()
@@ -166,9 +177,9 @@ class Results:
     # Reading
 
     def outcomes(self) -> Iterator[Outcome]:
-        """Each run, with its curves item by item."""
+        """Yield each run, with its curves item by item."""
         simulation = self.simulation
-        poolings = {name: each.pooled for name, each in simulation.measures.items()}
+        poolings = {name: measure.pooled for name, measure in simulation.measures.items()}
         spans = {name: simulation.schedule(name).rows for name in simulation.conditions}
         with self._reporting_damage():
             query = "SELECT summary, curves, networks FROM runs ORDER BY number"
@@ -188,26 +199,26 @@ class Results:
                 yield json.loads(summary)[3]
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """The rows of results.csv."""
+        """Yield the rows of results.csv."""
         return (row for rows in self.rows_by_run() for row in rows)
 
     def table(self) -> "pd.DataFrame":
-        """results.csv: a row per cell, condition, replication and material, at the run's end."""
+        """Return results.csv: a row for each run and material, at the run's end."""
         import pandas as pd
 
         table = pd.DataFrame(self.rows())
         return table.astype(dict.fromkeys(table.columns[table.isna().all()], float))
 
     def curves(self) -> "pd.DataFrame":
-        """curves.csv: a row per run, material and recorded test, with every measure."""
+        """Return curves.csv: a row per run, material and recorded test, with every measure."""
         import pandas as pd
 
         tables = [pd.DataFrame(columns) for columns in self.curve_columns()]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     def curve_columns(self) -> Iterator[dict[str, Any]]:
-        """Each run's part of `curves`. A column that does not vary is a single value."""
-        return (each.row(**each.curves.columns()) for each in self.outcomes())
+        """Yield each run's part of `curves`. A column that does not vary is a single value."""
+        return (outcome.row(**outcome.curves.columns()) for outcome in self.outcomes())
 
     @contextmanager
     def _reporting_damage(self, file: Path | None = None) -> Iterator[None]:
@@ -240,6 +251,24 @@ def load_results(folder: str | Path, trust: Trust = False) -> Results:
             f"from its {SIMULATION_FILE}."
         )
     return Results.read(load(folder / SIMULATION_FILE, trust), folder / RUNS_FILE)
+
+
+def is_outdated(simulation: Simulation, file: Path) -> bool:
+    """Whether a file has runs of this simulation, made by users' code, that must not be reused.
+
+    Such code may depend on anything, so its runs serve only to finish an interrupted simulation,
+    and only while its files are the same.
+    """
+    if not (simulation.plugins.parts and file.is_file()):
+        return False
+    counts = "(SELECT count(*) FROM runs) + (SELECT count(*) FROM failures)"
+    query = f"SELECT plugins, {counts} FROM simulation WHERE fingerprint = ?"
+    # `Results` reports a file that is damaged, in use or of another simulation.
+    with suppress(sqlite3.Error), closing(sqlite3.connect(file, timeout=0)) as database:
+        if found := database.execute(query, [fingerprint(simulation)]).fetchone():
+            digest, ended = found
+            return digest != simulation.plugins.digest or ended >= simulation.run_count
+    return False
 
 
 def _format_of(database: sqlite3.Connection, file: Path | None) -> int:

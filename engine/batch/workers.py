@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import pickle
 import signal
 import threading
 from collections import deque
@@ -12,9 +13,11 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple, Self, TypeVar
 
+from engine.batch.provenance import source_digest
 from engine.errors import InputError
 
 MAX_WORKERS = 1024
+_PACKAGES_AT_WORK = "engine", "human_exp", "analysis"  # whose code a job may run
 _POLL_SECONDS = 0.1
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # Python's default is 700
 _ONE_BLAS_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
@@ -23,18 +26,18 @@ Job = TypeVar("Job")
 Made = TypeVar("Made")
 
 
-class Link(NamedTuple):
-    """Connects a job with whoever waits for it. `stop` reaches it only in the same process."""
+class JobControl(NamedTuple):
+    """How a job is stopped and tells of its progress. `stop` reaches it only in this process."""
 
     stop: threading.Event
-    tell: Callable[[str], None] | None = None  # of progress. A cluster's workers tell nothing
+    tell: Callable[[str], None] | None = None  # a cluster's workers tell nothing
 
 
-_news: Any = None  # in a local worker: the queue by which it tells
+_progress_queue: Any = None  # in a local worker: the queue by which it tells
 
 
 class Workers:
-    """A context manager, so that several simulations can share one start-up.
+    """The processes that make runs. It is a context manager, so that simulations can share it.
 
     Parameters
     ----------
@@ -57,7 +60,7 @@ class Workers:
         self._cleanup = ExitStack()
         self._places: Callable[[], int] = lambda: self.count
         self._started = 0  # local processes
-        self._news: Any = None
+        self._progress_queue: Any = None
 
     def __repr__(self) -> str:
         return (
@@ -72,11 +75,11 @@ class Workers:
 
     def close(self) -> None:
         """Stop at once, abandoning unfinished jobs."""
-        self._executor = self._news = None
+        self._executor = self._progress_queue = None
         self._cleanup.close()
 
     def places(self) -> int:
-        """How many jobs can run at once."""
+        """Return how many jobs can run at once."""
         if self.scheduler:
             self._executor = self._executor or self._connect(self.scheduler)
         return self._places()
@@ -91,9 +94,9 @@ class Workers:
     def apply(
         self, function: Callable[[Job], Made], jobs: Sequence[Job], stop: threading.Event
     ) -> Iterator[tuple[int, Made]]:
-        """Each job's place and result, as they arrive. A job's error is raised here."""
+        """Yield each job's place and result, as they arrive. A job's error is raised here."""
         work = partial(_numbered, function)
-        with closing(self.map(work, enumerate(jobs), len(jobs), Link(stop))) as results:
+        with closing(self.map(work, enumerate(jobs), len(jobs), JobControl(stop))) as results:
             for (place, _), result in results:
                 if isinstance(result, BaseException):
                     raise result
@@ -101,65 +104,77 @@ class Workers:
 
     def map(
         self,
-        function: Callable[[Job, Link], Iterable[Any]],
+        function: Callable[[Job, JobControl], Iterable[Any]],
         jobs: Iterable[Job],
         total: int,
-        link: Link,
+        control: JobControl,
     ) -> Generator[tuple[Job, Any], None, None]:
-        """Each result that the jobs yield, with its job, until the link's `stop` is set.
+        """Yield each result of the jobs, with its job, until the control's `stop` is set.
 
         A job that is lost with its worker gives an exception instead. There are `total` results.
         """
         if self.scheduler or min(self.count, total) > 1:
-            remote = partial(_gather, function, bool(link.tell))
-            yield from self._map_elsewhere(remote, iter(jobs), total, link)
+            remote = partial(_gather, function, bool(control.tell))
+            yield from self._map_elsewhere(remote, iter(jobs), total, control)
             return
         for job in jobs:
-            for result in function(job, link):
-                if link.stop.is_set():
+            for result in function(job, control):
+                if control.stop.is_set():
                     return
                 yield job, result
-            if link.stop.is_set():
+            if control.stop.is_set():
                 return
 
     def _map_elsewhere(
-        self, function: Callable[[Job], list[Any]], jobs: Iterator[Job], total: int, link: Link
+        self,
+        function: Callable[[Job], list[Any]],
+        jobs: Iterator[Job],
+        total: int,
+        control: JobControl,
     ) -> Iterator[tuple[Job, Any]]:
-        out: dict[Future, Job] = {}
+        running: dict[Future, Job] = {}
         # A dying process takes every job in flight with it. Those are tried again one at a time,
         # so that only a job that kills its worker by itself counts as failed.
-        suspects: deque[Job] = deque()
+        to_retry: deque[Job] = deque()
         if not self.scheduler and self._started < min(self.count, total):
             self.close()  # the pool was made for a smaller job
         try:
-            while not link.stop.is_set():
+            while not control.stop.is_set():
                 executor = self._executor = self._executor or self._start(total)
-                on_trial = bool(suspects)
-                if on_trial and not out:
-                    out[_submit(executor, function, suspects[0])] = suspects[0]
-                room = 0 if on_trial else max(0, 3 * self._places() - len(out))
+                is_retrying = bool(to_retry)
+                if is_retrying and not running:
+                    running[_submit(executor, function, to_retry[0])] = to_retry[0]
+                room = 0 if is_retrying else max(0, 3 * self._places() - len(running))
                 for job in islice(jobs, room):
-                    out[_submit(executor, function, job)] = job
-                if not out:
+                    running[_submit(executor, function, job)] = job
+                if not running:
                     return
-                done = wait(out, _POLL_SECONDS, FIRST_COMPLETED).done
-                while link.tell and self._news and not self._news.empty():
-                    link.tell(self._news.get())
+                done = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
+                while control.tell and self._progress_queue and not self._progress_queue.empty():
+                    control.tell(self._progress_queue.get())
                 if any(_is_broken(future) for future in done):
-                    done = wait(out).done
+                    done = wait(running).done
                     self.close()
                 if self.scheduler and any(future.cancelled() for future in done):
                     raise self._lost()
                 for future in done:
-                    job, error = out.pop(future), future.exception()
-                    if on_trial:
-                        suspects.popleft()
+                    job, error = running.pop(future), future.exception()
+                    if is_retrying:
+                        to_retry.popleft()
                     elif isinstance(error, BrokenExecutor):
-                        suspects.append(job)
+                        to_retry.append(job)
                         continue
-                    yield from ((job, each) for each in ([error] if error else future.result()))
+                    if error:
+                        yield job, error
+                    elif (results := future.result()) is None:
+                        raise InputError(
+                            "A worker has another version of RSRN Lab, whose results cannot be "
+                            "pooled with this one's. Install the same one there, and restart it."
+                        )
+                    else:
+                        yield from ((job, result) for result in results)
         finally:
-            if out:
+            if running:
                 self.close()
 
     def _start(self, jobs: int) -> Executor:
@@ -169,13 +184,13 @@ class Workers:
 
         # Idle workers leave by themselves, which matters if this process is killed.
         self._started = min(self.count, jobs)
-        self._news = loky.backend.get_context().SimpleQueue()
+        self._progress_queue = loky.backend.get_context().SimpleQueue()
         pool = loky.ProcessPoolExecutor(
             self._started,
             timeout=20,
             env=_ONE_BLAS_THREAD,
             initializer=_prepare_worker,
-            initargs=(self._news,),
+            initargs=(self._progress_queue,),
         )
         self._cleanup.callback(pool.shutdown, kill_workers=True)
         return pool
@@ -224,21 +239,47 @@ def _is_broken(future: Future) -> bool:
 
 
 def _submit(executor: Executor, function: Callable[..., Any], job: Any) -> Future:
+    """Send a job. Its result is None from a worker that has other code than this process."""
+    import cloudpickle
+
+    # A nested function is sent by value, so a worker of any version can run it.
+    def checked(packages: tuple[str, ...], digest: str, pickled: bytes) -> Any:
+        try:
+            from engine.batch.provenance import source_digest
+        except ImportError:
+            return None
+        if source_digest(*packages) != digest:
+            return None
+        function, job = pickle.loads(pickled)
+        return function(job)
+
+    digest, pickled = source_digest(*_PACKAGES_AT_WORK), cloudpickle.dumps((function, job))
     try:
-        return executor.submit(function, job)
+        return executor.submit(checked, _PACKAGES_AT_WORK, digest, pickled)
     except BrokenExecutor as error:
         failed: Future = Future()
         failed.set_exception(error)
         return failed
 
 
-def _numbered(function: Callable[[Job], Made], job: tuple[int, Job], link: Link) -> list[Made]:
+def _numbered(
+    function: Callable[[Job], Made], job: tuple[int, Job], control: JobControl
+) -> list[Made]:
     return [function(job[1])]
 
 
-def _gather(function: Callable[[Job, Link], Iterable[Any]], tells: bool, job: Job) -> list[Any]:
-    results = list(function(job, Link(threading.Event(), _news.put if tells and _news else None)))
-    if _news and not gc.get_freeze_count():
+def _gather(
+    function: Callable[[Job, JobControl], Iterable[Any]], tells: bool, job: Job
+) -> list[Any]:
+    results = list(
+        function(
+            job,
+            JobControl(
+                threading.Event(), _progress_queue.put if tells and _progress_queue else None
+            ),
+        )
+    )
+    if _progress_queue and not gc.get_freeze_count():
         gc.freeze()  # or every full collection would walk through all of Numba
     return results
 
@@ -251,8 +292,8 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
-def _prepare_worker(news: Any) -> None:
-    global _news
-    _news = news
+def _prepare_worker(progress_queue: Any) -> None:
+    global _progress_queue
+    _progress_queue = progress_queue
     collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C for all

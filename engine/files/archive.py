@@ -1,24 +1,19 @@
-"""Files of named arrays under a JSON header, and the simplest of them: saved networks."""
+"""Files of named arrays under a JSON header, such as saved networks and runs."""
 
 import json
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, Any
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 
 from engine.errors import InputError, UntrustedError
 from engine.files.atomic import replacing
-from engine.materials.vectors import Vectors
-from engine.network.arrays import Sizes
 
-if TYPE_CHECKING:
-    from engine.network.network import Network
-
-FORMAT = 1
+FORMAT = 2
 MAX_UNPACKED_BYTES = 4 * 2**30
 
 Arrays = dict[str, np.ndarray]
@@ -26,7 +21,7 @@ File = str | Path | IO[bytes]
 
 
 def write_archive(file: File, kind: str, header: dict[str, Any], arrays: Arrays) -> None:
-    """A path is replaced only once the new file is whole."""
+    """Write an archive. A path is replaced only once the new file is whole."""
     if isinstance(file, str | Path):
         with replacing(Path(file)) as stream:
             write_archive(stream, kind, header, arrays)
@@ -37,7 +32,7 @@ def write_archive(file: File, kind: str, header: dict[str, Any], arrays: Arrays)
 
 @contextmanager
 def read_archive(file: File, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
-    """The header and the arrays. A part found missing inside the block is reported as damage."""
+    """Yield the header and the arrays. A part that the block finds missing counts as damage."""
     name = file if isinstance(file, str | Path) else "The file"
     try:
         with ZipFile(file) as archive:
@@ -73,50 +68,11 @@ def read_archive(file: File, kind: str) -> Iterator[tuple[dict[str, Any], Arrays
 
 
 def nest(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
+    """Put a prefix before each array's name, as if it were in a folder."""
     return {f"{prefix}/{name}": values for name, values in arrays.items()}
 
 
 def unnest(prefix: str, arrays: Arrays) -> Arrays:
+    """Return the arrays that `nest` gave this prefix, under their own names."""
     start = f"{prefix}/"
     return {name.removeprefix(start): arrays[name] for name in arrays if name.startswith(start)}
-
-
-def pack_codes(codes: Vectors) -> tuple[dict[str, Any], Arrays]:
-    return {"code_units": codes.units}, {"codes": codes.flat}
-
-
-def unpack_codes(header: dict[str, Any], arrays: Arrays) -> Vectors:
-    return Vectors(header["code_units"], arrays["codes"])
-
-
-def pack_networks(networks: list["Network"], codes: Arrays) -> tuple[dict[str, Any], Arrays]:
-    """Networks are of no use without the codes of the symbols that they learned."""
-    header, arrays = pack_codes(Vectors.of(codes))
-    for number, network in enumerate(networks, 1):
-        arrays |= nest(f"net{number}", network.state())
-    return {"sizes": networks[0].sizes, **header}, arrays
-
-
-def unpack_networks(header: dict[str, Any], arrays: Arrays, networks: list["Network"]) -> Arrays:
-    """Restore the networks in place, and return the codes."""
-    if (sizes := Sizes(*header["sizes"])) != networks[0].sizes:
-        needed = ", ".join(f"{name}={value}" for name, value in sizes.as_settings().items())
-        raise InputError(f"its networks have other sizes. They need {needed}.")
-    for number, network in enumerate(networks, 1):
-        network.restore(unnest(f"net{number}", arrays))
-    return dict(unpack_codes(header, arrays))
-
-
-def save_networks(file: File, networks: list["Network"], codes: Arrays) -> None:
-    write_archive(file, "networks", *pack_networks(networks, codes))
-
-
-def saved_sizes(path: Path) -> dict[str, Any]:
-    """The settings that a file of networks can be started from with."""
-    with read_archive(path, "networks") as (header, _):
-        return Sizes(*header["sizes"]).as_settings()
-
-
-def load_networks(path: Path, networks: list["Network"]) -> Arrays:
-    with read_archive(path, "networks") as (header, arrays):
-        return unpack_networks(header, arrays, networks)

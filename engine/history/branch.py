@@ -48,13 +48,15 @@ class Branch:
 
     @property
     def checkpoint_bytes(self) -> int:
-        """An upper estimate: the weights and momenta of both networks, a lesson, a memory."""
-        sizes, state = self.run.settings.sizes, self.run.state
-        padded = (sizes.input_units + sizes.output_units + 64) * (sizes.hidden_units + 32)
-        arrays = [values for memory in state.memories.values() for values in memory.values()]
-        if lesson := state.lesson:
-            arrays += [*lesson.patterns, *(lesson.anchor or ())]
-        return 16 * padded + sum(each.nbytes for each in arrays)
+        """About how much a copy of the run holds: both networks, a lesson and a memory."""
+        trainer = self.run.trainer
+        arrays = [values for memory in trainer.memories.values() for values in memory.values()]
+        if lesson := trainer.lesson:
+            arrays += [lesson.patterns.inputs, lesson.patterns.targets]
+            if lesson.anchor:
+                arrays += [*lesson.anchor.centres, *lesson.anchor.stiffness]
+        networks = sum(network.nbytes for network in trainer.networks)
+        return networks + sum(array.nbytes for array in arrays)
 
     def advance(self, updates: int, limit: Moment | None = None) -> None:
         """Advance by a stride at most, and no further than the end of the stage or the limit."""
@@ -79,7 +81,7 @@ class Branch:
             scores = self.run.passed_on()
             rows = self.run.materials.rows.values()
             self.transfers[moment] = np.array(
-                [list(scores.summary(each).values()) for each in rows]
+                [list(scores.summary(span).values()) for span in rows]
             )
 
     def restore(self, is_early_enough: Callable[[Run], bool]) -> None:
@@ -107,15 +109,15 @@ class Branch:
 
 
 def _next_test(transferred: int) -> int:
-    """When NET 2 is next tested. Tests are close together at first, where it learns the most."""
+    """Return when NET 2 is next tested. Tests are close at first, where it learns the most."""
     spacing = max(_LEAST_SPACING, 1 << max(0, transferred.bit_length() - 3))
     return (transferred // spacing + 1) * spacing
 
 
 def thinned(checkpoints: list[Run], room: int) -> list[Run]:
-    """The first, the last if there is room, and those between that leave the smallest gaps."""
+    """Keep the first, the last if there is room, and those between that leave the least gaps."""
     kept = list(checkpoints)
     while len(kept) > max(room, 2):
-        times = [each.updates for each in kept]
+        times = [run.updates for run in kept]
         del kept[min(range(1, len(kept) - 1), key=lambda i: times[i + 1] - times[i - 1])]
     return kept[:room]

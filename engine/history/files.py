@@ -10,7 +10,7 @@ from engine.files import archive
 from engine.history.branch import Branch, thinned
 from engine.history.history import MAX_BRANCHES, History
 from engine.history.moment import Moment, Stage
-from engine.simulation import files as simulations
+from engine.simulation import files as simulation_files
 from engine.simulation.plugins import Plugins, Trust
 from engine.training.saved_runs import load_run, save_run
 
@@ -20,7 +20,7 @@ _CHECKPOINTS_SAVED = 4
 
 def save_history(history: History, path: str | Path) -> None:
     """Write a `.rsrn` file, which the window opens too."""
-    branches, (of_simulation, arrays) = [], simulations.pack(history.simulation)
+    branches, (of_simulation, arrays) = [], simulation_files.pack(history.simulation)
     for number, branch in enumerate(history.branches):
         runs = [branch.run, *thinned(branch.checkpoints, _CHECKPOINTS_SAVED)]
         for place, run in enumerate(runs):
@@ -50,7 +50,7 @@ def load_history(path: str | Path, trust: Trust = False) -> History:
     with archive.read_archive(path, _KIND) as (header, arrays):
         if not 0 < len(header["branches"]) <= MAX_BRANCHES:
             raise ValueError("no history has so many branches")
-        simulation = simulations.unpack(header, arrays, Path(path).absolute().parent, trust)
+        simulation = simulation_files.unpack(header, arrays, Path(path).absolute().parent, trust)
         branches = [
             _branch(fields, archive.unnest(str(number), arrays), simulation.plugins)
             for number, fields in enumerate(header["branches"])

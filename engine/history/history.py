@@ -39,7 +39,7 @@ class History:
         branches: list[Branch] | None = None,
     ) -> None:
         self.simulation, self.memory = simulation, memory
-        defaults = simulation.plugins.settings().model_dump() | simulation.settings
+        defaults = simulation.plugins.defaults.as_dict() | simulation.settings
         self.cell = {
             name: defaults[name] if defaults[name] in values else values[0]
             for name, values in simulation.sweep.items()
@@ -68,7 +68,7 @@ class History:
     @property
     def leader(self) -> Branch:
         """The branch that sets the pace: the selected one, unless it must wait for another."""
-        running = [each for each in (self.selected, *self.branches) if each.is_running]
+        running = [branch for branch in (self.selected, *self.branches) if branch.is_running]
         return min(running, key=lambda branch: branch.moment.stage, default=self.selected)
 
     @property
@@ -78,7 +78,7 @@ class History:
     @property
     def horizon(self) -> Moment:
         """The furthest that any branch has been."""
-        reached = (Moment(*each) for branch in self.branches for each in branch.reached.items())
+        reached = (Moment(*end) for branch in self.branches for end in branch.reached.items())
         return max(reached, default=self.moment)
 
     def next_epoch(self) -> Moment:
@@ -89,7 +89,7 @@ class History:
     # Moving
 
     def advance(self, updates: int) -> int:
-        """The leader makes up to so many updates, and the others follow. Returns those it made."""
+        """Advance the leader by up to so many updates, as the others follow. Returns its own."""
         leader = self.leader
         if not leader.is_running:
             return 0
@@ -130,7 +130,7 @@ class History:
     def _travel(self, branches: list[Branch], moment: Moment) -> Iterator[None]:
         for branch in branches:
             branch.restore(lambda run: Moment.of(run) < moment)
-        while behind := [each for each in branches if each.is_running and each.moment < moment]:
+        while behind := [b for b in branches if b.is_running and b.moment < moment]:
             last = min(behind, key=lambda branch: branch.moment)
             self._advance(last, last.stride, moment)
             yield
@@ -155,18 +155,18 @@ class History:
 
         name = name or _described(lesion, settings)
         name = self._unique(f"{parent.name}, {name}" if is_fresh else name)
-        past = [each for each in parent.checkpoints if each.updates < run.updates]
+        past = [copy for copy in parent.checkpoints if copy.updates < run.updates]
         branch = Branch(name, run, [*past, run.copy()], Moment.of(run), run.updates)
         branch.transfers = {
-            at: each for at, each in parent.transfers.items() if at <= branch.moment
+            at: scores for at, scores in parent.transfers.items() if at <= branch.moment
         }
         branch.note_progress(1)
         if is_fresh:
             self.branches.remove(parent)
         self.branches.append(branch)
         self.selected = branch
-        for each in self.branches:
-            each.remember(self.memory // len(self.branches))
+        for other in self.branches:
+            other.remember(self.memory // len(self.branches))
         return branch
 
     def remove(self, branch: Branch) -> None:
@@ -177,7 +177,7 @@ class History:
             self.selected = self.branches[0]
 
     def restarted(self, seed: int, **settings: Any) -> "History":
-        """A new history. What the selected condition sets itself changes for it alone."""
+        """Return a new history. What the selected condition sets itself changes for it alone."""
         conditions, name = self.simulation.conditions, self.selected.run.condition
         own = {key: settings.pop(key) for key in conditions[name] if key in settings}
         changed = conditions | {name: conditions[name] | own}
@@ -185,7 +185,7 @@ class History:
         return History(simulation.with_settings(**settings), self.memory)
 
     def as_simulation(self) -> Simulation:
-        """Every branch as a condition, which `rsrn simulate` takes to the same end."""
+        """Return a simulation with each branch as a condition, which runs to the same end."""
         conditions, changes = {}, []
         for branch in self.branches:
             run = branch.run
@@ -194,7 +194,7 @@ class History:
                 change.model_copy(update={"condition": branch.name})
                 for change in run.simulation.changes_for(run.condition)
             ]
-        return self.simulation.rebuilt(
+        return self.simulation.replace_unchecked(
             settings=self.simulation.settings | self.cell,
             sweep={},
             replications=1,
@@ -203,17 +203,17 @@ class History:
         )
 
     def _without_future_changes(self, run: Run) -> Run:
-        """Changes that the simulation itself schedules stay. Those made by hand must be past."""
+        """Copy a run without the changes made by hand that lie ahead. Scheduled ones stay."""
         scheduled, progress = self.simulation.changes, run.progress[-1]
         now = run.phase, progress.updates, progress.epochs
         by_hand = run.simulation.changes[len(scheduled) :]
-        past = [each for each in by_hand if (each.phase, each.update, each.epoch) <= now]
-        return run.copy(run.simulation.rebuilt(changes=(*scheduled, *past)))
+        past = [change for change in by_hand if (change.phase, change.update, change.epoch) <= now]
+        return run.copy(run.simulation.replace_unchecked(changes=(*scheduled, *past)))
 
     def _unique(self, name: str) -> str:
         taken = {branch.name for branch in self.branches}
         numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
-        return next(each for each in numbered if each not in taken)
+        return next(candidate for candidate in numbered if candidate not in taken)
 
 
 def _described(lesion: Lesion | None, settings: dict[str, Any]) -> str:

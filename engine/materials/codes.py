@@ -1,42 +1,47 @@
 """The vector that stands for each symbol."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 
 import numpy as np
 
 from engine.errors import InputError
-from engine.materials.sequences import whole_of
-from engine.simulation.base_settings import BaseSettings
-from engine.simulation.schedule import Schedule
+from engine.materials.grammars import Grammar
+from engine.materials.sequences import Sequences, whole_of
+from engine.network.arrays import Sizes
 
 Codes = dict[str, np.ndarray]
 
 
 def tag_of(material: str) -> str:
-    """The key of a material's tag among the codes. No symbol read from a file has a newline."""
+    """Return the key of a material's tag among the codes. No symbol of a file has a newline."""
     return f"tag\n{whole_of(material)}"
 
 
 def draw_codes(
-    schedule: Schedule,
-    settings: BaseSettings,
+    materials: Sequences,
+    grammars: Iterable[Grammar],
+    sizes: Sizes,
+    tag_units: int,
     known: Mapping[str, np.ndarray],
     generator: np.random.Generator,
 ) -> Codes:
     """Keep the known codes, and give every other symbol a distinct random binary one."""
-    sizes = settings.sizes
     widths: dict[str, int] = {}
-    for each in schedule.associations:
-        for symbol, width in (each.item, sizes.item_units), (each.next_item, sizes.target_units):
+    steps = (
+        step for group in materials.values() for sequence in group for step in pairwise(sequence)
+    )
+    for item, next_item in steps:
+        for symbol, width in (item, sizes.item_units), (next_item, sizes.target_units):
             if widths.setdefault(symbol, width) != width:
                 raise InputError(
                     f"{symbol!r} is both an item and a target, so target_units must be 0 or equal "
                     "to item_units."
                 )
-    for grammar in schedule.grammars.values():
+    for grammar in grammars:
         widths |= dict.fromkeys(grammar.alphabet, sizes.item_units)
-    if settings.tag_units:
-        widths |= {tag_of(name): settings.tag_units for name in schedule.materials}
+    if tag_units:
+        widths |= {tag_of(name): tag_units for name in materials}
 
     codes = dict(known)
     lacking = {width for symbol, width in widths.items() if symbol not in codes}
@@ -58,12 +63,12 @@ def draw_codes(
     return codes
 
 
-def counterparts(schedule: Schedule) -> Iterator[tuple[str, str]]:
-    """Each symbol that the first material lacks, with the one in the same place there.
+def counterparts(materials: Sequences) -> Iterator[tuple[str, str]]:
+    """Pair each symbol that the first material lacks with the one in the same place there.
 
     Places wrap round where the first material is shorter.
     """
-    first, *later = schedule.materials.values()
+    first, *later = materials.values()
     seen = {symbol for sequence in first for symbol in sequence}
     for sequences in later:
         for number, sequence in enumerate(sequences):
@@ -77,7 +82,7 @@ def counterparts(schedule: Schedule) -> Iterator[tuple[str, str]]:
 def like_a_prototype(
     codes: Codes, symbols: list[str], share: float, generator: np.random.Generator
 ) -> Codes:
-    """The codes with a share of each symbol's units copied from one random code."""
+    """Return the codes with a share of each symbol's units copied from one random code."""
     prototype = generator.integers(0, 2, len(codes[symbols[0]])).astype(np.float32)
     made = overlapping(codes | {"": prototype}, dict.fromkeys(symbols, ""), share, generator)
     return {symbol: made[symbol] for symbol in codes}
@@ -86,7 +91,7 @@ def like_a_prototype(
 def overlapping(
     codes: Codes, pairs: Mapping[str, str], share: float, generator: np.random.Generator
 ) -> Codes:
-    """The codes with a share of each symbol's units copied from its counterpart's.
+    """Return the codes with a share of each symbol's units copied from its counterpart's.
 
     A larger share copies the same units and more, so the cells of a sweep are paired.
     """

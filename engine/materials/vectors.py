@@ -28,6 +28,7 @@ class Vectors(Mapping[str, np.ndarray]):
 
     @classmethod
     def of(cls, given: Any) -> "Vectors":
+        """Check a user's mapping of symbols to lists of numbers."""
         if isinstance(given, Vectors):
             return given
         if not isinstance(given, Mapping):
@@ -36,8 +37,17 @@ class Vectors(Mapping[str, np.ndarray]):
         values = np.concatenate([np.zeros(0, np.float32), *vectors.values()])
         return cls({symbol: len(code) for symbol, code in vectors.items()}, values)
 
+    @classmethod
+    def from_archive(cls, header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> "Vectors":
+        """Read what `to_archive` gave."""
+        return cls(header["code_units"], arrays["codes"])
+
+    def to_archive(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """Return the vectors as entries for the header and the arrays of an archive."""
+        return {"code_units": self.units}, {"codes": self.flat}
+
     def as_lists(self) -> dict[str, list[float]]:
-        """The vectors as lists, with no more digits than they need."""
+        """Return the vectors as lists, with no more digits than they need."""
         return {symbol: [float(str(value)) for value in code] for symbol, code in self.items()}
 
     @cached_property

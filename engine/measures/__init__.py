@@ -1,1 +1,1 @@
-"""Measures of recall: at one moment, recorded over a run, and summarised at its end."""
+"""Measures of recall: how each item is scored, at one moment and over a run."""

@@ -1,16 +1,14 @@
-"""A measure scores each recalled item, and knows how items are pooled."""
+"""What a measure is, and the built-in ones. It scores each recalled item, and pools the items."""
 
+import time
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, overload
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, overload
 
 import numpy as np
 
 from engine.errors import InputError, unknown
-from engine.network.kernels.layout import INCORRECT_UNITS, NEAREST_CODE, RMS, WRONG_SIDE_UNITS
-
-if TYPE_CHECKING:
-    from engine.simulation.base_settings import BaseSettings
+from engine.network.arrays import INCORRECT_UNITS, NEAREST_CODE, RMS, WRONG_SIDE_UNITS
 
 Pooling = Literal["mean", "sum", "rms", "max", "min", "geometric"]
 POOLINGS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -46,9 +44,9 @@ class Responses(NamedTuple):
 class Counts(NamedTuple):
     """What the compiled test has worked out from the responses, for the built-in measures."""
 
-    raw: np.ndarray  # (..., associations, columns), as `kernels.recall.score` fills it
+    raw: np.ndarray  # (..., associations, columns), as `Network.recall` gives it
     right_answers: np.ndarray
-    settings: "BaseSettings"
+    correct_rms: float
 
 
 @dataclass(frozen=True)
@@ -60,6 +58,7 @@ class Measure:
     pooled: Pooling
     function: Callable[[Any], np.ndarray]
     is_share: bool = False  # from 0 to 1, and the more the better
+    defined_at: float = field(default_factory=time.time, compare=False)  # as for a `Method`
 
     def __call__(self, responses: Responses) -> np.ndarray:
         values, count = np.asarray(self.function(responses)), len(responses.recalled)
@@ -119,7 +118,7 @@ def measure(
 
 
 def _incorrect_units(counts: Counts) -> np.ndarray:
-    """The units that are further from their target than the criterion."""
+    """Count the units that are further from their target than the criterion."""
     return counts.raw[..., INCORRECT_UNITS].astype(np.int16)
 
 
@@ -132,7 +131,7 @@ def _rms(counts: Counts) -> np.ndarray:
 
 
 def _items_correct(counts: Counts) -> np.ndarray:
-    return counts.raw[..., RMS] < counts.settings.correct_rms
+    return counts.raw[..., RMS] < counts.correct_rms
 
 
 def _nearest_correct(counts: Counts) -> np.ndarray:

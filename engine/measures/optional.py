@@ -21,7 +21,7 @@ class Predictions(NamedTuple):
     def of(
         cls, outputs: np.ndarray, unmixing: np.ndarray, actual: np.ndarray, legal: np.ndarray
     ) -> "Predictions":
-        """An output is read as the mixture of the symbols' codes that comes nearest to it."""
+        """Read each output as the mixture of the symbols' codes that comes nearest to it."""
         support = (outputs @ unmixing).clip(min=1e-9)
         return cls(support / support.sum(axis=1, keepdims=True), actual, legal)
 
@@ -31,7 +31,7 @@ class Predictions(NamedTuple):
 
 
 def _next_symbol(predictions: Predictions) -> np.ndarray:
-    """The best-supported symbols are exactly the legal ones, or else the actual one is expected."""
+    """Whether just the legal symbols are best supported or, with no grammar, the actual one is."""
     support, _, legal = predictions
     is_exact = support.min(axis=1, where=legal, initial=1) > support.max(
         axis=1, where=~legal, initial=0
@@ -55,8 +55,8 @@ OF_PREDICTIONS = (
     Measure("familiarity", "Familiarity", "geometric", _familiarity, is_share=True),
 )
 OPTIONAL = {
-    each.name: each
-    for each in (
+    measure.name: measure
+    for measure in (
         *OF_PREDICTIONS,
         Measure("hidden_units_used", "Hidden units used", "mean", _hidden_units_used),
     )

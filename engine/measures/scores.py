@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -9,17 +10,13 @@ import numpy as np
 from engine.materials.coded import Materials
 from engine.measures.definitions import BUILT_IN, POOLINGS, Counts, Measure, Responses
 from engine.measures.optional import OF_PREDICTIONS, Predictions
-from engine.network.arrays import Response
-from engine.network.kernels.layout import COUNTS, Patterns
-from engine.network.network import Network
-from engine.simulation.base_settings import BaseSettings
-from engine.simulation.schedule import Schedule
+from engine.network.arrays import COUNTS, Response
+from engine.network.patterns import Patterns, RecallTest
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# Caps (tests recorded densely) × (associations) × (phases), so that records grow with the job.
-_DENSE_SCORES = 50_000
+    from engine.network.network import Network
 
 
 class Scores(Mapping[str, np.ndarray]):
@@ -30,24 +27,27 @@ class Scores(Mapping[str, np.ndarray]):
 
     @classmethod
     def of(
-        cls, raw: np.ndarray, materials: Materials, settings: BaseSettings, own: tuple[Measure, ...]
+        cls, raw: np.ndarray, materials: Materials, correct_rms: float, further: tuple[Measure, ...]
     ) -> "Scores":
-        """`raw` has the compiled test's counts, then a column for each further measure."""
-        counts = Counts(raw, materials.right_answers, settings)
-        arrays = {each.name: each.function(counts) for each in BUILT_IN}
-        arrays |= {each.name: raw[..., at].astype(float) for at, each in enumerate(own, COUNTS)}
-        return cls(arrays, {each.name: each.pooled for each in (*BUILT_IN, *own)})
+        """Work out every measure from the raw results of one test or of several."""
+        counts, arrays, poolings = Counts(raw, materials.right_answers, correct_rms), {}, {}
+        for measure in BUILT_IN:
+            arrays[measure.name], poolings[measure.name] = measure.function(counts), measure.pooled
+        for column, measure in enumerate(further, COUNTS):
+            arrays[measure.name] = raw[..., column].astype(float)
+            poolings[measure.name] = measure.pooled
+        return cls(arrays, poolings)
 
     def at(self, test: int) -> "Scores":
-        """One test out of a run's curves."""
+        """Return one test out of a run's curves."""
         return Scores({name: values[test] for name, values in self.items()}, self._poolings)
 
     def over(self, rows: slice | np.ndarray, measure: str) -> np.ndarray:
-        """One measure pooled over some associations, such as `run.materials.rows["A"]`."""
+        """Pool one measure over some associations, such as `run.materials.rows["A"]`."""
         return POOLINGS[self._poolings[measure]](self[measure][..., rows])
 
     def summary(self, rows: slice | np.ndarray = np.s_[:]) -> dict[str, np.ndarray]:
-        """Every measure, as `over` gives it."""
+        """Pool every measure over some associations, by default all."""
         return {measure: self.over(rows, measure) for measure in self}
 
     def __getitem__(self, measure: str) -> np.ndarray:
@@ -78,20 +78,25 @@ class Recall:
     materials: Materials
     states: Response  # the inputs are the learned states that reverberation can fall into
     scores: Scores
-    symbols: list[str]  # the nearest to each recalled item
+    nearest: np.ndarray  # the place among `materials.answers` of the nearest to each recalled item
+
+    @cached_property
+    def symbols(self) -> list[str]:
+        """The symbol that is nearest to each recalled item."""
+        return [self.materials.answers[place] for place in self.nearest.astype(int).tolist()]
 
     def sequences(self, material: str) -> list[list[str]]:
-        """What comes back, as symbols. Each sequence starts with its cue."""
+        """Return what comes back of a material, as symbols. Each sequence starts with its cue."""
         rows = self.materials.rows[material]
         sequences: list[list[str]] = []
-        for each, symbol in zip(self.materials.associations[rows], self.symbols[rows], strict=True):
-            if each.position == 1:
-                sequences.append([each.item])
+        for step, symbol in zip(self.materials.associations[rows], self.symbols[rows], strict=True):
+            if step.position == 1:
+                sequences.append([step.item])
             sequences[-1].append(symbol)
         return sequences
 
     def table(self) -> "pd.DataFrame":
-        """A row per association, with what was `recalled` and every measure."""
+        """Return a row per association, with what was `recalled` and every measure."""
         import pandas as pd
 
         steps = pd.DataFrame(self.materials.associations)
@@ -103,6 +108,8 @@ class Recall:
 
 
 class Record(NamedTuple):
+    """One test that was recorded during a run."""
+
     phase: int  # counted from 1
     epoch: int  # of that phase
     raw: np.ndarray  # (associations, columns), as `Scores.of` takes it
@@ -139,19 +146,19 @@ class Curves:
         return np.flatnonzero(np.diff(self.phase, append=0))
 
     def columns(self) -> dict[str, np.ndarray]:
-        """The columns of `table`."""
+        """Return the columns of `table`."""
         summaries = [self.scores.summary(span) for span in self.rows.values()]
         count = len(self.rows)
         return {
             "material": np.repeat(np.array(list(self.rows), object), len(self.phase)),
             "phase": np.tile(self.phase, count),
             "epoch": np.tile(self.epoch, count),
-            **{name: np.concatenate([each[name] for each in summaries]) for name in self.scores},
+            **{name: np.concatenate([part[name] for part in summaries]) for name in self.scores},
             "total_epoch": np.tile(self.total_epoch, count),
         }
 
     def table(self) -> "pd.DataFrame":
-        """A row per material and test, with every measure."""
+        """Return a row per material and test, with every measure."""
         import pandas as pd
 
         return pd.DataFrame(self.columns()).assign(synthetic=True)
@@ -160,49 +167,36 @@ class Curves:
         return f"<Curves: {len(self.phase):,} tests of {len(self.rows)} materials (synthetic)>"
 
 
+def examine(
+    network: "Network",
+    materials: Materials,
+    criterion: float,
+    further: tuple[Measure, ...],
+    patterns: Patterns | None = None,
+) -> tuple[Response, np.ndarray]:
+    """Test a network's recall of the materials, or of other `patterns` with the same rows.
+
+    Returns the states that recall passes, and the raw results that `Scores.of` takes: the counts
+    of `Network.recall`, then a column for each further measure.
+    """
+    test = materials.test if patterns is None else RecallTest(patterns, materials.answer_codes)
+    states, counts = network.recall(test, criterion)
+    columns, predictions = [], None
+    for measure in further:
+        if measure in OF_PREDICTIONS:
+            predictions = predictions or predictions_of(network, materials, test.patterns)
+            columns.append(measure.function(predictions))
+        else:  # it gets copies, since a user's measure might change them
+            arrays = states.outputs, test.patterns.next_items, states.inputs, states.hidden
+            columns.append(measure(Responses(*map(np.copy, arrays))))
+    return states, np.column_stack([counts, *columns]) if columns else counts
+
+
 def predictions_of(
-    network: Network, materials: Materials, patterns: Patterns, rows: slice = np.s_[:]
+    network: "Network", materials: Materials, patterns: Patterns, rows: slice = np.s_[:]
 ) -> Predictions:
-    """The `rows` are those of whole sequences."""
-    outputs = network.unroll(patterns.take(rows)).outputs[:, network.sizes.copy_units :]
+    """Return what a network expects after each true item. The `rows` are of whole sequences."""
+    outputs = network.unroll(patterns[rows]).outputs[:, network.sizes.copy_units :]
     return Predictions.of(
         outputs, materials.unmixing, materials.right_answers[rows], materials.legal[rows]
     )
-
-
-def further_scores(
-    measures: tuple[Measure, ...],
-    network: Network,
-    materials: Materials,
-    patterns: Patterns,
-    recalled: Response,
-) -> list[np.ndarray]:
-    """A column for each measure, from a test of recall that has just been made."""
-    wanted = patterns.outputs[:, network.sizes.copy_units : network.sizes.output_units]
-    arrays = recalled.outputs, wanted, recalled.inputs, recalled.hidden
-    predictions = (
-        predictions_of(network, materials, patterns) if {*measures} & {*OF_PREDICTIONS} else None
-    )
-    return [
-        each.function(predictions)
-        if each in OF_PREDICTIONS
-        else each(Responses(*map(np.copy, arrays)))
-        for each in measures
-    ]
-
-
-def room_for_tests(schedule: Schedule) -> int:
-    """The most that a phase records before their spacing grows."""
-    return max(1, _DENSE_SCORES // (schedule.steps * len(schedule.phases)))
-
-
-def tests_between(first: int, last: int, settings: BaseSettings, schedule: Schedule) -> list[int]:
-    """The epochs of a phase, after the first and up to the last, at which a test is recorded."""
-    every, tests = settings.record_every, []
-    dense = min(settings.record_points, room_for_tests(schedule)) * every
-    while every:
-        spacing = every << (first // dense).bit_length()
-        if (first := (first // spacing + 1) * spacing) > last:
-            break
-        tests.append(first)
-    return tests

@@ -1,18 +1,17 @@
-"""The two bounds on any method: nothing at all, and all the true items."""
+"""The two bounds on any method: nothing at all, and rehearsal of all the true items."""
 
-from dataclasses import replace
-
-from engine.methods import lessons
 from engine.methods.lessons import Lesson
 from engine.methods.method import Method
 
 
 class NoRefreshing(Method):
+    """The new material is learned alone."""
+
     name = "none"
     doing = " alone, in the very weights that hold {old}"
 
     def lesson(self) -> Lesson:
-        return lessons.alone(self._new, self.net_1, self.generator)
+        return Lesson.of(self.patterns(self.new_materials), self.generator)
 
 
 class Rehearsal(Method):
@@ -23,6 +22,5 @@ class Rehearsal(Method):
     doing = ", and rehearses the true items of {old}"
 
     def lesson(self) -> Lesson:
-        old = self._earlier
-        lesson = lessons.beside(self._new, old, "rehearsal", self.net_1, self.generator)
-        return replace(lesson, held=lessons.values_of_sequences(old, self.net_1))
+        old = self.patterns(self.earlier_materials)
+        return Lesson.of(self.patterns(self.new_materials), self.generator, old, "rehearsal")

@@ -9,16 +9,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.methods import lessons
 from engine.methods.lessons import Lesson
 from engine.methods.method import Method
-from engine.network.arrays import Response, Weights, with_bias
+from engine.network.arrays import Anchor, Response, Weights, with_bias
 from engine.setting import Setting
 
 _NEGLIGIBLE = 1e-20  # below this, a stiffness would only bring slow denormal numbers
 
 
 class ElasticWeightConsolidation(Method):
+    """Each weight is held near its old value, as firmly as it mattered to earlier phases."""
+
     name = "ewc"
     needs_true_items = True
     doing = ", with the weights that matter to {old} held near their values"
@@ -30,7 +31,7 @@ class ElasticWeightConsolidation(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
-        if not len((patterns := self._just_learned).context):
+        if not len(patterns := self.patterns(self.just_learned_materials)):
             return
         weights = self.net_1.weights()
         information = fisher_information(self.net_1.unroll(patterns), weights)
@@ -42,22 +43,22 @@ class ElasticWeightConsolidation(Method):
             self.memory[f"{layer} centres"] = centres + share * (now - centres)
 
     def lesson(self) -> Lesson:
-        lesson = lessons.alone(self._new, self.net_1, self.generator)
+        lesson = Lesson.of(self.patterns(self.new_materials), self.generator)
         if not self.memory:
             return lesson
         centres = Weights(*(self.memory[f"{layer} centres"] for layer in Weights._fields))
-        exact = (self.ewc_strength * self.memory[f"{each} information"] for each in Weights._fields)
-        stiffness = Weights(*(each * (each > _NEGLIGIBLE) for each in exact))
-        return replace(lesson, anchor=self.net_1.anchor(centres, stiffness))
+        exact = (self.ewc_strength * self.memory[f"{key} information"] for key in Weights._fields)
+        stiffness = Weights(*(np.where(values > _NEGLIGIBLE, values, 0) for values in exact))
+        return replace(lesson, anchor=Anchor(centres, stiffness))
 
 
 def fisher_information(response: Response, weights: Weights) -> Weights:
-    """Its diagonal, as a mean over the response's rows.
+    """Return the diagonal of the Fisher information, as a mean over the response's rows.
 
     Each output is read as the chance that its unit is on, as cross-entropy reads it. The
     expectation over those chances is then exact, and needs neither samples nor the true targets.
     """
-    inputs, hidden, outputs = (each.astype(float) for each in response)
+    inputs, hidden, outputs = (layer.astype(float) for layer in response)
     at_output = outputs * (1 - outputs)
     at_hidden = (hidden * (1 - hidden)) ** 2 * (at_output @ np.square(weights.output[:-1]).T)
     return Weights(

@@ -5,31 +5,30 @@ domain. Ours has one. We take its core to be the weights from the context, and t
 Those from the item and into the outputs stay free, to map a new domain onto it.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.errors import InputError
-from engine.methods import lessons
 from engine.methods.lessons import Lesson
 from engine.methods.method import Method
-from engine.network.arrays import Weights
+from engine.network.arrays import Anchor, Weights
 
 if TYPE_CHECKING:
-    from engine.simulation.base_settings import BaseSettings
+    from engine.simulation.settings import Settings
 
 _RIGID = 1e20
 
 
 class FrozenCore(Method):
+    """After the first phase, the weights from the context and the hidden biases hold still."""
+
     name = "frozen-core"
     doing = ", with the recurrent weights frozen as {old} left them"
 
     @classmethod
-    def check(cls, settings: BaseSettings) -> None:
+    def check(cls, settings: "Settings") -> None:
         if not settings.sizes.context_units:
             raise InputError("A frozen core needs context units: set network=rsrn or network=srn.")
 
@@ -37,5 +36,5 @@ class FrozenCore(Method):
         weights = self.net_1.weights()
         stiffness = Weights(*map(np.zeros_like, weights))
         stiffness.hidden[self.settings.item_units :] = _RIGID
-        lesson = lessons.alone(self._new, self.net_1, self.generator)
-        return replace(lesson, anchor=self.net_1.anchor(weights, stiffness))
+        lesson = Lesson.of(self.patterns(self.new_materials), self.generator)
+        return replace(lesson, anchor=Anchor(weights, stiffness))

@@ -1,38 +1,94 @@
-"""Lessons: the next few hundred updates of a run, planned ahead so that a kernel can make them.
+"""Lessons: the next few thousand updates of a run, planned ahead so that a kernel can make them.
 
 A lesson's size depends on the settings alone, never on how the run is stepped or watched.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.network.kernels.layout import CARRIED, NEUTRAL, Anchor, Patterns
+from engine.network.arrays import CARRIED, NEUTRAL, Anchor
+from engine.network.patterns import Patterns
 
-if TYPE_CHECKING:
-    from engine.network.network import Network
-
-UPDATES = 4096  # in a lesson, about
+_UPDATES = 4096  # in a lesson, about
 
 
 @dataclass(frozen=True)
 class Lesson:
-    patterns: Patterns  # the new material, then whatever is interleaved with it
-    rows: np.ndarray  # of the patterns, one per update
-    epoch_ends: np.ndarray  # updates made by the end of each epoch
-    new_rows: int  # how many patterns are the new material
-    goal: tuple[int, int]  # from which pattern up to which must be learned
-    kind: str  # of what is interleaved, such as "pseudopattern" or "rehearsal"
-    learner: int = 1  # NET 2 in a transfer
+    """Some epochs of learning, planned ahead: the patterns, and the order in which they come.
+
+    Attributes
+    ----------
+    patterns : Patterns
+        The new material, then the old patterns that are interleaved with it.
+    rows : ndarray
+        The row of the patterns that each update learns.
+    epoch_ends : ndarray
+        The updates made by the end of each epoch.
+    new_rows : int
+        How many of the patterns are the new material.
+    goal : (int, int)
+        The first row, and the row after the last, that must be learned for the phase to end.
+    kind : str
+        What an old pattern is, such as "pseudopattern" or "rehearsal".
+    learner : int
+        The network that learns: 1, or in a transfer 2.
+    anchor : Anchor, optional
+        Holds the weights near given values.
+    stored_values : int
+        The numbers that must be kept for the sake of the old patterns, as a cost.
+    is_fresh : bool
+        Whether each old pattern serves once, and so is charged for only when it is learned.
+    """
+
+    patterns: Patterns
+    rows: np.ndarray
+    epoch_ends: np.ndarray
+    new_rows: int
+    goal: tuple[int, int]
+    kind: str
+    learner: int = 1
     anchor: Anchor | None = None
-    noisy: np.ndarray | None = None  # inputs that are presented in place of the patterns' own
-    held: int = 0  # values that must be stored for the sake of what is interleaved
-    # Whether each interleaved pattern serves once, and so could have been made only when needed.
+    stored_values: int = 0
     is_fresh: bool = False
-    passes: np.ndarray | None = None  # then the forward passes to make those of the first n updates
+    # The trainer adds these two.
+    noisy: Patterns | None = None  # whose inputs are shown in place of the patterns' own
+    passes: np.ndarray | None = None  # needed to make the fresh patterns of the first n updates
+
+    @classmethod
+    def of(
+        cls,
+        new: Patterns,
+        generator: np.random.Generator,
+        old: Patterns | None = None,
+        kind: str = "",
+        epochs: int | None = None,
+    ) -> "Lesson":
+        """Plan epochs that present every new sequence and then every old one, each in random order.
+
+        By default there are as many epochs as fill a lesson.
+        """
+        old = new[:0] if old is None else old
+        epochs = epochs or epochs_in_a_lesson(len(new) + len(old))
+        new_order = random_order(new, epochs, generator)
+        return cls.in_order(new, new_order, old, random_order(old, epochs, generator), kind)
+
+    @classmethod
+    def in_order(
+        cls, new: Patterns, new_order: np.ndarray, old: Patterns, old_order: np.ndarray, kind: str
+    ) -> "Lesson":
+        """Plan epochs that present new patterns and then old ones. An order is (epochs, rows)."""
+        order = np.hstack([new_order, len(new) + old_order])
+        ends = order.shape[1] * np.arange(1, len(order) + 1)
+        return cls(new.followed_by(old), order.ravel(), ends, len(new), (0, len(new)), kind)
+
+    @classmethod
+    def for_net_2(
+        cls, patterns: Patterns, rows: np.ndarray, kind: str, stored_values: int = 0
+    ) -> "Lesson":
+        """Plan a part of a transfer, in which NET 2 learns these rows of the patterns."""
+        ends = np.array([len(rows)])
+        return cls(patterns, rows, ends, 0, (0, 0), kind, learner=2, stored_values=stored_values)
 
     @property
     def is_transfer(self) -> bool:
@@ -41,93 +97,39 @@ class Lesson:
     @property
     def old(self) -> Patterns:
         """The patterns that are interleaved, or transferred."""
-        return self.patterns.take(np.s_[self.new_rows :])
+        return self.patterns[self.new_rows :]
 
-    def cut_after_epoch(self, position: int) -> Lesson:
-        """The lesson without the epochs that have not begun by this position."""
+    def cut_after_epoch(self, position: int) -> "Lesson":
+        """Return the lesson without the epochs that have not begun by this update."""
         begun = int(np.searchsorted(self.epoch_ends, position)) + 1
         ends = self.epoch_ends[:begun]
         return replace(self, rows=self.rows[: ends[-1]], epoch_ends=ends)
 
-    def shuffled(self, generator: np.random.Generator) -> Lesson:
-        """The lesson with the sequences of each epoch, new and old alike, in a random order."""
+    def shuffled(self, generator: np.random.Generator) -> "Lesson":
+        """Return the lesson with the sequences of each epoch, new and old, in a random order."""
         sequence = np.cumsum(self.patterns.context[self.rows] != CARRIED) - 1
         epoch = np.searchsorted(self.epoch_ends, np.arange(len(self.rows)), side="right")
         order = np.lexsort([generator.random(len(self.rows))[sequence], epoch])
         return replace(self, rows=self.rows[order])
 
-    def owing(self, passes: int) -> Lesson:
-        """The lesson with so many forward passes to be paid as its fresh patterns are used."""
-        used = np.append(0, np.cumsum(self.rows >= self.new_rows))
-        return replace(self, passes=passes * used // max(used[-1], 1))
+    def old_rows_in_shares(self, shares: int) -> list[np.ndarray]:
+        """Deal the updates on old patterns into even shares, in order. No sequence is cut."""
+        rows = self.rows[self.rows >= self.new_rows]
+        starts = np.append(np.flatnonzero(self.patterns.context[rows] != CARRIED), len(rows))
+        edges = starts[np.arange(shares + 1) * (len(starts) - 1) // shares].tolist()
+        return [rows[edges[share] : edges[share + 1]] for share in range(shares)]
 
 
-def presentations(context: np.ndarray, epochs: int, generator: np.random.Generator) -> np.ndarray:
-    """Rows in the order shown, (epochs, rows): whole sequences, shuffled anew for each epoch."""
-    sequence_of_row = np.cumsum(context == NEUTRAL) - 1
-    sequences = np.count_nonzero(context == NEUTRAL)
+def random_order(patterns: Patterns, epochs: int, generator: np.random.Generator) -> np.ndarray:
+    """Return the rows to show, (epochs, rows): whole sequences, shuffled anew for each epoch."""
+    starts_sequence = patterns.context == NEUTRAL
+    sequences = np.count_nonzero(starts_sequence)
     if sequences <= 1:
-        return np.tile(np.arange(len(context)), (epochs, 1))
+        return np.arange(len(patterns))[None].repeat(epochs, axis=0)
+    sequence_of_row = np.cumsum(starts_sequence) - 1
     return np.argsort(generator.random((epochs, sequences))[:, sequence_of_row], kind="stable")
 
 
-def epochs_of(updates_per_epoch: int) -> int:
-    """How many fill a lesson."""
-    return max(1, UPDATES // max(updates_per_epoch, 1))
-
-
-def alone(new: Patterns, network: Network, generator: np.random.Generator) -> Lesson:
-    """Each epoch presents the new sequences and nothing else."""
-    return beside(new, new.take(np.s_[:0]), "", network, generator)
-
-
-def beside(
-    new: Patterns,
-    old: Patterns,
-    kind: str,
-    network: Network,
-    generator: np.random.Generator,
-    epochs: int | None = None,
-) -> Lesson:
-    """Each epoch presents all the new sequences, then all the old ones."""
-    epochs = epochs or epochs_of(len(new.context) + len(old.context))
-    shown = [presentations(each.context, epochs, generator) for each in (new, old)]
-    return in_order(new, old, (shown[0], shown[1]), kind, network)
-
-
-def in_order(
-    new: Patterns, old: Patterns, orders: tuple[np.ndarray, np.ndarray], kind: str, network: Network
-) -> Lesson:
-    """Each epoch presents new patterns by a row of the first order, then old ones by the second."""
-    new_rows = len(new.context)
-    order = np.hstack([orders[0], new_rows + orders[1]])
-    ends = order.shape[1] * np.arange(1, len(order) + 1)
-    return Lesson(joined(new, old, network), order.ravel(), ends, new_rows, (0, new_rows), kind)
-
-
-def for_net_2(patterns: Patterns, rows: np.ndarray, kind: str, held: int = 0) -> Lesson:
-    """A part of a transfer."""
-    return Lesson(patterns, rows, np.array([len(rows)]), 0, (0, 0), kind, learner=2, held=held)
-
-
-def joined(new: Patterns, old: Patterns, network: Network) -> Patterns:
-    patterns = with_room(new, len(old.context), network)
-    for part, values in zip(patterns, old, strict=True):
-        part[len(new.context) :] = values
-    return patterns
-
-
-def with_room(new: Patterns, room: int, network: Network) -> Patterns:
-    """The new patterns, followed by so many blank ones."""
-    if not room:
-        return new
-    patterns = network.blank_patterns(len(new.context) + room)
-    for part, values in zip(patterns, new, strict=True):
-        part[: len(values)] = values
-    return patterns
-
-
-def values_of_sequences(patterns: Patterns, network: Network) -> int:
-    """What it takes to store them: each cue and each later item, and no context."""
-    cues, sizes = int(np.count_nonzero(patterns.context == NEUTRAL)), network.sizes
-    return cues * sizes.item_units + len(patterns.context) * sizes.target_units
+def epochs_in_a_lesson(updates_per_epoch: int) -> int:
+    """Return how many epochs of this length fill a lesson."""
+    return max(1, _UPDATES // max(updates_per_epoch, 1))

@@ -9,13 +9,14 @@ Cross-entropy is linear in its target, so this is the ordinary rule with the two
 
 from dataclasses import replace
 
-from engine.methods import lessons
-from engine.methods.lessons import Lesson
+from engine.methods.lessons import Lesson, epochs_in_a_lesson, random_order
 from engine.methods.method import Method
 from engine.setting import Setting
 
 
 class LearningWithoutForgetting(Method):
+    """Each target is blended with the answer that NET 1 gave before the phase."""
+
     name = "lwf"
     doing = ", while staying near the answers that it gave when it knew only {old}"
 
@@ -26,22 +27,21 @@ class LearningWithoutForgetting(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
-        if self._schedule.grammars:  # its strings are not known yet, so the network itself is kept
+        if self.materials.grammars:  # its strings are not known yet, so the network itself is kept
             self.memory.update(self.net_1.weights()._asdict())
         else:
-            self.memory["responses"] = self.net_1.unroll(self._new).outputs
+            self.memory["responses"] = self.net_1.unroll(self.patterns(self.new_materials)).outputs
 
     def lesson(self) -> Lesson:
-        new, responses = self._new, self.memory.get("responses")
+        new, responses = self.patterns(self.new_materials), self.memory.get("responses")
         if responses is None:
             earlier = self.net_1.copy()
             earlier.set_weights(**self.memory)
             responses = earlier.unroll(new).outputs
             self.net_1.passes += earlier.passes
-        count, units = responses.shape
-        blended = new._replace(outputs=new.outputs.copy())
-        blended.outputs[:, :units] += self.lwf_share * (responses - new.outputs[:, :units])
-        order = lessons.presentations(new.context, lessons.epochs_of(count), self.generator)
+        blended = new.copy()
+        blended.targets[:] += self.lwf_share * (responses - new.targets)
+        order = random_order(new, epochs_in_a_lesson(len(new)), self.generator)
         # The true targets follow the blended ones. They are never trained on, only tested.
-        lesson = lessons.in_order(blended, new, (order, order[:, :0]), "", self.net_1)
-        return replace(lesson, goal=(count, 2 * count))
+        lesson = Lesson.in_order(blended, order, new, order[:, :0], "")
+        return replace(lesson, goal=(len(new), 2 * len(new)))

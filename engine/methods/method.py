@@ -1,35 +1,23 @@
 """The interface of a method, for the built-in ones and users' own alike."""
 
-from __future__ import annotations
-
 import sys
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
 from engine.errors import InputError
-from engine.methods import lessons
+from engine.materials.coded import Materials
 from engine.methods.lessons import Lesson
 from engine.network.arrays import Examples
-from engine.network.kernels.layout import Patterns
-from engine.setting import OURS, Setting
+from engine.network.patterns import Patterns
+from engine.setting import Setting
 
 if TYPE_CHECKING:
     from engine.network.network import Network
-    from engine.simulation.base_settings import BaseSettings
-    from engine.simulation.schedule import Schedule
-    from engine.training.state import State
-
-
-MAX_VALUES = 1_000_000_000  # in the old patterns of one epoch
-
-# fmt: off
-COUNTED_PER = Setting(
-    "epoch", "Whether pseudopatterns or replayed items are counted for each epoch, or for each new "
-    "item in it and each earlier material.", choices=("epoch", "item"),
-    acts="learning", group="Refreshing", source=OURS)
-# fmt: on
+    from engine.simulation.settings import Settings
+    from engine.training.trainer import Trainer
 
 
 class Method:
@@ -37,8 +25,10 @@ class Method:
 
     A subclass has a `name`, by which `refresh` chooses it, declares any `Setting` that it uses,
     and overrides `begin_phase`, `before_epoch` or both. They are called in every phase that has a
-    past. The run counts their cost, and can be copied, saved and rewound as long as they keep
-    their arrays in `memory` and draw their random numbers from `generator`.
+    past. The trainer counts their cost, and a run can be copied, saved and rewound as long as they
+    keep their arrays in `memory` and draw their random numbers from `generator`.
+
+    For speed, a method may instead override `lesson`, and plan many epochs at once.
 
     Attributes
     ----------
@@ -47,6 +37,10 @@ class Method:
         Whether NET 2's weights count among the values stored.
     needs_true_items : bool
         Whether it must have met the earlier material, which rules out starting from saved networks.
+    makes_transfer : bool
+        Whether it brings NET 2 up to date before each phase, by `transfer_lesson`.
+    acts_from_the_start : bool
+        Whether `lesson` is asked for in the first phase too.
     doing : str
         Completes "NET 1 is learning B…" in the window, with {old} for the earlier materials.
     """
@@ -54,16 +48,22 @@ class Method:
     name: ClassVar[str]
     uses_net_2: ClassVar[bool] = False
     needs_true_items: ClassVar[bool] = False
-    in_transfer: ClassVar[str] = ""  # what happens then, for the window
-    usual_probes: ClassVar[int] = sys.maxsize  # if its transfer tends to end early
-    acts_from_the_start: ClassVar[bool] = False  # `lesson` is asked for in the first phase too
+    makes_transfer: ClassVar[bool] = False
+    acts_from_the_start: ClassVar[bool] = False
     doing: ClassVar[str] = ", while {name} protects {old}"
+    in_transfer: ClassVar[str] = ""  # what happens then, for the window
+    usual_probes: ClassVar[int] = sys.maxsize  # if its transfer tends to end early, for the window
+    defined_at: ClassVar[float]  # tells whether its file has been edited since
 
-    _state: State
-    _schedule: Schedule
+    # The code in this class goes to the trainer directly, so that a subclass may use any of the
+    # names of the properties below for a setting.
+    _trainer: "Trainer"
 
-    def __init__(self, state: State, schedule: Schedule) -> None:
-        vars(self).update(_state=state, _schedule=schedule)
+    def __init_subclass__(cls) -> None:
+        cls.defined_at = time.time()
+
+    def __init__(self, trainer: "Trainer") -> None:
+        vars(self)["_trainer"] = trainer
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise InputError(
@@ -75,7 +75,21 @@ class Method:
         own = ", ".join(f"{name}={getattr(self, name)!r}" for name in self.declared())
         return f"{type(self).__name__}({own})"
 
+    @classmethod
+    def declared(cls) -> dict[str, Setting[Any]]:
+        """Return the settings that it uses, beyond those that hold for every method."""
+        if "_declared" not in vars(cls):
+            members = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
+            cls._declared = {k: v for k, v in members.items() if isinstance(v, Setting)}
+        return cls._declared
+
+    _declared: ClassVar[dict[str, Setting[Any]]]
+
     # To override
+
+    @classmethod
+    def check(cls, settings: "Settings") -> None:
+        """Override this to raise an `InputError` if the method cannot work with these settings."""
 
     def begin_phase(self) -> None:
         """Override this to act once in a phase, after any transfer and before the first epoch."""
@@ -93,145 +107,115 @@ class Method:
         """
         return None
 
+    def lesson(self) -> Lesson:
+        """Plan NET 1's next epochs. By default that is one, with what `before_epoch` returns."""
+        extra, trainer = self.before_epoch(), self._trainer
+        if extra is not None and not (isinstance(extra, tuple) and len(extra) == 2):
+            raise InputError(f"Method {self.name}: before_epoch returns (inputs, targets) or None.")
+        old = Patterns.of(*extra, self.settings.sizes) if extra else None
+        new = trainer.true_patterns(trainer.new_materials)
+        return Lesson.of(new, self.generator, old, "pattern", epochs=1)
+
     @classmethod
-    def check(cls, settings: BaseSettings) -> None:
-        """Raise an `InputError` if the method cannot work with these settings."""
+    def transfer_length(cls, settings: "Settings") -> int:
+        """Return how many times NET 1 is probed in a transfer, at most."""
+        return 0
+
+    def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
+        """Plan NET 2's next part of the transfer, of up to so many probes. Return those too."""
+        raise NotImplementedError
+
+    def end_transfer(self) -> None:
+        """Override this to finish the transfer. It is called even if that took no probes."""
 
     # To use
 
     @property
-    def settings(self) -> BaseSettings:
+    def settings(self) -> "Settings":
         """Every setting of the run, as it stands."""
-        return self._state.settings
+        return self._trainer.settings
 
     @property
-    def net_1(self) -> Network:
+    def net_1(self) -> "Network":
         """The network that learns the materials."""
-        return self._state.networks[0]
+        return self._trainer.networks[0]
 
     @property
-    def net_2(self) -> Network:
+    def net_2(self) -> "Network":
         """A second one of the same sizes, for the method to use as it likes."""
-        return self._state.networks[1]
+        return self._trainer.networks[1]
 
     @property
     def generator(self) -> np.random.Generator:
         """The run's source of random numbers."""
-        return self._state.generator
+        return self._trainer.generator
 
     @property
     def memory(self) -> dict[str, np.ndarray]:
         """Arrays that last for the run, by name. Their values count as stored."""
-        return self._state.memories.setdefault(self.name, {})
+        return self._trainer.memories.setdefault(self.name, {})
 
     def new(self) -> Examples:
-        """The associations of this phase, each in the context that NET 1 gives it now."""
-        return self._examples(self._new)
+        """Return the associations of this phase, each in the context that NET 1 gives it now."""
+        return self._trainer.examples(self._trainer.new_materials)
 
     def just_learned(self) -> Examples:
-        """The associations that were taught since `begin_phase` was last called. Use it there."""
-        return self._examples(self._just_learned)
+        """Return the associations of the last phase, or of all if the method has just taken over.
+
+        In `begin_phase` they are still at hand. Anywhere else they count as stored.
+        """
+        return self._trainer.examples(self._trainer.just_learned_materials)
 
     def earlier(self) -> Examples:
-        """The associations of all earlier phases. Put in `memory` what the method relies on."""
-        return self._examples(self._earlier)
+        """Return the associations of all earlier phases. They count as stored."""
+        return self._trainer.examples(self._trainer.earlier_materials)
 
-    # For the run. The built-in methods override these, to plan many epochs at a time.
+    # To use in `lesson` and `transfer_lesson`
 
-    @classmethod
-    def declared(cls) -> dict[str, Setting[Any]]:
-        """The settings that it uses, beyond those that hold for every method."""
-        members = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
-        return {name: each for name, each in members.items() if isinstance(each, Setting)}
+    def patterns(self, materials: Iterable[str]) -> Patterns:
+        """Return the true patterns of these materials. Old ones count as stored, as above."""
+        return self._trainer.true_patterns(materials)
 
-    @classmethod
-    def probes(cls, settings: BaseSettings) -> int:
-        """The length of its transfer."""
-        return 0
-
-    def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
-        """The next part of the transfer, and the probes that it took."""
-        raise NotImplementedError
-
-    def end_transfer(self) -> None:
-        """Finish the transfer. It is called wherever the phase has one, however short."""
-
-    def lesson(self) -> Lesson:
-        """The next epochs of NET 1."""
-        extra = self.before_epoch()
-        if extra is not None and not (isinstance(extra, tuple) and len(extra) == 2):
-            raise InputError(f"Method {self.name}: before_epoch returns (inputs, targets) or None.")
-        old = self.net_1.patterns(*extra) if extra else self.net_1.blank_patterns(0)
-        return lessons.beside(self._new, old, "pattern", self.net_1, self.generator, epochs=1)
-
-    def stored_values(self) -> int:
-        """The values in NET 2 and in `memory`. A lone number, such as a count, is not charged."""
-        for key, values in self.memory.items():
-            is_array = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
-            if not (isinstance(key, str) and is_array):
-                raise InputError(
-                    f"Method {self.name}: memory[{key!r}] must be an array of numbers."
-                )
-        kept = sum(values.size for values in self.memory.values() if values.ndim)
-        return kept + self.uses_net_2 * self.settings.sizes.weights
+    def examples(self, materials: Iterable[str]) -> Examples:
+        """Return the same as `patterns`, each in the context that NET 1 gives it now."""
+        return self._trainer.examples(materials)
 
     @property
-    def _phase(self) -> int:
-        return len(self._state.progress)
+    def materials(self) -> Materials:
+        """The codes, tags and lengths of all the materials. Reading these is not charged."""
+        return self._trainer.materials
 
     @property
-    def _has_past(self) -> bool:
-        return self._schedule.has_past(self._phase)
+    def new_materials(self) -> tuple[str, ...]:
+        """The names of the materials that this phase teaches."""
+        return self._trainer.new_materials
 
     @property
-    def _previous(self) -> Lesson | None:
+    def just_learned_materials(self) -> list[str]:
+        """The names of those that `just_learned` gives."""
+        return self._trainer.just_learned_materials
+
+    @property
+    def first_learned_materials(self) -> list[str]:
+        """Those just learned that had never been taught before."""
+        return self._trainer.first_learned_materials
+
+    @property
+    def past_materials(self) -> list[str]:
+        """Those that any earlier phase taught."""
+        return self._trainer.past_materials
+
+    @property
+    def earlier_materials(self) -> list[str]:
+        """Those of earlier phases that this phase does not teach again."""
+        return self._trainer.earlier_materials
+
+    @property
+    def has_past(self) -> bool:
+        """Whether NET 1 learned anything before this phase."""
+        return self._trainer.has_past
+
+    @property
+    def previous_lesson(self) -> Lesson | None:
         """The last lesson, if it belongs to the same transfer or the same learning."""
-        return self._state.lesson
-
-    @property
-    def _new(self) -> Patterns:
-        return self._patterns(self._schedule.phases[self._phase - 1].learn)
-
-    @property
-    def _earlier(self) -> Patterns:
-        return self._patterns(self._schedule.earlier(self._phase))
-
-    @property
-    def _met(self) -> list[str]:
-        """The materials of earlier phases, whether or not this one teaches them again."""
-        return [name for name, at in self._schedule.taught.items() if at[0] < self._phase]
-
-    @property
-    def _just_learned(self) -> Patterns:
-        phases = self._schedule.phases[self._last_begun - 1 : self._phase - 1]
-        return self._patterns(name for phase in phases for name in phase.learn)
-
-    @property
-    def _last_begun(self) -> int:
-        """A method that takes over in mid-run starts from all that went before."""
-        return self._state.begun.get(self.name, 1)
-
-    def _patterns(self, names: Iterable[str]) -> Patterns:
-        return self._state.materials.taught(names, self.generator)
-
-    def _counted(self, number: int, new_rows: int) -> int:
-        """The old patterns in one epoch. In sleep there is no new item to count them by."""
-        if self.settings.counted_per == "epoch" or not new_rows:
-            return number
-        count = number * new_rows * max(1, len(self._schedule.earlier(self._phase)))
-        most = MAX_VALUES // (self.settings.sizes.input_units + self.settings.sizes.output_units)
-        if count > most:
-            raise InputError(
-                f"An epoch would have {count:,} old patterns, and the limit at this size is "
-                f"{most:,}. Ask for fewer, or set counted_per=epoch."
-            )
-        return count
-
-    def _examples(self, patterns: Patterns) -> Examples:
-        sizes, inputs = self.settings.sizes, self.net_1.unroll(patterns).inputs
-        return self._completed(inputs, patterns.outputs[:, sizes.copy_units : sizes.output_units])
-
-    def _completed(self, inputs: np.ndarray, next_items: np.ndarray) -> Examples:
-        return Examples(
-            inputs, np.hstack([inputs[:, : self.settings.sizes.copy_units], next_items])
-        )
+        return self._trainer.lesson

@@ -1,15 +1,26 @@
 """Self-refreshing with reverberated pseudopatterns: the papers' own method."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from engine.methods import dual, interleaving
+from engine.methods import dual
+from engine.methods.interleaving import COUNTED_PER, IN_BURSTS, old_patterns_per_epoch
 from engine.methods.lessons import Lesson
-from engine.methods.method import COUNTED_PER, Method
-from engine.network.kernels.layout import Patterns
-from engine.pseudopatterns import adaptive_starts, cued_starts, generate
+from engine.methods.method import Method
+from engine.network.patterns import Patterns
+from engine.pseudopatterns import distances, noise
 from engine.setting import OURS, Setting
 
+if TYPE_CHECKING:
+    from engine.network.network import Network
+    from engine.simulation.settings import Settings
+
 _WITH_A_COPY = {"network": ("rsrn", "rfn")}
+_AT_ONCE = 2048  # pseudopatterns chosen among candidates, which bounds the memory that it takes
+# Adaptive probing: how many of the last probes are followed up, and how much of each is redrawn.
+_SURPRISING_SHARE = 0.1
+_REDRAWN_SHARE = 0.25
 
 
 class PseudopatternTransfer(dual.FromNoise):
@@ -37,21 +48,39 @@ class PseudopatternTransfer(dual.FromNoise):
     # fmt: on
 
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
-        probes, starts = min(most, self._room), None
-        if self.adaptive_share and self._previous:
-            count = round(self.adaptive_share * probes)
-            starts = adaptive_starts(self.net_2, self._previous.patterns, count, self.generator)
-        patterns = self.net_1.blank_patterns(probes)
-        generate(
-            self.net_1, patterns, self.settings, self.generator, starts, self._classes(self._met)
+        patterns, starts = (
+            Patterns.blank(min(most, self.most_in_a_lesson), self.settings.sizes),
+            None,
         )
-        return self._filtered_for_net_2(patterns), probes
+        if self.adaptive_share and self.previous_lesson:
+            count = round(self.adaptive_share * len(patterns))
+            starts = self._near_surprises(self.previous_lesson.patterns, count)
+        self._generate(self.net_1, patterns, starts)
+        return self.lesson_for_net_2(patterns), len(patterns)
 
-    def _classes(self, materials: list[str]) -> np.ndarray | None:
-        return self._state.materials.answers_of(materials) if self.candidates > 1 else None
+    def _generate(self, source: "Network", blank: Patterns, starts: np.ndarray | None) -> None:
+        classes = None
+        if self.candidates > 1:
+            classes = self.materials.answer_codes_of(self.past_materials)
+        generate(source, blank, self.settings, self.generator, starts, classes)
+
+    def _near_surprises(self, earlier: Patterns, count: int) -> np.ndarray:
+        """Return noisy variants of the earlier pseudo-inputs whose outputs NET 2 predicts worst.
+
+        The 2001 paper asks for more probes where the function is least predictable, and leaves the
+        predictor open. Ours is the learning network, which costs the probed one no extra probe.
+        """
+        errors = self.net_2.respond(earlier.inputs).outputs - earlier.targets
+        ranked = np.argsort(-np.square(errors).sum(axis=1), kind="stable")
+        surprising = ranked[: max(1, round(_SURPRISING_SHARE * len(ranked)))]
+        parents = earlier.inputs[self.generator.choice(surprising, count)]
+        is_redrawn = self.generator.random(parents.shape) < _REDRAWN_SHARE
+        return np.where(is_redrawn, noise(count, parents.shape[1], self.generator), parents)
 
 
 class Pseudopatterns(PseudopatternTransfer):
+    """NET 2's pseudopatterns are interleaved with the new material (2004, section 3.2)."""
+
     # fmt: off
     pseudopatterns = dual.PER_EPOCH
     counted_per = COUNTED_PER
@@ -61,31 +90,95 @@ class Pseudopatterns(PseudopatternTransfer):
         maximum=1, acts="learning", group="Refreshing", source="2001, section 5")
     interleaving = Setting(
         "between", "Pseudopatterns come after each epoch, or in random bursts that are inserted "
-        "into it or replace its associations.", choices=("between", "insert", "replace"),
+        "into it or replace its associations.", choices=("between", *IN_BURSTS),
         acts="learning", group="Refreshing", source="2004, section 4.8")
     burst = Setting(
         1, "Pseudopatterns in a burst (M).", minimum=1, maximum=100,
-        needs={"interleaving": ("insert", "replace")},
+        needs={"interleaving": tuple(IN_BURSTS)},
         acts="learning", group="Refreshing", source="2004, section 4.8")
     # fmt: on
 
-    def _per_epoch(self, new_rows: int) -> int:
-        return self._counted(self.pseudopatterns, new_rows)
+    def pseudopatterns_per_epoch(self, new_items: int) -> int:
+        return old_patterns_per_epoch(self, self.pseudopatterns, new_items)
 
-    def _order(self, real: np.ndarray, count: int) -> np.ndarray:
+    def interleave(self, real: np.ndarray, count: int) -> np.ndarray:
         if self.interleaving == "between" or not (count and real.size):
-            return super()._order(real, count)
-        chance = count / (self.burst * real.shape[1])
-        within = interleaving.insert if self.interleaving == "insert" else interleaving.replace
-        return within(real, self.generator.random(real.shape) < chance, self.burst)
+            return super().interleave(real, count)
+        gates = self.generator.random(real.shape) < count / (self.burst * real.shape[1])
+        return IN_BURSTS[self.interleaving](real, gates, self.burst)
 
-    def _refresh(self, into: Patterns, new: Patterns) -> None:
-        cued = round(self.cued_share * len(into.context)) if len(new.context) else 0
-        starts = cued_starts(self.net_2, new, cued, self.generator) if cued else None
-        generate(self.net_2, into, self.settings, self.generator, starts, self._classes(self._met))
+    def fill_from_net_2(self, blank: Patterns, new: Patterns) -> None:
+        starts = None
+        if len(new) and (cued := round(self.cued_share * len(blank))):  # 2001, section 5
+            items = new.items[self.generator.integers(len(new), size=cued)]
+            starts = self.settings.sizes.in_neutral_context(items)
+        self._generate(self.net_2, blank, starts)
 
 
-def transferring(method: type[Method], on_request: bool) -> type[Method]:
-    """What makes the transfer under a method. A phase that is a transfer alone always gets one."""
-    has_its_own = issubclass(method, dual.DualNetwork)
-    return PseudopatternTransfer if on_request and not has_its_own else method
+def transfer_method(method: type[Method], is_asked_for: bool) -> type[Method]:
+    """Return what makes the transfer under a method. A phase that asks for one always gets one."""
+    return PseudopatternTransfer if is_asked_for and not method.makes_transfer else method
+
+
+def generate(
+    source: "Network",
+    blank: Patterns,
+    settings: "Settings",
+    generator: np.random.Generator,
+    starts: np.ndarray | None = None,
+    classes: np.ndarray | None = None,
+) -> None:
+    """Fill blank patterns with a network's pseudopatterns.
+
+    They start from noise, some of which the given `starts` replace. With several `candidates` for
+    each, they are chosen evenly among the codes of targets in `classes`.
+    """
+    if settings.candidates == 1 or classes is None or starts is not None:
+        _from_noise(source, blank, settings, generator, starts)
+        return
+    for first in range(0, len(blank), _AT_ONCE):
+        part = blank[first : first + _AT_ONCE]
+        pool = Patterns.blank(settings.candidates * len(part), source.sizes)
+        _from_noise(source, pool, settings, generator)
+        nearest = distances(pool.next_items, classes).argmin(axis=1)
+        rarity = 1 / np.bincount(nearest)[nearest]
+        part[:] = pool[generator.choice(len(pool), len(part), p=rarity / rarity.sum())]
+
+
+def _from_noise(
+    source: "Network",
+    blank: Patterns,
+    settings: "Settings",
+    generator: np.random.Generator,
+    starts: np.ndarray | None = None,
+) -> None:
+    blank.inputs[:] = noise(len(blank), source.sizes.input_units, generator, settings.noise_share)
+    if starts is not None:
+        blank.inputs[generator.permutation(len(blank))[: len(starts)]] = starts
+    if not (settings.raw_share and source.sizes.copy_units):
+        _reverberate(source, blank, settings.reverberations, settings.jitter, generator)
+        return
+    is_raw = generator.random(len(blank)) < settings.raw_share
+    for rows, cycles in (is_raw, 0), (~is_raw, settings.reverberations):
+        part = blank[rows]
+        _reverberate(source, part, cycles, settings.jitter, generator)
+        blank[rows] = part
+
+
+def _reverberate(
+    source: "Network",
+    patterns: Patterns,
+    cycles: int,
+    jitter: float,
+    generator: np.random.Generator,
+) -> None:
+    """Reverberate in place. Jitter between cycles keeps them off a few strong attractors."""
+    units = source.sizes.copy_units
+    while jitter and units and cycles > 1:
+        source.complete(patterns, 0)
+        shaking = generator.random((len(patterns), units), np.float32)
+        shaking -= 0.5
+        shaking *= 2 * jitter
+        np.add(patterns.targets[:, :units], shaking, out=patterns.inputs)
+        cycles -= 1
+    source.complete(patterns, cycles)

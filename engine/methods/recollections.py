@@ -14,8 +14,6 @@ one: the network also learns that the tag alone is followed by the cue, and is t
 Items are made binary at each step, which is what stops errors from adding up.
 """
 
-from __future__ import annotations
-
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,14 +21,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from engine.errors import InputError
-from engine.methods import dual, lessons
-from engine.methods.lessons import Lesson
-from engine.network.kernels.layout import CARRIED, NEUTRAL, Patterns
+from engine.materials.sequences import HELD_OUT
+from engine.methods import dual
+from engine.methods.lessons import Lesson, epochs_in_a_lesson, random_order
+from engine.network.arrays import CARRIED, NEUTRAL
+from engine.network.patterns import Patterns
 from engine.pseudopatterns import noise
 
 if TYPE_CHECKING:
     from engine.network.network import Network
-    from engine.simulation.base_settings import BaseSettings
+    from engine.simulation.settings import Settings
 
 _MOST_STEPS = 10_000
 _SEARCHES = 8
@@ -47,6 +47,8 @@ class RecalledStep(NamedTuple):
 
 
 class Recollections(dual.DualNetwork):
+    """Each network teaches the other the whole sequences that it can bring back."""
+
     name = "recollections"
     acts_from_the_start = True
     usual_probes = 10_000
@@ -56,62 +58,68 @@ class Recollections(dual.DualNetwork):
         "NET 2 learns those recollections until it knows them too."
     )
 
-    pseudopatterns = dual.PER_EPOCH.only_with(pseudopatterns=(0,))
+    pseudopatterns = dual.PER_EPOCH.replace(needs={"pseudopatterns": (0,)})
     pseudo_sequence_length = dual.LENGTH
 
     @classmethod
-    def check(cls, settings: BaseSettings) -> None:
+    def check(cls, settings: "Settings") -> None:
         if not settings.sizes.copy_units:
             raise InputError("Recollections need reverberation: set network=rsrn or network=rfn.")
 
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
-        """It ends as soon as NET 2 knows them."""
-        patterns = self._kept() or self._as_patterns(self._recollect(self.net_1, self._met))
-        if not (count := len(patterns.context)):
-            return lessons.for_net_2(patterns, np.arange(0), "recollection"), most
-        order = lessons.presentations(patterns.context, lessons.epochs_of(count), self.generator)
-        rows, held = order.ravel()[:most], lessons.values_of_sequences(patterns, self.net_1)
+        """Teach NET 2 what NET 1 recollects. The transfer ends as soon as NET 2 knows it."""
+        if (patterns := self._already_recollected()) is None:
+            patterns = self._as_patterns(self._recollect(self.net_1, self.past_materials))
+        if not (count := len(patterns)):
+            return Lesson.for_net_2(patterns, np.arange(0), "recollection"), most
+        rows = random_order(patterns, epochs_in_a_lesson(count), self.generator).ravel()[:most]
         ends = np.append(np.arange(count, len(rows), count), len(rows))
-        lesson = lessons.for_net_2(patterns, rows, "recollection", held)
+        lesson = Lesson.for_net_2(patterns, rows, "recollection", patterns.values_to_store)
         return replace(lesson, epoch_ends=ends, goal=(0, count)), len(rows)
 
     def lesson(self) -> Lesson:
-        """The phase goes on until NET 1 knows them too."""
-        new = self._new
+        """Interleave what NET 2 recollects. The phase goes on until NET 1 knows that too."""
+        new = self.patterns(self.new_materials)
         if not self.pseudopatterns:
-            return lessons.alone(new, self.net_1, self.generator)
-        old = self._kept() or self._beside(new)
-        lesson = lessons.beside(new, old, "recollection", self.net_1, self.generator)
-        held = lessons.values_of_sequences(old, self.net_1)
-        return replace(lesson, held=held, goal=(0, len(lesson.patterns.context)))
+            return Lesson.of(new, self.generator)
+        if (old := self._already_recollected()) is None:
+            old = self._from_net_2(new)
+        lesson = Lesson.of(new, self.generator, old, "recollection")
+        return replace(lesson, stored_values=old.values_to_store, goal=(0, len(lesson.patterns)))
 
-    def _kept(self) -> Patterns | None:
-        """They are sought once for a transfer, and once for the learning that follows it."""
-        if (previous := self._previous) and previous.kind == "recollection":
+    def _already_recollected(self) -> Patterns | None:
+        """Return the last lesson's recollections: one search serves a whole stage."""
+        if (previous := self.previous_lesson) and previous.kind == "recollection":
             return previous.old
         return None
 
-    def _beside(self, new: Patterns) -> Patterns:
-        """NET 2's, but for those that start as new material does, which they would contradict."""
-        if not self._has_past:
+    def _from_net_2(self, new: Patterns) -> Patterns:
+        """Return NET 2's recollections, and with tags the step from each new tag to its cue.
+
+        Those that share a cue with the new material are left out, since they would contradict it.
+        """
+        recollected = []
+        if self.has_past:
+            recollected = self._recollect(self.net_2, self.earlier_materials)
+        else:
             self.memory["lengths"] = np.arange(0)
-        cues = new.inputs[new.context == NEUTRAL, : self.settings.item_units]
-        taken, earlier = {cue.tobytes() for cue in cues}, self._schedule.earlier(self._phase)
-        recollected = self._recollect(self.net_2, earlier) if self._has_past else []
-        sequences = [each for each in recollected if each[0].item.tobytes() not in taken]
-        if self._goes_by_tags:
+        cues = new.items[new.context == NEUTRAL]
+        taken = {cue.tobytes() for cue in cues}
+        sequences = [steps for steps in recollected if steps[0].item.tobytes() not in taken]
+        if self._can_use_tags:
             sequences += [[RecalledStep(self._tag_alone(cue), cue, NEUTRAL)] for cue in cues]
         return self._as_patterns(sequences)
 
-    def _recollect(self, source: Network, materials: list[str]) -> list[list[RecalledStep]]:
-        if not self._goes_by_tags:
+    def _recollect(self, source: "Network", names: list[str]) -> list[list[RecalledStep]]:
+        """Have a network bring back the sequences of these materials, from tags or from noise."""
+        if not self._can_use_tags:
             cues, most = _find_cues(source, self.generator), self.pseudo_sequence_length
-            followed = (_follow(source, cue, most, is_wary=True) for cue in cues)
-            return [each for each in followed if each][: max(1, _MOST_STEPS // most)]
-        lengths = [len(self._schedule.materials[name][0]) - 1 for name in materials]
+            followed = (_follow(source, cue, most, stops_in_doubt=True) for cue in cues)
+            return [steps for steps in followed if steps][: max(1, _MOST_STEPS // most)]
+        lengths = [len(self.materials.sequences[name][0]) - 1 for name in names]
         self.memory["lengths"], sequences = np.array(lengths), []
-        for name, length in zip(materials, lengths, strict=True):
-            to_cue = _follow(source, self._tag_alone(self._state.materials.tag(name)), 1)
+        for name, length in zip(names, lengths, strict=True):
+            to_cue = _follow(source, self._tag_alone(self.materials.tag(name)), 1)
             sequences += [to_cue, _follow(source, to_cue[0].successor, length)]
         return sequences
 
@@ -121,26 +129,27 @@ class Recollections(dual.DualNetwork):
         return item
 
     @property
-    def _goes_by_tags(self) -> bool:
-        """They must each stand for one sequence, and have been learned from the first."""
-        schedule, settings = self._schedule, self.settings
-        is_one_each = not schedule.grammars and all(
-            len(schedule.materials[name]) == 1 for name in schedule.taught
+    def _can_use_tags(self) -> bool:
+        """Whether each tag stands for one sequence, and tags were learned from the first phase."""
+        materials, settings = self.materials, self.settings
+        is_one_each = not materials.grammars and all(
+            len(sequences) == 1 or name.endswith(HELD_OUT)
+            for name, sequences in materials.sequences.items()
         )
         fits = settings.tag_units > 0 and settings.sizes.target_units == settings.item_units
         return is_one_each and fits and "lengths" in self.memory
 
     def _as_patterns(self, sequences: list[list[RecalledStep]]) -> Patterns:
-        steps, sizes = list(chain(*sequences)), self.settings.sizes
-        patterns = self.net_1.blank_patterns(len(steps))
+        steps = list(chain(*sequences))
+        patterns = Patterns.blank(len(steps), self.settings.sizes)
         for row, (item, successor, context) in enumerate(steps):
-            patterns.inputs[row, : len(item)] = patterns.outputs[row, : len(item)] = item
-            patterns.outputs[row, sizes.copy_units : sizes.output_units] = successor
-            patterns.context[row] = context
+            patterns.items[row] = patterns.targets[row, : len(item)] = item
+            patterns.next_items[row], patterns.context[row] = successor, context
         return patterns
 
 
-def _find_cues(source: Network, generator: np.random.Generator) -> np.ndarray:
+def _find_cues(source: "Network", generator: np.random.Generator) -> np.ndarray:
+    """Find the first items of the learned sequences, by steps 1 and 2 above."""
     units = source.sizes.item_units
     cues = np.zeros((0, units), np.float32)
     for _ in range(_SEARCHES):
@@ -149,38 +158,33 @@ def _find_cues(source: Network, generator: np.random.Generator) -> np.ndarray:
         for cycle in range(_SUPPRESSED_CYCLES + _FREE_CYCLES):
             if cycle < _SUPPRESSED_CYCLES:
                 items = items - (items - 0.5) @ known @ known.T
-            items = source.respond(_in_neutral_context(source, items)).outputs[:, :units]
+            items = source.respond(source.sizes.in_neutral_context(items)).outputs[:, :units]
         items = items.round()
-        outputs = source.respond(_in_neutral_context(source, items)).outputs
+        outputs = source.respond(source.sizes.in_neutral_context(items)).outputs
         cues = np.unique(np.vstack([cues, items[_recognised(source, items, outputs)]]), axis=0)
     return cues
 
 
 def _follow(
-    source: Network, cue: np.ndarray, steps: int, is_wary: bool = False
+    source: "Network", cue: np.ndarray, steps: int, stops_in_doubt: bool = False
 ) -> list[RecalledStep]:
-    """Recall from a cue. If it is wary, it stops when it no longer recognises its input."""
+    """Recall from a cue. It can stop once the network no longer recognises its input."""
     sizes, made = source.sizes, []
-    item, inputs = cue[None], _in_neutral_context(source, cue[None])
+    item, inputs = cue[None], source.sizes.in_neutral_context(cue[None])
     for step in range(steps):
         _, hidden, outputs = source.respond(inputs)
-        if is_wary and not _recognised(source, item, outputs)[0]:
+        if stops_in_doubt and not _recognised(source, item, outputs)[0]:
             break
         successor = outputs[:, sizes.copy_units :].round()
         made.append(RecalledStep(item[0], successor[0], CARRIED if step else NEUTRAL))
-        if sizes.target_units != sizes.item_units or (is_wary and not sizes.context_units):
+        if sizes.target_units != sizes.item_units or (stops_in_doubt and not sizes.context_units):
             break
         item, inputs = successor, np.hstack([successor, hidden[:, : sizes.context_units]])
     return made
 
 
-def _recognised(source: Network, items: np.ndarray, outputs: np.ndarray) -> np.ndarray:
+def _recognised(source: "Network", items: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     """Whether the network copies each item faithfully, and is sure of what comes next."""
     copies, successors = outputs[:, : items.shape[1]], outputs[:, source.sizes.copy_units :]
     misses = np.hstack([copies - items, successors - successors.round()])
     return np.abs(misses).max(axis=1) < _DOUBT
-
-
-def _in_neutral_context(source: Network, items: np.ndarray) -> np.ndarray:
-    neutral = np.full((len(items), source.sizes.context_units), 0.5, np.float32)
-    return np.hstack([items, neutral])

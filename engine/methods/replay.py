@@ -2,17 +2,19 @@
 
 import numpy as np
 
-from engine.methods import lessons
-from engine.methods.lessons import Lesson
-from engine.methods.method import COUNTED_PER, Method
+from engine.methods.interleaving import COUNTED_PER, old_patterns_per_epoch
+from engine.methods.lessons import Lesson, epochs_in_a_lesson, random_order
+from engine.methods.method import Method
+from engine.network.patterns import Patterns
 from engine.setting import OURS, Setting
 
 
 class Replay(Method):
-    """An item is stored with its successor and with the context that it had when its phase ended,
-    so that it can be replayed without the rest of its sequence.
+    """A few true items are stored, and replayed after each epoch.
 
-    Once the buffer is full it is a reservoir: every item met so far is equally likely to be in it.
+    An item is stored with its successor and with the context that it had when its phase ended,
+    so that it can be replayed without the rest of its sequence. Once the buffer is full it is a
+    reservoir: every item met so far is equally likely to be in it.
     """
 
     name = "replay"
@@ -30,9 +32,7 @@ class Replay(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
-        taught = self._schedule.taught.items()
-        unseen = (name for name, at in taught if self._last_begun <= at[0] < self._phase)
-        inputs, targets = self._examples(self._patterns(unseen))
+        inputs, targets = self.examples(self.first_learned_materials)
         offered = np.hstack([inputs, targets[:, self.settings.sizes.copy_units :]])
         stored = list(self.memory.get("items", ()))[: self.buffer]
         met = int(self.memory.get("met", 0))
@@ -46,16 +46,17 @@ class Replay(Method):
         self.memory["met"] = np.array(met)
 
     def lesson(self) -> Lesson:
-        new, items = self._new, self.memory["items"][: self.buffer]
+        new, items = self.patterns(self.new_materials), self.memory["items"][: self.buffer]
         if not (len(items) and self.replayed):
-            return lessons.alone(new, self.net_1, self.generator)
-        inputs, next_items = np.hsplit(items, [self.settings.sizes.input_units])
-        old = self.net_1.patterns(*self._completed(inputs, next_items))
-        replayed = self._counted(self.replayed, len(new.context))
-        epochs = lessons.epochs_of(len(new.context) + replayed)
-        shown = lessons.presentations(new.context, epochs, self.generator)
+            return Lesson.of(new, self.generator)
+        sizes = self.settings.sizes
+        inputs, next_items = np.hsplit(items, [sizes.input_units])
+        old = Patterns.of(inputs, np.hstack([inputs[:, : sizes.copy_units], next_items]), sizes)
+        replayed = old_patterns_per_epoch(self, self.replayed, len(new))
+        epochs = epochs_in_a_lesson(len(new) + replayed)
+        shown = random_order(new, epochs, self.generator)
         # Round after round of the whole buffer, so that no item is neglected by chance.
         rounds = -(-epochs * replayed // len(items))
         drawn = self.generator.random((rounds, len(items))).argsort().ravel()
         replays = drawn[: epochs * replayed].reshape(epochs, -1)
-        return lessons.in_order(new, old, (shown, replays), "rehearsal", self.net_1)
+        return Lesson.in_order(new, shown, old, replays, "rehearsal")

@@ -1,21 +1,52 @@
-"""The plain arrays in which networks and methods talk to each other."""
+"""The sizes of a network, and the plain arrays that go into and come out of one."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from engine.errors import InputError
+from engine.errors import InputError, unknown
+
+# Whether each kind of network has context units, and an output copy of its input.
+KINDS = {
+    "rsrn": (True, True),
+    "srn": (True, False),
+    "rfn": (False, True),
+    "feedforward": (False, False),
+}
+NEUTRAL_ACTIVITY = 0.5  # of every context unit at the start of a sequence
+
+# Where a pattern's context comes from.
+OWN = 0  # the pattern itself, as in a pseudopattern
+NEUTRAL = 1  # it is the first item of a sequence
+CARRIED = 2  # the hidden activity of the previous pattern: it is a later item
+
+# The columns of the counts that a test of recall gives for each item.
+INCORRECT_UNITS, WRONG_SIDE_UNITS, RMS, NEAREST_CODE = range(COUNTS := 4)
 
 
 class Sizes(NamedTuple):
-    """Units in each part. An input is item then context, and an output is copy then target."""
+    """The units in each part of a network.
+
+    An input is an item and then its context. An output is the copy of the input and then the
+    target, which in a sequence is the next item.
+    """
 
     item_units: int
     context_units: int
     hidden_units: int
     copy_units: int
     target_units: int
+
+    @classmethod
+    def of(cls, kind: str, item_units: int, hidden_units: int, target_units: int = 0) -> "Sizes":
+        """Return the sizes of one of the `KINDS`. By default a target is as large as an item."""
+        if kind not in KINDS:
+            raise unknown("kind of network", kind, KINDS)
+        has_context, has_copy = KINDS[kind]
+        context_units = hidden_units if has_context else 0
+        copy_units = item_units + context_units if has_copy else 0
+        return cls(item_units, context_units, hidden_units, copy_units, target_units or item_units)
 
     @property
     def input_units(self) -> int:
@@ -27,21 +58,29 @@ class Sizes(NamedTuple):
 
     @property
     def weights(self) -> int:
+        """The number of weights, with the biases."""
         into_hidden = (self.input_units + 1) * self.hidden_units
         return into_hidden + (self.hidden_units + 1) * self.output_units
 
     def as_settings(self) -> dict[str, Any]:
-        kinds = ("feedforward", "rfn"), ("srn", "rsrn")
+        """Return the settings that give a network these sizes."""
+        parts = self.context_units > 0, self.copy_units > 0
         return {
-            "network": kinds[self.context_units > 0][self.copy_units > 0],
+            "network": next(kind for kind in KINDS if KINDS[kind] == parts),
             "item_units": self.item_units,
             "hidden_units": self.hidden_units,
             "target_units": 0 if self.target_units == self.item_units else self.target_units,
         }
 
+    def in_neutral_context(self, items: np.ndarray) -> np.ndarray:
+        """Turn items (..., item units) into the inputs that start a sequence (..., input units)."""
+        inputs = np.full((*items.shape[:-1], self.input_units), NEUTRAL_ACTIVITY, np.float32)
+        inputs[..., : self.item_units] = items
+        return inputs
+
 
 class Response(NamedTuple):
-    """Activities, with a row per input. The last axis is the layer's units."""
+    """A network's activities, with a row per input. The last axis is the layer's units."""
 
     inputs: np.ndarray
     hidden: np.ndarray
@@ -49,7 +88,7 @@ class Response(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """What `Network.train` takes."""
+    """Inputs and their targets, as `Network.train` takes them."""
 
     inputs: np.ndarray  # (count, input units): the item, then its context
     targets: np.ndarray  # (count, output units): the copy of the input, then the next item
@@ -62,21 +101,23 @@ class Weights(NamedTuple):
     output: np.ndarray  # (hidden units + 1, output units)
 
 
+class Anchor(NamedTuple):
+    """A penalty of ½ stiffness · (weight − centre)² that holds each weight near its centre."""
+
+    centres: Weights
+    stiffness: Weights
+
+
 def with_bias(activities: np.ndarray) -> np.ndarray:
+    """Append the bias unit, whose activity is 1, to each row."""
     return np.hstack([activities, np.ones((len(activities), 1))])
 
 
-def mosaic(items: np.ndarray, shape: tuple[int, int], across: int) -> np.ndarray:
-    """Items as pictures of that shape, so many to a row, with NaN in the gaps between."""
-    down = -(-len(items) // across)
-    tiles = np.full((down * across, shape[0] + 1, shape[1] + 1), np.nan, np.float32)
-    tiles[: len(items), :-1, :-1] = items.reshape(-1, *shape)
-    rows = tiles.reshape(down, across, shape[0] + 1, -1).swapaxes(1, 2)
-    return rows.reshape(down * (shape[0] + 1), -1)[:-1, :-1]
+def checked_matrix(name: str, values: ArrayLike, shape: tuple[int | None, int]) -> np.ndarray:
+    """Return a user's values as a matrix, unless they are not finite numbers of that shape.
 
-
-def checked(name: str, values: ArrayLike, shape: tuple[int | None, int]) -> np.ndarray:
-    """A matrix of finite real numbers. None in `shape` allows any number of rows."""
+    None in `shape` allows any number of rows.
+    """
     matrix, (rows, columns) = np.asarray(values), shape
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{name} must be real numbers, not {matrix.dtype}.")

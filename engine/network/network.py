@@ -3,33 +3,51 @@
 import threading
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from engine.errors import DivergenceError, InputError
-from engine.network.arrays import Response, Sizes, Weights, checked, with_bias
-from engine.network.kernels import epochs, lanes, recall, reverberation
-from engine.network.kernels.layout import (
+from engine.network.arrays import (
     CARRIED,
     COUNTS,
     OWN,
-    Activity,
     Anchor,
-    Exam,
-    Layer,
-    Patterns,
-    Wiring,
+    Response,
+    Sizes,
+    Weights,
+    checked_matrix,
+    with_bias,
 )
-from engine.network.kernels.learning import Rule
+from engine.network.kernels import epochs, lanes, recall, reverberation
+from engine.network.kernels.layout import Activity, Exam, Layer, PaddedAnchor, Wiring
 from engine.network.kernels.recall import Trace
+from engine.network.patterns import Patterns, RecallTest
 
 # Weights end below about 30 in healthy runs, and a net input of 28 already saturates a unit.
 _RUNAWAY_WEIGHT = 200.0
+_NONE = np.zeros(0, np.intp)
+
+
+class Goal(NamedTuple):
+    """Learning stops once recall of these rows of the patterns is within the tolerance."""
+
+    start: int
+    stop: int
+    tolerance: float
+
+
+class Tests(NamedTuple):
+    """A test of recall that is made during learning, after each of some epochs, counted from 0."""
+
+    test: RecallTest
+    criterion: float
+    after: Sequence[int]
 
 
 class Network:
-    """Weights, momenta and current activity. A new network's weights are all zero.
+    """A three-layer network of logistic units. A new one's weights are all zero.
 
     Arrays of any real type are accepted, and one of the wrong shape raises `InputError`.
 
@@ -48,8 +66,8 @@ class Network:
             *sizes,
         )
         self._training = _new_activity(sizes)
-        self._widths = lanes.padded(sizes.input_units), lanes.padded(sizes.output_units)
-        self.updates = self.passes = 0  # meters, from which a run reads what a method costs
+        self._anchor: tuple[Anchor, PaddedAnchor] | None = None
+        self.updates = self.passes = 0  # counters, from which the trainer reads what a method costs
 
     def __repr__(self) -> str:
         sizes = self.sizes
@@ -58,6 +76,7 @@ class Network:
 
     @classmethod
     def random(cls, sizes: Sizes, limit: float, generator: np.random.Generator) -> "Network":
+        """Make a network whose weights are uniform within plus or minus the limit."""
         network = cls(sizes)
         for layer, units in network._layers().values():
             shape = (layer.weights.shape[1], units)
@@ -65,10 +84,10 @@ class Network:
         return network
 
     def copy(self) -> "Network":
-        """An independent network with the same weights, momenta and lesions."""
-        twin = Network(self.sizes)
-        twin.become(self)
-        return twin
+        """Return an independent network with the same weights, momenta and lesions."""
+        other = Network(self.sizes)
+        other.become(self)
+        return other
 
     def become(self, other: "Network") -> None:
         """Take on the weights, momenta, lesions and activity of a network of the same sizes."""
@@ -78,7 +97,7 @@ class Network:
             mine[:] = theirs
 
     def weights(self) -> Weights:
-        """Copies: `hidden` is (inputs + 1, hidden) and `output` is (hidden + 1, outputs)."""
+        """Return copies of the weights: `hidden` and `output`, each (senders + 1, receivers)."""
         return Weights(*(_unpack(layer.weights, units) for layer, units in self._layers().values()))
 
     def set_weights(self, hidden: ArrayLike, output: ArrayLike) -> None:
@@ -86,6 +105,11 @@ class Network:
         layers = self._layers().values()
         for (layer, _), matrix in zip(layers, self._like_weights((hidden, output)), strict=True):
             _pack(matrix, layer.weights)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that it takes."""
+        return sum(array.nbytes for array in self._arrays())
 
     @property
     def activity(self) -> Activity:
@@ -96,7 +120,7 @@ class Network:
         return Activity(*(values[:units].copy() for values, units in parts))
 
     def state(self) -> dict[str, np.ndarray]:
-        """Everything that `restore` needs, in the same form on every processor.
+        """Return everything that `restore` needs, in the same form on every processor.
 
         `hidden_weights` is (inputs + 1, hidden) and `output_weights` is (hidden + 1, outputs),
         with the bias in the last row. `hidden_alive` is 0 for a lesioned unit.
@@ -109,6 +133,7 @@ class Network:
         return state
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
+        """Take on a `state`. One of other sizes, or that is not finite, raises `ValueError`."""
         for name, values in self.state().items():
             if state[name].shape != values.shape or not np.isfinite(state[name]).all():
                 raise ValueError(f"{name} is not that of such a network")
@@ -134,119 +159,102 @@ class Network:
             By default the paper's. A method may pass `self.settings.learning_rate`.
         momentum : float
         """
-        patterns = self.patterns(inputs, targets)
-        self.learn_rows(patterns, np.arange(len(patterns.context)), (float(rate), float(momentum)))
+        patterns = Patterns.of(inputs, targets, self.sizes)
+        self.learn(patterns, np.arange(len(patterns)), rate, momentum)
+        self.check_health()
 
     def gradients(self, inputs: ArrayLike, targets: ArrayLike) -> Weights:
-        """The gradients of the cross-entropy, summed over the rows. Learning goes against them.
+        """Return the gradients of the cross-entropy, summed over the rows.
 
         The arguments are those of `train`, and the result is shaped like `weights()`.
         """
-        wanted = self.patterns(inputs, targets).outputs[:, : self.sizes.output_units]
+        wanted = Patterns.of(inputs, targets, self.sizes).targets
         given, hidden, outputs = (each.astype(float) for each in self.respond(inputs))
         at_output = outputs - wanted
         at_hidden = hidden * (1 - hidden) * (at_output @ self.weights().output[:-1].T)
         return Weights(with_bias(given).T @ at_hidden, with_bias(hidden).T @ at_output)
 
-    def patterns(self, inputs: ArrayLike, targets: ArrayLike) -> Patterns:
-        """Plain arrays, checked and laid out for the kernels."""
-        sizes = self.sizes
-        given = checked("inputs", inputs, (None, sizes.input_units))
-        wanted = checked("targets", targets, (len(given), sizes.output_units))
-        if wanted.size and not 0 <= wanted.min() <= wanted.max() <= 1:
-            raise InputError("targets must lie from 0 to 1, as the units' activities do.")
-        patterns = self.blank_patterns(len(given))
-        patterns.inputs[:, : sizes.input_units] = given
-        patterns.outputs[:, : sizes.output_units] = wanted
-        return patterns
-
-    def blank_patterns(self, count: int) -> Patterns:
-        return blank_patterns(count, self.sizes)
-
-    def anchor(self, centres: Weights, stiffness: Weights) -> Anchor:
-        """Lay these out for `learn`, which adds ½ stiffness (weight − centre)² to the error."""
-        layers = [layer for layer, _ in self._layers().values()] * 2
-        anchor = Anchor(*(lanes.zeros(*layer.weights.shape) for layer in layers))
-        matrices = *self._like_weights(centres), *self._like_weights(stiffness)
-        for matrix, panels in zip(matrices, anchor, strict=True):
-            _pack(matrix, panels)
-        return anchor
-
-    def unpack_anchor(self, anchor: Anchor) -> list[np.ndarray]:
-        """The centres and the stiffness again, layer by layer."""
-        widths = [units for _, units in self._layers().values()] * 2
-        return [_unpack(panels, units) for panels, units in zip(anchor, widths, strict=True)]
-
     def learn(
         self,
         patterns: Patterns,
         rows: np.ndarray,
-        epoch_ends: np.ndarray,
-        rule: Rule,
-        goal: recall.Goal,
+        rate: float,
+        momentum: float,
+        *,
+        epoch_ends: np.ndarray = _NONE,
+        goal: Goal | None = None,
+        tests: Tests | None = None,
         anchor: Anchor | None = None,
-        exam: Exam | None = None,
-        tested_after: Sequence[int] = (),
-        noisy: np.ndarray | None = None,
+        noisy: Patterns | None = None,
     ) -> tuple[int, bool, np.ndarray]:
-        """`kernels.epochs.train`, for patterns that are already laid out, and its tests' scores."""
-        exam = exam or Exam(patterns, patterns.inputs, 0.0)  # never sat
-        scores = np.empty((len(tested_after), len(exam.patterns.context), COUNTS), np.float32)
-        checking, trace = self._room(patterns)
-        tests = np.array(tested_after, np.intp), exam, trace, scores
-        made, learned = epochs.train(
+        """Make one update for each of these rows of the patterns, in order.
+
+        `epoch_ends` are the updates made by the end of each epoch, which is when the `goal` is
+        checked and the `tests` are made. The inputs of `noisy` are shown in place of the patterns'.
+        Returns the updates made, whether the goal was met, and each test's counts.
+        """
+        checking, trace = self._scratch_for(patterns)
+        if tests:
+            exam, after = _exam(tests.test, tests.criterion), np.array(tests.after, np.intp)
+        else:
+            exam, after = Exam(patterns.padded, patterns.padded.inputs, 0.0), _NONE  # never used
+        counts = np.empty((len(after), len(exam.patterns.context), COUNTS), np.float32)
+        made, is_learned = epochs.train(
             self._wiring,
             (self._training, checking),
-            patterns,
-            patterns.inputs if noisy is None else noisy,
+            patterns.padded,
+            (patterns if noisy is None else noisy).padded.inputs,
             rows,
             epoch_ends,
-            rule,
-            goal,
-            anchor,
-            tests,
+            (float(rate), float(momentum)),
+            goal[:] if goal else (0, 0, 0.0),
+            anchor and self._padded(anchor),
+            (after, exam, trace, counts),
         )
         self.updates += made
         self.passes += made
-        return made, learned, scores
-
-    def learn_rows(self, patterns: Patterns, rows: np.ndarray, rule: Rule) -> None:
-        """`learn`, with no epochs, goal or tests."""
-        self.learn(patterns, rows, rows[:0], rule, (0, 0, 0.0))
-        self.check_health()
+        return made, is_learned, counts
 
     def has_learned(self, patterns: Patterns, tolerance: float) -> bool:
-        goal = 0, len(patterns.context), tolerance
-        return recall.is_learned(self._wiring, self._room(patterns)[0], patterns, goal)
+        """Whether closed-loop recall of the patterns has every unit within the tolerance."""
+        activity, _ = self._scratch_for(patterns)
+        goal = 0, len(patterns), tolerance
+        return recall.is_learned(self._wiring, activity, patterns.padded, goal)
 
-    def score(self, exam: Exam, trace: Trace | None = None) -> np.ndarray:
-        """The scores of closed-loop recall, with a row per pattern."""
-        scores = np.empty((len(exam.patterns.context), COUNTS), np.float32)
-        activity, one_row = self._room(exam.patterns)
-        recall.score(self._wiring, activity, exam, trace or one_row, scores)
-        return scores
+    def recall(self, test: RecallTest, criterion: float) -> tuple[Response, np.ndarray]:
+        """Recall each sequence from its cue, feeding the network its own outputs.
 
-    def recall(self, exam: Exam) -> tuple[Response, np.ndarray]:
-        """The states that recall passes, whose outputs are the next items, and its scores."""
-        inputs, hidden, items = trace = _new_trace(self.sizes, len(exam.patterns.context))
-        return Response(inputs, hidden, items[:, : self.sizes.target_units]), self.score(
-            exam, trace
-        )
+        Returns the states that it passes, whose outputs are the next items alone, and counts
+        shaped (patterns, `COUNTS`).
+        """
+        activity, _ = self._scratch_for(test.patterns)
+        counts = np.empty((len(test.patterns), COUNTS), np.float32)
+        inputs, hidden, items = trace = _new_trace(self.sizes, len(counts))
+        recall.score(self._wiring, activity, _exam(test, criterion), trace, counts)
+        return Response(inputs, hidden, items[:, : self.sizes.target_units]), counts
+
+    def recall_counts(self, test: RecallTest, criterion: float) -> np.ndarray:
+        """Return the counts of `recall` alone, which needs no memory for the states."""
+        activity, one_row = self._scratch_for(test.patterns)
+        counts = np.empty((len(test.patterns), COUNTS), np.float32)
+        recall.score(self._wiring, activity, _exam(test, criterion), one_row, counts)
+        return counts
 
     def complete(self, patterns: Patterns, cycles: int) -> np.ndarray:
-        """Reverberate the patterns' inputs in place and fill in their outputs.
+        """Reverberate the patterns' inputs in place, and fill their targets with the outputs.
 
         Returns the hidden activity. A network without a copy has nothing to reverberate.
         """
-        self._check(patterns)
-        hidden = np.empty((len(patterns.inputs), lanes.padded(self.sizes.hidden_units)), np.float32)
+        self._check_sizes(patterns)
+        inputs, outputs, _ = patterns.padded
+        hidden = np.empty((len(inputs), lanes.padded(self.sizes.hidden_units)), np.float32)
         cycles = cycles if self.sizes.copy_units else 0
-        reverberation.reverberate(self._wiring, patterns.inputs, hidden, patterns.outputs, cycles)
+        reverberation.reverberate(self._wiring, inputs, hidden, outputs, cycles)
         self.passes += len(hidden) * (cycles + 1)
         return hidden[:, : self.sizes.hidden_units]
 
     def respond(self, inputs: ArrayLike, cycles: int = 0) -> Response:
-        """The network's answers, which to noise are its pseudopatterns. It learns nothing.
+        """Return the network's answers, without learning. Those to noise are its pseudopatterns.
 
         Parameters
         ----------
@@ -259,22 +267,23 @@ class Network:
         Response
             The `inputs` as they settled, and the `hidden` and `outputs` that those give.
         """
-        inputs = checked("inputs", inputs, (None, self.sizes.input_units))
-        patterns = self.blank_patterns(len(inputs))
-        settled = patterns.inputs[:, : self.sizes.input_units]
-        settled[:] = inputs
+        inputs = checked_matrix("inputs", inputs, (None, self.sizes.input_units))
+        patterns = Patterns.blank(len(inputs), self.sizes)
+        patterns.inputs[:] = inputs
         hidden = self.complete(patterns, cycles)
-        return Response(settled, hidden, patterns.outputs[:, : self.sizes.output_units])
+        return Response(patterns.inputs, hidden, patterns.targets)
 
     def unroll(self, patterns: Patterns) -> Response:
-        """The responses to true items, each in the context that this network gives it."""
-        sizes, count = self.sizes, len(patterns.context)
-        inputs = patterns.inputs[:, : sizes.input_units].copy()
+        """Respond to each true item in turn, in the context that this network gives it."""
+        sizes, count = self.sizes, len(patterns)
+        has_own_context = patterns.context[:, None] == OWN
+        inputs = np.where(
+            has_own_context, patterns.inputs, sizes.in_neutral_context(patterns.items)
+        )
         hidden = np.empty((count, sizes.hidden_units), np.float32)
         outputs = np.empty((count, sizes.output_units), np.float32)
-        inputs[patterns.context != OWN, sizes.item_units :] = 0.5
         is_carried = np.append(patterns.context == CARRIED, False)
-        rows = np.flatnonzero(~is_carried[:-1])
+        rows = np.flatnonzero(~is_carried[:-1])  # every sequence takes its step at once
         while len(rows):
             _, hidden[rows], outputs[rows] = self.respond(inputs[rows])
             rows = rows[is_carried[rows + 1]] + 1
@@ -304,6 +313,7 @@ class Network:
                 _pack(_unpack(values, units) * kept, values)
 
     def check_health(self) -> None:
+        """Raise `DivergenceError` if a weight has run away."""
         for layer, _ in self._layers().values():
             if not -_RUNAWAY_WEIGHT < layer.weights.min() <= layer.weights.max() < _RUNAWAY_WEIGHT:
                 raise DivergenceError(
@@ -314,22 +324,29 @@ class Network:
     def _like_weights(self, matrices: Iterable[ArrayLike]) -> list[np.ndarray]:
         pairs = zip(self._layers().items(), matrices, strict=True)
         return [
-            checked(f"The {name} weights", matrix, (layer.weights.shape[1], units))
+            checked_matrix(f"The {name} weights", matrix, (layer.weights.shape[1], units))
             for (name, (layer, units)), matrix in pairs
         ]
 
-    def _room(self, patterns: Patterns) -> tuple[Activity, Trace]:
-        """Room in which to test these patterns. Each thread has its own."""
-        self._check(patterns)
+    def _padded(self, anchor: Anchor) -> PaddedAnchor:
+        """Lay an anchor out for the kernel. The last is kept, since it serves many calls."""
+        if self._anchor is None or self._anchor[0] is not anchor:
+            layers = [layer for layer, _ in self._layers().values()] * 2
+            padded = PaddedAnchor(*(lanes.zeros(*layer.weights.shape) for layer in layers))
+            matrices = *self._like_weights(anchor.centres), *self._like_weights(anchor.stiffness)
+            for matrix, panels in zip(matrices, padded, strict=True):
+                _pack(matrix, panels)
+            self._anchor = anchor, padded
+        return self._anchor[1]
+
+    def _scratch_for(self, patterns: Patterns) -> tuple[Activity, Trace]:
+        """Return working memory in which to test these patterns. Each thread has its own."""
+        self._check_sizes(patterns)
         return _scratch(self.sizes, threading.get_ident())
 
-    def _check(self, patterns: Patterns) -> None:
-        """Kernels would read any memory as padded float32."""
-        inputs, outputs, _ = patterns
-        if (inputs.shape[1], outputs.shape[1]) != self._widths or not (
-            inputs.dtype == outputs.dtype == np.float32
-        ):
-            raise InputError("These patterns are not laid out. Make them with `Network.patterns`.")
+    def _check_sizes(self, patterns: Patterns) -> None:
+        if patterns.sizes != self.sizes:  # kernels do not check their indices
+            raise InputError(f"These patterns are for a network of other sizes than {self}.")
 
     def _layers(self) -> dict[str, tuple[Layer, int]]:
         return {
@@ -341,10 +358,8 @@ class Network:
         return [*self._wiring.hidden, *self._wiring.output, *self._training]
 
 
-def blank_patterns(count: int, sizes: Sizes) -> Patterns:
-    """Patterns of zeros, each with its own context."""
-    inputs, outputs = lanes.zeros(count, sizes.input_units), lanes.zeros(count, sizes.output_units)
-    return Patterns(inputs, outputs, np.zeros(count, np.int8))
+def _exam(test: RecallTest, criterion: float) -> Exam:
+    return Exam(test.patterns.padded, test.padded_codes, criterion)
 
 
 @lru_cache(maxsize=64)
@@ -353,10 +368,11 @@ def _scratch(sizes: Sizes, thread: int) -> tuple[Activity, Trace]:
 
 
 def _new_trace(sizes: Sizes, rows: int) -> Trace:
-    inputs, hidden = (
-        np.empty((rows, n), np.float32) for n in (sizes.input_units, sizes.hidden_units)
+    return (
+        np.empty((rows, sizes.input_units), np.float32),
+        np.empty((rows, sizes.hidden_units), np.float32),
+        np.zeros((rows, lanes.padded(sizes.target_units)), np.float32),
     )
-    return inputs, hidden, lanes.zeros(rows, sizes.target_units)
 
 
 def _new_layer(senders: int, units: int) -> Layer:
@@ -373,10 +389,12 @@ def _new_activity(sizes: Sizes) -> Activity:
 
 
 def _unpack(panels: np.ndarray, units: int) -> np.ndarray:
+    """Turn a layer's panels into a plain matrix (senders, units)."""
     return np.hstack(list(panels))[:, :units]
 
 
 def _pack(matrix: np.ndarray, panels: np.ndarray) -> None:
+    """Write a plain matrix into a layer's panels, with zeros as padding."""
     padded = lanes.zeros(*matrix.shape)
     padded[:, : matrix.shape[1]] = matrix
     panels[:] = padded.reshape(len(matrix), -1, lanes.LANES).swapaxes(0, 1)

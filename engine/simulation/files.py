@@ -11,24 +11,25 @@ from engine.files.text import read_text
 from engine.files.toml import parse_toml
 from engine.materials import letters, spelling
 from engine.materials.text import TextUnit
-from engine.simulation import own_material, usage
+from engine.materials.vectors import Vectors
+from engine.simulation import checks, own_material
 from engine.simulation.plugins import Plugins, Trust
 from engine.simulation.simulation import Simulation
 
-FORMAT = 1
+FORMAT = 2
 _BUILT_IN = Path(__file__).parent / "built_in"
-_AS_STORED = "allow_unused"  # the key of a file that may ask for what no run honours
+_MATERIAL_KEYS = {"materials", "conditions", "grammars", "examples", "words", "material_from"}
+_ALLOW_UNUSED = "allow_unused"  # the key of a file that may ask for what no run honours
 _MOST_SPELLED_OUT = 5000  # symbols and values
-_SETTINGS_OF_0_1_0 = 32
 
 
 def built_in_names() -> list[str]:
-    """The simulations that come with RSRN Lab, which `load` opens by name."""
+    """Name the simulations that come with RSRN Lab, which `load` opens by name."""
     return list(_built_in_files())
 
 
 def built_in_titles() -> dict[str, str]:
-    """Each built-in's title by its name, without the wait for its material."""
+    """Return each built-in's title by its name, without the wait for its material."""
     return {
         name: tomllib.loads(read_text(path))["title"] for name, path in _built_in_files().items()
     }
@@ -65,7 +66,7 @@ def load(what: str | Path, trust: Trust = False, unit: TextUnit | None = None) -
 
 
 def from_words(*words: str) -> Simulation:
-    """The built-in `letters`, with other words to learn in turn.
+    """Return the built-in `letters`, with other words to learn in turn.
 
     Parameters
     ----------
@@ -78,58 +79,57 @@ def from_words(*words: str) -> Simulation:
 
 
 def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
-    """`path` gives the default name, and the folder that other files are relative to."""
+    """Read a simulation file. `path` gives its default name, and the folder of files it names."""
     fields = parse_toml(text)
-    if (version := str(fields.pop("format", FORMAT))) != str(FORMAT):
-        raise InputError(f"This has format {version}, not {FORMAT}. Upgrade RSRN Lab to open it.")
-    if not fields.keys() & {
-        "materials",
-        "conditions",
-        "grammars",
-        "examples",
-        "words",
-        "material_from",
-    }:
+    stored_format = fields.pop("format", None)  # a file that a user wrote need not have one
+    if str(stored_format or FORMAT) not in ("1", "2"):
+        raise InputError(
+            f"This has format {stored_format}, not {FORMAT}. Upgrade RSRN Lab to open it."
+        )
+    if not fields.keys() & _MATERIAL_KEYS:
         raise InputError("There is no [materials] table, so this is not a simulation.")
     folder = path.absolute().parent
     if isinstance(fields.get("start_from"), str):
         fields["start_from"] = str(folder / fields["start_from"])
-    if _was_saved_by_0_1_0(fields):
-        fields = _migrated(fields)
-    is_as_stored = fields.pop(_AS_STORED, False) is True
+    if str(stored_format) == "1":
+        fields = _from_format_1(fields)
+    allows_unused = fields.pop(_ALLOW_UNUSED, False) is True
     written = fields.get("settings", {})
     fields = {"name": path.stem, **_with_material_from_files(fields, folder)}
-    simulation = from_fields(fields, folder, trust)
-    if not is_as_stored:  # but the settings that come with examples may go unused
-        usage.refuse(simulation, lambda about: about[0] != "settings" or about[1] in written)
+    simulation = _from_fields(fields, folder, trust)
+    # The settings that come with examples may go unused, and so may defaults that are spelled out.
+    chosen = _chosen_settings(simulation) & written.keys() if stored_format else written
+    if not allows_unused:
+        checks.refuse_unused(simulation, lambda place: place[0] != "settings" or place[1] in chosen)
     return simulation
 
 
-def from_fields(fields: dict[str, Any], folder: Path, trust: Trust) -> Simulation:
+def _from_fields(fields: dict[str, Any], folder: Path, trust: Trust) -> Simulation:
     plugins = Plugins.named(fields.get("plugins", []), folder, trust)
-    return Simulation.as_stored(**fields | {"plugins": plugins})
+    return Simulation.create_unchecked(**fields | {"plugins": plugins})
 
 
 def pack(simulation: Simulation) -> tuple[dict[str, Any], archive.Arrays]:
-    """A simulation as entries of the header and the arrays of a saved run."""
-    units, codes = archive.pack_codes(simulation.codes)
+    """Return a simulation as entries for the header and the arrays of a saved run."""
+    units, codes = simulation.codes.to_archive()
     return {"simulation": simulation.as_fields(), "given": units}, archive.nest("given", codes)
 
 
 def unpack(
     header: dict[str, Any], arrays: archive.Arrays, folder: Path, trust: Trust
 ) -> Simulation:
+    """Rebuild a simulation from what `pack` gave."""
     fields = {"more_measures": []} | header["simulation"]
     if "given" in header:  # release 0.1.0 had the codes among the fields
-        fields["codes"] = archive.unpack_codes(header["given"], archive.unnest("given", arrays))
-    return from_fields(fields, folder, trust)
+        fields["codes"] = Vectors.from_archive(header["given"], archive.unnest("given", arrays))
+    return _from_fields(fields, folder, trust)
 
 
 def save(simulation: Simulation, path: Path, **paths: Any) -> None:
-    """Large material goes into a file of arrays beside it."""
-    items = sum(len(sequence) for each in simulation.materials.values() for sequence in each)
+    """Write a simulation file. Large material goes into a file of arrays beside it."""
+    items = sum(len(sequence) for group in simulation.materials.values() for sequence in group)
     if items + simulation.codes.flat.size > _MOST_SPELLED_OUT:
-        header, arrays = archive.pack_codes(simulation.codes)
+        header, arrays = simulation.codes.to_archive()
         beside = path.with_name(f"{path.stem}-material.npz")
         archive.write_archive(
             beside, "material", header | {"materials": simulation.materials}, arrays
@@ -139,13 +139,13 @@ def save(simulation: Simulation, path: Path, **paths: Any) -> None:
 
 
 def to_toml(simulation: Simulation, **paths: Any) -> str:
-    """Every setting is spelled out, so that the file outlives a change of defaults.
+    """Return a simulation file that spells out every setting, and so outlives their defaults.
 
     `paths` says where the file will find its `start_from`, `plugins` or `material_from`.
     """
     import tomlkit
 
-    defaults = simulation.plugins.settings().model_dump()
+    defaults = simulation.plugins.defaults.as_dict()
     spelled_out = simulation.model_copy(update={"settings": defaults | simulation.settings})
     fields = spelled_out.as_fields() | paths
     if "material_from" in paths:
@@ -154,12 +154,23 @@ def to_toml(simulation: Simulation, **paths: Any) -> str:
         fields["codes"] = simulation.codes.as_lists()
     for place in fields, *fields["conditions"].values():
         for name, sequences in place.get("materials", {}).items():
-            place["materials"][name] = [spelling.as_text(tuple(each)) for each in sequences]
+            place["materials"][name] = [spelling.as_text(tuple(symbols)) for symbols in sequences]
     for name in ("codes", "sweep", "changes", "grammars", "likeness", "labels"):
         if not fields.get(name):
             fields.pop(name, None)
-    is_as_stored = {_AS_STORED: True} if any(usage.doubts(spelled_out)) else {}
-    return tomlkit.dumps({"format": FORMAT} | is_as_stored | fields)
+    heading: dict[str, Any] = {"format": FORMAT}
+    chosen = _chosen_settings(simulation)
+    if any(
+        place[0] != "settings" or place[1] in chosen for place, _ in checks.find_unused(simulation)
+    ):
+        heading[_ALLOW_UNUSED] = True
+    return tomlkit.dumps(heading | fields)
+
+
+def _chosen_settings(simulation: Simulation) -> set[str]:
+    """Name the shared settings that differ from their defaults."""
+    defaults = simulation.plugins.defaults.as_dict()
+    return {name for name, value in simulation.settings.items() if value != defaults[name]}
 
 
 def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -167,7 +178,7 @@ def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, 
     if name := fields.pop("material_from", None):
         with archive.read_archive(folder / str(name), "material") as (header, arrays):
             fields["materials"] = header["materials"]
-            fields["codes"] = archive.unpack_codes(header, arrays)
+            fields["codes"] = Vectors.from_archive(header, arrays)
     for source in fields.keys() & {"examples", "words"}:
         if taken := fields.keys() & {"materials", "codes", "examples", "words"} - {source}:
             raise InputError(
@@ -184,22 +195,24 @@ def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, 
     return fields
 
 
-def _was_saved_by_0_1_0(fields: dict[str, Any]) -> bool:
-    """That release spelled out all its settings, and had no `overlap`."""
+def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Migrate a file of format 1. It means the same as format 2, unless release 0.1.0 wrote it.
+
+    That release spelled out every setting but had no `overlap`. It refused nothing as unused, and
+    only spaces parted the symbols that it wrote.
+    """
     settings, materials = fields.get("settings"), fields.get("materials")
     if not (isinstance(settings, dict) and isinstance(materials, dict)):
-        return False
-    is_listed = all(isinstance(each, list) for each in materials.values())
-    return is_listed and len(settings) == _SETTINGS_OF_0_1_0 and "overlap" not in settings
-
-
-def _migrated(fields: dict[str, Any]) -> dict[str, Any]:
-    """It refused nothing as unused, and only spaces parted the symbols that it wrote."""
-    materials = {
-        name: [each.split() if isinstance(each, str) and " " in each else each for each in given]
-        for name, given in fields["materials"].items()
+        return fields
+    is_spelled_out = {"initial_weight", "correct_rms", "record_points"} <= settings.keys()
+    is_listed = all(isinstance(sequences, list) for sequences in materials.values())
+    if not (is_spelled_out and is_listed) or "overlap" in settings:
+        return fields
+    split = {
+        name: [text.split() if isinstance(text, str) and " " in text else text for text in given]
+        for name, given in materials.items()
     }
-    return fields | {"materials": materials, "more_measures": [], _AS_STORED: True}
+    return fields | {"materials": split, "more_measures": [], _ALLOW_UNUSED: True}
 
 
 def _built_in_files() -> dict[str, Path]:

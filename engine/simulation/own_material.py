@@ -120,7 +120,7 @@ def _described(fields: dict[str, Any], reading: list[str]) -> dict[str, Any]:
 
 def _own(name: str, fields: dict[str, Any]) -> Simulation:
     labels = {"name": name, "title": f"{name}, learned in turn", "source": "your own material"}
-    return Simulation.as_stored(**labels, replications=1, **fields)
+    return Simulation.create_unchecked(**labels, replications=1, **fields)
 
 
 def _in_turn(material: Material) -> dict[str, Any]:

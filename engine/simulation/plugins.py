@@ -1,39 +1,40 @@
-"""Users' own methods and measures, and the one place where their files are run."""
+"""Plugins: the methods and measures of a user's own that a simulation adds to the built-in ones."""
 
-import runpy
+import hashlib
+import pickle
 import sys
-import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from difflib import get_close_matches
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 from uuid import uuid4
 
 from engine import methods
-from engine.errors import InputError, UntrustedError
+from engine.errors import InputError, UntrustedError, closest
 from engine.measures import definitions
 from engine.measures.definitions import Measure
 from engine.measures.optional import OPTIONAL
 from engine.methods.method import Method
-from engine.simulation.settings import Settings, settings_with
+from engine.simulation.settings import Settings
+from engine.simulation.user_code import CodeFile, is_installed, pickle_by_value
 
 Plugin = type[Method] | Measure
 Trust: TypeAlias = "bool | Iterable[Plugin] | Plugins"
 
 UNSAVED = "unsaved.py"  # stands for code that had no file, as in a notebook
 _HOOKS = "begin_phase", "before_epoch"
-_MODULE = "rsrn_plugin"  # never importable, so that workers are sent the code itself
 
 
 @dataclass(frozen=True)
 class Plugins:
-    """What a simulation adds to the built-in methods and measures."""
+    """A simulation's own methods and measures, and the files that they come from."""
 
     parts: tuple[Plugin, ...] = ()
-    files: dict[Path, bytes] = field(default_factory=dict, compare=False, repr=False)
-    # Stands for code that has no file of its own, and so may differ from one time to the next.
+    files: tuple[CodeFile, ...] = field(default=(), compare=False, repr=False)
+    # Stands for code that no file holds, and so may differ from one time to the next.
     token: str = field(default="", compare=False, repr=False)
+    is_from_files: bool = field(default=False, compare=False, repr=False)  # or given as objects
 
     @classmethod
     def of(cls, given: Any) -> "Plugins":
@@ -41,90 +42,152 @@ class Plugins:
         if isinstance(given, Plugins):
             return given
         parts = tuple(dict.fromkeys(given if isinstance(given, list | tuple) else [given]))
+        files, is_saved = dict[Path, CodeFile](), True
         for part in parts:
             if not _is_plugin(part):
                 raise InputError(
                     f"{part!r} is neither a subclass of engine.Method with a name, nor a function "
                     "under @engine.measure."
                 )
-        found = [_file_of(part) for part in parts]
-        files = {path: path.read_bytes() for path in found if path}
-        return cls(parts, files, "" if all(found) else uuid4().hex)
+            if (file := _file_of(part)) and not file.is_newer_than(part.defined_at):
+                files[file.path] = file
+            else:
+                is_saved = False
+        return cls(parts, tuple(files.values()), "" if is_saved else uuid4().hex)
 
     @classmethod
     def named(cls, names: Any, folder: Path, trust: Trust) -> "Plugins":
-        """The plugins that a stored file names. With `trust=True` their files are run.
+        """Load the plugins that a simulation file names. Their files are run only if trusted.
 
         `trust` may instead hold the methods and measures themselves.
         """
         if not isinstance(trust, bool):
             return cls.of(trust if isinstance(trust, Plugins) else list(trust))
         names = [names] if isinstance(names, str) else names
-        if not isinstance(names, list) or not all(str(each).endswith(".py") for each in names):
+        if not isinstance(names, list) or not all(str(name).endswith(".py") for name in names):
             raise InputError('plugins must name Python files, as in plugins = ["mine.py"].')
-        paths = [_found(name, folder) for name in names]
+        paths = list(dict.fromkeys(_find(str(name), folder) for name in names))
         if paths and not trust:
             raise UntrustedError(paths)
-        parts = tuple(part for path in paths for part in _run(path))
-        return cls(parts, {path: path.read_bytes() for path in paths})
+        return _from_files(tuple(map(CodeFile.read, paths)))
 
     def __post_init__(self) -> None:
         for built_in, own in (
             (methods.BUILT_IN, self.methods),
             ((*definitions.BUILT_IN, *OPTIONAL.values()), self.measures),
         ):
-            names = [each.name for each in (*built_in, *own)]
+            names = [part.name for part in (*built_in, *own)]
             for name in names:
                 if names.count(name) > 1:
                     raise InputError(f"The name {name} is taken. Give yours another.")
         for method in self.methods:
             for name in vars(method).keys() - dir(Method):
-                for hook in get_close_matches(name, _HOOKS, 1, cutoff=0.85):
+                if hook := closest(name, _HOOKS, cutoff=0.85):
                     raise InputError(f"{method.__name__}.{name} is never called. Name it {hook}.")
-        for each in self.measures:
-            if each.name in self.settings.model_fields:
-                raise InputError(f"The name {each.name} is a setting's. Give the measure another.")
+        for measure in self.measures:
+            if measure.name in self.defaults.declarations:
+                raise InputError(
+                    f"The name {measure.name} is a setting's. Give the measure another."
+                )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker runs the files for itself, and gets objects with their code as it is here."""
+        if self.is_from_files or not self.parts:
+            return _from_files, (self.files,)
+        modules = {_module_of(part).partition(".")[0] for part in self.parts}
+        modules.update(*(file.module_names for file in map(_file_of, self.parts) if file))
+        try:
+            pickled = pickle_by_value(self.parts, (m for m in modules if not is_installed(m)))
+        except (TypeError, pickle.PicklingError) as error:  # such as a lock, or an open file
+            if self.token:
+                raise InputError(
+                    f"Your method or measure cannot be sent to a worker: {error}. Put it in a "
+                    "file, import it again, or use one worker."
+                ) from None
+            return _from_files, (self.files, [part.name for part in self.parts])
+        return _from_pickle, (pickled, self.files, self.token)
+
+    @cached_property
+    def methods(self) -> tuple[type[Method], ...]:
+        return tuple(part for part in self.parts if not isinstance(part, Measure))
+
+    @cached_property
+    def measures(self) -> tuple[Measure, ...]:
+        return tuple(part for part in self.parts if isinstance(part, Measure))
+
+    @cached_property
+    def defaults(self) -> Settings:
+        """Every setting at its default, with those of these methods."""
+        return Settings(methods.BUILT_IN + self.methods)
+
+    @property
+    def digest(self) -> str:
+        """Text that changes with the code, what it imports, and the data that it names."""
+        digest = hashlib.sha256(self.token.encode())
+        for file in self.files:
+            for name, content in sorted(file.contents.items()):
+                digest.update(name.encode() + hashlib.sha256(content).digest())
+        return digest.hexdigest()
 
     @property
     def missing_files(self) -> list[str]:
         """What a stored simulation must name beside `files`, so that opening it asks for that."""
         return [UNSAVED] if self.token else []
 
-    @property
-    def methods(self) -> tuple[type[Method], ...]:
-        return tuple(part for part in self.parts if not isinstance(part, Measure))
 
-    @property
-    def measures(self) -> tuple[Measure, ...]:
-        return tuple(part for part in self.parts if isinstance(part, Measure))
-
-    @property
-    def settings(self) -> type[Settings]:
-        every: Any = methods.BUILT_IN + self.methods
-        return settings_with(every) if self.methods else Settings
+def _from_files(files: tuple[CodeFile, ...], names: list[str] | None = None) -> Plugins:
+    """Run the files, and take the plugins that they define, or those of these names."""
+    parts = [part for file in files for part in _defined_in(file)]
+    if names:
+        parts = [next(part for part in parts if part.name == name) for name in names]
+    return Plugins(tuple(parts), files, is_from_files=True)
 
 
-def _is_plugin(part: Any) -> bool:
-    is_method = isinstance(part, type) and issubclass(part, Method) and "name" in vars(part)
-    return is_method or isinstance(part, Measure)
+def _from_pickle(pickled: bytes, files: tuple[CodeFile, ...], token: str) -> Plugins:
+    for file in files:
+        file.provide_helpers()
+    return Plugins(pickle.loads(pickled), files, token)
+
+
+def _defined_in(file: CodeFile) -> list[Plugin]:
+    values = list(vars(file.run()).values())
+    own = [v for v in values if _may_be_plugin(v) and _module_of(v) == file.module_name]
+    for value in own:
+        if not (_is_plugin(value) or value.__subclasses__()):
+            raise InputError(f'{file.path}: {value.__name__} needs a name, as in name = "mine".')
+    if not (parts := list(dict.fromkeys(filter(_is_plugin, own)))):
+        raise InputError(
+            f"{file.path} defines no engine.Method with a name, and no @engine.measure."
+        )
+    return parts
+
+
+def _may_be_plugin(value: Any) -> bool:
+    return isinstance(value, Measure) or (isinstance(value, type) and issubclass(value, Method))
+
+
+def _is_plugin(value: Any) -> bool:
+    return _may_be_plugin(value) and "name" in vars(value)
 
 
 def _module_of(part: Plugin) -> str:
     return (part.function if isinstance(part, Measure) else part).__module__
 
 
-def _file_of(part: Plugin) -> Path | None:
-    """The file that defines it.
+def _file_of(part: Plugin) -> CodeFile | None:
+    """Read the file that defines a plugin, as it is now.
 
-    A notebook has none, nor has the running script, which does more.
+    A notebook has no such file. Nor has the running script, which does more than define it.
     """
     module = _module_of(part)
-    file = module != "__main__" and getattr(sys.modules.get(module), "__file__", None)
-    return Path(file) if file else None
+    path = getattr(sys.modules.get(module), "__file__", None)
+    if module == "__main__" or not (path and Path(path).is_file()):
+        return None
+    return CodeFile.read(Path(path))
 
 
-def _found(name: str, folder: Path) -> Path:
-    """A file that came from another computer finds its code beside itself."""
+def _find(name: str, folder: Path) -> Path:
+    """Find a plugin's file. A simulation that came from another computer has it beside itself."""
     path, beside = folder / name, folder / name.replace("\\", "/").rpartition("/")[2]
     if not (path.is_file() or beside.is_file()):
         advice = f"Its plugin {beside.name} is missing. Put that in {folder}."
@@ -135,22 +198,3 @@ def _found(name: str, folder: Path) -> Path:
             )
         raise InputError(advice)
     return path if path.is_file() else beside
-
-
-def _run(path: Path) -> list[Plugin]:
-    try:
-        names = runpy.run_path(str(path), run_name=_MODULE)
-    except Exception as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
-        ]
-        place = f"{path}, line {lines[-1]}" if lines else path
-        raise InputError(f"{place}: {type(error).__name__}: {error}") from error
-    parts = [each for each in names.values() if _is_plugin(each) and _module_of(each) == _MODULE]
-    for each in names.values():
-        is_own = isinstance(each, type) and issubclass(each, Method) and each.__module__ == _MODULE
-        if is_own and not (each in parts or each.__subclasses__()):
-            raise InputError(f'{path}: {each.__name__} needs a name, as in name = "mine".')
-    if not parts:
-        raise InputError(f"{path} defines no engine.Method with a name, and no @engine.measure.")
-    return list(dict.fromkeys(parts))

@@ -18,10 +18,13 @@ from engine.materials.sequences import (
     material_rows,
     sequence_rows,
 )
+from engine.simulation.settings import Settings
 
 MAX_PHASES = 1000
 MAX_ITEMS = 500_000
 _EPOCHS_OF_A_GRAMMAR = 100
+# Caps (tests recorded densely) × (associations) × (phases), so that records grow with the job.
+_DENSE_SCORES = 50_000
 
 Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -110,6 +113,20 @@ class Change(SimulationTable):
     settings: dict[str, Any] = {}
     lesion: Lesion | None = None
 
+    @property
+    def effect(self) -> str:
+        """Text that is equal for changes that do the same at the same time, in any condition."""
+        return self.model_dump_json(exclude={"condition"})
+
+    def applied_to(self, settings: Settings) -> Settings:
+        """Return the settings after this change, or raise `InputError` if a run cannot make it."""
+        for name in self.settings:
+            if name in settings.declarations and settings.declarations[name].fixed:
+                raise InputError(f"{name} cannot change during a run.")
+        if self.lesion and max(self.lesion.hidden, default=0) > settings.hidden_units:
+            raise InputError(f"There is no hidden unit {max(self.lesion.hidden)} to lesion.")
+        return settings.updated(self.settings)
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -149,35 +166,51 @@ class Schedule:
         return taught
 
     def sequence_rows(self, material: str) -> list[slice]:
-        """Where each of its sequences stands among the associations."""
+        """Return the rows that each sequence of a material has among the associations."""
         return sequence_rows(self.materials[material], self.rows[material].start)
 
     def tested_as(self, material: str) -> str:
-        """Its held-out part if it has one, and else itself."""
+        """Return a material's held-out part if it has one, and else the material itself."""
         return material + HELD_OUT if material + HELD_OUT in self.materials else material
 
     def is_part_of_another(self, material: str) -> bool:
         return material.endswith(HELD_OUT) and material.removesuffix(HELD_OUT) in self.materials
 
     def earlier(self, phase: int) -> list[str]:
-        """The materials that were taught before this phase and are not taught in it."""
+        """Return the materials that were taught before this phase and are not taught in it."""
         return [name for name, at in self.taught.items() if at[0] < phase and phase not in at]
 
+    @property
+    def most_dense_tests(self) -> int:
+        """The most tests that a phase records before their spacing grows."""
+        return max(1, _DENSE_SCORES // (self.steps * len(self.phases)))
+
+    def tests_between(self, first: int, last: int, settings: Settings) -> list[int]:
+        """Return the epochs of a phase, after the first and up to the last, that record a test."""
+        every, tests = settings.record_every, []
+        dense = min(settings.record_points, self.most_dense_tests) * every
+        while every:
+            spacing = every << (first // dense).bit_length()  # doubles as the epochs do
+            if (first := (first // spacing + 1) * spacing) > last:
+                break
+            tests.append(first)
+        return tests
+
     def check(self) -> None:
+        """Raise `InputError` if the materials or the phases cannot be run."""
         if not self.materials:
             raise InputError("There is nothing to learn: give it some materials.")
         for name, sequences in self.materials.items():
             if not sequences or min(map(len, sequences)) < 2:
                 raise InputError(f"Material {name}: a sequence needs a cue and at least one item.")
-        items = sum(len(sequence) for each in self.materials.values() for sequence in each)
+        items = sum(len(sequence) for group in self.materials.values() for sequence in group)
         if items > MAX_ITEMS:
             raise InputError(f"There are {items:,} items, and the limit is {MAX_ITEMS:,}.")
         for name in self.taught:
             if name not in self.materials:
                 raise unknown("material", name, self.materials)
-            if self.is_part_of_another(name) or name.removesuffix(UNGRAMMATICAL) in {
-                *self.grammars
-            } - {name}:
+            is_ungrammatical = any(name == grammar + UNGRAMMATICAL for grammar in self.grammars)
+            if self.is_part_of_another(name) or is_ungrammatical:
                 raise InputError(f"{name} is for tests, and cannot be learned.")
         for phase in self.phases:
             if phase.epochs is None and (endless := [n for n in phase.learn if n in self.grammars]):
@@ -187,7 +220,7 @@ class Schedule:
 
 
 def in_turn(materials: Iterable[str], grammars: Iterable[str] = ()) -> list[Phase]:
-    """A phase for each material: to mastery, and the last to the criterion."""
+    """Return a phase for each material: to mastery, and the last to the criterion."""
     names = [name for name in materials if not str(name).endswith(HELD_OUT)]
     listed = [Phase(learn=(n,), until="criterion" if n == names[-1] else "mastery") for n in names]
     return listed + [Phase(learn=(name,), epochs=_EPOCHS_OF_A_GRAMMAR) for name in grammars]

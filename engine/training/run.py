@@ -1,26 +1,25 @@
-"""One replication of one condition, which can be advanced by any amount."""
+"""One replication of one condition: a schedule drives the trainer, and recall is recorded."""
 
 import copy
-import sys
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from engine.measures.scores import Curves, Recall, Scores
-from engine.methods.pseudopatterns import PseudopatternTransfer, transferring
-from engine.network.arrays import Response
-from engine.network.kernels.layout import COUNTS, NEAREST_CODE
-from engine.pseudopatterns import generate
-from engine.simulation import usage
-from engine.simulation.schedule import Change, Lesion
+from engine.materials.coded import Materials
+from engine.measures.scores import Curves, Recall, Record, Scores, examine
+from engine.methods.pseudopatterns import PseudopatternTransfer, generate, transfer_method
+from engine.network.arrays import COUNTS, NEAREST_CODE, Response
+from engine.network.network import Network, Tests
+from engine.network.patterns import Patterns
+from engine.simulation.checks import refuse_unused
+from engine.simulation.schedule import Change, Lesion, Phase
+from engine.simulation.settings import Settings
 from engine.simulation.simulation import Simulation
-from engine.training.state import Progress, State, Stream
-from engine.training.stepping import changes, examining, planning, teaching
-from engine.training.stepping.standing import Standing
-from engine.training.stepping.starting import initial_state
+from engine.training.starting import Stream, new_trainer
+from engine.training.trainer import NO_LIMIT, Progress, Trainer
 
-_NO_LIMIT = sys.maxsize
+_THE_END = Phase()  # the trainer's phase once the schedule is finished
 
 
 class Cost(NamedTuple):
@@ -31,8 +30,8 @@ class Cost(NamedTuple):
     stored_values: int | None  # the most numbers that the method has kept, beside NET 1
 
 
-class Run(Standing):
-    """One replication of one condition.
+class Run:
+    """One replication of one condition, which can be advanced by any amount.
 
     On one machine, it depends on the seed and the replication alone.
 
@@ -45,8 +44,8 @@ class Run(Standing):
         Counted from 1. It decides the items' codes and the initial weights.
     cell : mapping, optional
         The values of swept settings.
-    state : State, optional
-        To go on from, instead of starting afresh.
+    trainer : Trainer, optional
+        To go on with, instead of starting afresh.
     """
 
     def __init__(
@@ -56,16 +55,21 @@ class Run(Standing):
         replication: int = 1,
         cell: Mapping[str, Any] | None = None,
         *,
-        state: State | None = None,
+        trainer: Trainer | None = None,
     ) -> None:
         self.simulation = simulation
         self.condition = next(iter(simulation.conditions)) if condition is None else condition
         self.replication = replication
         self.cell = dict(cell or {})
         self.schedule = simulation.schedule(self.condition)
-        self.state = state or initial_state(simulation, self.condition, replication, self.cell)
-        if state is None:
-            self.state.untrained = examining.scores(self)
+        self.trainer = trainer or new_trainer(simulation, self.condition, replication, self.cell)
+        self.records: list[Record] = []
+        self.untrained = None if trainer else self._test()  # a test before the first update
+        self.changes_made: tuple[int, ...] = ()  # their places among the condition's
+        self._is_phase_over = False  # and waits for `end_phase`
+        self.trainer.phases = [*self.schedule.phases, _THE_END][: len(self.progress)]
+        if not self.progress:
+            self.trainer.begin_phase(self.schedule.phases[0])
 
     def __repr__(self) -> str:
         where = self.stage if self.finished else f"phase {self.phase}, {self.stage}"
@@ -75,21 +79,49 @@ class Run(Standing):
     # Where the run stands
 
     @property
+    def networks(self) -> list[Network]:
+        """NET 1 and NET 2."""
+        return self.trainer.networks
+
+    @property
+    def settings(self) -> Settings:
+        """The settings as they stand, after any changes so far."""
+        return self.trainer.settings
+
+    @property
+    def materials(self) -> Materials:
+        return self.trainer.materials
+
+    @property
+    def progress(self) -> list[Progress]:
+        """An entry for each phase reached, and one more once the run has finished."""
+        return self.trainer.progress
+
+    @property
+    def phase(self) -> int:
+        """The present phase, counted from 1. It is one past the last when the run has finished."""
+        return len(self.trainer.progress)
+
+    @property
+    def finished(self) -> bool:
+        return self.phase > len(self.schedule.phases)
+
+    @property
     def stage(self) -> Literal["transfer", "learning", "finished"]:
         """What the next update belongs to. Sleep counts as learning."""
         if self.finished:
             return "finished"
-        return "transfer" if planning.is_transferring(self) else "learning"
+        return "transfer" if self.trainer.is_transferring else "learning"
 
     @property
     def updates(self) -> int:
         """The weight updates that either network has made so far."""
-        return sum(each.updates for each in self.progress)
+        return sum(progress.updates for progress in self.progress)
 
     @property
     def cost(self) -> Cost:
         """The `updates`, `forward_passes` and `stored_values` that learning has taken so far."""
-        spent = self.state.spent
+        spent = self.trainer.spent
         if not spent.is_whole:
             return Cost(self.updates, None, None)
         return Cost(self.updates + spent.updates, spent.forward_passes, spent.stored_values)
@@ -106,7 +138,7 @@ class Run(Standing):
         if not self.finished:
             self._work(epochs=1)
 
-    def finish_stage(self, updates: int = _NO_LIMIT, epochs: int = _NO_LIMIT) -> None:
+    def finish_stage(self, updates: int = NO_LIMIT, epochs: int = NO_LIMIT) -> None:
         """Go to the end of this phase's transfer or of its learning, or to a nearer limit."""
         start, progress = (self.phase, self.stage), self.progress[-1]
         last_epoch = progress.epochs + epochs
@@ -126,96 +158,198 @@ class Run(Standing):
 
         It stops short of that epoch's changes, and of `end_phase`, so that runs can part there.
         """
-        progress, state = self.progress[-1], self.state
-        while not state.phase_is_over and progress.epochs < epoch:
-            limits = changes.make_due(self)
-            if only_transfer and self.stage != "transfer":
+        progress = self.progress[-1]
+        while not self._is_phase_over and progress.epochs < epoch:
+            most_updates, most_epochs = self._make_due_changes()
+            if only_transfer and not self.trainer.is_transferring:
                 break
             if updates <= 0:
                 return False
-            updates -= teaching.step(self, *map(min, (updates, epoch - progress.epochs), limits))
+            epochs = min(epoch - progress.epochs, most_epochs)
+            updates -= self._step(min(updates, most_updates), epochs)
         return True
 
     def end_phase(self) -> None:
-        """Make the changes that are left, test, and go on to the next."""
+        """Make the changes that are left, test, and go on to the next phase."""
         self.networks[0].check_health()
-        self.progress[-1].learned = examining.knows_new_material(self)
-        changes.make_due(self, ending=True)
-        if self.phase == len(self.schedule.phases):
-            units, weights = self.settings.lesion_units, self.settings.lesion_weights
-            tested: Any = self.settings.tested_network
-            changes.damage(self, Lesion(network=tested, units=units, weights=weights), number=0)
-        examining.record(self)
-        self.progress.append(Progress())
-        self.state.lesson, self.state.position, self.state.phase_is_over = None, 0, False
-        changes.make_due(self)
+        self.progress[-1].learned = self.trainer.knows_new_material()
+        self._make_due_changes(is_phase_ending=True)
+        is_last, settings = self.phase == len(self.schedule.phases), self.settings
+        if is_last and (settings.lesion_units or settings.lesion_weights):
+            tested: Any = settings.tested_network
+            units, weights = settings.lesion_units, settings.lesion_weights
+            self._damage(Lesion(network=tested, units=units, weights=weights), number=0)
+        self._record()
+        self.trainer.begin_phase(_THE_END if is_last else self.schedule.phases[self.phase])
+        self._is_phase_over = False
+        self._make_due_changes()
+
+    def _work(self, updates: int = NO_LIMIT, epochs: int = NO_LIMIT) -> int:
+        """Make the changes that are due and one step, and end the phase if that completes it."""
+        most_updates, most_epochs = self._make_due_changes()
+        made = self._step(min(updates, most_updates), min(epochs, most_epochs))
+        if self._is_phase_over:
+            self.end_phase()
+        return made
+
+    def _step(self, updates: int, epochs: int) -> int:
+        """Train up to these limits, within one lesson. Returns the updates made."""
+        trainer, progress, phase = self.trainer, self.progress[-1], self._present_phase
+        if trainer.is_transferring:
+            made = trainer.transfer(updates)
+            self._is_phase_over = phase.is_transfer_alone and not trainer.is_transferring
+            return made
+        if not progress.learning:
+            trainer.begin_learning()
+            if self._looks_for_goal and trainer.knows_new_material():
+                progress.needed = 0
+            if phase.is_transfer_alone or (phase.epochs is None and progress.needed == 0):
+                self._is_phase_over = True
+                return 0
+            if self.settings.record_every:
+                self._record()
+        return self._learn(updates, epochs)
+
+    def _learn(self, updates: int, epochs: int) -> int:
+        """Have NET 1 learn up to these limits, and record the tests that fall due on the way."""
+        progress, phase, settings = self.progress[-1], self._present_phase, self.settings
+        first = progress.epochs
+        last = phase.epochs or max(settings.max_epochs, first + 1)
+        stop = min(first + min(epochs, self.trainer.plan()), last)
+        due = self.schedule.tests_between(first, stop, settings)
+        tests = None
+        if due and self._can_kernel_test:
+            after = [epoch - first - 1 for epoch in due]
+            tests = Tests(self.materials.test, settings.criterion, after)
+        elif due:
+            stop, due = due[0], due[:1]
+        made, is_learned, counts = self.trainer.learn(
+            updates, stop - first, self._looks_for_goal, tests
+        )
+
+        self._is_phase_over = (is_learned and phase.epochs is None) or progress.epochs == last
+        # The last test of a phase comes after its last changes, so `end_phase` makes it.
+        latest = progress.epochs - 1 if self._is_phase_over else progress.epochs
+        for number, epoch in enumerate(due):
+            if epoch <= latest:
+                raw = counts[number] if tests else self._test()
+                self.records.append(Record(self.phase, epoch, raw))
+        return made
+
+    @property
+    def _present_phase(self) -> Phase:
+        return self.schedule.phases[self.phase - 1]
+
+    @property
+    def _looks_for_goal(self) -> bool:
+        """A phase of fixed length looks only for the sake of savings, and only until it is met."""
+        if self._present_phase.epochs is None:
+            return True
+        return self.simulation.asks_for_savings and self.progress[-1].needed is None
+
+    @property
+    def _can_kernel_test(self) -> bool:
+        """Whether the kernel that trains NET 1 can make the whole of each test by itself."""
+        has_updates = self.trainer.lesson is not None and len(self.trainer.lesson.rows) > 0
+        is_plain = self.settings.tested_network == 1 and not self.simulation.further_measures
+        return has_updates and is_plain
 
     # Observing, which never changes the run
 
     def recall(self, network: int | None = None) -> Recall:
-        """Closed-loop recall by NET 1 or NET 2; by default, by the tested network."""
-        states, raw = examining.traced(self, network)
-        symbols = [self.materials.answers[int(code)] for code in raw[:, NEAREST_CODE]]
-        return Recall(self.materials, states, self.scores(raw), symbols)
+        """Test the closed-loop recall of NET 1 or NET 2. By default it is the tested network."""
+        states, raw = self._examine(network or self.settings.tested_network)
+        return Recall(self.materials, states, self.scores(raw), raw[:, NEAREST_CODE])
 
     def passed_on(self) -> Scores:
-        """How much of the materials NET 2 has got from NET 1.
+        """Score how much of the materials NET 2 has got from NET 1.
 
         Pseudopatterns carry NET 1's contexts, which NET 2 does not make for itself. So after them
         it is given each item in the context that NET 1 has there.
         """
-        if not issubclass(
-            transferring(self.settings.method, on_request=True), PseudopatternTransfer
-        ):
+        method = transfer_method(self.settings.method, is_asked_for=True)
+        if not issubclass(method, PseudopatternTransfer):
             return self.recall(2).scores
-        true, sizes = self.materials.patterns, self.settings.sizes
-        patterns = self.networks[1].patterns(
-            self.networks[0].unroll(true).inputs, true.outputs[:, : sizes.output_units]
-        )
-        return self.scores(examining.traced(self, 2, patterns)[1])
+        true = self.materials.patterns
+        in_context = Patterns.of(self.networks[0].unroll(true).inputs, true.targets, true.sizes)
+        return self.scores(self._examine(2, in_context)[1])
 
     def curves(self) -> Curves:
-        """The tests recorded so far. `curves().table()` is a DataFrame of them."""
-        records = self.state.records
+        """Return the tests recorded so far. `curves().table()` is a DataFrame of them."""
         shape = len(self.materials.associations), COUNTS + len(self.simulation.further_measures)
-        raw = np.array([each.raw for each in records]).reshape(-1, *shape)
-        phase, epoch = np.array([each[:2] for each in records], int).reshape(-1, 2).T
+        raw = np.array([record.raw for record in self.records]).reshape(-1, *shape)
+        phase, epoch = np.array([record[:2] for record in self.records], int).reshape(-1, 2).T
         return Curves(phase, epoch, self.scores(raw), self.materials.rows)
 
     def scores(self, raw: np.ndarray) -> Scores:
-        """The measures of a test that the state has recorded."""
-        return Scores.of(raw, self.materials, self.settings, self.simulation.further_measures)
+        """Work out the measures of a test that the run has recorded."""
+        further = self.simulation.further_measures
+        return Scores.of(raw, self.materials, self.settings.correct_rms, further)
 
     def pseudopatterns(self, count: int, network: int = 2) -> Response:
-        """Some of those that NET 1 or NET 2 would give now. The noise is the same at every call."""
-        source, patterns = self.networks[network - 1], self.networks[0].blank_patterns(count)
-        generator = Stream.WATCHING.of(self.simulation.seed, self.replication)
-        answers = self.materials.answers_of(
-            self.schedule.earlier(min(self.phase, len(self.schedule.phases)))
+        """Return some that NET 1 or NET 2 would give now. The noise is the same at every call."""
+        source, patterns = self.networks[network - 1], Patterns.blank(count, self.settings.sizes)
+        generator = Stream.WATCHING.generator(self.simulation.seed, self.replication)
+        earlier = self.schedule.earlier(min(self.phase, len(self.schedule.phases)))
+        classes = self.materials.answer_codes_of(earlier)
+        generate(source, patterns, self.settings, generator, classes=classes)
+        return source.respond(patterns.inputs)
+
+    def _examine(
+        self, network: int, patterns: Patterns | None = None
+    ) -> tuple[Response, np.ndarray]:
+        criterion, further = self.settings.criterion, self.simulation.further_measures
+        return examine(self.networks[network - 1], self.materials, criterion, further, patterns)
+
+    def _test(self) -> np.ndarray:
+        """Test the tested network, and return the raw results that a `Record` holds."""
+        network = self.settings.tested_network
+        if self.simulation.further_measures:
+            return self._examine(network)[1]
+        return self.networks[network - 1].recall_counts(
+            self.materials.test, self.settings.criterion
         )
-        generate(source, patterns, self.settings, generator, classes=answers)
-        return source.respond(patterns.inputs[:, : source.sizes.input_units])
+
+    def _record(self) -> None:
+        self.records.append(Record(self.phase, self.progress[-1].epochs, self._test()))
+
+    # Copying
 
     def copy(self, simulation: Simulation | None = None) -> "Run":
-        """An independent run that stands at the same point.
+        """Return an independent run that stands at the same point.
 
         A `simulation` that differs only in changes that lie ahead gives it another future.
         """
-        twin = copy.copy(self)
-        twin.simulation, twin.state = simulation or self.simulation, self.state.copy()
-        return twin
+        other = copy.copy(self)
+        other.simulation = simulation or self.simulation
+        other.trainer, other.records = self.trainer.copy(), list(self.records)
+        return other
 
-    # Intervening
+    def copy_as(self, condition: str, cell: Mapping[str, Any]) -> "Run":
+        """Return a copy that goes on as another condition or cell, which was the same so far."""
+        simulation = self.simulation
+        other = Run(simulation, condition, self.replication, cell, trainer=self.trainer.copy())
+        other.records, other.untrained = list(self.records), self.untrained
+        other._is_phase_over = self._is_phase_over
+        other.trainer.settings = simulation.settings_for(condition, cell)
+        mine, theirs = simulation.changes_for(self.condition), simulation.changes_for(condition)
+        for change in (mine[number] for number in self.changes_made):
+            alike = (number for number, own in enumerate(theirs) if own.effect == change.effect)
+            other.changes_made += (next(n for n in alike if n not in other.changes_made),)
+            other.trainer.settings = change.applied_to(other.settings)
+        return other
+
+    # Changes and lesions
 
     def change(self, lesion: Lesion | None = None, **settings: Any) -> None:
         """Lesion a network or change settings now. `simulation` then reproduces it.
 
         Settings that shape an epoch take effect from the next one.
         """
-        changes.make_due(self)
+        self._make_due_changes()
         progress, earlier = self.progress[-1], self.simulation.changes
         # In sleep an epoch may have no update, so updates alone do not fix the moment.
-        is_asleep = not self.finished and self.present_phase.is_sleep
+        is_asleep = not self.finished and self._present_phase.is_sleep
         change = Change(
             phase=self.phase,
             update=progress.updates,
@@ -224,13 +358,36 @@ class Run(Standing):
             settings=settings,
             lesion=lesion,
         )
-        changed = self.simulation.rebuilt(changes=(*earlier, change))
-        usage.refuse(changed, lambda about: about == ("changes", len(earlier), "settings"))
+        changed = self.simulation.replace_unchecked(changes=(*earlier, change))
+        refuse_unused(changed, lambda place: place == ("changes", len(earlier), "settings"))
         self.simulation = changed
-        changes.make_due(self)
+        self._make_due_changes()
 
-    def _work(self, updates: int = _NO_LIMIT, epochs: int = _NO_LIMIT) -> int:
-        made = teaching.step(self, *map(min, (updates, epochs), changes.make_due(self)))
-        if self.state.phase_is_over:
-            self.end_phase()
-        return made
+    def _make_due_changes(self, is_phase_ending: bool = False) -> tuple[int, int]:
+        """Make the changes that are due. Returns the updates and epochs until another may be."""
+        trainer, progress, updates, epochs = self.trainer, self.progress[-1], NO_LIMIT, NO_LIMIT
+        numbered = enumerate(self.simulation.changes_for(self.condition))
+        for number, change in sorted(numbered, key=lambda item: (item[1].phase, item[1].update)):
+            if number in self.changes_made or (change.phase > self.phase and not self.finished):
+                continue
+            if not (is_phase_ending or self.finished):
+                if change.update > progress.updates:
+                    updates = min(updates, change.update - progress.updates)
+                    continue
+                if change.epoch > progress.epochs:
+                    epochs = min(epochs, change.epoch - progress.epochs)
+                    continue
+            self.changes_made += (number,)
+            trainer.settings = change.applied_to(self.settings)
+            if change.lesion:
+                self._damage(change.lesion, len(self.changes_made))
+            if trainer.lesson:
+                trainer.lesson = trainer.lesson.cut_after_epoch(trainer.position)
+            if self.finished:  # the final test is of the network as it is left
+                self.records[-1] = self.records[-1]._replace(raw=self._test())
+        return updates, epochs
+
+    def _damage(self, lesion: Lesion, number: int) -> None:
+        """Make a lesion. Each `number` has its own random stream."""
+        generator = Stream.LESIONS.generator(self.simulation.seed, self.replication, number)
+        self.trainer.damage(lesion, generator)

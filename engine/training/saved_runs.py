@@ -8,17 +8,18 @@ import numpy as np
 
 from engine.files import archive
 from engine.files.archive import Arrays, File
-from engine.materials.coded import Materials
 from engine.measures.scores import Record
 from engine.methods.lessons import Lesson
-from engine.network.arrays import Weights
+from engine.network.arrays import Anchor, Sizes, Weights
 from engine.network.network import Network
-from engine.simulation import files as simulations
+from engine.network.patterns import Patterns
+from engine.simulation import files
 from engine.simulation.plugins import Trust
-from engine.simulation.settings import Settings
 from engine.simulation.simulation import Simulation
 from engine.training.run import Run
-from engine.training.state import Progress, Spent, State, Update
+from engine.training.saved_networks import pack_networks, unpack_networks
+from engine.training.starting import coded_materials
+from engine.training.trainer import Progress, Spent, Trainer, Update
 
 _KIND = "a run"
 
@@ -32,34 +33,36 @@ def save_run(run: Run, file: File) -> None:
     file : str, Path or open binary file
         A path is written exactly as named.
     """
-    state = run.state
-    header, arrays = archive.pack_networks(state.networks, state.materials.codes)
-    of_simulation, given = simulations.pack(run.simulation)
+    trainer = run.trainer
+    header, arrays = pack_networks(trainer.networks, trainer.materials.codes)
+    of_simulation, given = files.pack(run.simulation)
     arrays |= given
     header |= {
         **of_simulation,
         "condition": run.condition,
         "replication": run.replication,
         "cell": run.cell,
-        "settings": state.settings.model_dump(),
-        "generator": state.generator.bit_generator.state,
-        "progress": [asdict(each) for each in state.progress],
-        "records": [each[:2] for each in state.records],
-        "changes_made": state.changes_made,
-        "position": state.position,
-        "last_update": state.last_update,
-        "memories": [[method, name] for method, each in state.memories.items() for name in each],
-        "begun": state.begun,
-        "spent": asdict(state.spent),
+        "settings": run.settings.as_dict(),
+        "generator": trainer.generator.bit_generator.state,
+        "progress": [asdict(progress) for progress in run.progress],
+        "records": [record[:2] for record in run.records],
+        "changes_made": run.changes_made,
+        "position": trainer.position,
+        "last_update": trainer.last_update,
+        "memories": [
+            [method, name] for method in trainer.memories for name in trainer.memories[method]
+        ],
+        "begun": trainer.last_begun,
+        "spent": asdict(trainer.spent),
         "lesson": None,
     }
-    arrays["records"] = np.array([each.raw for each in state.records])
-    if state.untrained is not None:
-        arrays["untrained"] = state.untrained
+    arrays["records"] = np.array([record.raw for record in run.records])
+    if run.untrained is not None:
+        arrays["untrained"] = run.untrained
     for number, (method, name) in enumerate(header["memories"]):
-        arrays[f"memories/{number}"] = state.memories[method][name]
-    if state.lesson:
-        header["lesson"], of_lesson = _pack_lesson(state.lesson, state.networks[0])
+        arrays[f"memories/{number}"] = trainer.memories[method][name]
+    if trainer.lesson:
+        header["lesson"], of_lesson = _pack_lesson(trainer.lesson)
         arrays |= archive.nest("lesson", of_lesson)
     archive.write_archive(file, _KIND, header, arrays)
 
@@ -75,49 +78,42 @@ def load_run(file: File, trust: Trust = False) -> Run:
     """
     folder = Path(file).absolute().parent if isinstance(file, str | Path) else Path()
     with archive.read_archive(file, _KIND) as (header, arrays):
-        return _run(simulations.unpack(header, arrays, folder, trust), header, arrays)
+        return _run(files.unpack(header, arrays, folder, trust), header, arrays)
 
 
 def _run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) -> Run:
+    """Rebuild a run. What release 0.1.0 did not yet store has a default."""
     condition, cell = header["condition"], header["cell"]
-    settings = _same_sizes(simulation.settings_for(condition, cell), header["settings"])
-    networks = [Network(settings.sizes) for _ in range(2)]
-    codes = archive.unpack_networks(header, arrays, networks)
+    initial = simulation.settings_for(condition, cell)
+    if (settings := initial.updated(header["settings"])).sizes != initial.sizes:
+        raise ValueError("sizes do not change during a run")
+    networks = [Network(settings.sizes) for _ in (1, 2)]
+    codes = unpack_networks(header, arrays, networks)
+    materials = coded_materials(simulation, simulation.schedule(condition), settings, codes)
     generator = np.random.default_rng()
     generator.bit_generator.state = header["generator"]
-    tests = zip(header["records"], arrays["records"], strict=True)
-    state = State(
-        settings,
-        Materials(simulation.schedule(condition), settings, codes, simulation.labels),
-        networks,
-        generator,
-        progress=[Progress(**each) for each in header["progress"]],
-        records=[Record(phase, epoch, raw) for (phase, epoch), raw in tests],
-        untrained=arrays.get("untrained"),
-        changes_made=tuple(header["changes_made"]),
-        position=header["position"],
-        last_update=header["last_update"] and Update(*header["last_update"]),
-        begun=dict(header.get("begun", {})),
-        spent=Spent(**header.get("spent", {"is_whole": False})),
-    )
+
+    trainer = Trainer(settings, materials, networks, generator, simulation.start_from is not None)
+    trainer.progress = [Progress(**fields) for fields in header["progress"]]
+    trainer.position, trainer.last_begun = header["position"], dict(header.get("begun", {}))
+    trainer.last_update = header["last_update"] and Update(*header["last_update"])
+    trainer.spent = Spent(**header.get("spent", {"is_whole": False}))
     for number, (method, name) in enumerate(header.get("memories", [])):
-        state.memories.setdefault(method, {})[name] = arrays[f"memories/{number}"]
+        trainer.memories.setdefault(method, {})[name] = arrays[f"memories/{number}"]
     if header["lesson"]:
-        state.lesson = _lesson(header["lesson"], archive.unnest("lesson", arrays), networks[0])
-    return Run(simulation, condition, header["replication"], cell, state=state)
+        trainer.lesson = _lesson(header["lesson"], archive.unnest("lesson", arrays), settings.sizes)
+
+    run = Run(simulation, condition, header["replication"], cell, trainer=trainer)
+    tests = zip(header["records"], arrays["records"], strict=True)
+    run.records = [Record(phase, epoch, raw) for (phase, epoch), raw in tests]
+    run.untrained, run.changes_made = arrays.get("untrained"), tuple(header["changes_made"])
+    return run
 
 
-def _same_sizes(initial: Settings, stored: dict[str, Any]) -> Settings:
-    settings = initial.updated(stored)
-    if settings.sizes != initial.sizes:
-        raise ValueError("sizes do not change during a run")
-    return settings
-
-
-def _pack_lesson(lesson: Lesson, network: Network) -> tuple[list[Any], Arrays]:
+def _pack_lesson(lesson: Lesson) -> tuple[list[Any], Arrays]:
     arrays = {
-        "inputs": lesson.patterns.inputs[:, : network.sizes.input_units],
-        "outputs": lesson.patterns.outputs[:, : network.sizes.output_units],
+        "inputs": lesson.patterns.inputs,
+        "outputs": lesson.patterns.targets,
         "context": lesson.patterns.context,
         "rows": lesson.rows,
         "epoch_ends": lesson.epoch_ends,
@@ -125,31 +121,28 @@ def _pack_lesson(lesson: Lesson, network: Network) -> tuple[list[Any], Arrays]:
     if lesson.passes is not None:
         arrays["passes"] = lesson.passes
     if lesson.noisy is not None:
-        arrays["noisy"] = lesson.noisy[:, : network.sizes.input_units]
+        arrays["noisy"] = lesson.noisy.inputs
     if lesson.anchor:
-        arrays |= {f"anchor/{n}": a for n, a in enumerate(network.unpack_anchor(lesson.anchor))}
+        matrices = *lesson.anchor.centres, *lesson.anchor.stiffness
+        arrays |= {f"anchor/{number}": matrix for number, matrix in enumerate(matrices)}
     start, stop = lesson.goal
     return [lesson.new_rows, stop, lesson.kind, start, lesson.learner], arrays
 
 
-def _lesson(header: list[Any], arrays: Arrays, network: Network) -> Lesson:
+def _lesson(header: list[Any], arrays: Arrays, sizes: Sizes) -> Lesson:
     new_rows, stop, kind, *rest = header
     start, learner = rest or (0, 1 if new_rows else 2)  # which release 0.1.0 did not store
-    count, sizes = len(arrays["context"]), network.sizes
-    patterns = network.blank_patterns(count)
-    patterns.inputs[:, : sizes.input_units] = arrays["inputs"]
-    patterns.outputs[:, : sizes.output_units] = arrays["outputs"]
+    patterns = Patterns.blank(count := len(arrays["context"]), sizes)
+    patterns.inputs[:], patterns.targets[:] = arrays["inputs"], arrays["outputs"]
     patterns.context[:] = arrays["context"]
     rows, ends = arrays["rows"].astype(np.intp), arrays["epoch_ends"].astype(np.intp)
     if not (((rows >= 0) & (rows < count)).all() and 0 <= start <= stop <= count):
         raise ValueError("kernels do not check their indices")
-    anchor = None
-    if parts := list(archive.unnest("anchor", arrays).values()):
-        anchor = network.anchor(Weights(*parts[:2]), Weights(*parts[2:]))
-    noisy, passes = None, arrays.get("passes")
+    anchor = noisy = None
+    if matrices := list(archive.unnest("anchor", arrays).values()):
+        anchor = Anchor(Weights(*matrices[:2]), Weights(*matrices[2:]))
     if "noisy" in arrays:
-        noisy = patterns.inputs.copy()
-        noisy[:, : sizes.input_units] = arrays["noisy"]
-    return Lesson(
-        patterns, rows, ends, new_rows, (start, stop), kind, learner, anchor, noisy, passes=passes
-    )
+        noisy = patterns.copy()
+        noisy.inputs[:] = arrays["noisy"]
+    extras: dict[str, Any] = {"anchor": anchor, "noisy": noisy, "passes": arrays.get("passes")}
+    return Lesson(patterns, rows, ends, new_rows, (start, stop), kind, learner, **extras)

@@ -7,10 +7,11 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from engine import Settings, Simulation
+import numpy as np
+
+from engine import Phase, Settings, Simulation, new_trainer
 from engine.errors import InputError
 from engine.files.tables import number
-from engine.training.learner import Learner, lessons_of
 from human_exp.participants.participant import Participant
 from human_exp.protocol import Cell, Protocol, items_of
 from human_exp.session.interface import Frame, Question
@@ -19,6 +20,13 @@ DEFAULT_MAPPING = 7.5  # the paper's 150 epochs over its 20 presentations
 MAX_MAPPING = 1000
 AT_A_LOSS = "loss"
 _PRACTICE = "(practice)"  # no material of a protocol can have this name
+_CONDITION = "participant"
+# A study decides what is learned, in which order and for how long, and how it is scored.
+DECIDED_BY_A_STUDY = {
+    *("criterion", "mastery", "max_epochs", "pseudopattern_set", "shuffled", "denoising"),
+    *("interleaving", "burst", "overlap", "target_units"),
+    *(name for name, setting in Settings().declarations.items() if setting.group == "Testing"),
+}
 
 
 def checked_mapping(value: Any) -> float:
@@ -40,8 +48,13 @@ class NetworkKind:
     given: Mapping[str, Any]
 
     @classmethod
-    def of(cls, protocol: Protocol, condition: str, given: Mapping[str, Any]) -> Self:
-        """`given` has settings of the model, `mapping`, and `onset` as a number or "loss"."""
+    def of(
+        cls, protocol: Protocol, condition: str, given: Mapping[str, Any], plugins: Any = ()
+    ) -> Self:
+        """Check the `given` settings of the model, `mapping`, and `onset` (a number or "loss").
+
+        `plugins` are any methods of the user's own, which `refresh` can then name.
+        """
         values = dict(given)
         mapping = checked_mapping(values.pop("mapping", DEFAULT_MAPPING))
         text = str(values.pop("onset", 0)).strip().lower()
@@ -54,9 +67,20 @@ class NetworkKind:
         if protocol.labels:  # what tells people which list is meant fills half of the cue
             units = number(str(values.get("item_units", ""))) or Settings().item_units
             values.setdefault("tag_units", int(units) // 2)
-        items = {name: [*map(items_of, own)] for name, own in materials.items()}
-        simulation = lessons_of(items, **values)
-        settings = simulation.settings_for("participant")
+        if refused := [name for name in values if name in DECIDED_BY_A_STUDY]:
+            raise InputError(
+                f"A network that sits a study cannot use {refused[0]}, since the study decides "
+                "what it learns and how it is scored. Remove it."
+            )
+        # The study gives the real phases. These two stand for them while the settings are checked.
+        simulation = Simulation.create(
+            name="participant",
+            materials={name: [list(items_of(s)) for s in own] for name, own in materials.items()},
+            phases=[Phase(learn=tuple(materials), epochs=1)] * 2,
+            conditions={_CONDITION: {}},
+            plugins=plugins,
+        ).with_settings(**values)
+        settings = simulation.settings_for(_CONDITION)
         if onset != 0 and settings.refresh == "none":
             raise InputError("onset would have no effect without refreshing. Remove it.")
         return cls(protocol, condition, simulation, settings, mapping, onset, dict(given))
@@ -71,7 +95,7 @@ class NetworkParticipant(Participant):
 
     def __init__(self, kind: NetworkKind, seed: int) -> None:
         super().__init__()
-        self.kind, self._learner = kind, Learner(kind.simulation, seed)
+        self.kind, self.trainer = kind, new_trainer(kind.simulation, _CONDITION, seed)
         self._places = {
             items: (material, index)
             for material, sequences in reversed(kind.simulation.materials.items())
@@ -79,12 +103,14 @@ class NetworkParticipant(Participant):
         }
         learning = kind.protocol.arm(kind.condition).learning
         self._before_the_gate = {_PRACTICE, *(part.material for part in learning)}
+        first = dict.fromkeys(part.material for part in learning if part.teaches)
+        self.trainer.begin_phase(Phase(learn=tuple(first)))
         self._shown: Counter[str] = Counter()  # sequences of each material
-        self._earlier: list[str] = []
-        self._latest = ""  # the material against which they are protected
+        self._latest = ""  # the material against which the earlier ones are protected
         self._has_lost = False
         self._seen: list[str] = []  # of this trial
         self._input, self._is_cue = "", False
+        self._context: np.ndarray | None = None
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"model": {"mapping": self.kind.mapping, **self.kind.given}}
@@ -100,12 +126,11 @@ class NetworkParticipant(Participant):
         """The right answer to a recall serves only to tell that old material has been lost."""
         if question.kind != "recall":
             return question.expected
-        if self._is_cue:
-            self._learner.begin_recall()
         material = _PRACTICE if question.material not in self._materials else question.material
-        self._input = self._learner.follow(self._input, material if self._is_cue else None)
+        context = None if self._is_cue else self._context
+        self._input, self._context = self._next_item(self._input, material, context)
         self._is_cue = False
-        if material in self._earlier and self._shown[self._latest]:
+        if material in self.trainer.earlier_materials and self._shown[self._latest]:
             self._has_lost |= self._input != question.expected
         return self._input
 
@@ -119,7 +144,7 @@ class NetworkParticipant(Participant):
             self.expect(material)
         presentations = self._shown[material] // len(self._materials[material])
         self._shown[material] += 1
-        onset = self.kind.onset
+        onset = self.kind.onset if self._latest else 0
         if onset is None:
             onset = 0 if self._has_lost else math.inf
         # Epochs are whole, so a presentation takes those that fall due by its end.
@@ -131,21 +156,23 @@ class NetworkParticipant(Participant):
                 presentations + 1,
             )
         )
-        self._learner.learn(material, index, begun - start, protected=False)
-        self._learner.learn(material, index, end - begun, protected=material == self._latest)
+        if begun > start:
+            self.trainer.present(material, index, begun - start, protected=False)
+        if end > begun:
+            self.trainer.present(material, index, end - begun)
 
     def expect(self, material: str) -> None:
-        """New material is about to come. Forks that are made after this share its transfer."""
+        """Begin the phase of a new material, in which all that came before is protected."""
         self.digest()
         if material != self._latest:
-            self._earlier = [name for name in self._shown if name != _PRACTICE]
             self._latest, self._has_lost = material, False
-            self._learner.protect(self._earlier)
+            self.trainer.begin_phase(Phase(learn=(material,)))
 
     def fork(self, kind: NetworkKind) -> Self:
-        """Another that has had the same past, and protects it in another way from now on."""
+        """Return another that has had the same past, and protects it in another way from now on."""
         twin = copy.copy(self)
-        twin.kind, twin._learner = kind, self._learner.fork(kind.settings)
+        twin.kind, twin.trainer = kind, self.trainer.copy()
+        twin.trainer.settings = kind.settings
         twin._shown, twin._seen, twin._keys = self._shown.copy(), [*self._seen], self._keys.copy()
         return twin
 
@@ -154,19 +181,27 @@ class NetworkParticipant(Participant):
         self.digest()
         right = []
         for cue, *items in self._materials[material]:
-            self._learner.begin_recall()
-            answer = cue
-            for position, item in enumerate(items):
-                answer = self._learner.follow(answer, None if position else material)
+            answer, context = cue, None
+            for item in items:
+                answer, context = self._next_item(answer, material, context)
                 right.append(answer == item)
         return sum(right) / len(right)
+
+    def _next_item(
+        self, item: str, material: str, context: np.ndarray | None
+    ) -> tuple[str, np.ndarray]:
+        """Return the symbol nearest to its output for an item, and the context for the next."""
+        distances, context = self.trainer.answer(item, material, context)
+        return self.trainer.materials.answers[distances.argmin()], context
 
     @property
     def _materials(self) -> Mapping[str, tuple[tuple[str, ...], ...]]:
         return self.kind.simulation.materials
 
 
-def recruiter(protocol: Protocol, **given: Any) -> Callable[[int, Cell], NetworkParticipant]:
-    """What `dry_run` needs to fill a study with networks. Keywords are as for `NetworkKind.of`."""
-    kinds = {each: NetworkKind.of(protocol, each, given) for each in protocol.conditions}
+def recruiter(
+    protocol: Protocol, plugins: Any = (), **given: Any
+) -> Callable[[int, Cell], NetworkParticipant]:
+    """Return what `dry_run` needs to fill a study with networks, made as `NetworkKind.of` says."""
+    kinds = {name: NetworkKind.of(protocol, name, given, plugins) for name in protocol.conditions}
     return lambda seed, cell: NetworkParticipant(kinds[cell.condition], seed)

@@ -9,7 +9,7 @@ import typer
 from engine.errors import InputError
 from engine.files.options import ReadOptions
 from simulator.cli.console import print_table, progress
-from simulator.cli.options import SetOption, reads_tables, set_and_swept
+from simulator.cli.options import PluginOption, SetOption, TrustOption, reads_tables, set_and_swept
 
 if TYPE_CHECKING:
     from human_exp.study.running import OpenScreen
@@ -117,18 +117,22 @@ def dry_run(
     seed: Annotated[int, typer.Option(help="With the copy's name, decides the robots.")] = 1,
     model: Annotated[bool, typer.Option("--model", help="Networks take part, not robots.")] = False,
     settings: SetOption = None,
+    plugin: PluginOption = None,
+    trust: TrustOption = False,
 ) -> None:
     """Have robots or networks fill a copy of the study, marked synthetic."""
     from human_exp.dry_run import dry_run
     from human_exp.study import Study
 
-    if settings and not model:
-        raise InputError("--set changes the networks. Add --model.")
+    if (settings or plugin) and not model:
+        raise InputError("--set and --plugin change the networks. Add --model.")
     study, recruits = Study(folder), []
     if model:
+        from engine.simulation.plugins import Plugins
         from human_exp.participants.network import recruiter
 
-        recruits = [recruiter(study.protocol, **set_and_swept(settings, None)[0])]
+        plugins = Plugins.named(plugin or [], Path.cwd(), trust)
+        recruits = [recruiter(study.protocol, plugins, **set_and_swept(settings, None)[0])]
     with progress("Networks" if model else "Robots") as report:
         dry_run(study, participants, out, seed, report, *recruits)
     print(f"{out} has {participants} synthetic sessions.")

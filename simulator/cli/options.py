@@ -75,6 +75,15 @@ def show_account(account: "Account | None") -> None:
         print(account, end="\n\n", file=sys.stderr, flush=True)
 
 
+TrustOption = Annotated[
+    bool, typer.Option("--trust", help="Run the Python files that are named as plugins.")
+]
+PluginOption = Annotated[
+    list[str] | None,
+    typer.Option("--plugin", metavar="FILE.py", help="Your own methods. It needs --trust."),
+]
+
+
 def set_and_swept(
     settings: list[str] | None, sweep: list[str] | None
 ) -> tuple[dict[str, str], dict[str, list[str]]]:

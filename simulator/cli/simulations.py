@@ -13,6 +13,7 @@ from simulator.cli.console import aside, print_table, progress
 from simulator.cli.options import (
     OutOption,
     SchedulerOption,
+    TrustOption,
     WorkersOption,
     set_and_swept,
 )
@@ -36,14 +37,28 @@ def list_simulations() -> None:
 
 
 @commands.command("settings")
-def list_settings() -> None:
+def list_settings(
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="A plugin, or a simulation with plugins, whose settings to add."),
+    ] = None,
+    trust: TrustOption = False,
+) -> None:
     """List what --set and --sweep can change."""
-    from engine import Settings
+    from engine import Settings, load
+    from engine.simulation.plugins import Plugins
 
-    rows = (
-        [s.name, s.default, s.allowed, s.description, ", ".join(s.methods) or "all", s.source]
-        for s in Settings.declarations()
-    )
+    if file is None:
+        defaults = Settings()
+    elif file.suffix == ".py":
+        defaults = Plugins.named([str(file)], Path.cwd(), trust).defaults
+    else:
+        defaults = load(file, trust).plugins.defaults
+    rows = []
+    for name, setting in defaults.declarations.items():
+        methods = ", ".join(defaults.methods_with(name)) or "all"
+        about = setting.allowed, setting.description, methods, setting.source
+        rows.append([name, setting.default, *about])
     print_table(["setting", "default", "allowed", "meaning", "methods", "source"], rows)
 
 
@@ -81,9 +96,7 @@ def simulate(
         Literal["words", "letters", "typed"] | None,
         typer.Option("--as", help="How to read a text. By default prose is read as words."),
     ] = None,
-    trust: Annotated[
-        bool, typer.Option("--trust", help="Run the Python files that it names as plugins.")
-    ] = False,
+    trust: TrustOption = False,
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     out: OutOption = None,
@@ -100,7 +113,7 @@ def simulate(
     given = {"replications": replications, "seed": seed}
     simulation = simulation.replace(**{k: v for k, v in given.items() if v is not None})
     if start_from:
-        from engine.files.archive import saved_sizes
+        from engine.training.saved_networks import saved_sizes
 
         sized = simulation.settings | saved_sizes(start_from)
         simulation = simulation.replace(start_from=str(start_from.absolute()), settings=sized)
@@ -153,6 +166,8 @@ def _run(
     pool = Workers(workers, scheduler)
     jobs.check(simulation)
     folder = out or output.default_folder(simulation)
+    if earlier := output.set_aside_outdated(simulation, folder):
+        print(f"Your code is run again. Its earlier results are in {earlier}.", file=sys.stderr)
     if pool.scheduler or min(pool.count, simulation.run_count) > 1:  # this process will only wait
         threading.Thread(target=import_module, args=["analysis.simulations.report"]).start()
     with pool, progress("Runs") as show:

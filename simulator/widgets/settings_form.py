@@ -7,8 +7,7 @@ from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QWidget
 
-from engine import Settings
-from engine.setting import Declaration
+from engine import Setting, Settings
 from simulator.widgets.parts import button, label, tooltip
 
 
@@ -31,24 +30,24 @@ class _Number(QDoubleSpinBox):
 class _Field:
     """One setting's editor, and the button that puts its default back."""
 
-    def __init__(self, declaration: Declaration, form: "SettingsForm") -> None:
-        self.default = default = declaration.default
+    def __init__(self, setting: Setting[Any], form: "SettingsForm") -> None:
+        self.default = default = setting.default
         self.editor: _Choice | _Number
         if isinstance(default, str | bool):
             self.editor = _Choice()
-            for choice in declaration.choices or (False, True):
+            for choice in setting.choices or (False, True):
                 self.editor.addItem(_shown(choice), choice)
             self.editor.currentIndexChanged.connect(form.changed)
         else:
             self.editor = _Number(decimals=0 if isinstance(default, int) else 10)
             self.editor.setLocale(QLocale.c())
-            self.editor.setRange(declaration.minimum or 0, declaration.maximum or 0)
+            self.editor.setRange(setting.minimum, setting.maximum)
             if isinstance(default, float):
                 self.editor.setSingleStep(0.01 if 0 < default < 0.1 else 0.05)
             self.editor.valueChanged.connect(form.changed)
         self.editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.editor.setFixedWidth(132)
-        self.editor.setAccessibleName(declaration.name)
+        self.editor.setAccessibleName(setting.name)
         tip = f"Reset to {_shown(default)}"
         self.reset = button("↺", lambda: self.set(default), "quiet", tip)
 
@@ -67,40 +66,43 @@ class _Field:
 class SettingsForm(QWidget):
     """Every setting, or those in `names`, each with its default and where that comes from.
 
-    `kind` is the class of settings, which a simulation's plugins may have extended.
+    `defaults` has the settings to offer, to which a simulation's plugins may have added.
     """
 
     changed = Signal()
 
     def __init__(
-        self, names: Collection[str] | None = None, kind: type[Settings] = Settings
+        self, names: Collection[str] | None = None, defaults: Settings | None = None
     ) -> None:
         super().__init__()
-        self.kind = kind
+        self.defaults = defaults or Settings()
         self.fields: dict[str, _Field] = {}
         grid, group = QGridLayout(self), ""
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(1)
         grid.setColumnStretch(0, 1)
-        for each in kind.declarations():
-            if names is not None and each.name not in names:
+        for setting in self.defaults.declarations.values():
+            if names is not None and setting.name not in names:
                 continue
-            if names is None and each.group != group:
-                group = each.group
+            if names is None and setting.group != group:
+                group = setting.group
                 heading = label(group, "strong")
                 heading.setContentsMargins(0, 8, 0, 4)
                 grid.addWidget(heading, grid.rowCount(), 0, 1, 3)
-            field = self.fields[each.name] = _Field(each, self)
-            name, line = label(each.name.replace("_", " "), wrap=True), grid.rowCount()
-            paper = "Paper" if each.source.startswith("2004") else "Default"
-            source = label(f"{paper}: {_shown(each.default)} ({each.source})", "hint", wrap=True)
+            field = self.fields[setting.name] = _Field(setting, self)
+            name, line = label(setting.name.replace("_", " "), wrap=True), grid.rowCount()
+            paper = "Paper" if setting.source.startswith("2004") else "Default"
+            source = label(
+                f"{paper}: {_shown(setting.default)} ({setting.source})", "hint", wrap=True
+            )
             source.setContentsMargins(0, 0, 0, 6)
             for place, widget in enumerate((name, field.editor, field.reset)):
                 grid.addWidget(widget, line, place)
             grid.addWidget(source, line + 1, 0, 1, 3)
-            users = f"\nUsed by: {', '.join(each.methods)}." if each.methods else ""
+            methods = self.defaults.methods_with(setting.name)
+            users = f"\nUsed by: {', '.join(methods)}." if methods else ""
             for widget in name, field.editor, source:
-                widget.setToolTip(tooltip(each.description + users))
+                widget.setToolTip(tooltip(setting.description + users))
         grid.setRowStretch(grid.rowCount(), 1)
         self.changed.connect(self._offer_resets)
         self.set_values({name: field.default for name, field in self.fields.items()})

@@ -32,7 +32,7 @@ def test_every_built_in_survives_being_written_out(name):
     again = from_toml(to_toml(simulation), Path("copy.toml"))
     assert simulation.name == name
     assert not simulation.warnings()
-    assert again.rebuilt(settings=simulation.settings) == simulation
+    assert again.replace_unchecked(settings=simulation.settings) == simulation
     for condition in simulation.conditions:
         assert again.settings_for(condition) == simulation.settings_for(condition)
 
@@ -142,7 +142,7 @@ MATERIALS = '\n[materials]\nA = "ab"\n'
         ("a.toml", "", r"no \[materials\]"),
         ("a.toml", "[materials", "not valid TOML"),
         ("a.toml", "a = " + "[" * 9999, "nested too deeply"),
-        ("a.toml", "format = 2" + MATERIALS, "Upgrade RSRN Lab"),
+        ("a.toml", "format = 3" + MATERIALS, "Upgrade RSRN Lab"),
         ("a.toml", "replicatons = 2" + MATERIALS, "Did you mean 'replications'"),
         ("a.toml", "momentum = 0.9" + MATERIALS, r"put it under \[settings\]"),
         ("a.toml", "settings.momentun = 0.9" + MATERIALS, "Did you mean 'momentum'"),

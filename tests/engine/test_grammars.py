@@ -74,11 +74,14 @@ def test_familiarity_is_the_chance_of_what_comes_next():
     assert_allclose(run.finish().recall().scores.familiarity[-4:], [0.75, 1, 0.25, 1], atol=0.06)
 
 
-@pytest.mark.parametrize("method", engine.Settings.methods)
+@pytest.mark.parametrize("method", engine.Settings().methods)
 def test_every_method_takes_grammars(method):
     brief = [{"learn": name, "epochs": 2} for name in GRAMMAR.grammars]
     simulation = GRAMMAR.replace(phases=brief, conditions={"x": {"refresh": method}})
-    assert Run(simulation.rebuilt(settings={"transfer": "copy"})).finish().progress[1].epochs == 2
+    assert (
+        Run(simulation.replace_unchecked(settings={"transfer": "copy"})).finish().progress[1].epochs
+        == 2
+    )
 
 
 def test_a_frozen_core_keeps_its_recurrent_weights_and_no_others():

@@ -85,7 +85,7 @@ def test_transfer_and_interleaving_update_by_update(interleaving):
     hidden, kinds_seen = None, set()
     while not run.finished:
         run.advance(1)
-        learner, kind, association = run.state.last_update
+        learner, kind, association = run.trainer.last_update
         kinds_seen.add((learner, kind))
         shown = run.networks[learner - 1].activity
         if kind == "pseudopattern":

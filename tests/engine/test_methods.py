@@ -78,7 +78,7 @@ def test_replay_teaches_true_items_from_a_bounded_buffer(network, buffer, replay
     inputs, met, hidden = np.array(reference.unrolled(old)), [], None
     while not run.finished:
         run.advance(1)
-        _, kind, association = run.state.last_update
+        _, kind, association = run.trainer.last_update
         if kind == "item":
             step = run.materials.associations[association]
             context = reference.neutral if step.position == 1 else hidden

@@ -99,7 +99,7 @@ def kinds_learned(run):
     run.finish_stage()
     while not run.finished:
         run.advance(1)
-        yield run.state.last_update
+        yield run.trainer.last_update
 
 
 def test_shuffling_mixes_an_epoch_and_keeps_each_sequence_whole():
@@ -135,7 +135,7 @@ def test_denoising_spoils_inputs_and_leaves_their_copies_clean():
     )
     for activity in shown(run, (1, "item")):
         clean = run.materials.codes[
-            run.materials.associations[run.state.last_update.association].item
+            run.materials.associations[run.trainer.last_update.association].item
         ]
         assert (activity.target[:100] == clean).all()
         spoiled.append([1 - activity.input[clean == 1].mean(), activity.input[clean == 0].mean()])

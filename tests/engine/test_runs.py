@@ -65,9 +65,7 @@ def test_step_size_and_watching_change_nothing(procedure, steps):
         stepped.recall()
         stepped.finish_epoch()
     whole = Run(small(**procedure)).finish()
-    assert [r.raw.tobytes() for r in stepped.state.records] == [
-        r.raw.tobytes() for r in whole.state.records
-    ]
+    assert [r.raw.tobytes() for r in stepped.records] == [r.raw.tobytes() for r in whole.records]
     assert ending(stepped) == ending(whole)
 
 
@@ -149,7 +147,7 @@ def test_a_long_run_records_few_tests():
     run = Run(simulation, "none")
     run.finish_stage()
     assert run.curves().epoch[-1] == 100_000
-    assert len(run.state.records) < 500
+    assert len(run.records) < 500
 
 
 @pytest.mark.parametrize("interleaving", ["insert", "replace"])
@@ -215,7 +213,7 @@ def test_another_kind_of_file_or_a_newer_one_is_refused(tmp_path, monkeypatch):
     with pytest.raises(InputError, match="holds networks, not a run"):
         load_run(SAMPLES / "networks-format-1.npz")
     with monkeypatch.context() as future:
-        future.setattr("engine.files.archive.FORMAT", 2)
+        future.setattr("engine.files.archive.FORMAT", 3)
         save_run(Run(small()), tmp_path / "new.npz")
     with pytest.raises(InputError, match="newer RSRN Lab"):
         load_run(tmp_path / "new.npz")

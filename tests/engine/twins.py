@@ -35,6 +35,6 @@ def shown(run, kind):
     """The activity of every update of this kind, until the run ends."""
     while not run.finished:
         run.advance(1)
-        learner, what, _ = run.state.last_update
+        learner, what, _ = run.trainer.last_update
         if (learner, what) == kind:
             yield run.networks[learner - 1].activity

@@ -46,7 +46,7 @@ def test_test_rows_are_never_learned_and_unused_columns_are_named(tmp_path):
     run, learned = Run(simulation), set()
     while not run.finished:
         run.advance(1)
-        learned.add(run.state.last_update.association)
+        learned.add(run.trainer.last_update.association)
     assert {run.materials.associations[at].material for at in learned - {None}} == {
         "first",
         "second",

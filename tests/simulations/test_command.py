@@ -37,7 +37,7 @@ def briefly(simulation):
     def cut(phases):
         return [each.model_copy(update={"epochs": each.epochs and 2}) for each in phases]
 
-    return simulation.rebuilt(
+    return simulation.replace_unchecked(
         replications=2,
         phases=cut(simulation.phases),
         conditions={

@@ -73,15 +73,6 @@ def test_a_saved_run_keeps_the_method_s_memory(echoes):
     assert np.array_equal(*(each.finish().networks[0].weights().output for each in (run, again)))
 
 
-def test_edited_code_is_run_again_and_unedited_code_is_reused(echoes, rsrn):
-    command = "simulate", echoes, "--trust", "--workers", 1
-    rsrn(*command)
-    assert "Reused 4 of 4 runs" in rsrn(*command).err
-    Path("echoes.py").write_text(Path("echoes.py").read_text().replace("size=10", "size=1"))
-    assert "Reused" not in rsrn(*command).err
-    assert len({path.read_text() for path in Path("results").glob("*/results.csv")}) == 2
-
-
 def test_a_method_s_own_training_is_counted():
     def before_epoch(self):
         self.net_1.train(*self.new())
@@ -115,7 +106,7 @@ def test_a_programming_error_keeps_its_traceback(echoes, rsrn):
     Path("echoes.py").write_text(Path("echoes.py").read_text().replace("size=10", "size=1 // 0"))
     answer = rsrn("simulate", echoes, "--trust", "--workers", 2)
     assert answer.status == 1
-    assert re.search(r"line \d+, in before_epoch", answer.err)
+    assert re.search(r"echoes.py\", line \d+, in before_epoch\n.*size=1 // 0", answer.err)
 
 
 def test_a_measure_of_the_wrong_shape_is_named():
@@ -142,6 +133,38 @@ def test_a_misspelled_hook_and_a_missing_name_are_named(echoes):
     code.write_text(code.read_text("utf-8").replace('name = "echoes"', ""), "utf-8")
     with pytest.raises(InputError, match="Echoes needs a name"):
         engine.load(echoes, trust=True)
+
+
+def test_a_method_that_replays_the_true_items_is_charged_as_rehearsal_is():
+    def stored(**hooks):
+        return Run(with_method(**hooks)).finish().cost.stored_values
+
+    rehearsal = Simulation.create(materials=TWO, settings={"refresh": "rehearsal", "max_epochs": 3})
+    assert Run(rehearsal).finish().cost.stored_values == 300
+    assert stored(before_epoch=lambda self: self.earlier()) == 300
+    assert stored(before_epoch=lambda self: self.just_learned()) == 300
+    assert stored(begin_phase=lambda self: self.just_learned() and None) == 0
+
+
+def test_a_setting_may_have_the_name_of_anything_that_the_method_does_not_use():
+    simulation = with_method(
+        patterns=engine.Setting(2, "Rehearsed in each epoch."),
+        before_epoch=lambda self: tuple(part[: self.patterns] for part in self.earlier()),
+    )
+    assert Run(simulation.with_settings(patterns=1)).finish().progress[1].interleaved == 3
+
+
+def test_the_settings_of_a_plugin_are_listed_once_it_is_trusted(echoes, rsrn):
+    assert rsrn("settings", "echoes.py").status == 2
+    assert "Answers to noise" not in rsrn("settings").out
+    for file in "echoes.py", echoes:
+        assert re.search(r"^echoes +200", rsrn("settings", file, "--trust").out, re.MULTILINE)
+
+
+def test_built_in_methods_use_only_the_public_interface():
+    for file in (Path(engine.__file__).parent / "methods").glob("*.py"):
+        if file.name != "method.py":
+            assert not re.search(r"_trainer|\.padded|kernels", file.read_text("utf-8")), file
 
 
 def test_storage_counts_what_a_method_kept_only_until_its_first_epoch():

@@ -63,8 +63,8 @@ OTHER_VALUES = {
     "lwf_share": [0.9],
 }
 SMALL = {"item_units": 8, "hidden_units": 5, "max_epochs": 6, "transfer_pseudopatterns": 30}
-DEFAULTS = engine.Settings(**SMALL).model_dump()
-FIXED = engine.Settings.fixed()
+DEFAULTS = engine.Settings(**SMALL).as_dict()
+FIXED = {name for name, setting in engine.Settings().declarations.items() if setting.fixed}
 
 
 def some_settings(names, most):
@@ -97,7 +97,7 @@ def summary(outcome):
 
 def assert_same_as_alone(**fields):
     try:
-        simulation = Simulation.as_stored(
+        simulation = Simulation.create_unchecked(
             materials={"A": ["a b c", "d e"], "B": "fgh", "C": "ij"}, replications=1, **fields
         )
     except InputError:
@@ -137,8 +137,8 @@ def test_any_simulation_ends_as_its_runs_would_alone(shared, conditions, changes
 
 def test_no_setting_of_any_method_acts_sooner_than_it_declares():
     assert OTHER_VALUES.keys() == DEFAULTS.keys()
-    for each in engine.Settings.declarations():
-        for method in each.methods or [DEFAULTS["refresh"]]:
+    for each in engine.Settings().declarations.values():
+        for method in engine.Settings().methods_with(each.name) or [DEFAULTS["refresh"]]:
             base = {"refresh": method, "transfer_pseudopatterns": 1600}
             base |= {"interleaving": "insert"} if each.name == "burst" else {}
             sweep = {each.name: [DEFAULTS[each.name], OTHER_VALUES[each.name][0]]}
@@ -148,8 +148,8 @@ def test_no_setting_of_any_method_acts_sooner_than_it_declares():
 def updates_made(simulation, monkeypatch):
     learn, made = Network.learn, []
 
-    def counting(*arguments):
-        made.append((result := learn(*arguments))[0])
+    def counting(*arguments, **keywords):
+        made.append((result := learn(*arguments, **keywords))[0])
         return result
 
     monkeypatch.setattr(Network, "learn", counting)

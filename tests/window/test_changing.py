@@ -72,13 +72,13 @@ def test_impossible_settings_and_divergence_are_reported(app):
 
 def test_the_form_holds_every_default_and_takes_a_decimal_comma(qtbot):
     qtbot.addWidget(form := SettingsForm())
-    assert form.values() == Settings().model_dump()
+    assert form.values() == Settings().as_dict()
     editor = form.fields["momentum"].editor
     editor.selectAll()
     qtbot.keyClicks(editor, "0,25")
     assert form.values()["momentum"] == 0.25
     form.fields["momentum"].reset.click()
-    assert form.values() == Settings().model_dump()
+    assert form.values() == Settings().as_dict()
 
 
 def test_typed_sequences_are_checked_and_stay_plain_text(app):

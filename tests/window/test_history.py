@@ -23,7 +23,7 @@ def small(**settings):
 
 def assert_same(first, second):
     assert first.progress == second.progress
-    assert [each[:2] for each in first.state.records] == [each[:2] for each in second.state.records]
+    assert [each[:2] for each in first.records] == [each[:2] for each in second.records]
     for mine, theirs in zip(first.networks, second.networks, strict=True):
         np.testing.assert_equal(mine.state(), theirs.state())
 
@@ -64,7 +64,7 @@ def test_rewinding_is_exact_and_bounded_when_checkpoints_are_thinned():
 def test_curves_are_recorded_for_watching_without_changing_the_run():
     history, unwatched = History(small(record_every=0)), Run(small(record_every=0)).finish()
     history.go_to(END)
-    assert len(history.selected.run.state.records) > len(unwatched.state.records)
+    assert len(history.selected.run.records) > len(unwatched.records)
     np.testing.assert_equal(history.selected.run.networks[0].state(), unwatched.networks[0].state())
 
 

@@ -48,8 +48,8 @@ def spread_evenly(dimensions: int, least: int, seed: int = 0) -> np.ndarray:
     return qmc.Sobol(max(dimensions, 1), seed=seed).random_base2((least - 1).bit_length())
 
 
-def space_of(sweep: Sweep, settings: type[Settings] = Settings) -> Space:
-    declared, space = {each.name: each for each in settings.declarations()}, {}
+def space_of(sweep: Sweep, defaults: Settings | None = None) -> Space:
+    declared, space = (defaults or Settings()).declarations, {}
     if len(sweep) > MOST_SEARCHED:
         raise InputError(f"A fit searches at most {MOST_SEARCHED} settings. Hold some with --set.")
     for name, given in sweep.items():

@@ -137,9 +137,7 @@ class SimulationSubject(Subject):
             raise unknown("measure from 0 to 1 called", measure, shares)
         if "onset" in (*sweep, *model.settings):
             raise InputError("onset belongs to networks that sit a design. Fit a design instead.")
-        space = self._space(
-            {}, space_of(sweep, type(simulation.settings_for(next(iter(simulation.conditions)))))
-        )
+        space = self._space({}, space_of(sweep, simulation.plugins.defaults))
         self._moments = sorted({point.moment for point in points if point.moment is not None})
         if not self._moments:
             space.pop("mapping", None)
@@ -156,7 +154,7 @@ class SimulationSubject(Subject):
                 f"{simulation.name} sweeps {min(others)}. Hold it with --set, or search it with "
                 "--sweep."
             )
-        self._simulation = checked.rebuilt(sweep={}, seed=model.seed)
+        self._simulation = checked.replace_unchecked(sweep={}, seed=model.seed)
         if any(point.condition for point in points):
             self.spaces = {simulation.name: space}
         else:

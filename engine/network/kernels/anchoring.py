@@ -16,12 +16,12 @@ import numpy as np
 
 from engine.network.kernels.compilation import subkernel
 from engine.network.kernels.lanes import load, store
-from engine.network.kernels.layout import Anchor, Wiring
+from engine.network.kernels.layout import PaddedAnchor, Wiring
 from engine.network.kernels.learning import Rule
 
 
 @subkernel
-def pull(net: Wiring, anchor: Anchor, rule: Rule) -> None:
+def pull(net: Wiring, anchor: PaddedAnchor, rule: Rule) -> None:
     rate, momentum = rule
     step = rate / (1 - momentum)
     _pull_layer(net.hidden.weights, anchor.hidden_centres, anchor.hidden_stiffness, step)

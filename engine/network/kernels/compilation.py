@@ -11,12 +11,15 @@ import numba
 import platformdirs
 from numba.core import event
 
+from engine.network import arrays
+
 Function = TypeVar("Function", bound=Callable)
 
 
 def _cache_folder() -> Path | None:
     # Numba notices a change only in a kernel's own file, not in the files it calls into.
-    sources = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    paths = [*sorted(Path(__file__).parent.glob("*.py")), Path(arrays.__file__)]
+    sources = b"".join(path.read_bytes() for path in paths)
     folder = platformdirs.user_cache_path("rsrn-lab") / hashlib.sha256(sources).hexdigest()[:16]
     try:
         folder.mkdir(parents=True, exist_ok=True)

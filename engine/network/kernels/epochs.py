@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.network.kernels.anchoring import pull
 from engine.network.kernels.compilation import kernel
-from engine.network.kernels.layout import Activity, Anchor, Exam, Patterns, Wiring
+from engine.network.kernels.layout import Activity, Exam, PaddedAnchor, PaddedPatterns, Wiring
 from engine.network.kernels.learning import Rule, learn
 from engine.network.kernels.recall import Goal, Trace, is_learned, score
 
@@ -16,13 +16,13 @@ Tests = tuple[np.ndarray, Exam, Trace, np.ndarray]
 def train(
     net: Wiring,
     activities: tuple[Activity, Activity],
-    patterns: Patterns,
+    patterns: PaddedPatterns,
     inputs: np.ndarray,
     rows: np.ndarray,
     epoch_ends: np.ndarray,
     rule: Rule,
     goal: Goal,
-    anchor: Anchor | None,
+    anchor: PaddedAnchor | None,
     tests: Tests,
 ) -> tuple[int, bool]:
     """Learn `rows` in order from these `inputs`, and stop at an epoch's end if the goal is met.
@@ -34,7 +34,7 @@ def train(
     training, checking = activities
     has_goal = goal[1] > goal[0]
     after, exam, trace, scores = tests
-    presented = Patterns(inputs, patterns.outputs, patterns.context)
+    presented = PaddedPatterns(inputs, patterns.outputs, patterns.context)
     done = tested = 0
     for epoch in range(len(epoch_ends) + 1):
         is_whole = epoch < len(epoch_ends)

@@ -4,14 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-# Where a pattern's context comes from.
-OWN = 0  # the pattern itself: a pseudopattern
-NEUTRAL = 1  # 0.5 everywhere: the first item of a sequence
-CARRIED = 2  # the hidden activity of the previous pass: a later item
-
-# The columns that a test of recall fills.
-INCORRECT_UNITS, WRONG_SIDE_UNITS, RMS, NEAREST_CODE = range(COUNTS := 4)
-
 
 class Layer(NamedTuple):
     """Logistic units and their incoming weights.
@@ -47,27 +39,23 @@ class Wiring(NamedTuple):
     target_units: int
 
 
-class Patterns(NamedTuple):
-    """Input-output pairs, one a row."""
+class PaddedPatterns(NamedTuple):
+    """Input-output pairs, one a row. Outside the kernels they are seen through `Patterns`."""
 
     inputs: np.ndarray
     outputs: np.ndarray
     context: np.ndarray  # OWN, NEUTRAL or CARRIED
 
-    def take(self, rows: slice | np.ndarray) -> "Patterns":
-        """Some rows: a view for a slice, and otherwise a copy."""
-        return Patterns(self.inputs[rows], self.outputs[rows], self.context[rows])
-
 
 class Exam(NamedTuple):
     """What a test of recall is made of."""
 
-    patterns: Patterns
+    patterns: PaddedPatterns
     codes: np.ndarray  # of the symbols that a recalled item can be taken for
     tolerance: float
 
 
-class Anchor(NamedTuple):
+class PaddedAnchor(NamedTuple):
     """Where each weight is held, and how firmly. The arrays are shaped like `Layer.weights`."""
 
     hidden_centres: np.ndarray

@@ -14,9 +14,10 @@ from typing import Any
 
 import numpy as np
 
+from engine.network.arrays import NEUTRAL, NEUTRAL_ACTIVITY, OWN
 from engine.network.kernels.compilation import subkernel
 from engine.network.kernels.lanes import LANES, add_to_sum, load, spread, store, take_sum
-from engine.network.kernels.layout import NEUTRAL, OWN, Activity, Layer, Patterns, Wiring
+from engine.network.kernels.layout import Activity, Layer, PaddedPatterns, Wiring
 from engine.network.kernels.logistic import logistic
 
 Rule = tuple[float, float]  # learning rate, momentum
@@ -24,7 +25,9 @@ _TINY = 1e-30  # stops an unused weight's momentum from decaying into slow denor
 
 
 @subkernel
-def learn(net: Wiring, now: Activity, patterns: Patterns, rows: np.ndarray, rule: Rule) -> None:
+def learn(
+    net: Wiring, now: Activity, patterns: PaddedPatterns, rows: np.ndarray, rule: Rule
+) -> None:
     """Make one update for each of the given rows of `patterns`, in order."""
     hidden, output = net.hidden, net.output
     panels = len(output.weights)
@@ -109,7 +112,7 @@ def activate_hidden(net: Wiring, now: Activity, rule: Rule, owed: bool) -> None:
 
 
 @subkernel
-def present(net: Wiring, now: Activity, patterns: Patterns, row: int) -> None:
+def present(net: Wiring, now: Activity, patterns: PaddedPatterns, row: int) -> None:
     """Set the input and the target. The context is part of the input, so of its copy too."""
     copy_row(patterns.inputs[row], now.input)
     copy_row(patterns.outputs[row], now.target)
@@ -118,7 +121,7 @@ def present(net: Wiring, now: Activity, patterns: Patterns, row: int) -> None:
         neutral = patterns.context[row] == NEUTRAL
         context, its_copy = now.input[net.item_units :], now.target[net.item_units :]
         for unit in range(net.context_units):
-            context[unit] = np.float32(0.5) if neutral else now.hidden[unit]
+            context[unit] = np.float32(NEUTRAL_ACTIVITY) if neutral else now.hidden[unit]
         for unit in range(net.context_units if net.copy_units else 0):
             its_copy[unit] = context[unit]
 

@@ -2,19 +2,10 @@
 
 import numpy as np
 
+from engine.network.arrays import CARRIED, INCORRECT_UNITS, NEAREST_CODE, RMS, WRONG_SIDE_UNITS
 from engine.network.kernels.compilation import kernel, subkernel
 from engine.network.kernels.lanes import LANES, load, spread, total
-from engine.network.kernels.layout import (
-    CARRIED,
-    INCORRECT_UNITS,
-    NEAREST_CODE,
-    RMS,
-    WRONG_SIDE_UNITS,
-    Activity,
-    Exam,
-    Patterns,
-    Wiring,
-)
+from engine.network.kernels.layout import Activity, Exam, PaddedPatterns, Wiring
 from engine.network.kernels.learning import activate, activate_hidden, present
 
 Goal = tuple[int, int, float]  # from which pattern, up to which, and the tolerance
@@ -23,7 +14,7 @@ _NO_CHANGE = (0.0, 0.0)
 
 
 @subkernel
-def recall_next(net: Wiring, now: Activity, patterns: Patterns, row: int) -> None:
+def recall_next(net: Wiring, now: Activity, patterns: PaddedPatterns, row: int) -> None:
     """One step of recall: after the cue, the item is the network's own last output."""
     present(net, now, patterns, row)
     if patterns.context[row] == CARRIED:
@@ -45,7 +36,7 @@ def units_beyond(net: Wiring, now: Activity, tolerance: float) -> int:
 
 
 @kernel
-def is_learned(net: Wiring, now: Activity, patterns: Patterns, goal: Goal) -> bool:
+def is_learned(net: Wiring, now: Activity, patterns: PaddedPatterns, goal: Goal) -> bool:
     """Whether recall of the goal's patterns has every unit within its tolerance."""
     start, stop, tolerance = goal
     for row in range(start, stop):

@@ -42,9 +42,9 @@ class SettingsTab(Page):
     @property
     def form(self) -> SettingsForm:
         """Make the form when first needed, so as not to delay the start, and anew for plugins."""
-        form, kind = self._scroller.widget(), self.playback.frame.simulation.plugins.settings
-        if not isinstance(form, SettingsForm) or form.kind is not kind:
-            form = SettingsForm(kind=kind)
+        form, defaults = self._scroller.widget(), self.playback.frame.simulation.plugins.defaults
+        if not isinstance(form, SettingsForm) or form.defaults.methods != defaults.methods:
+            form = SettingsForm(defaults=defaults)
             form.setContentsMargins(0, 0, 6, 0)
             form.changed.connect(self._advise)
             self._scroller.setWidget(form)
@@ -53,7 +53,7 @@ class SettingsTab(Page):
     def show_frame(self, frame: HistoryFrame) -> None:
         if (shown := (frame.selected.run.settings, frame.simulation.seed)) != self._shown:
             self._shown = shown
-            self.form.set_values(shown[0].model_dump())
+            self.form.set_values(shown[0].as_dict())
             self.seed.setValue(min(shown[1], _LARGEST_SEED))
             self._unchanged = self._values()
             self._advise()
@@ -65,8 +65,8 @@ class SettingsTab(Page):
         return {k: v for k, v in self._values().items() if v != self._unchanged.get(k)}
 
     def _advise(self) -> None:
-        changes = self._changes()
-        fixed = sorted(changes.keys() & {*self.form.kind.fixed(), "seed"})
+        changes, declared = self._changes(), self.form.defaults.declarations
+        fixed = sorted(name for name in changes if name == "seed" or declared[name].fixed)
         self.branch_button.setEnabled(bool(changes) and not fixed)
         self.restart_button.setEnabled(bool(changes))
         advice = "Change a setting, then go on beside the original, or start again with it."

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from engine import Simulation
 from engine.history.history import MAX_CONDITIONS
-from engine.simulation import usage
+from engine.simulation.checks import find_equal_cues
 from simulator.explore.model.frames import HistoryFrame
 
 _MOST_HIDDEN_UNITS = 1000
@@ -21,7 +21,7 @@ class Advice(NamedTuple):
 
 
 def on_opening(simulation: Simulation) -> Advice | None:
-    if clash := next(usage.equal_cues(simulation), None):
+    if clash := next(find_equal_cues(simulation), None):
         return Advice(*clash)
     if warnings := simulation.warnings():
         return Advice(warnings[0])

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from engine import Network, Run
-from engine.methods.pseudopatterns import transferring
 
 LayerName = Literal["input", "hidden", "output", "target"]
 Layers = dict[LayerName, np.ndarray]
@@ -31,12 +30,11 @@ class LatestPattern:
 
     @classmethod
     def of(cls, run: Run) -> "LatestPattern":
-        learner, kind, association = run.state.last_update or (1, "", 0)
+        learner, kind, association = run.trainer.last_update or (1, "", 0)
         other, sizes = 3 - learner, run.settings.sizes
         given, hidden, output, target = run.networks[learner - 1].activity
         if not kind:  # show the first item, ready to be learned
-            given = run.materials.patterns.inputs[0, : sizes.input_units].copy()
-            given[sizes.item_units :] = 0.5
+            given = sizes.in_neutral_context(run.materials.patterns.items[0])
             _, hidden, output = _response(run.networks[0], given).values()
             target = np.append(given[: sizes.copy_units], _first_target(run))
         layers: dict[int, Layers] = {
@@ -48,7 +46,7 @@ class LatestPattern:
         if kind in _GENERATED:
             layers[other] = _response(run.networks[other - 1], given)
         if association is None:
-            return cls(run, kind, learner, layers, "stored" * (kind == "rehearsal"), "")
+            return cls(run, kind, learner, layers, "stored" if kind == "rehearsal" else "", "")
         each = run.materials.associations[association]
         item = f"a {each.next_item}" if run.materials.labels else f"{each.item} → {each.next_item}"
         return cls(run, kind, learner, layers, item, each.material)
@@ -61,8 +59,11 @@ class LatestPattern:
 
     def reverberates(self, network: int) -> bool:
         """Whether this network has just done so, to make the pattern."""
-        method = transferring(self.run.settings.method, on_request=self.learner == 2)
-        has_cycles = "reverberations" in method.declared() and self.run.settings.reverberations > 0
+        settings = self.run.settings
+        # A method without a transfer of its own borrows the paper's, where a phase asks for one.
+        is_borrowed = self.learner == 2 and not settings.method.makes_transfer
+        can_reverberate = is_borrowed or "reverberations" in settings.method.declared()
+        has_cycles = can_reverberate and settings.reverberations > 0
         is_maker = network != self.learner and self.kind == "pseudopattern"
         return is_maker and has_cycles and self.run.settings.sizes.copy_units > 0
 

@@ -2,9 +2,6 @@
 
 from engine import Run
 from engine.history import Moment
-from engine.methods.bounds import NoRefreshing
-from engine.methods.dual import DualNetwork
-from engine.methods.pseudopatterns import transferring
 from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.pathways import REFRESHING
 
@@ -30,24 +27,24 @@ def narrate(frame: HistoryFrame) -> str:
         about = frame.simulation.description
         about = about if 0 < len(about) < _MOST_LETTERS else f"{frame.simulation.title}."
         return f"{about} Press Play."
-    has_begun = Moment.of(run).done or run.state.position
+    has_begun = Moment.of(run).done or run.trainer.position
     return _activity(frame) if has_begun else f"Next: {_activity(frame)}"
 
 
 def _activity(frame: HistoryFrame) -> str:
     run = frame.selected.run
     if run.stage == "transfer":
-        method = transferring(run.settings.method, on_request=True)
+        method = run.trainer.transfer_method
         return method.in_transfer.format(name=method.name)
     phase, old = run.schedule.phases[run.phase - 1], _listed(_earlier(run))
     if not (old or phase.is_sleep):
         new = _listed(phase.learn)
         return f"NET 1 is learning {new}: {_task(run)}. Every mistake nudges its weights."
     method = run.settings.method
-    if not phase.refreshing or (issubclass(method, DualNetwork) and not REFRESHING.is_open(run)):
-        method = NoRefreshing
+    if not phase.refreshing or (method.makes_transfer and not REFRESHING.is_open(run)):
+        method = run.settings.methods["none"]
     if phase.is_sleep:
-        given = "nothing" if method is NoRefreshing else f"only what {method.name} can give"
+        given = "nothing" if method.name == "none" else f"only what {method.name} can give"
         return f"NET 1 is asleep, and learns {given}. {_outcome(frame)}"
     doing = method.doing.format(name=method.name, old=old)
     return f"NET 1 is learning {_listed(phase.learn)}{doing}. {_outcome(frame)}"

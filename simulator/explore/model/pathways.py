@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from engine import Run, Settings
-from engine.methods.dual import DualNetwork
 
 
 class Transfer:
@@ -34,7 +33,7 @@ class Refreshing:
 
 
 def _is_dual(settings: Settings) -> bool:
-    return issubclass(settings.method, DualNetwork)
+    return settings.method.makes_transfer
 
 
 def _restored(run: Run, **works: Callable[[Settings], bool]) -> dict[str, Any]:
@@ -42,7 +41,9 @@ def _restored(run: Run, **works: Callable[[Settings], bool]) -> dict[str, Any]:
     shared = run.simulation.settings
 
     def restored(name: str) -> Any:
-        is_sound = name in shared and works[name](run.settings.model_copy(update=shared))
+        is_sound = name in shared and works[name](
+            run.simulation.plugins.defaults.updated({name: shared[name]})
+        )
         return shared[name] if is_sound else getattr(Settings(), name)
 
     return {name: restored(name) for name in works if not works[name](run.settings)}

@@ -47,7 +47,7 @@ class Settling:
 
     def name_of(self, answer: np.ndarray) -> str:
         """The name of the nearest symbol or label, with a question mark if it is not near."""
-        apart = distances(answer, self._materials.answer_codes[:, : len(answer)])
+        apart = distances(answer, self._materials.answer_codes)
         return self._materials.answers[apart.argmin()] + "?" * bool(
             apart.min() >= attractors.LANDED_WITHIN
         )
@@ -56,7 +56,7 @@ class Settling:
         if probe.painted is not None and len(probe.painted) == self.sizes.input_units:
             return probe.painted
         if probe.cue and (item := cue_of(run, probe.cue)) is not None:
-            return in_neutral_context(run, item)
+            return self.sizes.in_neutral_context(item)
         generator = np.random.default_rng(probe.seed)
         if probe.state is None or probe.state >= len(self.states.rows):
             return noise(1, self.sizes.input_units, generator, run.settings.noise_share)[0]
@@ -72,15 +72,11 @@ def cue_of(run: Run, typed: str) -> np.ndarray | None:
     rows = [row for row, name in enumerate(names) if name.casefold() == typed.casefold()]
     if rows:
         row = min(rows, key=lambda row: (names[row] != typed, steps[row].position))
-        return run.materials.patterns.inputs[row, :units]
+        return run.materials.patterns.items[row]
     if run.simulation.picture == letters.SHAPE and not run.materials.labels:
         return letters.capitals().get(letters.in_capitals(typed))
     code = run.materials.codes.get(typed)
     return code if code is not None and len(code) == units else None
-
-
-def in_neutral_context(run: Run, item: np.ndarray) -> np.ndarray:
-    return np.append(item, np.full(run.settings.sizes.context_units, 0.5)).astype(np.float32)
 
 
 def _sequels(network: Network, inputs: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ import numpy as np
 
 from engine import Run
 from engine.attractors import LANDED_WITHIN
-from engine.methods.pseudopatterns import Pseudopatterns
 from engine.pseudopatterns import distances
 
 _TITLES = {
@@ -23,16 +22,16 @@ class Supply(NamedTuple):
 
     @classmethod
     def of(cls, run: Run, count: int) -> "Supply":
-        lesson, units = run.state.lesson, run.settings.item_units
-        if lesson and run.schedule.has_past(run.phase) and len(lesson.old.context):
+        lesson, units = run.trainer.lesson, run.settings.item_units
+        if lesson and run.schedule.has_past(run.phase) and len(lesson.old):
             rows = np.flatnonzero(lesson.rows >= lesson.new_rows)
-            end = max(count, int(np.searchsorted(rows, run.state.position)))
-            latest = lesson.patterns.inputs[lesson.rows[rows[end - count : end]], :units]
+            end = max(count, int(np.searchsorted(rows, run.trainer.position)))
+            latest = lesson.patterns.items[lesson.rows[rows[end - count : end]]]
             if not lesson.is_transfer:
                 return cls(_TITLES.get(lesson.kind, "What the method gives"), latest, True)
-            if run.settings.method is not Pseudopatterns:
+            if run.settings.refresh != "pseudopatterns":
                 return cls(f"NET 1's {lesson.kind}s", latest, True)
-        if run.settings.method is Pseudopatterns and run.settings.pseudopatterns:
+        if run.settings.refresh == "pseudopatterns" and run.settings.pseudopatterns:
             return cls("What NET 2 makes of noise", run.pseudopatterns(count).inputs[:, :units])
         return cls("Nothing is being rehearsed", np.zeros((0, units), np.float32))
 

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 
 from engine import Results, Simulation, simulate
 from engine.files.folders import require_unused
-from engine.simulation.base_simulation import MAX_RUNS
+from engine.simulation.simulation import MAX_RUNS
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.player import Player
 from simulator.explore.pages.page import Page
@@ -137,7 +137,7 @@ class ReplicationsPage(Page):
             self._simulation = frame.simulation
             self.count.setValue(frame.simulation.replications)
             given = [*frame.simulation.sweep.items(), ("nothing", ()), ("nothing", ())]
-            names = [each.name for each in frame.simulation.plugins.settings.declarations()]
+            names = list(frame.simulation.plugins.defaults.declarations)
             for sweep, each in zip(self.sweeps, given, strict=False):
                 sweep.show(names, *each)
 

@@ -17,7 +17,6 @@ from simulator.explore.model.probe import (
     Probe,
     Settling,
     cue_of,
-    in_neutral_context,
 )
 from simulator.explore.network.patterns import Filmstrip, PaintablePattern, Sequel
 from simulator.explore.pages.page import StudyPage
@@ -97,7 +96,8 @@ class ReverberationPage(StudyPage):
     def _blank(self) -> None:
         run = self.playback.frame.selected.run
         self._restart(
-            settles=False, painted=in_neutral_context(run, np.zeros(run.settings.item_units))
+            settles=False,
+            painted=run.settings.sizes.in_neutral_context(np.zeros(run.settings.item_units)),
         )
 
     def _use_cue(self, text: str) -> None:

@@ -1,0 +1,444 @@
+"""The trainer, which has a pair of networks learn under any method.
+
+It does not decide what is learned when. In a simulation a `Run` tells it, from a schedule. In a
+twin a participant's presentations do.
+"""
+
+import copy
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.errors import InputError
+from engine.materials.coded import Materials
+from engine.methods.bounds import NoRefreshing
+from engine.methods.lessons import Lesson
+from engine.methods.method import Method
+from engine.methods.pseudopatterns import transfer_method
+from engine.network.arrays import Examples
+from engine.network.network import Goal, Network, Tests
+from engine.network.patterns import Patterns
+from engine.simulation.schedule import Lesion, Phase
+from engine.simulation.settings import Settings
+
+NO_LIMIT = sys.maxsize
+_ROWS_AT_ONCE = 2048  # of noisy inputs, which bounds the memory that a long epoch needs
+
+
+@dataclass
+class Progress:
+    """How far one phase has got."""
+
+    updates: int = 0  # of either network
+    probes: int = 0  # pseudopatterns generated in the transfer
+    transferred: int = 0  # those of them that NET 2 learned
+    net_2_learned: bool = False  # all that it was to, which ends the transfer early
+    epochs: int = 0
+    interleaved: int = 0  # pseudopatterns or rehearsed items that NET 1 learned
+    learning: bool = False  # the transfer is over
+    learned: bool = False
+    needed: int | None = None  # epochs to meet the tolerance. Fixed phases look only for savings
+
+
+@dataclass
+class Spent:
+    """What training has cost, beside the updates that `Progress` counts."""
+
+    updates: int = 0  # that a method made by itself
+    forward_passes: int = 0
+    stored_values: int = 0  # the most at any time
+    is_whole: bool = True  # false in a run that was saved before costs were counted
+
+
+class Update(NamedTuple):
+    """What the last weight update was about. The network's `activity` has the values."""
+
+    network: int
+    kind: str  # "item", or what the lesson interleaves
+    association: int | None  # for a listed item, its index in `materials.associations`
+
+
+class Trainer:
+    """NET 1 and NET 2, the method that protects their old knowledge, and what that has cost.
+
+    Each phase starts with `begin_phase`. A simulation then calls `transfer`, `plan` and `learn`,
+    which teach whole epochs. A twin calls `present`, one sequence at a time, and `answer`.
+
+    Attributes
+    ----------
+    settings : Settings
+        It may be replaced at any time, and acts from the next lesson on.
+    phases : list of Phase
+        Those that have begun.
+    progress : list of Progress
+        One for each of them.
+    lesson : Lesson or None
+        The latest of this transfer or learning, of which `position` updates have been made.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        materials: Materials,
+        networks: list[Network],
+        generator: np.random.Generator,
+        starts_trained: bool = False,
+    ) -> None:
+        self.settings, self.materials, self.networks = settings, materials, networks
+        self.generator, self.starts_trained = generator, starts_trained
+        self.phases: list[Phase] = []
+        self.progress: list[Progress] = []
+        self.lesson: Lesson | None = None
+        self.position = 0
+        self.last_update: Update | None = None
+        self.memories: dict[str, dict[str, np.ndarray]] = {}  # by the method's name
+        self.last_begun: dict[str, int] = {}  # the phase in which each method last began
+        self.spent = Spent()
+        self._shares: list[np.ndarray] = []  # of the lesson's old rows, for coming presentations
+        self._at_hand: Iterable[str] = ()  # old materials that the method may read for nothing
+        self._true_values_read = 0
+
+    def copy(self) -> "Trainer":
+        """Return an independent trainer at the same point. What never changes is shared."""
+        other = copy.copy(self)
+        other.networks = [network.copy() for network in self.networks]
+        other.generator, other.memories = copy.deepcopy((self.generator, self.memories))
+        other.phases, other.progress = list(self.phases), list(map(replace, self.progress))
+        other.last_begun, other.spent = dict(self.last_begun), replace(self.spent)
+        other._shares = list(self._shares)
+        return other
+
+    def damage(self, lesion: Lesion, generator: np.random.Generator) -> None:
+        """Make a lesion. The generator picks its units and weights."""
+        network, units = self.networks[lesion.network - 1], self.settings.hidden_units
+        if lesion.anew:
+            network.become(Network.random(network.sizes, self.settings.initial_weight, generator))
+        network.silence(generator.permutation(units)[: round(lesion.units * units)])
+        network.silence(np.array(lesion.hidden, int) - 1)
+        if lesion.weights:
+            network.erase(lesion.weights, generator)
+
+    # What is new and what is old
+
+    def begin_phase(self, phase: Phase) -> None:
+        """Start to teach other materials. Those before become old, and the method protects them."""
+        self.phases.append(phase)
+        self.progress.append(Progress())
+        self.lesson, self.position, self._shares = None, 0, []
+
+    @property
+    def has_past(self) -> bool:
+        return len(self.phases) > 1 or self.starts_trained
+
+    @property
+    def new_materials(self) -> tuple[str, ...]:
+        return self.phases[-1].learn
+
+    @property
+    def past_materials(self) -> list[str]:
+        return _taught_in(self.phases[:-1])
+
+    @property
+    def earlier_materials(self) -> list[str]:
+        return [name for name in self.past_materials if name not in self.new_materials]
+
+    @property
+    def just_learned_materials(self) -> list[str]:
+        """A method that takes over in mid-run has just learned all that went before."""
+        return _taught_in(self.phases[self._first_recent_phase : -1])
+
+    @property
+    def first_learned_materials(self) -> list[str]:
+        before = _taught_in(self.phases[: self._first_recent_phase])
+        return [name for name in self.just_learned_materials if name not in before]
+
+    @property
+    def _first_recent_phase(self) -> int:
+        """The index of the phase that the method last began, or at most of the previous one."""
+        last_begun = self.last_begun.get(self.settings.refresh, 1)
+        return max(0, min(last_begun, len(self.phases) - 1) - 1)
+
+    def true_patterns(self, names: Iterable[str]) -> Patterns:
+        """Give the method the patterns of these materials, and charge it for storing old ones."""
+        names = list(names)
+        patterns = self.materials.as_taught(names, self.generator)
+        free = {*self.new_materials, *self._at_hand}
+        if stored := [name for name in names if name not in free]:
+            charged = patterns if stored == names else self.materials.as_tested(stored)
+            self._true_values_read = max(self._true_values_read, charged.values_to_store)
+        return patterns
+
+    def examples(self, names: Iterable[str]) -> Examples:
+        """Return `true_patterns` as plain arrays, each in the context that NET 1 gives it now."""
+        patterns = self.true_patterns(names)
+        inputs = self.networks[0].unroll(patterns).inputs
+        copies = inputs[:, : self.settings.sizes.copy_units]
+        return Examples(inputs, np.hstack([copies, patterns.next_items]))
+
+    # The transfer, in which NET 2 learns
+
+    @property
+    def transfer_method(self) -> type[Method]:
+        return transfer_method(self.settings.method, self.phases[-1].is_transfer_alone)
+
+    @property
+    def is_transferring(self) -> bool:
+        """Whether the next update is NET 2's."""
+        lesson = self._unfinished_lesson
+        return (lesson is not None and lesson.is_transfer) or self._probes_left > 0
+
+    def transfer(self, updates: int = NO_LIMIT) -> int:
+        """Have NET 2 make up to so many updates, within one lesson. Returns those it made."""
+        progress = self.progress[-1]
+        if (lesson := self._unfinished_lesson) is None:
+            with self._method_at_work(self.transfer_method) as method:
+                lesson, probes = method.transfer_lesson(self._probes_left)
+                self._note_storage(method, lesson.stored_values)
+            progress.probes += probes
+            lesson = self._start(lesson)
+        made, _, is_learned, _ = self._train(lesson, updates, NO_LIMIT, until_learned=True)
+        progress.transferred += made
+        if is_learned:
+            progress.probes -= len(lesson.rows) - self.position
+            progress.net_2_learned, self.lesson = True, None
+        return made
+
+    @property
+    def _is_transfer_due(self) -> bool:
+        return self.has_past and self.phases[-1].transfer and not self.progress[-1].learning
+
+    @property
+    def _probes_left(self) -> int:
+        if not self._is_transfer_due or self.progress[-1].net_2_learned:
+            return 0
+        length = self.transfer_method.transfer_length(self.settings)
+        return max(0, length - self.progress[-1].probes)
+
+    # Learning by epochs, as a schedule asks
+
+    def begin_learning(self) -> None:
+        """End the transfer, and let the method prepare for the first epoch."""
+        if self._is_transfer_due:
+            with self._method_at_work(self.transfer_method) as method:
+                method.end_transfer()
+        self.progress[-1].learning, self.lesson = True, None
+        self._begin_method()
+
+    def plan(self) -> int:
+        """Get the next lesson, if the last is finished. Returns the epochs that are left in it."""
+        lesson = self._unfinished_lesson or self._next_lesson()
+        if not len(lesson.rows):  # sleep, with nothing to interleave
+            return len(lesson.epoch_ends)
+        return len(lesson.epoch_ends) - int(lesson.epoch_ends.searchsorted(self.position, "right"))
+
+    def learn(
+        self, updates: int, epochs: int, until_learned: bool, tests: Tests | None = None
+    ) -> tuple[int, bool, np.ndarray]:
+        """Have NET 1 go on with the planned lesson, for up to so many updates and epochs.
+
+        With `until_learned` it stops after an epoch that meets the phase's tolerance. Returns the
+        updates made, whether it stopped for that, and the counts of the `tests`.
+        """
+        assert self.lesson, "plan comes first"
+        lesson, progress, start = self.lesson, self.progress[-1], self.position
+        if not len(lesson.rows):
+            progress.epochs += epochs
+            return 0, False, np.empty(0)
+        made, ended, is_learned, counts = self._train(lesson, updates, epochs, until_learned, tests)
+        progress.epochs += ended
+        progress.interleaved += int(np.count_nonzero(lesson.rows[start:][:made] >= lesson.new_rows))
+        if is_learned:
+            progress.needed = progress.epochs
+        return made, is_learned, counts
+
+    def knows_new_material(self) -> bool:
+        """Whether NET 1 recalls this phase's materials within its tolerance."""
+        new = self.materials.as_tested(self.new_materials)
+        return self.networks[0].has_learned(new, self._tolerance)
+
+    # Learning by presentations, as a participant does
+
+    def present(self, material: str, sequence: int, epochs: int, protected: bool = True) -> None:
+        """Have NET 1 learn one sequence of a material so many times, after any transfer.
+
+        A lesson plans epochs of all the phase's sequences. Here each sequence comes by itself, with
+        its share of the old patterns that such an epoch has. The method takes no part if it is not
+        to be `protected`, or if the material is not one of this phase's.
+        """
+        while self.is_transferring:
+            self.transfer()
+        if not self.progress[-1].learning:
+            self.begin_learning()
+        span = self.materials.sequence_rows(material)[sequence]
+        rows = np.arange(span.start, span.stop)
+        if protected and material in self.new_materials and self._method is not NoRefreshing:
+            in_lesson = np.flatnonzero(np.isin(self.materials.rows_of(self.new_materials), rows))
+            self._present_with_shares(in_lesson, epochs)
+        else:
+            rate, momentum = self.settings.learning_rate, self.settings.momentum
+            self.networks[0].learn(self.materials.patterns, np.tile(rows, epochs), rate, momentum)
+        self.networks[0].check_health()
+
+    def answer(
+        self, symbol: str, material: str, context: np.ndarray | None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Have NET 1 respond to one item of a sequence. Without a `context` it is the cue.
+
+        Returns the mean squared distance from its output to each of `materials.answers`, and the
+        context for the next item.
+        """
+        sizes = self.settings.sizes
+        if context is None:
+            given = sizes.in_neutral_context(self.materials.cue(symbol, material))
+        else:
+            given = np.append(self.materials.codes[symbol], context)
+        _, hidden, outputs = self.networks[0].respond(given[None])
+        gaps = self.materials.answer_codes - outputs[0, sizes.copy_units :]
+        return np.vecdot(gaps, gaps) / sizes.target_units, hidden[0, : sizes.context_units]
+
+    def _present_with_shares(self, rows: np.ndarray, epochs: int) -> None:
+        sequences = sum(len(self.materials.sequences[name]) for name in self.new_materials)
+        while epochs:
+            if self.lesson is None or not self._shares:
+                lesson = self._next_lesson()
+                self._shares = lesson.old_rows_in_shares(sequences * len(lesson.epoch_ends))
+                self.position = len(lesson.rows)  # its own order is not followed
+            else:
+                lesson = self.lesson
+            shares, self._shares = self._shares[:epochs], self._shares[epochs:]
+            order = np.concatenate([part for share in shares for part in (rows, share)])
+            rate, momentum = self.settings.learning_rate, self.settings.momentum
+            self.networks[0].learn(lesson.patterns, order, rate, momentum, anchor=lesson.anchor)
+            epochs -= len(shares)
+
+    # Getting lessons from the method, and following them
+
+    @property
+    def _method(self) -> type[Method]:
+        """What plans NET 1's lessons in this phase."""
+        may_act = self.has_past or self.settings.method.acts_from_the_start
+        return self.settings.method if may_act and self.phases[-1].refreshing else NoRefreshing
+
+    @property
+    def _tolerance(self) -> float:
+        return getattr(self.settings, self.phases[-1].until)
+
+    @property
+    def _unfinished_lesson(self) -> Lesson | None:
+        return self.lesson if self.lesson and self.position < len(self.lesson.rows) else None
+
+    def _begin_method(self) -> None:
+        """Call the method's `begin_phase` if it is due. A method may take over in mid-phase."""
+        if self.has_past and self.last_begun.get(self.settings.refresh) != len(self.phases):
+            with self._method_at_work(self.settings.method, self.just_learned_materials) as method:
+                method.begin_phase()
+            self.last_begun[self.settings.refresh] = len(self.phases)
+
+    def _next_lesson(self) -> Lesson:
+        self._begin_method()
+        passes_before = self.spent.forward_passes
+        with self._method_at_work(self._method) as method:
+            lesson = method.lesson()
+            self._note_storage(method, lesson.stored_values)
+        if self.settings.shuffled:
+            lesson = lesson.shuffled(self.generator)
+        if lesson.is_fresh:  # what the phase never reaches would not have been made
+            owed = self.spent.forward_passes - passes_before
+            used = np.append(0, np.cumsum(lesson.rows >= lesson.new_rows))
+            lesson = replace(lesson, passes=owed * used // max(used[-1], 1))
+            self.spent.forward_passes = passes_before
+        if self.settings.denoising or self.materials.grammars:  # these are drawn for each epoch
+            lesson = lesson.cut_after_epoch(0)
+        return self._start(lesson)
+
+    def _start(self, lesson: Lesson) -> Lesson:
+        if self.settings.denoising:
+            lesson = replace(lesson, noisy=self._with_noise(lesson.patterns))
+        self.lesson, self.position = lesson, 0
+        return lesson
+
+    def _with_noise(self, patterns: Patterns) -> Patterns:
+        """Return a copy in which noise has replaced a random share of each item's units."""
+        noisy = patterns.copy()
+        for first in range(0, len(noisy), _ROWS_AT_ONCE):
+            items = noisy.items[first : first + _ROWS_AT_ONCE]
+            share = self.settings.denoising * self.generator.random((len(items), 1), np.float32)
+            draws = self.generator.random(items.shape, np.float32)
+            np.copyto(items, draws < share * self.settings.noise_share, where=draws < share)
+        return noisy
+
+    def _train(
+        self,
+        lesson: Lesson,
+        updates: int,
+        epochs: int,
+        until_learned: bool,
+        tests: Tests | None = None,
+    ) -> tuple[int, int, bool, np.ndarray]:
+        """Follow the lesson. Returns what `Network.learn` does, with the epochs ended second."""
+        start, network = self.position, self.networks[lesson.learner - 1]
+        ends = lesson.epoch_ends[lesson.epoch_ends > start][:epochs] - start
+        if not len(ends):  # every pseudopattern was rejected
+            return 0, 0, False, np.empty(0)
+        rows = lesson.rows[start:][: min(updates, ends[-1])]
+        made, is_learned, counts = network.learn(
+            lesson.patterns,
+            rows,
+            self.settings.learning_rate,
+            self.settings.momentum,
+            epoch_ends=ends[ends <= len(rows)],
+            goal=Goal(*lesson.goal, self._tolerance) if until_learned else None,
+            tests=tests,
+            anchor=lesson.anchor,
+            noisy=lesson.noisy,
+        )
+        self.position += made
+        self.progress[-1].updates += made
+        self.spent.forward_passes += made
+        if lesson.passes is not None:
+            self.spent.forward_passes += int(lesson.passes[start + made] - lesson.passes[start])
+        self.last_update = self._describe(lesson, rows[made - 1])
+        if is_learned or not self._unfinished_lesson:
+            network.check_health()
+        return made, int(ends.searchsorted(made, "right")), is_learned, counts
+
+    def _describe(self, lesson: Lesson, row: int) -> Update:
+        if row >= lesson.new_rows:
+            return Update(lesson.learner, lesson.kind, None)
+        if self.materials.grammars.keys() & self.new_materials:  # its strings are not listed
+            return Update(1, "item", None)
+        return Update(1, "item", int(self.materials.rows_of(self.new_materials)[row]))
+
+    @contextmanager
+    def _method_at_work(self, kind: type[Method], at_hand: Iterable[str] = ()) -> Iterator[Method]:
+        """Yield a method, and charge it for what it stores and has the networks do meanwhile."""
+        method, self._at_hand, self._true_values_read = kind(self), at_hand, 0
+        for network in self.networks:
+            network.updates = network.passes = 0
+        yield method
+        self.spent.updates += sum(network.updates for network in self.networks)
+        self.spent.forward_passes += sum(network.passes for network in self.networks)
+        self._note_storage(method)
+
+    def _note_storage(self, method: Method, in_lesson: int = 0) -> None:
+        """Keep the most values that the method has stored. A lone number is not charged."""
+        stored = in_lesson + self._true_values_read
+        if method.uses_net_2:
+            stored += self.settings.sizes.weights
+        for key, values in self.memories.get(method.name, {}).items():
+            is_numbers = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+            if not (isinstance(key, str) and is_numbers):
+                raise InputError(
+                    f"Method {method.name}: memory[{key!r}] must be an array of numbers."
+                )
+            if values.ndim:
+                stored += values.size
+        self.spent.stored_values = max(self.spent.stored_values, stored)
+
+
+def _taught_in(phases: list[Phase]) -> list[str]:
+    return list(dict.fromkeys(name for phase in phases for name in phase.learn))

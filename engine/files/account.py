@@ -30,6 +30,7 @@ class Account:
     options: ReadOptions
     unit: str | None = None  # of a text: what --as says that a symbol is
     summary: str = ""  # what the source is, and how large
+    sheets: list[str] = field(default_factory=list)  # all that it has, used or not
     roles: dict[str, list[str]] = field(default_factory=dict)  # the headings of each
     notes: list[str] = field(default_factory=list)  # what was left out, and how values were read
     omissions: dict[str, list[str]] = field(default_factory=dict)

@@ -65,10 +65,12 @@ def read_table(
     return table_from(sheets, roles, account)
 
 
-def open_sheets(account: Account, max_bytes: int = MAX_TABLE_BYTES) -> list[Sheet]:
+def open_sheets(
+    account: Account, max_bytes: int = MAX_TABLE_BYTES, most_files: int = MAX_FILES
+) -> list[Sheet]:
     """Open the account's source. Returns the sheets that the user chose, or else the visible."""
     source = account.source
-    paths = _tables_in(source, account) if source.is_dir() else [source]
+    paths = _tables_in(source, account)[:most_files] if source.is_dir() else [source]
     if source.is_dir() and sum(path.stat().st_size for path in paths) > max_bytes:
         raise InputError(f"{source} has over {max_bytes // 2**20:,} MB of tables, the limit.")
     sheets: list[Sheet] = []
@@ -156,6 +158,7 @@ def _tables_in(folder: Path, account: Account) -> list[Path]:
 
 
 def _chosen_sheets(sheets: list[Sheet], account: Account) -> list[Sheet]:
+    account.sheets += [sheet.name for sheet in sheets if sheet.name not in account.sheets]
     by_name = {sheet.name.strip().casefold(): sheet for sheet in sheets}
     visible = [sheet for sheet in sheets if not sheet.is_hidden]
     names = as_list(account.options.get("sheet"))

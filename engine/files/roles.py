@@ -230,7 +230,7 @@ def as_ranges(chosen: Sequence[str], headings: Sequence[str]) -> list[str]:
     position = {heading: index for index, heading in enumerate(headings)}
     runs: list[list[str]] = []
     for heading in chosen:
-        if runs and position[heading] == position[runs[-1][-1]] + 1:
+        if runs and position.get(heading) == position.get(runs[-1][-1], -2) + 1:
             runs[-1].append(heading)
         else:
             runs.append([heading])

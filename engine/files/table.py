@@ -309,8 +309,8 @@ class Column:
         return AmbiguityError(
             f"{self.table.place(row)}: {self.heading} is {text!r}, which can be read in two ways.",
             {
-                f"for {with_point:.15g}": {"decimal": "point"},
-                f"for {with_comma:.15g}": {"decimal": "comma"},
+                f"to read it as {with_point:.15g}": {"decimal": "point"},
+                f"to read it as {with_comma:.15g}": {"decimal": "comma"},
             },
         )
 

@@ -196,7 +196,13 @@ def _shared_depth(folders: set[tuple[str, ...]]) -> int:
 
 def _keep(placed: list[_Placed], is_kept: list[bool], why: str, account: Account) -> list[_Placed]:
     others = [image.path for image, kept in zip(placed, is_kept, strict=True) if not kept]
-    account.leave_out(f"{counted(len(others), 'image')} left out, {why}", others)
+    in_use = {path.rpartition("/")[0] for path in {image.path for image in placed} - set(others)}
+    # A folder that is left out whole is named in place of its images.
+    names = (
+        path if (folder := path.rpartition("/")[0]) in in_use or not folder else f"{folder}/"
+        for path in others
+    )
+    account.leave_out(f"{counted(len(others), 'image')} left out, {why}", dict.fromkeys(names))
     return [image for image, kept in zip(placed, is_kept, strict=True) if kept]
 
 

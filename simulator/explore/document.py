@@ -1,13 +1,17 @@
 """Opening and saving work, and asking before any is lost."""
 
 from collections.abc import Callable
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from engine.errors import UntrustedError
+from engine import Simulation
+from engine.errors import InputError, UntrustedError
 from engine.history import History, Moment, load_history, save_history
 from engine.simulation import files as simulations
+from engine.simulation.own_material import open_material
 from simulator.explore.model.player import Player
 from simulator.explore.own_sequences import OwnSequencesDialog
 from simulator.explore.playback import Playback
@@ -56,12 +60,37 @@ class RunDocument(QObject):
         self.unless_lost(lambda: self.replace(lambda _: History(simulations.load(name))))
 
     def choose_file(self) -> None:
-        kinds = {"Runs, simulations and material": "rsrn toml txt csv tsv xlsx", **_RUNS}
+        kinds = {
+            "Runs, simulations and material": "rsrn toml txt csv tsv dat xlsx xlsm json",
+            **_RUNS,
+        }
         if path := files.to_open(self._window, "Open", kinds):
             self.open_file(path)
 
     def open_file(self, path: Path) -> None:
-        self.unless_lost(lambda: self._open(path, trust=False))
+        if path.suffix.lower() in (".rsrn", ".toml"):
+            self.unless_lost(lambda: self._open(path, trust=False))
+        else:
+            self._import(path)
+
+    def _import(self, path: Path) -> None:
+        """Open material, after a dialog that shows how it is read. Plain text needs none."""
+
+        def use(simulation: Simulation, *_: object) -> None:
+            opened = partial(_remember, path)
+            self.unless_lost(lambda: self.replace(lambda _: History(simulation), opened))
+
+        def proceed(text: Simulation | None) -> None:
+            from simulator.explore.material_dialog import material_dialog  # slow to import
+
+            if text:
+                use(text)
+            else:
+                dialog = material_dialog(self._window, path)
+                dialog.imported.connect(use)
+                dialog.open()
+
+        self._playback.do(lambda _: _plain_text(path), proceed)
 
     def _open(self, path: Path, trust: bool) -> None:
         is_run = path.suffix.lower() == ".rsrn"
@@ -191,6 +220,20 @@ class RunDocument(QObject):
     def _note_edit(self) -> None:
         self._is_edited = True
         self.changed.emit()
+
+
+def _plain_text(path: Path) -> Simulation | None:
+    """Read a text file about which there is nothing to ask or to check. Otherwise return None."""
+    import_module("engine.materials.sources")  # here, so that the window need not wait for it
+    if path.suffix.lower() != ".txt":
+        return None
+    try:
+        simulation, account = open_material(path)
+    except InputError as refusal:
+        if " --" in str(refusal):  # an option can mend it
+            return None
+        raise
+    return simulation if not account.roles and "UTF" in account.summary else None
 
 
 def recent_files() -> list[Path]:

@@ -1,0 +1,44 @@
+"""The first rows of a user's table, for showing it even when it cannot be read yet."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from engine.errors import InputError
+from engine.files.account import start_account
+from engine.files.options import ReadOptions
+from engine.files.reader import open_sheets
+from engine.files.roles import Header, Role, with_role_names
+
+_ROWS = 30
+
+
+class Preview(NamedTuple):
+    """The top of the sheet that is most likely the table."""
+
+    sheets: list[str]  # all that a workbook has, or none for text
+    header_row: int
+    headings: list[str]
+    rows: dict[int, list[str]]  # by their numbers, with the header and what is above it
+    roles: dict[str, list[str]]  # as far as the headings and the user give them
+
+
+def preview(path: Path, roles: list[Role], options: ReadOptions) -> Preview:
+    """Look at a file, or at the first files of a folder. Doubts about it are passed over."""
+    account, _ = start_account(path, options)
+    options = with_role_names(account.options, roles)
+    headers = [Header(sheet, roles, options) for sheet in open_sheets(account, most_files=3)]
+    header = max(headers, key=lambda header: (header.fits, header.roles_found))
+    found: dict[str, list[str]] = {}
+    for role, names in header.given.items():
+        with suppress(InputError):
+            found[role] = [header.headings[at] for at in header.positions(names)]
+    free = set(header.headings).difference(*found.values())
+    for role in roles:
+        if role.name not in found:
+            found[role.name] = [h for h in header.headings if h in free and role.matches(h)]
+            free.difference_update(found[role.name])
+    rows = [(number, row) for number, row in enumerate(header.sheet.top, 1) if row]
+    return Preview(
+        account.sheets, header.row, header.headings, dict(rows[: header.row + _ROWS]), found
+    )

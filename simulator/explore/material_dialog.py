@@ -1,0 +1,74 @@
+"""The dialog in which a user's material is opened: a text, a table or a folder of images."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtGui import QImage, QPixmap
+from PySide6.QtWidgets import QHeaderView, QLabel, QTableWidget, QTableWidgetItem, QWidget
+
+from engine import Simulation
+from engine.materials.sequences import HELD_OUT
+from engine.materials.sources import MATERIAL_ROLES
+from engine.simulation.own_material import open_material
+from simulator.widgets.import_dialog import ImportDialog
+
+_MOST_CLASSES, _THUMBNAILS = 100, 8
+_SIDE, _GAP = 56, 6  # pixels
+
+
+def material_dialog(parent: QWidget, path: Path) -> ImportDialog:
+    """Return a dialog whose `imported` signal carries a simulation."""
+    return ImportDialog(
+        parent,
+        path,
+        MATERIAL_ROLES,
+        lambda options: open_material(path, **options),
+        illustrate=_classes,
+    )
+
+
+def _classes(simulation: Simulation) -> QWidget | None:
+    """Show each class of pictures: how many are learned and held out, and the first few."""
+    if not (simulation.labels and simulation.picture):
+        return None
+    learned: dict[str, list[str]] = {label: [] for label in simulation.labels}
+    held_out = dict.fromkeys(simulation.labels, 0)
+    for name, pairs in simulation.materials.items():
+        for example, label in pairs:
+            if name.endswith(HELD_OUT):
+                held_out[label] += 1
+            else:
+                learned[label].append(example)
+    labels = simulation.labels[:_MOST_CLASSES]
+    table = QTableWidget(len(labels), 4, editTriggers=QTableWidget.EditTrigger.NoEditTriggers)
+    table.setObjectName("classes")
+    table.setTabKeyNavigation(False)
+    table.setHorizontalHeaderLabels(["class", "learned", "held out", "as the network gets them"])
+    table.verticalHeader().hide()
+    table.verticalHeader().setDefaultSectionSize(_SIDE + _GAP)
+    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    table.horizontalHeader().setStretchLastSection(True)
+    for line, label in enumerate(labels):
+        for place, text in enumerate([label, f"{len(learned[label]):,}", f"{held_out[label]:,}"]):
+            table.setItem(line, place, QTableWidgetItem(text))
+        first = learned[label][:_THUMBNAILS]
+        if pictures := [simulation.codes[name].reshape(simulation.picture) for name in first]:
+            table.setCellWidget(line, 3, QLabel(pixmap=_strip(pictures), indent=_GAP))
+    return table
+
+
+def _strip(pictures: list[np.ndarray]) -> QPixmap:
+    """Draw pictures side by side, with an active unit dark, as the network's diagram has it."""
+    height, width = pictures[0].shape
+    rows, columns = (
+        np.arange(n * _SIDE // max(height, width)) * max(height, width) // _SIDE
+        for n in (height, width)
+    )
+    strip = np.zeros((len(rows), len(pictures), len(columns) + _GAP, 4), np.uint8)
+    for place, picture in enumerate(pictures):
+        strip[:, place, :-_GAP, :3] = 245 * (1 - picture[np.ix_(rows, columns)][..., None])
+        strip[:, place, :-_GAP, 3] = 255
+    across = strip.shape[1] * strip.shape[2]
+    return QPixmap.fromImage(
+        QImage(strip.tobytes(), across, len(rows), 4 * across, QImage.Format.Format_RGBA8888).copy()
+    )

@@ -1,0 +1,345 @@
+"""A dialog that shows how a user's file is read, and lets the user change that."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, cast
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QLineEdit,
+    QPlainTextEdit,
+    QPushButton,
+    QSpinBox,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from engine.errors import InputError
+from engine.files.account import Account
+from engine.files.options import (
+    ALL_SHEETS,
+    IGNORE,
+    AmbiguityError,
+    ReadOptions,
+    as_flags,
+    as_list,
+    combined,
+)
+from engine.files.preview import Preview, preview
+from engine.files.roles import Role, as_ranges
+from simulator.tasks import USERS_MISTAKES, Task, explain
+from simulator.widgets.parts import button, column, framed, label, row
+
+Read = Callable[[ReadOptions], tuple[Any, Account]]  # is called in another thread
+
+_NOT_USED, _AUTOMATIC = "not used", "automatic"
+_FIRST_COLUMNS, _LAST_COLUMNS = 50, 10  # that are shown of a wide table
+_MOST_CHOICES, _MOST_LINES = 8, 10
+
+
+class _Attempt(NamedTuple):
+    """What came of reading the file with some options."""
+
+    preview: Preview | None
+    result: Any = None
+    account: Account | None = None
+    refusal: Exception | None = None
+
+
+class ImportDialog(QDialog):
+    """Shows a file's first rows under the role of each column, and the account of the reading.
+
+    Parameters
+    ----------
+    parent : QWidget
+    path : Path
+    roles : list of Role
+        Those that the user can choose from.
+    read : callable
+        Takes `ReadOptions`, and returns what it read and the account.
+    has_units : bool
+        Whether the file holds scores, whose units can be chosen.
+    illustrate : callable, optional
+        Takes what was read, and returns a widget that shows it, or None.
+    """
+
+    imported = Signal(object, object)  # what was read, and the options
+
+    def __init__(
+        self,
+        parent: QWidget,
+        path: Path,
+        roles: list[Role],
+        read: Read,
+        has_units: bool = False,
+        illustrate: Callable[[Any], QWidget | None] = lambda result: None,
+    ) -> None:
+        super().__init__(parent)
+        self.path, self.options = path, ReadOptions()
+        self._roles, self._read, self._illustrate = roles, read, illustrate
+        self._attempt = _Attempt(None)
+        self._task = Task(self)
+        self._task.succeeded.connect(self._show)
+        self._task.failed.connect(
+            lambda reason: self._show(_Attempt(None, refusal=InputError(reason)))
+        )
+        self.finished.connect(self._dispose)
+        self.setWindowTitle(f"Open {path.resolve().name}")
+        self.resize(940, 620)
+        self._lay_out(has_units)
+        self.read_with({})
+
+    @property
+    def busy(self) -> bool:
+        return self._task.busy
+
+    def read_with(self, options: ReadOptions) -> None:
+        """Read the file again, with these options in place of the present ones."""
+        self.options = options
+        self.open_button.setEnabled(False)
+        self.flags.setText("Reading…")
+        self._task.start(lambda job: self._try(options))
+
+    def accept(self) -> None:
+        if self._attempt.account and not self.busy:
+            super().accept()
+            self.imported.emit(self._attempt.result, self.options)
+
+    def _try(self, options: ReadOptions) -> _Attempt:
+        try:
+            attempt = _Attempt(None, *self._read(options))
+        except USERS_MISTAKES as refusal:
+            attempt = _Attempt(None, refusal=refusal)
+        if attempt.account and self.path.is_dir() and not attempt.account.roles:
+            return attempt  # images, beside which a table is of no concern
+        with suppress(*USERS_MISTAKES):  # the refusal says why there is nothing to show
+            attempt = attempt._replace(preview=preview(self.path, self._roles, options))
+        return attempt
+
+    def _dispose(self) -> None:
+        """Go away once the reading has ended, without making the window wait for that."""
+        if self.busy:
+            self._task.busy_changed.connect(self._dispose, Qt.ConnectionType.QueuedConnection)
+        else:
+            self._task.shut_down()
+            self.deleteLater()
+
+    def _lay_out(self, has_units: bool) -> None:
+        self.fields = {
+            "sheet": self._chooser("sheet", []),
+            "encoding": self._chooser("encoding", ["utf-8", "windows-1252", "windows-1251"], True),
+            "decimal": self._chooser("decimal", ["point", "comma"]),
+            "units": self._chooser("units", ["proportion", "percent", "count:16"], True),
+        }
+        self.header_row = QSpinBox(minimum=-1, maximum=100, specialValueText=_AUTOMATIC)
+        self.header_row.setKeyboardTracking(False)
+        self.header_row.setToolTip("0 if there is no header")
+        self.header_row.valueChanged.connect(
+            lambda at: self._set("header_row", None if at < 0 else at)
+        )
+        self.skipped = QLineEdit(placeholderText="4, 14-17")
+        self.skipped.editingFinished.connect(self._skip_rows)
+        named: dict[str, QWidget] = {
+            "Sheet": self.fields["sheet"],
+            "Encoding": self.fields["encoding"],
+            "Header row": self.header_row,
+            "Decimal mark": self.fields["decimal"],
+            "Units": self.fields["units"],
+            "Leave out rows": self.skipped,
+        }
+        self._controls = {}
+        for name, field in named.items():
+            field.setAccessibleName(name)
+            self._controls[name] = framed(column(label(name, "hint"), field, spacing=2), "")
+        self._has_units = has_units
+        self.grid = QTableWidget(editTriggers=QTableWidget.EditTrigger.NoEditTriggers)
+        self.grid.setTabKeyNavigation(False)
+        self.grid.setWordWrap(False)
+        self.grid.horizontalHeader().setMaximumSectionSize(600)
+        self.role_boxes: dict[str, QComboBox] = {}
+        self._picture, self._choices = column(), column(spacing=4)
+        self.question = label("", "error", wrap=True)
+        self.account = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.account.setAccessibleName("How the file is read")
+        self.flags = label("", "hint", wrap=True)
+        self.flags.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.open_button = button("Open", self.accept, "primary")
+        self.open_button.setDefault(True)
+        again = button("Start again", lambda: self.read_with({}))
+        buttons = row(self.flags, again, button("Cancel", self.reject), self.open_button)
+        buttons.setStretchFactor(self.flags, 1)
+        parts = self.grid, self._picture, self.question, self._choices, self.account, buttons
+        layout = column(row(*self._controls.values(), None), *parts, margin=14)
+        layout.setStretchFactor(self.grid, 3)
+        self._layout = layout
+        self.setLayout(layout)
+
+    def _chooser(self, option: str, values: list[str], is_editable: bool = False) -> QComboBox:
+        box = QComboBox(
+            editable=is_editable, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents
+        )
+        box.addItems([_AUTOMATIC, *values])
+        box.textActivated.connect(
+            lambda text: self._set(option, None if text == _AUTOMATIC else text)
+        )
+        return box
+
+    # What the user changes
+
+    def _set(self, option: str, value: Any) -> None:
+        options = {name: old for name, old in self.options.items() if name != option}
+        if value not in (None, []):
+            options[option] = value
+        if options != self.options:
+            self.read_with(cast(ReadOptions, options))
+
+    def _skip_rows(self) -> None:
+        if self.skipped.isModified():
+            self.skipped.setModified(False)
+            self._set(
+                "skip_rows",
+                [part.strip() for part in self.skipped.text().split(",") if part.strip()],
+            )
+
+    def _choose(self, choice: ReadOptions) -> None:
+        if choice.get("units") == "count:N":  # only the user knows the number
+            self.fields["units"].setEditText("count:")
+            self.fields["units"].setFocus()
+        else:
+            self.read_with(combined(self.options, choice))
+
+    def _give_role(self, heading: str, name: str) -> None:
+        """Give a column a role. Where only one can have it, the one that had it is left out."""
+        assert self._attempt.preview
+        present, headings = self._present_roles(), self._attempt.preview.headings
+        chosen = self._attempt.preview.roles
+        given = {role: list(chosen.get(role, [])) for role in self.options.get("columns", {})}
+        role = IGNORE if name == _NOT_USED else name
+        if role == IGNORE or any(it.many for it in self._roles if it.name == role):
+            given.setdefault(role, list(present.get(role, [])))
+        else:
+            given[IGNORE], given[role] = given.get(IGNORE, []) + present.get(role, []), []
+        given = {key: [other for other in own if other != heading] for key, own in given.items()}
+        given[role].append(heading)
+        columns = {key: as_ranges(own, headings) for key, own in given.items() if own}
+        self._set("columns", columns)
+
+    # What comes back
+
+    def _present_roles(self) -> dict[str, list[str]]:
+        _, _, account, _ = attempt = self._attempt
+        return account.roles if account else attempt.preview.roles if attempt.preview else {}
+
+    def _show(self, attempt: _Attempt) -> None:
+        self._attempt = attempt
+        self._show_options(attempt.preview)
+        self._show_rows(attempt.preview)
+        for layout in self._picture, self._choices:
+            while (item := layout.takeAt(0)) and (widget := item.widget()):
+                widget.hide()
+                widget.deleteLater()
+        picture = self._illustrate(attempt.result) if attempt.account else None
+        if picture:
+            self._picture.addWidget(picture)
+        self._layout.setStretchFactor(self._picture, 3 if picture else 0)
+        self.grid.setVisible(bool(attempt.preview) or not picture)
+        self._show_refusal(attempt.refusal)
+        self.account.setPlainText(str(attempt.account or ""))
+        lines = min(self.account.blockCount() + 2, _MOST_LINES)
+        self.account.setFixedHeight(lines * self.account.fontMetrics().lineSpacing())
+        self.account.setVisible(bool(attempt.account))
+        flags = as_flags(self.options)
+        self.flags.setText(f"As options of a command: {flags}" if flags else "")
+        self.open_button.setEnabled(bool(attempt.account))
+        next(iter(self.choice_buttons), self.open_button).setFocus()
+
+    def _show_refusal(self, refusal: Exception | None) -> None:
+        self.choice_buttons: list[QPushButton] = []
+        text = explain(refusal) if refusal else ""
+        if isinstance(refusal, AmbiguityError):
+            text = refusal.question
+            for meaning, choice in list(refusal.choices.items())[:_MOST_CHOICES]:
+                words = _as_answer(meaning).replace("&", "&&")
+                made = button(words, partial(self._choose, choice), tip=as_flags(choice))
+                self.choice_buttons.append(made)
+                self._choices.addWidget(made, alignment=Qt.AlignmentFlag.AlignLeft)
+        self.question.setText(text.replace(str(self.path), self.path.resolve().name))
+        self.question.setVisible(bool(text))
+
+    def _show_options(self, shown: Preview | None) -> None:
+        sheets = shown.sheets if shown else []
+        self.fields["sheet"].clear()
+        self.fields["sheet"].addItems([_AUTOMATIC, *sheets, ALL_SHEETS])
+        for option, box in self.fields.items():
+            box.setCurrentText(
+                ", ".join(as_list(cast(Any, self.options).get(option))) or _AUTOMATIC
+            )
+        with QSignalBlocker(self.header_row):
+            self.header_row.setValue(self.options.get("header_row", -1))
+        self.skipped.setText(", ".join(as_list(self.options.get("skip_rows"))))
+        is_table = bool(shown) or not self.path.is_dir()
+        applies = {"Sheet": len(sheets) > 1, "Encoding": not sheets, "Units": self._has_units}
+        for name, control in self._controls.items():
+            control.setVisible(is_table and applies.get(name, True))
+
+    def _show_rows(self, shown: Preview | None) -> None:
+        self.role_boxes = {}
+        self.grid.setRowCount(0)
+        if shown is None:
+            self.grid.setColumnCount(0)
+            return
+        places = list(range(max([len(shown.headings), *map(len, shown.rows.values())])))
+        if len(places) > _FIRST_COLUMNS + _LAST_COLUMNS:
+            places = places[:_FIRST_COLUMNS] + places[-_LAST_COLUMNS:]
+        self.grid.setColumnCount(len(places))
+        self.grid.setRowCount(len(shown.rows) + 1)
+        self.grid.setHorizontalHeaderLabels([str(place + 1) for place in places])
+        self.grid.setVerticalHeaderLabels(["role", *map(str, shown.rows)])
+        present = self._present_roles()
+        role_of = {
+            heading: role for role, own in present.items() for heading in own if role != IGNORE
+        }
+        is_text = bool(self._attempt.account) and not present  # with no header, and so no roles
+        self.grid.setRowHidden(0, is_text)
+        muted = self.palette().color(QPalette.ColorRole.PlaceholderText)
+        for index, place in enumerate(places):
+            heading = shown.headings[place] if place < len(shown.headings) else ""
+            if heading:
+                self.grid.setCellWidget(0, index, self._role_box(heading, role_of.get(heading)))
+            for line, (number, cells) in enumerate(shown.rows.items(), 1):
+                item = QTableWidgetItem(cells[place][:200] if place < len(cells) else "")
+                if not is_text:
+                    font = item.font()
+                    font.setBold(number == shown.header_row)
+                    item.setFont(font)
+                    if number < shown.header_row or (
+                        self._attempt.account and heading not in role_of
+                    ):
+                        item.setForeground(muted)
+                self.grid.setItem(line, index, item)
+        self.grid.resizeColumnsToContents()
+
+    def _role_box(self, heading: str, role: str | None) -> QComboBox:
+        box = self.role_boxes[heading] = QComboBox()
+        box.setAccessibleName(f"Role of {heading}")
+        box.addItems([_NOT_USED, *(role.name for role in self._roles)])
+        box.setCurrentText(role or _NOT_USED)
+        if not (role or self._attempt.account or heading in self._present_roles().get(IGNORE, [])):
+            box.setPlaceholderText("undecided")  # until the question is answered
+            box.setCurrentIndex(-1)
+        box.textActivated.connect(partial(self._give_role, heading))
+        return box
+
+
+def _as_answer(meaning: str) -> str:
+    """Turn what follows an option in a refusal into a button's text: "to use it" into "Use it"."""
+    words = {"if so": "yes", "if not": "no"}.get(meaning, meaning)
+    for start in "to ", "for ", "if ":
+        words = words.removeprefix(start)
+    return words[:1].upper() + words[1:120]

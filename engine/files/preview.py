@@ -30,9 +30,9 @@ def preview(path: Path, roles: list[Role], options: ReadOptions) -> Preview:
     headers = [Header(sheet, roles, options) for sheet in open_sheets(account, most_files=3)]
     header = max(headers, key=lambda header: (header.fits, header.roles_found))
     found: dict[str, list[str]] = {}
-    for role, names in header.given.items():
+    for name, given in header.given.items():
         with suppress(InputError):
-            found[role] = [header.headings[at] for at in header.positions(names)]
+            found[name] = [header.headings[at] for at in header.positions(given)]
     free = set(header.headings).difference(*found.values())
     for role in roles:
         if role.name not in found:

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QInputDialog, QProgressBar, 
 
 from analysis.comparison.fitting.decisions import MAX_PARTICIPANTS
 from analysis.comparison.fitting.fitter import FEWEST_PARTICIPANTS
+from analysis.comparison.fitting.means_table import means_roles
+from analysis.comparison.targets import Target
 from analysis.experiment.report import Analysis
 from analysis.paper.dataset import RecallDataset
 from analysis.scores.dataset import Dataset
@@ -21,6 +23,7 @@ from simulator.analysis_view.pages import Pages
 from simulator.analysis_view.workspace import Result, Shown, Work, Workspace, export
 from simulator.tasks import Task
 from simulator.widgets import files
+from simulator.widgets.import_dialog import ImportDialog
 from simulator.widgets.parts import Answer, ask, button, column, framed, label, row
 
 _TABLES = {"Table of scores": "csv tsv txt xlsx"}
@@ -134,7 +137,7 @@ class AnalysisView(QWidget):
     def fit(self) -> None:
         self._start_long("comparison", self._comparison(fits=True))
 
-    def fit_means(self, name: str, means: Path) -> None:
+    def fit_means(self, name: str, means: Path | Target) -> None:
         self._start_long("fit", workspace.fitting_means(name, means, self.controls.model()))
 
     def decide(self, protocol: Protocol, participants: int) -> None:
@@ -186,7 +189,10 @@ class AnalysisView(QWidget):
                 self, "Fit means", "Design or simulation, or its file", names
             )
             if chosen:
-                self.fit_means(name, means)
+                read = partial(workspace.reading_means, name, means)
+                dialog = ImportDialog(self, means, means_roles([]), read, has_units=True)
+                dialog.imported.connect(lambda target, options: self.fit_means(name, target))
+                dialog.open()
 
     def _choose_design(self) -> None:
         own, title = self.dataset.protocol if self.dataset else None, "Try a design"

@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING, NamedTuple
 from matplotlib.figure import Figure
 
 from analysis.comparison.fitting.decisions import Decisions, decide
-from analysis.comparison.fitting.published_means import design_or_simulation, fit
+from analysis.comparison.fitting.published_means import design_or_simulation, fit, open_means
 from analysis.comparison.fitting.report import Fit
 from analysis.comparison.model import Model, Runner
 from analysis.comparison.people import Comparison, compare
 from analysis.comparison.published import Published, compare_published
+from analysis.comparison.targets import Target
 from analysis.documents import Illustration, Section
 from analysis.experiment.report import Analysis, analyze
 from analysis.scores.dataset import Dataset
 from analysis.scores.sources import open_scores
 from engine import Workers
+from engine.files.account import Account
 from engine.files.folders import new_folder, unused
+from engine.files.options import ReadOptions
 from human_exp.protocol import Protocol
 
 if TYPE_CHECKING:
@@ -78,7 +81,13 @@ def comparing(dataset: Dataset | None, condition: str | None, model: Model, fits
     return lambda runner: compare(dataset, model, runner, condition, sweep)
 
 
-def fitting_means(name: str, means: Path, model: Model) -> Work:
+def reading_means(name: str, means: Path, options: ReadOptions) -> tuple[Target, Account]:
+    target = open_means(design_or_simulation(name), means, **options)
+    assert target.account
+    return target, target.account
+
+
+def fitting_means(name: str, means: Path | Target, model: Model) -> Work:
     return lambda runner: fit(design_or_simulation(name), means, model, runner)
 
 

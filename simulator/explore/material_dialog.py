@@ -40,7 +40,8 @@ def _classes(simulation: Simulation) -> QWidget | None:
             else:
                 learned[label].append(example)
     labels = simulation.labels[:_MOST_CLASSES]
-    table = QTableWidget(len(labels), 4, editTriggers=QTableWidget.EditTrigger.NoEditTriggers)
+    table = QTableWidget(len(labels), 4)
+    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
     table.setObjectName("classes")
     table.setTabKeyNavigation(False)
     table.setHorizontalHeaderLabels(["class", "learned", "held out", "as the network gets them"])

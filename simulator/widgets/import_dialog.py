@@ -137,7 +137,8 @@ class ImportDialog(QDialog):
             "decimal": self._chooser("decimal", ["point", "comma"]),
             "units": self._chooser("units", ["proportion", "percent", "count:16"], True),
         }
-        self.header_row = QSpinBox(minimum=-1, maximum=100, specialValueText=_AUTOMATIC)
+        self.header_row = QSpinBox(minimum=-1, maximum=100)
+        self.header_row.setSpecialValueText(_AUTOMATIC)
         self.header_row.setKeyboardTracking(False)
         self.header_row.setToolTip("0 if there is no header")
         self.header_row.valueChanged.connect(
@@ -158,7 +159,8 @@ class ImportDialog(QDialog):
             field.setAccessibleName(name)
             self._controls[name] = framed(column(label(name, "hint"), field, spacing=2), "")
         self._has_units = has_units
-        self.grid = QTableWidget(editTriggers=QTableWidget.EditTrigger.NoEditTriggers)
+        self.grid = QTableWidget()
+        self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.grid.setTabKeyNavigation(False)
         self.grid.setWordWrap(False)
         self.grid.horizontalHeader().setMaximumSectionSize(600)
@@ -328,7 +330,8 @@ class ImportDialog(QDialog):
     def _role_box(self, heading: str, role: str | None) -> QComboBox:
         box = self.role_boxes[heading] = QComboBox()
         box.setAccessibleName(f"Role of {heading}")
-        box.addItems([_NOT_USED, *(role.name for role in self._roles)])
+        names = [_NOT_USED, *(offered.name for offered in self._roles)]
+        box.addItems(names if role in (None, *names) else [*names, str(role)])
         box.setCurrentText(role or _NOT_USED)
         if not (role or self._attempt.account or heading in self._present_roles().get(IGNORE, [])):
             box.setPlaceholderText("undecided")  # until the question is answered

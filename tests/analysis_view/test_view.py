@@ -9,6 +9,7 @@ from analysis.comparison.published import Published
 from human_exp import Study
 from simulator.analysis_view import view as view_module
 from simulator.analysis_view.view import AnalysisView
+from simulator.widgets.import_dialog import ImportDialog
 from simulator.widgets.parts import Answer
 from tests.human_exp.people import SHORT, sit
 
@@ -132,6 +133,10 @@ def test_means_are_fitted_and_a_design_is_tried_with_no_data_open(
     monkeypatch.setattr(view_module.files, "to_open", lambda *arguments: means)
     monkeypatch.setattr(view_module.QInputDialog, "getItem", lambda *arguments: ("ab-ac", True))
     view.means_button.click()
+    dialog = view.findChild(ImportDialog)
+    qtbot.waitUntil(dialog.open_button.isEnabled, timeout=PATIENCE)
+    assert "mean was read as percentages" in dialog.account.toPlainText()
+    dialog.open_button.click()
     settle()
     assert "The evidence favours" in view.comparison.text.toPlainText()
 

@@ -109,7 +109,7 @@ class Dialogue:
         onset = self.show(frame)
         end = onset + (deadline or math.inf)
         drawn, pauses_drawn = frame.text, self._pauses
-        self.record("asked", step=step, kind=frame.question.kind, onset=onset)
+        self.record("asked", step=step, onset=onset, **frame.question.logged())
         while line.enter is None:
             echo = frame._replace(text=line.shown or frame.text, role="", marker=EventMarker.NONE)
             if self._pauses > pauses_drawn:  # a pause hid the question, so it is put again

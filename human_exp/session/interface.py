@@ -49,6 +49,15 @@ class Question(NamedTuple):
         expected = stimulus.items[position - 1]
         return cls(kind, expected, stimulus.sequence, stimulus.material, position)
 
+    def logged(self) -> dict[str, Any]:
+        """Return what the log keeps of it as soon as it is put."""
+        fields: dict[str, Any] = {"kind": self.kind}
+        if self.sequence:
+            fields |= {"sequence": self.sequence, "position": self.position}
+        if self.options:
+            fields |= {"options": list(self.options), "option_keys": self.keys}
+        return fields
+
 
 class Option(NamedTuple):
     item: str

@@ -64,7 +64,7 @@ class Typist:
         self.xdotool("key", "--delay", 0, *keys)
 
     def keys(self, text):
-        text = text.replace("É", "´E")
+        text = text.upper().replace("É", "´E")
         return [DEAD_ACUTE if character == "´" else self._key(character) for character in text]
 
     def answer(self, text):
@@ -100,12 +100,18 @@ class Typist:
 
     def _right_answer(self, question, shown):
         if question["kind"] == "keyboard":
-            return self.letters if any(e["correct"] for e in self.events("typed")) else "0123456789"
+            passed = sum(event["correct"] for event in self.events("typed"))
+            return self.letters if passed else "0123456789"
         if question["kind"] == "sum":
             return str(sum(shown["terms"]))
-        if question["kind"] == "recall":
-            done = [event for event in self.events("recalled") if event["step"] == question["step"]]
-            return items_of(shown["sequence"])[len(done) + 1]
+        if question["kind"] == "rating":
+            return "3"
+        if "sequence" in question:
+            item = items_of(question["sequence"])[question["position"] - 1]
+            options = question.get("options")
+            return question["option_keys"][options.index(item)] if options else item
+        if question["kind"] == "both":
+            return " "
         return ""
 
     def _key(self, character):

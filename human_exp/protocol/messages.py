@@ -7,6 +7,7 @@ import tomlkit
 
 from human_exp.protocol import formats
 from human_exp.protocol.protocol import Protocol
+from human_exp.trials.kind import filled
 from human_exp.trials.kinds import kind_texts
 
 LANGUAGES = "en", "fr"
@@ -33,10 +34,7 @@ def for_protocol(protocol: Protocol, spelled: Mapping[str, str]) -> dict[str, st
     texts = formats.shipped(f"texts/{language}.toml") | kind_texts(language) | dict(spelled)
     del texts["format"]
     item, sequence = (texts[f"noun_{noun}"] for noun in nouns(protocol))
-    fitted = {
-        name: text.replace("{item}", item).replace("{sequence}", sequence)
-        for name, text in texts.items()
-    }
+    fitted = {name: filled(text, item=item, sequence=sequence) for name, text in texts.items()}
     return fitted | protocol.texts
 
 

@@ -196,10 +196,17 @@ class PsychopyScreen:
 
         if drawing.kind == "picture":
             picture = self._pictures[drawing.content]
-            size = [drawing.size * length / max(picture.size) for length in picture.size]
-            place = drawing.x, drawing.y
+            # Scaled here and drawn pixel for pixel, since OpenGL would blend grey into its edges.
+            scale = drawing.size * self.window.size[1] / max(picture.size)
+            pixels = [max(2 * round(scale * length / 2), 2) for length in picture.size]
+            place = [round(share * self.window.size[1]) for share in (drawing.x, drawing.y)]
             return visual.ImageStim(
-                self.window, picture, pos=place, size=size, interpolate=True, autoLog=False
+                self.window,
+                picture.resize((pixels[0], pixels[1])),
+                units="pix",
+                pos=place,
+                size=pixels,
+                autoLog=False,
             )
         return visual.TextStim(
             self.window,

@@ -109,7 +109,7 @@ class Presenter:
         self.next_step()
         if logged := self.logged("gate"):
             return logged[0]["passed"]
-        if self._step < self._last_logged_step or self._first_stimulus is None:
+        if not self.is_current or self._first_stimulus is None:
             return True
         seconds = round(self._dialogue.now() - self._first_stimulus, 4)
         passed = seconds < 60 * self.protocol.gate_minutes
@@ -127,6 +127,11 @@ class Presenter:
     def next_step(self) -> None:
         self._step += 1
 
+    @property
+    def is_current(self) -> bool:
+        """Whether the session has got no further than this step."""
+        return self._step >= self._last_logged_step
+
     def logged(self, name: str) -> list[Entry]:
         """Return this step's events of one name, from before a crash or since."""
         return [event for event in self._events.get(self._step, ()) if event["event"] == name]
@@ -141,7 +146,7 @@ class Presenter:
         """Return whether the log shows that all that follows this answer was over."""
         later = (event for event in self._events[self._step] if event["n"] > answer["n"])
         is_over = any(event["event"] in ("feedback", "recalled") for event in later)
-        return is_over or self._step < self._last_logged_step
+        return is_over or not self.is_current
 
     def start_gate_clock(self, onset: float) -> None:
         if self._first_stimulus is None:

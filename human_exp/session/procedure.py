@@ -123,7 +123,7 @@ class Procedure:
         for kind in kinds:
             text = kind.instructions(self._presenter.texts, self._is_welcome_enough)
             if text and text != self._explained.get(kind.kind):
-                self._presenter.instruct(f"how_{kind.kind}", text)
+                self._presenter.instruct(kind.how(), text)
             self._explained[kind.kind] = text
 
     def _part(self, part: Part) -> None:

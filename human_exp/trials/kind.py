@@ -1,5 +1,6 @@
 """What a kind of trial is. Each file in `kinds` defines one, and nothing else lists them."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
@@ -87,7 +88,11 @@ class TrialKind(CheckedTable):
 
     def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
         """Return what to tell the participant before their first trial of this kind."""
-        return "" if is_welcome_enough else texts.get(f"how_{self.kind}", "")
+        return "" if is_welcome_enough else texts.get(self.how(), "")
+
+    def how(self) -> str:
+        """Return the name of the text that explains it."""
+        return f"how_{self.kind}"
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
         """Raise an `InputError` if it cannot be run with a part's sequences."""
@@ -126,7 +131,7 @@ class AnsweredKind(TrialKind):
     def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
         paragraphs = [super().instructions(texts, is_welcome_enough)]
         if self.deadline:
-            paragraphs.append(texts["deadline"].replace("{seconds}", f"{self.deadline:g}"))
+            paragraphs.append(filled(texts["deadline"], seconds=f"{self.deadline:g}"))
         return "\n\n".join(filter(None, paragraphs))
 
     def columns(self) -> dict[str, str]:
@@ -153,6 +158,11 @@ class TypedKind(AnsweredKind):
 
     def characters(self, stimuli: Sequence[Stimulus]) -> Iterable[str]:
         return "".join(item for stimulus in stimuli for item in stimulus.items[1:])
+
+
+def filled(text: str, **values: object) -> str:
+    """Return a text with each {name} replaced by its value. Other braces stay as they are."""
+    return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), text)
 
 
 def require_pairs(kind: str, stimuli: Sequence[Stimulus]) -> None:

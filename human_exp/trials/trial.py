@@ -136,7 +136,7 @@ class Trial:
 
     def give_feedback(self, expected: str, is_right: bool, cue: str = "") -> None:
         if self.feedback == "correction":
-            verdict = self.texts["right" if is_right else "wrong"]
+            verdict = self.texts["right" if is_right else "wrong_with_cue" if cue else "wrong"]
             style: Any = "right" if is_right else "stimulus"
             marker = EventMarker.RIGHT if is_right else EventMarker.WRONG
             frame = Frame(expected, style, verdict, role="correction", cue=cue, marker=marker)

@@ -1,12 +1,16 @@
 """Freezes, sleep and clocks, on a virtual screen. `test_real_window` has the real ones."""
 
+import os
+import sys
 import time
 
 import pytest
 
+from human_exp import Study
 from human_exp.screen.clock import Clock
+from human_exp.screen.markers import MarkerPort
 from human_exp.session.interface import ENTER, ESCAPE, Disturbance
-from tests.human_exp.people import SHORT, Person, crashing_at, events, sit
+from tests.human_exp.people import SHORT, Person, changed, crashing_at, events, refused, sit
 from tests.human_exp.rules import check_log
 
 
@@ -81,3 +85,34 @@ def test_a_clock_set_back_before_a_resume_gives_no_negative_break(short, monkeyp
     monkeypatch.setattr(time, "time", lambda: earlier)
     (resumed,) = events(sit(short, "1"), "resumed")
     assert (resumed["seconds"], resumed["clock_set_back"]) == (0, True)
+
+
+def test_a_port_that_cannot_be_opened_is_named_before_any_session_starts(rsrn, tmp_path):
+    study = Study.create("s", changed(SHORT, {"marker_port": str(tmp_path / "absent")}))
+    refused(rsrn("session", "s", "--participant=1", "--consent"), "absent", "--marker-port")
+    assert "markers: FAILED" in rsrn("study", "check", "s").out
+    assert not study.sessions()
+    Study.create("t", SHORT)
+    refused(
+        rsrn("session", "t", "--participant=1", "--pilot", "--marker-port=loop://"), "no markers"
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal")
+def test_a_port_that_was_unplugged_says_so_until_it_is_back(tmp_path):
+    def plug_in():
+        reader, terminal = os.openpty()
+        (tmp_path / "port").unlink(missing_ok=True)
+        (tmp_path / "port").symlink_to(os.ttyname(terminal))
+        os.close(terminal)
+        return reader
+
+    reader = plug_in()
+    port = MarkerPort(str(tmp_path / "port"), 9600)
+    os.close(reader)
+    (tmp_path / "port").unlink()
+    assert (port.send(1), port.send(2)) == (False, False)
+    reader = plug_in()
+    assert (port.send(3), os.read(reader, 9)) == (True, b"\x03")
+    port.close()
+    os.close(reader)

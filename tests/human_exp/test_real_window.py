@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from random import Random
 
 import pytest
+from PIL import ImageGrab, ImageStat
 
 from human_exp import load_design
 from human_exp.study import Study
@@ -354,3 +355,53 @@ def test_other_designs_with_real_keys(seat, design):
     assert ended(typist) == "The pilot of 007 is complete.\n"
     (session,) = study.sessions(pilots=True)
     assert [(s.moment, s.old_recall, s.new_recall) for s in session.scores] == [(1, 0.75, 1)]
+
+
+@pytest.fixture
+def serial_port():
+    """A pseudo-terminal: its name, and a function that returns all that was written to it."""
+    reader, port = os.openpty()
+    os.set_blocking(reader, False)
+    yield os.ttyname(port), lambda: list(os.read(reader, 10_000))
+    os.close(reader)
+    os.close(port)
+
+
+def grey_at(display, x, y):
+    return ImageGrab.grab((x, y, x + 1, y + 1), xdisplay=display).convert("L").getpixel((0, 0))
+
+
+def test_pictures_choices_ratings_markers_and_the_patch(seat, display, serial_port):
+    name, received = serial_port
+    first, *_, final = load_design("recognition").parts
+    cued = {"name": "typed", "kind": "test", "material": "second", "trials": ["cued"]}
+    learning = [first.model_copy(update={"blocks": 1, "material": ("first", "second")})]
+    rows = [row for number, row in load_design("recognition").item_rows.items() if number < 6]
+    changes = {"items": rows, "learning": learning, "testing": [final, cued]}
+    protocol = load_design("recognition", marker_port="COM9", photodiode="top-left", **changes)
+    study, typist = seat(protocol, "--pilot", "--speed", 50, "--marker-port", name)
+    for kind, right, _ in typist.questions():
+        if kind in ("proceed", "choice"):
+            assert grey_at(display, 20, 20) == (255 if kind == "choice" else 0)
+        if kind == "choice":
+            picture = ImageGrab.grab((568, 138, 798, 368), xdisplay=display).convert("L")
+            assert 120 < ImageStat.Stat(picture).mean[0] < 230
+        typist.press(*typist.keys(right), *([] if kind in ("choice", "rating") else [RETURN]))
+    assert "is complete" in ended(typist)
+    (session,) = study.sessions(pilots=True)
+    assert [recall.correct for recall in session.recalls] == [True] * 6
+    logged = [marker for event in events(session) for marker in event.get("markers", ())]
+    assert [code for code in received() if code] == [code for code, _ in logged]
+    assert [code for code, _ in logged][-10:] == [6, 7] * 4 + [6] * 2
+    onsets = {event["onsets"][0] for event in events(session, "shown")}
+    assert len(onsets) == 6 and onsets <= {onset for code, onset in logged if code == 3}
+
+
+def test_check_tries_the_markers_and_the_patch(tmp_path, display, serial_port):
+    name, received = serial_port
+    study = Study.create(
+        tmp_path / "s", changed(QUICK, {"marker_port": name, "photodiode": "top-right"})
+    )
+    lines = checked(display, study, "--windowed", "--no-keyboard")
+    assert (lines["markers"][:15], lines["photodiode"][:2]) == ("ok, sent 1 to 9", "ok")
+    assert received() == [byte for code in range(1, 10) for byte in (code, 0)]

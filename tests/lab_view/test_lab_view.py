@@ -8,6 +8,7 @@ from PySide6.QtCore import QSettings, Qt
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QInputDialog, QPushButton
 
+from human_exp import load_design
 from human_exp.screen import window
 from human_exp.session.interface import ENTER
 from human_exp.study import Study
@@ -265,6 +266,26 @@ def test_the_editor_marks_a_mistake_previews_and_saves(assistant, study):
     assistant.click("Edit protocol…")
     assert assistant.view.editor.pages["protocol.toml"].isReadOnly()
     assistant.view.editor.reject()
+
+
+def test_the_preview_draws_each_kind_of_screen(assistant, tmp_path):
+    study = Study.create(tmp_path / "pictures", load_design("recognition"))
+    assistant.click("Open study…", study.folder)
+    assistant.click("Edit protocol…")
+    editor, inked = assistant.view.editor, {}
+    assistant.until(lambda: not editor.busy)
+    for _ in range(20):
+        image = editor.preview.miniature.grab().toImage().scaled(480, 360)
+        bands = {"picture": range(70, 170), "options": range(230, 310)}
+        inked[editor.preview.frame.marker.name] = {
+            name
+            for name, rows in bands.items()
+            if any(image.pixelColor(x, y).value() < 200 for y in rows for x in range(10, 470, 3))
+        }
+        editor.preview.skip.click()
+    assert inked["PAIR"] == {"picture"}
+    assert inked["QUESTION"] == inked["RATING"] == {"picture", "options"}
+    editor.reject()
 
 
 def test_a_session_is_excluded_and_reinstated(assistant, study, monkeypatch):

@@ -7,7 +7,7 @@ from engine.errors import InputError
 from human_exp.json_lines import Entry
 from human_exp.protocol.items import Stimulus
 from human_exp.session.interface import BLANK, DONT_KNOW, EventMarker, Frame, Question
-from human_exp.trials.kind import TypedKind, require_pairs
+from human_exp.trials.kind import TypedKind, filled, require_pairs
 from human_exp.trials.trial import Trial
 
 if TYPE_CHECKING:
@@ -64,9 +64,9 @@ class RecallOfBoth(TypedKind):
             if trial.place.get("ends_test"):
                 own["ends_test"] = stimulus is trial.stimuli[-1]
             trial.score(stimulus, 2, fields, **own)
-        answers = presenter.logged("recalled")
-        if not presenter.has_gone_past(answers[-1]):
-            for stimulus, answer in zip(trial.stimuli, answers, strict=True):
+        if presenter.is_current:
+            answered = list(zip(trial.stimuli, presenter.logged("recalled"), strict=True))
+            for stimulus, answer in answered[len(presenter.logged("feedback")) :]:
                 trial.give_feedback(stimulus.items[1], answer["correct"], cue)
 
     def _ask(self, trial: Trial, number: int, count: int) -> None:
@@ -74,8 +74,7 @@ class RecallOfBoth(TypedKind):
             question = Question.about(self.kind, trial.stimuli[number - 1], 2)
         else:
             question = Question(self.kind, DONT_KNOW)
-        message = trial.texts["both_count"]
-        message = message.replace("{number}", str(number)).replace("{count}", str(count))
+        message = filled(trial.texts["both_count"], number=number, count=count)
         cue = trial.stimulus.items[0]
         frame = Frame(
             "?",

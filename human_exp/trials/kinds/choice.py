@@ -54,13 +54,24 @@ class Choice(AnsweredKind):
     texts = {
         "en": {
             "how_choice": "You will see one {item}, with options under it. Choose the one that "
-            "goes with it, or that comes next, by pressing the key shown under that option.\n\n"
-            "If you do not know, guess."
+            "goes with it, by pressing the key shown under that option.\n\n"
+            "If you do not know, guess.",
+            "how_prediction": "A sequence will begin, and stop at one {item} with options under "
+            "it. Choose the one that comes next, by pressing the key shown under that option.\n\n"
+            "If you do not know, guess.",
+            "how_judgement": "You will see one {item} at a time, always with the same options. "
+            "Answer by pressing the key shown under one of them.\n\nIf you do not know, guess.",
         },
         "fr": {
             "how_choice": "Vous verrez un {item}, avec des options en dessous. Choisissez celle "
-            "qui va avec lui, ou qui vient ensuite, en appuyant sur la touche indiquée sous cette "
-            "option.\n\nSi vous ne savez pas, devinez."
+            "qui va avec lui, en appuyant sur la touche indiquée sous cette option.\n\n"
+            "Si vous ne savez pas, devinez.",
+            "how_prediction": "Une séquence va commencer, et s'arrêter sur un {item} avec des "
+            "options en dessous. Choisissez celle qui vient ensuite, en appuyant sur la touche "
+            "indiquée sous cette option.\n\nSi vous ne savez pas, devinez.",
+            "how_judgement": "Vous verrez un {item} à la fois, toujours avec les mêmes options. "
+            "Répondez en appuyant sur la touche indiquée sous l'une d'elles.\n\n"
+            "Si vous ne savez pas, devinez.",
         },
     }
 
@@ -164,6 +175,11 @@ class Choice(AnsweredKind):
                 f"a choice of {expected!r} has only {len(found)} items for {self.options} options. "
                 "Give fewer options, more sequences, or lures."
             )
+
+    def how(self) -> str:
+        if isinstance(self.options, tuple):
+            return "how_judgement"
+        return "how_prediction" if self.from_position > 2 else "how_choice"
 
     def items_given(self) -> int:
         return self.from_position - 1

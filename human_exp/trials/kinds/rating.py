@@ -8,7 +8,7 @@ from pydantic import Field
 from human_exp.protocol.fields import Name
 from human_exp.session.interface import BLANK, EventMarker, Option, Question
 from human_exp.session.typed_line import SingleKey
-from human_exp.trials.kind import AnsweredKind, Scale
+from human_exp.trials.kind import AnsweredKind, Scale, filled
 from human_exp.trials.trial import Trial
 
 if TYPE_CHECKING:
@@ -42,15 +42,15 @@ class Rating(AnsweredKind):
     follows = True
     texts = {
         "en": {
-            "how_rating": "Each time, you will then be asked for a rating. Press a number from 1 "
-            "to {levels}.",
+            "how_rating": "Each time, you will then be asked: {question}\n\nPress a number from 1 "
+            "({lowest}) to {levels} ({highest}).",
             "rating_question": "How sure are you?",
             "rating_lowest": "not at all",
             "rating_highest": "completely",
         },
         "fr": {
-            "how_rating": "À chaque fois, nous vous demanderons ensuite une évaluation. Appuyez "
-            "sur un chiffre de 1 à {levels} (avec Maj si nécessaire).",
+            "how_rating": "À chaque fois, nous vous demanderons ensuite : {question}\n\nAppuyez "
+            "sur un chiffre de 1 ({lowest}) à {levels} ({highest}), avec Maj si nécessaire.",
             "rating_question": "Quelle est votre certitude ?",
             "rating_lowest": "aucune",
             "rating_highest": "totale",
@@ -63,10 +63,10 @@ class Rating(AnsweredKind):
         if any(event["number"] == number and self.name in event["columns"] for event in added):
             return
         keys = "123456789"[: self.levels]
-        lowest, highest = self.ends or (trial.texts["rating_lowest"], trial.texts["rating_highest"])
-        captions = [lowest, *[""] * (self.levels - 2), highest]
+        wording = self._wording(trial.texts)
+        captions = [wording["lowest"], *[""] * (self.levels - 2), wording["highest"]]
         frame = reminder._replace(
-            message=self.question or trial.texts["rating_question"],
+            message=wording["question"],
             question=Question(self.kind, keys[-1], keys=keys),
             options=tuple(map(Option, keys, captions)),
             marker=EventMarker.RATING,
@@ -82,7 +82,13 @@ class Rating(AnsweredKind):
         return question.keys[round(participant.confidence() * (len(question.keys) - 1))]
 
     def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
-        return super().instructions(texts, is_welcome_enough).replace("{levels}", str(self.levels))
+        text = super().instructions(texts, is_welcome_enough)
+        return filled(text, levels=self.levels, **self._wording(texts))
+
+    def _wording(self, texts: Mapping[str, str]) -> dict[str, str]:
+        lowest, highest = self.ends or (texts["rating_lowest"], texts["rating_highest"])
+        question = self.question or texts["rating_question"]
+        return {"question": question, "lowest": lowest, "highest": highest}
 
     def columns(self) -> dict[str, str]:
         return {

@@ -19,7 +19,8 @@ from engine.errors import InputError, unknown
 from engine.files.tables import write_csv
 from engine.words import listed
 from human_exp.protocol import Protocol
-from human_exp.protocol.description import Contrast, Description, describe, planned_levels
+from human_exp.protocol.analysis_plan import describe, planned_levels
+from human_exp.protocol.description import Contrast, Description
 
 MAX_RECRUITED, MAX_SIMULATIONS = 5_000, 100_000
 _TARGETS = (0.8, 0.9, 0.95)

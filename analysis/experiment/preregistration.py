@@ -6,7 +6,8 @@ from analysis.experiment.power import Plan, Power, planned_layout, simulate_powe
 from analysis.experiment.wording import contrast_wording, heading
 from engine.words import counted
 from human_exp.protocol import Protocol, declarations
-from human_exp.protocol.description import Description, describe
+from human_exp.protocol.analysis_plan import describe
+from human_exp.protocol.description import Description
 from human_exp.protocol.prose import allocation, procedure
 from human_exp.session.eligibility import rules
 from human_exp.study import Study

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ValidationError
 from engine.errors import InputError
 from engine.files.atomic import write_text
 from engine.files.text import read_text
-from human_exp.protocol.description import Description, describe
+from human_exp.protocol.analysis_plan import describe
+from human_exp.protocol.description import Description
 from human_exp.protocol.script import PROTOCOL, Script
 from human_exp.study import codebook
 

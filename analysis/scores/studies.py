@@ -12,7 +12,7 @@ from analysis.scores.dataset import Dataset, Sessions
 from engine.errors import InputError
 from engine.words import counted, listed
 from human_exp.protocol import Protocol
-from human_exp.protocol.description import describe
+from human_exp.protocol.analysis_plan import describe
 from human_exp.session.eligibility import reason_to_leave_out
 from human_exp.session.results import Performance
 from human_exp.session.timing import timing_of

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from engine.errors import InputError, Place, unknown
 from human_exp.protocol import formats, item_checks
+from human_exp.protocol.analysis_plan import describe
 from human_exp.protocol.arms import Arm
-from human_exp.protocol.description import describe
 from human_exp.protocol.parts import Part
 from human_exp.protocol.squares import is_confounded
 from human_exp.trials.columns import OF_THE_PARTICIPANT, OF_THE_STEP

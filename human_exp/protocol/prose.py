@@ -96,6 +96,8 @@ def _trials(protocol: Protocol) -> Iterator[str]:
 def _course(protocol: Protocol, condition: str) -> Iterator[str]:
     arm = protocol.arm(condition)
     who = f"In the {condition} condition, learning" if protocol.factors else "Learning"
+    if _learns_only_old(arm):
+        who += " of the old material"
     yield f"{who} consisted of {'; '.join(_part(part, arm, protocol) for part in arm.learning)}."
     yield f"Those who needed {protocol.gate_minutes:g} minutes or more went no further."
     for part in arm.testing:
@@ -118,7 +120,8 @@ def _part(part: Part, arm: Arm, protocol: Protocol) -> str:
         if len(part.materials) > 1 and not any(kind.takes_all_of_a_cue for kind in part.trials):
             details.append(_ORDERS[part.order])
         materials = f"material{'s' if len(part.materials) > 1 else ''} {listed(part.materials)}"
-        content += f" on the {materials}" + (f" ({', '.join(details)})" if details else "")
+        if details or not (part in arm.learning and _learns_only_old(arm)):
+            content += f" on the {materials}" + (f" ({', '.join(details)})" if details else "")
     if any(kind.asks for kind in part.trials):
         content += f", {_FEEDBACK[part.feedback]}"
     if needed := part.share_needed:
@@ -132,6 +135,10 @@ def _part(part: Part, arm: Arm, protocol: Protocol) -> str:
         return f"a test ({part.name}) with {counted(blocks, 'block')} of {content}"
     limit = "up to " if arm.tested_once and part.test and not part.blocks else ""
     return f"{limit}{counted(blocks, 'block')} of {content}"
+
+
+def _learns_only_old(arm: Arm) -> bool:
+    return {name for part in arm.learning for name in part.materials} == {"old"}
 
 
 def _phrases(kinds: Sequence[TrialKind]) -> str:

@@ -300,18 +300,6 @@ class Protocol(CheckedTable):
                 tests[moment]["old"] = (materials["old"][orders[cell.group - 1][index] - 1],)
         return tests
 
-    def weights(self, contrast: PlannedContrast) -> dict[tuple[str, int], float]:
-        """A contrast's weight for each condition and moment.
-
-        A level stands for the mean of the conditions that have it.
-        """
-        signs = dict(zip(reversed(contrast.moments), (1, -1), strict=False))
-        weights: dict[tuple[str, int], float] = {}
-        for level, sign in zip(contrast.levels or [""], (1, -1), strict=False):
-            own = [each for each in self.conditions if not level or level in each.split("+")]
-            weights |= {(c, at): sign * signs[at] / len(own) for c in own for at in signs}
-        return weights
-
     # The parts
 
     @property

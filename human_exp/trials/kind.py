@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from human_exp.trials.trial import Trial
 
 
-class Scale(NamedTuple):
+class RatingScale(NamedTuple):
     """A column of numbers that a kind of trial adds, and that is analysed if a test has it."""
 
     column: str
@@ -79,7 +79,7 @@ class TrialKind(CheckedTable):
         """Return the columns that it adds to the table of trials, each with its meaning."""
         return {}
 
-    def scale(self) -> Scale | None:
+    def scale(self) -> RatingScale | None:
         return None
 
     def chance(self) -> float | None:

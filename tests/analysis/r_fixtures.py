@@ -17,7 +17,8 @@ from analysis.paper.studies import with_recall_design
 from analysis.paper.trials import as_trials
 from analysis.scores.dataset import Dataset
 from human_exp import load_design
-from human_exp.protocol.description import describe, factor_column
+from human_exp.protocol.analysis_plan import describe
+from human_exp.protocol.description import factor_column
 
 FOLDER = Path(__file__).with_name("r")
 STORED = sorted(path.name.removesuffix("-synthetic.csv.gz") for path in FOLDER.glob("*.gz"))

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from human_exp import load_design
-from human_exp.protocol.description import describe, planned_levels
+from human_exp.protocol.analysis_plan import describe, planned_levels
 from human_exp.protocol.prose import procedure
 
 DESIGNS = Path(__file__).with_name("designs")
@@ -29,7 +29,10 @@ def test_moment_is_between_participants_who_are_tested_once():
 @pytest.mark.parametrize(
     ("design", "said"),
     [
-        ("part-without-test", "They then had 1 block of recall, without feedback. They then had 3"),
+        (
+            "part-without-test",
+            "They then had 1 block of recall on the material old, without feedback. They then",
+        ),
         ("delayed-test", "28 hours. A test was recall of the old material and recall of the new"),
     ],
 )

@@ -16,7 +16,7 @@ from PIL import Image
 from engine.errors import InputError
 from human_exp import Protocol, Study, load_design
 from human_exp.protocol import declarations
-from human_exp.protocol.description import describe
+from human_exp.protocol.analysis_plan import describe
 from human_exp.protocol.item_files import load_picture
 from human_exp.protocol.items import Stimulus
 from human_exp.protocol.reading import DESIGNS

@@ -8,7 +8,7 @@ from pydantic import Field
 from human_exp.protocol.fields import Name
 from human_exp.session.interface import BLANK, EventMarker, Option, Question
 from human_exp.session.typed_line import SingleKey
-from human_exp.trials.kind import AnsweredKind, Scale, filled
+from human_exp.trials.kind import AnsweredKind, RatingScale, filled
 from human_exp.trials.trial import Trial
 
 if TYPE_CHECKING:
@@ -96,8 +96,8 @@ class Rating(AnsweredKind):
             f"{self.name}_seconds": f"Seconds that the rating of {self.name} took.",
         }
 
-    def scale(self) -> Scale:
-        return Scale(self.name, 1, self.levels)
+    def scale(self) -> RatingScale:
+        return RatingScale(self.name, 1, self.levels)
 
     def own_wording(self) -> Iterable[str]:
         return [self.question or "", *(self.ends or ())]

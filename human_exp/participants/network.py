@@ -1,9 +1,9 @@
-"""The model takes the experiment: it learns what it is shown, and types the nearest item."""
+"""The model takes the experiment: it learns what it is shown, and gives the nearest item."""
 
 import copy
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -13,13 +13,13 @@ from engine import Phase, Settings, Simulation, new_trainer
 from engine.errors import InputError
 from engine.files.tables import number
 from human_exp.participants.participant import Participant
-from human_exp.protocol import Cell, Protocol, items_of
+from human_exp.protocol import Arm, Cell, Protocol, items_of
 from human_exp.session.interface import Frame, Question
 
 DEFAULT_MAPPING = 7.5  # the paper's 150 epochs over its 20 presentations
 MAX_MAPPING = 1000
 AT_A_LOSS = "loss"
-_PRACTICE = "(practice)"  # no material of a protocol can have this name
+_PRACTICE, _LURES = "(practice)", "(lures)"  # no material of a protocol can have these names
 _CONDITION = "participant"
 # A study decides what is learned, in which order and for how long, and how it is scored.
 DECIDED_BY_A_STUDY = {
@@ -41,6 +41,7 @@ class NetworkKind:
 
     protocol: Protocol
     condition: str
+    group: int  # which decides the rotation of the lists
     simulation: Simulation
     settings: Settings
     mapping: float  # epochs a presentation
@@ -49,7 +50,12 @@ class NetworkKind:
 
     @classmethod
     def of(
-        cls, protocol: Protocol, condition: str, given: Mapping[str, Any], plugins: Any = ()
+        cls,
+        protocol: Protocol,
+        condition: str,
+        given: Mapping[str, Any],
+        plugins: Any = (),
+        group: int = 1,
     ) -> Self:
         """Check the `given` settings of the model, `mapping`, and `onset` (a number or "loss").
 
@@ -61,10 +67,9 @@ class NetworkKind:
         if ((onset := number(text)) is None and text != AT_A_LOSS) or (onset or 0) < 0:
             raise InputError(f"onset is a number of presentations, or {AT_A_LOSS}, not {text!r}.")
 
-        materials = protocol.arm(condition).materials | (
-            {_PRACTICE: (protocol.practice_sequence,)} if protocol.practice_sequence else {}
-        )
-        if protocol.labels:  # what tells people which list is meant fills half of the cue
+        materials = _materials_of(protocol, protocol.arm(condition, group))
+        if protocol.labels or any(kind.takes_all_of_a_cue for kind in protocol.trial_kinds):
+            # What tells people which list is meant fills half of the cue.
             units = number(str(values.get("item_units", ""))) or Settings().item_units
             values.setdefault("tag_units", int(units) // 2)
         if refused := [name for name in values if name in DECIDED_BY_A_STUDY]:
@@ -75,7 +80,7 @@ class NetworkKind:
         # The study gives the real phases. These two stand for them while the settings are checked.
         simulation = Simulation.create(
             name="participant",
-            materials={name: [list(items_of(s)) for s in own] for name, own in materials.items()},
+            materials=materials,
             phases=[Phase(learn=tuple(materials), epochs=1)] * 2,
             conditions={_CONDITION: {}},
             plugins=plugins,
@@ -83,14 +88,47 @@ class NetworkKind:
         settings = simulation.settings_for(_CONDITION)
         if onset != 0 and settings.refresh == "none":
             raise InputError("onset would have no effect without refreshing. Remove it.")
-        return cls(protocol, condition, simulation, settings, mapping, onset, dict(given))
+        return cls(protocol, condition, group, simulation, settings, mapping, onset, dict(given))
+
+
+def _materials_of(protocol: Protocol, arm: Arm) -> dict[str, list[list[str]]]:
+    """Return the items of every sequence, and so of everything that a network needs a code for."""
+    materials = {name: [stimulus.items for stimulus in own] for name, own in arm.stimuli.items()}
+    for name, sequences in materials.items():
+        if min(map(len, sequences)) < 2:
+            raise InputError(
+                f"A network learns what follows what, and the material {name} has items that stand "
+                "alone. Only robots can sit this design."
+            )
+    if protocol.practice_sequence:
+        materials[_PRACTICE] = [items_of(protocol.practice_sequence)]
+    known = {item for sequences in materials.values() for items in sequences for item in items}
+    lures = [lure for own in arm.stimuli.values() for stimulus in own for lure in stimulus.lures]
+    lures += (item for kind in protocol.trial_kinds for item in kind.own_items())
+    if unlearned := [[lure, lure] for lure in dict.fromkeys(lures) if lure not in known]:
+        materials[_LURES] = unlearned
+    return materials
+
+
+def _phases_of(arm: Arm) -> dict[str, tuple[str, ...]]:
+    """Return for each material, in the order of their teaching, those that are learned with it."""
+    blocked = (part for part in arm.learning if part.order == "blocked" and part.teaches)
+    later = {name for part in blocked for name in part.materials[1:]}
+    taught = (name for part in arm.learning if part.teaches for name in part.materials)
+    first = tuple(dict.fromkeys(name for name in taught if name not in later))
+    phases = dict.fromkeys(first, first)
+    for part in arm.parts:
+        for name in part.materials if part.teaches else ():
+            phases.setdefault(name, (name,) if part.order == "blocked" else part.materials)
+    return phases
 
 
 class NetworkParticipant(Participant):
     """It gets every sum right, takes 3 s an answer, and does not change while it rests.
 
-    Whenever it meets a material for the first time after the learning parts, all that it met
-    before becomes the old knowledge that refreshing protects.
+    Whenever it meets a material for the first time after the learning parts, or as the next of a
+    blocked part, all that it met before becomes the old knowledge that refreshing protects.
+    Materials that a part mixes or interleaves are learned together.
     """
 
     def __init__(self, kind: NetworkKind, seed: int) -> None:
@@ -101,38 +139,43 @@ class NetworkParticipant(Participant):
             for material, sequences in reversed(kind.simulation.materials.items())
             for index, items in enumerate(sequences)
         }
-        learning = kind.protocol.arm(kind.condition).learning
-        self._before_the_gate = {_PRACTICE, *(part.material for part in learning)}
-        first = dict.fromkeys(part.material for part in learning if part.teaches)
-        self.trainer.begin_phase(Phase(learn=tuple(first)))
+        self._phases = _phases_of(kind.protocol.arm(kind.condition, kind.group))
+        first = next(iter(self._phases.values()), (next(iter(self._materials)),))
+        self.trainer.begin_phase(Phase(learn=first))
+        self._learned_first = {_PRACTICE, *first}
         self._shown: Counter[str] = Counter()  # sequences of each material
-        self._latest = ""  # the material against which the earlier ones are protected
+        self._latest: tuple[str, ...] = ()  # against which the earlier materials are protected
         self._has_lost = False
         self._seen: list[str] = []  # of this trial
-        self._input, self._is_cue = "", False
+        self._inputs: list[str] = []  # those of them that it has not yet responded to
         self._context: np.ndarray | None = None
+        self._answer, self._confidence = "", 0.0
 
     def describe(self) -> dict[str, Any]:
         return super().describe() | {"model": {"mapping": self.kind.mapping, **self.kind.given}}
 
     def watch(self, frame: Frame) -> None:
-        if frame.role in ("first", "cue", "term"):
-            self.digest()
-        if frame.role in ("first", "cue", "next") or (frame.role == "correction" and self._seen):
-            self._seen.append(frame.text)
-            self._input, self._is_cue = frame.text, frame.role == "cue"
+        if frame.role == "correction" and frame.cue and self._seen[-1:] != [frame.cue]:
+            self._begin_trial()  # another partner of the same cue
+            self._seen.append(frame.cue)
+        for role, item in frame.sights:
+            if role in ("first", "cue", "term"):
+                self._begin_trial()
+            if role in ("first", "cue", "next") or (role == "correction" and self._seen):
+                self._seen.append(item)
+                self._inputs.append(item)
 
-    def answer(self, question: Question) -> str:
-        """The right answer to a recall serves only to tell that old material has been lost."""
-        if question.kind != "recall":
-            return question.expected
-        material = _PRACTICE if question.material not in self._materials else question.material
-        context = None if self._is_cue else self._context
-        self._input, self._context = self._next_item(self._input, material, context)
-        self._is_cue = False
-        if material in self.trainer.earlier_materials and self._shown[self._latest]:
-            self._has_lost |= self._input != question.expected
-        return self._input
+    def recall(self, question: Question) -> str:
+        """Return the item that is nearest to its output."""
+        return self._respond(question, self.trainer.materials.answers)
+
+    def choose(self, question: Question) -> str:
+        """Return the option that is nearest to its output."""
+        return self._respond(question, question.options)
+
+    def confidence(self) -> float:
+        """Return 0 where its answer was no nearer than the next best, and 1 where it was exact."""
+        return self._confidence
 
     def digest(self) -> None:
         """Learn the last trial, if it showed a whole sequence or corrected every answer."""
@@ -140,7 +183,7 @@ class NetworkParticipant(Participant):
         if place is None:
             return
         material, index = place
-        if not (self._shown[material] or material in self._before_the_gate):
+        if not (self._shown[material] or material in self._learned_first):
             self.expect(material)
         presentations = self._shown[material] // len(self._materials[material])
         self._shown[material] += 1
@@ -164,9 +207,9 @@ class NetworkParticipant(Participant):
     def expect(self, material: str) -> None:
         """Begin the phase of a new material, in which all that came before is protected."""
         self.digest()
-        if material != self._latest:
-            self._latest, self._has_lost = material, False
-            self.trainer.begin_phase(Phase(learn=(material,)))
+        if material not in self._latest:
+            self._latest, self._has_lost = self._phases.get(material, (material,)), False
+            self.trainer.begin_phase(Phase(learn=self._latest))
 
     def fork(self, kind: NetworkKind) -> Self:
         """Return another that has had the same past, and protects it in another way from now on."""
@@ -174,6 +217,7 @@ class NetworkParticipant(Participant):
         twin.kind, twin.trainer = kind, self.trainer.copy()
         twin.trainer.settings = kind.settings
         twin._shown, twin._seen, twin._keys = self._shown.copy(), [*self._seen], self._keys.copy()
+        twin._inputs = [*self._inputs]
         return twin
 
     def share_recalled(self, material: str) -> float:
@@ -186,6 +230,31 @@ class NetworkParticipant(Participant):
                 answer, context = self._next_item(answer, material, context)
                 right.append(answer == item)
         return sum(right) / len(right)
+
+    def _begin_trial(self) -> None:
+        self.digest()
+        self._inputs, self._context = [], None
+
+    def _respond(self, question: Question, candidates: Sequence[str]) -> str:
+        """Take in what it has seen since its last answer, or else that answer, and give the next.
+
+        The right answer serves only to tell that old material has been lost.
+        """
+        material = question.material if question.material in self._materials else _PRACTICE
+        for item in self._inputs or [self._answer]:
+            distances, self._context = self.trainer.answer(item, material, self._context)
+        self._inputs = []
+        if candidates is not (symbols := self.trainer.materials.answers):
+            distances = distances[[symbols.index(candidate) for candidate in candidates]]
+        best, second = np.argsort(distances, kind="stable")[:2]
+        self._answer = candidates[best]
+        self._confidence = (
+            1 - float(distances[best] / distances[second]) if distances[second] else 0
+        )
+        is_learning_other = any(self._shown[name] for name in self._latest)
+        if material in self.trainer.earlier_materials and is_learning_other:
+            self._has_lost |= self._answer != items_of(question.sequence)[question.position - 1]
+        return self._answer
 
     def _next_item(
         self, item: str, material: str, context: np.ndarray | None
@@ -203,5 +272,12 @@ def recruiter(
     protocol: Protocol, plugins: Any = (), **given: Any
 ) -> Callable[[int, Cell], NetworkParticipant]:
     """Return what `dry_run` needs to fill a study with networks, made as `NetworkKind.of` says."""
-    kinds = {name: NetworkKind.of(protocol, name, given, plugins) for name in protocol.conditions}
-    return lambda seed, cell: NetworkParticipant(kinds[cell.condition], seed)
+    kinds = {
+        (condition, turn): NetworkKind.of(protocol, condition, given, plugins, group=turn + 1)
+        for condition, turn in protocol.arms
+    }
+
+    def recruit(seed: int, cell: Cell) -> NetworkParticipant:
+        return NetworkParticipant(kinds[cell.condition, protocol.rotation_of(cell.group)], seed)
+
+    return recruit

@@ -268,7 +268,11 @@ class Protocol(CheckedTable):
 
     def arm(self, condition: str, group: int = 1) -> Arm:
         """Return the protocol as it is for a participant of this condition and group."""
-        return self.arms[condition, (group - 1) % self.rotations]
+        return self.arms[condition, self.rotation_of(group)]
+
+    def rotation_of(self, group: int) -> int:
+        """Return a group's rotation of the lists, counted from 0."""
+        return (group - 1) % self.rotations
 
     @cached_property
     def arms(self) -> dict[tuple[str, int], Arm]:

@@ -37,9 +37,9 @@ def next_cell(protocol: Protocol, filled: Counter[Cell], key: int | str) -> Cell
     turns = Counter[int]()
     for cell in cells:
         if treatment(cell) == drawn:
-            turns[_rotation(cell, protocol)] += filled[cell]
+            turns[protocol.rotation_of(cell.group)] += filled[cell]
     own = (slot for slot in slots if treatment(slot[0]) == drawn)
-    return min(own, key=lambda slot: (turns[_rotation(slot[0], protocol)], place(slot)))[0]
+    return min(own, key=lambda slot: (turns[protocol.rotation_of(slot[0].group)], place(slot)))[0]
 
 
 def treatment(cell: Cell) -> tuple[str, int | None]:
@@ -51,10 +51,6 @@ def holds_slot(session: Session, protocol: Protocol) -> bool:
     """Whether a session that is not running is in the primary analysis, or may yet be."""
     may_yet_be = session.status in ("incomplete", "waiting") and session.resumable
     return (session.status == "complete" or may_yet_be) and not exclusion(session, protocol)
-
-
-def _rotation(cell: Cell, protocol: Protocol) -> int:
-    return (cell.group - 1) % protocol.rotations
 
 
 def _rounds_in_a_block(protocol: Protocol) -> int:

@@ -74,11 +74,12 @@ def test_without_an_earlier_test_no_loss_is_revealed():
 def test_an_answer_is_the_next_input_unless_it_is_corrected():
     def answers(*frames):
         network = NetworkParticipant(NetworkKind.of(load_design(), "interference", {}), 1)
-        given = []
-        network._next_item = lambda item, *_: (given.append(item) or "Z", None)
+        given, symbols = [], network.trainer.materials.answers
+        distances = np.array([symbol != "Z" for symbol in symbols], float)
+        network.trainer.answer = lambda item, *_: (given.append(item) or distances, None)
         for frame in frames:
             network.watch(frame)
-            network.answer(Question("recall", "?", "W5NGP", "old"))
+            network.answer(Question("recall", "?", "W5NGP", "old", 2))
         return given
 
     assert answers(Frame("W", role="cue"), Frame(), Frame("N", role="correction")) == [*"WZN"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-_MARKS = str.maketrans({"−": "-", "–": "-", "’": "'", "\u00a0": " ", "\u202f": " ", "\u2009": " "})
+_MARKS = str.maketrans("−–’\u00a0\u202f\u2009０１２３４５６７８９．，－", "--'   0123456789.,-")
 _NUMBER = {
     name: re.compile(
         rf"[-+]?(([1-9]\d{{0,2}}([{groups} ']\d{{2,3}})*[{groups} ']\d{{3}}|\d+)([{mark}]\d*)?"
@@ -16,7 +16,8 @@ _TO_PYTHON = {"point": str.maketrans("", "", ", '"), "comma": str.maketrans(",",
 
 def parse_number(text: str, decimal: str) -> float | None:
     """Read a number whose decimal mark is a "point" or a "comma". Returns None if it is not one."""
-    text = text.translate(_MARKS)
+    if not text.isascii():
+        text = text.translate(_MARKS)
     if not _NUMBER[decimal].fullmatch(text):
         return None
     return float(text.translate(_TO_PYTHON[decimal]))

@@ -267,8 +267,7 @@ def _join(
     The first result has the cleaned cells of the columns that are used, after the table's first
     column, where notes and summaries are written. The second says of every cell if it is filled.
     """
-    first = next(iter(headers[0].written), headers[0].headings[0])
-    wanted = dict.fromkeys([first, *used])
+    wanted = dict.fromkeys([headers[0].first, *used])
     # Only a lone file is parsed as numbers, since each file could have another decimal mark.
     as_numbers = set(numeric) if len(headers) == 1 else set()
     bodies, filled, rows = [], [], 0

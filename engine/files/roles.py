@@ -89,6 +89,12 @@ class Header:
         """The headings that the file has, without those that were made up."""
         return [heading for heading, cell in zip(self.headings, self._cells, strict=False) if cell]
 
+    @property
+    def first(self) -> str:
+        """The heading of the first column that is not an empty margin."""
+        rows = filter(None, self.sheet.top[max(self.row - 1, 0) :])
+        return self.headings[min(next(at for at, cell in enumerate(row) if cell) for row in rows)]
+
     def positions(self, names: Sequence[str]) -> list[int]:
         """Return the places of the columns that the user names."""
         named = (h for name in names for h in _named(name, self.headings, self.place))

@@ -96,20 +96,24 @@ def _repeated_headers(table: InputTable, header: Header) -> np.ndarray:
 
 
 def _descriptions(table: InputTable, numeric: list[str]) -> np.ndarray:
-    """Mark up to three rows in which a survey program describes its columns, under the header."""
+    """Mark up to three rows in which a survey program describes its columns, under the header.
+
+    They have only words, all different. One word in the place of a number is more likely a slip.
+    """
     is_description = np.zeros(len(table), bool)
     used = [heading for own in table.roles.values() for heading in own]
     if not numeric or any(holds_numbers(table.cells[heading]) for heading in used):
         return is_description
-    starts = np.flatnonzero(np.diff(table.cells.index // ROWS_PER_SHEET, prepend=-1))
-    columns = {heading: table.cells[heading].to_numpy() for heading in used}
-    for start in starts:
-        for row in range(start, min(start + 4, len(table))):
-            cells = {column[row] for column in columns.values()}
-            if any(is_number(columns[heading][row]) for heading in numeric):
-                is_description[start:row] = True
+    columns = [table.cells[heading].to_numpy() for heading in dict.fromkeys(used)]
+    for start in np.flatnonzero(np.diff(table.cells.index // ROWS_PER_SHEET, prepend=-1)):
+        rows = list(zip(*(column[start : start + 4] for column in columns), strict=True))
+        for count, cells in enumerate(rows):
+            if numbers := sum(map(is_number, cells)):
+                described = {cell for row in rows[:count] for cell in row}
+                if count * numbers > 1 and len(described - {*cells}) == count * len(columns):
+                    is_description[start : start + count] = True
                 break
-            if len(cells) < len(columns) or cells & MISSING or any(map(is_number, cells)):
+            if MISSING.intersection(cells) or any(cell.startswith("#") for cell in cells):
                 break
     return is_description
 
@@ -122,7 +126,9 @@ def _notes(table: InputTable, is_filled: pd.DataFrame) -> np.ndarray:
     is_alone = np.count_nonzero(is_filled.to_numpy(), axis=1) == 1
     is_alone = first.index.isin(is_filled.index[is_alone])
     is_note = first.isin([text for text in first.unique() if text.startswith("# ")]).to_numpy()
-    sentences = [text for text in first[is_alone] if text[:1] == "#" or len(text.split()) > 2]
+    sentences = [
+        text for text in first[is_alone] if text.startswith(("#", "```")) or len(text.split()) > 2
+    ]
     return is_note | (is_alone & first.isin(sentences).to_numpy())
 
 

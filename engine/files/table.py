@@ -243,6 +243,7 @@ class Column:
                 return None
             text = re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
             key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+            key = re.sub(r"(?<=[^\W\d])\.$", "", key)  # a full stop after a word
             return first.setdefault(key, text)
 
         return map_distinct(self.text(), label)

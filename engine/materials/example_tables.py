@@ -48,6 +48,8 @@ def from_table(table: InputTable) -> dict[str, Any]:
     is_complete = ~np.isnan(features).any(axis=1) & _has_label(table)
     _ask_about_gaps(table, columns, features)
     table.leave_out(~is_complete, "as incomplete")
+    if not is_complete.any():
+        raise InputError(f"{table.account.source}: every row lacks its label or a number.")
     if not is_complete.all():
         features = features[is_complete]
     labels = table["label"].text()

@@ -46,7 +46,7 @@ class LoneLabelError(InputError):
     def __init__(self, example: int, name: str, label: str) -> None:
         self.example = example
         self.problem = (
-            f"it is the only one labelled {label}. Correct the label or, to learn from one "
+            f"it is the only one labelled {label!r}. Correct the label or, to learn from one "
             "example, say which are held out."
         )
         super().__init__(f"{name.capitalize()}: {self.problem}")
@@ -153,7 +153,7 @@ def _spelled(given: Iterable[Any], what: str, names: Sequence[str]) -> np.ndarra
 def _refuse_lone_labels(labels: np.ndarray, names: Sequence[str]) -> None:
     _, rows, counts = np.unique(labels, return_index=True, return_counts=True)
     if len(lone := rows[counts == 1]):
-        raise LoneLabelError(int(lone[0]), names[lone[0]], labels[lone[0]])
+        raise LoneLabelError(int(lone[0]), names[lone[0]], str(labels[lone[0]]))
 
 
 def _in_order(labels: np.ndarray) -> list[str]:

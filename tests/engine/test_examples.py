@@ -113,7 +113,7 @@ def test_any_features_are_scaled_one_by_one_and_the_user_is_told(tmp_path):
     [
         (FEW.assign(pixel7=["x", *[1] * 79]), "row 2: pixel7 is 'x', not a number"),
         (FEW.assign(pixel7=np.inf), "row 2: pixel7 is 'inf', not a number"),
-        (FEW.assign(label=[*FEW.label[:79], "tree"]), "row 81: it is the only one labelled tree"),
+        (FEW.assign(label=[*FEW.label[:79], "tree"]), "row 81: it is the only one labelled 'tree'"),
         (FEW.assign(label=np.arange(80) / 7), "80 different labels in 80 examples"),
         (pd.concat([FEW, FEW.sum().to_frame().T.assign(label="Total")]), "row 82: .* summary"),
         (pd.DataFrame({"a": range(4), "b": "18 g", "label": list("xxyy")}), "'18 g', not a"),

@@ -4,6 +4,8 @@ from .batch.results import Results as Results
 from .batch.results import load_results as load_results
 from .batch.workers import Workers as Workers
 from .errors import InputError as InputError
+from .files.options import AmbiguityError as AmbiguityError
+from .files.options import ReadOptions as ReadOptions
 from .materials.grammars import Grammar as Grammar
 from .measures.definitions import Measure as Measure
 from .measures.definitions import Responses as Responses

@@ -54,7 +54,7 @@ def _method(results: Results) -> list[str]:
     for name in simulation.plugins.missing_files:
         made += f" That code had no file. To rerun it, save it in this folder as {name}."
     source = simulation.source and f"Source: {simulation.source}."
-    return list(filter(None, [simulation.description, source, made]))
+    return list(filter(None, [*simulation.description.split("\n\n"), source, made]))
 
 
 def _conditions(simulation: Simulation) -> Table:

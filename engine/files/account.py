@@ -53,11 +53,13 @@ class Account:
             self.omissions.setdefault(what, []).extend(names)
             self.say(f"{what}: {some_of(names)}.")
 
-    def add_contents(self, data: bytes) -> None:
-        """Add a file's bytes to the checksum, by which a later change of the source is noticed."""
-        digest = hashlib.sha256(self.sha256.encode())
-        digest.update(data)
-        self.sha256 = digest.hexdigest()
+    def add_contents(self, data: bytes) -> str:
+        """Add a file's bytes to the checksum of the source, and return their own checksum."""
+        own = hashlib.sha256(data).hexdigest()
+        self.sha256 = (
+            hashlib.sha256((self.sha256 + own).encode()).hexdigest() if self.sha256 else own
+        )
+        return own
 
     def save(self, folder: Path) -> None:
         """Write `reading.json`, which any command takes in place of the source."""

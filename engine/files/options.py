@@ -13,7 +13,7 @@ ALL_SHEETS = "all"
 class ReadOptions(TypedDict, total=False):
     """How to read a user's file. A plain file needs none of these.
 
-    Attributes
+    Parameters
     ----------
     columns : mapping of str to str or list of str
         The heading or headings of each role, as in ``{"participant": "Ssn", "ignore": ["age"]}``.

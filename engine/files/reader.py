@@ -4,6 +4,7 @@ Every file, sheet, column and row is either used in a stated role or named as le
 readings are plausible and would differ, it stops and names the option that chooses each.
 """
 
+import re
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Unpack
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError, unknown
-from engine.files.account import Account, require_unchanged, some_of, start_account
+from engine.files.account import ACCOUNT_FILE, Account, require_unchanged, some_of, start_account
 from engine.files.options import (
     ALL_SHEETS,
     IGNORE,
@@ -23,7 +24,7 @@ from engine.files.options import (
 )
 from engine.files.roles import Header, Role, assign_roles, plain, with_role_names
 from engine.files.rows import leave_out_other_rows
-from engine.files.sheets import Sheet, TextSheet, check_size, clean
+from engine.files.sheets import Sheet, TextSheet, check_size, clean, json_sheet
 from engine.files.table import ROWS_PER_SHEET, InputTable, holds_numbers, map_distinct
 from engine.files.text import MAX_FILE_BYTES, read_bytes
 from engine.words import counted
@@ -31,7 +32,9 @@ from engine.words import counted
 MAX_TABLE_BYTES = 2**30
 MAX_FILES = 20_000
 WORKBOOKS = {".xlsx", ".xlsm"}
-TABLES = {".csv", ".tsv", ".txt", ".dat", *WORKBOOKS}
+TABLES = [".csv", ".tsv", ".xlsx", ".xlsm", ".txt", ".dat", ".json"]
+_PERHAPS_TABLES = {".txt", ".dat", ".json"}  # in a folder, where they can be anything else
+_ABOUT = re.compile(r"read_?me|notes|licen[cs]e|dataset_description", re.IGNORECASE)
 
 
 def read_table(
@@ -74,23 +77,31 @@ def open_sheets(
     if source.is_dir() and sum(path.stat().st_size for path in paths) > max_bytes:
         raise InputError(f"{source} has over {max_bytes // 2**20:,} MB of tables, the limit.")
     sheets: list[Sheet] = []
+    stems: dict[str, list[str]] = {}  # of the files that have each content
+    copies, unreadable = [], []
     for path in paths:
         is_workbook = path.suffix.lower() in WORKBOOKS
         data = read_bytes(path, min(max_bytes, 2 * MAX_FILE_BYTES) if is_workbook else max_bytes)
-        account.add_contents(data)
-        if is_workbook:
-            from engine.files.workbooks import read_workbook  # slow to import
-
-            sheets += _chosen_sheets(read_workbook(path, data), account)
-        else:
-            sheets.append(TextSheet(path, data, account.options.get("encoding")))
-    are_text = [isinstance(sheet, TextSheet) for sheet in sheets]
+        alike = stems.setdefault(account.add_contents(data), [])
+        if any(re.match(rf"{re.escape(stem)}\W", path.stem) for stem in alike):  # "p1 (2)"
+            copies.append(path)
+            continue
+        alike.append(path.stem)
+        try:
+            sheets += _sheets_of(path, data, account)
+        except InputError:
+            if path == source or path.suffix.lower() not in _PERHAPS_TABLES:
+                raise
+            unreadable.append(path)
+    for why, files in ("as they are copies", copies), ("as they are no tables", unreadable):
+        account.leave_out(f"Files not used, {why}", (_within(source, file) for file in files))
+    are_text = [not sheet.name for sheet in sheets]
     if all(are_text):
         refuse_options(account.options, ["sheet"], f"{source} is not a workbook")
     elif not any(are_text):
         refuse_options(account.options, ["encoding"], f"{source} is not a text file")
     if not any(row for sheet in sheets for row in sheet.top):
-        raise InputError(f"{source} is empty.")
+        raise InputError(f"{source} has no tables in it." if unreadable else f"{source} is empty.")
     return sheets
 
 
@@ -133,26 +144,50 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
     return table
 
 
+def _sheets_of(path: Path, data: bytes, account: Account) -> list[Sheet]:
+    if path.suffix.lower() in WORKBOOKS:
+        from engine.files.workbooks import read_workbook  # slow to import
+
+        return _chosen_sheets(read_workbook(path, data), account)
+    if path.suffix.lower() == ".json":
+        return [json_sheet(path, data, account.options.get("encoding"))]
+    return [TextSheet(path, data, account.options.get("encoding"))]
+
+
+def _within(folder: Path, path: Path) -> str:
+    return path.relative_to(folder).as_posix()
+
+
 def _tables_in(folder: Path, account: Account) -> list[Path]:
-    """Return a folder's tables or, if it has none itself, those of the folders within it."""
+    """Return a folder's tables or, if it has none itself, those of the folders within it.
+
+    Of a table that is saved in several formats, as PsychoPy does, the plainest is taken.
+    """
 
     def listed(pattern: str) -> list[Path]:
-        paths = sorted(folder.glob(pattern))
+        paths = sorted(folder.glob(pattern), key=lambda path: (path.parent, path.stem, path))
         parts = {path: path.relative_to(folder).parts for path in paths}
         return [p for p in paths if not any(part.startswith((".", "~$")) for part in parts[p])]
 
     def is_table(path: Path) -> bool:
-        return path.suffix.lower() in TABLES and path.is_file()
+        is_ours = path.name == ACCOUNT_FILE
+        return path.suffix.lower() in TABLES and path.is_file() and not is_ours
 
     entries = listed("*")
-    if not any(map(is_table, entries)):
+    if not any(is_table(path) and not _ABOUT.match(path.name) for path in entries):
         entries = [path for path in listed("**/*") if not path.is_dir()]
-    tables = list(filter(is_table, entries))
+    formats: dict[Path, list[Path]] = {}
+    for path in filter(is_table, entries):
+        formats.setdefault(path.with_suffix(""), []).append(path)
+    tables = [
+        min(own, key=lambda path: TABLES.index(path.suffix.lower())) for own in formats.values()
+    ]
     if not tables:
         raise InputError(f"{folder} has no tables in it, such as .csv or .xlsx files.")
     if len(tables) > MAX_FILES:
         raise InputError(f"{folder} has over {MAX_FILES:,} tables, the limit.")
-    others = (path.relative_to(folder).as_posix() for path in entries if not is_table(path))
+    chosen = set(tables)
+    others = (_within(folder, path) for path in entries if path not in chosen)
     account.leave_out("Other files and folders, not used", others)
     return tables
 

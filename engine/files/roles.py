@@ -152,7 +152,10 @@ class Header:
         sheet.split_at(best)
         if all(len(row) < 2 for row in sheet.top):
             sheet.split_at(" ")
-            if self._most_roles() < 2 or len({len(row) for row in sheet.top if row}) > 1:
+            has_header = self._most_roles() > 1 or (
+                sheet.data.startswith(b'"') and self._most_roles()
+            )
+            if not has_header or len({len(row) for row in sheet.top if row}) > 1:
                 sheet.split_at(best)
 
     def _find_row(self) -> int:

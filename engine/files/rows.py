@@ -84,15 +84,26 @@ def listed_rows(
 
 
 def _repeated_headers(table: InputTable, header: Header) -> np.ndarray:
+    """Mark the rows that repeat the header. One in another order starts another table."""
     headings = [heading for heading in header.written if heading in table.cells]
-    is_header = np.full(len(table), bool(headings))
-    if any(holds_numbers(table.cells[heading]) for heading in headings):
+    if not headings or any(holds_numbers(table.cells[heading]) for heading in headings):
         return np.zeros(len(table), bool)
+    known = {plain(heading) for heading in header.written}
+    rows = table.cells[headings]
     for heading in headings:
-        if is_header.any():
-            cells = table.cells[heading][is_header]
-            is_header[is_header] = map_distinct(cells, plain).to_numpy() == plain(heading)
-    return is_header
+        rows = rows[map_distinct(rows[heading], lambda cell: plain(cell) in known).astype(bool)]
+        if rows.empty:
+            break
+    expected, repeats = [*map(plain, headings)], []
+    for row, *cells in rows.itertuples(name=None):
+        if (found := [*map(plain, cells)]) == expected:
+            repeats.append(row)
+        elif len(set(found)) == len(found) > 1 and all(found) and not any(map(is_number, cells)):
+            raise InputError(
+                f"{table.place(row)}: another table starts here, with its columns in another "
+                "order. Give it a sheet or a file of its own."
+            )
+    return table.cells.index.isin(repeats)
 
 
 def _descriptions(table: InputTable, numeric: list[str]) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import unicodedata
 import warnings
@@ -214,8 +215,34 @@ class TextSheet(Sheet):
             rows = list(islice(reader, TOP_ROWS))
         except csv.Error:  # a line too long to be a cell, so this is not its separator
             rows = []
+        # R's write.table quotes its text, and gives the names of the rows no heading.
+        is_from_r = separator in "\t " and re.match(r'".*"\n"', self._start)
+        if is_from_r and rows and {len(row) - 1 for row in rows[1:] if row} == {len(rows[0])}:
+            rows[0].insert(0, "")
         self._widths[separator] = max(map(len, rows), default=0)
         return [_trimmed(cells) for cells in rows]
+
+
+def json_sheet(path: Path, data: bytes, encoding: str | None = None) -> Sheet:
+    """Read a list of records, as jsPsych saves its trials. Row 1 has their keys."""
+    try:
+        records = json.loads(decode(data, path, encoding)[0], parse_float=str, parse_int=str)
+    except (json.JSONDecodeError, RecursionError):
+        records = None
+    if not (isinstance(records, list) and all(isinstance(record, dict) for record in records)):
+        raise InputError(
+            f"{path} is not a table: it needs a JSON list with an object for each row."
+        )
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    check_size(str(path), len(records), len(keys))
+
+    def cell(value: object) -> str:
+        return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+
+    rows = [keys, *([cell(record.get(key)) for key in keys] for record in records)]
+    sheet = Sheet(path, "", dict(enumerate(rows, 1)))
+    sheet.form = "JSON"
+    return sheet
 
 
 def check_size(place: str, rows: int, columns: int) -> None:

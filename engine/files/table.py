@@ -22,6 +22,7 @@ _MISSING_NUMBER = {text.casefold() for text in MISSING} | {"none", "undefined", 
 _TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "vrai", "wahr"], 1.0)
 _TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0", "faux", "falsch"], 0.0)
 _SPREADSHEET_ERROR = re.compile(r"#(?!N/A$)[A-ZÀ-Ý/0]{3,}[!?]|#{3,}|Err:\d+")
+_ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+\d\d")
 _LARGEST_COUNT = 50  # scores that all stay below this could be counts as well as percentages
 
 
@@ -246,7 +247,10 @@ class Column:
             key = re.sub(r"(?<=[^\W\d])\.$", "", key)  # a full stop after a word
             return first.setdefault(key, text)
 
-        return map_distinct(self.text(), label)
+        texts = self.text()
+        if rounded := [text for text in texts.unique() if _ROUNDED_ID.fullmatch(text)]:
+            self.require(~texts.isin(rounded), "a long number that a spreadsheet has rounded.")
+        return map_distinct(texts, label)
 
     def numbers(self, strict: bool = True) -> pd.Series:
         """Return the cells as floats, without any % sign. Missing ones are NaN.

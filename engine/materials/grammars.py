@@ -10,6 +10,7 @@ from pydantic import Field, model_validator
 
 from engine.errors import InputError
 from engine.files.validation import SimulationTable
+from engine.words import listed
 
 UNGRAMMATICAL = " (ungrammatical)"
 String = tuple[str, ...]
@@ -24,7 +25,7 @@ class Walk(NamedTuple):
 
 
 class Grammar(SimulationTable):
-    """A string starts in the first state that is named, and ends in one that has no way out.
+    """A string starts in the first state that is named, and ends in the one with no way out.
 
     Parameters
     ----------
@@ -47,6 +48,23 @@ class Grammar(SimulationTable):
     @property
     def alphabet(self) -> list[str]:
         return list(dict.fromkeys(each.split()[1] for each in self.transitions))
+
+    def slips(self) -> Iterator[str]:
+        """Describe what looks like a mistyped state: one that is never reached, or a second end."""
+        ways = _ways(self.transitions)
+        reached = [next(iter(ways))]
+        for state in reached:
+            reached += dict.fromkeys(to for _, to in ways.get(state, ()) if to not in reached)
+        if len(ends := [state for state in reached if state not in ways]) > 1:
+            yield (
+                f"the states {listed(ends)} have no way out, so a string could end in each. "
+                "Correct the one that is mistyped or, if all are endings, give them one name."
+            )
+        if unreached := [state for state in ways if state not in reached]:
+            yield (
+                f"nothing leads from the first state, {reached[0]}, to {listed(unreached)}. "
+                "Correct that, or remove those transitions."
+            )
 
     def fresh(self, unseen: Collection[String], generator: np.random.Generator) -> list[String]:
         """One epoch's strings."""

@@ -140,6 +140,8 @@ def _without_header(
             f"{account.source} has no images, and no tables with headings such as label, or cue "
             "and target. Sequences are read from one file or sheet at a time."
         )
+    if sheet.form == "JSON":
+        raise InputError(f"{sheet.path} needs keys such as label, or cue and target.")
     if isinstance(sheet, TextSheet) and len(sheet.data) > MAX_FILE_BYTES:
         raise InputError(f"{sheet.path} is over {MAX_FILE_BYTES // 2**20} MB, the limit of a text.")
     refuse_options(options, ["decimal"], f"{sheet.path} holds symbols")
@@ -226,12 +228,14 @@ def _ask_about_header(header: Header) -> None:
             )
     cells = [cell for row in rows.values() for cell in row]
     fractions = [cell for cell in cells if is_number(cell) and re.search(r"[.,]\d*[1-9]", cell)]
-    if len(rows[min(rows)]) > 2 and 2 * len(fractions) >= len(cells):
-        last = f"column {len(rows[min(rows)])}"
+    width = len(rows[min(rows)])
+    if (width > 2 and 2 * len(fractions) >= len(cells)) or (width > 50 and _are_numbers(cells)):
+        last = f"column {width}"
         raise AmbiguityError(
             f"{header.sheet.place}: this looks like measurements without a header.",
             {
-                "for examples with that label": {"header_row": 0, "columns": {"label": last}},
+                "if the label is last": {"header_row": 0, "columns": {"label": last}},
+                "if it is first": {"header_row": 0, "columns": {"label": "column 1"}},
                 "to learn the numbers as symbols": {"header_row": 0},
             },
         )
@@ -248,7 +252,7 @@ def _could_be_header(first: list[str], below: list[list[str]]) -> bool:
         return True
     is_rectangle = all(len(row) == len(first) for row in below)
     is_prose = sum(len(cell.split()) for cell in first) >= 3 * len(first)
-    if not is_rectangle or is_prose or set(first) & set(cells) or max(map(len, first)) == 1:
+    if not is_rectangle or is_prose or set(first) & set(cells) or max(map(len, cells)) == 1:
         return False
     if len(first) == 2:  # nothing tells two words from two headings
         return len(below) > 1

@@ -85,7 +85,10 @@ def require_used(simulation: "Simulation", names: Iterable[str]) -> None:
 
 
 def find_unused(simulation: "Simulation") -> Iterator[Unused]:
-    """Yield every setting, sweep, change, code and start that would have no effect."""
+    """Yield every setting, sweep, change, code, start and state that would have no effect."""
+    for name, grammar in simulation.grammars.items():
+        for slip in grammar.slips():
+            yield Unused(("grammars", name), f"In the grammar {name}, {slip}")
     conditions = [SettingsInUse(simulation, name) for name in simulation.conditions]
     for name, value in simulation.settings.items():
         inheriting = [condition for condition in conditions if name not in condition.own]

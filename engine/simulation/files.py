@@ -2,11 +2,13 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
-from engine.errors import InputError, UntrustedError, unknown
+from engine.errors import InputError, Place, UntrustedError, unknown
 from engine.files import archive
+from engine.files.account import Account
 from engine.files.atomic import write_text
+from engine.files.options import ReadOptions, refuse_options
 from engine.files.text import read_text
 from engine.files.toml import parse_toml
 from engine.materials import letters, spelling
@@ -35,7 +37,12 @@ def built_in_titles() -> dict[str, str]:
     }
 
 
-def load(what: str | Path, trust: Trust = False, unit: TextUnit | None = None) -> Simulation:
+def load(
+    what: str | Path,
+    trust: Trust = False,
+    unit: TextUnit | None = None,
+    **options: Unpack[ReadOptions],
+) -> Simulation:
     """Open a simulation.
 
     Parameters
@@ -48,17 +55,32 @@ def load(what: str | Path, trust: Trust = False, unit: TextUnit | None = None) -
         Or give the methods and measures themselves, and no file is run.
     unit : "words", "letters" or "typed", optional
         How a text is read, as for `from_lines`.
+    **options
+        How your material is read: `columns`, `sheet`, `encoding` and the other `ReadOptions`.
+
+    Returns
+    -------
+    Simulation
+        For your own material, its `description` says what each part of the file was taken to be.
     """
+    return load_with_account(what, trust, unit, options)[0]
+
+
+def load_with_account(
+    what: str | Path, trust: Trust, unit: TextUnit | None, options: ReadOptions
+) -> tuple[Simulation, Account | None]:
+    """Open a simulation as `load` does. For a user's material, also return how it was read."""
     path = _built_in_files().get(what, Path(what)) if isinstance(what, str) else what
     if not path.suffix and not path.exists():
         raise unknown("simulation", str(what), built_in_names())
     if path.suffix.lower() != ".toml":
-        return own_material.from_path(path, unit)
+        return own_material.open_material(path, unit, **options)
     if unit:
         raise InputError(f"{what} is a simulation, not a text, so it cannot be read as {unit}.")
-    text = read_text(path)
+    refuse_options(options, options.keys() - {"encoding"}, f"{what} is a simulation")
+    text = read_text(path, options.get("encoding"))
     try:
-        return from_toml(text, path, trust)
+        return from_toml(text, path, trust), None
     except UntrustedError:
         raise
     except InputError as error:
@@ -99,8 +121,14 @@ def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
     simulation = _from_fields(fields, folder, trust)
     # The settings that come with examples may go unused, and so may defaults that are spelled out.
     chosen = _chosen_settings(simulation) & written.keys() if stored_format else written
+
+    def is_refused(place: Place) -> bool:
+        if place[0] == "grammars":  # whose states were not checked when format 1 was stored
+            return str(stored_format) != "1"
+        return place[0] != "settings" or place[1] in chosen
+
     if not allows_unused:
-        checks.refuse_unused(simulation, lambda place: place[0] != "settings" or place[1] in chosen)
+        checks.refuse_unused(simulation, is_refused)
     return simulation
 
 
@@ -186,8 +214,11 @@ def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, 
             )
     if (words := fields.pop("words", None)) is not None:
         fields |= letters.fields(words if isinstance(words, list) else str(words).split())
-    if name := fields.pop("examples", None):
-        made = own_material.examples_in(folder / str(name))
+    if examples := fields.pop("examples", None):
+        options = dict(examples) if isinstance(examples, dict) else {"file": examples}
+        if "file" not in options:
+            raise InputError('The examples need a file, as in examples = { file = "birds.csv" }.')
+        made = own_material.examples_in(folder / str(options.pop("file")), **options)
         if isinstance(settings := fields.get("settings", {}), dict):
             fields["settings"] = made["settings"] | settings
         fields["description"] = f"{fields.get('description', '')} {made['description']}".strip()

@@ -76,10 +76,6 @@ def from_examples(
     return _own(name, examples.fields(features, labels, held_out, lists))
 
 
-def from_path(path: Path, unit: TextUnit | None = None) -> Simulation:
-    return open_material(path, unit)[0]
-
-
 def open_material(
     path: Path, unit: TextUnit | None = None, **options: Unpack[ReadOptions]
 ) -> tuple[Simulation, Account]:
@@ -114,8 +110,9 @@ def _read(
 
 
 def _described(fields: dict[str, Any], reading: list[str]) -> dict[str, Any]:
-    """Start the description with how the material was read, so that every report has that."""
-    return fields | {"description": "\n".join([*reading, fields["description"]])}
+    """Add how the material was read to the description, so that every report has it."""
+    paragraphs = fields["description"], "\n".join(reading)
+    return fields | {"description": "\n\n".join(filter(None, paragraphs))}
 
 
 def _own(name: str, fields: dict[str, Any]) -> Simulation:

@@ -9,17 +9,20 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from engine.files.options import ReadOptions
 from simulator.cli.console import aside, print_table, progress
 from simulator.cli.options import (
     OutOption,
     SchedulerOption,
     TrustOption,
     WorkersOption,
+    reads_tables,
     set_and_swept,
 )
 
 if TYPE_CHECKING:
     from engine import Results, Simulation
+    from engine.files.account import Account
 
 commands = typer.Typer()
 
@@ -63,6 +66,7 @@ def list_settings(
 
 
 @commands.command()
+@reads_tables
 def simulate(
     what: Annotated[
         str,
@@ -100,14 +104,16 @@ def simulate(
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
     out: OutOption = None,
+    *,
+    reading: ReadOptions,
 ) -> None:
     """Run a simulation, and write its tables, figures and report.
 
     If it is interrupted, the same command carries on from the runs that were finished.
     """
-    from engine import load
+    from engine.simulation.files import load_with_account
 
-    simulation = load(what, trust, unit)
+    simulation, account = load_with_account(what, trust, unit, reading)
     simulation = simulation.only(*only) if only else simulation
     simulation = simulation.with_bounds() if bounds else simulation
     given = {"replications": replications, "seed": seed}
@@ -122,10 +128,10 @@ def simulate(
         fixed.setdefault("record_every", "0")
     simulation = simulation.with_settings_and_sweep(fixed, swept)
     if simulation.show_recall or simulation.labels:
-        print(simulation.description, file=sys.stderr)
+        print(simulation.description, end="\n\n", file=sys.stderr)
     for warning in simulation.warnings():
         print(f"Warning: {warning}", file=sys.stderr)
-    _run(simulation, workers, scheduler, out, save_networks)
+    _run(simulation, workers, scheduler, out, save_networks, account)
 
 
 @commands.command()
@@ -158,6 +164,7 @@ def _run(
     scheduler: str | None,
     out: Path | None,
     save_networks: bool,
+    account: "Account | None",
 ) -> None:
     from analysis.simulations import output
     from engine import Workers
@@ -184,6 +191,8 @@ def _run(
         except KeyboardInterrupt:
             print("Stopped. The same command carries on from the finished runs.", file=sys.stderr)
             raise
+    if account:
+        account.save(folder)
     if results.reused:
         reused = f"{results.reused:,} of {simulation.run_count:,} runs"
         print(f"Reused {reused} that the same code had already made in {folder}.", file=sys.stderr)

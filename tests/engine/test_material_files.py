@@ -12,13 +12,12 @@ from PIL import Image
 import engine
 from engine import InputError
 from engine.files.options import AmbiguityError, as_flags
-from engine.simulation.own_material import open_material
 
 MATERIAL = Path(__file__).parents[1] / "samples" / "material"
 
 
 def load(path, **options):
-    return open_material(MATERIAL / path, **options)[0]
+    return engine.load(MATERIAL / path, **options)
 
 
 def readings(path):
@@ -70,7 +69,7 @@ def test_a_header_is_never_learned():
 
 
 @pytest.mark.parametrize(
-    "header", ["Eins,Zwei,Drei", "mot1,mot2,mot3", "My words\n\nFirst,Second,Third"]
+    "header", ["Eins,Zwei,Drei", "A,B,C", "mot1,mot2,mot3", "My words\n\nFirst,Second,Third"]
 )
 def test_a_row_that_is_unlike_the_others_is_asked_about(tmp_path, header):
     (path := tmp_path / "a.csv").write_text(f"{header}\ndog,cat,owl\nsun,sky,sea")
@@ -121,6 +120,33 @@ def test_a_poem_is_read_from_any_text_and_from_nothing_else():
     assert len(sequences(load("poem.csv", skip_rows="2"))) == 2
     with pytest.raises(InputError, match="Rich Text"):
         load("poem.rtf")
+
+
+def test_a_mistyped_state_is_refused_but_a_stored_grammar_opens(tmp_path):
+    text, path = (MATERIAL / "grammar-typo.toml").read_text(), tmp_path / "a.toml"
+    with pytest.raises(InputError, match="the states 22 and 4 have no way out"):
+        load("grammar-typo.toml")
+    path.write_text(text.replace("22", "2"))
+    with pytest.raises(InputError, match="nothing leads from the first state, 0, to 9"):
+        load(path)
+    path.write_text(f"format = 1\n{text}")
+    assert "Q" in load(path).replace(seed=2).grammars["mine"].alphabet
+
+
+def test_a_simulation_file_can_say_how_its_examples_are_read(tmp_path):
+    shutil.copy(MATERIAL / "thousands.csv", tmp_path)
+    (tmp_path / "a.toml").write_text('examples = { file = "thousands.csv", decimal = "point" }')
+    assert load(tmp_path / "a.toml").codes == load("thousands.csv", decimal="point").codes
+
+
+def test_the_command_says_what_it_read_and_can_repeat_that(rsrn):
+    brief = "--only", "none", "--set", "max_epochs=1", "--workers", 1, "--out", "a"
+    reading = "--encoding", "cp1251", "--as", "letters", "--skip-rows", 3
+    first = rsrn("simulate", MATERIAL / "poem-1251.txt", *reading, *brief)
+    assert "2 lines of CP1251 text" in first.err
+    assert "2 lines of CP1251 text" in Path("a/report.html").read_text(encoding="utf-8")
+    assert engine.load("a/reading.json").materials == engine.load("a/simulation.toml").materials
+    assert "does nothing" in rsrn("simulate", "digits", "--sheet", "a").err
 
 
 @pytest.fixture(scope="module")

@@ -13,13 +13,13 @@ import openpyxl
 import pytest
 from PIL import Image
 
+import engine
 from analysis import open_scores
 from analysis.comparison.fitting.means_table import read_means
 from engine import InputError
 from engine.files.options import AmbiguityError, combined
 from engine.files.reader import read_table
 from engine.files.roles import PARTICIPANT, Role
-from engine.simulation.own_material import open_material
 
 SEEDS = range(int(os.environ.get("RSRN_READER_SEEDS", 8)))
 
@@ -43,7 +43,7 @@ def means(path, **options):
 
 
 def material(path, **options):
-    simulation = open_material(path, **options)[0]
+    simulation = engine.load(path, **options)
     codes, is_ordered = simulation.codes, "mass (g)" not in simulation.description.lower()
 
     def meaning(symbol):
@@ -264,7 +264,7 @@ def save_image(path, greys, draw):
 
 
 def images(path, **options):
-    simulation = open_material(path, **options)[0]
+    simulation = engine.load(path, **options)
     return sorted(
         (name, label, (255 * simulation.codes[image]).round().tolist())
         for name, pairs in simulation.materials.items()

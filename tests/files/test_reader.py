@@ -117,11 +117,17 @@ def test_rival_and_mistyped_headings_are_asked_about(read):
     assert read("id,participant,score\na,b,1\n").roles["participant"] == ["participant"]
 
 
+def test_an_id_that_a_spreadsheet_rounded_is_refused(read):
+    with pytest.raises(InputError, match=r"row 2: .* has rounded"):
+        read("id,score\n1.23457E+15,1")["participant"].labels()
+
+
 def test_the_user_names_columns_and_ranges_of_them(read):
     table = read("Ssn\tx\t1\t2\t3\ra\t9\t1\t0\t1", columns={"participant": "ssn", "score": "1..3"})
     assert table.roles == {"participant": ["Ssn"], "score": ["1", "2", "3"]}
     assert scores(read("a,5\nb,6", header_row=0, columns={"score": "column 2"})) == {1: 5, 2: 6}
     assert scores(read('"id" "score"\n"a b" 5\n')) == {2: 5}
+    assert scores(read('"x" "score"\n"1" 4 5\n"2" 6 7\n')) == {2: 5, 3: 7}  # with R's row names
 
 
 def test_summaries_are_asked_about_and_words_that_are_data_are_not(read):
@@ -142,6 +148,7 @@ def test_summaries_are_asked_about_and_words_that_are_data_are_not(read):
         ("id,x\na,1", {}, "no score column among id and x"),
         ("id,score\na,x", {}, "row 2: score is 'x', not a number.*--skip-rows 2"),
         ("id,condition,score\na,x,about 1\nb,y,2", {}, "row 2: score is 'about 1'"),
+        ("id,score1,score2\na,1,2\nid,score2,score1\nb,2,1", {}, "row 3: another table"),
         ("id,score\na,inf", {}, "not a number"),
         ("id,score\na,#DIV/0!", {}, "a spreadsheet's error"),
         ("id,score\na,1\nb,0,5", {}, "row 3: there are more cells than headings"),
@@ -238,6 +245,18 @@ def test_a_folder_is_one_table(tmp_path):
     assert sorted(name for names in table.account.omissions.values() for name in names) == [
         *("README.txt", "p1.log", "p2.csv:3", "p3.csv", "rt", "x")
     ]
+
+
+def test_copies_in_a_folder_are_read_once(tmp_path):
+    for name in "p1.csv", "p1 - Copy.csv", "p10.csv":
+        (tmp_path / name).write_text("score\n1")
+    workbook(tmp_path / "p1.xlsx", trials=[["score"], [1]])
+    (tmp_path / "p2.json").write_text('[{"score": 0.5, "keys": [1]}, {"id": "a", "score": null}]')
+    (tmp_path / "log.txt").write_bytes(b"\0\0")
+    table = read_table(tmp_path, ROLES, columns={"participant": "file"})
+    assert table["participant"].text().tolist() == ["p1", "p10", "p2", "p2"]
+    assert table.cells.score.tolist() == ["1", "1", "0.5", ""]
+    assert all(name in str(table.account) for name in ("p1 - Copy.csv", "p1.xlsx", "log.txt"))
 
 
 def test_a_stored_account_is_followed_while_its_source_is_unchanged(read, tmp_path):

@@ -24,7 +24,7 @@ def narrate(frame: HistoryFrame) -> str:
     if frame.waiting or run.finished:
         return "This branch waits here until the others have finished the same stage."
     if not run.updates:
-        about = frame.simulation.description
+        about = frame.simulation.description.partition("\n\n")[0]
         about = about if 0 < len(about) < _MOST_LETTERS else f"{frame.simulation.title}."
         return f"{about} Press Play."
     has_begun = Moment.of(run).done or run.trainer.position

@@ -102,7 +102,8 @@ def _answers(path: Path, kind: type[RecalledItem | Sum], adapter: TypeAdapter[T]
     for place, row in _rows(path):
         later = kind._field_defaults  # columns that earlier exports lack
         fields = {name: row.get(name, later.get(name)) for name in kind._fields}
-        answers.append(_checked(adapter, fields | {"answer": fields["answer"] or ""}, place))
+        fields |= {name: row[name] or "" for name in ("answer", "typed") if name in row}
+        answers.append(_checked(adapter, fields, place))
     return answers
 
 

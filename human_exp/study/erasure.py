@@ -58,7 +58,6 @@ class Erasure:
             key for key, files in found.reached.items() if files & left or files & found.suspect
         }
         report = [
-            *_section("Deleted, as holding their data", self._to_delete - left),
             *_section(
                 "These hold their data, and could not be deleted"
                 if outside
@@ -67,6 +66,7 @@ class Erasure:
                 left,
             ),
             *self._left_alone(),
+            *_section("Deleted, as holding their data", self._to_delete - left),
         ]
         # This computer remembers an output that is out of reach, in case its disk comes back.
         for key in {*found.reached, *(place.output.id for place in found.out_of_reach)} - pending:
@@ -105,7 +105,7 @@ class Erasure:
         if not self.names:  # the rest was said when they were erased
             return lines
         lines += _section(
-            "RSRN Lab did not write these as they are, and cannot vouch for them. Check them",
+            "RSRN Lab cannot vouch for these, not knowing whose data they hold. Check them",
             found.unknown,
         )
         lines += _list(

@@ -2,6 +2,7 @@
 
 import io
 import json
+import shutil
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -14,6 +15,7 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.utils.exceptions import WorkbookAlreadySaved
 
 from engine.errors import InputError
+from engine.files import atomic
 from engine.files.folders import new_folder
 from engine.files.tables import write_csv
 from human_exp.protocol import Protocol
@@ -78,7 +80,6 @@ def _write_tables(
     # The trials have no sheet: Excel opens trials.csv, and would run out of rows in a large study.
     sheets = {name: _sheet(workbook, name, columns[name]) for name in columns if name != "trials"}
     whole: dict[str, list[Cells]] = {name: [] for name in columns if name not in _OF_EACH_PERSON}
-    trials: list[Cells] = []
     for done, session in enumerate(sessions, 1):
         tables = _tables(session, protocol)
         for name, headings in columns.items():
@@ -88,14 +89,24 @@ def _write_tables(
                 whole[name] += tables[name]
             else:
                 _write_csv(out / codebook.data_file(name, session.code), headings, tables[name])
-        trials += tables["trials"]
         progress(done, len(sessions))
     for name, rows in whole.items():
         _write_csv(out / codebook.data_file(name), columns[name], rows)
-    _write_csv(out / codebook.TRIALS, columns["trials"], trials)
+    _join_trials(out, columns["trials"], sessions)
     meanings = codebook.meanings(protocol).items()
     _sheet(workbook, "codebook", ("variable", "description"), meanings)
     _write_csv(out / "codebook.csv", ("variable", "description"), meanings)
+
+
+def _join_trials(out: Path, headings: Cells, sessions: list[Session]) -> None:
+    """Write one table from the participants' own, without holding it all in memory."""
+    _write_csv(out / codebook.TRIALS, headings, [])
+    with (out / codebook.TRIALS).open("ab") as joined:
+        for session in sessions:
+            with (out / codebook.data_file("trials", session.code)).open("rb") as own:
+                own.readline()
+                shutil.copyfileobj(own, joined)
+        atomic.sync(joined)
 
 
 def _standing(session: Session, protocol: Protocol) -> tuple[bool, str]:

@@ -40,7 +40,7 @@ def read_marks(path: Path) -> OwnerMarks:
         data, is_json_lines = _unpacked(path), False
     elif is_json_lines:
         names += [name.decode("unicode_escape", "replace") for name in _NAMING.findall(data)]
-    elif path.suffix == ".csv":
+    elif path.suffix.lower() in (".csv", ".tsv"):
         names += _participant_column(data)
     return OwnerMarks(
         frozenset(mark.decode() for mark in _MARK.findall(data)),
@@ -51,9 +51,12 @@ def read_marks(path: Path) -> OwnerMarks:
 
 
 def _participant_column(data: bytes) -> list[str]:
-    rows = csv.DictReader(io.StringIO(data.decode("utf-8-sig", errors="replace"), newline=""))
-    with suppress(csv.Error):
-        return [name for row in rows if (name := row.get("participant"))]
+    text = data.decode("utf-8-sig", errors="replace")
+    separator = max(",;\t", key=text.partition("\n")[0].count)
+    with suppress(csv.Error, ValueError, StopIteration):
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        column = [heading.strip().lower() for heading in next(rows)].index("participant")
+        return [row[column] for row in rows if row[column:] and row[column]]
     return []
 
 

@@ -4,6 +4,7 @@ Only a random identity shows that someone is a person who withdrew. An ID that m
 raises a question, which the lab answers by withdrawing that person too or by keeping them.
 """
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -104,9 +105,12 @@ def entry(person: Person, token: str) -> Entry:
 def news(person: Person, known: Withdrawal) -> list[Entry]:
     """What the ledger should keep of a withdrawn person who has turned up in another copy."""
     has_new_id = any(not known.tokens & identifiers.tokens(name) for name in person.ids)
-    if has_new_id or person.identities - known.identities:
-        return [entry(person, min(known.barred))]
-    return []
+    if not (has_new_id or person.identities - known.identities):
+        return []
+    new = entry(person, min(known.barred))
+    # A merge that stops may quote this entry's code, so the next attempt must make the same one.
+    facts = repr((new["identities"], new["tokens"])).encode()
+    return [new | {"id": hashlib.sha256(facts).hexdigest()[:32]}]
 
 
 def with_short_tokens(entry: Entry) -> Entry:

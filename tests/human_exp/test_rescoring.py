@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from analysis.scores.sources import open_scores
-from human_exp.study import Study
+from human_exp import Protocol, Study
 from human_exp.study.rescoring import near_misses, rescore
 from tests.human_exp.near_misses import WORDS, scores, typing
 from tests.human_exp.people import changed, contents, edit, mentions, refused, sit
@@ -102,3 +102,16 @@ def test_typed_text_is_no_formula_in_an_export_and_is_read_back(rsrn, words):
     rsrn("study", "export", "s", "--out", "e")
     assert "'-pony" in pd.read_csv("e/trials.csv").answer.tolist()
     assert "-pony" in open_scores("e").trials.answer.tolist()
+
+
+def test_in_a_recall_of_both_lists_a_near_miss_stands_beside_the_word_it_resembles(rsrn):
+    lists = ["old", "new"]
+    protocol = Protocol(
+        materials={"old": ["lamp sofa"], "new": ["lamp river"]},
+        learning=[{"name": "study", "material": lists, "trials": ["pair"], "blocks": 1}],
+        testing=[{"name": "final", "kind": "test", "material": lists, "trials": ["both"]}],
+        practice_sequence="",
+    )
+    sit(study := Study.create("s", protocol), "1", typing(sofa="rivre", river="sofe"))
+    found = [(miss.expected, miss.answer) for miss in near_misses(study)]
+    assert found == [("river", "rivre"), ("sofa", "sofe")]

@@ -17,6 +17,7 @@ from engine.errors import InputError
 from human_exp import this_computer
 from human_exp.study import Study, identifiers
 from human_exp.study.status import overview
+from simulator.analysis_view import workspace
 from tests.human_exp.people import ages, contents, edit, mentions, refused, sit
 
 
@@ -256,10 +257,12 @@ def test_it_lists_before_it_deletes_whatever_was_made_from_their_data(
     rsrn("study", "export", "s", "--out", "export", "--identified")
     rsrn("analyze", "export", "--out", "of-export")
     analyze(open_scores("s")).write("from-python")
+    workspace.export({"from-window": analyze(open_scores("s"))}, Path())
     rsrn("analyze", "from-python/scores.csv", "--out", "of-scores")
     rsrn("analyze", shutil.copy("from-python/scores.csv", "copy.csv"), "--out", "of-copy")
     folders = [
-        Path(name) for name in ("export", "of-export", "from-python", "of-scores", "of-copy")
+        Path(name)
+        for name in ("export", "of-export", "from-python", "from-window", "of-scores", "of-copy")
     ]
     files = [path.resolve() for folder in folders for path in folder.rglob("*.*")]
     monkeypatch.setattr("sys.stdin", io.StringIO("n\ny\n"))
@@ -361,3 +364,16 @@ def test_a_provenance_cannot_have_other_files_deleted(rsrn, short, leaver):
     Path("s/provenance.json").write_text(json.dumps({"outputs": [output]}))
     assert rsrn("study", "withdraw", "s", "leaver", "--yes").status == 0
     assert all(path.exists() for path in targets)
+
+
+def test_the_code_in_a_question_is_the_same_at_each_attempt(rsrn, computers):
+    _, lab = computers
+    sit(lab, "Leaver")
+    rsrn("study", "merge", "a", "b")
+    rsrn("study", "withdraw", "a", "Leaver", "--yes")
+    rsrn("study", "rename", "b", "Leaver", "New")  # which the merge has to add to the ledger
+    sit(lab, "Leaver")
+    answers = [rsrn("study", "merge", "a", "b") for _ in range(12)]
+    assert len({answer.err for answer in answers}) == 1
+    follow(rsrn, answers[0], "keep")
+    assert rsrn("study", "merge", "a", "b").status == 0

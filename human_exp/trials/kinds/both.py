@@ -1,7 +1,10 @@
 """Recall of each list's response to one cue, in any order, after Barnes and Underwood (1959)."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any
+
+from rapidfuzz.distance import DamerauLevenshtein
 
 from engine.errors import InputError
 from human_exp.json_lines import Entry
@@ -118,13 +121,21 @@ class RecallOfBoth(TypedKind):
 
 
 def _match(trial: Trial, responses: list[Entry]) -> list[Entry]:
-    """Return a response for each of the trial's pairs. No response serves twice."""
-    scorer, left = trial.protocol.scorer, list(responses)
-    matches: dict[int, Entry] = {}
-    for fits in scorer.is_exact, scorer.is_right, lambda typed, _: bool(typed), lambda *_: True:
-        for index, stimulus in enumerate(trial.stimuli):
-            fitting = [response for response in left if fits(response["answer"], stimulus.items[1])]
-            if fitting and index not in matches:
-                matches[index] = fitting[0]
-                left.remove(fitting[0])
-    return [matches[index] for index in range(len(trial.stimuli))]
+    """Return a response for each of the trial's pairs. No response serves twice.
+
+    A wrong one goes to the pair that it resembles most, so that it can be rescored as a near miss.
+    """
+    scorer = trial.protocol.scorer
+
+    def misfit(pairing: tuple[int, int]) -> tuple[bool, bool, bool, float]:
+        typed, expected = responses[pairing[1]]["answer"], trial.stimuli[pairing[0]].items[1]
+        distance = DamerauLevenshtein.normalized_distance(scorer.fold(typed), scorer.fold(expected))
+        is_exact, is_right = scorer.is_exact(typed, expected), scorer.is_right(typed, expected)
+        return not is_exact, not is_right, not typed, distance
+
+    matches: dict[int, int] = {}
+    pairings = product(range(len(trial.stimuli)), range(len(responses)))
+    for pair, response in sorted(pairings, key=misfit):
+        if pair not in matches and response not in matches.values():
+            matches[pair] = response
+    return [responses[matches[pair]] for pair in range(len(trial.stimuli))]

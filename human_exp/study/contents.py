@@ -215,13 +215,13 @@ class Contents:
             except InputError as error:
                 problems.append(str(error))
         if not pilots:
-            problems += map(str, self.conflicts(lambda person: self.folder))
+            problems += map(str, self.conflicts(lambda person: (self.folder, person.participant)))
         return sorted(sessions, key=lambda s: (s.started, s.participant)), problems
 
-    def conflicts(self, place: Callable[[Person], Path]) -> list[InputError]:
-        """What only the lab can settle. `place` gives the copy in which to settle it."""
+    def conflicts(self, place: Callable[[Person], tuple[Path, str]]) -> list[InputError]:
+        """What only the lab can settle. `place` gives the copy for that, and their ID there."""
         clashes = (
-            sorted((place(person), person.participant) for person in holders)
+            sorted((place(person)[0], person.participant) for person in holders)
             for holders in self.holders.values()
             if holders[1:]
         )
@@ -232,7 +232,7 @@ class Contents:
         ]
         return [
             *map(InputError, lines),
-            *(self._question(one, place(one)) for one in self.doubtful),
+            *(self._question(one, *place(one)) for one in self.doubtful),
         ]
 
     @property
@@ -272,8 +272,8 @@ class Contents:
             if possible := [withdrawal for withdrawal in known if withdrawal.may_be_of(person)]:
                 self.doubtful[person] = possible[0]
 
-    def _question(self, person: Person, folder: Path) -> WithdrawalQuestion:
-        name, withdrawal = person.participant, self.doubtful[person]
+    def _question(self, person: Person, folder: Path, name: str) -> WithdrawalQuestion:
+        withdrawal = self.doubtful[person]
         return WithdrawalQuestion(
             f"{name} (in {folder}) {'has' if withdrawal.bars(name) else 'has had'} an ID of "
             "someone who was withdrawn elsewhere, or one that the ledger cannot tell from it. If "

@@ -100,8 +100,9 @@ def _check_people(united: Contents, copies: list[Contents], to_erase: set[Path])
         ]
         return sorted(found, key=lambda pair: (pair[1].key != person.key, not pair[1].session))
 
-    def place(person: Person) -> Path:
-        return next((folder for folder, _ in as_known(person)), united.folder)
+    def place(person: Person) -> tuple[Path, str]:
+        places = ((folder, own.participant) for folder, own in as_known(person))
+        return next(places, (united.folder, person.participant))
 
     for copy in copies:
         for path, problem in copy.unreadable.items():

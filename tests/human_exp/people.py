@@ -1,5 +1,8 @@
 """Scripted stand-ins for people, on the robots' virtual clock."""
 
+import os
+from pathlib import Path
+
 from human_exp import json_lines, load_design
 from human_exp.participants.robot import Robot
 from human_exp.protocol import Protocol
@@ -90,8 +93,8 @@ def events(session, name=None):
 
 def contents(folder):
     """Every file's bytes, apart from the empty locks."""
-    paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
-    return {path.relative_to(folder): path.read_bytes() for path in paths}
+    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    return {path.relative_to(folder): path.read_bytes() for path in paths if path.suffix != ".lock"}
 
 
 def mentions(folder, text):

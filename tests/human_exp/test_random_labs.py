@@ -11,7 +11,7 @@ import os
 import re
 import shutil
 from collections import Counter
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from inspect import signature
 from itertools import count
@@ -27,7 +27,7 @@ from analysis.scores.sources import open_scores
 from engine.errors import InputError
 from human_exp.protocol import Protocol
 from human_exp.session.results import export_code
-from human_exp.study import Study, corrections, erasure, filing, identifiers
+from human_exp.study import Study, corrections, erasure, filing, identifiers, locks
 from human_exp.study.consent import add_note, record_consent
 from human_exp.study.contents import WithdrawalQuestion
 from human_exp.study.export import export
@@ -471,6 +471,7 @@ def arguments(random):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RSRN_SEQUENCES", 30))))
 def test_nothing_is_lost_misplaced_or_left_behind(seed, tmp_path, record_property, monkeypatch):
     random, met = Random(seed), Counter()
+    monkeypatch.setattr(locks, "_held", lambda *_: nullcontext())  # one process, and they are slow
     labs = Labs(tmp_path / "labs", met)
     state = tmp_path / "state"
     monkeypatch.setattr(platformdirs, "user_state_path", lambda *a, **k: state / labs.computer)

@@ -377,3 +377,15 @@ def test_the_code_in_a_question_is_the_same_at_each_attempt(rsrn, computers):
     assert len({answer.err for answer in answers}) == 1
     follow(rsrn, answers[0], "keep")
     assert rsrn("study", "merge", "a", "b").status == 0
+
+
+def test_a_question_names_the_person_as_their_own_copy_does(rsrn, computers):
+    office, lab = computers
+    rsrn("study", "consent", "a", "Leaver", "--gender", "secret")
+    sit(lab, "Stayer"), sit(lab, "Leaver")
+    rsrn("study", "merge", "a", "b")
+    rsrn("study", "rename", "a", "Leaver", "New")
+    rsrn("study", "withdraw", "b", "Leaver", "--yes")
+    refused(answer := rsrn("study", "merge", "a", "b"), "New (in a) has had an ID")
+    assert follow(rsrn, answer, "withdraw").status == rsrn("study", "merge", "a", "b").status == 0
+    assert_gone(office)

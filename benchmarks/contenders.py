@@ -8,11 +8,13 @@ import numba
 import numpy as np
 
 import engine
-from engine import load, pseudopatterns
+from engine import load
+from engine.methods.pseudopatterns import generate
 from engine.network.kernels.lanes import LANES, store, zeros
 
 MAX_EPOCHS = 5000
 BLOCK = 500
+COMMAND_REPLICATIONS = 100
 
 
 def simulation(size, **settings):
@@ -21,9 +23,9 @@ def simulation(size, **settings):
     return engine.load("self-refreshing").only("refresh").with_settings(**sizes, **settings)
 
 
-def starting_point(size):
+def starting_point(size, replication=1):
     """The engine's own initial weights and items, so that every contender learns the same thing."""
-    run = engine.Run(simulation(size))
+    run = engine.Run(simulation(size), replication=replication)
     states = [network.state() for network in run.networks]
     weights = [(state["hidden_weights"], state["output_weights"]) for state in states]
     sequences = [run.simulation.materials[name][0] for name in "AB"]
@@ -46,23 +48,21 @@ def ours(size):
     unrecorded = simulation(size, record_every=0)
     run = engine.Run(unrecorded)
     source, learner = run.networks
-    block, rows = source.blank_patterns(BLOCK), np.arange(BLOCK)
+    block, rows = engine.Patterns.blank(BLOCK, source.sizes), np.arange(BLOCK)
     first = engine.Run(unrecorded.replace(materials={"A": unrecorded.materials["A"]}, phases=[{}]))
 
-    def generate():
-        pseudopatterns.generate(source, block, run.settings, run.state.generator)
+    def make_pseudopatterns():
+        generate(source, block, run.settings, run.trainer.generator)
 
     def simulate():
         on_a, on_b = engine.simulate(unrecorded.replace(replications=1), workers=1).rows()
         return updates(on_a["epochs"], on_b["epochs"], None)
 
-    generate()
+    make_pseudopatterns()
     return {
-        "update": counted(
-            BLOCK, lambda: learner.learn(block, rows, rows[:0], (0.01, 0.5), (0, 0, 0.1))
-        ),
-        "pseudopattern": counted(BLOCK, generate),
-        "recall": counted(1, first.recall),
+        "update": counted(BLOCK, lambda: learner.learn(block, rows, 0.01, 0.5)),
+        "pseudopattern": counted(BLOCK, make_pseudopatterns),
+        "recall": counted(1, lambda: first.recall().scores.incorrect_units.sum()),
         "simulation": simulate,
     }
 
@@ -81,6 +81,13 @@ def floor(size):
     count = simulation(size).settings_for("refresh").sizes.weights
     weights, momenta = zeros(count), zeros(count)
     return {"update": counted(BLOCK, lambda: stream(weights, momenta, BLOCK))}
+
+
+def save_starting_points(size, file):
+    """The first weights and items of each replication, for the rival's own process."""
+    starts = [starting_point(size, number + 1) for number in range(COMMAND_REPLICATIONS)]
+    parts = zip(*([*first, *second, a, b] for (first, second), (a, b) in starts), strict=True)
+    np.savez(file, *map(np.array, parts))
 
 
 def in_jax(size):

@@ -30,17 +30,17 @@ TUNED_XLA = (
     "--xla_cpu_prefer_vector_width=512 --xla_cpu_multi_thread_eigen=false "
     "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=1000000000"
 )
+RIVAL = "JAX, tuned XLA"
 CONTENDERS = {
     "ours": (contenders.ours, {}),
     "floor": (contenders.floor, {}),
     "JAX": (contenders.in_jax, {}),
-    "JAX, tuned XLA": (contenders.in_jax, {"XLA_FLAGS": TUNED_XLA}),
+    RIVAL: (contenders.in_jax, {"XLA_FLAGS": TUNED_XLA}),
     "NumPy": (partial(contenders.eager, "NumPy"), {}),
     "PyTorch": (partial(contenders.eager, "PyTorch"), {}),
 }
-RIVAL_AND_FLOOR = "ours", "floor", "JAX, tuned XLA"
+RIVAL_AND_FLOOR = "ours", "floor", RIVAL
 ONCE_IS_ENOUGH = {("NumPy", "simulation"), ("PyTorch", "simulation")}
-COMMAND_REPLICATIONS = 100
 
 
 @cache
@@ -60,20 +60,40 @@ def seconds_each(contender, size, job):
 
 
 def command_seconds_each(size):
-    """Per update, for the whole command: start-up, recorded curves, tables and figures included."""
-    simulation = contenders.simulation(size).replace(replications=COMMAND_REPLICATIONS)
+    """Per update, for a whole process on each side, from its start to its exit.
+
+    Ours also records curves, and writes its tables, figures and report. The rival's imports JAX,
+    compiles, and prints each replication's epochs.
+    """
+    simulation = contenders.simulation(size).replace(replications=contenders.COMMAND_REPLICATIONS)
     with tempfile.TemporaryDirectory() as folder:
+
+        def timed(*arguments, **environment):
+            start = time.perf_counter()
+            ended = subprocess.run(
+                [sys.executable, *map(str, arguments)],
+                cwd=folder,
+                env=os.environ | {"OMP_NUM_THREADS": "1"} | environment,
+                check=True,
+                capture_output=True,
+            )
+            return time.perf_counter() - start, ended.stdout
+
         Path(folder, "given.toml").write_text(to_toml(simulation))
-        command = [sys.executable, "-m", "simulator", "simulate", "given.toml", "--out", "out"]
-        start = time.perf_counter()
-        subprocess.run([*command, "--workers", "1"], cwd=folder, check=True, capture_output=True)
-        seconds = time.perf_counter() - start
-        rows = pd.read_csv(Path(folder, "out", "results.csv"))
-    epochs = rows.pivot(index="replication", columns="material", values="epochs")
-    return seconds / sum(contenders.updates(a, b, None) for a, b in epochs.to_numpy())
+        ours, _ = timed("-m", "simulator", "simulate", "given.toml", "--out", "o", "--workers", 1)
+        rows = pd.read_csv(Path(folder, "o", "results.csv"))
+        epochs = rows.pivot(index="replication", columns="material", values="epochs").to_numpy()
+
+        contenders.save_starting_points(size, Path(folder, "starts.npz"))
+        peer = Path(__file__).resolve().parent / "peers" / "jax_peer.py"
+        theirs, printed = timed(peer, "starts.npz", contenders.MAX_EPOCHS, XLA_FLAGS=TUNED_XLA)
+    return {
+        "ours": ours / sum(contenders.updates(a, b, None) for a, b in epochs),
+        RIVAL: theirs / sum(contenders.updates(*line.split()) for line in printed.splitlines()),
+    }
 
 
-def compare(size_name, processes, rounds):
+def compare(size_name, processes, rounds, with_command):
     size = SIZES[size_name]
     best = {}
     for job in JOBS:
@@ -82,15 +102,16 @@ def compare(size_name, processes, rounds):
                 if not number or (name, job) not in ONCE_IS_ENOUGH:
                     seconds = process.submit(seconds_each, name, size, job).result()
                     best[name, job] = min(best.get((name, job), seconds), seconds)
-    best |= {(name, "command"): best[name, "simulation"] for name in processes}
-    best["ours", "command"] = command_seconds_each(size)
+    if with_command:
+        best |= {(name, "command"): each for name, each in command_seconds_each(size).items()}
 
     updates = contenders.ours(size)["simulation"]()
-    for job in [*JOBS, "command"]:
+    for job in [*JOBS, "command"] if with_command else JOBS:
         ours, is_whole = best["ours", job], job in ("simulation", "command")
         shown = f"{ours * updates * 1e3:.0f} ms" if is_whole else f"{ours * 1e6:.2f} µs"
         over_floor = f"{ours / best['floor', job]:.2f}×" if job == "update" else ""
-        speedups = [f"{best[name, job] / ours:.2f}×" for name in list(processes)[2:]]
+        peers = [best.get((name, job)) for name in list(processes)[2:]]
+        speedups = [f"{seconds / ours:.2f}×" if seconds else "" for seconds in peers]
         yield [size_name, job, shown, over_floor, *speedups]
 
 
@@ -99,6 +120,7 @@ def main():
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--all-peers", action="store_true", help="plain JAX, NumPy and PyTorch too")
+    parser.add_argument("--no-command", action="store_true", help="skip the slowest job")
     options = parser.parse_args()
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     processes = {
@@ -106,7 +128,9 @@ def main():
         for name, (_, environment) in CONTENDERS.items()
         if options.all_peers or name in RIVAL_AND_FLOOR
     }
-    rows = [row for size in options.sizes for row in compare(size, processes, options.rounds)]
+    rows = []
+    for size in options.sizes:
+        rows += compare(size, processes, options.rounds, not options.no_command)
     peers = [f"faster than {name}" for name in list(processes)[2:]]
     print_table(["size", "job", "ours", "over the floor", *peers], rows)
 

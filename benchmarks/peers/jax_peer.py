@@ -4,8 +4,11 @@ It uses the same savings as the engine: pseudopatterns are made in blocks, the c
 stops at the first wrong item, and recall computes only the next-item outputs.
 """
 
+import sys
+
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import lax
 
 RATE, MOMENTUM, REVERBERATIONS, PER_EPOCH = 0.01, 0.5, 5, 10
@@ -125,3 +128,10 @@ def simulate(first, second, a, b, key, max_epochs):
     start = first, 0, False
     first, b_epochs, _ = lax.while_loop(lambda c: ~c[2] & (c[1] < max_epochs), block, start)
     return a_epochs, b_epochs, incorrect_units(first[0], a)
+
+
+if __name__ == "__main__":  # a whole process: the file of starting points, and the most epochs
+    compiled = jax.jit(simulate)
+    for seed, (*weights, a, b) in enumerate(zip(*np.load(sys.argv[1]).values(), strict=True)):
+        first, second = ((tuple(w), tuple(0 * m for m in w)) for w in (weights[:2], weights[2:]))
+        print(*compiled(first, second, a, b, jax.random.key(seed), int(sys.argv[2])))

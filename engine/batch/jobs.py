@@ -14,7 +14,7 @@ from engine.batch.results import Failure, Results
 from engine.batch.sharing import Variant
 from engine.batch.workers import JobControl, Workers
 from engine.errors import InputError
-from engine.network.kernels.compilation import cache_is_empty
+from engine.network.network import needs_compiling
 from engine.simulation.simulation import Simulation
 from engine.training.run import Run
 from engine.training.starting import new_trainer
@@ -76,7 +76,8 @@ def simulate(
     Results
         A run that fails is listed in its `failures`. If every run fails, the error is raised.
     """
-    check(simulation)
+    if simulation.run_count > 1:  # a lone run shows as much by itself
+        check(simulation)
     results = Results(simulation, file)
     control = JobControl(stop or threading.Event(), on_phase)
     _make_runs([results], workers, _Options(keep_networks), on_progress, control)
@@ -112,7 +113,7 @@ def warm_up() -> None:
 
 def start_early(workers: Workers) -> None:
     """Have the workers load the kernels, ahead of their first job."""
-    if cache_is_empty():
+    if needs_compiling():
         warm_up()
     workers.start(warm_up)
 
@@ -129,7 +130,7 @@ def _make_runs(
         results.reused = sum(results.has(number, options.keep_networks) for number in numbers)
     done = sum(results.reused for results in batch)
     on_progress(done, total := sum(results.simulation.run_count for results in batch))
-    if cache_is_empty():
+    if needs_compiling():
         warm_up()  # here and once, not in every worker
     with ExitStack() as stack, ExitStack() as on_error:
         for results in batch:
@@ -148,7 +149,9 @@ def _make_runs(
             on_progress(done := done + 1, total)
         if sum(len(results.failures) for results in batch) == total:
             *_, cause, trace = batch[0].failures[0]
-            raise (RuntimeError if trace else InputError)(f"Every run failed. {trace or cause}")
+            if trace:
+                raise RuntimeError(f"Every run failed. {trace}")
+            raise InputError(f"Every run failed. {cause}" if total > 1 else cause)
         on_error.pop_all()
 
 

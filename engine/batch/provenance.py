@@ -21,6 +21,7 @@ def source_digest(*packages: str) -> str:
     return digest.hexdigest()[:8]
 
 
+@cache
 def release() -> str:
     """Name the version and a digest of the engine's source, which an edit changes too."""
     return f"RSRN Lab {version('rsrn-lab')} (engine {source_digest('engine')})"

@@ -18,25 +18,32 @@ if TYPE_CHECKING:
 
     from engine.network.network import Network
 
+_BUILT_IN = {measure.name: measure for measure in BUILT_IN}
+_POOLINGS_OF_BUILT_IN = {measure.name: measure.pooled for measure in BUILT_IN}
+
 
 class Scores(Mapping[str, np.ndarray]):
     """Each measure by its name, as a key or an attribute. The last axis is the associations."""
 
-    def __init__(self, arrays: dict[str, np.ndarray], poolings: Mapping[str, str]) -> None:
-        self._arrays, self._poolings = arrays, poolings
+    def __init__(
+        self,
+        arrays: dict[str, np.ndarray],
+        poolings: Mapping[str, str],
+        counts: Counts | None = None,
+    ) -> None:
+        """A built-in measure that is not among the arrays is worked out from `counts` when read."""
+        self._arrays, self._poolings, self._counts = arrays, poolings, counts
 
     @classmethod
     def of(
         cls, raw: np.ndarray, materials: Materials, correct_rms: float, further: tuple[Measure, ...]
     ) -> "Scores":
-        """Work out every measure from the raw results of one test or of several."""
-        counts, arrays, poolings = Counts(raw, materials.right_answers, correct_rms), {}, {}
-        for measure in BUILT_IN:
-            arrays[measure.name], poolings[measure.name] = measure.function(counts), measure.pooled
+        """Take the measures from the raw results of one test or of several."""
+        arrays, poolings = {}, dict(_POOLINGS_OF_BUILT_IN)
         for column, measure in enumerate(further, COUNTS):
             arrays[measure.name] = raw[..., column].astype(float)
             poolings[measure.name] = measure.pooled
-        return cls(arrays, poolings)
+        return cls(arrays, poolings, Counts(raw, materials.right_answers, correct_rms))
 
     def at(self, test: int) -> "Scores":
         """Return one test out of a run's curves."""
@@ -51,18 +58,20 @@ class Scores(Mapping[str, np.ndarray]):
         return {measure: self.over(rows, measure) for measure in self}
 
     def __getitem__(self, measure: str) -> np.ndarray:
+        if measure not in self._arrays:
+            self._arrays[measure] = _BUILT_IN[measure].function(self._counts)
         return self._arrays[measure]
 
     def __getattr__(self, measure: str) -> np.ndarray:
-        if measure.startswith("_") or measure not in self._arrays:
+        if measure.startswith("_") or measure not in self._poolings:
             raise AttributeError(f"There is no measure {measure!r}.")
-        return self._arrays[measure]
+        return self[measure]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._arrays)
+        return iter(self._poolings)
 
     def __len__(self) -> int:
-        return len(self._arrays)
+        return len(self._poolings)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self]
@@ -71,7 +80,7 @@ class Scores(Mapping[str, np.ndarray]):
         return f"<Scores of shape {self.rms.shape}: {', '.join(self)}>"
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(repr=False)
 class Recall:
     """Closed-loop recall of every material, with a row per association."""
 

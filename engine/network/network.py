@@ -20,7 +20,7 @@ from engine.network.arrays import (
     checked_matrix,
     with_bias,
 )
-from engine.network.kernels import epochs, lanes, recall, reverberation
+from engine.network.kernels import compilation, epochs, lanes, recall, reverberation
 from engine.network.kernels.layout import Activity, Exam, Layer, PaddedAnchor, Wiring
 from engine.network.kernels.recall import Trace
 from engine.network.patterns import Patterns, RecallTest
@@ -356,6 +356,11 @@ class Network:
 
     def _arrays(self) -> list[np.ndarray]:
         return [*self._wiring.hidden, *self._wiring.output, *self._training]
+
+
+def needs_compiling() -> bool:
+    """Whether the kernels have yet to be compiled on this computer, which takes some seconds."""
+    return compilation.cache_is_empty()
 
 
 def _exam(test: RecallTest, criterion: float) -> Exam:

@@ -268,7 +268,7 @@ class Simulation(SimulationTable):
     @property
     def further_measures(self) -> tuple[Measure, ...]:
         """The measures that the compiled test does not give."""
-        return *(OPTIONAL[name] for name in self.more_measures), *self.plugins.measures
+        return *[OPTIONAL[name] for name in self.more_measures], *self.plugins.measures
 
     @property
     def asks_for_savings(self) -> bool:

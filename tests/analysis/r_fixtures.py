@@ -23,7 +23,13 @@ from human_exp.protocol.description import factor_column
 FOLDER = Path(__file__).with_name("r")
 STORED = sorted(path.name.removesuffix("-synthetic.csv.gz") for path in FOLDER.glob("*.gz"))
 
-needs_r = pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R with afex")
+
+def has_afex():
+    check = "quit(status = !nzchar(system.file(package = 'afex')))"
+    return shutil.which("Rscript") and not subprocess.run(["Rscript", "-e", check]).returncode
+
+
+needs_r = pytest.mark.skipif(not has_afex(), reason="needs R with afex")
 
 
 def stored_dataset(design):

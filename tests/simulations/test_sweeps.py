@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 from distributed import LocalCluster
 
@@ -39,7 +40,8 @@ def test_a_sweep_crosses_settings_with_conditions_and_replications(expected):
     assert (refreshed.interleaved_per_epoch == refreshed.pseudopatterns).all()
 
 
-@pytest.mark.parametrize("interruption", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.skipif(sys.platform == "win32", reason="needs process groups")
+@pytest.mark.parametrize("interruption", ["SIGINT", "SIGKILL"])
 def test_the_same_command_carries_on_after(interruption, tmp_path, expected):
     command = [sys.executable, "-m", "simulator", *SWEEP, "--workers", "2"]
     options = {"cwd": tmp_path, "stderr": subprocess.PIPE, "text": True}
@@ -47,7 +49,7 @@ def test_the_same_command_carries_on_after(interruption, tmp_path, expected):
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen(command, start_new_session=True, preexec_fn=listen, **options) as first:
         next(line for line in first.stderr if line.startswith("Runs: 7 of"))
-        os.killpg(first.pid, interruption)
+        os.killpg(first.pid, signal.Signals[interruption])
         assert "Traceback" not in first.stderr.read()
     assert not list(tmp_path.glob("results/*/results.csv"))
 
@@ -123,7 +125,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(sweep, expected):
 
         def kill_part_way(done, total):
             if done == 10:
-                os.kill(victim, signal.SIGKILL)
+                psutil.Process(victim).kill()
                 killed.append(victim)
 
         with Workers(scheduler=cluster.scheduler_address) as workers:

@@ -35,10 +35,10 @@ def padded(units: int) -> int:
 def zeros(*shape: int) -> np.ndarray:
     """A float32 array whose rows are padded to whole `Lanes` and start on a cache line."""
     shape = (*shape[:-1], padded(shape[-1]))
-    size = 4 * math.prod(shape)
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start + size].view(np.float32).reshape(shape)
+    size = math.prod(shape)
+    memory = np.zeros(size + _CACHE_LINE // 4, np.float32)
+    start = -memory.ctypes.data % _CACHE_LINE // 4
+    return memory[start : start + size].reshape(shape)
 
 
 class Lanes(types.Type):

@@ -4,30 +4,50 @@ import numpy as np
 
 from engine.network.arrays import CARRIED, INCORRECT_UNITS, NEAREST_CODE, RMS, WRONG_SIDE_UNITS
 from engine.network.kernels.compilation import kernel, subkernel
-from engine.network.kernels.lanes import LANES, load, spread, total
-from engine.network.kernels.layout import Activity, Exam, PaddedPatterns, Wiring
-from engine.network.kernels.learning import activate, activate_hidden, present
+from engine.network.kernels.lanes import LANES, load, spread, store, total
+from engine.network.kernels.layout import Activity, Exam, Layer, PaddedPatterns, Wiring
+from engine.network.kernels.learning import present
+from engine.network.kernels.logistic import logistic
 
 Goal = tuple[int, int, float]  # from which pattern, up to which, and the tolerance
 Trace = tuple[np.ndarray, np.ndarray, np.ndarray]  # inputs, hidden activity, next items
-_NO_CHANGE = (0.0, 0.0)
 
 
 @subkernel
 def recall_next(net: Wiring, now: Activity, patterns: PaddedPatterns, row: int) -> None:
-    """One step of recall: after the cue, the item is the network's own last output."""
+    """Make one step of recall. After the cue, the item is the network's own last output."""
     present(net, now, patterns, row)
     if patterns.context[row] == CARRIED:
         recalled = now.output[net.copy_units :]
         for unit in range(net.item_units):
             now.input[unit] = recalled[unit]
-    activate_hidden(net, now, _NO_CHANGE, False)
-    panels = net.copy_units // LANES, len(net.output.weights)
-    activate(net.output, panels[0], panels[1], now.hidden, now.output, _NO_CHANGE, False)
+    _forward(net.hidden, 0, now.input, now.hidden)
+    now.hidden[net.hidden_units] = 1
+    _forward(net.output, net.copy_units // LANES, now.hidden, now.output)  # the copy is not needed
+
+
+@subkernel
+def _forward(layer: Layer, start: int, senders: np.ndarray, into: np.ndarray) -> None:
+    """Write the activities of the panels from `start` on.
+
+    Each addition to a sum waits for the last, so two panels at once take no longer than one.
+    """
+    panels = len(layer.weights)
+    for panel in range(start, panels, 2):
+        other = min(panel + 1, panels - 1)
+        net_input = other_net_input = spread(0.0)
+        for sender in range(layer.weights.shape[1]):
+            net_input += senders[sender] * load(layer.weights, (panel, sender, 0))
+            other_net_input += senders[sender] * load(layer.weights, (other, sender, 0))
+        store(into, panel * LANES, net_input)
+        store(into, other * LANES, other_net_input)
+    for first in range(start * LANES, panels * LANES, LANES):
+        store(into, first, logistic(load(into, first)) * load(layer.alive, first))
 
 
 @subkernel
 def units_beyond(net: Wiring, now: Activity, tolerance: float) -> int:
+    """Count the units of the next item that are further from their target than the tolerance."""
     output, target = now.output[net.copy_units :], now.target[net.copy_units :]
     count = 0
     for unit in range(net.target_units):
@@ -70,6 +90,7 @@ def score(net: Wiring, now: Activity, exam: Exam, trace: Trace, scores: np.ndarr
 
 @subkernel
 def nearest(item: np.ndarray, codes: np.ndarray) -> int:
+    """Return the row of the code that is nearest to an item."""
     best, least = 0, np.inf
     for code in range(len(codes)):
         squares = spread(0.0)

@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from analysis.experiment.report import analyze
 from analysis.scores.sources import open_scores
 from human_exp import Protocol, Study
 from human_exp.study.rescoring import near_misses, rescore
@@ -62,6 +63,7 @@ def test_verdicts_change_the_scores_and_not_the_logs(rsrn, words, saved_as):
         dataset = open_scores(source)
         assert dataset.trials.correct.sum() == 3
         assert "made 3 answers right and 1 wrong" in " ".join(dataset.notes)
+    assert "Strict" in "".join(section.html() for section in analyze(dataset).document.sections)
 
 
 def test_verdicts_merge_and_a_disagreement_is_told(rsrn, words):

@@ -10,7 +10,6 @@ rate, and exits with status 1 if a test that decides a sentence passes 6.5%.
 import argparse
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -20,9 +19,9 @@ import pandas as pd
 from scipy import optimize
 from scipy.special import expit
 
-from analysis.statistics.anova import anova, corrected_p, is_significant
+from analysis.statistics.anova import corrected_p, f_tests, is_significant, is_withheld
 from analysis.statistics.ceilings import rests_on_a_limit
-from analysis.statistics.layout import Layout, NoTestError
+from analysis.statistics.layout import Layout
 from analysis.statistics.log_odds import log_odds_contrast, rests_on_few_answers
 from analysis.statistics.means import ALPHA
 from human_exp.protocol.description import Contrast
@@ -160,18 +159,12 @@ def contrast_rates(design, scores) -> Iterator[tuple[str, float, float]]:
 
 def anova_rates(design, scores) -> Iterator[tuple[str, float, float]]:
     """The effects of test order are left out, since the sequences do differ."""
-    layout, found = design.layout, {}
-    for study in scores:
-        with suppress(NoTestError):
-            for name, effect in anova(study, layout, (0, 1)).items():
-                if "order" not in name:
-                    verdicts = corrected_p(effect) < ALPHA, is_significant(effect)
-                    found.setdefault(name, []).append(verdicts)
-    for name, verdicts in found.items():
-        plain, drafted = np.sum(verdicts, axis=0) / len(scores)
-        withheld = 1 - len(verdicts) / len(scores)
-        yield f"ANOVA's F: {name}", plain, withheld
-        yield f"ANOVA as drafted: {name}", drafted, withheld
+    for name, effect, _ in f_tests(scores, design.layout, (0, 1)):
+        if "order" not in name:
+            has_none = np.isnan(effect["F"])
+            yield f"ANOVA's F: {name}", np.mean(corrected_p(effect) < ALPHA), has_none.mean()
+            withheld = has_none | is_withheld(effect)
+            yield f"ANOVA as drafted: {name}", is_significant(effect).mean(), withheld.mean()
 
 
 def false_positives(studies, generator):

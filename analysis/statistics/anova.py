@@ -24,54 +24,64 @@ def anova(scores: np.ndarray, layout: Layout, limits: Limits | None = None) -> d
     with one level is left out, and so are the effects whose error term is zero. `limits` are the
     lowest and highest score possible.
     """
+    effects = {}
+    for name, tests, error in f_tests(scores, layout, limits):
+        if tests["SS_error"] > NO_VARIANCE:
+            effect = {key: np.asarray(value).item() for key, value in tests.items()}
+            effects[name] = effect | _further_sphericity(effect, error)
+    if not effects:
+        alike = "changed in the same way" if scores.shape[1] > 1 else "has the same score"
+        raise NoTestError(f"no variance, since everyone in a group {alike}")
+    return effects
+
+
+def f_tests(
+    scores: np.ndarray, layout: Layout, limits: Limits | None
+) -> Iterator[tuple[str, Effect, np.ndarray]]:
+    """Yield each effect's name, tests and error matrix, for scores (..., participants, cells)."""
     between, within = (
         {name: len(levels) for name, levels in factors.items() if len(levels) > 1}
         for factors in (layout.between, layout.within)
     )
     strata = _crossed_strata(layout, between, within)
-    means = layout.stratum_means(scores.T).T
-    residuals, df = scores - means[strata.of], len(scores) - len(means)
-    effects = {}
+    means = layout.stratum_means(scores.swapaxes(-1, -2)).swapaxes(-1, -2)
+    residuals, pool = scores - means[..., strata.of, :], strata.pool[strata.of]
+    dfs = np.bincount(strata.pool, strata.sizes - 1)  # of each pool
     for within_term, within_contrasts in _terms(within):
-        own_means, own_residuals = means @ within_contrasts.T, residuals @ within_contrasts.T
-        error = own_residuals.T @ own_residuals
-        if error.trace() < NO_VARIANCE:
-            continue
-        covariances = _covariance_of_each_pool(own_residuals, strata)
-        cautious = None if within_term else _cautious(scores, covariances, strata, limits)
+        own_means, own = means @ within_contrasts.T, residuals @ within_contrasts.T
+        members = (own[..., pool == number, :] for number in range(len(dfs)))
+        errors = np.stack([each.swapaxes(-1, -2) @ each for each in members], axis=-3)
+        error, covariances = errors.sum(axis=-3), {}
+        if len(dfs) > 1 and dfs.all():
+            covariances["welch"] = errors / dfs[:, None, None]
+            if limits and not within_term:
+                covariances["ceiling"] = _cautious(scores, covariances["welch"], pool, limits)
         for between_term, contrasts in _terms(between):
-            if not (between_term or within_term):
-                continue
-            estimates = contrasts @ own_means
-            weighted = np.linalg.solve(contrasts / strata.sizes @ contrasts.T, estimates)
-            df1, df2 = estimates.size, df * len(error)
-            effect = _effect((estimates * weighted).sum(), df1, error.trace(), df2)
-            effect |= _sphericity(effect, error, df)
-            if covariances is not None:
-                effect |= _with_unequal_variances(estimates, contrasts, covariances, strata)
-            if cautious is not None:
-                checked = _with_unequal_variances(estimates, contrasts, cautious, strata)
-                effect["p_ceiling"] = checked["p_welch"]
-            effects[":".join(between_term + within_term)] = effect
-    if not effects:
-        alike = "changed in the same way" if within else "has the same score"
-        raise NoTestError(f"no variance, since everyone in a group {alike}")
-    return effects
+            if between_term or within_term:
+                estimates = contrasts @ own_means
+                with np.errstate(divide="ignore", invalid="ignore"):  # where nobody varies
+                    effect = _effect(estimates, contrasts, error, strata)
+                    effect |= _further_tests(estimates, contrasts, covariances, strata)
+                yield ":".join(between_term + within_term), effect, error
 
 
-def corrected_p(effect: Effect) -> float:
+def corrected_p(effect: Effect) -> Any:
     """The p value after Greenhouse and Geisser's correction, where that applies."""
     return effect["p_gg" if "p_gg" in effect else "p"]
 
 
-def is_significant(effect: Effect) -> bool:
+def is_significant(effect: Effect) -> Any:
     """Whether an effect is significant, and stays so when groups may differ in variance."""
-    return max(corrected_p(effect), effect.get("p_welch", 0), effect.get("p_ceiling", 0)) < ALPHA
+    return _holds_with_unequal_variances(effect) & (effect.get("p_ceiling", 0) < ALPHA)
 
 
-def is_withheld(effect: Effect) -> bool:
+def is_withheld(effect: Effect) -> Any:
     """Whether an effect would be significant, but for a group at the ceiling or the floor."""
-    return max(corrected_p(effect), effect.get("p_welch", 0)) < ALPHA <= effect.get("p_ceiling", 0)
+    return _holds_with_unequal_variances(effect) & (effect.get("p_ceiling", 0) >= ALPHA)
+
+
+def _holds_with_unequal_variances(effect: Effect) -> Any:
+    return (corrected_p(effect) < ALPHA) & (effect.get("p_welch", 0) < ALPHA)
 
 
 def _crossed_strata(
@@ -107,42 +117,57 @@ def _contrasts(factors: tuple[tuple[int, bool], ...]) -> np.ndarray:
     return reduce(np.kron, rows, np.ones((1, 1)))
 
 
-def _effect(explained: float, df1: int, error: float, df2: int) -> Effect:
-    explained, error = max(float(explained), 0.0), float(error)
-    f = explained / df1 / (error / df2)
-    return {
+def _effect(
+    estimates: np.ndarray, contrasts: np.ndarray, error: np.ndarray, strata: Strata
+) -> Effect:
+    """The F test of estimates (..., contrasts between, contrasts within), and its correction."""
+    weighted = np.linalg.inv(contrasts / strata.sizes @ contrasts.T) @ estimates
+    explained = (estimates * weighted).sum(axis=(-2, -1)).clip(min=0)
+    size, unexplained = error.shape[-1], np.trace(error, axis1=-2, axis2=-1)
+    df1, df2 = len(contrasts) * size, int((strata.sizes - 1).sum()) * size
+    f = np.where(unexplained > NO_VARIANCE, explained / df1 / (unexplained / df2), np.nan)
+    effect = {
         "SS": explained,
         "df1": df1,
-        "SS_error": error,
+        "SS_error": unexplained,
         "df2": df2,
-        "MSe": error / df2,
+        "MSe": unexplained / df2,
         "F": f,
-        "p": float(special.fdtrc(df1, df2, f)),
-        "partial_eta_sq": explained / (explained + error),
+        "p": special.fdtrc(df1, df2, f),
+        "partial_eta_sq": explained / (explained + unexplained),
     }
-
-
-def _covariance_of_each_pool(residuals: np.ndarray, strata: Strata) -> np.ndarray | None:
-    """An array (pools, contrasts, contrasts), or None if there is one pool or one is too small."""
-    dfs = np.bincount(strata.pool, strata.sizes - 1)
-    if len(dfs) < 2 or not dfs.all():
-        return None
-    members = (residuals[strata.pool[strata.of] == pool] for pool in range(len(dfs)))
-    return np.array([own.T @ own / df for own, df in zip(members, dfs, strict=True)])
+    if size > 1:
+        gg = unexplained**2 / (size * np.square(error).sum(axis=(-2, -1)))
+        effect |= {"gg_epsilon": gg, "df1_gg": gg * df1, "df2_gg": gg * df2}
+        effect["p_gg"] = special.fdtrc(gg * df1, gg * df2, f)
+    return effect
 
 
 def _cautious(
-    scores: np.ndarray, covariances: np.ndarray | None, strata: Strata, limits: Limits | None
-) -> np.ndarray | None:
-    """The pools' variances of a participant's mean, if any has to be raised for a ceiling."""
-    if covariances is None or limits is None:
-        return None
-    means, pool, cells = scores.mean(axis=1), strata.pool[strata.of], scores.shape[1]
-    variances = covariances.ravel() / cells  # from the orthonormal scale
-    raised = np.array(
-        [cautious_variance(means[pool == n], own, limits) for n, own in enumerate(variances)]
-    )
-    return cells * raised.reshape(-1, 1, 1) if (raised > variances).any() else None
+    scores: np.ndarray, covariances: np.ndarray, pool: np.ndarray, limits: Limits
+) -> np.ndarray:
+    """The pools' variances (..., pools, 1, 1) of a participant's mean, raised for a ceiling."""
+    means, cells = scores.mean(axis=-1), scores.shape[-1]
+    variances = np.moveaxis(covariances[..., 0, 0], -1, 0) / cells  # from the orthonormal scale
+    raised = [
+        cautious_variance(means[..., pool == number], variance, limits)
+        for number, variance in enumerate(variances)
+    ]
+    return cells * np.stack(raised, axis=-1)[..., None, None]
+
+
+def _further_tests(
+    estimates: np.ndarray,
+    contrasts: np.ndarray,
+    covariances: Mapping[str, np.ndarray],
+    strata: Strata,
+) -> Effect:
+    tests = {
+        kind: _with_unequal_variances(estimates, contrasts, own, strata)
+        for kind, own in covariances.items()
+    }
+    effect = {f"{key}_welch": value for key, value in tests.get("welch", {}).items()}
+    return effect | ({"p_ceiling": tests["ceiling"]["p"]} if "ceiling" in tests else {})
 
 
 def _with_unequal_variances(
@@ -154,46 +179,31 @@ def _with_unequal_variances(
     t test, and with a single pool it would be Greenhouse and Geisser's correction.
     """
     projection = contrasts.T @ contrasts / np.sqrt(np.outer(strata.sizes, strata.sizes))
-    flat = covariances.reshape(len(covariances), -1)
-    products = flat @ flat.T  # the trace of the product of each two covariances
-    weights = np.bincount(strata.pool, projection.diagonal())
-    expected = weights @ np.trace(covariances, axis1=1, axis2=2)
-    df1 = expected**2 / (projection**2 * products[np.ix_(strata.pool, strata.pool)]).sum()
-    dfs = np.bincount(strata.pool, strata.sizes - 1)
-    df2 = expected**2 / (weights**2 * products.diagonal() / dfs).sum()
-    f = np.square(estimates).sum() / expected
-    found = {
-        "F_welch": f,
-        "df1_welch": df1,
-        "df2_welch": df2,
-        "p_welch": special.fdtrc(df1, df2, f),
-    }
-    return {name: float(value) for name, value in found.items()}
+    in_pool = 1.0 * (strata.pool == np.arange(covariances.shape[-3])[:, None])
+    flat = covariances.reshape(*covariances.shape[:-2], -1)
+    products = flat @ flat.swapaxes(-1, -2)  # the trace of the product of each two covariances
+    weights, dfs = in_pool @ projection.diagonal(), in_pool @ (strata.sizes - 1)
+    expected = np.trace(covariances, axis1=-2, axis2=-1) @ weights
+    df1 = expected**2 / (in_pool @ projection**2 @ in_pool.T * products).sum(axis=(-2, -1))
+    df2 = expected**2 / (products.diagonal(axis1=-2, axis2=-1) @ (weights**2 / dfs))
+    f = np.square(estimates).sum(axis=(-2, -1)) / expected
+    return {"F": f, "df1": df1, "df2": df2, "p": special.fdtrc(df1, df2, f)}
 
 
-def _sphericity(effect: Effect, error: np.ndarray, df: int) -> Effect:
-    """Greenhouse and Geisser's and Huynh and Feldt's corrections, and Mauchly's test."""
+def _further_sphericity(effect: Effect, error: np.ndarray) -> Effect:
+    """Huynh and Feldt's correction, and Mauchly's test."""
     size = len(error)
     if size < 2:
         return {}
-
-    def corrected(epsilon: float) -> float:
-        return float(special.fdtrc(epsilon * effect["df1"], epsilon * effect["df2"], effect["F"]))
-
-    gg = float(np.trace(error) ** 2 / (size * np.square(error).sum()))
-    room = df - size * gg
-    hf = ((df + 1) * size * gg - 2) / (size * room) if room > 1e-9 else None
+    df, gg = effect["df2"] // size, effect["gg_epsilon"]
+    hf = p_hf = None
+    if (room := df - size * gg) > 1e-9:
+        hf = ((df + 1) * size * gg - 2) / (size * room)
+        p_hf = float(
+            special.fdtrc(min(hf, 1) * effect["df1"], min(hf, 1) * effect["df2"], effect["F"])
+        )
     w, p = _mauchly(error, df)
-    return {
-        "gg_epsilon": gg,
-        "df1_gg": gg * effect["df1"],
-        "df2_gg": gg * effect["df2"],
-        "p_gg": corrected(gg),
-        "hf_epsilon": hf,
-        "p_hf": hf and corrected(min(hf, 1)),
-        "mauchly_W": w,
-        "mauchly_p": p,
-    }
+    return {"hf_epsilon": hf, "p_hf": p_hf, "mauchly_W": w, "mauchly_p": p}
 
 
 def _mauchly(error: np.ndarray, df: int) -> tuple[float | None, float | None]:

@@ -20,7 +20,7 @@ from engine.simulation.simulation import Simulation
 
 MAX_SYMBOLS = 10_000  # in a text
 
-# The paper's procedure loses most of five sequences learned in a row. The `capacity` simulation
+# The paper's procedure loses half of ten sequences learned in a row. The `capacity` simulation
 # measures it beside these two. Recollections need long binary codes, which vectors may not be.
 _FOR_SYMBOLS = {
     "refresh": "recollections",

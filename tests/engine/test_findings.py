@@ -27,6 +27,16 @@ def test_rehearsal_and_its_absence_bound_refreshing():
     assert errors["rehearsal", "A"] < errors["refresh", "A"] < errors["none", "A"]
 
 
+def test_after_five_sequences_the_papers_procedure_is_inexact_but_has_not_forgotten():
+    simulation = engine.load("capacity")
+    five = {name: simulation.materials[name] for name in list(simulation.materials)[:5]}
+    simulation = simulation.replace(
+        materials=five, phases=simulation.phases[:5], conditions={"paper": {}}, replications=1
+    )
+    earlier = engine.simulate(simulation, workers=1).table().query("material != 'S5'")
+    assert earlier.items_correct.mean() < 0.5 < 0.75 < earlier.nearest_correct.mean()
+
+
 def test_cutting_the_transfer_spares_old_lists_and_loses_later_ones():
     errors = means(engine.load("amnesia").replace(replications=2), "rms")
     assert errors["no-transfer", "L1"] < 0.2 < errors["no-transfer", "L3"]

@@ -1,5 +1,6 @@
 """The figure of the means, in which what is compared shares a panel, and the learning curves."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from math import prod
@@ -90,7 +91,7 @@ class Arrangement(NamedTuple):
         factors, within = results.scores.compared, results.scores.layout.within
         planned = {
             name
-            for contrast in results.contrasts
+            for contrast in results.dataset.description.contrasts
             for name, levels in contrast.levels.items()
             if contrast.expect and len(levels) == 2
         }
@@ -136,6 +137,10 @@ def means_numbers(outcomes: Sequence[OutcomeResults]) -> Iterator[dict[str, Any]
 def means_figure(outcomes: Sequence[OutcomeResults], options: FigureOptions) -> Figure:
     """Each outcome's means and bars over its participants' scores, one outcome under another."""
     dataset, arrangements = outcomes[0].dataset, [Arrangement.of(own, options) for own in outcomes]
+    arrangements = [
+        _with_colours_of(arrangements[0], own, results)
+        for own, results in zip(arrangements, outcomes, strict=True)
+    ]
     columns = [_columns(each.panel_count) for each in arrangements]
     rows = [-(-each.panel_count // n) for each, n in zip(arrangements, columns, strict=True)]
     levels = max(len(each.x.levels) if each.x else 1 for each in arrangements)
@@ -153,6 +158,18 @@ def means_figure(outcomes: Sequence[OutcomeResults], options: FigureOptions) -> 
     for part, results, arrangement in zip(parts, outcomes, arrangements, strict=True):
         _draw_outcome(part, results, arrangement, options, bars_are_within(outcomes))
     return figure
+
+
+def _with_colours_of(first: Arrangement, own: Arrangement, results: OutcomeResults) -> Arrangement:
+    """Outcomes in one figure give a level one colour, also where one lacks the other levels."""
+    if not first.lines or first.lines.name not in results.scores.factors:
+        return own
+    factor = results.scores.factors[first.lines.name]
+    is_free = own.lines is None and len(factor.levels) == 1
+    if not (is_free or own.lines == factor):
+        return own
+    levels = tuple(dict.fromkeys(first.lines.levels + factor.levels))
+    return own._replace(lines=factor.model_copy(update={"levels": levels}))
 
 
 def _columns(panels: int) -> int:
@@ -177,14 +194,21 @@ def _draw_outcome(
         cells = [cell for cell in results.means if levels.items() <= cell.levels.items()]
         _draw_panel(axes, results, cells, arrangement, is_within)
         axes.set_title(", ".join(results.factors[n].mention(level) for n, level in levels.items()))
-        axes.set_xlabel(
-            drawing.wrapped(options.x_label or (wording.axis_label(x) if x else ""), 42)
-        )
+        axes.set_xlabel(options.x_label or (_fitted(wording.axis_label(x), 42) if x else ""))
         if outcome.chance is not None:
             dotted: dict[str, Any] = {"color": "0.45", "linestyle": ":", "linewidth": 0.8}
             axes.axhline(scale * outcome.chance, label="chance", zorder=0, **dotted)
+            place = 0.005, scale * outcome.chance
+            axes.text(
+                *place,
+                "chance",
+                transform=axes.get_yaxis_transform(),
+                color="0.35",
+                size=6,
+                va="bottom",
+            )
     for axes in grid[:, 0]:
-        label = drawing.wrapped(options.y_label or wording.axis_label(outcome), 34)
+        label = options.y_label or _fitted(wording.axis_label(outcome), 34)
         axes.set_ylabel(label)
         if outcome.is_share:
             drawing.percent_scale(axes, label)
@@ -193,7 +217,7 @@ def _draw_outcome(
             axes.set_ylim(low - 0.04 * (high - low), high + 0.04 * (high - low))
     entries = {line.get_label(): line for axes in part.axes for line in axes.lines}
     labels = [lines.show(level) for level in lines.levels] if lines else []
-    if labels := [label for label in [*labels, "chance"] if label in entries]:
+    if labels := [label for label in labels if label in entries]:
         part.legend(
             [entries[label] for label in labels],
             labels,
@@ -218,16 +242,20 @@ def _draw_panel(
     is_joined = x is not None and (x.name in results.scores.layout.within or bool(x.unit))
     people = len({row for cell in cells for row in cell.participants.tolist()})
     for index, level in enumerate(series):
-        own = [cell for cell in cells if not lines or cell.levels[lines.name] == level]
+        own = [cell for cell in cells if not lines or _level(results, cell, lines) == level]
         if not own:
             continue
         shift = step * (index - (len(series) - 1) / 2)
         at = shift + np.array([places[cell.levels[x.name] if x else ""] for cell in own])
         style = line_style(index)
-        style.update(markersize=5, markeredgecolor="white", markeredgewidth=0.5)
+        style.update(
+            markersize=3.5 if len(cells) > _MOST_TICKS else 5,
+            markeredgecolor="white",
+            markeredgewidth=0.5,
+        )
         _draw_people(axes, at, own, scale, 0.3 * step, style["color"], people <= _MOST_JOINED)
         low, high = scale * np.array([cell.ci_within if is_within else cell.ci for cell in own]).T
-        axes.vlines(at, low, high, style["color"], linewidth=1.4, zorder=3)
+        axes.vlines(at, low, high, style["color"], linewidth=0.25 * style["markersize"], zorder=3)
         if not is_joined:
             style["linestyle"] = "none"
         label = lines.show(level) if lines else "mean"
@@ -238,6 +266,16 @@ def _draw_panel(
     if sum(map(len, texts)) > 40:
         axes.set_xticks(axes.get_xticks(), texts, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_xlim(min(places.values()) - 0.55 * gap, max(places.values()) + 0.55 * gap)
+
+
+def _fitted(label: str, width: int) -> str:
+    """Break a long label before its unit, and then wherever it must be."""
+    lines = [label] if len(label) <= width else re.split(r" (?=\(.{4,}\)$)", label, maxsplit=1)
+    return "\n".join(drawing.wrapped(line, width) for line in lines)
+
+
+def _level(results: OutcomeResults, cell: CellMean, factor: Factor) -> str:
+    return cell.levels.get(factor.name, results.factors[factor.name].levels[0])
 
 
 def _places(x: Factor | None) -> dict[str, float]:
@@ -265,12 +303,12 @@ def _draw_people(
     for column, cell in enumerate(cells):
         heights[np.searchsorted(people, cell.participants), column] = scale * cell.scores
     places = at + np.random.default_rng(0).uniform(-spread, spread, (len(people), 1))
-    alpha, is_many = np.clip(2 / len(people) ** 0.5, 0.05, 0.4), heights.size > _MOST_VECTOR_DOTS
-    has_score = ~np.isnan(heights)
+    alpha, is_many = np.clip(3.5 / heights.size**0.5, 0.05, 0.4), heights.size > _MOST_VECTOR_DOTS
+    has_score, size = ~np.isnan(heights), 6 if len(cells) <= 6 else 2
     axes.scatter(
         places[has_score],
         heights[has_score],
-        6,
+        size,
         colour,
         alpha=alpha,
         linewidths=0,

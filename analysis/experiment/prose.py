@@ -11,6 +11,7 @@ from analysis.experiment.score_tables import verdict
 from analysis.experiment.session_tables import ages, delays
 from analysis.experiment.wording import Scale, freedom, heading
 from analysis.scores.dataset import Dataset, Sessions
+from analysis.scores.studies import rescoring
 from analysis.statistics.anova import Effect, corrected_p, is_significant, is_withheld
 from analysis.statistics.ceilings import AT_A_LIMIT
 from analysis.statistics.contrasts import ContrastTest
@@ -88,6 +89,8 @@ def _omissions(dataset: Dataset, outcomes: Mapping[str, OutcomeResults]) -> Iter
             yield f"Only trials whose {column} was {_alternatives(chosen)} were analysed."
         if refused := [text[1:] for text in values if text.startswith("!")]:
             yield f"Trials whose {column} was {_alternatives(refused)} were left out."
+    if dataset.sessions:
+        yield from rescoring(dataset.sessions.analysed)
     for own in outcomes.values():
         scores = own.scores
         if scores.missing:

@@ -103,7 +103,7 @@ def learning_table(sessions: Sessions, trials: pd.DataFrame) -> Table:
     )
     measures: dict[str, list[float]] = {
         "Learning phase, minutes": [(each.learning_seconds or 0) / 60 for each in analysed],
-        "Rounds to the criterion": [each.rounds for each in analysed if each.rounds],
+        "Rounds in the part with a criterion": [each.rounds for each in analysed if each.rounds],
         "Sums correct while learning, %": _accuracies(sums[is_learning]),
         "Sums correct after it, %": _accuracies(sums[~is_learning]),
     }

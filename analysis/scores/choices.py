@@ -1,8 +1,11 @@
 """What a user chooses to analyse."""
 
+from collections.abc import Iterable, Iterator
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, field_validator
+
+from engine.errors import InputError
 
 
 class Choices(BaseModel):
@@ -38,3 +41,21 @@ class Choices(BaseModel):
 
     def updated(self, later: "Choices") -> Self:
         return self.model_copy(update=later.model_dump(exclude_defaults=True))
+
+
+def named_values(option: str, form: str, texts: Iterable[str] | None) -> Iterator[tuple[str, str]]:
+    """Split each NAME=VALUE that was typed for an option."""
+    for text in texts or ():
+        name, _, value = map(str.strip, text.partition("="))
+        if not (name and value):
+            raise InputError(f"{option} takes {form}, not {text!r}.")
+        yield name, value
+
+
+def rows_chosen(texts: Iterable[str] | None) -> dict[str, list[str]]:
+    """Read each COLUMN=A,B or COLUMN!=A,B that was typed, as the `where` of `open_scores`."""
+    rows: dict[str, list[str]] = {}
+    for column, values in named_values("--where", "COLUMN=A,B", texts):
+        negation = "!" if column.endswith("!") else ""
+        rows.setdefault(column.removesuffix("!").strip(), []).append(negation + values)
+    return rows

@@ -14,12 +14,12 @@ from analysis.scores.dataset import Dataset
 from analysis.scores.describing import with_choices
 from analysis.scores.exports import read_export
 from analysis.scores.studies import read_study
-from analysis.scores.tables import VARIABLE_ROLES, read_trials
+from analysis.scores.tables import VARIABLE_ROLES, headings_named, read_trials
 from engine.errors import InputError
 from engine.files.account import Account, require_unchanged, start_account
-from engine.files.options import ReadOptions, as_flags, as_list
+from engine.files.options import ReadOptions, as_flags, as_list, combined
 from engine.files.reader import open_sheets
-from engine.files.roles import Header, plain
+from engine.files.roles import Header, Role, plain
 from engine.files.sheets import Sheet
 from engine.files.validation import explain
 from human_exp.protocol.script import PROTOCOL
@@ -94,7 +94,7 @@ def open_scores(
     is_study, is_export = (path / PROTOCOL).is_file(), (path / data_file("sessions")).is_file()
     if pilots and not is_study:
         raise InputError(f"Only a study's folder has pilots, and {path} is not one.")
-    if not (is_study or is_export):
+    if is_table(path):
         return _open_table(path, include_interrupted, choices, options)
     if options or choices.missing:
         flags = as_flags(options) or "--missing"
@@ -108,10 +108,10 @@ def _open_table(
     path: Path, include_interrupted: bool, choices: Choices, options: ReadOptions
 ) -> Dataset:
     account, sha256 = start_account(path, options)
-    choices = _all_choices(account, choices)
     sheets = open_sheets(account)
     require_unchanged(account, sha256)
     headings = _headings(sheets, account, choices)
+    choices = _all_choices(account, choices, headings)
     is_default = not (choices.outcome or choices.has_factors or choices.missing)
     if is_default and paper_tables.has_its_layout(headings, account.options):
         dataset: Dataset = paper_tables.read_scores(sheets, account, choices, include_interrupted)
@@ -138,16 +138,29 @@ def _open_table(
     return dataset
 
 
-def _all_choices(account: Account, choices: Choices) -> Choices:
+def is_table(path: Path) -> bool:
+    """Whether `open_scores` reads it as a table, and not as a study or an export."""
+    folder = path.parent if path.name in (PROTOCOL, DESCRIPTION) else path
+    return not ((folder / PROTOCOL).is_file() or (folder / data_file("sessions")).is_file())
+
+
+def table_roles() -> list[Role]:
+    """The roles that a user can give a table's columns: those of any table, then the paper's."""
+    return [*VARIABLE_ROLES, *paper_tables.SCORE_ROLES[1:]]
+
+
+def _all_choices(account: Account, choices: Choices, headings: list[str]) -> Choices:
     """Join those that a stored reading has, those given as columns' roles, and these."""
-    columns = dict(account.options.get("columns", {}))
-    as_roles = {role: as_list(columns.pop(role, None)) for role in ("outcome", "between", "within")}
+    columns, by_role = dict(account.options.get("columns", {})), dict[str, Any]()
+    for role in "outcome", "between", "within", "levels":
+        texts = as_list(columns.pop(role, None))
+        by_role[role] = [h for text in texts for h in headings_named(headings, text, account)]
+    if levels := by_role.pop("levels"):
+        by_role["within"].append(f"level={','.join(levels)}")
     if "columns" in account.options:
         account.options["columns"] = columns
     try:
-        choices = (
-            Choices(**account.choices).updated(Choices.model_validate(as_roles)).updated(choices)
-        )
+        choices = Choices(**account.choices).updated(Choices(**by_role)).updated(choices)
     except ValidationError as error:
         raise explain(error) from None
     account.choices = choices.model_dump(exclude_defaults=True)
@@ -155,11 +168,13 @@ def _all_choices(account: Account, choices: Choices) -> Choices:
 
 
 def _headings(sheets: Sequence[Sheet], account: Account, choices: Choices) -> list[str]:
+    """The table's headings, seen before its rows are read."""
     named = [*choices.outcome, *choices.between, *choices.within]
-    columns = {**account.options.get("columns", {}), "outcome": named}
-    options: ReadOptions = {**account.options, "columns": columns}
-    roles = [*VARIABLE_ROLES, *paper_tables.SCORE_ROLES]
-    headers = (Header(sheet, roles, options) for sheet in sheets[:_SHEETS_SEEN])
+    named += [
+        name for role in ("outcome", "between", "within") for name in account.choices.get(role, ())
+    ]
+    options = combined(account.options, {"columns": {"outcome": named}})
+    headers = (Header(sheet, table_roles(), options) for sheet in sheets[:_SHEETS_SEEN])
     spellings: dict[str, str] = {}
     for header in headers:
         earlier = set(spellings.values())

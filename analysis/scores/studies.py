@@ -68,7 +68,7 @@ def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Da
     notes = (
         *_without_consent(() if enrolment.pilot else enrolment.sessions),
         *missing_logs_notice(enrolment.missing_logs),
-        *_rescoring(analysed),
+        *rescoring(analysed),
     )
     dataset = Dataset(
         name,
@@ -99,7 +99,8 @@ def _trials(sessions: Sequence[Performance], protocol: Protocol) -> pd.DataFrame
     return table.astype({"correct": "float64", "group": "str"})
 
 
-def _rescoring(sessions: Sequence[Performance]) -> list[str]:
+def rescoring(sessions: Sequence[Performance]) -> list[str]:
+    """A sentence on the answers that a person rescored, if there are any."""
     scores = [recall.correct for each in sessions for recall in each.recalls if recall.rescored]
     line = (
         "Near misses were rescored by hand, from a list that shows no participant or condition. "

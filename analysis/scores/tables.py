@@ -26,9 +26,10 @@ from human_exp.protocol.description import Description, OutcomeVariable
 
 VARIABLE_ROLES = [
     replace(PARTICIPANT, required=True),
-    Role("outcome", required=True, many=True, numeric=True),
+    Role("outcome", many=True, numeric=True),
     Role("between", many=True),
     Role("within", many=True),
+    Role("levels", many=True, numeric=True),  # of a factor within participants, in a wide table
 ]
 WHERE = Role("where", many=True)
 # The columns that have a meaning of their own, if a table has them.
@@ -62,7 +63,9 @@ def read_trials(
         """Return each name's heading. What is not a column of the file keeps its name."""
         own = [factors.get(name, name) for name in names]
         made = {*wide, *wide_factors, *described, "file", "sheet"}
-        return [name if name in made else _headings(headings, name, account)[0] for name in own]
+        return [
+            name if name in made else headings_named(headings, name, account)[0] for name in own
+        ]
 
     choices = choices.model_copy(
         update={
@@ -73,7 +76,8 @@ def read_trials(
     outcomes = [name for name in choices.outcome if name not in described]
     outcomes += [outcome.column for outcome in known.outcomes] if known else []
     columns = {
-        "outcome": [h for own in wide.values() for h in own] if wide else outcomes,
+        "outcome": [] if wide else outcomes,
+        "levels": [heading for own in wide.values() for heading in own],
         "between": list(choices.between),
         "within": [name for name in choices.within if name not in wide_factors],
         "where": [name for name in choices.where if name not in wide_factors],
@@ -99,7 +103,7 @@ def read_trials(
     if wide:
         trials = lengthened(trials, values, wide_factors)
         what = f"the levels of {some_of(wide_factors)}" if wide_factors else "repetitions"
-        account.say(f"The columns {some_of(table.roles['outcome'])} were read as {what}.")
+        account.say(f"The columns {some_of(table.roles['levels'])} were read as {what}.")
     else:
         trials = trials.assign(**{name: own.iloc[:, 0] for name, own in values.items()})
         trials = _with_scoring(table, trials)
@@ -110,9 +114,13 @@ def read_trials(
         if name in [*wide, *outcomes]
     ]
     synthetic, pilot = synthetic_and_pilot(table)
+    description = _description(TrialLevels(trials), found, known, further)
+    if not known and account.roles.pop("other", None):
+        for role, own in ("between", description.between), ("within", description.within):
+            account.roles |= {role: [factor.column for factor in own]} if own else {}
     dataset = Dataset(
         account.source.resolve().name,
-        _description(TrialLevels(trials), found, known, choices, further),
+        description,
         trials.reset_index(drop=True),
         synthetic,
         tuple(account.lines),
@@ -130,8 +138,10 @@ def _has(headings: Sequence[str], name: str) -> bool:
     )
 
 
-def _headings(headings: Sequence[str], text: str, account: Account) -> list[str]:
+def headings_named(headings: Sequence[str], text: str, account: Account) -> list[str]:
     """Return the heading that a user means, or those of a list or range."""
+    if text in ("file", "sheet"):
+        return [text]
     parts = [text] if _has(headings, text) else [part.strip() for part in text.split(",")]
     role, place = Role("chosen", many=True), str(account.source)
     return assign_roles(headings, [role], {"columns": {role.name: parts}}, place)[role.name]
@@ -150,9 +160,9 @@ def _wide_outcomes(
         if (_has(headings, text) and ".." not in text and "," not in text) or text in headings:
             return text, []
         if equals:
-            return name.strip(), _headings(headings, columns, account)
+            return name.strip(), headings_named(headings, columns, account)
         is_several = ".." in text or "," in text
-        return (unnamed, _headings(headings, text, account)) if is_several else (text, [])
+        return (unnamed, headings_named(headings, text, account)) if is_several else (text, [])
 
     outcomes = dict(split(text, "score") for text in choices.outcome)
     within = dict(split(text, "column") for text in choices.within)
@@ -348,7 +358,6 @@ def _description(
     columns: TrialLevels,
     outcomes: list[OutcomeVariable],
     known: Description | None,
-    choices: Choices,
     further: Sequence[str],
 ) -> Description:
     """The description before the user's choice of factors: the known one, or the usual columns."""

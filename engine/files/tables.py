@@ -57,13 +57,14 @@ def as_written(cell: str) -> str:
 
 def write_frame(path: Path, table: "pd.DataFrame") -> None:
     """Write a DataFrame as `write_csv` writes rows. What is missing is an empty cell."""
-    columns = {
-        name: column.to_numpy()
-        if column.dtype == "int64"
-        else column.to_numpy(object, na_value=None)
-        for name, column in table.items()
-    }
-    write_csv(path, [columns])
+    columns = []
+    for _, column in table.items():
+        codes, values = column.factorize()
+        columns.append(np.array([*map(_cell, values.tolist()), None], object)[codes])
+    with replacing(path, "w", newline="", encoding="utf-8-sig") as file:
+        writer = csv.writer(file)
+        writer.writerow(map(_cell, table.columns))
+        writer.writerows(zip(*columns, strict=True))
 
 
 def _column(values: Any) -> Iterable[Any]:

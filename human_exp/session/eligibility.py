@@ -28,7 +28,7 @@ def reason_to_leave_out(
     if reason := exclusion(session, protocol):
         return reason
     if session.status == "excluded":
-        return f"did not learn the old sequences within {protocol.gate_minutes:g} minutes"
+        return f"did not {_task(protocol)} within {protocol.gate_minutes:g} minutes"
     if session.status == "incomplete":
         return "did not finish the learning phase"
     if session.status == "waiting":
@@ -40,12 +40,17 @@ def reason_to_leave_out(
     return ""
 
 
+def _task(protocol: Protocol) -> str:
+    """What has to be done before the gate."""
+    return "learn the old sequences" if protocol.has_moments else "get through the learning phase"
+
+
 def rules(protocol: Protocol, include_interrupted: bool = False) -> str:
     """All of the above, in words."""
     late = ", or resumed too late for a further visit" * any(p.hours for p in protocol.testing)
     least, most = protocol.least_sum_accuracy, protocol.most_rounds
     return (
-        "A session is analysed if the participant learned the old sequences within "
+        f"A session is analysed if the participant managed to {_task(protocol)} within "
         f"{protocol.gate_minutes:g} minutes and took every test. Sessions that were restarted "
         f"after that, or paused or disturbed for more than {protocol.tolerated_pause_seconds:g} "
         f"s{late}, are {'included' if include_interrupted else 'left out'}."

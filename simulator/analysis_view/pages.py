@@ -1,6 +1,7 @@
 """A report's sections: a list to choose from, and the chosen one's figure and text."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QTextOption
 from PySide6.QtWidgets import QListWidget, QSplitter, QTextBrowser, QWidget
 
 from simulator.analysis_view.workspace import ReportPage
@@ -20,6 +21,7 @@ class Pages(QWidget):
         self.titles.currentRowChanged.connect(self._turn_to)
         self.figure = FigureView("Drawing…")
         self.text = QTextBrowser(openLinks=False)
+        self.text.setWordWrapMode(QTextOption.WrapMode.WordWrap)  # a number is never cut in two
         self._splitter = QSplitter(childrenCollapsible=False)
         self._splitter.addWidget(self.figure)
         self._splitter.addWidget(self.text)

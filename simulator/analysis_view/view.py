@@ -1,5 +1,6 @@
 """The Analysis view. Its work is in `workspace`, and none of it is done in the main thread."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -10,26 +11,31 @@ from analysis.comparison.fitting.decisions import MAX_PARTICIPANTS
 from analysis.comparison.fitting.fitter import FEWEST_PARTICIPANTS
 from analysis.comparison.fitting.means_table import means_roles
 from analysis.comparison.targets import Target
+from analysis.experiment.figures import FigureOptions
 from analysis.experiment.report import Analysis
 from analysis.paper.dataset import RecallDataset
 from analysis.scores.dataset import Dataset
+from analysis.scores.sources import is_table, open_scores, table_roles
 from engine import built_in_names
+from engine.errors import InputError
+from engine.files.options import ReadOptions
 from human_exp.protocol import Protocol
 from human_exp.protocol.reading import DESIGNS, load_design
 from human_exp.study.logs import PILOTS
 from simulator.analysis_view import workspace
+from simulator.analysis_view.choices_form import ChoicesForm
 from simulator.analysis_view.controls import ModelControls
 from simulator.analysis_view.pages import Pages
 from simulator.analysis_view.workspace import Result, Shown, Work, Workspace, export
-from simulator.tasks import Task
+from simulator.tasks import Job, Task
 from simulator.widgets import files
 from simulator.widgets.import_dialog import ImportDialog
 from simulator.widgets.parts import Answer, ask, button, column, framed, label, row
 
-_TABLES = {"Table of scores": "csv tsv txt xlsx"}
+_TABLES = {"Table": "csv tsv txt xlsx"}
 _THIS_DESIGN = "The open study's"
 _WELCOME = (
-    "Open a study or a table of scores to see its statistics, and the model beside it.\n\n"
+    "Open a study or a table to see its statistics, and the model beside it.\n\n"
     "With no data of your own, choose Published results."
 )
 
@@ -39,11 +45,12 @@ class AnalysisView(QWidget):
         super().__init__()
         self.path: Path | None = None
         self.results: dict[str, Result] = {}  # of each tab, by the kind that names its folder
+        self._reading = ReadOptions()  # of the table that is open
         self._kind = "comparison"
         self._has_source = self._fit_at_stake = False
         self._workspace = Workspace(workers)
-        self._tasks = Task(self), Task(self), Task(self)
-        self._opening, self._comparing, self._exporting = self._tasks
+        self._tasks = Task(self), Task(self), Task(self), Task(self)
+        self._opening, self._comparing, self._exporting, self._drawing = self._tasks
         self._resting = QTimer(self, singleShot=True, interval=250)
         self._lay_out()
 
@@ -52,6 +59,11 @@ class AnalysisView(QWidget):
         self._comparing.failed.connect(self._show_no_comparison)
         self._comparing.progressed.connect(self._show_progress)
         self._exporting.succeeded.connect(self._show_exported)
+        self._drawing.succeeded.connect(self._show_redrawn)
+        self._drawing.failed.connect(self.error.setText)
+        self.choices.choices_changed.connect(lambda: self.path and self.open(self.path))
+        self.choices.figure_changed.connect(self._redraw)
+        self.tabs.currentChanged.connect(self._update)
         for source in self._opening, self._exporting, self.analysis.figure, self.comparison.figure:
             source.failed.connect(self.error.setText)
         for task in self._tasks:
@@ -65,6 +77,12 @@ class AnalysisView(QWidget):
 
     def _lay_out(self) -> None:
         self.controls, self.analysis, self.comparison = ModelControls(), Pages(), Pages()
+        self.choices = ChoicesForm()
+        self.columns_button = button(
+            "Columns…",
+            lambda: self.path and self.choose_columns(self.path),
+            tip="Give each column of the table its role.",
+        )
         self.tabs = QTabWidget()
         self.tabs.addTab(self.analysis, "Analysis")
         self.tabs.addTab(self.comparison, "Against the model")
@@ -94,9 +112,8 @@ class AnalysisView(QWidget):
         self.stop_button = button("Stop", self._comparing.cancel)
         tip = "Reports, figures and tables, in new folders."
         self.export_button = button("Export…", self._choose_export, "primary", tip)
-        side = framed(
-            column(self.source, self.interrupted, self.pilots, self.conditions, self.controls), ""
-        )
+        of_the_data = self.source, self.columns_button, self.interrupted, self.pilots
+        side = framed(column(*of_the_data, self.choices, self.conditions, self.controls), "")
         side.setFixedWidth(330)
         bar = row(
             button("Open study…", lambda: self._open_chosen(files.folder(self, "Open a study"))),
@@ -120,19 +137,56 @@ class AnalysisView(QWidget):
 
     def open(self, path: Path) -> None:
         """What is shown stays if the new data cannot be read."""
+        self._read(path, self._reading if path == self.path else {})
+
+    def choose_columns(self, path: Path) -> ImportDialog:
+        """Show a table's first rows, for the user to give each column its role."""
+        choices = {}
+        with suppress(InputError):  # the form's mistake is shown once the table is opened
+            choices = self.choices.choices() if path == self.path else {}
+        read = partial(workspace.read_for_dialog, path, choices)
+        dialog = ImportDialog(self, path, table_roles(), read, has_units=True)
+        if path == self.path and self._reading:
+            dialog.read_with(self._reading)
+        dialog.imported.connect(lambda dataset, options: self._read(path, options, dataset))
+        dialog.open()
+        return dialog
+
+    def _read(self, path: Path, reading: ReadOptions, dataset: Dataset | None = None) -> None:
+        """Analyse the data at a path, or the dataset that was just read from it."""
         if not self._may_replace_fit():
             return
         self.error.clear()
-        if path != self.path:
-            with QSignalBlocker(self.pilots):
-                self.pilots.setChecked(False)
-        choices = self.interrupted.isChecked(), self.pilots.isChecked()
-        work = partial(self._workspace.analysis, path, *choices)
-        self._opening.start(lambda job: (path, work()))
+        choices, figure = {}, FigureOptions()
+        is_same = path == self.path
+        try:
+            if is_same:
+                choices, figure = self.choices.choices(), self.choices.figure()
+        except InputError as mistake:
+            self.error.setText(str(mistake))
+            return
+        flags = self.interrupted.isChecked(), is_same and self.pilots.isChecked()
+
+        def work(job: Job) -> tuple[Path, ReadOptions, Shown]:
+            data = dataset or open_scores(path, *flags, **choices, **reading)
+            return path, reading, workspace.analysed(data, figure)
+
+        self._opening.start(work)
+
+    def _redraw(self) -> None:
+        """The figure's options change neither the data nor the model beside it."""
+        self.error.clear()
+        try:
+            figure, dataset = self.choices.figure(), self.dataset
+        except InputError as mistake:
+            self.error.setText(str(mistake))
+            return
+        if dataset:
+            self._drawing.start(lambda job: workspace.analysed(dataset, figure))
 
     def show_published(self) -> None:
         if self._may_replace_fit():
-            self._opening.start(lambda job: (None, None))
+            self._opening.start(lambda job: (None, {}, None))
 
     def fit(self) -> None:
         self._start_long("comparison", self._comparison(fits=True))
@@ -179,7 +233,9 @@ class AnalysisView(QWidget):
         return analysis.dataset if isinstance(analysis, Analysis) else None
 
     def _open_chosen(self, path: Path | None) -> None:
-        if path:
+        if path and is_table(path):
+            self.choose_columns(path)
+        elif path:
             self.open(path)
 
     def _choose_means(self) -> None:
@@ -247,8 +303,12 @@ class AnalysisView(QWidget):
 
     # What comes back
 
-    def _show_analysis(self, opened: tuple[Path | None, Shown | None]) -> None:
-        self.path, shown = opened
+    def _show_analysis(self, opened: tuple[Path | None, ReadOptions, Shown | None]) -> None:
+        if opened[0] != self.path:
+            self.choices.clear()
+            with QSignalBlocker(self.pilots):
+                self.pilots.setChecked(False)
+        self.path, self._reading, shown = opened
         self._has_source, self.results = True, {"analysis": shown.result} if shown else {}
         dataset = self.dataset
         with QSignalBlocker(self.conditions):
@@ -260,6 +320,8 @@ class AnalysisView(QWidget):
             )
         name = "\n".join([dataset.name, *dataset.notices]) if dataset else "Published results"
         self.source.setText(name)
+        outcomes = dataset.scores.values() if dataset else ()
+        self.choices.offer([*dict.fromkeys(f.name for own in outcomes for f in own.compared)])
         if shown:
             self.analysis.show_pages(shown.pages, shown.first_with_figure)
         else:
@@ -267,6 +329,11 @@ class AnalysisView(QWidget):
         self.comparison.show_message("The networks are learning…")
         self.tabs.setCurrentWidget(self.analysis if shown else self.comparison)
         self._compare()
+
+    def _show_redrawn(self, shown: Shown) -> None:
+        if isinstance(shown.result, Analysis) and shown.result.dataset is self.dataset:
+            self.results["analysis"] = shown.result
+            self.analysis.show_pages(shown.pages)
 
     def _show_comparison(self, shown: Shown | None) -> None:
         if shown is None:
@@ -298,7 +365,9 @@ class AnalysisView(QWidget):
 
     def _update(self) -> None:
         dataset = self.dataset
-        doing = zip(self._tasks, ("Reading…", "Running the model…", "Exporting…"), strict=True)
+        doing = zip(
+            self._tasks, ("Reading…", "Running the model…", "Exporting…", "Drawing…"), strict=True
+        )
         self.status.setText(next((text for task, text in doing if task.busy), ""))
         self.progress.setRange(0, 0)
         self.progress.setVisible(self.busy)
@@ -307,4 +376,8 @@ class AnalysisView(QWidget):
         self.export_button.setEnabled(bool(self.results) and not self.busy)
         self.interrupted.setVisible(bool(dataset and dataset.sessions))
         self.pilots.setVisible(bool(self.path and (self.path / PILOTS).is_dir()))
-        self.conditions.setVisible(self.conditions.count() > 1)
+        is_analysing = bool(dataset) and self.tabs.currentWidget() is self.analysis
+        self.columns_button.setVisible(bool(dataset and dataset.account))
+        self.choices.setVisible(is_analysing)
+        self.controls.setVisible(not is_analysing)
+        self.conditions.setVisible(self.conditions.count() > 1 and not is_analysing)

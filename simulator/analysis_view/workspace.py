@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from matplotlib.figure import Figure
 
@@ -16,9 +16,10 @@ from analysis.comparison.people import Comparison, compare
 from analysis.comparison.published import Published, compare_published
 from analysis.comparison.targets import Target
 from analysis.documents import Illustration, Section
+from analysis.experiment.figures import FigureOptions
 from analysis.experiment.report import Analysis, analyze
 from analysis.scores.dataset import Dataset
-from analysis.scores.sources import open_scores
+from analysis.scores.sources import open_scores, table_roles
 from engine import Workers
 from engine.files.account import Account
 from engine.files.folders import new_folder, unused
@@ -57,9 +58,6 @@ class Workspace:
         self._workers = Workers(workers)
         self._runner = Runner(self._workers, spare=4)
 
-    def analysis(self, path: Path, include_interrupted: bool, pilots: bool) -> Shown:
-        return Shown.of(analyze(open_scores(path, include_interrupted, pilots)))
-
     def run(self, work: Work, job: "Job") -> Shown | None:
         """Do the work. Returns None if the job was stopped."""
         runner = self._runner
@@ -71,6 +69,24 @@ class Workspace:
 
     def close(self) -> None:
         self._workers.close()
+
+
+def analysed(dataset: Dataset, figure: FigureOptions) -> Shown:
+    """A factor that the figure asks for, and that the data no longer has, is let go."""
+    known = {factor.name for scores in dataset.scores.values() for factor in scores.compared}
+    x, lines = (name if name in known else "" for name in (figure.x, figure.lines))
+    return Shown.of(analyze(dataset, replace(figure, x=x, lines=lines)))
+
+
+def read_for_dialog(
+    path: Path, choices: dict[str, Any], options: ReadOptions
+) -> tuple[Dataset, Account]:
+    """Read a table, with an account of only those roles that the dialog offers."""
+    dataset = open_scores(path, **choices, **options)
+    assert dataset.account
+    offered = {role.name for role in table_roles()}
+    roles = {role: own for role, own in dataset.account.roles.items() if role in offered}
+    return dataset, replace(dataset.account, roles=roles)
 
 
 def comparing(dataset: Dataset | None, condition: str | None, model: Model, fits: bool) -> Work:

@@ -1,6 +1,5 @@
 """`rsrn analyze`, `rsrn power` and `rsrn study preregister`."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -86,13 +85,10 @@ def analyze(
     """Statistics, figures and draft paragraphs for an experiment."""
     from analysis.experiment.figures import FigureOptions
     from analysis.experiment.report import analyze
+    from analysis.scores.choices import named_values, rows_chosen
     from analysis.scores.sources import open_scores
 
-    rows: dict[str, list[str]] = {}
-    for column, values in _pairs("--where", "COLUMN=A,B", where):
-        negation = "!" if column.endswith("!") else ""
-        rows.setdefault(column.removesuffix("!").strip(), []).append(negation + values)
-    drawing = FigureOptions.from_text(dict(_pairs("--figure", "KEY=VALUE", figure)))
+    drawing = FigureOptions.from_text(dict(named_values("--figure", "KEY=VALUE", figure)))
     folder = results_folder(out, data, "pilots" if pilots else "analysis")
     with new_folder(folder) as draft:
         dataset = open_scores(
@@ -102,9 +98,9 @@ def analyze(
             outcome=outcome or (),
             between=between or (),
             within=within or (),
-            where=rows,
+            where=rows_chosen(where),
             contrasts=contrast or (),
-            labels=dict(_pairs("--label", "NAME=WORDS", label)),
+            labels=dict(named_values("--label", "NAME=WORDS", label)),
             missing=missing or (),
             chance=chance,
             **reading,
@@ -113,14 +109,6 @@ def analyze(
         analysis = analyze(dataset, drawing)
         analysis.write(draft)
     show(analysis.document, folder)
-
-
-def _pairs(option: str, form: str, texts: list[str] | None) -> Iterator[tuple[str, str]]:
-    for text in texts or []:
-        name, _, value = map(str.strip, text.partition("="))
-        if not (name and value):
-            raise InputError(f"{option} takes {form}, not {text!r}.")
-        yield name, value
 
 
 @commands.command()

@@ -238,6 +238,7 @@ def test_the_kind_of_an_outcome(analysed, rows, spell, options, kind, mean):
         ("1 2 3 4", {"within": "cell"}),
         ("T1 T2 T3 T4", {"within": "cell"}),
         ("w x y z", {"within": "cell=w..z"}),
+        ("w x y z", {"columns": {"levels": "w..z"}}),
         ("w x y z", {"within": "cell", "outcome": "score=w,x,y,z"}),
         (
             "rt_low_pre rt_low_post rt_high_pre rt_high_post",
@@ -252,7 +253,8 @@ def test_a_wide_table_gives_what_the_long_one_does(analysed, headings, choices):
     wide = wide.set_axis(headings.split(), axis=1).reset_index()
     within = ["a", "b"] if "rt" in headings else "cell"
     expected = f_values(analysed(long, outcome="score", between="age", within=within), "score")
-    assert f_values(analysed(wide, between="age", **choices), "score") == pytest.approx(expected)
+    found = f_values(analysed(wide, between="age", **choices), "score")
+    assert list(found.values()) == pytest.approx(list(expected.values()))
 
 
 def test_wide_columns_can_be_repetitions_or_two_outcomes_with_rows_for_another_factor(analysed):

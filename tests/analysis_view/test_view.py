@@ -11,6 +11,8 @@ from simulator.analysis_view import view as view_module
 from simulator.analysis_view.view import AnalysisView
 from simulator.widgets.import_dialog import ImportDialog
 from simulator.widgets.parts import Answer
+from tests.analysis.made_up import trials
+from tests.figures import line, points
 from tests.human_exp.people import SHORT, sit
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "scores.csv"
@@ -170,3 +172,47 @@ def test_pilots_are_shown_on_request_and_marked(view, settle, tmp_path):
     settle()
     assert "PILOT DATA" in view.source.text()
     assert "not compared" in view.comparison.text.toPlainText()
+
+
+def test_any_table_is_analysed_by_choosing_its_columns(qtbot, view, settle, tmp_path):
+    rows = trials({"age": ["old", "young"]}, {"time": ["pre", "mid", "post"]}, [4, 5])
+    rows.rename(columns={"participant": "Ssn"}).to_csv(tmp_path / "t.csv", index=False)
+    dialog = view.choose_columns(tmp_path / "t.csv")
+    for heading, role in [
+        ("y", "outcome"),
+        ("Ssn", "participant"),
+        ("age", "between"),
+        ("time", "within"),
+    ]:
+        qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
+        dialog.role_boxes[heading].textActivated.emit(role)
+    qtbot.waitUntil(dialog.open_button.isEnabled, timeout=PATIENCE)
+    dialog.open_button.click()
+    settle()
+    (axes,) = view.analysis.figure.figure.axes
+    means = rows.pivot_table("y", "age", "time")
+    assert points(axes, "old")[1] == pytest.approx(means.loc["old", ["pre", "mid", "post"]])
+    assert "has no recall of old material" in view.comparison.text.toPlainText()
+
+    def enter(name, text):
+        qtbot.keyClicks(view.choices.fields[name], text)
+        qtbot.keyClick(view.choices.fields[name], Qt.Key.Key_Return)
+        settle()
+
+    enter("where", "time=post,pre")
+    enter("contrasts", "time=post,pre>0")
+    enter("labels", "y=speed")
+    enter("chance", "0,1")
+    qtbot.keyClicks(view.choices.factors["x"], "age")
+    enter("width", "127")
+    (axes,) = view.analysis.figure.figure.axes
+    assert points(axes, "post")[1] == pytest.approx(means.post)
+    assert (axes.get_ylabel(), line(axes, "chance").get_ydata()[0]) == ("Speed", 0.1)
+    assert view.analysis.figure.figure.get_figwidth() == pytest.approx(5)
+    assert view.dataset.description.contrasts[0].expect == "higher"
+    enter("height", "tall")
+    assert "a number of millimetres" in view.error.text()
+
+    view.export(tmp_path)
+    settle()
+    assert "Speed" in (tmp_path / "t-analysis/y.svg").read_text("utf-8")

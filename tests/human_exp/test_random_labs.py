@@ -27,7 +27,7 @@ from analysis.scores.sources import open_scores
 from engine.errors import InputError
 from human_exp.protocol import Protocol
 from human_exp.session.results import export_code
-from human_exp.study import Study, corrections, erasure, filing, identifiers, locks
+from human_exp.study import Study, corrections, erasure, filing, identifiers, ledger, locks
 from human_exp.study.consent import add_note, record_consent
 from human_exp.study.contents import WithdrawalQuestion
 from human_exp.study.export import export
@@ -473,6 +473,8 @@ def test_nothing_is_lost_misplaced_or_left_behind(seed, tmp_path, record_propert
     random, met = Random(seed), Counter()
     monkeypatch.setattr(locks, "_held", lambda *_: nullcontext())  # one process, and they are slow
     labs = Labs(tmp_path / "labs", met)
+    frozen = labs.copies["a"].contents().script  # the same in every copy, so it is parsed once
+    monkeypatch.setattr(ledger, "_frozen_script", lambda *_: frozen)
     state = tmp_path / "state"
     monkeypatch.setattr(platformdirs, "user_state_path", lambda *a, **k: state / labs.computer)
     for action in random.choices(list(ACTIONS), list(ACTIONS.values()), k=STEPS):

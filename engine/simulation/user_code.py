@@ -93,6 +93,9 @@ class CodeFile:
         with _importing:
             if self.module_name not in _folders:
                 folder = _folders[self.module_name] = self._folder()
+                _SourceLoader.sources |= {
+                    folder / name: code for name, code in self.contents.items()
+                }
                 _HelperFinder.provide(self.module_names - {self.path.stem}, folder)
             return _folders[self.module_name]
 
@@ -113,10 +116,15 @@ class CodeFile:
 
 
 class _SourceLoader(SourceFileLoader):
-    """Ignores cached bytecode, which Python trusts if a file has the same size and second."""
+    """Loads a module as it was read, and not from a later file or from cached bytecode."""
+
+    sources: ClassVar[dict[Path, bytes]] = {}
 
     def get_code(self, fullname: str) -> CodeType:
-        return self.source_to_code(self.get_data(self.path), self.path)
+        source = self.sources.get(Path(self.path))
+        return self.source_to_code(
+            self.get_data(self.path) if source is None else source, self.path
+        )
 
 
 class _HelperFinder:

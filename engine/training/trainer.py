@@ -101,6 +101,7 @@ class Trainer:
         self._shares: list[np.ndarray] = []  # of the lesson's old rows, for coming presentations
         self._at_hand: Iterable[str] = ()  # old materials that the method may read for nothing
         self._true_values_read = 0
+        self._probe = Patterns.blank(1, settings.sizes)  # the pattern that `answer` fills
 
     def copy(self) -> "Trainer":
         """Return an independent trainer at the same point. What never changes is shared."""
@@ -109,7 +110,7 @@ class Trainer:
         other.generator, other.memories = copy.deepcopy((self.generator, self.memories))
         other.phases, other.progress = list(self.phases), list(map(replace, self.progress))
         other.last_begun, other.spent = dict(self.last_begun), replace(self.spent)
-        other._shares = list(self._shares)
+        other._shares, other._probe = list(self._shares), self._probe.copy()
         return other
 
     def damage(self, lesion: Lesion, generator: np.random.Generator) -> None:
@@ -276,8 +277,10 @@ class Trainer:
         span = self.materials.sequence_rows(material)[sequence]
         rows = np.arange(span.start, span.stop)
         if protected and material in self.new_materials and self._method is not NoRefreshing:
-            in_lesson = np.flatnonzero(np.isin(self.materials.rows_of(self.new_materials), rows))
-            self._present_with_shares(in_lesson, epochs)
+            before = self.new_materials[: self.new_materials.index(material)]
+            first_in_lesson = len(self.materials.rows_of(before)) if before else 0
+            first = self.materials.rows[material].start
+            self._present_with_shares(rows - first + first_in_lesson, epochs)
         else:
             rate, momentum = self.settings.learning_rate, self.settings.momentum
             self.networks[0].learn(self.materials.patterns, np.tile(rows, epochs), rate, momentum)
@@ -291,13 +294,16 @@ class Trainer:
         Returns the mean squared distance from its output to each of `materials.answers`, and the
         context for the next item.
         """
-        sizes = self.settings.sizes
+        sizes, probe = self.settings.sizes, self._probe
         if context is None:
-            given = sizes.in_neutral_context(self.materials.cue(symbol, material))
+            probe.inputs[0] = sizes.in_neutral_context(self.materials.cue(symbol, material))
         else:
-            given = np.append(self.materials.codes[symbol], context)
-        _, hidden, outputs = self.networks[0].respond(given[None])
-        gaps = self.materials.answer_codes - outputs[0, sizes.copy_units :]
+            probe.items[0], probe.inputs[0, sizes.item_units :] = (
+                self.materials.codes[symbol],
+                context,
+            )
+        hidden = self.networks[0].complete(probe, cycles=0)
+        gaps = self.materials.answer_codes - probe.next_items
         return np.vecdot(gaps, gaps) / sizes.target_units, hidden[0, : sizes.context_units]
 
     def _present_with_shares(self, rows: np.ndarray, epochs: int) -> None:

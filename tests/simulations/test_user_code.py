@@ -127,11 +127,12 @@ def test_runs_are_reused_only_to_finish_what_the_same_code_began(code, tmp_path)
 
 def test_workers_run_the_code_as_it_was_read_whatever_becomes_of_its_files(code, pool):
     first = engine.load(code / "sim.toml", trust=True)
-    assert levels(first, pool) == {111}
+    (code / "tools_of_mine/late.py").write_text("EXTRA = 200")
+    assert levels(first, pool) == levels(first) == {111}
     (code / "helper_of_mine.py").write_text("OFFSET = 20")
     second = engine.load(code / "sim.toml", trust=True)
     shutil.rmtree(code)
-    assert levels(second, pool) == {121}
+    assert levels(second, pool) == {221}
 
 
 @pytest.mark.parametrize("can_be_pickled", [True, False])

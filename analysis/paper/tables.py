@@ -17,10 +17,10 @@ from analysis.scores.standing import follow_status, synthetic_and_pilot
 from analysis.scores.tables import WHERE, choose_rows, table_with
 from engine.errors import InputError
 from engine.files.account import Account, some_of
+from engine.files.input_table import Column, InputTable
 from engine.files.options import IGNORE, AmbiguityError, ReadOptions
 from engine.files.roles import PARTICIPANT, Role, plain
 from engine.files.sheets import Sheet
-from engine.files.table import Column, InputTable
 from human_exp.protocol.description import Description, Factor, OutcomeVariable
 
 MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from engine.errors import InputError
-from engine.files.table import InputTable
+from engine.files.input_table import InputTable
 
 _COMPLETE = {"complete", "completed", ""}
 LEFT_OUT = {"excluded", "incomplete", "interrupted", "withdrawn"}

@@ -15,11 +15,11 @@ from analysis.scores.standing import LEFT_OUT, follow_status, synthetic_and_pilo
 from analysis.scores.wide import lengthened, numbered_headings
 from engine.errors import InputError
 from engine.files.account import Account, some_of
+from engine.files.input_table import Column, InputTable, map_distinct
 from engine.files.options import IGNORE, as_list, combined
 from engine.files.reader import table_from
 from engine.files.roles import PARTICIPANT, Role, assign_roles, plain
 from engine.files.sheets import Sheet
-from engine.files.table import Column, InputTable, map_distinct
 from engine.files.tables import as_written, number
 from engine.words import counted
 from human_exp.protocol.description import Description, OutcomeVariable

@@ -13,7 +13,7 @@ from engine.files.roles import Header, Role, with_role_names
 _ROWS = 30
 
 
-class Preview(NamedTuple):
+class FirstRows(NamedTuple):
     """The top of the sheet that is most likely the table."""
 
     sheets: list[str]  # all that a workbook has, or none for text
@@ -23,7 +23,7 @@ class Preview(NamedTuple):
     roles: dict[str, list[str]]  # as far as the headings and the user give them
 
 
-def preview(path: Path, roles: list[Role], options: ReadOptions) -> Preview:
+def preview(path: Path, roles: list[Role], options: ReadOptions) -> FirstRows:
     """Look at a file, or at the first files of a folder. Doubts about it are passed over."""
     account, _ = start_account(path, options)
     options = with_role_names(account.options, roles)
@@ -39,6 +39,6 @@ def preview(path: Path, roles: list[Role], options: ReadOptions) -> Preview:
             found[role.name] = [h for h in header.headings if h in free and role.matches(h)]
             free.difference_update(found[role.name])
     rows = [(number, row) for number, row in enumerate(header.sheet.top, 1) if row]
-    return Preview(
+    return FirstRows(
         account.sheets, header.row, header.headings, dict(rows[: header.row + _ROWS]), found
     )

@@ -14,6 +14,7 @@ import pandas as pd
 
 from engine.errors import InputError, unknown
 from engine.files.account import ACCOUNT_FILE, Account, require_unchanged, some_of, start_account
+from engine.files.input_table import ROWS_PER_SHEET, InputTable, holds_numbers, map_distinct
 from engine.files.options import (
     ALL_SHEETS,
     IGNORE,
@@ -25,7 +26,6 @@ from engine.files.options import (
 from engine.files.roles import Header, Role, assign_roles, plain, with_role_names
 from engine.files.rows import leave_out_other_rows
 from engine.files.sheets import Sheet, TextSheet, check_size, clean, json_sheet
-from engine.files.table import ROWS_PER_SHEET, InputTable, holds_numbers, map_distinct
 from engine.files.text import MAX_FILE_BYTES, read_bytes
 from engine.words import counted
 

@@ -8,11 +8,17 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError, unknown
+from engine.files.input_table import (
+    MISSING,
+    ROWS_PER_SHEET,
+    InputTable,
+    holds_numbers,
+    map_distinct,
+)
 from engine.files.numbers import is_number
 from engine.files.options import ReadOptions, as_list
 from engine.files.roles import Header, plain
 from engine.files.sheets import TextSheet
-from engine.files.table import MISSING, ROWS_PER_SHEET, InputTable, holds_numbers, map_distinct
 
 _KINDS = "summaries", "hidden", "incomplete"
 _SUMMARY = re.compile(

@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError
+from engine.files.input_table import MISSING, Column, InputTable, holds_numbers
 from engine.files.numbers import is_number
 from engine.files.options import IGNORE, AmbiguityError, as_list
 from engine.files.roles import Header, Role, as_ranges, plain
-from engine.files.table import MISSING, Column, InputTable, holds_numbers
 from engine.materials import examples
 from engine.materials.headings import FEATURE, LABEL, LIST, SPLIT, TARGET, follow_split, in_order
 

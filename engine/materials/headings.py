@@ -6,9 +6,9 @@ from dataclasses import replace
 import pandas as pd
 
 from engine.files.account import some_of
+from engine.files.input_table import Column, InputTable
 from engine.files.options import AmbiguityError
 from engine.files.roles import Role, as_ranges, plain
-from engine.files.table import Column, InputTable
 
 LABEL = Role("label", "labels? class category digit species")
 FEATURE = Role("feature", r"(pixel|px|feature|input)\d+", many=True, numeric=True, rest=True)

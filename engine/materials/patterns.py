@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from engine.errors import InputError, closest
+from engine.files.input_table import InputTable
 from engine.files.options import IGNORE, AmbiguityError, as_list
 from engine.files.roles import Header, Role, plain
-from engine.files.table import InputTable
 from engine.materials.headings import (
     INPUT,
     ITEM,

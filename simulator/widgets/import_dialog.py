@@ -31,7 +31,7 @@ from engine.files.options import (
     as_list,
     combined,
 )
-from engine.files.preview import Preview, preview
+from engine.files.preview import FirstRows, preview
 from engine.files.roles import Role, as_ranges
 from simulator.tasks import USERS_MISTAKES, Task, explain
 from simulator.widgets.parts import button, column, framed, label, row
@@ -46,7 +46,7 @@ _MOST_CHOICES, _MOST_LINES = 8, 10
 class _Attempt(NamedTuple):
     """What came of reading the file with some options."""
 
-    preview: Preview | None
+    preview: FirstRows | None
     result: Any = None
     account: Account | None = None
     refusal: Exception | None = None
@@ -274,7 +274,7 @@ class ImportDialog(QDialog):
         self.question.setText(text.replace(str(self.path), self.path.resolve().name))
         self.question.setVisible(bool(text))
 
-    def _show_options(self, shown: Preview | None) -> None:
+    def _show_options(self, shown: FirstRows | None) -> None:
         sheets = shown.sheets if shown else []
         self.fields["sheet"].clear()
         self.fields["sheet"].addItems([_AUTOMATIC, *sheets, ALL_SHEETS])
@@ -290,7 +290,7 @@ class ImportDialog(QDialog):
         for name, control in self._controls.items():
             control.setVisible(is_table and applies.get(name, True))
 
-    def _show_rows(self, shown: Preview | None) -> None:
+    def _show_rows(self, shown: FirstRows | None) -> None:
         self.role_boxes = {}
         self.grid.setRowCount(0)
         if shown is None:

@@ -11,10 +11,10 @@ import pandas as pd
 
 from analysis.comparison.targets import Mean, Point, Target
 from engine.errors import InputError, unknown
+from engine.files.input_table import Column, InputTable, map_distinct
 from engine.files.options import AmbiguityError, ReadOptions
 from engine.files.reader import read_table
 from engine.files.roles import Role, plain
-from engine.files.table import Column, InputTable, map_distinct
 from engine.files.text import MAX_FILE_BYTES
 
 MAX_MEANS, MAX_CURVES = 500, 12

@@ -59,6 +59,7 @@ class _Search:
         self._identities, self._tokens = identities, tokens
         self._codes = set(map(export_code, identities))
         self._ids_in_use = set(contents.holders)
+        self._present = {identity for person in contents.people for identity in person.identities}
         self._vouched_for = _written_by_the_study(contents) | {
             log.path for log in contents.pilots if log.id not in identities
         }
@@ -143,7 +144,8 @@ class _Search:
         elif theirs or marks.identities & self._codes:
             found.suspect.add(path)
         elif is_ours:
-            strangers = set() if marks.owners else marks.ids - self._ids_in_use
+            is_a_copy = marks.owners and marks.owners <= self._present
+            strangers = set() if is_a_copy else marks.ids - self._ids_in_use
             may_be_theirs = any(identifiers.tokens(name) & self._tokens for name in strangers)
             (found.suspect if may_be_theirs else found.unknown).add(path)
 

@@ -109,7 +109,7 @@ def news(person: Person, known: Withdrawal) -> list[Entry]:
         return []
     new = entry(person, min(known.barred))
     # A merge that stops may quote this entry's code, so the next attempt must make the same one.
-    facts = repr((new["identities"], new["tokens"])).encode()
+    facts = repr([new[name] for name in ("session", "identities", "tokens", "apart")]).encode()
     return [new | {"id": hashlib.sha256(facts).hexdigest()[:32]}]
 
 

@@ -389,3 +389,12 @@ def test_a_question_names_the_person_as_their_own_copy_does(rsrn, computers):
     refused(answer := rsrn("study", "merge", "a", "b"), "New (in a) has had an ID")
     assert follow(rsrn, answer, "withdraw").status == rsrn("study", "merge", "a", "b").status == 0
     assert_gone(office)
+
+
+def test_status_names_a_stray_record_that_has_their_id_and_nothing_deletes_it(rsrn, computers):
+    rsrn("study", "consent", "b", "Leaver", "--age", 21)
+    sit(computers[0], "Leaver")
+    rsrn("study", "withdraw", "a", "Leaver", "--yes")
+    stray = Path(shutil.copy("b/participants/sub-leaver.jsonl", "a"))
+    rsrn("study", "tidy", "a")
+    assert f"may be in {stray}" in rsrn("study", "status", "a").out

@@ -57,7 +57,7 @@ class RecallOfBoth(TypedKind):
             given = trial.protocol.scorer.read(presenter.logged("responded")[number - 1]["answer"])
             trial.run_followers(number, Frame(given or "–", "typed", cue=cue))
         responses = presenter.logged("responded")
-        everything = "|".join(response["answer"] for response in responses)
+        everything = "|".join(response["answer"] for response in responses) or None
         matched = list(zip(trial.stimuli, _match(trial, responses), strict=True))
         for stimulus, response in matched[len(presenter.logged("recalled")) :]:
             fields = {name: response[name] for name in response if name not in _OF_THE_EVENT}

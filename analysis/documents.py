@@ -157,4 +157,6 @@ def p_value(p: float | None, relation: str = "") -> str:
     """A p value as the APA prints it. `relation` goes before a value that is given exactly."""
     if p is not None and p < 0.001:
         return "< .001"
+    if p is not None and p > 0.999:
+        return "> .999"
     return relation + decimal(p, 3).removeprefix("0")

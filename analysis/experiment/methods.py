@@ -18,7 +18,7 @@ def analysis_methods(
             by_design.setdefault(design, []).append(description.outcome(name).title)
     sentences = ["Each participant's answers in a cell of the design were averaged."]
     for design, outcomes in by_design.items():
-        sentences.append(f"An ANOVA (type III sums of squares) of {listed(outcomes)} had {design}.")
+        sentences.append(f"An ANOVA (type III sums of squares) of {listed(outcomes)} {design}.")
     if any(len(levels) > 2 for layout in layouts.values() for levels in layout.within.values()):
         sentences.append(
             "Degrees of freedom within participants had the Greenhouse-Geisser correction."
@@ -39,16 +39,26 @@ def analysis_methods(
 
 
 def _design(description: Description, layout: Layout) -> str:
-    phrases, count = [], sum(len(levels) > 1 for levels in layout.levels.values())
-    for factors, side in (layout.between, "between"), (layout.within, "within"):
+    """What follows "An ANOVA of X", or nothing if no factor varies."""
+    between, schedules_differ = layout.between, (layout.tested != layout.tested[:1]).any()
+    if schedules_differ:
+        between = {name: own for name, own in between.items() if name in layout.counterbalancing}
+    phrases, count = [], 0
+    for factors, side in (between, "between"), (layout.within, "within"):
         titles = [description.factors[name].title for name, own in factors.items() if len(own) > 1]
+        count += len(titles)
         if titles:
             phrases.append(f"{listed(titles)} {side} participants")
-    design = ", and ".join(phrases)
+    if not phrases:
+        return ""
+    design = f"had {', and '.join(phrases)}"
+    if schedules_differ:
+        return (
+            "was made for each condition alone, as they did not all have the same cells. Where "
+            f"those allowed, it {design}"
+        )
     if count > 1:
         design += ", with their interaction" if count == 2 else ", with all their interactions"
-    if (layout.tested != layout.tested[:1]).any():
-        design += ". As the conditions were tested on different schedules, each had its own ANOVA"
     return design
 
 

@@ -95,10 +95,10 @@ def _omissions(dataset: Dataset, outcomes: Mapping[str, OutcomeResults]) -> Iter
         scores = own.scores
         if scores.missing:
             yield f"{heading(scores.outcome)} was missing in {counted(scores.missing, 'trial')}."
-        if scores.incomplete:
+        if lacking := len(scores.incomplete) + len(scores.unmeasured):
             yield (
                 f"The analysis of {scores.outcome.title} left out "
-                f"{counted(len(scores.incomplete), 'participant')} with an empty cell."
+                f"{counted(lacking, 'participant')} with an empty cell."
             )
 
 

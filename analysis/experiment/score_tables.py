@@ -31,6 +31,8 @@ def completeness(scores: CellScores) -> Iterator[str]:
         )
     for name, count in scores.unplaced.items():
         yield f"{title}: {counted(count, 'row')} with no {factors[name].title} did not count."
+    if scores.unmeasured:
+        yield f"{title} is empty for everyone in the condition of {some_of(scores.unmeasured)}."
     if scores.incomplete:
         names = (
             f"{name} ({wording.mention(cell, factors)})" if cell else name

@@ -62,10 +62,14 @@ TRIAL_COLUMNS = "group", "condition", "task", "material", "moment", "position"
 _TEST = ["participant", "moment"]
 
 
-def has_its_layout(headings: Sequence[str], options: ReadOptions) -> bool:
+def has_its_layout(
+    headings: Sequence[str], options: ReadOptions, known: Description | None
+) -> bool:
     """Whether a table has old recall in a column, or in a column for each moment."""
     if "old_recall" in options.get("columns", {}):
         return True
+    if known and not any(outcome.figure == "recall" for outcome in known.outcomes):
+        return False  # it was written by an analysis of the user's own choosing
     (role,) = (role for role in SCORE_ROLES if role.name == "old_recall")
     named = [heading for heading in headings if role.matches(heading)]
     has_correct = "correct" in map(plain, headings)

@@ -83,6 +83,8 @@ class CellScores:
         Rows that were left out since they have no level of a factor, by that factor.
     incomplete : dict
         The participants who were left out, each with a cell in which they have no answer.
+    unmeasured : list of str
+        Those who have rows but no answer, like everyone in their condition.
     """
 
     outcome: OutcomeVariable
@@ -95,6 +97,7 @@ class CellScores:
     missing: int
     unplaced: dict[str, int]
     incomplete: dict[str, dict[str, str]]
+    unmeasured: list[str]
 
     @property
     def limits(self) -> Limits | None:
@@ -131,10 +134,11 @@ def cell_scores(
     values = columns.trials[outcome.column].to_numpy(float, na_value=np.nan)
     rows = columns.select(description.where) & columns.select(outcome.where) & columns.select(only)
     factors, unplaced = _factors_in(columns, description, rows, ~np.isnan(values))
+    people = columns["participant"]
+    with_rows, with_values = (set(people[own].unique()) for own in (rows, rows & ~np.isnan(values)))
     codes = {name: _codes(columns, factor) for name, factor in factors.items()}
     for own in codes.values():
         rows &= own >= 0
-    people = columns["participant"]
     person, present = pd.factorize(people.codes[rows])
     codes = {name: own[rows] for name, own in codes.items()}
     values, has_value = values[rows], ~np.isnan(values[rows])
@@ -172,6 +176,9 @@ def cell_scores(
     gaps, names = expected & ~layout.tested, people.categories.to_numpy(object)[present]
     is_kept = layout.tested.any(axis=1) & ~gaps.any(axis=1)
     rows[rows] = is_kept[person] & has_value
+    incomplete = {
+        names[n]: layout.cells[gaps[n].argmax()] for n in np.flatnonzero(gaps.any(axis=1))
+    }
     return CellScores(
         outcome,
         {name: factors[name] for name in between + within},
@@ -182,7 +189,8 @@ def cell_scores(
         rows,
         int(blanks[expected].sum()),
         unplaced,
-        {names[row]: layout.cells[gaps[row].argmax()] for row in np.flatnonzero(gaps.any(axis=1))},
+        incomplete,
+        natural_order([*(with_rows - with_values - incomplete.keys())]),
     )
 
 

@@ -162,13 +162,16 @@ def _with_variables(
     columns += dict.fromkeys(outcome.column for outcome in outcomes or base.outcomes)
     if twice := [column for column in columns if columns.count(column) > 1]:
         raise InputError(f"{twice[0]} is given two roles. Keep one.")
+    names = [factor.name for factor in between + within]
+    if alike := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"Two factors would both be called {alike[0]}. Rename one's column.")
     description = Description(
         outcomes=outcomes or base.outcomes, between=between, within=within, where=base.where
     )
     if choices.has_factors:  # the contrasts were planned for the other factors
         return description
-    names = {outcome.name for outcome in description.outcomes}
-    kept = tuple(contrast for contrast in base.contrasts if contrast.outcome in names)
+    analysed = {outcome.name for outcome in description.outcomes}
+    kept = tuple(contrast for contrast in base.contrasts if contrast.outcome in analysed)
     return description.model_copy(update={"contrasts": kept})
 
 

@@ -113,11 +113,11 @@ def _open_table(
     headings = _headings(sheets, account, choices)
     choices = _all_choices(account, choices, headings)
     is_default = not (choices.outcome or choices.has_factors or choices.missing)
-    if is_default and paper_tables.has_its_layout(headings, account.options):
+    known = stored.description_of(account.source, headings)
+    if is_default and paper_tables.has_its_layout(headings, account.options, known):
         dataset: Dataset = paper_tables.read_scores(sheets, account, choices, include_interrupted)
         applied = choices.model_copy(update={"where": {}})
     else:
-        known = stored.description_of(account.source, headings)
         known = known or paper_tables.description_of_trials(headings, choices)
         correct = [heading for heading in headings if plain(heading) == "correct"]
         usual = [] if known or choices.has_factors else _usual_factors(headings)

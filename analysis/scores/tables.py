@@ -73,6 +73,8 @@ def read_trials(
         }
         | {"where": dict(zip(headed(list(choices.where)), choices.where.values(), strict=True))}
     )
+    if "participant" in (*choices.outcome, *choices.between, *choices.within):
+        raise InputError("A column called participant can only hold the IDs. Rename it.")
     outcomes = [name for name in choices.outcome if name not in described]
     outcomes += [outcome.column for outcome in known.outcomes] if known else []
     columns = {
@@ -261,7 +263,7 @@ def _labels(column: Column) -> pd.Series:
 def _participants(table: InputTable) -> pd.Series:
     person = table["participant"].labels(missing=[""])  # NA may be someone's initials
     table.require(person.notna(), lambda _: "the participant is missing. Fill it in.")
-    return person
+    return map_distinct(person, as_written)
 
 
 def _check_levels_between(table: InputTable, trials: pd.DataFrame) -> None:

@@ -206,6 +206,25 @@ def test_missing_answers_are_counted_and_someone_with_an_empty_cell_is_named(ana
     assert f_values(analysis) == pytest.approx(f_values(analysed(kept, **MIXED)))
 
 
+def test_a_group_with_no_answer_is_named_and_one_without_a_cell_is_analysed_alone(analysed, rows):
+    is_old = rows.age == "old"
+    said = text_of(*analysed(rows.assign(y=rows.y.mask(is_old)), **MIXED).document.sections)
+    assert "y is empty for everyone in the condition of p5, p6" in said
+    analysis = analysed(rows[~is_old | (rows.time == "pre")], **MIXED)
+    _, young = outcomes(analysis)["y"]["by_condition"]
+    alone = f_values(analysed(rows[~is_old], **MIXED))
+    assert (young["levels"], young["anova"]["time"]["F"]) == ({"age": "young"}, alone["time"])
+    said = text_of(*analysis.document.sections)
+    assert "for each condition alone" in said and "interaction" not in said
+
+
+def test_a_users_own_analysis_of_the_papers_columns_reads_back_as_it_was(analysed, rows, tmp_path):
+    table = rows.rename(columns={"age": "group", "time": "moment", "y": "old_recall"})
+    analysis = analysed(table, outcome="old_recall", between="group", within="moment")
+    analysis.write_tables(tmp_path)
+    assert outcomes(analyze(open_scores(tmp_path / "trials.csv"))) == outcomes(analysis)
+
+
 def test_a_code_for_missing_is_asked_about(analysed, rows):
     coded = rows.assign(hit=rows.hit.mask(rows.index == 4, 99))
     with pytest.raises(InputError, match=r"row 6: hit is 99, far from all .* --missing=99"):
@@ -346,6 +365,7 @@ def test_the_strict_score_stands_beside_a_lenient_one(analysed, rows):
         ("--outcome y --within time --within y", "y is given two roles"),
         ("--outcome hit --within y", "12 of 12 participants have an empty cell"),
         ("--outcome y --where time=later", "No row has time 'later'. It has post and pre"),
+        ("--outcome y --between participant", "can only hold the IDs"),
         ("--outcome y --where time", "--where takes COLUMN=A,B"),
         ("--outcome y --where age=old --where participant=p0", "No row .* by every --where"),
         ("--outcome y --within time --contrast time=pre", "--contrast takes FACTOR=A,B"),

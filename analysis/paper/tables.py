@@ -21,7 +21,7 @@ from engine.files.input_table import Column, InputTable
 from engine.files.options import IGNORE, AmbiguityError, ReadOptions
 from engine.files.roles import PARTICIPANT, Role, plain
 from engine.files.sheets import Sheet
-from human_exp.protocol.description import Description, Factor, OutcomeVariable
+from human_exp.protocol.description import Description
 
 MAX_MOMENTS, MAX_GROUPS, MAX_CONDITIONS = 50, 50, 10
 
@@ -105,16 +105,6 @@ def read_scores(
         pilot=is_pilot,
         account=account,
     )
-
-
-def description_of_trials(headings: Sequence[str], choices: Choices) -> Description | None:
-    """Stand in for the description of a table of trials with moments, until it has been read."""
-    if choices.outcome or choices.has_factors or not {*TRIAL_COLUMNS, "correct"} <= {*headings}:
-        return None
-    columns = [heading for heading in headings if heading.startswith("factor_")]
-    factors = tuple(Factor(name=column, column=column) for column in columns)
-    correct = OutcomeVariable(name="correct", column="correct", kind="binary")
-    return Description(outcomes=(correct,), between=factors)
 
 
 def as_recall_if_it_is(dataset: Dataset) -> Dataset:

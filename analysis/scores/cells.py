@@ -165,6 +165,9 @@ def cell_scores(
     for column, name in enumerate(between):
         between_codes[person, column] = codes[name]
         between_codes[person[has_value], column] = codes[name][has_value]
+        if (differs := has_value & (between_codes[person, column] != codes[name])).any():
+            who = people.categories[present[person[differs.argmax()]]]
+            raise InputError(f"Participant {who} has two levels of {name}. Give each person one.")
     layout = Layout(
         {name: factors[name].levels for name in between},
         {name: factors[name].levels for name in within},

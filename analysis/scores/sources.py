@@ -118,18 +118,17 @@ def _open_table(
         dataset: Dataset = paper_tables.read_scores(sheets, account, choices, include_interrupted)
         applied = choices.model_copy(update={"where": {}})
     else:
-        known = known or paper_tables.description_of_trials(headings, choices)
         correct = [heading for heading in headings if plain(heading) == "correct"]
-        usual = [] if known or choices.has_factors else _usual_factors(headings)
+        may_be_recall = (known or is_default) and {*paper_tables.TRIAL_COLUMNS} <= {*headings}
         read = choices
         if not choices.outcome:
             outcomes = [each.name for each in known.outcomes] if known else correct[:1]
             read = choices.model_copy(update={"outcome": tuple(outcomes)})
-        further = paper_tables.TRIAL_COLUMNS if known else usual
+        further = paper_tables.TRIAL_COLUMNS if may_be_recall else ()
         dataset, read = read_trials(
             sheets, headings, account, read, known, further, include_interrupted
         )
-        if known:
+        if may_be_recall:
             dataset = paper_tables.as_recall_if_it_is(dataset)
         applied = read if choices.outcome else read.model_copy(update={"outcome": ()})
     dataset = with_choices(dataset, applied, account.roles.get("where", ()))
@@ -182,13 +181,6 @@ def _headings(sheets: Sequence[Sheet], account: Account, choices: Choices) -> li
             h: plain(h) for h in header.headings if not plain(h) or plain(h) not in earlier
         }
     return list(spellings)
-
-
-def _usual_factors(headings: list[str]) -> list[str]:
-    """The columns that are factors in a table of trials, if the user names none."""
-    factors = [heading for heading in headings if heading.startswith("factor_")]
-    conditions = [heading for heading in headings if plain(heading) == "condition"]
-    return (factors or conditions) + [heading for heading in headings if heading == "phase"]
 
 
 def _refuse_rare_cells(dataset: Dataset) -> None:

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from analysis.scores.cells import TrialLevels
 from analysis.scores.choices import Choices
 from analysis.scores.dataset import Dataset
-from analysis.scores.describing import factor_in, is_between, matching, outcome_in
+from analysis.scores.describing import matching, outcome_in
 from analysis.scores.standing import LEFT_OUT, follow_status, synthetic_and_pilot
+from analysis.scores.usual import usual_columns, usual_description
 from analysis.scores.wide import lengthened, numbered_headings
 from engine.errors import InputError
 from engine.files.account import Account, some_of
@@ -77,13 +77,19 @@ def read_trials(
         raise InputError("A column called participant can only hold the IDs. Rename it.")
     outcomes = [name for name in choices.outcome if name not in described]
     outcomes += [outcome.column for outcome in known.outcomes] if known else []
+    candidates = [] if known or choices.has_factors else usual_columns(headings)
+    candidates = [
+        heading
+        for heading in candidates
+        if heading not in outcomes and not _is_taken(heading, account)
+    ]
     columns = {
         "outcome": [] if wide else outcomes,
         "levels": [heading for own in wide.values() for heading in own],
         "between": list(choices.between),
         "within": [name for name in choices.within if name not in wide_factors],
         "where": [name for name in choices.where if name not in wide_factors],
-        "other": [h for h in [*further, *_columns_of(known)] if h in headings],
+        "other": [h for h in [*further, *candidates, *_columns_of(known)] if h in headings],
     }
     table = _table(sheets, headings, account, columns)
     choose_rows(table, choices)
@@ -116,10 +122,11 @@ def read_trials(
         if name in [*wide, *outcomes]
     ]
     synthetic, pilot = synthetic_and_pilot(table)
-    description = _description(TrialLevels(trials), found, known, further)
-    if not known and account.roles.pop("other", None):
-        for role, own in ("between", description.between), ("within", description.within):
-            account.roles |= {role: [factor.column for factor in own]} if own else {}
+    if known:
+        description = _with_outcomes(known, found)
+    else:
+        description = usual_description(trials, found, candidates)
+        _account_for(account, description)
     dataset = Dataset(
         account.source.resolve().name,
         description,
@@ -188,6 +195,12 @@ def _wide_outcomes(
         )
     names = {"outcome": tuple(outcomes or wide), "within": tuple(within)}
     return wide, choices.model_copy(update=names)
+
+
+def _is_taken(heading: str, account: Account) -> bool:
+    """Whether --column gives it a role, or ignores it."""
+    given = account.options.get("columns", {}).values()
+    return any(plain(heading) == plain(name) for names in given for name in as_list(names))
 
 
 def _columns_of(known: Description | None) -> list[str]:
@@ -356,20 +369,21 @@ def _outcome(table: InputTable, trials: pd.DataFrame, name: str, is_share: bool)
     return outcome
 
 
-def _description(
-    columns: TrialLevels,
-    outcomes: list[OutcomeVariable],
-    known: Description | None,
-    further: Sequence[str],
-) -> Description:
-    """The description before the user's choice of factors: the known one, or the usual columns."""
-    if known:
-        described = {outcome.column for outcome in known.outcomes}
-        added = tuple(outcome for outcome in outcomes if outcome.column not in described)
-        return known.model_copy(update={"outcomes": known.outcomes + added})
-    factors = [factor_in(columns, name) for name in further if name in columns.trials]
-    return Description(
-        outcomes=tuple(outcomes),
-        between=tuple(each for each in factors if is_between(columns, each.column)),
-        within=tuple(each for each in factors if not is_between(columns, each.column)),
-    )
+def _with_outcomes(known: Description, outcomes: list[OutcomeVariable]) -> Description:
+    """Add the outcomes that the user chose to those that are described."""
+    described = {outcome.column for outcome in known.outcomes}
+    added = tuple(outcome for outcome in outcomes if outcome.column not in described)
+    return known.model_copy(update={"outcomes": known.outcomes + added})
+
+
+def _account_for(account: Account, description: Description) -> None:
+    """Say which of the usual columns became factors."""
+    others = account.roles.pop("other", [])
+    for role, factors in ("between", description.between), ("within", description.within):
+        if factors:
+            account.roles[role] = [factor.column for factor in factors]
+    used = {factor.column for factor in description.factors.values()}
+    if others := [heading for heading in others if heading not in used]:
+        account.roles["other"] = others
+    if "test" in description.where:
+        account.say("Only the rows of a test count.")

@@ -12,6 +12,9 @@ from scipy import stats
 
 from analysis import analyze, open_scores
 from engine.errors import InputError
+from human_exp import Study, load_design
+from human_exp.dry_run import dry_run
+from human_exp.study.export import export
 from tests.analysis.made_up import section, text_of, trials
 from tests.analysis.r_fixtures import assert_agrees, needs_r, run_r
 from tests.manual import ROOT
@@ -305,6 +308,26 @@ def test_a_table_of_trials_needs_no_option(analysed, rows):
     found = outcomes(analysis)["correct"]
     assert (list(found["anova"]), found["missing_answers"]) == (["condition"], 0)
     assert analysis.dataset.description.outcomes[0].chance == 0.25
+
+
+def test_the_trials_of_a_design_with_items_read_back_with_or_without_their_protocol(tmp_path):
+    study = dry_run(Study.create(tmp_path / "s", load_design("mixed-lists")), 4, tmp_path / "d")
+    export(study, tmp_path / "e")
+    own = analyze(open_scores(study.folder))
+    assert (
+        outcomes(analyze(open_scores(tmp_path / "e/trials.csv")))["correct"]["anova"]
+        == (outcomes(own)["correct"]["anova"])
+    )
+    alone = analyze(open_scores((tmp_path / "e/trials.csv").rename(tmp_path / "alone.csv")))
+    assert "material:pair_type" in f_values(alone, "correct")
+    means = [
+        {
+            frozenset(cell["levels"].items()): cell["mean"]
+            for cell in outcomes(each)["correct"]["means"]
+        }
+        for each in (own, alone)
+    ]
+    assert means[1] == pytest.approx(means[0])
 
 
 @pytest.mark.parametrize(("column", "out"), [("status", "Excluded"), ("analysed", False)])

@@ -41,6 +41,8 @@ class Setting(Generic[Value]):
         sets it to no effect is refused.
     acts : "transfer" or "learning"
         The first stage of a phase in which it matters. Runs that differ in it share the earlier.
+    label : str
+        Its name in plain words, for the window. By default it is made from its name.
     group : str
         Its heading in the form.
     source : str
@@ -59,6 +61,7 @@ class Setting(Generic[Value]):
         choices: Collection[str] = (),
         needs: Mapping[str, Collection[Any]] | None = None,
         acts: Acts = "transfer",
+        label: str = "",
         group: str = "Your own",
         source: str = "your own",
         fixed: bool = False,
@@ -66,7 +69,7 @@ class Setting(Generic[Value]):
         if acts not in get_args(Acts):
             raise unknown("stage", acts, get_args(Acts))
         self.default: Value = default
-        self.description, self.group, self.source = description, group, source
+        self.description, self.label, self.group, self.source = description, label, group, source
         self.minimum, self.maximum = minimum, maximum
         self.choices: tuple[str, ...] = ()
         if isinstance(default, str):
@@ -75,6 +78,7 @@ class Setting(Generic[Value]):
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
+        self.label = self.label or name.replace("_", " ").capitalize()
 
     @overload
     def __get__(self, method: None, owner: type) -> Self: ...

@@ -48,6 +48,7 @@ def simulate(
     keep_networks: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
     on_phase: Callable[[str], None] = lambda text: None,
+    on_run: Callable[[Outcome], None] = lambda outcome: None,
     stop: threading.Event | None = None,
 ) -> Results:
     """Make every run: each cell of the sweep, condition and replication.
@@ -68,6 +69,8 @@ def simulate(
         Gets the runs done and their total.
     on_phase : callable
         Gets a line as a run begins a phase, if the runs are so few that all are made at once.
+    on_run : callable
+        Gets the `Outcome` of each run as it finishes.
     stop : threading.Event, optional
         Setting it returns what there is so far.
 
@@ -80,7 +83,7 @@ def simulate(
         check(simulation)
     results = Results(simulation, file)
     control = JobControl(stop or threading.Event(), on_phase)
-    _make_runs([results], workers, _Options(keep_networks), on_progress, control)
+    _make_runs([results], workers, _Options(keep_networks), on_progress, control, on_run)
     return results
 
 
@@ -124,6 +127,7 @@ def _make_runs(
     options: _Options,
     on_progress: Callable[[int, int], None],
     control: JobControl,
+    on_run: Callable[[Outcome], None] = lambda outcome: None,
 ) -> None:
     for results in batch:
         numbers = range(results.simulation.run_count)
@@ -144,6 +148,7 @@ def _make_runs(
         for job, number, result in arrivals:
             if isinstance(result, Outcome):
                 batch[job.simulation].add(number, result)
+                on_run(result)
             else:
                 batch[job.simulation].add_failure(result)
             on_progress(done := done + 1, total)

@@ -6,6 +6,7 @@ reached exactly by training again from the earlier one.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,14 @@ from engine.training.run import Run
 _WEIGHT_CHANGES_PER_STRIDE = 50_000_000  # a few milliseconds
 _MOST_CHECKPOINTS = 64
 _LEAST_SPACING = 128  # pseudopatterns between two tests of NET 2
+
+
+class Trial(NamedTuple):
+    """How `History.try_settings` made a branch, so that it can make it again with other values."""
+
+    origin: "Branch"  # a copy of the original at the point where they part
+    original: str  # its name
+    settings: dict[str, Any]
 
 
 @dataclass(eq=False)
@@ -32,6 +41,8 @@ class Branch:
     failure: str = ""  # why it stopped short
     # Tests of NET 2 along each transfer: a column for each measure, and a row for each material.
     transfers: dict[Moment, np.ndarray] = field(default_factory=dict)
+    trial: Trial | None = None
+    goal: Moment | None = None  # where the other branches stood when it was made
 
     @property
     def moment(self) -> Moment:
@@ -40,6 +51,10 @@ class Branch:
     @property
     def is_running(self) -> bool:
         return not (self.run.finished or self.failure)
+
+    @property
+    def is_catching_up(self) -> bool:
+        return self.goal is not None and self.is_running and self.moment < self.goal
 
     @property
     def stride(self) -> int:

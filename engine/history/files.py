@@ -2,10 +2,12 @@
 
 from io import BytesIO
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from engine.batch.results import RUNS_FILE, Results
 from engine.files import archive
 from engine.history.branch import Branch, thinned
 from engine.history.history import MAX_BRANCHES, History
@@ -41,7 +43,12 @@ def save_history(history: History, path: str | Path) -> None:
         **of_simulation,
         "branches": branches,
         "selected": history.branches.index(history.selected),
+        "cell": history.cell,
+        "notes": history.notes,
     }
+    if history.results is not None:
+        header["results"], of_results = _pack_results(history.results)
+        arrays |= archive.nest("results", of_results)
     archive.write_archive(path, _KIND, header, arrays)
 
 
@@ -50,14 +57,38 @@ def load_history(path: str | Path, trust: Trust = False) -> History:
     with archive.read_archive(path, _KIND) as (header, arrays):
         if not 0 < len(header["branches"]) <= MAX_BRANCHES:
             raise ValueError("no history has so many branches")
-        simulation = simulation_files.unpack(header, arrays, Path(path).absolute().parent, trust)
+        folder = Path(path).absolute().parent
+        simulation = simulation_files.unpack(header, arrays, folder, trust)
         branches = [
             _branch(fields, archive.unnest(str(number), arrays), simulation.plugins)
             for number, fields in enumerate(header["branches"])
         ]
-        history = History(simulation, branches=branches)
+        replication = branches[0].run.replication
+        history = History(
+            simulation, branches=branches, replication=replication, cell=header.get("cell")
+        )
+        history.notes = dict(header.get("notes", {}))
+        if "results" in header:
+            stored = archive.unnest("results", arrays)
+            history.results = _unpack_results(header["results"], stored, folder, simulation.plugins)
         history.selected = branches[header["selected"]]
         return history
+
+
+def _pack_results(results: Results) -> tuple[dict[str, Any], archive.Arrays]:
+    header, arrays = simulation_files.pack(results.simulation)
+    with TemporaryDirectory() as scratch:
+        results.save(file := Path(scratch) / RUNS_FILE)
+        return header, arrays | {"runs": np.fromfile(file, np.uint8)}
+
+
+def _unpack_results(
+    header: dict[str, Any], arrays: archive.Arrays, folder: Path, plugins: Plugins
+) -> Results:
+    simulation = simulation_files.unpack(header, arrays, folder, plugins)
+    with TemporaryDirectory() as scratch:
+        arrays["runs"].tofile(file := Path(scratch) / RUNS_FILE)
+        return Results.read(simulation, file)
 
 
 def _branch(fields: dict[str, Any], runs: archive.Arrays, plugins: Plugins) -> Branch:

@@ -1,15 +1,20 @@
 """A simulation's conditions from one seed, and the branches made from them by hand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from engine.errors import InputError
-from engine.history.branch import Branch
-from engine.history.moment import Moment
+from engine.history.branch import Branch, Trial
+from engine.history.moment import END, Moment
+from engine.simulation.checks import SettingsInUse
 from engine.simulation.schedule import Lesion
 from engine.simulation.simulation import Simulation
 from engine.training.run import Run
+
+if TYPE_CHECKING:
+    from engine.batch.results import Results
 
 MAX_CONDITIONS = 8
 MAX_BRANCHES = 12
@@ -18,7 +23,7 @@ _TRANSFER_STEP = 100  # pseudopatterns that stand for an epoch
 
 
 class History:
-    """The first replication of each condition, which can be rewound and branched.
+    """One replication of each condition, which can be rewound and branched.
 
     The branches keep pace: each begins a stage only when all have finished the one before.
 
@@ -30,6 +35,19 @@ class History:
         The most bytes of checkpoints, beyond each branch's start.
     branches : list of Branch, optional
         To go on from, instead of starting afresh.
+    replication : int
+        Counted from 1. It decides the items' codes and the initial weights.
+    cell : mapping, optional
+        The values of the swept settings.
+    first : str, optional
+        The condition to select, which plays even if there are more than `MAX_CONDITIONS`.
+
+    Attributes
+    ----------
+    results : Results or None
+        Replications that are saved along with it.
+    notes : dict
+        Plain data that is saved along with it, such as how the results are plotted.
     """
 
     def __init__(
@@ -37,22 +55,28 @@ class History:
         simulation: Simulation,
         memory: int = MEMORY_BYTES,
         branches: list[Branch] | None = None,
+        replication: int = 1,
+        cell: Mapping[str, Any] | None = None,
+        first: str | None = None,
     ) -> None:
-        self.simulation, self.memory = simulation, memory
+        self.simulation, self.memory, self.replication = simulation, memory, replication
+        self.results: Results | None = None
+        self.notes: dict[str, Any] = {}
         defaults = simulation.plugins.defaults.as_dict() | simulation.settings
         self.cell = {
             name: defaults[name] if defaults[name] in values else values[0]
             for name, values in simulation.sweep.items()
-        }
-        self.branches = branches or [
-            self._start(name) for name in list(simulation.conditions)[:MAX_CONDITIONS]
-        ]
-        self.selected = self.branches[0]
+        } | dict(cell or {})
+        names = list(simulation.conditions)[:MAX_CONDITIONS]
+        if first is not None and first not in names:
+            names[-1] = first
+        self.branches = branches or [self._start(simulation, name, self.cell) for name in names]
+        self.selected = next((b for b in self.branches if b.name == first), self.branches[0])
 
-    def _start(self, condition: str) -> Branch:
+    def _start(self, simulation: Simulation, condition: str, cell: dict[str, Any]) -> Branch:
         # Recording never changes a run, and one that is watched needs its curves.
-        every = self.simulation.settings_for(condition, self.cell).record_every or 1
-        run = Run(self.simulation, condition, cell=self.cell | {"record_every": every})
+        every = simulation.settings_for(condition, cell).record_every or 1
+        run = Run(simulation, condition, self.replication, cell | {"record_every": every})
         return Branch(condition, run, [run.copy()])
 
     def __repr__(self) -> str:
@@ -98,8 +122,14 @@ class History:
         progress = leader.run.progress[min(stage.phase, leader.run.phase) - 1]
         goal = Moment(stage, progress.epochs if stage.learning else progress.transferred)
         for branch in self.branches:
-            if branch is not leader and branch.is_running and branch.moment < goal:
+            if branch is leader or not branch.is_running:
+                continue
+            if branch.moment < goal:
                 self._advance(branch, branch.stride, goal)
+            # Runs that have been the same so far stay the same within an epoch too.
+            gap = leader.run.updates - branch.run.updates
+            if gap > 0 and branch.moment == leader.moment and _learn_alike(leader.run, branch.run):
+                self._advance(branch, gap, None)
         return max(0, leader.run.updates - before)
 
     def go_to(self, moment: Moment) -> None:
@@ -121,14 +151,24 @@ class History:
 
     def travel_to_update(self, update: int) -> Iterator[None]:
         branch = self.selected
+        branch.goal = None
         branch.restore(lambda run: run.updates <= update)
         while branch.is_running and branch.run.updates < update:
             self._advance(branch, update - branch.run.updates, None)
             yield
         yield from self._travel([b for b in self.branches if b is not branch], branch.moment)
 
+    def catch_up(self) -> Iterator[None]:
+        """Bring the branches that `try_settings` made to where the others stand, in strides."""
+        for branch in self.branches:
+            while branch.is_catching_up:
+                self._advance(branch, branch.stride, branch.goal)
+                yield
+            branch.goal = None
+
     def _travel(self, branches: list[Branch], moment: Moment) -> Iterator[None]:
         for branch in branches:
+            branch.goal = None
             branch.restore(lambda run: Moment.of(run) < moment)
         while behind := [b for b in branches if b.is_running and b.moment < moment]:
             last = min(behind, key=lambda branch: branch.moment)
@@ -147,24 +187,85 @@ class History:
         A branch that has not moved since it was made takes the further change itself.
         """
         parent = self.selected
-        run = self._without_future_changes(parent.run)
-        is_fresh = parent.forked_at_update == run.updates == parent.furthest
-        if not is_fresh and len(self.branches) >= MAX_BRANCHES:
-            raise InputError(f"There are {MAX_BRANCHES} branches, the limit. Remove one first.")
-        run.change(lesion, **settings)
-
+        is_fresh = parent.forked_at_update == parent.run.updates == parent.furthest
         name = name or _described(lesion, settings)
-        name = self._unique(f"{parent.name}, {name}" if is_fresh else name)
+        branch = self._forked(parent, lesion, settings)
+        if is_fresh:
+            return self._add(branch, f"{parent.name}, {name}", instead_of=parent)
+        return self._add(branch, name)
+
+    def try_settings(self, **settings: Any) -> Branch:
+        """Select a branch that has other settings than the selected one. Then call `catch_up`.
+
+        It parts from the original at the present. It starts afresh instead if a setting cannot
+        change during a run, or if the run has not begun or has ended. A branch that was made in
+        this way is made again from the same point, so one can try value after value.
+        """
+        selected = self.selected
+        others = [branch for branch in self.branches if branch is not selected]
+        present = END if self.finished else self.moment
+        if selected.is_catching_up and selected.goal:
+            present = selected.goal
+        trial = selected.trial
+        if trial is None or selected.run.updates < (selected.forked_at_update or 0):
+            copy = replace(
+                selected, run=selected.run.copy(), checkpoints=list(selected.checkpoints)
+            )
+            copy.trial = None
+            trial = Trial(copy, trial.original if trial else selected.name, {})
+        trial = trial._replace(settings=trial.settings | settings)
+        origin, declared = trial.origin, selected.run.settings.declarations
+        # A setting that another has put out of use is dropped, but not the one asked for now.
+        values = {name: origin.run.settings.typed(name, v) for name, v in trial.settings.items()}
+        in_use = SettingsInUse.at_present(origin.run, values)
+        values = {name: v for name, v in values.items() if name in settings or in_use.acts(name)}
+        is_under_way = origin.run.updates > 0 and origin.is_running
+        if is_under_way and not any(declared[name].fixed for name in values):
+            branch = self._forked(origin, None, values)
+        else:
+            branch = self._started_again(origin.run, values)
+        branch.trial, branch.goal = trial._replace(settings=values), present
+        name = ", ".join(_in_words(declared[key].label, value) for key, value in values.items())
+        is_replaced = selected.trial is not None and bool(others)
+        return self._add(branch, name, instead_of=selected if is_replaced else None)
+
+    def _forked(self, parent: Branch, lesion: Lesion | None, settings: dict[str, Any]) -> Branch:
+        run = self._without_future_changes(parent.run)
+        run.change(lesion, **settings)
         past = [copy for copy in parent.checkpoints if copy.updates < run.updates]
-        branch = Branch(name, run, [*past, run.copy()], Moment.of(run), run.updates)
+        branch = Branch("", run, [*past, run.copy()], Moment.of(run), run.updates)
         branch.transfers = {
             at: scores for at, scores in parent.transfers.items() if at <= branch.moment
         }
         branch.note_progress(1)
-        if is_fresh:
-            self.branches.remove(parent)
+        return branch
+
+    def _started_again(self, run: Run, settings: dict[str, Any]) -> Branch:
+        """Start a run's condition afresh, with these settings and those changed by hand so far."""
+        condition, scheduled = run.condition, self.simulation.changes
+        own = dict(run.simulation.conditions[condition])
+        for change in self._without_future_changes(run).simulation.changes[len(scheduled) :]:
+            own |= change.settings
+        simulation = self.simulation.replace_unchecked(
+            settings=self.simulation.settings | self.cell,
+            sweep={},
+            conditions=self.simulation.conditions | {condition: own | settings},
+        )
+        in_use = SettingsInUse(simulation, condition)
+        for name in settings:
+            if not in_use.acts(name):
+                raise InputError(f"{name} has no effect in this branch.")
+        branch = self._start(simulation, condition, {})
+        branch.fork, branch.forked_at_update = branch.moment, 0
+        return branch
+
+    def _add(self, branch: Branch, name: str, instead_of: Branch | None = None) -> Branch:
+        if instead_of:
+            self.branches.remove(instead_of)
+        elif len(self.branches) >= MAX_BRANCHES:
+            raise InputError(f"There are {MAX_BRANCHES} branches, the limit. Remove one first.")
+        branch.name, self.selected = self._unique(name), branch
         self.branches.append(branch)
-        self.selected = branch
         for other in self.branches:
             other.remember(self.memory // len(self.branches))
         return branch
@@ -178,18 +279,26 @@ class History:
 
     def restarted(self, seed: int, **settings: Any) -> "History":
         """Return a new history. What the selected condition sets itself changes for it alone."""
-        conditions, name = self.simulation.conditions, self.selected.run.condition
+        name = self.selected.run.condition
+        conditions = self.selected.run.simulation.conditions
         own = {key: settings.pop(key) for key in conditions[name] if key in settings}
         changed = conditions | {name: conditions[name] | own}
-        simulation = self.simulation.replace(seed=seed, conditions=changed)
-        return History(simulation.with_settings(**settings), self.memory)
+        simulation = self.simulation
+        if any(key in simulation.sweep for key in changed[name]):
+            simulation = simulation.replace_unchecked(
+                settings=simulation.settings | self.cell, sweep={}
+            )
+        simulation = simulation.replace_unchecked(conditions=changed).replace(seed=seed)
+        simulation = simulation.with_settings(**settings)
+        cell = {key: value for key, value in self.cell.items() if key in simulation.sweep}
+        return History(simulation, self.memory, None, self.replication, cell)
 
     def as_simulation(self) -> Simulation:
         """Return a simulation with each branch as a condition, which runs to the same end."""
         conditions, changes = {}, []
         for branch in self.branches:
             run = branch.run
-            conditions[branch.name] = self.simulation.conditions[run.condition]
+            conditions[branch.name] = run.simulation.conditions[run.condition]
             changes += [
                 change.model_copy(update={"condition": branch.name})
                 for change in run.simulation.changes_for(run.condition)
@@ -197,7 +306,7 @@ class History:
         return self.simulation.replace_unchecked(
             settings=self.simulation.settings | self.cell,
             sweep={},
-            replications=1,
+            replications=self.replication,
             conditions=conditions,
             changes=changes,
         )
@@ -214,6 +323,22 @@ class History:
         taken = {branch.name for branch in self.branches}
         numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
         return next(candidate for candidate in numbered if candidate not in taken)
+
+
+def _learn_alike(first: Run, second: Run) -> bool:
+    """Whether two runs are in a first phase whose epochs are of the same length."""
+    is_first = not first.schedule.has_past(first.phase)
+    return (
+        is_first
+        and first.schedule.phases[0] == second.schedule.phases[0]
+        and (first.materials.rows == second.materials.rows)
+    )
+
+
+def _in_words(label: str, value: Any) -> str:
+    if isinstance(value, bool):
+        value = "yes" if value else "no"
+    return f"{label}: {value}" if isinstance(value, str) else f"{label} {value}"
 
 
 def _described(lesion: Lesion | None, settings: dict[str, Any]) -> str:

@@ -144,7 +144,7 @@ BUILT_IN = (
     Measure("wrong_side_units", "Units on the wrong side of 0.5", "sum", _wrong_side_units),
     Measure("rms", "RMS error", "rms", _rms),
     Measure("items_correct", "Items correct", "mean", _items_correct, is_share=True),
-    Measure("nearest_correct", "Nearest symbol correct", "mean", _nearest_correct, is_share=True),
+    Measure("nearest_correct", "Items recognisable", "mean", _nearest_correct, is_share=True),
 )
 
 # The columns of results.csv that are not measures of one test.

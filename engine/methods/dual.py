@@ -31,10 +31,12 @@ PER_EPOCH = Setting(
 SET = Setting(
     "fresh", "New pseudopatterns every epoch, or one set per phase, or one set that must be "
     "learned too.", choices=_SETS,
-    acts="learning", group="Refreshing", source="2001, section 3")
+    acts="learning", group="Refreshing", source="2001, section 3",
+    label="Renewal of pseudopatterns")
 LENGTH = Setting(
     10, "Associations in a pseudo-sequence, and the most in a recollection. Each counts as one "
-    "pseudopattern.", minimum=1, maximum=10_000, group="Refreshing", source="2004, section 4.5")
+    "pseudopattern.", minimum=1, maximum=10_000, group="Refreshing", source="2004, section 4.5",
+    label="Length of a pseudo-sequence")
 
 
 class DualNetwork(Method):
@@ -50,10 +52,11 @@ class DualNetwork(Method):
     transfer = Setting(
         "pseudopatterns", "How NET 2 gets what NET 1 knows before each later phase: by learning "
         "its pseudopatterns, as a copy of its weights, or not at all.",
-        choices=_TRANSFERS, group="Transfer", source="2004, section 3.2")
+        choices=_TRANSFERS, group="Transfer", source="2004, section 3.2", label="Kind of transfer")
     transfer_pseudopatterns = Setting(
         10_000, "Pseudopatterns that NET 1 generates for NET 2.", maximum=100_000_000,
-        needs=BY_LEARNING, group="Transfer", source="2004, section 4.2")
+        needs=BY_LEARNING, group="Transfer", source="2004, section 4.2",
+        label="Pseudopatterns in a transfer")
     # fmt: on
 
     @classmethod
@@ -73,7 +76,8 @@ class FromNoise(DualNetwork):
     # fmt: off
     reject_within = Setting(
         0.0, "Leave out of the transfer every pseudo-input nearer than this (RMS) to a learned "
-        "input.", maximum=1, needs=BY_LEARNING, group="Transfer", source="2001, section 5")
+        "input.", maximum=1, needs=BY_LEARNING, group="Transfer", source="2001, section 5",
+        label="Least distance from real items")
     # fmt: on
 
     def lesson(self) -> Lesson:

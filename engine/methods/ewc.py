@@ -27,7 +27,7 @@ class ElasticWeightConsolidation(Method):
     # fmt: off
     ewc_strength = Setting(
         50.0, "How firmly EWC holds the weights that mattered to earlier phases (λ).",
-        group="Rivals", source="tuned on two sequences")
+        group="Rivals", source="tuned on two sequences", label="Strength of EWC")
     # fmt: on
 
     def begin_phase(self) -> None:

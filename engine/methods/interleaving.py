@@ -18,7 +18,7 @@ _MAX_VALUES = 1_000_000_000  # in the old patterns of one epoch
 COUNTED_PER = Setting(
     "epoch", "Whether pseudopatterns or replayed items are counted for each epoch, or for each new "
     "item in it and each earlier material.", choices=("epoch", "item"),
-    acts="learning", group="Refreshing", source=OURS)
+    acts="learning", group="Refreshing", source=OURS, label="Counted for each")
 # fmt: on
 
 

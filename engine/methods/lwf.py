@@ -23,7 +23,8 @@ class LearningWithoutForgetting(Method):
     # fmt: off
     lwf_share = Setting(
         0.12, "In LwF, the share of each target that is the network's own earlier response.",
-        maximum=1, group="Rivals", source="tuned on two sequences")
+        maximum=1, group="Rivals", source="tuned on two sequences",
+        label="Share of the old response")
     # fmt: on
 
     def begin_phase(self) -> None:

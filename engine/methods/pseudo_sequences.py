@@ -30,7 +30,7 @@ class PseudoSequences(dual.FromNoise):
     pseudo_sequence_length = dual.LENGTH
     pseudo_sequence_items = Setting(
         "real-valued", "Whether a pseudo-sequence's items are made binary.",
-        choices=_IS_ROUNDED, group="Refreshing", source=OURS)
+        choices=_IS_ROUNDED, group="Refreshing", source=OURS, label="Items of a pseudo-sequence")
     # fmt: on
 
     @classmethod

@@ -34,17 +34,21 @@ class PseudopatternTransfer(dual.FromNoise):
         maximum=1000, needs=_WITH_A_COPY, group="Refreshing", source="2004, section 4.2")
     raw_share = Setting(
         0.0, "Share of the pseudopatterns made without reverberation.",
-        maximum=1, needs=_WITH_A_COPY, group="Refreshing", source=OURS)
+        maximum=1, needs=_WITH_A_COPY, group="Refreshing", source=OURS,
+        label="Share not reverberated")
     jitter = Setting(
         0.0, "Noise of up to plus or minus this is added to each unit between reverberations.",
-        maximum=10, needs=_WITH_A_COPY, group="Refreshing", source=OURS)
+        maximum=10, needs=_WITH_A_COPY, group="Refreshing", source=OURS,
+        label="Noise between reverberations")
     candidates = Setting(
         1, "Pseudopatterns made for each that is kept. They are kept evenly among the earlier "
-        "labels or targets.", minimum=1, maximum=100, group="Refreshing", source=OURS)
+        "labels or targets.", minimum=1, maximum=100, group="Refreshing", source=OURS,
+        label="Candidates for a pseudopattern")
     adaptive_share = Setting(
         0.0, "Share of the transfer's probes made near those that NET 2 last predicted worst.",
         maximum=1, needs=dual.BY_LEARNING,
-        group="Transfer", source="our design, after 2001, section 5")
+        group="Transfer", source="our design, after 2001, section 5",
+        label="Share of adaptive probes")
     # fmt: on
 
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
@@ -87,15 +91,17 @@ class Pseudopatterns(PseudopatternTransfer):
     pseudopattern_set = dual.SET
     cued_share = Setting(
         0.0, "Share of NET 2's pseudopatterns that start from a new item instead of noise.",
-        maximum=1, acts="learning", group="Refreshing", source="2001, section 5")
+        maximum=1, acts="learning", group="Refreshing", source="2001, section 5",
+        label="Share cued by new items")
     interleaving = Setting(
         "between", "Pseudopatterns come after each epoch, or in random bursts that are inserted "
         "into it or replace its associations.", choices=("between", *IN_BURSTS),
-        acts="learning", group="Refreshing", source="2004, section 4.8")
+        acts="learning", group="Refreshing", source="2004, section 4.8",
+        label="When pseudopatterns come")
     burst = Setting(
         1, "Pseudopatterns in a burst (M).", minimum=1, maximum=100,
         needs={"interleaving": tuple(IN_BURSTS)},
-        acts="learning", group="Refreshing", source="2004, section 4.8")
+        acts="learning", group="Refreshing", source="2004, section 4.8", label="Length of a burst")
     # fmt: on
 
     def pseudopatterns_per_epoch(self, new_items: int) -> int:

@@ -24,10 +24,11 @@ class Replay(Method):
     # fmt: off
     buffer = Setting(
         10, "The most items that replay stores, each with its context and its successor.",
-        maximum=100_000, group="Rivals", source=OURS)
+        maximum=100_000, group="Rivals", source=OURS, label="Items stored for replay")
     replayed = Setting(
         10, "Stored items that NET 1 learns per epoch.",
-        maximum=10_000, group="Rivals", source="as many as the paper's pseudopatterns")
+        maximum=10_000, group="Rivals", source="as many as the paper's pseudopatterns",
+        label="Items replayed in an epoch")
     counted_per = COUNTED_PER
     # fmt: on
 

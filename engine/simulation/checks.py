@@ -15,6 +15,7 @@ from engine.setting import Setting
 
 if TYPE_CHECKING:
     from engine.simulation.simulation import Simulation
+    from engine.training.run import Run
 
 _TAG_SHARE = 0.3  # of an item's units, where tags are advised
 
@@ -42,6 +43,12 @@ class SettingsInUse:
         asks_for_transfer = any(phase.is_transfer_alone for phase in self.schedule.phases)
         transferring = [transfer_method(method, asks_for_transfer) for method in self.methods]
         self._at_work = dict.fromkeys([*self.methods, *transferring])
+
+    @classmethod
+    def at_present(cls, run: "Run", changes: Mapping[str, Any] | None = None) -> "SettingsInUse":
+        """Tell which settings act in a run as it stands, or once it has these changes."""
+        values = run.settings.as_dict() | dict(changes or {})
+        return cls(run.simulation.model_copy(update={"changes": ()}), run.condition, values)
 
     def acts(self, name: str, *values: Any) -> bool:
         """Whether a setting makes a difference, with these values or with any that it takes."""

@@ -51,27 +51,27 @@ class Settings:
         "rsrn", "Network", "2004, section 2.6",
         "An RSRN has context units and an output copy of its input. An SRN has only the context, "
         "an RFN only the copy, and a feedforward network neither.",
-        fixed=True, choices=KINDS)
+        fixed=True, choices=KINDS, label="Kind of network")
     item_units = _setting(
         100, "Network", "2004, section 4.2", "Units that code one item.",
-        fixed=True, minimum=1, maximum=5000)
+        fixed=True, minimum=1, maximum=5000, label="Units for an item")
     hidden_units = _setting(
         50, "Network", "2004, section 4.2", "Hidden units, and as many context units.",
         fixed=True, minimum=1, maximum=2000)
     target_units = _setting(
         0, "Network", OURS, "Units of a static pattern's target; 0 for as many as item_units.",
-        fixed=True, maximum=5000)
+        fixed=True, maximum=5000, label="Units for a target")
     tag_units = _setting(
         0, "Network", OURS,
         "Units of each cue that carry a code of its material instead, to tell equal cues apart.",
-        fixed=True, maximum=5000)
+        fixed=True, maximum=5000, label="Units that tag a cue")
     overlap = _setting(
         0.0, "Network", OURS,
         "Share of its code that each item of a later material copies from the item in the same "
-        "place of the first material.", fixed=True, maximum=1)
+        "place of the first material.", fixed=True, maximum=1, label="Similarity of the materials")
     initial_weight = _setting(
         0.5, "Network", "2004, section 4.2", "Weights start uniform within plus or minus this.",
-        fixed=True, maximum=10)
+        fixed=True, maximum=10, label="Size of the first weights")
 
     learning_rate = _setting(
         0.01, "Learning", "2004, section 4.2", "Size of each weight change.", maximum=10)
@@ -81,53 +81,55 @@ class Settings:
     criterion = _setting(
         0.1, "Learning", "2004, section 4.3",
         "A unit further than this from its target is incorrect. The last phase stops with none.",
-        minimum=0.0001, maximum=0.5)
+        minimum=0.0001, maximum=0.5, label="Error allowed in the last phase")
     mastery = _setting(
         0.01, "Learning", "our inference, calibrated on Table 1",
         "The tolerance to which earlier material is learned. The literal reading is 0.1.",
-        minimum=0.0001, maximum=0.5)
+        minimum=0.0001, maximum=0.5, label="Error allowed in earlier phases")
     max_epochs = _setting(
         20_000, "Learning", OURS, "A phase gives up after this many epochs.",
-        minimum=1, maximum=10_000_000)
+        minimum=1, maximum=10_000_000, label="Epochs before giving up")
 
     shuffled = _setting(
         False, "Learning", OURS,
-        "Mix each epoch's new sequences and those that protect the old, in a random order.")
+        "Mix each epoch's new sequences and those that protect the old, in a random order.",
+        label="Shuffle old and new")
     denoising = _setting(
         0.0, "Learning", OURS,
         "The largest share of an input's item units that noise replaces, while its copy's target "
-        "stays clean. It gives large inputs attractors.", maximum=1)
+        "stays clean. It gives large inputs attractors.", maximum=1, label="Noise in the inputs")
     noise_share = _setting(
-        0.5, "Learning", OURS, "Share of the units that are on in noise.", maximum=1)
+        0.5, "Learning", OURS, "Share of the units that are on in noise.", maximum=1,
+        label="Units that are on in noise")
 
     refresh = _setting(
         "pseudopatterns", "Refreshing", "2004, section 3.2",
         "The method that protects what was learned earlier. Rehearsal of all the true items is "
-        "the upper bound, and none the lower.", acts="transfer")
+        "the upper bound, and none the lower.", acts="transfer", label="Method of protection")
 
     tested_network = _setting(
         1, "Testing", OURS, "The network whose recall is recorded: NET 1 or NET 2.",
-        minimum=1, maximum=2)
+        minimum=1, maximum=2, label="Network that is tested")
     correct_rms = _setting(
         0.1, "Testing", "2004, section 5.2", "An item is correct at an RMS error below this.",
-        fixed=True, minimum=0.0001, maximum=1)
+        fixed=True, minimum=0.0001, maximum=1, label="Error allowed in a correct item")
     lesion_units = _setting(
         0.0, "Testing", OURS, "Share of the hidden units silenced before the final test.",
-        acts="end", maximum=1)
+        acts="end", maximum=1, label="Units silenced at the end")
     lesion_weights = _setting(
         0.0, "Testing", OURS, "Share of the weights set to zero before the final test.",
-        acts="end", maximum=1)
+        acts="end", maximum=1, label="Weights zeroed at the end")
     savings = _setting(
         False, "Testing", OURS,
         "After the final test, count the epochs that a copy needs to relearn each material.",
-        acts="end")
+        acts="end", label="Measure relearning")
     record_every = _setting(
         1, "Testing", OURS, "Epochs between recorded tests; 0 for only the end of each phase.",
-        maximum=10_000_000)
+        maximum=10_000_000, label="Epochs between tests")
     record_points = _setting(
         64, "Testing", OURS,
         "After this many tests in a phase, their spacing doubles each time the epochs do.",
-        minimum=1, maximum=10_000)
+        minimum=1, maximum=10_000, label="Tests before they thin out")
     # fmt: on
 
     def __init__(self, methods: tuple[type[Method], ...] = BUILT_IN, /, **values: Any) -> None:

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from analysis_speed import seconds
 from PySide6.QtCore import QSettings
-from window_speed import Watcher, application, load, open_window
+from window_speed import Watcher, application, many_lines, open_window, play_each_tab
 
 from simulator.cli.console import print_table
 
@@ -88,18 +88,13 @@ def explore_views(window, watcher):
     from engine.history import Moment
 
     usual, explore = engine.load("self-refreshing"), window.explore
-    in_turn = engine.from_lines(lines(33)).replace(settings={"max_epochs": 300})
-    simulations = usual, usual.with_settings(item_units=316, hidden_units=158), in_turn
-    for index in range(explore.tabs.count() - 1):
-        seen = []
-        for simulation in simulations:
-            load(explore, watcher, simulation, Moment.epoch(len(simulation.phases)))
-            explore.tabs.setCurrentIndex(index)
-            explore.playback.do(lambda player: player.play())
-            watcher.watch(lambda: watcher.seconds > 3 or explore.playback.frame.finished)
-            rate = watcher.frames / watcher.seconds
-            seen.append(f"{rate:.0f} frames/s, stall {1000 * watcher.stall:.0f} ms")
-        yield explore.tabs.tabText(index), *seen
+    simulations = usual, usual.with_settings(item_units=316, hidden_units=158), many_lines(33)
+    seen = [
+        dict(play_each_tab(explore, watcher, made, Moment.epoch(len(made.phases)), 3))
+        for made in simulations
+    ]
+    for tab in seen[0]:
+        yield tab, *(results[tab] for results in seen)
 
 
 def study_views(window, watcher, folder):

@@ -1,8 +1,8 @@
-"""The window's start-up, frame rate, stalls, flat-out training and memory.
+"""The window's start-up, frame rate, sliders, stalls, flat-out training and memory.
 
 A frame is a repainting with a new state of the run.
 
-xvfb-run -a -s "-screen 0 1920x1080x24" python benchmarks/window_speed.py [--quick]
+xvfb-run -a -s "-screen 0 1920x1080x24" python benchmarks/window_speed.py [--quick|--targets]
 """
 
 import argparse
@@ -102,15 +102,67 @@ def frame_rates(explore: Any, watcher: Watcher, seconds: float) -> Rows:
 
     simulations = {name: engine.load(name) for name in ("letters", "digits", "grammar")}
     for name, simulation in (simulations | {"a poem": engine.from_lines(POEM)}).items():
-        for index in range(explore.tabs.count() - 1):
-            load(explore, watcher, simulation, Moment.epoch(2))
-            explore.tabs.setCurrentIndex(index)
-            explore.playback.do(lambda player: player.play())
+        for tab, seen in play_each_tab(explore, watcher, simulation, Moment.epoch(2), seconds):
+            yield f"Playing {name}, {tab} tab", seen
+
+
+def play_each_tab(
+    explore: Any, watcher: Watcher, simulation: Any, start: Any, seconds: float
+) -> Rows:
+    playback = explore.playback
+    load(explore, watcher, simulation, start)
+    for name, page in explore.pages.items():
+        if page.follows_the_run:
+            explore.tabs.setCurrentWidget(page)
+            playback.do(lambda player: player.go_to(start))
+            watcher.watch(lambda: explore.is_at_rest)
+            playback.do(lambda player: player.play())
             yield (
-                f"Playing {name}, {explore.tabs.tabText(index)} tab",
-                str(watcher.watch_for(seconds)),
+                name,
+                str(watcher.watch(lambda: watcher.seconds > seconds or playback.frame.finished)),
             )
     explore.tabs.setCurrentIndex(0)
+
+
+def many_lines(count: int) -> Any:
+    """Lines of seven words. 33 have ten times the items of the paper's simulation."""
+    import engine
+
+    lines = (" ".join(f"w{line}.{word}" for word in range(7)) for line in range(count))
+    return engine.from_lines("\n".join(lines)).replace(settings={"max_epochs": 300})
+
+
+def ten_times_the_items(explore: Any, watcher: Watcher, seconds: float) -> Rows:
+    from engine.history import Moment
+
+    for tab, seen in play_each_tab(explore, watcher, many_lines(33), Moment.epoch(33), seconds):
+        yield f"Ten times the items, {tab} tab", seen
+
+
+def sliders(explore: Any, watcher: Watcher) -> Rows:
+    """Time each slider until the tab is painted with the new branch, and until it rests."""
+    import engine
+    from engine.history import END, Moment
+
+    page = explore.networks
+    for when, moment in ("in mid-run", Moment.epoch(2, 20)), ("at the end", END):
+        for name, knob in explore.knobs.knobs.items():
+            load(explore, watcher, engine.load("letters"), moment)
+            watcher.watch(lambda: explore.is_at_rest)
+            shown, done, usual = [], [], knob.slider.value()
+            for step in -1, 1, 2:
+                began = time.perf_counter()
+                knob.slider.setValue(usual + step)
+                title = f"{name.replace('_', ' ').capitalize()} {knob.value:g}"
+                watcher.watch(lambda title=title: page.sides.curves[1].plot.title.startswith(title))
+                page.repaint()
+                shown.append(time.perf_counter() - began)
+                watcher.watch(lambda: explore.is_at_rest)
+                done.append(time.perf_counter() - began)
+            yield (
+                f"Slider {name}, {when}",
+                f"on screen within {1000 * max(shown):.0f} ms, caught up within {max(done):.2f} s",
+            )
 
 
 def flat_out(explore: Any, watcher: Watcher, epochs: int) -> Rows:
@@ -140,7 +192,7 @@ def memory(explore: Any, watcher: Watcher, seconds: float) -> Rows:
     phases = [{"learn": "A", "until": "mastery"}, {"learn": "B", "epochs": 10_000_000}]
     load(explore, watcher, engine.load("self-refreshing").replace(phases=phases), START)
     explore.playback.do(lambda player: player.play())
-    sizes, stall, tabs = [], 0.0, explore.tabs.count() - 1
+    sizes, stall, tabs = [], 0.0, explore.tabs.count()
     for _ in range(5):
         for index in range(tabs):
             explore.tabs.setCurrentIndex(index)
@@ -153,13 +205,15 @@ def memory(explore: Any, watcher: Watcher, seconds: float) -> Rows:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="half a minute instead of eleven")
+    parser.add_argument("--quick", action="store_true", help="two minutes instead of fourteen")
+    parser.add_argument("--targets", action="store_true", help="only sliders and many items")
     parser.add_argument("--start-only", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as preferences:
         QSettings.setDefaultFormat(QSettings.Format.IniFormat)
         QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, preferences)
-        rows = [] if options.start_only else list(start_up(1 if options.quick else 5))
+        is_brief = options.start_only or options.targets
+        rows = [] if is_brief else list(start_up(1 if options.quick else 5))
         _app, watcher = application(), Watcher()
         window, shown = open_window(watcher), time.time()
         watcher.watch(lambda: window.explore)
@@ -168,9 +222,12 @@ def main() -> None:
             print(shown, time.time(), watcher.stall)
         else:
             explore.transport.timeline.installEventFilter(watcher)
-            rows += frame_rates(explore, watcher, 2 if options.quick else 6)
-            rows += flat_out(explore, watcher, 20_000 if options.quick else 100_000)
-            rows += memory(explore, watcher, 10 if options.quick else 600)
+            rows += sliders(explore, watcher)
+            rows += ten_times_the_items(explore, watcher, 2)
+            if not options.targets:
+                rows += frame_rates(explore, watcher, 2 if options.quick else 6)
+                rows += flat_out(explore, watcher, 20_000 if options.quick else 100_000)
+                rows += memory(explore, watcher, 10 if options.quick else 600)
             print_table(["measure", "result"], rows)
         window.shut_down()
 

@@ -16,7 +16,7 @@ class Pages(QWidget):
         self.titles = QListWidget()
         self.titles.setWordWrap(True)
         self.titles.setSpacing(3)
-        self.titles.setFixedWidth(160)
+        self.titles.setProperty("role", "index")
         self.titles.setAccessibleName("Sections")
         self.titles.currentRowChanged.connect(self._turn_to)
         self.figure = FigureView("Drawing…")

@@ -1,10 +1,11 @@
 """The Analysis view. Its work is in `workspace`, and none of it is done in the main thread."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QInputDialog, QProgressBar, QTabWidget, QWidget
 
 from analysis.comparison.fitting.decisions import MAX_PARTICIPANTS
@@ -27,20 +28,32 @@ from simulator.analysis_view.choices_form import ChoicesForm
 from simulator.analysis_view.controls import ModelControls
 from simulator.analysis_view.pages import Pages
 from simulator.analysis_view.workspace import Result, Shown, Work, Workspace, export
+from simulator.demonstration import make_demonstration
 from simulator.tasks import Job, Task
 from simulator.widgets import files
 from simulator.widgets.import_dialog import ImportDialog
-from simulator.widgets.parts import Answer, ask, button, column, framed, label, row
+from simulator.widgets.parts import (
+    after_a_pause,
+    button,
+    column,
+    framed,
+    guard,
+    label,
+    row,
+    welcome,
+)
 
 _TABLES = {"Table": "csv tsv txt xlsx"}
 _THIS_DESIGN = "The open study's"
 _WELCOME = (
-    "Open a study or a table to see its statistics, and the model beside it.\n\n"
-    "With no data of your own, choose Published results."
+    "Open a study or a table to see its statistics, and the model beside it. With no data of your "
+    "own, try a study of robots, or set the model against the published results."
 )
 
 
 class AnalysisView(QWidget):
+    study_opened = Signal(object)  # its folder
+
     def __init__(self, workers: int | None = None) -> None:
         super().__init__()
         self.path: Path | None = None
@@ -51,7 +64,7 @@ class AnalysisView(QWidget):
         self._workspace = Workspace(workers)
         self._tasks = Task(self), Task(self), Task(self), Task(self)
         self._opening, self._comparing, self._exporting, self._drawing = self._tasks
-        self._resting = QTimer(self, singleShot=True, interval=250)
+        self._resting = after_a_pause(self, 250, self._compare)
         self._lay_out()
 
         self._opening.succeeded.connect(self._show_analysis)
@@ -68,7 +81,6 @@ class AnalysisView(QWidget):
             source.failed.connect(self.error.setText)
         for task in self._tasks:
             task.busy_changed.connect(self._update)
-        self._resting.timeout.connect(self._compare)
         self.controls.changed.connect(self._compare_soon)
         self.conditions.currentIndexChanged.connect(self._compare_soon)
         for box in self.interrupted, self.pilots:
@@ -113,8 +125,13 @@ class AnalysisView(QWidget):
         tip = "Reports, figures and tables, in new folders."
         self.export_button = button("Export…", self._choose_export, "primary", tip)
         of_the_data = self.source, self.columns_button, self.interrupted, self.pilots
-        side = framed(column(*of_the_data, self.choices, self.conditions, self.controls), "")
-        side.setFixedWidth(330)
+        fitting = row(self.fit_button, self.means_button, self.decide_button, spacing=4)
+        side = framed(
+            column(*of_the_data, self.choices, self.conditions, self.controls, fitting), "side"
+        )
+        self.demonstration_button = button("Demonstration", self.demonstrate, "primary")
+        published = button("Published results", self.show_published)
+        self._welcome = welcome("Analyse", _WELCOME, self.demonstration_button, published)
         bar = row(
             button("Open study…", lambda: self._open_chosen(files.folder(self, "Open a study"))),
             button("Open table…", lambda: self._open_chosen(files.to_open(self, "Open", _TABLES))),
@@ -122,14 +139,12 @@ class AnalysisView(QWidget):
             self.status,
             self.progress,
             self.stop_button,
-            self.fit_button,
-            self.means_button,
-            self.decide_button,
             self.export_button,
         )
         bar.setStretchFactor(self.status, 1)
         self.status.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         body = row(side, self.tabs)
+        body.addWidget(self._welcome, 1)
         self.setLayout(layout := column(bar, self.error, body, margin=10, spacing=4))
         layout.setStretchFactor(body, 1)
 
@@ -138,6 +153,18 @@ class AnalysisView(QWidget):
     def open(self, path: Path) -> None:
         """What is shown stays if the new data cannot be read."""
         self._read(path, self._reading if path == self.path else {})
+
+    def follow(self, folder: Path) -> None:
+        """Open the study that is open in the Lab view, with any sessions that it has gained."""
+        if not self._fit_at_stake:
+            self.open(folder)
+
+    def demonstrate(self) -> None:
+        def work(job: Job) -> tuple[Path, ReadOptions, Shown]:
+            folder = make_demonstration(job.progress).folder
+            return folder, {}, workspace.analysed(open_scores(folder), FigureOptions())
+
+        self._opening.start(work)
 
     def choose_columns(self, path: Path) -> ImportDialog:
         """Show a table's first rows, for the user to give each column its role."""
@@ -206,9 +233,7 @@ class AnalysisView(QWidget):
         self._exporting.start(lambda job: export(results, parent))
 
     def can_close(self) -> bool:
-        question = "The fit has not been exported. Close all the same?"
-        answers = Answer.Close | Answer.Cancel
-        return not self._fit_at_stake or ask(self, question, answers, Answer.Cancel) == Answer.Close
+        return self._may_lose_fit()
 
     def shut_down(self) -> None:
         """An export is finished first."""
@@ -268,14 +293,20 @@ class AnalysisView(QWidget):
 
     def _may_replace_fit(self) -> bool:
         """A finished fit took minutes. It stays unless it is exported or given up."""
-        if self._fit_at_stake and not self._comparing.busy:
-            question = "This replaces the fit, which has not been exported. Save it first?"
-            answer = ask(self, question, Answer.Save | Answer.Discard | Answer.Cancel, Answer.Save)
-            if not (answer == Answer.Discard or (answer == Answer.Save and self._choose_export())):
-                self.status.setText("The fit is kept, and is what is shown.")
-                return False
+        return self._comparing.busy or self._may_lose_fit()
+
+    def _may_lose_fit(self) -> bool:
+        def export(proceed: Callable[[], object]) -> None:
+            if not self._comparing.busy and self._choose_export():
+                proceed()
+
+        def let_go() -> None:
             self._fit_at_stake = False
-        return True
+
+        guard(self, "the fit" if self._fit_at_stake else "", export, let_go)
+        if self._fit_at_stake:
+            self.status.setText("The fit is kept. It can be exported once it has finished.")
+        return not self._fit_at_stake
 
     def _compare_soon(self) -> None:
         if self._may_replace_fit() and self._has_source:
@@ -320,6 +351,8 @@ class AnalysisView(QWidget):
             )
         name = "\n".join([dataset.name, *dataset.notices]) if dataset else "Published results"
         self.source.setText(name)
+        if dataset and dataset.sessions:
+            self.study_opened.emit(self.path)
         outcomes = dataset.scores.values() if dataset else ()
         self.choices.offer([*dict.fromkeys(f.name for own in outcomes for f in own.compared)])
         if shown:
@@ -371,6 +404,10 @@ class AnalysisView(QWidget):
         self.status.setText(next((text for task, text in doing if task.busy), ""))
         self.progress.setRange(0, 0)
         self.progress.setVisible(self.busy)
+        is_empty = not self._has_source and self._kind == "comparison"
+        self._welcome.setVisible(is_empty)
+        self._welcome.setEnabled(not self.busy)
+        self.tabs.setVisible(not is_empty)
         self.stop_button.setVisible(self._comparing.busy)
         self.fit_button.setEnabled(self._can_compare)
         self.export_button.setEnabled(bool(self.results) and not self.busy)

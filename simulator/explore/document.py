@@ -4,19 +4,24 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from engine import Simulation
+from engine import Results, Simulation, load_results
+from engine.batch.results import RUNS_FILE
 from engine.errors import InputError, UntrustedError
 from engine.history import History, Moment, load_history, save_history
 from engine.simulation import files as simulations
 from engine.simulation.own_material import open_material
+from simulator.explore.editor import SimulationEditor
+from simulator.explore.gallery import Gallery
 from simulator.explore.model.player import Player
 from simulator.explore.own_sequences import OwnSequencesDialog
 from simulator.explore.playback import Playback
+from simulator.explore.replications import Replications
 from simulator.widgets import files
-from simulator.widgets.parts import Answer, ask
+from simulator.widgets.parts import Answer, ask, guard
 
 _RUNS = {"Saved run": "rsrn"}
 _MOST_RECENT = 8
@@ -34,30 +39,83 @@ class RunDocument(QObject):
         self._is_edited = False
         self._saved_horizon = playback.frame.horizon
         self._typed = ""
+        self.replications = Replications(self)
+        self.replications.failed.connect(playback.failed)
+        self.replications.changed.connect(self.changed)
         playback.edited.connect(self._note_edit)
 
     @property
     def is_unsaved(self) -> bool:
+        return bool(self._run_at_stake or self.replications.at_stake)
+
+    @property
+    def _run_at_stake(self) -> str:
         frame = self._playback.frame
         is_precious = self.path or frame.selected.run.updates > _UPDATES_WORTH_SAVING
-        return self._is_edited or bool(is_precious and frame.horizon > self._saved_horizon)
+        is_unsaved = self._is_edited or (is_precious and frame.horizon > self._saved_horizon)
+        return "the run" if is_unsaved else ""
 
     def unless_lost(self, proceed: Callable[[], object]) -> None:
         """Proceed at once, or after saving, or with the user's leave; or else not at all."""
-        answer = Answer.Discard
-        if self.is_unsaved:
-            question = "This run has changes that are not saved. Save them first?"
-            answers = Answer.Save | Answer.Discard | Answer.Cancel
-            answer = ask(self._window, question, answers, Answer.Save)
-        if answer == Answer.Save:
-            self.save(proceed)
-        elif answer == Answer.Discard:
-            proceed()
+
+        def save(then: Callable[[], object]) -> None:
+            self.replications.stop(lambda: self.save(then))
+
+        at_stake = " and ".join(filter(None, (self._run_at_stake, self.replications.at_stake)))
+        guard(self._window, at_stake, save, proceed)
 
     # Opening
 
     def open_built_in(self, name: str) -> None:
         self.unless_lost(lambda: self.replace(lambda _: History(simulations.load(name))))
+
+    def browse(self) -> None:
+        gallery = Gallery(self._window)
+        gallery.chosen.connect(self.open_built_in)
+        gallery.open()
+
+    def edit_simulation(self) -> None:
+        self._edit(self._playback.frame.simulation)
+
+    def build_simulation(self) -> None:
+        self._edit(Simulation.create(name="mine", materials={"A": "a b c d", "B": "e f g h"}))
+
+    def _edit(self, simulation: Simulation) -> None:
+        def use(made: Simulation) -> None:
+            def opened() -> None:
+                self._is_edited = not editor.is_saved
+                editor.accept()
+
+            self.unless_lost(lambda: self.replace(lambda _: History(made), opened))
+
+        editor = SimulationEditor(self._window, simulation)
+        editor.used.connect(use)
+        editor.open()
+
+    def watch_run(
+        self, simulation: Simulation, row: dict[str, Any], then: Callable[[], object]
+    ) -> None:
+        """Play the run of the replications that has this row in results.csv. They are kept."""
+        cell = {name: row[name] for name in simulation.sweep}
+
+        def make(_: Player) -> History:
+            return History(
+                simulation, replication=row["replication"], cell=cell, first=row["condition"]
+            )
+
+        def opened() -> None:
+            then()
+            self._playback.do(Player.play)
+            self._playback.informed.emit(f"This is replication {row['replication']} of the plot.")
+
+        def proceed() -> None:
+            self.replace(make, opened, keeps_replications=True)
+
+        guard(self._window, self._run_at_stake, self.save, proceed)
+
+    def choose_results(self) -> None:
+        if folder := files.folder(self._window, "A folder of results"):
+            self.unless_lost(lambda: self._open(folder, trust=False))
 
     def choose_file(self) -> None:
         kinds = {
@@ -68,7 +126,7 @@ class RunDocument(QObject):
             self.open_file(path)
 
     def open_file(self, path: Path) -> None:
-        if path.suffix.lower() in (".rsrn", ".toml"):
+        if path.suffix.lower() in (".rsrn", ".toml") or (path / RUNS_FILE).is_file():
             self.unless_lost(lambda: self._open(path, trust=False))
         else:
             self._import(path)
@@ -97,9 +155,14 @@ class RunDocument(QObject):
 
         def read(_: Player) -> History | UntrustedError:
             try:
-                return (
-                    load_history(path, trust) if is_run else History(simulations.load(path, trust))
-                )
+                if is_run:
+                    return load_history(path, trust)
+                if not path.is_dir():
+                    return History(simulations.load(path, trust))
+                results = load_results(path, trust)
+                history = History(results.simulation)
+                history.results = results
+                return history
             except UntrustedError as request:
                 return request
 
@@ -150,9 +213,12 @@ class RunDocument(QObject):
         def proceed() -> None:
             self.replace(restarted, self._note_edit)
 
-        # The new run inherits the settings and the material, so only branches would be lost.
+        # The new run inherits the settings and the material, so those are not lost.
         frame = self._playback.frame
-        self.unless_lost(proceed) if frame.has_forks or self.path else proceed()
+        if frame.has_forks or self.path or self.replications.at_stake:
+            self.unless_lost(proceed)
+        else:
+            proceed()
 
     def remove_branch(self) -> None:
         question = f"Remove the branch “{self._playback.frame.selected.title}”?"
@@ -160,19 +226,26 @@ class RunDocument(QObject):
             self._playback.edit(Player.remove_selected)
 
     def replace(
-        self, make: Callable[[Player], History], then: Callable[[], object] = lambda: None
+        self,
+        make: Callable[[Player], History],
+        then: Callable[[], object] = lambda: None,
+        keeps_replications: bool = False,
     ) -> None:
         """Replace the run without asking the user. If `make` fails, the present run stays."""
 
-        def open_it(player: Player) -> Moment:
-            player.open(make(player))
-            return player.history.horizon
+        def open_it(player: Player) -> tuple[Moment, Results | None, dict[str, Any]]:
+            player.open(history := make(player))
+            view = history.notes.get("plot")
+            return history.horizon, history.results, view if isinstance(view, dict) else {}
 
-        def opened(horizon: Moment) -> None:
+        def opened(found: tuple[Moment, Results | None, dict[str, Any]]) -> None:
+            horizon, results, view = found
             self.path, self._is_edited, self._saved_horizon = None, False, horizon
+            if not keeps_replications:
+                self.replications.adopt(results, view)
+            self.opened.emit()
             then()
             self.changed.emit()
-            self.opened.emit()
 
         self._playback.do(open_it, opened)
 
@@ -204,15 +277,24 @@ class RunDocument(QObject):
         if path is None:
             return
 
+        replications = self.replications
+        results, view = replications.results, replications.view
+
         def write(player: Player) -> Moment:
+            player.history.results, player.history.notes = results, {"plot": view}
             save_history(player.history, path)
             return player.history.horizon
 
         def saved(horizon: Moment) -> None:
             self.path, self._is_edited, self._saved_horizon = path, False, horizon
+            if replications.results is results:
+                replications.is_unsaved = False
             _remember(path)
             self.changed.emit()
-            self._playback.informed.emit(f"Saved {path.name}.")
+            but = " The replications are still running, so save again once they have ended."
+            self._playback.informed.emit(
+                f"Saved {path.name}.{but if replications.is_running else ''}"
+            )
             then()
 
         self._playback.do(write, saved)

@@ -1,7 +1,9 @@
-"""A view as a figure, and a run or a reverberation as an animation."""
+"""A tab as a slide, and a run or a reverberation as an animation."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import (
@@ -11,13 +13,22 @@ from PySide6.QtCore import (
     QObject,
     QPoint,
     QRect,
-    QRectF,
     QSize,
     QSizeF,
+    Qt,
 )
-from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetrics,
+    QImage,
+    QPageSize,
+    QPaintDevice,
+    QPainter,
+    QPdfWriter,
+)
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from engine.errors import InputError
 from engine.files.atomic import replacing
@@ -27,39 +38,115 @@ from simulator.explore.pages.reverberation import ReverberationPage
 from simulator.explore.playback import Playback
 from simulator.tasks import Task
 from simulator.widgets import theme
-from simulator.widgets.drawing import CENTRE, small, write
+from simulator.widgets.drawing import LEFT, bold, fitted
 
 Shots = Iterator[None]  # each step sets up one picture
 
-_CAPTION = "Synthetic data from the model"
+_SYNTHETIC = "Synthetic data from the model."
 _SHOTS_OF_A_RUN = 60
-_WIDEST_FILM = 1280  # pixels
+_ASPECT = 16 / 9
+_MARGIN = 16  # pixels
+_CAPTION_LINES = 3
+_FLAT_COLOURS = 24  # the most frequent, which an animation keeps exactly
 
 
-def save_figure(view: QWidget, path: Path) -> None:
-    """Save a view as it is on screen. Text and lines stay sharp in a PDF or an SVG."""
-    buffer, size = QBuffer(), _size(view)
-    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
-    match path.suffix.lower():
-        case ".png":
-            _picture(view, scale=2).save(buffer, "PNG")  # type: ignore[call-overload]
-        case ".pdf":
+class Slide(NamedTuple):
+    """A part of the window in a slide's proportions, between a title and a caption."""
+
+    view: QWidget
+    title: str
+    caption: str
+
+    @classmethod
+    def of(cls, page: Page) -> "Slide":
+        simulation = page.playback.frame.simulation
+        caption = " ".join(f"{_SYNTHETIC} {page.caption}".split())
+        return cls(page.stage, simulation.title or simulation.name, caption)
+
+    @property
+    def size(self) -> QSize:
+        """It does not depend on the words, so all the pictures of an animation have one size."""
+        line = QFontMetrics(self._font).lineSpacing()
+        height = self.view.height() + (2 + _CAPTION_LINES) * line + 2 * _MARGIN
+        width = max(self.view.width() + 2 * _MARGIN, round(height * _ASPECT))
+        return QSize(width, round(width / _ASPECT))
+
+    @property
+    def _font(self) -> QFont:
+        font = self.view.font()
+        font.setPointSizeF(1.2 * font.pointSizeF())
+        return font
+
+    def picture(self, scale: float = 1) -> QImage:
+        # With an alpha channel, text is smoothed in greys and not in the screen's coloured fringes.
+        picture = QImage(self.size * scale, QImage.Format.Format_ARGB32_Premultiplied)
+        picture.setDevicePixelRatio(scale)
+        self._paint(picture)
+        return picture
+
+    def as_bytes(self, kind: str, scale: float = 2) -> bytes:
+        """Draw it as "png", "pdf" or "svg". Text and lines stay sharp in the last two."""
+        buffer, size, dots = QBuffer(), self.size, self.view.logicalDpiX()
+        buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+        if kind == "png":
+            self.picture(scale).save(buffer, "PNG")  # type: ignore[call-overload]
+        elif kind == "pdf":
             pdf = QPdfWriter(buffer)
-            pdf.setResolution(view.logicalDpiX())
-            pdf.setPageSize(QPageSize(QSizeF(size) / view.logicalDpiX(), QPageSize.Unit.Inch))
+            pdf.setResolution(dots)
+            pdf.setPageSize(QPageSize(QSizeF(size) / dots, QPageSize.Unit.Inch))
             pdf.setPageMargins(QMarginsF())
-            _paint(view, pdf)
-        case ".svg":
+            self._paint(pdf)
+        else:
             svg = QSvgGenerator()
             svg.setOutputDevice(buffer)
-            svg.setResolution(view.logicalDpiX())
+            svg.setResolution(dots)
             svg.setSize(size)
             svg.setViewBox(QRect(QPoint(), size))
-            _paint(view, svg)
-        case _:
+            self._paint(svg)
+        return bytes(buffer.data().data())
+
+    def save(self, path: Path) -> None:
+        if (kind := path.suffix[1:].lower()) not in ("png", "pdf", "svg"):
             raise InputError(f"{path}: end a picture's name with .png, .svg or .pdf.")
-    with replacing(path) as file:
-        file.write(buffer.data().data())
+        with replacing(path) as file:
+            file.write(self.as_bytes(kind))
+
+    def _paint(self, device: QPaintDevice) -> None:
+        look, size, view = theme.current(), self.size, self.view
+        line = QFontMetrics(self._font).lineSpacing()
+        spare = size.height() - view.height() - (2 + _CAPTION_LINES) * line
+        corner = QPoint((size.width() - view.width()) // 2, spare // 2 + 2 * line)
+        room = QRect(corner.x(), spare // 2, view.width(), 2 * line)
+        with QPainter(device) as painter:
+            painter.fillRect(QRect(QPoint(), size), QColor(look.page))
+            with _without_controls(view):
+                view.render(painter, corner)
+            painter.setPen(QColor(look.ink))
+            heading = bold(self._font)
+            heading.setPointSizeF(1.25 * heading.pointSizeF())
+            painter.setFont(fitted(heading, self.title, room.width()))
+            painter.drawText(room, LEFT, self.title)
+            room = QRect(
+                corner.x(), corner.y() + view.height() + 6, view.width(), _CAPTION_LINES * line
+            )
+            painter.setFont(fitted(self._font, self.caption, 0.9 * _CAPTION_LINES * room.width()))
+            painter.drawText(room, Qt.TextFlag.TextWordWrap, self.caption)
+
+
+@contextmanager
+def _without_controls(view: QWidget) -> Iterator[None]:
+    """Hide a view's buttons, and keep their room so that nothing shifts."""
+    buttons = [button for button in view.findChildren(QPushButton) if button.isVisible()]
+    for button in buttons:
+        policy = button.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)
+        button.setSizePolicy(policy)
+        button.hide()
+    try:
+        yield
+    finally:
+        for button in buttons:
+            button.show()
 
 
 def of_the_run(playback: Playback) -> Shots:
@@ -98,9 +185,7 @@ class Camera(QObject):
     def busy(self) -> bool:
         return self._step is not None or self._encoding.busy
 
-    def film(
-        self, view: QWidget, page: Page, shots: Shots, path: Path, seconds_each: float
-    ) -> None:
+    def film(self, page: Page, shots: Shots, path: Path, seconds_each: float) -> None:
         if self.busy or path.suffix.lower() != ".gif":
             cause = (
                 "One animation is still being made."
@@ -119,7 +204,7 @@ class Camera(QObject):
                     "The animation was given up, because the tab or the run was changed."
                 )
             elif playback.is_answered and not playback.frame.moving and page.is_current:
-                pictures.append(_picture(view, min(1, _WIDEST_FILM / view.width())))
+                pictures.append(Slide.of(page).picture())
                 if next(shots, "no more"):
                     self._step = None
                     self._encoding.start(lambda job: _write_gif(pictures, path, seconds_each))
@@ -136,43 +221,24 @@ class Camera(QObject):
             self._step()
 
 
-def _size(view: QWidget) -> QSize:
-    return view.size() + QSize(0, view.fontMetrics().height())
-
-
-def _paint(view: QWidget, device: QPaintDevice) -> None:
-    look, size = theme.current(), _size(view)
-    with QPainter(device) as painter:
-        painter.fillRect(QRect(QPoint(), size), QColor(look.page))
-        view.render(painter, QPoint())
-        painter.setFont(small(small(view.font())))
-        room = QRectF(0, view.height(), size.width(), size.height() - view.height())
-        write(painter, room, _CAPTION, look.muted, CENTRE)
-
-
-def _picture(view: QWidget, scale: float) -> QImage:
-    picture = QImage(_size(view) * scale, QImage.Format.Format_RGB32)
-    picture.setDevicePixelRatio(scale)
-    _paint(view, picture)
-    return picture
-
-
 def _write_gif(pictures: list[QImage], path: Path, seconds_each: float) -> str:
     from PIL import Image
 
-    size = pictures[0].width(), pictures[0].height()
     frames = [
-        # A banner that comes or goes changes a tab's height.
-        Image.frombytes(
-            "RGB", each.size().toTuple(), bytes(each.constBits()), "raw", "BGRX"
-        ).resize(size)
-        for each in pictures
+        Image.frombytes("RGB", picture.size().toTuple(), bytes(picture.constBits()), "raw", "BGRX")
+        for picture in pictures
     ]
-    # One palette for all, from the middle and the end, lets the file store only what changes.
-    sample = Image.fromarray(
-        np.vstack([np.asarray(frames[at]) for at in (len(frames) // 2, -1)])
-    ).quantize(128)
-    first, *rest = (each.quantize(palette=sample, dither=Image.Dither.NONE) for each in frames)
+    if len({frame.size for frame in frames}) > 1:
+        raise InputError("The animation was given up, because the window changed its size.")
+    # One palette for all lets the file store only what changes. It is made from the distinct
+    # colours, each counted once, or the background would crowd out the shades of the lettering.
+    seen = np.vstack([np.asarray(frames[at]) for at in (0, len(frames) // 2, -1)])
+    counted = sorted(Image.fromarray(seen).getcolors(seen.size) or [], reverse=True)
+    colours = np.array([colour for _, colour in counted], np.uint8)
+    shades = Image.fromarray(colours[None]).quantize(256 - _FLAT_COLOURS).getpalette() or []
+    palette = Image.new("P", (1, 1))
+    palette.putpalette([*colours[:_FLAT_COLOURS].ravel().tolist(), *shades][: 3 * 256])
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [1000 * seconds_each] * len(rest) + [2500]
     with replacing(path) as file:
         first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -4,13 +4,14 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtGui import QImage, QPixmap
-from PySide6.QtWidgets import QHeaderView, QLabel, QTableWidget, QTableWidgetItem, QWidget
+from PySide6.QtWidgets import QLabel, QWidget
 
 from engine import Simulation
 from engine.materials.sequences import HELD_OUT
 from engine.materials.sources import MATERIAL_ROLES
 from engine.simulation.own_material import open_material
 from simulator.widgets.import_dialog import ImportDialog
+from simulator.widgets.table import TableView
 
 _MOST_CLASSES, _THUMBNAILS = 100, 8
 _SIDE, _GAP = 56, 6  # pixels
@@ -40,21 +41,18 @@ def _classes(simulation: Simulation) -> QWidget | None:
             else:
                 learned[label].append(example)
     labels = simulation.labels[:_MOST_CLASSES]
-    table = QTableWidget(len(labels), 4)
-    table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+    table = TableView(("class", "learned", "held out", "as the network gets them"))
     table.setObjectName("classes")
     table.setTabKeyNavigation(False)
-    table.setHorizontalHeaderLabels(["class", "learned", "held out", "as the network gets them"])
-    table.verticalHeader().hide()
     table.verticalHeader().setDefaultSectionSize(_SIDE + _GAP)
-    table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    table.horizontalHeader().setStretchLastSection(True)
+    table.set_rows(
+        [(name, f"{len(learned[name]):,}", f"{held_out[name]:,}", "") for name in labels]
+    )
     for line, label in enumerate(labels):
-        for place, text in enumerate([label, f"{len(learned[label]):,}", f"{held_out[label]:,}"]):
-            table.setItem(line, place, QTableWidgetItem(text))
         first = learned[label][:_THUMBNAILS]
         if pictures := [simulation.codes[name].reshape(simulation.picture) for name in first]:
-            table.setCellWidget(line, 3, QLabel(pixmap=_strip(pictures), indent=_GAP))
+            strip = QLabel(pixmap=_strip(pictures), indent=_GAP)
+            table.setIndexWidget(table.model().index(line, 3), strip)
     return table
 
 

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QMenu
 from simulator.explore import films
 from simulator.explore.document import recent_files
 from simulator.explore.model.player import Player
-from simulator.explore.pages.page import Page
 from simulator.explore.view import ExploreView
 from simulator.plots.view import PlotView
 from simulator.tasks import USERS_MISTAKES, explain
@@ -19,12 +18,16 @@ StandardKey = QKeySequence.StandardKey
 
 def fill_file_menu(menu: QMenu, explore: ExploreView) -> None:
     document = explore.document
-    built_in = menu.addMenu("&Built-in simulation")
+    menu.addAction("&Gallery…", "Ctrl+G", document.browse)
+    built_in = menu.addMenu("B&uilt-in simulation")
     for name, title in explore.titles.items():
         built_in.addAction(_literal(title), partial(document.open_built_in, name))
     menu.addAction("&Your own sequences…", StandardKey.New, document.type_sequences)
+    menu.addAction("&Build a simulation…", document.build_simulation)
+    menu.addAction("E&dit this simulation…", document.edit_simulation)
     menu.addAction("&Open…", StandardKey.Open, document.choose_file)
     menu.addAction("Open a folder of &images…", document.choose_images)
+    menu.addAction("Open a folder of resul&ts…", document.choose_results)
     recent = menu.addMenu("Open &recent")
     recent.aboutToShow.connect(partial(_list_recent, recent, explore))
     menu.addSeparator()
@@ -58,7 +61,7 @@ def _export_tab(explore: ExploreView) -> None:
         explore, "Export this tab", tabs.tabText(tabs.currentIndex()), files.FIGURES
     ):
         try:
-            films.save_figure(tabs.currentWidget(), path)
+            films.Slide.of(explore.page).save(path)
         except USERS_MISTAKES as error:
             playback.failed.emit(explain(error))
         else:
@@ -67,18 +70,16 @@ def _export_tab(explore: ExploreView) -> None:
 
 def _export_film(explore: ExploreView) -> None:
     """Film the settling pattern on the Reverberation tab, and the run on any other."""
-    page, playback = explore.tabs.currentWidget(), explore.playback
-    if not isinstance(page, Page) or page is explore.replications:
+    page, playback = explore.page, explore.playback
+    if not page.follows_the_run:
         playback.failed.emit("Replications do not move. Choose another tab to animate.")
     elif path := files.to_save(
         explore, "Export an animation", playback.frame.simulation.name, {"Animation": "gif"}
     ):
         if page is explore.reverberation:
-            explore.camera.film(
-                page, page, films.of_a_reverberation(explore.reverberation), path, 0.4
-            )
+            explore.camera.film(page, films.of_a_reverberation(explore.reverberation), path, 0.4)
         else:
-            explore.camera.film(page, page, films.of_the_run(playback), path, 0.2)
+            explore.camera.film(page, films.of_the_run(playback), path, 0.2)
 
 
 def _list_recent(menu: QMenu, explore: ExploreView) -> None:

@@ -1,11 +1,10 @@
 """A dialog in which to type or paste sequences."""
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QWidget
 
 from engine import Simulation, from_lines
 from engine.errors import InputError
-from simulator.widgets.parts import button, column, label, row
+from simulator.widgets.parts import after_a_pause, button, column, label, row
 
 _UNITS = {
     "as it seems meant": None,
@@ -42,9 +41,7 @@ class OwnSequencesDialog(QDialog):
         self.setLayout(
             column(label(advice, wrap=True), self.text, self.verdict, buttons, margin=14)
         )
-        pause = QTimer(self, singleShot=True, interval=250)
-        pause.timeout.connect(self._read)
-        self.text.textChanged.connect(pause.start)
+        self.text.textChanged.connect(after_a_pause(self, 250, self._read).start)
         self._read()
 
     def accept(self) -> None:

@@ -1,10 +1,14 @@
 """What the guided tour says, and what it has Explore do meanwhile."""
 
+from collections.abc import Callable
 from typing import NamedTuple
+
+from PySide6.QtWidgets import QWidget
 
 from engine.history import END, START, History, Moment, Stage
 from engine.simulation import files as simulations
 from simulator.explore.model.player import Player
+from simulator.explore.model.probe import Probe
 from simulator.explore.model.speeds import NORMAL, SPEEDS
 from simulator.explore.view import FIRST_SIMULATION, ExploreView
 
@@ -29,13 +33,14 @@ class Scene(NamedTuple):
         explore.playback.do(play)
         explore.tabs.setCurrentWidget(page := getattr(explore, self.page))
         if page is explore.reverberation:
-            explore.reverberation.inject_noise()
+            explore.reverberation.give(Probe(seed=1))
 
 
 class TourStep(NamedTuple):
     heading: str
     text: str
-    scene: Scene | None  # None for the published results, which Analysis shows
+    scene: Scene | None  # None leaves the run as it is
+    subject: Callable[[ExploreView], QWidget] | None  # None for the bar of the three views
 
 
 STEPS = [
@@ -44,30 +49,35 @@ STEPS = [
         "A network learns to spell MEMORY: shown one letter, it must draw the next. The blue row "
         "is what it draws from the M alone. Two copies of it, left and right, start out alike.",
         Scene("networks", "refresh", START, _TRANSFER),
+        lambda explore: explore.networks.sides.recalled[0],
     ),
     TourStep(
         "Forgetting",
         "Now both learn FLIGHTS. Watch the right one, which learns nothing else: its MEMORY "
         "dissolves as the new word takes shape. That is catastrophic forgetting.",
         Scene("networks", "none", _SECOND_WORD),
+        lambda explore: explore.networks.sides.curves[1],
     ),
     TourStep(
         "Reverberation",
         "Back to before FLIGHTS. The network has also learned to copy its input. Fed noise, and "
-        "then its own copy again and again, it usually settles on a letter of MEMORY. Try Inject.",
+        "then its own copy again and again, it usually settles on a letter of MEMORY.",
         Scene("reverberation", "refresh", _SECOND_WORD, _SECOND_WORD),
+        lambda explore: explore.reverberation.maps[0],
     ),
     TourStep(
         "Transfer",
         "What noise draws out is a pseudopattern. NET 2 learns from those of NET 1 alone, and "
         "never sees the word. On the wall beside it, its own answers to noise turn into letters.",
         Scene("networks", "refresh", _TRANSFER, _SECOND_WORD),
+        lambda explore: explore.networks.wall,
     ),
     TourStep(
         "Refreshing",
         "While the left network learns FLIGHTS, NET 2's pseudopatterns are mixed in. Its MEMORY "
         "holds, although no letter of it was stored.",
         Scene("networks", "refresh", _SECOND_WORD),
+        lambda explore: explore.networks.sides.curves[0],
     ),
     TourStep(
         "Attractors",
@@ -75,6 +85,7 @@ STEPS = [
         "knows. On the left the blue letters keep a share of it. On the right they lose it to the "
         "new word.",
         Scene("attractors", "refresh", _SECOND_WORD),
+        lambda explore: explore.attractors.maps[0],
     ),
     TourStep(
         "The human task",
@@ -82,12 +93,20 @@ STEPS = [
         "with refreshing (left) first loses some of the old items, and then gets most of them "
         "back.",
         Scene("networks", "refresh", _SECOND_WORD, simulation="human-task"),
+        lambda explore: explore.networks.sides.curves[0],
     ),
     TourStep(
-        "The human curve",
-        "The paper's participants, beside networks that answer by typing, as they did. Scored "
-        "that way, the model's dip hardly shows. Lab runs the experiment on participants of your "
-        "own, and Analysis compares them with the model.",
+        "Your turn",
+        "Move one of these sliders. A network with that setting appears beside the original, and "
+        "runs up to the same moment. The Help menu has six exercises.",
+        None,
+        lambda explore: explore.knobs,
+    ),
+    TourStep(
+        "People",
+        "Lab runs the experiment on participants of your own, and Analysis compares them with the "
+        "model. Each has a button that fills it with a demonstration.",
+        None,
         None,
     ),
 ]

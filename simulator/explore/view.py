@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtCore import QEvent, QSettings, Qt, QTimer
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QWidget
 
 from engine.batch.jobs import warm_up
-from engine.history import History
+from engine.history import History, Moment
 from engine.simulation import files as simulations
-from simulator.explore.controls.chooser import Chooser
+from simulator.explore.controls.chooser import BranchChooser, SimulationChooser
+from simulator.explore.controls.knobs import Knobs, Tuner
 from simulator.explore.controls.side_panel import SidePanel
 from simulator.explore.controls.transport import Transport
 from simulator.explore.document import RunDocument
@@ -17,7 +18,7 @@ from simulator.explore.films import Camera
 from simulator.explore.model import advice
 from simulator.explore.model.advice import Advice
 from simulator.explore.model.latest_pattern import Unit
-from simulator.explore.model.narration import narrate
+from simulator.explore.model.narration import narrate, where
 from simulator.explore.model.player import Player
 from simulator.explore.pages.attractors import AttractorsPage
 from simulator.explore.pages.hidden_states import HiddenStatesPage
@@ -26,11 +27,13 @@ from simulator.explore.pages.networks import NetworksPage
 from simulator.explore.pages.page import Page
 from simulator.explore.pages.replications import ReplicationsPage
 from simulator.explore.pages.reverberation import ReverberationPage
+from simulator.explore.pages.why import WhyPage
 from simulator.explore.playback import Playback
-from simulator.widgets.parts import button, column, framed, label, row
+from simulator.widgets.parts import Tabs, after_a_pause, button, column, framed, label, row
 
 FIRST_SIMULATION = "letters"
-_NOTICE_MILLISECONDS = 8000
+_NOTICE_MILLISECONDS = 6000
+_BLINK_SECONDS = 0.4
 
 
 def prepare() -> Callable[[], "ExploreView"]:
@@ -45,69 +48,92 @@ class ExploreView(QWidget):
         super().__init__()
         self.titles = titles
         self.playback = playback = Playback(history, self)
-        self.document = RunDocument(playback)
-        self.camera = Camera(playback)
-        self.chooser = Chooser(playback, self.document, titles)
-        self.transport = Transport(playback)
-        self.side_panel = SidePanel(playback, self.document)
-        self.side_button = button("Change…", self._show_side_panel, tip="Settings, cuts, lesions")
+        self.document = document = RunDocument(playback)
+        self.camera, self.tuner = Camera(playback), Tuner(playback)
+        self.chooser, self.branches = SimulationChooser(playback, document), BranchChooser(playback)
+        self.knobs, self.transport = Knobs(self.tuner), Transport(playback)
+        self.side_panel = SidePanel(playback, self.tuner, document)
+        tip = "All settings, cuts and lesions (C)"
+        self.side_button = button("More…", self._show_side_panel, tip=tip)
         self.side_button.setCheckable(True)
 
         self.networks, self.reverberation = NetworksPage(playback), ReverberationPage(playback)
         self.attractors, self.learning = AttractorsPage(playback), LearningPage(playback)
-        self.hidden_states = HiddenStatesPage(playback)
-        self.replications = ReplicationsPage(playback)
-        self.tabs = QTabWidget()
-        for page, name in (
-            (self.networks, "Networks"),
-            (self.reverberation, "Reverberation"),
-            (self.attractors, "Attractors"),
-            (self.learning, "Learning"),
-            (self.hidden_states, "Hidden states"),
-            (self.replications, "Replications"),
-        ):
-            page.setContentsMargins(0, 8, 0, 0)
+        self.hidden_states, self.why = HiddenStatesPage(playback), WhyPage(playback)
+        self.replications = ReplicationsPage(playback, document)
+        self.pages: dict[str, Page] = {
+            "Networks": self.networks,
+            "Reverberation": self.reverberation,
+            "Attractors": self.attractors,
+            "Learning": self.learning,
+            "Hidden states": self.hidden_states,
+            "Replications": self.replications,
+            "Why?": self.why,
+        }
+        self.tabs = Tabs()
+        for name, page in self.pages.items():
             self.tabs.addTab(page, name)
 
         self.narration, self.notice = label(role="narration", wrap=True), label(wrap=True)
+        self.lag = label(role="error")
         self.follow_button = button("", self._follow_advice, "primary")
         self._advice = Advice("")
         self._trouble: Advice | None = None
-        self._notice_timer = QTimer(self, singleShot=True, interval=_NOTICE_MILLISECONDS)
+        self._is_greeting = False  # the notice is about the simulation, and goes once it plays
+        self._notice_timer = after_a_pause(self, _NOTICE_MILLISECONDS, self._hide_notice)
         self._lay_out()
         self._restore_layout()
 
-        self._notice_timer.timeout.connect(self._notice_bar.hide)
         self.networks.diagram.unit_clicked.connect(self._show_unit)
+        self.replications.run_opened.connect(lambda: self.tabs.setCurrentWidget(self.networks))
         playback.frame_arrived.connect(self._narrate)
+        playback.ticked.connect(self._show_lag)
         playback.failed.connect(self._show_notice)
         playback.informed.connect(self._inform)
-        playback.edited.connect(self._notice_bar.hide)
-        self.document.opened.connect(self._greet)
+        playback.edited.connect(self._hide_notice)
+        document.opened.connect(self._greet)
         self._narrate()
 
+    @property
+    def page(self) -> Page:
+        """The tab on show."""
+        return list(self.pages.values())[self.tabs.currentIndex()]
+
+    @property
+    def is_at_rest(self) -> bool:
+        """Whether nothing moves, and the tab on show has caught up with all that was asked."""
+        is_done = self.playback.is_answered and self.tuner.is_settled
+        return is_done and not self.playback.frame.moving and self.page.is_current
+
     def _lay_out(self) -> None:
-        self._fit_narration()
-        self.narration.setMinimumWidth(1)
-        notice = row(margin=4)
+        notice = row(margin=2)
         notice.addSpacing(6)
         notice.addWidget(self.notice, 1)
         notice.addWidget(self.follow_button)
-        self._notice_bar = framed(notice, "notice")
-        notice.addWidget(button("✕", self._notice_bar.hide, "quiet", "Dismiss"))
+        notice.addWidget(button("✕", self._hide_notice, "quiet", "Dismiss"))
+        # A notice takes the narration's place, so that nothing shifts when it comes and goes.
+        self._notice_bar, self._story = framed(notice, "notice"), QStackedWidget()
+        self._story.addWidget(self.narration)
+        self._story.addWidget(self._notice_bar)
+        self._story.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._fit_narration()
+        self.lag.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        top, bar = row(spacing=14), row(self.tabs.bar)
+        top.addWidget(self.chooser, 2)
+        top.addWidget(self.knobs, 3)
+        top.addWidget(self.side_button)
+        bar.addWidget(self.lag, 1)
+        bar.addWidget(self.branches)
         self._splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         self._splitter.addWidget(self.tabs)
         self._splitter.addWidget(self.side_panel)
         self._splitter.setStretchFactor(0, 1)
         self._splitter.setSizes([10_000, 330])
-        layout = column(
-            row(self.chooser, self.side_button), self._notice_bar, self.narration, spacing=6
-        )
+        layout = column(top, self._story, bar, spacing=4)
         layout.addWidget(self._splitter, 1)
         layout.addWidget(self.transport)
-        layout.setContentsMargins(12, 8, 12, 8)
+        layout.setContentsMargins(12, 6, 12, 6)
         self.setLayout(layout)
-        self._notice_bar.hide()
 
     def _restore_layout(self) -> None:
         stored = QSettings()
@@ -123,6 +149,7 @@ class ExploreView(QWidget):
         stored.setValue("explore/tab", self.tabs.currentIndex())
         stored.setValue("explore/side_panel", self.side_button.isChecked())
         self.camera.shut_down()
+        self.document.replications.shut_down()
         self.playback.shut_down()
         for page in self.findChildren(Page):
             page.shut_down()
@@ -134,8 +161,8 @@ class ExploreView(QWidget):
             self._inform("Press Escape to leave the presentation.")
 
     def can_close(self) -> bool:
-        """The run itself is the document's to guard, since saving it takes a while."""
-        return self.replications.may_discard()
+        """Its work is the document's to guard, since saving takes a while."""
+        return True
 
     def hideEvent(self, event: QHideEvent) -> None:
         if not event.spontaneous():  # the lab needs the processor more than a run that none can see
@@ -147,19 +174,37 @@ class ExploreView(QWidget):
 
     def _fit_narration(self) -> None:
         self.narration.ensurePolished()
-        self.narration.setFixedHeight(2 * self.narration.fontMetrics().lineSpacing() + 2)
+        self._story.setFixedHeight(2 * self.narration.fontMetrics().lineSpacing() + 2)
 
     def _show_side_panel(self) -> None:
         self.side_panel.setVisible(self.side_button.isChecked())
 
     def _show_unit(self, unit: Unit) -> None:
         self.side_panel.unit.choose(unit)
-        self.side_panel.setCurrentWidget(self.side_panel.unit)
-        self.side_button.setChecked(True)
+        self.show_in_side_panel(self.side_panel.unit)
+
+    def show_in_side_panel(self, tab: QWidget | None) -> None:
+        """Open the side panel at one of its tabs, or close it."""
+        if tab:
+            self.side_panel.setCurrentWidget(tab)
+        self.side_button.setChecked(tab is not None)
         self._show_side_panel()
+
+    def _show_lag(self) -> None:
+        """Say which moment the tab shows, if that has been left behind for longer than a blink."""
+        frame, page, text = self.playback.frame, self.page, ""
+        if page.follows_the_run and page.on_show:
+            shown = page.on_show.selected
+            moment = Moment.of(shown.recalling) if page.shows_recall else shown.moment
+            since = shown.recalled_at if page.shows_recall else shown.taken_at
+            if moment != frame.selected.moment and frame.selected.taken_at - since > _BLINK_SECONDS:
+                text = f"Behind: {where(moment, frame.axis.phases)}"
+        self.lag.setText(text)
 
     def _narrate(self) -> None:
         self.narration.setText(narrate(frame := self.playback.frame))
+        if self._is_greeting and frame.moving:
+            self._hide_notice()
         if (trouble := advice.on_trouble(frame)) != self._trouble:
             self._trouble = trouble
             if trouble:
@@ -167,17 +212,22 @@ class ExploreView(QWidget):
 
     def _greet(self) -> None:
         """What was said of the last run, or of a file that would not open, no longer holds."""
-        self._notice_bar.hide()
+        self._hide_notice()
         if found := self._trouble or advice.on_opening(self.playback.frame.simulation):
             self._advise(found)
+            self._is_greeting = not (self._trouble or found.settings)
+
+    def _hide_notice(self) -> None:
+        self._is_greeting = False
+        self._story.setCurrentWidget(self.narration)
 
     def _advise(self, given: Advice) -> None:
-        self._advice = given
+        self._advice, self._is_greeting = given, False
         self._notice_timer.stop()
         self.notice.setText(given.text)
         self.follow_button.setText(given.action)
         self.follow_button.setVisible(bool(given.settings))
-        self._notice_bar.show()
+        self._story.setCurrentWidget(self._notice_bar)
 
     def _follow_advice(self) -> None:
         self.document.restart(

@@ -1,6 +1,6 @@
 """The editor of a protocol and its texts, with mistakes in place and a preview of the screens."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QColor, QFontDatabase, QTextCursor, QTextFormat
 from PySide6.QtWidgets import QComboBox, QDialog, QPlainTextEdit, QTabWidget, QTextEdit, QWidget
 
@@ -8,7 +8,7 @@ from human_exp.study import corrections
 from simulator.lab.draft import Draft, Review
 from simulator.lab.preview import FramePreview
 from simulator.tasks import Task
-from simulator.widgets.parts import Answer, ask, button, column, label, row, set_choices
+from simulator.widgets.parts import after_a_pause, button, column, guard, label, row, set_choices
 
 _MARK = QColor(220, 40, 40, 70)
 
@@ -18,7 +18,7 @@ class ProtocolEditor(QDialog):
         super().__init__(parent)
         self._draft, self._review = draft, Review()
         self._checking, self._saving = Task(self), Task(self)
-        self._resting = QTimer(self, singleShot=True, interval=400)
+        self._resting = after_a_pause(self, 400, self._check)
         self.pages: dict[str, QPlainTextEdit] = {}
         self.tabs, self.cells, self.preview = QTabWidget(), QComboBox(), FramePreview()
         for name, text in draft.files.items():
@@ -42,7 +42,6 @@ class ProtocolEditor(QDialog):
         self.resize(1120, 620)
         self.go.hide()
 
-        self._resting.timeout.connect(self._check)
         self.cells.currentIndexChanged.connect(self._check_soon)
         self._checking.succeeded.connect(self._show)
         self._saving.succeeded.connect(self.accept)
@@ -56,9 +55,8 @@ class ProtocolEditor(QDialog):
         return self._resting.isActive() or self._checking.busy or self._saving.busy
 
     def reject(self) -> None:
-        question, answers = "Discard your edits?", Answer.Discard | Answer.Cancel
-        if not self._edits() or ask(self, question, answers, Answer.Cancel) == Answer.Discard:
-            super().reject()
+        # Saving closes the dialog by itself, or else says what is wrong.
+        guard(self, "your edits" if self._edits() else "", lambda _: self._save(), super().reject)
 
     def shut_down(self) -> None:
         self._resting.stop()

@@ -13,9 +13,9 @@ from human_exp.study.consent import add_note
 from human_exp.study.mentions import redact
 from human_exp.study.status import Overview, SessionRow
 from simulator.lab import dialogs
-from simulator.lab.table import TableView
 from simulator.widgets import files
 from simulator.widgets.parts import Answer, LayoutItem, ask, button, column, label, row
+from simulator.widgets.table import TableView
 
 
 class Perform(Protocol):

@@ -7,12 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSettings, QTimer
+from PySide6.QtCore import QSettings, QTimer, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
     QInputDialog,
     QProgressBar,
+    QSizePolicy,
     QStackedLayout,
     QWidget,
 )
@@ -26,6 +27,7 @@ from human_exp.study.merge import Merged, merge
 from human_exp.study.running import Admission
 from human_exp.study.status import GROUP_HEADINGS, Overview, SessionRow, has_conditions, overview
 from simulator.child import Child
+from simulator.demonstration import is_demonstration, make_demonstration
 from simulator.lab import dialogs
 from simulator.lab.booking import Booking
 from simulator.lab.cover import Cover
@@ -34,10 +36,20 @@ from simulator.lab.editor import ProtocolEditor
 from simulator.lab.rescoring import RescoringDialog
 from simulator.lab.session_form import SessionForm
 from simulator.lab.study_tabs import StudyTabs
-from simulator.lab.table import TableView
 from simulator.tasks import Job, Task
 from simulator.widgets import files
-from simulator.widgets.parts import Answer, ask, button, column, framed, label, row, scrolling
+from simulator.widgets.parts import (
+    Answer,
+    ask,
+    button,
+    column,
+    framed,
+    label,
+    row,
+    scrolling,
+    welcome,
+)
+from simulator.widgets.table import TableView
 
 _LANGUAGES = {"English": "en", "Français": "fr"}
 _LAST_STUDY = "lab/study"
@@ -46,15 +58,19 @@ _SAME, _OTHER = "The same person", "Someone else"
 _MOST_LINES = 8  # of a message. A longer one gets a window of its own
 _WELCOME = (
     "A study is a folder with a protocol and a log of each session. Create one with the "
-    "design of Ans, Rousset, French & Musca (2004) or another, or open one."
+    "design of Ans, Rousset, French & Musca (2004) or another, or open one. The "
+    "demonstration is a study that robots have sat, and is gone when you quit."
 )
 
 
 class LabView(QWidget):
+    study_changed = Signal(object)  # its folder, when it is opened and when its sessions change
+
     def __init__(self) -> None:
         super().__init__()
         self.study: Study | None = None
         self._then: Callable[[Any], None] = lambda result: None
+        self._sessions: object = None  # as they were last announced
         self.editor: ProtocolEditor | None = None
         self.worker = Task(self)
         self.reader = Task(self)
@@ -84,6 +100,14 @@ class LabView(QWidget):
     def open_study(self, folder: Path) -> None:
         self._work(lambda job: Study(folder), self._adopt)
 
+    def follow(self, folder: Path) -> None:
+        """Open the study that is open in the Analysis view, unless a session is running."""
+        if not (self.child.running or (self.study and self.study.folder == folder)):
+            self.open_study(folder)
+
+    def demonstrate(self) -> None:
+        self._work(lambda job: make_demonstration(job.progress), self._adopt)
+
     def can_close(self) -> bool:
         question = "A session is running. It will go on in its own window. Close this one?"
         choices = Answer.Close | Answer.Cancel
@@ -98,8 +122,9 @@ class LabView(QWidget):
         self.reader.shut_down()
 
     def _build(self) -> None:
-        self.heading = label("Run a study", "heading")
-        self.summary = label(_WELCOME, "hint", wrap=True)
+        self.heading = label("No study is open", "heading")
+        self.heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.summary = label("", "hint", wrap=True)
         self.problems = label("", "error", wrap=True)
         self.message = label(wrap=True)
         self.error = label("", "error", wrap=True)
@@ -119,13 +144,17 @@ class LabView(QWidget):
             button("Export…", self._export, tip="De-identified Psych-DS and an Excel workbook"),
         ]
         side = scrolling(framed(column(self.form, self.activity, self.bar, None, margin=12)))
-        side.setFixedWidth(340)
+        side.setProperty("role", "side")
+        self.demonstration_button = button("Demonstration", self.demonstrate, "primary")
+        self._welcome = welcome("Run a study", _WELCOME, self.demonstration_button)
         self.body = QWidget()
         self.body.setLayout(row(side, column(self.groups, self.conditions, self.tabs), spacing=12))
-        top = row(self.heading, None, *self._openers, *self._tools)
+        top = row(*self._openers, *self._tools)
+        top.insertWidget(0, self.heading, 1)
         notices = self.summary, self.problems, self.message, self.error
         layout = column(top, *notices, self.body, margin=12)
         layout.setStretchFactor(self.body, 1)
+        layout.addWidget(self._welcome, 1)
         layout.addStretch()
         self.pages = QStackedLayout(self)
         self.pages.addWidget(framed(layout, ""))
@@ -319,7 +348,10 @@ class LabView(QWidget):
         self.summary.clear()
         self.conditions.setChecked(False)
         self.body.hide()  # until it shows this study
-        QSettings().setValue(_LAST_STUDY, str(study.folder.absolute()))
+        self._welcome.hide()
+        self._sessions = None
+        if not is_demonstration(study.folder):
+            QSettings().setValue(_LAST_STUDY, str(study.folder.absolute()))
         self._enable()
 
     def _current(self) -> Study:
@@ -346,6 +378,9 @@ class LabView(QWidget):
         self.tabs.display(study, state)
         self.body.show()
         running = [row for row in state.sessions + state.pilots if row.running]
+        if not running and state.sessions != self._sessions:
+            self._sessions = state.sessions
+            self.study_changed.emit(study.folder)
         if running:
             now = running[-1]
             self.activity.setText(f"{now.participant}: {now.reached}, {now.minutes} min")
@@ -376,7 +411,7 @@ class LabView(QWidget):
     def _enable(self) -> None:
         """During a session notes can be taken, but nothing heavy may disturb its timing."""
         idle = not (self.worker.busy or self.child.running)
-        for opener in self._openers:
+        for opener in *self._openers, self.demonstration_button:
             opener.setEnabled(idle)
         for widget in *self._tools, self.form:
             widget.setEnabled(idle and self.study is not None)

@@ -1,6 +1,7 @@
 """An axis whose ticks have names, as many of which are shown as there is room for."""
 
 from bisect import bisect
+from html import escape
 
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Qt
@@ -9,7 +10,7 @@ from PySide6.QtGui import QFont, QFontMetrics
 from simulator.plots.plot import Axis
 from simulator.widgets.theme import Theme
 
-_LONGEST_NAMES = {"left": 7, "bottom": 6, "top": 12}  # times the height of a line
+_LONGEST_NAMES = {"left": 7, "bottom": 9, "top": 12}  # times the height of a line
 _MOST_CONSIDERED = 300
 
 
@@ -18,6 +19,8 @@ class NamedAxis(pg.AxisItem):
         super().__init__(orientation, maxTickLength=0)
         self._names: dict[float, str] = {}
         self._shown: tuple[Axis, Theme] | None = None
+        self._label_shown: str | None = None
+        self._long_names: list[str] = []
         self._metrics = QFontMetrics(font)
         self._longest = _LONGEST_NAMES[orientation] * self._metrics.height()
         self.setStyle(tickFont=font, hideOverlappingLabels=False, textFillLimits=[(0, 2)])
@@ -31,14 +34,30 @@ class NamedAxis(pg.AxisItem):
         self.setPen(theme.rule if axis.ticks and self.orientation == "bottom" else theme.card)
         self.setTickPen(theme.rule)
         self.setTextPen(theme.muted)
-        self.setLabel(axis.label, color=theme.muted)
-        self.showLabel(bool(axis.label))
+        self._label_shown = None
+        self._long_names = [
+            name
+            for name in list(self._names.values())[:_MOST_CONSIDERED]
+            if self._metrics.horizontalAdvance(name) > self._longest
+        ]
         line = self._metrics.height()
         if self.orientation == "left":
             widest = max(map(self._room, list(self._names.values())[:_MOST_CONSIDERED]), default=0)
             self.setWidth(widest + 2 + (line + 4) * bool(axis.label))
         else:
             self.setHeight(7 + (line + 1) * (bool(axis.ticks) + bool(axis.label)))
+
+    def fit_label(self, room: int) -> list[str]:
+        """Fit the label into so many pixels. Returns the texts of this axis that are shortened."""
+        if self._shown is None:
+            return []
+        axis, theme = self._shown
+        shown = self._metrics.elidedText(axis.label, Qt.TextElideMode.ElideRight, room - 12)
+        if shown != self._label_shown:
+            self._label_shown = shown
+            self.setLabel(escape(shown), color=theme.muted)
+            self.showLabel(bool(shown))
+        return self._long_names if shown == axis.label else [axis.label, *self._long_names]
 
     def boundingRect(self) -> QRectF:
         return super().boundingRect().adjusted(0, -8, 0, 8)  # or a name at either end is dropped

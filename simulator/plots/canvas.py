@@ -3,7 +3,7 @@
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QCursor, QFont
 from PySide6.QtWidgets import QSizePolicy, QToolTip
 
@@ -14,16 +14,19 @@ from simulator.widgets.parts import tooltip
 from simulator.widgets.theme import Theme
 
 _MOST_ZOOM = 500
+_MOST_IN_A_TOOLTIP = 20
 
 
 class Canvas(pg.GraphicsLayoutWidget):
+    clicked = Signal(float, float)
+
     def __init__(self, font: QFont) -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self._plot: Plot | None = None
         self._limits: object = None
         self._look: object = None
-        self.ci.setContentsMargins(0, 2, 16, 0)
+        self.ci.setContentsMargins(0, 2, 12, 3)
         self.ci.setSpacing(0)
         self.box = self.addViewBox(1, 1, enableMenu=False)
         self.box.disableAutoRange()
@@ -35,6 +38,7 @@ class Canvas(pg.GraphicsLayoutWidget):
             axis.setZValue(-1000)  # its grid lies behind the marks
             self.addItem(axis, *place)
         self.box.sigResized.connect(self.show_whole)
+        self.box.sigResized.connect(self._fit_labels)
         self.scene().sigMouseMoved.connect(self._describe)
         self.scene().sigMouseClicked.connect(self._clicked)
 
@@ -47,21 +51,28 @@ class Canvas(pg.GraphicsLayoutWidget):
         names = [((low + high) / 2, name) for low, high, name, _ in plot.bands if high > low]
         for side, axis in ("left", plot.y), ("bottom", plot.x), ("top", Axis(0, 1, names)):
             self._axes[side].show_axis(axis, theme)
+        self._fit_labels()
         if (limits := (plot.x[:2], plot.y[:2], plot.square)) != self._limits:
             self._limits = limits
             self.show_whole()
         self.marks.show(plot, theme)
 
+    def _fit_labels(self) -> None:
+        """Shorten the axes' labels to their room. The tooltip has whatever was shortened."""
+        room = {"left": self.height(), "bottom": self.width(), "top": self.width()}
+        cut = [text for side, axis in self._axes.items() for text in axis.fit_label(room[side])]
+        self.setToolTip(tooltip("\n".join(cut[:_MOST_IN_A_TOOLTIP])))
+
     def show_whole(self) -> None:
         if (plot := self._plot) is None:
             return
         (left, right), (bottom, top) = plot.x[:2], sorted(plot.y[:2])
-        spare = 0.03 * (top - bottom) * bool(plot.lines)  # for a line along an edge
+        spare = 0.03 * (top - bottom) * bool(plot.lines or plot.points)  # for a line along an edge
         bottom, top = bottom - spare, top + spare
         self.box.setLimits(
             minXRange=(right - left) / _MOST_ZOOM, minYRange=(top - bottom) / _MOST_ZOOM
         )
-        if plot.paths:
+        if plot.markers:
             self.box.setAspectLocked()
             self.box.setLimits(maxXRange=20 * (right - left), maxYRange=20 * (top - bottom))
         else:
@@ -74,8 +85,11 @@ class Canvas(pg.GraphicsLayoutWidget):
         if self._plot and self.box.sceneBoundingRect().adjusted(1, 1, -1, -1).contains(point):
             place = self.box.mapSceneToView(point)
             text = self._plot.describe(place.x(), place.y())
-        QToolTip.showText(QCursor.pos(), tooltip(text), self)
+        QToolTip.showText(QCursor.pos(), tooltip(text) or self.toolTip(), self)
 
     def _clicked(self, click: Any) -> None:
         if click.double():
             self.show_whole()
+        elif click.button() == Qt.MouseButton.LeftButton:
+            place = self.box.mapSceneToView(click.scenePos())
+            self.clicked.emit(place.x(), place.y())

@@ -11,9 +11,21 @@ from analysis.style import COLOURS, PAGE_WIDTH, save, styled
 from engine.errors import InputError
 from engine.files.atomic import replacing
 from engine.files.tables import write_csv
-from simulator.plots.plot import NAMES_RADIUS, PICTURE_SIDE, PICTURES_RADIUS, Axis, Colour, Plot
+from simulator.plots.plot import (
+    CROSS,
+    NAMES_RADIUS,
+    PICTURE_SIDE,
+    PICTURES_RADIUS,
+    SYMBOLS,
+    Axis,
+    Colour,
+    Plot,
+)
+from simulator.widgets.theme import LIGHT
 
 _MOST_TICKS = 45
+_MARKERS = dict(zip(SYMBOLS + CROSS, "os^Dv*x", strict=True))
+_DIVERGING = LinearSegmentedColormap.from_list("", [LIGHT.negative, "white", LIGHT.unit])
 
 
 def export(plot: Plot, path: Path) -> None:
@@ -38,7 +50,7 @@ def as_figure(plot: Plot) -> Figure:
     axes = figure.subplots()
     if heat := plot.heat:
         extent = plot.x.low, plot.x.high, plot.y.low, plot.y.high
-        scale = "RdBu_r" if heat.low < 0 else "Greys"
+        scale = _DIVERGING if heat.low < 0 else "Greys"
         image = axes.imshow(heat.values, scale, vmin=heat.low, vmax=heat.high, extent=extent)
         image.set_interpolation("nearest")
         figure.colorbar(image, label=heat.label)
@@ -72,7 +84,14 @@ def _draw_marks(plot: Plot, axes: Axes) -> None:
     for line in plot.lines:
         style = ("-", "--", ":")[line.dashes]
         (drawn,) = axes.plot(line.x, line.y, style, color=_colour(line.colour), label=line.label)
-        drawn.set(alpha=0.35 if line.faint else 1, clip_on=False)
+        drawn.set(alpha=0.35 if line.faint else 1, linewidth=1.2 * line.width, clip_on=False)
+    for points in plot.points:
+        ink = LIGHT.wrong if points.symbol == CROSS else _colour(points.colour)
+        marker = _MARKERS[points.symbol]
+        (drawn,) = axes.plot(points.x, points.y, marker, color=ink, label=points.label)
+        drawn.set(alpha=0.35 if points.faint else 1, ms=2 if points.faint else 4.5, clip_on=False)
+        if points.low is not None and points.high is not None:
+            axes.vlines(points.x, points.low, points.high, ink)
     for bars in plot.bars:
         colours = [_colour(each) for each in bars.colours]
         face = colours if bars.fill == "solid" else "none"

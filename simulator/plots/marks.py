@@ -12,9 +12,11 @@ from PySide6.QtGui import QBrush, QColor, QFont, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
 from simulator.plots.plot import (
+    CROSS,
     NAMES_RADIUS,
     PICTURE_SIDE,
     PICTURES_RADIUS,
+    SYMBOLS,
     Band,
     Bars,
     Heat,
@@ -22,6 +24,7 @@ from simulator.plots.plot import (
     Marker,
     Paths,
     Plot,
+    Points,
 )
 from simulator.widgets import drawing
 from simulator.widgets.theme import Theme
@@ -31,12 +34,13 @@ _FILLS = {
     "hollow": Qt.BrushStyle.NoBrush,
     "hatched": Qt.BrushStyle.Dense5Pattern,
 }
+_SYMBOLS = dict(zip(SYMBOLS + CROSS, ("o", "s", "t1", "d", "t", "star", "x"), strict=True))
 _SECONDS_PER_FALL = 5.0
 _COMET = 0.003  # of a fall
 
 
 def heat_colours(heat: Heat, theme: Theme) -> tuple[str, ...]:
-    diverging = theme.series[0], theme.card, theme.series[1]
+    diverging = theme.negative, theme.card, theme.unit
     return diverging if heat.low < 0 else (theme.tint, theme.wrong)
 
 
@@ -60,6 +64,8 @@ class Marks:
             self._show_paths(plot.paths)
         for line in plot.lines:
             self._show_line(line)
+        for points in plot.points:
+            self._show_points(points)
         if plot.markers:
             self._show_markers(list(plot.markers))
         for kind, items in self._items.items():
@@ -110,8 +116,9 @@ class Marks:
         item.setRect(QRectF(plot.x.low, plot.y.high, plot.x.high, plot.y.low))
 
     def _show_bars(self, bars: Bars) -> None:
+        if not len(drawn := np.flatnonzero(bars.heights)):
+            return
         item = self._item("bars", 0, lambda: pg.BarGraphItem(x=[], height=[], width=1))
-        drawn = np.flatnonzero(bars.heights)
         colours = [self._theme.colour(bars.colours[index]) for index in drawn]
         item.setOpts(
             x=bars.x[drawn],
@@ -139,8 +146,26 @@ class Marks:
         item = self._item("line", 1, pg.PlotCurveItem)
         colour = self._theme.colour(line.colour)
         width, alpha = (1, 0.4) if line.faint else (max(2, self._font.pointSizeF() / 4.5), 1)
-        pen = _pen(colour, width, alpha, line.dashes)
+        pen = _pen(colour, width * line.width, alpha, line.dashes)
         item.setData(line.x, line.y, pen=pen, antialias=True, skipFiniteCheck=True)
+
+    def _show_points(self, points: Points) -> None:
+        colour, size = self._theme.colour(points.colour), 1.25 * self._font.pointSizeF()
+        if points.symbol == CROSS:
+            colour = QColor(self._theme.wrong)
+        self._item("points", 4, pg.ScatterPlotItem).setData(
+            points.x,
+            points.y,
+            symbol=_SYMBOLS[points.symbol],
+            size=0.6 * size if points.faint else size,
+            pen=None,
+            brush=drawing.pen(colour, alpha=0.4 if points.faint else 1).color(),
+        )
+        if points.low is not None and points.high is not None:
+            ends = np.column_stack([points.low, points.high]).ravel()
+            self._item("intervals", 3, pg.PlotCurveItem).setData(
+                np.repeat(points.x, 2), ends, connect="pairs", pen=_pen(colour, 1.5)
+            )
 
     def _show_markers(self, markers: list[Marker]) -> None:
         colours = [self._theme.colour(marker.colour) for marker in markers]

@@ -1,4 +1,4 @@
-"""What a plot shows. A colour is the index of a series, or None for grey."""
+"""What a plot shows. A colour is the index of a material, or None for grey."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -11,6 +11,7 @@ Colour = int | None
 Fill = Literal["solid", "hollow", "hatched"]
 DataRow = dict[str, Any]
 
+SYMBOLS, CROSS = "●■▲◆▼★", "✕"
 NAMES_RADIUS = 1.12  # times a marker's distance from the origin
 PICTURES_RADIUS, PICTURE_SIDE = 1.28, 0.27
 
@@ -42,6 +43,20 @@ class Line(NamedTuple):
     colour: Colour
     dashes: int = 0  # 0 solid, 1 dashed, 2 dotted
     faint: bool = False
+    width: float = 1  # times the usual
+
+
+class Points(NamedTuple):
+    """Points that share a symbol. `low` and `high` are the ends of their error bars."""
+
+    label: str
+    x: np.ndarray
+    y: np.ndarray
+    colour: Colour
+    symbol: str = "●"  # one of SYMBOLS, or CROSS
+    faint: bool = False
+    low: np.ndarray | None = None
+    high: np.ndarray | None = None
 
 
 class Bars(NamedTuple):
@@ -94,6 +109,7 @@ class Plot:
     y: Axis
     rows: Callable[[], Iterable[DataRow]]  # the data behind it, for a CSV file
     lines: Sequence[Line] = ()
+    points: Sequence[Points] = ()
     bars: Sequence[Bars] = ()
     bands: Sequence[Band] = ()
     markers: Sequence[Marker] = ()

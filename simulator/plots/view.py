@@ -5,23 +5,26 @@ from functools import cached_property
 from html import escape
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPoint, Qt
-from PySide6.QtGui import QContextMenuEvent, QResizeEvent
+from PySide6.QtCore import QEvent, QPoint, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QResizeEvent, QTextDocumentFragment
 from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QMenu, QSizePolicy, QWidget
 
 from simulator.plots.canvas import Canvas
 from simulator.plots.marks import heat_colours
-from simulator.plots.plot import Plot
+from simulator.plots.plot import CROSS, Plot
 from simulator.widgets import drawing, theme
 from simulator.widgets.parts import button, column, label, row
 
 Exporter = Callable[[Plot, bool], None]  # given the plot, and whether its data is wanted
 
-_MOST_IN_LEGEND = 7
+_MOST_IN_LEGEND = 14
+_LONGEST_LABEL = 48
 _SWATCHES = {"solid": "■", "hollow": "□", "hatched": "▨"}
 
 
 class PlotView(QFrame):
+    clicked = Signal(float, float)  # at these values of its axes
+
     def __init__(self, export: Exporter, beside: QWidget | None = None) -> None:
         """A widget that goes `beside` the plot shares its card and its title."""
         super().__init__()
@@ -30,10 +33,13 @@ class PlotView(QFrame):
         self._heading = "", ""
         self._title, self._legend = label(role="strong"), QLabel(textFormat=Qt.TextFormat.RichText)
         self._legend.setProperty("role", "small")
-        self._legend.setMinimumWidth(1)
+        self._legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._legend.setWordWrap(True)
+        self._legend.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._title.setMinimumWidth(1)
         self._more = button("⋯", self._offer_menu, "quiet", "Export this plot or its data")
-        self._layout = column(row(self._title, None, self._legend, self._more), spacing=0)
+        self._top = row(self._title, None, self._more)
+        self._layout = column(self._top, self._legend, spacing=0)
         self._body = column(spacing=2)
         self._layout.addLayout(self._body, 1)
         if beside:
@@ -42,19 +48,20 @@ class PlotView(QFrame):
         self.setLayout(self._layout)
         self.setProperty("role", "card")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.setMinimumSize(200, 120)
+        self.setMinimumSize(150, 100)
 
     @cached_property
     def canvas(self) -> Canvas:
         """The canvas is made when first needed, so that unvisited tabs do not delay the start."""
         canvas = Canvas(drawing.small(self.font()))
+        canvas.clicked.connect(self.clicked)
         self._body.addWidget(canvas, 6)
         return canvas
 
     def arrange(self, direction: QBoxLayout.Direction) -> None:
         if direction != self._body.direction():
             self._body.setDirection(direction)
-            self._body.setStretch(0, 8 if direction == QBoxLayout.Direction.LeftToRight else 4)
+            self._body.setStretch(0, 7 if direction == QBoxLayout.Direction.LeftToRight else 4)
 
     @cached_property
     def menu(self) -> QMenu:
@@ -82,8 +89,19 @@ class PlotView(QFrame):
             self._export(self.plot, as_data)
 
     def _fit_legend(self) -> None:
-        needed = self._title.sizeHint().width() + self._legend.sizeHint().width() + 60
-        self._legend.setVisible(needed < self.width())
+        """The legend stands beside the title if there is room, and otherwise below it."""
+        plain = QTextDocumentFragment.fromHtml(self._heading[1]).toPlainText()
+        needed = self._title.sizeHint().width() + self.fontMetrics().horizontalAdvance(plain) + 50
+        is_beside = needed < self.width()
+        if is_beside != (self._top.indexOf(self._legend) >= 0):
+            self._top.setStretch(1, 0 if is_beside else 1)
+            if is_beside:
+                self._layout.removeWidget(self._legend)
+                self._top.insertWidget(2, self._legend, 1)
+            else:
+                self._top.removeWidget(self._legend)
+                self._layout.insertWidget(1, self._legend)
+        self._legend.setVisible(bool(plain))
 
     def _offer_menu(self) -> None:
         self.menu.popup(self._more.mapToGlobal(QPoint(0, self._more.height())))
@@ -93,6 +111,7 @@ class PlotView(QFrame):
             self._body.removeWidget(self.canvas)
             vars(self).pop("canvas").deleteLater()  # its axes were measured in the old font
         if event.type() in (QEvent.Type.StyleChange, QEvent.Type.FontChange) and self.plot:
+            self._heading = "", ""
             self.show_plot(self.plot)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -104,17 +123,23 @@ class PlotView(QFrame):
 
 def _legend(plot: Plot, look: theme.Theme) -> str:
     def inked(text: str, colour: str = look.muted) -> str:
-        return f'<span style="color: {colour}">{escape(text)}</span>'
+        return f'<span style="color: {colour}">{escape(text).replace(" ", "&nbsp;")}</span>'
 
     if heat := plot.heat:
         steps = drawing.coloured(np.linspace(0, 1, 7), heat_colours(heat, look))
         scale = "".join(inked("█", f"rgb({r}, {g}, {b})") for r, g, b, _ in steps)
         return f"{inked(f'{heat.low:g}')} {scale} {inked(f'{heat.high:g}')}"
     entries = [
-        inked("╍ " if line.dashes else "━ ", look.colour(line.colour).name())
-        + inked(line.label[:24])
+        inked(("━ ", "╍ ", "┈ ")[line.dashes], look.colour(line.colour).name())
+        + inked(line.label[:_LONGEST_LABEL])
         for line in plot.lines
         if line.label
     ]
+    for points in plot.points:
+        if points.label:
+            colour = look.wrong if points.symbol == CROSS else look.colour(points.colour).name()
+            entries.append(
+                inked(f"{points.symbol} ", colour) + inked(points.label[:_LONGEST_LABEL])
+            )
     entries += [inked(f"{_SWATCHES[bars.fill]} {bars.label}") for bars in plot.bars]
     return " &nbsp; ".join(entries) if len(entries) <= _MOST_IN_LEGEND else ""

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, 
 from PySide6.QtWidgets import QWidget
 
 from simulator.widgets import theme
+from simulator.widgets.parts import tooltip
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 CENTRE = Qt.AlignmentFlag.AlignCenter
@@ -42,13 +43,36 @@ def pen(colour: QColor | str, width: float = 1, alpha: float = 1, dashes: int = 
     return QPen(colour, width, style, Qt.PenCapStyle.RoundCap)
 
 
+_shortened: list[list[str]] = []  # for each widget that is being painted
+
+
+@contextmanager
+def noting_shortened(widget: QWidget) -> Iterator[list[str]]:
+    """Whatever `write` has to shorten meanwhile becomes the widget's tooltip."""
+    texts: list[str] = []
+    _shortened.append(texts)
+    try:
+        yield texts
+    finally:
+        _shortened.pop()
+    widget.setToolTip(tooltip("\n".join(dict.fromkeys(texts))))
+
+
 def write(
     painter: QPainter, room: QRectF, text: str, colour: QColor | str, align: Qt.AlignmentFlag = LEFT
 ) -> None:
-    """One line, shortened if it does not fit."""
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
+    """Write one line, within `noting_shortened`. To fit, it is made smaller and then shortened."""
     painter.setPen(QColor(colour))
+    if painter.fontMetrics().horizontalAdvance(text) <= room.width():
+        painter.drawText(room, align, text)
+        return
+    font = painter.font()
+    painter.setFont(fitted(font, text, room.width(), least=0.8))
+    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(room.width()))
+    if shown != text:
+        _shortened[-1].append(text)
     painter.drawText(room, align, shown)
+    painter.setFont(font)
 
 
 def small(font: QFont) -> QFont:
@@ -57,10 +81,10 @@ def small(font: QFont) -> QFont:
     return smaller
 
 
-def fitted(font: QFont, text: str, width: float) -> QFont:
+def fitted(font: QFont, text: str, width: float, least: float = 0.65) -> QFont:
     """The font, made smaller if the text needs it, but still legible."""
     needed, made = QFontMetricsF(font).horizontalAdvance(text), QFont(font)
-    made.setPointSizeF(font.pointSizeF() * min(max(0.95 * width / max(needed, 1), 0.65), 1))
+    made.setPointSizeF(font.pointSizeF() * min(max(0.95 * width / max(needed, 1), least), 1))
     return made
 
 
@@ -96,7 +120,7 @@ def draw_arrow(painter: QPainter, corners: list[QPointF], head: float = 5) -> No
 @contextmanager
 def painting_a_card(widget: QWidget) -> Iterator[QPainter]:
     """A smooth painter, on a widget that has been drawn as an empty card."""
-    with QPainter(widget) as painter:
+    with QPainter(widget) as painter, noting_shortened(widget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_card(painter, QRectF(widget.rect()), theme.current().card, theme.current().rule)
         yield painter

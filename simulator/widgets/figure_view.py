@@ -5,12 +5,13 @@ from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QImage, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from simulator.tasks import Job, Task
 from simulator.widgets import files
+from simulator.widgets.parts import after_a_pause
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,10 +34,13 @@ class FigureView(QWidget):
         self._rendering.succeeded.connect(self._show)
         for task in self._rendering, self._saving:
             task.failed.connect(self.failed)
-        self._resting = QTimer(self, singleShot=True, interval=150)
-        self._resting.timeout.connect(self._render)
+        self._resting = after_a_pause(self, 150, self._render)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(200, 150)
+
+    @property
+    def busy(self) -> bool:
+        return self._resting.isActive() or self._rendering.busy
 
     def show_figure(self, figure: "Figure | None") -> None:
         self.figure = figure

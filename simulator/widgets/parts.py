@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from html import escape
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QCheckBox,
     QComboBox,
     QFrame,
     QLabel,
@@ -14,6 +16,8 @@ from PySide6.QtWidgets import (
     QPushButton,
     QScrollArea,
     QSlider,
+    QStackedWidget,
+    QTabBar,
     QWidget,
 )
 
@@ -21,9 +25,94 @@ LayoutItem = QWidget | QLayout | None  # None is a stretch
 Answer = QMessageBox.StandardButton
 
 
+class Label(QLabel):
+    """Plain text. Where it has too little room it is shortened, and its tooltip has all of it."""
+
+    def __init__(self, text: str, wrap: bool) -> None:
+        super().__init__(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+        self._tip = ""
+
+    def setToolTip(self, tip: str) -> None:
+        self._tip = tip
+        self._offer_whole_text()
+
+    def setText(self, text: str) -> None:
+        if text != self.text():
+            super().setText(text)
+            self._offer_whole_text()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._offer_whole_text()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange and hasattr(self, "_tip"):
+            self._offer_whole_text()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.wordWrap() or "\n" in self.text() or not self._is_cut:
+            super().paintEvent(event)
+            return
+        room = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width())
+        with QPainter(self) as painter:
+            painter.drawText(room, self.alignment(), text)
+
+    @property
+    def _is_cut(self) -> bool:
+        room = self.contentsRect()
+        flags = Qt.TextFlag.TextWordWrap if self.wordWrap() else 0
+        needed = self.fontMetrics().boundingRect(room, flags, self.text())
+        return needed.width() > room.width() + 1 or needed.height() > room.height() + 1
+
+    def _offer_whole_text(self) -> None:
+        super().setToolTip(tooltip(self.text()) + self._tip if self._is_cut else self._tip)
+
+
+class Tabs(QStackedWidget):
+    """Pages whose `bar` of tabs can be placed anywhere."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.bar = QTabBar(expanding=False, usesScrollButtons=False)
+        self.bar.currentChanged.connect(self.setCurrentIndex)
+        self.currentChanged.connect(self.bar.setCurrentIndex)
+
+    def addTab(self, page: QWidget, name: str) -> None:
+        self.addWidget(page)
+        self.bar.addTab(name)
+
+    def tabText(self, index: int) -> str:
+        return self.bar.tabText(index)
+
+    def minimumSizeHint(self) -> QSize:
+        """Only the page on show asks for room."""
+        page = self.currentWidget()
+        return page.minimumSizeHint() if page else super().minimumSizeHint()
+
+
+def after_a_pause(parent: QObject, milliseconds: int, action: Callable[[], object]) -> QTimer:
+    """Return a timer that acts once its `start` has not been called for so long."""
+    timer = QTimer(parent, singleShot=True, interval=milliseconds)
+    timer.timeout.connect(action)
+    return timer
+
+
+def choices(name: str, letters: int = 12) -> QComboBox:
+    """A list of a steady width, whose tooltip has the whole of its choice."""
+    box = QComboBox()
+    box.setAccessibleName(name)
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(letters)
+    box.setMaxVisibleItems(30)
+    box.currentTextChanged.connect(lambda text: box.setToolTip(tooltip(text)))
+    return box
+
+
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Roles: heading, strong, narration, hint, error."""
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    """Roles: heading, strong, narration, hint, small, error."""
+    made = Label(text, wrap)
     made.setProperty("role", role)
     return made
 
@@ -39,6 +128,12 @@ def button(text: str, action: Callable[[], object], role: str = "", tip: str = "
     return made
 
 
+def tick_box(text: str, is_ticked: bool) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setChecked(is_ticked)
+    return box
+
+
 def slider(name: str, maximum: int, value: int = 0) -> QSlider:
     made = QSlider(Qt.Orientation.Horizontal)
     made.setAccessibleName(name)
@@ -48,14 +143,15 @@ def slider(name: str, maximum: int, value: int = 0) -> QSlider:
     return made
 
 
-def set_choices(box: QComboBox, choices: list[str]) -> None:
+def set_choices(box: QComboBox, texts: list[str]) -> None:
     """Give the box these choices.
 
     If it has them already, its choice and open list are left alone.
     """
-    if choices != [box.itemText(index) for index in range(box.count())]:
+    if texts != [box.itemText(index) for index in range(box.count())]:
         box.clear()
-        box.addItems(choices)
+        box.addItems(texts)
+        box.view().setMinimumWidth(min(box.view().sizeHintForColumn(0) + 24, 600))
 
 
 def tooltip(text: str) -> str:
@@ -72,11 +168,20 @@ def column(*parts: LayoutItem, margin: int = 0, spacing: int = 8) -> QBoxLayout:
 
 
 def framed(layout: QLayout, role: str = "card") -> QFrame:
-    """Roles: card, notice, bar, or none for no frame."""
+    """Roles: card, notice, bar, side (a column as wide as the type needs), or none."""
     frame = QFrame()
     frame.setProperty("role", role)
     frame.setLayout(layout)
     return frame
+
+
+def welcome(heading: str, text: str, *buttons: QPushButton) -> QFrame:
+    """A card in the middle of a view that has nothing to show yet."""
+    parts = label(heading, "heading"), label(text, wrap=True), row(*buttons, None)
+    card = framed(column(*parts, margin=24, spacing=14))
+    across = row(None, None)
+    across.insertWidget(1, card, 3)
+    return framed(column(None, across, None, None), "")
 
 
 def scrolling(widget: QWidget) -> QScrollArea:
@@ -92,6 +197,26 @@ def ask(parent: QWidget, question: str, answers: Answer, default: Answer) -> Ans
     answer = Answer(box.exec())
     box.deleteLater()
     return answer
+
+
+def guard(
+    parent: QWidget,
+    at_stake: str,
+    save: Callable[[Callable[[], object]], object],
+    proceed: Callable[[], object],
+) -> None:
+    """Proceed, but first offer to save what is `at_stake`, if anything is.
+
+    `save` is given `proceed`, and calls it once the work is safe.
+    """
+    answer = Answer.Discard
+    if at_stake:
+        answers = Answer.Save | Answer.Discard | Answer.Cancel
+        answer = ask(parent, f"This is not saved: {at_stake}. Save it first?", answers, Answer.Save)
+    if answer == Answer.Save:
+        save(proceed)
+    elif answer == Answer.Discard:
+        proceed()
 
 
 def _box(

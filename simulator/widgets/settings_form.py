@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSizePolicy, QWidget
 
 from engine import Setting, Settings
 from simulator.widgets.parts import button, label, tooltip
@@ -28,28 +28,46 @@ class _Number(QDoubleSpinBox):
 
 
 class _Field:
-    """One setting's editor, and the button that puts its default back."""
+    """One setting's name, editor and source, and the button that puts its default back."""
 
     def __init__(self, setting: Setting[Any], form: "SettingsForm") -> None:
+        self.setting = setting
         self.default = default = setting.default
         self.editor: _Choice | _Number
         if isinstance(default, str | bool):
             self.editor = _Choice()
             for choice in setting.choices or (False, True):
                 self.editor.addItem(_shown(choice), choice)
-            self.editor.currentIndexChanged.connect(form.changed)
+            self.editor.currentIndexChanged.connect(lambda: form.report(setting.name))
         else:
+            # A number counts once it is entered, and not digit by digit.
             self.editor = _Number(decimals=0 if isinstance(default, int) else 10)
+            self.editor.setKeyboardTracking(False)
             self.editor.setLocale(QLocale.c())
             self.editor.setRange(setting.minimum, setting.maximum)
             if isinstance(default, float):
                 self.editor.setSingleStep(0.01 if 0 < default < 0.1 else 0.05)
-            self.editor.valueChanged.connect(form.changed)
+            self.editor.valueChanged.connect(lambda: form.report(setting.name))
         self.editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.editor.setFixedWidth(132)
+        self.editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.editor.setAccessibleName(setting.name)
-        tip = f"Reset to {_shown(default)}"
-        self.reset = button("↺", lambda: self.set(default), "quiet", tip)
+        self.reset = button("↺", lambda: self.set(default), "quiet", f"Reset to {_shown(default)}")
+        paper = "Paper" if setting.source.startswith("2004") else "Default"
+        self.name = label(setting.label, wrap=True)
+        self.source = label(f"{paper}: {_shown(default)} ({setting.source})", "hint", wrap=True)
+        self.source.setContentsMargins(0, 0, 0, 6)
+        tip = tooltip(f"{setting.description}\nIn a file or a command: {setting.name}")
+        for widget in self.name, self.editor, self.source:
+            widget.setToolTip(tip)
+
+    def set_visible(self, is_visible: bool) -> None:
+        for widget in self.name, self.editor, self.reset, self.source:
+            widget.setVisible(is_visible)
+
+    def matches(self, search: str) -> bool:
+        setting = self.setting
+        text = f"{setting.label} {setting.name} {setting.description} {' '.join(setting.choices)}"
+        return all(word in text.casefold() for word in search.casefold().split())
 
     def value(self) -> Any:
         if isinstance(self.editor, _Choice):
@@ -70,6 +88,7 @@ class SettingsForm(QWidget):
     """
 
     changed = Signal()
+    edited = Signal(str, object)  # a setting's name, and its new value
 
     def __init__(
         self, names: Collection[str] | None = None, defaults: Settings | None = None
@@ -77,35 +96,41 @@ class SettingsForm(QWidget):
         super().__init__()
         self.defaults = defaults or Settings()
         self.fields: dict[str, _Field] = {}
-        grid, group = QGridLayout(self), ""
+        self._headings: dict[str, QWidget] = {}
+        grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setVerticalSpacing(1)
         grid.setColumnStretch(0, 1)
+        grid.setColumnStretch(1, 1)
         for setting in self.defaults.declarations.values():
             if names is not None and setting.name not in names:
                 continue
-            if names is None and setting.group != group:
-                group = setting.group
-                heading = label(group, "strong")
+            if names is None and setting.group not in self._headings:
+                heading = self._headings[setting.group] = label(setting.group, "strong")
                 heading.setContentsMargins(0, 8, 0, 4)
                 grid.addWidget(heading, grid.rowCount(), 0, 1, 3)
             field = self.fields[setting.name] = _Field(setting, self)
-            name, line = label(setting.name.replace("_", " "), wrap=True), grid.rowCount()
-            paper = "Paper" if setting.source.startswith("2004") else "Default"
-            source = label(
-                f"{paper}: {_shown(setting.default)} ({setting.source})", "hint", wrap=True
-            )
-            source.setContentsMargins(0, 0, 0, 6)
-            for place, widget in enumerate((name, field.editor, field.reset)):
+            line = grid.rowCount()
+            for place, widget in enumerate((field.name, field.editor, field.reset)):
                 grid.addWidget(widget, line, place)
-            grid.addWidget(source, line + 1, 0, 1, 3)
-            methods = self.defaults.methods_with(setting.name)
-            users = f"\nUsed by: {', '.join(methods)}." if methods else ""
-            for widget in name, field.editor, source:
-                widget.setToolTip(tooltip(setting.description + users))
+            grid.addWidget(field.source, line + 1, 0, 1, 3)
         grid.setRowStretch(grid.rowCount(), 1)
-        self.changed.connect(self._offer_resets)
         self.set_values({name: field.default for name, field in self.fields.items()})
+
+    def report(self, name: str) -> None:
+        if name in self.fields and not self.signalsBlocked():
+            self._offer_resets()
+            self.edited.emit(name, self.fields[name].value())
+            self.changed.emit()
+
+    def show_only(self, names: Collection[str], search: str = "") -> int:
+        """Show those of these settings that have the searched words. Returns how many do."""
+        shown = [f for name, f in self.fields.items() if name in names and f.matches(search)]
+        for field in self.fields.values():
+            field.set_visible(field in shown)
+        for group, heading in self._headings.items():
+            heading.setVisible(any(field.setting.group == group for field in shown))
+        return len(shown)
 
     def values(self) -> dict[str, Any]:
         """Each within its own bounds. `Settings.updated` checks them together."""
@@ -115,7 +140,8 @@ class SettingsForm(QWidget):
         """Settings that the form does not show are ignored. `changed` is not emitted."""
         with QSignalBlocker(self):
             for name in self.fields.keys() & values.keys():
-                self.fields[name].set(values[name])
+                if self.fields[name].value() != values[name]:  # or what is being typed is lost
+                    self.fields[name].set(values[name])
         self._offer_resets()
 
     def _offer_resets(self) -> None:

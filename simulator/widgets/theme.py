@@ -23,6 +23,8 @@ class Theme:
     tint: str  # behind what is selected
     unit: str  # when fully active
     wrong: str
+    negative: str  # a weight or a correlation. A positive one has the colour of a unit
+    # These are for materials alone.
     series: tuple[str, ...]  # after Okabe and Ito, whose colours survive colour blindness
 
     def colour(self, index: int | None) -> QColor:
@@ -38,11 +40,12 @@ LIGHT = Theme(
     rule="#DCE1E8",
     ink="#1D2733",
     muted="#626E7E",
-    accent="#1F5FA8",
+    accent="#54489E",
     on_accent="#FFFFFF",
-    tint="#E1ECF9",
+    tint="#E9E7F6",
     unit="#33465E",
     wrong="#D81B60",
+    negative="#8C7A12",
     series=("#0072B2", "#D55E00", "#009E73", "#B8609A", "#B98000", "#3C9BD0", "#1D2733"),
 )
 DARK = Theme(
@@ -53,17 +56,19 @@ DARK = Theme(
     rule="#343D4A",
     ink="#E4E9F0",
     muted="#97A3B4",
-    accent="#7DB5F5",
+    accent="#B9AEF7",
     on_accent="#10161E",
-    tint="#263A52",
+    tint="#33324F",
     unit="#C9D6E8",
     wrong="#FF5C93",
-    series=("#56B4E9", "#F08A3C", "#2FC79B", "#E29BC4", "#F0E442", "#8F9CFF", "#E4E9F0"),
+    negative="#B5A642",
+    series=("#56B4E9", "#F08A3C", "#2FC79B", "#E29BC4", "#F0E442", "#A3E0F0", "#E4E9F0"),
 )
 THEMES = {theme.name: theme for theme in (LIGHT, DARK)}
 
 _LEAST_POINTS = 10
-_SIZES = {"heading": 1.2, "narration": 1.15, "small": 0.9}
+_SIZES = {"usual": 1, "heading": 1.2, "narration": 1.15, "small": 0.9}
+_WIDTHS = {"side": 350, "index": 160}
 
 _current = LIGHT
 
@@ -83,6 +88,7 @@ def apply(theme: Theme, zoom: float = 1) -> None:
     _current, font = theme, QFont(_usual_font())
     font.setPointSizeF(zoom * max(font.pointSizeF(), _LEAST_POINTS))
     sizes = {f"{name}_size": f"{font.pointSizeF() * times:.1f}pt" for name, times in _SIZES.items()}
+    sizes |= {f"{name}_width": f"{zoom * pixels:.0f}px" for name, pixels in _WIDTHS.items()}
     role = QPalette.ColorRole
     palette = QPalette(QColor(theme.card), QColor(theme.page))
     for colour, roles in {

@@ -1,20 +1,31 @@
 """The main window: its views, its menus, and what it remembers."""
 
+from collections.abc import Callable
 from functools import partial
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QActionGroup, QCloseEvent, QGuiApplication, QShortcut
-from PySide6.QtWidgets import QMainWindow, QMessageBox, QStackedWidget, QStatusBar, QTabBar
+from PySide6.QtWidgets import (
+    QMainWindow,
+    QMessageBox,
+    QSizePolicy,
+    QStackedWidget,
+    QStatusBar,
+    QTabBar,
+)
 
 from simulator.child import Child
-from simulator.widgets import theme
+from simulator.exercises import built_in_exercises
+from simulator.widgets import files, theme
 from simulator.widgets.parts import button, column, framed, label, row
 from simulator.window.loaders import ViewLoader, load_analysis, load_explore, load_lab
 from simulator.window.tour import Tour
 
 if TYPE_CHECKING:
+    from simulator.exercises.bar import ExerciseBar
     from simulator.explore.view import ExploreView
 
 _USUAL_SIZE, _ROOM_FOR_FRAME = QSize(1500, 920), QSize(16, 48)
@@ -26,7 +37,7 @@ _STARTING = "Starting the engine…\nThe very first time, it takes some seconds 
 class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self._is_shut_down = self._may_lose_run = False
+        self._is_shut_down = self._may_close = False
         self._zoom = 1.0
         self.set_theme(str(QSettings().value("theme", _system_theme())), remember=False)
         self.loaders = {
@@ -39,24 +50,33 @@ class MainWindow(QMainWindow):
             self._tabs.addTab(name)
             self._stack.addWidget(loader)
         self._tabs.currentChanged.connect(self._stack.setCurrentIndex)
-        self.tour = Tour(self.loaders, self.visit)
+        self.tour = Tour(self.loaders, self.visit, self._tabs)
+        self._exercise_bar: ExerciseBar | None = None
         self.tour_button = button("Take the tour", self.tour.begin, "quiet", "Two minutes (F1)")
         present = button(
             "Present", self._toggle_presenting, "quiet", "Full screen and large type (F11)"
         )
 
+        self._subject = label(role="strong")
+        self._subject.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._subject.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         header = row(
-            label("RSRN Lab", "heading"), self._tabs, None, present, self.tour_button, spacing=20
+            label("RSRN Lab", "heading"), self._tabs, present, self.tour_button, spacing=20
         )
+        header.insertWidget(2, self._subject, 1)
         header.setContentsMargins(12, 0, 12, 0)
         self._header = framed(header, "bar")
-        whole = column(self._header, self.tour, spacing=0)
+        self._whole = whole = column(self._header, self.tour, spacing=0)
         whole.addWidget(self._stack, 1)
         self.setCentralWidget(framed(whole, ""))
         self._manual = Child(self)
         self._manual.ended.connect(lambda _, said: self._say(said))
         self._make_menus()
         self.loaders["Explore"].loaded.connect(self._adopt_explore)
+        self._unseen: dict[str, Path] = {}  # a study that the other view has opened, by view
+        self.loaders["Lab"].loaded.connect(self._adopt_lab)
+        self.loaders["Analysis"].loaded.connect(self._adopt_analysis)
+        self._tabs.currentChanged.connect(self._share_study)
         self.setWindowTitle("RSRN Lab")
         self.resize(_USUAL_SIZE)
         if geometry := QSettings().value("geometry"):
@@ -66,6 +86,25 @@ class MainWindow(QMainWindow):
     @property
     def explore(self) -> "ExploreView | None":
         return self.loaders["Explore"].view
+
+    @property
+    def exercise_bar(self) -> "ExerciseBar":
+        """It is made when first needed, once Explore has been loaded."""
+        from simulator.exercises.bar import ExerciseBar
+
+        if self._exercise_bar is None:
+            self._exercise_bar = ExerciseBar(self.loaders, self.visit)
+            self._whole.insertWidget(1, self._exercise_bar)
+        return self._exercise_bar
+
+    def begin_exercise(self, path: Path) -> None:
+        self.tour.end()
+        self.visit("Explore")
+        self.loaders["Explore"].when_loaded(lambda _: self.exercise_bar.begin(path))
+
+    def _choose_exercise(self) -> None:
+        if path := files.to_open(self, "Open an exercise", {"Exercise": "toml"}):
+            self.begin_exercise(path)
 
     def visit(self, name: str) -> None:
         self._tabs.setCurrentIndex(list(self.loaders).index(name))
@@ -112,6 +151,11 @@ class MainWindow(QMainWindow):
         view.addSeparator()
         help_.addAction("&Manual", self._open_manual)
         help_.addAction("Take the &tour", "F1", self.tour.begin)
+        exercises = help_.addMenu("&Exercises")
+        for number, (title, path) in enumerate(built_in_exercises().items(), 1):
+            exercises.addAction(f"&{number} {title}", partial(self.begin_exercise, path))
+        exercises.addSeparator()
+        exercises.addAction("&Open an exercise…", self._choose_exercise)
         help_.addAction("&About", self._about)
 
     def _adopt_explore(self) -> None:
@@ -129,19 +173,44 @@ class MainWindow(QMainWindow):
         self._explores_actions = [action for action in entries if action not in others]
         self._file.addAction(self._quit)
         self._tabs.currentChanged.connect(self._enable_menus)
+        self._tabs.currentChanged.connect(self._show_title)
         explore.document.changed.connect(self._show_title)
-        self.tour.shown.connect(explore.narration.setHidden)
         self._enable_menus()
         self._show_title()
+
+    def _adopt_lab(self) -> None:
+        self.loaders["Lab"].view.study_changed.connect(partial(self._offer_study, "Analysis"))
+        self._share_study()
+
+    def _adopt_analysis(self) -> None:
+        self.loaders["Analysis"].view.study_opened.connect(partial(self._offer_study, "Lab"))
+        self._share_study()
+
+    def _offer_study(self, view: str, folder: Path) -> None:
+        """Have a view open this study when it is next visited."""
+        if not self.loaders[view].isVisible():
+            self._unseen[view] = folder
+
+    def _share_study(self) -> None:
+        name, lab = self._tabs.tabText(self._tabs.currentIndex()), self.loaders["Lab"].view
+        is_testing = lab is not None and lab.child.running  # nothing may disturb a session's timing
+        if (view := self.loaders[name].view) and name in self._unseen and not is_testing:
+            view.follow(self._unseen.pop(name))
 
     def _enable_menus(self) -> None:
         for action in self._explores_actions:
             action.setEnabled(self._stack.currentWidget() is self.loaders["Explore"])
 
     def _show_title(self) -> None:
-        if explore := self.explore:
+        view = self._tabs.tabText(self._tabs.currentIndex())
+        if view != "Explore":
+            self.setWindowTitle(f"{view} - RSRN Lab")
+            self._subject.setText("")
+        elif explore := self.explore:
             document = explore.document
-            name = document.path.name if document.path else explore.playback.frame.simulation.name
+            simulation = explore.playback.frame.simulation
+            self._subject.setText(simulation.title or simulation.name)
+            name = document.path.name if document.path else simulation.name
             self.setWindowTitle(f"{name}{' (unsaved)' * document.is_unsaved} - RSRN Lab")
 
     def _open_manual(self) -> None:
@@ -169,16 +238,29 @@ class MainWindow(QMainWindow):
         if self._is_shut_down:
             return
         event.ignore()
-        if self.explore and self.explore.document.is_unsaved and not self._may_lose_run:
-            self.explore.document.unless_lost(lambda: QTimer.singleShot(0, self._close_anyway))
+        if self._has_unsaved_work and not self._may_close:
+            self._guard_work(lambda: QTimer.singleShot(0, self, self._close_anyway))
         elif all(loader.can_close() for loader in self.loaders.values()):
             event.accept()
             self.shut_down()
 
+    @property
+    def _has_unsaved_work(self) -> bool:
+        parts = self._exercise_bar, self.explore and self.explore.document
+        return any(part.is_unsaved for part in parts if part)
+
+    def _guard_work(self, proceed: Callable[[], object]) -> None:
+        """Offer to save the answers to an exercise, and then the run with its replications."""
+        if self.explore:
+            proceed = partial(self.explore.document.unless_lost, proceed)
+        if self._exercise_bar:
+            proceed = partial(self._exercise_bar.unless_lost, proceed)
+        proceed()
+
     def _close_anyway(self) -> None:
-        self._may_lose_run = True
+        self._may_close = True
         self.close()
-        self._may_lose_run = False
+        self._may_close = False
 
     def shut_down(self) -> None:
         """End every thread and process, and remember the layout."""

@@ -3,33 +3,75 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, QTimer
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QRegion
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from simulator.widgets import theme
 from simulator.widgets.parts import button, column, framed, label, row
 from simulator.window.loaders import ViewLoader
 
 if TYPE_CHECKING:
-    from simulator.explore.tour_steps import TourStep
     from simulator.explore.view import ExploreView
+
+_RING = 3  # pixels
+
+
+class Ring(QWidget):
+    """A frame around the part of the window that the tour speaks of. It follows that part."""
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self.target: QWidget | None = None
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._follow)
+        self.hide()
+
+    def point_at(self, target: QWidget | None) -> None:
+        self.target = target
+        if target:
+            self._timer.start()
+        else:
+            self._timer.stop()
+        self._follow()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.current().accent))
+
+    def _follow(self) -> None:
+        target = self.target
+        self.setVisible(target is not None and target.isVisible())
+        if target is None:
+            return
+        inside = QRect(target.mapTo(self.window(), QPoint()), target.size())
+        if (around := inside.adjusted(-_RING, -_RING, _RING, _RING)) != self.geometry():
+            self.setGeometry(around)
+            self.setMask(QRegion(self.rect()) - QRegion(QRect(QPoint(_RING, _RING), inside.size())))
+            self.raise_()
 
 
 class Tour(QWidget):
-    shown = Signal(bool)
-
-    def __init__(self, loaders: dict[str, ViewLoader], visit: Callable[[str], None]) -> None:
+    def __init__(
+        self, loaders: dict[str, ViewLoader], visit: Callable[[str], None], views: QWidget
+    ) -> None:
+        """`views` is the bar that switches between the views, at which the last step points."""
         super().__init__()
-        self._loaders, self._visit = loaders, visit
+        self._loaders, self._visit, self._views = loaders, visit, views
         self.index = 0
+        self.ring: Ring | None = None
         self.heading, self.text = label(role="strong"), label(wrap=True)
+        self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.back_button = button("Back", lambda: self.go_to(self.index - 1))
         self.next_button = button("Next", lambda: self.go_to(self.index + 1), "primary")
-        content = row(self.heading, margin=8)
+        content = row(self.heading, margin=6)
         content.addWidget(self.text, 1)
         leave = button("✕", self.end, "quiet", "Leave the tour")
         content.addLayout(row(self.back_button, self.next_button, leave))
         self.setLayout(column(framed(content, "notice")))
-        self.setContentsMargins(12, 8, 12, 0)
+        self.setContentsMargins(12, 6, 12, 0)
+        self._fit_font()
         self.hide()
 
     def begin(self) -> None:
@@ -38,7 +80,8 @@ class Tour(QWidget):
 
     def end(self) -> None:
         self.hide()
-        self.shown.emit(False)
+        if self.ring:
+            self.ring.point_at(None)
 
     def go_to(self, index: int) -> None:
         from simulator.explore.tour_steps import STEPS
@@ -47,20 +90,31 @@ class Tour(QWidget):
         if index == len(STEPS):
             self.end()
         elif STEPS[index].scene:
-            explore.document.unless_lost(lambda: self._show(STEPS, index))
+            explore.document.unless_lost(lambda: self._show(index))
         else:
-            self._show(STEPS, index)
+            self._show(index)
 
-    def _show(self, steps: list["TourStep"], index: int) -> None:
-        self.index, step = index, steps[index]
-        self._visit("Explore" if step.scene else "Analysis")
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._fit_font()
+
+    def _fit_font(self) -> None:
+        """Fixed sizes, so that nothing shifts from step to step."""
+        self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 24)
+        self.heading.setFixedWidth(8 * self.fontMetrics().lineSpacing())
+
+    def _show(self, index: int) -> None:
+        from simulator.explore.tour_steps import STEPS
+
+        explore: ExploreView = self._loaders["Explore"].view
+        self.index, step = index, STEPS[index]
+        self._visit("Explore")
         if step.scene:
-            step.scene.stage(self._loaders["Explore"].view)
-        else:
-            self._loaders["Analysis"].when_loaded(lambda view: view.show_published())
-        self.heading.setText(f"{index + 1} of {len(steps)}\n{step.heading}")
+            step.scene.stage(explore)
+        self.ring = self.ring or Ring(self.window())
+        self.ring.point_at(step.subject(explore) if step.subject else self._views)
+        self.heading.setText(f"{index + 1} of {len(STEPS)}\n{step.heading}")
         self.text.setText(step.text)
         self.back_button.setEnabled(index > 0)
-        self.next_button.setText("Finish" if index == len(steps) - 1 else "Next")
+        self.next_button.setText("Finish" if index == len(STEPS) - 1 else "Next")
         self.show()
-        self.shown.emit(True)

@@ -9,6 +9,7 @@ from analysis.comparison.published import Published
 from human_exp import Study
 from simulator.analysis_view import view as view_module
 from simulator.analysis_view.view import AnalysisView
+from simulator.widgets import parts
 from simulator.widgets.import_dialog import ImportDialog
 from simulator.widgets.parts import Answer
 from tests.analysis.made_up import trials
@@ -105,7 +106,7 @@ def test_no_stale_curve_stays_after_a_refusal_or_a_stop(qtbot, view, settle):
 
 
 def test_a_fit_is_shown_and_kept_until_it_is_saved(view, settle, monkeypatch, tmp_path):
-    monkeypatch.setattr(view_module, "ask", lambda *arguments: Answer.Cancel)
+    monkeypatch.setattr(parts, "ask", lambda *arguments: Answer.Cancel)
     view.open(SAMPLE)
     settle()
     assert view.can_close()
@@ -114,7 +115,7 @@ def test_a_fit_is_shown_and_kept_until_it_is_saved(view, settle, monkeypatch, tm
     assert "Monotonic curve" in view.comparison.text.toPlainText()
     assert not view.can_close()
 
-    monkeypatch.setattr(view_module, "ask", lambda *arguments: Answer.Save)
+    monkeypatch.setattr(parts, "ask", lambda *arguments: Answer.Save)
     monkeypatch.setattr(view_module.files, "folder", lambda *arguments: None)
     view.controls.networks.setValue(3)
     settle()
@@ -131,7 +132,7 @@ def test_means_are_fitted_and_a_design_is_tried_with_no_data_open(
     qtbot, view, settle, monkeypatch, tmp_path
 ):
     (means := tmp_path / "m.csv").write_text("list,trials,mean\nAB,1,85\nAB,20,52")
-    monkeypatch.setattr(view_module, "ask", lambda *arguments: Answer.Discard)
+    monkeypatch.setattr(parts, "ask", lambda *arguments: Answer.Discard)
     monkeypatch.setattr(view_module.files, "to_open", lambda *arguments: means)
     monkeypatch.setattr(view_module.QInputDialog, "getItem", lambda *arguments: ("ab-ac", True))
     view.means_button.click()

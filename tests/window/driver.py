@@ -39,6 +39,18 @@ def mouse(widget, *points, pressed=True):
         QApplication.sendEvent(widget, event)
 
 
+def assert_the_controls_show_the_run(app):
+    explore, settings = app.explore, app.run.settings
+    for name, knob in explore.knobs.knobs.items():
+        assert knob.value == getattr(settings, name), name
+        if knob.isEnabled():
+            assert knob.text.text().endswith(f": {getattr(settings, name):g}")
+    if (tab := explore.side_panel.settings).isVisible():
+        assert tab.form.values() == settings.as_dict()
+        assert tab.seed.value() == app.run.simulation.seed
+    assert explore.branches.selected.currentText() == app.frame.selected.title
+
+
 class Driver:
     """`path` and `answer` are what the user gives to the next file dialog and question."""
 
@@ -73,6 +85,7 @@ class Driver:
         wait_until(
             lambda: (
                 self.playback.is_answered
+                and self.explore.tuner.is_settled
                 and not self.explore.camera.busy
                 and not self.frame.moving
                 and all(page.is_current for page in self._pages if page.isVisible())
@@ -94,6 +107,28 @@ class Driver:
         for name in buttons:
             self.explore.transport.buttons[name].click()
             self.settle()
+
+    def slide(self, name, value):
+        knob = self.explore.knobs.knobs[name]
+        knob.slider.setValue(knob.stops.index(value))
+        self.settle()
+
+    def enter(self, name, value):
+        editor = self.show_side(self.explore.side_panel.settings).form.fields[name].editor
+        editor.setCurrentText(value) if isinstance(value, str) else editor.setValue(value)
+        self.settle()
+
+    def replicate(self, count, setting="nothing", values=""):
+        page = self.show(self.explore.replications)
+        page.cores.setValue(1)
+        page.count.setValue(count)
+        self.choose(page.sweeps[0].setting, setting)
+        page.sweeps[0].values.setText(values)
+        page.run_button.click()
+        self.settle()
+        wait_until(lambda: not page.is_busy)
+        self.settle()
+        return page
 
     def set_speed(self, speed):
         self.explore.transport.speed.setValue(SPEEDS.index(speed))

@@ -1,4 +1,4 @@
-"""Random actions on the window, with no pause between them. Run as: monkey SEED ACTIONS FOLDER."""
+"""Random actions on the window. Run as: monkey SEED ACTIONS FOLDER."""
 
 import random
 import sys
@@ -6,7 +6,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, QSettings, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
     QApplication,
@@ -22,7 +22,7 @@ from simulator.explore.own_sequences import OwnSequencesDialog
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import Answer
 from simulator.window.application import application
-from tests.window.driver import Driver, mouse, wait_until
+from tests.window.driver import Driver, assert_the_controls_show_the_run, mouse, wait_until
 
 ACTIONS_PER_WINDOW = 500
 TEXTS = ["abc\ndef", "<i>a</i> & $b$ =c\n{d} é 音", "x", "", "aab\naac"]
@@ -38,7 +38,7 @@ class Monkey:
         self.weights = {
             self.press_a_button: 26,
             self.use_the_mouse: 20,
-            self.move_a_slider: 8,
+            self.move_a_slider: 14,
             self.choose_from_a_list: 8,
             self.turn_a_tab: 10,
             self.drag_the_timeline: 6,
@@ -70,7 +70,7 @@ class Monkey:
     def press_a_button(self):
         for button in self.some(QPushButton):
             button.click()
-        while popup := QApplication.activePopupWidget():
+        while popup := QApplication.activePopupWidget() or QApplication.activeModalWidget():
             popup.close()
 
     def use_the_mouse(self):
@@ -104,7 +104,6 @@ class Monkey:
             editor.setCurrentIndex(self.chance.randrange(editor.count()))
         else:
             editor.setValue(self.chance.choice([0, 0.3, 1, 2, 9]))
-        (tab.branch_button if tab.branch_button.isEnabled() else tab.restart_button).click()
 
     def type_in_a_box(self):
         boxes = self.explore.chooser.words, self.explore.reverberation.cue
@@ -164,10 +163,16 @@ class Monkey:
         window.visit("Explore")
 
 
+def is_quiet(app):
+    return app.playback.is_answered and app.explore.tuner.is_settled
+
+
 def main(seed, actions, folder):
     faults, chance, qt = [], random.Random(seed), application()
     sys.excepthook = lambda *error: (faults.append(error), sys.__excepthook__(*error))
-    patch = pytest.MonkeyPatch()
+    patch, checks = pytest.MonkeyPatch(), 0
+    QSettings.setDefaultFormat(QSettings.Format.IniFormat)
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
 
     def type_something(dialog):
         dialog.text.setPlainText(chance.choice(TEXTS))
@@ -180,9 +185,12 @@ def main(seed, actions, folder):
         monkey = Monkey(app, chance, folder)
         for _ in range(ACTIONS_PER_WINDOW):
             monkey.act()
-            qt.processEvents()
-            if chance.random() < 0.1:
-                wait_until(lambda playback=app.playback: playback.is_answered)
+            while chance.random() < 0.2:  # further actions, before that one has been answered
+                qt.processEvents()
+                monkey.act()
+            wait_until(lambda app=app: is_quiet(app))  # but a run that plays goes on playing
+            assert_the_controls_show_the_run(app)
+            checks += 1
         wait_until(lambda app=app: app.playback.is_answered)  # a save may yet open something else
         app.answer = Answer.Discard
         app.explore.document.open_built_in("self-refreshing")
@@ -193,6 +201,7 @@ def main(seed, actions, folder):
         wait_until(app.window.isHidden)
         assert threading.enumerate() == [threading.main_thread()]
         app.dispose()
+    print(checks)
     return len(faults)
 
 

@@ -1,16 +1,16 @@
-"""Branches, settings, the user's own sequences and replications."""
+"""Branches, sliders, settings and the user's own sequences."""
 
 import csv
 
-import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtWidgets import QApplication
 
-from engine import Settings
+from engine import Run, Settings
 from engine.history import END, Moment
 from simulator.widgets.parts import Answer
 from simulator.widgets.settings_form import SettingsForm
-from tests.window.driver import wait_until
+from tests.window.driver import assert_the_controls_show_the_run
+from tests.window.test_history import assert_same
 
 
 def errors_on_a(snapshot):
@@ -35,36 +35,95 @@ def test_a_cut_pathway_makes_a_branch_that_the_command_reproduces(app, rsrn, tmp
         assert int(rows[snapshot.name]["incorrect_units"]) == errors_on_a(snapshot)
 
 
-def test_settings_branch_or_start_again_and_a_branch_can_be_removed(app):
-    app.press("Epoch")
-    tab = app.show_side(app.explore.side_panel.settings)
-    tab.form.fields["learning_rate"].editor.setValue(0.05)
-    tab.branch_button.click()
-    app.settle()
-    assert [each.run.settings.learning_rate for each in app.frame.shown] == [0.05, 0.01]
+def shown(app, name):
+    return [getattr(side.run.settings, name) for side in app.frame.shown]
+
+
+def test_an_entered_setting_acts_on_what_is_then_played(opened, qtbot):
+    opened.document.learn_words(["cat", "dog"])
+    opened.go_to(END)
+    opened.go_to(Moment.epoch(2, 2))
+    editor = (
+        opened.show_side(opened.explore.side_panel.settings).form.fields["pseudopatterns"].editor
+    )
+    editor.selectAll()
+    qtbot.keyClicks(editor, "0\r")
+    opened.settle()
+    assert_the_controls_show_the_run(opened)
+    opened.go_to(END)
+    assert shown(opened, "pseudopatterns") == [0, 10]
+    assert [side.recall.scores.items_correct[:2].all() for side in opened.frame.shown] == [
+        False,
+        True,
+    ]
+
+
+def test_a_slider_remakes_one_branch_from_the_same_point_and_catches_up(app):
+    app.go_to(then := Moment.epoch(2, 20))
+    app.slide("pseudopatterns", 3)
+    app.go_to(END)
+    for value in 1, 0:
+        app.slide("pseudopatterns", value)
+        assert app.frame.branches == ["refresh", "none", f"Pseudopatterns {value}"]
+        assert (app.frame.selected.fork, app.frame.finished) == (then, True)
+    direct = Run(app.frame.simulation, "refresh")
+    direct.finish_stage(), direct.finish_stage(), direct.finish_stage(epochs=20)
+    direct.change(pseudopatterns=0)
+    assert_same(app.run, direct.finish())
+    app.go_to(Moment.epoch(2, 5))  # before the change, where the slider has the old value again
+    assert app.explore.knobs.knobs["pseudopatterns"].value == 10
+
+
+def test_a_size_starts_afresh_beside_the_original_and_a_branch_can_be_removed(app):
+    app.go_to(then := Moment.epoch(1, 30))
+    app.slide("hidden_units", 20)
+    assert shown(app, "hidden_units") == [20, 50]
+    assert [side.moment for side in app.frame.shown] == [then, then]
+    for index in range(app.explore.tabs.count()):
+        app.show(app.explore.tabs.widget(index))
+        app.window.grab()
     app.answer = Answer.Yes
     app.pick("Run", "Remove this branch")
     assert app.frame.branches == ["refresh", "none"]
-
-    tab.form.fields["hidden_units"].editor.setValue(30)
-    tab.seed.setValue(7)
-    assert not tab.branch_button.isEnabled()
-    tab.restart_button.click()
+    assert_the_controls_show_the_run(app)
+    app.show_side(app.explore.side_panel.settings).seed.setValue(7)
     app.settle()
-    assert [each.run.settings.hidden_units for each in app.frame.shown] == [30, 30]
     assert (app.run.updates, app.frame.simulation.seed) == (0, 7)
 
 
-def test_impossible_settings_and_divergence_are_reported(app):
+def test_settings_are_searched_in_plain_words_and_show_only_where_they_act(app):
     tab = app.show_side(app.explore.side_panel.settings)
-    tab.form.fields["tag_units"].editor.setValue(500)
-    tab.restart_button.click()
-    app.settle()
+
+    def offered(search):
+        tab.search.setText(search)
+        return [name for name, field in tab.form.fields.items() if field.editor.isVisible()]
+
+    assert offered("giving up") == ["max_epochs"]
+    assert offered("length of a burst") == []
+    assert "Without effect" in tab.advice.text()
+    app.enter("interleaving", "insert")
+    assert offered("length of a burst") == ["burst"]
+    app.choose(app.explore.branches.selected, "Without refreshing")
+    assert not {"pseudopatterns", "transfer", "buffer"} & set(offered(""))
+    assert [knob.isEnabled() for knob in app.explore.knobs.knobs.values()] == [
+        False,
+        False,
+        True,
+        True,
+    ]
+
+
+def test_impossible_settings_are_put_back_and_divergence_is_reported(app):
+    geometry = app.explore.tabs.geometry().top(), app.explore.tabs.mapTo(app.window, QPoint())
+    app.enter("tag_units", 500)
     assert "tag_units must be less" in app.explore.notice.text()
-    tab.form.fields["tag_units"].reset.click()
-    tab.form.fields["learning_rate"].editor.setValue(10)
-    tab.form.fields["momentum"].editor.setValue(0.99)
-    tab.branch_button.click()
+    assert geometry == (
+        app.explore.tabs.geometry().top(),
+        app.explore.tabs.mapTo(app.window, QPoint()),
+    )
+    assert_the_controls_show_the_run(app)
+    app.enter("learning_rate", 10)
+    app.enter("momentum", 0.99)
     app.go_to(END)
     assert "diverged" in app.explore.narration.text()
     assert "diverged" in app.explore.networks.sides.curves[1].plot.title
@@ -75,7 +134,7 @@ def test_the_form_holds_every_default_and_takes_a_decimal_comma(qtbot):
     assert form.values() == Settings().as_dict()
     editor = form.fields["momentum"].editor
     editor.selectAll()
-    qtbot.keyClicks(editor, "0,25")
+    qtbot.keyClicks(editor, "0,25\r")
     assert form.values()["momentum"] == 0.25
     form.fields["momentum"].reset.click()
     assert form.values() == Settings().as_dict()
@@ -97,40 +156,3 @@ def test_typed_sequences_are_checked_and_stay_plain_text(app):
     app.go_to(Moment.epoch(2))
     assert app.frame.selected.recall.sequences("line 1") == [["<b>do</b>", "$re", "mi"]]
     assert app.document.is_unsaved
-
-
-@pytest.fixture
-def replications(app):
-    page = app.show(app.explore.replications)
-    page.cores.setValue(1)
-    return page
-
-
-def test_a_sweep_runs_and_its_results_are_guarded_until_saved(app, replications, tmp_path):
-    replications.count.setValue(2)
-    replications.sweeps[0].setting.setCurrentText("mastery")
-    replications.sweeps[0].values.setText("0,1; 0,05")
-    replications.run_button.click()
-    wait_until(lambda: replications.figure.image)
-    assert replications.report.results.simulation.sweep == {"mastery": (0.1, 0.05)}
-    assert (len(replications.report.results), replications.table.rowCount()) == (8, 8)
-
-    app.answer = Answer.Cancel
-    assert not app.window.close()
-    app.path = tmp_path / "results"
-    replications.save_button.click()
-    wait_until(lambda: not replications.is_busy)
-    assert (app.path / "results.csv").exists()
-    replications.save_button.click()
-    wait_until(lambda: "nothing is overwritten" in app.explore.notice.text())
-    assert app.window.close()
-
-
-def test_cancelling_keeps_the_runs_that_were_finished(app, replications):
-    replications.count.setValue(5000)
-    replications.run_button.click()
-    wait_until(lambda: replications.progress.value() >= 2)
-    replications.cancel_button.click()
-    wait_until(lambda: replications.report)
-    assert 2 <= len(replications.report.results) < 10_000
-    assert "of 10,000 runs" in replications.status.text()

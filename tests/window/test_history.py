@@ -34,6 +34,8 @@ def test_conditions_keep_pace_and_end_as_they_would_alone():
         history.advance(37)
         refresh, none = (branch.moment for branch in history.branches)
         assert refresh.stage != none.stage or refresh == none
+        if refresh.stage.phase == 1:  # where they are one network, even within an epoch
+            assert len({branch.run.updates for branch in history.branches}) == 1
     for branch in history.branches:
         assert_same(branch.run, Run(small(), branch.name).finish())
 
@@ -81,6 +83,7 @@ INTERVENTIONS = st.sampled_from(
         {"transfer": "none"},
         {"refresh": "pseudopatterns"},
         {"refresh": "none"},
+        {"hidden_units": 8},
         {"lesion": Lesion(units=0.3, weights=0.1)},
         {"lesion": Lesion(network=2, hidden=(1,))},
     ]
@@ -94,7 +97,11 @@ def test_the_exported_simulation_and_a_replay_reproduce_every_branch(steps):
         history.selected = history.branches[branch % len(history.branches)]
         history.go_to_update(update)
         with suppress(InputError):  # a setting that the branch's method does not use
-            history.fork(**intervention)
+            if update % 2 or "lesion" in intervention:
+                history.fork(**intervention)
+            else:
+                history.try_settings(**intervention)
+                list(history.catch_up())
     history.go_to(END)
     exported = from_toml(to_toml(history.as_simulation()), Path("by-hand.toml"))
     for _ in "first pass", "replay":
@@ -149,6 +156,20 @@ def test_a_saved_history_continues_and_rewinds_exactly(tmp_path):
             each.go_to(moment)
         for mine, theirs in zip(history.branches, reopened.branches, strict=True):
             assert_same(mine.run, theirs.run)
+
+
+def test_a_fresh_start_is_saved_with_its_replication_and_cell(tmp_path):
+    swept = small().with_sweep(momentum=[0.5, 0.2])
+    history = History(swept, replication=3, cell={"momentum": 0.2}, first="none")
+    history.go_to_update(50)
+    history.try_settings(hidden_units=8)
+    list(history.catch_up())
+    save_history(history, tmp_path / "work.rsrn")
+    reopened = load_history(tmp_path / "work.rsrn")
+    reopened.go_to(END)
+    alone = Run(small(hidden_units=8, momentum=0.2), "none", 3).finish()
+    assert_same(reopened.selected.run, alone)
+    assert_same(Run(reopened.as_simulation(), "Hidden units 8", 3).finish(), alone)
 
 
 def test_the_sample_keeps_opening():

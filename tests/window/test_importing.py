@@ -3,9 +3,10 @@
 import tarfile
 from pathlib import Path
 
-from PySide6.QtWidgets import QLabel, QTableWidget
+from PySide6.QtWidgets import QLabel
 
 from simulator.widgets.import_dialog import ImportDialog
+from simulator.widgets.table import TableView
 from tests.window.driver import wait_until
 
 MATERIAL = Path(__file__).parents[1] / "samples" / "material"
@@ -73,8 +74,8 @@ def test_questions_are_answered_and_roles_changed_before_a_file_opens(opened, tm
     with tarfile.open(MATERIAL / "images.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     dialog = dialog_for(opened, tmp_path / "img-testflat", "Open a folder")
-    classes = dialog.findChild(QTableWidget, "classes")
-    cells = [[classes.item(row, column).text() for column in range(3)] for row in range(2)]
+    classes = dialog.findChild(TableView, "classes")
+    cells = [list(row[:3]) for row in classes.rows]
     assert cells == [["circle", "2", "1"], ["square", "2", "1"]]
     assert all(label.pixmap().width() > 100 for label in classes.findChildren(QLabel))
     assert "in no class's folder: test/" in dialog.account.toPlainText()

@@ -46,11 +46,11 @@ def test_unsaved_work_is_not_lost_without_leave(app, tmp_path):
         (Answer.Save, None),
         (Answer.Save, tmp_path / "no" / "x"),
     ):
-        app.choose(app.explore.chooser.simulation, app.explore.titles["human-task"])
+        app.open("human-task")
         app.window.close()
         app.settle()
         assert app.window.isVisible()
-        assert app.explore.chooser.simulation.currentText().startswith("An SRN")
+        assert app.frame.simulation.name == "forgetting"
     app.path = tmp_path / "kept.rsrn"
     app.window.close()
     wait_until(app.window.isHidden)
@@ -145,22 +145,26 @@ def test_the_theme_and_the_layout_are_remembered(app, monkeypatch):
 
 def test_the_tour_drives_the_real_views_and_the_other_places_open(app):
     app.window.tour_button.click()
-    for step in STEPS[:-1]:
+    for step in STEPS[:-2]:
         wait_until(
             lambda scene=step.scene: app.playback.is_answered and app.frame.moment >= scene.start
         )
         assert app.window.tour.text.text() == step.text
         assert getattr(app.explore, step.scene.page).isVisible()
+        wait_until(app.window.tour.ring.isVisible)
+        target = step.subject(app.explore)
+        assert app.window.tour.ring.target is target and target.isVisible()
         shown = app.frame.simulation.name, app.frame.selected.name
         assert shown == (step.scene.simulation, step.scene.branch)
         app.window.tour.next_button.click()
-    for name in "Analysis", "Lab":
-        wait_until(lambda place=app.window.loaders[name]: place.view and place.view.isVisible())
-        app.window.visit("Lab")
-    app.settle()
+    for _ in STEPS[-2:]:
+        assert app.window.tour.ring.isVisible()
+        app.window.tour.next_button.click()
+    assert app.window.tour.isHidden() and app.window.tour.ring.isHidden()
+    assert app.window.loaders["Analysis"].view is None  # which would have been a wait
+    app.window.visit("Lab")
+    assert app.window.windowTitle() == "Lab - RSRN Lab"
     assert not app.menu_entry("Run", "Play").isEnabled()
-    app.window.tour.next_button.click()
-    assert app.window.tour.isHidden()
 
 
 def test_without_a_display_one_line_points_to_the_commands(rsrn, monkeypatch):

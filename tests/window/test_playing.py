@@ -1,5 +1,7 @@
 """The transport, the timeline, and the views of a run."""
 
+import threading
+
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QToolTip
@@ -90,26 +92,54 @@ def test_a_unit_tells_its_value_and_its_weights_and_can_be_silenced(app):
     assert np.flatnonzero(app.run.networks[0].state()["hidden_alive"] == 0).tolist() == [12]
 
 
-def test_an_item_a_corrupted_one_and_a_painted_one_reverberate(app):
-    app.go_to(Moment.epoch(2))
+def test_a_spoiled_item_and_a_painted_one_settle_in_every_network_at_once(app):
+    app.go_to(END)
     page = app.show(app.explore.reverberation)
-    page.corruption.setValue(30)
     app.choose(page.start, "a3 of A")
-    apart = page.pattern.settling.distances[:, 3]
-    assert apart[0] > 0.2 > 0.05 > apart[-1]
-    assert page.pattern.settling.name_of(page.pattern.settling.sequels[5, 0]) == "a4"
+    page.spoil.setValue(30)
+    app.settle()
     wait_until(lambda: page.cycle.value() > 0)
+    page.hold_at(20)
+    kept, net_2, lost = (settled.settling for settled in page.settled)
+    assert [view.plot.title for view in page.maps] == [
+        "NET 1 (with refreshing)",
+        "NET 2 (with refreshing)",
+        "NET 1 (without refreshing)",
+    ]
+    np.testing.assert_equal(kept.inputs[0, :100], lost.inputs[0, :100])
+    assert kept.distances[0, 3] > 0.2 > 0.1 > kept.distances[-1, 3]
+    assert (kept.resembles(20), net_2.resembles(20)) == ("like a3", "like a3")
+    assert lost.distances[-1, 3] > 0.15
+    assert kept.name_of(kept.sequels[5, 0]) == "a4"
+    (path,) = page.maps[0].plot.lines
+    np.testing.assert_allclose([path.x[-1], path.y[-1]], kept.states.places[3], atol=0.01)
 
-    in_net_1 = page.pattern.settling.inputs
-    app.choose(page.network, "NET 2")
-    assert not np.array_equal(page.pattern.settling.inputs[1], in_net_1[1])
-
-    before = page.pattern.settling.inputs[page.pattern.cycle].copy()
-    points = np.transpose(page.pattern.grids[0].centres(np.arange(100) < 3))
+    before = kept.inputs[0, :100].copy()
+    page.pattern.grab()
+    points = np.transpose(page.pattern.grid.centres(np.arange(100) < 3))
     mouse(page.pattern, *(QPointF(*point) for point in points))
     app.settle()
     before[:3] = before[0] < 0.5
-    np.testing.assert_equal(page.pattern.settling.inputs[0], before)
+    np.testing.assert_equal(page.pattern.settling.inputs[0, :100], before)
+
+    page.cue.textEdited.emit("zz")
+    app.settle()
+    assert (page.settled, page.maps[0].isVisible()) == ([], False)
+    assert "no symbol “zz”" in page.advice.text()
+
+
+def test_a_tab_that_lags_says_which_moment_it_shows(app, monkeypatch):
+    app.go_to(Moment.epoch(1, 5))
+    page, held = app.show(app.explore.attractors), threading.Event()
+    study = page.study
+    monkeypatch.setattr(page, "study", lambda frame: lambda: held.wait(60) and study(frame)())
+    app.set_speed(SPEEDS[2])
+    app.explore.transport.buttons["Play"].click()
+    wait_until(app.explore.lag.text)
+    assert app.explore.lag.text() == "Behind: phase 1, epoch 5"
+    held.set()
+    app.press("Play")
+    wait_until(lambda: not app.explore.lag.text())
 
 
 def test_the_attractor_map_holds_still_while_its_basins_change(app):
@@ -140,12 +170,12 @@ def test_the_error_map_and_the_similarity_matrix_follow_the_run(app):
 
 def test_every_built_in_opens_and_plays_on_every_tab(app):
     tabs = app.explore.tabs
-    for name, title in app.explore.titles.items():
-        app.choose(app.explore.chooser.simulation, title)
+    for name in app.explore.titles:
+        app.open(name)
+        assert app.explore.notice.isVisible() == (name == "rivals"), name  # it has many conditions
         assert (app.frame.simulation.name, app.run.updates) == (name, 0)
         app.explore.transport.buttons["Play"].click()
         wait_until(lambda: app.run.updates)
         app.go_to(Moment.epoch(1, 3))
-        for index in range(tabs.count() - 1):
+        for index in range(tabs.count()):
             app.show(tabs.widget(index))
-        assert app.explore.notice.isVisible() == (name == "rivals"), name  # it has many conditions

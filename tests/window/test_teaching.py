@@ -13,8 +13,10 @@ from PySide6.QtWidgets import QApplication
 import engine
 from engine.history import END, History, Moment, Stage
 from engine.materials.letters import capitals
+from simulator.explore.films import Slide
+from simulator.explore.gallery import questions
+from simulator.explore.model.probe import Probe
 from simulator.explore.tour_steps import STEPS
-from simulator.widgets.parts import Answer
 from simulator.window.main_window import MainWindow
 from tests.window.driver import mouse, wait_until
 
@@ -36,10 +38,15 @@ def show(app, simulation, moment):
     app.go_to(moment)
 
 
-def test_it_opens_on_letters_and_simulation_3_is_one_click_away(opened):
+def test_it_opens_on_letters_and_the_gallery_has_every_built_in(opened):
     assert (opened.frame.simulation.name, opened.run.updates) == ("letters", 0)
     assert "Press Play" in opened.explore.narration.text()
-    opened.button("Simulation 3").click()
+    opened.button("Gallery…").click()
+    gallery = QApplication.activeModalWidget()
+    assert sorted(gallery.cards) == sorted(engine.built_in_names())
+    assert all(text.endswith("?") for group in questions().values() for text in group.values())
+    gallery.grab()
+    gallery.cards["self-refreshing"].click()
     opened.settle()
     assert opened.frame.simulation.name == "self-refreshing"
 
@@ -72,7 +79,7 @@ def test_each_step_of_the_tour_ends_on_what_it_says(opened):
     assert [side[0] for side in words_on_show(opened)] == ["MEMORY"] * 2
     assert set(read(wall.supply.items)) == {"?"}
     page = ending("Reverberation")
-    page.inject_noise()
+    page.give(Probe(seed=1))
     opened.settle()
     assert read([page.pattern.settling.inputs[-1, :100]]) in "MEMORY"
     ending("Transfer")
@@ -87,11 +94,14 @@ def test_the_wall_shows_what_net_1_has_just_been_given_and_the_transfer_has_a_cu
     opened.go_to(Moment.epoch(2, 5))
     page = opened.explore.networks
     np.testing.assert_equal(page.wall.supply.items[-1], opened.run.networks[0].activity.input[:100])
-    (net_2,) = (line for line in page.sides.curves[0].plot.lines if line.label == "NET 2")
+    (net_2,) = (
+        line for line in page.sides.curves[0].plot.lines if "in NET 1's contexts" in line.label
+    )
     assert len(net_2.y) > 15
     assert net_2.y[0] < 0.5 < 0.99 < net_2.y[-1]
     opened.go_to(Moment(Stage(2, False), 300))
-    assert len(page.sides.curves[0].plot.lines[-1].y) == 3
+    *_, net_2, chance = page.sides.curves[0].plot.lines
+    assert (len(net_2.y), chance.label, chance.y[0]) == (3, "chance", 1 / 12)
 
     opened.pick("Run", "Watch the other")
     page.diagram.grab()
@@ -105,13 +115,13 @@ def test_a_drawn_letter_and_a_typed_cue_are_answered(opened, qtbot):
     opened.settle()
     assert read(page.pattern.settling.sequels[0]) == "EMORY"
 
-    opened.button("Blank").click()
+    opened.button("Draw").click()
     for y, row in enumerate(capitals()["O"].reshape(10, 10)):
         for run in np.split(on := np.flatnonzero(row), np.flatnonzero(np.diff(on) > 1) + 1):
             opened.settle()
             page.pattern.grab()
             ends = np.transpose(
-                page.pattern.grids[0].centres(np.isin(np.arange(100), 10 * y + run[[0, -1]]))
+                page.pattern.grid.centres(np.isin(np.arange(100), 10 * y + run[[0, -1]]))
             )
             mouse(page.pattern, *(QPointF(*end) for end in ends))
     opened.settle()
@@ -130,6 +140,11 @@ def test_digits_grammars_and_poems_are_each_shown_in_their_own_way(opened):
         "we fold the nets",
         "and wait for rain",
     ]
+    page = opened.explore.networks
+    assert (page.wall.supply.title, page.diagram.latest.role(1)) == (
+        "The run has ended",
+        "has finished",
+    )
 
 
 @pytest.mark.parametrize(
@@ -178,12 +193,15 @@ def test_the_window_fits_a_small_laptop_and_opens_within_the_screen(opened):
 
 def test_every_view_exports_as_a_figure(opened, tmp_path):
     opened.go_to(Moment.epoch(2, 5))
-    kinds = [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"Synthetic data")] * 2
-    for at, (kind, mark) in enumerate(kinds):
+    kinds = [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("svg", b"Synthetic data")] * 3
+    for at, (kind, mark) in enumerate(kinds[: opened.explore.tabs.count()]):
         opened.show(opened.explore.tabs.widget(at))
         opened.path = tmp_path / f"{at}.{kind}"
         opened.pick("File", "Export this tab")
         assert mark in opened.path.read_bytes()
+    attractors = (tmp_path / "2.svg").read_text(encoding="utf-8")
+    assert "Two words in a row" in attractors and "At phase 2, epoch 5" in attractors
+    assert "⋯" not in attractors and "Cycles" not in attractors
 
 
 def test_a_run_and_a_reverberation_export_as_animations(opened, tmp_path):
@@ -199,20 +217,26 @@ def test_a_run_and_a_reverberation_export_as_animations(opened, tmp_path):
         opened.settle()
         with Image.open(opened.path) as film:
             assert film.n_frames >= least
+            film.seek(film.n_frames - 1)
+            last = np.asarray(film.convert("RGB"), int)
         assert opened.frame.moment == then
+    picture = Slide.of(page).picture()
+    drawn = np.frombuffer(picture.constBits(), np.uint8).reshape(*last.shape[:2], 4)[..., 2::-1]
+    assert (np.abs(last - drawn).max(axis=2) > 40).mean() < 1e-4  # the lettering keeps its shades
 
 
-def test_unsaved_replications_are_not_replaced_unasked(opened):
-    page = opened.show(opened.explore.replications)
-    page.count.setValue(1)
-    page.cores.setValue(1)
-    page.run()
-    wait_until(lambda: page.report)
-    first, opened.answer = page.report, Answer.Cancel
-    page.run()
-    opened.settle()
-    assert page.report is first
-    assert "not saved" in opened.questions[-1]
+def test_the_two_questions_are_answered_from_the_networks_on_show(opened):
+    opened.go_to(END)
+    page = opened.show(opened.explore.why)
+    alone, _, in_context = ("".join(spelling.symbols) for spelling in page.spellings)
+    assert alone == "".join(opened.run.recall(2).sequences("MEMORY")[0]) != "MEMORY"
+    assert in_context == "MEMORY"
+    assert page.headings[2].text().endswith("5 of 5 recognisable")
+    noise, answered = (bars.heights for bars in page.plots[0].plot.bars)
+    assert answered.min() == 1 and noise.min() < 0.02 < 0.2 < noise.max()
+    assert f"draw {noise.min():.0%} and {noise.max():.0%} of the noise" in page.shares.text()
+    opened.open("forgetting")
+    assert page.spellings == [] and "not so on either side" in page.contexts.text()
 
 
 def test_the_help_menu_opens_the_manual_in_the_browser(opened, monkeypatch, tmp_path):
@@ -239,8 +263,10 @@ def test_the_run_menu_steps_the_run(opened):
     assert opened.run.updates == 1
 
 
-def test_an_svg_has_the_size_on_paper_that_the_tab_has_on_screen(opened, tmp_path):
-    opened.path, tab = tmp_path / "tab.svg", opened.explore.tabs.currentWidget()
+def test_an_svg_is_a_slide_at_the_scale_of_the_screen(opened, tmp_path):
+    opened.path, tab = tmp_path / "tab.svg", opened.explore.page
     opened.pick("File", "Export this tab")
-    width = ElementTree.parse(opened.path).getroot().get("width").removesuffix("mm")
-    assert float(width) == pytest.approx(25.4 * tab.width() / tab.logicalDpiX(), rel=0.01)
+    root = ElementTree.parse(opened.path).getroot()
+    width, height = (float(root.get(side).removesuffix("mm")) for side in ("width", "height"))
+    assert width == pytest.approx(25.4 * tab.width() / tab.logicalDpiX(), rel=0.05)
+    assert width / height == pytest.approx(16 / 9, rel=0.01)

@@ -14,12 +14,10 @@ ROOT = Path(__file__).parents[2]
 
 def test_two_thousand_random_actions_and_closing_in_mid_run(tmp_path):
     command = [sys.executable, "-X", "faulthandler", "-m", "tests.window.monkey", "1", "2000"]
-    environment = os.environ | {"XDG_CONFIG_HOME": str(tmp_path)}
-    ended = subprocess.run(
-        [*command, tmp_path], cwd=ROOT, env=environment, capture_output=True, text=True
-    )
+    ended = subprocess.run([*command, tmp_path], cwd=ROOT, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr
     assert "Traceback" not in ended.stderr
+    assert ended.stdout.split()[-1] == "2000"  # times that the controls showed the run
 
 
 @pytest.mark.usefixtures("qapp")

@@ -16,7 +16,6 @@ _MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
 _MOST_NAMED_ROWS = 40
 _MOST_BANDS = 12
 _LINE_COLOURS = 7
-_SHORT = {"nearest_correct": "Recognisable", "next_symbol": "Predicted"}  # for a low plot
 
 
 def curves(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Plot:
@@ -39,8 +38,13 @@ def curves(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Plot:
             *(each.over(span, measure) for each in (recorded.scores, snapshot.recall.scores))
         )
         drawn, dashes = phases >= first_phase[name], 2 * (colour // _LINE_COLOURS % 2)
-        lines.append(Line(name, x[drawn], values[name][drawn], colour, dashes))
+        # The first material is drawn wider, so that it shows where a later one lies on it.
+        width = 2 if name == wholes[0] and len(wholes) > 1 else 0.85
+        lines.append(Line(name, x[drawn], values[name][drawn], colour, dashes, width=width))
     lines += _of_net_2(frame, snapshot, measure)
+    if measure == "nearest_correct":
+        chance = np.full(2, 1 / len(snapshot.run.materials.answers))
+        lines.append(Line("chance", np.array([0, 1]), chance, None, dashes=2, width=0.6))
 
     def table() -> Iterator[DataRow]:
         for name, curve in values.items():
@@ -56,14 +60,14 @@ def curves(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Plot:
 
     axes = _epoch_axis(frame.axis), _measure_axis(frame, measure)
     bands = _bands(frame.axis, snapshot)
-    return Plot(_title(snapshot), *axes, table, lines, bands=bands, describe=describe)
+    return Plot(_title(frame, snapshot), *axes, table, lines, bands=bands, describe=describe)
 
 
 def _of_net_2(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Iterator[Line]:
     """NET 2's mean score during each transfer, on all that NET 1 has learned so far."""
     schedule, column = snapshot.run.schedule, list(snapshot.recall.scores).index(measure)
     places = {name: at for at, name in enumerate(schedule.materials)}
-    label = "NET 2"
+    label = "NET 2 in NET 1's contexts" if snapshot.borrows_contexts else "NET 2"
     for stage, tests in groupby(snapshot.transfers, lambda each: each[0].stage):
         known = [
             places[schedule.tested_as(n)]
@@ -129,9 +133,13 @@ def _first_phases(snapshot: Snapshot) -> dict[str, int]:
     return {name: schedule.taught.get(whole_of(name), [1])[0] for name in schedule.materials}
 
 
-def _title(snapshot: Snapshot) -> str:
-    tested = ": NET 2" * (snapshot.run.settings.tested_network == 2)
-    return snapshot.title + (": diverged, and stopped" if snapshot.failure else tested)
+def _title(frame: HistoryFrame, snapshot: Snapshot) -> str:
+    if snapshot.failure:
+        return f"{snapshot.title}: diverged, and stopped"
+    title = snapshot.title
+    if snapshot.run.settings.tested_network == 2:
+        title += ": NET 2"
+    return f"{title} (behind)" if frame.is_behind(snapshot) else title
 
 
 def _places(axis: TimeAxis, snapshot: Snapshot) -> np.ndarray:
@@ -160,7 +168,7 @@ def _measure_axis(frame: HistoryFrame, measure: str) -> Axis:
     """The same for every branch on show, so that they can be compared by eye."""
     known = frame.simulation.measures[measure]
     if known.is_share:
-        return Axis.from_zero(1, _SHORT.get(measure, known.label), "{:.0%}")
+        return Axis.from_zero(1, known.label, "{:.0%}")
     if known in frame.simulation.plugins.measures:
         return _own_axis(frame, known)
     if measure == "rms":
@@ -197,7 +205,7 @@ def _bands(axis: TimeAxis, snapshot: Snapshot) -> list[Band]:
         for each in axis.segments
         if each.stage.learning or not is_crowded
     ]
-    if snapshot.fork:
+    if snapshot.fork and axis.place(snapshot.fork) > 0:
         place = axis.place(snapshot.fork)
         bands.append(Band(place, place, "branched"))
     return bands

@@ -8,6 +8,7 @@ from engine import attractors
 from engine.attractors import NOWHERE
 from simulator.explore.model.frames import Snapshot
 from simulator.explore.model.probe import Settling
+from simulator.explore.model.questions import Attraction
 from simulator.plots.plot import (
     Axis,
     Band,
@@ -19,6 +20,7 @@ from simulator.plots.plot import (
     Marker,
     Paths,
     Plot,
+    Points,
     ticks_of_groups,
 )
 
@@ -46,22 +48,76 @@ class Landscape:
         self.picture = run.simulation.picture
 
 
-def attractor_map(landscape: Landscape) -> Plot:
-    states, basins, colours = landscape.states, landscape.basins, landscape.colours
-    anchors = states.places
-    drawn = range(0, len(states.labels), 1 + len(states.labels) // (attractors.MOST_STATES + 1))
-    radii = 3 + 14 * np.sqrt(basins.shares)
-    markers = [
+def _drawn(states: attractors.States) -> range:
+    return range(0, len(states.labels), 1 + len(states.labels) // (attractors.MOST_STATES + 1))
+
+
+def _markers(
+    states: attractors.States,
+    colours: list[int],
+    radii: np.ndarray,
+    picture: tuple[int, int] | None,
+) -> list[Marker]:
+    return [
         Marker(
-            anchors[at, 0],
-            anchors[at, 1],
+            states.places[at, 0],
+            states.places[at, 1],
             states.labels[at][:12],
             colours[at],
             radii[at],
-            states.codes[at].reshape(landscape.picture) if landscape.picture else None,
+            states.codes[at].reshape(picture) if picture else None,
         )
-        for at in drawn
+        for at in _drawn(states)
     ]
+
+
+def cue_map(snapshot: Snapshot, network: int, settling: Settling, cycle: int) -> Plot:
+    """The attractor map with one cue's path, up to this cycle."""
+    states, path = settling.states, settling.path[: cycle + 1]
+    colours = [snapshot.colour_of(material) for material in states.materials]
+    reached = settling.state_at(cycle)
+    colour = None if reached is None else colours[reached]
+
+    def table() -> Iterator[DataRow]:
+        for step, (x, y) in enumerate(settling.path):
+            yield {"cycle": step, "x": x, "y": y, "input": settling.resembles(step)}
+
+    x, y = path.T
+    return Plot(
+        f"NET {network} ({snapshot.phrase})",
+        _MAP,
+        _MAP,
+        table,
+        [Line("", x, y, colour)],
+        [Points("", x, y, colour, faint=True), Points("", x[-1:], y[-1:], colour)],
+        markers=_markers(states, colours, np.full(len(colours), 3), settling.picture),
+        square=True,
+    )
+
+
+def noise_against_recall(attraction: Attraction) -> Plot:
+    """For each learned state, the share of noise that it draws beside how well it is answered."""
+    x, colours = np.arange(len(attraction.labels)), attraction.colours
+    bars = [
+        Bars("noise", x - 0.2, attraction.shares, 0.34, colours, "solid"),
+        Bars("answered rightly", x + 0.2, attraction.recalled, 0.34, colours, "hollow"),
+    ]
+
+    def table() -> Iterator[DataRow]:
+        for at, label in enumerate(attraction.labels):
+            yield {"state": label, "share": bars[0].heights[at], "right": bars[1].heights[at]}
+
+    axes = (
+        Axis(-0.5, len(x) - 0.5, [*enumerate(attraction.labels)]),
+        Axis.from_zero(1, "", "{:.0%}"),
+    )
+    return Plot(attraction.title, *axes, table, bars=bars)
+
+
+def attractor_map(landscape: Landscape) -> Plot:
+    states, basins, colours = landscape.states, landscape.basins, landscape.colours
+    anchors, drawn = states.places, _drawn(states)
+    markers = _markers(states, colours, 3 + 14 * np.sqrt(basins.shares), landscape.picture)
 
     def table() -> Iterator[DataRow]:
         for number, landing in enumerate(basins.landings):
@@ -128,7 +184,7 @@ def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Pl
         Line("", x, apart[:, at], snapshot.colour_of(states.materials[at]), faint=True)
         for at in ranked
     ]
-    lines[0] = lines[0]._replace(label=f"nearest: {states.labels[ranked[0]]}", faint=False)
+    lines[0] = lines[0]._replace(label=states.labels[ranked[0]], faint=False)
 
     def table() -> Iterator[DataRow]:
         for step, row in enumerate(settling.distances):
@@ -142,12 +198,12 @@ def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Pl
 
     last, taken = len(settling.distances) - 1, settling.reverberations
     return Plot(
-        "Distance to every learned state",
-        Axis.from_zero(last, "Cycles of reverberation"),
-        Axis.from_zero(1, "RMS distance"),
+        "Distance to each item",
+        Axis.from_zero(last, "Cycles, in the left network"),
+        Axis.from_zero(1, "RMS"),
         table,
         lines[::-1],
-        bands=[Band(taken, taken, "pseudopattern taken")] if taken <= last else [],
+        bands=[Band(taken, taken, "taken")] if taken <= last else [],
         describe=describe,
     )
 

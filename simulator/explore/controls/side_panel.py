@@ -4,10 +4,21 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QScrollArea, QSpinBox, QTabWidget
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QLineEdit,
+    QScrollArea,
+    QSpinBox,
+    QTabWidget,
+    QWidget,
+)
 
-from engine import Lesion, Settings
+from engine import Lesion
 from simulator.explore.charts.weights import unit_weights
+from simulator.explore.controls.knobs import Tuner
 from simulator.explore.document import RunDocument
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.latest_pattern import Unit, name_of
@@ -17,69 +28,64 @@ from simulator.explore.pages.page import Page, StudyPage, in_use
 from simulator.explore.playback import Playback
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
-from simulator.widgets.parts import button, column, label, row
+from simulator.widgets.parts import button, column, framed, label, row, scrolling, tooltip
 from simulator.widgets.settings_form import SettingsForm
 
 _LARGEST_SEED = 2**31 - 1  # that a spin box holds
 
 
-class SettingsTab(Page):
-    def __init__(self, playback: Playback, document: RunDocument) -> None:
-        super().__init__(playback)
-        self._document = document
-        self._shown: tuple[Settings, int] | None = None
-        self._unchanged: dict[str, Any] = {}
+class SettingsTab(QWidget):
+    """The settings that have an effect on the watched run. A change acts once it is entered."""
+
+    def __init__(self, tuner: Tuner, document: RunDocument) -> None:
+        super().__init__()
+        self._tuner, self._document = tuner, document
         self._scroller = QScrollArea(widgetResizable=True)
+        self._scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.search = QLineEdit(placeholderText="Search the settings", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search the settings")
         self.seed = QSpinBox(maximum=_LARGEST_SEED)
-        self.seed.valueChanged.connect(self._advise)
-        self.branch_button = button("Branch from here", self._branch, "primary")
-        self.restart_button = button("Start again", self._restart)
-        self._advice = label(role="hint", wrap=True)
-        seed = row(label("Seed of the items and weights"), None, self.seed)
-        buttons = row(self.branch_button, self.restart_button)
-        self.setLayout(column(seed, self._scroller, self._advice, buttons, margin=6))
+        self.seed.setKeyboardTracking(False)
+        self.seed.setToolTip(tooltip("It decides the items' codes and the first weights."))
+        self.advice = label(role="hint", wrap=True)
+        self.search.textChanged.connect(self._show_run)
+        self.seed.valueChanged.connect(self._restart)
+        tuner.settled.connect(self._show_run)
+        seed = row(label("Start again from seed"), None, self.seed)
+        self.setLayout(column(self.search, self._scroller, self.advice, seed, margin=6))
 
     @property
     def form(self) -> SettingsForm:
         """Make the form when first needed, so as not to delay the start, and anew for plugins."""
-        form, defaults = self._scroller.widget(), self.playback.frame.simulation.plugins.defaults
+        form, defaults = self._scroller.widget(), self._tuner.run.simulation.plugins.defaults
         if not isinstance(form, SettingsForm) or form.defaults.methods != defaults.methods:
             form = SettingsForm(defaults=defaults)
             form.setContentsMargins(0, 0, 6, 0)
-            form.changed.connect(self._advise)
+            form.edited.connect(self._tuner.set)
             self._scroller.setWidget(form)
         return form
 
-    def show_frame(self, frame: HistoryFrame) -> None:
-        if (shown := (frame.selected.run.settings, frame.simulation.seed)) != self._shown:
-            self._shown = shown
-            self.form.set_values(shown[0].as_dict())
-            self.seed.setValue(min(shown[1], _LARGEST_SEED))
-            self._unchanged = self._values()
-            self._advise()
+    def showEvent(self, event: QShowEvent) -> None:
+        self._show_run()
 
-    def _values(self) -> dict[str, Any]:
-        return self.form.values() | {"seed": self.seed.value()}
+    def _show_run(self) -> None:
+        if not self.isVisible():
+            return
+        run, form, search = self._tuner.run, self.form, self.search.text()
+        form.set_values(run.settings.as_dict())
+        with QSignalBlocker(self.seed):
+            self.seed.setValue(min(run.simulation.seed, _LARGEST_SEED))
+        advice = "A change starts a branch beside the original."
+        if not form.show_only(self._tuner.in_use, search):
+            idle = [field.setting.label for field in form.fields.values() if field.matches(search)]
+            advice = "No setting has those words."
+            if idle:
+                advice = f"Without effect in the watched branch: {', '.join(idle[:4])}."
+        self.advice.setText(advice)
 
-    def _changes(self) -> dict[str, Any]:
-        return {k: v for k, v in self._values().items() if v != self._unchanged.get(k)}
-
-    def _advise(self) -> None:
-        changes, declared = self._changes(), self.form.defaults.declarations
-        fixed = sorted(name for name in changes if name == "seed" or declared[name].fixed)
-        self.branch_button.setEnabled(bool(changes) and not fixed)
-        self.restart_button.setEnabled(bool(changes))
-        advice = "Change a setting, then go on beside the original, or start again with it."
-        if fixed:
-            advice = f"A run cannot change its {fixed[0].replace('_', ' ')}, so start again."
-        self._advice.setText(advice)
-
-    def _branch(self) -> None:
-        self.playback.edit(partial(Player.fork, **self._changes()))
-
-    def _restart(self) -> None:
-        changes = self._changes()
-        self._document.restart(changes.pop("seed", self.playback.frame.simulation.seed), changes)
+    def _restart(self, seed: int) -> None:
+        self._document.restart(seed, {})
+        self._tuner.refresh()  # the user may have said no
 
 
 class DamageTab(Page):
@@ -93,6 +99,7 @@ class DamageTab(Page):
         self.units, self.weights = (QSpinBox(maximum=100, value=v, suffix="%") for v in (20, 0))
         self.lesion_button = button("Lesion", self._lesion)
         form = QFormLayout()
+        form.setRowWrapPolicy(QFormLayout.RowWrapPolicy.WrapLongRows)
         form.addRow("Network", self.network)
         form.addRow("Hidden units silenced", self.units)
         form.addRow("Weights set to zero", self.weights)
@@ -107,12 +114,14 @@ class DamageTab(Page):
         )
         lesion = label("Lesion at random", "strong"), form, self.lesion_button
         single = label("To silence one hidden unit, click on it.", "hint", wrap=True)
-        self.setLayout(column(*parts, *lesion, single, None, margin=6, spacing=10))
+        content = column(*parts, *lesion, single, None, margin=6, spacing=10)
+        self.setLayout(column(scrolling(framed(content, ""))))
 
     def show_frame(self, frame: HistoryFrame) -> None:
         for pathway, control in self.pathways.items():
             verb = "Cut" if pathway.is_open(frame.selected.run) else "Restore"
-            control.setText(f"{verb} {pathway.name} ({pathway.route})")
+            control.setText(f"{verb} {pathway.name}")
+            control.setToolTip(tooltip(pathway.route))
 
     def _toggle(self, pathway: Pathway) -> None:
         def toggle(player: Player) -> None:
@@ -126,7 +135,10 @@ class DamageTab(Page):
         network: Any = self.network.currentIndex() + 1
         units, weights = self.units.value() / 100, self.weights.value() / 100
         lesion = Lesion(network=network, units=units, weights=weights)
-        self.playback.edit(lambda player: player.fork(lesion=lesion))
+        parts = {"units": units, "weights": weights}
+        lost = " and ".join(f"{share:.0%} of its {what}" for what, share in parts.items() if share)
+        name = f"NET {network} without {lost or 'a lesion'}"
+        self.playback.edit(lambda player: player.fork(name, lesion))
 
 
 class UnitTab(StudyPage):
@@ -135,7 +147,7 @@ class UnitTab(StudyPage):
         self.unit: Unit | None = None
         self._name = label("Click on a unit of either network to see its weights.", wrap=True)
         self.plots = [PlotView(playback.export) for _ in range(2)]
-        self.lesion_button = button("Silence this unit, as a new branch", self._lesion)
+        self.lesion_button = button("Silence this unit", self._lesion, tip="As a new branch")
         layout = column(self._name, margin=6)
         for plot in self.plots:
             plot.setMaximumHeight(240)
@@ -167,11 +179,13 @@ class UnitTab(StudyPage):
 
 
 class SidePanel(QTabWidget):
-    def __init__(self, playback: Playback, document: RunDocument) -> None:
-        super().__init__()
-        self.settings = SettingsTab(playback, document)
+    def __init__(self, playback: Playback, tuner: Tuner, document: RunDocument) -> None:
+        super().__init__(usesScrollButtons=False)
+        self.settings = SettingsTab(tuner, document)
         self.damage, self.unit = DamageTab(playback), UnitTab(playback)
         self.addTab(self.settings, "Settings")
         self.addTab(self.damage, "Cut or lesion")
         self.addTab(self.unit, "Unit")
-        self.setMinimumWidth(320)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(19 * self.fontMetrics().height(), 100)

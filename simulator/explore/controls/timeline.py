@@ -8,7 +8,7 @@ from engine.history import Moment
 from simulator.explore.model.narration import where
 from simulator.explore.playback import Playback
 from simulator.widgets import theme
-from simulator.widgets.drawing import CENTRE, canvas, pen, small, write
+from simulator.widgets.drawing import CENTRE, canvas, noting_shortened, pen, small, write
 
 _MARGIN, _TRACK, _BELOW_TRACK = 9, 7, 8  # pixels
 
@@ -56,7 +56,7 @@ class Timeline(QWidget):
     def _painted_stages(self) -> QPixmap:
         """The stages' names, above a slot for each through which the progress shows."""
         look, picture = theme.current(), canvas(self, "transparent")
-        with QPainter(picture) as painter:
+        with QPainter(picture) as painter, noting_shortened(self):
             painter.fillRect(self.rect(), QColor(look.card))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(small(self.font()))

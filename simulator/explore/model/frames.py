@@ -1,5 +1,7 @@
 """What the window sees of a history. A frame shares nothing that training will change."""
 
+import time
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +18,13 @@ def title_of(branch_name: str) -> str:
     return _PHRASES[branch_name].capitalize() if branch_name in _PHRASES else branch_name
 
 
+def material_colours(materials: Iterable[str]) -> dict[str, int]:
+    """Number the materials' colours. A part that is only tested has the colour of the whole."""
+    wholes = {name: whole_of(name) for name in materials}
+    order = {whole: index for index, whole in enumerate(dict.fromkeys(wholes.values()))}
+    return {name: order[whole] for name, whole in wholes.items()}
+
+
 class Snapshot:
     """One branch at one moment. Where recall takes long, it may be that of an `earlier` one."""
 
@@ -24,13 +33,24 @@ class Snapshot:
         self.phrase = _PHRASES.get(branch.name, branch.name)  # the title, within a sentence
         self.moment, self.fork, self.failure = branch.moment, branch.fork, branch.failure
         self.transfers = sorted(each for each in branch.transfers.items() if each[0] <= self.moment)
+        self.is_catching_up, self.is_running = branch.is_catching_up, branch.is_running
         self.run = branch.run.copy()
+        self.taken_at = time.perf_counter()
+        self.recalled_at: float = earlier.recalled_at if earlier else self.taken_at
         self.recalling: Run = earlier.recalling if earlier else self.run
         self.recall: Recall = earlier.recall if earlier else self.run.recall()
 
     @property
     def has_net_2(self) -> bool:
         return self.run.settings.method.uses_net_2 or TRANSFER.is_open(self.run)
+
+    @property
+    def borrows_contexts(self) -> bool:
+        """Whether NET 2 learns from pseudopatterns that carry NET 1's contexts."""
+        settings = self.run.settings
+        has_sequences = settings.sizes.context_units > 0 and not self.run.simulation.labels
+        is_taught = settings.refresh == settings.transfer == "pseudopatterns"
+        return has_sequences and is_taught
 
     @cached_property
     def curves(self) -> Curves:
@@ -42,12 +62,7 @@ class Snapshot:
 
     @cached_property
     def _colours(self) -> dict[str, int]:
-        """A part that is only tested has the colour of the whole."""
-        wholes = [whole_of(name) for name in self.run.materials.rows]
-        order = {name: index for index, name in enumerate(dict.fromkeys(wholes))}
-        return {
-            name: order[whole] for name, whole in zip(self.run.materials.rows, wholes, strict=True)
-        }
+        return material_colours(self.run.materials.rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +101,14 @@ class HistoryFrame:
     def sides(self) -> list[Snapshot]:
         """The branches from left to right, whichever of them is watched."""
         return sorted(self.shown, key=lambda each: self.branches.index(each.name))
+
+    def is_behind(self, snapshot: Snapshot) -> bool:
+        """Whether a branch has yet to reach the moment that the one beside it shows."""
+        stage, done = snapshot.moment
+        is_outrun = any(
+            stage == side.moment.stage and done < side.moment.done for side in self.shown
+        )
+        return snapshot.is_catching_up or (snapshot.is_running and is_outrun)
 
     @property
     def networks(self) -> list[tuple[Snapshot, int]]:

@@ -64,7 +64,9 @@ class LatestPattern:
         is_borrowed = self.learner == 2 and not settings.method.makes_transfer
         can_reverberate = is_borrowed or "reverberations" in settings.method.declared()
         has_cycles = can_reverberate and settings.reverberations > 0
-        is_maker = network != self.learner and self.kind == "pseudopattern"
+        is_maker = (
+            network != self.learner and self.kind == "pseudopattern" and not self.run.finished
+        )
         return is_maker and has_cycles and self.run.settings.sizes.copy_units > 0
 
     def wrong(self, network: int) -> np.ndarray:
@@ -85,8 +87,12 @@ class LatestPattern:
         return network != self.learner and self.kind not in _GENERATED
 
     def role(self, network: int) -> str:
+        if self.run.finished:
+            return "has finished"
         if self.is_resting(network):
             return "resting"
+        if self.kind and self.run.trainer.lesson is None:
+            return "ready for the next stage"
         if network != self.learner:
             return f"makes a {self.kind}"
         return {

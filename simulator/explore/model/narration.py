@@ -7,11 +7,6 @@ from simulator.explore.model.pathways import REFRESHING
 
 _MOST_NAMES = 3
 _MOST_LETTERS = 300
-_VERBS = {
-    "items_correct": "recalled accurately",
-    "nearest_correct": "recognisable",
-    "next_symbol": "predicted",
-}
 
 
 def narrate(frame: HistoryFrame) -> str:
@@ -21,14 +16,24 @@ def narrate(frame: HistoryFrame) -> str:
         return f"This branch has stopped. {snapshot.failure}"
     if frame.finished:
         return f"Finished. {_outcome(frame)}Drag the timeline to go back, or press Play again."
+    if snapshot.is_catching_up:
+        return f"“{snapshot.title}” is being run up to the moment that the other side shows."
     if frame.waiting or run.finished:
         return "This branch waits here until the others have finished the same stage."
+    if snapshot.fork == snapshot.moment and not frame.moving:
+        return f"The branch “{snapshot.title}” starts here, beside its original. Press Play."
     if not run.updates:
         about = frame.simulation.description.partition("\n\n")[0]
-        about = about if 0 < len(about) < _MOST_LETTERS else f"{frame.simulation.title}."
+        title = frame.simulation.title or frame.simulation.name
+        about = about if 0 < len(about) < _MOST_LETTERS else f"{title}."
         return f"{about} Press Play."
     has_begun = Moment.of(run).done or run.trainer.position
     return _activity(frame) if has_begun else f"Next: {_activity(frame)}"
+
+
+def state_of(frame: HistoryFrame) -> str:
+    """Say when this is and what is recalled, for the caption of a figure."""
+    return f"At {where(frame.moment, frame.axis.phases)}. {_outcome(frame)}".strip()
 
 
 def _activity(frame: HistoryFrame) -> str:
@@ -79,10 +84,9 @@ def _outcome(frame: HistoryFrame) -> str:
         return ""
     alike = (each for each in frame.sides if each.run.materials.rows.keys() >= set(old))
     counts = (_recalled(each, old) for each in alike if not each.failure)
-    if frame.simulation.labels:
-        return f"Unseen examples of the earlier classes named rightly: {'; '.join(counts)}. "
-    verb = _VERBS.get(frame.simulation.accuracy, f"by {frame.simulation.accuracy}")
-    return f"Items of {_listed(old)} {verb}: {'; '.join(counts)}. "
+    what = "unseen examples of the earlier classes" if frame.simulation.labels else _listed(old)
+    measure = frame.simulation.measures[frame.simulation.accuracy].label
+    return f"{measure} in {what}: {'; '.join(counts)}. "
 
 
 def _recalled(snapshot: Snapshot, materials: list[str]) -> str:

@@ -16,8 +16,11 @@ class Throttle:
 
     def is_due_for(self, frame: HistoryFrame) -> bool:
         """Whether to renew the picture: now and then while the run moves, and once it rests."""
+        return self.is_due() or not frame.moving
+
+    def is_due(self) -> bool:
         now = time.perf_counter()
-        if frame.moving and now - self._since < self._seconds:
+        if now - self._since < self._seconds:
             return False
         self._since = now
         return True

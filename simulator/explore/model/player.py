@@ -73,6 +73,10 @@ class Player:
     def pause(self) -> None:
         self._play_until = self._journey = None
 
+    def halt(self) -> None:
+        """Stop playing, but finish any journey."""
+        self._play_until = None
+
     def toggle(self) -> None:
         self.pause() if self._moving else self.play()
 
@@ -112,6 +116,13 @@ class Player:
     def fork(self, name: str = "", lesion: Lesion | None = None, **settings: Any) -> None:
         self._journey, parent = None, self.history.selected
         self.select(self.history.fork(name, lesion, **settings).name, beside=parent.name)
+
+    def try_settings(self, **settings: Any) -> None:
+        """Watch a branch with these settings beside its original. Play goes on if it was on."""
+        branch = self.history.try_settings(**settings)
+        assert branch.trial
+        self.select(branch.name, beside=branch.trial.original)
+        self._journey = self.history.catch_up()
 
     def remove_selected(self) -> None:
         self.pause()

@@ -1,4 +1,4 @@
-"""One pattern injected into a network by hand, and what becomes of it."""
+"""One cue given to a network by hand, and what becomes of it."""
 
 from dataclasses import dataclass
 
@@ -16,53 +16,81 @@ _SEQUEL = 5  # items
 
 @dataclass(frozen=True)
 class Probe:
-    network: int = 1
-    state: int | None = None  # the learned state to start from, or None for noise
-    corruption: float = 0.5
+    """A cue that is drawn, typed or picked. If it is none of these, it is noise."""
+
+    painted: np.ndarray | None = None  # the item units
+    typed: str = ""  # a symbol
+    state: int | None = None  # a learned state, which comes with NET 1's context for it
+    spoiled: float = 0  # the share of its units that noise replaces
     seed: int = 0
-    cue: str = ""  # a symbol, which takes the place of the above
-    painted: np.ndarray | None = None  # takes the place of all that if it fits the network
+
+    @property
+    def is_noise(self) -> bool:
+        return self.painted is None and not self.typed and self.state is None
+
+    def input_for(self, run: Run) -> np.ndarray | None:
+        """Return the input of a run's networks, or None if the cue means nothing to them.
+
+        The item units are the same for every run, whatever the size of its context.
+        """
+        sizes, share = run.settings.sizes, run.settings.noise_share
+        units = sizes.item_units
+        for_item, for_context = map(np.random.default_rng, ([self.seed, 0], [self.seed, 1]))
+        if self.is_noise:
+            item = noise(1, units, for_item, share)[0]
+            return np.append(item, noise(1, sizes.context_units, for_context, share)[0])
+        if (whole := self._unspoiled(run)) is None:
+            return None
+        item, context = attractors.corrupted(whole[:units], self.spoiled, for_item), whole[units:]
+        if self.state is not None:
+            context = attractors.corrupted(context, self.spoiled, for_context)
+        return np.append(item, context)
+
+    def _unspoiled(self, run: Run) -> np.ndarray | None:
+        sizes = run.settings.sizes
+        if self.state is not None:
+            rows = attractors.States(run.materials, sizes.item_units, MOST_LISTED).rows
+            if self.state >= len(rows):
+                return None
+            return attractors.learned_input(run.recall(1), rows[self.state], sizes.item_units)
+        item = cue_of(run, self.typed) if self.painted is None else self.painted
+        if item is None or len(item) != sizes.item_units:
+            return None
+        return sizes.in_neutral_context(item)
 
 
 class Settling:
-    """`inputs` and `distances` have a row for each cycle, the injected pattern first."""
+    """`inputs`, `distances` and `path` have a row for each cycle, the cue first."""
 
-    def __init__(self, run: Run, probe: Probe) -> None:
-        network, self.sizes = run.networks[probe.network - 1], run.settings.sizes
+    def __init__(self, run: Run, number: int, start: np.ndarray, cycles: int) -> None:
+        network, self.sizes = run.networks[number - 1], run.settings.sizes
         self.picture, self._materials = run.simulation.picture, run.materials
-        self.states = attractors.States(run.materials, self.sizes.item_units, MOST_LISTED)
-        start = self._start(run, probe)[None]
-        self.reverberations = run.settings.reverberations * bool(self.sizes.copy_units)
-        cycles = min(max(LEAST_CYCLES, self.reverberations), _MOST_CYCLES)
-        self.inputs = network.reverberate(start, cycles).inputs[:, 0]
+        self.states = attractors.States(run.materials, self.sizes.item_units)
+        self.reverberations = run.settings.reverberations if self.sizes.copy_units else 0
+        self.inputs = network.reverberate(start[None], cycles).inputs[:, 0]
         self.distances = self.states.distances(self.inputs)
-
+        self.path = self.states.project(self.inputs)
         self.sequels = _sequels(network, self.inputs)  # (cycles + 1, items, target units)
 
-    def resembles(self, pattern: np.ndarray) -> str:
-        apart = self.states.distances(pattern)
-        if apart.min() >= attractors.LANDED_WITHIN:
-            return "like no item"
-        return f"like {self.states.labels[apart.argmin()]} (distance {apart.min():.2f})"
+    def state_at(self, cycle: int) -> int | None:
+        """The learned state that the input is near, if there is one."""
+        apart = self.distances[cycle]
+        return int(apart.argmin()) if apart.min() < attractors.LANDED_WITHIN else None
+
+    def resembles(self, cycle: int) -> str:
+        state = self.state_at(cycle)
+        return "like no item" if state is None else f"like {self.states.labels[state]}"
 
     def name_of(self, answer: np.ndarray) -> str:
         """The name of the nearest symbol or label, with a question mark if it is not near."""
         apart = distances(answer, self._materials.answer_codes)
-        return self._materials.answers[apart.argmin()] + "?" * bool(
-            apart.min() >= attractors.LANDED_WITHIN
-        )
+        name = self._materials.answers[apart.argmin()]
+        return name if apart.min() < attractors.LANDED_WITHIN else f"{name}?"
 
-    def _start(self, run: Run, probe: Probe) -> np.ndarray:
-        if probe.painted is not None and len(probe.painted) == self.sizes.input_units:
-            return probe.painted
-        if probe.cue and (item := cue_of(run, probe.cue)) is not None:
-            return self.sizes.in_neutral_context(item)
-        generator = np.random.default_rng(probe.seed)
-        if probe.state is None or probe.state >= len(self.states.rows):
-            return noise(1, self.sizes.input_units, generator, run.settings.noise_share)[0]
-        recall, row = run.recall(probe.network), self.states.rows[probe.state]
-        item = attractors.learned_input(recall, row, self.sizes.item_units)
-        return attractors.corrupted(item, probe.corruption, generator)
+
+def cycles_for(runs: list[Run]) -> int:
+    """Enough cycles to reach every run's pseudopattern, within reason."""
+    return min(max(LEAST_CYCLES, *(run.settings.reverberations for run in runs)), _MOST_CYCLES)
 
 
 def cue_of(run: Run, typed: str) -> np.ndarray | None:

@@ -45,7 +45,11 @@ class Recital(NamedTuple):
             if (count := count + len(line)) >= _MOST_TILES:
                 break
         if simulation.picture:
-            return cls(lines, "Given the first letter, in grey, it draws the rest from memory.")
+            return cls(
+                lines,
+                "Given the grey letter, it draws the rest. Even a smudge is “recognisable” if no "
+                "other letter is nearer.",
+            )
         return cls(
             lines,
             "Recall from the first item. Outlined: blurred. Struck out: wrong. Plain: not yet met.",

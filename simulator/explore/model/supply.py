@@ -33,7 +33,10 @@ class Supply(NamedTuple):
                 return cls(f"NET 1's {lesson.kind}s", latest, True)
         if run.settings.refresh == "pseudopatterns" and run.settings.pseudopatterns:
             return cls("What NET 2 makes of noise", run.pseudopatterns(count).inputs[:, :units])
-        return cls("Nothing is being rehearsed", np.zeros((0, units), np.float32))
+        title = "Nothing is rehearsed now"
+        if run.finished:
+            title = "The run has ended"
+        return cls(title, np.zeros((0, units), np.float32))
 
 
 def names_of(run: Run, items: np.ndarray) -> list[str]:

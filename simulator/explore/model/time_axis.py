@@ -14,7 +14,7 @@ _EPOCHS_EXPECTED = 1000  # in a phase whose end has not been seen yet
 _TRANSFER_WIDTH = 0.45  # beside 1 for learning
 
 
-class Segment(NamedTuple):
+class StageSpan(NamedTuple):
     stage: Stage
     label: str
     extent: int  # epochs or pseudopatterns
@@ -30,7 +30,7 @@ class TimeAxis:
         stages = _stages(history, self.phases)
         widths = [1 if stage.learning else _TRANSFER_WIDTH for stage, _, _ in stages]
         edges = (np.cumsum([0, *widths]) / sum(widths)).tolist()
-        self.segments = [Segment(*each, *edges[at : at + 2]) for at, each in enumerate(stages)]
+        self.segments = [StageSpan(*each, *edges[at : at + 2]) for at, each in enumerate(stages)]
 
     def place(self, moment: Moment) -> float:
         return float(self.places(moment.stage, np.array(moment.done)))

@@ -12,6 +12,7 @@ from simulator.widgets.drawing import CENTRE, bold, draw_arrow, draw_card, pen, 
 # In sides of an item: where the input, the hidden layer, the output and the target begin.
 _COLUMNS, _WIDTH = (0.2, 1.55, 2.5, 3.62), 4.72
 _HIDDEN_WIDTH, _LOWER_ROW = 0.6, 0.6
+_LINES_AT_USUAL_TYPE = 12
 
 
 class NetworkCard:
@@ -20,15 +21,23 @@ class NetworkCard:
     def __init__(
         self, number: int, sizes: Sizes, picture: Shape | None, area: QRectF, font: QFont
     ) -> None:
-        self.number, self.name, self.area, self._font = number, f"NET {number}", area, font
-        self._line = line = QFontMetricsF(small(font)).height()
+        self.number, self.name, self.area = number, f"NET {number}", area
+        # Where the card is low, its captions give way to the patterns.
+        self._small, usual = small(font), QFontMetricsF(small(font)).height()
+        shrinking = min(max(area.height() / (_LINES_AT_USUAL_TYPE * usual), 0.7), 1)
+        self._small.setPointSizeF(shrinking * self._small.pointSizeF())
+        self._font = QFont(font)
+        self._font.setPointSizeF(shrinking * font.pointSizeF())
+        self._line = line = QFontMetricsF(self._small).height()
         has_lower = bool(sizes.context_units or sizes.copy_units)
         rows, lines = 1 + _LOWER_ROW * has_lower, 3 + 2.3 * has_lower
         side = max(8, min((area.width() - 8) / _WIDTH, (area.height() - lines * line) / rows))
-        left = area.center().x() - _WIDTH * side / 2
+        # The columns spread out where there is width to spare, which gives their captions room.
+        self._pitch = pitch = min((area.width() - 8) / _WIDTH, 1.7 * side)
+        left = area.center().x() - _WIDTH * pitch / 2 + (pitch - side) / 2
         top = area.top() + 2.7 * line + (area.height() - lines * line - rows * side) / 2
         lower, tall = top + side + 0.3 * line, _LOWER_ROW * side
-        given, hidden, output, target = (left + each * side for each in _COLUMNS)
+        given, hidden, output, target = (left + each * pitch for each in _COLUMNS)
 
         def grid(
             x: float, y: float, width: float, height: float, *what: int, shape: Shape | None = None
@@ -70,7 +79,7 @@ class NetworkCard:
             self.name,
             look.ink,
         )
-        painter.setFont(small(self._font))
+        painter.setFont(self._small)
         (item, *context), (hidden,), (output, *copy), (target,) = self.layers.values()
         for grid, name in (item, "item"), (hidden, "hidden"), (output, answer), (target, "target"):
             self._caption(painter, grid.rect.center().x(), self._top - 1.1 * line, name)
@@ -94,7 +103,7 @@ class NetworkCard:
             self._caption(painter, end.center().x(), self._bottom, "context")
         if copy:
             span = copy[0].rect.united(copy[-1].rect)
-            room = QRectF(span.left(), self._bottom, 2.1 * self._side, line)
+            room = QRectF(span.left(), self._bottom, 2.1 * self._pitch, line)
             write(painter, room, "copy of the input", look.muted)
 
     def paint_activity(self, painter: QPainter, latest: LatestPattern, values: Layers) -> None:
@@ -149,7 +158,7 @@ class NetworkCard:
             painter,
             [*(QPointF(*each) for each in corners), QPointF(item.left() - 2, middle)],
         )
-        painter.setFont(small(self._font))
+        painter.setFont(self._small)
         width = painter.fontMetrics().horizontalAdvance("reverberation") + 10
         room = QRectF((left + right - width) / 2, low - self._line / 2, width, self._line)
         painter.fillRect(room, QColor(look.card))
@@ -158,5 +167,5 @@ class NetworkCard:
     def _caption(
         self, painter: QPainter, x: float, top: float, text: str, width: float = 1.15
     ) -> None:
-        room = QRectF(x - width * self._side / 2, top, width * self._side, self._line)
+        room = QRectF(x - width * self._pitch / 2, top, width * self._pitch, self._line)
         write(painter, room, text, theme.current().muted, CENTRE)

@@ -14,7 +14,16 @@ from simulator.explore.model.pathways import REFRESHING, TRANSFER
 from simulator.explore.network.card import NetworkCard
 from simulator.explore.network.units import Easing
 from simulator.widgets import theme
-from simulator.widgets.drawing import CENTRE, bold, canvas, draw_arrow, pen, small, write
+from simulator.widgets.drawing import (
+    CENTRE,
+    bold,
+    canvas,
+    draw_arrow,
+    noting_shortened,
+    pen,
+    small,
+    write,
+)
 from simulator.widgets.parts import tooltip
 
 _SECONDS_A_PATTERN = 0.45  # they pass by the thousand, and the eye needs a while for each
@@ -40,6 +49,7 @@ class NetworkDiagram(QWidget):
         self._frame: HistoryFrame | None = None
         self._throttle, self._easing = Throttle(_SECONDS_A_PATTERN), Easing()
         self._backdrop, self._backdrop_key = QPixmap(), object()
+        self._shortened: list[str] = []  # texts of the backdrop
         self.setMouseTracking(True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -55,12 +65,13 @@ class NetworkDiagram(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
+        with QPainter(self) as painter, noting_shortened(self) as shortened:
             if (latest := self.latest) is None or (frame := self._frame) is None:
                 painter.fillRect(self.rect(), QColor(theme.current().tint))
                 return
             self._renew_backdrop(frame)
             painter.drawPixmap(0, 0, self._backdrop)
+            shortened += self._shortened
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for card in self.cards:
                 layers = latest.layers[card.number].items()
@@ -103,7 +114,7 @@ class NetworkDiagram(QWidget):
             for at, left in enumerate(lefts, 1)
         ]
         self._backdrop, self._backdrop_key = canvas(self, look.tint), key
-        with QPainter(self._backdrop) as painter:
+        with QPainter(self._backdrop) as painter, noting_shortened(self) as self._shortened:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for card in self.cards:
                 card.paint_frame(painter, answer)
@@ -181,7 +192,7 @@ class NetworkDiagram(QWidget):
         unit = self.unit_at(event.position())
         text = self.latest.describe(unit) if unit and self.latest else ""
         self.setCursor(Qt.CursorShape.PointingHandCursor if unit else Qt.CursorShape.ArrowCursor)
-        QToolTip.showText(event.globalPosition().toPoint(), tooltip(text), self)
+        QToolTip.showText(event.globalPosition().toPoint(), tooltip(text) or self.toolTip(), self)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if unit := self.unit_at(event.position()):

@@ -1,8 +1,6 @@
 """Noise falling toward the learned states, in both networks and in the branch beside them."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from functools import partial
 
 from PySide6.QtWidgets import QSpinBox
 
@@ -13,11 +11,12 @@ from simulator.explore.pages.page import StudyPage, in_equal_columns, in_use
 from simulator.explore.playback import Playback
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
-from simulator.widgets.parts import column, label, row
+from simulator.widgets.parts import column, framed, label, row
 
 _ADVICE = (
     "300 patterns of noise reverberate, each drawn toward the items that it resembles. A path "
-    f"that ends within {LANDED_WITHIN} (RMS) of one takes its colour."
+    f"that ends within {LANDED_WITHIN} (RMS) of one takes its colour. The shares are no measure of "
+    "memory: the tab “Why?” shows why not."
 )
 
 
@@ -30,10 +29,17 @@ class AttractorsPage(StudyPage):
         self.shares = PlotView(playback.export)
         controls = row(label("Cycles"), self.cycles)
         controls.addWidget(label(_ADVICE, "hint", wrap=True), 1)
+        plots = column()
+        plots.addLayout(in_equal_columns(*self.maps), 7)
+        plots.addWidget(self.shares, 3)
+        self.stage = framed(plots, "")
         layout = column(controls)
-        layout.addLayout(in_equal_columns(*self.maps), 7)
-        layout.addWidget(self.shares, 3)
+        layout.addWidget(self.stage, 1)
         self.setLayout(layout)
+
+    @property
+    def caption(self) -> str:
+        return f"{super().caption} {_ADVICE}"
 
     def study(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
         cycles = self.cycles.value()
@@ -47,7 +53,7 @@ class AttractorsPage(StudyPage):
     def present(self, result: list[Plot]) -> None:
         views = self.shares, *in_use(self.maps, len(result) - 1)
         for view, plot in zip(views, result, strict=True):
-            self.draw_soon(view, partial(replace, plot))
+            view.show_plot(plot)
 
     def animate(self) -> None:
         for view in self.maps:

@@ -12,7 +12,7 @@ from simulator.explore.pages.page import Page, in_equal_columns, in_use
 from simulator.explore.pages.sides import Sides
 from simulator.explore.playback import Playback
 from simulator.plots.view import PlotView
-from simulator.widgets.parts import column, label, row
+from simulator.widgets.parts import column, framed, label, row
 
 
 class LearningPage(Page):
@@ -23,10 +23,17 @@ class LearningPage(Page):
         self._offered: object = None
         self.sides, self._throttle_maps = Sides(self), Throttle()
         self.maps = [PlotView(playback.export) for _ in range(2)]
+        plots = column()
+        plots.addWidget(self.sides, 6)
+        plots.addLayout(in_equal_columns(*self.maps), 5)
+        self.stage = framed(plots, "")
         layout = column(row(label("Measure"), self.measure, None))
-        layout.addWidget(self.sides, 6)
-        layout.addLayout(in_equal_columns(*self.maps), 5)
+        layout.addWidget(self.stage, 1)
         self.setLayout(layout)
+
+    def choose_measure(self, name: str) -> None:
+        self.show_frame(self.playback.frame)  # which lists the measures
+        self.measure.setCurrentIndex(max(0, self.measure.findData(name)))
 
     def show_frame(self, frame: HistoryFrame) -> None:
         suggested, measures = frame.simulation.measure, frame.simulation.measures

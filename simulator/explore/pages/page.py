@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from simulator.explore.model.frames import HistoryFrame
+from simulator.explore.model.narration import state_of
 from simulator.explore.model.pacing import Throttle, TimeBudget
 from simulator.explore.model.speeds import FLAT_OUT
 from simulator.explore.playback import Playback
@@ -19,9 +20,16 @@ _THROTTLE_SECONDS = 0.12
 
 
 class Page(QWidget):
+    """`stage` is the part that goes into a figure, which has no controls."""
+
+    follows_the_run = True
+    shows_recall = True  # the snapshots' own, which is renewed less often where it takes long
+
     def __init__(self, playback: Playback) -> None:
         super().__init__()
         self.playback = playback
+        self.stage: QWidget = self
+        self.on_show: HistoryFrame | None = None
         self._seen: HistoryFrame | None = None
         self._throttle = Throttle(_THROTTLE_SECONDS)
         self._updating = TimeBudget(_MOST_TIME_ON_UPDATES)
@@ -34,6 +42,10 @@ class Page(QWidget):
         """Whether it shows the latest frame."""
         return self._seen is self.playback.frame and not self._waiting
 
+    @property
+    def caption(self) -> str:
+        return state_of(self.on_show or self.playback.frame)
+
     def invalidate(self) -> None:
         self._seen = None
 
@@ -41,7 +53,7 @@ class Page(QWidget):
         raise NotImplementedError
 
     def draw_soon(self, view: PlotView, plot: Callable[[], Plot]) -> None:
-        """Plots are drawn one to a tick, since several at once would be a visible hitch."""
+        """Draw a plot in the next tick, together with the others, so that all show one moment."""
         self._waiting[view] = plot
 
     def animate(self) -> None:
@@ -60,23 +72,31 @@ class Page(QWidget):
             return
         frame, now = self.playback.frame, time.perf_counter()
         has_rested = now > self._busy_until or not frame.moving
-        if self._seen is not frame and has_rested and self._is_ready():
+        if self._waiting:
+            waiting, self._waiting = self._waiting, {}
+            for view, plot in waiting.items():
+                view.show_plot(plot())
+        elif self._seen is not frame and has_rested and self._is_ready():
             self._seen = frame
             with self._updating.timed():
-                self.show_frame(frame)
+                self._begin_showing(frame)
             self._busy_until = now + self._updating.period
-        if due := next(iter(self._waiting), None):
-            due.show_plot(self._waiting.pop(due)())
         self.animate()
+
+    def _begin_showing(self, frame: HistoryFrame) -> None:
+        self.on_show = frame
+        self.show_frame(frame)
 
 
 class StudyPage(Page):
     """A page that has to run the networks, and does so off the main thread."""
 
+    shows_recall = False
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self._task = Task(self)
-        self._task.succeeded.connect(self.present)
+        self._task.succeeded.connect(self._finish_showing)
         self._task.failed.connect(playback.failed)
 
     @property
@@ -90,9 +110,13 @@ class StudyPage(Page):
     def present(self, result: Any) -> None:
         raise NotImplementedError
 
-    def show_frame(self, frame: HistoryFrame) -> None:
+    def _begin_showing(self, frame: HistoryFrame) -> None:
         work = self.study(frame)
-        self._task.start(lambda job: work())
+        self._task.start(lambda job: (frame, work()))
+
+    def _finish_showing(self, done: tuple[HistoryFrame, Any]) -> None:
+        self.on_show, result = done
+        self.present(result)
 
     def shut_down(self) -> None:
         self._task.shut_down()

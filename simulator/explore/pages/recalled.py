@@ -9,7 +9,7 @@ from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.recital import Recital, Tile
 from simulator.explore.network.units import Easing, Grid, Shape
 from simulator.widgets import theme
-from simulator.widgets.drawing import CENTRE, bold, pen, small, write
+from simulator.widgets.drawing import CENTRE, bold, noting_shortened, pen, small, write
 
 _SCALES = np.geomspace(2.4, 0.5, 22).tolist()  # of the usual size
 _LARGEST_TYPE = 1.4
@@ -30,13 +30,16 @@ class Recalled(QScrollArea):
         self._of: object = None
 
     def show_snapshot(self, snapshot: Snapshot, frame: HistoryFrame) -> None:
-        sheet, before = self.sheet, self.sheet.recital
-        if snapshot.recall is not self._of:
-            self._of, sheet.recital = snapshot.recall, Recital.of(snapshot)
-        had_pictures = sheet.picture
-        sheet.picture = frame.simulation.picture
+        recital = self.sheet.recital if snapshot.recall is self._of else Recital.of(snapshot)
+        self._of = snapshot.recall
+        self.show_recital(recital, frame)
+
+    def show_recital(self, recital: Recital, frame: HistoryFrame) -> None:
+        sheet = self.sheet
+        has_changed = sheet.picture or frame.simulation.picture or recital != sheet.recital
+        sheet.recital, sheet.picture = recital, frame.simulation.picture
         sheet.is_moving = frame.moving
-        if had_pictures or sheet.picture or sheet.recital != before:
+        if has_changed:
             sheet.update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -118,7 +121,7 @@ class _Sheet(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         self._lay_out()
-        with QPainter(self) as painter:
+        with QPainter(self) as painter, noting_shortened(self):
             painter.fillRect(event.rect(), QColor(theme.current().card))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for at, (tile, place) in enumerate(zip(self.tiles, self._places, strict=True)):

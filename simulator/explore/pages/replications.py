@@ -1,45 +1,67 @@
-"""Many runs of the simulation on show, over a sweep if wished, beside the published values."""
+"""Many runs of the simulation on show, over a sweep if wished, plotted as they arrive."""
 
 import os
 import re
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
-    QCheckBox,
     QComboBox,
     QLineEdit,
-    QProgressBar,
+    QSizePolicy,
     QSpinBox,
-    QTableWidget,
-    QTableWidgetItem,
+    QStackedWidget,
 )
 
-from engine import Results, Simulation, simulate
+from engine import Results, Simulation
 from engine.files.folders import require_unused
+from engine.simulation.checks import SettingsInUse
 from engine.simulation.simulation import MAX_RUNS
+from simulator.explore.charts import sweep
+from simulator.explore.charts.sweep import SweepChart, SweepView
+from simulator.explore.controls.knobs import STOPS
+from simulator.explore.document import RunDocument
 from simulator.explore.model.frames import HistoryFrame
+from simulator.explore.model.pacing import Throttle
 from simulator.explore.model.player import Player
 from simulator.explore.pages.page import Page
 from simulator.explore.playback import Playback
+from simulator.explore.replications import plotted_replications
+from simulator.plots.view import PlotView
 from simulator.tasks import Job, Task
 from simulator.widgets import files
 from simulator.widgets.figure_view import FigureView
-from simulator.widgets.parts import Answer, ask, button, column, label, row, set_choices
+from simulator.widgets.parts import (
+    button,
+    choices,
+    column,
+    guard,
+    label,
+    row,
+    set_choices,
+    tick_box,
+)
+from simulator.widgets.table import TableView
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _EMPTY = (
-    "One run can be luck. Press Run to repeat this simulation with other items and weights, and "
-    "to see means with 95% intervals. Where the paper gives a value for these very settings, it "
-    "is drawn too."
+    "One run can be luck. Press Run to repeat this simulation with other items and weights. "
+    "To see what a setting does, choose it under Sweep and list its values."
 )
-_MOST_ROWS = 200
+_KEY = "Small points are runs, large ones their means with 95% intervals."
+_PLOT, _FIGURE = "Plot", "Figure: "
+_TABLES = "Table: each material", "Table: the whole run"
+_SECONDS_A_PLOT = 0.25
 
 
 class Report(NamedTuple):
+    """What `rsrn simulate` would show of the results."""
+
     results: Results
     figures: dict[str, "Figure"]
     tables: dict[str, tuple[list[str], list[list[str]]]]  # headings and rows
@@ -50,13 +72,18 @@ class _Sweep:
     """A setting, and the values to try."""
 
     def __init__(self) -> None:
-        self.setting, self.values = QComboBox(), QLineEdit(placeholderText="values: 1, 3, 10")
+        self.setting = choices("Setting to sweep", 13)
+        self.values = QLineEdit(placeholderText="1, 3, 10")
+        self.values.setAccessibleName("Values to try")
         self.setting.currentIndexChanged.connect(lambda index: self.values.setEnabled(index > 0))
-        self.values.setEnabled(False)
+        self.setting.activated.connect(self._suggest)
+        self._simulation: Simulation | None = None
 
-    def show(self, choices: list[str], name: str, values: tuple[Any, ...]) -> None:
-        set_choices(self.setting, ["nothing", *choices])
-        self.setting.setCurrentText(name)
+    def show(self, simulation: Simulation, names: list[str], name: str, values: Any) -> None:
+        self._simulation = simulation
+        labels = {name: sweep.label_of(simulation, name) for name in names}
+        _offer(self.setting, {"": "nothing"} | labels, name)
+        self.values.setEnabled(bool(name))
         self.values.setText(", ".join(map(str, values)))
 
     def read(self) -> dict[str, list[str]]:
@@ -67,187 +94,312 @@ class _Sweep:
         text = self.values.text().strip()
         words = re.split(r",?[\s;]+" if re.search(r"[\s;]", text) else ",", text)
         values = [word.strip(",").replace(",", ".") for word in words if word]
-        return {self.setting.currentText(): values or [""]} if self.setting.currentIndex() else {}
+        return {self.setting.currentData(): values or [""]} if self.setting.currentIndex() else {}
+
+    def _suggest(self) -> None:
+        values: Any = ()
+        if self._simulation and (name := self.setting.currentData()):
+            setting = self._simulation.plugins.defaults.declarations[name]
+            values = STOPS.get(name, ())[1::2] or setting.choices or [setting.default]
+        self.values.setText(", ".join(map(str, values)))
 
 
 class ReplicationsPage(Page):
-    def __init__(self, playback: Playback) -> None:
+    run_opened = Signal()
+    follows_the_run = False
+
+    def __init__(self, playback: Playback, document: RunDocument) -> None:
         super().__init__(playback)
+        self._document, self.replications = document, document.replications
+        self.chart: SweepChart | None = None
         self.report: Report | None = None
-        self._simulation: Simulation | None = None
-        self._is_unsaved = False
-        self._running, self._saving = Task(self), Task(self)
+        self._charted: object = None
+        self._throttle_plot = Throttle(_SECONDS_A_PLOT)
+        self._tasks = self._charting, self._reporting, self._saving = [Task(self) for _ in range(3)]
 
         cores = os.cpu_count() or 1
         self.count = QSpinBox(minimum=1, maximum=MAX_RUNS)
         self.cores = QSpinBox(minimum=1, maximum=cores, value=cores)
         self.sweeps = [_Sweep(), _Sweep()]
-        self.with_branches = QCheckBox("With my branches")
-        self.with_branches.setChecked(True)
+        self.with_branches = tick_box("With my branches", True)
         self.run_button = button("Run", self.run, "primary")
-        self.cancel_button = button("Cancel", self._running.cancel)
-        self.save_button = button("Save results…", self.save, tip="Tables, figures, simulation")
-        self.progress, self.status = QProgressBar(format="%v of %m runs"), label(role="hint")
-        self.status.setMinimumWidth(1)
-        self.figure_name, self.figure = QComboBox(), FigureView(_EMPTY)
-        self.figure_name.setMinimumWidth(130)
-        self.export_button = button("Export figure…", self.figure.export)
-        self.table_name, self.table_note = QComboBox(), label(role="hint")
-        self.table_note.setMinimumWidth(1)
-        self.table_name.setMinimumWidth(130)
-        self.table = QTableWidget()
-        self.table.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.table.verticalHeader().hide()
-        self.table.verticalHeader().setDefaultSectionSize(22)
+        self.cancel_button = button("Stop", self.replications.stop, tip="Keeps the finished runs")
+        self.save_button = button("Export…", self.save, tip="A folder of tables and figures")
+        self.status = label(role="hint")
+        self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
-        self._running.progressed.connect(self._show_progress)
-        self._running.succeeded.connect(self._show_report)
-        self._running.busy_changed.connect(self._enable)
-        self._saving.succeeded.connect(self._saved)
-        for source in self._running, self._saving, self.figure:
-            source.failed.connect(playback.failed)
-        self.figure_name.currentTextChanged.connect(self._show_figure)
-        self.table_name.currentTextChanged.connect(self._show_table)
+        self.shown, self.measure = choices("What to show", 8), choices("Measure", 13)
+        self.axis, self.lines = choices("Factor across", 10), choices("Factor of the lines", 8)
+        self.held: dict[str, QComboBox] = {}
+        self.empty = label(_EMPTY, "hint", wrap=True)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.plot, self.figure = PlotView(playback.export), FigureView("Drawing…")
+        self.table = TableView(())
         self._lay_out()
-        self._enable()
+
+        for box in self.measure, self.axis, self.lines:
+            box.activated.connect(self._choose_view)
+        self.shown.activated.connect(self._show_chosen)
+        self.plot.clicked.connect(self._open_run)
+        self._charting.succeeded.connect(self._show_chart)
+        self._reporting.succeeded.connect(self._show_report)
+        self._saving.succeeded.connect(self._saved)
+        self.figure.failed.connect(playback.failed)
+        for task in self._tasks:
+            task.failed.connect(playback.failed)
+        self.replications.changed.connect(self._show_state)
+        self.replications.progressed.connect(self._show_progress)
+        document.opened.connect(self._show_plan)
+        self._show_plan()
+        self._show_state()
 
     def _lay_out(self) -> None:
-        first, second = ((each.setting, each.values) for each in self.sweeps)
-        plan = row(label("Replications"), self.count, label("Sweep"), *first, label("by"), *second)
-        actions = row(self.run_button, self.cancel_button, label("Cores"), self.cores)
-        for widget in self.with_branches, self.progress:
-            actions.addWidget(widget)
-        actions.addWidget(self.status, 1)
-        actions.addLayout(row(self.figure_name, self.export_button, self.save_button))
-        layout = column(plan, actions)
-        layout.addWidget(self.figure, 3)
-        caption = row(self.table_name)
-        caption.addWidget(self.table_note, 1)
-        layout.addLayout(caption)
-        layout.addWidget(self.table, 1)
+        first, second = ((part.setting, part.values) for part in self.sweeps)
+        count = label("Replications"), self.count
+        run = self.run_button, self.cancel_button
+        plan = row(label("Sweep"), *first, label("by"), *second, *count, *run, spacing=6)
+        self._held_row = row(spacing=6)
+        self._plot_controls = [
+            self.measure,
+            label("across"),
+            self.axis,
+            label("lines"),
+            self.lines,
+        ]
+        view = row(self.shown, *self._plot_controls, self._held_row, None, spacing=6)
+        self.stage = self._stack = QStackedWidget()
+        for widget in self.empty, self.plot, self.figure, self.table:
+            self._stack.addWidget(widget)
+        foot = row(self.with_branches, label("Cores"), self.cores, self.save_button)
+        foot.insertWidget(0, self.status, 1)
+        layout = column(plan, view, spacing=6)
+        layout.addWidget(self._stack, 1)
+        layout.addLayout(foot)
         self.setLayout(layout)
 
     @property
+    def is_current(self) -> bool:
+        is_charted = not self.replications.runs or self._charted == self._to_chart
+        return super().is_current and is_charted and not (self._charting.busy or self.figure.busy)
+
+    @property
     def is_busy(self) -> bool:
-        return self._running.busy or self._saving.busy
+        return self.replications.is_busy or any(task.busy for task in self._tasks)
+
+    @property
+    def caption(self) -> str:
+        simulation = self.replications.simulation
+        if not (simulation and self.chart):
+            return "No replications have been run."
+        key = _KEY if self._stack.currentWidget() is self.plot else ""
+        return f"{len(self.replications.runs):,} runs. {key} {self._notice}"
 
     def show_frame(self, frame: HistoryFrame) -> None:
         self.with_branches.setVisible(frame.has_forks)
-        if frame.simulation is not self._simulation:
-            self._simulation = frame.simulation
-            self.count.setValue(frame.simulation.replications)
-            given = [*frame.simulation.sweep.items(), ("nothing", ()), ("nothing", ())]
-            names = list(frame.simulation.plugins.defaults.declarations)
-            for sweep, each in zip(self.sweeps, given, strict=False):
-                sweep.show(names, *each)
+
+    def animate(self) -> None:
+        replications = self.replications
+        is_due = not replications.is_running or self._throttle_plot.is_due()
+        if self._charted != self._to_chart and not self._charting.busy and is_due:
+            self._charted = self._to_chart
+            if simulation := replications.simulation:
+                runs, wished = list(replications.runs), replications.view
+                self._charting.start(partial(_chart, simulation, runs, wished))
+
+    def shut_down(self) -> None:
+        self.figure.shut_down()
+        for task in self._tasks:
+            task.shut_down()
+
+    # What the user asks for
 
     def run(self) -> None:
-        if not self.may_discard():
-            return
         count, cores = self.count.value(), self.cores.value()
         further = list(self.playback.frame.simulation.sweep.items())[len(self.sweeps) :]
-        sweep = dict(further) | self.sweeps[0].read() | self.sweeps[1].read()
+        swept = dict(further) | self.sweeps[0].read() | self.sweeps[1].read()
         with_branches = self.with_branches.isChecked() and self.playback.frame.has_forks
 
         def planned(player: Player) -> Simulation:
             history = player.history
-            simulation = history.as_simulation() if with_branches else history.simulation
-            return simulation.replace(replications=count, sweep={}).with_sweep(**sweep)
+            simulation = history.simulation
+            if with_branches:
+                # A branch that was made to try a swept setting is covered by the sweep.
+                kept = [
+                    branch.name
+                    for branch in history.branches
+                    if not (branch.trial and branch.trial.settings.keys() & swept.keys())
+                ]
+                simulation = history.as_simulation().only(*kept) if kept else simulation
+            return simulation.replace(replications=count, sweep={}).with_sweep(**swept)
 
-        self.playback.do(
-            planned, lambda plan: self._running.start(partial(_replicate, plan, cores))
-        )
+        def start(plan: Simulation) -> None:
+            proceed = partial(self.replications.start, plan, cores)
+            guard(self, self.replications.at_stake, self._export_then, proceed)
+
+        self.playback.do(planned, start)
 
     def save(self) -> None:
-        if self.report and (
-            folder := files.folder(self, "A new or empty folder for the results", may_be_new=True)
-        ):
-            self._saving.start(partial(_write, self.report.results, folder))
+        self._export_then(lambda: None)
 
-    def may_discard(self) -> bool:
-        if not (self._running.busy or self._is_unsaved):
-            return True
-        state = "still running" if self._running.busy else "not saved"
-        question = f"The replications are {state}. Discard them?"
-        return ask(self, question, Answer.Discard | Answer.Cancel, Answer.Cancel) == Answer.Discard
+    def _export_then(self, proceed: Callable[[], object]) -> None:
+        def export() -> None:
+            results, title = self.replications.results, "A new or empty folder for the results"
+            if results is None:
+                proceed()
+            elif folder := files.folder(self, title, may_be_new=True):
+                self._saving.start(lambda job: (_write(results, folder), results, proceed))
 
-    def shut_down(self) -> None:
-        for part in self._running, self._saving, self.figure:
-            part.shut_down()
+        self.replications.stop(export)
 
-    def _enable(self) -> None:
-        is_running = self._running.busy
-        self.run_button.setEnabled(not is_running)
-        self.cancel_button.setEnabled(is_running)
-        self.progress.setVisible(is_running)
-        self.progress.setRange(0, 0)
-        for widget in (
-            self.figure_name,
-            self.export_button,
-            self.save_button,
-            self.table_name,
-            self.table,
-        ):
-            widget.setVisible(self.report is not None)
+    def _saved(self, saved: tuple[Path, Results, Callable[[], object]]) -> None:
+        folder, results, proceed = saved
+        if results is self.replications.results:
+            self.replications.is_unsaved = False
+            self._document.changed.emit()
+        self.playback.informed.emit(f"Saved the results in {folder}.")
+        proceed()
+
+    def _choose_view(self) -> None:
+        boxes = {"measure": self.measure, "axis": self.axis, "lines": self.lines}
+        held = {name: box.currentData() for name, box in self.held.items()}
+        self.replications.view = {key: box.currentData() for key, box in boxes.items()} | {
+            "held": self.replications.view.get("held", {}) | held
+        }
+
+    def _open_run(self, x: float, y: float) -> None:
+        if self.chart and (found := self.chart.run_at(x, y)):
+            self._document.watch_run(self.chart.simulation, found, self.run_opened.emit)
+
+    # What is shown
+
+    @property
+    def _to_chart(self) -> tuple[int, int, dict[str, Any]]:
+        runs = self.replications.runs
+        return id(runs), len(runs), self.replications.view
+
+    @property
+    def _notice(self) -> str:
+        return self.report.notice if self.report else ""
+
+    def _show_plan(self) -> None:
+        simulation = self.replications.simulation or self.playback.frame.simulation
+        conditions = [SettingsInUse(simulation, name) for name in simulation.conditions]
+        names = [
+            name
+            for name in dict.fromkeys([*STOPS, *simulation.plugins.defaults.declarations])
+            if name in simulation.sweep or any(condition.acts(name) for condition in conditions)
+        ]
+        self.count.setValue(simulation.replications)
+        given = [*simulation.sweep.items(), ("", ()), ("", ())]
+        for part, (name, values) in zip(self.sweeps, given, strict=False):
+            part.show(simulation, names, name, values)
+
+    def _show_state(self) -> None:
+        replications = self.replications
+        results = replications.results
+        if self.chart and (not replications.runs or replications.is_running):
+            self.chart = self._charted = None
+        if self.report and self.report.results is not results:
+            self.report = None
+        if results is not None and not self.report:
+            self._reporting.start(partial(_report, results))
+        self.run_button.setVisible(not replications.is_running)
+        self.cancel_button.setVisible(replications.is_running)
+        self.save_button.setEnabled(results is not None)
+        self._show_chosen()
 
     def _show_progress(self, done: int, total: int) -> None:
-        self.progress.setMaximum(total)
-        self.progress.setValue(done)
+        self.status.setText(f"{done:,} of {total:,} runs so far. {_KEY}")
+
+    def _show_chart(self, chart: SweepChart | None) -> None:
+        if chart is None or chart.simulation is not self.replications.simulation:
+            return
+        simulation, view, is_first = chart.simulation, chart.view, self.chart is None
+        self.chart, levels = chart, sweep.factors(chart.simulation)
+        names = {name: sweep.label_of(simulation, name) for name in levels}
+        _offer(self.measure, sweep.measures(simulation, self.replications.runs), view.measure)
+        _offer(self.axis, names, view.axis)
+        _offer(self.lines, {key: names[key] for key in names if key != view.axis}, view.lines)
+        for name in self.held.keys() - view.held.keys():
+            self.held.pop(name).deleteLater()
+        for name, level in view.held.items():
+            if name not in self.held:
+                self.held[name] = box = choices(names[name], 8)
+                box.activated.connect(self._choose_view)
+                self._held_row.addWidget(box)
+            before = f"{names[name]} " if name in simulation.sweep else ""
+            texts = {value: before + sweep.level_text(name, value) for value in levels[name]}
+            _offer(self.held[name], texts, level)
+        self.plot.show_plot(chart.plot)
+        if is_first or not self.replications.is_running:
+            self._show_chosen()
 
     def _show_report(self, report: Report) -> None:
-        results = report.results
-        if results.failures:
-            failed = results.failures
-            self.playback.failed.emit(f"Failed runs: {len(failed)}. {failed[0].cause}")
-        if not len(results):
-            return
-        self.report, self._is_unsaved = report, True
-        made = f"{len(results):,} of {results.simulation.run_count:,} runs"
-        self.status.setText(f"{results.simulation.name}: {made}")
-        set_choices(self.figure_name, list(report.figures))
-        self._show_figure()
-        set_choices(self.table_name, list(report.tables))
-        self._show_table()
-        self._enable()
+        if report.results is self.replications.results:
+            self.report = report
+            self._show_chosen()
 
-    def _show_table(self) -> None:
-        if not (self.report and self.table_name.currentText()):
-            return
-        headings, rows = self.report.tables[self.table_name.currentText()]
-        more = f"The first {_MOST_ROWS} rows. " if len(rows) > _MOST_ROWS else ""
-        self.table_note.setText(f"Synthetic data from the model. {more}{self.report.notice}")
-        self.table.setColumnCount(len(headings))
-        self.table.setRowCount(min(len(rows), _MOST_ROWS))
-        self.table.setHorizontalHeaderLabels(headings)
-        for line, cells in enumerate(rows[:_MOST_ROWS]):
-            for place, text in enumerate(cells):
-                self.table.setItem(line, place, QTableWidgetItem(text))
-        self.table.resizeColumnsToContents()
-        self.table.horizontalHeader().setMinimumSectionSize(100)
+    def _show_chosen(self) -> None:
+        report, replications = self.report, self.replications
+        others = [*(_FIGURE + name for name in report.figures), *report.tables] if report else []
+        set_choices(self.shown, [_PLOT, *others])
+        chosen = self.shown.currentText()
+        if report and chosen in report.tables:
+            self.table.set_table(*report.tables[chosen])
+            self._stack.setCurrentWidget(self.table)
+        elif report and chosen != _PLOT:
+            self.figure.show_figure(report.figures[chosen.removeprefix(_FIGURE)])
+            self._stack.setCurrentWidget(self.figure)
+        else:
+            self.empty.setText("The first runs are under way…" if self.is_busy else _EMPTY)
+            self._stack.setCurrentWidget(self.plot if self.chart else self.empty)
+        self.shown.setVisible(self.chart is not None)
+        for widget in *self._plot_controls, *self.held.values():
+            widget.setVisible(self._stack.currentWidget() is self.plot)
+        if not replications.is_running:
+            self.status.setText(self._summary())
 
-    def _show_figure(self) -> None:
-        if self.report:
-            self.figure.show_figure(self.report.figures.get(self.figure_name.currentText()))
-
-    def _saved(self, folder: Path) -> None:
-        self._is_unsaved = False
-        self.playback.informed.emit(f"Saved the results in {folder}.")
+    def _summary(self) -> str:
+        if (results := self.replications.results) is None:
+            return ""
+        simulation = results.simulation
+        parts = [f"{len(results):,} of {simulation.run_count:,} runs (synthetic)."]
+        if (most := plotted_replications(simulation)) < simulation.replications:
+            parts.append(f"The plot has the first {most:,} replications, and the tables all.")
+        if self._stack.currentWidget() is self.plot:
+            parts.append("Click a point to watch its run.")
+        return " ".join([*parts, self._notice])
 
 
-def _replicate(simulation: Simulation, cores: int, job: Job) -> Report:
+def _offer(box: QComboBox, texts: dict[Any, str], chosen: Any) -> None:
+    """Give a list these choices, each under its own value, and select one."""
+    set_choices(box, list(texts.values()))
+    with QSignalBlocker(box):
+        for index, value in enumerate(texts):
+            box.setItemData(index, value)
+    box.setCurrentIndex(list(texts).index(chosen))
+
+
+def _chart(
+    simulation: Simulation, runs: list[sweep.RunRows], wished: dict[str, Any], job: Job
+) -> SweepChart | None:
+    return SweepChart(simulation, runs, SweepView.of(simulation, runs, wished)) if runs else None
+
+
+def _report(results: Results, job: Job) -> Report:
     from analysis.simulations import figures, premise, summaries, troubles
 
-    results = simulate(simulation, cores, on_progress=job.progress, stop=job.stop)
-    groups = summaries.summary(results)
+    simulation, groups = results.simulation, summaries.summary(results)
+    made = summaries.by_material(simulation, groups), summaries.by_run(simulation, groups)
     tables = {
-        "Each material": summaries.by_material(simulation, groups),
-        "The whole run": summaries.by_run(simulation, groups),
+        name: ([sweep.label_of(simulation, text.replace(" ", "_")) for text in headings], rows)
+        for name, (headings, rows) in zip(_TABLES, made, strict=True)
     }
     notice = " ".join([premise.notice(results), *troubles.troubles(results)])
-    return Report(results, figures.draw(results), tables, notice)
+    return Report(results, figures.draw(results), tables, notice.strip())
 
 
-def _write(results: Results, folder: Path, job: Job) -> Path:
+def _write(results: Results, folder: Path) -> Path:
     from analysis.simulations import output
 
     require_unused(folder)

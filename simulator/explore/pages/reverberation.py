@@ -1,157 +1,199 @@
-"""Inject a pattern, and watch it settle."""
+"""Give a cue to both sides' networks, and watch it settle in each."""
 
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit
+from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
-from simulator.explore.charts.states import settling_distances
+from engine import attractors
+from simulator.explore.charts.states import cue_map, settling_distances
 from simulator.explore.model.frames import HistoryFrame, Snapshot
-from simulator.explore.model.probe import (
-    LEAST_CYCLES,
-    MOST_LISTED,
-    Probe,
-    Settling,
-    cue_of,
-)
-from simulator.explore.network.patterns import Filmstrip, PaintablePattern, Sequel
-from simulator.explore.pages.page import StudyPage
+from simulator.explore.model.probe import LEAST_CYCLES, MOST_LISTED, Probe, Settling, cycles_for
+from simulator.explore.network.patterns import Course, PaintableCue
+from simulator.explore.pages.page import StudyPage, in_use
 from simulator.explore.playback import Playback
 from simulator.plots.view import PlotView
-from simulator.widgets.parts import button, column, label, row, set_choices, slider
+from simulator.widgets.parts import button, choices, column, framed, label, row, set_choices, slider
 
-_ADVICE = (
-    "The network's copy of its input is fed back in, again and again, until it settles. Draw on "
-    "the large pattern, or type a cue, to see what it makes of that."
-)
+_HOW = "Each network copies the cue, then copies its own copy, until it settles."
 _NO_COPY = "This network has no copy of its input, so nothing reverberates. Try an RSRN or an RFN."
-_UNTRAINED = "This network has learned nothing yet, so every pattern fades to the same blur. "
+_UNTRAINED = "Nothing has been learned yet, so every cue fades to the same blur. Press Play first."
+_OWN_CUE = "your cue"
+
+
+class Settled(NamedTuple):
+    snapshot: Snapshot
+    network: int
+    settling: Settling
+
+
+class _Study(NamedTuple):
+    frame: HistoryFrame
+    probe: Probe
+    items: list[str]  # that can be picked
+    settled: list[Settled]  # from left to right
 
 
 class ReverberationPage(StudyPage):
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self.probe = Probe()
-        self._shown: tuple[Snapshot, Settling] | None = None
+        self.settled: list[Settled] = []
         self._next_cycle_at: float | None = 0  # 0 is about to begin, and None is stopped
 
-        self.network, self.start = QComboBox(), QComboBox()
-        self.network.addItems(["NET 1", "NET 2"])
-        self.start.setMinimumWidth(120)
-        self.corruption = slider("Corruption", 100, 50)
-        self.cycle = slider("Cycle", LEAST_CYCLES)
-        self._corruption_text, self._advice = label(), label(_ADVICE, "hint", wrap=True)
-        self.inject_button = button("Inject", self.inject, "primary", "Draws new noise each time")
-        self.blank_button = button("Blank", self._blank, tip="An empty pattern to draw on")
-        self.cue = QLineEdit(placeholderText="type a cue", maxLength=100)
-        self.cue.setAccessibleName("Cue")
-        self.pattern, self.filmstrip = PaintablePattern(), Filmstrip()
-        self.sequel, self.distances = Sequel(), PlotView(playback.export)
+        self.start = choices("Cue to pick", 10)
+        self.cue = QLineEdit(placeholderText="or type one", maxLength=100)
+        self.cue.setAccessibleName("Cue to type")
+        self.blank_button = button("Draw", self._blank, tip="An empty pattern to draw on")
+        self.spoil, self.cycle = slider("Spoil", 100), slider("Cycle", LEAST_CYCLES)
+        self.advice = label(_HOW, "hint")
+        self._spoil_text, self._cycle_text = label(role="small"), label(role="small")
+        for text in self.advice, self._spoil_text, self._cycle_text:
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.inject_button = button("New noise", self.inject, tip="Other noise, to start or spoil")
+        self.pattern, self.distances = PaintableCue(), PlotView(playback.export)
+        self.courses = [Course() for _ in range(3)]
+        self.maps = [PlotView(playback.export, beside=course) for course in self.courses]
 
-        self.network.activated.connect(lambda index: self._restart(network=index + 1))
-        self.start.activated.connect(self.inject)
-        self.corruption.valueChanged.connect(self._corrupt)
+        self.start.activated.connect(self._pick)
+        self.spoil.valueChanged.connect(lambda percent: self._restart(spoiled=percent / 100))
         self.cycle.valueChanged.connect(self._show_cycle)
         self.cycle.actionTriggered.connect(self._stop)
-        self.cue.textEdited.connect(self._use_cue)
-        self.pattern.touched.connect(self._stop)
-        self.pattern.painted.connect(lambda pattern: self._restart(settles=False, painted=pattern))
+        self.cue.textEdited.connect(lambda text: self._use(typed=text.strip()))
+        self.cue.returnPressed.connect(self.cue.clearFocus)  # so that the keys work again
+        self.pattern.painted.connect(self._draw)
+        self._lay_out()
 
-        grid = QGridLayout()
-        grid.setSpacing(8)
-        for index, card in enumerate((self.pattern, self.distances, self.filmstrip, self.sequel)):
-            grid.addWidget(card, *divmod(index, 2))
-        grid.setRowStretch(0, 2)
-        grid.setRowStretch(1, 1)
-        grid.setColumnStretch(0, 1)
-        grid.setColumnStretch(1, 1)
-        what = self.inject_button, self.start, label("into"), self.network
-        controls = row(*what, self._corruption_text, self.corruption, self.blank_button, self.cue)
-        settle = button("Settle", self._restart, tip="Let this pattern reverberate from the start")
-        controls.addLayout(row(settle, label("Cycle"), self.cycle), 1)
-        controls.setStretchFactor(self.corruption, 1)
-        layout = column(controls, self._advice)
-        layout.addLayout(grid, 1)
+    def _lay_out(self) -> None:
+        settle = button("Settle", self._restart, "primary", "Let the cue reverberate again")
+        controls = row(label("Cue"), self.start)
+        controls.addWidget(self.cue, 2)
+        controls.addWidget(self.blank_button)
+        controls.addLayout(column(self._spoil_text, self.spoil, spacing=0), 3)
+        controls.addLayout(row(self.inject_button, settle))
+        controls.addLayout(column(self._cycle_text, self.cycle, spacing=0), 3)
+        left, cards = column(), row()
+        left.addWidget(self.pattern, 1)
+        left.addWidget(self.distances, 1)
+        cards.addLayout(left, 3)
+        for view in self.maps:
+            cards.addWidget(view, 4)
+        self.stage = framed(cards, "")
+        layout = column(controls, self.advice, spacing=4)
+        layout.addWidget(self.stage, 1)
         self.setLayout(layout)
 
-    def inject(self) -> None:
-        state = self.start.currentIndex() - 1 if self.start.currentIndex() > 0 else None
-        self._restart(state=state, seed=self.probe.seed + 1, cue="", painted=None)
-        self.cue.clear()
+    @property
+    def caption(self) -> str:
+        cue = "Noise" if self.probe.is_noise else f"A cue, {self.probe.spoiled:.0%} spoiled,"
+        return f"{super().caption} {cue} after {self.cycle.value()} cycles of reverberation. {_HOW}"
 
-    def inject_noise(self) -> None:
-        self.network.setCurrentIndex(0)
-        self.start.setCurrentIndex(0)
-        self.probe = Probe()
-        self.inject()
+    def inject(self) -> None:
+        self._restart(seed=self.probe.seed + 1)
+
+    def give(self, probe: Probe) -> None:
+        self.probe = probe
+        self.cue.setText(probe.typed)
+        self._restart()
 
     def hold_at(self, cycle: int) -> None:
         self._stop()
         self.cycle.setValue(cycle)
 
+    def _pick(self, index: int) -> None:
+        if self.start.itemText(index) != _OWN_CUE:
+            self._use(state=index - 1 if index else None)
+
     def _blank(self) -> None:
-        run = self.playback.frame.selected.run
-        self._restart(
-            settles=False,
-            painted=run.settings.sizes.in_neutral_context(np.zeros(run.settings.item_units)),
-        )
+        self._draw(np.zeros(self.playback.frame.selected.run.settings.item_units, np.float32))
 
-    def _use_cue(self, text: str) -> None:
-        if cue_of(self.playback.frame.selected.run, text.strip()) is not None:
-            self._restart(settles=False, cue=text.strip(), painted=None)
-        elif text.strip():
-            self._advice.setText(f"This material has no symbol “{text.strip()}”.")
+    def _draw(self, item: np.ndarray) -> None:
+        """The stroke was made on the spoiled cue, so that is not spoiled a second time."""
+        self._use(painted=item, spoiled=0)
 
-    def study(self, frame: HistoryFrame) -> Callable[[], tuple[Snapshot, Settling]]:
+    def _use(self, **cue: Any) -> None:
+        if "typed" not in cue:
+            self.cue.clear()
+        self._restart(**{"painted": None, "typed": "", "state": None} | cue)
+
+    def study(self, frame: HistoryFrame) -> Callable[[], _Study]:
         probe = self.probe
-        return lambda: (frame.selected, Settling(frame.selected.run, probe))
 
-    def present(self, result: tuple[Snapshot, Settling]) -> None:
-        snapshot, settling = self._shown = result
-        states = zip(settling.states.labels, settling.states.materials, strict=True)
-        items = [f"{item[:20]} of {material[:20]}" for item, material in states]
-        set_choices(self.start, ["noise", *items[:MOST_LISTED]])
-        is_item = self.probe.state is not None and self.probe.painted is None and not self.probe.cue
-        self.corruption.setEnabled(is_item)
-        self._corruption_text.setEnabled(is_item)
-        self._corruption_text.setText(f"Corruption {self.probe.corruption:.0%}")
-        has_learned = np.any(snapshot.run.networks[self.probe.network - 1].activity.target)
-        advice = _ADVICE if has_learned else _UNTRAINED + "Press Play first."
-        self._advice.setText(advice if settling.sizes.copy_units else _NO_COPY)
-        with QSignalBlocker(self.cycle):
-            self.cycle.setMaximum(len(settling.inputs) - 1)
+        def work() -> _Study:
+            run, cycles = frame.selected.run, cycles_for([side.run for side in frame.shown])
+            starts = {side.name: probe.input_for(side.run) for side in frame.shown}
+            settled = [
+                Settled(side, number, Settling(side.run, number, start, cycles))
+                for side, number in frame.networks
+                if (start := starts[side.name]) is not None
+            ]
+            states = attractors.States(run.materials, run.settings.item_units, MOST_LISTED)
+            pairs = zip(states.labels, states.materials, strict=True)
+            items = [f"{item[:20]} of {material[:20]}" for item, material in pairs]
+            return _Study(frame, probe, items[:MOST_LISTED], settled)
+
+        return work
+
+    def present(self, result: _Study) -> None:
+        frame, probe, items, self.settled = result
+        is_own = probe.state is None and not probe.is_noise
+        set_choices(self.start, ["noise", *items, _OWN_CUE] if is_own else ["noise", *items])
+        picked = 0 if probe.state is None else probe.state + 1
+        self.start.setCurrentIndex(len(items) + 1 if is_own else picked)
+        self.spoil.setEnabled(not probe.is_noise)
+        self._spoil_text.setText(f"Spoiled: {1 if probe.is_noise else probe.spoiled:.0%}")
+        self.advice.setText(_advice(frame, probe, self.settled))
+        if self.settled:
+            with QSignalBlocker(self.cycle):
+                self.cycle.setMaximum(len(self.settled[0].settling.inputs) - 1)
+        self.distances.setVisible(bool(self.settled))
+        self.pattern.show_cue(self.settled[0].settling if self.settled else None)
         self._show_cycle()
 
     def animate(self) -> None:
         """The first cycles, which do most of the settling, go by slowest."""
         now, cycle = time.perf_counter(), self.cycle.value()
-        if self._next_cycle_at is None or now < self._next_cycle_at or not self._shown:
+        if self._next_cycle_at is None or now < self._next_cycle_at or not self.settled:
             return
         if self._next_cycle_at:
             self.cycle.setValue(cycle + 1)
         self._next_cycle_at = now + 2 / (cycle + 3) if cycle < self.cycle.maximum() else None
 
-    def _corrupt(self, percent: int) -> None:
-        self._restart(corruption=percent / 100)
-
-    def _restart(self, settles: bool = True, **changes: Any) -> None:
-        """What the user has drawn or typed stays as it is until they let it settle."""
+    def _restart(self, **changes: Any) -> None:
         self.probe = replace(self.probe, **changes)
-        with QSignalBlocker(self.cycle):
+        with QSignalBlocker(self.cycle), QSignalBlocker(self.spoil):
             self.cycle.setValue(0)
-        self._next_cycle_at = 0 if settles else None
+            self.spoil.setValue(round(100 * self.probe.spoiled))
+        self._next_cycle_at = 0
         self.invalidate()
 
     def _stop(self) -> None:
         self._next_cycle_at = None
 
     def _show_cycle(self) -> None:
-        if self._shown:
-            snapshot, settling = self._shown
-            for card in self.pattern, self.filmstrip, self.sequel:
-                card.show_cycle(settling, self.cycle.value())
-            self.distances.show_plot(settling_distances(snapshot, settling, self.cycle.value()))
+        cycle = self.cycle.value()
+        self._cycle_text.setText(f"Cycle: {cycle}")
+        views = in_use(self.maps, len(self.settled))
+        for settled, view, course in zip(self.settled, views, self.courses, strict=False):
+            course.show_cycle(settled.settling, cycle)
+            view.show_plot(cue_map(*settled, cycle))
+        if self.settled:
+            snapshot, _, settling = self.settled[0]
+            self.distances.show_plot(settling_distances(snapshot, settling, cycle))
+
+
+def _advice(frame: HistoryFrame, probe: Probe, settled: list[Settled]) -> str:
+    run = frame.selected.run
+    if not settled and probe.typed:
+        return f"This material has no symbol “{probe.typed}”, so there is no cue."
+    if not settled:
+        return "That cue was made for other networks. Pick, type or draw another."
+    if not run.settings.sizes.copy_units:
+        return _NO_COPY
+    if not (run.updates or run.simulation.start_from):
+        return _UNTRAINED
+    return f"{_HOW} The line on each map is its way there."

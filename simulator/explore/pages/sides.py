@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from simulator.explore.charts.learning import curves
@@ -14,6 +15,7 @@ from simulator.widgets.parts import column, label
 
 _SECONDS_A_CURVE = 0.1
 _MOST_LINES_ABOVE = 3  # more go beside the curves
+_LEAST_LINES_TO_STACK = 26  # of text. In a lower card the curves need the whole height
 
 
 class Sides(QWidget):
@@ -36,10 +38,16 @@ class Sides(QWidget):
             if is_due:
                 self._page.draw_soon(view, partial(curves, frame, snapshot, measure))
             is_long = len(recalled.sheet.recital.lines) > _MOST_LINES_ABOVE
+            is_low = self.height() < _LEAST_LINES_TO_STACK * self.fontMetrics().height()
             view.arrange(
-                QBoxLayout.Direction.LeftToRight if is_long else QBoxLayout.Direction.TopToBottom
+                QBoxLayout.Direction.LeftToRight
+                if is_long or is_low
+                else QBoxLayout.Direction.TopToBottom
             )
         self._key.setText(self.recalled[0].sheet.recital.key)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._page.invalidate()
 
     def animate(self) -> None:
         for each in self.recalled:

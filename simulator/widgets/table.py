@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, Qt
+from PySide6.QtCore import QAbstractTableModel, QEvent, Qt
 from PySide6.QtWidgets import QTableView
 
 from simulator.widgets.parts import tooltip
@@ -32,7 +32,8 @@ class _Model(QAbstractTableModel):
     def headerData(self, section: int, orientation: Any, role: int = 0) -> str | None:
         across = orientation == Qt.Orientation.Horizontal
         shown = across and role == Qt.ItemDataRole.DisplayRole
-        return self.headings[section].capitalize() if shown else None
+        heading = self.headings[section] if across else ""
+        return heading[:1].upper() + heading[1:] if shown else None
 
 
 class TableView(QTableView):
@@ -63,6 +64,23 @@ class TableView(QTableView):
         rows = min(len(self.rows), most_rows) * self.verticalHeader().defaultSectionSize()
         self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 4)
 
+    def set_table(self, headings: Sequence[str], rows: Rows) -> None:
+        self._model.beginResetModel()
+        self._model.headings, self._model.rows = headings, []
+        self._model.endResetModel()
+        self.set_rows(rows)
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
+            self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        for column in range(self.horizontalHeader().count()):
+            self.resizeColumnToContents(column)
+            self.setColumnWidth(column, self.columnWidth(column) + 14)
+
     def set_rows(self, rows: Rows) -> None:
         """The selection stays with the row that has the same first two cells."""
         if rows == self.rows:
@@ -71,9 +89,7 @@ class TableView(QTableView):
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()
-        for column in range(len(self._model.headings) - 1):
-            self.resizeColumnToContents(column)
-            self.setColumnWidth(column, self.columnWidth(column) + 14)
+        self._fit_columns()
         for number, row in enumerate(rows):
             if chosen and row[:2] == chosen[:2]:
                 self.selectRow(number)

@@ -1,0 +1,26 @@
+"""A study of robots, with which Lab and Analysis can be tried before there is any data."""
+
+import atexit
+import shutil
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from human_exp.dry_run import dry_run
+from human_exp.protocol.reading import load_design
+from human_exp.study import Study
+
+ROBOTS = 12
+_PREFIX = "rsrn-demonstration-"
+
+
+def make_demonstration(progress: Callable[[int, int], None]) -> Study:
+    """Have robots sit the paper's experiment, in a folder that is deleted when the program ends."""
+    scratch = Path(tempfile.mkdtemp(prefix=_PREFIX))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    design = Study.create(scratch / "design", load_design("paper"))
+    return dry_run(design, ROBOTS, scratch / "demonstration", progress=progress)
+
+
+def is_demonstration(folder: Path) -> bool:
+    return folder.parent.name.startswith(_PREFIX)

@@ -1,0 +1,85 @@
+"""An exercise as its text file has it."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+import engine
+from engine import InputError, Simulation
+from engine.errors import unknown
+from engine.files.text import read_text
+from engine.files.toml import parse_toml
+from engine.files.validation import SimulationTable
+from engine.history import START, Moment
+
+PUBLISHED = "Published results"  # which the Analysis view shows
+
+_Text = Annotated[str, Field(min_length=1, max_length=2000)]
+
+
+class ExerciseStep(SimulationTable):
+    """Something for the student to do. The tab is kept as a figure when they go on."""
+
+    text: _Text
+    tab: Literal[
+        "Networks",
+        "Reverberation",
+        "Attractors",
+        "Learning",
+        "Hidden states",
+        "Replications",
+        "Why?",
+        "Published results",
+    ] = "Networks"
+    panel: Literal["Settings", "Cut or lesion", "Unit"] | None = None
+    measure: str | None = None  # for the tabs Learning and Replications
+
+
+class Exercise(SimulationTable):
+    """The keys of an exercise's file."""
+
+    format: Literal[1] = 1
+    title: _Text
+    simulation: str  # a built-in's name, or a file beside the exercise
+    conditions: tuple[str, ...] = ()  # by default, all. The first is watched
+    settings: dict[str, Any] = Field(default_factory=dict)
+    sweep: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
+    replications: PositiveInt | None = None
+    start: tuple[PositiveInt, NonNegativeInt] | None = None  # a phase, and an epoch of it
+    predict: _Text
+    steps: Annotated[tuple[ExerciseStep, ...], Field(min_length=1, max_length=20)]
+    explain: _Text
+    expected: str = ""  # for the teacher. The window never shows it
+
+    @property
+    def moment(self) -> Moment:
+        return Moment.epoch(*self.start) if self.start else START
+
+    def set_up(self, folder: Path) -> Simulation:
+        """Return its simulation with its settings. `folder` is where the exercise's file is."""
+        is_built_in = self.simulation in engine.built_in_names()
+        is_file = not is_built_in and Path(self.simulation).suffix
+        simulation = engine.load(folder / self.simulation if is_file else self.simulation)
+        if self.conditions:
+            simulation = simulation.only(*self.conditions)
+        simulation = simulation.with_settings_and_sweep(self.settings, self.sweep)
+        for step in self.steps:
+            if step.measure and step.measure not in simulation.measures:
+                raise unknown("measure", step.measure, simulation.measures)
+            if step.measure and step.tab not in ("Learning", "Replications"):
+                raise InputError(f"The tab {step.tab} has no choice of measure. Leave it out.")
+        phases = max(len(simulation.schedule(name).phases) for name in simulation.conditions)
+        if self.start and self.start[0] > phases:
+            raise InputError(f"It starts in phase {self.start[0]}, and the last is {phases}.")
+        return simulation.replace(replications=self.replications or simulation.replications)
+
+
+def load_exercise(path: Path) -> tuple[Exercise, Simulation]:
+    """Read an exercise's file, and the simulation that it sets up."""
+    text = read_text(path)
+    try:
+        exercise = Exercise(**parse_toml(text))
+        return exercise, exercise.set_up(path.parent)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None

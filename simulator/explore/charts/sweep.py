@@ -1,0 +1,243 @@
+"""Replications as one plot: a measure across one factor, with a line for each level of another.
+
+A factor is the condition, the material or a swept setting. The other factors are each held at one
+level, so that no mean pools runs that differ in more than their items and weights.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from engine import Simulation
+from engine.measures.definitions import IDENTITY
+from simulator.explore.model.frames import material_colours, title_of
+from simulator.plots.plot import CROSS, SYMBOLS, Axis, DataRow, Line, Plot, Points
+
+RunRows = list[dict[str, Any]]
+
+_MOST_DOTS = 1500
+_REACH = 0.04  # of the axes, within which the pointer is on a run
+_LINES_WIDTH = 0.4  # of the room between two levels, over which their points are spread
+
+
+class SweepView(NamedTuple):
+    measure: str
+    axis: str
+    lines: str
+    held: dict[str, Any]  # the level of each other factor
+
+    @classmethod
+    def of(cls, simulation: Simulation, runs: list[RunRows], wished: dict[str, Any]) -> "SweepView":
+        """Return the view that was wished for, with a default for whatever cannot be had."""
+        levels = factors(simulation)
+
+        def chosen(key: str, offered: list[str]) -> str:
+            return wished[key] if wished.get(key) in offered else offered[0]
+
+        axis = chosen("axis", list(levels))
+        others = [name for name in levels if name != axis]
+        lines = chosen("lines", sorted(others, key=lambda name: name == "material"))
+        held = wished.get("held", {})
+        return cls(
+            chosen("measure", list(measures(simulation, runs))),
+            axis,
+            lines,
+            {
+                name: held[name] if held.get(name) in levels[name] else levels[name][0]
+                for name in others
+                if name != lines
+            },
+        )
+
+
+def factors(simulation: Simulation) -> dict[str, list[Any]]:
+    """Return the levels of each factor."""
+    schedules = [simulation.schedule(name) for name in simulation.conditions]
+    materials = {
+        name: None
+        for schedule in schedules
+        for name in schedule.materials
+        if not schedule.is_part_of_another(name)
+    }
+    swept = {
+        name: list(values) if isinstance(values[0], str) else sorted(values)
+        for name, values in simulation.sweep.items()
+    }
+    return swept | {"condition": list(simulation.conditions), "material": list(materials)}
+
+
+def measures(simulation: Simulation, runs: list[RunRows]) -> dict[str, str]:
+    """Return the label of each measure that the runs have, the simulation's own first."""
+    found = [name for rows in runs[:200] for row in rows for name in row if row[name] is not None]
+    return {
+        name: label_of(simulation, name)
+        for name in (simulation.measure, *simulation.measures, *found)
+        if name not in IDENTITY and name not in simulation.sweep
+    }
+
+
+def label_of(simulation: Simulation, name: str) -> str:
+    """Return the one name that the window has for a measure, a setting or another column."""
+    known = simulation.measures.get(name) or simulation.plugins.defaults.declarations.get(name)
+    return known.label if known else name.replace("_", " ").capitalize()
+
+
+def level_text(factor: str, level: Any) -> str:
+    if isinstance(level, bool):
+        return "yes" if level else "no"
+    return title_of(level) if factor == "condition" else str(level)
+
+
+class _Dot(NamedTuple):
+    """One run's value."""
+
+    x: float
+    y: float
+    row: dict[str, Any]
+    gave_up: bool
+    counts: bool  # in the mean
+
+
+class SweepChart:
+    def __init__(self, simulation: Simulation, runs: list[RunRows], view: SweepView) -> None:
+        self.simulation, self.view, self.count = simulation, view, len(runs)
+        levels = factors(simulation)
+        self._levels, self._lines = levels[view.axis], levels[view.lines]
+        self._cells = self._gather(runs)
+        self.dots = [dot for dots in self._cells.values() for dot in dots]
+        self._means: list[DataRow] = []
+        self.plot = self._plot()
+
+    def run_at(self, x: float, y: float) -> dict[str, Any] | None:
+        """Return a row of the run that is drawn nearest to a point, if one is near."""
+        dot = self._dot_at(x, y)
+        return dot.row if dot else None
+
+    def _dot_at(self, x: float, y: float) -> _Dot | None:
+        width, height = (axis.high - axis.low for axis in (self.plot.x, self.plot.y))
+
+        def apart(dot: _Dot) -> float:
+            return float(np.hypot((dot.x - x) / width, (dot.y - y) / height))
+
+        near = [dot for dot in self.dots if abs(dot.x - x) < _REACH * width]
+        nearest = min(near, key=apart, default=None)
+        if nearest is None or apart(nearest) < _REACH:
+            return nearest
+        # A mean may lie far from all its runs, and then stands for the one that is most like it.
+        for (line, level), dots in self._cells.items():
+            mean = np.mean([dot.y for dot in dots if dot.counts] or np.inf)
+            if np.hypot((self._x(line, level) - x) / width, (mean - y) / height) < _REACH:
+                return min(dots, key=apart)
+        return None
+
+    def _x(self, line: int, level: int) -> float:
+        return level + _LINES_WIDTH * ((line + 0.5) / len(self._lines) - 0.5)
+
+    def _gather(self, runs: list[RunRows]) -> dict[tuple[int, int], list[_Dot]]:
+        from analysis.simulations import premise  # slow to import
+
+        simulation, view, cells = self.simulation, self.view, defaultdict(list)
+        schedules = {name: simulation.schedule(name) for name in simulation.conditions}
+        takes_all = not any(premise.is_met(rows, simulation) for rows in runs)
+        for rows in runs:
+            gave_up = any(premise.gave_up(row, schedules[row["condition"]]) for row in rows)
+            counts = takes_all or premise.is_met(rows, simulation)
+            for row in rows:
+                is_held = all(row[name] == level for name, level in view.held.items())
+                if is_held and row.get(view.measure) is not None:
+                    cell = self._lines.index(row[view.lines]), self._levels.index(row[view.axis])
+                    # Runs fan out sideways by their number, so that equal ones can be told apart.
+                    fan = (row["replication"] - 0.5) / simulation.replications - 0.5
+                    x = self._x(*cell) + 0.8 * fan * _LINES_WIDTH / len(self._lines)
+                    cells[cell].append(_Dot(x, float(row[view.measure]), row, gave_up, counts))
+        return dict(sorted(cells.items()))
+
+    def _series(self, line: int) -> tuple[Line, list[Points]]:
+        """Return one line through the means, with its means and its runs as points."""
+        from analysis.simulations import summaries  # slow to import
+
+        view, level = self.view, self._lines[line]
+        possible = summaries.limits(view.measure, self.simulation)
+        means, runs = [], []
+        for (own, at), dots in self._cells.items():
+            values = [dot.y for dot in dots if dot.counts]
+            if own == line:
+                runs += [dot[:2] for dot in dots if not dot.gave_up]
+            if own == line and values:
+                mean, low, high, count = summaries.mean_interval(values).within(*possible)
+                low, high = (low, high) if count > 1 else (mean, mean)
+                means.append((self._x(line, at), mean, low, high))
+                self._means.append(
+                    {view.axis: self._levels[at], view.lines: level, **view.held}
+                    | {"measure": view.measure, "mean": mean, "low": low, "high": high, "n": count}
+                    | {"never_learned": sum(dot.gave_up for dot in dots)}
+                )
+        material = level if view.lines == "material" else view.held.get("material")
+        colour = material_colours(factors(self.simulation)["material"]).get(str(material))
+        name = level_text(view.lines, level)
+        if view.lines in self.simulation.sweep:
+            name = f"{label_of(self.simulation, view.lines)} {name}"
+        symbol = SYMBOLS[line % len(SYMBOLS)]
+        x, y, lows, highs = np.reshape(means, (-1, 4)).T
+        dots_x, dots_y = np.reshape(runs[:: 1 + len(self.dots) // _MOST_DOTS], (-1, 2)).T
+        joined = slice(
+            None if view.axis in self.simulation.sweep else 0
+        )  # only settings have order
+        dashes = 0 if view.lines == "material" else (line + line // len(SYMBOLS)) % 3
+        return Line("", x[joined], y[joined], colour, dashes), [
+            Points("", dots_x, dots_y, colour, symbol, faint=True),
+            Points(name, x, y, colour, symbol, low=lows, high=highs),
+        ]
+
+    def _plot(self) -> Plot:
+        simulation, view = self.simulation, self.view
+        series = [self._series(line) for line in range(len(self._lines))]
+        points = [part for _, parts in series for part in parts]
+        if failed := [dot[:2] for dot in self.dots if dot.gave_up]:
+            x, y = np.transpose(failed[:: 1 + len(failed) // _MOST_DOTS])
+            points.append(Points(f"never learned ({len(failed):,})", x, y, None, CROSS))
+
+        def describe(x: float, y: float) -> str:
+            if (dot := self._dot_at(x, y)) is None:
+                return ""
+            names = ("condition", *simulation.sweep, "replication")
+            lines = [f"{label_of(simulation, n)}: {level_text(n, dot.row[n])}" for n in names]
+            lines.append(f"{label_of(simulation, view.measure)}: {dot.y:.4g}")
+            if dot.gave_up:
+                lines.append("It gave up before it had learned.")
+            return "\n".join([*lines, "Click to watch this run."])
+
+        def table() -> Iterator[DataRow]:
+            return iter(self._means)
+
+        held = ", ".join(
+            level_text(name, level)
+            if name not in simulation.sweep
+            else f"{label_of(simulation, name).lower()} {level_text(name, level)}"
+            for name, level in view.held.items()
+        )
+        measure = label_of(simulation, view.measure)
+        ticks = [(at, level_text(view.axis, level)) for at, level in enumerate(self._levels)]
+        return Plot(
+            f"{measure}: {held}" if held else measure,
+            Axis(-0.5, len(ticks) - 0.5, ticks, label_of(simulation, view.axis)),
+            self._measure_axis(measure),
+            table,
+            [line for line, _ in series],
+            points,
+            describe=describe,
+        )
+
+    def _measure_axis(self, label: str) -> Axis:
+        known = self.simulation.measures.get(self.view.measure)
+        if known and known.is_share:
+            return Axis.from_zero(1, label, "{:.0%}")
+        ends = [mean[end] for mean in self._means for end in ("low", "high")]
+        values = np.array([0, *ends, *(dot.y for dot in self.dots)], float)
+        low, high = (float(end(values[np.isfinite(values)])) for end in (np.min, np.max))
+        if low == 0:
+            return Axis.from_zero(high or 1, label, "{:,.10g}")
+        ticks = [(tick, f"{tick:.3g}") for tick in np.linspace(low, high, 5).tolist()]
+        return Axis(low, high, ticks, label)

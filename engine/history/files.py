@@ -2,12 +2,10 @@
 
 from io import BytesIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from engine.batch.results import RUNS_FILE, Results
 from engine.files import archive
 from engine.history.branch import Branch, thinned
 from engine.history.history import MAX_BRANCHES, History
@@ -46,9 +44,7 @@ def save_history(history: History, path: str | Path) -> None:
         "cell": history.cell,
         "notes": history.notes,
     }
-    if history.results is not None:
-        header["results"], of_results = _pack_results(history.results)
-        arrays |= archive.nest("results", of_results)
+    arrays |= archive.nest("attached", history.attached)
     archive.write_archive(path, _KIND, header, arrays)
 
 
@@ -68,27 +64,9 @@ def load_history(path: str | Path, trust: Trust = False) -> History:
             simulation, branches=branches, replication=replication, cell=header.get("cell")
         )
         history.notes = dict(header.get("notes", {}))
-        if "results" in header:
-            stored = archive.unnest("results", arrays)
-            history.results = _unpack_results(header["results"], stored, folder, simulation.plugins)
+        history.attached = archive.unnest("attached", arrays)
         history.selected = branches[header["selected"]]
         return history
-
-
-def _pack_results(results: Results) -> tuple[dict[str, Any], archive.Arrays]:
-    header, arrays = simulation_files.pack(results.simulation)
-    with TemporaryDirectory() as scratch:
-        results.save(file := Path(scratch) / RUNS_FILE)
-        return header, arrays | {"runs": np.fromfile(file, np.uint8)}
-
-
-def _unpack_results(
-    header: dict[str, Any], arrays: archive.Arrays, folder: Path, plugins: Plugins
-) -> Results:
-    simulation = simulation_files.unpack(header, arrays, folder, plugins)
-    with TemporaryDirectory() as scratch:
-        arrays["runs"].tofile(file := Path(scratch) / RUNS_FILE)
-        return Results.read(simulation, file)
 
 
 def _branch(fields: dict[str, Any], runs: archive.Arrays, plugins: Plugins) -> Branch:

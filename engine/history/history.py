@@ -3,18 +3,16 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from engine.errors import InputError
+from engine.files.archive import Arrays
 from engine.history.branch import Branch, Trial
 from engine.history.moment import END, Moment
 from engine.simulation.checks import SettingsInUse
 from engine.simulation.schedule import Lesion
 from engine.simulation.simulation import Simulation
 from engine.training.run import Run
-
-if TYPE_CHECKING:
-    from engine.batch.results import Results
 
 MAX_CONDITIONS = 8
 MAX_BRANCHES = 12
@@ -44,10 +42,8 @@ class History:
 
     Attributes
     ----------
-    results : Results or None
-        Replications that are saved along with it.
-    notes : dict
-        Plain data that is saved along with it, such as how the results are plotted.
+    notes, attached : dict
+        Plain data and arrays that are saved along with it. The window keeps replications there.
     """
 
     def __init__(
@@ -60,7 +56,7 @@ class History:
         first: str | None = None,
     ) -> None:
         self.simulation, self.memory, self.replication = simulation, memory, replication
-        self.results: Results | None = None
+        self.attached: Arrays = {}
         self.notes: dict[str, Any] = {}
         defaults = simulation.plugins.defaults.as_dict() | simulation.settings
         self.cell = {

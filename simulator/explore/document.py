@@ -19,7 +19,7 @@ from simulator.explore.gallery import Gallery
 from simulator.explore.model.player import Player
 from simulator.explore.own_sequences import OwnSequencesDialog
 from simulator.explore.playback import Playback
-from simulator.explore.replications import Replications
+from simulator.explore.replications import Replications, attach, detach
 from simulator.widgets import files
 from simulator.widgets.parts import Answer, ask, guard
 
@@ -160,8 +160,7 @@ class RunDocument(QObject):
                 if not path.is_dir():
                     return History(simulations.load(path, trust))
                 results = load_results(path, trust)
-                history = History(results.simulation)
-                history.results = results
+                attach(history := History(results.simulation), results, {})
                 return history
             except UntrustedError as request:
                 return request
@@ -234,9 +233,9 @@ class RunDocument(QObject):
         """Replace the run without asking the user. If `make` fails, the present run stays."""
 
         def open_it(player: Player) -> tuple[Moment, Results | None, dict[str, Any]]:
-            player.open(history := make(player))
-            view = history.notes.get("plot")
-            return history.horizon, history.results, view if isinstance(view, dict) else {}
+            results, view = detach(history := make(player))
+            player.open(history)
+            return history.horizon, results, view
 
         def opened(found: tuple[Moment, Results | None, dict[str, Any]]) -> None:
             horizon, results, view = found
@@ -281,7 +280,7 @@ class RunDocument(QObject):
         results, view = replications.results, replications.view
 
         def write(player: Player) -> Moment:
-            player.history.results, player.history.notes = results, {"plot": view}
+            attach(player.history, results, view)
             save_history(player.history, path)
             return player.history.horizon
 

@@ -2,11 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine import Outcome, Results, Simulation, simulate
+from engine.batch.results import RUNS_FILE
+from engine.history import History
+from engine.simulation import files as simulations
 from simulator.tasks import Job, Task
 
 RunRows = list[dict[str, Any]]  # the rows that one run has in results.csv
@@ -86,6 +92,30 @@ class Replications(QObject):
         self.changed.emit()
         if then:
             then()
+
+
+def attach(history: History, results: Results | None, view: dict[str, Any]) -> None:
+    """Have results, and how they are plotted, saved along with a history."""
+    history.notes, history.attached = {}, {}
+    if results is not None:
+        header, arrays = simulations.pack(results.simulation)
+        with TemporaryDirectory() as scratch:
+            results.save(file := Path(scratch) / RUNS_FILE)
+            history.attached = arrays | {"runs": np.fromfile(file, np.uint8)}
+        history.notes = {"results": header, "plot": view}
+
+
+def detach(history: History) -> tuple[Results | None, dict[str, Any]]:
+    """Take back what `attach` gave to a history."""
+    notes, arrays = history.notes, history.attached
+    history.notes, history.attached = {}, {}
+    if "results" not in notes:
+        return None, {}
+    plugins = history.simulation.plugins
+    simulation = simulations.unpack(notes["results"], arrays, Path.cwd(), plugins)
+    with TemporaryDirectory() as scratch:
+        arrays["runs"].tofile(file := Path(scratch) / RUNS_FILE)
+        return Results.read(simulation, file), dict(notes["plot"])
 
 
 def plotted_replications(simulation: Simulation) -> int:

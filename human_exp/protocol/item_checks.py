@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from engine.errors import InputError, Place, unknown
 from human_exp.protocol.arms import Arm
 from human_exp.protocol.item_files import READING_OPTIONS, picture_digest
-from human_exp.protocol.items import Stimulus, Where
+from human_exp.protocol.items import Stimulus, Where, level_key
 from human_exp.protocol.scoring import fold
 from human_exp.protocol.sequences import is_words
 from human_exp.trials.kind import TrialKind, TypedKind
@@ -154,8 +154,8 @@ def _check_cues(
 def _check_where(where: Where, values: dict[str, set[str]], place: Place) -> None:
     _require_columns(where, values, place)
     for column, wanted in where.items():
-        known = {value.casefold() for value in values[column]}
-        if absent := [value for value in wanted if value.casefold() not in known]:
+        known = set(map(level_key, values[column]))
+        if absent := [value for value in wanted if level_key(value) not in known]:
             raise unknown(f"{column} called", absent[0], sorted(values[column])[:20], place)
 
 

@@ -1,9 +1,10 @@
 """From a protocol's table of items to the sequences that one participant gets."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from itertools import product
+from itertools import product, zip_longest
 from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, Tag, model_validator
@@ -14,6 +15,7 @@ from human_exp.protocol.fields import ByShape, Name, OneOrMore, Text, Texts
 from human_exp.protocol.sequences import MAX_ITEMS, checked_item, items_of, joined, tidied
 
 MAX_ROWS = 500
+_WHOLE = re.compile(r"^(-?\d+)[.,]0{1,2}$")  # as a spreadsheet may save a whole number
 Row = dict[str, str]  # a cell for each column
 Rows = dict[int, Row]  # by their number in the file
 
@@ -21,6 +23,11 @@ Rows = dict[int, Row]  # by their number in the file
 def column_name(heading: str) -> str:
     """Return a heading in lower case, with _ for spaces and signs, as the data names it."""
     return re.sub(r"\W+", "_", heading.casefold()).strip("_") or "column"
+
+
+def level_key(value: str) -> str:
+    """Return the form in which two values of a column are equal, as High and high, or 1 and 1.0."""
+    return _WHOLE.sub(r"\1", unicodedata.normalize("NFKC", value).casefold())
 
 
 ColumnName = Annotated[Text, AfterValidator(column_name)]
@@ -41,6 +48,20 @@ class Stimulus(NamedTuple):
     @property
     def items(self) -> list[str]:
         return items_of(self.sequence)
+
+
+class Pool:
+    """All the sequences of a part, which a trial can take its wrong options from."""
+
+    def __init__(self, stimuli: Sequence[Stimulus] = ()) -> None:
+        self.materials = {stimulus.material for stimulus in stimuli}
+        self._items: dict[int, list[str]] = {}
+        for position, items in enumerate(zip_longest(*(own.items for own in stimuli)), 1):
+            self._items[position] = list(dict.fromkeys(filter(None, items)))
+
+    def items_at(self, position: int) -> list[str]:
+        """Return the different items that stand at a position, counted from 1."""
+        return self._items[position]
 
 
 class ItemColumns(CheckedTable):
@@ -159,7 +180,7 @@ class Rotation(CheckedTable):
 
 
 def tidied_rows(rows: Mapping[int, Mapping[str, str]], item_columns: Collection[str]) -> Rows:
-    """Return rows that all have every column. Levels that differ only in case are spelled alike."""
+    """Return rows that all have every column. Equal levels are spelled alike."""
     if len(rows) > MAX_ROWS:
         raise InputError(f"there are {len(rows):,} items, and the limit is {MAX_ROWS}.", "items")
     headings = list(dict.fromkeys(heading for row in rows.values() for heading in row))
@@ -174,14 +195,14 @@ def tidied_rows(rows: Mapping[int, Mapping[str, str]], item_columns: Collection[
             if name in item_columns:
                 tidy[number][name] = _item_in_row(cell, number)
             else:
-                tidy[number][name] = spellings.setdefault(cell.casefold(), cell)
+                tidy[number][name] = spellings.setdefault(level_key(cell), _WHOLE.sub(r"\1", cell))
     return tidy
 
 
 def is_selected(cells: Mapping[str, str], where: Mapping[str, Sequence[str]]) -> bool:
     """Return whether the cells have one of the values that `where` gives for each column."""
     return all(
-        cells.get(column, "").casefold() in map(str.casefold, values)
+        level_key(cells.get(column, "")) in map(level_key, values)
         for column, values in where.items()
     )
 

@@ -105,7 +105,8 @@ class Protocol(CheckedTable):
     announce_test: bool = _setting(
         True, OURS, "Whether a screen announces the test of someone who has only one moment.")
     avoid_repeats: bool = _setting(
-        True, OURS, "Whether random orders keep a sequence or a cue from coming twice running.")
+        True, OURS,
+        "Whether random orders keep a sequence or a pair's cue from coming twice running.")
     typos: int = _setting(
         0, OURS,
         "1 forgives one wrong, missing, added or swapped letter in a word of four or more.",

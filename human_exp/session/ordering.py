@@ -28,7 +28,7 @@ def without_repeats(
     *,
     keep_materials: bool = False,
 ) -> list[Group]:
-    """Swap trials at random until no sequence or cue comes twice running, as far as can be.
+    """Swap trials at random until no sequence or pair's cue comes twice running, if it can be.
 
     Parameters
     ----------
@@ -48,7 +48,7 @@ def without_repeats(
         if before is None or place == len(order):
             return 0
         here = order[place][0]
-        return (here.items[0] == before.items[0]) + 2 * (here.sequence == before.sequence)
+        return (_identity(here) == _identity(before)) + 2 * (here.sequence == before.sequence)
 
     def swap_helps(one: int, other: int) -> bool:
         if keep_materials and order[one][0].material != order[other][0].material:
@@ -65,8 +65,14 @@ def without_repeats(
         others = sorted(range(len(order)), key=lambda _: random())
         return any(swap_helps(one, other) for one in (place, max(place - 1, 0)) for other in others)
 
-    has_one_cue = len({group[0].items[0] for group in order}) == 1
+    has_one_cue = len({_identity(group[0]) for group in order}) == 1
     tolerated = 1 if has_one_cue else 0
     while any(clash(place) > tolerated and mend(place) for place in range(len(order))):
         pass
     return order
+
+
+def _identity(stimulus: Stimulus) -> str:
+    """Pairs with one cue count as one item. Longer sequences may all begin with their context."""
+    items = stimulus.items
+    return items[0] if len(items) == 2 else stimulus.sequence

@@ -21,6 +21,7 @@ class Booking:
     speed: float = 1
     screen: Position = _MAIN_SCREEN
     windowed: bool = False
+    marker_port: str = ""
 
     def prepare(self, study: Study) -> Admission:
         """Refuse what may not start."""
@@ -53,11 +54,13 @@ class Booking:
         return not (self.pilot or (admission.earlier and admission.earlier.consented))
 
     def _place(self, study: Study) -> list[str]:
-        windowed = ["--windowed"] if self.windowed else []
+        options = ["--windowed"] if self.windowed else []
+        if self.marker_port:
+            options.append(f"--marker-port={self.marker_port}")
         return [
             str(study.folder.absolute()),
             f"--screen={self.screen.x},{self.screen.y}",
-            *windowed,
+            *options,
         ]
 
 

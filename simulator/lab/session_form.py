@@ -27,6 +27,8 @@ class SessionForm(QWidget):
         self.handedness = _choices("right", "left", "both")
         self.screens = QComboBox()
         self.windowed = QCheckBox("In a window")
+        self.marker_port = QLineEdit(maxLength=200)
+        self.marker_port.setToolTip("This computer's serial port, if it is not the protocol's.")
         self.pilot = QCheckBox("Pilot, at speed")
         self.speed = QSpinBox(minimum=1, maximum=MAX_SPEED, suffix=" ×")
         self.start = button("Start session", self.start_requested.emit, "primary")
@@ -39,7 +41,7 @@ class SessionForm(QWidget):
         self.pilot.toggled.connect(self.speed.setEnabled)
         self.list_screens()
 
-        form = QFormLayout()
+        form = self._form = QFormLayout()
         form.addRow("Participant's ID", self.participant)
         form.addRow(self.consent)
         form.addRow("Age", self.age)
@@ -47,6 +49,8 @@ class SessionForm(QWidget):
         form.addRow("Handedness", self.handedness)
         form.addRow("Screen", self.screens)
         form.addRow("", self.windowed)
+        form.addRow("Marker port", self.marker_port)
+        form.setRowVisible(self.marker_port, False)
         form.addRow(self.pilot, self.speed)
         self.setLayout(column(label("Session", "strong"), form, row(self.start, self.check)))
 
@@ -60,6 +64,7 @@ class SessionForm(QWidget):
             speed=self.speed.value(),
             screen=self._corners[self.screens.currentIndex()],
             windowed=self.windowed.isChecked(),
+            marker_port=self.marker_port.text().strip(),
         )
 
     def clear(self) -> None:
@@ -76,6 +81,13 @@ class SessionForm(QWidget):
         self.consent.setText("Consent is asked on screen" if on_screen else _HAS_CONSENTED)
         if on_screen:
             self.consent.setChecked(False)
+
+    def set_marker_port(self, port: str) -> None:
+        """Offer to replace the protocol's port, if it has one."""
+        self._form.setRowVisible(self.marker_port, bool(port))
+        self.marker_port.setPlaceholderText(port)
+        if not port:
+            self.marker_port.clear()
 
     def list_screens(self) -> None:
         names = [

@@ -375,6 +375,7 @@ class LabView(QWidget):
         self.groups.fit_height(most_rows=8)
         self.conditions.setVisible(has_conditions(state.script.protocol) and not state.synthetic)
         self.form.set_consent_on_screen(bool(state.script.protocol.consent))
+        self.form.set_marker_port(state.script.protocol.marker_port)
         self.tabs.display(study, state)
         self.body.show()
         running = [row for row in state.sessions + state.pilots if row.running]

@@ -57,7 +57,7 @@ def test_a_table_as_people_save_it_gives_the_same_study(example, saved_as):
     clean, text = load_design(example).arms, Path("words.csv").read_text()
     if saved_as == "semicolons":
         untidy = (
-            text.replace(",", " ; ").replace("cue", "Cue").replace("ribbon ; low", "ribbon;Low")
+            text.replace(",", " ; ").replace("cue", "Cue").replace("ribbon ; low", "ribbon;Ｌow")
         )
         Path("words.csv").write_text(untidy + ";;;\n\n", newline="\r\n")
     elif saved_as == "title":
@@ -202,7 +202,7 @@ def test_materials_are_blocked_interleaved_or_mixed(tmp_path):
             runs[own.condition.iloc[0], phase] = [len(list(r)) for _, r in groupby(own.material)]
         assert not any(a == b for a, b in pairwise(trials.sequence))
     assert (runs["blocked", "training"], runs["interleaved", "training"]) == ([36, 36], [1] * 72)
-    assert len(set(runs["blocked", "final"])) > 1
+    assert 4 < len(runs["blocked", "final"]) < 15  # of 18 trials, so neither of those
 
 
 @pytest.mark.parametrize("avoid", [True, False])

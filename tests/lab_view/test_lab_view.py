@@ -268,6 +268,17 @@ def test_the_editor_marks_a_mistake_previews_and_saves(assistant, study):
     assistant.view.editor.reject()
 
 
+def test_a_computer_can_have_its_own_port_for_markers(assistant, study, tmp_path):
+    field = assistant.view.form.marker_port
+    assert not field.isVisible()
+    marked = Study.create(tmp_path / "marked", load_design(marker_port="loop://"))
+    assistant.click("Open study…", marked.folder)
+    assistant.until(field.isVisible)
+    field.setText(str(tmp_path / "unplugged"))
+    assistant.click("Check computer")
+    assistant.until(lambda: "unplugged cannot be opened" in assistant.view.error.text())
+
+
 def test_the_preview_draws_each_kind_of_screen(assistant, tmp_path):
     study = Study.create(tmp_path / "pictures", load_design("recognition"))
     assistant.click("Open study…", study.folder)

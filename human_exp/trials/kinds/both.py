@@ -48,7 +48,7 @@ class RecallOfBoth(TypedKind):
 
     def run(self, trial: Trial) -> None:
         presenter, cue = trial.presenter, trial.stimulus.items[0]
-        count = len({stimulus.material for stimulus in trial.pool})
+        count = len(trial.pool.materials)
         if len(presenter.logged("responded")) < count:
             presenter.gap(trial.prompt("recall", labelled=False))
         for number in range(1, count + 1):

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, Tag, model_validator
 from engine.errors import InputError
 from engine.words import listed
 from human_exp.protocol.fields import ByShape, Text
-from human_exp.protocol.items import Stimulus
+from human_exp.protocol.items import Pool, Stimulus
 from human_exp.protocol.sequences import MAX_ITEMS, checked_item
 from human_exp.session.interface import BLANK, EventMarker, Frame, Option, Question
 from human_exp.session.typed_line import SingleKey
@@ -143,11 +143,12 @@ class Choice(AnsweredKind):
     def _draw(self, trial: Trial, position: int) -> list[str]:
         if isinstance(self.options, tuple):
             return list(self.options)
-        options = [trial.stimulus.items[position - 1]]
-        for candidates in _wrong_options(trial.stimulus, trial.pool, position):
-            left = [item for item in candidates if item not in options]
-            while left and len(options) < self.options:
-                options.append(left.pop(int(trial.random() * len(left))))
+        options, lures = [trial.stimulus.items[position - 1]], _lures(trial.stimulus, position)
+        while len(options) < self.options:
+            unused = [lure for lure in lures if lure not in options]
+            candidates = unused or trial.pool.items_at(position)
+            if (drawn := candidates[int(trial.random() * len(candidates))]) not in options:
+                options.append(drawn)
         return sorted(options, key=lambda _: trial.random())
 
     @staticmethod
@@ -155,21 +156,20 @@ class Choice(AnsweredKind):
         return question.keys[question.options.index(participant.choose(question))]
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
+        pool = Pool(stimuli)
         for stimulus in stimuli:
             if len(stimulus.items) < self.from_position:
                 raise InputError(f"{stimulus.sequence!r:.60} has no position {self.from_position}.")
             for position in range(self.from_position, len(stimulus.items) + 1):
-                self._check_options(stimulus, stimuli, position)
+                self._check_options(stimulus, pool, position)
 
-    def _check_options(self, stimulus: Stimulus, pool: Sequence[Stimulus], position: int) -> None:
+    def _check_options(self, stimulus: Stimulus, pool: Pool, position: int) -> None:
         expected = stimulus.items[position - 1]
         if isinstance(self.options, tuple):
             if expected not in self.options:
                 raise InputError(f"the right answer {expected!r} is not among the options.")
             return
-        found = {expected}
-        for candidates in _wrong_options(stimulus, pool, position):
-            found.update(candidates)
+        found = {*pool.items_at(position)[: self.options], *_lures(stimulus, position)}
         if len(found) < self.options:
             raise InputError(
                 f"a choice of {expected!r} has only {len(found)} items for {self.options} options. "
@@ -215,8 +215,5 @@ class Choice(AnsweredKind):
         )
 
 
-def _wrong_options(stimulus: Stimulus, pool: Sequence[Stimulus], position: int) -> list[list[str]]:
-    """Return the row's own lures, which serve first, and the part's items at that position."""
-    lures = stimulus.lures if position == len(stimulus.items) else ()
-    others = (item for other in pool for item in other.items[position - 1 : position])
-    return [list(dict.fromkeys(lures)), list(dict.fromkeys(others))]
+def _lures(stimulus: Stimulus, position: int) -> tuple[str, ...]:
+    return stimulus.lures if position == len(stimulus.items) else ()

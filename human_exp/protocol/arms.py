@@ -57,6 +57,15 @@ class Arm(NamedTuple):
             if is_selected(stimulus.factors, part.where)
         ]
 
+    def shown_again(self, part: Part) -> list[TrialKind]:
+        """Return the trials, if any, that follow a round which missed the part's criterion.
+
+        That is the kind of presentation that the participant had last.
+        """
+        so_far = self.parts[: self.parts.index(part) + 1]
+        kinds = [kind for earlier in so_far for kind in earlier.trials if kind.presents]
+        return kinds[-1:] if part.share_needed and part.show_again else []
+
     def uses(self) -> Iterator[tuple[TrialKind, list[Stimulus], Part]]:
         """Yield each kind of trial of each part, in order, with the sequences that it is given."""
         for part in self.parts:

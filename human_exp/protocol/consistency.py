@@ -52,20 +52,25 @@ def check_fit_to_run(protocol: "Protocol") -> None:
             'equally often. Add the rows that are missing, or write "balanced".',
             "square",
         )
-    for part in protocol.testing:
-        is_taught = part.teaches or (part.show_again and protocol.presentation)
-        if part.share_needed and part.blocks is None and not is_taught:
-            raise InputError(
-                "this part might never end, since nothing in it shows the right answers. Give it "
-                'feedback = "correction", or a criterion with the most rounds as blocks.',
-                *protocol.place_of(part),
-            )
+    for arm in protocol.arms.values():
+        _check_parts_can_end(protocol, arm)
     items = max(map(_items_in_session, protocol.arms.values()))
     if items > MAX_ITEMS_A_SESSION:
         raise InputError(
             f"a session would have about {items:,} items, and the limit is "
             f"{MAX_ITEMS_A_SESSION:,}. Shorten it."
         )
+
+
+def _check_parts_can_end(protocol: "Protocol", arm: Arm) -> None:
+    """After the gate, no time limit ends a part whose criterion cannot be met."""
+    for part in arm.testing:
+        if part.share_needed and not (part.blocks or part.teaches or arm.shown_again(part)):
+            raise InputError(
+                "this part might never end, since nothing in it shows the right answers. Give it "
+                'feedback = "correction", or a criterion with the most rounds as blocks.',
+                *protocol.place_of(part),
+            )
 
 
 def _items_in_session(arm: Arm) -> int:

@@ -88,8 +88,7 @@ def check_materials(protocol: "Protocol", arm: Arm) -> None:
         place = protocol.place_of(part)
         if not stimuli:
             raise InputError("no sequence has all the values in where.", *place, "where")
-        is_shown_again = part.share_needed and part.show_again
-        for own in kind, *(protocol.presentation if is_shown_again else ()):
+        for own in kind, *arm.shown_again(part):
             _check_kind(own, stimuli, place)
         if kind.presents or kind.tests_learning():
             met |= {(own.material, own.sequence): own for own in stimuli}

@@ -128,8 +128,9 @@ def _part(part: Part, arm: Arm, protocol: Protocol) -> str:
         goal = "was perfect" if needed == 1 else f"had at least {100 * needed:g}% right"
         limit = f" or {part.blocks} were done" if part.blocks else ""
         again = ", with every {sequence} shown again after a round that fell short"
-        is_shown_again = part.show_again and protocol.presentation
-        return f"rounds of {content}, until one {goal}{limit}{again if is_shown_again else ''}"
+        return (
+            f"rounds of {content}, until one {goal}{limit}{again if arm.shown_again(part) else ''}"
+        )
     blocks = len(arm.presentations()[part.name]) if part.test else part.blocks or 1
     if part.kind == "test":
         return f"a test ({part.name}) with {counted(blocks, 'block')} of {content}"

@@ -124,7 +124,7 @@ class Protocol(CheckedTable):
     least_sum_accuracy: float = _setting(
         0.0, OURS, "A session with a smaller share of right sums is excluded.", ge=0, le=1)
     most_rounds: int = _setting(
-        0, OURS, "A session that needs more rounds to be perfect is excluded. 0 for no limit.",
+        0, OURS, "A session that needs more rounds to a criterion is excluded. 0 for no limit.",
         ge=0, le=1000)
 
     character_seconds: float = _seconds(1.0, PAPER, "Each item of a presentation.")
@@ -328,13 +328,9 @@ class Protocol(CheckedTable):
     @property
     def practice_trials(self) -> list[TrialKind]:
         """The first kind of presentation and of typed recall, for the practice sequence."""
+        shown = [kind for kind in self.trial_kinds if kind.presents]
         asked = [kind for kind in self.trial_kinds if kind.suits_practice]
-        return self.presentation + asked[:1] if self.practice_sequence else []
-
-    @property
-    def presentation(self) -> list[TrialKind]:
-        """The first kind of presentation, if it has any. Material is shown again in this way."""
-        return [kind for kind in self.trial_kinds if kind.presents][:1]
+        return shown[:1] + asked[:1] if self.practice_sequence else []
 
     def place_of(self, part: Part) -> Place:
         """Return where one of its parts stands in its file."""

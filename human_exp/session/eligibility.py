@@ -55,6 +55,6 @@ def rules(protocol: Protocol, include_interrupted: bool = False) -> str:
         f"after that, or paused or disturbed for more than {protocol.tolerated_pause_seconds:g} "
         f"s{late}, are {'included' if include_interrupted else 'left out'}."
         + f" Those with under {100 * least:g}% of all their sums right are left out." * bool(least)
-        + f" Those that needed over {most} rounds to be perfect are left out." * bool(most)
+        + f" Those that needed over {most} rounds to the criterion are left out." * bool(most)
         + " The experimenter can exclude a session, with a reason that is reported."
     )

@@ -165,8 +165,8 @@ class Procedure:
                 return
             if self._protocol.guidance:
                 self._presenter.instruct("again" if needed == 1 else "again_criterion")
-            if part.show_again:
-                self._block(part, self._protocol.presentation, stimuli, {"block": block})
+            if presentation := self._arm.shown_again(part):
+                self._block(part, presentation, stimuli, {"block": block})
 
     def _block(
         self,

@@ -45,6 +45,8 @@ def trial_rows(session: Performance, protocol: Protocol) -> Iterator[dict[str, A
     answers = iter(session.recalls)
     for step in session.steps or _steps_asked(session.recalls):
         items, part = ["", *items_of(step.sequence)], parts[step.phase]
+        if not step.asked and len(part.materials) == 1:  # which logs of version 0.1.0 do not name
+            step = step._replace(material=part.materials[0])
         feedback = part.feedback if step.moment is None else part.test_feedback
         row = common | step._asdict() | of_items.get((step.material, step.sequence), {})
         row |= {

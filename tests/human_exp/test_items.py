@@ -241,6 +241,18 @@ def test_a_criterion_below_100_per_cent_ends_a_part_and_so_do_its_most_rounds(
     assert sum(e["text"] == "again_criterion" for e in events(session, "instructed")) == rounds - 1
 
 
+def test_a_list_is_shown_again_as_it_was_last_shown(tmp_path):
+    learning = [
+        {"name": "first", "trials": ["show"], "blocks": 1},
+        {"name": "then", "trials": ["pair"], "blocks": 1},
+        {"name": "rounds", "trials": ["cued"], "criterion": 0.5, "blocks": 2},
+        {"name": "final", "kind": "test", "trials": ["cued"]},
+    ]
+    protocol = Protocol(materials={"old": ["cat pen"]}, learning=learning, practice_sequence="")
+    table = table_of(tmp_path / "s", protocol, lambda _, q: q.sequence and [" ", ENTER])
+    assert list(table[table.phase == "rounds"].task) == ["cued", "pair", "cued"]
+
+
 @pytest.mark.parametrize(
     ("typed", "lenient"),
     [

@@ -1,5 +1,6 @@
 """The table of trials, against what the screen showed."""
 
+import shutil
 from dataclasses import fields, replace
 
 from human_exp import Study
@@ -45,3 +46,11 @@ def test_a_crash_repeats_no_row_and_scores_come_from_the_answers(short):
     without_log = Performance(**{f.name: getattr(session, f.name) for f in fields(Performance)})
     answers = trial_table([without_log], SHORT)
     assert list(answers.expected) == list(table[table.asked].expected)
+
+
+def test_a_log_of_the_first_release_gives_each_presentation_its_material(pytestconfig, tmp_path):
+    sample = pytestconfig.rootpath / "tests/samples/synthetic-lab-format-1/study"
+    study = Study(shutil.copytree(sample, tmp_path / "old"))
+    table = trial_table(study.sessions(), study.protocol)
+    found = {name: set(rows.sequence) for name, rows in table[~table.asked].groupby("material")}
+    assert found == {name: set(own) for name, own in study.protocol.materials.items()}

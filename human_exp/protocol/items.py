@@ -50,7 +50,7 @@ class Stimulus(NamedTuple):
         return items_of(self.sequence)
 
 
-class Pool:
+class ItemPool:
     """All the sequences of a part, which a trial can take its wrong options from."""
 
     def __init__(self, stimuli: Sequence[Stimulus] = ()) -> None:

@@ -6,7 +6,7 @@ from random import Random
 from typing import Any
 
 from human_exp.protocol import Cell, Feedback, Part, Protocol
-from human_exp.protocol.items import Pool, Stimulus
+from human_exp.protocol.items import ItemPool, Stimulus
 from human_exp.protocol.script import Script
 from human_exp.session import ordering
 from human_exp.session.dialogue import Dialogue, Quit
@@ -104,10 +104,10 @@ class Procedure:
             self._explain(kinds)
             presenter.instruct("practice_sequence")
             practice = [Stimulus("practice", protocol.practice_sequence, {})]
-            self._trials(kinds, practice, Pool(practice), place, "correction")
+            self._trials(kinds, practice, ItemPool(practice), place, "correction")
         if protocol.has_sums:
             presenter.instruct("practice")
-            self._run(Trial(_SUM, presenter, (), Pool(), place, "correction", (), self._random))
+            self._run(Trial(_SUM, presenter, (), ItemPool(), place, "correction", (), self._random))
 
     def _check_keyboard(self) -> None:
         for line in keyboard_lines(self._protocol):
@@ -177,7 +177,7 @@ class Procedure:
         moment: int | None = None,
     ) -> list[bool]:
         """Take every sequence once through the trials, and return which answers were right."""
-        pool, marks = Pool(self._arm.stimuli_of(part)), []
+        pool, marks = ItemPool(self._arm.stimuli_of(part)), []
         for group in self._ordered(stimuli, kinds, is_interleaved=part.order == "interleaved"):
             if self._is_before_gate and not self._presenter.in_time():
                 raise _OutOfTime
@@ -196,10 +196,10 @@ class Procedure:
         kinds, place = part.test_trials, {"phase": part.name, "moment": moment}
         stimuli, steps = self._arm.stimuli, part.test
         due = {name: [own for own in stimuli[name] if own.sequence in test[name]] for name in test}
-        pool = Pool([own for name in part.tested for own in stimuli[name]])
+        pool = ItemPool([own for name in part.tested for own in stimuli[name]])
         if kinds[0].takes_all_of_a_cue:
             due, steps = {"old": [own for name in test for own in due[name]]}, ("old",)
-            pool = Pool(due["old"])
+            pool = ItemPool(due["old"])
         padded = "", *steps, "sum"
         for before, name, after in zip(padded, padded[1:], padded[2:], strict=False):
             if name == after == "sum":
@@ -215,7 +215,7 @@ class Procedure:
         self,
         kinds: Sequence[TrialKind],
         group: Group,
-        pool: Pool,
+        pool: ItemPool,
         place: dict[str, Any],
         feedback: Feedback,
         moment: int | None = None,

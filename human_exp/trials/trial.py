@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from human_exp.json_lines import Entry
-from human_exp.protocol.items import Pool, Stimulus
+from human_exp.protocol.items import ItemPool, Stimulus
 from human_exp.protocol.sequences import MAX_WORD
 from human_exp.session.interface import BLANK, EventMarker, Frame
 from human_exp.session.typed_line import TypedLine
@@ -28,7 +28,7 @@ class Trial:
         The screen and the log, at this trial's step.
     stimuli : sequence of Stimulus
         The trial's sequence, or all those of one cue. A sum has none.
-    pool : Pool
+    pool : ItemPool
         All the sequences of its part.
     place : dict
         The part and the block or moment, for the log.
@@ -42,7 +42,7 @@ class Trial:
     kind: "TrialKind"
     presenter: "Presenter"
     stimuli: Sequence[Stimulus]
-    pool: Pool
+    pool: ItemPool
     place: dict[str, Any]
     feedback: "Feedback"
     followers: Sequence["TrialKind"]

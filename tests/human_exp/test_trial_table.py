@@ -1,11 +1,10 @@
 """The table of trials, against what the screen showed."""
 
 import shutil
-from dataclasses import fields, replace
+from dataclasses import replace
 
 from human_exp import Study
 from human_exp.session.interface import ENTER
-from human_exp.session.results import Performance
 from human_exp.trials.table import trial_columns, trial_table
 from tests.human_exp.people import SHORT, Person, changed, crashing_at, sit
 
@@ -43,8 +42,7 @@ def test_a_crash_repeats_no_row_and_scores_come_from_the_answers(short):
     rescored = replace(session, recalls=[r._replace(correct=False) for r in session.recalls])
     table = trial_table([rescored], SHORT)
     assert (table.correct.any(), table.correct_strict.all()) == (False, True)
-    without_log = Performance(**{f.name: getattr(session, f.name) for f in fields(Performance)})
-    answers = trial_table([without_log], SHORT)
+    answers = trial_table([replace(session, steps=[])], SHORT)  # as an earlier export has it
     assert list(answers.expected) == list(table[table.asked].expected)
 
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, Field, Tag, model_validator
 from engine.errors import InputError
 from engine.words import listed
 from human_exp.protocol.fields import ByShape, Text
-from human_exp.protocol.items import Pool, Stimulus
+from human_exp.protocol.items import ItemPool, Stimulus
 from human_exp.protocol.sequences import MAX_ITEMS, checked_item
 from human_exp.session.interface import BLANK, EventMarker, Frame, Option, Question
 from human_exp.session.typed_line import SingleKey
@@ -156,14 +156,14 @@ class Choice(AnsweredKind):
         return question.keys[question.options.index(participant.choose(question))]
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
-        pool = Pool(stimuli)
+        pool = ItemPool(stimuli)
         for stimulus in stimuli:
             if len(stimulus.items) < self.from_position:
                 raise InputError(f"{stimulus.sequence!r:.60} has no position {self.from_position}.")
             for position in range(self.from_position, len(stimulus.items) + 1):
                 self._check_options(stimulus, pool, position)
 
-    def _check_options(self, stimulus: Stimulus, pool: Pool, position: int) -> None:
+    def _check_options(self, stimulus: Stimulus, pool: ItemPool, position: int) -> None:
         expected = stimulus.items[position - 1]
         if isinstance(self.options, tuple):
             if expected not in self.options:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from PySide6.QtCore import QUrl, Signal
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QInputDialog, QLineEdit, QTabWidget, QWidget
+from PySide6.QtWidgets import QInputDialog, QLineEdit, QSizePolicy, QTabWidget, QWidget
 
 from human_exp.protocol import declarations
 from human_exp.study import Study, corrections, erasure
@@ -41,7 +41,7 @@ class StudyTabs(QTabWidget):
         self.texts = TableView(("screen", "text"))
         self.notes = TableView(("at", "participant", "note"))
         self.note_participant = QLineEdit(placeholderText="ID (optional)")
-        self.note_participant.setMaximumWidth(130)
+        self.note_participant.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
         self.note = QLineEdit(placeholderText="What happened")
         self.note.returnPressed.connect(self._add_note)
         self.resume = button("Resume", lambda: self.resume_requested.emit(self.sessions.selected()))

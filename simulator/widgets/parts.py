@@ -77,7 +77,12 @@ class Tabs(QStackedWidget):
         super().__init__()
         self.bar = QTabBar(expanding=False, usesScrollButtons=False)
         self.bar.currentChanged.connect(self.setCurrentIndex)
-        self.currentChanged.connect(self.bar.setCurrentIndex)
+        self.currentChanged.connect(self._follow_page)
+
+    def _follow_page(self, index: int) -> None:
+        self.bar.setCurrentIndex(index)
+        if (focused := self.window().focusWidget()) and self.isAncestorOf(focused):
+            self.setFocus()  # or the page's first box would swallow the window's keys
 
     def addTab(self, page: QWidget, name: str) -> None:
         self.addWidget(page)

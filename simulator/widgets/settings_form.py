@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QWheelEvent
+from PySide6.QtGui import QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSizePolicy, QWidget
 
 from engine import Setting, Settings
@@ -19,6 +19,12 @@ class _Choice(QComboBox):
 class _Number(QDoubleSpinBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        super().keyPressEvent(event)
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            event.accept()  # or it would also press a dialog's button
+            self.clearFocus()  # so that Space plays and pauses again
 
     def textFromValue(self, value: float) -> str:
         return f"{value:.10f}".rstrip("0").rstrip(".")
@@ -59,6 +65,9 @@ class _Field:
         tip = tooltip(f"{setting.description}\nIn a file or a command: {setting.name}")
         for widget in self.name, self.editor, self.source:
             widget.setToolTip(tip)
+        if isinstance(editor := self.editor, _Choice):  # which may be too narrow for its choice
+            editor.setToolTip(tooltip(editor.currentText()) + tip)
+            editor.currentTextChanged.connect(lambda text: editor.setToolTip(tooltip(text) + tip))
 
     def set_visible(self, is_visible: bool) -> None:
         for widget in self.name, self.editor, self.reset, self.source:

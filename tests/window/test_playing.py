@@ -42,6 +42,10 @@ def test_keys_play_pause_step_and_reset(app, qtbot):
     key("p")
     assert app.frame.moment == Moment(Stage(2, False))
     assert key("r") == 0
+    key("2")
+    app.explore.reverberation.start.setFocus()
+    key("3")
+    assert app.window.focusWidget() is not app.explore.attractors.cycles  # which would take digits
     key("-")
     assert app.playback.player.speed is SPEEDS[SPEEDS.index(NORMAL) - 1]
     qtbot.keyClick(app.window, Qt.Key.Key_Space)

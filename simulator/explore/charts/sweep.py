@@ -19,7 +19,7 @@ RunRows = list[dict[str, Any]]
 
 _MOST_DOTS = 1500
 _REACH = 0.04  # of the axes, within which the pointer is on a run
-_LINES_WIDTH = 0.4  # of the room between two levels, over which their points are spread
+_LINES_WIDTH = 0.25  # of the room between two levels, over which their points are spread
 
 
 class SweepView(NamedTuple):

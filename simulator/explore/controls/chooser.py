@@ -1,7 +1,7 @@
 """Which simulation is on show, and which two of its branches."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from simulator.explore.document import RunDocument
 from simulator.explore.model.frames import title_of
@@ -34,13 +34,15 @@ class BranchChooser(QWidget):
         super().__init__()
         self._playback = playback
         self._shown: tuple[object, ...] | None = None
-        self.selected, self.beside = choices("Watched branch", 14), choices("Branch beside it", 14)
+        self.selected, self.beside = choices("Watched branch", 7), choices("Branch beside it", 7)
         self.selected.activated.connect(self._select)
         self.beside.activated.connect(self._set_beside)
         self._beside_text = label("beside", "hint")
         self.setLayout(
             row(label("Watching", "hint"), self.selected, self._beside_text, self.beside)
         )
+        for box in self.selected, self.beside:
+            box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         playback.frame_arrived.connect(self._show_frame)
         self._show_frame()
 

@@ -44,7 +44,7 @@ class ConditionsForm(QWidget):
         )
         left = column(self.list, row(self.add_button, self.remove_button))
         right = column(
-            row(label("Name"), self.name, self.search), self.summary, scrolling(self.form)
+            row(label("Name"), self.name), self.summary, self.search, scrolling(self.form)
         )
         self.setLayout(row(left, right, margin=8))
         self.list.currentRowChanged.connect(self._show_chosen)

@@ -19,7 +19,7 @@ _MOST_CHECKPOINTS = 64
 _LEAST_SPACING = 128  # pseudopatterns between two tests of NET 2
 
 
-class Trial(NamedTuple):
+class TriedSettings(NamedTuple):
     """How `History.try_settings` made a branch, so that it can make it again with other values."""
 
     origin: "Branch"  # a copy of the original at the point where they part
@@ -41,7 +41,7 @@ class Branch:
     failure: str = ""  # why it stopped short
     # Tests of NET 2 along each transfer: a column for each measure, and a row for each material.
     transfers: dict[Moment, np.ndarray] = field(default_factory=dict)
-    trial: Trial | None = None
+    trial: TriedSettings | None = None
     goal: Moment | None = None  # where the other branches stood when it was made
 
     @property

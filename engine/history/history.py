@@ -7,7 +7,7 @@ from typing import Any
 
 from engine.errors import InputError
 from engine.files.archive import Arrays
-from engine.history.branch import Branch, Trial
+from engine.history.branch import Branch, TriedSettings
 from engine.history.moment import END, Moment
 from engine.simulation.checks import SettingsInUse
 from engine.simulation.schedule import Lesion
@@ -208,7 +208,7 @@ class History:
                 selected, run=selected.run.copy(), checkpoints=list(selected.checkpoints)
             )
             copy.trial = None
-            trial = Trial(copy, trial.original if trial else selected.name, {})
+            trial = TriedSettings(copy, trial.original if trial else selected.name, {})
         trial = trial._replace(settings=trial.settings | settings)
         origin, declared = trial.origin, selected.run.settings.declarations
         # A setting that another has put out of use is dropped, but not the one asked for now.

@@ -59,7 +59,8 @@ def test_noise_settles_on_letters_and_protects_less_if_it_may_not(seed):
     run = started("Reverberation", seed)
     states = attractors.States(run.materials, 100)
     assert attractors.basins(run.networks[0], states).shares[:4].sum() > 0.8
-    assert score(changed(run, reverberations=0).finish(), "MEMORY", "items_correct") <= 0.6
+    raw = started("Reverberation", seed, reverberations=0).finish()
+    assert score(raw, "MEMORY", "items_correct") <= 0.6
     assert score(run.finish(), "MEMORY", "nearest_correct") == 1
 
 

@@ -21,7 +21,7 @@ def narrate(frame: HistoryFrame) -> str:
     if frame.waiting or run.finished:
         return "This branch waits here until the others have finished the same stage."
     if snapshot.fork == snapshot.moment and not frame.moving:
-        return f"The branch “{snapshot.title}” starts here, beside its original. Press Play."
+        return f"The branch “{snapshot.title}” starts here. {_outcome(frame)}Press Play."
     if not run.updates:
         about = frame.simulation.description.partition("\n\n")[0]
         title = frame.simulation.title or frame.simulation.name

@@ -82,7 +82,7 @@ class PaintableCue(QWidget):
             self.update()
 
 
-class Course(QWidget):
+class CueStrip(QWidget):
     """Above, the cue cycle by cycle. Below, what the network then answers, item after item."""
 
     def __init__(self) -> None:

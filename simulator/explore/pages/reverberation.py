@@ -13,7 +13,7 @@ from engine import attractors
 from simulator.explore.charts.states import cue_map, settling_distances
 from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.probe import LEAST_CYCLES, MOST_LISTED, Probe, Settling, cycles_for
-from simulator.explore.network.patterns import Course, PaintableCue
+from simulator.explore.network.patterns import CueStrip, PaintableCue
 from simulator.explore.pages.page import StudyPage, in_use
 from simulator.explore.playback import Playback
 from simulator.plots.view import PlotView
@@ -56,7 +56,7 @@ class ReverberationPage(StudyPage):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.inject_button = button("New noise", self.inject, tip="Other noise, to start or spoil")
         self.pattern, self.distances = PaintableCue(), PlotView(playback.export)
-        self.courses = [Course() for _ in range(3)]
+        self.courses = [CueStrip() for _ in range(3)]
         self.maps = [PlotView(playback.export, beside=course) for course in self.courses]
 
         self.start.activated.connect(self._pick)

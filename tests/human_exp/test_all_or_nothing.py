@@ -124,10 +124,10 @@ def test_an_export_to_a_full_disk_gets_one_line_and_leaves_nothing(rsrn, short):
     ],
 )
 def test_a_full_or_read_only_disk_is_told_with_its_fix(rsrn, monkeypatch, code, file, line):
-    def copy(*paths):
+    def write(*arguments, **options):
         raise OSError(code, "Cause", file)
 
-    monkeypatch.setattr(shutil, "copyfile", copy)
+    monkeypatch.setattr(Path, "write_text", write)
     refused(rsrn("study", "new", "s"), f"rsrn: {line}")
     assert explain(OSError(code, "Cause", file)).startswith(line)
 

@@ -1,8 +1,11 @@
-from .comparison.fitting.decisions import decide as decide
-from .comparison.fitting.published_means import fit as fit
+from .comparison.comparing import compare as compare
+from .comparison.comparing import fit as fit
+from .comparison.contender import Contender as Contender
+from .comparison.contender import Range as Range
+from .comparison.decisions import decide as decide
 from .comparison.model import Model as Model
-from .comparison.model import Runner as Runner
-from .comparison.people import compare as compare
+from .comparison.networks import Networks as Networks
+from .comparison.runner import Runner as Runner
 from .experiment.figures import FigureOptions as FigureOptions
 from .experiment.report import analyze as analyze
 from .scores.sources import open_scores as open_scores

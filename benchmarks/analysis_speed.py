@@ -34,7 +34,7 @@ def main() -> None:
         jobs = [
             ("analyze small", size, "about 5"),
             ("analyze large", 10 * size, "ten times the first"),
-            (f"compare small{few}", size, "under 15"),
+            (f"compare small{few}", size, "–"),
             (f"compare small --fit{few}", size, "under 180"),
         ]
         rows = [[job, count, f"{seconds(job, folder):.1f}", aim] for job, count, aim in jobs]

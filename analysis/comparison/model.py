@@ -1,120 +1,264 @@
-"""Which networks take part, and what runs them."""
+"""Who competes, and which of their values are held still or searched."""
 
-import math
-import threading
-from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import CancelledError
-from contextlib import nullcontext
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any
 
-from engine import Workers
-from engine.errors import InputError
-from human_exp.participants.network import DEFAULT_MAPPING, checked_mapping
-from human_exp.study.allocation import derive_seed
+from analysis.comparison.baselines import Chance, Constant, Counting, Personal
+from analysis.comparison.contender import Contender, Range, Values
+from analysis.comparison.networks import AT_A_LOSS, Networks, usual_networks
+from analysis.comparison.response import DEFAULT_RULE, RULE
+from engine import Method, Settings
+from engine.errors import InputError, UntrustedError, unknown
+from engine.files.tables import number
+from engine.simulation.plugins import Plugins
+from engine.simulation.user_code import CodeFile
 
-MAX_EPOCHS, MAX_NETWORKS = 20_000, 5_000
-Job = TypeVar("Job")
-Made = TypeVar("Made")
+Sweep = Mapping[str, Iterable[Any]]  # a fit searches from the least to the greatest of each
+MAX_NETWORKS, MAX_MAPPING, MOST_SEARCHED = 5_000, 1000, 5
+DEFAULT_MAPPING, DEFAULT_PACE_SD = 7.5, 0.5  # the paper's 150 epochs over its 20 presentations
+PACE = {"mapping": Range(1, 30), "pace_sd": Range(0, 2)}
+_LIMITS = {
+    "mapping": (0.001, MAX_MAPPING),
+    "pace_sd": (0, 3),
+    "temperature": (0.0001, 1000),
+    "dont_know": (-1, 10),
+    "lapses": (0, 1),
+}
+BASELINES = Chance(), Constant(), Personal(), Counting()
 
 
 @dataclass(frozen=True)
 class Model:
-    """Which networks take part, and how their time is matched to people's.
+    """Which models compete, and at which values.
 
     Parameters
     ----------
     mapping : float
-        Epochs a presentation.
+        The epochs that a presentation is worth to the median participant.
     settings : mapping
-        Those of the model, and `onset`. A fit holds them still, and `mapping` too if it is here.
+        Values that are held still, in a fit too: the networks' settings, `onset`, `mapping`,
+        `pace_sd`, those of the response rule, and those of your own contenders.
     networks : int
-        The least for each contender. A fit takes 16 times as many for its search.
+        Twins of each participant. A table of means is judged on four times as many for each mean.
     seed : int
+    contenders : sequence, optional
+        Names, subclasses or instances of `Contender`, and subclasses of `engine.Method`. By
+        default our five kinds of network. The baselines always take part.
     """
 
     mapping: float = DEFAULT_MAPPING
     settings: Mapping[str, Any] = field(default_factory=dict)
-    networks: int = 32
+    networks: int = 8
     seed: int = 1
+    contenders: Sequence[Any] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "mapping", checked_mapping(self.values["mapping"]))
+        mapping = _shared_value("mapping", self.settings.get("mapping", self.mapping))
+        object.__setattr__(self, "mapping", mapping)
         if not 2 <= self.networks <= MAX_NETWORKS:
             raise InputError(f"The number of networks must be from 2 to {MAX_NETWORKS:,}.")
         if self.seed < 0:
             raise InputError("The seed must be 0 or more.")
 
-    @property
-    def values(self) -> dict[str, Any]:
-        return {"mapping": self.mapping, **self.settings}
-
-    @property
-    def of_the_engine(self) -> dict[str, Any]:
-        return {k: v for k, v in self.settings.items() if k not in ("mapping", "onset")}
-
-    def first_network(self, purpose: str) -> int:
-        """The networks of different purposes are never the same."""
-        return derive_seed(self.seed, purpose, "networks")
-
-    @property
-    def mappings(self) -> tuple[float, ...]:
-        """The chosen one, and one to one or else the default: the two differ in what they show."""
-        return self.mapping, DEFAULT_MAPPING if self.mapping == 1 else 1.0
-
     def description(self) -> str:
         changed = ", ".join(f"{name} = {value}" for name, value in self.settings.items())
         return f"seed {self.seed}, {changed or 'default settings'}"
 
+    def models(self) -> list[Contender]:
+        """Return the contenders that are no baselines."""
+        given = [self.contenders] if isinstance(self.contenders, str) else self.contenders
+        reserved = [baseline.name for baseline in BASELINES]
+        models = [as_contender(own) for own in given if own not in reserved]
+        names = [*reserved, "participants", *(contender.name for contender in models)]
+        for name in names:
+            if names.count(name) > 1:
+                raise InputError(f"The name {name} is taken. Give each contender its own.")
+        return models if given else list(usual_networks())
 
-def mapping_label(mapping: float) -> str:
-    return f"1 presentation = {mapping:g} epoch{'s' * (mapping != 1)}"
+
+@dataclass(frozen=True)
+class Entry:
+    """A contender with the values that are held still, and the ranges of those that are fitted."""
+
+    contender: Contender
+    held: Values
+    free: Mapping[str, Range]
+
+    @property
+    def searched(self) -> list[str]:
+        """The free values for which twins must be run anew. A pace or a rule is applied later."""
+        shared = (*RULE, *PACE) if self.contender.has_pace else RULE
+        return [name for name in self.free if name not in shared]
+
+    def values_at(self, shares: Iterable[float]) -> dict[str, Any]:
+        """Return all its values at a place, which has a share of each free value's range."""
+        pairs = zip(self.free.items(), shares, strict=True)
+        return {**self.held, **{name: bounds.at(share) for (name, bounds), share in pairs}}
 
 
-def epochs_for(moments: Sequence[int], mapping: float) -> list[int]:
-    """Round each moment to the nearest epoch. A presentation always counts for at least one."""
-    return [max(math.floor(moment * mapping + 0.5), min(moment, 1)) for moment in moments]
+def entries(
+    model: Model, sweep: Sweep | None, has_recall: bool, baselines: Sequence[Contender] = BASELINES
+) -> list[Entry]:
+    """Return the models and then the baselines. Without a sweep, only a model's rule is fitted.
 
-
-class Runner:
-    """Runs the networks of a comparison, a fit or a decision.
-
-    Parameters
-    ----------
-    workers : Workers or int, optional
-        By default one process per core.
-    on_progress : callable
-        Gets the networks done and their total.
-    stop : threading.Event, optional
-        Once it is set, the work raises `CancelledError`.
-    spare : int
-        The paper's simulation is run this many times as long as needed, and kept. It then serves
-        someone who will try longer mappings next.
+    Baselines are always fitted in full, and no setting reaches them.
     """
+    models, ranges = model.models(), ranges_of(sweep or {})
+    for name in (*model.settings, *ranges):
+        _require_taken(name, models)
+    if not has_recall and "dont_know" in (*model.settings, *ranges):
+        raise InputError("dont_know acts only in recall, and here are only choices. Remove it.")
+    made = [_entry(own, model, ranges, sweep is not None, has_recall) for own in models]
+    return made + [_entry(own, Model(), {}, True, has_recall) for own in baselines]
 
-    def __init__(
-        self,
-        workers: Workers | int | None = None,
-        on_progress: Callable[[int, int], None] = lambda done, total: None,
-        stop: threading.Event | None = None,
-        spare: int = 1,
-    ) -> None:
-        self.workers, self.on_progress, self.stop, self.spare = workers, on_progress, stop, spare
-        self.kept: dict[str, Any] = {}  # the latest runs of each of the paper's simulations
 
-    def map(self, function: Callable[[Job], Made], jobs: Sequence[Job]) -> list[Made]:
-        """Apply the function to each job, and return the results in the order of the jobs."""
-        made: dict[int, Made] = {}
-        stop, given = self.stop or threading.Event(), self.workers
-        with nullcontext(given) if isinstance(given, Workers) else Workers(given) as workers:
-            for place, result in workers.apply(function, jobs, stop):
-                made[place] = result
-                self.report(len(made), len(jobs))
-        if len(made) < len(jobs):
-            raise CancelledError
-        return [made[at] for at in range(len(jobs))]
+def _entry(
+    contender: Contender, model: Model, ranges: Mapping[str, Range], fits: bool, has_recall: bool
+) -> Entry:
+    usual = default_values(contender, model)
+    free = dict(RULE)
+    if fits:
+        free = {**contender.free, **free}
+        if contender.has_pace:
+            low, high, _ = PACE["mapping"]
+            free |= PACE | {"mapping": Range(min(low, model.mapping), max(high, model.mapping))}
+    for name, bounds in ranges.items():
+        if name in _LIMITS:
+            for end in bounds[:2]:
+                _shared_value(name, end)
+            free |= {name: bounds} if name in usual else {}
+        elif contender.takes(name):
+            ends = [contender.checked({name: f"{end:.10g}"})[name] for end in bounds[:2]]
+            free[name] = bounds._replace(is_whole=isinstance(ends[0], int))
+    fixed = {*model.settings, *contender.rule, *(() if has_recall else ["dont_know"])}
+    free = {name: bounds for name, bounds in free.items() if name not in fixed}
+    return Entry(contender, {k: v for k, v in usual.items() if k not in free}, free)
 
-    def report(self, done: int, total: int) -> None:
-        if self.stop and self.stop.is_set():
-            raise CancelledError
-        self.on_progress(done, total)
+
+def default_values(contender: Contender, model: Model) -> dict[str, Any]:
+    """Return the values that a contender has when nothing is fitted."""
+    values = {name: bounds.at(0.5) for name, bounds in contender.free.items()}
+    values |= {**contender.defaults, **DEFAULT_RULE}
+    if contender.has_pace:
+        values |= {"mapping": model.mapping, "pace_sd": DEFAULT_PACE_SD}
+    own = {}
+    for name, value in model.settings.items():
+        if name in _LIMITS and name in values:
+            values[name] = _shared_value(name, value)
+        elif name not in _LIMITS and contender.takes(name):
+            own[name] = value
+    return values | contender.checked(own) | dict(contender.rule)
+
+
+def lone_contender(settings: Values, own: Sequence[Any] = ()) -> tuple[Contender, dict[str, Any]]:
+    """Return the one contender that some settings describe, as for a dry run, and its values.
+
+    `refresh` names a method or a contender, which may be one of the user's `own`.
+    """
+    given = dict(settings)
+    name, onset = given.pop("refresh", "pseudopatterns"), given.pop("onset", 0)
+    contender = as_contender(name, own)
+    if str(onset).strip().lower() == AT_A_LOSS:
+        onset = AT_A_LOSS
+    elif number(str(onset)) != 0:
+        given["onset"], onset = onset, None
+    if onset and not isinstance(contender, Networks):
+        raise InputError(f"{contender.name} has no onset. Remove it.")
+    if isinstance(contender, Networks) and onset != 0:
+        if contender.refresh == "none":
+            raise InputError("onset would have no effect without refreshing. Remove it.")
+        contender = Networks(contender.refresh, onset=onset, plugins=contender.plugins)
+    for name in given:
+        _require_taken(name, [contender])
+    return contender, default_values(contender, Model(settings=given))
+
+
+def as_contender(given: Any, own: Sequence[Any] = ()) -> Contender:
+    """Return the contender that a name, a class or a method stands for."""
+    if isinstance(given, str):
+        known: dict[str, Any] = {each.name: each for each in (*usual_networks(), *own)}
+        if given in known:
+            return as_contender(known[given])
+        if given in Settings().methods:
+            return Networks(given)
+        raise unknown("contender", given, dict.fromkeys([*known, *Settings().methods]))
+    if isinstance(given, type) and issubclass(given, Method):
+        return Networks(given)
+    contender = given() if isinstance(given, type) and issubclass(given, Contender) else given
+    if not (isinstance(contender, Contender) and hasattr(contender, "name")):
+        raise InputError(f"{given!r} is no subclass of analysis.Contender with a name.")
+    for name, bounds in contender.free.items():
+        if name in (*_LIMITS, "pace"):
+            raise InputError(f"The contender {contender.name}: {name} is taken. Rename that value.")
+        if not (isinstance(bounds, Range) and bounds.low < bounds.high):
+            raise InputError(f"The contender {contender.name}: {name} needs a Range(low, high).")
+    return contender
+
+
+def contenders_in(files: Sequence[str], trust: bool) -> list[Contender]:
+    """Run the user's files, and return a contender for each contender and method in them."""
+    paths = [Path(file) for file in dict.fromkeys(files)]
+    for path in paths:
+        if not (path.suffix == ".py" and path.is_file()):
+            raise InputError(f"There is no Python file {path}.")
+    if paths and not trust:
+        raise UntrustedError(paths)
+    found: list[Contender] = []
+    for file in map(CodeFile.read, paths):
+        classes = [
+            value
+            for value in vars(file.run()).values()
+            if inspect.isclass(value) and value.__module__ == file.module_name
+            if issubclass(value, Contender | Method) and "name" in vars(value)
+        ]
+        if not classes:
+            raise InputError(
+                f"{file.path} defines no analysis.Contender and no engine.Method with a name."
+            )
+        methods = tuple(value for value in classes if issubclass(value, Method))
+        plugins = Plugins(methods, (file,), is_from_files=True)
+        for value in classes:
+            is_method = issubclass(value, Method)
+            found.append(
+                Networks(value.name, plugins=plugins) if is_method else as_contender(value)
+            )
+    return found
+
+
+def ranges_of(sweep: Sweep) -> dict[str, Range]:
+    """Return the range between the least and the greatest value of each swept setting."""
+    if len(sweep) > MOST_SEARCHED:
+        raise InputError(f"A fit searches at most {MOST_SEARCHED} settings. Hold some with --set.")
+    ranges = {}
+    for name, given in sweep.items():
+        values = [number(str(value)) for value in given]
+        numbers = {value for value in values if value is not None}
+        if None in values or len(numbers) < 2:
+            raise InputError(
+                f"A fit searches between two numbers, as in {name}=LOW,HIGH. For other values of "
+                f"{name}, fit once for each with --set."
+            )
+        ranges[name] = Range(min(numbers), max(numbers))
+    return ranges
+
+
+def _require_taken(name: str, contenders: Sequence[Contender]) -> None:
+    if name == "refresh":
+        raise InputError("Each contender sets refresh itself. Name a method with --contender.")
+    if name in RULE or any(own.has_pace if name in PACE else own.takes(name) for own in contenders):
+        return
+    known = [*_LIMITS, "onset", *Settings().declarations]
+    known += (name for own in contenders for name in (*own.free, *own.defaults))
+    if name not in known:
+        raise unknown("setting", name, known)
+    raise InputError(f"No contender uses {name}. Leave it out, or add one that does.")
+
+
+def _shared_value(name: str, value: Any) -> float:
+    low, high = _LIMITS[name]
+    if (typed := number(str(value))) is None or not low <= typed <= high:
+        raise InputError(f"The {name} must be from {low:g} to {high:,}, not {value}.")
+    return typed

@@ -1,14 +1,12 @@
 """The figures that a simulation asks for. Bands are 95% intervals over replications."""
 
-import textwrap
 from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis import barnes_underwood
-from analysis.replication.claims import is_as_published, published_values
+from analysis.replication.claims import published_values
 from analysis.simulations import axes as shared
 from analysis.simulations.classes import classes_figure, confusion_figure
 from analysis.simulations.cost_figure import cost_figure
@@ -249,15 +247,3 @@ def _add_published(
         if claim.of.material == material and (key := (claim.of.condition,)) in courses:
             epoch = claim.published_epoch or courses[key].epochs[-1]
             shared.draw_published(axes, [epoch], [claim.value], list(courses).index(key))
-    people = barnes_underwood.RECALLED.get(material)
-    is_their_task = simulation.name == "ab-ac" and measure == "items_correct"
-    if (
-        people
-        and is_their_task
-        and any(is_as_published(simulation, c) for c in simulation.conditions)
-    ):
-        per_trial = max(each.epochs[-1] for each in courses.values()) / barnes_underwood.TRIALS[-1]
-        mapping = f"One trial is drawn as {per_trial:g} epochs."
-        label = textwrap.fill(f"People: {barnes_underwood.ORIGIN}. {mapping}", 80)
-        epochs = np.array(barnes_underwood.TRIALS) * per_trial
-        axes.plot(epochs, people, "kD", markerfacecolor="none", label=label)

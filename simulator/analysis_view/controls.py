@@ -1,29 +1,42 @@
-"""The form that says which model to compare: the time mapping, the networks and their settings."""
+"""The form that says which models to compare: the contenders, the mapping and their settings."""
+
+from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QSlider, QSpinBox, QWidget
+from PySide6.QtWidgets import (
+    QDoubleSpinBox,
+    QFormLayout,
+    QListWidget,
+    QListWidgetItem,
+    QSlider,
+    QSpinBox,
+    QWidget,
+)
 
-from analysis.comparison.model import MAX_NETWORKS, Model
-from analysis.comparison.twins import DEFAULT_ONSET
+from analysis.comparison.contender import Contender
+from analysis.comparison.model import MAX_NETWORKS, Model, contenders_in
+from analysis.comparison.networks import DEFAULT_ONSET, Networks, usual_networks
 from engine import Settings
-from simulator.widgets.parts import column, label, scrolling
+from engine.errors import InputError
+from simulator.widgets import files
+from simulator.widgets.parts import Answer, ask, button, column, label, scrolling
 from simulator.widgets.settings_form import SettingsForm
 
 SETTINGS = (
+    "item_units",
     "hidden_units",
     "learning_rate",
     "momentum",
-    "mastery",
     "pseudopatterns",
     "reverberations",
     "transfer",
-    "transfer_pseudopatterns",
 )
 _SLIDER_STEP, _SLIDER_END = 0.5, 30
 
 
 class ModelControls(QWidget):
     changed = Signal()
+    failed = Signal(str)
 
     def __init__(self) -> None:
         super().__init__()
@@ -33,10 +46,20 @@ class ModelControls(QWidget):
         self.slider.setAccessibleName("Epochs a presentation")
         self.onset = QDoubleSpinBox(minimum=0, maximum=1000, decimals=1, value=DEFAULT_ONSET)
         self.onset.setToolTip("Presentations before refreshing begins, where it is delayed.")
-        self.networks = QSpinBox(
-            minimum=2, maximum=MAX_NETWORKS, singleStep=10, value=Model.networks
-        )
+        self.networks = QSpinBox(minimum=2, maximum=MAX_NETWORKS, value=Model.networks)
         self.settings = SettingsForm(SETTINGS)
+        self.settings.set_values({"transfer": "copy"})
+        self._usual = self.settings.values()
+        self.contenders = QListWidget()
+        self.contenders.setAccessibleName("Contenders")
+        self.contenders.setFixedHeight(110)
+        self._offered: list[Contender] = []
+        usual = usual_networks()
+        for networks in usual:
+            self._offer(networks, is_chosen=True)
+        for method in Settings().methods:
+            if method not in (networks.refresh for networks in usual):
+                self._offer(Networks(method), is_chosen=False)
 
         self.slider.valueChanged.connect(lambda steps: self.mapping.setValue(steps * _SLIDER_STEP))
         self.mapping.valueChanged.connect(self._move_slider)
@@ -44,21 +67,60 @@ class ModelControls(QWidget):
         for box in self.mapping, self.onset, self.networks:
             box.valueChanged.connect(self.changed)
         self.settings.changed.connect(self.changed)
+        self.contenders.itemChanged.connect(self.changed)
 
         form = QFormLayout()
         form.addRow("Epochs a presentation", self.mapping)
         form.addRow(self.slider)
         form.addRow("Delay of refreshing", self.onset)
-        form.addRow("Networks", self.networks)
-        self.setLayout(column(label("Model", "strong"), form, scrolling(self.settings)))
+        form.addRow("Twins each", self.networks)
+        add = button("Add your own…", self._choose_file, tip="A Python file of contenders.")
+        title = label("Contenders", "strong")
+        self.setLayout(column(title, self.contenders, add, form, scrolling(self.settings)))
 
     def model(self) -> Model:
         """It names only the settings that were changed, and a fit holds those where they are."""
-        defaults = Settings()
-        changed = {k: v for k, v in self.settings.values().items() if v != getattr(defaults, k)}
+        changed = {k: v for k, v in self.settings.values().items() if v != self._usual[k]}
         if self.onset.value() != DEFAULT_ONSET:
             changed["onset"] = self.onset.value()
-        return Model(self.mapping.value(), changed, self.networks.value())
+        chosen = [
+            contender
+            for row, contender in enumerate(self._offered)
+            if self.contenders.item(row).checkState() == Qt.CheckState.Checked
+        ]
+        only_baselines = ["chance"]
+        networks = self.networks.value()
+        return Model(self.mapping.value(), changed, networks, contenders=chosen or only_baselines)
+
+    def add_contenders(self, path: Path) -> None:
+        """Run a user's file, if they trust it, and let its contenders and methods take part."""
+        question = f"{path.name} is Python code, which can do anything that you can. Run it?"
+        if ask(self, question, Answer.Yes | Answer.Cancel, Answer.Cancel) != Answer.Yes:
+            return
+        try:
+            found = contenders_in([str(path)], trust=True)
+        except InputError as error:
+            self.failed.emit(str(error))
+            return
+        for contender in found:
+            self._offer(contender, is_chosen=True)
+        self.contenders.scrollToBottom()
+        self.changed.emit()
+
+    def _choose_file(self) -> None:
+        if path := files.to_open(self, "Your own contenders", {"Python file": "py"}):
+            self.add_contenders(path)
+
+    def _offer(self, contender: Contender, is_chosen: bool) -> None:
+        """List a contender, in place of an earlier one of that name."""
+        for row, other in enumerate(self._offered):
+            if other.name == contender.name:
+                del self._offered[row]
+                self.contenders.takeItem(row)
+        item = QListWidgetItem(contender.title)
+        item.setCheckState(Qt.CheckState.Checked if is_chosen else Qt.CheckState.Unchecked)
+        self._offered.append(contender)
+        self.contenders.addItem(item)
 
     def _move_slider(self, mapping: float) -> None:
         with QSignalBlocker(self.slider):

@@ -8,9 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QInputDialog, QProgressBar, QTabWidget, QWidget
 
-from analysis.comparison.fitting.decisions import MAX_PARTICIPANTS
-from analysis.comparison.fitting.fitter import FEWEST_PARTICIPANTS
-from analysis.comparison.fitting.means_table import means_roles
+from analysis.comparison.decisions import FEWEST_PARTICIPANTS, MAX_PARTICIPANTS
+from analysis.comparison.means_table import means_roles
 from analysis.comparison.targets import Target
 from analysis.experiment.figures import FigureOptions
 from analysis.experiment.report import Analysis
@@ -44,6 +43,7 @@ from simulator.widgets.parts import (
 )
 
 _TABLES = {"Table": "csv tsv txt xlsx"}
+_EVERYONE, _NO_DESIGN = "All conditions", "Choose the design of these scores"
 _THIS_DESIGN = "The open study's"
 _WELCOME = (
     "Open a study or a table to see its statistics, and the model beside it. With no data of your "
@@ -82,7 +82,9 @@ class AnalysisView(QWidget):
         for task in self._tasks:
             task.busy_changed.connect(self._update)
         self.controls.changed.connect(self._compare_soon)
-        self.conditions.currentIndexChanged.connect(self._compare_soon)
+        self.controls.failed.connect(self.error.setText)
+        for chooser in self.conditions, self.designs:
+            chooser.currentIndexChanged.connect(self._compare_soon)
         for box in self.interrupted, self.pilots:
             box.toggled.connect(lambda: self.path and self.open(self.path))
         self._update()
@@ -106,6 +108,11 @@ class AnalysisView(QWidget):
         self.pilots = QCheckBox("The pilots instead")
         self.conditions = QComboBox()
         self.conditions.setAccessibleName("Condition to compare")
+        self.designs = QComboBox()
+        self.designs.setAccessibleName("Design that twins sit")
+        self.designs.addItem(_NO_DESIGN)
+        for name in DESIGNS:
+            self.designs.addItem(f"Design: {name}", name)
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedWidth(160)
         self.fit_button = button(
@@ -126,9 +133,8 @@ class AnalysisView(QWidget):
         self.export_button = button("Export…", self._choose_export, "primary", tip)
         of_the_data = self.source, self.columns_button, self.interrupted, self.pilots
         fitting = row(self.fit_button, self.means_button, self.decide_button, spacing=4)
-        side = framed(
-            column(*of_the_data, self.choices, self.conditions, self.controls, fitting), "side"
-        )
+        of_the_model = self.designs, self.conditions, self.controls, fitting
+        side = framed(column(*of_the_data, self.choices, *of_the_model), "side")
         self.demonstration_button = button("Demonstration", self.demonstrate, "primary")
         published = button("Published results", self.show_published)
         self._welcome = welcome("Analyse", _WELCOME, self.demonstration_button, published)
@@ -247,10 +253,11 @@ class AnalysisView(QWidget):
         return self._resting.isActive() or any(task.busy for task in self._tasks)
 
     @property
-    def _can_compare(self) -> bool:
-        if dataset := self.dataset:
-            return isinstance(dataset, RecallDataset) and bool(dataset.samples)
-        return self._has_source
+    def _has_only_scores(self) -> bool:
+        """Whether a table is open that needs a design, since it does not say what was taught."""
+        dataset = self.dataset
+        is_table = isinstance(dataset, RecallDataset) and dataset.account is not None
+        return bool(is_table and dataset and "taught" not in dataset.trials)
 
     @property
     def dataset(self) -> Dataset | None:
@@ -317,8 +324,9 @@ class AnalysisView(QWidget):
         self._start("comparison", self._comparison(fits=False))
 
     def _comparison(self, fits: bool) -> Work:
-        condition = self.conditions.currentText() or None
-        return workspace.comparing(self.dataset, condition, self.controls.model(), fits)
+        design = self.designs.currentData() if self._has_only_scores else None
+        condition, model = self.conditions.currentData(), self.controls.model()
+        return workspace.comparing(self.dataset, condition, design, model, fits)
 
     def _start(self, kind: str, work: Work) -> None:
         self._resting.stop()
@@ -337,18 +345,13 @@ class AnalysisView(QWidget):
     def _show_analysis(self, opened: tuple[Path | None, ReadOptions, Shown | None]) -> None:
         if opened[0] != self.path:
             self.choices.clear()
-            with QSignalBlocker(self.pilots):
+            with QSignalBlocker(self.pilots), QSignalBlocker(self.designs):
+                self.designs.setCurrentIndex(0)
                 self.pilots.setChecked(False)
         self.path, self._reading, shown = opened
         self._has_source, self.results = True, {"analysis": shown.result} if shown else {}
         dataset = self.dataset
-        with QSignalBlocker(self.conditions):
-            self.conditions.clear()
-            self.conditions.addItems(
-                [each.condition for each in dataset.samples]
-                if isinstance(dataset, RecallDataset)
-                else []
-            )
+        self._offer_conditions()
         name = "\n".join([dataset.name, *dataset.notices]) if dataset else "Published results"
         self.source.setText(name)
         if dataset and dataset.sessions:
@@ -363,6 +366,18 @@ class AnalysisView(QWidget):
         self.tabs.setCurrentWidget(self.analysis if shown else self.comparison)
         self._compare()
 
+    def _offer_conditions(self) -> None:
+        """Trials are compared all together, or for one condition. Scores are for one at a time."""
+        dataset, names = self.dataset, []
+        if isinstance(dataset, RecallDataset) and self._has_only_scores:
+            names = [sample.condition for sample in dataset.samples]
+        elif dataset and dataset.sessions and len(dataset.sessions.protocol.conditions) > 1:
+            names = ["", *dataset.sessions.protocol.conditions]
+        with QSignalBlocker(self.conditions):
+            self.conditions.clear()
+            for name in names:
+                self.conditions.addItem(name or _EVERYONE, name or None)
+
     def _show_redrawn(self, shown: Shown) -> None:
         if isinstance(shown.result, Analysis) and shown.result.dataset is self.dataset:
             self.results["analysis"] = shown.result
@@ -374,7 +389,7 @@ class AnalysisView(QWidget):
             return
         self._forget_comparison()
         self.results[self._kind] = shown.result
-        self.comparison.show_pages(shown.pages, "Fit" if self._fit_at_stake else None)
+        self.comparison.show_pages(shown.pages, "Summary" if self._fit_at_stake else None)
         self._update()
 
     def _show_no_comparison(self, reason: str) -> None:
@@ -409,7 +424,7 @@ class AnalysisView(QWidget):
         self._welcome.setEnabled(not self.busy)
         self.tabs.setVisible(not is_empty)
         self.stop_button.setVisible(self._comparing.busy)
-        self.fit_button.setEnabled(self._can_compare)
+        self.fit_button.setEnabled(self._has_source)
         self.export_button.setEnabled(bool(self.results) and not self.busy)
         self.interrupted.setVisible(bool(dataset and dataset.sessions))
         self.pilots.setVisible(bool(self.path and (self.path / PILOTS).is_dir()))
@@ -417,4 +432,5 @@ class AnalysisView(QWidget):
         self.columns_button.setVisible(bool(dataset and dataset.account))
         self.choices.setVisible(is_analysing)
         self.controls.setVisible(not is_analysing)
+        self.designs.setVisible(self._has_only_scores and not is_analysing)
         self.conditions.setVisible(self.conditions.count() > 1 and not is_analysing)

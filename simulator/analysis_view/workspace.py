@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from analysis.comparison.fitting.decisions import Decisions, decide
-from analysis.comparison.fitting.published_means import design_or_simulation, fit, open_means
-from analysis.comparison.fitting.report import Fit
-from analysis.comparison.model import Model, Runner
-from analysis.comparison.people import Comparison, compare
-from analysis.comparison.published import Published, compare_published
+from analysis.comparison.comparing import compare, design_or_simulation, fit, open_means
+from analysis.comparison.comparison import Comparison
+from analysis.comparison.decisions import Decisions, decide
+from analysis.comparison.model import Model
+from analysis.comparison.runner import Runner
 from analysis.comparison.targets import Target
 from analysis.documents import Illustration, Section
 from analysis.experiment.figures import FigureOptions
@@ -29,7 +28,7 @@ from human_exp.protocol import Protocol
 if TYPE_CHECKING:
     from simulator.tasks import Job
 
-Result = Analysis | Comparison | Published | Fit | Decisions
+Result = Analysis | Comparison | Decisions
 Work = Callable[[Runner], Result]
 
 
@@ -56,7 +55,7 @@ class Shown:
 class Workspace:
     def __init__(self, workers: int | None = None) -> None:
         self._workers = Workers(workers)
-        self._runner = Runner(self._workers, spare=4)
+        self._runner = Runner(self._workers)
 
     def run(self, work: Work, job: "Job") -> Shown | None:
         """Do the work. Returns None if the job was stopped."""
@@ -89,12 +88,20 @@ def read_for_dialog(
     return dataset, replace(dataset.account, roles=roles)
 
 
-def comparing(dataset: Dataset | None, condition: str | None, model: Model, fits: bool) -> Work:
-    """The work of a comparison, which is with the published results if there is no dataset."""
+def comparing(
+    dataset: Dataset | None, condition: str | None, design: str | None, model: Model, fits: bool
+) -> Work:
+    """The work of a comparison, which is with the published results if there is no dataset.
+
+    A table's panels are the factors that the user chose for its analysis.
+    """
     sweep: dict[str, list[float]] | None = {} if fits else None
-    if dataset is None:
-        return lambda runner: compare_published(model, runner, sweep)
-    return lambda runner: compare(dataset, model, runner, condition, sweep)
+    between: tuple[str, ...] = ()
+    if dataset and dataset.account and not design:
+        between = dataset.choices.between or dataset.choices.within[:1]
+    return lambda runner: compare(
+        dataset, model, runner, condition, sweep, between=between, design=design
+    )
 
 
 def reading_means(name: str, means: Path, options: ReadOptions) -> tuple[Target, Account]:
@@ -104,7 +111,14 @@ def reading_means(name: str, means: Path, options: ReadOptions) -> tuple[Target,
 
 
 def fitting_means(name: str, means: Path | Target, model: Model) -> Work:
-    return lambda runner: fit(design_or_simulation(name), means, model, runner)
+    """In a simulation its own conditions contend, whichever contenders are chosen."""
+
+    def work(runner: Runner) -> Comparison:
+        what = design_or_simulation(name)
+        own = model if isinstance(what, Protocol) else replace(model, contenders=())
+        return fit(what, means, own, runner)
+
+    return work
 
 
 def deciding(protocol: Protocol, participants: int, model: Model) -> Work:

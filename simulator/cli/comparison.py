@@ -1,5 +1,8 @@
 """`rsrn compare`, `rsrn fit` and `rsrn decide`."""
 
+import os
+import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +14,6 @@ from engine.errors import InputError
 from engine.files.folders import new_folder
 from engine.files.options import ReadOptions
 from simulator.cli.analysis import (
-    DATA_HELP,
     Interrupted,
     Seed,
     given_options,
@@ -25,6 +27,7 @@ from simulator.cli.options import (
     OutOption,
     SchedulerOption,
     SetOption,
+    TrustOption,
     WorkersOption,
     reads_tables,
     set_and_swept,
@@ -32,32 +35,62 @@ from simulator.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from analysis.comparison.model import Model, Runner
+    from analysis.comparison.model import Model
+    from analysis.comparison.runner import Runner
 
 commands = typer.Typer()
 
-Mapping = Annotated[float | None, Option(help="Epochs a presentation. By default 7.5.")]
+Mapping = Annotated[
+    float | None, Option(help="Epochs a presentation, for the median person. By default 7.5.")
+]
 Networks = Annotated[
     int | None,
-    Option(help="The least for each contender; by default 32. A search takes 16 times as many."),
+    Option(help="Twins of each participant; by default 8. A mean gets four times as many."),
+]
+Contenders = Annotated[
+    list[str] | None,
+    Option(
+        "--contender",
+        metavar="NAME",
+        help="start, late, loss, never, or any method. By default those four and rehearsal.",
+    ),
+]
+Plugins = Annotated[
+    list[str] | None,
+    Option("--plugin", metavar="FILE.py", help="Your own contenders or methods. It needs --trust."),
 ]
 Searched = Annotated[
     list[str] | None,
     Option("--sweep", metavar="KEY=LOW,HIGH", help="A setting for the fit to search."),
 ]
-Condition = Annotated[str | None, Option(help="Whose, where there are several conditions.")]
+Condition = Annotated[str | None, Option(help="Only this condition takes part.")]
 
 
 @commands.command()
 @reads_tables
 def compare(
     data: Annotated[
-        Path | None, Argument(metavar="[DATA]", help=f"{DATA_HELP} By default, published results.")
+        Path | None,
+        Argument(
+            metavar="[DATA]",
+            help="A table of trials, a study or its export. By default, published results.",
+        ),
     ] = None,
     out: OutOption = None,
-    fit: Annotated[
-        bool, Option("--fit", help="Find each contender's best values, and judge them.")
-    ] = False,
+    fit: Annotated[bool, Option("--fit", help="Fit all of each contender's free values.")] = False,
+    between: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="What makes the figure's panels. By default condition."),
+    ] = None,
+    design: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|FILE", help="The design behind a table of scores, which has no trials."
+        ),
+    ] = None,
+    contender: Contenders = None,
+    plugin: Plugins = None,
+    trust: TrustOption = False,
     mapping: Mapping = None,
     settings: SetOption = None,
     sweep: Searched = None,
@@ -70,28 +103,29 @@ def compare(
     *,
     reading: ReadOptions,
 ) -> None:
-    """People against networks that sit the same experiment."""
-    if data is None and (condition or include_interrupted or reading):
+    """People against models that meet the same trials."""
+    if data is None and (condition or between or design or include_interrupted or reading):
         raise InputError(
-            "--condition, --include-interrupted and the options for reading need participants. "
-            "Give a study folder or a table of scores."
+            "--condition, --between, --design, --include-interrupted and the options for reading "
+            "need participants. Give a study folder or a table of trials."
         )
     if sweep and not fit:
         raise InputError("--sweep gives values for a fit to search. Add --fit.")
     fixed, tried = set_and_swept(settings, sweep)
 
     def work(runner: "Runner") -> Any:
-        from analysis.comparison import people, published
-        from analysis.scores.sources import open_scores
+        from analysis.comparison import comparing
 
-        model, searched = _model(fixed, mapping, networks, seed), tried if fit else None
-        if data is None:
-            return published.compare_published(model, runner, searched)
-        dataset = open_scores(data, include_interrupted, **reading)
-        show_account(dataset.account)
-        return people.compare(dataset, model, runner, condition, searched)
+        model = _model(fixed, mapping, networks, seed, _contenders(contender, plugin, trust))
+        opened = None
+        if data:
+            opened = comparing.open_data(
+                data, between or (), design, include_interrupted, **reading
+            )
+            show_account(opened.account)
+        return comparing.compare(opened, model, runner, condition, tried if fit else None)
 
-    _report(work, results_folder(out, data, "comparison"), workers, scheduler)
+    _report(work, out, data, "comparison", workers, scheduler)
 
 
 @commands.command()
@@ -114,9 +148,9 @@ def fit(
     measure: Annotated[
         str | None, Option(help="What the means are in a simulation. By default its accuracy.")
     ] = None,
-    trust: Annotated[
-        bool, Option("--trust", help="Run the Python files that the simulation names.")
-    ] = False,
+    contender: Contenders = None,
+    plugin: Plugins = None,
+    trust: TrustOption = False,
     networks: Networks = None,
     seed: Seed = 1,
     workers: WorkersOption = None,
@@ -125,16 +159,18 @@ def fit(
     reading: ReadOptions,
 ) -> None:
     """Fit a simulation or a design to a table of published means."""
-    from analysis.comparison.fitting import published_means
+    from analysis.comparison import comparing
 
     fixed, tried = set_and_swept(settings, sweep)
-    subject = published_means.design_or_simulation(what, trust)
-    model = _model(fixed, None, networks, seed)
-    target = published_means.open_means(subject, means, **reading)
+    subject = comparing.design_or_simulation(what, trust)
+    model = _model(fixed, None, networks, seed, _contenders(contender, plugin, trust))
+    target = comparing.open_means(subject, means, **reading)
     show_account(target.account)
     _report(
-        lambda runner: published_means.fit(subject, target, model, runner, tried, measure),
-        results_folder(out, means, "fit"),
+        lambda runner: comparing.fit(subject, target, model, runner, tried, measure),
+        out,
+        means,
+        "fit",
         workers,
         scheduler,
     )
@@ -148,6 +184,9 @@ def decide(
     ] = None,
     design: Annotated[str | None, Option(metavar="NAME|FILE", help=DESIGN_HELP)] = None,
     out: OutOption = None,
+    contender: Contenders = None,
+    plugin: Plugins = None,
+    trust: TrustOption = False,
     mapping: Mapping = None,
     settings: SetOption = None,
     networks: Networks = None,
@@ -157,39 +196,70 @@ def decide(
     scheduler: SchedulerOption = None,
 ) -> None:
     """How often a design would tell the contenders apart."""
-    from analysis.comparison.fitting import decisions
+    from analysis.comparison import decisions
 
     protocol = planned_protocol(study, design)
-    model = _model(set_and_swept(settings, None)[0], mapping, networks, seed)
+    contenders = _contenders(contender, plugin, trust)
+    model = _model(set_and_swept(settings, None)[0], mapping, networks, seed, contenders)
     _report(
         lambda runner: decisions.decide(protocol, participants, model, runner, condition),
-        results_folder(out, None, "decisions"),
+        out,
+        None,
+        "decisions",
         workers,
         scheduler,
     )
 
 
+def _contenders(names: list[str] | None, files: list[str] | None, trust: bool) -> list[Any]:
+    """Those that are named, or else the usual ones, and all that the files define."""
+    from analysis.comparison.model import contenders_in
+    from analysis.comparison.networks import usual_networks
+
+    own = contenders_in(files or [], trust)
+    others = [name for name in dict.fromkeys(names or []) if name not in (c.name for c in own)]
+    return [*(usual_networks() if own and not names else others), *own]
+
+
 def _model(
-    settings: dict[str, str], mapping: float | None, networks: int | None, seed: int
+    settings: dict[str, str],
+    mapping: float | None,
+    networks: int | None,
+    seed: int,
+    contenders: list[Any],
 ) -> "Model":
     from analysis.comparison.model import Model
 
     if mapping is not None and "mapping" in settings:
         raise InputError("The mapping is given to both --mapping and --set. Keep one.")
-    return Model(settings=settings, **given_options(mapping=mapping, networks=networks, seed=seed))
+    given = given_options(mapping=mapping, networks=networks, seed=seed)
+    return Model(settings=settings, contenders=contenders, **given)
 
 
 def _report(
-    work: Callable[["Runner"], Any], folder: Path, workers: int | None, scheduler: str | None
+    work: Callable[["Runner"], Any],
+    out: Path | None,
+    data: Path | None,
+    kind: str,
+    workers: int | None,
+    scheduler: str | None,
 ) -> None:
+    """Do the work, and write its report. Until then its finished pieces lie beside the folder."""
     from engine import Workers
     from engine.batch.jobs import start_early
 
+    folder = results_folder(out, data, kind)
+    name = out.resolve().name if out else f"{data.resolve().stem if data else ''}-{kind}"
+    resume = folder.resolve().parent / f".{name}.resume"
     with new_folder(folder) as draft:
-        with Workers(workers, scheduler) as pool, progress("Networks") as show_progress:
+        if resume.is_dir():
+            print(f"Going on from the work in {resume}.", file=sys.stderr)
+        with Workers(workers, scheduler) as pool, progress("Twins") as show_progress:
             start_early(pool)
-            from analysis.comparison.model import Runner
+            from analysis.comparison.runner import Runner
 
-            result = work(Runner(pool, show_progress))
+            can_keep = os.access(resume.parent, os.W_OK)
+            result = work(Runner(pool, show_progress, resume=resume if can_keep else None))
         result.write(draft)
+    shutil.rmtree(resume, ignore_errors=True)
     show(result.document, folder)

@@ -128,11 +128,12 @@ def dry_run(
         raise InputError("--set and --plugin change the networks. Add --model.")
     study, recruits = Study(folder), []
     if model:
-        from engine.simulation.plugins import Plugins
-        from human_exp.participants.network import recruiter
+        from analysis.comparison.model import contenders_in, lone_contender
+        from analysis.comparison.sitting import recruiter
 
-        plugins = Plugins.named(plugin or [], Path.cwd(), trust)
-        recruits = [recruiter(study.protocol, plugins, **set_and_swept(settings, None)[0])]
+        own = contenders_in(plugin or [], trust)
+        chosen = lone_contender(set_and_swept(settings, None)[0], own)
+        recruits = [recruiter(study.protocol, *chosen)]
     with progress("Networks" if model else "Robots") as report:
         dry_run(study, participants, out, seed, report, *recruits)
     print(f"{out} has {participants} synthetic sessions.")

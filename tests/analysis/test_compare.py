@@ -1,3 +1,9 @@
+"""Contenders against participants' trials."""
+
+import subprocess
+import sys
+import threading
+from concurrent.futures import CancelledError
 from pathlib import Path
 
 import numpy as np
@@ -5,148 +11,346 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-import engine
-from analysis.comparison import targets, verdicts
-from analysis.comparison.agreement import JointMeans, agreement
-from analysis.comparison.cohorts import both_conditions, human_task
-from analysis.comparison.model import Model, Runner
-from analysis.comparison.people import compare
-from analysis.paper.dataset import Design
-from analysis.scores.sources import open_scores
+from analysis import Contender, Model, Range, Runner, compare
+from analysis.comparison import response
+from analysis.comparison.baselines import Counting
+from analysis.comparison.likelihood import Likelihood
+from analysis.comparison.model import contenders_in, entries
+from analysis.comparison.search import fit_all
+from analysis.comparison.trial_data import read_trial_table
+from analysis.comparison.trials import ParticipantTrials
+from engine import InputError, Workers
+from tests.analysis.stories import STORIES, refused_after_reading, stories
+from tests.figures import line, plot_named, points, spread
+from tests.manual import ROOT, write_files
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "scores.csv"
-FEW = "--networks", 2, "--workers", 1
-QUICK = "--set", "transfer=copy"
-
-
-def test_a_dry_run_gives_the_plots_marked_synthetic(rsrn, study):
-    answer = rsrn("compare", study, *FEW, *QUICK)
-    assert "The nearest contender is" in answer.out
-    out = Path("results/d-comparison")
-    for figure, texts in {
-        "comparison": ["after a delay (ours)", "after a loss (ours)", "True rehearsal"],
-        "positions": ["No refreshing"],
-        "simulation": ["= 7.5 epochs", "= 1 epoch", "Model without refreshing"],
-    }.items():
-        drawing = (out / f"{figure}.svg").read_text(encoding="utf-8")
-        assert all(text in drawing for text in ["SYNTHETIC DATA", *texts])
-    report = (out / "report.html").read_text(encoding="utf-8")
-    assert all(title in report for title in ("Intrusions", "Recovery after an error"))
-    table = pd.read_csv(out / "comparison.csv")
-    assert table.synthetic.all()
-    assert list(table.query("epochs_per_presentation == 7.5").epoch.unique()) == [8, 38, 75, 150]
-    scores = open_scores(study).score_table()
-    of_groups = scores.groupby(["moment", "group"]).old_recall.mean().groupby("moment").mean()
-    people = table.query("source == 'participants' and measure == 'old_recall'")
-    assert people["mean"].to_numpy() == pytest.approx(of_groups.to_numpy())
-    assert open_scores(out / "model-scores.csv").synthetic
+SCORES = Path(__file__).parents[1] / "samples" / "scores.csv"
+QUICK = "--networks", 2, "--workers", 1
 
 
-def test_each_participant_has_a_twin_in_their_cell(study):
-    dataset = open_scores(study)
-    comparison = compare(dataset, Model(settings={"transfer": "copy"}, networks=2), Runner(1))
-    columns = ["group", "moment", "material", "sequence", "position"]
-    own = dataset.trials.dropna(subset=columns)[columns]
-    assert comparison.contest.twins["late"].trials[columns].values.tolist() == own.values.tolist()
+class Insight(Contender):
+    """Knows both stories, and grows sure of them as the made-up people do."""
+
+    name, has_pace = "insight", False
+    free = {"practice": Range(1, 12)}  # noqa: RUF012
+
+    def start(self, items, values, generator):
+        self.items, self.practice, self.seen = items, values["practice"], 0
+
+    def predict(self, material, shown):
+        (last,) = (own.split()[2] for own in STORIES[material] if own.split()[1] == shown[1])
+        sureness = min(self.seen % 12, self.practice) / self.practice
+        return [0.5 - 0.5 * sureness * (item == last) for item in self.items]
+
+    def learn(self, material, sequence):
+        self.seen += 1
 
 
-def test_without_data_each_published_value_has_its_origin(rsrn):
-    answer = rsrn("compare", *FEW, *QUICK, "--out", "out")
-    assert "falls by 21 points from 1 to 5 and rises by 23 points from 5 to 10" in answer.out
-    table = pd.read_csv("out/comparison.csv").query("source == 'published'").set_index("measure")
-    assert table.origin["old_recall_change"].str.contains("derived from the reported").all()
-    assert table["mean"]["old_recall_change"].iloc[1] == -27 / 128
-    assert table.origin["ab_recall"].str.contains("Barnes").all()
-    assert "derived from the reported" in Path("out/comparison.svg").read_text(encoding="utf-8")
-    assert "Barnes" in Path("out/paired-associates.svg").read_text(encoding="utf-8")
+def compared(table, folder, contenders=("never",), fit=None, runner=None, **settings):
+    table.to_csv(folder / "t.csv", index=False)
+    model = Model(settings=settings, networks=2, contenders=contenders)
+    return compare(folder / "t.csv", model, runner or Runner(1), fit=fit)
 
 
-def test_a_rise_is_called_a_rise_and_a_floor_is_seen():
-    target = targets.ans_2004()
-    rising = JointMeans(np.array([0.02, 0.3, 0.3, 0.2, 0, 0, 0, 0]), np.full((8, 8), 1e-4), 30)
-    people, model = verdicts.changes_table(target, {"model": rising}).rows
-    assert [cell.split(" [")[0] for cell in model[1:]] == [
-        "2.0",
-        "rises 28.0",
-        "level",
-        "falls 10.0",
+def probabilities(comparison, source):
+    return comparison.tables["predictions"].query("source == @source").reset_index(drop=True)
+
+
+@pytest.fixture(scope="module")
+def fitted(tmp_path_factory):
+    return compared(stories(20), tmp_path_factory.mktemp("t"), ["never", Insight], {})
+
+
+def test_the_true_contender_wins_and_the_first_sentence_says_by_how_much(fitted):
+    likelihood = fitted.tables["likelihood"].set_index("source")
+    assert likelihood.index[0] == "insight"
+    assert likelihood.log_likelihood["chance"] == pytest.approx(np.log(0.5))
+    free = {"chance": 0, "constant": 1, "personal": 3, "counting": 5, "never": 4, "insight": 3}
+    assert likelihood.free_values.to_dict() == free
+    rival = likelihood.query("baseline").index[0]
+    gain = fitted.tables["differences"].set_index(["source", "rival"]).loc["insight", rival]
+    assert fitted.summary.startswith("insight predicts held-out participants best, and beats")
+    assert f"+{gain.difference:.3f} [+{gain.ci_low:.3f}, +{gain.ci_high:.3f}]" in fitted.summary
+    values = fitted.tables["values"].set_index(["source", "value"]).loc["insight", "practice"]
+    assert 2 < values.best < 7
+
+
+def test_the_likelihood_and_its_intervals_follow_from_the_predictions(fitted):
+    predictions = fitted.tables["predictions"].assign(log=lambda own: np.log(own.probability))
+    people = predictions.pivot_table("log", "participant", "source")
+    for row in fitted.tables["likelihood"].itertuples():
+        expected = people[row.source].mean(), people[row.source].sem(), 20 * 24
+        assert (row.log_likelihood, row.se, row.answers) == pytest.approx(expected, abs=1e-9)
+    row = fitted.tables["differences"].set_index(["source", "rival"]).loc["never", "constant"]
+    paired = stats.ttest_rel(people.never, people.constant).confidence_interval()
+    assert (row.ci_low, row.ci_high) == pytest.approx(paired)
+
+
+def test_the_figure_shows_people_and_twins_along_the_trials_by_condition(fitted):
+    figure, own = plot_named(fitted.document, "comparison"), probabilities(fitted, "never")
+    assert "SYNTHETIC" in figure.get_suptitle()
+    for axes in figure.axes:
+        first = own[(own.condition == axes.get_title()) & (own.trial <= 3)]
+        people, label = (
+            first.groupby("participant").correct.mean(),
+            "Synthetic participants (n = 20)",
+        )
+        assert np.array(points(axes, label))[:, 0] == pytest.approx([2, 100 * people.mean()])
+        low, high = stats.ttest_1samp(people, 0).confidence_interval()
+        assert spread(axes, label)[:, 0] == pytest.approx(100 * np.clip([low, high], 0, 1))
+        twins = points(axes, "No refreshing")[1][0]
+        assert twins == pytest.approx(100 * first.probability_correct.mean())
+        assert line(axes, "Chance").get_ydata() == pytest.approx(50)
+    assert [axes.get_title() for axes in figure.axes] == ["blocked", "interleaved"]
+
+
+def test_nothing_beats_chance_on_coin_tosses(tmp_path):
+    comparison = compared(stories(20, skill=0), tmp_path, ["never", Insight], {})
+    assert (comparison.tables["differences"].query("rival == 'chance'").ci_low < 0).all()
+    assert comparison.summary.startswith("No model beats the best baseline")
+
+
+def test_an_answer_has_no_say_in_its_own_prediction_or_in_earlier_ones(tmp_path):
+    table = stories()
+    before = probabilities(compared(table, tmp_path, ["loss"], {}), "loss")
+    is_changed = (table.participant == "p3") & (table.trial >= 20) & table.asked
+    table.loc[is_changed, "answer"] = table.answer.map({"b1": "b2", "b2": "b1"})
+    table.loc[is_changed, "correct"] = (table.answer == table.expected)[is_changed]
+    after = probabilities(compared(table, tmp_path, ["loss"], {}), "loss")
+    earlier, first = (
+        (before.participant == "p3") & own for own in (before.trial < 20, before.trial == 20)
+    )
+    assert after.probability[earlier].tolist() == before.probability[earlier].tolist()
+    assert (after.probability + before.probability)[first].to_numpy() == pytest.approx(1)
+    others = before.participant != "p3"
+    assert after.probability[others].tolist() != before.probability[others].tolist()
+
+
+def test_a_search_that_fresh_twins_contradict_goes_on_and_says_so(tmp_path):
+    class Lucky(Insight):
+        """Is right only at the values that a search tries first."""
+
+        def predict(self, material, shown):
+            is_tried = self.practice in (1, 2.29, 5.24, 12)
+            return np.array(super().predict(material, shown)) * (1 if is_tried else -1)
+
+    stories(20).to_csv(tmp_path / "t.csv", index=False)
+    data = read_trial_table(tmp_path / "t.csv", [], False)
+    criterion = Likelihood(data.people, data.conditions, 2, 1)
+    contenders = entries(Model(contenders=[Lucky]), {}, False, ())
+    (result,) = fit_all(criterion, contenders, Runner(1), 1)
+    assert result.rounds > 1
+
+    class Fickle(Insight):
+        """Is right only until its rule has been chosen."""
+
+        def follow(self, trials, values, seed):
+            self.calls = getattr(self, "calls", 0) + 1
+            return super().follow(trials, values, seed) * ((self.calls - 1) % 60 < 20)
+
+    comparison = compared(stories(20), tmp_path, [Fickle])
+    assert not comparison.tables["likelihood"].set_index("source").settled["insight"]
+    assert "has not settled for insight" in " ".join(
+        map(str, comparison.document.sections[0].parts)
+    )
+
+
+def test_the_response_rule_is_its_formula():
+    generator = np.random.default_rng(0)
+    distances, allowed = generator.random((6, 4)) / 2, np.ones((6, 5), bool)
+    allowed[3:] = [False, True, True, False, False]
+    values = {"temperature": 0.07, "dont_know": 0.2, "lapses": 0.1}
+    weights = np.exp(-np.c_[distances, np.full(6, 0.2)] / 0.07) * allowed
+    expected = 0.9 * weights / weights.sum(1)[:, None] + 0.1 * allowed / allowed.sum(1)[:, None]
+    assert response.distribution(distances, allowed, values) == pytest.approx(expected)
+    answers = np.array([0, 4, 3, 1, 2, 1])
+    found = response.probabilities(distances, allowed, answers, response.grid_of(values))
+    assert found.ravel() == pytest.approx(expected[np.arange(6), answers], rel=1e-4)
+    drawn = response.draw(expected[[0] * 20_000], generator)
+    assert np.bincount(drawn) / 20_000 == pytest.approx(expected[0], abs=0.015)
+
+
+def test_a_trial_is_asked_before_it_teaches_and_a_recall_goes_on_from_its_own_answer():
+    columns = ["trial", "position", "cue", "expected", "asked", "answer", "correct", "taught"]
+    rows = [
+        (1, 2, "a", "b", True, "c", False, True),
+        (1, 3, "b", "c", True, "cc", True, True),  # a typo that was forgiven
+        (2, 2, "a", "b", True, "c", False, False),
+        (2, 3, "b", "c", True, "", False, False),
     ]
-    assert people[2].startswith("falls 21.1 [−33.8, −8.4]")
+    common = {"material": "m", "options": ""}
+    trials = ParticipantTrials(dict(zip(columns, row, strict=True)) | common for row in rows)
+    events = [("".join(event.items), event.is_taught) for event in trials.events]
+    assert events == [("a", False), ("ab", False), ("abc", True), ("a", False), ("ac", False)]
+    assert trials.answers.tolist() == [2, 2, 2, 3]
 
 
-def test_a_participant_of_the_papers_simulation_is_a_run_stopped_at_each_moment():
-    design = Design(("ABCD", "EFB"), "XYZC", (2, 9), ((0, 1), (1, 0)))
-    task = human_task(design)
-    recall = both_conditions(Runner(1), task, Model(3, networks=2), 9)["refresh"]
-    sample = recall.as_participants(design, 3).sample()
-    for network, order in enumerate(design.orders):
-        for test, moment in enumerate(design.moments):
-            phases = [task.phases[0], {"learn": "new", "epochs": 3 * moment}]
-            run = engine.Run(task.replace(phases=phases), "refresh", network + 1).finish()
-            *old, new = np.split(run.recall().scores.items_correct, [3, 5])
-            assert list(sample.scores[network, :, test]) == [old[order[test]].mean(), new.mean()]
+def test_a_table_as_another_lab_saves_it_gives_the_same(rsrn):
+    table = stories(4)
+    table.to_csv("clean.csv", index=False)
+    table = table.sample(frac=1, random_state=0).assign(answer=lambda own: own.answer.str.upper())
+    table = table.rename(columns={"participant": "Subject", "cue": "Shown", "condition": "Order"})
+    table.assign(taught=1).to_csv("other.csv", sep=";", index=False)
+    assert rsrn("compare", "clean.csv", "--contender", "never", *QUICK, "--out", "a").status == 0
+    options = "--column", "cue=Shown", "--between", "Order", "--contender", "never"
+    assert "cue = Shown" in rsrn("compare", "other.csv", *options, *QUICK, "--out", "b").err
+    for name in "likelihood.csv", "comparison.csv":
+        assert Path("a", name).read_text() == Path("b", name).read_text()
+    columns = ["source", "log_likelihood", "se", "answers", "free_values"]
+    assert pd.read_csv("a/likelihood.csv").columns[:5].tolist() == columns
 
 
-def test_a_shorter_mapping_needs_no_new_run_of_the_papers_simulation():
-    runs, task = [], engine.load("human-task")
-    runner = Runner(1, lambda done, total: runs.append(done))
-    first = both_conditions(runner, task, Model(networks=2), 20)
-    runs.clear()
-    assert both_conditions(runner, task, Model(2, networks=2), 20) == first
-    assert not runs
+@pytest.mark.parametrize(
+    "setting",
+    ["mapping=5", "pace_sd=1.5", "temperature=3", "lapses=0.9", "pseudopatterns=1", "onset=1"],
+)
+def test_each_setting_changes_the_models_and_not_the_baselines(setting, tmp_path, runner=Runner(1)):  # noqa: B008
+    usual = compared(stories(4), tmp_path, ["late"], runner=runner)
+    changed = compared(stories(4), tmp_path, ["late"], runner=runner, **dict([setting.split("=")]))
+    for source, is_same in ("late", False), ("counting", True):
+        assert probabilities(usual, source).equals(probabilities(changed, source)) == is_same
 
 
-def test_a_true_model_is_within_the_noise_95_times_in_100_and_a_wrong_one_is_not():
-    generator, groups, truth = np.random.default_rng(1), np.arange(32) % 4, np.linspace(0.3, 0.9, 8)
+def test_the_manuals_contender_and_a_users_method_compete_in_other_processes(rsrn):
+    write_files("comparison.md"), write_files("your-own-method.md")
+    stories(8, 12).to_csv("t.csv", index=False)
+    own = "--plugin", "tally.py", "--plugin", "echoes.py", "--contender", "ewc", "--networks", 2
+    refused_after_reading(rsrn("compare", "t.csv", *own, "--out", "o"), "--trust")
+    assert rsrn("compare", "t.csv", *own, "--trust", "--workers", 2, "--out", "o").status == 0
+    assert {"tally", "echoes", "ewc"} < set(pd.read_csv("o/likelihood.csv").source)
 
-    def judged(bias=0):
-        people, networks = (generator.binomial(4, truth, (count, 8)) / 4 for count in (32, 100))
-        return agreement(JointMeans.of(people, groups), JointMeans.of(networks + bias))
 
-    results = [judged() for _ in range(400)]
-    assert np.mean([each.within_noise for each in results]) == pytest.approx(0.95, abs=0.03)
-    ceiling = np.sqrt(np.mean(truth * (1 - truth) / 4 / 32))
-    assert np.mean([each.ceiling for each in results]) == pytest.approx(ceiling, rel=0.02)
-    assert not judged(-0.1).within_noise
+def test_the_manuals_contender_is_the_counting_baseline(rsrn):
+    write_files("comparison.md")
+    stories(8).to_csv("t.csv", index=False)
+    trials, values = (
+        read_trial_table(Path("t.csv"), [], False).people[1],
+        {"pace": 3, "fading": 0.1},
+    )
+    (tally,) = contenders_in(["tally.py"], trust=True)
+    assert tally.follow(trials, values, 0) == pytest.approx(Counting().follow(trials, values, 0))
+    assert tally.free == Counting.free
+
+
+def test_a_fit_that_was_stopped_resumes_and_gives_the_same(tmp_path):
+    stop, shown = threading.Event(), []
+
+    def on_progress(done, total):
+        shown.append(done / total)
+        if done > total / 2:
+            stop.set()
+
+    with pytest.raises(CancelledError):
+        compared(
+            stories(), tmp_path, fit={}, runner=Runner(1, on_progress, stop, tmp_path / "kept")
+        )
+    assert shown == sorted(shown)
+    resumed = compared(
+        stories(), tmp_path, fit={}, runner=(own := Runner(1, resume=tmp_path / "kept"))
+    )
+    assert own.resumed > 2
+    assert resumed.tables["predictions"].equals(
+        compared(stories(), tmp_path, fit={}).tables["predictions"]
+    )
+    compared(stories(seed=1), tmp_path, runner=(own := Runner(1, resume=tmp_path / "kept")))
+    assert own.resumed == 0
+
+
+def test_a_fit_on_a_cluster_gives_the_same(tmp_path):
+    distributed = pytest.importorskip("distributed")
+    local = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp://"}
+    with (
+        distributed.LocalCluster(n_workers=1, processes=False, **local) as cluster,
+        Workers(scheduler=cluster.scheduler_address) as workers,
+    ):
+        remote = compared(stories(8), tmp_path, ["start", Insight], {}, Runner(workers))
+    here = compared(stories(8), tmp_path, ["start", Insight], {})
+    assert remote.tables["likelihood"].equals(here.tables["likelihood"])
+
+
+def test_a_study_and_its_exported_trials_give_the_same_twins(rsrn, study):
+    small = "--contender", "never", "--set", "item_units=20", "--set", "hidden_units=10", *QUICK
+    assert "SYNTHETIC" in rsrn("compare", study, *small, "--out", "a").out
+    rsrn("study", "export", study, "--out", "e")
+    assert rsrn("compare", "e/trials.csv", *small, "--out", "b").status == 0
+    own, exported = (pd.read_csv(f"{name}/comparison.csv") for name in "ab")
+    people = [table.query("source == 'participants'")["mean"].tolist() for table in (own, exported)]
+    assert people[0] == pytest.approx(people[1])
+    assert set(own.measure) == {"old_recall", "new_recall"}
+    assert set(own.moment) == {1, 5, 10, 20}
+    assert {"positions.svg", "provenance.json"} < {path.name for path in Path("a").iterdir()}
+    assert not list(Path().glob(".*.resume"))
+
+
+def test_scores_get_only_a_design_that_is_named(rsrn):
+    refused_after_reading(rsrn("compare", SCORES, "--out", "o"), "--design paper")
+    options = "--design", "paper", "--contender", "never", *QUICK, "--out", "o"
+    refused_after_reading(
+        rsrn("compare", SCORES, *options, "--condition", "control"), "learned no new"
+    )
+    assert "misses the 8 means" in rsrn("compare", SCORES, *options).out
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--condition", "control"], "need participants"),
-        ([SAMPLE, "--mapping", 0], "above 0"),
-        ([SAMPLE, "--mapping", 5000], "at most 1,000"),
-        ([SAMPLE, "--mapping", 5, "--set", "mapping=5"], "Keep one"),
-        ([SAMPLE, "--networks", 1], "from 2"),
-        ([SAMPLE, "--set", "learning_rat=1"], "Did you mean 'learning_rate'"),
-        ([SAMPLE, "--set", "refresh=none"], "cannot be set here"),
-        ([SAMPLE, "--sweep", "momentum=0,0.5"], "Add --fit"),
-        ([SAMPLE, "--fit", "--sweep", "correct_rms=0.1,0.3"], "never chooses how"),
-        ([SAMPLE, "--fit", "--sweep", "transfer=copy,none"], "between two numbers"),
-        ([SAMPLE, "--fit", "--sweep", "momentum=0,0.5", "--set", "momentum=0"], "both"),
-        ([SAMPLE, "--condition", "control"], "learned no new sequence"),
-        ([SAMPLE, "--condition", "contrl"], "Did you mean 'control'"),
-        (["nowhere.csv"], "No such file"),
+        ("--sweep momentum=0,0.5", "Add --fit"),
+        ("--fit", "takes 8 with answers"),
+        ("--set refresh=ewc", "--contender"),
+        ("--set mastery=0.1", "the study decides"),
+        ("--set momentun=0", "Did you mean 'momentum'"),
+        ("--set dont_know=0.1", "only choices"),
+        ("--contender never --set pseudopatterns=3", "No contender uses"),
+        ("--contender nevr", "Did you mean 'never'"),
+        ("--mapping 0", "mapping must be"),
+        ("--design paper", "has its own trials"),
+        ("--condition neither", "no condition"),
     ],
 )
 def test_mistakes_get_one_line(rsrn, arguments, message):
-    answer = rsrn("compare", *arguments, "--out", "out")
-    assert answer.status == 2
-    assert message in answer.err.splitlines()[-1]  # which may follow the account of the table
-    assert not Path("out").exists()
+    stories(4).to_csv("t.csv", index=False)
+    refused_after_reading(
+        rsrn("compare", "t.csv", *arguments.split(), "--workers", 1, "--out", "o"), message
+    )
 
 
-def test_a_change_between_people_has_welchs_interval_however_small_another_cell_is():
-    cells = [np.random.default_rng(size).normal(size=size) for size in (2, 5, 9)]
-    moment = np.repeat([0, 1, 2], [2, 5, 9])
-    scores = np.where(moment[:, None] == range(3), np.concatenate(cells)[:, None], np.nan)
-    change = JointMeans.of(scores).combined(np.array([[0, -1, 1]])).means
-    low, high = stats.ttest_ind(cells[2], cells[1], equal_var=False).confidence_interval()
-    assert change.margin == pytest.approx([(high - low) / 2])
+@pytest.mark.parametrize(
+    ("column", "value", "message"),
+    [
+        ("options", "b3|b4", "not among the options"),
+        ("options", "b1,b2", "with | between"),
+        ("participant", "", "row 3: the participant is missing"),
+    ],
+)
+def test_a_doubtful_row_is_named(tmp_path, column, value, message):
+    table = stories(4)
+    table.loc[1, column] = value
+    with pytest.raises(InputError) as error:
+        compared(table, tmp_path)
+    assert message in str(error.value)
 
 
-def test_a_change_within_people_has_the_paired_interval():
-    scores = np.random.default_rng(1).normal(size=(7, 2))
-    low, high = stats.ttest_rel(*scores.T).confidence_interval()
-    change = JointMeans.of(scores).combined(np.array([[1, -1]])).means
-    assert change.margin == pytest.approx([(high - low) / 2])
+def test_a_contender_that_predicts_nonsense_is_told_so(tmp_path):
+    class Broken(Insight):
+        def predict(self, material, shown):
+            return [np.nan] * len(self.items)
+
+    with pytest.raises(InputError, match="a finite number for each of the 6 items"):
+        compared(stories(4), tmp_path, [Broken])
+
+
+def test_files_in_the_layout_of_beukers_become_trials(tmp_path):
+    (tmp_path / "blocked_made_up.csv").write_text(
+        "subjnum,story,fromnode,true_tonode,false_tonode,true_rfc,correct_response\n"
+        "901,0,NODE21,NODE31,NODE32,subject-Ann_location-deep,0\n"
+        "901,2,NODE12,NODE21,NODE22,subject-Bo_location-jungle,1\n"
+        "901,2,NODE21,NODE32,NODE31,subject-Bo_location-jungle,1\n"
+    )
+    command = sys.executable, ROOT / "scripts" / "beukers-trials", tmp_path / "blocked_made_up.csv"
+    (tmp_path / "t.csv").write_bytes(subprocess.check_output(command))
+    (trials,) = read_trial_table(tmp_path / "t.csv", [], False).people
+    assert trials.taught == {
+        "deep": (("deep", "NODE11", "NODE21", "NODE31"),),
+        "jungle": (("jungle", "NODE12", "NODE21", "NODE32"),),
+    }
+    assert [trials.items[answer] for answer in trials.answers] == ["NODE32", "NODE21", "NODE32"]

@@ -43,10 +43,13 @@ def test_from_a_new_study_to_its_report_and_export(rsrn, design):
     assert {name: theirs[name] for name in numbers} == pytest.approx(numbers)
     assert text_of(own).count("(predicted") >= len(own.protocol.contrasts) > 0
     assert all(plot.draw().axes for plot in exported.document.plots)
-    quick = Model(settings={"transfer": "copy"}, networks=2)
+    small = {"item_units": 20, "hidden_units": 8}
+    quick = Model(settings=small, networks=2, contenders=["start"])
     comparison = compare(exported.dataset, quick, Runner(1))
-    assert all(plot.draw().axes for plot in comparison.document.plots)
-    assert (comparison.contest.curves is None) == (design not in ("paper", "control", "next-day"))
+    assert set(comparison.tables["predictions"].participant) == set(
+        exported.dataset.trials.participant
+    )
+    assert comparison.document.plots[0].draw().axes
     if design.endswith("toml"):
         assert own.measures == ["old_recall", "new_recall", "newer_recall"]
 

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from analysis import analyze, open_scores
-from analysis.comparison.agreement import JointMeans
 from analysis.experiment.inference import attempt
 from analysis.paper import published as paper
 from analysis.statistics.anova import anova
@@ -103,9 +102,6 @@ def test_analyze_compare_and_the_anova_all_use_welchs_test_between_groups(seed, 
     assert ours.dz == pytest.approx(
         ours.estimate / np.mean([first.var(ddof=1), second.var(ddof=1)]) ** 0.5
     )
-    apart = np.where(layout.codes == [0, 1], scores, np.nan)
-    compared = JointMeans.of(apart).combined(np.array([[1, -1]])).means
-    assert compared.interval().ravel() == pytest.approx(ours.ci)
 
 
 def test_a_contrast_between_conditions_does_not_pool_their_variance(tmp_path):

@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from PySide6.QtCore import Qt
 
-from analysis.comparison.published import Published
 from human_exp import Study
 from simulator.analysis_view import view as view_module
 from simulator.analysis_view.view import AnalysisView
@@ -13,8 +12,10 @@ from simulator.widgets import parts
 from simulator.widgets.import_dialog import ImportDialog
 from simulator.widgets.parts import Answer
 from tests.analysis.made_up import trials
+from tests.analysis.stories import stories
 from tests.figures import line, points
 from tests.human_exp.people import SHORT, sit
+from tests.manual import write_files
 
 SAMPLE = Path(__file__).parents[1] / "samples" / "scores.csv"
 PATIENCE = 120_000
@@ -26,8 +27,22 @@ def new_view(qtbot, workers):
     view.resize(1366, 660)
     view.show()
     view.controls.networks.setValue(2)
-    view.controls.settings.fields["transfer_pseudopatterns"].editor.setValue(2000)
+    view.controls.settings.fields["hidden_units"].editor.setValue(12)
+    choose(view, "No refreshing")
     return view
+
+
+def choose(view, *titles):
+    contenders = view.controls.contenders
+    for item in map(contenders.item, range(contenders.count())):
+        is_chosen = item.text().startswith(titles)
+        item.setCheckState(Qt.CheckState.Checked if is_chosen else Qt.CheckState.Unchecked)
+
+
+@pytest.fixture
+def trial_table(tmp_path):
+    stories(8).to_csv(tmp_path / "stories.csv", index=False)
+    return tmp_path / "stories.csv"
 
 
 @pytest.fixture
@@ -48,12 +63,12 @@ def model_curves(view):
 
 
 def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
-    qtbot, view, settle, tmp_path
+    qtbot, view, settle, tmp_path, trial_table
 ):
-    view.open(SAMPLE)
+    choose(view, "No refreshing", "Refreshing from", "Refreshing after a delay")
+    view.open(trial_table)
     settle()
     assert "SYNTHETIC" in view.source.text()
-    assert "92.2\n3.9" in view.analysis.text.toPlainText()
     assert (view.width(), view.height()) == (1366, 660)
     first = model_curves(view)
 
@@ -73,25 +88,43 @@ def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
 
     view.export(tmp_path)
     settle()
-    assert (tmp_path / "scores-analysis" / "statistics.json").exists()
-    assert "pseudopatterns = 0" in (tmp_path / "scores-comparison" / "comparison.csv").read_text()
+    assert (tmp_path / "stories-analysis" / "statistics.json").exists()
+    assert "pseudopatterns = 0" in (tmp_path / "stories-comparison" / "report.html").read_text(
+        "utf-8"
+    )
     assert "Exported" in view.status.text()
 
 
+def test_a_users_contender_takes_part_once_it_is_trusted(
+    view, settle, monkeypatch, tmp_path, trial_table
+):
+    monkeypatch.chdir(tmp_path)
+    write_files("comparison.md")
+    view.open(trial_table)
+    for answer in Answer.Cancel, Answer.Yes:
+        monkeypatch.setattr("simulator.analysis_view.controls.ask", lambda *_, own=answer: own)
+        view.controls.add_contenders(tmp_path / "tally.py")
+        settle()
+        assert ("tally" in model_curves(view)) == (answer == Answer.Yes)
+
+
 def test_a_bad_file_leaves_what_was_shown(qtbot, view, settle, tmp_path):
-    view.show_published()
+    stories(8).to_csv(tmp_path / "good.csv", index=False)
+    view.open(tmp_path / "good.csv")
     settle()
     (tmp_path / "bad.csv").write_text("participant,group,old_1\n<b>,1,1\n<b>,2,1")
     view.open(tmp_path / "bad.csv")
     settle()
     assert "row 3: participant <b> is in group 2" in view.error.text()
-    assert isinstance(view.results["comparison"], Published)
+    assert view.results["comparison"].title.startswith("good.csv")
     qtbot.waitUntil(lambda: view.comparison.figure.image is not None, timeout=PATIENCE)
 
 
 def test_no_stale_curve_stays_after_a_refusal_or_a_stop(qtbot, view, settle):
     view.open(SAMPLE)
     settle()
+    assert "name the design" in view.comparison.text.toPlainText()
+    view.designs.setCurrentText("Design: paper")
     view.conditions.setCurrentText("control")
     settle()
     assert "learned no new sequence" in view.comparison.text.toPlainText()
@@ -105,27 +138,29 @@ def test_no_stale_curve_stays_after_a_refusal_or_a_stop(qtbot, view, settle):
     assert "Stopped" in view.comparison.text.toPlainText()
 
 
-def test_a_fit_is_shown_and_kept_until_it_is_saved(view, settle, monkeypatch, tmp_path):
+def test_a_fit_is_shown_and_kept_until_it_is_saved(
+    view, settle, monkeypatch, tmp_path, trial_table
+):
     monkeypatch.setattr(parts, "ask", lambda *arguments: Answer.Cancel)
-    view.open(SAMPLE)
+    view.open(trial_table)
     settle()
     assert view.can_close()
     view.fit_button.click()
     settle()
-    assert "Monotonic curve" in view.comparison.text.toPlainText()
+    assert "were not fitted" not in view.comparison.text.toPlainText()
     assert not view.can_close()
 
     monkeypatch.setattr(parts, "ask", lambda *arguments: Answer.Save)
     monkeypatch.setattr(view_module.files, "folder", lambda *arguments: None)
     view.controls.networks.setValue(3)
     settle()
-    assert "Monotonic curve" in view.comparison.text.toPlainText()
+    assert "were not fitted" not in view.comparison.text.toPlainText()
 
     monkeypatch.setattr(view_module.files, "folder", lambda *arguments: tmp_path)
     view.controls.networks.setValue(2)
     settle()
-    assert "Monotonic curve" not in view.comparison.text.toPlainText()
-    assert list(tmp_path.glob("*/fit.csv"))
+    assert "were not fitted" in view.comparison.text.toPlainText()
+    assert list(tmp_path.glob("*/likelihood.csv"))
 
 
 def test_means_are_fitted_and_a_design_is_tried_with_no_data_open(
@@ -141,9 +176,9 @@ def test_means_are_fitted_and_a_design_is_tried_with_no_data_open(
     assert "mean was read as percentages" in dialog.account.toPlainText()
     dialog.open_button.click()
     settle()
-    assert "The evidence favours" in view.comparison.text.toPlainText()
+    assert "misses the 2 means" in view.comparison.text.toPlainText()
 
-    monkeypatch.setattr(view_module.QInputDialog, "getItem", lambda *_, **__: ("paper", True))
+    monkeypatch.setattr(view_module.QInputDialog, "getItem", lambda *_, **__: ("recognition", True))
     monkeypatch.setattr(view_module.QInputDialog, "getInt", lambda *arguments: (24, True))
     view.decide_button.click()
     settle()
@@ -154,7 +189,6 @@ def test_means_are_fitted_and_a_design_is_tried_with_no_data_open(
 def test_shutting_down_in_mid_run_leaves_no_thread_or_process(qtbot):
     threads, processes = set(threading.enumerate()), set(multiprocessing.active_children())
     view = new_view(qtbot, workers=2)
-    view.controls.networks.setValue(5000)
     view.show_published()
     qtbot.waitUntil(lambda: view.progress.value() > 0, timeout=PATIENCE)
     assert set(multiprocessing.active_children()) > processes
@@ -193,7 +227,7 @@ def test_any_table_is_analysed_by_choosing_its_columns(qtbot, view, settle, tmp_
     (axes,) = view.analysis.figure.figure.axes
     means = rows.pivot_table("y", "age", "time")
     assert points(axes, "old")[1] == pytest.approx(means.loc["old", ["pre", "mid", "post"]])
-    assert "has no recall of old material" in view.comparison.text.toPlainText()
+    assert "is no table of trials" in view.comparison.text.toPlainText()
 
     def enter(name, text):
         qtbot.keyClicks(view.choices.fields[name], text)

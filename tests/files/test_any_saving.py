@@ -15,7 +15,7 @@ from PIL import Image
 
 import engine
 from analysis import open_scores
-from analysis.comparison.fitting.means_table import read_means
+from analysis.comparison.means_table import read_means
 from engine import InputError
 from engine.files.options import AmbiguityError, combined
 from engine.files.reader import read_table
@@ -37,9 +37,8 @@ def scores(path, **options):
 
 def means(path, **options):
     target = read_means(path, ["AB", "AC"], [], **options)
-    errors = np.diag(target.estimate.covariance) ** 0.5
-    points = [target.points[row.argmax()] for row in target.weights]
-    return sorted(zip(points, target.estimate.value.round(9), errors.round(9), strict=True))
+    points = [mean.point for mean in target.means]
+    return sorted(zip(points, target.values.round(9), target.errors.round(9), strict=True))
 
 
 def material(path, **options):

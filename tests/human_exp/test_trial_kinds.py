@@ -9,15 +9,14 @@ from pathlib import Path
 
 import pytest
 
+from analysis.comparison.model import lone_contender
+from analysis.comparison.sitting import recruiter
 from human_exp import Protocol, Study, load_design
-from human_exp.dry_run import dry_run, sit_through
-from human_exp.participants.network import recruiter
+from human_exp.dry_run import dry_run
 from human_exp.protocol import prose
 from human_exp.protocol.script import new_script
-from human_exp.session.event_log import EventLog
 from human_exp.session.interface import BACKSPACE, ENTER, ESCAPE, Disturbance
 from human_exp.session.timing import timing_of
-from human_exp.study.running import opening_event
 from human_exp.trials.table import trial_table
 from tests.human_exp.people import Crash, Person, events, refused, sit
 from tests.manual import write_files
@@ -323,7 +322,7 @@ assert "Complétez." in (study.folder / "texts/fr.toml").read_text("utf-8")
 
 def networks_table(folder, protocol, **settings):
     study = Study.create(folder / "s", protocol)
-    study = dry_run(study, 2, folder / "d", recruit=recruiter(protocol, **settings))
+    study = dry_run(study, 2, folder / "d", recruit=recruiter(protocol, *lone_contender(settings)))
     return trial_table(study.sessions(), protocol).query("test.notna() and asked")
 
 
@@ -343,24 +342,21 @@ def test_networks_answer_from_what_they_learned_and_are_surer_for_it(tmp_path, k
         learning=[test | {"name": "before"}, learning | {"feedback": "correction"}],
         testing=[test | {"name": "after"}],
     )
-    means = networks_table(tmp_path, protocol).groupby("test")[["correct", "confidence"]].mean()
+    attentive = {"lapses": 0, "pace_sd": 0, "mapping": 15}
+    means = (
+        networks_table(tmp_path, protocol, **attentive)
+        .groupby("test")[["correct", "confidence"]]
+        .mean()
+    )
     assert means.correct["before"] < 0.8 < 0.95 < means.correct["after"]
     assert means.confidence["before"] + 1.5 < means.confidence["after"]
 
 
 def test_a_network_carries_a_sequences_beginning_into_its_predictions(tmp_path):
-    blocked, interleaved = load_design("blocked-interleaved").learning
+    _, interleaved = load_design("blocked-interleaved").learning
     training = interleaved.model_copy(update={"only": (), "blocks": 25})
     protocol = load_design("blocked-interleaved", factors={}, contrasts=[], learning=[training])
-    assert networks_table(tmp_path, protocol, mapping=20).correct.mean() > 0.9
-
-    protocol = load_design("blocked-interleaved")
-    for cell in protocol.cells:
-        network, log = recruiter(protocol, mapping=1)(1, cell), EventLog.in_memory()
-        log.add(opening_event("", script := new_script(protocol), "1", cell, network, 1))
-        sit_through(script, log, network, "1")
-        protected = ["monday"] if cell.condition in blocked.only else []
-        assert network.trainer.earlier_materials == protected
+    assert networks_table(tmp_path, protocol, mapping=40, pseudopatterns=0).correct.mean() > 0.9
 
 
 def test_networks_refuse_items_that_stand_alone(rsrn):

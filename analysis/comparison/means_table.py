@@ -24,6 +24,7 @@ _STATISTICS = {
     "se": "sem?|stderr|standarderror",
     "sd": "sd|standarddeviation",
 }
+_TIMES = ["moment", "phase"]
 _EXPECTED = "It needs the columns material, moment and mean, and may have se."
 
 
@@ -35,6 +36,7 @@ def means_roles(materials: Iterable[str]) -> list[Role]:
         *(Role(name, name) for name in ("phase", "condition", "since", "synthetic")),
         *(Role(name, headings, numeric=True) for name, headings in _STATISTICS.items()),
         Role("n", "n", numeric=True),
+        Role("factor", "factor.+", many=True),
     ]
     for material in materials:
         for name, headings in _STATISTICS.items():
@@ -88,20 +90,21 @@ def read_means(
 
 def _settle_layout(table: InputTable, materials: list[str]) -> dict[str, str]:
     """Return how the roles of each material's columns start. A long table has one set, for ""."""
-    if "material" in table and "mean" in table:
+    has_places = any(role in table for role in ("moment", "phase", "condition", "factor"))
+    if "mean" in table and ("material" in table or "condition" in table):
         prefixes = {"": ""}
     else:
         own = {table[f"{name}_mean"].heading: name for name in materials if f"{name}_mean" in table}
         prefixes = {
             own[heading]: f"{own[heading]}_" for heading in table.headings if heading in own
         }
-    if not prefixes or not ("moment" in table or "phase" in table):
+    if not prefixes or not has_places:
         absent = next(role for role in ("moment", "material", "mean") if role not in table)
         raise InputError(
             f"{table.account.source}: there is no {absent} column. {_EXPECTED} Say which it is, "
             f"with --column {absent}=HEADING."
         )
-    needed = {"moment", "phase", "condition", "since", "synthetic"}
+    needed = {"moment", "phase", "condition", "since", "synthetic", "factor"}
     for material, prefix in prefixes.items():
         needed |= {f"{prefix}mean"} if material else {"mean", "material"}
         for statistic in "se", "sd":
@@ -127,10 +130,11 @@ def _points(
         return values
 
     rows = pd.DataFrame({"moment": whole("moment", 0), "phase": whole("phase", 1)})
-    table.require(rows.count(axis=1) == 1, lambda _: "give a moment or a phase, and not both.")
+    if "moment" in table or "phase" in table:
+        table.require(rows.count(axis=1) > 0, lambda _: "give a moment, a phase or both.")
     rows["since"] = whole("since", 0)
     is_other = (rows.since != rows.moment.fillna(rows.phase)) & ~(
-        rows.phase.notna() & (rows.since < 1)
+        rows.moment.isna() & (rows.since < 1)
     )
     table.require(is_other, lambda _: "since must be another moment or phase.")
     rows["material"] = (
@@ -141,15 +145,17 @@ def _points(
         _names(table["condition"], "condition", conditions) if has_conditions else ""
     )
 
-    def point(row: int, time: float) -> Point:
-        material, condition = rows.material[row], rows.condition[row]
-        if np.isnan(rows.moment[row]):
-            return Point(material, None, condition, int(time))
-        return Point(material, int(time), condition)
+    factors = {column.heading: column.text() for column in table.columns("factor")}
 
-    times = rows.moment.fillna(rows.phase)
+    def point(row: int, since: float = np.nan) -> Point:
+        moment, phase = (None if np.isnan(at) else int(at) for at in rows.loc[row, _TIMES])
+        if not np.isnan(since):
+            moment, phase = (moment, int(since)) if moment is None else (int(since), phase)
+        levels = tuple((heading, own[row]) for heading, own in factors.items() if own[row])
+        return Point(rows.material[row], moment, rows.condition[row], phase, levels)
+
     return {
-        row: (point(row, times[row]), None if np.isnan(since) else point(row, since))
+        row: (point(row), None if np.isnan(since) else point(row, since))
         for row, since in rows.since.items()
     }
 

@@ -1,0 +1,90 @@
+"""The simple accounts that a model must beat to be of any interest."""
+
+from collections import defaultdict
+from itertools import pairwise
+
+import numpy as np
+
+from analysis.comparison.contender import UNRELATED, Contender, Range, Values
+from analysis.comparison.response import DEFAULT_RULE
+from analysis.comparison.trials import ParticipantTrials
+
+
+class Counting(Contender):
+    """Counts what follows each item in each material. Counts fade whenever that item recurs."""
+
+    name = "counting"
+    label = "Counting"
+    is_baseline = True
+    free = {"fading": Range(0.005, 0.8)}
+
+    def start(self, items: tuple[str, ...], values: Values, generator: np.random.Generator) -> None:
+        self.places = {item: place for place, item in enumerate(items)}
+        self.pace, self.kept = values["pace"], 1 - values["fading"]
+        self.counts: dict[str, dict[str, np.ndarray]] = defaultdict(dict)  # by item and material
+
+    def predict(self, material: str, shown: tuple[str, ...]) -> np.ndarray:
+        counts = self.counts[shown[-1]].get(material, np.zeros(len(self.places)))
+        return UNRELATED - counts * (UNRELATED / (counts.sum() + 10))
+
+    def learn(self, material: str, sequence: tuple[str, ...]) -> None:
+        for item, following in pairwise(sequence):
+            by_material = self.counts[item]
+            for counts in by_material.values():
+                counts *= self.kept
+            if material not in by_material:
+                by_material[material] = np.zeros(len(self.places))
+            by_material[material][self.places[following]] += self.pace
+
+
+class Constant(Contender):
+    """Is told the right answer, which has the same advantage over each other one throughout."""
+
+    name = "constant"
+    label = "A constant"
+    is_baseline, has_pace = True, False
+    rule: Values = {"lapses": 0.0}
+
+    @property
+    def learns(self) -> bool:
+        return False
+
+    def follow(self, trials: ParticipantTrials, values: Values, seed: int) -> np.ndarray:
+        distances = np.full((len(trials.expected), len(trials.items)), UNRELATED, np.float32)
+        distances[np.arange(len(distances)), trials.expected] -= self.advantage(values)
+        return distances
+
+    def advantage(self, values: Values) -> float:
+        """Return how much nearer the right answer is than the others."""
+        return UNRELATED
+
+
+class Personal(Constant):
+    """A constant for each participant. A model gains by its paces what this gains."""
+
+    name = "personal"
+    label = "A constant for each person"
+    has_pace = True
+
+    def advantage(self, values: Values) -> float:
+        return UNRELATED * values["pace"] / (5 + values["pace"])
+
+
+class ConstantLevel(Contender):
+    """The constant for a table of means: one level for all, however many items there are."""
+
+    name = "constant"
+    label = "A constant"
+    is_baseline, has_pace = True, False
+    free, rule = {"level": Range(0, 1)}, DEFAULT_RULE
+
+
+class Chance(Constant):
+    """Every option is as likely as any other. In recall, so is "don't know"."""
+
+    name = "chance"
+    label = "Chance"
+    rule = {"temperature": 1.0, "dont_know": UNRELATED, "lapses": 0.0}
+
+    def advantage(self, values: Values) -> float:
+        return 0

@@ -1,0 +1,108 @@
+"""The result of a comparison, and what its reports on trials and on means have in common."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Protocol
+
+import pandas as pd
+
+from analysis.comparison.search import MAX_ROUNDS, Fitted
+from analysis.documents import SYNTHETIC, Document, Reported, Section
+from engine.files.account import Account
+from engine.files.tables import write_frame
+from engine.words import listed
+from human_exp.study.outputs import Origin
+
+_EDGE = 0.01  # of a range
+
+
+class Findings(Protocol):
+    """What was found on some trials, or on some tables of means."""
+
+    def sections(self) -> list[Section]: ...
+
+    def tables(self) -> dict[str, pd.DataFrame]: ...
+
+
+@dataclass(frozen=True)
+class Comparison(Reported):
+    """What `compare` and `fit` return."""
+
+    title: str
+    findings: Findings
+    synthetic: bool = False
+    account: Account | None = None
+    data_origin: Origin | None = None
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables that `write` saves, by their names.
+
+        For trials they are `likelihood`, `differences`, `predictions`, `values` and `comparison`.
+        For means they are `fit`, `values` and `comparison`.
+        """
+        tables = self.findings.tables().items()
+        return {name: table.assign(synthetic=self._marks(table)) for name, table in tables}
+
+    @property
+    def summary(self) -> str:
+        """The sentence with which the report begins."""
+        return str(self.document.sections[0].parts[0])
+
+    @property
+    def origin(self) -> Origin | None:
+        return self.data_origin
+
+    @cached_property
+    def document(self) -> Document:
+        notice = f"{SYNTHETIC}. These answers come from robots or from a model, not from people."
+        return Document(self.title, self.findings.sections(), [notice] if self.synthetic else [])
+
+    def write_tables(self, folder: Path) -> None:
+        for name, table in self.tables.items():
+            write_frame(folder / f"{name}.csv", table)
+        if self.account:
+            self.account.save(folder)
+
+    def _marks(self, table: pd.DataFrame) -> Any:
+        """A model's means are synthetic, whoever they stand beside."""
+        if "mean" in table:
+            return (table.source != "participants") | self.synthetic
+        return self.synthetic
+
+
+def in_a_sentence(title: str) -> str:
+    return title[0].lower() + title[1:] if title[1:2].islower() or title[1:2] == " " else title
+
+
+def unsettled(fitted: Sequence[Fitted[Any]], where: str = "") -> list[str]:
+    """Return a warning about the searches that fresh twins still contradict, if there are any."""
+    if not (titles := [in_a_sentence(own.title) for own in fitted if not own.settled]):
+        return []
+    return [
+        f"The search{where} has not settled for {listed(titles)}: after {MAX_ROUNDS} rounds, fresh "
+        "networks still do worse than it promised. Theirs are the figures given, and better values "
+        "may exist. Use more networks, or narrower bounds."
+    ]
+
+
+def value_rows(fitted: Fitted[Any]) -> Iterator[dict[str, Any]]:
+    """Yield the rows of values.csv for one contender."""
+    shares = fitted.solutions[0].place
+    for (name, bounds), share in zip(fitted.entry.free.items(), shares, strict=True):
+        yield {
+            "source": fitted.name,
+            "value": name,
+            "best": fitted.values[name],
+            "searched_from": bounds.low,
+            "searched_to": bounds.high,
+            "at_edge": not _EDGE < share < 1 - _EDGE,
+        }
+
+
+def value_cells(row: dict[str, Any]) -> list[str]:
+    """Return a row of values.csv as a report shows it."""
+    best = f"{row['best']:g}" + (" (at the edge)" if row["at_edge"] else "")
+    return [row["value"], best, f"{row['searched_from']:g} to {row['searched_to']:g}"]

@@ -1,0 +1,174 @@
+"""The interface of a model that competes in a comparison, for ours and users' own alike."""
+
+import copy
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.errors import InputError
+
+if TYPE_CHECKING:
+    from analysis.comparison.trials import ParticipantTrials, TrialEvent
+
+Values = Mapping[str, Any]
+UNRELATED = 0.5  # the mean squared distance between two random binary codes
+_WIDE = 4  # a range of such a ratio is searched evenly in its logarithm
+
+
+class Range(NamedTuple):
+    """The bounds between which a fit searches a value.
+
+    Parameters
+    ----------
+    low, high : float
+    is_whole : bool
+        Whether only whole numbers will do.
+    """
+
+    low: float
+    high: float
+    is_whole: bool = False
+
+    def unrounded(self, share: Any) -> Any:
+        """Return the value at a share of the way from `low` to `high`."""
+        if self.low > 0 and self.high >= _WIDE * self.low:
+            return self.low * (self.high / self.low) ** share
+        return self.low + (self.high - self.low) * share
+
+    def at(self, share: float) -> float:
+        """Return it rounded, as it is used and reported."""
+        value = self.unrounded(share)
+        return round(value) if self.is_whole else float(f"{value:.3g}")
+
+
+class Contender:
+    """A model of how one participant learns. Subclass it, and write `start`, `predict` and `learn`.
+
+    Each twin of a participant is a shallow copy of the contender, on which `start` is called.
+    A response rule turns its predictions into the probability of each answer.
+
+    Attributes
+    ----------
+    name : str
+        Its `source` in tables, and what `--contender` takes.
+    label : str
+        For reports. By default the name.
+    free : dict of Range
+        The values of its own that a fit searches.
+    defaults : dict
+        What they are without a fit, by default the middle of each range, and any other values of
+        its own that `--set` may change.
+    has_pace : bool
+        Whether it uses ``values["pace"]``: how much a presentation teaches this participant.
+    """
+
+    name: str
+    label: str = ""
+    free: Mapping[str, Range] = {}
+    defaults: Values = {}
+    has_pace: bool = True
+    is_baseline: bool = False
+    rule: Values = {}  # values of the response rule that are never fitted for it
+
+    def start(self, items: tuple[str, ...], values: Values, generator: np.random.Generator) -> None:
+        """Become the twin of a new participant, who knows nothing yet.
+
+        Parameters
+        ----------
+        items : tuple of str
+            Every item that this participant will meet.
+        values : mapping
+            Its own values, and `pace`.
+        generator : numpy.random.Generator
+            For any random numbers, so that results can be repeated.
+        """
+        raise InputError(f"The contender {self.name} needs a method start.")
+
+    def predict(self, material: str, shown: tuple[str, ...]) -> ArrayLike:
+        """Say what comes after the first items of a sequence, without learning.
+
+        Returns
+        -------
+        array, shape (items,)
+            Each item's distance from what it expects: 0 for a perfect match, and about 0.5 for an
+            item that has nothing to do with it.
+        """
+        raise InputError(f"The contender {self.name} needs a method predict.")
+
+    def learn(self, material: str, sequence: tuple[str, ...]) -> None:
+        """Learn from one presentation of a sequence. It comes after the trial's predictions."""
+        raise InputError(f"The contender {self.name} needs a method learn.")
+
+    def answered(self, material: str, answer: str | None, is_correct: bool) -> None:
+        """Override this to hear each answer after its prediction. None is "don't know"."""
+
+    # What a comparison calls. Only our networks and the baselines override these.
+
+    @property
+    def title(self) -> str:
+        return self.label or self.name
+
+    @property
+    def uses_answers(self) -> bool:
+        """Whether what it learns depends on the answers that are given."""
+        return type(self).answered is not Contender.answered
+
+    @property
+    def learns(self) -> bool:
+        return True
+
+    def takes(self, name: str) -> bool:
+        """Return whether it has a value of this name."""
+        return name in self.free or name in self.defaults
+
+    def checked(self, values: Values) -> dict[str, Any]:
+        """Return its own values in their types, or refuse them. They may be typed as text."""
+        typed = dict(values)
+        for name, value in values.items():
+            is_whole = name in self.free and self.free[name].is_whole
+            kind: Any = (int if is_whole else float) if name in self.free else None
+            kind = kind or type(self.defaults[name])
+            try:
+                if kind is bool and isinstance(value, str):
+                    typed[name] = {"true": True, "false": False}[value.lower()]
+                else:
+                    typed[name] = kind(value)
+            except (KeyError, TypeError, ValueError):
+                raise InputError(f"{name} must be of type {kind.__name__}, not {value}.") from None
+        return typed
+
+    def twin(self, trials: "ParticipantTrials", values: Values, seed: int) -> "Contender":
+        """Return a copy that has started on these trials' items."""
+        twin = copy.copy(self)
+        twin.start(trials.items, values, np.random.default_rng(seed))
+        return twin
+
+    def follow(self, trials: "ParticipantTrials", values: Values, seed: int) -> np.ndarray:
+        """Have a twin meet a participant's trials. Returns its distances (answers, items)."""
+        return self.twin(trials, values, seed).meet(trials.events, len(trials.items))
+
+    def meet(self, events: Iterable["TrialEvent"], items: int) -> np.ndarray:
+        """Take this twin through some events. Returns its distances (questions, items)."""
+        predictions = []
+        for material, sequence, is_taught, answer, is_correct in events:
+            if is_taught:
+                self.learn(material, sequence)
+            else:
+                predictions.append(np.array(self.predict(material, sequence)))
+                self.answered(material, answer, is_correct)
+        return self.as_distances(predictions, items)
+
+    def as_distances(self, predictions: list[Any], items: int) -> np.ndarray:
+        """Return some results of `predict` as one array, or refuse them."""
+        try:
+            distances = np.array(predictions, np.float32).reshape(len(predictions), items)
+        except (TypeError, ValueError):
+            distances = np.array(np.nan)
+        if not np.isfinite(distances).all():
+            raise InputError(
+                f"The contender {self.name}: predict must return a finite number for each of the "
+                f"{items} items."
+            )
+        return distances

@@ -1,1 +1,0 @@
-"""One fitter for participants and published means, designs and simulations."""

@@ -1,0 +1,194 @@
+"""How near contenders came to one or more tables of means, as a sentence, a figure and tables."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparison import figures
+from analysis.comparison.comparison import in_a_sentence, unsettled, value_cells, value_rows
+from analysis.comparison.mean_fit import FRESH_PER_NETWORK, UNKNOWN_SE, FreshMeans
+from analysis.comparison.model import Model
+from analysis.comparison.search import Fitted
+from analysis.comparison.targets import Target
+from analysis.documents import Illustration, Section, Table, percent
+from engine.words import counted, listed
+
+FAR = 0.10  # an RMSE beyond this is no fit
+_CLEARLY = 0.01  # less RMSE than a baseline's by this much beats it
+
+
+class MeansResult(NamedTuple):
+    """Every contender against one table of means."""
+
+    target: Target
+    fitted: list[Fitted[FreshMeans]]
+    measure: str
+
+    def nearest(self, is_baseline: bool) -> Fitted[FreshMeans] | None:
+        own = [each for each in self.fitted if each.is_baseline == is_baseline]
+        return min(own, key=lambda each: each.check.rmse, default=None)
+
+    @property
+    def beats_baselines(self) -> bool:
+        model, baseline = self.nearest(False), self.nearest(True)
+        return bool(model and baseline and model.check.rmse < baseline.check.rmse - _CLEARLY)
+
+    @property
+    def is_near(self) -> bool:
+        model = self.nearest(False)
+        return bool(model and model.check.rmse <= FAR)
+
+
+@dataclass(frozen=True)
+class MeansFindings:
+    results: list[MeansResult]
+    model: Model
+    is_fit: bool  # or else only the models' response rule was fitted
+    figure: str = "comparison"  # the name of its files
+
+    def sentence(self) -> str:
+        if len(self.results) > 1:
+            return self._of_several()
+        (result,) = self.results
+        model, baseline = result.nearest(False), result.nearest(True)
+        assert baseline
+        rival = f"{in_a_sentence(baseline.title)} by {percent(baseline.check.rmse)}"
+        if not model:
+            return f"Of the baselines, the nearest misses the means least: {rival} points."
+        if not result.beats_baselines:
+            verdict = "No model beats the best baseline"
+        elif result.is_near:
+            verdict = "A model beats the baselines"
+        else:
+            verdict = "No model comes near"
+        free = len(model.entry.free)
+        how = f"with {counted(free, 'free value')}" if free else "with nothing fitted"
+        return (
+            f"{verdict}: {in_a_sentence(model.title)} misses the {len(result.target.means)} means "
+            f"by {percent(model.check.rmse)} points {how}, and {rival}."
+        )
+
+    def sections(self) -> list[Section]:
+        first = self.results[0]
+        people = first.target.label if len(self.results) == 1 else "People"
+        shares = [
+            (target, {own.name: own.check.shares for own in fitted})
+            for target, fitted, _ in self.results
+        ]
+        plot = Illustration(
+            self.figure,
+            partial(figures.means_figure, shares, figures.styles_of(first.fitted, people)),
+            f"The means are {first.measure}. The contenders' are from networks that the search "
+            "never saw.",
+        )
+        warnings = []
+        for target, fitted, _ in self.results:
+            warnings += unsettled(fitted, f" on {target.name}" if len(self.results) > 1 else "")
+        if not self.is_fit:
+            warnings.append(
+                f"The models were not fitted, apart from their response rule: 1 presentation = "
+                f"{self.model.mapping:g} epochs. The baselines were. Fit them for a fair contest."
+            )
+        return [
+            Section("Summary", [self.sentence(), plot, *warnings, self._distances()], True),
+            Section("Each mean", [self._means(result) for result in self.results]),
+            Section("Values", [self._values(result) for result in self.results]),
+            Section("How the models were run", self._method()),
+        ]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        fits, means = [], []
+        values: list[dict[str, Any]] = []
+        for target, fitted, _ in self.results:
+            name: dict[str, Any] = {"result": target.name}
+            sources = {"participants": (target.values, target.errors)}
+            for own in fitted:
+                check = own.check
+                fits.append(
+                    name
+                    | {"source": own.name, "rmse": check.rmse, "search_rmse": check.promised}
+                    | {"means": len(target.means), "free_values": len(own.entry.free)}
+                    | {"baseline": own.is_baseline, "settled": own.settled, "rounds": own.rounds}
+                    | {"passed": check.passed, "contender": own.title}
+                    | own.values
+                )
+                values += (name | row for row in value_rows(own))
+                is_level = target.weights.min(axis=1) >= 0
+                errors = np.where(is_level, target.weights @ check.errors, np.nan)
+                sources[own.name] = target.weights @ check.shares, errors
+            for source, columns in sources.items():
+                for (point, _, _, since), value, se in zip(target.means, *columns, strict=True):
+                    means.append(
+                        name
+                        | {"source": source, "condition": point.condition}
+                        | {"material": point.material, "moment": point.moment, "phase": point.phase}
+                        | {"levels": ", ".join("=".join(level) for level in point.levels)}
+                        | {"since": since.place if since else None, "mean": value, "se": se}
+                    )
+        whole = dict.fromkeys(["moment", "phase"], "Int64")
+        return {
+            "fit": pd.DataFrame(fits),
+            "values": pd.DataFrame(values),
+            "comparison": pd.DataFrame(means).astype(whole),
+        }
+
+    def _of_several(self) -> str:
+        near = sum(result.is_near for result in self.results)
+        beaten = [result.target.name for result in self.results if not result.beats_baselines]
+        start = (
+            f"Some model comes within {100 * FAR:g} points of {near} of the {len(self.results)} "
+            "results"
+        )
+        if not beaten:
+            return f"{start}, and one beats the baselines on each."
+        return f"{start}, and none beats the best baseline on {listed(beaten)}."
+
+    def _distances(self) -> Table:
+        rows = [["Means", *(len(result.target.means) for result in self.results)]]
+        for same in zip(*(result.fitted for result in self.results), strict=True):
+            cells = [
+                f"{percent(own.check.rmse)} ({len(own.entry.free)})" + ("" if own.settled else " *")
+                for own in same
+            ]
+            rows.append([same[0].title + (" (baseline)" if same[0].is_baseline else ""), *cells])
+        note = (
+            f"The root mean square error (RMSE) in points of {self.results[0].measure}, with the "
+            "number of free values in brackets. They are fitted to these same means, so a near "
+            "fit with many of them is weak evidence."
+        )
+        if not all(own.settled for result in self.results for own in result.fitted):
+            note += " * The search has not settled."
+        return Table(["Contender", *(result.target.name for result in self.results)], rows, note)
+
+    def _means(self, result: MeansResult) -> Table:
+        target, rows = result.target, []
+        fitted = [target.weights @ own.check.shares for own in result.fitted]
+        for at, (point, value, se, since) in enumerate(target.means):
+            sign, name = "+" if since else "", ": ".join(filter(None, [point.curve, point.place]))
+            shown = [percent(value, sign), percent(se), *(percent(own[at], sign) for own in fitted)]
+            rows.append([f"{name} less {since.place}" if since else name, *shown])
+        headings = [target.name, "Given", "SE", *(own.title for own in result.fitted)]
+        return Table(headings, rows, "In per cent, or points.")
+
+    def _values(self, result: MeansResult) -> Table:
+        rows = [[own.title, *value_cells(row)] for own in result.fitted for row in value_rows(own)]
+        return Table([result.target.name, "Value", "Best", "Searched"], rows)
+
+    def _method(self) -> list[str]:
+        paragraphs = [
+            f"Each contender's means are those of {FRESH_PER_NETWORK * self.model.networks} fresh "
+            f"networks at its best values ({self.model.description()}). In the fit, an unknown "
+            f"standard error is taken as {100 * UNKNOWN_SE:g} points."
+        ]
+        for target, fitted, _ in self.results:
+            if few := [own for own in fitted if own.check.passed < 0.9]:
+                shares = (f"{own.check.passed:.0%} for {in_a_sentence(own.title)}" for own in few)
+                paragraphs.append(
+                    f"{target.name}: networks that missed the gate or diverged are left out, as "
+                    f"such people are. That leaves {listed(shares)}."
+                )
+            paragraphs += target.notes
+        return paragraphs

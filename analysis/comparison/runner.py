@@ -1,0 +1,151 @@
+"""What runs the twins: the workers, the progress, and the finished work that a fit resumes from."""
+
+import hashlib
+import pickle
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError
+from contextlib import nullcontext, suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import uuid4
+
+import numpy as np
+
+from analysis.comparison.contender import Contender
+from engine import Workers
+from engine.batch.provenance import source_digest
+from engine.files.atomic import replacing
+from engine.simulation.user_code import CodeFile, is_installed, pickle_by_value
+
+_STEPS = 100  # of the progress bar, for each contender
+
+
+class TwinJob(NamedTuple):
+    """A call of `function(contender, subject, *details)`, which returns an array."""
+
+    function: Callable[..., np.ndarray]
+    contender: Contender
+    subject: Any
+    details: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A user's class travels with its code, since a worker may not have that file."""
+        module = type(self.contender).__module__
+        if module != "__main__" and is_installed(module):
+            return TwinJob, tuple(self)
+        file = _file_of(self.contender)
+        names = {module.partition(".")[0], *(file.module_names if file else ())}
+        pickled = pickle_by_value(self.contender, (n for n in names if not is_installed(n)))
+        return _unpickled_job, (self.function, pickled, self.subject, self.details)
+
+
+class Runner:
+    """Runs the twins of a comparison, a fit or a decision.
+
+    Parameters
+    ----------
+    workers : Workers or int, optional
+        By default one process per core. `Workers(scheduler=…)` is a Dask cluster.
+    on_progress : callable
+        Gets the work done and its total.
+    stop : threading.Event, optional
+        Once it is set, the work raises `CancelledError`.
+    resume : Path, optional
+        A folder that keeps each finished piece of work. The same call then goes on from there.
+        Delete it afterwards.
+    """
+
+    def __init__(
+        self,
+        workers: Workers | int | None = None,
+        on_progress: Callable[[int, int], None] = lambda done, total: None,
+        stop: threading.Event | None = None,
+        resume: Path | None = None,
+    ) -> None:
+        self.workers = workers if isinstance(workers, Workers) else Workers(workers)
+        self._owns_workers = not isinstance(workers, Workers)
+        self.on_progress, self.stop, self.resume = on_progress, stop, resume
+        self.resumed = 0  # jobs that were found finished
+        self.kept: dict[str, Any] = {}  # the latest fit of each baseline
+        self._fits = self._finished = self._done = 0
+
+    def working(self, fits: int) -> Any:
+        """Return a context for so many fits. Workers that the runner made stop at its end."""
+        self._fits, self._finished, self._done = fits, 0, 0
+        return self.workers if self._owns_workers else nullcontext()
+
+    def finish_fit(self) -> None:
+        self._finished += 1
+        self.report(0)
+
+    def report(self, share: float) -> None:
+        """Say how far the current fit has got, or raise `CancelledError` if it is to stop."""
+        if self.stop and self.stop.is_set():
+            raise CancelledError
+        self._done = max(self._done, int(_STEPS * (self._finished + share)))
+        self.on_progress(self._done, _STEPS * max(self._fits, 1))
+
+    def run(self, jobs: Sequence[TwinJob], key: str, span: tuple[float, float]) -> list[np.ndarray]:
+        """Return the jobs' results in order.
+
+        `key` identifies all that they depend on but their details, and `span` is their part of
+        the current fit's progress.
+        """
+        files = [self._file(key, place, job) for place, job in enumerate(jobs)]
+        made: dict[int, np.ndarray] = {}
+        for place, file in enumerate(files):
+            if file:
+                with suppress(OSError, ValueError, EOFError):
+                    made[place] = np.load(file)
+        self.resumed += len(made)
+        due = [place for place in range(len(jobs)) if place not in made]
+        stop = self.stop or threading.Event()
+        for at, result in self.workers.apply(_call, [jobs[place] for place in due], stop):
+            made[due[at]] = result
+            if file := files[due[at]]:
+                file.parent.mkdir(parents=True, exist_ok=True)
+                with replacing(file) as stream:
+                    np.save(stream, result)
+            self.report(span[0] + (span[1] - span[0]) * len(made) / len(jobs))
+        if len(made) < len(jobs):
+            raise CancelledError
+        return [made[place] for place in range(len(jobs))]
+
+    def _file(self, key: str, place: int, job: TwinJob) -> Path | None:
+        if not self.resume:
+            return None
+        code = source_digest("engine", "human_exp", "analysis")
+        with np.printoptions(threshold=sys.maxsize, precision=17):
+            return self.resume / f"{digest(code, key, place, job.details)}.npy"
+
+
+def digest(*parts: Any) -> str:
+    """Return a short text that changes with any of these values."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+def contender_digest(contender: Contender) -> str:
+    """Return a text that changes with a contender's state and code."""
+    module, plugins = type(contender).__module__, getattr(contender, "plugins", None)
+    code: Any = module
+    if not is_installed(module) or module == "__main__":
+        file = _file_of(contender)
+        code = file.contents if file else uuid4().hex
+    state = {name: value for name, value in vars(contender).items() if name != "plugins"}
+    with np.printoptions(threshold=sys.maxsize, precision=17):
+        return digest(code, type(contender).__name__, state, getattr(plugins, "digest", ""))
+
+
+def _file_of(contender: Contender) -> CodeFile | None:
+    path = getattr(sys.modules.get(type(contender).__module__), "__file__", None)
+    return CodeFile.read(Path(path)) if path and Path(path).is_file() else None
+
+
+def _unpickled_job(function: Any, contender: bytes, subject: Any, details: Any) -> TwinJob:
+    return TwinJob(function, pickle.loads(contender), subject, details)
+
+
+def _call(job: TwinJob) -> np.ndarray:
+    return job.function(job.contender, job.subject, *job.details)

@@ -1,0 +1,249 @@
+"""The trials that twins are given: those of a study, of an export, or of any lab's table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparison.trials import ParticipantTrials
+from analysis.scores.dataset import Dataset
+from engine.errors import InputError, unknown
+from engine.files.account import Account
+from engine.files.input_table import InputTable, map_distinct
+from engine.files.options import ReadOptions, combined
+from engine.files.reader import read_table
+from engine.files.roles import PARTICIPANT, Role
+from engine.words import counted, listed
+from human_exp.study.outputs import Origin
+
+MOST_CONDITIONS = 12
+_STEP = [
+    "trial",
+    "material",
+    "position",
+    "cue",
+    "expected",
+    "asked",
+    "options",
+    "answer",
+    "correct",
+    "taught",
+]
+_NEEDED = "participant", "cue", "expected", "answer", "taught"
+TRIAL_ROLES = [
+    PARTICIPANT,
+    Role("trial", "trial trialnumber"),
+    Role("material", "material list"),
+    Role("expected", "expected target"),
+    Role("answer", "answer response"),
+    *(Role(name, name) for name in ("position", "cue", "asked", "options", "correct", "taught")),
+    *(Role(name, name) for name in ("moment", "condition", "synthetic", "analysed", "pilot")),
+    Role("between", many=True),
+]
+_NO_PILOTS = "Pilots may have been sped up, so they are not compared with the model."
+
+
+class NoTrialsError(InputError):
+    """The data says what was scored, but not what was shown."""
+
+
+@dataclass(frozen=True)
+class TrialData:
+    """A table of trials, with the `condition` by which it is drawn and divided into folds."""
+
+    name: str
+    table: pd.DataFrame
+    synthetic: bool = False
+    notes: tuple[str, ...] = ()
+    account: Account | None = None
+    origin: Origin | None = None
+
+    @cached_property
+    def _by_participant(self) -> dict[str, tuple[ParticipantTrials, pd.Index]]:
+        """Each participant who answered anything, and their rows that are questions."""
+        found = {}
+        for name, rows in self.table.groupby("participant", sort=False):
+            columns = (rows[column].to_numpy(object, na_value=None) for column in _STEP)
+            steps = (dict(zip(_STEP, row, strict=True)) for row in zip(*columns, strict=True))
+            if (trials := ParticipantTrials(steps)).asked:
+                found[str(name)] = trials, rows.index[trials.asked]
+        return found
+
+    @property
+    def people(self) -> list[ParticipantTrials]:
+        return [trials for trials, _ in self._by_participant.values()]
+
+    @property
+    def question_rows(self) -> np.ndarray:
+        return np.concatenate([rows for _, rows in self._by_participant.values()])
+
+    @cached_property
+    def questions(self) -> pd.DataFrame:
+        """The rows whose answers are predicted, participant by participant."""
+        rows = self.table.loc[self.question_rows]
+        is_right = np.concatenate([person.answers == person.expected for person in self.people])
+        return rows.assign(correct=is_right).reset_index(drop=True)
+
+    @property
+    def conditions(self) -> list[str]:
+        """The condition of each participant's first answer."""
+        return self.questions.drop_duplicates("participant").condition.tolist()
+
+    @property
+    def has_recall(self) -> bool:
+        return any(person.allowed[:, -1].any() for person in self.people)
+
+    def only(self, condition: str | None) -> "TrialData":
+        """Return the participants of one condition, or with None all of them."""
+        if condition is None:
+            return self
+        table = self.table
+        if condition not in (known := table.condition.unique().tolist()):
+            if len(known) == 1:
+                raise InputError(f"{self.name} has a single condition, so none can be chosen.")
+            raise unknown("condition", condition, known)
+        chosen = table.participant.isin(table.participant[table.condition == condition])
+        return replace(self, table=table[chosen])
+
+    def checked(self, fewest: int) -> "TrialData":
+        """Refuse what cannot be compared, and note the answers that cannot be predicted."""
+        if len(self.people) < fewest:
+            raise InputError(
+                f"Contenders are judged on held-out participants, which takes {fewest} with "
+                f"answers. {self.name} has {len(self.people)}."
+            )
+        if self.table.condition.nunique() > MOST_CONDITIONS:
+            raise InputError(
+                f"{self.name} has over {MOST_CONDITIONS} conditions, the limit. Name another "
+                "column with --between."
+            )
+        for name, (trials, _) in self._by_participant.items():
+            if not any(trials.taught.values()):
+                raise NoTrialsError(
+                    f"{self.name}: participant {name} is never taught anything, so a twin cannot "
+                    "learn. Add the rows of the presentations, with taught TRUE."
+                )
+        return self
+
+    @property
+    def unanswered(self) -> list[str]:
+        """A note on the choices that were never made."""
+        count = int(self.table.asked.sum()) - len(self.questions)
+        return [f"Not predicted: {counted(count, 'choice')} with no answer."] if count else []
+
+
+def trials_of_study(dataset: Dataset, between: Sequence[str]) -> TrialData:
+    """Return the trials of the sessions of a study or an export that are analysed."""
+    if dataset.pilot:
+        raise InputError(_NO_PILOTS)
+    if not (dataset.sessions and dataset.sessions.analysed):
+        raise InputError(
+            f"{dataset.name} has no complete session yet. `rsrn analyze` lists what it has."
+        )
+    if not all(session.steps for session in dataset.sessions.analysed):
+        raise NoTrialsError(f"{dataset.name} has the answers, but not the presentations.")
+    table = dataset.trials[dataset.trials.task != "sum"]
+    columns = []
+    for name in between or ["condition"]:
+        if not (found := [column for column in (name, f"factor_{name}") if column in table]):
+            raise unknown("column", name, table.columns)
+        columns.append(table[found[0]])
+    table = table.assign(condition=_joined(columns, table.index), correct=table.correct == 1)
+    return TrialData(dataset.name, table, dataset.synthetic, dataset.notes, None, dataset.origin)
+
+
+def read_trial_table(
+    path: Path, between: Sequence[str], include_interrupted: bool, **options: Unpack[ReadOptions]
+) -> TrialData:
+    """Read a table of trials, or raise `NoTrialsError` if it is some other table."""
+    named: ReadOptions = {"columns": {"between": list(between)}} if between else {}
+    table = read_table(path, TRIAL_ROLES, **combined(options, named))
+    source = table.account.source
+    lacking = [role for role in _NEEDED if role not in table]
+    if "asked" not in table and "correct" not in table:
+        lacking.append("asked")
+    if lacking:
+        raise NoTrialsError(
+            f"{source} is no table of trials: it has no column {listed(lacking)}. Name any that it "
+            f"has, as in --column {lacking[0]}=HEADING."
+        )
+    if "pilot" in table and (table["pilot"].truths() == 1).any():
+        raise InputError(_NO_PILOTS)
+    if include_interrupted:
+        raise InputError("--include-interrupted needs a study's folder or its export. Remove it.")
+    if "analysed" in table:
+        table.leave_out(table["analysed"].truths() == 0, "for being marked as not analysed")
+    is_blank = (table["expected"].text() == "") & (table["cue"].text() == "")
+    table.leave_out(is_blank, "for having no item")
+    synthetic = "synthetic" in table and bool((table["synthetic"].truths() == 1).any())
+    steps = _in_order(_steps(table))
+    lines = tuple(table.account.lines)
+    return TrialData(source.name, steps, synthetic, lines, table.account, Origin.of_file(source))
+
+
+def _steps(table: InputTable) -> pd.DataFrame:
+    index = table.cells.index
+    steps = pd.DataFrame({"participant": table["participant"].labels([""])}, index)
+    table.require(steps.participant.notna(), lambda _: "the participant is missing.")
+    steps["trial"] = table["trial"].labels() if "trial" in table else index.astype(str)
+    steps["position"] = table["position"].numbers() if "position" in table else index
+    steps["material"] = table["material"].labels([""]) if "material" in table else "material"
+    for name in "trial", "position", "material":
+        if name in table:
+            table[name].require(steps[name].notna(), "and every row needs one.")
+    steps["moment"] = table["moment"].numbers(strict=False) if "moment" in table else np.nan
+    drawn_by = table.columns("between") or table.columns("condition")
+    steps["condition"] = _joined([column.labels([""]) for column in drawn_by], index)
+
+    spellings: dict[str, str] = {}
+
+    def item(text: str) -> str:
+        return spellings.setdefault(" ".join(text.casefold().split()).removesuffix(".0"), text)
+
+    def items(text: str) -> str:
+        return "|".join(item(own.strip()) for own in text.split("|")) if "|" in text else ""
+
+    for name in "expected", "cue", "answer":
+        steps[name] = map_distinct(table[name].text(), item)
+    table.require(steps.expected != "", lambda _: "the expected item is missing.")
+    steps["options"] = ""
+    if "options" in table:
+        steps["options"] = map_distinct(table["options"].text(), items)
+        is_read = (steps.options != "") | table["options"].labels().isna()
+        table["options"].require(is_read, "which is not two or more options with | between.")
+
+    scores = table["correct"].truths() if "correct" in table else pd.Series(np.nan, index)
+    steps["asked"] = table["asked"].truths() == 1 if "asked" in table else scores.notna()
+    steps["taught"] = table["taught"].truths() == 1
+    steps["correct"] = scores.fillna((steps.answer == steps.expected).astype(float)) == 1
+    _check_choices(table, steps)
+    return steps
+
+
+def _check_choices(table: InputTable, steps: pd.DataFrame) -> None:
+    is_choice = steps.asked & (steps.options != "")
+    has_answer = table["answer"].labels().notna() & ~steps.correct
+    for name, is_due in ("expected", is_choice), ("answer", is_choice & has_answer):
+        pairs = zip(steps[name], steps.options, strict=True)
+        is_option = pd.Series([item in own.split("|") for item, own in pairs], steps.index)
+        table[name].require(is_option | ~is_due, "which is not among the options.")
+
+
+def _in_order(steps: pd.DataFrame) -> pd.DataFrame:
+    """Sort by the trials' numbers, unless those recur. Then the rows' own order is all there is."""
+    numbers = pd.to_numeric(steps.trial, errors="coerce")
+    keys = pd.DataFrame({"who": steps.participant, "trial": numbers, "at": steps.position})
+    if numbers.isna().any() or keys.duplicated().any():
+        return steps
+    return steps.assign(trial=numbers).loc[keys.sort_values(["who", "trial", "at"]).index]
+
+
+def _joined(columns: Sequence[pd.Series], index: pd.Index) -> pd.Series:
+    joined = pd.Series("", index)
+    for number, column in enumerate(columns):
+        joined += (", " if number else "") + column.astype("string").fillna("").astype(str)
+    return joined

@@ -1,0 +1,226 @@
+"""What contenders made of participants' trials, as a sentence, figures and tables."""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.comparison import figures
+from analysis.comparison.comparison import in_a_sentence, unsettled, value_cells, value_rows
+from analysis.comparison.likelihood import HeldOut, value_intervals
+from analysis.comparison.model import Model
+from analysis.comparison.search import Fitted
+from analysis.comparison.trial_data import TrialData
+from analysis.documents import Illustration, Section, Table, decimal, interval
+from analysis.statistics.means import Means, t_margin
+from engine.words import counted, listed
+
+_BINS, _MOST_PANELS = 10, 12
+
+
+@dataclass(frozen=True)
+class TrialFindings:
+    """Each contender's predictions of every answer."""
+
+    data: TrialData
+    fitted: list[Fitted[HeldOut]]
+    model: Model
+    is_fit: bool  # or else only the models' response rule was fitted
+
+    @cached_property
+    def ranked(self) -> list[Fitted[HeldOut]]:
+        return sorted(self.fitted, key=lambda own: -float(own.check.mean.value))
+
+    def sentence(self) -> str:
+        """Say how the best model does against the best baseline, and against the other models."""
+        baseline = next(own for own in self.ranked if own.is_baseline)
+        if not (models := [own for own in self.ranked if not own.is_baseline]):
+            return f"Of the baselines, {in_a_sentence(baseline.title)} predicts best."
+        best, gain = models[0], models[0].check.gain_over(baseline.check)
+        name, rival = in_a_sentence(best.title), in_a_sentence(baseline.title)
+        size = f"{_with_interval(gain)} in log-likelihood per answer"
+        if not _is_reliable(gain):
+            how = "worse than" if gain.value < -gain.margin else "no better than"
+            return (
+                f"No model beats the best baseline: the best model, {name}, predicts held-out "
+                f"participants {how} {rival} does ({size})."
+            )
+        close = [own for own in models[1:] if not _is_reliable(best.check.gain_over(own.check))]
+        ties = listed(in_a_sentence(own.title) for own in close) if close else ""
+        return (
+            f"{best.title} predicts held-out participants best, and beats the best baseline, "
+            f"{rival} ({size})" + (f", but cannot be told from {ties}." if close else ".")
+        )
+
+    def sections(self) -> list[Section]:
+        who = "Synthetic participants" if self.data.synthetic else "People"
+        styles = figures.styles_of(self.fitted, f"{who} (n = {len(self.data.people)})")
+        plots = [
+            Illustration(
+                name,
+                partial(figures.course_figure, course, x_label, styles, self.data.synthetic),
+                f"{who} and their twins, {how}. The twins' values were fitted to other people.",
+            )
+            for name, (course, x_label, how) in self._courses.items()
+        ]
+        warnings = unsettled(self.fitted)
+        if not self.is_fit:
+            warnings.append(
+                f"The models were not fitted, apart from their response rule: 1 presentation = "
+                f"{self.model.mapping:g} epochs. The baselines were. Fit them for a fair contest."
+            )
+        further = {"trials": "Along the trials", "positions": "Serial positions"}
+        return [
+            Section("Summary", [self.sentence(), plots[0], *warnings, self._ranking()], True),
+            *(Section(further[plot.name], [plot]) for plot in plots[1:]),
+            Section("Values", [self._values_table()]),
+            Section("How the models were run", self._method()),
+        ]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        questions = self.data.questions
+        keys = questions[["participant", "condition", "trial", "position", "correct"]]
+        predictions = [
+            keys.assign(
+                source=own.name,
+                probability=own.check.probabilities,
+                probability_correct=own.check.correct,
+            )
+            for own in self.fitted
+        ]
+        likelihood = [
+            {"source": own.name, "log_likelihood": float(own.check.mean.value)}
+            | {"se": float(own.check.mean.se), "answers": len(questions)}
+            | {"free_values": len(own.entry.free), "baseline": own.is_baseline}
+            | {"settled": own.settled}
+            for own in self.ranked
+        ]
+        differences = []
+        for one, other in permutations(self.ranked, 2):
+            gain = one.check.gain_over(other.check)
+            low, high = gain.interval()
+            differences.append(
+                {"source": one.name, "rival": other.name, "difference": float(gain.value)}
+                | {"se": float(gain.se), "ci_low": low, "ci_high": high}
+            )
+        course = self._courses["comparison"][0].drop(columns="panel")
+        return {
+            "likelihood": pd.DataFrame(likelihood),
+            "differences": pd.DataFrame(differences),
+            "predictions": pd.concat(predictions, ignore_index=True),
+            "values": pd.DataFrame(self._values),
+            "comparison": course.rename(
+                columns={"x": "moment" if "measure" in course else "trial"}
+            ),
+        }
+
+    @cached_property
+    def _values(self) -> list[dict[str, Any]]:
+        rows = []
+        for own in self.fitted:
+            ends = value_intervals(own)
+            for row in value_rows(own):
+                rows.append(row | dict(zip(("ci_low", "ci_high"), ends[row["value"]], strict=True)))
+        return rows
+
+    @cached_property
+    def _courses(self) -> dict[str, tuple[pd.DataFrame, str, str]]:
+        """Each figure's means, the label of its axis and words for it. The first leads."""
+        questions = self.data.questions
+        trial = _trial_numbers(self.data)
+        bins = pd.cut(trial, min(_BINS, trial.nunique()), labels=False)
+        middles = trial.groupby(bins).transform("mean").round(1)
+        along = (
+            self._course(questions.assign(x=middles), ["condition"]),
+            "Trial",
+            "along the trials",
+        )
+        tests = questions[questions.moment.notna()]
+        tests = tests.assign(x=tests.moment.astype(int), measure=tests.material + "_recall")
+        courses = {"comparison": along}
+        if 0 < tests.groupby(["condition", "measure"]).ngroups <= _MOST_PANELS:
+            course = self._course(tests, ["condition", "measure"])
+            at_moments = course, "Presentations of the new material", "at each test"
+            courses = {"comparison": at_moments, "trials": along}
+            if tests.position.nunique() > 1:
+                course = self._course(tests.assign(x=tests.position), ["condition", "measure"])
+                courses["positions"] = course, "Serial position", "at each position of the tests"
+        return courses
+
+    def _course(self, questions: pd.DataFrame, panels: list[str]) -> pd.DataFrame:
+        """Return each source's mean over participants, in each panel and at each x."""
+        shares = {"participants": self.data.questions.correct.astype(float)}
+        shares |= {own.name: pd.Series(own.check.correct) for own in self.fitted}
+        keys = [questions[name] for name in (*panels, "x", "participant")]
+        scores = pd.DataFrame(shares).loc[questions.index].groupby(keys, sort=False).mean()
+        long = scores.melt(var_name="source", value_name="score", ignore_index=False).reset_index()
+        cells = long.groupby(["source", *panels, "x"], sort=False).score
+        course = cells.agg(mean="mean", se="sem", n="count").reset_index()
+        margin = t_margin(course.se, course.n - 1)
+        course["ci_low"] = (course["mean"] - margin).clip(lower=0)
+        course["ci_high"] = (course["mean"] + margin).clip(upper=1)
+        titles = course[panels].apply(lambda names: ": ".join(filter(None, names)), axis=1)
+        course["panel"] = titles.str.replace("_recall", " recall")
+        order = [course.x, pd.factorize(course.panel)[0], pd.factorize(course.source)[0]]
+        return course.iloc[np.lexsort(order)].reset_index(drop=True)
+
+    def _ranking(self) -> Table:
+        best, rows = self.ranked[0], []
+        for own in self.ranked:
+            mean = own.check.mean
+            behind = "" if own is best else _with_interval(own.check.gain_over(best.check))
+            title = own.title + (" (baseline)" if own.is_baseline else "")
+            numbers = decimal(float(mean.value), 3), decimal(float(mean.se), 3)
+            rows.append([title, *numbers, behind, len(own.entry.free)])
+        note = (
+            "The log-likelihood is the mean natural logarithm of the probability that was given to "
+            f"each of the {len(self.data.questions):,} answers. Higher is better, and 0 is "
+            "perfect. Errors and 95% intervals are over participants."
+        )
+        headings = ["Contender", "Log-likelihood", "SE", "Less the best", "Free values"]
+        return Table(headings, rows, note)
+
+    def _values_table(self) -> Table:
+        titles = {own.name: own.title for own in self.fitted}
+        rows = [
+            [titles[row["source"]], *value_cells(row), f"{row['ci_low']:g} to {row['ci_high']:g}"]
+            for row in self._values
+        ]
+        note = "Fitted to everyone. The intervals come from how the values vary between the folds."
+        return Table(["Contender", "Value", "Best", "Searched", "95% interval"], rows, note)
+
+    def _method(self) -> list[str]:
+        folds = len(self.fitted[0].solutions) - 1
+        paragraphs = [
+            f"Each participant had {counted(self.model.networks, 'twin')} under each contender, "
+            "which met that person's trials in order and predicted each answer before learning "
+            f"from its trial ({self.model.description()}). The participants were dealt into "
+            f"{folds} folds. Each fold was predicted at values that were fitted to the others, by "
+            "twins that the search never saw."
+        ]
+        if {"late", "loss"} & {own.name for own in self.fitted}:
+            paragraphs.append(
+                "The contenders marked as ours were thought of after seeing the 2004 results."
+            )
+        return [*paragraphs, *self.data.unanswered, *self.data.notes]
+
+
+def _trial_numbers(data: TrialData) -> pd.Series:
+    """Return for each question how many trials its participant had begun."""
+    table = data.table
+    begins = table.trial != table.groupby("participant", sort=False).trial.shift()
+    numbers = begins.fillna(True).astype(int).groupby(table.participant, sort=False).cumsum()
+    return pd.Series(numbers.loc[data.question_rows].to_numpy())
+
+
+def _is_reliable(gain: Means) -> bool:
+    return bool(gain.value > gain.margin)
+
+
+def _with_interval(gain: Means) -> str:
+    show = partial(decimal, digits=3, sign="+")
+    low, high = gain.interval()
+    return f"{show(float(gain.value))} {interval(low, high, show)}"

@@ -126,7 +126,7 @@ class Labs:
         """From the study, or from an earlier export of it."""
         self.computer, study = copy, self.copies[copy]
         folder = self.root / place.format(copy) / f"output-{next(self.numbers)}"
-        exports = [o for o in self.outputs if o.copy == copy and (o.folder / "data").exists()]
+        exports = [o for o in self.outputs if o.copy == copy and any(o.folder.glob("data/*"))]
         with study.reading() as held:
             with_logs = {session for session, copies in held.logs.items() if copies}
         humans = {human.number for one, human in self.holders(copy) if one.session in with_logs}

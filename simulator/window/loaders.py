@@ -1,6 +1,7 @@
 """The window's views, each loaded in the background when it is first visited."""
 
 import gc
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -12,6 +13,9 @@ from simulator.tasks import Task
 from simulator.widgets.parts import column, label
 
 Loader = Callable[[], Callable[[], QWidget]]  # does the slow part, and returns the widget's maker
+
+# Lab and Analysis import the same packages in another order, which fails in two threads at once.
+_IMPORTING = threading.Lock()
 
 
 class ViewLoader(QWidget):
@@ -66,12 +70,14 @@ def load_explore() -> Callable[[], QWidget]:
 
 
 def load_lab() -> Callable[[], QWidget]:
-    from simulator.lab.view import LabView
+    with _IMPORTING:
+        from simulator.lab.view import LabView
 
     return LabView
 
 
 def load_analysis() -> Callable[[], QWidget]:
-    from simulator.analysis_view.view import AnalysisView
+    with _IMPORTING:
+        from simulator.analysis_view.view import AnalysisView
 
     return AnalysisView

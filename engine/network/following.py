@@ -14,6 +14,9 @@ _SPARE_ROOM = 48  # for pseudopatterns, so that those of several epochs are made
 class CompiledFollower:
     """NET 1 learns alone, with rehearsal, or with the pseudopatterns of a copy of itself.
 
+    It is only a short cut for the trainer's own path, to which tests pin it. That path took 6 to 51
+    times as long in `benchmarks/twin_speed.py`, most where the material changes at every trial.
+
     Parameters
     ----------
     networks : NET 1 and NET 2

@@ -294,9 +294,8 @@ def test_moments_with_names_keep_them_and_are_no_presentations(rsrn):
     said = text_of(*analysis.document.sections[1:])
     assert "moment T2 less moment T1" in said
     assert not re.search("presentation|old|2004", said)
-    assert (
-        "'T1' is not a number of presentations" in rsrn("compare", CASES / "scores-wide-T1.csv").err
-    )
+    compared = rsrn("compare", CASES / "scores-wide-T1.csv", "--design", "paper")
+    assert "'T1' is not a number of presentations" in compared.err
 
 
 def test_a_table_of_trials_needs_no_option(analysed, rows):

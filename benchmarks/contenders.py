@@ -14,7 +14,7 @@ from engine.network.kernels.lanes import LANES, store, zeros
 
 MAX_EPOCHS = 5000
 BLOCK = 500
-COMMAND_REPLICATIONS = 100
+COMMAND_REPLICATIONS = 20
 
 
 def simulation(size, **settings):

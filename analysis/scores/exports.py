@@ -16,6 +16,7 @@ from engine.errors import InputError
 from engine.files.sheets import TextSheet
 from engine.files.tables import as_written
 from engine.files.text import read_bytes, read_text
+from engine.files.validation import explain
 from human_exp.protocol import Protocol
 from human_exp.protocol.script import Script
 from human_exp.session.results import Performance, RecalledItem, Sum, Timing
@@ -134,8 +135,4 @@ def _checked(adapter: TypeAdapter[T], fields: dict[str, Any], place: str) -> T:
     try:
         return adapter.validate_python(fields)
     except ValidationError as error:
-        problem = error.errors()[0]
-        raise InputError(
-            f"{place}: {problem['loc'][0]} cannot be {problem['input']!r:.40}. Export the study "
-            "again."
-        ) from None
+        raise InputError(f"{place}: {explain(error)} Export the study again.") from None

@@ -8,9 +8,8 @@ import numba
 import numpy as np
 
 import engine
-from engine import load
 from engine.methods.pseudopatterns import generate
-from engine.network.kernels.lanes import LANES, store, zeros
+from engine.network.kernels.lanes import LANES, load, store, zeros
 
 MAX_EPOCHS = 5000
 BLOCK = 500

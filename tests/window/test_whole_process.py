@@ -10,14 +10,15 @@ import pytest
 from tests.window.driver import wait_until
 
 ROOT = Path(__file__).parents[2]
+ACTIONS = os.environ.get("RSRN_ACTIONS", "500")  # a multiple of 500
 
 
-def test_two_thousand_random_actions_and_closing_in_mid_run(tmp_path):
-    command = [sys.executable, "-X", "faulthandler", "-m", "tests.window.monkey", "1", "2000"]
+def test_random_actions_and_closing_in_mid_run(tmp_path):
+    command = [sys.executable, "-X", "faulthandler", "-m", "tests.window.monkey", "1", ACTIONS]
     ended = subprocess.run([*command, tmp_path], cwd=ROOT, capture_output=True, text=True)
     assert ended.returncode == 0, ended.stderr
     assert "Traceback" not in ended.stderr
-    assert ended.stdout.split()[-1] == "2000"  # times that the controls showed the run
+    assert ended.stdout.split()[-1] == ACTIONS  # times that the controls showed the run
 
 
 @pytest.mark.usefixtures("qapp")

@@ -133,7 +133,8 @@ def _open_table(
         applied = read if choices.outcome else read.model_copy(update={"outcome": ()})
     dataset = with_choices(dataset, applied, account.roles.get("where", ()))
     dataset = replace(dataset, choices=choices, origin=Origin.of_file(account.source))
-    _refuse_rare_cells(dataset)
+    if not (known and is_default):  # the levels in the product's own tables are no slips
+        _refuse_rare_cells(dataset)
     return dataset
 
 

@@ -118,7 +118,11 @@ def check_equal_results(study, export, **options):
             )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RSRN_DESIGNS", 4))))
+WITH_RARE_CELLS = 320  # most of its robots lack one cell of a rating
+SEEDS = sorted({*range(int(os.environ.get("RSRN_DESIGNS", 3))), WITH_RARE_CELLS})
+
+
+@pytest.mark.parametrize("seed", SEEDS)
 def test_an_accepted_design_goes_all_the_way(seed, rsrn, monkeypatch, record_property):
     random = Random(seed)
     monkeypatch.setattr(preregister, "__defaults__", (100,))  # simulated studies of each size

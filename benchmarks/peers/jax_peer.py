@@ -19,15 +19,15 @@ def with_bias(activity):
     return jnp.append(activity, 1.0)
 
 
-def update(net, given, target):
+def update(net, given, target, rate=RATE):
     (into_hidden, into_output), momenta = net
     given = with_bias(given)
     hidden = jax.nn.sigmoid(given @ into_hidden)
     output_delta = target - jax.nn.sigmoid(with_bias(hidden) @ into_output)
     hidden_delta = hidden * (1 - hidden) * (into_output @ output_delta)[:-1]
     momenta = (
-        jnp.outer(given, RATE * hidden_delta) + MOMENTUM * momenta[0],
-        jnp.outer(with_bias(hidden), RATE * output_delta) + MOMENTUM * momenta[1],
+        jnp.outer(given, rate * hidden_delta) + MOMENTUM * momenta[0],
+        jnp.outer(with_bias(hidden), rate * output_delta) + MOMENTUM * momenta[1],
     )
     return ((into_hidden + momenta[0], into_output + momenta[1]), momenta), hidden
 

@@ -9,40 +9,7 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 from jax import lax
-
-MOMENTUM, REVERBERATIONS = 0.5, 5
-
-
-def with_bias(activity):
-    return jnp.append(activity, 1.0)
-
-
-def update(net, given, target, rate):
-    (into_hidden, into_output), momenta = net
-    given = with_bias(given)
-    hidden = jax.nn.sigmoid(given @ into_hidden)
-    output_delta = target - jax.nn.sigmoid(with_bias(hidden) @ into_output)
-    hidden_delta = hidden * (1 - hidden) * (into_output @ output_delta)[:-1]
-    momenta = (
-        jnp.outer(given, rate * hidden_delta) + MOMENTUM * momenta[0],
-        jnp.outer(with_bias(hidden), rate * output_delta) + MOMENTUM * momenta[1],
-    )
-    return ((into_hidden + momenta[0], into_output + momenta[1]), momenta), hidden
-
-
-def generate(weights, key, count):
-    into_hidden, into_output = weights
-    units = len(into_hidden) - 1
-    words = jax.random.bits(key, (count, -(-units // 8)), jnp.uint8)
-    inputs = jnp.unpackbits(words, axis=1, count=units).astype(jnp.float32)
-
-    def through(inputs, outputs):
-        hidden = jax.nn.sigmoid(inputs @ into_hidden[:-1] + into_hidden[-1])
-        return jax.nn.sigmoid(hidden @ outputs[:-1] + outputs[-1])
-
-    for _ in range(REVERBERATIONS):
-        inputs = through(inputs, into_output[:, :units])
-    return inputs, through(inputs, into_output)
+from peers.jax_peer import generate, update, with_bias
 
 
 def twin(weights, codes, items, begins, has_past, key, rate, epochs, pseudopatterns):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QEvent, Qt
+from PySide6.QtCore import QAbstractTableModel, QEvent, Qt, QTimer
 from PySide6.QtWidgets import QTableView
 
 from simulator.widgets.parts import tooltip
@@ -74,7 +74,7 @@ class TableView(QTableView):
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange:
             self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-            self._fit_columns()
+            QTimer.singleShot(0, self, self._fit_columns)  # once the header has the font too
 
     def _fit_columns(self) -> None:
         for column in range(self.horizontalHeader().count()):

@@ -13,8 +13,7 @@ from analysis.comparison.response import DEFAULT_RULE, RULE
 from engine import Method, Settings
 from engine.errors import InputError, UntrustedError, unknown
 from engine.files.tables import number
-from engine.simulation.plugins import Plugins
-from engine.simulation.user_code import CodeFile
+from engine.simulation import CodeFile, Plugins
 
 Sweep = Mapping[str, Iterable[Any]]  # a fit searches from the least to the greatest of each
 MAX_NETWORKS, MAX_MAPPING, MOST_SEARCHED = 5_000, 1000, 5

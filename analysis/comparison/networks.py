@@ -14,7 +14,7 @@ from analysis.comparison.trials import ParticipantTrials, TrialEvent, as_steps
 from engine import Settings
 from engine.errors import InputError
 from engine.files.tables import number
-from engine.simulation.plugins import Plugins
+from engine.simulation import Plugins
 
 AT_A_LOSS = "loss"
 DEFAULT_ONSET = 5

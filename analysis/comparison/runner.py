@@ -15,9 +15,9 @@ import numpy as np
 
 from analysis.comparison.contender import Contender
 from engine import Workers
-from engine.batch.provenance import source_digest
+from engine.batch import source_digest
 from engine.files.atomic import replacing
-from engine.simulation.user_code import CodeFile, is_installed, pickle_by_value
+from engine.simulation import CodeFile, is_installed, pickle_by_value
 
 _STEPS = 100  # of the progress bar, for each contender
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from analysis.replication.claims import Claim, Quantity, ReplicationPlan, plans_and_claims
 from analysis.replication.measurement import measure
-from analysis.simulations.premise import is_met
+from analysis.simulations.counted_runs import is_met
 from analysis.simulations.summaries import MeanInterval, limits, mean_interval
 from engine import Outcome, Results, Settings, Simulation, Workers, load
-from engine.batch.jobs import simulate_for_means
+from engine.batch import simulate_for_means
 from engine.errors import InputError, unknown
 
 READINGS = ("mastery", "literal")

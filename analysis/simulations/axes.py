@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import MaxNLocator
 
-from analysis.simulations import premise
-from analysis.simulations.premise import SeriesKey
+from analysis.simulations import counted_runs
+from analysis.simulations.counted_runs import SeriesKey
 from analysis.simulations.summaries import MeanInterval
 from analysis.style import COLUMN_WIDTH, PAGE_WIDTH, line_style
 from engine import Results
@@ -36,9 +36,9 @@ def panels(
     if len(results) < simulation.run_count:
         basis += f"; {simulation.run_count - len(results)} runs missing"
     lines = [simulation.title or simulation.name, f"Synthetic data from the model: {basis}"]
-    if premise.unlearned_series(results):
+    if counted_runs.unlearned_series(results):
         lines.append(f"{UNLEARNED} Includes runs that gave up before they had learned.")
-    figure.suptitle("\n".join(filter(None, [*lines, premise.notice(results)])))
+    figure.suptitle("\n".join(filter(None, [*lines, counted_runs.exclusion_notice(results)])))
     return figure, figure.subplots(rows, columns, squeeze=False, **sharing)
 
 
@@ -114,7 +114,7 @@ def add_legend(figure: Figure | SubFigure) -> None:
 
 def series_names(results: Results) -> dict[SeriesKey, str]:
     """The label of each condition at each combination of the swept values."""
-    simulation, unlearned = results.simulation, premise.unlearned_series(results)
+    simulation, unlearned = results.simulation, counted_runs.unlearned_series(results)
     names = {}
     for condition, cell in product(simulation.conditions, simulation.cells()):
         key = (condition, *cell.values())

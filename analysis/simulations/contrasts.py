@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from analysis.simulations import premise
+from analysis.simulations import counted_runs
 from analysis.simulations.summaries import limits, quantities
 from analysis.statistics.means import t_margin
 from engine import Results, Simulation
@@ -48,7 +48,8 @@ def contrast_rows(results: Results) -> Iterator[dict[str, Any]]:
     takes_all = len(simulation.cells()) * count * (count - 1) // 2 <= _MOST_CONTRASTS
     first = next(iter(simulation.conditions))
     for cell, runs in groupby(
-        premise.counted_rows(results), lambda rows: {key: rows[0][key] for key in simulation.sweep}
+        counted_runs.counted_rows(results),
+        lambda rows: {key: rows[0][key] for key in simulation.sweep},
     ):
         values: dict[str, _Values] = {}
         for rows in runs:

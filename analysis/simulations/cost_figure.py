@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.simulations import axes as shared
-from analysis.simulations.premise import unlearned_series
+from analysis.simulations.counted_runs import unlearned_series
 from analysis.simulations.summaries import WHOLE_RUN, MeanInterval, summary
 from analysis.style import line_style
 from engine import Results

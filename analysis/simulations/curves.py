@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.simulations.premise import SeriesKey, counted_outcomes
+from analysis.simulations.counted_runs import SeriesKey, counted_outcomes
 from analysis.simulations.summaries import Average, MeanInterval
 from engine import Curves, Outcome, Results, Schedule
 

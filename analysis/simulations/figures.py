@@ -10,19 +10,19 @@ from analysis.replication.claims import published_values
 from analysis.simulations import axes as shared
 from analysis.simulations.classes import classes_figure, confusion_figure
 from analysis.simulations.cost_figure import cost_figure
+from analysis.simulations.counted_runs import SeriesKey
 from analysis.simulations.curves import (
     Course,
     first_phase_shown,
     mean_by_series,
     mean_courses,
 )
-from analysis.simulations.premise import SeriesKey
 from analysis.simulations.samples import familiarity_figure, pseudopatterns_figure
 from analysis.simulations.summaries import MeanInterval, limits
 from analysis.simulations.sweep_figures import sweep_figure
 from analysis.style import styled
 from engine import Curves, Outcome, Results, Schedule
-from engine.materials.grammars import UNGRAMMATICAL
+from engine.materials import UNGRAMMATICAL
 
 _MOST_PANELS = 6
 _MOST_SERIES = 12

@@ -11,12 +11,11 @@ from typing import Any
 import numpy as np
 
 from engine import Results, Simulation
-from engine.batch.provenance import fingerprint
-from engine.batch.results import RUNS_FILE, SIMULATION_FILE, is_outdated
+from engine.batch import RUNS_FILE, SIMULATION_FILE, fingerprint, is_outdated
 from engine.files.atomic import replacing
 from engine.files.folders import require_unused, unused
 from engine.files.tables import write_csv
-from engine.simulation.files import save
+from engine.simulation import save_simulation
 
 _START_FILE = "start.npz"
 _RESULT_SUFFIXES = ".csv", ".png", ".svg", ".pdf", ".html", ".sqlite"
@@ -121,7 +120,7 @@ def _write_simulation(simulation: Simulation, folder: Path) -> None:
             file.write(folder / copy)
             paths["plugins"].append(f"{copy}/{file.path.name}")
         paths["plugins"] += simulation.plugins.missing_files
-    save(simulation, folder / SIMULATION_FILE, **paths)
+    save_simulation(simulation, folder / SIMULATION_FILE, **paths)
 
 
 def _write_bytes(path: Path, content: bytes) -> None:

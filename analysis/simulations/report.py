@@ -7,10 +7,10 @@ from itertools import islice
 from matplotlib.figure import Figure
 
 from analysis.documents import SYNTHETIC, Document, Illustration, Section, Table, interval
-from analysis.simulations import figures, premise, summaries
+from analysis.simulations import counted_runs, figures, summaries
 from analysis.simulations.contrasts import contrast_rows
+from analysis.simulations.learning_failures import describe_failures
 from analysis.simulations.summaries import WHOLE_RUN, shown
-from analysis.simulations.troubles import troubles
 from engine import Phase, Results, Simulation
 from engine.words import listed
 
@@ -22,8 +22,8 @@ def document(results: Results) -> Document:
     simulation, groups = results.simulation, summaries.summary(results)
     notices = [
         f"{SYNTHETIC}: from the model, not from people.",
-        premise.notice(results),
-        *troubles(results),
+        counted_runs.exclusion_notice(results),
+        *describe_failures(results),
     ]
     if missing := simulation.run_count - len(results):
         notices.append(f"{missing:,} of {simulation.run_count:,} runs failed or were not made.")

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from analysis.simulations import premise
+from analysis.simulations import counted_runs
 from analysis.statistics.means import t_margin
 from engine import Results, Simulation
-from engine.measures.definitions import IDENTITY, OF_THE_COURSE, OF_THE_RUN
+from engine.measures import COURSE_COLUMNS, IDENTITY_COLUMNS, RUN_COLUMNS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -96,19 +96,19 @@ Groups = dict[Group, dict[str, MeanInterval]]
 
 
 def quantities(
-    rows: premise.RunRows, simulation: Simulation
+    rows: counted_runs.RunRows, simulation: Simulation
 ) -> Iterator[tuple[tuple[str, str], float]]:
     """Every number of one run, under its (material, measure)."""
-    skipped = {*IDENTITY, *OF_THE_RUN, *simulation.sweep}
+    skipped = {*IDENTITY_COLUMNS, *RUN_COLUMNS, *simulation.sweep}
     for row in rows:
         for name, value in row.items():
             if value is not None and name not in skipped:
                 yield (row["material"], name), float(value)
-    for name in OF_THE_COURSE:
+    for name in COURSE_COLUMNS:
         if values := [row[name] for row in rows if row.get(name) is not None]:
             is_lowest = name == "lowest_accuracy"
             yield (WHOLE_RUN, name), min(values) if is_lowest else sum(values) / len(values)
-    for name in OF_THE_RUN:
+    for name in RUN_COLUMNS:
         if rows[0].get(name) is not None:
             yield (WHOLE_RUN, name), float(rows[0][name])
 
@@ -116,7 +116,7 @@ def quantities(
 def summary(results: Results) -> Groups:
     """Each measure of results.csv, averaged over the replications that have it."""
     averages: dict[Group, dict[str, Average]] = {}
-    for rows in premise.counted_rows(results):
+    for rows in counted_runs.counted_rows(results):
         cell = tuple(rows[0][name] for name in results.simulation.sweep)
         for (material, name), value in quantities(rows, results.simulation):
             group = averages.setdefault(Group(cell, rows[0]["condition"], material), {})
@@ -161,7 +161,7 @@ def by_material(simulation: Simulation, groups: Groups) -> tuple[list[str], list
 
 def by_run(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list[str]]]:
     """The same for the summaries and the cost of the whole run."""
-    names = ["average_accuracy", *OF_THE_COURSE[1:], "updates", "forward_passes", "stored_values"]
+    names = ["average_accuracy", *COURSE_COLUMNS[1:], "updates", "forward_passes", "stored_values"]
     chosen = {group: each for group, each in groups.items() if group.material == WHOLE_RUN}
     return _table(simulation, chosen, ["condition"], names)
 

@@ -10,7 +10,7 @@ from matplotlib.ticker import NullLocator
 
 from analysis.replication.claims import published_values
 from analysis.simulations import axes as shared
-from analysis.simulations.premise import unlearned_series
+from analysis.simulations.counted_runs import unlearned_series
 from analysis.simulations.summaries import Group, MeanInterval, interval_text, summary
 from engine import Results
 

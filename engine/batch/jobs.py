@@ -80,7 +80,7 @@ def simulate(
         A run that fails is listed in its `failures`. If every run fails, the error is raised.
     """
     if simulation.run_count > 1:  # a lone run shows as much by itself
-        check(simulation)
+        check_first_run(simulation)
     results = Results(simulation, file)
     control = JobControl(stop or threading.Event(), on_phase)
     _make_runs([results], workers, _Options(keep_networks), on_progress, control, on_run)
@@ -103,7 +103,7 @@ def simulate_for_means(
     return results
 
 
-def check(simulation: Simulation) -> None:
+def check_first_run(simulation: Simulation) -> None:
     """Raise the `InputError` that would stop the very first run from starting."""
     new_trainer(simulation, next(iter(simulation.conditions)), 1, simulation.first_cell)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.measures.definitions import OF_THE_COURSE
+from engine.measures.definitions import COURSE_COLUMNS
 from engine.measures.scores import Curves, Scores
 from engine.methods.pseudopatterns import Pseudopatterns
 from engine.simulation.schedule import Phase, Schedule
@@ -61,7 +61,7 @@ class Outcome:
                 "interleaved_per_epoch": interleaved / (epochs or 1) if taught else None,
                 "transfer_kept": transfer_kept,
                 **(_savings(run, name) if simulation.asks_for_savings else {}),
-                **{key: courses.get(name, {}).get(key) for key in OF_THE_COURSE},
+                **{key: courses.get(name, {}).get(key) for key in COURSE_COLUMNS},
                 **of_the_run,
             }
             rows.append(row | {"synthetic": True} | run.cell)

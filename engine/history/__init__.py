@@ -2,7 +2,17 @@
 
 from engine.history.branch import Branch
 from engine.history.files import load_history, save_history
-from engine.history.history import History
+from engine.history.history import MAX_CONDITIONS, History
 from engine.history.moment import END, START, Moment, Stage
 
-__all__ = ["END", "START", "Branch", "History", "Moment", "Stage", "load_history", "save_history"]
+__all__ = [
+    "END",
+    "MAX_CONDITIONS",
+    "START",
+    "Branch",
+    "History",
+    "Moment",
+    "Stage",
+    "load_history",
+    "save_history",
+]

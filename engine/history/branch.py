@@ -41,7 +41,7 @@ class Branch:
     failure: str = ""  # why it stopped short
     # Tests of NET 2 along each transfer: a column for each measure, and a row for each material.
     transfers: dict[Moment, np.ndarray] = field(default_factory=dict)
-    trial: TriedSettings | None = None
+    tried: TriedSettings | None = None
     goal: Moment | None = None  # where the other branches stood when it was made
 
     @property

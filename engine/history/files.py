@@ -20,7 +20,7 @@ _CHECKPOINTS_SAVED = 4
 
 def save_history(history: History, path: str | Path) -> None:
     """Write a `.rsrn` file, which the window opens too."""
-    branches, (of_simulation, arrays) = [], simulation_files.pack(history.simulation)
+    branches, (of_simulation, arrays) = [], simulation_files.pack_simulation(history.simulation)
     for number, branch in enumerate(history.branches):
         runs = [branch.run, *thinned(branch.checkpoints, _CHECKPOINTS_SAVED)]
         for place, run in enumerate(runs):
@@ -54,7 +54,7 @@ def load_history(path: str | Path, trust: Trust = False) -> History:
         if not 0 < len(header["branches"]) <= MAX_BRANCHES:
             raise ValueError("no history has so many branches")
         folder = Path(path).absolute().parent
-        simulation = simulation_files.unpack(header, arrays, folder, trust)
+        simulation = simulation_files.unpack_simulation(header, arrays, folder, trust)
         branches = [
             _branch(fields, archive.unnest(str(number), arrays), simulation.plugins)
             for number, fields in enumerate(header["branches"])

@@ -202,17 +202,17 @@ class History:
         present = END if self.finished else self.moment
         if selected.is_catching_up and selected.goal:
             present = selected.goal
-        trial = selected.trial
-        if trial is None or selected.run.updates < (selected.forked_at_update or 0):
+        tried = selected.tried
+        if tried is None or selected.run.updates < (selected.forked_at_update or 0):
             copy = replace(
                 selected, run=selected.run.copy(), checkpoints=list(selected.checkpoints)
             )
-            copy.trial = None
-            trial = TriedSettings(copy, trial.original if trial else selected.name, {})
-        trial = trial._replace(settings=trial.settings | settings)
-        origin, declared = trial.origin, selected.run.settings.declarations
+            copy.tried = None
+            tried = TriedSettings(copy, tried.original if tried else selected.name, {})
+        tried = tried._replace(settings=tried.settings | settings)
+        origin, declared = tried.origin, selected.run.settings.declarations
         # A setting that another has put out of use is dropped, but not the one asked for now.
-        values = {name: origin.run.settings.typed(name, v) for name, v in trial.settings.items()}
+        values = {name: origin.run.settings.typed(name, v) for name, v in tried.settings.items()}
         in_use = SettingsInUse.at_present(origin.run, values)
         values = {name: v for name, v in values.items() if name in settings or in_use.acts(name)}
         is_under_way = origin.run.updates > 0 and origin.is_running
@@ -220,9 +220,9 @@ class History:
             branch = self._forked(origin, None, values)
         else:
             branch = self._started_again(origin.run, values)
-        branch.trial, branch.goal = trial._replace(settings=values), present
+        branch.tried, branch.goal = tried._replace(settings=values), present
         name = ", ".join(_in_words(declared[key].label, value) for key, value in values.items())
-        is_replaced = selected.trial is not None and bool(others)
+        is_replaced = selected.tried is not None and bool(others)
         return self._add(branch, name, instead_of=selected if is_replaced else None)
 
     def _forked(self, parent: Branch, lesion: Lesion | None, settings: dict[str, Any]) -> Branch:

@@ -1,1 +1,6 @@
-"""What is learned: how it is written or read from a file, and how the networks meet it."""
+"""What is learned: sequences, tables and images, and the vectors that code them."""
+
+import lazy_loader
+
+# What other packages may import from here is listed in __init__.pyi.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -148,15 +148,21 @@ BUILT_IN = (
 )
 
 # The columns of results.csv that are not measures of one test.
-IDENTITY = "condition", "replication", "material", "synthetic"
-OF_LEARNING = "epochs", "learned", "interleaved_per_epoch", "relearning_epochs", "savings_share"
-OF_THE_COURSE = "test_accuracy", "forgetting", "forward_transfer", "lowest_accuracy"
-OF_THE_RUN = "average_accuracy", "updates", "forward_passes", "stored_values", "transfer_kept"
+IDENTITY_COLUMNS = "condition", "replication", "material", "synthetic"
+LEARNING_COLUMNS = (
+    "epochs",
+    "learned",
+    "interleaved_per_epoch",
+    "relearning_epochs",
+    "savings_share",
+)
+COURSE_COLUMNS = "test_accuracy", "forgetting", "forward_transfer", "lowest_accuracy"
+RUN_COLUMNS = "average_accuracy", "updates", "forward_passes", "stored_values", "transfer_kept"
 _OTHER_COLUMNS = {
-    *IDENTITY,
-    *OF_LEARNING,
-    *OF_THE_COURSE,
-    *OF_THE_RUN,
+    *IDENTITY_COLUMNS,
+    *LEARNING_COLUMNS,
+    *COURSE_COLUMNS,
+    *RUN_COLUMNS,
     "phase",
     "epoch",
     "total_epoch",

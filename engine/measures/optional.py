@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.measures.definitions import Measure, Responses
 
-EXPECTED = 0.25  # of the best support
+EXPECTED_SUPPORT = 0.25  # of the best support
 _LEAST_SUPPORT = 0.01  # so that one surprise does not make a whole string's score zero
 
 
@@ -36,7 +36,7 @@ def _next_symbol(predictions: Predictions) -> np.ndarray:
     is_exact = support.min(axis=1, where=legal, initial=1) > support.max(
         axis=1, where=~legal, initial=0
     )
-    is_expected = predictions.for_actual >= EXPECTED * support.max(axis=1)
+    is_expected = predictions.for_actual >= EXPECTED_SUPPORT * support.max(axis=1)
     return np.where(legal.any(axis=1), is_exact, is_expected)
 
 

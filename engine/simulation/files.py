@@ -137,23 +137,23 @@ def _from_fields(fields: dict[str, Any], folder: Path, trust: Trust) -> Simulati
     return Simulation.create_unchecked(**fields | {"plugins": plugins})
 
 
-def pack(simulation: Simulation) -> tuple[dict[str, Any], archive.Arrays]:
+def pack_simulation(simulation: Simulation) -> tuple[dict[str, Any], archive.Arrays]:
     """Return a simulation as entries for the header and the arrays of a saved run."""
     units, codes = simulation.codes.to_archive()
     return {"simulation": simulation.as_fields(), "given": units}, archive.nest("given", codes)
 
 
-def unpack(
+def unpack_simulation(
     header: dict[str, Any], arrays: archive.Arrays, folder: Path, trust: Trust
 ) -> Simulation:
-    """Rebuild a simulation from what `pack` gave."""
+    """Rebuild a simulation from what `pack_simulation` gave."""
     fields = {"more_measures": []} | header["simulation"]
     if "given" in header:  # release 0.1.0 had the codes among the fields
         fields["codes"] = Vectors.from_archive(header["given"], archive.unnest("given", arrays))
     return _from_fields(fields, folder, trust)
 
 
-def save(simulation: Simulation, path: Path, **paths: Any) -> None:
+def save_simulation(simulation: Simulation, path: Path, **paths: Any) -> None:
     """Write a simulation file. Large material goes into a file of arrays beside it."""
     items = sum(len(sequence) for group in simulation.materials.values() for sequence in group)
     if items + simulation.codes.flat.size > _MOST_SPELLED_OUT:

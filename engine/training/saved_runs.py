@@ -35,7 +35,7 @@ def save_run(run: Run, file: File) -> None:
     """
     trainer = run.trainer
     header, arrays = pack_networks(trainer.networks, trainer.materials.codes)
-    of_simulation, given = files.pack(run.simulation)
+    of_simulation, given = files.pack_simulation(run.simulation)
     arrays |= given
     header |= {
         **of_simulation,
@@ -78,7 +78,7 @@ def load_run(file: File, trust: Trust = False) -> Run:
     """
     folder = Path(file).absolute().parent if isinstance(file, str | Path) else Path()
     with archive.read_archive(file, _KIND) as (header, arrays):
-        return _run(files.unpack(header, arrays, folder, trust), header, arrays)
+        return _run(files.unpack_simulation(header, arrays, folder, trust), header, arrays)
 
 
 def _run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) -> Run:

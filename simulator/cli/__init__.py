@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from engine.batch.workers import collect_garbage_rarely
+from engine.batch import collect_garbage_rarely
 from engine.errors import InputError
 from simulator.cli import analysis, comparison, lab, manual, simulations, window
 from simulator.disk_errors import disk_error

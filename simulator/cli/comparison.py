@@ -246,7 +246,7 @@ def _report(
 ) -> None:
     """Do the work, and write its report. Until then its finished pieces lie beside the folder."""
     from engine import Workers
-    from engine.batch.jobs import start_early
+    from engine.batch import start_early
 
     folder = results_folder(out, data, kind)
     name = out.resolve().name if out else f"{data.resolve().stem if data else ''}-{kind}"

@@ -49,7 +49,7 @@ def list_settings(
 ) -> None:
     """List what --set and --sweep can change."""
     from engine import Settings, load
-    from engine.simulation.plugins import Plugins
+    from engine.simulation import Plugins
 
     if file is None:
         defaults = Settings()
@@ -111,7 +111,7 @@ def simulate(
 
     If it is interrupted, the same command carries on from the runs that were finished.
     """
-    from engine.simulation.files import load_with_account
+    from engine.simulation import load_with_account
 
     simulation, account = load_with_account(what, trust, unit, reading)
     simulation = simulation.only(*only) if only else simulation
@@ -119,7 +119,7 @@ def simulate(
     given = {"replications": replications, "seed": seed}
     simulation = simulation.replace(**{k: v for k, v in given.items() if v is not None})
     if start_from:
-        from engine.training.saved_networks import saved_sizes
+        from engine.training import saved_sizes
 
         sized = simulation.settings | saved_sizes(start_from)
         simulation = simulation.replace(start_from=str(start_from.absolute()), settings=sized)
@@ -166,12 +166,12 @@ def _run(
     save_networks: bool,
     account: "Account | None",
 ) -> None:
+    import engine
     from analysis.simulations import output
-    from engine import Workers
-    from engine.batch import jobs
+    from engine.batch import check_first_run
 
-    pool = Workers(workers, scheduler)
-    jobs.check(simulation)
+    pool = engine.Workers(workers, scheduler)
+    check_first_run(simulation)
     folder = out or output.default_folder(simulation)
     if earlier := output.set_aside_outdated(simulation, folder):
         print(f"Your code is run again. Its earlier results are in {earlier}.", file=sys.stderr)
@@ -180,7 +180,7 @@ def _run(
     with pool, progress("Runs") as show:
         file = output.claim(folder)
         try:
-            results = jobs.simulate(
+            results = engine.simulate(
                 simulation,
                 pool,
                 file=file,
@@ -209,7 +209,7 @@ def _run(
 
 
 def _print_results(results: "Results") -> None:
-    from analysis.simulations import premise, summaries, troubles
+    from analysis.simulations import counted_runs, learning_failures, summaries
 
     if not len(results):
         return
@@ -222,7 +222,9 @@ def _print_results(results: "Results") -> None:
         print()
     count = simulation.replications
     basis = f"means ± 95% intervals over {count} replications" if count > 1 else "one replication"
-    print(f"Synthetic data from the model: {basis}. {premise.notice(results)}".strip())
+    print(
+        f"Synthetic data from the model: {basis}. {counted_runs.exclusion_notice(results)}".strip()
+    )
     if simulation.show_recall and not simulation.sweep:
         for outcome in results.outcomes():
             if outcome.replication == 1:
@@ -236,7 +238,7 @@ def _print_results(results: "Results") -> None:
                 for pair in islice(pairs, _MOST_ROWS_PRINTED):
                     print(_recall_line(*pair))
                 print("  … recall.csv has the rest.\n" * bool(next(pairs, None)), end="")
-    for trouble in troubles.troubles(results):
+    for trouble in learning_failures.describe_failures(results):
         print(f"\n{trouble}")
 
 

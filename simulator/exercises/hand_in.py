@@ -6,7 +6,7 @@ from html import escape
 from importlib.metadata import version
 from typing import NamedTuple
 
-from engine.simulation.checks import SettingsInUse
+from engine.simulation import SettingsInUse
 from simulator.exercises.exercise import Exercise
 from simulator.explore.controls.knobs import STOPS
 from simulator.explore.model.frames import HistoryFrame, Snapshot

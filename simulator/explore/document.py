@@ -8,12 +8,11 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QSettings, Signal
 
-from engine import Results, Simulation, load_results
-from engine.batch.results import RUNS_FILE
+from engine import Results, Simulation, from_words, load, load_results
+from engine.batch import RUNS_FILE
 from engine.errors import InputError, UntrustedError
 from engine.history import History, Moment, load_history, save_history
-from engine.simulation import files as simulations
-from engine.simulation.own_material import open_material
+from engine.simulation import open_material, save_simulation
 from simulator.explore.editor import SimulationEditor
 from simulator.explore.gallery import Gallery
 from simulator.explore.model.player import Player
@@ -67,7 +66,7 @@ class RunDocument(QObject):
     # Opening
 
     def open_built_in(self, name: str) -> None:
-        self.unless_lost(lambda: self.replace(lambda _: History(simulations.load(name))))
+        self.unless_lost(lambda: self.replace(lambda _: History(load(name))))
 
     def browse(self) -> None:
         gallery = Gallery(self._window)
@@ -158,7 +157,7 @@ class RunDocument(QObject):
                 if is_run:
                     return load_history(path, trust)
                 if not path.is_dir():
-                    return History(simulations.load(path, trust))
+                    return History(load(path, trust))
                 results = load_results(path, trust)
                 attach(history := History(results.simulation), results, {})
                 return history
@@ -197,9 +196,7 @@ class RunDocument(QObject):
         def play() -> None:
             self._playback.do(Player.play)
 
-        self.unless_lost(
-            lambda: self.replace(lambda _: History(simulations.from_words(*words)), play)
-        )
+        self.unless_lost(lambda: self.replace(lambda _: History(from_words(*words)), play))
 
     def choose_images(self) -> None:
         if folder := files.folder(self._window, "A folder with a folder of images for each class"):
@@ -263,7 +260,7 @@ class RunDocument(QObject):
 
         def write(player: Player) -> str:
             simulation = player.history.as_simulation()
-            simulations.save(simulation, path)
+            save_simulation(simulation, path)
             trust = " --trust" * bool(simulation.plugins.parts)
             return f"Exported. “rsrn simulate {path.name}{trust}” reproduces every branch."
 

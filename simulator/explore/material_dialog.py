@@ -7,9 +7,8 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QLabel, QWidget
 
 from engine import Simulation
-from engine.materials.sequences import HELD_OUT
-from engine.materials.sources import MATERIAL_ROLES
-from engine.simulation.own_material import open_material
+from engine.materials import HELD_OUT, MATERIAL_ROLES
+from engine.simulation import open_material
 from simulator.widgets.import_dialog import ImportDialog
 from simulator.widgets.table import TableView
 

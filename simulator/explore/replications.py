@@ -10,9 +10,9 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine import Outcome, Results, Simulation, simulate
-from engine.batch.results import RUNS_FILE
+from engine.batch import RUNS_FILE
 from engine.history import History
-from engine.simulation import files as simulations
+from engine.simulation import pack_simulation, unpack_simulation
 from simulator.tasks import Job, Task
 
 RunRows = list[dict[str, Any]]  # the rows that one run has in results.csv
@@ -98,7 +98,7 @@ def attach(history: History, results: Results | None, view: dict[str, Any]) -> N
     """Have results, and how they are plotted, saved along with a history."""
     history.notes, history.attached = {}, {}
     if results is not None:
-        header, arrays = simulations.pack(results.simulation)
+        header, arrays = pack_simulation(results.simulation)
         with TemporaryDirectory() as scratch:
             results.save(file := Path(scratch) / RUNS_FILE)
             history.attached = arrays | {"runs": np.fromfile(file, np.uint8)}
@@ -112,7 +112,7 @@ def detach(history: History) -> tuple[Results | None, dict[str, Any]]:
     if "results" not in notes:
         return None, {}
     plugins = history.simulation.plugins
-    simulation = simulations.unpack(notes["results"], arrays, Path.cwd(), plugins)
+    simulation = unpack_simulation(notes["results"], arrays, Path.cwd(), plugins)
     with TemporaryDirectory() as scratch:
         arrays["runs"].tofile(file := Path(scratch) / RUNS_FILE)
         return Results.read(simulation, file), dict(notes["plot"])

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
+from engine import load
 from engine.history import END, START, History, Moment, Stage
-from engine.simulation import files as simulations
 from simulator.explore.model.player import Player
 from simulator.explore.model.probe import Probe
 from simulator.explore.model.speeds import NORMAL, SPEEDS
@@ -29,7 +29,7 @@ class Scene(NamedTuple):
             player.play(self.until)
 
         explore.transport.speed.setValue(SPEEDS.index(NORMAL))
-        explore.document.replace(lambda _: History(simulations.load(self.simulation)))
+        explore.document.replace(lambda _: History(load(self.simulation)))
         explore.playback.do(play)
         explore.tabs.setCurrentWidget(page := getattr(explore, self.page))
         if page is explore.reverberation:

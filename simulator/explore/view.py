@@ -6,9 +6,10 @@ from PySide6.QtCore import QEvent, QSettings, Qt, QTimer
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QStackedWidget, QWidget
 
-from engine.batch.jobs import warm_up
+from engine import load
+from engine.batch import warm_up
 from engine.history import History, Moment
-from engine.simulation import files as simulations
+from engine.simulation import built_in_titles
 from simulator.explore.controls.chooser import BranchChooser, SimulationChooser
 from simulator.explore.controls.knobs import Knobs, Tuner
 from simulator.explore.controls.side_panel import SidePanel
@@ -39,7 +40,7 @@ _BLINK_SECONDS = 0.4
 def prepare() -> Callable[[], "ExploreView"]:
     """The slow part of starting, for a background thread. Returns the quick part."""
     warm_up()
-    history, titles = History(simulations.load(FIRST_SIMULATION)), simulations.built_in_titles()
+    history, titles = History(load(FIRST_SIMULATION)), built_in_titles()
     return lambda: ExploreView(history, titles)
 
 

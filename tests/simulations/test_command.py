@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from engine import built_in_names, load
-from engine.simulation.files import save
+from engine.simulation.files import save_simulation
 
 QUICK = ["--workers", 1, "--replications", 2, "--set", "max_epochs=30"]
 QUICK += ["--set", "transfer_pseudopatterns=200"]
@@ -50,7 +50,7 @@ def briefly(simulation):
 
 @pytest.mark.parametrize("name", built_in_names())
 def test_every_built_in_runs_and_draws(rsrn, name):
-    save(briefly(load(name)), Path(f"{name}.toml"))
+    save_simulation(briefly(load(name)), Path(f"{name}.toml"))
     answer = rsrn("simulate", f"{name}.toml", "--workers", 1, "--out", "out")
     assert answer.status == 0, answer.err
     simulation = load("out/simulation.toml")

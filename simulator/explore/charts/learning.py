@@ -7,7 +7,7 @@ import numpy as np
 
 from engine import Measure
 from engine.history import Moment, Stage
-from engine.materials.sequences import whole_of
+from engine.materials import whole_of
 from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.time_axis import TimeAxis
 from simulator.plots.plot import Axis, Band, DataRow, Heat, Line, Plot, ticks_of_groups

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine import Simulation
-from engine.measures.definitions import IDENTITY
+from engine.measures import IDENTITY_COLUMNS
 from simulator.explore.model.frames import material_colours, title_of
 from simulator.plots.plot import CROSS, SYMBOLS, Axis, DataRow, Line, Plot, Points
 
@@ -74,7 +74,7 @@ def measures(simulation: Simulation, runs: list[RunRows]) -> dict[str, str]:
     return {
         name: label_of(simulation, name)
         for name in (simulation.measure, *simulation.measures, *found)
-        if name not in IDENTITY and name not in simulation.sweep
+        if name not in IDENTITY_COLUMNS and name not in simulation.sweep
     }
 
 
@@ -136,14 +136,14 @@ class SweepChart:
         return level + _LINES_WIDTH * ((line + 0.5) / len(self._lines) - 0.5)
 
     def _gather(self, runs: list[RunRows]) -> dict[tuple[int, int], list[_Dot]]:
-        from analysis.simulations import premise  # slow to import
+        from analysis.simulations import counted_runs  # slow to import
 
         simulation, view, cells = self.simulation, self.view, defaultdict(list)
         schedules = {name: simulation.schedule(name) for name in simulation.conditions}
-        takes_all = not any(premise.is_met(rows, simulation) for rows in runs)
+        takes_all = not any(counted_runs.is_met(rows, simulation) for rows in runs)
         for rows in runs:
-            gave_up = any(premise.gave_up(row, schedules[row["condition"]]) for row in rows)
-            counts = takes_all or premise.is_met(rows, simulation)
+            gave_up = any(counted_runs.gave_up(row, schedules[row["condition"]]) for row in rows)
+            counts = takes_all or counted_runs.is_met(rows, simulation)
             for row in rows:
                 is_held = all(row[name] == level for name, level in view.held.items())
                 if is_held and row.get(view.measure) is not None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine import Run
-from engine.simulation.checks import SettingsInUse
+from engine.simulation import SettingsInUse
 from simulator.explore.model.player import Player
 from simulator.explore.playback import Playback
 from simulator.widgets.parts import column, label, row, slider, tooltip

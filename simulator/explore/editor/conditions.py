@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from engine import Simulation
-from engine.simulation.checks import SettingsInUse
+from engine.simulation import SettingsInUse
 from simulator.widgets.parts import button, column, label, row, scrolling
 from simulator.widgets.settings_form import SettingsForm
 

@@ -8,9 +8,9 @@ from typing import Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QTabWidget, QWidget
 
-from engine import InputError, Phase, Simulation
+from engine import InputError, Phase, Simulation, built_in_names
 from engine.materials import letters
-from engine.simulation import files as simulations
+from engine.simulation import save_simulation
 from engine.words import counted
 from simulator.explore.editor.conditions import ConditionsForm
 from simulator.explore.editor.rows import Learnable, MaterialRow, PhaseRow, RowList
@@ -110,7 +110,7 @@ class SimulationEditor(QDialog):
 
     def _note_edit(self) -> None:
         self.is_saved = False
-        if self._name == self._base.name and self._name in simulations.built_in_names():
+        if self._name == self._base.name and self._name in built_in_names():
             self._name += "-edited"  # so that the papers' values are not set beside it
         for phase in self.phases.rows:
             phase.refresh()
@@ -178,7 +178,7 @@ class SimulationEditor(QDialog):
         self._read()
         if self.simulation and (path := self._ask_for_path()):
             try:
-                simulations.save(self.simulation.replace(name=path.stem), path)
+                save_simulation(self.simulation.replace(name=path.stem), path)
             except USERS_MISTAKES as error:
                 self._say(explain(error), "error")
                 return

@@ -16,8 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine import Phase
-from engine.materials import spelling
-from engine.materials.sequences import Sequence
+from engine.materials import Sequence, spelling
 from simulator.widgets.parts import button, column, label, row, tick_box, tooltip
 
 _MOST_EDITED = 2000  # symbols of a material

@@ -13,7 +13,7 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPolygonF
 from PySide6.QtWidgets import QDialog, QGridLayout, QPushButton, QWidget
 
-from engine.simulation.files import built_in_titles
+from engine.simulation import built_in_titles
 from simulator.widgets import theme
 from simulator.widgets.drawing import pen
 from simulator.widgets.parts import button, column, framed, label, row, scrolling

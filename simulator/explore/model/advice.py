@@ -3,8 +3,8 @@
 from typing import Any, NamedTuple
 
 from engine import Simulation
-from engine.history.history import MAX_CONDITIONS
-from engine.simulation.checks import find_equal_cues
+from engine.history import MAX_CONDITIONS
+from engine.simulation import find_equal_cues
 from simulator.explore.model.frames import HistoryFrame
 
 _MOST_HIDDEN_UNITS = 1000

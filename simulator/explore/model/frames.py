@@ -7,7 +7,7 @@ from functools import cached_property
 
 from engine import Curves, Recall, Run, Simulation
 from engine.history import Branch, History, Moment
-from engine.materials.sequences import whole_of
+from engine.materials import whole_of
 from simulator.explore.model.pathways import TRANSFER
 from simulator.explore.model.time_axis import TimeAxis
 

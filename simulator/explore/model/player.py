@@ -120,8 +120,8 @@ class Player:
     def try_settings(self, **settings: Any) -> None:
         """Watch a branch with these settings beside its original. Play goes on if it was on."""
         branch = self.history.try_settings(**settings)
-        assert branch.trial
-        self.select(branch.name, beside=branch.trial.original)
+        assert branch.tried
+        self.select(branch.name, beside=branch.tried.original)
         self._journey = self.history.catch_up()
 
     def remove_selected(self) -> None:

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from engine.measures.optional import EXPECTED
-from engine.measures.scores import predictions_of
+from engine.measures import EXPECTED_SUPPORT, predictions_of
 from simulator.explore.model.frames import Snapshot
 
 _MOST_TILES = 600
@@ -137,7 +136,9 @@ def _predicted(snapshot: Snapshot) -> Iterator[list[Tile]]:
                 rows.start,
             ):
                 best = [
-                    at for at in np.argsort(-support)[:3] if support[at] >= EXPECTED * support.max()
+                    at
+                    for at in np.argsort(-support)[:3]
+                    if support[at] >= EXPECTED_SUPPORT * support.max()
                 ]
                 text = " ".join(run.materials.answers[at] for at in best)
                 kind: Literal["correct", "wrong"] = (

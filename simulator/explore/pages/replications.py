@@ -18,8 +18,7 @@ from PySide6.QtWidgets import (
 
 from engine import Results, Simulation
 from engine.files.folders import require_unused
-from engine.simulation.checks import SettingsInUse
-from engine.simulation.simulation import MAX_RUNS
+from engine.simulation import MAX_RUNS, SettingsInUse
 from simulator.explore.charts import sweep
 from simulator.explore.charts.sweep import SweepChart, SweepView
 from simulator.explore.controls.knobs import STOPS
@@ -227,7 +226,7 @@ class ReplicationsPage(Page):
                 kept = [
                     branch.name
                     for branch in history.branches
-                    if not (branch.trial and branch.trial.settings.keys() & swept.keys())
+                    if not (branch.tried and branch.tried.settings.keys() & swept.keys())
                 ]
                 simulation = history.as_simulation().only(*kept) if kept else simulation
             return simulation.replace(replications=count, sweep={}).with_sweep(**swept)
@@ -387,7 +386,7 @@ def _chart(
 
 
 def _report(results: Results, job: Job) -> Report:
-    from analysis.simulations import figures, premise, summaries, troubles
+    from analysis.simulations import counted_runs, figures, learning_failures, summaries
 
     simulation, groups = results.simulation, summaries.summary(results)
     made = summaries.by_material(simulation, groups), summaries.by_run(simulation, groups)
@@ -395,7 +394,9 @@ def _report(results: Results, job: Job) -> Report:
         name: ([sweep.label_of(simulation, text.replace(" ", "_")) for text in headings], rows)
         for name, (headings, rows) in zip(_TABLES, made, strict=True)
     }
-    notice = " ".join([premise.notice(results), *troubles.troubles(results)])
+    notice = " ".join(
+        [counted_runs.exclusion_notice(results), *learning_failures.describe_failures(results)]
+    )
     return Report(results, figures.draw(results), tables, notice.strip())
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from analysis.simulations import premise
+from analysis.simulations import counted_runs
 from engine import Results
 from engine.words import listed
 
@@ -12,11 +12,11 @@ _MOST_NAMED = 5
 _MOST_CONDITIONS = 3
 
 
-def troubles(results: Results) -> list[str]:
+def describe_failures(results: Results) -> list[str]:
     """A sweep or a list of rivals is meant to show failures, and gets one remark at most."""
     simulation = results.simulation
     if simulation.sweep or len(simulation.conditions) > _MOST_CONDITIONS:
-        if count := len(premise.unlearned_series(results)):
+        if count := len(counted_runs.unlearned_series(results)):
             total = len(simulation.conditions) * len(simulation.cells())
             return [
                 f"In {count} of {total} combinations of condition and settings, some runs gave up "
@@ -36,7 +36,7 @@ def _of_condition(results: Results, condition: str) -> Iterator[str]:
         if rows[0]["condition"] == condition:
             runs += 1
             for row in (each for each in rows if each["epochs"] is not None):
-                unlearned[row["material"]] += premise.gave_up(row, schedule)
+                unlearned[row["material"]] += counted_runs.gave_up(row, schedule)
                 lost[row["material"]] += (row.get("forgetting") or 0) >= _LOST
     if +unlearned:
         yield (

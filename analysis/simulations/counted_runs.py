@@ -51,7 +51,7 @@ def unlearned_series(results: Results) -> set[SeriesKey]:
     }
 
 
-def notice(results: Results) -> str:
+def exclusion_notice(results: Results) -> str:
     """What a reader of the means must be told, if anything."""
     simulation, material = results.simulation, results.simulation.given_learned
     if material is None:

@@ -1,0 +1,10 @@
+from .jobs import check_first_run as check_first_run
+from .jobs import simulate_for_means as simulate_for_means
+from .jobs import start_early as start_early
+from .jobs import warm_up as warm_up
+from .provenance import fingerprint as fingerprint
+from .provenance import source_digest as source_digest
+from .results import RUNS_FILE as RUNS_FILE
+from .results import SIMULATION_FILE as SIMULATION_FILE
+from .results import is_outdated as is_outdated
+from .workers import collect_garbage_rarely as collect_garbage_rarely

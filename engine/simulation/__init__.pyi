@@ -1,0 +1,13 @@
+from .checks import SettingsInUse as SettingsInUse
+from .checks import find_equal_cues as find_equal_cues
+from .files import built_in_titles as built_in_titles
+from .files import load_with_account as load_with_account
+from .files import pack_simulation as pack_simulation
+from .files import save_simulation as save_simulation
+from .files import unpack_simulation as unpack_simulation
+from .own_material import open_material as open_material
+from .plugins import Plugins as Plugins
+from .simulation import MAX_RUNS as MAX_RUNS
+from .user_code import CodeFile as CodeFile
+from .user_code import is_installed as is_installed
+from .user_code import pickle_by_value as pickle_by_value

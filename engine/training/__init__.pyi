@@ -1,0 +1,1 @@
+from .saved_networks import saved_sizes as saved_sizes

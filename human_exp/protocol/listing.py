@@ -10,7 +10,7 @@ import tomlkit
 
 from engine.words import counted
 from human_exp.protocol import formats
-from human_exp.protocol.protocol import OF_MOMENTS, OF_SUMS, Protocol
+from human_exp.protocol.protocol import OF_MOMENTS, OF_SUMS, SETTINGS, Protocol
 from human_exp.protocol.reading import DESIGNS, load_design
 
 _HEADING = """\
@@ -18,11 +18,7 @@ _HEADING = """\
 # Edit it freely until the first real session, which freezes it and the texts.
 format = {}
 """
-_TABLES = [
-    name
-    for name, field in Protocol.model_fields.items()
-    if not field.json_schema_extra and name != "folder"
-]
+_TABLES = [name for name in Protocol.model_fields if name not in SETTINGS and name != "folder"]
 
 
 class ListedSetting(NamedTuple):
@@ -40,14 +36,16 @@ def declarations(protocol: Protocol) -> list[ListedSetting]:
     """
     own = _values(protocol)
 
-    def distance(design: str) -> int:
-        other = _shipped_values(design)
+    shipped = {design: _shipped_values(design, protocol.language) for design in DESIGNS}
+
+    def count_differences(design: str) -> int:
+        other = shipped[design]
         return sum(own.get(name) != other.get(name) for name in own.keys() | other.keys())
 
-    design = min(DESIGNS, key=distance)
+    design = min(DESIGNS, key=count_differences)
     listed = []
     for entry in [*settings(protocol), *_entries(protocol)]:
-        if entry.value != _shipped_values(design).get(entry.name):
+        if entry.value != shipped[design].get(entry.name):
             entry = entry._replace(source="changed")
         elif entry.source == "changed":
             entry = entry._replace(source=f"the design {design}")
@@ -58,12 +56,12 @@ def declarations(protocol: Protocol) -> list[ListedSetting]:
 def settings(protocol: Protocol) -> Iterator[ListedSetting]:
     """Yield the single settings, without those of sums or moments if the protocol has none."""
     values = protocol.model_dump(mode="json", exclude=set(_TABLES))
-    idle = (() if protocol.has_moments else OF_MOMENTS) + (() if protocol.has_sums else OF_SUMS)
-    for name, field in Protocol.model_fields.items():
-        is_default = getattr(protocol, name) == field.default
-        if isinstance(extra := field.json_schema_extra, dict) and not (is_default and name in idle):
-            source = str(extra["source"]) if is_default else "changed"
-            yield ListedSetting(name, values[name], source, field.description or "")
+    unused = (() if protocol.has_moments else OF_MOMENTS) + (() if protocol.has_sums else OF_SUMS)
+    for name, setting in SETTINGS.items():
+        if getattr(protocol, name) != setting.default:
+            yield ListedSetting(name, values[name], "changed", setting.description)
+        elif name not in unused:
+            yield ListedSetting(name, values[name], setting.source, setting.description)
 
 
 def as_toml(protocol: Protocol) -> str:
@@ -134,5 +132,6 @@ def _values(protocol: Protocol) -> dict[str, Any]:
 
 
 @cache
-def _shipped_values(design: str) -> dict[str, Any]:
-    return _values(load_design(design))
+def _shipped_values(design: str, language: str) -> dict[str, Any]:
+    """Return the listed values of a shipped design, with the words that it has in a language."""
+    return _values(load_design(design, language=language)) | {"language": "en"}

@@ -1,14 +1,15 @@
-"""The protocol. Every setting is declared once, as the paper's or as our choice."""
+"""The protocol: every setting and table of a study, and what follows from them."""
 
 from functools import cached_property
 from itertools import pairwise, product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, Tag, ValidationInfo, field_validator, model_validator
+from pydantic import Field, Tag, ValidationError, ValidationInfo, field_validator, model_validator
 
 from engine.errors import InputError, Place
-from engine.files.validation import CheckedTable
+from engine.files.validation import CheckedTable, explain
+from engine.setting import OURS, Setting
 from human_exp.protocol import consistency, formats, item_files
 from human_exp.protocol.arms import Arm, Cell
 from human_exp.protocol.fields import AnyCase, ByShape, Name, Text, Texts, Wording
@@ -28,7 +29,6 @@ from human_exp.protocol.squares import Square, balanced_square
 from human_exp.trials.kind import TrialKind
 
 PAPER = "the paper's"
-OURS = "our choice"
 SOLE_CONDITION = "interference"  # of a protocol without factors
 AS_RELEASED = "as released"  # the context of validation for a file that may be a frozen one
 OF_MOMENTS = "test_moments", "tested_once", "square", "announce_test"
@@ -45,14 +45,23 @@ ItemTable = Annotated[
 
 
 def _setting(default: Any, source: str, description: str, **bounds: Any) -> Any:
-    return Field(default, description=description, json_schema_extra={"source": source}, **bounds)
+    """Return a field that is checked against a `Setting`, and keeps it in its metadata."""
+    setting = Setting(default, description, source=source, **bounds)
+    if type(default) in (int, float):
+        field = Field(default, ge=setting.minimum, le=setting.maximum)
+    else:
+        field = Field(default)
+    field.metadata.append(setting)
+    return field
 
 
 def _seconds(default: float, source: str, description: str) -> Any:
-    return _setting(default, source, description, ge=0.01, le=60)
+    """Return the field of a setting that is a duration of up to a minute."""
+    return _setting(default, source, description, minimum=0.01, maximum=60)
 
 
 def _table(default: Any, description: str, **bounds: Any) -> Any:
+    """Return the field of one of a protocol's tables, such as its parts or its materials."""
     return Field(default, description=description, **bounds)
 
 
@@ -91,10 +100,10 @@ class Protocol(CheckedTable):
     2
     """
 
-    test_moments: tuple[Presentations, ...] = _setting(
+    test_moments: Annotated[
+        tuple[Presentations, ...], Field(min_length=1, max_length=30)] = _setting(
         (1, 5, 10, 20), PAPER,
-        "Presentations of the new material after which recall is tested. 0 is before the first.",
-        min_length=1, max_length=30)
+        "Presentations of the new material after which recall is tested. 0 is before the first.")
     tested_once: bool = _setting(
         False, PAPER, "Whether each participant is tested at only one of the moments.")
     square: Annotated[tuple[SquareRow, ...], Field(min_length=1, max_length=120)] | Literal[
@@ -110,22 +119,22 @@ class Protocol(CheckedTable):
     typos: int = _setting(
         0, OURS,
         "1 forgives one wrong, missing, added or swapped letter in a word of four or more.",
-        ge=0, le=1)
+        maximum=1)
     practice_sequence: str = _setting(
         "AEU", OURS, "Shown and recalled once before learning begins. Empty for none.")
     guidance: bool = _setting(
         True, OURS,
         "Whether the screen says Watch or Recall, announces a repeated round, and counts down a "
         "rest.")
-    consent: tuple[Wording, ...] = _setting(
-        (), OURS, "Pages of a consent text, to be agreed to on screen.", max_length=20)
+    consent: Annotated[tuple[Wording, ...], Field(max_length=20)] = _setting(
+        (), OURS, "Pages of a consent text, to be agreed to on screen.")
     target: int = _setting(
-        0, OURS, "The number of participants to analyse. 0 for none.", ge=0, le=100_000)
+        0, OURS, "The number of participants to analyse. 0 for none.", maximum=100_000)
     least_sum_accuracy: float = _setting(
-        0.0, OURS, "A session with a smaller share of right sums is excluded.", ge=0, le=1)
+        0.0, OURS, "A session with a smaller share of right sums is excluded.", maximum=1)
     most_rounds: int = _setting(
         0, OURS, "A session that needs more rounds to a criterion is excluded. 0 for no limit.",
-        ge=0, le=1000)
+        maximum=1000)
 
     character_seconds: float = _seconds(1.0, PAPER, "Each item of a presentation.")
     term_seconds: float = _seconds(1.0, PAPER, "Each term of a sum.")
@@ -134,35 +143,33 @@ class Protocol(CheckedTable):
     feedback_seconds: float = _seconds(1.0, OURS, "Feedback on one answer.")
     warning_seconds: float = _seconds(1.0, OURS, "The warning that a sum is coming.")
     gap_seconds: float = _seconds(1.0, OURS, "The blank before a presentation, sum or recall.")
-    gate_minutes: float = _setting(
+    gate_minutes: Annotated[float, Field(gt=0)] = _setting(
         50.0, PAPER, "The learning parts must take less, or the participant is excluded.",
-        gt=0, le=600)
-    rest_minutes: float = _setting(5.0, PAPER, "A rest that gives no minutes.", ge=0, le=600)
+        maximum=600)
+    rest_minutes: float = _setting(5.0, PAPER, "A rest that gives no minutes.", maximum=600)
     tolerated_pause_seconds: float = _setting(
         30.0, OURS, "Pauses after the gate that total more make a session interrupted.",
-        ge=0, le=3600)
+        maximum=3600)
 
-    smallest_term: int = _setting(3, PAPER, "The smallest term of a sum.", ge=0, le=999)
-    largest_term: int = _setting(49, PAPER, "The largest term of a sum.", ge=0, le=999)
+    smallest_term: int = _setting(3, PAPER, "The smallest term of a sum.", maximum=999)
+    largest_term: int = _setting(49, PAPER, "The largest term of a sum.", maximum=999)
 
-    font: str = _setting(
-        "Courier New", PAPER, "The font of the items.", min_length=1, max_length=100)
+    font: Annotated[str, Field(min_length=1, max_length=100)] = _setting(
+        "Courier New", PAPER, "The font of the items.")
     character_height: float = _setting(
         0.107, PAPER, "Font size as a share of the screen's height: 48 points on 600 lines.",
-        ge=0.02, le=0.4)
-    language: str = _setting(
-        "en", OURS, "The file in texts/ that participants read: en, fr, or one that you add.",
-        pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,19}$")
-    marker_port: str = _setting(
-        "", OURS, "The serial port for event markers, such as COM3. Empty for none.",
-        max_length=200)
-    marker_baud: int = _setting(115_200, OURS, "That port's speed.", ge=50, le=4_000_000)
+        minimum=0.02, maximum=0.4)
+    language: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]{0,19}$")] = _setting(
+        "en", OURS, "The file in texts/ that participants read: en, fr, or one that you add.")
+    marker_port: Annotated[str, Field(max_length=200)] = _setting(
+        "", OURS, "The serial port for event markers, such as COM3. Empty for none.")
+    marker_baud: int = _setting(115_200, OURS, "That port's speed.", minimum=50, maximum=4_000_000)
     photodiode: Annotated[Corner, AnyCase] = _setting(
         "none", OURS,
         'The corner, such as "top-left", where a patch turns white with each marked frame.')
     seed: int = _setting(
         1, OURS, "Decides the order in which dry runs and pilots fill the groups.",
-        ge=0, lt=2**63)
+        maximum=2**63 - 1)
 
     factors: dict[Name, dict[Name, Level]] = _table(
         {}, "What differs between participants. A condition is a level of each factor.",
@@ -190,6 +197,15 @@ class Protocol(CheckedTable):
         min_length=1, max_length=10)
     folder: Path | None = _table(None, "Where the items' files are. By default the current one.")
     # fmt: on
+
+    def __init__(self, /, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise explain(error) from None
+
+    # Otherwise pydantic would call it from `model_validate` too, and drop that call's context.
+    __init__.__pydantic_base_init__ = True  # type: ignore[attr-defined]
 
     @model_validator(mode="before")
     @classmethod
@@ -459,3 +475,11 @@ class Protocol(CheckedTable):
             else tuple(Stimulus(name, sequence, {}) for sequence in material)
             for name, material in materials.items()
         }
+
+
+SETTINGS: dict[str, Setting[Any]] = {
+    name: record
+    for name, field in Protocol.model_fields.items()
+    for record in field.metadata
+    if isinstance(record, Setting)
+}

@@ -55,11 +55,17 @@ def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
         except that it predicts nothing unless it has contrasts. A table of items and pictures are
         looked for beside the file.
     **changes
-        Settings and tables, in place of the design's.
+        Settings and tables, in place of the design's. With ``language="fr"``, a shipped design has
+        French words and instructions.
 
     Returns
     -------
     Protocol
+
+    Examples
+    --------
+    >>> load_design("test-once", target=80).test_moments
+    (0, 1, 5, 10, 20)
     """
     path = formats.SHIPPED / f"designs/{design}.toml" if design in DESIGNS else Path(design)
     if not path.is_file():
@@ -75,7 +81,16 @@ def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
             check_fit_to_run(text, path, path.parent)
         fields = _NO_PREDICTIONS | _migrated(fields, version)
         protocol = _checked(fields, path.parent)
+    if design in DESIGNS:
+        fields |= _translation(str(design), str(changes.get("language", "en")))
     return _checked(fields | changes, path.parent) if changes else protocol
+
+
+def _translation(design: str, language: str) -> dict[str, Any]:
+    """Return the words and texts that a shipped design has in a language other than English."""
+    name = f"designs/{design}.{language.lower()}.toml"
+    is_shipped = formats.SHIPPED / name in formats.SHIPPED.glob("designs/*.toml")
+    return formats.shipped(name) if is_shipped else {}
 
 
 def parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, dict[str, Any]]:

@@ -13,6 +13,8 @@ from hypothesis import strategies as st
 from analysis import open_scores
 from human_exp import Protocol, Study, load_design
 from human_exp.preview import preview
+from human_exp.protocol import declarations
+from human_exp.protocol.reading import DESIGNS
 from human_exp.protocol.script import new_script
 from human_exp.protocol.squares import balanced_square, is_confounded
 from human_exp.session.interface import ENTER
@@ -242,3 +244,17 @@ def test_showing_again_and_feedback_in_a_test_are_choices(tmp_path, given):
     shown = {e["phase"] for e in events(session, "shown") if e["kind"] == "sequence"}
     (gate,) = events(session, "gate")
     assert ("subphase_5" in shown) == (events(session, "feedback")[-1]["n"] > gate["n"]) == given
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_shipped_design_in_french_has_no_english_words_or_instructions(design):
+    english, french = load_design(design), load_design(design, language="fr")
+    assert french.texts.keys() == english.texts.keys()
+    assert not set(french.texts.values()) & set(english.texts.values())
+    assert (french.parts, french.cells) == (english.parts, english.cells)
+    assert len(french.all_items) == len(english.all_items)
+    if english.has_words:
+        words = set(english.all_items) - set(english.pictures)
+        assert len(words.intersection(french.all_items)) < len(words) / 2  # as "tram" is both
+    changes = [entry.name for entry in declarations(french) if entry.source == "changed"]
+    assert changes == ["language"]

@@ -3,6 +3,7 @@ import tomllib
 
 import pytest
 
+from engine.errors import InputError
 from human_exp.protocol import Protocol, formats
 from human_exp.protocol.listing import settings
 from human_exp.protocol.script import new_script
@@ -169,3 +170,20 @@ def test_the_manual_lists_every_setting_with_its_source(pytestconfig):
         for row in rows
     }
     assert listed == {s.name: (s.value, s.source) for s in settings(Protocol())}
+
+
+@pytest.mark.parametrize(
+    ("settings", "line"),
+    [
+        ({"rest_minutes": -1}, "rest_minutes should be greater than or equal to 0, not -1."),
+        ({"marker_baud": 5_000_000}, "marker_baud should be less than or equal to 4000000"),
+        ({"gate_minutes": 0}, "gate_minutes should be greater than 0"),
+        ({"test_moments": []}, "test_moments should have at least 1 item"),
+        ({"rest_minute": 1}, "Did you mean 'rest_minutes'?"),
+        ({"smallest_term": 60}, "smallest_term should not exceed largest_term."),
+    ],
+)
+def test_a_mistake_made_in_python_is_an_input_error_of_one_line(settings, line):
+    with pytest.raises(InputError) as refusal:
+        Protocol(**settings)
+    assert line in str(refusal.value) and "\n" not in str(refusal.value)

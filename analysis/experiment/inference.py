@@ -15,7 +15,7 @@ from analysis.statistics.ceilings import Limits
 from analysis.statistics.contrasts import ContrastTest, contrast_on_scores
 from analysis.statistics.layout import NoTestError
 from analysis.statistics.log_odds import LogOdds, contrast_on_answers
-from analysis.statistics.means import NO_VARIANCE, Means, means_where_tested
+from analysis.statistics.means import Means, means_where_tested
 from human_exp.protocol.description import Contrast, Factor, Selection
 
 Anova = dict[str, Effect] | NoTestError  # a test that cannot be made is replaced by its reason
@@ -66,7 +66,8 @@ class OutcomeResults:
         for people in self._conditions:
             values, between = scores.values[people], scores.levels_of(people[0])
             plain = means_where_tested(values, groups[people])
-            centred = values - np.nanmean(values, axis=1, keepdims=True)
+            # Cousineau's scores: each participant's own mean is replaced by that of everyone.
+            centred = values - np.nanmean(values, axis=1, keepdims=True) + np.nanmean(values)
             cells = int(layout.tested[people].sum(axis=1).min())
             scale = np.sqrt(cells / (cells - 1)) if cells > 1 else np.nan
             within = plain._replace(se=scale * means_where_tested(centred, groups[people]).se)
@@ -171,7 +172,7 @@ def attempt(test: Callable[..., T], *arguments: Any) -> T | NoTestError:
 
 def _intervals(means: Means, limits: Limits) -> list[list[float]]:
     """People who are all alike give no interval, since one of no width would claim certainty."""
-    return np.where(means.se**2 > NO_VARIANCE, means.interval(*limits), np.nan).T.tolist()
+    return np.where(means.se > 0, means.interval(*limits), np.nan).T.tolist()
 
 
 def _explore(scores: CellScores) -> Iterator[Contrast]:

@@ -211,8 +211,8 @@ class Power(Reported):
                 [test, *(self.needed(test, each) or beyond for each in _TARGETS)]
                 for test in plan.tests
             ],
-            "For the contrasts on the scores. A published effect tends to overstate the true one, "
-            "so try smaller ones too.",
+            "For the contrasts on the scores, if those are not near the ceiling or the floor. A "
+            "published effect tends to overstate the true one, so try smaller ones too.",
         )
         plot = Illustration("power", self.figure, "Power against the number of people recruited.")
         return Document("Power", [Section("Sample size", [assumptions, needs, plot], True)])

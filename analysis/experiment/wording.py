@@ -28,7 +28,7 @@ class Scale(NamedTuple):
             return cls(100, 1, "%", " points")
         spread = np.nanstd(scores.values) or np.nanmax(np.abs(scores.values)) or 1
         unit = f" {scores.outcome.unit}".rstrip()
-        return cls(1, int(np.clip(2 - np.floor(np.log10(spread)), 0, 12)), unit, unit)
+        return cls(1, int(np.clip(2 - np.floor(np.log10(spread)), 0, 24)), unit, unit)
 
     def number(self, value: float, sign: str = "") -> str:
         return decimal(self.factor * value, self.digits, sign)

@@ -11,7 +11,7 @@ from scipy import linalg, special
 
 from analysis.statistics.ceilings import Limits, cautious_variance
 from analysis.statistics.layout import Layout, NoTestError, Strata
-from analysis.statistics.means import ALPHA, NO_VARIANCE
+from analysis.statistics.means import ALPHA, without_rounding
 from engine.words import listed
 
 Effect = dict[str, Any]  # keyed as in statistics.json
@@ -26,7 +26,7 @@ def anova(scores: np.ndarray, layout: Layout, limits: Limits | None = None) -> d
     """
     effects = {}
     for name, tests, error in f_tests(scores, layout, limits):
-        if tests["SS_error"] > NO_VARIANCE:
+        if tests["SS_error"] > 0:
             effect = {key: np.asarray(value).item() for key, value in tests.items()}
             effects[name] = effect | _further_sphericity(effect, error)
     if not effects:
@@ -48,7 +48,8 @@ def f_tests(
     residuals, pool = scores - means[..., strata.of, :], strata.pool[strata.of]
     dfs = np.bincount(strata.pool, strata.sizes - 1)  # of each pool
     for within_term, within_contrasts in _terms(within):
-        own_means, own = means @ within_contrasts.T, residuals @ within_contrasts.T
+        own_means = means @ within_contrasts.T
+        own = without_rounding(residuals @ within_contrasts.T, scores)
         members = (own[..., pool == number, :] for number in range(len(dfs)))
         errors = np.stack([each.swapaxes(-1, -2) @ each for each in members], axis=-3)
         error, covariances = errors.sum(axis=-3), {}
@@ -125,7 +126,7 @@ def _effect(
     explained = (estimates * weighted).sum(axis=(-2, -1)).clip(min=0)
     size, unexplained = error.shape[-1], np.trace(error, axis1=-2, axis2=-1)
     df1, df2 = len(contrasts) * size, int((strata.sizes - 1).sum()) * size
-    f = np.where(unexplained > NO_VARIANCE, explained / df1 / (unexplained / df2), np.nan)
+    f = np.where(unexplained > 0, explained / df1 / (unexplained / df2), np.nan)
     effect = {
         "SS": explained,
         "df1": df1,

@@ -8,7 +8,7 @@ from scipy import special
 
 from analysis.statistics.ceilings import AT_A_LIMIT, Limits, rests_on_a_limit
 from analysis.statistics.layout import Layout, NoTestError, WeightedSum
-from analysis.statistics.means import ALPHA, NO_VARIANCE, Means
+from analysis.statistics.means import ALPHA, Means
 
 Terms = Sequence[tuple[int, Mapping[str, str]]]  # each mean's sign, and its levels of some factors
 
@@ -63,7 +63,7 @@ def check_variance(found: WeightedSum, is_change: bool) -> None:
     """Raise `NoTestError` if a weighted sum has no standard error."""
     if not found.dfs.all():
         raise NoTestError("too few participants, since a group needs two to show how they vary")
-    if found.mean.se**2 < NO_VARIANCE:
+    if found.mean.se == 0:
         alike = "changed in the same way" if is_change else "has the same score"
         raise NoTestError(f"no variance, since everyone in a group {alike}")
 

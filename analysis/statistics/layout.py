@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.statistics.means import Means, welch_df
+from analysis.statistics.means import Means, welch_df, without_rounding
 from engine.words import listed
 
 Levels = Mapping[str, tuple[str, ...]]  # of each factor
@@ -80,11 +80,6 @@ class Layout:
     def of_participants(self, chosen: np.ndarray) -> "Layout":
         return replace(self, codes=self.codes[chosen], tested=self.tested[chosen])
 
-    def without_counterbalancing(self) -> "Layout":
-        kept = [name not in self.counterbalancing for name in self.between]
-        between = {n: each for n, each in self.between.items() if n not in self.counterbalancing}
-        return Layout(between, self.within, self.codes[:, kept], self.tested)
-
     def shares(self, at: Mapping[str, str]) -> np.ndarray:
         """The weights (strata, cells) that give the mean at these levels of some factors.
 
@@ -124,9 +119,11 @@ class Layout:
         apart, as in Welch's t test, and the degrees of freedom are Satterthwaite's.
         """
         strata = self.strata
-        values = (np.where(self.tested, scores, 0) * weights[..., strata.of, :]).sum(axis=-1)
+        weighted = np.where(self.tested, scores, 0) * weights[..., strata.of, :]
+        values = weighted.sum(axis=-1)
         centres = self.stratum_means(values)
-        squares = self.stratum_means(np.square(values - centres[..., strata.of])) * strata.sizes
+        deviations = without_rounding(values - centres[..., strata.of], weighted)
+        squares = self.stratum_means(np.square(deviations)) * strata.sizes
         used = weights.any(axis=-1).reshape(-1, len(strata.sizes)).any(axis=0)
         pools = used & (strata.pool == np.unique(strata.pool[used])[:, None])
         dfs = pools @ (strata.sizes - 1)

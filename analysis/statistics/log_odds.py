@@ -15,7 +15,7 @@ from scipy import special
 from analysis.statistics.ceilings import rests_on_a_limit
 from analysis.statistics.contrasts import Terms, check_variance, plain_df
 from analysis.statistics.layout import Layout, NoTestError, WeightedSum
-from analysis.statistics.means import ALPHA
+from analysis.statistics.means import ALPHA, without_rounding
 
 _EXTREME = 0.9  # beyond this share of right or wrong answers, a few people decide a log odds
 
@@ -84,7 +84,7 @@ def log_odds_contrast(
     # Each participant's pull on their stratum's rate, corrected for their leverage on it.
     size = strata.sizes[strata.of, None]
     leverage = answers / (size * usual[strata.of])
-    pull = size * leverage * (scores - rates[..., strata.of, :])
+    pull = size * leverage * without_rounding(scores - rates[..., strata.of, :], scores)
     correction = np.sqrt((1 - 1 / size) / (1 - leverage).clip(min=1e-9))
     found = layout.weighted_sum(
         pull * correction, np.nan_to_num(slopes, nan=1) * shares.any(axis=0)

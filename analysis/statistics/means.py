@@ -6,7 +6,16 @@ import numpy as np
 from scipy import special
 
 ALPHA = 0.05
-NO_VARIANCE = 1e-20  # what rounding leaves of a sum of squares that is zero
+_ROUNDING = 1e-11  # a difference between scores below this share of their size is no difference
+
+
+def without_rounding(deviations: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """Return the deviations with 0 for those that are mere rounding errors of such scores.
+
+    Scores that do not vary then have a variance of exactly 0, whatever their unit.
+    """
+    largest = np.nanmax(np.abs(scores), initial=0)
+    return np.where(np.abs(deviations) <= _ROUNDING * largest, 0, deviations)
 
 
 def t_margin(se: Any, df: Any) -> Any:
@@ -43,7 +52,7 @@ class Means(NamedTuple):
     @property
     def p(self) -> np.ndarray:
         """The two-sided p value against a mean of zero, or NaN where nobody differs."""
-        se = np.where(self.se**2 > NO_VARIANCE, self.se, np.nan)
+        se = np.where(self.se > 0, self.se, np.nan)
         return 2 * special.stdtr(self.df, -np.abs(self.value) / se)
 
 
@@ -56,7 +65,7 @@ def weights(groups: np.ndarray) -> np.ndarray:
 def residuals(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, int]:
     """Scores (participants, ...) less their group's mean, and the degrees of freedom left."""
     centres, member = _group_means(scores, groups)
-    return scores - centres[member], len(scores) - len(centres)
+    return without_rounding(scores - centres[member], scores), len(scores) - len(centres)
 
 
 def _group_means(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

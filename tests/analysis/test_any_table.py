@@ -421,3 +421,23 @@ def test_no_general_code_names_the_papers_design():
     named = re.compile(r"\b((?<!years )old|new|moments?)\b|\b(old|new)_recall")
     lines = (line for path in paths for line in path.read_text("utf-8").splitlines())
     assert len(paths) > 20 and not [line for line in lines if named.search(line)]
+
+
+@pytest.mark.parametrize("unit", [1e-13, 1e9])
+def test_the_unit_of_an_outcome_changes_no_test(analysed, rows, unit):
+    plain, scaled = analysed(rows, **MIXED), analysed(rows.assign(y=rows.y * unit), **MIXED)
+    assert f_values(scaled) == pytest.approx(f_values(plain))
+    for name, contrast in outcomes(plain)["y"]["contrasts"].items():
+        t = outcomes(scaled)["y"]["contrasts"][name]["scores"]["t"]
+        assert t == pytest.approx(contrast["scores"]["t"])
+    shown = scaled.document.sections[1].parts[1].rows[0][3].replace("−", "-")
+    assert float(shown) == pytest.approx(outcomes(scaled)["y"]["means"][0]["mean"], 0.05, 0)
+
+
+@pytest.mark.parametrize("unit", [1e-13, 1, 1e9])
+def test_rounding_errors_are_no_variance_in_any_unit(analysed, rows, unit):
+    level = rows.groupby("participant").y.transform("first")
+    found = outcomes(analysed(rows.assign(y=unit * (level + (rows.time == "post") / 3)), **MIXED))
+    assert list(found["y"]["anova"]) == ["age"]
+    assert "no variance" in found["y"]["contrasts"]["time=post,pre"]["scores"]["not_tested"]
+    assert found["y"]["means"][0]["ci_within"] == [None, None]

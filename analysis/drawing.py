@@ -4,7 +4,6 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -28,11 +27,6 @@ def draw_means(axes: Axes, x: Any, points: Means, label: str, style: dict[str, A
     y, (low, high) = 100 * points.value, 100 * points.interval(0, 1)
     axes.vlines(x, low, high, style["color"], linewidth=1)
     axes.plot(x, y, label=label, **style)
-
-
-def dodged(places: Sequence[int], index: int, count: int) -> np.ndarray:
-    """The places shifted slightly, so that the error bars of several series do not overlap."""
-    return np.array(places) + (index - (count - 1) / 2) * 0.018 * np.ptp(places)
 
 
 def tick_each(axes: Axes, places: Sequence[int]) -> None:

@@ -83,7 +83,7 @@ class Target:
         means = []
         for measure, scores in sample.recall.items():
             found = means_where_tested(scores, sample.groups)
-            for moment, value, se in zip(dataset.design.moments, *found[:2], strict=True):
+            for moment, value, se in zip(dataset.moments, *found[:2], strict=True):
                 if not np.isnan(value):
                     point = Point(measure.removesuffix("_recall"), moment, condition)
                     means.append(Mean(point, value, se))

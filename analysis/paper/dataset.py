@@ -1,4 +1,4 @@
-"""A dataset of old and new recall at moments, also as arrays, which the comparison works on."""
+"""A dataset of old and new recall at moments, with each condition's scores as arrays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -13,37 +13,9 @@ from analysis.paper.trials import COLUMNS, tests_in
 from analysis.scores.cells import as_level
 from analysis.scores.dataset import Dataset
 from engine.errors import InputError, unknown
-from human_exp.protocol import Protocol
 from human_exp.protocol.description import Contrast, Description, Factor, Selection, describe_recall
 
-MEASURES = {"old_recall": "Old sequences", "new_recall": "New sequence"}
-
-
-def measure_label(measure: str) -> str:
-    """A measure is the recall of a material, and a protocol may have materials of its own."""
-    return MEASURES.get(measure, f"Material {measure.removesuffix('_recall')}")
-
-
-@dataclass(frozen=True)
-class Design:
-    """The moments of any study, and what the model needs of one that is like the paper's."""
-
-    old: tuple[str, ...]
-    new: str
-    moments: tuple[int, ...]  # presentations of the new sequence before each test
-    orders: tuple[tuple[int, ...], ...]  # of each group: the old sequence at each moment, from 0
-
-    @classmethod
-    def of(cls, protocol: Protocol) -> "Design":
-        arms, first = [*map(protocol.arm, protocol.conditions)], protocol.conditions[0]
-        moments = tuple(sorted({moment for arm in arms for moment in arm.moments}))
-        orders = tuple(tuple(number - 1 for number in row) for row in protocol.orders(first))
-        return cls(
-            arms[0].materials.get("old", ()),
-            arms[0].materials.get("new", ("",))[0],
-            moments,
-            orders,
-        )
+MEASURES = "old_recall", "new_recall"
 
 
 @dataclass(frozen=True)
@@ -79,15 +51,15 @@ class RecallDataset(Dataset):
     There is none while no session is complete.
     """
 
-    design: Design = field(kw_only=True)
+    moments: tuple[int, ...] = field(kw_only=True)  # or labels such as "T1", in a user's table
 
     @classmethod
     def of(
-        cls, name: str, design: Design, trials: pd.DataFrame, synthetic: bool, **more: Any
+        cls, name: str, moments: tuple[int, ...], trials: pd.DataFrame, synthetic: bool, **more: Any
     ) -> Self:
         """Make one of trials that come without a protocol, so that no contrast was planned."""
-        description = with_neighbouring_moments(_describe(trials, design), trials)
-        return cls(name, description, trials, synthetic, design=design, **more)
+        description = with_neighbouring_moments(_describe(trials, moments), trials)
+        return cls(name, description, trials, synthetic, moments=moments, **more)
 
     @cached_property
     def samples(self) -> tuple[Sample, ...]:
@@ -103,7 +75,7 @@ class RecallDataset(Dataset):
             shares = own.groupby(["material", "participant", "moment"]).correct.mean().unstack()
             recall = {
                 f"{name}_recall": shares.loc[name]
-                .reindex(index=people.participant, columns=self.design.moments)
+                .reindex(index=people.participant, columns=self.moments)
                 .to_numpy(float)
                 for name in materials
             }
@@ -125,12 +97,6 @@ class RecallDataset(Dataset):
         """A protocol's only condition goes without a name."""
         return "" if self.protocol and not self.protocol.factors else condition
 
-    def moments_of(self, sample: Sample) -> list[int]:
-        untested = np.isnan(sample.old).all(axis=0)
-        return [
-            at for at, skipped in zip(self.design.moments, untested, strict=True) if not skipped
-        ]
-
     def sample(self, condition: str | None = None) -> Sample:
         if not self.samples:
             raise InputError(
@@ -149,7 +115,7 @@ class RecallDataset(Dataset):
         factors = [factor.column for factor in self.conditions] if self.conditions[1:] else []
         tables = []
         for sample in self.samples:
-            count, moments = len(sample), np.array(self.design.moments, object)
+            count, moments = len(sample), np.array(self.moments, object)
             rows = {
                 "participant": np.repeat(sample.participants, len(moments)),
                 "group": np.repeat(sample.groups, len(moments)),
@@ -182,7 +148,7 @@ def as_recall(dataset: Dataset) -> RecallDataset:
             f"{dataset.name} has no recall of old material at moments during new learning, which "
             "is what the model is compared on."
         )
-    if labels := [moment for moment in dataset.design.moments if isinstance(moment, str)]:
+    if labels := [moment for moment in dataset.moments if isinstance(moment, str)]:
         raise InputError(
             f"{dataset.name}: the moment {labels[0]!r} is not a number of presentations, which the "
             "model needs. Write the numbers, as in old_1 and old_5."
@@ -213,7 +179,7 @@ def with_neighbouring_moments(description: Description, trials: pd.DataFrame) ->
     return description.model_copy(update={"contrasts": tuple(contrasts)})
 
 
-def _describe(trials: pd.DataFrame, design: Design) -> Description:
+def _describe(trials: pd.DataFrame, moments: tuple[int, ...]) -> Description:
     tests = tests_in(trials)
     columns = [column for column in trials if column.startswith("factor_")]
     if not columns and tests.condition.any():
@@ -227,9 +193,9 @@ def _describe(trials: pd.DataFrame, design: Design) -> Description:
         for column in columns
     ]
     materials = dict.fromkeys(["old", *tests.material.unique()])
-    description = describe_recall(materials, between, map(str, design.moments), tested_once=False)
+    description = describe_recall(materials, between, map(str, moments), tested_once=False)
     changes: dict[str, Any] = {"kind": "proportion"} if (tests.task == "score").any() else {}
-    if any(isinstance(moment, str) for moment in design.moments):
+    if any(isinstance(moment, str) for moment in moments):
         # With moments such as T1, nothing says that this is the paper's task.
         factors = [
             Factor(**factor.model_dump(include={"name", "column", "levels", "counterbalancing"}))

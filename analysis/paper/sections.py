@@ -116,7 +116,7 @@ def _positions_figure(curves: Mapping[str, Mapping[str, Curve]], dataset: Recall
     width = PAGE_WIDTH if len(curves) > 1 else COLUMN_WIDTH
     figure = drawing.new_figure(width, 2.9, dataset.synthetic, dataset.pilot)
     row = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
-    moments = [*map(str, dataset.design.moments)]
+    moments = [*map(str, dataset.moments)]
     for axes, (title, by_moment) in zip(row, curves.items(), strict=True):
         for moment, (x, points) in by_moment.items():
             index = moments.index(moment)
@@ -131,7 +131,7 @@ def _positions_figure(curves: Mapping[str, Mapping[str, Curve]], dataset: Recall
 
 
 def _sequences_table(dataset: RecallDataset) -> Table:
-    tests, moments = tests_in(dataset.trials).query("material == 'old'"), dataset.design.moments
+    tests, moments = tests_in(dataset.trials).query("material == 'old'"), dataset.moments
     recalls = tests.groupby(["sequence", "moment", "participant"]).correct.mean().reset_index()
 
     def cell(own: pd.DataFrame) -> str:

@@ -28,7 +28,7 @@ def recall_statistics(
         | {measure: _measure(dataset, sample, measure) for measure in sample.recall}
         for sample in dataset.samples
     }
-    content: dict[str, Any] = {"note": _NOTE, "moments": dataset.design.moments}
+    content: dict[str, Any] = {"note": _NOTE, "moments": dataset.moments}
     content |= next(iter(conditions.values()), {})
     if len(conditions) > 1:
         content |= {"conditions": conditions}

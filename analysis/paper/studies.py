@@ -1,8 +1,6 @@
 """A study whose protocol tests old material at moments."""
 
-from dataclasses import fields
-
-from analysis.paper.dataset import Design, RecallDataset, with_neighbouring_moments
+from analysis.paper.dataset import RecallDataset, with_neighbouring_moments
 from analysis.scores.dataset import Dataset
 from human_exp.protocol import Protocol
 from human_exp.protocol.squares import is_confounded
@@ -17,12 +15,13 @@ def with_recall_design(dataset: Dataset, protocol: Protocol) -> Dataset:
     names = [outcome.name for outcome in description.outcomes]
     if "old_recall" not in names or "moment" not in description.factors:
         return dataset
-    parts = {field.name: getattr(dataset, field.name) for field in fields(Dataset)}
+    parts = dataset.common_fields()
     if not description.contrasts:
         parts["description"] = with_neighbouring_moments(description, dataset.trials)
     if dataset.sessions:
         parts["notes"] += tuple(_imbalances(protocol, dataset.sessions.analysed))
-    return RecallDataset(**parts, design=Design.of(protocol))
+    moments = tuple(map(int, description.factors["moment"].levels))
+    return RecallDataset(**parts, moments=moments)
 
 
 def is_the_papers(protocol: Protocol | None) -> bool:

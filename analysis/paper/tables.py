@@ -2,19 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-import engine
-from analysis.paper.dataset import MEASURES, Design, RecallDataset
+from analysis.paper.dataset import MEASURES, RecallDataset
 from analysis.paper.missing_codes import impossible_score, is_group_code
 from analysis.paper.trials import COLUMNS, TYPES, tests_in
 from analysis.scores.choices import Choices
 from analysis.scores.dataset import Dataset
 from analysis.scores.standing import follow_status, synthetic_and_pilot
-from analysis.scores.tables import WHERE, choose_rows, table_with
+from analysis.scores.tables import WHERE, choose_rows, participant_ids, table_with
 from engine.errors import InputError
 from engine.files.account import Account, some_of
 from engine.files.input_table import Column, InputTable
@@ -98,7 +97,7 @@ def read_scores(
     is_synthetic, is_pilot = synthetic_and_pilot(table)
     return RecallDataset.of(
         account.source.resolve().name,
-        paper_design(_moments_in(trials)),
+        _moments_in(trials),
         trials,
         is_synthetic,
         notes=tuple(account.lines),
@@ -114,8 +113,8 @@ def as_recall_if_it_is(dataset: Dataset) -> Dataset:
     trials = _typed(dataset.trials.assign(condition=dataset.trials.condition.fillna("")))
     if not (tests_in(trials).material == "old").any():
         return dataset
-    parts = {field.name: getattr(dataset, field.name) for field in fields(Dataset)}
-    parts |= {"trials": trials, "design": paper_design(_moments_in(trials))}
+    parts = dataset.common_fields()
+    parts.update(trials=trials, moments=_moments_in(trials))
     if "old_recall" in dataset.scores:
         return RecallDataset(**parts)
     del parts["description"]
@@ -133,15 +132,6 @@ def _typed(trials: pd.DataFrame) -> pd.DataFrame:
 def _moments_in(trials: pd.DataFrame) -> tuple[int, ...]:
     moments = tests_in(trials).moment.unique().tolist()
     return tuple(sorted(moments) if pd.api.types.is_numeric_dtype(trials.moment) else moments)
-
-
-def paper_design(moments: tuple[int, ...]) -> Design:
-    """A table names no sequences, so it gets the paper's, each tested equally at every moment."""
-    materials = engine.load("human-task").materials
-    old, (new,) = (tuple(map("".join, materials[name])) for name in ("old", "new"))
-    steps = np.resize([0, 1, 3, 2], len(moments))  # the first row of Williams's square
-    orders = tuple(tuple(((steps + first) % len(old)).tolist()) for first in range(len(old)))
-    return Design(old, new, moments, orders)
 
 
 def _settle_layout(table: InputTable) -> bool:
@@ -191,8 +181,7 @@ def _people(table: InputTable) -> pd.DataFrame:
     columns = {name: table[name] for name in ("group", "condition") if name in table}
     for column in table.columns("factor"):
         columns["factor_" + re.sub(r"(?i)^factor[\W_]*", "", column.heading)] = column
-    person = table["participant"].labels(missing=[""])  # NA may be someone's initials
-    table.require(person.notna(), lambda _: "the participant is missing. Fill it in.")
+    person = participant_ids(table)
     rows = pd.DataFrame({"participant": person, "group": "1", "condition": ""})
     first_rows = rows.index.to_series().groupby(person).transform("first")
     for name, column in columns.items():

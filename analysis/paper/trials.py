@@ -4,24 +4,15 @@
 "score", a row is then a whole test, and `correct` is a share.
 """
 
-from collections.abc import Iterable, Mapping
-from typing import Any
-
 import pandas as pd
 
 from human_exp.session.results import RecalledItem
 
-WHO = ["participant", "group", "condition"]
-COLUMNS = [*WHO, "task", *RecalledItem._fields]
+COLUMNS = ["participant", "group", "condition", "task", *RecalledItem._fields]
 TYPES = dict.fromkeys(("block", "moment", "position"), "Int64") | {
     "correct": "float64",
     "group": "str",
 }
-
-
-def as_trials(rows: Iterable[Mapping[str, Any]]) -> pd.DataFrame:
-    """What the rows leave out is missing."""
-    return pd.DataFrame(list(rows), columns=COLUMNS).astype(TYPES)
 
 
 def tests_in(trials: pd.DataFrame) -> pd.DataFrame:

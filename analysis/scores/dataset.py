@@ -1,7 +1,8 @@
 """A table of trials with its description, wherever they came from."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
@@ -108,6 +109,10 @@ class Dataset:
         keys = [column for column in joined if column not in self.scores]
         table = joined.groupby(keys, sort=False, dropna=False).first().reset_index()
         return table.assign(**self.marks)
+
+    def common_fields(self) -> dict[str, Any]:
+        """Return the fields that every dataset has, to make one of another class from them."""
+        return {field.name: getattr(self, field.name) for field in fields(Dataset)}
 
     def further_tables(self) -> dict[str, pd.DataFrame]:
         """Tables that this kind of experiment adds to an analysis, by their file's name."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -45,7 +45,7 @@ def with_choices(
     if choices.outcome or choices.has_factors:
         description = _with_variables(dataset, choices, order)
         # What is particular to a kind of experiment holds only with its own variables.
-        dataset = Dataset(**{field.name: getattr(dataset, field.name) for field in fields(Dataset)})
+        dataset = Dataset(**dataset.common_fields())
     if choices.contrasts:
         planned = [contrast for contrast in description.contrasts if contrast.expect]
         given = [

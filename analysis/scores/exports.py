@@ -2,11 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -24,53 +24,122 @@ from human_exp.session.steps import Step
 from human_exp.study import codebook
 from human_exp.study.outputs import Origin
 
-T = TypeVar("T")
-_SESSION, _RECALL, _SUM = TypeAdapter(Performance), TypeAdapter(RecalledItem), TypeAdapter(Sum)
-_STEP = TypeAdapter(Step)
+_SESSION = TypeAdapter(Performance)
+Columns = dict[str, list[Any]]  # the cells under each heading
+
+
+class _ExportedTable:
+    """One CSV file of an export, held by column. An empty cell is None."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        rows = dict(TextSheet(path, read_bytes(path)).rows())
+        self.row_numbers = list(rows)[1:]
+        self._cells = {heading: cells for heading, *cells in zip_longest(*rows.values())}
+
+    def __contains__(self, heading: str) -> bool:
+        return heading in self._cells
+
+    def column(self, heading: str, default: Any = None) -> list[Any]:
+        """Return a column's cells. An earlier export may lack it, and then all are `default`."""
+        if heading not in self._cells:
+            return [default] * len(self.row_numbers)
+        cells = self._cells[heading]
+        values = {cell: as_written(cell) if cell else None for cell in set(cells)}
+        return [values[cell] for cell in cells]
+
+    def rows(self) -> dict[int, dict[str, Any]]:
+        """Return the cells of each row by their headings, under the row's number."""
+        columns = {heading: self.column(heading) for heading in self._cells}
+        return dict(zip(self.row_numbers, _by_row(columns), strict=True))
+
+    def records(self, record_type: Any, ready: Columns) -> list[Any]:
+        """Return a named tuple for each row, from the columns that are named like its fields.
+
+        The columns in `ready` are taken as they are, and the others are converted and checked.
+        """
+        columns = []
+        for name, validator in _column_validators(record_type).items():
+            if name in ready:
+                columns.append(ready[name])
+                continue
+            cells = self.column(name, record_type._field_defaults.get(name))
+            try:
+                columns.append(validator.validate_python(cells))
+            except ValidationError as error:
+                mistake = explain(error, name)
+                raise self.error(self.row_numbers[int(mistake.place[0])], mistake) from None
+        return list(map(record_type, *columns))
+
+    def error(self, row: int, problem: object) -> InputError:
+        """Return the error for a problem in a row, which advises to export the study again."""
+        return InputError(f"{self.path}, row {row}: {problem} Export the study again.")
 
 
 def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
-    protocol, about = Script.read(folder / codebook.MATERIALS).protocol, _description(folder)
-    path, sessions = folder / codebook.data_file("sessions"), []
-    replies: dict[str, list[tuple[str, str]]] = {}
-    if any(question.shared for question in protocol.questions):
-        for _, row in _rows(folder / codebook.data_file("questions")):
-            reply = row.get("question", ""), row.get("answer") or ""
-            replies.setdefault(row.get("participant", ""), []).append(reply)
-    for place, row in _rows(path):
+    """Read the folder of an export as the dataset that its study would give."""
+    protocol = Script.read(folder / codebook.MATERIALS).protocol
+    description = _read_description(folder)
+    table, sessions = _ExportedTable(folder / codebook.data_file("sessions")), []
+    replies = _read_replies(folder, protocol)
+    for number, row in table.rows().items():
         code = row.get("participant") or ""
         if not code.isalnum():
-            raise InputError(f"{place}: the participant is {code!r:.40}. Export the study again.")
-        row["recalls"] = _answers(
-            folder / codebook.data_file("recall", code), RecalledItem, _RECALL
+            raise table.error(number, f"the participant is {code!r:.40}.")
+        try:
+            session = _session_without_trials(row, replies.get(code, []), protocol)
+        except ValidationError as error:
+            raise table.error(number, explain(error)) from None
+        session = replace(
+            session,
+            recalls=_read_answers(folder / codebook.data_file("recall", code), RecalledItem),
+            sums=_read_answers(folder / codebook.data_file("sum", code), Sum),
+            steps=_read_steps(folder / codebook.data_file("trials", code), protocol),
         )
-        row["sums"] = _answers(folder / codebook.data_file("sum", code), Sum, _SUM)
-        row["steps"] = _steps(folder / codebook.data_file("trials", code), protocol)
-        row["consented"] = row.get("consent") or True  # not every export says
-        timing = [row.get(name) for name in Timing._fields]
-        row |= {
-            "tested_at": row.get("tested_at"),
-            "set_aside": "the reason is not exported" * (row.get("set_aside") == "TRUE"),
-            "timing": timing if any(timing) else None,
-            "moments_done": (),
-            "delay_hours": [row[name] for name in codebook.delays(protocol) if row.get(name)],
-            "replies": replies.get(code, []),
-        }
-        session = _checked(_SESSION, row, place)
         if not session.follows(protocol):
-            raise InputError(f"{place}: these are not the tests of that group and condition.")
+            raise table.error(number, "these are not the tests of that group and condition.")
         sessions.append(session)
     if len({session.participant for session in sessions}) < len(sessions):
-        raise InputError(f"{path} lists a participant twice. Export the study again.")
-    if len(origins := {session.synthetic for session in sessions}) > 1:
-        raise InputError(f"{path} mixes people with robots. Keep them apart.")
-    withdrawn, missing = (_count(about, words) for words in (codebook.WITHDRAWN, codebook.MISSING))
-    enrolment = Enrolment(protocol, sessions, True in origins, withdrawn, missing)
+        raise InputError(f"{table.path} lists a participant twice. Export the study again.")
+    is_synthetic = {session.synthetic for session in sessions}
+    if len(is_synthetic) > 1:
+        raise InputError(f"{table.path} mixes people with robots. Keep them apart.")
+    withdrawn = _count_after(codebook.WITHDRAWN, description)
+    missing = _count_after(codebook.MISSING, description)
+    enrolment = Enrolment(protocol, sessions, any(is_synthetic), withdrawn, missing)
     origin = Origin.of_export(folder, (session.participant for session in sessions))
     return replace(dataset_of(folder.resolve().name, enrolment, include_interrupted), origin=origin)
 
 
-def _description(folder: Path) -> str:
+def _session_without_trials(
+    row: dict[str, Any], replies: list[tuple[str, str]], protocol: Protocol
+) -> Performance:
+    """Make a session from its row in the table of sessions, as yet with no answers or steps."""
+    timing = [row.get(name) for name in Timing._fields]
+    derived = {
+        "consented": row.get("consent") or True,  # not every export says
+        "tested_at": row.get("tested_at"),
+        "set_aside": "the reason is not exported" if row.get("set_aside") == "TRUE" else "",
+        "timing": timing if any(timing) else None,
+        "moments_done": (),
+        "delay_hours": [row[name] for name in codebook.delays(protocol) if row.get(name)],
+        "replies": replies,
+    }
+    return _SESSION.validate_python(row | derived | {"recalls": [], "sums": [], "steps": []})
+
+
+def _read_replies(folder: Path, protocol: Protocol) -> dict[str, list[tuple[str, str]]]:
+    """Return each participant's shared answers to the study's own questions, with their names."""
+    replies: dict[str, list[tuple[str, str]]] = {}
+    if any(question.shared for question in protocol.questions):
+        for row in _ExportedTable(folder / codebook.data_file("questions")).rows().values():
+            reply = row.get("question", ""), row.get("answer") or ""
+            replies.setdefault(row.get("participant", ""), []).append(reply)
+    return replies
+
+
+def _read_description(folder: Path) -> str:
+    """Return the text that describes an export. Refuses an export of a newer format."""
     path = folder / codebook.DESCRIPTION
     try:
         fields = json.loads(read_text(path))
@@ -82,48 +151,36 @@ def _description(folder: Path) -> str:
     return about
 
 
-def _count(description: str, words: str) -> int:
+def _count_after(words: str, description: str) -> int:
+    """Return the number that follows these words and a colon in a description, or else 0."""
     found = re.search(rf"{words}: (\d+)", description)
     return int(found[1]) if found else 0
 
 
-def _rows(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each with its place. An empty cell is None."""
-    rows = TextSheet(path, read_bytes(path)).rows()
-    _, headings = next(rows, (0, []))
-    for number, cells in rows:
-        yield (
-            f"{path}, row {number}",
-            dict(zip_longest(headings, (as_written(cell) or None for cell in cells))),
-        )
+def _read_answers(path: Path, record_type: type[RecalledItem | Sum]) -> list[Any]:
+    """Read one participant's recalls or sums. An empty answer is "don't know", and not missing."""
+    table = _ExportedTable(path)
+    texts = {
+        heading: [cell or "" for cell in table.column(heading)]
+        for heading in ("answer", "typed")
+        if heading in table
+    }
+    return table.records(record_type, texts)
 
 
-def _answers(path: Path, kind: type[RecalledItem | Sum], adapter: TypeAdapter[T]) -> list[T]:
-    answers = []
-    for place, row in _rows(path):
-        later = kind._field_defaults  # columns that earlier exports lack
-        fields = {name: row.get(name, later.get(name)) for name in kind._fields}
-        fields |= {name: row[name] or "" for name in ("answer", "typed") if name in row}
-        answers.append(_checked(adapter, fields, place))
-    return answers
-
-
-def _steps(path: Path, protocol: Protocol) -> list[Step]:
-    """The steps of a session's trials. An export of an earlier version has none."""
+def _read_steps(path: Path, protocol: Protocol) -> list[Step]:
+    """Read the steps of one participant's trials. An export of an earlier version has none."""
     if not path.exists():
         return []
-    of_kinds = ["taught", *(name for kind in protocol.trial_kinds for name in kind.columns())]
-    steps = []
-    for place, row in _rows(path):
-        columns = {name: row.get(name) for name in ("cue", "options")}
-        columns |= {name: _value(row.get(name)) for name in of_kinds}
-        fields = {name: row.get(name) for name in Step._fields} | {"columns": columns}
-        steps.append(_checked(_STEP, fields, place))
-    return steps
+    table = _ExportedTable(path)
+    added = {"options": table.column("options")}
+    for name in "taught", *(name for kind in protocol.trial_kinds for name in kind.columns()):
+        added[name] = list(map(_parse_cell, table.column(name)))
+    return table.records(Step, {"columns": _by_row(added)})
 
 
-def _value(cell: str | None) -> bool | int | float | str | None:
-    """A cell of a column that a kind of trial adds, as what it was written from."""
+def _parse_cell(cell: str | None) -> bool | int | float | str | None:
+    """Return a cell as a truth value or a number if it spells one, and otherwise as it is."""
     if cell in ("TRUE", "FALSE"):
         return cell == "TRUE"
     if cell is None or not re.fullmatch(r"-?\d+(\.\d+)?(e-\d+)?", cell):
@@ -131,8 +188,15 @@ def _value(cell: str | None) -> bool | int | float | str | None:
     return int(cell) if cell.lstrip("-").isdigit() else float(cell)
 
 
-def _checked(adapter: TypeAdapter[T], fields: dict[str, Any], place: str) -> T:
-    try:
-        return adapter.validate_python(fields)
-    except ValidationError as error:
-        raise InputError(f"{place}: {explain(error)} Export the study again.") from None
+def _by_row(columns: Columns) -> list[dict[str, Any]]:
+    """Turn columns into a list of rows, each with its cells by their headings."""
+    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+
+
+@cache
+def _column_validators(record_type: Any) -> dict[str, TypeAdapter[Any]]:
+    """Return, for each field of a named tuple, what converts a list of cells to its type."""
+    return {
+        name: TypeAdapter(list[field_type])  # type: ignore[valid-type]
+        for name, field_type in get_type_hints(record_type).items()
+    }

@@ -99,7 +99,7 @@ def read_trials(
         column for role in ("between", "within", "where", "other") for column in table.columns(role)
     )
     trials = pd.DataFrame(
-        {"participant": _participants(table)} | {c.heading: _labels(c) for c in labelled}
+        {"participant": participant_ids(table)} | {c.heading: _labels(c) for c in labelled}
     )
     _check_levels_between(table, trials)
     shares = []
@@ -273,7 +273,8 @@ def _labels(column: Column) -> pd.Series:
     )
 
 
-def _participants(table: InputTable) -> pd.Series:
+def participant_ids(table: InputTable) -> pd.Series:
+    """Return each row's participant, and refuse a row that has none."""
     person = table["participant"].labels(missing=[""])  # NA may be someone's initials
     table.require(person.notna(), lambda _: "the participant is missing. Fill it in.")
     return map_distinct(person, as_written)

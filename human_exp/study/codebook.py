@@ -32,13 +32,8 @@ COLUMNS = {
     "questions": (*WHO, *Reply._fields),  # only if the protocol shares any
 }
 
-CODEBOOK = {
+CODEBOOK = {  # beside the columns of the table of trials
     "participant": "A random code for the participant. It is not the ID used in the lab.",
-    "synthetic": "TRUE for a robot's data from a dry run, FALSE for a person's.",
-    "group": "The order in which the old sequences were tested, as a row of the Latin square. "
-    "It is 1 for all where the design has no such orders.",
-    "condition": "A level of each of the protocol's factors, joined by +. Without factors, "
-    "interference. In the control design, control rested instead of learning the new sequence.",
     "status": "complete, excluded (at the gate), interrupted (after the gate), incomplete (stopped "
     "before the gate) or waiting (between visits). A complete session may still be left out by "
     "the experimenter or the protocol's rules: choose rows by the column analysed.",
@@ -58,25 +53,10 @@ CODEBOOK = {
     "breaks_after_gate": "Those of the breaks that came after the gate.",
     "repeated_presentations": "Sequences, cues and sums shown again after a break.",
     "consent": "Whether the study has the participant's consent on record. Empty for a robot.",
-    "moment": "In a test, presentations of the new material (or equal rests) so far.",
     "old_sequence": "The old sequence or sequences tested at this moment.",
     "old_recall": "Share of the old sequence's items in their correct position, without cue.",
     "new_recall": "The same share for the new sequence. Empty where it was not tested.",
-    "phase": "practice, or the name of the protocol's part.",
-    "block": "The block or round within a part, from 1. Empty in a test.",
-    "material": "The material being recalled, such as old or new.",
-    "sequence": "The sequence being recalled.",
-    "position": "The position asked for. The cue is position 1.",
-    "expected": "The item at that position.",
-    "answer": 'What was entered. Empty for "don\'t know".',
-    "correct": "Whether the answer was right.",
-    "typed": "The answer as it was typed.",
-    "correct_strict": "Whether it was exactly the expected item, apart from its case.",
     "rescored": "Whether a person's verdict on this answer replaced the protocol's score.",
-    "first_key": "Seconds from the question's onset to the first character accepted.",
-    "enter": "Seconds from the question's onset to Enter.",
-    "edits": "Characters removed with Backspace.",
-    "paused": "Whether a pause fell between question and answer. Latencies leave the pause out.",
     "first_term": "The first number of a sum.",
     "second_term": "The second number of a sum.",
 }
@@ -105,8 +85,7 @@ def columns(protocol: Protocol) -> dict[str, tuple[str, ...]]:
 def meanings(protocol: Protocol) -> dict[str, str]:
     """What each column of this protocol's export means."""
     used = {name for names in columns(protocol).values() for name in names}
-    known = CODEBOOK | delays(protocol) | trial_columns(protocol)
-    known["participant"] = CODEBOOK["participant"]
+    known = trial_columns(protocol) | CODEBOOK | delays(protocol)
     return {name: text for name, text in known.items() if name in used}
 
 

@@ -32,6 +32,7 @@ from human_exp.trials.columns import trial_columns
 from human_exp.trials.table import trial_rows
 
 Cells = Sequence[Any]
+_MOST_ROWS = 1_048_575  # that Excel shows under a sheet's headings
 _OF_EACH_PERSON = "recall", "sum", "trials"  # these tables have a file for each participant
 
 
@@ -78,13 +79,13 @@ def _write_tables(
     (out / "data").mkdir()
     columns = codebook.columns(protocol)
     # The trials have no sheet: Excel opens trials.csv, and would run out of rows in a large study.
-    sheets = {name: _sheet(workbook, name, columns[name]) for name in columns if name != "trials"}
+    sheets = {name: _Sheets(workbook, name, columns[name]) for name in columns if name != "trials"}
     whole: dict[str, list[Cells]] = {name: [] for name in columns if name not in _OF_EACH_PERSON}
     for done, session in enumerate(sessions, 1):
         tables = _tables(session, protocol)
         for name, headings in columns.items():
             if name in sheets:
-                _append(sheets[name], tables[name])
+                sheets[name].append(tables[name])
             if name in whole:
                 whole[name] += tables[name]
             else:
@@ -94,7 +95,7 @@ def _write_tables(
         _write_csv(out / codebook.data_file(name), columns[name], rows)
     _join_trials(out, columns["trials"], sessions)
     meanings = codebook.meanings(protocol).items()
-    _sheet(workbook, "codebook", ("variable", "description"), meanings)
+    _Sheets(workbook, "codebook", ("variable", "description")).append(meanings)
     _write_csv(out / "codebook.csv", ("variable", "description"), meanings)
 
 
@@ -176,10 +177,10 @@ def _write_identities(workbook: Workbook, contents: Contents, sessions: list[Ses
         if session.set_aside:
             reasons.append((session.code, session.set_aside, *standing))
     headings = "participant", "id", "consent", *Demographics._fields, *STANDING
-    _sheet(workbook, "identities", headings, identities)
-    _sheet(workbook, "notes", Note._fields, contents.notes)
-    _sheet(workbook, "questions", ("participant", *Reply._fields, *STANDING), replies)
-    _sheet(workbook, "exclusions", ("participant", "reason", *STANDING), reasons)
+    _Sheets(workbook, "identities", headings).append(identities)
+    _Sheets(workbook, "notes", Note._fields).append(contents.notes)
+    _Sheets(workbook, "questions", ("participant", *Reply._fields, *STANDING)).append(replies)
+    _Sheets(workbook, "exclusions", ("participant", "reason", *STANDING)).append(reasons)
 
 
 @contextmanager
@@ -196,15 +197,30 @@ def _workbook(path: Path) -> Iterator[Workbook]:
                 sheet.close()
 
 
-def _sheet(workbook: Workbook, name: str, headings: Cells, rows: Iterable[Cells] = ()) -> Any:
-    sheet = workbook.create_sheet(name)
-    sheet.freeze_panes = "A2"
-    _append(sheet, [headings, *rows])
-    return sheet
+class _Sheets:
+    """A table in a workbook. Where it outgrows a sheet, it goes on in one such as "recall 2"."""
 
+    def __init__(self, workbook: Workbook, name: str, headings: Cells) -> None:
+        self._workbook, self._name, self._headings = workbook, name, headings
+        self._rows = 0
+        self._start_sheet(name)
 
-def _append(sheet: Any, rows: Iterable[Cells]) -> None:
-    for row in rows:
+    def append(self, rows: Iterable[Cells]) -> None:
+        for row in rows:
+            if self._rows and self._rows % _MOST_ROWS == 0:
+                self._start_sheet(f"{self._name} {self._rows // _MOST_ROWS + 1}")
+            self._write(row)
+            self._rows += 1
+
+    def _start_sheet(self, title: str) -> None:
+        """Add a sheet with the table's headings, and make it the one that rows go to."""
+        self._sheet = self._workbook.create_sheet(title)
+        self._sheet.freeze_panes = "A2"
+        self._write(self._headings)
+
+    def _write(self, row: Cells) -> None:
+        """Add a row to the current sheet, with its text kept from becoming a formula."""
+        sheet = self._sheet
         sheet.append([_text(sheet, value) if isinstance(value, str) else value for value in row])
 
 

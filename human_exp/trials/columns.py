@@ -17,7 +17,7 @@ OF_THE_PARTICIPANT = {
 OF_THE_STEP = {
     "trial": "The trial's number, from 1. Its rows are one sequence, in order.",
     "task": "The kind of trial, such as show or recall.",
-    "phase": "The name of the protocol's part.",
+    "phase": "The name of the protocol's part, or practice.",
     "block": "The block or round within the part, from 1. Empty in a test at a moment.",
     "moment": "In a test at a moment, the presentations of the new material so far.",
     "material": "The list that the sequence belongs to.",

@@ -4,6 +4,7 @@ Sums and the practice sequence are not in it, since they are no part of the mate
 """
 
 from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from human_exp.protocol import Protocol, items_of
@@ -84,8 +85,10 @@ def trial_table(sessions: Iterable[Performance], protocol: Protocol) -> "pd.Data
     """
     import pandas as pd  # slow to import, and a session does not need it
 
-    rows = [row for session in sessions for row in trial_rows(session, protocol)]
-    return pd.DataFrame(rows, columns=list(trial_columns(protocol))).astype(_TYPES)
+    columns = list(trial_columns(protocol))
+    cells_of = itemgetter(*columns)
+    rows = [cells_of(row) for session in sessions for row in trial_rows(session, protocol)]
+    return pd.DataFrame(rows, columns=columns).astype(_TYPES)
 
 
 def _steps_asked(recalls: Iterable[RecalledItem]) -> Iterator[Step]:

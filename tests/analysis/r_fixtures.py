@@ -14,7 +14,7 @@ import pytest
 
 from analysis import analyze
 from analysis.paper.studies import with_recall_design
-from analysis.paper.trials import as_trials
+from analysis.paper.trials import COLUMNS, TYPES
 from analysis.scores.dataset import Dataset
 from human_exp import load_design
 from human_exp.protocol.analysis_plan import describe
@@ -30,6 +30,10 @@ def has_afex():
 
 
 needs_r = pytest.mark.skipif(not has_afex(), reason="needs R with afex")
+
+
+def as_trials(rows):
+    return pd.DataFrame(list(rows), columns=COLUMNS).astype(TYPES)
 
 
 def stored_dataset(design):

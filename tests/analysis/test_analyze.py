@@ -12,12 +12,11 @@ import pytest
 from analysis.documents import Illustration, Table
 from analysis.experiment.report import analyze
 from analysis.paper import errors
-from analysis.paper.trials import as_trials
 from analysis.scores.sources import open_scores
 from human_exp.dry_run import dry_run
 from human_exp.protocol import Protocol
 from human_exp.study import Study
-from tests.analysis.r_fixtures import assert_agrees, needs_r, run_r
+from tests.analysis.r_fixtures import as_trials, assert_agrees, needs_r, run_r
 from tests.human_exp.people import SHORT, with_control
 
 
@@ -230,7 +229,7 @@ def test_an_export_gives_all_that_its_study_gives(rsrn, include_interrupted):
     rsrn("study", "withdraw", "d", second.participant, "--yes")
     rsrn("study", "export", "d", "--out", "e")
     own, exported = (open_scores(folder, include_interrupted) for folder in "de")
-    assert (exported.design, exported.synthetic) == (own.design, True)
+    assert (exported.moments, exported.synthetic) == (own.moments, True)
     assert (
         first.code in sum((s.participants for s in exported.samples), ())
     ) == include_interrupted

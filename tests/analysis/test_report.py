@@ -291,7 +291,7 @@ def test_other_designs_get_only_what_applies_to_them(design, tmp_path):
     tables = [part for own in document.sections for part in own.parts if isinstance(part, Table)]
     assert all(table.rows and all(any(map(str, row)) for row in table.rows) for table in tables)
     assert not re.search(r"2004|Figure 9|[Dd]rop and rise|No ANOVA|No test|\bnan\b|<NA>", said)
-    if len(dataset.design.moments) == 1:
+    if len(dataset.moments) == 1:
         assert "moment of test" not in said + promised and "Neighbouring" not in said
     methods = section(document, "Draft: Methods").parts[-1]
     assert methods in promised

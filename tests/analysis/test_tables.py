@@ -41,7 +41,7 @@ def save(path, rows, encoding="utf-8", **dialect):
 def assert_reads_right(path):
     dataset = open_scores(path)
     (sample,) = dataset.samples
-    assert dataset.design.moments == MOMENTS
+    assert dataset.moments == MOMENTS
     assert dict(zip(sample.participants, map(tuple, sample.old), strict=True)) == OLD
     assert dict(zip(sample.participants, sample.groups, strict=True)) == GROUPS
 

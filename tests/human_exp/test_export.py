@@ -117,3 +117,14 @@ def test_the_real_delay_between_visits_is_exported_and_read_back(rsrn, monkeypat
     assert float(delays.pop(back.code)) == pytest.approx(26.5, abs=0.05)
     assert list(delays.values()) == [""]
     assert open_scores("e").sessions.analysed[0].delay_hours == back.delay_hours
+
+
+def test_a_table_that_outgrows_a_sheet_goes_on_in_the_next(rsrn, filled, monkeypatch):
+    rsrn("study", "export", "s", "--out", "whole")
+    monkeypatch.setattr("human_exp.study.export._MOST_ROWS", 10)
+    rsrn("study", "export", "s", "--out", "split")
+    headings, *whole = openpyxl.load_workbook("whole/study.xlsx")["recall"].values
+    book = openpyxl.load_workbook("split/study.xlsx")
+    sheets = [list(sheet.values) for sheet in book if sheet.title.startswith("recall")]
+    assert len(sheets) > 2 and all(rows[0] == headings and len(rows) <= 11 for rows in sheets)
+    assert [row for rows in sheets for row in rows[1:]] == whole

@@ -1,4 +1,4 @@
-"""Robots fill a copy of a study, through the procedure and the allocation that people get."""
+"""Dry runs: robots fill a copy of a study, through the same procedure and allocation as people."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ from human_exp.session.event_log import EventLog
 from human_exp.session.results import Session
 from human_exp.study import Study, filing
 from human_exp.study.allocation import derive_seed, holds_slot, next_cell
-from human_exp.study.running import allocation_entry, freezing_entry, opening_event, perform
+from human_exp.study.running import allocation_entry, freezing_entry, opening_event, run_visit
 
 MAX_PARTICIPANTS = 5000
 
@@ -37,15 +37,28 @@ def dry_run(
     Parameters
     ----------
     study : Study
+        The study to try out. It is not changed.
     participants : int
-        Those who will be excluded count too.
+        The number of robots, including those who will be excluded.
     out : str or Path
-        A new or empty folder.
+        A new or empty folder for the copy.
     seed : int
+        With the folder's name, it decides the robots and their orders of trials.
     progress : callable
-        Gets the sessions done and their total.
+        Is called with the number of sessions done and their total.
     recruit : callable
         Makes each participant from a seed and a cell. By default it makes a robot.
+
+    Returns
+    -------
+    Study
+        The copy, which accepts no real session.
+
+    Examples
+    --------
+    >>> robots = dry_run(Study.create("memory"), 2, "robots")
+    >>> [session.participant for session in robots.sessions()]
+    ['robot-robots-001', 'robot-robots-002']
     """
     if not 1 <= participants <= MAX_PARTICIPANTS:
         raise InputError(
@@ -64,21 +77,25 @@ def dry_run(
             robot = recruit(derive_seed(seed, participant, "traits"), cell)
             log = EventLog(copy.log_path(participant), synced=False)
             log.add(opening_event(copy.computer, script, participant, cell, robot, orders))
-            filled[cell] += holds_slot(
-                sit_through(script, log, robot, participant), script.protocol
-            )
+            session = run_all_visits(script, log, robot, participant)
+            if holds_slot(session, script.protocol):
+                filled[cell] += 1
             log.save()
             entries.append(allocation_entry(log.events[0]))
             progress(number, participants)
-        contents.enter(copy.computer, entries)
+        contents.add_to_ledger(copy.computer, entries)
         filing.save(contents)
     return Study(out, name)
 
 
-def sit_through(script: Script, log: EventLog, participant: Participant, name: str) -> Session:
-    """Every visit of a session, each in the middle of the hours that are allowed for it."""
-    session = perform(script, log, participant, name)
+def run_all_visits(script: Script, log: EventLog, participant: Participant, name: str) -> Session:
+    """Run a simulated participant through a whole session, and return that session.
+
+    Each later visit begins in the middle of the hours that are allowed for it.
+    """
+    session = run_visit(script, log, participant, name)
     while session.left:
-        participant.spend(absence := 3600 * fmean(session.left["hours"]))
-        session = perform(script, log, participant, name, absence=absence)
+        absence = 3600 * fmean(session.left["hours"])
+        participant.pass_time(absence)
+        session = run_visit(script, log, participant, name, absence=absence)
     return session

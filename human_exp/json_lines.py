@@ -1,7 +1,7 @@
 """JSON Lines files: session logs, ledgers and participants' records.
 
-Entries are numbered by `n`, and the first carries the format. A line torn by a power cut is left
-in place and skipped. The numbers tell it from damage, which leaves a gap in them.
+Entries are numbered by `n`, and the first carries the format. A line that a power cut tore is left
+in place and skipped. Real damage differs from that in leaving a gap in the numbers.
 """
 
 import json
@@ -22,13 +22,17 @@ Entry = dict[str, Any]
 
 
 def read_bytes(path: Path) -> bytes:
+    """Return a file's bytes, and refuse a file that is over the limit of size."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
     return path.read_bytes()
 
 
 def read(path: Path, newest: int = FORMAT) -> list[Entry]:
-    """`newest` is the last format of this kind of file."""
+    """Return a file's entries, skipping torn lines. Refuses a damaged or an empty file.
+
+    `newest` is the latest format of this kind of file. A file of a later one is refused too.
+    """
     entries: list[Entry] = []
     garbled = 0
     lines = read_bytes(path).decode("utf-8-sig", "replace").rstrip().replace("\r", "").split("\n")
@@ -37,7 +41,8 @@ def read(path: Path, newest: int = FORMAT) -> list[Entry]:
             entry = json.loads(line)
         except (ValueError, RecursionError):
             opening = f'{{"n":{len(entries)},'
-            garbled += not opening.startswith(line[: len(opening)])
+            if not opening.startswith(line[: len(opening)]):  # as a line that is only torn would
+                garbled += 1
             if garbled > _MAX_GARBLED:
                 break
             continue
@@ -59,52 +64,67 @@ def read(path: Path, newest: int = FORMAT) -> list[Entry]:
 
 
 def agree(one: list[Entry], other: list[Entry]) -> bool:
-    """Whether the shorter is a beginning of the longer."""
+    """Return whether the shorter list of entries is a beginning of the longer."""
     return one[: len(other)] == other[: len(one)]
 
 
 def numbered(entry: Entry, n: int, format: int = FORMAT) -> Entry:
-    return {"n": n} | ({} if n else {"format": format}) | entry
+    """Return an entry with its number in the file. The first, number 0, also gets the format."""
+    if n == 0:
+        return {"n": n, "format": format} | entry
+    return {"n": n} | entry
 
 
 def unnumbered(entry: Entry) -> Entry:
+    """Return an entry without the number and format that only its place in a file gave it."""
     return {key: value for key, value in entry.items() if key not in ("n", "format")}
 
 
 def encode(entries: Iterable[Entry]) -> bytes:
+    """Return the entries as the bytes of a file, one line each."""
     return "".join(json.dumps(entry, separators=(",", ":")) + "\n" for entry in entries).encode()
 
 
+def encode_file(entries: Iterable[Entry], format: int = FORMAT) -> bytes:
+    """Number the entries from 0, and return them as the bytes of a whole file."""
+    return encode(numbered(entry, n, format) for n, entry in enumerate(entries))
+
+
 def append(path: Path, entries: list[Entry]) -> None:
-    """The entries are on disk when this returns. A new file appears whole or not at all."""
+    """Add entries to the end of a file, and return once they are on disk.
+
+    A new file appears whole or not at all. After a torn line, they start on a line of their own.
+    """
     if not path.exists():
         with atomic.replacing(path) as new:
             new.write(encode(entries))
         return
     with path.open("rb") as file:
         file.seek(max(file.seek(0, os.SEEK_END) - 1, 0))
-        torn = file.read(1) != b"\n"
-    _write(path, b"\n" * torn + encode(entries))
+        line_break = b"" if file.read(1) == b"\n" else b"\n"
+    _write(path, line_break + encode(entries))
 
 
 def stamped(event: str, **fields: Any) -> Entry:
-    """An entry with an identity, by which a merge knows it in any copy of the study."""
+    """Make an entry with the time and a random `id`, by which a merge knows it in any copy."""
     at = datetime.now(UTC).isoformat(timespec="seconds")
     return {"event": event, "id": new_identity(), "at": at, **fields}
 
 
 def files(folder: Path) -> list[Path]:
-    """The folder's files, without the hidden companions that macOS leaves on memory sticks."""
+    """Return a folder's .jsonl files, without the hidden ones macOS leaves on memory sticks."""
     return sorted(folder.glob("[!.]*.jsonl"))
 
 
 def _damaged(path: Path, line: int) -> InputError:
+    """Return the error for a file that is damaged near a line."""
     return InputError(
         f"{path} is damaged near line {line}. Restore it from a copy or move it away."
     )
 
 
 def _write(path: Path, data: bytes) -> None:
+    """Append bytes to a file, and wait until they are on disk."""
     with path.open("ab") as file:
         file.write(data)
         atomic.sync(file)

@@ -9,4 +9,5 @@ def new_identity() -> str:
 
 
 def new_seed() -> int:
+    """Return a seed of 48 bits that nobody can foresee."""
     return secrets.randbits(48)

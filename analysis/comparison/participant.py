@@ -103,7 +103,7 @@ class TwinParticipant(Participant):
             if frame.cue and self._seen[-1:] != [frame.cue]:  # another partner of the same cue
                 self._begin_trial()
                 self._seen.append(frame.cue)
-        for role, item in frame.sights:
+        for role, item in frame.new_items:
             if role in ("first", "cue", "term"):
                 self._begin_trial()
             if role in ("first", "cue", "next") or (role == "correction" and self._seen):

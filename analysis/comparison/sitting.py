@@ -10,7 +10,7 @@ from analysis.comparison.contender import Contender, Values
 from analysis.comparison.participant import AnsweringTwin, TwinParticipant, own_values
 from analysis.comparison.trials import ParticipantTrials, TrialEvent
 from engine.errors import InputError
-from human_exp.dry_run import sit_through
+from human_exp.dry_run import run_all_visits
 from human_exp.participants.participant import Participant
 from human_exp.protocol import Cell, Part, Protocol
 from human_exp.protocol.script import Script, new_script
@@ -163,7 +163,7 @@ class DesignSessions:
         """Run the design's own procedure. Returns the rows, and whether the gate was passed."""
         log = EventLog.in_memory()
         log.add(opening_event("", self._script, "twin", cell, participant, seed))
-        session = sit_through(self._script, log, participant, "twin")
+        session = run_all_visits(self._script, log, participant, "twin")
         passed = any(event["event"] == "finished" for event in reversed(log.events))
         return list(trial_rows(session, self.protocol)), passed
 

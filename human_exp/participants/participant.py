@@ -9,8 +9,9 @@ from human_exp.trials.kinds import all_kinds
 
 
 class Participant:
-    """Is always right. A subclass learns in `watch`, and gives the four methods after that its own.
+    """A simulated participant who is always right, and who also serves as the session's screen.
 
+    A subclass learns in `watch`, and overrides `recall`, `choose`, `confidence` and `calculate`.
     Each kind of trial says in its `simulate` how it turns those into keys.
     """
 
@@ -20,7 +21,7 @@ class Participant:
         self._keys: deque[Key] = deque()
 
     def watch(self, frame: Frame) -> None:
-        """Every frame comes here first. Its `sights` are the items that it shows."""
+        """See a frame as it is shown. Its `new_items` are what there is to learn from it."""
 
     def recall(self, question: Question) -> str:
         """Return the item that it would type, or `DONT_KNOW`."""
@@ -34,7 +35,7 @@ class Participant:
         """Return how sure it is of its last answer, from 0 to 1."""
         return 1.0
 
-    def work_out(self, question: Question) -> str:
+    def calculate(self, question: Question) -> str:
         """Return its answer to a question that needs no memory, such as a sum."""
         return question.expected
 
@@ -43,17 +44,17 @@ class Participant:
         kind = all_kinds().get(question.kind)
         return kind.simulate(question, self) if kind else question.expected
 
-    def spend(self, seconds: float) -> None:
-        """Time passes between two visits."""
+    def pass_time(self, seconds: float) -> None:
+        """Let some seconds pass between two visits."""
 
     def reply(self, question: Question) -> list[str]:
-        """The keys to press."""
+        """Return the keys to press at a question, with Enter where that is needed."""
         if question.kind == "paused":
             return [CONTINUE]
         return [*self.answer(question)] if question.keys else [*self.answer(question), ENTER]
 
     def delays(self) -> Iterator[float]:
-        """The seconds before each key of one reply."""
+        """Yield the seconds before each key of one reply."""
         yield 3
         while True:
             yield 0.3
@@ -71,6 +72,7 @@ class Participant:
         return self._clock
 
     def show(self, frame: Frame, seconds: float = 0) -> float:
+        """Move the virtual clock to the frame's onset, watch it, and queue any reply's keys."""
         self._clock = max(self._clock, self._due)
         self._due = self._clock + seconds
         self.watch(frame)
@@ -78,10 +80,12 @@ class Participant:
             names, time = self.reply(frame.question), self._clock
             self._keys.clear()
             for delay, name in zip(self.delays(), names, strict=False):
-                self._keys.append(Key(name, time := time + delay))
+                time += delay
+                self._keys.append(Key(name, time))
         return self._clock
 
     def next_key(self, timeout: float) -> Key | None:
+        """Move the virtual clock to the next queued key and return it, or else by the timeout."""
         if self._keys and self._keys[0].time <= self._clock + timeout:
             self._clock = max(self._clock, self._keys[0].time)
             return self._keys.popleft()

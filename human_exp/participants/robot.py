@@ -16,7 +16,7 @@ _PRIVATE_CHARACTERS = 0xE000
 
 
 class Robot(Participant):
-    """Its traits come from `seed`."""
+    """A simulated participant who learns and forgets at rates that are drawn from `seed`."""
 
     def __init__(self, seed: int) -> None:
         super().__init__()
@@ -29,8 +29,8 @@ class Robot(Participant):
         self._is_sure = False
 
     def watch(self, frame: Frame) -> None:
-        for role, item in frame.sights:
-            self._seen += item if role == "term" else self._code(item)
+        for role, item in frame.new_items:
+            self._seen += item if role == "term" else self._as_character(item)
 
     def recall(self, question: Question) -> str:
         if self._remembers(question):
@@ -50,33 +50,41 @@ class Robot(Participant):
     def confidence(self) -> float:
         return self._random.triangular(0, 1, 1 if self._is_sure else 0)
 
-    def work_out(self, question: Question) -> str:
+    def calculate(self, question: Question) -> str:
         if self._random.random() < 0.1:
             return str(int(question.expected) + self._random.choice((1, 2, 10)))
         return question.expected
 
     def reply(self, question: Question) -> list[str]:
+        """Return the keys to press, now and then with a wrong first key and a Backspace."""
         keys = super().reply(question)
-        return ["7", BACKSPACE, *keys] if keys[1:] and self._random.random() < 0.03 else keys
+        if len(keys) > 1 and self._random.random() < 0.03:
+            return ["7", BACKSPACE, *keys]
+        return keys
 
     def delays(self) -> Iterator[float]:
         yield self.think_seconds * self._random.lognormvariate(0, 0.4)
         while True:
             yield self._random.uniform(0.15, 0.5)
 
-    def _code(self, item: str) -> str:
+    def _as_character(self, item: str) -> str:
+        """Return the one character that stands for an item in the robot's record of what it saw."""
         unused = chr(_PRIVATE_CHARACTERS + len(self._words))
         return item if len(item) == 1 else self._words.setdefault(item, unused)
 
     def _remembers(self, question: Question) -> bool:
+        """Draw whether the robot recalls the question's sequence, which sets its confidence."""
         self._is_sure = self._random.random() <= self._chance_to_recall(question.sequence)
         return self._is_sure
 
     def _chance_to_recall(self, sequence: str) -> float:
+        """Return a chance that rises with a sequence's presentations and falls with the items
+        since.
+        """
         items = items_of(sequence)
         if any(len(item) > 1 and item not in self._words for item in items):
             return 0
-        trace = "".join(map(self._code, items))
+        trace = "".join(map(self._as_character, items))
         learned = 1 - math.exp(-self.learning_rate * self._seen.count(trace))
         items_since = len(self._seen) - self._seen.rfind(trace)
         span = max(60, 2 * len(self._words))  # or it could never learn a long list

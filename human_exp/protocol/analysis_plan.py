@@ -51,7 +51,7 @@ def describe(protocol: "Protocol") -> Description:
     )
     return Description(
         outcomes=tuple(outcome for outcome, _ in outcomes),
-        between=tuple(_named_for_rotation(factor, protocol) for factor in at_moments.between),
+        between=tuple(_with_rotation_label(factor, protocol) for factor in at_moments.between),
         within=(*(at_moments.within if protocol.has_moments else ()), *of_items),
         contrasts=tuple(
             checked_contrast(planned, levels, protocol, outcomes, within)
@@ -61,14 +61,14 @@ def describe(protocol: "Protocol") -> Description:
 
 
 def planned_levels(protocol: "Protocol") -> list[Selection]:
-    """For each cell that participants are allocated to, the levels of the factors that they get.
+    """Return, for each cell of the allocation, the levels of the factors that its people get.
 
     They get every level of a factor within participants that is not listed.
     """
     planned = []
     for cell in protocol.cells:
-        own = zip(protocol.factors, cell.condition.split("+"), strict=False)
-        levels: Selection = {factor: (level,) for factor, level in own}
+        of_condition = zip(protocol.factors, cell.condition.split("+"), strict=False)
+        levels: Selection = {factor: (level,) for factor, level in of_condition}
         levels["group"] = (str(cell.group),)
         if protocol.has_moments:
             levels["moment"] = tuple(map(str, protocol.schedule(cell)))
@@ -76,7 +76,8 @@ def planned_levels(protocol: "Protocol") -> list[Selection]:
     return planned
 
 
-def _named_for_rotation(factor: Factor, protocol: "Protocol") -> Factor:
+def _with_rotation_label(factor: Factor, protocol: "Protocol") -> Factor:
+    """Return the factor, relabelled if it is the group and the groups rotate the lists."""
     if factor.name != "group" or not protocol.rotation:
         return factor
     has_orders = max(cell.group for cell in protocol.cells) > protocol.rotations
@@ -84,21 +85,22 @@ def _named_for_rotation(factor: Factor, protocol: "Protocol") -> Factor:
 
 
 def _within_column(factor: str) -> str:
+    """Return the column of the table of trials that holds a factor within participants."""
     return factor if factor in ("test", "material") else factor_column(factor)
 
 
 def _outcomes(
     tests: ScoredTests, at_moments: Description, within: Selection, protocol: "Protocol"
 ) -> Iterator[OutcomeVariable]:
-    """Yield the right answers of some tests, their ratings, and their latency if it is named."""
+    """Yield the outcomes of some tests: accuracy, ratings, and latency if a contrast names it."""
     questions = [kind for trials in tests.trials for kind in trials if kind.asks]
     if tests.material:
-        right = at_moments.outcome(f"{tests.material}_recall")
-        where, subject = dict(right.where), f" of the {tests.material} material"
+        accuracy = at_moments.outcome(f"{tests.material}_recall")
+        where, subject = dict(accuracy.where), f" of the {tests.material} material"
     else:
         subject = f" in the test {listed(tests.tests)}" if tests.prefix else ""
         name, where = f"{tests.prefix}correct", {"test": tests.tests}
-        right = OutcomeVariable(
+        accuracy = OutcomeVariable(
             name=name, column="correct", kind="binary", label=f"accuracy{subject}"
         )
     tasks = tuple(dict.fromkeys(kind.kind for kind in questions))
@@ -109,7 +111,7 @@ def _outcomes(
             where[_within_column(factor)] = levels
     chances = {kind.chance() for kind in questions}
     chance = chances.pop() if len(chances) == 1 else None
-    yield right.model_copy(update={"where": where, "chance": chance})
+    yield accuracy.model_copy(update={"where": where, "chance": chance})
 
     for scale, followed in _shared_scales(tests).items():
         yield OutcomeVariable(
@@ -134,7 +136,8 @@ def _shared_scales(tests: ScoredTests) -> dict[RatingScale, tuple[str, ...]]:
     for trials in tests.trials:
         task = ""
         for kind in trials:
-            task = task if kind.follows else kind.kind
+            if not kind.follows:
+                task = kind.kind
             if scale := kind.scale():
                 followed.setdefault(scale, []).append(task)
     shared = {scale: tasks for scale, tasks in followed.items() if len(tasks) == len(tests.trials)}

@@ -9,7 +9,7 @@ from human_exp.trials.kind import TrialKind
 
 
 class Cell(NamedTuple):
-    """What a participant is allocated to."""
+    """What a participant is allocated to: a group, a condition and perhaps a moment of test."""
 
     group: int  # an order of tests and a rotation of the lists, counted from 1
     condition: str  # a level of each factor between participants, joined by +
@@ -17,14 +17,19 @@ class Cell(NamedTuple):
 
     @classmethod
     def read(cls, entry: dict[str, Any]) -> Self:
+        """Make the cell that an entry of a log or a ledger records."""
         return cls(entry["group"], entry["condition"], entry.get("tested_at"))
 
     def stored(self) -> dict[str, Any]:
+        """Return the fields that a log or a ledger records of the cell."""
         return {name: value for name, value in self._asdict().items() if value is not None}
 
     @property
     def group_label(self) -> str:
-        return f"{self.group}" + ("" if self.tested_at is None else f", after {self.tested_at}")
+        """The group as it is shown, such as "2", or "2, after 5" for someone who is tested once."""
+        if self.tested_at is None:
+            return str(self.group)
+        return f"{self.group}, after {self.tested_at}"
 
 
 class Arm(NamedTuple):
@@ -46,10 +51,11 @@ class Arm(NamedTuple):
 
     @property
     def parts(self) -> tuple[Part, ...]:
+        """All the parts, in the order of a session."""
         return self.learning + self.testing
 
     def stimuli_of(self, part: Part) -> list[Stimulus]:
-        """Return what one block of a part goes through, material by material."""
+        """Return the sequences that one block of a part goes through, material by material."""
         return [
             stimulus
             for name in part.materials
@@ -58,16 +64,16 @@ class Arm(NamedTuple):
         ]
 
     def shown_again(self, part: Part) -> list[TrialKind]:
-        """Return the trials, if any, that follow a round which missed the part's criterion.
+        """Return the kind of presentation that follows a round which missed the part's criterion.
 
-        That is the kind of presentation that the participant had last.
+        It is the last kind that the participant had. The list is empty if nothing is shown again.
         """
         so_far = self.parts[: self.parts.index(part) + 1]
         kinds = [kind for earlier in so_far for kind in earlier.trials if kind.presents]
         return kinds[-1:] if part.share_needed and part.show_again else []
 
-    def uses(self) -> Iterator[tuple[TrialKind, list[Stimulus], Part]]:
-        """Yield each kind of trial of each part, in order, with the sequences that it is given."""
+    def trials_with_stimuli(self) -> Iterator[tuple[TrialKind, list[Stimulus], Part]]:
+        """Yield each kind of trial of each part, in order, with its sequences and that part."""
         for part in self.parts:
             stimuli = self.stimuli_of(part)
             tested = [stimulus for name in part.tested for stimulus in self.stimuli[name]]
@@ -76,7 +82,11 @@ class Arm(NamedTuple):
                 yield from ((kind, tested, part) for kind in part.test_trials)
 
     def presentations(self, tested_at: int | None = None) -> dict[str, range]:
-        """Return the moments that each part with a `test` brings about: one for each block."""
+        """Return, for each part with a `test`, how many presentations are done after each block.
+
+        The count runs on from part to part. `tested_at` ends it at the moment of someone who is
+        tested once.
+        """
         last = max(self.moments, default=0) if tested_at is None else tested_at
         done, spans = 0, {}
         for part in self.testing:

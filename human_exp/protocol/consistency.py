@@ -1,4 +1,4 @@
-"""What must hold between a protocol's settings. The first fault is raised as an `InputError`."""
+"""Checks between a protocol's settings. The first mistake is raised as an `InputError`."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -25,6 +25,7 @@ _OWN_COLUMNS = *OF_THE_PARTICIPANT, *OF_THE_STEP, "test", "latency", "timed_out"
 
 
 def check(protocol: "Protocol") -> None:
+    """Refuse a protocol whose settings, parts, items or contrasts do not fit together."""
     if protocol.smallest_term > protocol.largest_term:
         raise InputError("smallest_term should not exceed largest_term.", "smallest_term")
     if "://" in protocol.marker_port and protocol.marker_port != "loop://":
@@ -45,7 +46,10 @@ def check(protocol: "Protocol") -> None:
 
 
 def check_fit_to_run(protocol: "Protocol") -> None:
-    """Refuse what a study that was frozen under an earlier format may have, but no new one."""
+    """Refuse a confounded square, a part that may never end, or a session that is too long.
+
+    Earlier formats allowed these, so a study that is frozen already is not checked for them.
+    """
     if not isinstance(protocol.square, str) and is_confounded(protocol.square):
         raise InputError(
             "square confounds sequence with moment: every moment must have the same sequences, "
@@ -63,7 +67,7 @@ def check_fit_to_run(protocol: "Protocol") -> None:
 
 
 def _check_parts_can_end(protocol: "Protocol", arm: Arm) -> None:
-    """After the gate, no time limit ends a part whose criterion cannot be met."""
+    """Refuse a part after the gate that repeats without limit and never shows the answers."""
     for part in arm.testing:
         if part.share_needed and not (part.blocks or part.teaches or arm.shown_again(part)):
             raise InputError(
@@ -74,8 +78,10 @@ def _check_parts_can_end(protocol: "Protocol", arm: Arm) -> None:
 
 
 def _items_in_session(arm: Arm) -> int:
-    spans, everything = arm.presentations(), (own for all_ in arm.stimuli.values() for own in all_)
-    items = len(arm.moments) * sum(len(stimulus.items) for stimulus in everything)
+    """Estimate how many items one session shows or asks for."""
+    spans = arm.presentations()
+    in_a_test = sum(len(stimulus.items) for stimuli in arm.stimuli.values() for stimulus in stimuli)
+    items = len(arm.moments) * in_a_test
     for part in arm.parts:
         blocks = len(spans[part.name]) if part.test else part.blocks or 1
         in_block = sum(len(stimulus.items) for stimulus in arm.stimuli_of(part))
@@ -83,17 +89,17 @@ def _items_in_session(arm: Arm) -> int:
     return items
 
 
-def _parts(protocol: "Protocol") -> Iterator[tuple[Part, Place]]:
+def _parts_with_places(protocol: "Protocol") -> Iterator[tuple[Part, Place]]:
+    """Yield each part with its place in the protocol's file."""
     return ((part, protocol.place_of(part)) for part in protocol.parts)
 
 
 def _require(kind: str, name: str, known: Collection[str], *place: str | int) -> None:
+    """Refuse the name of a material, a text or the like if it is not among those `known`."""
+    if not known:
+        raise InputError(f"there is no {kind}.", *place)
     if name not in known:
-        raise (
-            unknown(kind, name, sorted(known), place)
-            if known
-            else InputError(f"there is no {kind}.", *place)
-        )
+        raise unknown(kind, name, sorted(known), place)
 
 
 def _repeated(names: Iterable[str]) -> str | None:
@@ -102,29 +108,31 @@ def _repeated(names: Iterable[str]) -> str | None:
 
 
 def _levels(protocol: "Protocol") -> list[str]:
+    """Return the names of the levels of all the factors between participants."""
     return [name for levels in protocol.factors.values() for name in levels]
 
 
 def _check_factors(protocol: "Protocol") -> None:
+    """Refuse a factor with one level, clashes between factors, and too many conditions."""
     overridden: list[str] = []
+    replaceable = set(protocol.materials)
+    if protocol.has_moments:
+        replaceable.discard("old")
     for factor, levels in protocol.factors.items():
         if len(levels) < 2 or factor in ("group", "moment"):
             raise InputError(
                 "a factor needs two levels or more, and a name other than group or moment.",
                 *("factors", factor),
             )
-        own: set[str] = set()
+        set_by_factor: set[str] = set()
         for name, level in levels.items():
             for material in level.materials:
-                replaceable = protocol.materials.keys() - (
-                    {"old"} if protocol.has_moments else set()
-                )
                 _require(
                     "new material", material, replaceable, "factors", factor, name, "materials"
                 )
-            own |= level.model_dump(exclude_none=True).keys() - {"materials"}
-            own |= level.materials.keys()
-        overridden += own
+            set_by_factor |= level.model_dump(exclude_none=True).keys() - {"materials"}
+            set_by_factor |= level.materials.keys()
+        overridden += set_by_factor
     if twice := _repeated(overridden):
         raise InputError(f"two factors both set {twice}. Leave it to one.", "factors")
     rotated = [level for levels in protocol.rotated_factors.values() for level in levels]
@@ -137,6 +145,7 @@ def _check_factors(protocol: "Protocol") -> None:
 
 
 def _check_names(protocol: "Protocol") -> None:
+    """Refuse a name that is reserved, given twice, or refers to no material, text or level."""
     if protocol.materials.keys() & {"sum", "practice"}:
         raise InputError("a material cannot be called sum or practice. Rename it.", "materials")
     texts = {*formats.names("texts"), *kind_texts("en"), *protocol.texts}
@@ -148,7 +157,7 @@ def _check_names(protocol: "Protocol") -> None:
     for material, text in protocol.labels.items():
         _require("material", material, protocol.materials, "labels", material)
         _require("text", text, texts, "labels", material)
-    for part, place in _parts(protocol):
+    for part, place in _parts_with_places(protocol):
         if part.name in _OWN_PHASES:
             raise InputError(
                 f"{part.name} is the name of a fixed step. Choose another.", *place, "name"
@@ -174,10 +183,11 @@ def _check_names(protocol: "Protocol") -> None:
 
 
 def _check_parts(protocol: "Protocol", arm: Arm) -> None:
+    """Refuse parts that make no session, as when there is no test or one of unseen material."""
     if name := _repeated(part.name for part in arm.parts):
-        *_, twin = (part for part in arm.parts if part.name == name)
+        second = [part for part in arm.parts if part.name == name][-1]
         raise InputError(
-            f"two parts are called {name}. Rename one.", *protocol.place_of(twin), "name"
+            f"two parts are called {name}. Rename one.", *protocol.place_of(second), "name"
         )
     if not (arm.learning and arm.learning[0].trials):
         raise InputError("learning should begin with a part that has trials.", "learning")
@@ -194,7 +204,8 @@ def _check_parts(protocol: "Protocol", arm: Arm) -> None:
             raise InputError(
                 "old is tested before it is learned.", *protocol.place_of(part), "test"
             )
-        taught.update(part.materials if part.teaches else ())
+        if part.teaches:
+            taught.update(part.materials)
         asked = part.materials if any(kind.tests_learning() for kind in part.trials) else ()
         known = ever_taught if part.kind == "test" else taught  # a test may come before learning
         if unseen := sorted({*part.tested, *asked} - known):
@@ -203,9 +214,12 @@ def _check_parts(protocol: "Protocol", arm: Arm) -> None:
 
 
 def _check_schedule(protocol: "Protocol", arm: Arm) -> None:
+    """Refuse test moments that the parts never reach, or a square that does not fit them."""
     if list(arm.moments) != sorted(set(arm.moments)):
-        own = arm.moments == protocol.test_moments
-        raise InputError("test_moments should increase.", "test_moments" if own else "factors")
+        is_protocols = arm.moments == protocol.test_moments
+        raise InputError(
+            "test_moments should increase.", "test_moments" if is_protocols else "factors"
+        )
     if not (tested := [part for part in arm.testing if part.test]):
         raise InputError("every condition needs a part with a test at moments.", "testing")
     for part in tested:
@@ -217,7 +231,7 @@ def _check_schedule(protocol: "Protocol", arm: Arm) -> None:
             problem = "give blocks: only the last part with a test can run to the last moment."
             raise InputError(problem, *protocol.place_of(part))
     span = arm.presentations()[tested[-1].name]
-    if span.stop <= arm.moments[-1] or (not span and tested[1:]):
+    if span.stop <= arm.moments[-1] or (not span and len(tested) > 1):
         raise InputError(
             f"the parts with a test give {span.stop - 1} presentations, but the last moment is "
             f"{arm.moments[-1]}. Change blocks or test_moments.",
@@ -225,8 +239,10 @@ def _check_schedule(protocol: "Protocol", arm: Arm) -> None:
         )
     count = len(arm.stimuli["old"])
     if protocol.square != "all":
-        _check_one_at_a_time(protocol, count, tested)
-    for group, row in enumerate(() if isinstance(protocol.square, str) else protocol.square, 1):
+        _check_square_is_possible(protocol, count, tested)
+    if isinstance(protocol.square, str):
+        return
+    for group, row in enumerate(protocol.square, 1):
         if len(row) != len(arm.moments):
             raise InputError(
                 f"row {group} of square has {len(row)} entries for {len(arm.moments)} "
@@ -241,7 +257,7 @@ def _check_schedule(protocol: "Protocol", arm: Arm) -> None:
             )
 
 
-def _check_one_at_a_time(protocol: "Protocol", count: int, tested: list[Part]) -> None:
+def _check_square_is_possible(protocol: "Protocol", count: int, tested: list[Part]) -> None:
     """Refuse what cannot go with a square, which gives each moment a single old sequence."""
     advice = 'Write square = "all".'
     if count > MAX_IN_SQUARE:
@@ -255,11 +271,13 @@ def _check_one_at_a_time(protocol: "Protocol", count: int, tested: list[Part]) -
 
 
 def _check_all_is_used(protocol: "Protocol") -> None:
+    """Refuse a part, a material or a setting that would have no effect on any session."""
     given = [part for arm in protocol.arms.values() for part in arm.parts]
-    for part, place in _parts(protocol):
+    for part, place in _parts_with_places(protocol):
         if part.blocks != 0 and part not in given:
             raise InputError("nobody has all the levels in only, so nobody gets this part.", *place)
-    if unused := sorted(protocol.materials.keys() - {name for p in given for name in p.materials}):
+    used = {name for part in given for name in part.materials}
+    if unused := sorted(protocol.materials.keys() - used):
         problem = f"no part uses the material {unused[0]}. Use it, or remove it."
         raise InputError(problem, "materials", unused[0])
     if protocol.least_sum_accuracy and not protocol.has_sums:
@@ -271,6 +289,7 @@ def _check_all_is_used(protocol: "Protocol") -> None:
 
 
 def _check_no_moments(protocol: "Protocol") -> None:
+    """Refuse settings of the moments in a protocol that has no test at moments."""
     problem = "would have no effect, since no part has a test at moments. Remove it."
     for name in "test_moments", "tested_once", "square":
         value = getattr(protocol, name)

@@ -27,7 +27,7 @@ def named_levels(planned: PlannedContrast, protocol: "Protocol", known: Selectio
         factor = name if name in known else factor_name(column_name(name), protocol)
         if factor not in known:
             raise unknown("factor", name, known, place)
-        named[factor] = tuple(_spelled(level, known[factor], place) for level in levels)
+        named[factor] = tuple(_as_spelled(level, known[factor], place) for level in levels)
     return named
 
 
@@ -40,14 +40,18 @@ def checked_contrast(
 ) -> Contrast:
     """Return the contrast with its outcome, or refuse it if the design lacks one of its means.
 
-    Unless it names an outcome, it takes the first right answers that have all its means.
+    Unless it names an outcome, it gets the first accuracy that has all the means it compares.
     """
     levels = {"moment": tuple(map(str, reversed(planned.moments)))} if planned.moments else {}
     levels |= named
-    candidates = _candidates(planned, protocol, outcomes)
-    fitting = [own for own in candidates if not _lacking(levels, own[1], protocol, within)]
+    candidates = _candidate_outcomes(planned, protocol, outcomes)
+    fitting = [
+        (outcome, tests)
+        for outcome, tests in candidates
+        if not _missing_mean(levels, tests, protocol, within)
+    ]
     outcome, tests = (fitting or candidates)[0]
-    if problem := _lacking(levels, tests, protocol, within):
+    if problem := _missing_mean(levels, tests, protocol, within):
         place = _place(planned, protocol, "moments" if "moment" in problem else "levels")
         raise InputError(f"the contrast {planned.name} {problem}", *place)
     if outcome.is_share and max(planned.size or 0, planned.sd or 0) > 1:
@@ -65,23 +69,28 @@ def checked_contrast(
     )
 
 
-def _candidates(
+def _candidate_outcomes(
     planned: PlannedContrast,
     protocol: "Protocol",
     outcomes: Sequence[tuple[OutcomeVariable, ScoredTests]],
 ) -> list[tuple[OutcomeVariable, ScoredTests]]:
+    """Return the outcomes that a contrast may be about: the one that it names, or accuracies."""
     names = [outcome.name for outcome, _ in outcomes]
     if planned.outcome and planned.outcome not in names:
         raise unknown("outcome", planned.outcome, names, _place(planned, protocol, "outcome"))
     if planned.outcome:
         return [outcomes[names.index(planned.outcome)]]
-    right = [(outcome, tests) for outcome, tests in outcomes if outcome.kind == "binary"]
-    of_parts = [(outcome, tests) for outcome, tests in right if not tests.material]
-    return right[:1] if planned.moments or not of_parts else of_parts  # old recall is the first
+    accuracies = [(outcome, tests) for outcome, tests in outcomes if outcome.kind == "binary"]
+    of_parts = [(outcome, tests) for outcome, tests in accuracies if not tests.material]
+    if planned.moments or not of_parts:
+        return accuracies[:1]  # old recall, where there are moments
+    return of_parts
 
 
-def _lacking(levels: Selection, tests: ScoredTests, protocol: "Protocol", within: Selection) -> str:
-    """Say which of a contrast's means these tests do not give, if any."""
+def _missing_mean(
+    levels: Selection, tests: ScoredTests, protocol: "Protocol", within: Selection
+) -> str:
+    """Return why these tests lack a mean that a contrast needs, or "" if they have them all."""
     if tests.material and "moment" not in levels:
         return "needs moments, such as moments = [1, 5]."
     between = [set(own) for factor, own in levels.items() if factor in protocol.factors]
@@ -112,7 +121,7 @@ def _lacking(levels: Selection, tests: ScoredTests, protocol: "Protocol", within
 def _factor_of(levels: Sequence[str], protocol: "Protocol", known: Selection, place: Place) -> str:
     """Return the one factor that has all these levels. Those between participants come first."""
     every_level = [level for own in known.values() for level in own]
-    wanted = {_spelled(level, every_level, place).casefold() for level in levels}
+    wanted = {_as_spelled(level, every_level, place).casefold() for level in levels}
     factors = [name for name in known if wanted <= set(map(str.casefold, known[name]))]
     factors = [name for name in factors if name in protocol.factors] or factors
     if len(factors) != 1:
@@ -121,7 +130,8 @@ def _factor_of(levels: Sequence[str], protocol: "Protocol", known: Selection, pl
     return factors[0]
 
 
-def _spelled(level: str, levels: Sequence[str], place: Place) -> str:
+def _as_spelled(level: str, levels: Sequence[str], place: Place) -> str:
+    """Return the one of the `levels` that equals this one but for its case, or refuse it."""
     alike = [known for known in levels if known.casefold() == level.casefold()]
     if not alike:
         raise unknown("level", level, levels, place)
@@ -129,4 +139,5 @@ def _spelled(level: str, levels: Sequence[str], place: Place) -> str:
 
 
 def _place(planned: PlannedContrast, protocol: "Protocol", key: str) -> Place:
+    """Return where one key of a contrast stands in the protocol's file."""
     return "contrasts", protocol.contrasts.index(planned), key

@@ -53,6 +53,7 @@ class Factor(_Record):
 
     @property
     def title(self) -> str:
+        """Its label, or else its name."""
         return self.label or self.name
 
     def show(self, level: str) -> str:
@@ -102,10 +103,12 @@ class OutcomeVariable(_Record):
 
     @property
     def title(self) -> str:
+        """Its label, or else its name."""
         return self.label or self.name
 
     @property
     def is_share(self) -> bool:
+        """Whether its scores are proportions, which are shown in per cent."""
         return self.kind != "number"
 
 
@@ -160,10 +163,11 @@ class Description(_Record):
 
     @property
     def factors(self) -> dict[str, Factor]:
-        """By name, with those between participants first."""
+        """The factors by name, with those between participants first."""
         return {factor.name: factor for factor in self.between + self.within}
 
     def outcome(self, name: str) -> OutcomeVariable:
+        """Return the outcome of this name."""
         return next(outcome for outcome in self.outcomes if outcome.name == name)
 
 
@@ -174,7 +178,11 @@ def describe_recall(
     tested_once: bool,
     contrasts: Iterable[Contrast] = (),
 ) -> Description:
-    """The paper's kind of experiment: recall of each material, at moments during new learning."""
+    """Describe the paper's kind of experiment: recall of each material at several moments.
+
+    The factors are those `between`, the group, and the moment, which is between participants if
+    each is `tested_once`.
+    """
     levels = tuple(moments)
     moment = Factor(
         name="moment",
@@ -205,5 +213,5 @@ def describe_recall(
 
 
 def factor_column(factor: str) -> str:
-    """The column of a protocol's factor. The prefix keeps it apart from the fixed columns."""
+    """Return the column for a protocol's factor. Its prefix keeps it from the fixed columns."""
     return f"factor_{factor}"

@@ -7,29 +7,33 @@ from pydantic import BaseModel, BeforeValidator, Discriminator, Field
 MAX_TEXT = 800  # characters; more would not fit on the screen
 
 
-def _in_any_case(value: Any) -> Any:
+def _lower_case(value: Any) -> Any:
+    """Return text in lower case and without outer spaces. Any other value is left as it is."""
     return value.strip().lower() if isinstance(value, str) else value
 
 
 def _as_text(value: Any) -> Any:
+    """Return a number as text. Any other value is left as it is."""
     return str(value) if isinstance(value, int | float) and not isinstance(value, bool) else value
 
 
 def _as_list(value: Any) -> Any:
+    """Return a single text or number as a list of one. Any other value is left as it is."""
     return [value] if isinstance(value, str | int | float) else value
 
 
 def _shape(value: Any) -> str:
-    """Tell the members of a union apart, so that a mistake is explained for the one meant.
+    """Return "[list]", "[table]" or "[single]", by how a value is written.
 
-    The brackets keep these names out of the place of a mistake.
+    That chooses the member of a union, so that a mistake is explained for the form that was meant.
+    The brackets keep these names out of the mistake's place.
     """
     if isinstance(value, list | tuple):
         return "[list]"
     return "[table]" if isinstance(value, dict | BaseModel) else "[single]"
 
 
-AnyCase = BeforeValidator(_in_any_case)
+AnyCase = BeforeValidator(_lower_case)
 OneOrMore = BeforeValidator(_as_list)
 ByShape = Discriminator(
     _shape, custom_error_type="shape", custom_error_message="should be written as in the manual"

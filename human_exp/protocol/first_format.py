@@ -13,7 +13,7 @@ _MATERIALS = {"old_sequences": "old", "new_sequence": "new"}
 
 
 def from_file(fields: dict[str, Any]) -> dict[str, Any]:
-    """Return a file's fields as today's, with no guidance, no practice, and spaces ignored."""
+    """Convert the fields of a file of format 1 to today's, so that its sessions stay the same."""
     if not isinstance(fields.get("new_sequence", ""), str):
         raise InputError(
             "new_sequence should be one text. For several, make a new study.", "new_sequence"
@@ -23,10 +23,12 @@ def from_file(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def check_not_words(fields: dict[str, Any]) -> None:
-    """Refuse words in a file that is not frozen yet, where nobody has seen them spelled out."""
+    """Refuse a sequence that looks like words, which format 1 would show letter by letter."""
     for name in _MATERIALS:
-        for text in [fields[name]] if isinstance(fields[name], str) else fields[name]:
-            if (tokens := text.split())[1:] and max(map(len, tokens)) > 1:
+        texts = [fields[name]] if isinstance(fields[name], str) else fields[name]
+        for text in texts:
+            words = text.split()
+            if len(words) > 1 and max(map(len, words)) > 1:
                 raise InputError(
                     f"{text!r} looks like words, which format 1 cannot show. For words, make a new "
                     "study. For characters, remove the spaces.",
@@ -35,7 +37,7 @@ def check_not_words(fields: dict[str, Any]) -> None:
 
 
 def _in_tables(fields: dict[str, Any]) -> dict[str, Any]:
-    """Today's fields, with each setting of format 1 applied to the table that replaced it."""
+    """Return the fields with each setting of format 1 moved into the table that replaced it."""
     former = {name: value for name, value in fields.items() if name in formats.moved()}
     new = {name: value for name, value in fields.items() if name not in former}
     paper = formats.shipped("designs/paper.toml")
@@ -46,16 +48,19 @@ def _in_tables(fields: dict[str, Any]) -> dict[str, Any]:
         elif name != "control_group":
             part_name, field = _part_and_field(name)
             for part in new["learning"] + new["testing"]:
-                part |= {field: value} if part["name"] == part_name else {}
-    if controlled := _is_true(former.get("control_group", False)):
+                if part["name"] == part_name:
+                    part[field] = value
+    levels = {}
+    if _is_true(former.get("control_group", False)):
         _add_control(new)
-    levels = {"levels": ["interference"]} if controlled else {}
+        levels = {"levels": ["interference"]}
     predictions = paper_predictions(new.get("test_moments", (1, 5, 10)))
     new["contrasts"] = [prediction | levels for prediction in predictions]
     return new
 
 
 def _moved_values(protocol: Protocol) -> dict[str, Any]:
+    """Return the settings that only format 1 had, read back from the protocol's tables."""
     parts = {part.name: part for part in protocol.parts}
     materials = protocol.arm(protocol.conditions[0]).materials
     values: dict[str, Any] = {
@@ -70,13 +75,13 @@ def _moved_values(protocol: Protocol) -> dict[str, Any]:
 
 
 def spelled_values(protocol: Protocol) -> dict[str, Any]:
-    """What format 1 hashed, so that a frozen study keeps its hash."""
+    """Return the values that format 1 hashed, so that a frozen study keeps its hash."""
     values = protocol.model_dump(mode="json") | _moved_values(protocol)
     return {name: values[name] for name in formats.names("settings", 1)}
 
 
 def former_place(place: Place) -> Place:
-    """Where a file of format 1 has what is now at this place."""
+    """Convert a place in today's tables to the name of the setting that format 1 had for it."""
     match place:
         case ("materials", material, *_):
             return ("old_sequences" if material == "old" else "new_sequence",)
@@ -88,17 +93,20 @@ def former_place(place: Place) -> Place:
 
 
 def _part_and_field(name: str) -> tuple[str, str]:
+    """Split a setting of format 1, such as subphase_1_blocks, into its part and its key there."""
     part, _, field = name.rpartition("_")
     return part, "test_feedback" if part == "final" else field
 
 
 def _without_spaces(value: Any) -> Any:
+    """Remove all spaces from a text, or from each text of a list."""
     if isinstance(value, list):
         return [*map(_without_spaces, value)]
     return "".join(value.split()) if isinstance(value, str) else value
 
 
 def _is_true(value: Any) -> bool:
+    """Read the value of control_group as true or false, or refuse it."""
     try:
         return TypeAdapter(bool).validate_python(value)
     except ValueError:
@@ -106,9 +114,9 @@ def _is_true(value: Any) -> bool:
 
 
 def _add_control(fields: dict[str, Any]) -> None:
+    """Add the control condition and its final part to the fields, in place."""
     control = deepcopy(formats.shipped("designs/control.toml"))
-    *_, final = fields["testing"]
-    *_, waiting = control["testing"]
+    final, waiting = fields["testing"][-1], control["testing"][-1]
     final["only"] = ["interference"]
     fields["testing"].append(waiting | {"test_feedback": final.get("test_feedback", "none")})
     fields["factors"] = control["factors"]

@@ -14,21 +14,23 @@ Kind = Literal["settings", "texts"]
 
 @cache
 def shipped(name: str) -> dict[str, Any]:
+    """Return the content of a TOML file that ships in this package. Do not change it."""
     return tomllib.loads((SHIPPED / name).read_text(encoding="utf-8"))
 
 
 def newest(kind: Kind) -> int:
+    """Return the number of the newest format of protocols ("settings") or of texts."""
     return len(shipped("formats.toml")[kind])
 
 
 def names(kind: Kind, version: int | None = None) -> list[str]:
-    """The names that a file of this format, by default the newest, must spell out."""
-    added = [name for each in shipped("formats.toml")[kind][:version] for name in each]
+    """Return the names that a file of this format, by default the newest, must spell out."""
+    added = [name for of_format in shipped("formats.toml")[kind][:version] for name in of_format]
     return [name for name in added if version == 1 or name not in moved()]
 
 
 def moved() -> dict[str, str]:
-    """The settings that only format 1 has, and where each is now."""
+    """Return the settings that only format 1 has, each with words that say where it is now."""
     return shipped("formats.toml")["moved"]
 
 

@@ -1,7 +1,8 @@
-"""What must hold of a protocol's items. The first fault is raised as an `InputError`."""
+"""Checks of a protocol's items. The first mistake is raised as an `InputError`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from engine.errors import InputError, Place, unknown
@@ -36,31 +37,34 @@ def check_table(protocol: "Protocol") -> None:
     if protocol.rotation and protocol.rotation.column:
         _require_columns([protocol.rotation.column], values, ("rotation", "column"))
     values |= {name: set(levels) for name, levels in rotated.items()}
-    levels = [level for own in (*protocol.factors.values(), *rotated.values()) for level in own]
+    levels = list(chain(*protocol.factors.values(), *rotated.values()))
     used = set(protocol.item_columns)
     for name, material in materials:
         place = "materials", name
         _require_columns(material.item_columns, values, place)
         _check_where(material.where, values, place)
         by_level = material.columns if isinstance(material.columns, dict) else {}
-        if strangers := [level for level in by_level if level not in levels]:
-            raise unknown("level", strangers[0], levels, place)
-        used.update(material.where, (f for f, own in rotated.items() if by_level.keys() & set(own)))
+        if unknown_levels := [level for level in by_level if level not in levels]:
+            raise unknown("level", unknown_levels[0], levels, place)
+        used.update(material.where)
+        used.update(factor for factor in rotated if by_level.keys() & set(rotated[factor]))
     for part in protocol.parts:
         of_factors = {name: values[name] for name in protocol.item_factors}
         _check_where(part.where, of_factors, (*protocol.place_of(part), "where"))
         used.update(part.where)
-    if idle := [name for name in rotated if name not in used]:
+    if unused := [name for name in rotated if name not in used]:
         raise InputError(
-            f"the rotated factor {idle[0]} would have no effect. Give a material columns for each "
-            "of its levels, or select one with where.",
+            f"the rotated factor {unused[0]} would have no effect. Give a material columns for "
+            "each of its levels, or select one with where.",
             "rotation",
         )
 
 
 def check_materials(protocol: "Protocol", arm: Arm) -> None:
     """Check that each kind of trial can run its sequences, and that no question has two answers."""
-    practice = [Stimulus("practice", text, {}) for text in [protocol.practice_sequence] if text]
+    practice = []
+    if protocol.practice_sequence:
+        practice = [Stimulus("practice", protocol.practice_sequence, {})]
     first = next(iter(arm.stimuli.values()))[0].sequence
     for stimuli in filter(None, [*arm.stimuli.values(), practice]):
         place = _place_of(stimuli[0])
@@ -83,17 +87,17 @@ def check_materials(protocol: "Protocol", arm: Arm) -> None:
     for kind in protocol.practice_trials:
         _check_kind(kind, practice, ("practice_sequence",))
 
-    met = {(own.material, own.sequence): own for own in practice}
-    for kind, stimuli, part in arm.uses():
+    seen = {(own.material, own.sequence): own for own in practice}
+    for kind, stimuli, part in arm.trials_with_stimuli():
         place = protocol.place_of(part)
         if not stimuli:
             raise InputError("no sequence has all the values in where.", *place, "where")
         for own in kind, *arm.shown_again(part):
             _check_kind(own, stimuli, place)
         if kind.presents or kind.tests_learning():
-            met |= {(own.material, own.sequence): own for own in stimuli}
+            seen |= {(own.material, own.sequence): own for own in stimuli}
         if kind.asks and not kind.takes_all_of_a_cue:
-            rivals = met.values() if kind.tests_learning() else stimuli
+            rivals = seen.values() if kind.tests_learning() else stimuli
             _check_cues(stimuli, rivals, kind.items_given(), protocol)
 
 
@@ -120,6 +124,7 @@ def check_answers(protocol: "Protocol") -> None:
 
 
 def _check_kind(kind: TrialKind, stimuli: Sequence[Stimulus], place: Place) -> None:
+    """Refuse sequences that a kind of trial cannot run, as a mistake at this place."""
     try:
         kind.check(stimuli)
     except InputError as error:
@@ -127,15 +132,18 @@ def _check_kind(kind: TrialKind, stimuli: Sequence[Stimulus], place: Place) -> N
 
 
 def _check_cues(
-    asked: Iterable[Stimulus], met: Iterable[Stimulus], given: int, protocol: "Protocol"
+    asked: Iterable[Stimulus], seen: Iterable[Stimulus], given: int, protocol: "Protocol"
 ) -> None:
-    """Refuse sequences that begin alike and go on differently, unless labels tell them apart."""
+    """Refuse sequences that begin alike and go on differently, unless labels tell them apart.
+
+    Each one that is `asked` is compared with those `seen` so far, on its first `given` items.
+    """
 
     def beginning(stimulus: Stimulus) -> tuple[str, ...]:
         return tuple(fold(item, protocol.language) for item in stimulus.items[:given])
 
     alike = defaultdict(list)
-    for stimulus in met:
+    for stimulus in seen:
         if len(stimulus.items) > given:
             alike[beginning(stimulus)].append(stimulus)
     for stimulus in asked:
@@ -151,6 +159,7 @@ def _check_cues(
 
 
 def _check_where(where: Where, values: dict[str, set[str]], place: Place) -> None:
+    """Refuse a selection by a column or a value that the table of items does not have."""
     _require_columns(where, values, place)
     for column, wanted in where.items():
         known = set(map(level_key, values[column]))
@@ -159,6 +168,7 @@ def _check_where(where: Where, values: dict[str, set[str]], place: Place) -> Non
 
 
 def _require_columns(names: Iterable[str], known: Collection[str], place: Place) -> None:
+    """Refuse a name that is not among the `known` columns of the items."""
     if absent := [name for name in names if name not in known]:
         if not known:
             raise InputError(f"the items have no column {absent[0]} to select by.", *place)
@@ -166,5 +176,6 @@ def _require_columns(names: Iterable[str], known: Collection[str], place: Place)
 
 
 def _place_of(stimulus: Stimulus) -> Place:
+    """Return where a sequence's material stands in the protocol's file."""
     is_practice = stimulus.material == "practice"
     return ("practice_sequence",) if is_practice else ("materials", stimulus.material)

@@ -43,6 +43,7 @@ def read_rows(path: Path, options: Mapping[str, Any]) -> dict[int, dict[str, str
 
 @lru_cache(maxsize=16)  # a study's protocol is read with every look at it
 def _read_rows(path: Path, digest: bytes, options: str) -> dict[int, dict[str, str]]:
+    """Read a table of items. `digest`, the file's hash, serves only as a key of the cache."""
     from engine.files.reader import read_table  # slow to import
     from engine.files.roles import Role
 
@@ -63,11 +64,12 @@ def _read_rows(path: Path, digest: bytes, options: str) -> dict[int, dict[str, s
 def picture_digest(path: Path) -> str:
     """Return the SHA-256 hash of a picture's file. Refuses a file that is not a picture."""
     status = path.stat()
-    return _digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return _checked_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=8192)
-def _digest(path: Path, *state: int) -> str:
+def _checked_digest(path: Path, *state: int) -> str:
+    """Check that a file is a picture, and return its hash. `state` is only a key of the cache."""
     from PIL import Image
 
     try:
@@ -99,4 +101,5 @@ def load_picture(path: Path, pixels: int) -> "Image":
 
 
 def _unreadable(path: Path) -> InputError:
+    """Return the error for a file that cannot be read as a picture."""
     return InputError(f"{path} cannot be read as a picture. Save it again as PNG or JPEG.")

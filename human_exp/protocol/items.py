@@ -5,14 +5,20 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from itertools import product, zip_longest
-from typing import Annotated, Any, NamedTuple, Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, Tag, model_validator
 
 from engine.errors import InputError
 from engine.files.validation import CheckedTable
 from human_exp.protocol.fields import ByShape, Name, OneOrMore, Text, Texts
-from human_exp.protocol.sequences import MAX_ITEMS, checked_item, items_of, joined, tidied
+from human_exp.protocol.sequences import (
+    MAX_ITEMS,
+    checked_item,
+    items_of,
+    join_items,
+    normalised_sequence,
+)
 
 MAX_ROWS = 500
 _WHOLE = re.compile(r"^(-?\d+)[.,]0{1,2}$")  # as a spreadsheet may save a whole number
@@ -47,11 +53,12 @@ class Stimulus(NamedTuple):
 
     @property
     def items(self) -> list[str]:
+        """The characters, words or pictures of the sequence, in order."""
         return items_of(self.sequence)
 
 
 class ItemPool:
-    """All the sequences of a part, which a trial can take its wrong options from."""
+    """All the items of a part's sequences, from which a choice draws its wrong options."""
 
     def __init__(self, stimuli: Sequence[Stimulus] = ()) -> None:
         self.materials = {stimulus.material for stimulus in stimuli}
@@ -89,30 +96,26 @@ class ItemColumns(CheckedTable):
 
     @property
     def item_columns(self) -> list[str]:
-        """Every column that it shows an item from."""
+        """Every column from which it shows an item, lures included."""
         lists = self.columns.values() if isinstance(self.columns, dict) else [self.columns]
         return [*(column for columns in lists for column in columns), *self.lures]
 
     def columns_for(self, levels: Collection[str]) -> tuple[str, ...]:
-        """Return the columns for a row with these levels. There are none if it has no entry."""
+        """Return the columns that hold the sequence of a row with these levels, if any do."""
         if not isinstance(self.columns, dict):
             return self.columns
         return next((self.columns[level] for level in levels if level in self.columns), ())
 
 
-def _listed_or_columns(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
-
-
 Material = Annotated[
     Annotated[
-        tuple[Annotated[str, AfterValidator(tidied)], ...],
+        tuple[Annotated[str, AfterValidator(normalised_sequence)], ...],
         Field(min_length=1, max_length=MAX_ROWS),
         Tag("[list]"),
     ]
     | Annotated[ItemColumns, Tag("[table]")],
     ByShape,
-    BeforeValidator(_listed_or_columns),
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
 
 
@@ -136,6 +139,7 @@ class Rotation(CheckedTable):
 
     @model_validator(mode="after")
     def _check_levels(self) -> Self:
+        """Refuse a factor with one level, or more than 12 combinations of levels."""
         if any(len(levels) < 2 for levels in self.factors.values()) or len(self.crossed) > 12:
             raise InputError(
                 "a rotated factor needs two levels or more, and all together 12 at most.", "factors"
@@ -158,7 +162,9 @@ class Rotation(CheckedTable):
         if self.column:
             names = list(dict.fromkeys(filter(None, (row[self.column] for row in rows.values()))))
             lists = {
-                n: names.index(row[self.column]) for n, row in rows.items() if row[self.column]
+                number: names.index(row[self.column])
+                for number, row in rows.items()
+                if row[self.column]
             }
             is_even = len(names) > 0 and len(names) % len(crossed) == 0
         else:
@@ -179,8 +185,11 @@ class Rotation(CheckedTable):
         }
 
 
-def tidied_rows(rows: Mapping[int, Mapping[str, str]], item_columns: Collection[str]) -> Rows:
-    """Return rows that all have every column. Equal levels are spelled alike."""
+def normalised_rows(rows: Mapping[int, Mapping[str, str]], item_columns: Collection[str]) -> Rows:
+    """Return the rows of a table of items with standard column names and checked items.
+
+    Every row has every column, and levels that differ only in case are spelled alike.
+    """
     if len(rows) > MAX_ROWS:
         raise InputError(f"there are {len(rows):,} items, and the limit is {MAX_ROWS}.", "items")
     headings = list(dict.fromkeys(heading for row in rows.values() for heading in row))
@@ -216,7 +225,11 @@ def stimuli_from(
     rotated: Collection[str],
     as_words: bool,
 ) -> tuple[Stimulus, ...]:
-    """Return a material's sequences, for a participant who has the `between` levels."""
+    """Return the sequences of the material `name`, one for each row of the items that it selects.
+
+    They are those of a participant who has the levels `between`. Each keeps its row's values of the
+    `factors`.
+    """
     stimuli = []
     for number, row in rows.items():
         columns = material.columns_for([*between, *(row[factor] for factor in rotated)])
@@ -232,13 +245,14 @@ def stimuli_from(
             )
         lures = tuple(filter(None, (row[column] for column in material.lures)))
         levels = {factor: row[factor] for factor in factors}
-        stimuli.append(Stimulus(name, joined(items, as_words), levels, lures))
+        stimuli.append(Stimulus(name, join_items(items, as_words), levels, lures))
     if not stimuli:
         raise InputError(f"no row of the items belongs to {name}.", "materials", name)
     return tuple(stimuli)
 
 
 def _item_in_row(cell: str, number: int) -> str:
+    """Return a cell as a checked item, or refuse it with the number of its row."""
     try:
         return checked_item(cell)
     except InputError as error:

@@ -1,4 +1,4 @@
-"""A protocol spelled out: as a list of its settings, and as the text of its protocol.toml."""
+"""A protocol written out: as a list of its settings, and as the text of its protocol.toml."""
 
 import json
 from collections import Counter
@@ -22,6 +22,8 @@ _TABLES = [name for name in Protocol.model_fields if name not in SETTINGS and na
 
 
 class ListedSetting(NamedTuple):
+    """A row of `rsrn study protocol`: a value, and where that value comes from."""
+
     name: str
     value: Any
     source: str
@@ -34,17 +36,17 @@ def declarations(protocol: Protocol) -> list[ListedSetting]:
     That is the paper, our choice, or the shipped design that the protocol is most like. Any other
     value is "changed".
     """
-    own = _values(protocol)
+    values = _values(protocol)
 
     shipped = {design: _shipped_values(design, protocol.language) for design in DESIGNS}
 
     def count_differences(design: str) -> int:
         other = shipped[design]
-        return sum(own.get(name) != other.get(name) for name in own.keys() | other.keys())
+        return sum(values.get(name) != other.get(name) for name in values.keys() | other.keys())
 
     design = min(DESIGNS, key=count_differences)
     listed = []
-    for entry in [*settings(protocol), *_entries(protocol)]:
+    for entry in [*settings(protocol), *_table_entries(protocol)]:
         if entry.value != shipped[design].get(entry.name):
             entry = entry._replace(source="changed")
         elif entry.source == "changed":
@@ -73,24 +75,26 @@ def as_toml(protocol: Protocol) -> str:
     for name, value, source, description in settings(protocol):
         note = "" if source == "changed" else f"  # {source}"
         text += f"\n# {description}\n{name} = {json.dumps(value, ensure_ascii=False)}{note}\n"
-    tables = {name: t for name, t in _tables(protocol).items() if t or name == "testing"}
+    tables = {
+        name: table for name, table in _tables(protocol).items() if table or name == "testing"
+    }
     # What fits on one line is no table to TOML, and must stand above the first of those.
-    for name in sorted(
-        tables, key=lambda name: bool(tables[name]) and not isinstance(tables[name], str)
-    ):
+    one_liners = [name for name, table in tables.items() if not table or isinstance(table, str)]
+    for name in [*one_liners, *(name for name in tables if name not in one_liners)]:
         value = _with_inline_tables(tables[name])
         text += f"\n# {Protocol.model_fields[name].description}\n{tomlkit.dumps({name: value})}"
     return text
 
 
 def _with_inline_tables(table: Any) -> Any:
-    """Keep a part's trials and selections on their own lines, as a person would write them."""
+    """Prepare a list of tables, such as parts, so that TOML writes each key on one line."""
     if not isinstance(table, list):
         return table
     return [{key: _inline(value) for key, value in entry.items()} for entry in table]
 
 
 def _inline(value: Any) -> Any:
+    """Convert dicts and lists, at any depth, to TOML's inline tables and arrays."""
     if isinstance(value, dict):
         table = tomlkit.inline_table()
         table.update({key: _inline(inner) for key, inner in value.items()})
@@ -103,13 +107,15 @@ def _inline(value: Any) -> Any:
 
 
 def _tables(protocol: Protocol) -> dict[str, Any]:
+    """Return all the protocol's tables as plain data, with only the keys that each entry sets."""
     spelled = protocol.model_copy(update={name: getattr(protocol, name) for name in _TABLES})
     return spelled.model_dump(
         mode="json", include=set(_TABLES), exclude_unset=True, exclude_none=True
     )
 
 
-def _entries(protocol: Protocol) -> Iterator[ListedSetting]:
+def _table_entries(protocol: Protocol) -> Iterator[ListedSetting]:
+    """Yield a row of the listing for each entry of each table, all marked as "changed"."""
     for table, entries in _tables(protocol).items():
         if table == "items" and entries:
             rows = counted(len(protocol.item_rows), "row")
@@ -121,14 +127,16 @@ def _entries(protocol: Protocol) -> Iterator[ListedSetting]:
         else:
             names: Counter[str] = Counter()  # parts for different levels may share a name
             for entry in entries:
-                names[name := entry.pop("name")] += 1
+                name = entry.pop("name")
+                names[name] += 1
                 number = f" ({names[name]})" if names[name] > 1 else ""
                 value = ", ".join(f"{key} = {value}" for key, value in entry.items())
                 yield ListedSetting(f"{table}.{name}{number}", value, "changed", "")
 
 
 def _values(protocol: Protocol) -> dict[str, Any]:
-    return {entry.name: entry.value for entry in [*settings(protocol), *_entries(protocol)]}
+    """Return the value of each row of a protocol's listing, by the row's name."""
+    return {entry.name: entry.value for entry in [*settings(protocol), *_table_entries(protocol)]}
 
 
 @cache

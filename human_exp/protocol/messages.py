@@ -7,7 +7,7 @@ import tomlkit
 
 from human_exp.protocol import formats
 from human_exp.protocol.protocol import Protocol
-from human_exp.trials.kind import filled
+from human_exp.trials.kind import fill_placeholders
 from human_exp.trials.kinds import kind_texts
 
 LANGUAGES = "en", "fr"
@@ -15,7 +15,7 @@ LANGUAGES = "en", "fr"
 
 @cache
 def shipped_file(language: str) -> str:
-    """Return a new study's file of texts: the general ones, then those of the kinds of trial."""
+    """Return the content of a new study's file of texts, with those of all the kinds of trial."""
     general = (formats.SHIPPED / f"texts/{language}.toml").read_text(encoding="utf-8")
     of_kinds = {
         name: tomlkit.string(text, multiline="\n" in text)
@@ -34,7 +34,9 @@ def for_protocol(protocol: Protocol, spelled: Mapping[str, str]) -> dict[str, st
     texts = formats.shipped(f"texts/{language}.toml") | kind_texts(language) | dict(spelled)
     del texts["format"]
     item, sequence = (texts[f"noun_{noun}"] for noun in nouns(protocol))
-    fitted = {name: filled(text, item=item, sequence=sequence) for name, text in texts.items()}
+    fitted = {
+        name: fill_placeholders(text, item=item, sequence=sequence) for name, text in texts.items()
+    }
     return fitted | protocol.texts
 
 

@@ -13,14 +13,14 @@ _KEY = re.compile(r"\s*([\w.\"' -]+?)\s*=")
 
 
 class Mistake(InputError):
-    """A mistake that has been traced to its `file`, and to its `line` there unless that is 0."""
+    """An error in a protocol that knows its `file`, and its `line` there unless that is 0."""
 
     file, line = "", 0
 
 
 @contextmanager
-def tracing(file: Path, text: str) -> Iterator[None]:
-    """Turn an `InputError` about this text into a `Mistake` that starts with its file and line."""
+def locating_errors(file: Path, text: str) -> Iterator[None]:
+    """Turn an `InputError` about a file's text into a `Mistake` that names the file and line."""
     try:
         yield
     except Mistake:
@@ -35,19 +35,19 @@ def tracing(file: Path, text: str) -> Iterator[None]:
 
 
 def _line_of(place: Place, text: str) -> int:
-    """The line that spells out most of the place, or 0."""
+    """Return the number of the line of TOML that comes closest to a place, or 0 if none does."""
     table: Place = ()
     entries: Counter[Place] = Counter()
     best = depth = 0
     for number, line in enumerate(text.splitlines(), 1):
         if heading := _TABLE.match(line):
-            table = _names(heading[2])
+            table = _split_key(heading[2])
             if heading[1] == "[[":
                 entries[table] += 1
                 table = (*table, entries[table] - 1)
             here = table
         elif key := _KEY.match(line):
-            here = table + _names(key[1])
+            here = table + _split_key(key[1])
         else:
             continue
         shared = min(len(here), len(place))
@@ -56,5 +56,6 @@ def _line_of(place: Place, text: str) -> int:
     return best
 
 
-def _names(dotted: str) -> Place:
+def _split_key(dotted: str) -> Place:
+    """Split a dotted key of TOML into its names."""
     return tuple(name.strip("\"' ") for name in dotted.split("."))

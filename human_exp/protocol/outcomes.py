@@ -29,17 +29,18 @@ class ScoredTests(NamedTuple):
     answers: dict[Cell, list[Levels]]  # that each cell gives, one for each sequence
 
     def levels(self, factor: str) -> list[str]:
+        """Return the levels that a factor has in these tests. An answer without one gives ""."""
         found = (answer.get(factor, "") for own in self.answers.values() for answer in own)
         return list(dict.fromkeys(found))
 
 
 def factor_name(column: str, protocol: "Protocol") -> str:
-    """Return the name of the factor that a column of the items is, apart from all other factors."""
+    """Return a column of the items' name as a factor: its own, or with "item_" if that is taken."""
     return f"item_{column}" if column in (*_FIXED_FACTORS, *protocol.factors) else column
 
 
 def scored_tests(protocol: "Protocol") -> list[ScoredTests]:
-    """Return the sets of tests, with those at moments first."""
+    """Return the protocol's tests, grouped by the outcome that they give. Moments come first."""
     with_moments = [part for part in protocol.testing if part.test]
     tested = dict.fromkeys(name for part in with_moments for name in ("old", *part.tested))
     found = [
@@ -52,11 +53,11 @@ def scored_tests(protocol: "Protocol") -> list[ScoredTests]:
         )
         for material in tested
     ]
-    families = _families(protocol)
-    for tests in families:
+    comparable = _comparable_tests(protocol)
+    for tests in comparable:
         parts = [part for part in protocol.parts if part.name in tests and part.kind == "test"]
         answers = {cell: _answers_in(protocol, cell, tests) for cell in protocol.cells}
-        prefix = f"{tests[0]}_" if len(families) > 1 or with_moments else ""
+        prefix = f"{tests[0]}_" if len(comparable) > 1 or with_moments else ""
         found.append(ScoredTests(prefix, tests, "", [part.trials for part in parts], answers))
     return found
 
@@ -75,7 +76,9 @@ def within_factors(
     planned.sort(key=lambda name: name not in named)
     taken: list[str] = []
     for name in dict.fromkeys([*planned, *candidates]):
-        is_wanted = name in planned or (len(taken) < _MOST_FACTORS and _groups_items(name, scored))
+        is_wanted = name in planned or (
+            len(taken) < _MOST_FACTORS and _sorts_items_into_kinds(name, scored)
+        )
         varies = any(len(set(own.levels(name)) - {""}) > 1 for own in scored)
         if is_wanted and varies and all(_is_crossed(own, [*taken, name]) for own in scored):
             taken.append(name)
@@ -100,7 +103,7 @@ def candidate_factors(
     return candidates
 
 
-def _groups_items(factor: str, scored: list[ScoredTests]) -> bool:
+def _sorts_items_into_kinds(factor: str, scored: list[ScoredTests]) -> bool:
     """Return whether a column sorts the tested items into a few kinds, and leaves none out."""
     if factor in _FIXED_FACTORS:
         return True
@@ -113,6 +116,7 @@ def _groups_items(factor: str, scored: list[ScoredTests]) -> bool:
 
 
 def _is_crossed(scored: ScoredTests, factors: list[str]) -> bool:
+    """Return whether everyone who takes these tests has each combination of the factors' levels."""
     counts = {name: len(set(scored.levels(name)) - {""}) for name in factors}
     varying = [name for name in factors if counts[name] > 1]
     for answers in filter(None, scored.answers.values()):
@@ -124,8 +128,8 @@ def _is_crossed(scored: ScoredTests, factors: list[str]) -> bool:
     return True
 
 
-def _families(protocol: "Protocol") -> list[tuple[str, ...]]:
-    """Group the parts of kind test that can be compared: the same questions to the same people."""
+def _comparable_tests(protocol: "Protocol") -> list[tuple[str, ...]]:
+    """Group the names of the test parts that put the same kind of question to the same people."""
     parts: dict[str, list[tuple[str, Part]]] = {}
     for (condition, _), arm in protocol.arms.items():
         for part in arm.parts:
@@ -155,6 +159,7 @@ def _families(protocol: "Protocol") -> list[tuple[str, ...]]:
 
 
 def _answers_in(protocol: "Protocol", cell: Cell, tests: Collection[str]) -> list[Levels]:
+    """Return the levels of each sequence that one cell is asked for in some test parts."""
     arm = protocol.arm(cell.condition, cell.group)
     return [
         levels | {"test": part.name}
@@ -165,16 +170,17 @@ def _answers_in(protocol: "Protocol", cell: Cell, tests: Collection[str]) -> lis
 
 
 def _answers_at_moments(protocol: "Protocol", cell: Cell, material: str) -> list[Levels]:
-    stimuli = protocol.arm(cell.condition, cell.group).stimuli[material]
-    return [
-        levels | {"moment": str(moment)}
-        for moment, test in protocol.schedule(cell).items()
-        for due in [set(test.get(material, ()))]
-        for levels in _levels_of((own for own in stimuli if own.sequence in due), protocol)
-    ]
+    """Return the levels of each sequence of a material that one cell recalls at its moments."""
+    stimuli, answers = protocol.arm(cell.condition, cell.group).stimuli[material], []
+    for moment, test in protocol.schedule(cell).items():
+        due = set(test.get(material, ()))
+        recalled = (stimulus for stimulus in stimuli if stimulus.sequence in due)
+        answers += [levels | {"moment": str(moment)} for levels in _levels_of(recalled, protocol)]
+    return answers
 
 
 def _levels_of(stimuli: Iterable[Stimulus], protocol: "Protocol") -> list[Levels]:
+    """Return each sequence's level of each item factor, with its material and the sequence."""
     return [
         {factor_name(column, protocol): level for column, level in stimulus.factors.items()}
         | {"material": stimulus.material, "(sequence)": stimulus.sequence}

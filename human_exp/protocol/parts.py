@@ -17,7 +17,7 @@ Presentations = Annotated[int, Field(ge=0, le=1000)]
 Hours = Annotated[float, Field(ge=0, le=10_000)]
 TrialKinds = Annotated[
     tuple[
-        Annotated[TrialKind, BeforeValidator(kind_from), PlainSerializer(TrialKind.spelled)], ...
+        Annotated[TrialKind, BeforeValidator(kind_from), PlainSerializer(TrialKind.as_written)], ...
     ],
     Field(max_length=6),
 ]
@@ -33,9 +33,10 @@ _FIELDS_OF_KIND = {
 
 
 class Part(CheckedTable):
-    """A stretch of a session. A block takes every sequence of `material` through `trials`.
+    """A stretch of a session: blocks of trials, a test, a rest or the end of a visit.
 
-    A part of kind "test" is such a block too, and its answers are the study's outcome.
+    A block takes every sequence of `material` through `trials`. A part of kind "test" has such
+    blocks too, and its answers are the study's outcome.
     """
 
     name: Name
@@ -92,7 +93,8 @@ class Part(CheckedTable):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        given = Part.model_fields.keys() - _defaults_of(self) - {"name", "kind", "text", "only"}
+        """Refuse keys that do not belong to this kind of part, or that contradict each other."""
+        given = Part.model_fields.keys() - _keys_at_default(self) - {"name", "kind", "text", "only"}
         if foreign := sorted(given - _FIELDS_OF_KIND[self.kind]):
             problem = f"a part of kind {self.kind} takes no {foreign[0]}. Remove it."
             raise InputError(problem, foreign[0])
@@ -106,6 +108,7 @@ class Part(CheckedTable):
         return self
 
     def _check_length(self) -> None:
+        """Refuse a part that does not say when it ends, or says so in ways that conflict."""
         asks = any(kind.asks for kind in self.trials)
         if self.until_perfect and (self.blocks is not None or self.test or not asks):
             problem = "until_perfect needs a recall, and no blocks or test."
@@ -118,6 +121,7 @@ class Part(CheckedTable):
             raise InputError(problem, "name")
 
     def _check_materials(self) -> None:
+        """Refuse a material that is named twice, and a test at moments that cannot be given."""
         if len(set(self.materials)) < len(self.materials):
             raise InputError("material should name each material once.", "material")
         if self.test and ("old" not in self.tested or len(set(self.tested)) < len(self.tested)):
@@ -130,24 +134,30 @@ class Part(CheckedTable):
                 raise InputError("test_trials should begin with a question.", "test_trials")
 
     def _check_all_has_effect(self) -> None:
-        is_idle = {
+        """Refuse a key that is set but would change nothing in this part."""
+        has_no_effect = {
             "feedback": self.feedback != "none" and not any(kind.asks for kind in self.trials),
             "test_feedback": self.test_feedback != "none" and not self.test,
-            "test_trials": "test_trials" not in _defaults_of(self) and not self.test,
+            "test_trials": "test_trials" not in _keys_at_default(self) and not self.test,
             "show_again": not (self.show_again or self.share_needed),
             "order": self.order != "mixed" and len(self.materials) < 2,
         }
-        for name in is_idle:
-            if is_idle[name]:
+        for name in has_no_effect:
+            if has_no_effect[name]:
                 raise InputError(f"{name} would have no effect in this part. Remove it.", name)
 
 
-def _defaults_of(part: Part) -> set[str]:
-    fields = Part.model_fields
-    return {n for n, value in part if value == fields[n].get_default(call_default_factory=True)}
+def _keys_at_default(part: Part) -> set[str]:
+    """Return the keys of a part that have their default values."""
+    return {
+        key
+        for key, value in part
+        if value == Part.model_fields[key].get_default(call_default_factory=True)
+    }
 
 
 def _check_trials(trials: tuple[TrialKind, ...], key: str, must_ask: bool) -> None:
+    """Refuse a list of trials with two questions, a misplaced rating, or no question in a test."""
     questions = sum(kind.asks for kind in trials)
     if not trials or questions > 1:
         raise InputError(
@@ -203,6 +213,7 @@ class PlannedContrast(CheckedTable):
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
+        """Refuse a contrast that compares nothing, or whose moments do not increase."""
         if list(self.moments) != sorted(set(self.moments)):
             raise InputError("moments should increase.", "moments")
         lists: list[Any] = (
@@ -228,6 +239,7 @@ class SurveyQuestion(CheckedTable):
 
     @model_validator(mode="after")
     def _check_length(self) -> Self:
+        """Refuse a question that would not fit on the screen."""
         if len(self.wording) > _MAX_QUESTION:
             raise InputError(
                 f"a question with its choices is limited to {_MAX_QUESTION} characters."
@@ -236,5 +248,6 @@ class SurveyQuestion(CheckedTable):
 
     @property
     def wording(self) -> str:
+        """The question as it is shown, with its numbered choices."""
         choices = "      ".join(f"{n}: {choice}" for n, choice in enumerate(self.choices, 1))
         return f"{self.text}\n\n{choices}".strip()

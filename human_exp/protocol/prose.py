@@ -23,6 +23,7 @@ _ORDERS = {
 
 
 def allocation(protocol: Protocol) -> str:
+    """Return the phrase of Methods that says how participants were allocated to cells."""
     crossed = [f"{name} ({', '.join(levels)})" for name, levels in protocol.factors.items()]
     if any(cell.tested_at is not None for cell in protocol.cells):
         crossed.append("moment of test")
@@ -36,30 +37,31 @@ def allocation(protocol: Protocol) -> str:
 
 
 def procedure(protocol: Protocol) -> Iterator[str]:
-    """Yield the paragraphs: materials and kinds of trial, each condition's parts, and scoring."""
+    """Yield the paragraphs of Methods: materials and trials, each condition's parts, scoring."""
     item, sequence = nouns(protocol)
-    paragraphs = [[*_materials(protocol), *_trials(protocol)]]
-    paragraphs += [list(_course(protocol, condition)) for condition in protocol.conditions]
-    paragraphs.append(list(_scoring(protocol)))
-    for sentences in paragraphs:
-        text = " ".join(
-            dict.fromkeys(filter(None, sentences)) if sentences is paragraphs[0] else sentences
-        )
+    # Two kinds of trial that differ only in their options have the same sentence.
+    opening = dict.fromkeys(
+        filter(None, [*_materials_sentences(protocol), *_trials_sentences(protocol)])
+    )
+    courses = [_condition_sentences(protocol, condition) for condition in protocol.conditions]
+    for sentences in opening, *courses, _scoring_sentences(protocol):
+        text = " ".join(sentences)
         yield text.replace("{item}", item).replace("{sequence}", sequence)
 
 
-def _materials(protocol: Protocol) -> Iterator[str]:
+def _materials_sentences(protocol: Protocol) -> Iterator[str]:
+    """Yield the sentences that say what each material held, and how the lists rotated."""
     described: dict[str, dict[str, list[str]]] = {name: {} for name in protocol.materials}
     for condition in protocol.conditions:
         arms = [arm for (own, _), arm in protocol.arms.items() if own == condition]
         for name in protocol.materials:
-            described[name].setdefault(_contents(name, arms), []).append(condition)
+            described[name].setdefault(_contents_phrase(name, arms), []).append(condition)
     for name, versions in described.items():
         if len(versions) == 1:
             yield f"The material {name} had {next(iter(versions))}."
         else:
-            each = (f"{contents} in {listed(own)}" for contents, own in versions.items())
-            yield f"The material {name} had {'; '.join(each)}."
+            phrases = (f"{contents} in {listed(own)}" for contents, own in versions.items())
+            yield f"The material {name} had {'; '.join(phrases)}."
     if protocol.pictures:
         yield f"Of the items, {len(protocol.pictures)} were pictures."
     for name, levels in protocol.rotated_factors.items():
@@ -69,7 +71,8 @@ def _materials(protocol: Protocol) -> Iterator[str]:
         )
 
 
-def _contents(material: str, rotations: list[Arm]) -> str:
+def _contents_phrase(material: str, rotations: list[Arm]) -> str:
+    """Return how many sequences a material has, and list them if they are few and never rotate."""
     versions = {arm.materials[material] for arm in rotations}
     *fewer, most = sorted({len(sequences) for sequences in versions})
     count = (f"{fewer[0]} to " if fewer else "") + counted(most, "{sequence}")
@@ -78,7 +81,8 @@ def _contents(material: str, rotations: list[Arm]) -> str:
     return f"{count} ({', '.join(sequence.removesuffix(' |') for sequence in versions.pop())})"
 
 
-def _trials(protocol: Protocol) -> Iterator[str]:
+def _trials_sentences(protocol: Protocol) -> Iterator[str]:
+    """Yield the sentences that explain the kinds of trial, their order and the screen's hints."""
     yield from (kind.methods(protocol) for kind in protocol.trial_kinds)
     yield "A block had every {sequence} once, in random order."
     if protocol.avoid_repeats:
@@ -93,25 +97,28 @@ def _trials(protocol: Protocol) -> Iterator[str]:
         yield "An event marker was sent to a serial port with each item, question and feedback."
 
 
-def _course(protocol: Protocol, condition: str) -> Iterator[str]:
+def _condition_sentences(protocol: Protocol, condition: str) -> Iterator[str]:
+    """Yield the sentences that follow one condition's session from part to part."""
     arm = protocol.arm(condition)
     who = f"In the {condition} condition, learning" if protocol.factors else "Learning"
     if _learns_only_old(arm):
         who += " of the old material"
-    yield f"{who} consisted of {'; '.join(_part(part, arm, protocol) for part in arm.learning)}."
+    parts = (_part_phrase(part, arm, protocol) for part in arm.learning)
+    yield f"{who} consisted of {'; '.join(parts)}."
     yield f"Those who needed {protocol.gate_minutes:g} minutes or more went no further."
     for part in arm.testing:
         if part.hours:
             yield "They left, and returned after {:g} to {:g} hours.".format(*part.hours)
         elif not part.test or arm.presentations()[part.name]:  # a test at 0 follows no block
-            yield f"They then had {_part(part, arm, protocol)}."
+            yield f"They then had {_part_phrase(part, arm, protocol)}."
         if part.test:
-            yield f"A test was {listed(_steps(part))}, {_FEEDBACK[part.test_feedback]}."
+            yield f"A test was {listed(_test_phrases(part))}, {_FEEDBACK[part.test_feedback]}."
     if arm.moments:
-        yield _schedule(arm, tuple(dict.fromkeys(protocol.orders(condition))))
+        yield _schedule_sentences(arm, tuple(dict.fromkeys(protocol.orders(condition))))
 
 
-def _part(part: Part, arm: Arm, protocol: Protocol) -> str:
+def _part_phrase(part: Part, arm: Arm, protocol: Protocol) -> str:
+    """Return a phrase for one part, such as "2 blocks of presentation and recall"."""
     if part.kind == "rest":
         return f"a rest of {protocol.minutes_of(part):g} min"
     content = _phrases(part.trials)
@@ -139,14 +146,17 @@ def _part(part: Part, arm: Arm, protocol: Protocol) -> str:
 
 
 def _learns_only_old(arm: Arm) -> bool:
+    """Return whether the parts before the gate use no material but the one called old."""
     return {name for part in arm.learning for name in part.materials} == {"old"}
 
 
 def _phrases(kinds: Sequence[TrialKind]) -> str:
+    """Return the phrases of some kinds of trial, joined as in "presentation and recall"."""
     return listed(kind.phrase() for kind in kinds)
 
 
-def _steps(part: Part) -> Iterator[str]:
+def _test_phrases(part: Part) -> Iterator[str]:
+    """Yield a phrase for each step of a part's test at a moment: its recalls and its sums."""
     if part.test_trials[0].takes_all_of_a_cue:
         yield f"{_phrases(part.test_trials)} on the materials {listed(part.tested)}"
         return
@@ -159,7 +169,8 @@ def _steps(part: Part) -> Iterator[str]:
             yield "a sum"
 
 
-def _schedule(arm: Arm, orders: tuple[tuple[int, ...], ...]) -> str:
+def _schedule_sentences(arm: Arm, orders: tuple[tuple[int, ...], ...]) -> str:
+    """Return the sentences that say when the tests came, and which old sequences they had."""
     who = "Each participant took one test, after one of" if arm.tested_once else "Tests came after"
     which = "every old {sequence}, in random order"
     if orders:
@@ -171,7 +182,8 @@ def _schedule(arm: Arm, orders: tuple[tuple[int, ...], ...]) -> str:
     return f"{who} {listed(arm.moments)} of these blocks. A test had {which}.{unseen}"
 
 
-def _scoring(protocol: Protocol) -> Iterator[str]:
+def _scoring_sentences(protocol: Protocol) -> Iterator[str]:
+    """Yield the sentences that say how answers were scored."""
     kinds = {kind.kind for kind in protocol.trial_kinds if kind.asks}
     if kinds == {"recall"} and not protocol.has_pairs:
         yield (

@@ -19,12 +19,18 @@ from human_exp.protocol.items import (
     Rotation,
     Rows,
     Stimulus,
+    normalised_rows,
     stimuli_from,
-    tidied_rows,
 )
 from human_exp.protocol.parts import Level, Part, PlannedContrast, Presentations, SurveyQuestion
 from human_exp.protocol.scoring import Scorer
-from human_exp.protocol.sequences import is_character, is_picture, is_words, items_of, tidied
+from human_exp.protocol.sequences import (
+    is_character,
+    is_picture,
+    is_words,
+    items_of,
+    normalised_sequence,
+)
 from human_exp.protocol.squares import Square, balanced_square
 from human_exp.trials.kind import TrialKind
 
@@ -65,11 +71,12 @@ def _table(default: Any, description: str, **bounds: Any) -> Any:
     return Field(default, description=description, **bounds)
 
 
-def _papers(name: str) -> Any:
+def _papers_table(name: str) -> Any:
+    """Return one table of the paper's design, as the default of the field of that name."""
     table = formats.shipped("designs/paper.toml")[name]
     if isinstance(table, dict):
         return {material: tuple(sequences) for material, sequences in table.items()}
-    return tuple((PlannedContrast if name == "contrasts" else Part)(**each) for each in table)
+    return tuple((PlannedContrast if name == "contrasts" else Part)(**entry) for entry in table)
 
 
 def paper_predictions(moments: Any) -> list[dict[str, Any]]:
@@ -91,7 +98,19 @@ def _values_in(parts: Any, key: str) -> list[Any]:
 class Protocol(CheckedTable):
     """What a study's sessions present and how, as in its protocol.toml. It never changes.
 
-    It takes each setting and table of that file as a keyword. The defaults are the paper's design.
+    Parameters
+    ----------
+    **settings
+        Any setting or table of that file. What is left out is as in the paper's design.
+
+    Attributes
+    ----------
+    conditions : tuple of str
+        Each combination of the levels of the factors between participants.
+    cells : list of Cell
+        All that a participant can be allocated to: a group, a condition and perhaps a moment.
+    parts : tuple of Part
+        The parts of `learning`, and then those of `testing`.
 
     Examples
     --------
@@ -175,7 +194,7 @@ class Protocol(CheckedTable):
         {}, "What differs between participants. A condition is a level of each factor.",
         max_length=3)
     contrasts: tuple[PlannedContrast, ...] = _table(
-        _papers("contrasts"),
+        _papers_table("contrasts"),
         "The predictions. size and sd, as proportions of right answers, serve only `rsrn power`.",
         max_length=20)
     questions: tuple[SurveyQuestion, ...] = _table(
@@ -188,11 +207,12 @@ class Protocol(CheckedTable):
         None, "What differs within participants. Each group has the lists at other levels.")
     items: ItemTable = _table((), "The table of items: its file, or its rows.")
     learning: tuple[Part, ...] = _table(
-        _papers("learning"), "The parts before the gate, in order.", min_length=1, max_length=30)
+        _papers_table("learning"), "The parts before the gate, in order.",
+        min_length=1, max_length=30)
     testing: tuple[Part, ...] = _table(
-        _papers("testing"), "The parts after the gate, in order.", max_length=30)
+        _papers_table("testing"), "The parts after the gate, in order.", max_length=30)
     materials: dict[Name, Material] = _table(
-        _papers("materials"),
+        _papers_table("materials"),
         "Lists of sequences, or columns of the items. The first item of each is the cue.",
         min_length=1, max_length=10)
     folder: Path | None = _table(None, "Where the items' files are. By default the current one.")
@@ -228,18 +248,21 @@ class Protocol(CheckedTable):
 
     @field_validator("square", mode="before")
     @classmethod
-    def _named_square(cls, value: Any) -> Any:
+    def _check_square_name(cls, value: Any) -> Any:
+        """Accept "balanced" and "all" in any case, and refuse any other text for the square."""
         if isinstance(value, str) and (value := value.strip().lower()) not in ("balanced", "all"):
             raise InputError('square should be "balanced", "all" or a list of rows.')
         return value
 
     @field_validator("practice_sequence")
     @classmethod
-    def _sequence_or_none(cls, text: str) -> str:
-        return tidied(text) if text.strip() else ""
+    def _normalise_practice(cls, text: str) -> str:
+        """Return the practice sequence in its standard form, or "" if there is none."""
+        return normalised_sequence(text) if text.strip() else ""
 
     @model_validator(mode="after")
     def _check_together(self, info: ValidationInfo) -> Self:
+        """Refuse settings that do not fit together. A file that may be frozen has fewer checks."""
         consistency.check(self)
         if info.context != AS_RELEASED:
             consistency.check_fit_to_run(self)
@@ -276,6 +299,8 @@ class Protocol(CheckedTable):
         return [cell for condition in self.conditions for cell in self.cells_of(condition)]
 
     def cells_of(self, condition: str) -> list[Cell]:
+        """Return the cells of one condition: each group, at each moment if people are tested once.
+        """
         arm, groups = self.arm(condition), len(self.orders(condition)) or self.rotations
         return [
             Cell(group, condition, moment)
@@ -293,11 +318,15 @@ class Protocol(CheckedTable):
 
     @cached_property
     def arms(self) -> dict[tuple[str, int], Arm]:
-        """By condition, and by rotation counted from 0."""
-        return {key: self._arm(*key) for key in product(self.conditions, range(self.rotations))}
+        """The protocol as it is for each condition and each rotation, which is counted from 0."""
+        keys = product(self.conditions, range(self.rotations))
+        return {key: self._make_arm(*key) for key in keys}
 
     def orders(self, condition: str) -> Square:
-        """Return a row for each group, or none if every test takes all the old sequences."""
+        """Return, for each group, the number of the old sequence that it recalls at each moment.
+
+        There are no rows if every test takes all the old sequences.
+        """
         arm = self.arm(condition)
         if self.square == "all" or not arm.moments:
             return ()
@@ -307,14 +336,20 @@ class Protocol(CheckedTable):
         return tuple(row for row in square for _ in range(self.rotations))
 
     def schedule(self, cell: Cell) -> dict[int, DueRecalls]:
-        """Return what this cell recalls at each of its moments. At 0, only what has been taught."""
+        """Return the sequences that a cell recalls at each of its moments, by material.
+
+        At moment 0, a material that has not been shown yet is left out.
+        """
         arm, orders = self.arm(cell.condition, cell.group), self.orders(cell.condition)
         spans, materials, tests = arm.presentations(cell.tested_at), arm.materials, {}
+        with_tests = [part for part in arm.testing if part.test]
         for index, moment in enumerate(arm.moments):
             if cell.tested_at not in (None, moment):
                 continue
-            part = next(p for p in arm.testing if p.test and moment < spans[p.name].stop)
-            earlier = arm.learning + arm.testing[: arm.testing.index(part) + bool(moment)]
+            part = next(part for part in with_tests if moment < spans[part.name].stop)
+            earlier = arm.learning + arm.testing[: arm.testing.index(part)]
+            if moment > 0:
+                earlier += (part,)
             taught = {name for before in earlier if before.teaches for name in before.materials}
             tests[moment] = {name: materials[name] for name in part.test if name in taught}
             if orders:
@@ -325,6 +360,7 @@ class Protocol(CheckedTable):
 
     @property
     def parts(self) -> tuple[Part, ...]:
+        """All the parts, in the order of a session."""
         return self.learning + self.testing
 
     @cached_property
@@ -334,6 +370,7 @@ class Protocol(CheckedTable):
 
     @property
     def has_sums(self) -> bool:
+        """Whether any part has sums."""
         return any(kind.kind == "sum" for kind in self.trial_kinds)
 
     @property
@@ -356,6 +393,7 @@ class Protocol(CheckedTable):
         return "testing", index - len(self.learning)
 
     def minutes_of(self, rest: Part) -> float:
+        """Return the length of a rest: its own `minutes`, or else the protocol's `rest_minutes`."""
         return self.rest_minutes if rest.minutes is None else rest.minutes
 
     # The items
@@ -375,7 +413,7 @@ class Protocol(CheckedTable):
             rows = item_files.read_rows(self._locate(self.items, "items"), self.reading)
         else:
             rows = dict(enumerate(self.items, 1))
-        return tidied_rows(rows, self.item_columns)
+        return normalised_rows(rows, self.item_columns)
 
     @cached_property
     def item_factors(self) -> list[str]:
@@ -386,16 +424,15 @@ class Protocol(CheckedTable):
 
     @cached_property
     def sequences(self) -> list[str]:
-        """All that anyone is shown."""
-        used = [s for arm in self.arms.values() for own in arm.materials.values() for s in own]
+        """Every sequence that anyone is shown, the practice included."""
+        used = [stimulus.sequence for stimulus in self._all_stimuli]
         return list(dict.fromkeys(filter(None, [*used, self.practice_sequence])))
 
     @cached_property
     def all_items(self) -> list[str]:
         """Every character, word and picture that anyone is shown, wrong options included."""
         items = [item for sequence in self.sequences for item in items_of(sequence)]
-        for arm in self.arms.values():
-            items += (lure for own in arm.stimuli.values() for one in own for lure in one.lures)
+        items += (lure for stimulus in self._all_stimuli for lure in stimulus.lures)
         items += (item for kind in self.trial_kinds for item in kind.own_items())
         return list(dict.fromkeys(items))
 
@@ -418,6 +455,7 @@ class Protocol(CheckedTable):
 
     @property
     def has_pairs(self) -> bool:
+        """Whether its items are words or pictures, and no sequence has more than two."""
         return self.has_words and all(len(items_of(sequence)) <= 2 for sequence in self.sequences)
 
     @cached_property
@@ -426,12 +464,14 @@ class Protocol(CheckedTable):
         practice = items_of(self.practice_sequence)[1:]
         characters = set("".join(practice))
         for arm in self.arms.values():
-            for kind, stimuli, _ in arm.uses():
+            for kind, stimuli, _ in arm.trials_with_stimuli():
                 characters.update(kind.characters(stimuli))
         return "".join(sorted(characters))
 
     @cached_property
     def scorer(self) -> Scorer:
+        """What reads and scores typed answers, by this protocol's language, `accept` and `typos`.
+        """
         words = (item for item in self.all_items if not is_picture(item))
         return Scorer(words, self.language, self.accept, self.typos)
 
@@ -440,13 +480,21 @@ class Protocol(CheckedTable):
         """The columns of the table that hold items."""
         return {column for _, material in self.table_materials for column in material.item_columns}
 
+    @property
+    def _all_stimuli(self) -> list[Stimulus]:
+        """The sequences of every material, in every condition and rotation."""
+        materials = (stimuli for arm in self.arms.values() for stimuli in arm.stimuli.values())
+        return [stimulus for stimuli in materials for stimulus in stimuli]
+
     def _locate(self, name: str, *place: str) -> Path:
+        """Return the path of an item's file, or refuse it as a mistake at this place."""
         try:
             return item_files.locate(self.folder or Path(), name)
         except InputError as error:
             raise InputError(str(error), *place) from None
 
-    def _arm(self, condition: str, turn: int) -> Arm:
+    def _make_arm(self, condition: str, rotation: int) -> Arm:
+        """Apply one condition's levels and one rotation to the materials, moments and parts."""
         names = condition.split("+")
         materials, moments, once = dict(self.materials), self.test_moments, self.tested_once
         for levels, name in zip(self.factors.values(), names, strict=False):
@@ -458,15 +506,17 @@ class Protocol(CheckedTable):
             tuple(part for part in parts if set(part.only) <= set(names) and part.blocks != 0)
             for parts in (self.learning, self.testing)
         )
-        stimuli = self._stimuli(materials, names, turn)
+        stimuli = self._make_stimuli(materials, names, rotation)
         return Arm(stimuli, moments if self.has_moments else (), once, learning, testing)
 
-    def _stimuli(
-        self, materials: dict[str, Any], levels: list[str], turn: int
+    def _make_stimuli(
+        self, materials: dict[str, Any], levels: list[str], rotation: int
     ) -> dict[str, tuple[Stimulus, ...]]:
+        """Return each material's sequences for these levels between participants and this rotation.
+        """
         rows, factors, rotated = self.item_rows, self.item_factors, self.rotated_factors
         if self.rotation:
-            rows = self.rotation.apply(rows, turn, factors[len(rotated) :])
+            rows = self.rotation.apply(rows, rotation, factors[len(rotated) :])
         cells = (row[column] for row in rows.values() for column in self.item_columns)
         as_words = not all(is_character(cell) for cell in cells if cell)
         return {

@@ -12,7 +12,7 @@ from engine.files.toml import parse_toml
 from engine.files.validation import explain
 from human_exp.protocol import consistency, first_format, formats, item_files, second_format
 from human_exp.protocol.fields import MAX_TEXT
-from human_exp.protocol.mistakes import tracing
+from human_exp.protocol.mistakes import locating_errors
 from human_exp.protocol.protocol import AS_RELEASED, OF_MOMENTS, OF_SUMS, Protocol
 from human_exp.protocol.sequences import is_picture
 from human_exp.trials.kinds import kind_texts
@@ -27,6 +27,8 @@ _PROTOCOLS_KEPT = 16
 
 
 class _Parsed(NamedTuple):
+    """A protocol that has been parsed, kept until its items' files change."""
+
     protocol: Protocol
     values: dict[str, Any]
     files: list[Path]  # of its items
@@ -37,6 +39,7 @@ _parsed: dict[tuple[str, Path, Path], _Parsed] = {}  # a protocol is read with e
 
 
 def read_utf8(path: Path) -> str:
+    """Return the text of a protocol or a file of texts. Refuses one too large, or not UTF-8."""
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is larger than the limit of {MAX_BYTES:,} bytes.")
     try:
@@ -72,18 +75,19 @@ def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
         raise InputError(
             f"There is no design {str(design)!r}. Give a TOML file or one of {', '.join(DESIGNS)}."
         )
-    with tracing(path, text := read_utf8(path)):
+    text = read_utf8(path)
+    with locating_errors(path, text):
         if not (fields := _toml(text)):
             raise InputError("it is empty. Say in it what differs from the design paper.")
-        version = _version(fields, "settings", default=formats.newest("settings"))
+        version = _pop_format(fields, "settings", default=formats.newest("settings"))
         _check_known(fields, version)
         if version == 1:
             check_fit_to_run(text, path, path.parent)
         fields = _NO_PREDICTIONS | _migrated(fields, version)
-        protocol = _checked(fields, path.parent)
+        protocol = _validated_protocol(fields, path.parent)
     if design in DESIGNS:
         fields |= _translation(str(design), str(changes.get("language", "en")))
-    return _checked(fields | changes, path.parent) if changes else protocol
+    return _validated_protocol(fields | changes, path.parent) if changes else protocol
 
 
 def _translation(design: str, language: str) -> dict[str, Any]:
@@ -94,7 +98,11 @@ def _translation(design: str, language: str) -> dict[str, Any]:
 
 
 def parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, dict[str, Any]]:
-    """Return a study's protocol, and the values that its file and its items' files spell out."""
+    """Parse a study's protocol.toml, and return the protocol and the values to hash.
+
+    Those are the values that the file and its items' files spell out. `items_in` is the folder of
+    the items. The result is cached.
+    """
     key = text, path, items_in.absolute()
     if (known := _parsed.get(key)) and _state_of(known.files) == known.state:
         return known.protocol, known.values
@@ -107,6 +115,7 @@ def parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, dic
 
 
 def _state_of(files: list[Path]) -> list[tuple[int, ...] | None]:
+    """Return each file's size and times of change, or None for one that is missing."""
     statuses = (file.stat() if file.exists() else None for file in files)
     return [
         status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses
@@ -114,13 +123,18 @@ def _state_of(files: list[Path]) -> list[tuple[int, ...] | None]:
 
 
 def _parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, dict[str, Any]]:
-    with tracing(path, text):
-        version = _version(fields := _toml(text), "settings")
+    """Do the work of `parse_protocol`, without its cache."""
+    with locating_errors(path, text):
+        fields = _toml(text)
+        version = _pop_format(fields, "settings")
+        required = formats.names("settings", version)
         _check_known(fields, version)
-        _check_places(fields, required := formats.names("settings", version))
+        _check_settings_above_tables(fields, required)
         optional = OF_MOMENTS + OF_SUMS if version >= 3 else ()  # a design may have no use for them
         _check_whole(fields, [name for name in required if name not in optional])
-        protocol = _checked(_NO_PREDICTIONS | _migrated(fields, version), items_in, version)
+        protocol = _validated_protocol(
+            _NO_PREDICTIONS | _migrated(fields, version), items_in, version
+        )
         if version == 1:
             return protocol, first_format.spelled_values(protocol)
         spelled = protocol.model_dump(mode="json", exclude_unset=True, include=set(fields))
@@ -130,22 +144,25 @@ def _parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, di
             f"picture {name}": item_files.picture_digest(file)
             for name, file in protocol.pictures.items()
         }
-        return protocol, _flat(spelled) | pictures | {"conditions": protocol.conditions}
+        return protocol, _flattened(spelled) | pictures | {"conditions": protocol.conditions}
 
 
 def check_fit_to_run(text: str, path: Path, items_in: Path) -> None:
-    """Refuse what only a frozen protocol of an earlier format may have."""
+    """Refuse a protocol file with faults that only a frozen one of an earlier format may have."""
     protocol, _ = parse_protocol(text, path, items_in)
-    with tracing(path, text):
+    with locating_errors(path, text):
         consistency.check_fit_to_run(protocol)
-        if _version(fields := _toml(text), "settings") == 1:
+        fields = _toml(text)
+        if _pop_format(fields, "settings") == 1:
             first_format.check_not_words(fields)
 
 
 @lru_cache(maxsize=16)
 def parse_texts(text: str, path: Path) -> dict[str, str]:
-    with tracing(path, text):
-        version = _version(texts := _toml(text), "texts")
+    """Parse a file of texts, and refuse one whose texts are unknown, missing or too long."""
+    with locating_errors(path, text):
+        texts = _toml(text)
+        version = _pop_format(texts, "texts")
         formats.check_names(texts, [*formats.names("texts"), *kind_texts("en")])
         _check_whole(texts, formats.names("texts", version))
         for name, value in texts.items():
@@ -155,13 +172,17 @@ def parse_texts(text: str, path: Path) -> dict[str, str]:
 
 
 def _migrated(fields: dict[str, Any], version: int) -> dict[str, Any]:
+    """Convert the fields of a protocol of any format to those of the newest."""
     if version <= 2:
         fields = second_format.from_file(fields)
     return first_format.from_file(fields) if version == 1 else fields
 
 
-def _checked(fields: dict[str, Any], folder: Path, stored_as: int = 3) -> Protocol:
-    """A stored file of an earlier format may be frozen, so today's limits are checked apart."""
+def _validated_protocol(fields: dict[str, Any], folder: Path, stored_as: int = 3) -> Protocol:
+    """Make a protocol from its fields, or raise a mistake in the words of the file's format.
+
+    A stored file of an earlier format may be frozen, so it is spared today's further limits.
+    """
     if _names_a_file(fields):
         fields = {"folder": folder.absolute()} | fields
     try:
@@ -178,7 +199,7 @@ def _checked(fields: dict[str, Any], folder: Path, stored_as: int = 3) -> Protoc
 
 
 def _names_a_file(value: Any, key: str = "") -> bool:
-    """Whether the fields have a table's or a picture's name. Only then does the folder matter."""
+    """Return whether the fields name a table of items or a picture, at any depth."""
     if isinstance(value, dict):
         return any(_names_a_file(inner, name) for name, inner in value.items())
     if isinstance(value, list | tuple):
@@ -188,12 +209,14 @@ def _names_a_file(value: Any, key: str = "") -> bool:
 
 
 def _toml(text: str) -> dict[str, Any]:
+    """Parse TOML text, and refuse text that is over the limit of size."""
     if len(text) > MAX_BYTES:
         raise InputError(f"it is larger than the limit of {MAX_BYTES:,} bytes.")
     return parse_toml(text)
 
 
-def _version(fields: dict[str, Any], kind: formats.Kind, default: int = 1) -> int:
+def _pop_format(fields: dict[str, Any], kind: formats.Kind, default: int = 1) -> int:
+    """Remove `format` from the fields and return it. Refuses a format that is not known."""
     newest = formats.newest(kind)
     if (version := fields.pop("format", default)) not in range(1, newest + 1):
         problem = f"it has format {version!r:.20}, not {newest}. Upgrade RSRN Lab, or mend it."
@@ -202,6 +225,7 @@ def _version(fields: dict[str, Any], kind: formats.Kind, default: int = 1) -> in
 
 
 def _check_known(fields: dict[str, Any], version: int) -> None:
+    """Refuse a setting that this format of protocol does not have."""
     known: Collection[str] = Protocol.model_fields.keys() - {"folder"}
     if version == 1:
         later = [
@@ -213,8 +237,8 @@ def _check_known(fields: dict[str, Any], version: int) -> None:
     formats.check_names(fields, known)
 
 
-def _check_places(fields: dict[str, Any], required: list[str]) -> None:
-    """In TOML, what is written below a table's heading belongs to that table."""
+def _check_settings_above_tables(fields: dict[str, Any], required: list[str]) -> None:
+    """Refuse a setting that was written below a table's heading, and so fell into that table."""
     absent = set(required) - fields.keys()
     for table, value in fields.items():
         last = value[-1] if value and isinstance(value, list) else value
@@ -230,17 +254,19 @@ def _check_places(fields: dict[str, Any], required: list[str]) -> None:
 
 
 def _check_whole(fields: dict[str, Any], required: list[str]) -> None:
-    """Refuse a missing name, lest a default stand in for the end of a truncated file."""
+    """Refuse a file that lacks a required name, so that no default hides a truncated file."""
     if missing := [name for name in required if name not in fields]:
-        more = f" and {len(missing) - 1} more" if missing[1:] else ""
+        more = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
         raise InputError(f"it lacks {missing[0]}{more}. Copy what is missing from a new study.")
 
 
-def _flat(value: Any, name: str = "") -> dict[str, Any]:
-    """Put values under dotted names, so that a difference between protocols is short to state."""
+def _flattened(value: Any, name: str = "") -> dict[str, Any]:
+    """Flatten nested tables into one dict with dotted names, such as "learning.1.blocks"."""
     if isinstance(value, list) and value and isinstance(value[0], dict):
         value = dict(enumerate(value, 1))
     if not isinstance(value, dict):
         return {name: value} if value != [] else {}
-    nested = (_flat(each, f"{name}.{key}".lstrip(".")) for key, each in value.items())
-    return {key: each for part in nested for key, each in part.items()}
+    flat: dict[str, Any] = {}
+    for key, inner in value.items():
+        flat |= _flattened(inner, f"{name}.{key}".lstrip("."))
+    return flat

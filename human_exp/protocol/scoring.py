@@ -27,6 +27,7 @@ def capitals(text: str, language: str) -> str:
 
 
 def _is_turkic(language: str) -> bool:
+    """Return whether a language is Turkish or Azerbaijani, which have a dotless i."""
     return language.lower().replace("_", "-").partition("-")[0] in _TURKIC
 
 
@@ -58,6 +59,7 @@ class Scorer:
         self._in_capitals = all(item == item.upper() for item in items)
 
     def fold(self, text: str) -> str:
+        """Return the text without differences of case or spacing, in the protocol's language."""
         return fold(text, self._language)
 
     def echo(self, typed: str) -> str:
@@ -70,6 +72,7 @@ class Scorer:
         return self._spellings.get(self.fold(shown), shown)
 
     def is_item(self, typed: str) -> bool:
+        """Return whether the typed text is any item of the protocol, apart from its case."""
         return self.fold(self.echo(typed)) in self._spellings
 
     def is_exact(self, typed: str, expected: str) -> bool:

@@ -9,6 +9,7 @@ import json
 import shutil
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -35,6 +36,7 @@ class Script:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
+        """Read the protocol and its texts from a study's folder."""
         return cls.parse({PROTOCOL: reading.read_utf8(folder / PROTOCOL)}, folder)
 
     @classmethod
@@ -60,6 +62,7 @@ class Script:
         )
 
     def check_fit_to_run(self, folder: Path) -> None:
+        """Refuse a protocol with faults that only a frozen one of an earlier format may have."""
         reading.check_fit_to_run(
             self.files[PROTOCOL], folder / PROTOCOL, self.protocol.folder or folder
         )
@@ -71,12 +74,16 @@ class Script:
 
     @property
     def wording(self) -> list[str]:
-        """Every message that can appear."""
+        """Every message that can appear on the screen, so that a font can be chosen for them."""
         questions = (question.wording for question in self.protocol.questions)
-        own = (text for kind in self.protocol.trial_kinds for text in kind.own_wording())
-        return [*self.texts.values(), *self.protocol.consent, *questions, *own]
+        of_trials = (text for kind in self.protocol.trial_kinds for text in kind.own_wording())
+        return [*self.texts.values(), *self.protocol.consent, *questions, *of_trials]
 
     def write(self, folder: Path, *, with_other_languages: bool = False) -> None:
+        """Write the protocol, its texts and its items' files into a folder.
+
+        `with_other_languages` adds the shipped texts of the other languages.
+        """
         (folder / "texts").mkdir(parents=True)
         others = messages.LANGUAGES if with_other_languages else ()
         shipped = {texts_file(language): messages.shipped_file(language) for language in others}
@@ -92,17 +99,20 @@ class Script:
         return hashlib.sha256(json.dumps(self.values, sort_keys=True).encode()).hexdigest()
 
     def differences(self, other: "Script") -> str:
+        """Return the first few values that differ in another script, as "name: ours -> theirs"."""
         pairs = {n: (self.values.get(n), other.values.get(n)) for n in self.values | other.values}
         changes = [
             f"{name}: {_brief(ours, theirs)} -> {_brief(theirs, ours)}"
             for name, (ours, theirs) in pairs.items()
             if ours != theirs
         ]
-        return "; ".join(changes[:8]) + (f"; {len(changes) - 8} more" if changes[8:] else "")
+        if len(changes) > 8:
+            changes[8:] = [f"{len(changes) - 8} more"]
+        return "; ".join(changes)
 
 
 def new_script(protocol: Protocol) -> Script:
-    """The protocol with the texts that ship in its language."""
+    """Return the script of a new study: the protocol, with the texts that ship in its language."""
     if (language := protocol.language.lower()) not in messages.LANGUAGES:
         raise InputError(f"No texts ship in {protocol.language!r}. Choose from: en, fr.")
     files = {PROTOCOL: as_toml(protocol), texts_file(language): messages.shipped_file(language)}
@@ -110,14 +120,15 @@ def new_script(protocol: Protocol) -> Script:
 
 
 def texts_file(language: str) -> str:
+    """Return the path, within a study, of a language's file of texts."""
     return f"texts/{language.lower()}.toml"
 
 
 def _brief(value: Any, other: Any) -> str:
-    """Long texts are cut to the place where they start to differ."""
+    """Return a value as short text. A long one is cut to where it first differs from `other`."""
     if isinstance(value, str) and len(value) > 40:
-        other = str(other or "")
-        pairs = enumerate(zip(value, other, strict=False))
-        start = max(next((i for i, (a, b) in pairs if a != b), min(len(value), len(other))) - 10, 0)
+        pairs = zip(value, str(other or ""), strict=False)
+        shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+        start = max(shared - 10, 0)
         value = f"...{value[start : start + 40]}..."
     return "absent" if value is None else json.dumps(value, ensure_ascii=False)

@@ -11,6 +11,7 @@ def from_file(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_capitals(name: str, value: Any) -> Any:
+    """Return a field's value with the materials in it, at any depth, turned into capitals."""
     if name in ("materials", "practice_sequence", "old_sequences", "new_sequence"):
         return _capitals(value)
     if isinstance(value, dict) and name != "texts":  # the levels of factors have materials too
@@ -19,6 +20,7 @@ def _with_capitals(name: str, value: Any) -> Any:
 
 
 def _capitals(value: Any) -> Any:
+    """Turn all text in a value into capitals, also within lists and tables."""
     if isinstance(value, dict):
         return {key: _capitals(inner) for key, inner in value.items()}
     if isinstance(value, list):

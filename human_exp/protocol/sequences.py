@@ -15,6 +15,7 @@ _PICTURES = ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff"
 
 
 def items_of(sequence: str) -> list[str]:
+    """Split a sequence into its characters, words or pictures."""
     if "|" in sequence:
         return [item.strip() for item in sequence.split("|") if item.strip()]
     return sequence.split() if " " in sequence else list(sequence)
@@ -31,11 +32,12 @@ def is_character(item: str) -> bool:
 
 
 def is_picture(item: str) -> bool:
+    """Return whether an item is the name of a picture's file."""
     return item.lower().endswith(_PICTURES)
 
 
-def joined(items: Sequence[str], as_words: bool) -> str:
-    """Return the sequence of these items. A lone word is followed by a bar, to mark it as one."""
+def join_items(items: Sequence[str], as_words: bool) -> str:
+    """Write items as one sequence. A lone word is followed by a bar, to mark it as a word."""
     if not as_words:
         return "".join(items)
     if len(items) == 1:
@@ -55,8 +57,8 @@ def checked_item(text: str) -> str:
     return item
 
 
-def tidied(text: str) -> str:
-    """Return a sequence that was typed into a protocol, as it is stored.
+def normalised_sequence(text: str) -> str:
+    """Return a sequence that was typed into a protocol in its standard form, or refuse it.
 
     Words keep their case. Single characters, with or without spaces, become capitals.
     """
@@ -68,9 +70,9 @@ def tidied(text: str) -> str:
             f"{text!r:.60} should be 2 to {MAX_ITEMS} letters and digits, or as many words with "
             "spaces between."
         )
-    return joined(items, as_words)
+    return join_items(items, as_words)
 
 
 def _capital(character: str) -> str:
-    """Letters such as ß and ı are kept, since their capitals would read as other letters."""
+    """Return a character's capital, but keep ß, ı and others whose capital is another letter's."""
     return character.upper() if character.upper().lower() == character else character

@@ -4,7 +4,7 @@ Square = tuple[tuple[int, ...], ...]
 
 
 def balanced_square(sequences: int, moments: int) -> Square:
-    """Williams's square, cut or repeated to the moments. Sequences are numbered from 1.
+    """Return Williams's square, cut or repeated to the moments. Sequences are numbered from 1.
 
     Each sequence comes equally often at each moment. With as many moments as sequences, each also
     follows every other equally often, which for an odd number takes the mirrored rows too.
@@ -18,5 +18,5 @@ def balanced_square(sequences: int, moments: int) -> Square:
 
 
 def is_confounded(square: Square) -> bool:
-    """Whether a difference between moments could be a difference between sequences."""
+    """Return whether some moments have other sequences than others, over all the groups."""
     return len({tuple(sorted(column)) for column in zip(*square, strict=True)}) > 1

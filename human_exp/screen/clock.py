@@ -21,9 +21,14 @@ class Clock:
         self._skipped = 0.0
 
     def start_watching(self) -> None:
+        """Begin to report freezes and sleeps, unless that has begun."""
         self._last = self._last or (time.perf_counter(), time.time())
 
     def now(self) -> float:
+        """Return the clock's seconds.
+
+        A freeze or sleep since the last reading is reported and skipped.
+        """
         counter, of_day = time.perf_counter(), time.time()
         if self._last:
             counted, passed = counter - self._last[0], of_day - self._last[1]

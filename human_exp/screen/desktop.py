@@ -20,7 +20,7 @@ class Position(NamedTuple):
 
 
 def screen_number(screens: Sequence[Any], wanted: int | Position) -> int:
-    """The number of the wanted screen, counted from 1."""
+    """Return the number, from 1, of the screen that has this number or is nearest this position."""
     if isinstance(wanted, Position):
         distances = [math.dist(wanted, (screen.x, screen.y)) for screen in screens]
         return 1 + distances.index(min(distances))
@@ -30,7 +30,7 @@ def screen_number(screens: Sequence[Any], wanted: int | Position) -> int:
 
 
 def move_to(handle: Any, screen: Any) -> None:
-    """An X window manager opens a window where it likes. Refuses if it will not be moved."""
+    """Move a window to a screen, since X may open it on any. Refuses if it cannot be moved."""
     if sys.platform == "darwin" or _is_on(handle, screen):  # a Mac reports places within a screen
         return
     if fullscreen := handle.fullscreen:
@@ -49,7 +49,7 @@ def move_to(handle: Any, screen: Any) -> None:
 
 
 def is_covered(handle: Any) -> bool:
-    """Whether another window is in front of the centre, where the characters appear.
+    """Return whether another window is in front of this one's centre, where the items appear.
 
     A Mac is not asked. There, only a window that takes the focus is noticed.
     """
@@ -73,10 +73,12 @@ def is_covered(handle: Any) -> bool:
 
 
 def _centre(handle: Any) -> tuple[int, int]:
+    """Return the position of a window's centre on the desktop."""
     left, top = handle.get_location()
     return left + handle.width // 2, top + handle.height // 2
 
 
 def _is_on(handle: Any, screen: Any) -> bool:
+    """Return whether a window's centre is on this screen."""
     x, y = _centre(handle)
     return 0 <= x - screen.x < screen.width and 0 <= y - screen.y < screen.height

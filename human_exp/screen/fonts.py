@@ -20,19 +20,24 @@ _FACE_NAME_BYTES = 31  # the most that Windows takes
 
 
 class FontError(InputError):
-    pass
+    """No font on this computer can draw all that a session shows."""
 
 
 def for_characters(font: str, characters: str) -> str:
+    """Return the font for the items, or its substitute, whichever first has all the characters."""
     return _first_to_show(list(filter(None, (font, _SUBSTITUTES.get(font)))), characters)
 
 
 def for_messages(text: str) -> str:
+    """Return the first of the usual fonts for messages that has every character of this text."""
     return _first_to_show(list(_FOR_MESSAGES), text)
 
 
 def as_drawn(text: str) -> str:
-    """pyglet draws glyph by glyph from the left, and breaks lines only at spaces."""
+    """Prepare text for pyglet: wrap it, join Arabic letters, and reverse right-to-left lines.
+
+    pyglet draws glyph by glyph from the left, and breaks lines only at spaces.
+    """
     text = unicodedata.normalize("NFC", text)
     from_the_right = any(unicodedata.bidirectional(each) in ("R", "AL") for each in text)
     wide = any(unicodedata.east_asian_width(each) == "W" for each in text)
@@ -47,6 +52,7 @@ def as_drawn(text: str) -> str:
 
 
 def _first_to_show(names: list[str], text: str) -> str:
+    """Return the first installed font that can draw the text, or raise a `FontError`."""
     import pyglet
 
     visible = {each for each in as_drawn(text) if unicodedata.category(each)[0] not in "CZ"}
@@ -54,8 +60,8 @@ def _first_to_show(names: list[str], text: str) -> str:
     is_installed = _installed_on_windows if sys.platform == "win32" else pyglet.font.have_font
     for name in filter(is_installed, names):
         font = pyglet.font.load(name, 16)
-        box = _picture(font, _UNASSIGNED)
-        lacking[name] = sorted(each for each in visible if _picture(font, each) == box)
+        box = _glyph_image(font, _UNASSIGNED)
+        lacking[name] = sorted(each for each in visible if _glyph_image(font, each) == box)
         if not lacking[name]:
             return name
     if not lacking:
@@ -71,7 +77,7 @@ def _first_to_show(names: list[str], text: str) -> str:
 
 
 def _installed_on_windows(name: str) -> bool:
-    """Ask Windows for one font by name, and make pyglet able to load it.
+    """Return whether Windows has a font of this name, and make pyglet able to load it.
 
     PsychoPy pins pyglet 1.4 there. Its list of fonts ends at the first name that is not ASCII,
     and it cannot encode a name beyond Latin-1 for the font's metrics.
@@ -86,7 +92,8 @@ def _installed_on_windows(name: str) -> bool:
     return bool(family)
 
 
-def _picture(font: Any, character: str) -> tuple[int, bytes]:
+def _glyph_image(font: Any, character: str) -> tuple[int, bytes]:
+    """Return a character's width and pixels in a font, to tell it from a missing glyph's box."""
     (glyph,) = font.get_glyphs(character)
     pixels = glyph.get_image_data().get_data("RGBA", 4 * glyph.width) if glyph.width else b""
     return glyph.advance, bytes(pixels)

@@ -10,7 +10,10 @@ _X_CODES = {54: CONTINUE, 24: QUIT}  # of the keys that are C and Q on an Americ
 
 
 class Keyboard:
-    """Returning True from a handler keeps the event out of PsychoPy's own buffer."""
+    """Turns pyglet's events into the session's keys, and passes each to `press`.
+
+    Returning True from a handler keeps the event out of PsychoPy's own buffer.
+    """
 
     def __init__(self, handle: Any, press: Callable[[str], None]) -> None:
         from pyglet.window import key
@@ -33,9 +36,11 @@ class Keyboard:
             _send_keys_to_outer_window(handle)
 
     def before_dispatch(self) -> None:
+        """Forget the last release, so that only a press in the same batch counts as a held key."""
         self._just_released = None
 
     def on_text(self, text: str) -> bool:
+        """Pass on each character that was typed."""
         if self.pausing and not text.isascii() and self._last_symbol in self._places:
             text = self._places[self._last_symbol]  # a layout of another script has no C or Q
         for character in filter(str.isprintable, text):
@@ -43,6 +48,7 @@ class Keyboard:
         return True
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
+        """Pass on Enter, Backspace, Escape and a pause's arrows. Only Backspace repeats if held."""
         # X repeats a held key as a release and a press that arrive together. Others send no press.
         repeated, self._just_released = symbol == self._just_released, None
         self._last_symbol = symbol
@@ -52,16 +58,19 @@ class Keyboard:
         return True
 
     def on_key_release(self, symbol: int, modifiers: int) -> None:
+        """Note the key, so that a press that comes with its release is known as a repeat."""
         self._just_released = symbol
 
     def on_close(self) -> bool:
+        """Take a click on the window's close button as Escape."""
         self._press(ESCAPE)
         return True
 
 
 def _send_keys_to_outer_window(handle: Any) -> None:
-    """X gives keys to pyglet's inner window if the pointer is over it, and there a dead key's
-    accent is not joined to its letter.
+    """Make X send all keys to pyglet's outer window, where dead keys join their letters.
+
+    Otherwise they go to the inner window whenever the pointer is over it.
     """
     from pyglet.libs.x11 import xlib
 

@@ -13,7 +13,7 @@ _WRITE_SECONDS = 0.05
 
 
 class MarkerError(InputError):
-    pass
+    """The serial port for markers cannot be opened."""
 
 
 class MarkerPort:
@@ -53,12 +53,14 @@ class MarkerPort:
             self.send(0)
 
     def close(self) -> None:
+        """Close the port, if it is open, and ignore any error."""
         port, self._port = self._port, None
         if port is not None:
             with suppress(OSError):
                 port.close()
 
     def _open(self) -> None:
+        """Open the port, or raise a `MarkerError` that lists the computer's ports."""
         import serial
 
         # Serial takes only this computer's ports, where serial_for_url would also open sockets.

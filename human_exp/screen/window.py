@@ -64,6 +64,7 @@ def open_screen(
 def _open_window(
     windowed: bool, screen: int | desktop.Position
 ) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Open a PsychoPy window for the block. Yield it, with its screen's number and position."""
     try:
         import pyglet
         from psychopy import logging
@@ -101,7 +102,10 @@ def _open_window(
 
 
 class PsychopyScreen:
-    """Frames are timed by the clock, each from when the last was due, so errors do not add up."""
+    """The `Screen` of a real session.
+
+    Each frame is timed from when the last was due, so that errors do not add up.
+    """
 
     def __init__(
         self, window: Any, script: Script, place: dict[str, Any], port: MarkerPort | None
@@ -161,7 +165,7 @@ class PsychopyScreen:
             self._due = -math.inf
             raise disturbance
         if frame.marker and self._port:
-            self.window.callOnFlip(self._send, frame.marker)
+            self.window.callOnFlip(self._send_marker, frame.marker)
         self.window.flip()
         onset = self.now()
         # A frame that came late still gets its whole time.
@@ -192,6 +196,7 @@ class PsychopyScreen:
             self._patch.draw()
 
     def _make_stimulus(self, drawing: Drawing) -> Any:
+        """Make PsychoPy's stimulus for a picture or a text."""
         from psychopy import visual
 
         if drawing.kind == "picture":
@@ -221,16 +226,19 @@ class PsychopyScreen:
         )
 
     def _make_patch(self) -> Any:
+        """Make the square for the photodiode, in the protocol's corner."""
         from psychopy import visual
 
         x, y, side = patch_place(self._protocol.photodiode, self.window.aspect)
         return visual.Rect(self.window, side, side, pos=(x, y), lineColor=None, autoLog=False)
 
-    def _send(self, marker: int) -> None:
+    def _send_marker(self, marker: int) -> None:
+        """Send a marker to the port, and queue a disturbance if that fails."""
         if self._port and not self._port.send(marker):
             self._events.append(Disturbance("markers"))
 
     def _now_showing(self, frame: Frame) -> None:
+        """Note the frame that has just appeared, and report it if the window is still covered."""
         if frame == BLANK and self._question and self._covered:
             self._events.append(Disturbance("covered"))  # the pause that has just ended hid it
         self._frame, self._needs_painting = frame, False
@@ -239,28 +247,32 @@ class PsychopyScreen:
 
     @property
     def _question(self) -> str:
+        """The kind of question on the screen, or "" if there is none."""
         return self._frame.question.kind if self._frame and self._frame.question else ""
 
     def _expose(self) -> None:
+        """Note that the window was uncovered, and must be drawn again."""
         self._needs_painting = True
 
     def _repaint(self) -> None:
-        """A frame that waits for a key is drawn once, and a window that left it leaves a hole."""
+        """Draw the current frame again if another window has left a hole in it."""
         if self._needs_painting and self._frame:
             self._needs_painting = False
             self.draw(self._frame)
             self.window.flip()
 
     def _disturbances(self) -> list[Disturbance]:
+        """Return the disturbances that are queued, after checking the clock for a freeze."""
         self.now()
         return [event for event in self._events if isinstance(event, Disturbance)]
 
     def _poll(self) -> None:
-        """Keys are stamped when they are dispatched, so never wait long without dispatching."""
+        """Sleep for a millisecond, then take in events. Keys get their time only when taken in."""
         time.sleep(_POLL_SECONDS)
         self._dispatch()
 
     def _dispatch(self) -> None:
+        """Take in the window's events, end a marker's pulse, and check if the window is covered."""
         if self._port:
             self._port.end_pulse()
         self._keyboard.before_dispatch()
@@ -274,10 +286,12 @@ class PsychopyScreen:
                 self._events.append(Disturbance("covered"))
 
     def _press(self, name: str) -> None:
+        """Queue a key with its time. Only Escape counts while the window is paused and covered."""
         key = Key(name, self.now())
         if not (self._covered and self._question == "disturbed") or name == ESCAPE:
             self._events.append(key)
 
     def _lose_focus(self) -> None:
+        """Queue a disturbance for the loss of the keyboard, once a frame has been shown."""
         if self._frame:
             self._events.append(Disturbance("focus"))

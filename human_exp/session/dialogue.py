@@ -36,7 +36,11 @@ class Quit(Exception):
 
 
 class Dialogue:
-    """The session's clock starts at 0, stands still in a pause, and goes on after a resume."""
+    """Shows frames, takes keys and logs events, and pauses for Escape, disturbances or the disk.
+
+    It keeps the session's clock, which starts at 0, stands still in a pause, and goes on after a
+    resume.
+    """
 
     def __init__(self, screen: Screen, log: EventLog, texts: dict[str, str]) -> None:
         self.log = log
@@ -52,21 +56,25 @@ class Dialogue:
         self._markers: list[list[float]] = []  # each code and onset since the last event
 
     def now(self) -> float:
-        return self._on_clock(self._screen.now()) if self._stopped_at is None else self._stopped_at
+        """Return the seconds on the session's clock."""
+        return (
+            self._session_time(self._screen.now()) if self._stopped_at is None else self._stopped_at
+        )
 
     def show(self, frame: Frame, seconds: float = 0) -> float:
+        """Show a frame for its seconds and return its onset. After a disturbance it tries again."""
         while (onset := self.try_to_show(frame, seconds)) is None:
             pass
         return onset
 
     def try_to_show(self, frame: Frame, seconds: float) -> float | None:
-        """The onset, or None if a disturbance cut the frame before it short."""
-        onset = self._attending(lambda: self._screen.show(frame, seconds))
+        """Show a frame and return its onset or pause and return None if there was a disturbance."""
+        onset = self._pausing_if_disturbed(lambda: self._screen.show(frame, seconds))
         if onset is None:
             return None
         if frame.marker and self.logs_markers:
-            self._markers.append([int(frame.marker), self._on_clock(onset)])
-        return self._on_clock(onset)
+            self._markers.append([int(frame.marker), self._session_time(onset)])
+        return self._session_time(onset)
 
     def record(self, name: str, **fields: Any) -> Entry:
         """Log an event, with the markers sent since the last one, and return it once on disk."""
@@ -80,16 +88,16 @@ class Dialogue:
         return self.log.events[number]
 
     def resume(self, participant: str, left: Entry | None, absence: float, **fields: Any) -> None:
-        """Asks whether this is the right person. If not, the log is left as it was.
+        """Ask whether this is the right person, and log that the session goes on.
 
-        After the event `left` this is a further visit, and no break. `absence` is time that
-        passed only on a virtual clock.
+        Escape raises `Quit` and leaves the log as it was. After the event `left` this is a further
+        visit, and no break. `absence` is time that passed only on a virtual clock.
         """
         last = self.log.events[-1]
         message, footer = self.texts["welcome_back" if left else "resumed"], self.texts["proceed"]
         frame = Frame(participant, "typed", message, footer, Question("proceed"))
         with self._clock_stopped(last["t"]):
-            if self._choice(frame, (ENTER, ESCAPE)) == ESCAPE:
+            if self._wait_for_one_of(frame, (ENTER, ESCAPE)) == ESCAPE:
                 raise Quit
         # Only the time of day spans two runs of the program, and someone may have set it back.
         seconds = round(time.time() - (left or last)["at"] + absence, 1)
@@ -117,7 +125,7 @@ class Dialogue:
             elif echo.text != drawn and self.try_to_show(echo._replace(question=None), 0) is None:
                 continue
             drawn, pauses_drawn = echo.text, self._pauses
-            key = self._key(min(max(end - self.now(), 0), HEARTBEAT_SECONDS))
+            key = self._next_answer_key(min(max(end - self.now(), 0), HEARTBEAT_SECONDS))
             if (key.time if key else self.now() + _ROUNDING) > end:
                 break
             if key and key.time < onset:
@@ -127,7 +135,9 @@ class Dialogue:
         stray_keys, self._stray_keys = self._stray_keys, 0
         paused = self._pauses > pauses_before
         fields = line.fields() | {"onset": onset, "stray_keys": stray_keys, "paused": paused}
-        return fields | {"timed_out": line.enter is None} if deadline else fields
+        if deadline:
+            fields["timed_out"] = line.enter is None
+        return fields
 
     def interject(self, frame: Frame, seconds: float) -> None:
         """Show a notice without pausing for a disturbance, so that an answer is logged first."""
@@ -137,35 +147,46 @@ class Dialogue:
             self._deferred = disturbance
 
     def wait(self, frame: Frame, until: float) -> None:
+        """Keep a frame on the screen `until` that time on the session's clock, dropping keys."""
         drawn = None
         while (left := until - self.now()) > _ROUNDING:
             if drawn != self._pauses:
                 self.show(frame)
                 drawn = self._pauses
-            self._stray_keys += self._key(min(left, HEARTBEAT_SECONDS)) is not None
+            if self._next_answer_key(min(left, HEARTBEAT_SECONDS)):
+                self._stray_keys += 1
 
-    def attend(self) -> None:
-        """Honour an Escape that was pressed during the last trial, and drop the other keys."""
+    def clear_keys(self) -> None:
+        """Drop the keys that were pressed during the last trial, but pause if one was Escape."""
         while key := self._next_key(0):
             if key.name == ESCAPE:
-                self._ask_experimenter()
+                self._pause_for_escape()
             else:
                 self._stray_keys += 1
 
-    def _key(self, timeout: float) -> Key | None:
+    def _next_answer_key(self, timeout: float) -> Key | None:
+        """Wait for a key, and return it with its time on the session's clock, or else None.
+
+        Escape pauses the session instead. A long wait is logged, so that a crash forgets little
+        time.
+        """
         key = self._next_key(timeout)
         if key and key.name == ESCAPE:
-            self._ask_experimenter()
+            self._pause_for_escape()
             return None
         if self.now() - self.log.events[-1]["t"] >= HEARTBEAT_SECONDS:
             self.record("waiting")
-        return key and Key(key.name, self._on_clock(key.time))
+        return key and Key(key.name, self._session_time(key.time))
 
     def _next_key(self, timeout: float) -> Key | None:
-        return self._attending(lambda: self._screen.next_key(timeout))
+        """Wait for a key as the screen gives it. A timeout or a disturbance gives None."""
+        return self._pausing_if_disturbed(lambda: self._screen.next_key(timeout))
 
-    def _attending(self, use_screen: Callable[[], T]) -> T | None:
-        """A disturbance pauses the session, or lengthens the pause that it falls in."""
+    def _pausing_if_disturbed(self, use_screen: Callable[[], T]) -> T | None:
+        """Return the result of a call to the screen, or None if it was disturbed.
+
+        A disturbance pauses the session, or lengthens the pause that it falls in.
+        """
         try:
             if deferred := self._deferred:
                 self._deferred = None
@@ -174,33 +195,38 @@ class Dialogue:
         except Disturbance as disturbance:
             self._unseen_seconds += disturbance.seconds
             if self._stopped_at is None:
-                self._sit_out(disturbance)
+                self._pause_for_disturbance(disturbance)
             return None
 
-    def _sit_out(self, disturbance: Disturbance) -> None:
+    def _pause_for_disturbance(self, disturbance: Disturbance) -> None:
+        """Log a disturbance, and pause until someone continues or quits."""
         message = self.texts["markers_lost" if disturbance.cause == "markers" else "disturbed"]
         footer = self.texts["proceed"]
         frame = Frame(message=message, footer=footer, question=Question("disturbed"))
         with self._pause(disturbance.cause):
             self.record("disturbed", cause=disturbance.cause, seconds=round(disturbance.seconds, 3))
-            if self._choice(frame, (ENTER, CONTINUE, ESCAPE)) == ESCAPE:
+            if self._wait_for_one_of(frame, (ENTER, CONTINUE, ESCAPE)) == ESCAPE:
                 self._continue_or_quit()
 
-    def _ask_experimenter(self) -> None:
+    def _pause_for_escape(self) -> None:
+        """Log that Escape was pressed, and pause until someone continues or quits."""
         self.record("escaped")
         with self._pause("escape"):
             self._continue_or_quit()
 
     def _continue_or_quit(self) -> None:
+        """Ask whether to continue. If the answer is to quit, log that and raise `Quit`."""
         if self._wants_to_quit(self.texts["pause_keys"]):
             self.record("quit")
             raise Quit
 
     def _wants_to_quit(self, footer: str) -> bool:
+        """Show the pause screen, and return whether Q was pressed and not C."""
         frame = Frame(message=self.texts["paused"], footer=footer, question=Question("paused"))
-        return self._choice(frame, (CONTINUE, QUIT)) == QUIT
+        return self._wait_for_one_of(frame, (CONTINUE, QUIT)) == QUIT
 
     def _wait_for_disk(self, error: Exception) -> None:
+        """Pause, copy the log to this computer, and try to save it until that works."""
         with self._pause("disk"):
             self.log.rescue()
             cause = getattr(error, "strerror", None) or str(error)
@@ -213,9 +239,10 @@ class Dialogue:
                     if key and key.name == ESCAPE:
                         self._offer_to_quit(cause, self.log.rescue())
             saved = Frame(message=self.texts["saved"], footer=self.texts["proceed"])
-            self._choice(saved._replace(question=Question("proceed")), (ENTER,))
+            self._wait_for_one_of(saved._replace(question=Question("proceed")), (ENTER,))
 
     def _offer_to_quit(self, cause: str, rescued: Path | None) -> None:
+        """Ask whether to quit with the log unsaved. If so, raise an error saying what is kept."""
         if self._wants_to_quit(self.texts["pause_keys" if rescued else "would_lose"]):
             outcome = (
                 f"The whole log is in {rescued}, and resuming on this computer takes it in."
@@ -224,17 +251,19 @@ class Dialogue:
             )
             raise InputError(f"{self.log.path} could not be written: {cause}. {outcome}")
 
-    def _choice(self, frame: Frame, names: Container[str]) -> str:
+    def _wait_for_one_of(self, frame: Frame, names: Container[str]) -> str:
+        """Show a frame until one of these keys is pressed, and return its name."""
         onset = self.show(frame)
         while True:
             key = self._next_key(HEARTBEAT_SECONDS)
-            if key and self._on_clock(key.time) >= onset:
+            if key and self._session_time(key.time) >= onset:
                 name = key.name.upper() if len(key.name) == 1 else key.name
                 if name in names:
                     return name
 
     @contextmanager
     def _pause(self, cause: str) -> Iterator[None]:
+        """Stop the session's clock for the block, and then log the pause with its length."""
         if self._stopped_at is not None:  # as when the disk fails during another pause
             yield
             return
@@ -248,10 +277,12 @@ class Dialogue:
 
     @contextmanager
     def _clock_stopped(self, reading: float) -> Iterator[None]:
+        """Hold the session's clock at a reading for the block, and let it go on from there."""
         self._stopped_at = reading
         yield
         self._origin = self._screen.now() - reading
         self._stopped_at, self._unseen_seconds = None, 0
 
-    def _on_clock(self, screen_time: float) -> float:
+    def _session_time(self, screen_time: float) -> float:
+        """Convert a time on the screen's clock to one on the session's."""
         return round(screen_time - self._origin, 4)

@@ -9,12 +9,12 @@ BY_HAND = "had a session that the experimenter excluded"
 
 
 def exclusion(session: Performance, protocol: Protocol) -> str:
-    """Why the experimenter or the protocol's rules set a session aside, or nothing."""
+    """Return why the experimenter or a rule of the protocol excludes a session, or else ""."""
     if session.set_aside:
         return BY_HAND
     if not session.finished:
         return ""
-    sums = [each.correct for each in session.sums if each.phase != "practice"]
+    sums = [answer.correct for answer in session.sums if answer.phase != "practice"]
     if sums and fmean(sums) < protocol.least_sum_accuracy:
         return f"got under {100 * protocol.least_sum_accuracy:g}% of the sums right"
     if 0 < protocol.most_rounds < session.rounds:
@@ -25,10 +25,11 @@ def exclusion(session: Performance, protocol: Protocol) -> str:
 def reason_to_leave_out(
     session: Performance, protocol: Protocol, include_interrupted: bool = False
 ) -> str:
+    """Return why a session is not analysed, in the report's words, or "" if it is analysed."""
     if reason := exclusion(session, protocol):
         return reason
     if session.status == "excluded":
-        return f"did not {_task(protocol)} within {protocol.gate_minutes:g} minutes"
+        return f"did not {_learning_goal(protocol)} within {protocol.gate_minutes:g} minutes"
     if session.status == "incomplete":
         return "did not finish the learning phase"
     if session.status == "waiting":
@@ -40,21 +41,25 @@ def reason_to_leave_out(
     return ""
 
 
-def _task(protocol: Protocol) -> str:
-    """What has to be done before the gate."""
+def _learning_goal(protocol: Protocol) -> str:
+    """Return a phrase for what has to be done before the gate."""
     return "learn the old sequences" if protocol.has_moments else "get through the learning phase"
 
 
 def rules(protocol: Protocol, include_interrupted: bool = False) -> str:
-    """All of the above, in words."""
-    late = ", or resumed too late for a further visit" * any(p.hours for p in protocol.testing)
-    least, most = protocol.least_sum_accuracy, protocol.most_rounds
-    return (
-        f"A session is analysed if the participant managed to {_task(protocol)} within "
-        f"{protocol.gate_minutes:g} minutes and took every test. Sessions that were restarted "
-        f"after that, or paused or disturbed for more than {protocol.tolerated_pause_seconds:g} "
-        f"s{late}, are {'included' if include_interrupted else 'left out'}."
-        + f" Those with under {100 * least:g}% of all their sums right are left out." * bool(least)
-        + f" Those that needed over {most} rounds to the criterion are left out." * bool(most)
-        + " The experimenter can exclude a session, with a reason that is reported."
-    )
+    """Return the paragraph of a report or a preregistration on which sessions are analysed."""
+    has_visits = any(part.hours for part in protocol.testing)
+    late = ", or resumed too late for a further visit" if has_visits else ""
+    sentences = [
+        f"A session is analysed if the participant managed to {_learning_goal(protocol)} within "
+        f"{protocol.gate_minutes:g} minutes and took every test.",
+        "Sessions that were restarted after that, or paused or disturbed for more than "
+        f"{protocol.tolerated_pause_seconds:g} s{late}, are "
+        f"{'included' if include_interrupted else 'left out'}.",
+    ]
+    if least := protocol.least_sum_accuracy:
+        sentences.append(f"Those with under {100 * least:g}% of all their sums right are left out.")
+    if most := protocol.most_rounds:
+        sentences.append(f"Those that needed over {most} rounds to the criterion are left out.")
+    sentences.append("The experimenter can exclude a session, with a reason that is reported.")
+    return " ".join(sentences)

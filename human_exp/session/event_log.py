@@ -10,9 +10,10 @@ from human_exp.this_computer import rescue_path
 
 
 class EventLog:
-    """Keeps every event in memory too, so that a failed write can be made good later.
+    """Appends a session's events to its file, and keeps them all in memory too.
 
-    With `synced` off, as for robots, nothing is written until `save`.
+    So a write that failed can be made good later. With `synced` off, as for robots, nothing is
+    written until `save`.
     """
 
     def __init__(self, path: Path, *, synced: bool = True) -> None:
@@ -25,20 +26,22 @@ class EventLog:
 
     @classmethod
     def in_memory(cls) -> "EventLog":
-        """A log that is never saved."""
+        """Make a log that is never saved."""
         return cls(Path(), synced=False)
 
     @property
     def unsaved(self) -> bool:
+        """Whether an event that should be on disk by now is not."""
         return self._synced and self._saved < len(self.events)
 
     def add(self, event: Entry) -> None:
-        """Raises OSError if the event is not on disk. It is kept for the next `save`."""
+        """Add an event and write it. If that raises `OSError`, it is kept for the next `save`."""
         self.events.append(json_lines.numbered(event, len(self.events)))
         if self._synced:
             self.save()
 
     def save(self) -> None:
+        """Write the events that the file lacks. Raises `OSError` if another program changed it."""
         size = self.path.stat().st_size if self.path.exists() else None
         if size != self._size:  # after a partial write, or in a folder restored from a copy
             found = json_lines.read(self.path) if size is not None else []
@@ -53,7 +56,7 @@ class EventLog:
             self._rescue = None
 
     def rescue(self) -> Path | None:
-        """Copies the whole log to this computer's own disk, unless that fails too."""
+        """Copy the whole log to this computer's disk, and return where, or None if that fails."""
         path = rescue_path(self.events[0]["session"])
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -64,7 +67,9 @@ class EventLog:
         return None
 
     def recover(self) -> None:
-        """Takes in the events that only the rescue copy has."""
+        """Add the events that only this computer's rescue copy has, save them, and delete that
+        copy.
+        """
         path = rescue_path(self.events[0]["session"])
         if path.exists():
             rescued = json_lines.read(path)

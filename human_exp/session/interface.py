@@ -50,7 +50,7 @@ class Question(NamedTuple):
         return cls(kind, expected, stimulus.sequence, stimulus.material, position)
 
     def logged(self) -> dict[str, Any]:
-        """Return what the log keeps of it as soon as it is put."""
+        """Return the fields that the log keeps of the question as soon as it is put."""
         fields: dict[str, Any] = {"kind": self.kind}
         if self.sequence:
             fields |= {"sequence": self.sequence, "position": self.position}
@@ -60,6 +60,8 @@ class Question(NamedTuple):
 
 
 class Option(NamedTuple):
+    """One option of a choice or a rating, as it is drawn."""
+
     item: str
     caption: str  # in small type under it, such as its key
 
@@ -85,7 +87,7 @@ class Frame(NamedTuple):
     marker: EventMarker = EventMarker.NONE
 
     @property
-    def sights(self) -> list[tuple[str, str]]:
+    def new_items(self) -> list[tuple[str, str]]:
         """The role and the item of each thing that this frame is the first to show."""
         if self.role == "pair":
             return [("first", self.cue), ("next", self.text)]
@@ -96,12 +98,17 @@ BLANK = Frame()
 
 
 class Key(NamedTuple):
+    """A key press, with its time on the screen's clock."""
+
     name: str  # a character as it was typed, ENTER, BACKSPACE or ESCAPE
     time: float
 
 
 class Disturbance(Exception):
-    """The participant could not follow the session. `seconds` passed unseen by the clock."""
+    """Raised when the participant could not follow the session, as when the computer slept.
+
+    `seconds` is the time that passed without the screen's clock counting it.
+    """
 
     def __init__(
         self, cause: Literal["freeze", "sleep", "focus", "covered", "markers"], seconds: float = 0
@@ -111,16 +118,19 @@ class Disturbance(Exception):
 
 
 class Screen(Protocol):
-    """`show` and `next_key` raise each `Disturbance` once, in place of their work."""
+    """A display with a keyboard and a clock.
+
+    `show` and `next_key` raise each `Disturbance` once, in place of their work.
+    """
 
     def now(self) -> float:
-        """Seconds on a monotonic clock, which stamps onsets and keys and skips a freeze."""
+        """Return seconds on a monotonic clock, which stamps onsets and keys and skips a freeze."""
 
     def show(self, frame: Frame, seconds: float = 0) -> float:
-        """Lets the last frame have its time, shows this one, and returns its onset at once."""
+        """Wait until the last frame has had its seconds, show this one, and return its onset."""
 
     def next_key(self, timeout: float) -> Key | None:
-        """The oldest key not yet taken, waiting up to `timeout` seconds for one."""
+        """Return the oldest key not yet taken, waiting up to `timeout` seconds, or else None."""
 
     def describe(self) -> dict[str, Any]:
-        """What the log should record of the apparatus."""
+        """Return what the log should record of the apparatus."""

@@ -8,7 +8,7 @@ from human_exp.protocol.scoring import capitals
 _MOVING_LETTERS = "AZQWYM"  # between QWERTY, AZERTY and QWERTZ keyboards
 
 
-def answer_characters(protocol: Protocol) -> list[str]:
+def answer_keys(protocol: Protocol) -> list[str]:
     """Return the characters of the right answers, each once, as they stand on the keys."""
     fold, on_keys = protocol.scorer.fold, {}
     for character in protocol.answer_characters.replace(" ", ""):
@@ -19,8 +19,8 @@ def answer_characters(protocol: Protocol) -> list[str]:
 
 
 def keyboard_lines(protocol: Protocol) -> tuple[str, str]:
-    """Return the lines to type: the digits, and the keys that a wrong layout would give away."""
-    keys = [key for key in answer_characters(protocol) if key not in string.digits]
+    """Return the two lines of the keyboard check: digits, and keys that reveal a wrong layout."""
+    keys = [key for key in answer_keys(protocol) if key not in string.digits]
     others = "".join(key for key in keys if key not in string.ascii_letters)
     has_latin_letters = len(others) < len(keys)
     return string.digits, (_MOVING_LETTERS if has_latin_letters else "") + others

@@ -38,6 +38,7 @@ def lay_out(
     """Return what to draw of a frame, on a screen that is `aspect` times as wide as it is high."""
 
     def item(text: str, y: float, picture_size: float, height: float, colour: str) -> Drawing:
+        """Return the drawing of a picture, or of a text made small enough to fit the screen."""
         if text in pictures:
             return Drawing("picture", text, 0, y, picture_size)
         fitting = 0.9 * aspect / (_CHARACTER_WIDTH * len(text))
@@ -57,12 +58,12 @@ def lay_out(
         top = 0.2 if frame.text in pictures else 0.6 * height
     if frame.options:
         is_alone = bool(frame.cue) and not frame.text
-        drawings += _options(frame.options, is_alone, character_height, aspect, pictures)
+        drawings += _lay_out_options(frame.options, is_alone, character_height, aspect, pictures)
     if frame.message:
-        size = 0.036 if len(frame.message) < 450 else 0.028
-        size = 0.028 if top > 0.3 and len(frame.message) > 100 else size
-        y, rises = (top + 0.03, True) if top else (0, False)
-        drawings.append(Drawing("message", frame.message, 0, y, size, rises=rises))
+        is_long = len(frame.message) >= 450 or (top > 0.3 and len(frame.message) > 100)
+        size = 0.028 if is_long else 0.036
+        y = top + 0.03 if top else 0  # above the items, or else in the middle
+        drawings.append(Drawing("message", frame.message, 0, y, size, rises=bool(top)))
     if frame.footer:
         drawings.append(Drawing("message", frame.footer, 0, -0.44, 0.03, "dimgray"))
     return drawings
@@ -71,17 +72,24 @@ def lay_out(
 def patch_place(corner: str, aspect: float) -> tuple[float, float, float]:
     """Return the centre and the side of the photodiode's patch in a corner such as "top-left"."""
     x, y = (aspect - _PATCH) / 2, (1 - _PATCH) / 2
-    return -x if corner.endswith("left") else x, y if corner.startswith("top") else -y, _PATCH
+    if corner.endswith("left"):
+        x = -x
+    if corner.startswith("bottom"):
+        y = -y
+    return x, y, _PATCH
 
 
-def _options(
+def _lay_out_options(
     options: tuple[Option, ...],
     is_alone: bool,
     character_height: float,
     aspect: float,
     pictures: Container[str],
 ) -> Iterator[Drawing]:
-    """Set options side by side with their captions under them, in two rows if they need it."""
+    """Yield the drawings of options side by side, with captions, in two rows if they need it.
+
+    They stand higher if `is_alone`, when nothing but a cue shares the screen.
+    """
     longest = max(
         (len(option.item) for option in options if option.item not in pictures), default=1
     )
@@ -92,7 +100,9 @@ def _options(
     height = min(0.6 * character_height, 0.07, 0.85 * width / (_CHARACTER_WIDTH * longest))
     side = min(0.85 * width, 0.26 if rows == 1 else 0.15)
     tallest = side if any(option.item in pictures for option in options) else height
-    first_y = -0.33 if not is_alone else -0.17 if rows == 1 else -0.09
+    first_y = -0.33
+    if is_alone:
+        first_y = -0.17 if rows == 1 else -0.09
     for index, option in enumerate(options):
         row, column = divmod(index, per_row)
         x = (column - (min(per_row, len(options) - row * per_row) - 1) / 2) * width

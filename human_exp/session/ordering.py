@@ -9,13 +9,14 @@ Group = Sequence[Stimulus]  # what one trial is about: a sequence, or all those 
 
 
 def by_cue(stimuli: Sequence[Stimulus]) -> list[Group]:
+    """Group the sequences that begin with the same item."""
     groups: dict[str, list[Stimulus]] = {}
     for stimulus in stimuli:
         groups.setdefault(stimulus.items[0], []).append(stimulus)
     return list(groups.values())
 
 
-def in_turns(order: Sequence[Group], names: Sequence[str]) -> list[Group]:
+def interleaved(order: Sequence[Group], names: Sequence[str]) -> list[Group]:
     """Return the same trials with their materials taking turns, in the order of `names`."""
     materials = ([group for group in order if group[0].material == name] for name in names)
     return [group for turn in zip_longest(*materials) for group in turn if group]
@@ -37,20 +38,24 @@ def without_repeats(
     previous : Stimulus or None
         That of the trial before the block.
     random : callable
+        Returns the session's next random number.
     keep_materials : bool
         Whether each place must keep its material, as where they are interleaved.
     """
     order = list(order)
 
     def clash(place: int) -> int:
-        """Return how bad it is that the trial at this place follows the one before it."""
+        """Return 3 if the trial here repeats the last sequence, 1 if only its cue, or else 0."""
         before = order[place - 1][0] if place else previous
         if before is None or place == len(order):
             return 0
         here = order[place][0]
-        return (_identity(here) == _identity(before)) + 2 * (here.sequence == before.sequence)
+        if here.sequence == before.sequence:
+            return 3
+        return 1 if _cue_or_sequence(here) == _cue_or_sequence(before) else 0
 
     def swap_helps(one: int, other: int) -> bool:
+        """Swap two trials if that lessens the repeats around them, and return whether it did."""
         if keep_materials and order[one][0].material != order[other][0].material:
             return False
         places = {one, one + 1, other, other + 1}
@@ -62,17 +67,18 @@ def without_repeats(
         return False
 
     def mend(place: int) -> bool:
+        """Try swaps in random order to remove the repeat here. Return whether one helped."""
         others = sorted(range(len(order)), key=lambda _: random())
         return any(swap_helps(one, other) for one in (place, max(place - 1, 0)) for other in others)
 
-    has_one_cue = len({_identity(group[0]) for group in order}) == 1
+    has_one_cue = len({_cue_or_sequence(group[0]) for group in order}) == 1
     tolerated = 1 if has_one_cue else 0
     while any(clash(place) > tolerated and mend(place) for place in range(len(order))):
-        pass
+        pass  # each swap may have made another possible, so look again from the start
     return order
 
 
-def _identity(stimulus: Stimulus) -> str:
-    """Pairs with one cue count as one item. Longer sequences may all begin with their context."""
+def _cue_or_sequence(stimulus: Stimulus) -> str:
+    """Return what must not come twice running: a pair's cue, or a longer sequence as a whole."""
     items = stimulus.items
     return items[0] if len(items) == 2 else stimulus.sequence

@@ -18,9 +18,10 @@ _MAX_REPLY = 60  # characters of a typed answer to one of the study's own questi
 
 
 class Presenter:
-    """The screen and the log, step by step: the steps that every session has, and what trials use.
+    """Runs a session's steps on the screen, and logs each under its number.
 
-    `speed` shortens every presentation and rest. It leaves the gate and deadlines alone.
+    It has the steps that every session has, and what the kinds of trial are built from. `speed`
+    shortens every presentation and rest. It leaves the gate and deadlines alone.
     """
 
     def __init__(self, dialogue: Dialogue, protocol: Protocol, speed: float = 1) -> None:
@@ -60,6 +61,7 @@ class Presenter:
         return choice == "1"
 
     def ask(self, question: SurveyQuestion) -> None:
+        """Put one of the study's own questions and log the reply, unless that is logged already."""
         self.next_step()
         if self.logged("replied"):
             return
@@ -72,6 +74,7 @@ class Presenter:
         self.record("replied", question=question.name, answer=choices.get(typed, typed))
 
     def check_keyboard(self, line: str) -> None:
+        """Have the participant type a line until they get it right. An empty line is skipped."""
         self.next_step()
         scorer = self.protocol.scorer
         while line and not any(attempt["correct"] for attempt in self.logged("typed")):
@@ -82,7 +85,7 @@ class Presenter:
             self.record("typed", expected=line, correct=is_right, **response)
 
     def rest(self, text: str, seconds: float, **place: Any) -> None:
-        """Rest. With guidance, the screen counts the minutes down."""
+        """Show the text of this name for a time. With guidance, it counts the minutes down."""
         self.next_step()
         frames = [(Frame(message=self.texts[text]), 0)]
         if self.protocol.guidance:
@@ -92,7 +95,12 @@ class Presenter:
         self.wait(frames, seconds, **place)
 
     def leave(self, text: str, hours: tuple[float, float], **place: Any) -> None:
-        """End the visit. It is logged first, as nobody may be there to press Enter."""
+        """Log the end of a visit, say so, and raise `Quit`.
+
+        When the participant is back, do nothing.
+
+        It is logged first, as nobody may be there to press Enter.
+        """
         self.next_step()
         if not self.logged("left"):
             self.record("left", hours=list(hours), **place)
@@ -102,10 +110,15 @@ class Presenter:
     def begin_learning(self) -> None:
         """Start the gate's clock where learning does not begin with a presentation."""
         self.next_step()
-        self.start_gate_clock((self.logged("began") or [self.record("began")])[0]["t"])
+        if not self.logged("began"):
+            self.record("began")
+        self.start_gate_clock(self.logged("began")[0]["t"])
 
     def in_time(self, *, learned: bool = False) -> bool:
-        """Return whether learning is still within the gate. Once `learned`, that is final."""
+        """Return whether learning is still within the gate's time limit.
+
+        The result is logged, and so is final, if the time is up or the material is `learned`.
+        """
         self.next_step()
         if logged := self.logged("gate"):
             return logged[0]["passed"]
@@ -118,6 +131,7 @@ class Presenter:
         return passed
 
     def finish(self) -> None:
+        """Log that the last test is over, unless that is logged already."""
         self.next_step()
         if not self.logged("finished"):
             self.record("finished")
@@ -125,11 +139,12 @@ class Presenter:
     # The log
 
     def next_step(self) -> None:
+        """Go on to the next numbered step, under which events are then logged and looked up."""
         self._step += 1
 
     @property
     def is_current(self) -> bool:
-        """Whether the session has got no further than this step."""
+        """Whether the log has no later step, so that this one is not merely being replayed."""
         return self._step >= self._last_logged_step
 
     def logged(self, name: str) -> list[Entry]:
@@ -143,12 +158,13 @@ class Presenter:
         return event
 
     def has_gone_past(self, answer: Entry) -> bool:
-        """Return whether the log shows that all that follows this answer was over."""
+        """Return whether the log shows that this answer's rating and feedback are over."""
         later = (event for event in self._events[self._step] if event["n"] > answer["n"])
         is_over = any(event["event"] in ("feedback", "recalled") for event in later)
         return is_over or not self.is_current
 
     def start_gate_clock(self, onset: float) -> None:
+        """Count the gate's time from this onset, unless it is being counted already."""
         if self._first_stimulus is None:
             self._first_stimulus = onset
 
@@ -156,10 +172,11 @@ class Presenter:
 
     def gap(self, prompt: Frame = BLANK) -> None:
         """Hold the blank or the prompt before a trial. An Escape pressed earlier pauses here."""
-        self._dialogue.attend()
+        self._dialogue.clear_keys()
         self.hold(prompt, self.protocol.gap_seconds)
 
     def hold(self, frame: Frame, seconds: float) -> None:
+        """Show a frame for some seconds, shortened by the session's speed."""
         self._dialogue.show(frame, seconds / self._speed)
 
     def present(self, frames: list[tuple[Frame, float]], prompt: Frame, **fields: Any) -> None:
@@ -171,11 +188,14 @@ class Presenter:
         while onsets is None:
             self.gap(prompt)
             self.record("showing", again=bool(self.logged("showing")), **fields)
-            onsets = self._flash(frames)
+            onsets = self._show_with_blanks(frames)
         self.record("shown", onsets=onsets, seconds=[seconds for _, seconds in frames], **fields)
 
     def respond(self, frame: Frame, line: TypedLine, deadline: float | None = None) -> Entry:
-        """Put a question, and return the fields of the response for the caller to log at once."""
+        """Put a question, and return the fields of the response for the caller to log at once.
+
+        If the deadline passes, the screen says that they were too slow.
+        """
         response = self._dialogue.answer(frame, self._step, line, deadline)
         if response.get("timed_out"):
             self._dialogue.interject(
@@ -184,17 +204,21 @@ class Presenter:
         return response
 
     def proceed(self, frame: Frame) -> Entry:
-        """Show a frame until Enter is pressed."""
+        """Show a frame until Enter is pressed, and return the fields of that response."""
         frame = frame._replace(footer=self.texts["proceed"], question=Question("proceed"))
         return self.respond(frame, TypedLine())
 
     def show_feedback(self, frame: Frame) -> None:
-        while not (onsets := self._flash([(frame, self.protocol.feedback_seconds)])):
+        """Show a frame of feedback and log it. If it is disturbed, it is shown again."""
+        while not (onsets := self._show_with_blanks([(frame, self.protocol.feedback_seconds)])):
             pass
         self.record("feedback", text=frame.text, onsets=onsets)
 
     def wait(self, frames: list[tuple[Frame, int]], seconds: float, **place: Any) -> None:
-        """Let some seconds pass. Each frame stays until only its number of them is left."""
+        """Rest for some seconds and log that, counting any part that passed before a crash.
+
+        Each of the frames stays until only its number of seconds is left.
+        """
         if self.logged("rested"):
             return
         began = next((event["t"] for event in self.logged("resting")), self._dialogue.now())
@@ -203,8 +227,8 @@ class Presenter:
             self._dialogue.wait(frame, began + (seconds - left) / self._speed)
         self.record("rested")
 
-    def _flash(self, frames: list[tuple[Frame, float]]) -> list[float] | None:
-        """Return the onsets of each frame and of the blank after it, or None if disturbed."""
+    def _show_with_blanks(self, frames: list[tuple[Frame, float]]) -> list[float] | None:
+        """Show each frame and a blank after it. Return all their onsets, or None if disturbed."""
         blank, onsets = (BLANK, self.protocol.interval_seconds), []
         for frame, seconds in (shown for timed in frames for shown in (timed, blank)):
             if (onset := self._dialogue.try_to_show(frame, seconds / self._speed)) is None:

@@ -23,7 +23,10 @@ _SUM = kind_from("sum")
 
 
 def ask_consent(screen: Screen, script: Script) -> bool:
-    """Whether they agree to the protocol's consent text, if it has one. Nothing is stored."""
+    """Show the protocol's consent text, and return whether they agree. Nothing is stored.
+
+    A protocol without such a text gives True.
+    """
     log = EventLog.in_memory()
     log.add({"event": "started", "t": 0.0})
     presenter = Presenter(Dialogue(screen, log, script.texts), script.protocol)
@@ -34,13 +37,15 @@ def ask_consent(screen: Screen, script: Script) -> bool:
 
 
 class _OutOfTime(Exception):
-    pass
+    """Learning has taken longer than the gate allows."""
 
 
 class Procedure:
-    """Logs are resumed by running it again, so the order of its steps and draws never changes.
+    """The course of one participant's session, part by part and trial by trial.
 
-    `at_moment` hears of each moment as it comes, before any test that is then due.
+    A log is resumed by running the procedure again, so the order of its steps and random draws must
+    never change. `at_moment` is called with each moment as it comes, before any test that is then
+    due.
     """
 
     def __init__(
@@ -68,32 +73,34 @@ class Procedure:
         self._random = Random(seed).random
 
     def run(self) -> None:
+        """Run the session to its debriefing. Those who miss the gate skip the parts after it."""
         if self.run_to_gate():
             self._is_before_gate = False
             for part in self._arm.testing:
-                self._part(part)
+                self._run_part(part)
             self._presenter.finish()
-            self._ask("after")
+            self._ask_questions("after")
         else:
             self._presenter.instruct("excluded")
         self._presenter.instruct("debrief")
 
     def run_to_gate(self) -> bool:
-        """Return whether the learning parts were done in time."""
+        """Run the introduction and the learning parts and return whether they were done in time."""
         self._introduce()
         if not any(kind.presents for kind in self._arm.learning[0].trials):
             self._presenter.begin_learning()
         try:
             for part in self._arm.learning:
-                self._part(part)
+                self._run_part(part)
         except _OutOfTime:
             return False
         return self._presenter.in_time(learned=True)
 
     def _introduce(self) -> None:
+        """Run the keyboard check, the opening questions, the welcome and the practice trials."""
         protocol, presenter, place = self._protocol, self._presenter, {"phase": "practice"}
         self._check_keyboard()
-        self._ask("before")
+        self._ask_questions("before")
         if not self._is_welcome_enough:
             presenter.instruct("welcome_general")
         elif protocol.has_words:
@@ -104,16 +111,20 @@ class Procedure:
             self._explain(kinds)
             presenter.instruct("practice_sequence")
             practice = [Stimulus("practice", protocol.practice_sequence, {})]
-            self._trials(kinds, practice, ItemPool(practice), place, "correction")
+            self._run_trials(kinds, practice, ItemPool(practice), place, "correction")
         if protocol.has_sums:
             presenter.instruct("practice")
-            self._run(Trial(_SUM, presenter, (), ItemPool(), place, "correction", (), self._random))
+            self._run_trial(
+                Trial(_SUM, presenter, (), ItemPool(), place, "correction", (), self._random)
+            )
 
     def _check_keyboard(self) -> None:
+        """Have the participant type each line of the keyboard check."""
         for line in keyboard_lines(self._protocol):
             self._presenter.check_keyboard(line)
 
-    def _ask(self, when: str) -> None:
+    def _ask_questions(self, when: str) -> None:
+        """Put the study's own questions that come "before" or "after" the experiment."""
         for question in self._protocol.questions:
             if question.when == when:
                 self._presenter.ask(question)
@@ -123,10 +134,11 @@ class Procedure:
         for kind in kinds:
             text = kind.instructions(self._presenter.texts, self._is_welcome_enough)
             if text and text != self._explained.get(kind.kind):
-                self._presenter.instruct(kind.how(), text)
+                self._presenter.instruct(kind.instructions_name(), text)
             self._explained[kind.kind] = text
 
-    def _part(self, part: Part) -> None:
+    def _run_part(self, part: Part) -> None:
+        """Run one part: a rest, the end of a visit, or instructions and then blocks of trials."""
         if part.kind == "rest":
             minutes = self._protocol.minutes_of(part)
             self._presenter.rest(part.text or "rest", 60 * minutes, phase=part.name)
@@ -137,38 +149,39 @@ class Procedure:
             if part.text or part.kind == "test":
                 self._presenter.instruct(part.text or "test")
             self._explain(part.trials)
-            self._blocks(part)
+            self._run_blocks(part)
 
-    def _blocks(self, part: Part) -> None:
+    def _run_blocks(self, part: Part) -> None:
+        """Run all the blocks of a part, with any tests that are due at moments between them."""
         stimuli = self._arm.stimuli_of(part)
         if part.test:
-            self._test(part, 0)
+            self._run_test(part, 0)
             for block, moment in enumerate(self._moments[part.name], 1):
-                self._block(part, part.trials, stimuli, {"block": block}, moment)
-                self._test(part, moment)
+                self._run_block(part, part.trials, stimuli, {"block": block}, moment)
+                self._run_test(part, moment)
         elif part.order == "blocked":
             for material in part.materials:
-                self._repeat(part, [own for own in stimuli if own.material == material])
+                self._repeat_blocks(part, [own for own in stimuli if own.material == material])
         else:
-            self._repeat(part, stimuli)
+            self._repeat_blocks(part, stimuli)
 
-    def _repeat(self, part: Part, stimuli: Sequence[Stimulus]) -> None:
-        """Go through some sequences for the part's blocks, or until they meet its criterion."""
+    def _repeat_blocks(self, part: Part, stimuli: Sequence[Stimulus]) -> None:
+        """Run blocks of these sequences: as many as the part has, or until its criterion is met."""
         if not (needed := part.share_needed):
             for block in range(1, (part.blocks or 1) + 1):
-                self._block(part, part.trials, stimuli, {"block": block})
+                self._run_block(part, part.trials, stimuli, {"block": block})
             return
         for block in islice(count(1), part.blocks):
             place = {"block": block, "until_perfect": True}
-            marks = self._block(part, part.trials, stimuli, place)
-            if sum(marks) / len(marks) >= needed or block == part.blocks:
+            correct = self._run_block(part, part.trials, stimuli, place)
+            if sum(correct) / len(correct) >= needed or block == part.blocks:
                 return
             if self._protocol.guidance:
                 self._presenter.instruct("again" if needed == 1 else "again_criterion")
             if presentation := self._arm.shown_again(part):
-                self._block(part, presentation, stimuli, {"block": block})
+                self._run_block(part, presentation, stimuli, {"block": block})
 
-    def _block(
+    def _run_block(
         self,
         part: Part,
         kinds: Sequence[TrialKind],
@@ -176,16 +189,21 @@ class Procedure:
         place: dict[str, Any],
         moment: int | None = None,
     ) -> list[bool]:
-        """Take every sequence once through the trials, and return which answers were right."""
-        pool, marks = ItemPool(self._arm.stimuli_of(part)), []
-        for group in self._ordered(stimuli, kinds, is_interleaved=part.order == "interleaved"):
+        """Take every sequence once through the trials, and return which answers were right.
+
+        Raises `_OutOfTime` if the gate's time is up.
+        """
+        pool, correct = ItemPool(self._arm.stimuli_of(part)), []
+        for group in self._in_random_order(
+            stimuli, kinds, is_interleaved=part.order == "interleaved"
+        ):
             if self._is_before_gate and not self._presenter.in_time():
                 raise _OutOfTime
             here = {"phase": part.name, **place}
-            marks += self._trials(kinds, group, pool, here, part.feedback, moment)
-        return marks
+            correct += self._run_trials(kinds, group, pool, here, part.feedback, moment)
+        return correct
 
-    def _test(self, part: Part, moment: int) -> None:
+    def _run_test(self, part: Part, moment: int) -> None:
         """Give the test that is due at a moment. A sum before a material precedes each recall."""
         self._at_moment(moment)
         if not (test := self._tests.pop(moment, None)):
@@ -203,15 +221,15 @@ class Procedure:
         padded = "", *steps, "sum"
         for before, name, after in zip(padded, padded[1:], padded[2:], strict=False):
             if name == after == "sum":
-                self._trials([_SUM], (), pool, place, "none")
-            groups = self._ordered(due.get(name, ()), kinds)
+                self._run_trials([_SUM], (), pool, place, "none")
+            groups = self._in_random_order(due.get(name, ()), kinds)
             for group in groups:
                 if before == "sum":
-                    self._trials([_SUM], (), pool, place, "none")
+                    self._run_trials([_SUM], (), pool, place, "none")
                 here = place | {"ends_test": group is groups[-1] and name == list(due)[-1]}
-                self._trials(kinds, group, pool, here, part.test_feedback)
+                self._run_trials(kinds, group, pool, here, part.test_feedback)
 
-    def _trials(
+    def _run_trials(
         self,
         kinds: Sequence[TrialKind],
         group: Group,
@@ -224,7 +242,7 @@ class Procedure:
 
         A presentation is logged with the `moment` that it brings about.
         """
-        marks = []
+        correct = []
         for index, kind in enumerate(kinds):
             if kind.follows:
                 continue
@@ -236,11 +254,12 @@ class Procedure:
                 trial = Trial(
                     kind, self._presenter, stimuli, pool, here, given, followers, self._random
                 )
-                marks += self._run(trial)
+                correct += self._run_trial(trial)
         self._previous = group[0] if group else self._previous
-        return marks
+        return correct
 
-    def _run(self, trial: Trial) -> list[bool]:
+    def _run_trial(self, trial: Trial) -> list[bool]:
+        """Run one trial as the next step, and return which of its answers were right."""
         self._presenter.next_step()
         trial.kind.run(trial)
         return [
@@ -248,16 +267,22 @@ class Procedure:
             for answer in self._presenter.logged("recalled")
         ]
 
-    def _ordered(
+    def _in_random_order(
         self, stimuli: Sequence[Stimulus], kinds: Sequence[TrialKind], is_interleaved: bool = False
     ) -> list[Group]:
+        """Return a block's trials in random order, each as the sequences that it is about.
+
+        Materials take turns if `is_interleaved`, and repeats are avoided if the protocol says so.
+        """
         groups: list[Group] = [[stimulus] for stimulus in stimuli]
         if any(kind.takes_all_of_a_cue for kind in kinds):
             groups = ordering.by_cue(stimuli)
         if self._is_before_gate or len(groups) > 1:  # format 1 drew for a lone one only before it
             groups.sort(key=lambda _: self._random())
         if is_interleaved:
-            groups = ordering.in_turns(groups, list(dict.fromkeys(own.material for own in stimuli)))
+            groups = ordering.interleaved(
+                groups, list(dict.fromkeys(own.material for own in stimuli))
+            )
         if self._protocol.avoid_repeats and len(groups) > 1:
             return ordering.without_repeats(
                 groups, self._previous, self._random, keep_materials=is_interleaved

@@ -40,6 +40,8 @@ class RecalledItem(NamedTuple):
 
 
 class Sum(NamedTuple):
+    """One answered sum. Latencies are in seconds from the question's onset."""
+
     phase: str  # also "practice"
     block: int | None
     moment: int | None
@@ -54,7 +56,7 @@ class Sum(NamedTuple):
 
 
 class Score(NamedTuple):
-    """The share of items in their correct position, the cue not counted."""
+    """One moment's shares of items in their correct position, the cue not counted."""
 
     moment: int
     old_sequence: str  # several have commas between them
@@ -63,6 +65,8 @@ class Score(NamedTuple):
 
 
 class Break(NamedTuple):
+    """A stretch in which the session stood still."""
+
     cause: str  # "restart", "escape", "disk", "late" for a visit, or that of a `Disturbance`
     seconds: float
     after_gate: bool
@@ -125,14 +129,16 @@ class Performance:
 
     @property
     def cell(self) -> Cell:
+        """What the participant was allocated to."""
         return Cell(self.group, self.condition, self.tested_at)
 
     @property
     def lacks_consent(self) -> bool:
+        """Whether this is a person's session with no consent on record."""
         return not (self.consented or self.synthetic)
 
     def follows(self, protocol: Protocol) -> bool:
-        """Whether the tests that were taken are those of its group and condition."""
+        """Return whether the tests at moments taken here are those of its group and condition."""
         if self.cell not in protocol.cells:
             return False
         first = 1 + max(kind.items_given() for kind in protocol.trial_kinds)
@@ -151,26 +157,46 @@ class Performance:
 
     @property
     def scores(self) -> list[Score]:
-        """One for each test moment that was answered in full."""
+        """The scores of each test moment that was answered in full."""
         tests: dict[int, list[RecalledItem]] = defaultdict(list)
         for recall in self.recalls:
             if recall.moment is not None and (self.finished or recall.moment in self.moments_done):
                 tests[recall.moment].append(recall)
         scores = []
         for moment, recalls in tests.items():
-            old, new = ([r for r in recalls if r.material == name] for name in ("old", "new"))
+            old = [recall for recall in recalls if recall.material == "old"]
+            new = [recall for recall in recalls if recall.material == "new"]
             sequences = ", ".join(dict.fromkeys(recall.sequence for recall in old))
+            old_recall = fmean(recall.correct for recall in old)
             new_recall = fmean(recall.correct for recall in new) if new else None
-            scores.append(Score(moment, sequences, fmean(r.correct for r in old), new_recall))
+            scores.append(Score(moment, sequences, old_recall, new_recall))
         return scores
 
 
 @dataclass(frozen=True)
 class Session(Performance):
-    """All that a session's log says, with the present ID, consent, age and any exclusion.
+    """One participant's session: what its log says, with their present ID and any exclusion.
 
-    It has the `participant`, `group`, `condition` and `status`, every answer in `recalls` and
-    `sums`, and the `scores` of each test.
+    Attributes
+    ----------
+    participant : str
+        The ID.
+    group : int
+        The order of tests and rotation of lists, from 1.
+    condition : str
+        A level of each factor between participants, joined by +.
+    status : str
+        "complete", "excluded", "interrupted", "incomplete" or "waiting".
+    learning_seconds : float or None
+        From the first stimulus to the gate, without breaks.
+    rounds : int
+        The most rounds that were begun in a part with a criterion.
+    scores : list of Score
+        The `old_recall` and `new_recall` at each `moment`, as proportions.
+    recalls, sums : list
+        Every answer, with its score and its latencies.
+    breaks : list of Break
+        The `cause` and the `seconds` of each restart and pause.
     """
 
     path: Path
@@ -192,7 +218,9 @@ class Session(Performance):
     age: int | None = None
 
     def __repr__(self) -> str:
-        kind = "pilot" if self.pilot else "synthetic session" if self.synthetic else "session"
+        kind = "synthetic session" if self.synthetic else "session"
+        if self.pilot:
+            kind = "pilot"
         return (
             f"<{kind.capitalize()} of {self.participant}: group {self.cell.group_label}, "
             f"{self.condition}, {self.status}, {self.seconds / 60:.0f} min>"
@@ -200,23 +228,27 @@ class Session(Performance):
 
     @property
     def code(self) -> str:
+        """The code that stands for the participant in exports."""
         return export_code(self.id)
 
     @property
     def resumable(self) -> bool:
+        """Whether the session can go on: it has neither ended nor been abandoned."""
         return not (self.debriefed or self.abandoned)
 
 
 def export_code(session: str) -> str:
-    """Stands for the participant in exports. Only the study's folder links it to the ID."""
+    """Return the code for a session's identity in exports. Only the study links it to an ID."""
     return "s" + hashlib.sha256(session.encode()).hexdigest()[:10]
 
 
 def read_session(path: Path) -> Session:
+    """Read a log's file, and return the session that it records."""
     return derive_session(path, json_lines.read(path))
 
 
 def derive_session(path: Path, events: list[Entry]) -> Session:
+    """Return the session that these events record. Refuses events that make no whole log."""
     try:
         return _derive(path, events)
     except (LookupError, TypeError, ValueError):
@@ -226,6 +258,7 @@ def derive_session(path: Path, events: list[Entry]) -> Session:
 
 
 def _derive(path: Path, events: list[Entry]) -> Session:
+    """Do the work of `derive_session`. A damaged log raises a lookup, type or value error."""
     named: dict[str, list[Entry]] = defaultdict(list)
     for event in events:
         named[event["event"]].append(event)
@@ -239,24 +272,9 @@ def _derive(path: Path, events: list[Entry]) -> Session:
     )
     # A break after the last answer of all changes no result.
     at_risk = range(gate["n"], last_answer if finished else len(events)) if gate else range(0)
-    breaks, presentations, left, speed = [], [], None, start["speed"]
-    for event in events:
-        if event["event"] == "shown":
-            presentations.append(
-                Presentation(event["kind"], event["onsets"], event.get("seconds"), speed)
-            )
-        elif event["event"] == "left":
-            left = event
-        elif event["event"] == "returned" and left:
-            if (delay := event["seconds"] - 3600 * left["hours"][1]) > 0 and not start["pilot"]:
-                breaks.append(Break("late", delay, True))
-            left = None
-        elif event["event"] in ("resumed", "paused"):
-            matters = event["n"] in at_risk and not left
-            breaks.append(Break(event.get("cause", "restart"), max(event["seconds"], 0), matters))
-        speed = event.get("speed", speed)
+    breaks, left = _breaks(events, at_risk, start["pilot"])
     recalled = [event for event in named["recalled"] if event["phase"] != "practice"]
-    rounds = (e["block"] for e in recalled if _is_in_round(e))
+    rounds = (event["block"] for event in recalled if _is_in_round(event))
     return Session(
         path=path,
         id=start["session"],
@@ -276,7 +294,9 @@ def _derive(path: Path, events: list[Entry]) -> Session:
         finished=finished,
         abandoned=bool(named["abandoned"]),
         debriefed=any(event["text"] == "debrief" for event in named["instructed"][-1:]),
-        phase=next((e["phase"] for e in reversed(events) if "phase" in e), "instructions"),
+        phase=next(
+            (event["phase"] for event in reversed(events) if "phase" in event), "instructions"
+        ),
         seconds=float(events[-1]["t"]),
         learning_seconds=gate["seconds"] if gate else None,
         rounds=max(rounds, default=0),
@@ -291,21 +311,63 @@ def _derive(path: Path, events: list[Entry]) -> Session:
         delay_hours=tuple(event["seconds"] / 3600 for event in named["returned"]),
         replies=[Reply(event["question"], event["answer"]) for event in named["replied"]],
         left=left,
-        presentations=presentations,
+        presentations=_presentations(events),
         steps=steps_of(events),
-        recalls=[_recall(event) for event in recalled],
-        sums=[_sum(event) for event in named["summed"]],
+        recalls=[_recalled_item(event) for event in recalled],
+        sums=[_answered_sum(event) for event in named["summed"]],
         breaks=breaks,
         repeated_presentations=sum(event["again"] for event in named["showing"]),
     )
 
 
+def _breaks(
+    events: list[Entry], at_risk: range, is_pilot: bool
+) -> tuple[list[Break], Entry | None]:
+    """Return a session's breaks, and the event that ended a visit if the person is not yet back.
+
+    `at_risk` has the numbers of the events at which a break counts as one after the gate.
+    """
+    breaks, left = [], None
+    for event in events:
+        if event["event"] == "left":
+            left = event
+        elif event["event"] == "returned" and left:
+            delay = event["seconds"] - 3600 * left["hours"][1]
+            if delay > 0 and not is_pilot:
+                breaks.append(Break("late", delay, after_gate=True))
+            left = None
+        elif event["event"] in ("resumed", "paused"):
+            after_gate = event["n"] in at_risk and not left
+            cause, seconds = event.get("cause", "restart"), max(event["seconds"], 0)
+            breaks.append(Break(cause, seconds, after_gate))
+    return breaks, left
+
+
+def _presentations(events: list[Entry]) -> list[Presentation]:
+    """Return the timing of each presentation, with the speed at which the session then ran."""
+    presentations, speed = [], events[0]["speed"]
+    for event in events:
+        if "speed" in event:
+            speed = event["speed"]
+        if event["event"] == "shown":
+            seconds = event.get("seconds")
+            presentations.append(Presentation(event["kind"], event["onsets"], seconds, speed))
+    return presentations
+
+
 def _is_in_round(recalled: Entry) -> bool:
-    """The first logs have neither this flag nor the next, but only the paper's design."""
+    """Return whether an answer belongs to a part with a criterion.
+
+    Logs of version 0.1.0 do not say, but they have only the paper's design.
+    """
     return recalled.get("until_perfect", recalled["phase"] == "subphase_5")
 
 
 def _ends_test(recalled: Entry, start: Entry) -> bool:
+    """Return whether an answer belongs to the last recall of a test at a moment.
+
+    Logs of version 0.1.0 do not say, but they have only the paper's design.
+    """
     last = "old" if start["condition"] == "control" else "new"
     return "moment" in recalled and recalled.get("ends_test", recalled["material"] == last)
 
@@ -313,19 +375,24 @@ def _ends_test(recalled: Entry, start: Entry) -> bool:
 def _status(
     gate: Entry | None, finished: bool, breaks: list[Break], tolerated: float, away: bool
 ) -> Status:
+    """Return a session's status, from its gate, its breaks and whether it reached its end.
+
+    `tolerated` is the seconds of pause allowed after the gate, and `away` is true between visits.
+    """
     if gate is None:
         return "incomplete"
     if not gate["passed"]:
         return "excluded"
-    late = [pause for pause in breaks if pause.after_gate]
-    restarted = any(pause.cause in ("restart", "late") for pause in late)
-    undisturbed = not restarted and sum(pause.seconds for pause in late) <= tolerated
+    after_gate = [pause for pause in breaks if pause.after_gate]
+    restarted = any(pause.cause in ("restart", "late") for pause in after_gate)
+    undisturbed = not restarted and sum(pause.seconds for pause in after_gate) <= tolerated
     if undisturbed and away:
         return "waiting"
     return "complete" if finished and undisturbed else "interrupted"
 
 
-def _recall(event: Entry) -> RecalledItem:
+def _recalled_item(event: Entry) -> RecalledItem:
+    """Make the record of one recalled position from its event."""
     expected = items_of(event["sequence"])[event["position"] - 1]
     answer = answer_in(event)
     return RecalledItem(
@@ -336,15 +403,19 @@ def _recall(event: Entry) -> RecalledItem:
         correct=event.get("correct", answer == expected),
         typed=event["answer"],
         correct_strict=answer == expected,
-        **_response(event | {"answer": answer}),
+        **_response_fields(event | {"answer": answer}),
     )
 
 
-def _sum(event: Entry) -> Sum:
+def _answered_sum(event: Entry) -> Sum:
+    """Make the record of one sum from its event."""
     first, second = event["terms"]
-    return Sum(first_term=first, second_term=second, correct=event["correct"], **_response(event))
+    return Sum(
+        first_term=first, second_term=second, correct=event["correct"], **_response_fields(event)
+    )
 
 
-def _response(event: Entry) -> Entry:
+def _response_fields(event: Entry) -> Entry:
+    """Return the fields of an event that recalls and sums have in common."""
     fields = {name: event[name] for name in _OF_EVERY_RESPONSE}
     return fields | {"block": event.get("block"), "moment": event.get("moment")}

@@ -24,7 +24,7 @@ class Step(NamedTuple):
 
 
 def steps_of(events: Sequence[Entry]) -> list[Step]:
-    """Return the steps in the order in which they happened."""
+    """Return each item that a log shows as presented or asked for, in order, without practice."""
     steps: list[Step] = []
     trials: dict[tuple[int, str, str], int] = {}
     seen: set[tuple[int, int]] = set()  # a cue is shown again after a crash
@@ -52,7 +52,10 @@ def steps_of(events: Sequence[Entry]) -> list[Step]:
 
 
 def _positions_shown(event: Entry) -> range:
-    """A first item is only the cue of the second, unless it is all of its sequence."""
+    """Return the positions of a sequence that an event presented, if it presented any.
+
+    The first is left out as the cue of the second, unless it is all of its sequence.
+    """
     if event["event"] != "shown" or "sequence" not in event:
         return range(0)
     length = len(items_of(event["sequence"]))

@@ -9,7 +9,7 @@ from human_exp.session.results import Presentation, Session, Timing
 
 
 def timing_of(session: Session, protocol: Protocol) -> Timing | None:
-    """The errors over every item, cue and term, and the blanks between them."""
+    """Return the errors in the durations of a session's items and blanks or None if it has none."""
     errors = []
     for presentation in session.presentations:
         seconds = presentation.seconds or _planned_in_earlier_logs(presentation, protocol)
@@ -23,6 +23,7 @@ def timing_of(session: Session, protocol: Protocol) -> Timing | None:
 
 
 def _planned_in_earlier_logs(presentation: Presentation, protocol: Protocol) -> list[float]:
+    """Return each frame's planned seconds from the protocol, for a log that lacks them."""
     if presentation.kind == "sum":
         return [protocol.warning_seconds, protocol.term_seconds, protocol.term_seconds]
     seconds = protocol.cue_seconds if presentation.kind == "cue" else protocol.character_seconds

@@ -9,7 +9,7 @@ _MAX_LOGGED_KEYS = 200  # a book left on the keyboard must not fill the log
 
 
 class TypedLine:
-    """Takes up to `length` characters, then Enter. An empty answer refuses Enter.
+    """An input line that takes up to `length` characters, then Enter. It cannot be left empty.
 
     A space alone means "don't know", and is replaced by any character that follows it.
 
@@ -40,21 +40,27 @@ class TypedLine:
 
     @property
     def shown(self) -> str:
+        """The text as the screen shows it, with a dash for "don't know"."""
         return "–" if self.text == DONT_KNOW else self._echo(self.text)
 
     def press(self, key: str, latency: float) -> None:
+        """Log a key and apply it: Enter ends the answer, Backspace edits it, and a character is
+        added.
+        """
         if len(self._keys) < _MAX_LOGGED_KEYS:
             self._keys.append([key, latency])
         if key == ENTER:
             if self.text or not self._length:
                 self.enter = latency
         elif key == BACKSPACE:
-            self._edits += bool(self.text)
-            self.text = self.text[:-1]
+            if self.text:
+                self._edits += 1
+                self.text = self.text[:-1]
         elif len(key) == 1 and self._type(key) and self._first_key is None:
             self._first_key = latency
 
     def fields(self) -> dict[str, Any]:
+        """Return the answer, its latencies, its edits and its keys, as the log keeps them."""
         return {
             "answer": self.text.strip(),
             "first_key": self._first_key,

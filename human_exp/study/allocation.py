@@ -9,17 +9,19 @@ from human_exp.session.results import Session
 
 
 def derive_seed(*parts: object) -> int:
+    """Return a seed of 48 bits that depends on these values alone."""
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:6])
 
 
 def next_cell(protocol: Protocol, filled: Counter[Cell], key: int | str) -> Cell:
-    """Draw one of the open slots of the earliest block that has any.
+    """Return a new participant's cell, drawn from the open slots of the earliest unfilled block.
 
     Parameters
     ----------
     protocol : Protocol
+        Gives the cells.
     filled : Counter of Cell
-        The slots that are held.
+        How many slots of each cell are held.
     key : int or str
         Decides the draw, with the protocol's seed. A real session has a new secret one, so that
         nobody can work out its cell, and a slot that was freed is no likelier than any other.
@@ -28,32 +30,39 @@ def next_cell(protocol: Protocol, filled: Counter[Cell], key: int | str) -> Cell
     block_end = rounds * (1 + min(filled[cell] for cell in cells) // rounds)
     slots = [(cell, turn) for cell in cells for turn in range(filled[cell], block_end)]
 
-    def place(slot: tuple[Cell, int]) -> int:
+    def shuffled_place(slot: tuple[Cell, int]) -> int:
+        """Return a slot's place in the shuffled order, as a pseudorandom number."""
         cell, turn = slot
         return derive_seed(protocol.seed, key, turn, *cell.stored().values())
 
-    drawn = treatment(min(slots, key=place)[0])
+    drawn = treatment(min(slots, key=shuffled_place)[0])
     # Within a condition the rotations of lists take turns, so that they are even at any time.
     turns = Counter[int]()
     for cell in cells:
         if treatment(cell) == drawn:
             turns[protocol.rotation_of(cell.group)] += filled[cell]
-    own = (slot for slot in slots if treatment(slot[0]) == drawn)
-    return min(own, key=lambda slot: (turns[protocol.rotation_of(slot[0].group)], place(slot)))[0]
+    open_slots = (slot for slot in slots if treatment(slot[0]) == drawn)
+    return min(
+        open_slots,
+        key=lambda slot: (turns[protocol.rotation_of(slot[0].group)], shuffled_place(slot)),
+    )[0]
 
 
 def treatment(cell: Cell) -> tuple[str, int | None]:
-    """What is compared between participants, as against what is only counterbalanced."""
+    """Return a cell's condition and moment of test, without its counterbalancing group."""
     return cell.condition, cell.tested_at
 
 
 def holds_slot(session: Session, protocol: Protocol) -> bool:
-    """Whether a session that is not running is in the primary analysis, or may yet be."""
+    """Return whether a session that is not running is analysed, or may yet come to be."""
     may_yet_be = session.status in ("incomplete", "waiting") and session.resumable
     return (session.status == "complete" or may_yet_be) and not exclusion(session, protocol)
 
 
 def _rounds_in_a_block(protocol: Protocol) -> int:
-    """A block has each treatment at least twice. Otherwise one session would give away the next."""
+    """Return how many slots a block has for each cell: 2 if a treatment has one cell, or else 1.
+
+    With each treatment in a block only once, one session would give away the next.
+    """
     slots = Counter(map(treatment, protocol.cells))
     return 2 if len(slots) > 1 and min(slots.values()) == 1 else 1

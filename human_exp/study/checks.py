@@ -27,7 +27,7 @@ from human_exp.session.interface import (
     Question,
     Screen,
 )
-from human_exp.session.keys import answer_characters, keyboard_lines
+from human_exp.session.keys import answer_keys, keyboard_lines
 from human_exp.study import logs
 from human_exp.study.contents import Contents
 from human_exp.study.running import OpenScreen
@@ -41,31 +41,39 @@ _PAUSE_KEYS = {CONTINUE: "C or the right arrow,", QUIT: "Q or the left arrow"}
 
 
 class CheckResult(NamedTuple):
+    """One line of `rsrn study check`."""
+
     what: str
     passed: bool
     detail: str
 
 
 def check(study: Study, open_screen: OpenScreen, *, keyboard: bool = True) -> list[CheckResult]:
-    """Test this computer. With `keyboard`, someone must press the keys that the window asks for."""
+    """Test this computer for a study's sessions, and return a result for each thing tested.
+
+    With `keyboard`, someone must press the keys that the window asks for.
+    """
     with study.reading() as contents:
         script = contents.script
-        findings = [_protocol(contents), _folder(study, script.protocol)]
+        findings = [_check_protocol(contents), _check_folder(study, script.protocol)]
     try:
         with open_screen(script) as screen:
-            findings += _apparatus(screen, script.protocol)
-            findings.append(_undisturbed("timing", lambda: _timing(screen)))
+            findings += _describe_apparatus(screen, script.protocol)
+            findings.append(_run_check("timing", lambda: _check_timing(screen)))
             if script.protocol.marker_port or script.protocol.photodiode != "none":
-                findings += _markers(screen, script.protocol)
+                findings += _check_markers(screen, script.protocol)
             if keyboard:
-                findings.append(_undisturbed("keyboard", lambda: _keys(screen, script.protocol)))
+                findings.append(
+                    _run_check("keyboard", lambda: _check_keys(screen, script.protocol))
+                )
     except InputError as error:
         what = {FontError: "font", MarkerError: "markers"}.get(type(error), "screen")
         findings.append(CheckResult(what, False, str(error)))
     return findings
 
 
-def _protocol(contents: Contents) -> CheckResult:
+def _check_protocol(contents: Contents) -> CheckResult:
+    """Check that the protocol is valid, and has not been edited since it was frozen."""
     try:
         script = contents.unedited_script()
     except InputError as error:
@@ -74,7 +82,8 @@ def _protocol(contents: Contents) -> CheckResult:
     return CheckResult("protocol", True, f"{state} ({script.hash[:12]})")
 
 
-def _folder(study: Study, protocol: Protocol) -> CheckResult:
+def _check_folder(study: Study, protocol: Protocol) -> CheckResult:
+    """Check that the study's folder can be written, has room, and saves fast enough."""
     folder = study.folder / logs.FOLDER
     try:
         folder.mkdir(exist_ok=True)
@@ -96,7 +105,8 @@ def _folder(study: Study, protocol: Protocol) -> CheckResult:
     return CheckResult("folder", True, detail)
 
 
-def _apparatus(screen: Screen, protocol: Protocol) -> list[CheckResult]:
+def _describe_apparatus(screen: Screen, protocol: Protocol) -> list[CheckResult]:
+    """Return passed results that name the screen and the fonts of a window that has opened."""
     facts = screen.describe()
     place = "screen {screen}, {pixels[0]} × {pixels[1]}".format(**facts)
     substitute = "" if facts["font"] == protocol.font else f" in place of {protocol.font}"
@@ -104,14 +114,16 @@ def _apparatus(screen: Screen, protocol: Protocol) -> list[CheckResult]:
     return [CheckResult("screen", True, place), CheckResult("font", True, fonts)]
 
 
-def _undisturbed(what: str, test: Callable[[], tuple[bool, str]]) -> CheckResult:
+def _run_check(what: str, test: Callable[[], tuple[bool, str]]) -> CheckResult:
+    """Run a test that returns whether it passed and a detail. A disturbance makes it fail."""
     try:
         return CheckResult(what, *test())
     except Disturbance as disturbance:
         return CheckResult(what, False, f"disturbed ({disturbance.cause}). Close other programs.")
 
 
-def _timing(screen: Screen) -> tuple[bool, str]:
+def _check_timing(screen: Screen) -> tuple[bool, str]:
+    """Flash some frames, and return whether all came within a frame of their time, and a detail."""
     screen.show(BLANK, 1)
     frames = [frame for digit in "654321" for frame in (Frame(digit), BLANK)]
     onsets = [screen.show(frame, _TEST_SECONDS) for frame in frames]
@@ -120,8 +132,11 @@ def _timing(screen: Screen) -> tuple[bool, str]:
     return (True, timing) if worst <= FRAME_SECONDS else (False, f"{timing}. Close other programs.")
 
 
-def _markers(screen: Screen, protocol: Protocol) -> list[CheckResult]:
-    """Send each marker once with a frame. Only the recording can show that they arrive."""
+def _check_markers(screen: Screen, protocol: Protocol) -> list[CheckResult]:
+    """Show a frame with each marker, and return the results for the port and the photodiode.
+
+    Only the recording can show that the markers arrive.
+    """
     markers, failure = [marker for marker in EventMarker if marker], ""
     try:
         for marker in markers:
@@ -143,9 +158,9 @@ def _markers(screen: Screen, protocol: Protocol) -> list[CheckResult]:
     return findings
 
 
-def _keys(screen: Screen, protocol: Protocol) -> tuple[bool, str]:
-    """Ask for the keys of the answers and of the keyboard check, then for those of the pause."""
-    characters = {*"".join(keyboard_lines(protocol)), *answer_characters(protocol)}
+def _check_keys(screen: Screen, protocol: Protocol) -> tuple[bool, str]:
+    """Ask for each key that a session needs, and return whether all arrived, and a detail."""
+    characters = {*"".join(keyboard_lines(protocol)), *answer_keys(protocol)}
     typing = {character: character for character in sorted(characters)} | _NAMED_KEYS
     while screen.next_key(0):  # pressed before they were asked for
         pass
@@ -159,15 +174,19 @@ def _keys(screen: Screen, protocol: Protocol) -> tuple[bool, str]:
 
 
 def _not_pressed(screen: Screen, keys: dict[str, str], kind: Any, protocol: Protocol) -> list[str]:
-    """Show a list from which each key leaves as it arrives, and return the labels that remain."""
-    waiting, gives_up = dict(keys), False
+    """Ask for some keys until all are pressed or the person gives up. Return those not pressed.
+
+    `keys` has a label for each, which leaves the screen when the key arrives.
+    """
+    waiting, has_escaped_once = dict(keys), False
     request = "Keyboard check. Press each of these keys.\nTo give up, press Escape twice.\n\n"
     while waiting:
         question = Question(kind, next(iter(waiting)))
         screen.show(Frame(message=request + "  ".join(waiting.values()), question=question))
-        if not (key := screen.next_key(KEY_SECONDS)) or (key.name == ESCAPE and gives_up):
+        if not (key := screen.next_key(KEY_SECONDS)) or (key.name == ESCAPE and has_escaped_once):
             break
-        gives_up |= key.name == ESCAPE
+        if key.name == ESCAPE:
+            has_escaped_once = True
         waiting = {
             name: label
             for name, label in waiting.items()

@@ -12,14 +12,14 @@ TRIALS = "trials.csv"
 WITHDRAWN = "Participants who withdrew, and whose data was removed"
 MISSING = "Sessions whose log is missing"
 
-STANDING = "analysed", "why_not_analysed"
-WHO = "participant", "synthetic", "group", "condition", "status", *STANDING
-COURSE = "finished", "learning_seconds", "rounds", "repeated_presentations"
+INCLUSION = "analysed", "why_not_analysed"
+WHO = "participant", "synthetic", "group", "condition", "status", *INCLUSION
+PROGRESS = "finished", "learning_seconds", "rounds", "repeated_presentations"
 COLUMNS = {
     "scores": (*WHO, *Score._fields),  # the first sheet, which `rsrn analyze` reads
     "sessions": (
         *WHO,
-        *COURSE,
+        *PROGRESS,
         "breaks",
         "breaks_after_gate",
         "consent",
@@ -63,33 +63,35 @@ CODEBOOK = {  # beside the columns of the table of trials
 
 
 def delays(protocol: Protocol) -> dict[str, str]:
-    """The columns of the delays between visits, with their meaning. One visit has none."""
+    """Return the columns for the hours between visits, with their meanings. One visit has none."""
     arms = map(protocol.arm, protocol.conditions)
     returns = max(sum(bool(part.hours) for part in arm.testing) for arm in arms)
-    return {
-        "delay_hours" if visit == 1 else f"delay_hours_{visit}": f"Hours from the end of visit "
-        f"{visit} to the start of visit {visit + 1}. Empty for someone who has not come back."
-        for visit in range(1, returns + 1)
-    }
+    meanings = {}
+    for visit in range(1, returns + 1):
+        meanings["delay_hours" if visit == 1 else f"delay_hours_{visit}"] = (
+            f"Hours from the end of visit {visit} to the start of visit {visit + 1}. Empty for "
+            "someone who has not come back."
+        )
+    return meanings
 
 
 def columns(protocol: Protocol) -> dict[str, tuple[str, ...]]:
-    """The tables of this protocol's export, each with its columns."""
+    """Return the names of the tables in this protocol's export, each with its columns."""
     tables = COLUMNS | {"sessions": (*COLUMNS["sessions"], *delays(protocol))}
-    tables["trials"] = (*trial_columns(protocol), *STANDING)
+    tables["trials"] = (*trial_columns(protocol), *INCLUSION)
     if not any(question.shared for question in protocol.questions):
         del tables["questions"]
     return tables
 
 
 def meanings(protocol: Protocol) -> dict[str, str]:
-    """What each column of this protocol's export means."""
+    """Return what each column of this protocol's export means."""
     used = {name for names in columns(protocol).values() for name in names}
     known = trial_columns(protocol) | CODEBOOK | delays(protocol)
     return {name: text for name, text in known.items() if name in used}
 
 
 def data_file(table: str, code: str = "") -> str:
-    """The path in an export of a table of the whole study, or of the participant with that code."""
+    """Return a table's path within an export: the whole study's, or one participant's by `code`."""
     keywords = f"subject-{code}_task-{table}" if code else f"description-{table}"
     return f"data/{keywords}_data.csv"

@@ -17,15 +17,37 @@ MAX_NOTE = 5000
 def record_consent(
     study: Study, participant: str, demographics: Demographics | None = None
 ) -> None:
-    """Record that someone consented. Demographics that are left out keep their earlier values."""
+    """Record that someone has consented, so that their session can start.
+
+    Parameters
+    ----------
+    study : Study
+        The study that they take part in.
+    participant : str
+        Their ID, which may be new.
+    demographics : Demographics, optional
+        Their `age`, `gender` and `handedness`. What is left out keeps any earlier value.
+    """
     given = (demographics or Demographics()).checked()
     with study.changing() as contents:
-        contents.add([_known_or_new(contents, participant).entry("consent", demographics=given)])
+        contents.add(
+            [_find_or_add_person(contents, participant).entry("consent", demographics=given)]
+        )
         filing.save(contents)
 
 
 def add_note(study: Study, text: str, participant: str = "") -> None:
-    """Take an incident note. Without a participant, it is on the study as a whole."""
+    """Add a note on a participant, or on the study as a whole.
+
+    Parameters
+    ----------
+    study : Study
+        The study that keeps the note.
+    text : str
+        Up to 5,000 characters.
+    participant : str, optional
+        The ID of the person whom it is about. Their withdrawal deletes it.
+    """
     text = text.strip()
     if not 0 < len(text) <= MAX_NOTE:
         raise InputError(f"A note should have 1 to {MAX_NOTE} characters.")
@@ -33,15 +55,16 @@ def add_note(study: Study, text: str, participant: str = "") -> None:
         if not participant:
             order = time.time_ns() // 1000
             note = json_lines.stamped("note", person=records.NOBODY, order=order, text=text)
-        elif contents.pilot(participant) or contents.ledger.bars(participant):
-            note = _known_or_new(contents, participant).entry("note", text=text)
+        elif contents.pilot(participant) or contents.ledger.is_withdrawn_id(participant):
+            note = _find_or_add_person(contents, participant).entry("note", text=text)
         else:
             note = contents.person(participant).entry("note", text=text)
         contents.add([note])
         filing.save(contents)
 
 
-def _known_or_new(contents: Contents, participant: str) -> Person:
+def _find_or_add_person(contents: Contents, participant: str) -> Person:
+    """Return the person with this ID, who is added if new. Refuses an ID that may be withdrawn."""
     participant = identifiers.checked(participant)
     if not contents.find(participant):
         contents.check_not_withdrawn(participant)

@@ -1,12 +1,14 @@
 """All that a study holds, as facts that do not depend on the names of its files.
 
-A change adds facts, and a merge unites them. `filing.save` then makes the files match.
+A change adds facts, and a merge unites those of several copies. `filing.save` then makes the files
+match.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 
 from engine.errors import InputError
@@ -17,7 +19,7 @@ from human_exp.session.results import Session
 from human_exp.study import identifiers, logs, outputs, records, verdicts
 from human_exp.study.ledger import Ledger, file_name
 from human_exp.study.logs import Log
-from human_exp.study.people import Person, assemble
+from human_exp.study.people import Person, assemble, identities_of
 from human_exp.study.records import Note
 from human_exp.study.withdrawals import Withdrawal
 
@@ -34,30 +36,50 @@ class WithdrawalQuestion(InputError):
 
 
 class Contents:
-    """The facts of a study. Read and use them under the study's lock."""
+    """A study's ledgers, logs and records in memory, and the people that they describe.
+
+    Read and use it under the study's lock.
+
+    Attributes
+    ----------
+    people : list of Person
+        Everyone who has not withdrawn.
+    holders : dict
+        The people who have each ID, by its folded form. More than one is a conflict.
+    withdrawn, doubtful : dict
+        Those whose data is here though they withdrew, and those whose ID only suggests that they
+        did. Each has that withdrawal.
+    logs : dict
+        The copies of each session's log, by the session's identity.
+    entries : dict
+        The entries of all the participants' records, by their `id`.
+    unreadable : dict
+        What is wrong with each file that could not be read.
+    """
 
     def __init__(self, folder: Path, read_log: Callable[[Path], Log] = Log.read) -> None:
         self.folder = folder
         self.ledger = self.stored_ledger = Ledger.read(folder)
-        self.logs: dict[str, list[Log]] = defaultdict(list)  # the copies of each session
+        self.logs: dict[str, list[Log]] = defaultdict(list)
         self.pilots: list[Log] = []
         self.record_files: dict[Path, list[Entry]] = {}
         self.unreadable: dict[Path, str] = {}
         self.entries: dict[str, Entry] = {}
         self.people: list[Person] = []
-        self.withdrawn: dict[Person, Withdrawal] = {}  # whose data should not be here
-        self.doubtful: dict[Person, Withdrawal] = {}  # who may be someone who withdrew
+        self.withdrawn: dict[Person, Withdrawal] = {}
+        self.doubtful: dict[Person, Withdrawal] = {}
+        self.holders: dict[str, list[Person]] = {}
         for name in logs.FOLDER, logs.PILOTS, records.FOLDER:
             # Short names first: copies get longer ones.
             for path in sorted(json_lines.files(folder / name), key=lambda path: len(path.name)):
                 try:
-                    self._take(path, read_log)
+                    self._read_file(path, read_log)
                 except InputError as error:
                     self.unreadable[path] = str(error)
         stored = (entry for entries in self.record_files.values() for entry in entries)
         # In format 1, lying in one folder under one ID was all that made a record a session's.
         self.add(stored, is_sure=lambda record: record.began_in_format_1)
-        self._doubted_before = {i for person in self.doubtful for i in person.identities}
+        self._doubted_before = identities_of(self.doubtful)
 
     @cached_property
     def script(self) -> Script:
@@ -66,6 +88,7 @@ class Contents:
 
     @cached_property
     def stored_output_places(self) -> dict[str, outputs.OutputPlace]:
+        """Where exports and analyses were written, as this folder's files note it."""
         return outputs.places(self.folder / outputs.FOLDER)
 
     @cached_property
@@ -74,7 +97,7 @@ class Contents:
         return dict(self.stored_output_places)
 
     def unedited_script(self) -> Script:
-        """The script to run. Refuses files that were edited after they were frozen."""
+        """Return the script to run. Refuses files that were edited after they were frozen."""
         script, frozen = Script.read(self.folder), self.ledger.frozen
         if frozen and (differences := frozen.differences(script)):
             raise InputError(
@@ -88,26 +111,27 @@ class Contents:
     def add(
         self, entries: Iterable[Entry], is_sure: Callable[[Person], bool] = lambda record: True
     ) -> None:
-        """Add to the participants' records, and join each record to the session that has its ID.
+        """Add entries to the records, and join each record to the session that has its ID.
 
         `is_sure` tells whether the lab has seen that a record and its session are one person's.
         """
         for entry in entries:
             self.entries[entry["id"]] = records.united(self.entries.get(entry["id"], entry), entry)
-        self._identify()
+        self._sort_people()
         joins = []
         for holders in self.holders.values():
             if len(holders) == 2 and not holders[0].session:
-                joins += holders[0].joining(holders[1].session, by_id=not is_sure(holders[0]))
+                joins += holders[0].join_entries(holders[1].session, by_id=not is_sure(holders[0]))
         if joins:
             self.add(joins, is_sure)
 
-    def enter(self, computer: str, entries: list[Entry]) -> None:
-        """Adds to that computer's ledger."""
+    def add_to_ledger(self, computer: str, entries: list[Entry]) -> None:
+        """Add entries to a computer's ledger, in memory."""
         self.ledger = self.ledger.including({file_name(computer): entries})
-        self._identify()
+        self._sort_people()
 
     def unite(self, others: Iterable["Contents"]) -> None:
+        """Add all the facts of other copies of the study to these, in memory."""
         entries: list[Entry] = []
         for other in others:
             self.ledger = self.ledger.including(other.ledger.files)
@@ -118,24 +142,28 @@ class Contents:
         self.add(entries, is_sure=lambda record: False)
 
     def shorten_tokens(self) -> None:
+        """Cut the whole hashes of withdrawn IDs, which format 1 kept, down to ten bits."""
         if (ledger := self.ledger.with_short_tokens()) is not self.ledger:
             self.ledger = ledger
-            self._identify()
+            self._sort_people()
 
-    def keep_those_seen(self) -> None:
-        """Whoever makes a change sees both people, so an ID that it makes them share is no sign."""
+    def keep_newly_doubtful(self) -> None:
+        """Record that those whom this change gave a withdrawn ID are not the people who withdrew.
+
+        Whoever makes the change has both people before them, so the shared ID is no sign.
+        """
         while kept := [
             entry
             for person, withdrawal in self.doubtful.items()
             if not person.identities & self._doubted_before
-            for entry in person.keeping(withdrawal.code)
+            for entry in person.keep_entries(withdrawal.code)
         ]:
             self.add(kept)
 
     def check_not_withdrawn(self, participant: str) -> None:
-        """Refuse an ID that someone may have withdrawn under, until the lab has kept its holder."""
+        """Refuse an ID that someone may have withdrawn under, unless the lab has allowed it."""
         person = self.find(participant)
-        if self.ledger.bars(participant) and (person is None or person in self.doubtful):
+        if self.ledger.is_withdrawn_id(participant) and (person is None or person in self.doubtful):
             raise WithdrawalQuestion(
                 f"The ID {participant} was withdrawn, or one that the ledger cannot tell from it. "
                 "Choose another or, if this is not the person who withdrew, first run: rsrn study "
@@ -145,30 +173,37 @@ class Contents:
             )
 
     def find(self, participant: str) -> Person | None:
-        """The person with this ID. Of two, it is the one whose log is filed under it."""
+        """Return the person with this ID, or None. Of two, prefer the one filed under it."""
         name = identifiers.file_name(participant)
         holders = self.holders.get(identifiers.folded(participant), [])
         return min(holders, key=lambda person: not self._is_filed_as(person, name), default=None)
 
     def person(self, participant: str) -> Person:
+        """Return the person with this ID, or refuse an ID that nobody has."""
         if person := self.find(participant):
             return person
         raise self.no_such_person(participant)
 
     def no_such_person(self, participant: str) -> InputError:
+        """Return the error for an ID that nobody in the study has."""
         return InputError(
             f"{self.folder} has no participant {participant}. Check the ID, or merge first."
         )
 
     def pilot(self, participant: str) -> Log | None:
+        """Return the log of the pilot with this ID, or None."""
         name = identifiers.file_name(participant)
         return next((log for log in self.pilots if identifiers.folded(log.path.name) == name), None)
 
     def copies(self, person: Person) -> list[Log]:
+        """Return every copy of a person's log. There are none before their session."""
         return self.logs.get(person.session or "", [])
 
     def session(self, person: Person) -> Session | None:
-        """Refuses a log that is damaged or does not belong in this study."""
+        """Return a person's session with their ID, consent, exclusion and rescoring, or None.
+
+        Refuses a log that is damaged or does not belong in this study.
+        """
         if not self.copies(person):
             return None
         session = logs.fullest(self.copies(person)).session
@@ -179,74 +214,87 @@ class Contents:
             consented=person.consent is not None,
             age=person.consent.age if person.consent else None,
             set_aside=person.set_aside,
-            abandoned=(session.abandoned or bool(person.all("abandoned")))
+            abandoned=(session.abandoned or bool(person.entries_of("abandoned")))
             and not session.debriefed,
         )
 
     def session_of(self, participant: str, *, pilot: bool = False) -> Session | None:
-        name, folder = identifiers.file_name(participant), logs.PILOTS if pilot else logs.FOLDER
+        """Return the session or the pilot with this ID or None. Refuses one with a damaged file."""
+        name = identifiers.file_name(participant)
+        folders = [logs.PILOTS] if pilot else [logs.FOLDER, records.FOLDER]
         for path, problem in self.unreadable.items():
-            is_relevant = path.parent.name in (folder, folder if pilot else records.FOLDER)
-            if is_relevant and identifiers.folded(path.name) == name:
+            if path.parent.name in folders and identifiers.folded(path.name) == name:
                 raise InputError(problem)
         if pilot:
             return log.session if (log := self.pilot(participant)) else None
         return self.session(person) if (person := self.find(participant)) else None
 
     def sessions(self, *, pilots: bool = False) -> list[Session]:
-        """The real sessions in the order they started, or else the pilots."""
+        """Return the sessions, or the pilots, in the order they started. Refuses any problem."""
         sessions, problems = self.readable_sessions(pilots=pilots)
         if problems:
             raise InputError(problems[0])
         return sessions
 
     def readable_sessions(self, *, pilots: bool = False) -> tuple[list[Session], list[str]]:
-        """The sessions, and a line on all that stands in their way: it must not stop the lab."""
+        """Return the sessions or pilots that can be read, and a line on each problem with others.
+
+        A damaged file must not stop the lab from running other people.
+        """
         problems = [
             line
             for path, line in self.unreadable.items()
             if (path.parent.name == logs.PILOTS) == pilots
         ]
         sessions = []
-        for each in self.pilots if pilots else self.people:
+        for source in self.pilots if pilots else self.people:
             try:
-                session = each.session if isinstance(each, Log) else self.session(each)
-                sessions += [session] if session else []
+                session = source.session if isinstance(source, Log) else self.session(source)
             except InputError as error:
                 problems.append(str(error))
+            else:
+                if session:
+                    sessions.append(session)
         if not pilots:
             problems += map(str, self.conflicts(lambda person: (self.folder, person.participant)))
-        return sorted(sessions, key=lambda s: (s.started, s.participant)), problems
+        return sorted(sessions, key=attrgetter("started", "participant")), problems
 
     def conflicts(self, place: Callable[[Person], tuple[Path, str]]) -> list[InputError]:
-        """What only the lab can settle. `place` gives the copy for that, and their ID there."""
-        clashes = (
-            sorted((place(person)[0], person.participant) for person in holders)
-            for holders in self.holders.values()
-            if holders[1:]
-        )
-        lines = [
-            f"Different sessions have the same ID: {name} (in {here} and {there}). Give one a new "
-            "ID: rsrn study rename DIR ID NEW"
-            for (here, _), (there, name), *_ in clashes
-        ]
-        return [
-            *map(InputError, lines),
-            *(self._question(one, *place(one)) for one in self.doubtful),
+        """Return an error for each ID that two people share, and each possible withdrawal.
+
+        Only the lab can settle these. `place` gives the copy in which to do so for a person, and
+        their ID there.
+        """
+        errors = []
+        for holders in self.holders.values():
+            if len(holders) > 1:
+                places = sorted((place(person)[0], person.participant) for person in holders)
+                (here, _), (there, name) = places[:2]
+                errors.append(
+                    InputError(
+                        f"Different sessions have the same ID: {name} (in {here} and {there}). "
+                        "Give one a new ID: rsrn study rename DIR ID NEW"
+                    )
+                )
+        return errors + [
+            self._withdrawal_question(person, *place(person)) for person in self.doubtful
         ]
 
     @property
     def general_notes(self) -> list[Entry]:
-        own = (entry for entry in self.entries.values() if entry["person"] == records.NOBODY)
-        return sorted(own, key=records.in_order)
+        """The entries of the notes on the study as a whole, in order."""
+        notes = (entry for entry in self.entries.values() if entry["person"] == records.NOBODY)
+        return sorted(notes, key=records.sort_key)
 
     @property
     def notes(self) -> list[Note]:
+        """All the notes, on the study and on its people, in order of time."""
         general = [Note(entry["at"], "", entry["text"]) for entry in self.general_notes]
         personal = [note for person in self.people for note in person.notes]
         return sorted(general + personal, key=lambda note: note.at)
 
-    def _take(self, path: Path, read_log: Callable[[Path], Log]) -> None:
+    def _read_file(self, path: Path, read_log: Callable[[Path], Log]) -> None:
+        """Read one record, pilot or log into the contents, by the folder that it is in."""
         if path.parent.name == records.FOLDER:
             self.record_files[path] = records.read(path)
         elif path.parent.name == logs.PILOTS:
@@ -258,11 +306,11 @@ class Contents:
                 naming = records.session_naming(log.id, participant, order)
                 self.entries[naming["id"]] = naming
 
-    def _identify(self) -> None:
+    def _sort_people(self) -> None:
+        """Work out again who is in the study, who withdrew, and who may have."""
         known = self.ledger.withdrawals
         gone = {identity: each.session for each in known for identity in each.identities}
-        self.people, self.withdrawn, self.doubtful = [], {}, {}
-        self.holders: dict[str, list[Person]] = {}
+        self.people, self.withdrawn, self.doubtful, self.holders = [], {}, {}, {}
         for person in assemble(self.entries.values(), gone):
             if certain := [withdrawal for withdrawal in known if withdrawal.is_of(person)]:
                 self.withdrawn[person] = certain[0]
@@ -272,10 +320,11 @@ class Contents:
             if possible := [withdrawal for withdrawal in known if withdrawal.may_be_of(person)]:
                 self.doubtful[person] = possible[0]
 
-    def _question(self, person: Person, folder: Path, name: str) -> WithdrawalQuestion:
+    def _withdrawal_question(self, person: Person, folder: Path, name: str) -> WithdrawalQuestion:
+        """Return the error that asks whether a person with a withdrawn ID is who withdrew."""
         withdrawal = self.doubtful[person]
         return WithdrawalQuestion(
-            f"{name} (in {folder}) {'has' if withdrawal.bars(name) else 'has had'} an ID of "
+            f"{name} (in {folder}) {'has' if withdrawal.may_have_id(name) else 'has had'} an ID of "
             "someone who was withdrawn elsewhere, or one that the ledger cannot tell from it. If "
             f"it is the same person: rsrn study withdraw {folder} {name}. If not: rsrn study keep "
             f"{folder} {name} {withdrawal.code}",
@@ -285,9 +334,11 @@ class Contents:
         )
 
     def _is_filed_as(self, person: Person, name: str) -> bool:
+        """Return whether a copy of the person's log has this file name."""
         return any(identifiers.folded(log.path.name) == name for log in self.copies(person))
 
     def _check_belongs(self, session: Session) -> None:
+        """Refuse a session of another protocol, or one not in the cell that it was given."""
         ledger, path = self.ledger, session.path
         if not ledger.frozen:
             raise InputError(f"The ledgers of {self.folder} are missing. Restore them from a copy.")

@@ -13,15 +13,28 @@ from human_exp.study.study import Study
 
 
 def rename(study: Study, participant: str, new: str, *, session_only: bool = False) -> str:
-    """Gives a person another ID, and joins a session to the consent recorded under it.
+    """Give a person another ID. If that ID has only a consent, the session is joined to it.
 
-    With `session_only`, what was recorded before the session began stays under the old ID: it is
-    that of the person whose ID was typed by mistake.
+    Parameters
+    ----------
+    study : Study
+        The study that has the person.
+    participant, new : str
+        Their present ID, and the one that they should have.
+    session_only : bool
+        Whether to move only the session. What was recorded before it began then stays under the
+        old ID, for the person whose ID was typed by mistake.
+
+    Returns
+    -------
+    str
+        What was done, to tell the experimenter.
     """
     new = identifiers.checked(new)
     with study.changing() as contents:
         person, holder = contents.person(participant), contents.find(new)
-        holder = None if holder is person else holder
+        if holder is person:
+            holder = None
         contents.check_not_withdrawn(new)
         if holder and holder.session and person.session:
             raise InputError(
@@ -37,20 +50,35 @@ def rename(study: Study, participant: str, new: str, *, session_only: bool = Fal
                 person.entry("named", person=identity, participant=person.participant)
                 for identity in person.earlier_records
             ]
-            contents.add([*person.joining(None), *staying, *person.renaming(new)])
+            contents.add([*person.join_entries(None), *staying, *person.rename_entries(new)])
         elif holder and holder.contradicts(person):
             raise InputError(
                 f"{participant} and {new} have different demographics, so they are not joined. "
                 "Correct those, or move just the session with --session-only."
             )
         else:
-            contents.add(person.renaming(new))
+            contents.add(person.rename_entries(new))
         filing.save(contents)
-    return f"{participant} is now {new}{', joined to what was under that ID' * bool(holder)}."
+    if holder:
+        return f"{participant} is now {new}, joined to what was under that ID."
+    return f"{participant} is now {new}."
 
 
 def swap(study: Study, one: str, other: str) -> str:
-    """Exchanges two people's IDs. Each keeps their own session, consent and notes."""
+    """Exchange two people's IDs. Each keeps their own session, consent and notes.
+
+    Parameters
+    ----------
+    study : Study
+        The study that has both people.
+    one, other : str
+        The two IDs. To undo a swap, give them in the other order.
+
+    Returns
+    -------
+    str
+        What was done, to tell the experimenter.
+    """
     with study.changing() as contents:
         first, second = contents.person(one), contents.person(other)
         if first is second:
@@ -62,15 +90,23 @@ def swap(study: Study, one: str, other: str) -> str:
                 "the other order."
             )
         contents.add(
-            first.renaming(second.participant, swapped_from=first.key)
-            + second.renaming(first.participant, swapped_from=first.key)
+            first.rename_entries(second.participant, swapped_from=first.key)
+            + second.rename_entries(first.participant, swapped_from=first.key)
         )
         filing.save(contents)
     return f"{one} is now {other}, and {other} is now {one}."
 
 
 def abandon(study: Study, participant: str) -> None:
-    """Closes a session that will never be resumed. Its data stays, and its slot is refilled."""
+    """Close a session that will never be resumed. Its data stays, and its slot is filled again.
+
+    Parameters
+    ----------
+    study : Study
+        The study that has the session.
+    participant : str
+        The ID.
+    """
     with study.changing() as contents:
         if not (session := contents.session_of(participant)):
             raise InputError(f"{study.folder} has no session of {participant}. Check the ID.")
@@ -83,20 +119,50 @@ def abandon(study: Study, participant: str) -> None:
 
 
 def exclude(study: Study, participant: str, reason: str) -> str:
-    """Keeps a session out of the analysis and frees its slot, until `reinstate` undoes it."""
-    if not 0 < len(reason := reason.strip()) <= MAX_NOTE:
+    """Keep a session out of the analysis and free its slot, until `reinstate` undoes that.
+
+    Parameters
+    ----------
+    study : Study
+        The study that has the session.
+    participant : str
+        The ID.
+    reason : str
+        It appears in the report, but not in a de-identified export.
+
+    Returns
+    -------
+    str
+        What was done, to tell the experimenter.
+    """
+    reason = reason.strip()
+    if not 0 < len(reason) <= MAX_NOTE:
         raise InputError(f"Give a reason for the exclusion, of up to {MAX_NOTE} characters.")
-    _set_aside(study, participant, reason)
+    _record_exclusion(study, participant, reason)
     return f"The session of {participant} is excluded. Its data is kept, and its slot is refilled."
 
 
 def reinstate(study: Study, participant: str) -> str:
-    """Undo `exclude`."""
-    _set_aside(study, participant, "")
+    """Undo `exclude`, so that the session counts again.
+
+    Parameters
+    ----------
+    study : Study
+        The study that has the session.
+    participant : str
+        The ID.
+
+    Returns
+    -------
+    str
+        What was done, to tell the experimenter.
+    """
+    _record_exclusion(study, participant, "")
     return f"The session of {participant} is no longer excluded by hand."
 
 
-def _set_aside(study: Study, participant: str, reason: str) -> None:
+def _record_exclusion(study: Study, participant: str, reason: str) -> None:
+    """Record the reason for excluding a session. An empty reason undoes the exclusion."""
     with study.changing() as contents:
         if not (session := contents.session_of(participant)):
             raise InputError(f"{study.folder} has no session of {participant}. Check the ID.")
@@ -107,7 +173,10 @@ def _set_aside(study: Study, participant: str, reason: str) -> None:
 
 
 def edit(study: Study, files: dict[str, str], before: dict[str, str]) -> None:
-    """Saves a valid protocol and its texts, if the files are still as they were `before`."""
+    """Save the edited text of a protocol and its texts, by their paths within the study.
+
+    Refuses an invalid or frozen protocol, and a file that no longer has the text `before`.
+    """
     with study.changing() as contents:
         if contents.ledger.frozen:
             raise InputError(f"The protocol of {study.folder} is frozen. Amend it instead.")
@@ -120,7 +189,20 @@ def edit(study: Study, files: dict[str, str], before: dict[str, str]) -> None:
 
 
 def amend(study: Study, out: str | Path) -> Study:
-    """Moves the edits of a frozen protocol into a new study, and puts the frozen files back."""
+    """Move the edits of a frozen protocol into a new study, and put the frozen files back.
+
+    Parameters
+    ----------
+    study : Study
+        A study whose protocol or texts were edited after its first session.
+    out : str or Path
+        A new or empty folder.
+
+    Returns
+    -------
+    Study
+        The new study, which has the edits and no sessions.
+    """
     with study.changing() as contents:
         if not (frozen := contents.ledger.frozen):
             raise InputError(f"The protocol of {study.folder} is not frozen yet. Just edit it.")
@@ -129,7 +211,7 @@ def amend(study: Study, out: str | Path) -> Study:
             with Study.draft(out, edited) as amended, amended.changing() as new:
                 differences = frozen.differences(edited)
                 entry = json_lines.stamped("amends", hash=frozen.hash, differences=differences)
-                new.enter(study.computer, [entry])
+                new.add_to_ledger(study.computer, [entry])
                 filing.save(new)
         files: dict[Path, bytes | Path] = {
             study.folder / name: text.encode() for name, text in frozen.files.items()
@@ -143,7 +225,7 @@ def amend(study: Study, out: str | Path) -> Study:
 
 
 def _is_amendment(folder: Path, frozen: Script, edited: Script) -> bool:
-    """Whether the same command made it, and was killed before it put the frozen files back."""
+    """Return whether a folder already holds this amendment, from a command that was cut short."""
     if is_unused(folder) or not (folder / PROTOCOL).is_file() or frozen.hash == edited.hash:
         return False
     with Study(folder).reading() as contents:

@@ -15,6 +15,7 @@ from human_exp.study import filing, identifiers, locks, logs, outputs, records, 
 from human_exp.study.contents import Contents
 from human_exp.study.marks import read_marks
 from human_exp.study.mentions import mentions
+from human_exp.study.people import identities_of
 from human_exp.study.study import Study
 from human_exp.study.traces import Traces
 
@@ -37,36 +38,44 @@ class Erasure:
 
     @classmethod
     def of_withdrawn(cls, contents: Contents, computer: str) -> "Erasure":
-        """Plan to erase everyone who withdrew. The ledger first learns what is here of them."""
-        news = [withdrawals.news(person, known) for person, known in contents.withdrawn.items()]
-        if any(news):
-            contents.enter(computer, [entry for entries in news for entry in entries])
+        """Plan the deletion of all that is left of everyone who withdrew.
+
+        Any IDs or identities of theirs that the ledger lacks are first added to it.
+        """
+        updates = [
+            withdrawals.entries_for_new_ids(person, known)
+            for person, known in contents.withdrawn.items()
+        ]
+        if any(updates):
+            contents.add_to_ledger(computer, [entry for entries in updates for entry in entries])
         return cls(
             contents,
             traces.of_withdrawn(contents),
-            _filed_of_withdrawn(contents),
-            {identity for person in contents.withdrawn for identity in person.identities},
+            _logs_and_records_of_withdrawn(contents),
+            identities_of(contents.withdrawn),
             {name for person in contents.withdrawn for name in person.ids},
         )
 
     def carry_out(self, *, outside: bool) -> str:
-        """Delete the files, those outside the study only if asked, and say what was done."""
+        """Delete the files, those `outside` the study only if asked, and return a report."""
         contents, found = self.contents, self.found
         filing.check_not_running(contents, self.filed)
-        left = {path for path in _provenance_last(found.outside) if not (outside and _delete(path))}
+        left = set(found.outside)
+        if outside:
+            left = {path for path in _provenance_last(left) if not _delete(path)}
+            heading = "These hold their data, and could not be deleted"
+        else:
+            heading = (
+                "These hold their data too, and lie outside the study. To delete them, run "
+                f"`rsrn study tidy {contents.folder}`"
+            )
         pending = {
             key for key, files in found.reached.items() if files & left or files & found.suspect
         }
         report = [
-            *_section(
-                "These hold their data, and could not be deleted"
-                if outside
-                else "These hold their data too, and lie outside the study. To delete them, run "
-                f"`rsrn study tidy {contents.folder}`",
-                left,
-            ),
+            *_file_lines(heading, left),
             *self._left_alone(),
-            *_section("Deleted, as holding their data", self._to_delete - left),
+            *_file_lines("Deleted, as holding their data", self._to_delete - left),
         ]
         # This computer remembers an output that is out of reach, in case its disk comes back.
         for key in {*found.reached, *(place.output.id for place in found.out_of_reach)} - pending:
@@ -74,25 +83,27 @@ class Erasure:
         filing.save(contents, also_delete=found.inside, with_output_places=True)
         for key in found.reached.keys() - pending:
             _delete(outputs.place_file(this_computer.outputs_folder(), key))
-        gone = (identity for known in contents.ledger.withdrawals for identity in known.identities)
-        for identity in filter(str.isalnum, {*gone, *self.leaving}):
+        for identity in filter(str.isalnum, contents.ledger.withdrawn_identities | self.leaving):
             _delete(this_computer.rescue_path(identity))
         locks.remove_unheld(contents.folder)
         _remove_emptied(found.inside | found.outside, contents.folder)
         return "\n".join(report)
 
     def preview(self) -> str:
-        return "\n".join([*_section("This deletes", self._to_delete), *self._left_alone()])
+        """Return a list of what `carry_out` would delete, and of what it would leave."""
+        return "\n".join([*_file_lines("This deletes", self._to_delete), *self._left_alone()])
 
     @property
     def _to_delete(self) -> set[Path]:
+        """All the files to delete, in the study's folder and outside it."""
         return self.filed | self.found.inside | self.found.outside
 
     def _left_alone(self) -> list[str]:
+        """Return the report's lines on files and notes that the lab must look at itself."""
         found, contents = self.found, self.contents
-        lines = _section("These show their ID or data. Look, and remove it", found.suspect)
+        lines = _file_lines("These show their ID or data. Look, and remove it", found.suspect)
         codes = set(map(export_code, self.leaving))
-        lines += _list(
+        lines += _lines(
             "These outputs hold their data, but are on another computer or disk, or were moved or "
             "deleted. Delete any that still exist",
             [
@@ -104,42 +115,57 @@ class Erasure:
         )
         if not self.names:  # the rest was said when they were erased
             return lines
-        lines += _section(
+        lines += _file_lines(
             "RSRN Lab cannot vouch for these, not knowing whose data they hold. Check them",
             found.unknown,
         )
-        lines += _list(
+        lines += _lines(
             "These were made from tables of your own in the study's folder. Check them",
             [str(place.folder) for place in found.from_own_tables],
         )
-        lines += _list(
+        lines += _lines(
             "These are studies of their own. If the person took part there, withdraw them there",
             [str(folder) for folder in found.other_studies],
         )
         pilots = {log.path for name in self.names if (log := contents.pilot(name))}
-        lines += _section(
+        lines += _file_lines(
             "A pilot has their ID. Withdraw it if it is theirs", pilots - found.inside
         )
-        return lines + _list(
+        return lines + _lines(
             f"Their ID is in these notes. To blank it out: rsrn study redact {contents.folder} ID",
             mentions(contents, self.names),
         )
 
 
 def preview(study: Study, participant: str, *, pilot: bool = False) -> str:
-    """List what `withdraw` would delete and what it would leave, for the lab to confirm."""
+    """Return a list of what `withdraw` would delete and would leave, for the lab to confirm."""
     with study.reading() as contents:
-        return _plan(contents, study.computer, participant, pilot).preview()
+        return _plan_withdrawal(contents, study.computer, participant, pilot).preview()
 
 
 def withdraw(study: Study, participant: str, *, pilot: bool = False) -> str:
-    """Delete a person's data, with every output that holds it, and say what was done and left.
+    """Delete a person's data for good, with every export and analysis that holds it.
 
-    The ledger keeps a count, and bars their return. A pilot is not counted, and is not the same
-    person as a participant who has the same ID.
+    It asks for no confirmation. The study keeps a count, and no merge brings the person back.
+
+    Parameters
+    ----------
+    study : Study
+        The study that has the person.
+    participant : str
+        The ID.
+    pilot : bool
+        Whether to delete the pilot of this ID instead. A pilot is not counted.
+
+    Returns
+    -------
+    str
+        A list of what was deleted, and of what is left for the lab to look at.
     """
     with study.changing() as contents:
-        report = _plan(contents, study.computer, participant, pilot).carry_out(outside=True)
+        report = _plan_withdrawal(contents, study.computer, participant, pilot).carry_out(
+            outside=True
+        )
     if pilot:
         return f"Deleted the pilot of {participant}.\n{report}"
     return "\n".join(filter(None, [f"Withdrew {participant}.", report, _ELSEWHERE]))
@@ -149,7 +175,9 @@ def preview_outside(study: Study) -> str:
     """List the files outside the study's folder that `tidy` can delete. Empty if there are none."""
     with study.reading() as contents:
         outside = traces.of_withdrawn(contents).outside
-    return "\n".join(_section("Data of someone who withdrew lies outside the study, in", outside))
+    return "\n".join(
+        _file_lines("Data of someone who withdrew lies outside the study, in", outside)
+    )
 
 
 def tidy(study: Study, *, outside: bool = False) -> str:
@@ -163,11 +191,12 @@ def tidy(study: Study, *, outside: bool = False) -> str:
 
 
 def keep(study: Study, participant: str, withdrawal: str = "") -> None:
-    """State that the person with this ID is not someone who withdrew.
+    """Record that the person with this ID is not someone who withdrew.
 
     Parameters
     ----------
     study : Study
+        The copy of the study that has the person.
     participant : str
         An ID in the study, or a new one that was refused as withdrawn.
     withdrawal : str, optional
@@ -179,33 +208,39 @@ def keep(study: Study, participant: str, withdrawal: str = "") -> None:
             f"{withdrawal!r:.40} is not a withdrawal's code. Copy it from the message."
         )
     with study.changing() as contents:
-        if not (code or contents.find(participant)) and contents.ledger.bars(participant):
+        if not (code or contents.find(participant)) and contents.ledger.is_withdrawn_id(
+            participant
+        ):
             contents.add([records.derived("named", new_identity(), 0, participant=participant)])
         person = contents.person(participant)
         in_doubt = (known.code for known in contents.ledger.withdrawals if known.may_be_of(person))
         if not (codes := [code] if code else list(in_doubt)):
             raise InputError(f"Nothing in {study.folder} suggests that {participant} withdrew.")
-        contents.add([entry for code in codes for entry in person.keeping(code)])
+        contents.add([entry for code in codes for entry in person.keep_entries(code)])
         filing.save(contents)
 
 
 def reappeared(contents: Contents) -> list[str]:
-    """Lines that name every file that holds something of a withdrawn person."""
+    """Return a line on files that hold a withdrawn person's data, and one on those that may."""
     found, lines = traces.of_withdrawn(contents), []
-    if ours := _filed_of_withdrawn(contents) | found.inside | found.outside:
+    if ours := _logs_and_records_of_withdrawn(contents) | found.inside | found.outside:
         lines.append(
-            f"Data of a withdrawn participant has reappeared in {', '.join(_listing(ours))}. "
+            f"Data of a withdrawn participant has reappeared in {', '.join(_path_names(ours))}. "
             f"Erase it: rsrn study tidy {contents.folder}"
         )
     if found.suspect:
-        names = ", ".join(_listing(found.suspect))
+        names = ", ".join(_path_names(found.suspect))
         lines.append(
             f"A withdrawn participant's ID or data may be in {names}. Look, and remove it."
         )
     return lines
 
 
-def _plan(contents: Contents, computer: str, participant: str, pilot: bool) -> Erasure:
+def _plan_withdrawal(contents: Contents, computer: str, participant: str, pilot: bool) -> Erasure:
+    """Return what withdrawing a participant or a pilot would delete, without writing anything.
+
+    A participant's withdrawal is added to the contents in memory.
+    """
     identifiers.checked(participant)
     damaged = _damaged_files(contents, participant, pilot)
     shown = {identity for path in damaged for identity in read_marks(path).identities}
@@ -213,7 +248,7 @@ def _plan(contents: Contents, computer: str, participant: str, pilot: bool) -> E
         log = contents.pilot(participant)
         if not (log or damaged):
             raise InputError(f"{contents.folder} has no pilot {participant}. Check the ID.")
-        identities = {log.id} if log else shown - _of_others(contents)
+        identities = {log.id} if log else shown - _identities_not_withdrawn(contents)
         erasure = Erasure(contents, traces.of_pilot(contents, identities), leaving=identities)
     else:
         is_new = _enter_withdrawal(contents, computer, participant, damaged, shown)
@@ -224,7 +259,7 @@ def _plan(contents: Contents, computer: str, participant: str, pilot: bool) -> E
         ):
             raise InputError(f"{participant} has already been withdrawn, and nothing is left here.")
     # A damaged file may show no identity. It is theirs by the place where the study filed it.
-    others = _of_others(contents) - erasure.leaving
+    others = _identities_not_withdrawn(contents) - erasure.leaving
     filed = {path for path in damaged if others.isdisjoint(read_marks(path).identities)}
     erasure.found.inside |= filed
     erasure.found.suspect -= filed
@@ -236,13 +271,16 @@ def _plan(contents: Contents, computer: str, participant: str, pilot: bool) -> E
 def _enter_withdrawal(
     contents: Contents, computer: str, participant: str, damaged: list[Path], shown: set[str]
 ) -> bool:
-    """Return whether it is a new one. A damaged file may still show which session was theirs."""
+    """Add a withdrawal to the ledger, and return False if this ID has withdrawn already.
+
+    `shown` are the identities in the ID's `damaged` files, which may tell whose session it was.
+    """
     owners = (person for person in contents.people if person.identities & shown)
     token = identifiers.token(participant)
     unowned = shown.intersection(contents.ledger.allocations) - contents.logs.keys()
     if person := contents.find(participant) or next(owners, None):
         entry = withdrawals.entry(person, token)
-    elif contents.ledger.bars(participant) and not unowned:
+    elif contents.ledger.is_withdrawn_id(participant) and not unowned:
         return False
     elif damaged:
         entry = json_lines.stamped("withdrawn", token=token, session=None)
@@ -250,19 +288,21 @@ def _enter_withdrawal(
         raise InputError(f"{participant} is only a pilot. Add --pilot to delete that.")
     else:
         raise contents.no_such_person(participant)
-    contents.enter(computer, [entry | {"session": entry["session"] or min(unowned, default=None)}])
+    contents.add_to_ledger(
+        computer, [entry | {"session": entry["session"] or min(unowned, default=None)}]
+    )
     return True
 
 
-def _of_others(contents: Contents) -> set[str]:
-    """The identities of the sessions, pilots and records that are not withdrawn."""
-    gone = {identity for known in contents.ledger.withdrawals for identity in known.identities}
-    present = {identity for person in contents.people for identity in person.identities}
-    return present | {log.id for log in contents.pilots} | contents.ledger.allocations.keys() - gone
+def _identities_not_withdrawn(contents: Contents) -> set[str]:
+    """Return the identities of all the sessions, pilots and records that are not withdrawn."""
+    pilots = {log.id for log in contents.pilots}
+    allocated = contents.ledger.allocations.keys() - contents.ledger.withdrawn_identities
+    return identities_of(contents.people) | pilots | allocated
 
 
 def _damaged_files(contents: Contents, participant: str, pilot: bool) -> list[Path]:
-    """The unreadable files that stand where this ID's log and record belong."""
+    """Return the unreadable files that have the name of this ID's log or record."""
     return [
         path
         for path in contents.unreadable
@@ -271,8 +311,9 @@ def _damaged_files(contents: Contents, participant: str, pilot: bool) -> list[Pa
     ]
 
 
-def _filed_of_withdrawn(contents: Contents) -> set[Path]:
-    gone = {identity for person in contents.withdrawn for identity in person.identities}
+def _logs_and_records_of_withdrawn(contents: Contents) -> set[Path]:
+    """Return the logs and records in this study's folder that belong to people who withdrew."""
+    gone = identities_of(contents.withdrawn)
     paths = {log.path for person in contents.withdrawn for log in contents.copies(person)}
     for path, entries in contents.record_files.items():
         if any(entry["person"] in gone for entry in entries):
@@ -281,11 +322,12 @@ def _filed_of_withdrawn(contents: Contents) -> set[Path]:
 
 
 def _provenance_last(paths: set[Path]) -> list[Path]:
-    """After a kill, it must still be there to list the rest."""
+    """Sort files to delete so that provenance.json comes last, to list the rest after a crash."""
     return sorted(paths, key=lambda path: (path.name == outputs.PROVENANCE, path))
 
 
 def _delete(path: Path) -> bool:
+    """Delete a file if it exists, and return False if that fails."""
     try:
         path.unlink(missing_ok=True)
     except OSError:
@@ -296,23 +338,26 @@ def _delete(path: Path) -> bool:
 def _remove_emptied(deleted: set[Path], study: Path) -> None:
     """Remove the folders of the outputs that are gone, so that they can be written again."""
     roots = {path.parent for path in deleted if path.name == outputs.PROVENANCE}
-    folders = {f for path in deleted for f in path.parents if any(map(f.is_relative_to, roots))}
+    parents = {folder for path in deleted for folder in path.parents}
+    folders = {folder for folder in parents if any(map(folder.is_relative_to, roots))}
     for folder in sorted(folders, reverse=True):
         if folder.resolve() not in (Path.cwd(), study.resolve()):
             with suppress(OSError):  # it has other files
                 folder.rmdir()
 
 
-def _section(heading: str, paths: set[Path]) -> list[str]:
-    return _list(heading, _listing(paths))
+def _file_lines(heading: str, paths: set[Path]) -> list[str]:
+    """Return a heading with the files under it as lines of a report, or none without files."""
+    return _lines(heading, _path_names(paths))
 
 
-def _list(heading: str, items: list[str]) -> list[str]:
+def _lines(heading: str, items: list[str]) -> list[str]:
+    """Return a heading with the items under it as lines of a report, or none without items."""
     return [f"{heading}:", *(f"  {item}" for item in items)] if items else []
 
 
-def _listing(paths: Iterable[Path]) -> list[str]:
-    """Every path, except that very many in one folder, or in a .git, are given as that folder."""
+def _path_names(paths: Iterable[Path]) -> list[str]:
+    """Return each path as text, but very many in one folder, or those in a .git, as that folder."""
     by_folder: dict[Path, list[Path]] = {}
     for path in sorted(paths):
         folder = next((each for each in path.parents if each.name == ".git"), path.parent)

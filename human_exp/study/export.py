@@ -23,9 +23,10 @@ from human_exp.session.eligibility import reason_to_leave_out
 from human_exp.session.results import Reply, Session, Timing
 from human_exp.session.timing import timing_of
 from human_exp.study import codebook
-from human_exp.study.codebook import COURSE, STANDING
+from human_exp.study.codebook import INCLUSION, PROGRESS
 from human_exp.study.contents import Contents
 from human_exp.study.outputs import Origin, recording
+from human_exp.study.people import identities_of
 from human_exp.study.records import Demographics, Note
 from human_exp.study.study import Study
 from human_exp.trials.columns import trial_columns
@@ -43,10 +44,26 @@ def export(
     identified: bool = False,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> str:
-    """Write a de-identified dataset to a new folder, and return what to tell the experimenter.
+    """Write a study as a de-identified dataset in a new folder.
 
-    No ID, date, computer, note, reason or demographic leaves the study, no answer to a question
-    that is not shared, and no pilot. With `identified`, a second workbook links the codes to those.
+    It has no ID, date, computer, note, reason or demographic, no answer to a question that is not
+    shared, and no pilot.
+
+    Parameters
+    ----------
+    study : Study
+        The study to export.
+    out : str or Path
+        A new or empty folder.
+    identified : bool
+        Whether to add a workbook that links the participants' codes to what was left out.
+    progress : callable
+        Is called with the number of sessions done and their total.
+
+    Returns
+    -------
+    str
+        What to tell the experimenter, with anyone whose consent is not on record.
     """
     with study.reading() as contents:
         sessions = sorted(contents.sessions(), key=lambda session: session.code)  # hides the order
@@ -54,19 +71,21 @@ def export(
         raise InputError(f"{study.folder} has no sessions to export yet.")
     # The notes in an identified export are also about people who have no session.
     people = [person for person in contents.people if identified or contents.copies(person)]
-    origin = Origin.of_study(study.folder, (i for person in people for i in person.identities))
+    origin = Origin.of_study(study.folder, identities_of(people))
     with new_folder(Path(out)) as folder, recording(folder, origin) as draft:
-        with _workbook(draft / "study.xlsx") as workbook:
+        with _new_workbook(draft / "study.xlsx") as workbook:
             _write_tables(draft, workbook, sessions, contents.script.protocol, progress)
-        description = json.dumps(_description(study, contents), indent=2, ensure_ascii=False)
+        description = json.dumps(
+            _dataset_description(study, contents), indent=2, ensure_ascii=False
+        )
         (draft / codebook.DESCRIPTION).write_text(description + "\n", encoding="utf-8")
         contents.script.write(draft / codebook.MATERIALS)
         if identified:
-            with _workbook(draft / "identities-do-not-share.xlsx") as workbook:
+            with _new_workbook(draft / "identities-do-not-share.xlsx") as workbook:
                 _write_identities(workbook, contents, sessions)
     lacking = sorted(session.participant for session in sessions if session.lacks_consent)
     warning = f" No consent is on record for {', '.join(lacking)}. Settle that before sharing it."
-    return f"Wrote {out}.{warning * bool(lacking)}"
+    return f"Wrote {out}.{warning if lacking else ''}"
 
 
 def _write_tables(
@@ -76,13 +95,14 @@ def _write_tables(
     protocol: Protocol,
     progress: Callable[[int, int], None],
 ) -> None:
+    """Write the sessions' data and the codebook as CSV files, and into the workbook."""
     (out / "data").mkdir()
     columns = codebook.columns(protocol)
     # The trials have no sheet: Excel opens trials.csv, and would run out of rows in a large study.
     sheets = {name: _Sheets(workbook, name, columns[name]) for name in columns if name != "trials"}
     whole: dict[str, list[Cells]] = {name: [] for name in columns if name not in _OF_EACH_PERSON}
     for done, session in enumerate(sessions, 1):
-        tables = _tables(session, protocol)
+        tables = _session_rows(session, protocol)
         for name, headings in columns.items():
             if name in sheets:
                 sheets[name].append(tables[name])
@@ -100,7 +120,7 @@ def _write_tables(
 
 
 def _join_trials(out: Path, headings: Cells, sessions: list[Session]) -> None:
-    """Write one table from the participants' own, without holding it all in memory."""
+    """Write trials.csv by joining the participants' files, without holding them in memory."""
     _write_csv(out / codebook.TRIALS, headings, [])
     with (out / codebook.TRIALS).open("ab") as joined:
         for session in sessions:
@@ -110,20 +130,21 @@ def _join_trials(out: Path, headings: Cells, sessions: list[Session]) -> None:
         atomic.sync(joined)
 
 
-def _standing(session: Session, protocol: Protocol) -> tuple[bool, str]:
-    """Whether the session is analysed, and why not."""
+def _inclusion(session: Session, protocol: Protocol) -> tuple[bool, str]:
+    """Return whether a session is analysed, and the reason if it is not."""
     reason = reason_to_leave_out(session, protocol)
     return not reason, reason
 
 
-def _tables(session: Session, protocol: Protocol) -> dict[str, list[Cells]]:
-    analysed, why_not = _standing(session, protocol)
+def _session_rows(session: Session, protocol: Protocol) -> dict[str, list[Cells]]:
+    """Return one session's rows for each table of the export, under its code and not its ID."""
+    analysed, why_not = _inclusion(session, protocol)
     cell = session.group, session.condition
     who = session.code, session.synthetic, *cell, session.status, analysed, why_not
     delays: list[float | None] = [*session.delay_hours]
     delays += [None] * (len(codebook.delays(protocol)) - len(delays))
     summary = (
-        *(getattr(session, name) for name in COURSE),
+        *(getattr(session, name) for name in PROGRESS),
         len(session.breaks),
         sum(pause.after_gate for pause in session.breaks),
         None if session.synthetic else session.consented,
@@ -147,7 +168,8 @@ def _tables(session: Session, protocol: Protocol) -> dict[str, list[Cells]]:
     }
 
 
-def _description(study: Study, contents: Contents) -> dict[str, Any]:
+def _dataset_description(study: Study, contents: Contents) -> dict[str, Any]:
+    """Return the content of dataset_description.json, as Psych-DS defines it."""
     ledger = contents.ledger
     synthetic = "SYNTHETIC data from robots, not people. " if ledger.synthetic else ""
     return {
@@ -167,29 +189,34 @@ def _description(study: Study, contents: Contents) -> dict[str, Any]:
 
 
 def _write_identities(workbook: Workbook, contents: Contents, sessions: list[Session]) -> None:
+    """Fill a workbook with what an export leaves out: IDs, demographics, notes and reasons."""
     identities, replies, reasons = [], [], []
     for session in sessions:
-        standing = _standing(session, contents.script.protocol)
+        inclusion = _inclusion(session, contents.script.protocol)
         consent = contents.person(session.participant).consent
         given = consent or [None] * len(Demographics._fields)
-        identities.append((session.code, session.participant, bool(consent), *given, *standing))
-        replies += [(session.code, *reply, *standing) for reply in session.replies]
+        identities.append((session.code, session.participant, bool(consent), *given, *inclusion))
+        replies += [(session.code, *reply, *inclusion) for reply in session.replies]
         if session.set_aside:
-            reasons.append((session.code, session.set_aside, *standing))
-    headings = "participant", "id", "consent", *Demographics._fields, *STANDING
+            reasons.append((session.code, session.set_aside, *inclusion))
+    headings = "participant", "id", "consent", *Demographics._fields, *INCLUSION
     _Sheets(workbook, "identities", headings).append(identities)
     _Sheets(workbook, "notes", Note._fields).append(contents.notes)
-    _Sheets(workbook, "questions", ("participant", *Reply._fields, *STANDING)).append(replies)
-    _Sheets(workbook, "exclusions", ("participant", "reason", *STANDING)).append(reasons)
+    _Sheets(workbook, "questions", ("participant", *Reply._fields, *INCLUSION)).append(replies)
+    _Sheets(workbook, "exclusions", ("participant", "reason", *INCLUSION)).append(reasons)
 
 
 @contextmanager
-def _workbook(path: Path) -> Iterator[Workbook]:
-    """Whatever openpyxl is left holding open, as on a full disk, prints a traceback later."""
+def _new_workbook(path: Path) -> Iterator[Workbook]:
+    """Yield a workbook, and save it when the block ends.
+
+    Its sheets are closed even after an error, or openpyxl would print a traceback later.
+    """
     workbook = Workbook(write_only=True)
     try:
         yield workbook
-        workbook.save(packed := io.BytesIO())
+        packed = io.BytesIO()
+        workbook.save(packed)
         path.write_bytes(packed.getvalue())
     finally:
         for sheet in workbook:
@@ -201,7 +228,7 @@ class _Sheets:
     """A table in a workbook. Where it outgrows a sheet, it goes on in one such as "recall 2"."""
 
     def __init__(self, workbook: Workbook, name: str, headings: Cells) -> None:
-        self._workbook, self._name, self._headings = workbook, name, headings
+        self._new_workbook, self._name, self._headings = workbook, name, headings
         self._rows = 0
         self._start_sheet(name)
 
@@ -214,18 +241,20 @@ class _Sheets:
 
     def _start_sheet(self, title: str) -> None:
         """Add a sheet with the table's headings, and make it the one that rows go to."""
-        self._sheet = self._workbook.create_sheet(title)
+        self._sheet = self._new_workbook.create_sheet(title)
         self._sheet.freeze_panes = "A2"
         self._write(self._headings)
 
     def _write(self, row: Cells) -> None:
         """Add a row to the current sheet, with its text kept from becoming a formula."""
         sheet = self._sheet
-        sheet.append([_text(sheet, value) if isinstance(value, str) else value for value in row])
+        sheet.append(
+            [_text_cell(sheet, value) if isinstance(value, str) else value for value in row]
+        )
 
 
-def _text(sheet: Any, value: str) -> Any:
-    """A cell that stays text even if it looks like a formula or an error."""
+def _text_cell(sheet: Any, value: str) -> Any:
+    """Return a cell that stays text, even if it looks like a formula or an error."""
     value = ILLEGAL_CHARACTERS_RE.sub(" ", value)
     if not value.startswith(("=", "#")):
         return value  # which is much faster

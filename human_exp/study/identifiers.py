@@ -12,7 +12,7 @@ _ID = r"[^\W_][\w-]{0,39}"
 
 
 def checked(participant: str) -> str:
-    """The ID as it is recorded. What is allowed can be neither a path nor a formula."""
+    """Return an ID as it is recorded, or refuse one that could be a path or a formula."""
     text = unicodedata.normalize("NFKC", participant).strip()
     if not re.fullmatch(_ID, text):
         raise InputError(
@@ -23,7 +23,7 @@ def checked(participant: str) -> str:
 
 
 def folded(text: str) -> str:
-    """The same for every spelling of an ID or a file's name. Some disks take accents apart."""
+    """Return an ID or a file's name in a form that ignores case and how accents are encoded."""
     return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
@@ -34,24 +34,26 @@ def token(participant: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def tokens(participant: str) -> frozenset[str]:
-    """What a ledger may have for this ID: its token or, in format 1, the whole hash."""
+    """Return both forms that a ledger may have of an ID: its token, and format 1's whole hash."""
     return frozenset([token(participant), _whole_hash(participant)])
 
 
 def shortened(hexadecimal: str) -> str:
-    """Keep the first ten bits, so that one ID in 1,024 has the same token."""
+    """Return a hash's first ten bits as three hexadecimal digits, which one ID in 1,024 shares."""
     return f"{int(hexadecimal[:3], 16) & 0xFFC:03x}"
 
 
 def file_name(participant: str) -> str:
+    """Return the name of the log and of the record of this ID, such as sub-p1.jsonl."""
     return f"sub-{folded(checked(participant))}.jsonl"  # the prefix avoids Windows's CON and NUL
 
 
 def in_file_name(path: Path) -> str | None:
-    """The ID that a file is named after, whatever a copying program has added to the name."""
+    """Return the ID that a file is named after, whatever was added to the name, or None."""
     found = re.search(f"sub-({_ID})", unicodedata.normalize("NFKC", path.name))
     return found[1] if found else None
 
 
 def _whole_hash(participant: str) -> str:
+    """Return the SHA-256 hash of an ID, whatever its case."""
     return hashlib.sha256(folded(participant).encode(errors="replace")).hexdigest()

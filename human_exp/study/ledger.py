@@ -15,12 +15,21 @@ FORMAT = 2
 
 
 class Ledger:
-    """`files` has the entries of each computer's file, by its name."""
+    """The frozen protocol, allocations, verdicts and withdrawals, from every computer's ledger.
+
+    Parameters
+    ----------
+    study : Path
+        The study's folder.
+    files : mapping
+        The entries of each computer's file, by its name.
+    frozen : Script, optional
+        The script that these files are known to freeze, to save parsing it again.
+    """
 
     def __init__(
         self, study: Path, files: Mapping[str, list[Entry]], frozen: Script | None = None
     ) -> None:
-        """`frozen` is the script that these files are known to freeze, to save parsing it."""
         self.files = files
         self.frozen = frozen
         self.synthetic = False
@@ -34,7 +43,7 @@ class Ledger:
             path = study / FOLDER / name
             try:
                 for entry in entries:
-                    self._take(entry, path)
+                    self._apply(entry, path)
                 self.withdrawals = withdrawals.gather(self._withdrawn)
             except InputError:
                 raise
@@ -43,11 +52,12 @@ class Ledger:
 
     @classmethod
     def read(cls, study: Path) -> "Ledger":
+        """Read the ledgers of all the computers from a study's folder."""
         paths = json_lines.files(study / FOLDER)
         return cls(study, {path.name: _read(path) for path in paths})
 
     def including(self, files: Mapping[str, list[Entry]]) -> "Ledger":
-        """The ledger with those entries of each file that it lacks."""
+        """Return a new ledger that also has the entries of these files."""
         joined = dict(self.files)
         for name, entries in files.items():
             present = joined.get(name, [])
@@ -56,6 +66,7 @@ class Ledger:
         return Ledger(self._study, joined, self.frozen)
 
     def with_short_tokens(self) -> "Ledger":
+        """Return the ledger with the hashes of withdrawn IDs cut to ten bits."""
         files = {
             name: list(map(withdrawals.with_short_tokens, entries))
             for name, entries in self.files.items()
@@ -64,29 +75,38 @@ class Ledger:
 
     @property
     def withdrawn(self) -> int:
-        """Someone whose consent and session were withdrawn in different copies counts once."""
-        with_session = [known for known in self.withdrawals if known.session]
-        return len(with_session) + sum(
-            not any(
-                one.tokens & other.tokens and not one.is_apart_from(other) for other in with_session
-            )
-            for one in self.withdrawals
-            if not one.session
-        )
+        """The number of people who withdrew.
 
-    def bars(self, participant: str) -> bool:
-        """Whether this may be the ID that someone withdrew under."""
-        return any(withdrawal.bars(participant) for withdrawal in self.withdrawals)
+        Someone whose consent and session were withdrawn in different copies counts once.
+        """
+        with_session = [withdrawal for withdrawal in self.withdrawals if withdrawal.session]
+        count = len(with_session)
+        for withdrawal in self.withdrawals:
+            same_id = (other for other in with_session if withdrawal.tokens & other.tokens)
+            if not withdrawal.session and all(map(withdrawal.is_apart_from, same_id)):
+                count += 1
+        return count
+
+    @property
+    def withdrawn_identities(self) -> set[str]:
+        """The identities of the sessions and records of everyone who withdrew."""
+        return {identity for withdrawal in self.withdrawals for identity in withdrawal.identities}
+
+    def is_withdrawn_id(self, participant: str) -> bool:
+        """Return whether this may be the ID that someone withdrew under."""
+        return any(withdrawal.may_have_id(participant) for withdrawal in self.withdrawals)
 
     def has(self, entry_id: str) -> bool:
+        """Return whether any computer's ledger has the entry with this `id`."""
         return any(entry["id"] == entry_id for entries in self.files.values() for entry in entries)
 
     def missing_logs(self, found: Iterable[str]) -> int:
-        """The sessions that were given a group, and are neither among these nor withdrawn."""
+        """Count the sessions that were given a cell, but are neither `found` nor withdrawn."""
         gone = (each.identities | each.presumed for each in self.withdrawals)
         return len(set(self.allocations).difference(found, *gone))
 
-    def _take(self, entry: Entry, path: Path) -> None:
+    def _apply(self, entry: Entry, path: Path) -> None:
+        """Apply one entry of a ledger. A malformed one raises a lookup, type or value error."""
         if not isinstance(entry["id"], str):
             raise TypeError
         match entry["event"]:
@@ -99,12 +119,13 @@ class Ledger:
             case "allocated":
                 self.allocations[entry["session"]] = Cell.read(entry)
             case "rescored":
-                verdicts.take(entry, self.verdicts)
+                verdicts.update_from(entry, self.verdicts)
             case "withdrawn":
                 withdrawals.with_short_tokens(entry)  # fails unless they are tokens
                 self._withdrawn.append(entry)
 
     def _freeze(self, entry: Entry, path: Path) -> None:
+        """Take the frozen script from an entry. Refuses one differing from an earlier entry's."""
         if self.frozen and (self.frozen.hash, self.frozen.files) == (entry["hash"], entry["files"]):
             return
         script = _frozen_script(entry, path, self._study)
@@ -114,12 +135,15 @@ class Ledger:
 
 
 def items_folder(study: Path, protocol_hash: str) -> Path:
-    """Where the table of items and the pictures are kept as they were when they were frozen."""
+    """Return the folder that keeps the table of items and the pictures as they were frozen."""
     return study / FOLDER / f"items-{protocol_hash[:12]}"
 
 
 def _frozen_script(entry: Entry, path: Path, study: Path) -> Script:
-    """Until the items have their frozen copy, or if that is damaged, the study's own may serve."""
+    """Return the script that an entry froze, or refuse it if its hash no longer matches.
+
+    Its items come from their frozen copy. If that is missing or damaged, the study's own may serve.
+    """
     copy, problem = items_folder(study, entry["hash"]), ""
     for folder in [copy, study] if copy.is_dir() else [study]:
         try:
@@ -139,21 +163,18 @@ def _frozen_script(entry: Entry, path: Path, study: Path) -> Script:
     )
 
 
-def encode(entries: list[Entry]) -> bytes:
-    return json_lines.encode(
-        json_lines.numbered(entry, n, FORMAT) for n, entry in enumerate(entries)
-    )
-
-
 def _read(path: Path) -> list[Entry]:
+    """Return the entries of one computer's ledger, without their numbers."""
     return [json_lines.unnumbered(entry) for entry in json_lines.read(path, newest=FORMAT)]
 
 
 def file_name(computer: str) -> str:
+    """Return the name of a computer's ledger."""
     return f"computer-{computer}.jsonl"
 
 
 def missing_logs_notice(count: int) -> list[str]:
+    """Return a list with a warning that so many logs are missing, or an empty one for 0."""
     line = (
         f"Sessions that were given a group but have no log here: {count}. They are in no count. "
         "Merge or restore them."

@@ -21,14 +21,15 @@ _PATIENCE_SECONDS = 60
 
 @contextmanager
 def for_changing(study: Path) -> Iterator[None]:
-    with _held(FileLock(study / FOLDER / "study.lock"), _PATIENCE_SECONDS, "The study is busy"):
+    """Hold the study's lock for the block, after undoing any change that was cut short."""
+    with _holding(FileLock(study / FOLDER / "study.lock"), _PATIENCE_SECONDS, "The study is busy"):
         transaction.recover(study)
         yield
 
 
 @contextmanager
 def for_reading(study: Path) -> Iterator[None]:
-    """Hold the study's lock, unless the disk cannot be written."""
+    """Hold the study's lock for the block, unless the disk cannot be written."""
     with ExitStack() as stack:
         with suppress(OSError):
             if os.access(study, os.W_OK):
@@ -43,8 +44,9 @@ def for_reading(study: Path) -> Iterator[None]:
 
 @contextmanager
 def for_session(study: Path, log: Path, participant: str) -> Iterator[None]:
-    lock = _of_log(study, log)
-    with _held(lock, 1, f"The session of {participant} is running"):
+    """Hold the lock of one session's log for the block. Refuses if that session is running."""
+    lock = _lock_of_log(study, log)
+    with _holding(lock, 1, f"The session of {participant} is running"):
         try:
             yield
         finally:
@@ -53,7 +55,7 @@ def for_session(study: Path, log: Path, participant: str) -> Iterator[None]:
 
 
 def remove_unheld(study: Path) -> None:
-    """Delete the locks that killed sessions left. Each is named after a hash of an ID."""
+    """Delete the locks that killed sessions left, since each is named after a hash of an ID."""
     for path in (study / FOLDER).glob("*.lock"):
         if path.stem != "study":
             with suppress(OSError), FileLock(path).acquire(timeout=0):  # Timeout is an OSError
@@ -61,7 +63,8 @@ def remove_unheld(study: Path) -> None:
 
 
 def is_running(study: Path, log: Path) -> bool:
-    lock = _of_log(study, log)
+    """Return whether some process holds the lock of this session's log."""
+    lock = _lock_of_log(study, log)
     try:
         if Path(lock.lock_file).exists():
             lock.acquire(timeout=0)
@@ -73,13 +76,15 @@ def is_running(study: Path, log: Path) -> bool:
     return False
 
 
-def _of_log(study: Path, log: Path) -> FileLock:
+def _lock_of_log(study: Path, log: Path) -> FileLock:
+    """Return the lock of a session's log, without taking it."""
     name = identifiers.folded(f"{log.parent.name}/{log.name}").encode(errors="replace")
     return FileLock(study / FOLDER / f"{hashlib.sha256(name).hexdigest()[:16]}.lock")
 
 
 @contextmanager
-def _held(lock: FileLock, seconds: float, busy: str) -> Iterator[None]:
+def _holding(lock: FileLock, seconds: float, busy: str) -> Iterator[None]:
+    """Hold a lock for the block. If it is not free within `seconds`, say `busy` in an error."""
     try:
         holding = lock.acquire(timeout=seconds)
     except Timeout:

@@ -18,7 +18,10 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Log:
-    """Whose a log is. Its first line tells, so a damaged log can still be renamed or withdrawn."""
+    """A log's file, with its session's identity and its ID.
+
+    The first line gives both, so a damaged log can still be renamed or withdrawn.
+    """
 
     path: Path
     id: str
@@ -26,6 +29,7 @@ class Log:
 
     @classmethod
     def read(cls, path: Path) -> Self:
+        """Read whose log a file is. Refuses a damaged first line, and a log in the wrong folder."""
         data = json_lines.read_bytes(path)
         try:
             start = json.loads(data.partition(b"\n")[0])
@@ -40,7 +44,8 @@ class Log:
             raise InputError(
                 f"{path} is damaged near line 1. Restore it, or move it away."
             ) from None
-        if (proper := PILOTS if pilot else FOLDER) != path.parent.name:
+        proper = PILOTS if pilot else FOLDER
+        if path.parent.name != proper:
             raise InputError(
                 f"{path} belongs in {proper}/. Move it there, or away if it is a copy."
             )
@@ -48,11 +53,12 @@ class Log:
 
     @cached_property
     def session(self) -> Session:
+        """The session that the whole log records."""
         return read_session(self.path)
 
 
 def fullest(copies: Sequence[Log]) -> Log:
-    """The first copy of a session that got furthest. Any other must be a beginning of it."""
+    """Return the copy of a log that has the most events. Refuses copies that disagree."""
     best = copies[0]
     for other in copies[1:]:
         if best.path.read_bytes() == other.path.read_bytes():
@@ -68,8 +74,11 @@ def fullest(copies: Sequence[Log]) -> Log:
     return best
 
 
-class UntilChanged(Generic[T]):
-    """Reads each file once, so that following a running session does not read all the others."""
+class FileCache(Generic[T]):
+    """Calls a function on a file, and keeps the result until that file changes.
+
+    So following a running session does not read all the others again.
+    """
 
     def __init__(self, read: Callable[[Path], T]) -> None:
         self._read = read

@@ -1,4 +1,4 @@
-"""What any file shows of whose it is, even if it is damaged or packed in a zip file."""
+"""Finding signs of whose data a file holds, even if it is damaged or packed in a zip file."""
 
 import csv
 import io
@@ -20,6 +20,8 @@ _NAMING = re.compile(rb'"participant": ?"([^"]*)"')
 
 
 class OwnerMarks(NamedTuple):
+    """The identities and IDs that were found in a file."""
+
     identities: frozenset[str] = frozenset()  # all that it mentions, and export codes
     owners: frozenset[str] = frozenset()  # the identities that it is a log or a record of
     ids: frozenset[str] = frozenset()  # in its name or a column of participants, folded
@@ -27,6 +29,7 @@ class OwnerMarks(NamedTuple):
 
 
 def read_marks(path: Path) -> OwnerMarks:
+    """Search any file for identities, export codes and IDs. A ledger counts as having none."""
     named = identifiers.in_file_name(path)
     data = b""
     with suppress(OSError), path.open("rb") as file:
@@ -51,22 +54,24 @@ def read_marks(path: Path) -> OwnerMarks:
 
 
 def _participant_column(data: bytes) -> list[str]:
+    """Return the cells of a CSV file's column "participant", or none if it has no such column."""
     text = data.decode("utf-8-sig", errors="replace")
     separator = max(",;\t", key=text.partition("\n")[0].count)
     with suppress(csv.Error, ValueError, StopIteration):
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
         column = [heading.strip().lower() for heading in next(rows)].index("participant")
-        return [row[column] for row in rows if row[column:] and row[column]]
+        return [row[column] for row in rows if column < len(row) and row[column]]
     return []
 
 
 def _unpacked(path: Path) -> bytes:
-    """The beginning of each member of a workbook or a zip file, short of its ledgers."""
+    """Return the start of each file in a workbook or a zip file, joined, without any ledgers."""
     parts, room = [], 10 * json_lines.MAX_BYTES
     with suppress(BadZipFile, OSError, RuntimeError, zlib.error), ZipFile(path) as archive:
         for member in archive.infolist():
             with archive.open(member) as file:
                 data = file.read(min(room, json_lines.MAX_BYTES))
             room -= len(data)
-            parts += [] if _LEDGER.search(data) else [data]
+            if not _LEDGER.search(data):
+                parts.append(data)
     return b"\n".join(parts)

@@ -43,6 +43,6 @@ def redact(study: Study, word: str) -> str:
 
 
 def _pattern(words: Iterable[str]) -> re.Pattern[str]:
-    """Whole words in any case: P1 is in "p1's" but not in "P12"."""
+    """Return a pattern for these whole words in any case: P1 is in "p1's", but not in "P12"."""
     alternatives = "|".join(map(re.escape, sorted(words)))
     return re.compile(rf"(?<![^\W_])(?:{alternatives})(?![^\W_])", re.IGNORECASE)

@@ -18,6 +18,8 @@ from human_exp.study.study import Study
 
 @dataclass
 class Merged:
+    """What a merge did: its counts of sessions, and remarks for the experimenter."""
+
     added: int = 0
     extended: int = 0
     unchanged: int = 0
@@ -34,9 +36,22 @@ class Merged:
 
 
 def merge(folder: str | Path, sources: Sequence[Study]) -> Merged:
-    """Brings the sources' sessions, ledgers and records into `folder`, which may be new.
+    """Bring the sessions, ledgers and records of other copies of a study into one folder.
 
-    The sources are not changed, and their pilots stay with them.
+    The sources are not changed, and their pilots stay with them. If the copies conflict, nothing is
+    written.
+
+    Parameters
+    ----------
+    folder : str or Path
+        One copy of the study, or a new folder.
+    sources : list of Study
+        The other copies.
+
+    Returns
+    -------
+    Merged
+        The numbers of sessions `added`, `extended`, `unchanged` and `erased`, and any `remarks`.
     """
     if not is_unused(Path(folder)):
         return _merge(Study(folder), sources, is_new=False)
@@ -47,6 +62,7 @@ def merge(folder: str | Path, sources: Sequence[Study]) -> Merged:
 
 
 def _merge(target: Study, sources: Sequence[Study], is_new: bool) -> Merged:
+    """Lock all the copies, check that they fit together, and save their union in the target."""
     studies = {study.folder.resolve(): study for study in (*sources, target)}
     with ExitStack() as stack:
         for _, study in sorted(studies.items()):  # in one order, lest two merges wait on each other
@@ -59,19 +75,20 @@ def _merge(target: Study, sources: Sequence[Study], is_new: bool) -> Merged:
         united.unite(others)
         erasure = Erasure.of_withdrawn(united, target.computer)
         disagreements = _check_people(united, copies, erasure.found.inside)
-        disagreements += _other_verdicts(united, copies)
-        merged = _count(before, united)
+        disagreements += _disputed_verdicts(united, copies)
+        merged = _count_sessions(before, united)
         merged.left_outside = bool(erasure.found.outside)
         merged.remarks = disagreements + erasure.carry_out(outside=False).splitlines()
         merged.remarks += [
             f"{other.folder} still holds a withdrawn participant's data. Merge into it, too."
             for other in others
-            if _withdrawn_in(other, united)
+            if _holds_withdrawn(other, united)
         ]
         return merged
 
 
 def _check_protocols(copies: list[Contents]) -> None:
+    """Refuse copies that have different protocols, or a dry run with a real study."""
     first = copies[0]
     for other in copies[1:]:
         if differences := first.script.differences(other.script):
@@ -88,20 +105,25 @@ def _check_protocols(copies: list[Contents]) -> None:
 
 
 def _check_people(united: Contents, copies: list[Contents], to_erase: set[Path]) -> list[str]:
-    """Refuse what the lab must settle first. Return a line on each correction that is overruled."""
-    owners = [{i: person for person in copy.people for i in person.identities} for copy in copies]
+    """Refuse damaged files and people who conflict. Return a line on each overruled correction."""
+    owners = [
+        {identity: person for person in copy.people for identity in person.identities}
+        for copy in copies
+    ]
 
-    def as_known(person: Person) -> list[tuple[Path, Person]]:
-        """The same person in each copy, first where they have the ID that holds."""
-        found = [
-            (copy.folder, own)
-            for copy, owner in zip(copies, owners, strict=True)
-            for own in dict.fromkeys(owner[i] for i in sorted(person.identities) if i in owner)
-        ]
+    def versions(person: Person) -> list[tuple[Path, Person]]:
+        """Return each copy's folder and its version of a person, first those with the final ID."""
+        found = []
+        for copy, owner_of in zip(copies, owners, strict=True):
+            known = sorted(person.identities & owner_of.keys())
+            found += [
+                (copy.folder, same) for same in dict.fromkeys(map(owner_of.__getitem__, known))
+            ]
         return sorted(found, key=lambda pair: (pair[1].key != person.key, not pair[1].session))
 
     def place(person: Person) -> tuple[Path, str]:
-        places = ((folder, own.participant) for folder, own in as_known(person))
+        """Return the copy in which to correct a person, and their ID there."""
+        places = ((folder, own.participant) for folder, own in versions(person))
         return next(places, (united.folder, person.participant))
 
     for copy in copies:
@@ -109,14 +131,14 @@ def _check_people(united: Contents, copies: list[Contents], to_erase: set[Path])
             if path.parent.name != logs.PILOTS and path not in to_erase:
                 raise InputError(problem)
     if conflicts := united.conflicts(place):
-        more = f" There are {len(conflicts) - 3} more conflicts." if conflicts[3:] else ""
+        more = f" There are {len(conflicts) - 3} more conflicts." if len(conflicts) > 3 else ""
         first = conflicts[0]  # of the kind that lets the window ask the question
         first.args = (". ".join(map(str, conflicts[:3])) + more,)
         raise first
     disagreements: list[str] = []
     for person in united.people:
         united.session(person)
-        for (here, one), (there, other) in combinations(as_known(person), 2):
+        for (here, one), (there, other) in combinations(versions(person), 2):
             if one.contradicts(other) and not one.identities & other.identities:
                 raise InputError(
                     f"{one.participant} has other demographics in {here} than {other.participant} "
@@ -128,7 +150,7 @@ def _check_people(united: Contents, copies: list[Contents], to_erase: set[Path])
 
 
 def _disagreements(person: Person, *versions: tuple[Path, Person]) -> Iterator[str]:
-    """What two copies have set differently, each without knowing of the other's change."""
+    """Yield a line on each detail of a person that two copies corrected in different ways."""
     (here, one), (there, other) = versions
     ours, theirs = one.decisions, other.decisions
     for what in sorted(ours.keys() & theirs.keys()):
@@ -143,8 +165,8 @@ def _disagreements(person: Person, *versions: tuple[Path, Person]) -> Iterator[s
             )
 
 
-def _other_verdicts(united: Contents, copies: list[Contents]) -> list[str]:
-    """The near misses that two copies have scored differently, each unaware of the other."""
+def _disputed_verdicts(united: Contents, copies: list[Contents]) -> list[str]:
+    """Return a line on each near miss that two copies rescored in different ways."""
     disputed = set()
     for one, other in combinations((copy.ledger for copy in copies), 2):
         for key in one.verdicts.keys() & other.verdicts.keys():
@@ -161,7 +183,8 @@ def _other_verdicts(united: Contents, copies: list[Contents]) -> list[str]:
     ]
 
 
-def _count(before: Contents, united: Contents) -> Merged:
+def _count_sessions(before: Contents, united: Contents) -> Merged:
+    """Count the sessions that a merge adds, extends, leaves unchanged and erases."""
     merged = Merged(erased=sum(bool(before.copies(person)) for person in united.withdrawn))
     for person in filter(united.copies, united.people):
         if not before.copies(person):
@@ -173,6 +196,7 @@ def _count(before: Contents, united: Contents) -> Merged:
     return merged
 
 
-def _withdrawn_in(source: Contents, united: Contents) -> bool:
+def _holds_withdrawn(source: Contents, united: Contents) -> bool:
+    """Return whether a source of a merge still has data of someone who withdrew."""
     held = {entry["person"] for entry in source.entries.values()}
     return any(person.identities & held for person in united.withdrawn)

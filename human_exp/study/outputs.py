@@ -58,16 +58,18 @@ class Origin(NamedTuple):
 
     @classmethod
     def of_study(cls, folder: Path, identities: Iterable[str]) -> Self:
+        """Make the origin of an output from a study's folder and the identities of its people."""
         return cls(frozenset(map(export_code, identities)), folder.resolve())
 
     @classmethod
     def of_export(cls, folder: Path, codes: Iterable[str]) -> Self:
+        """Make the origin of an output from an export's folder and the codes of its people."""
         known = cls.of_file(folder)
         return cls(frozenset(codes), known.study if known else None)
 
     @classmethod
     def of_file(cls, path: Path) -> Self | None:
-        """The origin of a table, or of a folder of tables, if it is known to come from a study."""
+        """Trace a table or a folder of tables to a study and its people, or return None."""
         path = path.resolve()
         known = list(places(this_computer.outputs_folder()).values())
         found = [
@@ -83,7 +85,9 @@ class Origin(NamedTuple):
         studies = [place.study for place in known if place.output.id in ids and place.study]
         studies += [folder for folder in path.parents if (folder / ledger.FOLDER).is_dir()]
         people = frozenset(code for output in found for code in output.people or ())
-        return cls(people or None, studies[0] if studies else None) if people or studies else None
+        if not (people or studies):
+            return None
+        return cls(people or None, studies[0] if studies else None)
 
 
 @contextmanager
@@ -112,7 +116,7 @@ def recording(folder: Path, origin: Origin | None) -> Iterator[Path]:
         study=origin.study,
     )
     draft = folder / f".writing-{output.id[:8]}"
-    _note(place)  # first, so that what a kill leaves behind is on record too
+    _note_place(place)  # first, so that what a kill leaves behind is on record too
     try:
         draft.mkdir()
         yield draft
@@ -125,7 +129,7 @@ def recording(folder: Path, origin: Origin | None) -> Iterator[Path]:
         raise
     written = sorted(path for path in draft.rglob("*") if path.is_file())
     output.files = {path.relative_to(draft).as_posix(): digest(path) for path in written}
-    _note(place)
+    _note_place(place)
     _add_to_provenance(folder, output)
     for name in output.files:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -134,7 +138,7 @@ def recording(folder: Path, origin: Origin | None) -> Iterator[Path]:
 
 
 def provenance(folder: Path) -> list[Output]:
-    """The outputs in a folder. There are none if it has no provenance.json that can be read."""
+    """Return the outputs that a folder's provenance.json lists, or none if it cannot be read."""
     try:
         return Provenance.model_validate_json((folder / PROVENANCE).read_bytes()).outputs
     except (OSError, ValidationError):
@@ -142,7 +146,7 @@ def provenance(folder: Path) -> list[Output]:
 
 
 def places(index: Path) -> dict[str, OutputPlace]:
-    """The places that are noted in a study's or a computer's folder of them, by the output's id."""
+    """Return the places of outputs that are noted in the folder `index`, by each output's `id`."""
     found = {}
     for path in sorted(index.glob("[!.]*.json")):
         with suppress(OSError, ValidationError):
@@ -153,22 +157,26 @@ def places(index: Path) -> dict[str, OutputPlace]:
 
 
 def place_file(index: Path, output_id: str) -> Path:
+    """Return the file in the folder `index` that notes where one output was written."""
     return index / f"{output_id}.json"
 
 
 def digest(path: Path) -> str:
+    """Return the SHA-256 hash of a file."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _indexes(place: OutputPlace) -> list[Path]:
+    """Return the folders in which an output's place is noted: this computer's, and its study's."""
     indexes = [this_computer.outputs_folder()]
     if place.study and place.study.is_dir():
         indexes.append(place.study / FOLDER)
     return indexes
 
 
-def _note(place: OutputPlace) -> None:
+def _note_place(place: OutputPlace) -> None:
+    """Write down an output's place on this computer and in its study, where that is possible."""
     for index in _indexes(place):
         with suppress(OSError):  # a study on a read-only disk can still be analysed
             index.mkdir(parents=True, exist_ok=True)
@@ -176,6 +184,7 @@ def _note(place: OutputPlace) -> None:
 
 
 def _add_to_provenance(folder: Path, output: Output) -> None:
+    """List an output in a folder's provenance.json, in place of earlier files of the same names."""
     earlier = provenance(folder)
     for other in earlier:
         other.files = {name: sha for name, sha in other.files.items() if name not in output.files}
@@ -184,11 +193,11 @@ def _add_to_provenance(folder: Path, output: Output) -> None:
 
 
 def _check_nobody_withdrew(origin: Origin) -> None:
+    """Refuse if one of the origin's people has withdrawn from the study by now."""
     if not (origin.people and origin.study and origin.study.is_dir()):
         return
     with locks.for_reading(origin.study):
-        withdrawals = ledger.Ledger.read(origin.study).withdrawals
-    gone = {identity for withdrawal in withdrawals for identity in withdrawal.identities}
+        gone = ledger.Ledger.read(origin.study).withdrawn_identities
     if origin.people.intersection(map(export_code, gone)):
         raise InputError(
             f"This data includes someone who has since withdrawn from {origin.study}, so nothing "

@@ -19,160 +19,211 @@ from human_exp.study.records import Demographics, Note
 
 @dataclass(frozen=True, eq=False)
 class Person:
+    """One person: the identity of their session, and all the entries of their records."""
+
     session: str | None  # its identity, once there is one
     entries: list[Entry]  # in order
 
     @cached_property
     def participant(self) -> str:
-        """The ID."""
+        """Their present ID."""
         return self.naming["participant"]
 
     @property
     def key(self) -> str:
+        """Their ID in the form that ignores case."""
         return identifiers.folded(self.participant)
 
     @property
     def naming(self) -> Entry:
-        return _current_naming(self.all("named"), self.session)
+        """The entry that gave them their present ID."""
+        return _current_naming(self.entries_of("named"), self.session)
 
     @cached_property
     def identities(self) -> set[str]:
+        """The random identities of their session and of their records."""
         return {entry["person"] for entry in self.entries} | {self.session or ""} - {""}
 
     @property
     def earlier_records(self) -> list[str]:
-        """The identities other than the session's."""
+        """The identities of the records that were begun before their session."""
         return sorted(self.identities - {self.session})
 
     @property
     def ids(self) -> set[str]:
         """Every ID that they have had."""
-        return {entry["participant"] for entry in self.all("named")}
+        return {entry["participant"] for entry in self.entries_of("named")}
 
     @cached_property
     def tokens(self) -> set[str]:
+        """What a ledger would have, after a withdrawal, for each ID that they have had."""
         return {token for name in self.ids for token in identifiers.tokens(name)}
 
     @cached_property
     def kept_from(self) -> set[str]:
         """The codes of the withdrawals that are known to be other people's."""
-        return {entry["withdrawal"] for entry in self.all("kept")}
+        return {entry["withdrawal"] for entry in self.entries_of("kept")}
 
     @property
     def began_in_format_1(self) -> bool:
-        """There a record's first entry lends it an identity."""
+        """Whether one of their records is of format 1, whose first entry is its identity."""
         return any(entry["id"] == entry["person"] for entry in self.entries)
 
     @property
     def consent(self) -> Demographics | None:
-        """What a later consent leaves out keeps its earlier value."""
-        given = [entry["demographics"] for entry in self.all("consent")]
-        return Demographics(**{k: v for each in given for k, v in each.items()}) if given else None
+        """The demographics that came with their consent, or None if there is no consent.
+
+        What a later consent leaves out keeps its earlier value.
+        """
+        consents = self.entries_of("consent")
+        given: dict[str, Any] = {}
+        for entry in consents:
+            given |= entry["demographics"]
+        return Demographics(**given) if consents else None
 
     @property
     def set_aside(self) -> str:
         """The reason for which the experimenter excluded their session, if that still holds."""
-        return next((entry["reason"] for entry in reversed(self.all("excluded"))), "")
+        return next((entry["reason"] for entry in reversed(self.entries_of("excluded"))), "")
 
     @property
     def notes(self) -> list[Note]:
-        return [Note(entry["at"], self.participant, entry["text"]) for entry in self.all("note")]
+        """The notes on this person."""
+        return [
+            Note(entry["at"], self.participant, entry["text"]) for entry in self.entries_of("note")
+        ]
 
     @property
     def decisions(self) -> dict[str, tuple[Entry, object]]:
-        """All that the lab can correct, each with the entry that holds and its value."""
+        """Their ID, demographics and exclusion, each with the latest entry on it and its value."""
         decided: dict[str, tuple[Entry, object]] = {"ID": (self.naming, self.participant)}
-        for entry in self.all("consent"):
+        for entry in self.entries_of("consent"):
             decided |= {name: (entry, value) for name, value in entry["demographics"].items()}
-        for entry in self.all("excluded"):
+        for entry in self.entries_of("excluded"):
             decided["exclusion"] = entry, entry["reason"] or "none"
         return decided
 
     def contradicts(self, other: "Person") -> bool:
-        """Whether the demographics say that these are two people."""
+        """Return whether two people's recorded demographics differ, so that they cannot be one."""
         pairs = zip(self.consent or (), other.consent or (), strict=False)
         return any(a and b and str(a).casefold() != str(b).casefold() for a, b in pairs)
 
     def has(self, entry: Entry) -> bool:
+        """Return whether this entry is among theirs."""
         return any(own["id"] == entry["id"] for own in self.entries)
 
-    def all(self, event: str) -> list[Entry]:
+    def entries_of(self, event: str) -> list[Entry]:
+        """Return their entries of one event, in order."""
         return [entry for entry in self.entries if entry["event"] == event]
 
     def entry(self, event: str, **fields: Any) -> Entry:
-        """A new entry, which comes after all that are known here whatever the clock says."""
+        """Make a new entry for their record, ordered after all others whatever the clock says."""
         order = max(time.time_ns() // 1000, self.entries[-1]["order"] + 1)
         identity = self.session or self.earlier_records[0]
         return json_lines.stamped(event, **{"person": identity, "order": order} | fields)
 
-    def renaming(self, participant: str, **fields: Any) -> list[Entry]:
+    def rename_entries(self, participant: str, **fields: Any) -> list[Entry]:
+        """Make the entries that give them another ID."""
         identities = [self.session] if self.session else self.earlier_records
         return [
-            self.entry("named", person=i, participant=participant, **fields) for i in identities
+            self.entry("named", person=identity, participant=participant, **fields)
+            for identity in identities
         ]
 
-    def keeping(self, withdrawal: str) -> list[Entry]:
-        """States that they are not the person of that withdrawal."""
+    def keep_entries(self, withdrawal: str) -> list[Entry]:
+        """Make the entries that say they are not the person of the withdrawal with this code."""
         return [
-            self.entry("kept", person=i, withdrawal=withdrawal) for i in sorted(self.identities)
+            self.entry("kept", person=identity, withdrawal=withdrawal)
+            for identity in sorted(self.identities)
         ]
 
-    def joining(self, session: str | None, *, by_id: bool = False) -> list[Entry]:
-        """Gives their earlier records to that session, or to none, in place of any known join.
+    def join_entries(self, session: str | None, *, by_id: bool = False) -> list[Entry]:
+        """Make the entries that give their earlier records to a session, or to None.
 
         `by_id` marks a join that nobody saw, made only because the two have the same ID.
         """
-        order = 1 + max((entry["order"] for entry in self.all("joined")), default=0)
+        order = 1 + max((entry["order"] for entry in self.entries_of("joined")), default=0)
         fields = {"session": session} | ({"by_id": True} if by_id else {})
-        return [records.derived("joined", i, order, **fields) for i in self.earlier_records]
+        return [
+            records.derived("joined", identity, order, **fields)
+            for identity in self.earlier_records
+        ]
+
+
+def identities_of(people: Iterable[Person]) -> set[str]:
+    """Return the identities of all the sessions and records of some people."""
+    return {identity for person in people for identity in person.identities}
 
 
 def assemble(entries: Iterable[Entry], withdrawn: Mapping[str, str | None]) -> list[Person]:
-    """`withdrawn` has the identities of those who withdrew, each with their session if known."""
-    own: dict[str, list[Entry]] = defaultdict(list)
+    """Group the entries of all the records into people.
+
+    `withdrawn` has the identities of those who withdrew, each with their session if that is known.
+    """
+    by_identity: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
-        own[entry["person"]].append(entry)
-    own.pop(records.NOBODY, None)
-    keys = {
-        identity: identifiers.folded(_current_naming(its)["participant"])
-        for identity, its in own.items()
+        by_identity[entry["person"]].append(entry)
+    by_identity.pop(records.NOBODY, None)
+    folded_ids = {
+        identity: identifiers.folded(_current_naming(own_entries)["participant"])
+        for identity, own_entries in by_identity.items()
     }
     groups: dict[tuple[str | None, str], list[Entry]] = defaultdict(list)
-    for identity, its in own.items():
-        is_session = any(entry.get("by_log") for entry in its)
-        session = identity if is_session else _joined_to(identity, its, keys)
+    for identity, own_entries in by_identity.items():
+        is_session = any(entry.get("by_log") for entry in own_entries)
+        session = identity if is_session else _joined_to(identity, own_entries, folded_ids)
         if withdrawn.get(identity) not in (None, session):
             session = None  # another copy gave their record to someone else's session
-        if (identity in withdrawn) != (session in withdrawn) and _is_joined_by_id(its, session):
+        if (identity in withdrawn) != (session in withdrawn) and _is_joined_by_id(
+            own_entries, session
+        ):
             session = None  # a withdrawal does not pass along an ID alone
-        # The ID on a stale copy of a withdrawn record may be another person's by now.
-        apart = "" if session else f"/{identity}" if identity in withdrawn else keys[identity]
-        groups[session, apart] += its
-    people = (Person(key[0], sorted(its, key=records.in_order)) for key, its in groups.items())
+        if session:
+            groups[session, ""] += own_entries
+        elif identity in withdrawn:  # the ID on a stale copy may be another person's by now
+            groups[None, f"/{identity}"] += own_entries
+        else:
+            groups[None, folded_ids[identity]] += own_entries
+    people = (
+        Person(key[0], sorted(own_entries, key=records.sort_key))
+        for key, own_entries in groups.items()
+    )
     return sorted(people, key=lambda person: (person.key, person.session or ""))
 
 
 def _current_naming(entries: Iterable[Entry], session: str | None = None) -> Entry:
-    """The latest naming.
+    """Return the latest of the entries that give an ID.
 
-    Among equals it is the session's, then the one that no copying program added to.
+    Of equally late ones it is the session's, and then the shortest, since a program that copies
+    files may have added to a name.
     """
     return max(
         (entry for entry in entries if entry["event"] == "named"),
-        key=lambda e: (e["order"], e["person"] == session, -len(e["participant"]), e["id"]),
+        key=lambda naming: (
+            naming["order"],
+            naming["person"] == session,
+            -len(naming["participant"]),
+            naming["id"],
+        ),
     )
 
 
-def _joined_to(identity: str, entries: list[Entry], keys: Mapping[str, str]) -> str | None:
-    """A record's session. Where two copies joined it to different ones, it goes with its own ID."""
+def _joined_to(identity: str, entries: list[Entry], folded_ids: Mapping[str, str]) -> str | None:
+    """Return the session that a record was last joined to, or None.
+
+    Where two copies joined it to different sessions, it goes to the one that has its ID.
+    """
     joins = [entry for entry in entries if entry["event"] == "joined"]
     latest = max((entry["order"] for entry in joins), default=0)
     claims = {entry["session"] for entry in joins if entry["order"] == latest}
     if len(claims) > 1:
-        claims = {session for session in claims if keys.get(session) == keys[identity]}
+        claims = {session for session in claims if folded_ids.get(session) == folded_ids[identity]}
     return claims.pop() if len(claims) == 1 else None
 
 
 def _is_joined_by_id(entries: list[Entry], session: str | None) -> bool:
-    joins = [e for e in entries if e["event"] == "joined" and e["session"] == session]
+    """Return whether a record was joined to this session only because a merge found one ID."""
+    joins = [
+        entry for entry in entries if entry["event"] == "joined" and entry["session"] == session
+    ]
     return bool(joins) and all(entry.get("by_id") for entry in joins)

@@ -32,12 +32,14 @@ _FIELDS: dict[str, dict[str, Any]] = {
 
 
 class Demographics(NamedTuple):
+    """What a participant says of themselves. Each field may be left out."""
+
     age: int | None = None
     gender: str = ""
     handedness: str = ""
 
     def checked(self) -> dict[str, Any]:
-        """Return those that were given, as a record stores them."""
+        """Return the fields that were given, as a record stores them. Refuses impossible ones."""
         if self.age is not None and not 1 <= self.age <= 120:
             raise InputError(f"The age should be between 1 and 120, not {self.age}.")
         if len(self.gender) > 100 or len(self.handedness) > 100:
@@ -46,18 +48,21 @@ class Demographics(NamedTuple):
 
 
 class Note(NamedTuple):
+    """A note by the experimenter, with its time."""
+
     at: str
     participant: str  # empty for a note on the study as a whole
     text: str
 
 
 def read(path: Path) -> list[Entry]:
+    """Return the entries of a participant's record in today's format. Refuses a damaged one."""
     stored = json_lines.read(path, newest=FORMAT)
     entries = [json_lines.unnumbered(entry) for entry in stored]
     try:
         if stored[0].get("format", 1) == 1:
             entries = _from_format_1(entries, path)
-        _check(entries)
+        _check_entries(entries)
     except (LookupError, TypeError, ValueError):
         raise InputError(
             f"{path} is not a participant's record. Restore it, or move it away."
@@ -65,27 +70,21 @@ def read(path: Path) -> list[Entry]:
     return entries
 
 
-def encode(entries: list[Entry]) -> bytes:
-    return json_lines.encode(
-        json_lines.numbered(entry, n, FORMAT) for n, entry in enumerate(entries)
-    )
-
-
 def derived(event: str, person: str, order: int, **fields: Any) -> Entry:
-    """An entry that every copy of the study would work out alike, so that a merge sees one."""
+    """Make an entry whose `id` follows from its content, so that every copy makes the same one."""
     described = identifiers.folded(repr((event, person, order, *fields.values())))
     name = hashlib.sha256(described.encode(errors="replace")).hexdigest()[:32]
     return {"event": event, "id": name, "person": person, "order": order, **fields}
 
 
 def session_naming(session: str, participant: str, order: int = 0) -> Entry:
-    """The ID that a log gives. It also tells a session's identity from a record's."""
+    """Make the entry for the ID that a log gives, which also marks its identity as a session's."""
     return derived("named", session, order, participant=participant, by_log=True)
 
 
 def united(one: Entry, other: Entry) -> Entry:
-    """One entry from two copies of it. What was blanked out in either stays so."""
-    entry = max(one, other, key=in_order)
+    """Combine two copies of one entry. What was blanked out in either stays blank."""
+    entry = max(one, other, key=sort_key)
     field = FREE_TEXT.get(entry["event"])
     if not field or one[field] == other[field] or len(one[field]) != len(other[field]):
         return entry
@@ -93,12 +92,16 @@ def united(one: Entry, other: Entry) -> Entry:
     return entry | {field: "".join(BLANK if BLANK in pair else pair[0] for pair in pairs)}
 
 
-def in_order(entry: Entry) -> tuple[int, str, str]:
+def sort_key(entry: Entry) -> tuple[int, str, str]:
+    """Return the key that sorts entries by their `order`, in the same way in every copy."""
     return entry["order"], entry["id"], entry["person"]
 
 
 def _from_format_1(entries: list[Entry], path: Path) -> list[Entry]:
-    """There, only the file's name said whose they were. The first entry lends them an identity."""
+    """Convert the entries of a record of format 1, whose ID stood only in its file's name.
+
+    The first entry's `id` becomes the record's identity.
+    """
     participant = identifiers.in_file_name(path)
     if not (participant or "notes" in path.name):
         raise ValueError
@@ -107,7 +110,8 @@ def _from_format_1(entries: list[Entry], path: Path) -> list[Entry]:
     return naming + [entry | {"person": person, "order": n} for n, entry in enumerate(entries, 1)]
 
 
-def _check(entries: list[Entry]) -> None:
+def _check_entries(entries: list[Entry]) -> None:
+    """Raise a lookup, type or value error if an entry lacks a field or belongs to nobody."""
     named = {entry["person"] for entry in entries if entry["event"] == "named"}
     for entry in entries:
         kinds = {"id": str, "person": str, "order": int} | _FIELDS[entry["event"]]

@@ -44,14 +44,15 @@ def rescore(study: Study, decided: Mapping[str, bool]) -> str:
     Parameters
     ----------
     study : Study
+        The study that has the answers.
     decided : mapping
         True or False for the `key` of each near miss that was judged.
     """
     with study.changing() as contents:
         known = {miss.key: miss for miss in near_misses_in(contents)}
-        if strangers := sorted(decided.keys() - known.keys()):
+        if unknown := sorted(decided.keys() - known.keys()):
             raise InputError(
-                f"{study.folder} has no near miss with the key {strangers[0]!r:.40}. Merge first, "
+                f"{study.folder} has no near miss with the key {unknown[0]!r:.40}. Merge first, "
                 "or take the near misses from this copy again."
             )
         changed = [known[key] for key in decided if known[key].correct != decided[key]]
@@ -61,7 +62,9 @@ def rescore(study: Study, decided: Mapping[str, bool]) -> str:
             if known[key].correct != correct or not known[key].by_hand
         }
         if new:
-            contents.enter(study.computer, [verdicts.entry(new, contents.ledger.verdicts.values())])
+            contents.add_to_ledger(
+                study.computer, [verdicts.entry(new, contents.ledger.verdicts.values())]
+            )
             filing.save(contents)
     answers = counted(sum(miss.times for miss in changed), "answer")
     return f"Recorded {counted(len(new), 'new verdict')}. That changes the score of {answers}."
@@ -117,6 +120,7 @@ def read_verdicts(path: str | Path, **options: Unpack[ReadOptions]) -> dict[str,
 
 
 def near_misses_in(contents: Contents) -> list[NearMiss]:
+    """Return the near misses of all the sessions, those closest to the expected word first."""
     protocol = contents.script.protocol
     if not protocol.has_words:  # a character is the right one or another
         return []

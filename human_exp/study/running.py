@@ -34,6 +34,8 @@ OpenScreen = Callable[[Script], AbstractContextManager[Screen]]
 
 
 class Admission(NamedTuple):
+    """What an ID that may start or resume a session needs for it."""
+
     script: Script
     earlier: Session | None  # the session to resume
     needs_consent: bool
@@ -49,7 +51,7 @@ def run_session(
     confirm_consent: Callable[[], bool] = lambda: False,
     demographics: Demographics | None = None,
 ) -> Session:
-    """Runs the participant's session, from where it stopped if it has been started before.
+    """Run a participant's session, from where it stopped if it was begun before, and return it.
 
     Where no consent is on record, `confirm_consent` is asked whether it was given on paper,
     unless the protocol has its own consent text. That is shown before anything is stored, so the
@@ -76,22 +78,21 @@ def run_session(
         with open_screen(admission.script) as screen:
             if screen.describe().get("robot") and not pilot:
                 raise InputError("Robots take part only in dry runs and pilots.")
-            is_due = admission.needs_consent or not admission.earlier
-            if is_due and not ask_consent(screen, admission.script):
-                raise InputError(
-                    f"{participant} did not agree on screen, so no session was run or stored."
-                    + " Withdraw them to delete their earlier consent."
-                    * (not (pilot or admission.needs_consent))
-                )
+            must_agree = admission.needs_consent or not admission.earlier
+            if must_agree and not ask_consent(screen, admission.script):
+                problem = f"{participant} did not agree on screen, so no session was run or stored."
+                if not (pilot or admission.needs_consent):
+                    problem += " Withdraw them to delete their earlier consent."
+                raise InputError(problem)
             log = EventLog(_enrol(study, participant, admission, screen, pilot, speed, given))
             log.recover()
             name = admission.earlier.participant if admission.earlier else participant
-            session = perform(admission.script, log, screen, name, speed)
+            session = run_visit(admission.script, log, screen, name, speed)
             return replace(session, participant=name, consented=not pilot)
 
 
 def admit(contents: Contents, participant: str, *, pilot: bool = False) -> Admission:
-    """Refuses an ID that may neither start nor resume a session, and says why."""
+    """Return the script and any session to resume for an ID, or refuse an ID that cannot run."""
     script, person = contents.unedited_script(), contents.find(participant)
     if contents.ledger.synthetic and not pilot:
         raise InputError(
@@ -116,7 +117,7 @@ def admit(contents: Contents, participant: str, *, pilot: bool = False) -> Admis
 
 
 def return_window(session: Session) -> list[datetime]:
-    """The earliest and the latest start of the next visit, for someone who is between two."""
+    """Return the earliest and latest start of the next visit, or nothing if none is due."""
     left = session.left or {"hours": []}
     return [datetime.fromtimestamp(left["at"] + 3600 * hours) for hours in left["hours"]]
 
@@ -132,6 +133,7 @@ def opening_event(
     pilot: bool = False,
     speed: float = 1,
 ) -> Entry:
+    """Make the first event of a log, with a new identity, the cell, the seed and the apparatus."""
     apparatus = _apparatus(screen)
     return {
         "event": "started",
@@ -152,15 +154,17 @@ def opening_event(
 
 
 def allocation_entry(start: Entry) -> Entry:
+    """Make the ledger's entry for the cell that a log's first event records."""
     return json_lines.stamped("allocated", session=start["session"], **Cell.read(start).stored())
 
 
 def freezing_entry(script: Script) -> Entry:
+    """Make the ledger's entry that freezes a protocol and its texts."""
     items = sorted(script.item_files)
     return json_lines.stamped("frozen", hash=script.hash, files=script.files, item_files=items)
 
 
-def perform(
+def run_visit(
     script: Script,
     log: EventLog,
     screen: Screen,
@@ -168,13 +172,16 @@ def perform(
     speed: float = 1,
     absence: float = 0,
 ) -> Session:
-    """Takes a log that has its opening event to the end of the visit, or until a quit."""
+    """Run or resume the procedure until the visit ends or someone quits, and return the session.
+
+    The log must have its opening event. `absence` is time between visits on a virtual clock.
+    """
     start = log.events[0]
     dialogue = Dialogue(screen, log, script.texts)
     presenter = Presenter(dialogue, script.protocol, speed)
     session = derive_session(log.path, log.events)
     with suppress(Quit):
-        if log.events[1:] and session.resumable:
+        if len(log.events) > 1 and session.resumable:
             dialogue.resume(
                 participant, session.left, absence, speed=speed, apparatus=_apparatus(screen)
             )
@@ -191,11 +198,15 @@ def _enrol(
     speed: float,
     demographics: Entry,
 ) -> Path:
-    """Consent, the freezing, the group and the log's first line, as one change."""
+    """Save the consent and, for a new session, its cell and its log's first line, as one change.
+
+    The first real session also freezes the protocol. Returns the path of the log.
+    """
     path = study.log_path(participant, pilot=pilot)
     with study.changing() as contents:
         script, earlier, needs_consent = admit(contents, participant, pilot=pilot)
-        if script.hash != admitted.script.hash or needs_consent > admitted.needs_consent:
+        has_lost_consent = needs_consent and not admitted.needs_consent
+        if script.hash != admitted.script.hash or has_lost_consent:
             raise InputError(f"{study.folder} was changed while the window opened. Start again.")
         first_line = {}
         if not earlier:
@@ -205,19 +216,14 @@ def _enrol(
             start = opening_event(
                 study.computer, script, participant, cell, screen, seed, pilot=pilot, speed=speed
             )
-            first_line = {path: json_lines.encode([json_lines.numbered(start, 0)])}
+            first_line = {path: json_lines.encode_file([start])}
             if not pilot:
                 freezing = [] if contents.ledger.frozen else [freezing_entry(script)]
-                contents.enter(study.computer, [*freezing, allocation_entry(start)])
+                contents.add_to_ledger(study.computer, [*freezing, allocation_entry(start)])
                 contents.add([records.session_naming(start["session"], participant)])
         if script.protocol.consent and not pilot and (needs_consent or not earlier):
-            contents.add(
-                [
-                    contents.person(participant).entry(
-                        "consent", demographics=demographics, on_screen=True
-                    )
-                ]
-            )
+            person = contents.person(participant)
+            contents.add([person.entry("consent", demographics=demographics, on_screen=True)])
         elif needs_consent or demographics:
             contents.add([contents.person(participant).entry("consent", demographics=demographics)])
         filing.save(contents, first_line, running=path)
@@ -225,6 +231,7 @@ def _enrol(
 
 
 def _next_cell(study: Study, contents: Contents, script: Script, pilot: bool) -> Cell:
+    """Draw a new session's or pilot's cell, from the slots that this computer has left open."""
     filled = Counter(
         session.cell
         for session in contents.readable_sessions(pilots=pilot)[0]
@@ -239,11 +246,13 @@ def _next_cell(study: Study, contents: Contents, script: Script, pilot: bool) ->
 
 
 def _apparatus(screen: Screen) -> Entry:
+    """Return what a log records of the software's versions and of the screen."""
     return _versions() | screen.describe()
 
 
 @cache
 def _versions() -> Entry:
+    """Return the versions of RSRN Lab, Python and the operating system."""
     return {
         "rsrn_lab": version("rsrn-lab"),
         "python": platform.python_version(),

@@ -7,7 +7,7 @@ condition either, so that an assistant treats everyone alike and cannot tell wha
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from engine.errors import InputError
 from human_exp.protocol import Protocol
@@ -36,6 +36,8 @@ _ENDINGS = {
 
 
 class SessionRow(NamedTuple):
+    """One line of the list of sessions, as it is shown."""
+
     participant: str
     group: str
     state: str
@@ -46,6 +48,7 @@ class SessionRow(NamedTuple):
     computer: str
 
     def has_id(self, participant: str) -> bool:
+        """Return whether this is the row of the participant with this ID, and not of a pilot."""
         return not self.pilot and folded(self.participant) == folded(participant)
 
     @property
@@ -58,22 +61,26 @@ class SessionRow(NamedTuple):
 
     @property
     def open(self) -> bool:
+        """Whether the session is running, or can be resumed."""
         return self.running or self.state.endswith(_RESUMABLE)
 
     @property
     def set_aside(self) -> bool:
+        """Whether the experimenter has excluded the session."""
         return _BY_HAND in self.state
 
 
 @dataclass(frozen=True)
 class Overview:
+    """All that `rsrn study status` and the Lab view show of a study."""
+
     name: str
     script: Script
     frozen: bool
     synthetic: bool
     blind: bool  # groups and conditions are hidden
     withdrawals: int
-    groups: list[tuple[object, ...]]  # under GROUP_HEADINGS
+    groups: list[tuple[Any, ...]]  # under GROUP_HEADINGS
     sessions: list[SessionRow]
     pilots: list[SessionRow]
     without_log: list[SessionRow]  # people who have only a record here
@@ -82,25 +89,29 @@ class Overview:
     untidy: bool  # something of a withdrawn person is here
 
     def progress(self, row: SessionRow) -> tuple[int, int]:
-        """The parts of the procedure that are over, and their number."""
+        """Return how many parts of the procedure a session has got past, and how many there are."""
         protocol = self.script.protocol
-        names = dict.fromkeys(part.name for part in protocol.learning + protocol.testing)
+        names = dict.fromkeys(part.name for part in protocol.parts)
         parts = [*map(part_label, ("instructions", "practice", *names, "end"))]
         return parts.index(row.reached) if row.reached in parts else 0, len(parts) - 1
 
     @property
     def summary(self) -> str:
+        """A paragraph with the study's counts, the state of its protocol, and its target."""
         protocol = f"frozen ({self.script.hash[:12]})" if self.frozen else "not frozen yet"
-        lacking = sum(row.consent == _consent(False) for row in self.sessions)
-        target, complete = self.script.protocol.target, sum(int(str(g[2])) for g in self.groups)
-        return (
-            f"{'SYNTHETIC: a dry run by robots. ' if self.synthetic else ''}"
+        sentences = ["SYNTHETIC: a dry run by robots."] if self.synthetic else []
+        sentences.append(
             f"Sessions: {len(self.sessions)}. Pilots: {len(self.pilots)}. "
             f"Withdrawn: {self.withdrawals}. The protocol is {protocol}."
-            + f" Complete: {complete} of a target of {target}." * bool(target)
-            + " The target is reached." * (0 < target <= complete)
-            + (f" Sessions without consent on record: {lacking}." if lacking else "")
         )
+        if target := self.script.protocol.target:
+            complete = sum(group[GROUP_HEADINGS.index("complete")] for group in self.groups)
+            sentences.append(f"Complete: {complete} of a target of {target}.")
+            if complete >= target:
+                sentences.append("The target is reached.")
+        if lacking := sum(row.consent == _consent_word(False) for row in self.sessions):
+            sentences.append(f"Sessions without consent on record: {lacking}.")
+        return " ".join(sentences)
 
 
 def overview(study: Study, *, conditions: bool = False) -> Overview:
@@ -115,14 +126,17 @@ def overview(study: Study, *, conditions: bool = False) -> Overview:
             contents.unedited_script()
         except (InputError, OSError) as error:
             problems.insert(0, str(error))
-        states = {s.id: "running" if _is_running(study, s) else s.status for s in sessions + pilots}
+        states = {
+            session.id: "running" if _is_running(study, session) else session.status
+            for session in sessions + pilots
+        }
     protocol = script.protocol
     counts = Counter(
         (each.cell, "excluded" if exclusion(each, protocol) else states[each.id])
         for each in sessions
     )
     blind = has_conditions(protocol) and not (conditions or ledger.synthetic)
-    groups: list[tuple[object, ...]] = [
+    groups: list[tuple[Any, ...]] = [
         (cell.group_label, cell.condition, *(counts[cell, state] for state in STATES))
         for cell in protocol.cells
     ]
@@ -137,8 +151,10 @@ def overview(study: Study, *, conditions: bool = False) -> Overview:
         withdrawals=ledger.withdrawn,
         groups=groups,
         blind=blind,
-        sessions=[_row(session, states[session.id], protocol, blind) for session in sessions],
-        pilots=[_row(session, states[session.id], protocol, False) for session in pilots],
+        sessions=[
+            _session_row(session, states[session.id], protocol, blind) for session in sessions
+        ],
+        pilots=[_session_row(session, states[session.id], protocol, False) for session in pilots],
         without_log=[
             _row_without_log(person) for person in contents.people if not contents.copies(person)
         ],
@@ -149,70 +165,78 @@ def overview(study: Study, *, conditions: bool = False) -> Overview:
 
 
 def has_conditions(protocol: Protocol) -> bool:
-    """Whether participants differ in more than the order of their tests."""
+    """Return whether participants differ in more than the order of their tests."""
     return len(set(map(treatment, protocol.cells))) > 1 or protocol.rotations > 1
 
 
 def outcome(session: Session) -> str:
-    """What to tell the experimenter when the session's window has closed."""
+    """Return what to tell the experimenter when a session's window has closed."""
     subject = f"The {'pilot' if session.pilot else 'session'} of {session.participant}"
     if window := return_window(session):
-        return f"{subject} goes on at the next visit. Start the same ID {_between(window)}."
+        return f"{subject} goes on at the next visit. Start the same ID {_window_phrase(window)}."
     if session.resumable:
         return f"{subject} stopped before its end. Start it with the same ID to resume."
     return f"{subject} {_ENDINGS[session.status]}."
 
 
 def part_label(name: str) -> str:
-    return (
-        "final phase"
-        if name == "final"
-        else name.replace("subphase", "sub-phase").replace("_", " ")
-    )
+    """Return a part's name as it is shown, such as "sub-phase 1" for subphase_1."""
+    if name == "final":
+        return "final phase"
+    return name.replace("subphase", "sub-phase").replace("_", " ")
 
 
 def _shared_part(phase: str, protocol: Protocol) -> str:
-    """The last part up to this one that every condition has. Any other would give it away."""
-    names = dict.fromkeys(part.name for part in protocol.learning + protocol.testing)
+    """Return the last part up to this one that all conditions have, to reveal none of them."""
+    names = dict.fromkeys(part.name for part in protocol.parts)
     if phase not in names:
         return phase
     arms = [protocol.arm(condition) for condition in protocol.conditions]
     shared = "instructions"
     for name in names:
-        if all(any(part.name == name for part in arm.learning + arm.testing) for arm in arms):
+        if all(any(part.name == name for part in arm.parts) for arm in arms):
             shared = name
         if name == phase:
             break
     return shared
 
 
-def _between(window: list[datetime]) -> str:
+def _window_phrase(window: list[datetime]) -> str:
+    """Return two times as "from ... to ..."."""
     return "from {:%Y-%m-%d %H:%M} to {:%Y-%m-%d %H:%M}".format(*window)
 
 
 def _is_running(study: Study, session: Session) -> bool:
+    """Return whether a session is being run now, by any process."""
     return session.resumable and locks.is_running(study.folder, session.path)
 
 
 def _row_without_log(person: Person) -> SessionRow:
+    """Return the row of someone who has a record here, but no log."""
     state = "log missing" if person.session else "no session here"
-    return SessionRow(person.participant, "", state, "", 0, "", _consent(bool(person.consent)), "")
+    return SessionRow(
+        person.participant, "", state, "", 0, "", _consent_word(bool(person.consent)), ""
+    )
 
 
-def _consent(is_on_record: bool) -> str:
+def _consent_word(is_on_record: bool) -> str:
+    """Return "recorded" or "not recorded"."""
     return "recorded" if is_on_record else "not recorded"
 
 
-def _row(session: Session, state: str, protocol: Protocol, blind: bool) -> SessionRow:
+def _session_row(session: Session, state: str, protocol: Protocol, blind: bool) -> SessionRow:
+    """Return a session's row. If `blind`, nothing in it reveals the group or the condition."""
     if state != "running" and exclusion(session, protocol):
         state += _BY_HAND if session.set_aside else ", excluded by rule"
     if state != "running" and session.resumable and (window := return_window(session)):
-        state += f", due {_between(window)}"
+        state += f", due {_window_phrase(window)}"
     if session.abandoned:
         state += ", abandoned"
     elif session.resumable and state != "running":
         state += _RESUMABLE
-    consent = "robot" if session.synthetic else "" if session.pilot else _consent(session.consented)
+    consent = "" if session.pilot else _consent_word(session.consented)
+    if session.synthetic:
+        consent = "robot"
     group = f"{session.cell.group_label} {session.condition}".removesuffix(" interference")
     phase = _shared_part(session.phase, protocol) if blind else session.phase
     return SessionRow(

@@ -14,11 +14,11 @@ from human_exp.protocol.script import PROTOCOL, Script, new_script
 from human_exp.session.results import Session
 from human_exp.study import identifiers, locks, logs, transaction
 from human_exp.study.contents import Contents
-from human_exp.study.logs import Log, UntilChanged
+from human_exp.study.logs import FileCache, Log
 
 
 class Study:
-    """A study's folder.
+    """A study: a folder with a protocol and the sessions that were run under it.
 
     Parameters
     ----------
@@ -26,6 +26,14 @@ class Study:
         A folder made by `Study.create` or `rsrn study new`.
     computer : str, optional
         Whose ledger to write and whose groups to balance. By default this computer's.
+
+    Examples
+    --------
+    >>> study = Study.create("memory", Protocol(rest_minutes=2))
+    >>> Study("memory").protocol.rest_minutes
+    2.0
+    >>> study.sessions()
+    []
     """
 
     def __init__(self, folder: str | Path, computer: str | None = None) -> None:
@@ -35,14 +43,26 @@ class Study:
                 f"{folder} is not a study: it has no {PROTOCOL}. Make one with `rsrn study new`."
             )
         self._computer = computer
-        self._read_log = UntilChanged(Log.read)
+        self._read_log = FileCache(Log.read)
 
     def __repr__(self) -> str:
         return f"Study({str(self.folder)!r})"
 
     @classmethod
     def create(cls, folder: str | Path, protocol: Protocol | None = None) -> Self:
-        """Makes a study in a new or empty folder, by default with the paper's protocol."""
+        """Make a study in a new or empty folder.
+
+        Parameters
+        ----------
+        folder : str or Path
+            Where to put it.
+        protocol : Protocol, optional
+            By default the paper's. `load_design` gives others.
+
+        Returns
+        -------
+        Study
+        """
         with cls.draft(folder, new_script(protocol or Protocol())):
             pass
         return cls(folder)
@@ -52,7 +72,7 @@ class Study:
     def draft(
         cls, folder: str | Path, script: Script, computer: str | None = None
     ) -> Iterator[Self]:
-        """A study to fill, which appears in `folder` only if the block ends well."""
+        """Yield a new study to fill, which appears in `folder` only if the block succeeds."""
         with new_folder(Path(folder)) as draft:
             (draft / logs.FOLDER).mkdir()
             script.write(draft, with_other_languages=True)
@@ -60,10 +80,12 @@ class Study:
 
     @cached_property
     def computer(self) -> str:
-        return this_computer.tidy(self._computer) if self._computer else this_computer.name()
+        """The name under which this computer writes its ledger and balances its groups."""
+        return this_computer.safe_name(self._computer) if self._computer else this_computer.name()
 
     @property
     def name(self) -> str:
+        """The name of the study's folder."""
         return self.folder.resolve().name
 
     @property
@@ -73,31 +95,56 @@ class Study:
             return contents.script.protocol
 
     def sessions(self, *, pilots: bool = False) -> list[Session]:
-        """The real sessions in the order they started, or else the pilots."""
+        """Return the study's sessions, in the order in which they started.
+
+        Parameters
+        ----------
+        pilots : bool
+            Whether to return the pilots instead.
+
+        Returns
+        -------
+        list of Session
+            Whatever their status.
+        """
         with self.reading() as contents:
             return contents.sessions(pilots=pilots)
 
     def session(self, participant: str, *, pilot: bool = False) -> Session | None:
-        """The session or pilot of the participant with this ID, if there is one."""
+        """Return one participant's session.
+
+        Parameters
+        ----------
+        participant : str
+            The ID, in any case.
+        pilot : bool
+            Whether to return the pilot of this ID instead.
+
+        Returns
+        -------
+        Session or None
+            None if there is no such session.
+        """
         with self.reading() as contents:
             return contents.session_of(participant, pilot=pilot)
 
     def log_path(self, participant: str, *, pilot: bool = False) -> Path:
+        """Return where the log of the session or the pilot with this ID belongs."""
         folder = logs.PILOTS if pilot else logs.FOLDER
         return self.folder / folder / identifiers.file_name(participant)
 
     @contextmanager
     def reading(self) -> Iterator[Contents]:
-        """The contents, which no other process changes until the block ends."""
+        """Yield the study's contents, which no other process changes until the block ends."""
         with locks.for_reading(self.folder):
             yield self.contents()
 
     @contextmanager
     def changing(self) -> Iterator[Contents]:
-        """The same, for a change that the block gives to `filing.save`."""
+        """Lock the study and yield its contents, to be changed and given to `filing.save`."""
         with locks.for_changing(self.folder):
             yield self.contents()
 
     def contents(self) -> Contents:
-        """The caller holds the lock."""
+        """Read the study's contents without locking it. The caller must hold the lock."""
         return Contents(self.folder, self._read_log)

@@ -16,12 +16,13 @@ from human_exp.protocol.script import PROTOCOL
 from human_exp.session.results import export_code
 from human_exp.study import codebook, identifiers, ledger, locks, logs, outputs, records
 from human_exp.study.contents import Contents
-from human_exp.study.logs import UntilChanged
+from human_exp.study.logs import FileCache
 from human_exp.study.marks import read_marks
 from human_exp.study.outputs import Output, OutputPlace
+from human_exp.study.people import identities_of
 
 _PERSONAL_IN_AN_EXPORT = "data/*_data.csv", "study.xlsx", "identities-do-not-share.xlsx"
-_marks_of, _digest_of = UntilChanged(read_marks), UntilChanged(outputs.digest)
+_marks_of, _digest_of = FileCache(read_marks), FileCache(outputs.digest)
 
 
 @dataclass
@@ -39,27 +40,30 @@ class Traces:
 
 
 def of_withdrawn(contents: Contents) -> Traces:
-    if not (gone := contents.ledger.withdrawals):
+    """Search the study's folder and its outputs for what is left of everyone who withdrew."""
+    if not contents.ledger.withdrawals:
         return Traces()
-    present = {identity for person in contents.people for identity in person.identities}
-    identities = {identity for withdrawal in gone for identity in withdrawal.identities} - present
-    identities |= {identity for person in contents.withdrawn for identity in person.identities}
-    tokens = {token for withdrawal in gone for token in withdrawal.tokens}
+    identities = contents.ledger.withdrawn_identities - identities_of(contents.people)
+    identities |= identities_of(contents.withdrawn)
+    tokens = {token for withdrawal in contents.ledger.withdrawals for token in withdrawal.tokens}
     return _Search(contents, identities, tokens).found
 
 
 def of_pilot(contents: Contents, identities: set[str]) -> Traces:
+    """Search the study's folder and its outputs for files of the pilot with these identities."""
     return _Search(contents, identities, set()).found
 
 
 class _Search:
+    """A search for the files that have some identities, or an ID that fits one of the tokens."""
+
     def __init__(self, contents: Contents, identities: set[str], tokens: set[str]) -> None:
         self.found = Traces()
         self._contents = contents
         self._identities, self._tokens = identities, tokens
         self._codes = set(map(export_code, identities))
         self._ids_in_use = set(contents.holders)
-        self._present = {identity for person in contents.people for identity in person.identities}
+        self._present = identities_of(contents.people)
         self._vouched_for = _written_by_the_study(contents) | {
             log.path for log in contents.pilots if log.id not in identities
         }
@@ -68,6 +72,7 @@ class _Search:
         self._search_elsewhere()
 
     def _search_folder(self) -> None:
+        """Sort each file in the study's folder: to delete, suspect, unknown or harmless."""
         study, found = self._contents.folder, self.found
         for name, subfolders, names in os.walk(study):
             folder = Path(name)
@@ -78,16 +83,18 @@ class _Search:
             subfolders.sort()
             is_ours = not any(folder.is_relative_to(other) for other in found.other_studies)
             if outputs.PROVENANCE in names:
-                self._take_outputs(folder, found.inside)
+                self._sort_outputs(folder, found.inside)
             elif codebook.DESCRIPTION in names:
-                self._take_export_without_provenance(folder)
+                self._sort_earlier_export(folder)
             for path in (folder / name for name in (*names, *subfolders)):
                 if path.is_symlink():
-                    found.unknown |= {path} if is_ours else set()
+                    if is_ours:
+                        found.unknown.add(path)
                 elif path.is_file() and not self._is_settled(path):
                     self._examine(path, is_ours)
 
     def _search_elsewhere(self) -> None:
+        """Look at each noted output outside the study, and note those that cannot be reached."""
         study, found = self._contents.folder.resolve(), self.found
         on_this_computer = outputs.places(this_computer.outputs_folder())
         for key, place in (on_this_computer | self._contents.output_places).items():
@@ -99,13 +106,16 @@ class _Search:
             elif self._holds_them(place.output):
                 if any(output.id == key for output in outputs.provenance(place.folder)):
                     if not is_inside:
-                        self._take_outputs(place.folder, found.outside)
+                        self._sort_outputs(place.folder, found.outside)
                 elif key not in found.reached:
                     found.out_of_reach.append(place)
 
-    def _take_outputs(self, folder: Path, to_delete: set[Path]) -> None:
-        """Sort the files that a folder's provenance lists. One that was edited is the user's."""
-        listed, stays = outputs.provenance(folder), False
+    def _sort_outputs(self, folder: Path, to_delete: set[Path]) -> None:
+        """Sort the files that a folder's provenance lists. Theirs are added `to_delete`.
+
+        A file that was edited since is the user's, and is only marked as suspect.
+        """
+        listed, some_file_stays = outputs.provenance(folder), False
         for output in listed:
             holds_them = self._holds_them(output)
             files = dict(_files_of(output, folder))
@@ -121,20 +131,24 @@ class _Search:
                     self.found.suspect.add(path)
                 elif is_as_written and output.people is not None:
                     self._vouched_for.add(path)
-                stays |= not holds_them or path in self.found.suspect
-        if listed and not stays and any(map(self._holds_them, listed)):
+                if not holds_them or path in self.found.suspect:
+                    some_file_stays = True
+        if listed and not some_file_stays and any(map(self._holds_them, listed)):
             to_delete.add(folder / outputs.PROVENANCE)
         elif listed:
             self._vouched_for.add(folder / outputs.PROVENANCE)
 
-    def _take_export_without_provenance(self, folder: Path) -> None:
-        """Earlier releases wrote none, but an export's files are named after its people."""
+    def _sort_earlier_export(self, folder: Path) -> None:
+        """Mark an earlier release's export for deletion, if a file is named for one of them."""
         if any((folder / codebook.data_file("recall", code)).is_file() for code in self._codes):
             for pattern in _PERSONAL_IN_AN_EXPORT:
                 self.found.inside.update(folder.glob(pattern))
 
     def _examine(self, path: Path, is_ours: bool) -> None:
-        """In another study's folder an ID means nothing, and unknown files are its own affair."""
+        """Sort one file by the identities and IDs in it: to delete, suspect or unknown.
+
+        Unless `is_ours`, it lies in another study, where only an identity counts.
+        """
         marks, found = _marks_of(path), self.found
         theirs = marks.identities & self._identities
         if marks.owners:  # a record also mentions a session that it was once joined to
@@ -150,14 +164,16 @@ class _Search:
             (found.suspect if may_be_theirs else found.unknown).add(path)
 
     def _is_settled(self, path: Path) -> bool:
+        """Return whether a file has been sorted already, or is known to be harmless."""
         return path in self._vouched_for or path in self.found.inside or path in self.found.suspect
 
     def _holds_them(self, output: Output) -> bool:
+        """Return whether an output has data of any of the people who are searched for."""
         return not self._codes.isdisjoint(output.people or ())
 
 
 def _written_by_the_study(contents: Contents) -> set[Path]:
-    """The protocol, the ledgers, and the logs and records whose owners are known."""
+    """Return the study's own files: protocol, texts, items, ledgers, readable logs and records."""
     study, items = contents.folder, set[Path]()
     with suppress(InputError, OSError):  # a mistake in the protocol must not stop a withdrawal
         copy = ledger.items_folder(study, contents.script.hash)
@@ -173,12 +189,16 @@ def _written_by_the_study(contents: Contents) -> set[Path]:
 
 
 def _is_study(folder: Path, subfolders: Collection[str]) -> bool:
+    """Return whether a folder has a protocol beside sessions, ledgers or records."""
     parts = logs.FOLDER, ledger.FOLDER, records.FOLDER
     return (folder / PROTOCOL).is_file() and any(name in subfolders for name in parts)
 
 
 def _files_of(output: Output, folder: Path) -> Iterator[tuple[Path, str]]:
-    """Those that are still there. A provenance that someone sent must not point elsewhere."""
+    """Yield each file of an output that still exists within its folder, with its recorded hash.
+
+    A provenance that someone sent must not point elsewhere.
+    """
     real = folder.resolve()
     for name, checksum in output.files.items():
         path = folder / name

@@ -19,9 +19,10 @@ _PLAN = "plan.json"
 
 
 def commit(study: Path, writes: Mapping[Path, bytes | Path], deletions: Collection[Path]) -> None:
-    """Each file in `writes` gets those bytes, or a copy of that file. The caller holds the lock.
+    """Write and delete files of a study, all or none. The caller must hold the study's lock.
 
-    A file is overwritten only if it is among the deletions too.
+    Each file in `writes` gets those bytes, or a copy of that file. A file is overwritten only if it
+    is among the deletions too.
     """
     if not (writes or deletions):
         return
@@ -53,11 +54,12 @@ def commit(study: Path, writes: Mapping[Path, bytes | Path], deletions: Collecti
 
 
 def is_cut_short(study: Path) -> bool:
+    """Return whether a change to the study was begun and neither finished nor undone."""
     return (study / FOLDER / _PLAN).exists()
 
 
 def recover(study: Path) -> None:
-    """Undoes a change that was cut short, and clears up after any. It is safe to repeat."""
+    """Undo a change that was cut short, and remove the work folder. It is safe to repeat."""
     work = study / FOLDER
     if is_cut_short(study):
         old, new = _read_plan(study)
@@ -76,6 +78,7 @@ def recover(study: Path) -> None:
 
 
 def _stage(path: Path, content: bytes | Path) -> str:
+    """Write bytes or a copy of a file to a path in the work folder, and return their hash."""
     data = content if isinstance(content, bytes) else content.read_bytes()
     with path.open("wb") as file:
         file.write(data)
@@ -84,18 +87,24 @@ def _stage(path: Path, content: bytes | Path) -> str:
 
 
 def _digest(data: bytes) -> str:
+    """Return the SHA-256 hash of some bytes."""
     return hashlib.sha256(data).hexdigest()
 
 
 def _within(study: Path, path: Path) -> str:
+    """Return a path relative to the study's folder, with forward slashes."""
     return path.relative_to(study).as_posix()
 
 
 def _read_plan(study: Path) -> tuple[list[tuple[Path, Path]], list[tuple[Path, Path, str]]]:
+    """Return an unfinished change's old and new files: their work copies and their real paths.
+
+    A new file also has its hash. A damaged plan is refused.
+    """
     work = study / FOLDER
 
     def inside(folder: Path, name: str) -> Path:
-        """A folder that someone sent must not move files elsewhere on this computer."""
+        """Join a folder and a name, and raise `ValueError` if that leads out of the study."""
         if not (folder / name).resolve().is_relative_to(study.resolve()):
             raise ValueError
         return folder / name

@@ -18,6 +18,8 @@ from human_exp.session.results import RecalledItem, Session
 
 
 class AnswerVerdict(NamedTuple):
+    """A person's decision on whether one typed answer counts as right."""
+
     order: int  # of two verdicts on one answer, the higher holds
     entry: str  # the id of the ledger's entry
     correct: bool
@@ -25,19 +27,19 @@ class AnswerVerdict(NamedTuple):
 
 @lru_cache(maxsize=100_000)
 def answer_key(expected: str, answer: str, language: str) -> str:
-    """Return the name of a distinct answer to an item. Case and spacing do not count."""
+    """Return a short hash that stands for an answer to an item. Case and spacing do not count."""
     both = "\n".join(fold(text, language) for text in (expected, answer))
     return "k" + hashlib.sha256(both.encode(errors="replace")).hexdigest()[:12]
 
 
 def entry(decided: Mapping[str, bool], earlier: Iterable[AnswerVerdict]) -> Entry:
-    """A ledger's entry, which comes after the earlier ones whatever the clock says."""
+    """Make a ledger's entry of verdicts, ordered after the earlier ones whatever the clock says."""
     order = max([time.time_ns() // 1000, *(verdict.order + 1 for verdict in earlier)])
     return json_lines.stamped("rescored", order=order, verdicts=dict(decided))
 
 
-def take(entry: Entry, verdicts: dict[str, AnswerVerdict]) -> None:
-    """Bring the verdicts up to date with a ledger's entry."""
+def update_from(entry: Entry, verdicts: dict[str, AnswerVerdict]) -> None:
+    """Update the verdicts in place from a ledger's entry. Of two on one answer, the later holds."""
     for key, correct in dict(entry["verdicts"]).items():
         if not (isinstance(correct, bool) and isinstance(entry["order"], int)):
             raise TypeError
@@ -49,6 +51,7 @@ def applied(session: Session, verdicts: Mapping[str, AnswerVerdict], language: s
     """Return the session with the verdicts in place of the protocol's scores."""
 
     def rescored(recall: RecalledItem) -> RecalledItem:
+        """Return an answer with its verdict as its score, if it has one that changes the score."""
         if recall.correct_strict:
             return recall
         verdict = verdicts.get(answer_key(recall.expected, recall.answer, language))

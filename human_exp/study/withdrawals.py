@@ -18,7 +18,7 @@ CODE_LENGTH = 8
 
 @dataclass
 class Withdrawal:
-    """One person, however many copies recorded it. IDs are known only by their tokens."""
+    """One person's withdrawal, however many copies recorded it. It knows IDs only by tokens."""
 
     session: str | None
     identities: set[str] = field(default_factory=set)
@@ -30,27 +30,31 @@ class Withdrawal:
 
     @property
     def code(self) -> str:
-        """Stands for the withdrawal in a command, even in a copy that has not heard of it."""
+        """The short code that names it in a command, even in a copy that has not heard of it."""
         return min(self.codes)
 
     def is_of(self, person: Person) -> bool:
+        """Return whether a person is certainly the one who withdrew, as they share an identity."""
         return self._fits_session(person) and bool(self.identities & person.identities)
 
     def may_be_of(self, person: Person) -> bool:
-        """Whether an ID suggests it, and the lab has not said otherwise."""
+        """Return whether a person's ID suggests they withdrew, and the lab has not denied it."""
         if self.codes & person.kept_from:
             return False
-        if self.bars(person.participant):
+        if self.may_have_id(person.participant):
             return True
         return self._fits_session(person) and bool(self.tokens & person.tokens)
 
-    def bars(self, participant: str) -> bool:
+    def may_have_id(self, participant: str) -> bool:
+        """Return whether this ID has the token of the ID that was withdrawn."""
         return bool(self.barred & identifiers.tokens(participant))
 
     def is_apart_from(self, other: "Withdrawal") -> bool:
+        """Return whether the lab has stated that two withdrawals are of different people."""
         return bool(self.codes & other.apart or self.apart & other.codes)
 
     def include(self, other: "Withdrawal") -> None:
+        """Add all that another record of the same withdrawal knows to this one."""
         self.identities |= other.identities
         self.barred |= other.barred
         self.tokens |= other.tokens
@@ -59,12 +63,12 @@ class Withdrawal:
         self.apart |= other.apart
 
     def _fits_session(self, person: Person) -> bool:
-        """Two sessions are two people."""
+        """Return False if the withdrawal and the person have two different sessions, or True."""
         return not (self.session and person.session) or self.session == person.session
 
 
 def gather(entries: Iterable[Entry]) -> list[Withdrawal]:
-    """Assemble the ledgers' `withdrawn` entries, in whatever order they came.
+    """Combine the ledgers' `withdrawn` entries, in any order, into one withdrawal per person.
 
     Entries of one ID are taken for one person's, unless they name two sessions or the lab has told
     them apart. That decides only the count, since every identity in them has withdrawn.
@@ -82,7 +86,11 @@ def gather(entries: Iterable[Entry]) -> list[Withdrawal]:
         )
         possible = [known for known in withdrawals if new.session in (None, known.session)]
         same = [known for known in possible if known.identities & new.identities]
-        same += [k for k in possible if k.barred & new.barred and not k.is_apart_from(new)]
+        same += [
+            known
+            for known in possible
+            if known.barred & new.barred and not known.is_apart_from(new)
+        ]
         if same:
             same[0].include(new)
         else:
@@ -91,7 +99,7 @@ def gather(entries: Iterable[Entry]) -> list[Withdrawal]:
 
 
 def entry(person: Person, token: str) -> Entry:
-    """The ledger's entry for this person's withdrawal under the ID of that token."""
+    """Make the ledger's entry for a person's withdrawal, under the ID that has this token."""
     return json_lines.stamped(
         "withdrawn",
         token=token,
@@ -102,8 +110,8 @@ def entry(person: Person, token: str) -> Entry:
     )
 
 
-def news(person: Person, known: Withdrawal) -> list[Entry]:
-    """What the ledger should keep of a withdrawn person who has turned up in another copy."""
+def entries_for_new_ids(person: Person, known: Withdrawal) -> list[Entry]:
+    """Make a ledger's entry if a withdrawn person has turned up with a new ID or identity."""
     has_new_id = any(not known.tokens & identifiers.tokens(name) for name in person.ids)
     if not (has_new_id or person.identities - known.identities):
         return []
@@ -114,7 +122,10 @@ def news(person: Person, known: Withdrawal) -> list[Entry]:
 
 
 def with_short_tokens(entry: Entry) -> Entry:
-    """A ledger's entry without the whole hashes of format 1, from which an ID can be recovered."""
+    """Return a ledger's entry with any whole hashes of IDs cut to ten bits.
+
+    Format 1 kept whole hashes, from which an ID can be recovered.
+    """
     if entry["event"] != "withdrawn":
         return entry
     short: Entry = {"token": identifiers.shortened(entry["token"])}

@@ -80,6 +80,7 @@ class TrialKind(CheckedTable):
         return {}
 
     def scale(self) -> RatingScale | None:
+        """Return the rating scale that it adds to the data, if it has one."""
         return None
 
     def chance(self) -> float | None:
@@ -87,11 +88,14 @@ class TrialKind(CheckedTable):
         return None
 
     def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
-        """Return what to tell the participant before their first trial of this kind."""
-        return "" if is_welcome_enough else texts.get(self.how(), "")
+        """Return what to tell the participant before their first trial of this kind.
 
-    def how(self) -> str:
-        """Return the name of the text that explains it."""
+        That is nothing if `is_welcome_enough`, when the opening instructions have explained it.
+        """
+        return "" if is_welcome_enough else texts.get(self.instructions_name(), "")
+
+    def instructions_name(self) -> str:
+        """Return the name of the text that explains it to the participant."""
         return f"how_{self.kind}"
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
@@ -117,7 +121,7 @@ class TrialKind(CheckedTable):
         """Return the messages that its options spell out."""
         return ()
 
-    def spelled(self) -> Any:
+    def as_written(self) -> Any:
         """Return it as a protocol writes it: its name, or a table if it has options."""
         options = self.model_dump(mode="json", exclude_defaults=True, exclude={"kind"})
         return {"kind": self.kind, **options} if options else self.kind
@@ -131,7 +135,7 @@ class AnsweredKind(TrialKind):
     def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
         paragraphs = [super().instructions(texts, is_welcome_enough)]
         if self.deadline:
-            paragraphs.append(filled(texts["deadline"], seconds=f"{self.deadline:g}"))
+            paragraphs.append(fill_placeholders(texts["deadline"], seconds=f"{self.deadline:g}"))
         return "\n\n".join(filter(None, paragraphs))
 
     def columns(self) -> dict[str, str]:
@@ -139,7 +143,7 @@ class AnsweredKind(TrialKind):
         return {"timed_out": meaning} if self.deadline and self.asks else {}
 
     def within_deadline(self) -> str:
-        """Return the words that its `phrase` ends with."""
+        """Return " (within N s)" to end its `phrase` with, or "" if it has no deadline."""
         return f" (within {self.deadline:g} s)" if self.deadline else ""
 
 
@@ -149,6 +153,7 @@ class TypedKind(AnsweredKind):
     asks = True
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
+        """Refuse a sequence that has nothing after its cue, or a picture that would be typed."""
         for stimulus in stimuli:
             answers = stimulus.items[1:]
             if not answers:
@@ -160,12 +165,13 @@ class TypedKind(AnsweredKind):
         return "".join(item for stimulus in stimuli for item in stimulus.items[1:])
 
 
-def filled(text: str, **values: object) -> str:
+def fill_placeholders(text: str, **values: object) -> str:
     """Return a text with each {name} replaced by its value. Other braces stay as they are."""
     return re.sub(r"\{(\w+)\}", lambda found: str(values.get(found[1], found[0])), text)
 
 
 def require_pairs(kind: str, stimuli: Sequence[Stimulus]) -> None:
+    """Refuse any sequence that does not have exactly two items."""
     for stimulus in stimuli:
         if len(stimulus.items) != 2:
             raise InputError(f"{kind} needs pairs, and {stimulus.sequence!r:.60} is not one.")

@@ -44,7 +44,7 @@ def trial_rows(session: Performance, protocol: Protocol) -> Iterator[dict[str, A
     common = dict.fromkeys(columns) | dict(levels)
     common |= {name: getattr(session, name) for name in OF_THE_PARTICIPANT}
     answers = iter(session.recalls)
-    for step in session.steps or _steps_asked(session.recalls):
+    for step in session.steps or _steps_from_answers(session.recalls):
         items, part = ["", *items_of(step.sequence)], parts[step.phase]
         if not step.asked and len(part.materials) == 1:  # which logs of version 0.1.0 do not name
             step = step._replace(material=part.materials[0])
@@ -81,7 +81,16 @@ def trial_table(sessions: Iterable[Performance], protocol: Protocol) -> "pd.Data
     Returns
     -------
     pandas.DataFrame
-        With the `trial_columns`, and a row for each step of each trial.
+        With a row for each step of each trial, and the columns of an export's trials.csv.
+
+    Examples
+    --------
+    >>> from human_exp import Study
+    >>> from human_exp.dry_run import dry_run
+    >>> study = dry_run(Study.create("memory"), 1, "robots")
+    >>> trials = trial_table(study.sessions(), study.protocol)
+    >>> trials.loc[0, ["phase", "task"]].tolist()
+    ['subphase_1', 'show']
     """
     import pandas as pd  # slow to import, and a session does not need it
 
@@ -91,9 +100,11 @@ def trial_table(sessions: Iterable[Performance], protocol: Protocol) -> "pd.Data
     return pd.DataFrame(rows, columns=columns).astype(_TYPES)
 
 
-def _steps_asked(recalls: Iterable[RecalledItem]) -> Iterator[Step]:
+def _steps_from_answers(recalls: Iterable[RecalledItem]) -> Iterator[Step]:
+    """Yield a step for each answer, for an earlier export that has no record of the steps."""
     trial = 0
     for recall in recalls:
-        trial += recall.position == 2
+        if recall.position == 2:
+            trial += 1
         place = recall.phase, recall.block, recall.moment, recall.material, recall.sequence
         yield Step(trial, "recall", *place, recall.position, asked=True, columns={})

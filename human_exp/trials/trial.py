@@ -3,7 +3,7 @@
 import string
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from human_exp.json_lines import Entry
 from human_exp.protocol.items import ItemPool, Stimulus
@@ -60,6 +60,7 @@ class Trial:
 
     @property
     def stimulus(self) -> Stimulus:
+        """The trial's sequence, or the first of several that share a cue."""
         return self.stimuli[0]
 
     @property
@@ -75,10 +76,14 @@ class Trial:
 
     def present(self, frames: list[tuple[Frame, float]], prompt: Frame, **fields: Any) -> None:
         """Show items of the sequence, each frame for its seconds and with a blank after it."""
-        self.presenter.present(frames, prompt, **self._describe(self.stimulus) | fields)
+        self.presenter.present(frames, prompt, **self._log_fields(self.stimulus) | fields)
 
     def present_whole(self, frames: list[tuple[Frame, float]], reminder: Frame = BLANK) -> None:
-        """Show the whole sequence unless the log has that, and then run the followers."""
+        """Present the whole sequence unless that is logged already, and then run the followers.
+
+        A follower, such as a rating, shows the `reminder`. The first presentation of a session
+        starts the gate's clock.
+        """
         if not self.presenter.logged("shown"):
             self.present(frames, self.prompt("watch"), kind="sequence")
         if self.place["phase"] != "practice":
@@ -86,12 +91,13 @@ class Trial:
         self.run_followers(len(self.stimulus.items), reminder)
 
     def typed_line(self) -> TypedLine:
-        """Return an empty line for one item."""
+        """Return an empty input line that takes one word or one character, as the items are."""
         scorer = self.protocol.scorer
         if self.protocol.has_words:
             return TypedLine(MAX_WORD, echo=scorer.echo)
 
         def could_be_meant(key: str) -> bool:  # unlike what a digit's key gives without Shift
+            """Return whether a key may be an answer, unlike a digit's key pressed without Shift."""
             return key in string.ascii_letters + string.digits or scorer.is_item(key)
 
         return TypedLine(1, could_be_meant, scorer.echo)
@@ -103,13 +109,10 @@ class Trial:
 
     def score(self, stimulus: Stimulus, position: int, response: Entry, **fields: Any) -> Entry:
         """Score a response for one position of a sequence, log it, and return that event."""
-        scorer, typed, expected = (
-            self.protocol.scorer,
-            response["answer"],
-            stimulus.items[position - 1],
-        )
+        scorer, typed = self.protocol.scorer, response["answer"]
+        expected = stimulus.items[position - 1]
         is_exact = scorer.is_exact(typed, expected)
-        event = self._describe(stimulus) | response
+        event = self._log_fields(stimulus) | response
         event["position"] = position
         event["read_as"] = expected if is_exact else scorer.read(typed)
         event["correct"] = scorer.is_right(typed, expected)
@@ -130,15 +133,20 @@ class Trial:
         self.give_feedback(expected, answer.get("correct", given == expected), cue)
 
     def run_followers(self, number: int, reminder: Frame) -> None:
+        """Run the kinds, such as a rating, that follow answer `number`. They show a `reminder`."""
         self.about = number, reminder
         for follower in self.followers:
             follower.run(self)
 
     def give_feedback(self, expected: str, is_right: bool, cue: str = "") -> None:
+        """Show the part's feedback on an answer: the correction, a red ! if wrong, or a blank."""
         if self.feedback == "correction":
-            verdict = self.texts["right" if is_right else "wrong_with_cue" if cue else "wrong"]
-            style: Any = "right" if is_right else "stimulus"
-            marker = EventMarker.RIGHT if is_right else EventMarker.WRONG
+            style: Literal["right", "stimulus"]
+            if is_right:
+                verdict, style, marker = self.texts["right"], "right", EventMarker.RIGHT
+            else:
+                verdict = self.texts["wrong_with_cue" if cue else "wrong"]
+                style, marker = "stimulus", EventMarker.WRONG
             frame = Frame(expected, style, verdict, role="correction", cue=cue, marker=marker)
             self.presenter.show_feedback(frame)
         elif self.feedback == "errors" and not is_right:
@@ -146,7 +154,8 @@ class Trial:
         else:
             self.presenter.hold(BLANK, self.protocol.interval_seconds)
 
-    def _describe(self, stimulus: Stimulus) -> dict[str, Any]:
+    def _log_fields(self, stimulus: Stimulus) -> dict[str, Any]:
+        """Return what every event of this trial logs: its kind, material, sequence and place."""
         names = {"material": stimulus.material, "sequence": stimulus.sequence}
         return {"task": self.kind.kind, **names, **self.place}
 

@@ -152,7 +152,7 @@ def test_only_a_frozen_study_may_keep_what_is_now_refused(rsrn, unfrozen, settin
     path.write_text(re.sub(f"(?m)^{setting.split()[0]} = .*", setting, path.read_text()))
     refused(rsrn("session", "unfrozen", "--participant", "1", "--consent"), words)
     with unfrozen.changing() as held:
-        held.enter("lab", [freezing_entry(held.script)])
+        held.add_to_ledger("lab", [freezing_entry(held.script)])
         filing.save(held)
     assert sit(unfrozen, "1").status == "complete"
 

@@ -97,7 +97,7 @@ class Labs:
         self.computer = "a"
         self.outputs, self.nested = [], {}
         with Study.create(self.root / "a", TINY).changing() as held:
-            held.enter("a", [freezing_entry(held.script)])
+            held.add_to_ledger("a", [freezing_entry(held.script)])
             filing.save(held)
         for name in "bc":
             shutil.copytree(self.root / "a", self.root / name)

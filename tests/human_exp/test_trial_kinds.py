@@ -119,9 +119,9 @@ def test_a_prediction_shows_the_beginning_and_goes_on_from_the_right_item(tmp_pa
     table = trial_table([session], protocol)
     assert list(table.asked) == [False, True, True] * 90
     assert list(table[table.test == "final"].taught) == [True, True, False] * 18
-    sights = [item for frame in frames for _, item in frame.sights]
+    new_items = [item for frame in frames for _, item in frame.new_items]
     first_items = table[table.position == 2].cue
-    assert sorted(sights) == sorted([*first_items, *table[table.taught].expected])
+    assert sorted(new_items) == sorted([*first_items, *table[table.taught].expected])
     assert 0.2 < table.correct.mean() < 0.5
 
 

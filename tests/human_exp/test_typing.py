@@ -135,7 +135,7 @@ def test_windows_is_asked_for_a_font_by_its_name(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyglet", SimpleNamespace(font=font))
     monkeypatch.setitem(sys.modules, "pyglet.font", font)
     monkeypatch.setattr(fonts, "sys", SimpleNamespace(platform="win32"))
-    monkeypatch.setattr(fonts, "_picture", lambda font, character: character)
+    monkeypatch.setattr(fonts, "_glyph_image", lambda font, character: character)
     assert fonts.for_characters("맑은 고딕", "한") == "맑은 고딕"
     with pytest.raises(fonts.FontError, match="missing"):
         fonts.for_characters("굴림", "한")

@@ -10,7 +10,7 @@ from engine.errors import InputError
 from human_exp.json_lines import Entry
 from human_exp.protocol.items import Stimulus
 from human_exp.session.interface import BLANK, DONT_KNOW, EventMarker, Frame, Question
-from human_exp.trials.kind import TypedKind, filled, require_pairs
+from human_exp.trials.kind import TypedKind, fill_placeholders, require_pairs
 from human_exp.trials.trial import Trial
 
 if TYPE_CHECKING:
@@ -21,8 +21,9 @@ _OF_THE_EVENT = "n", "event", "t", "at", "step", "markers"
 
 
 class RecallOfBoth(TypedKind):
-    """Every cue is asked as often as the part has materials, lest the number give a hint.
+    """For one cue, the partner from each list is typed, in any order.
 
+    Every cue gets as many questions as the part has materials, so that their number gives no hint.
     Each answer is logged at once as `responded`. Then each pair gets a `recalled`, with the answer
     that is right for it, or else with one of those left over.
     """
@@ -58,26 +59,27 @@ class RecallOfBoth(TypedKind):
             trial.run_followers(number, Frame(given or "–", "typed", cue=cue))
         responses = presenter.logged("responded")
         everything = "|".join(response["answer"] for response in responses) or None
-        matched = list(zip(trial.stimuli, _match(trial, responses), strict=True))
+        matched = list(zip(trial.stimuli, _match_responses(trial, responses), strict=True))
         for stimulus, response in matched[len(presenter.logged("recalled")) :]:
             fields = {name: response[name] for name in response if name not in _OF_THE_EVENT}
-            own: dict[str, Any] = {
+            added: dict[str, Any] = {
                 "columns": {"output_order": response["number"], "responses": everything}
             }
             if trial.place.get("ends_test"):
-                own["ends_test"] = stimulus is trial.stimuli[-1]
-            trial.score(stimulus, 2, fields, **own)
+                added["ends_test"] = stimulus is trial.stimuli[-1]
+            trial.score(stimulus, 2, fields, **added)
         if presenter.is_current:
             answered = list(zip(trial.stimuli, presenter.logged("recalled"), strict=True))
             for stimulus, answer in answered[len(presenter.logged("feedback")) :]:
                 trial.give_feedback(stimulus.items[1], answer["correct"], cue)
 
     def _ask(self, trial: Trial, number: int, count: int) -> None:
+        """Ask for partner `number` of `count` to the trial's cue, and log the response."""
         if number <= len(trial.stimuli):
             question = Question.about(self.kind, trial.stimuli[number - 1], 2)
         else:
             question = Question(self.kind, DONT_KNOW)
-        message = filled(trial.texts["both_count"], number=number, count=count)
+        message = fill_placeholders(trial.texts["both_count"], number=number, count=count)
         cue = trial.stimulus.items[0]
         frame = Frame(
             "?",
@@ -120,7 +122,7 @@ class RecallOfBoth(TypedKind):
         )
 
 
-def _match(trial: Trial, responses: list[Entry]) -> list[Entry]:
+def _match_responses(trial: Trial, responses: list[Entry]) -> list[Entry]:
     """Return a response for each of the trial's pairs. No response serves twice.
 
     A wrong one goes to the pair that it resembles most, so that it can be rescored as a near miss.
@@ -128,7 +130,9 @@ def _match(trial: Trial, responses: list[Entry]) -> list[Entry]:
     scorer = trial.protocol.scorer
 
     def misfit(pairing: tuple[int, int]) -> tuple[bool, bool, bool, float]:
-        typed, expected = responses[pairing[1]]["answer"], trial.stimuli[pairing[0]].items[1]
+        """Return a key that sorts a pair with a response: exact, then accepted, then closest."""
+        pair, response = pairing
+        typed, expected = responses[response]["answer"], trial.stimuli[pair].items[1]
         distance = DamerauLevenshtein.normalized_distance(scorer.fold(typed), scorer.fold(expected))
         is_exact, is_right = scorer.is_exact(typed, expected), scorer.is_right(typed, expected)
         return not is_exact, not is_right, not typed, distance

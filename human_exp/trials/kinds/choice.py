@@ -1,7 +1,7 @@
 """A choice by key: to recognise a partner, to judge an item, or to predict the next one."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Annotated, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, Tag, model_validator
 
@@ -77,6 +77,7 @@ class Choice(AnsweredKind):
 
     @model_validator(mode="after")
     def _check_keys_fit(self) -> Self:
+        """Refuse keys that are not one for each option, and options that are the same."""
         keys = self.keys.casefold()
         if keys and not (keys.isalnum() and len(set(keys)) == len(keys) == self.count):
             raise InputError(f"keys should be {self.count} different letters or digits.", "keys")
@@ -86,15 +87,20 @@ class Choice(AnsweredKind):
 
     @property
     def count(self) -> int:
+        """The number of options."""
         return self.options if isinstance(self.options, int) else len(self.options)
 
     @property
     def key_names(self) -> str:
+        """The key of each option from the left, in capitals."""
         return self.keys.upper() or _DIGITS[: self.count]
 
     def run(self, trial: Trial) -> None:
         items, first = trial.stimulus.items, self.from_position
-        drawn = {position: self._draw(trial, position) for position in range(first, len(items) + 1)}
+        drawn = {
+            position: self._draw_options(trial, position)
+            for position in range(first, len(items) + 1)
+        }
         if not trial.answer_at(first) and first == 2:
             trial.presenter.gap(Frame(message=trial.label))
         elif not trial.answer_at(first):
@@ -110,6 +116,7 @@ class Choice(AnsweredKind):
             )
 
     def _ask(self, trial: Trial, position: int, options: list[str]) -> None:
+        """Offer the options for one position, wait for a key, and log the scored choice."""
         stimulus, keys = trial.stimulus, self.key_names
         cue, expected = stimulus.items[position - 2 : position]
         question = Question.about(self.kind, stimulus, position)._replace(
@@ -117,10 +124,11 @@ class Choice(AnsweredKind):
         )
         # Without a correction, the cue of this question is the first sight of that item.
         is_new = position > self.from_position and trial.feedback != "correction"
+        role: Literal["next", ""] = "next" if is_new else ""
         frame = Frame(
             message=trial.label,
             question=question,
-            role="cue" if position == 2 else "next" if is_new else "",
+            role="cue" if position == 2 else role,
             cue=cue,
             options=tuple(map(Option, options, keys)),
             marker=EventMarker.QUESTION,
@@ -140,7 +148,8 @@ class Choice(AnsweredKind):
         )
         trial.presenter.hold(BLANK, trial.protocol.interval_seconds)
 
-    def _draw(self, trial: Trial, position: int) -> list[str]:
+    def _draw_options(self, trial: Trial, position: int) -> list[str]:
+        """Return the options for one position: fixed ones, or the answer and lures, shuffled."""
         if isinstance(self.options, tuple):
             return list(self.options)
         options, lures = [trial.stimulus.items[position - 1]], _lures(trial.stimulus, position)
@@ -164,6 +173,7 @@ class Choice(AnsweredKind):
                 self._check_options(stimulus, pool, position)
 
     def _check_options(self, stimulus: Stimulus, pool: ItemPool, position: int) -> None:
+        """Refuse a position whose answer is not a fixed option, or with too few wrong options."""
         expected = stimulus.items[position - 1]
         if isinstance(self.options, tuple):
             if expected not in self.options:
@@ -176,7 +186,7 @@ class Choice(AnsweredKind):
                 "Give fewer options, more sequences, or lures."
             )
 
-    def how(self) -> str:
+    def instructions_name(self) -> str:
         if isinstance(self.options, tuple):
             return "how_judgement"
         return "how_prediction" if self.from_position > 2 else "how_choice"
@@ -216,4 +226,5 @@ class Choice(AnsweredKind):
 
 
 def _lures(stimulus: Stimulus, position: int) -> tuple[str, ...]:
+    """Return a sequence's own wrong options at a position. Only its last position has any."""
     return stimulus.lures if position == len(stimulus.items) else ()

@@ -8,7 +8,7 @@ from pydantic import Field
 from human_exp.protocol.fields import Name
 from human_exp.session.interface import BLANK, EventMarker, Option, Question
 from human_exp.session.typed_line import SingleKey
-from human_exp.trials.kind import AnsweredKind, RatingScale, filled
+from human_exp.trials.kind import AnsweredKind, RatingScale, fill_placeholders
 from human_exp.trials.trial import Trial
 
 if TYPE_CHECKING:
@@ -83,9 +83,10 @@ class Rating(AnsweredKind):
 
     def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
         text = super().instructions(texts, is_welcome_enough)
-        return filled(text, levels=self.levels, **self._wording(texts))
+        return fill_placeholders(text, levels=self.levels, **self._wording(texts))
 
     def _wording(self, texts: Mapping[str, str]) -> dict[str, str]:
+        """Return the question and the words for both ends of the scale: its own or the defaults."""
         lowest, highest = self.ends or (texts["rating_lowest"], texts["rating_highest"])
         question = self.question or texts["rating_question"]
         return {"question": question, "lowest": lowest, "highest": highest}

@@ -55,7 +55,7 @@ class Addition(AnsweredKind):
 
     @staticmethod
     def simulate(question: Question, participant: "Participant") -> str:
-        return participant.work_out(question)
+        return participant.calculate(question)
 
     def phrase(self) -> str:
         return f"a sum{self.within_deadline()}"

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QFont, QPen
 from PySide6.QtWidgets import QGraphicsItem
 
+from simulator.plots.lines import LinesItem, Stroke
 from simulator.plots.plot import (
     CROSS,
     NAMES_RADIUS,
@@ -50,6 +52,7 @@ class Marks:
         self._items: dict[str, list[Any]] = defaultdict(list)
         self._used: dict[str, int] = defaultdict(int)
         self._falling: list[tuple[pg.PlotCurveItem, np.ndarray, np.ndarray]] = []
+        self._bands: dict[Any, tuple[Band, Theme]] = {}  # what each band's item shows
 
     def show(self, plot: Plot, theme: Theme) -> None:
         self._theme, self._falling = theme, []
@@ -62,8 +65,8 @@ class Marks:
             self._show_bars(bars)
         if plot.paths:
             self._show_paths(plot.paths)
-        for line in plot.lines:
-            self._show_line(line)
+        if plot.lines:
+            self._show_lines(plot)
         for points in plot.points:
             self._show_points(points)
         if plot.markers:
@@ -93,21 +96,27 @@ class Marks:
         return items[index]
 
     def _show_band(self, band: Band) -> None:
-        theme = self._theme
-        if band.low == band.high:
-            line = self._item("instant", 2, lambda: pg.InfiniteLine(label=" "))
-            line.setPen(_pen(theme.muted, 1, dashes=2))
-            line.setPos(band.low)
-            line.label.setFont(self._font)
-            line.label.setColor(theme.muted)
-            line.label.setFormat(band.label)
-            line.label.setPosition(0.6)
+        """Draw an instant as a dotted line with its name, and a shaded stretch as a backdrop."""
+        is_instant, theme = band.low == band.high, self._theme
+        if is_instant:
+            item = self._item("instant", 2, lambda: pg.InfiniteLine(label=" "))
         elif band.shaded:
-            region = self._item(
-                "band", -2, lambda: pg.LinearRegionItem(movable=False, pen=(0,) * 4)
-            )
-            region.setBrush(theme.page)
-            region.setRegion(band[:2])
+            item = self._item("band", -2, lambda: pg.LinearRegionItem(movable=False, pen=(0,) * 4))
+        else:
+            return
+        if self._bands.get(item) == (band, theme):  # setting it again would repaint all above it
+            return
+        self._bands[item] = band, theme
+        if is_instant:
+            item.setPen(_pen(theme.muted, 1, dashes=2))
+            item.setPos(band.low)
+            item.label.setFont(self._font)
+            item.label.setColor(theme.muted)
+            item.label.setFormat(band.label)
+            item.label.setPosition(0.6)
+        else:
+            item.setBrush(theme.page)
+            item.setRegion((band.low, band.high))
 
     def _show_heat(self, heat: Heat, plot: Plot) -> None:
         item = self._item("heat", -1, lambda: pg.ImageItem(axisOrder="row-major"))
@@ -125,7 +134,7 @@ class Marks:
             height=bars.heights[drawn],
             width=bars.width,
             pens=[_pen(colour, 1) for colour in colours],
-            brushes=[QBrush(colour, _FILLS[bars.fill]) for colour in colours],
+            brushes=[QBrush(QColor(colour), _FILLS[bars.fill]) for colour in colours],
         )
 
     def _show_paths(self, paths: Paths) -> None:
@@ -142,24 +151,28 @@ class Marks:
             self._falling.append((comets, points, chosen / len(colours)))
         self.animate()
 
-    def _show_line(self, line: Line) -> None:
-        item = self._item("line", 1, pg.PlotCurveItem)
-        colour = self._theme.colour(line.colour)
+    def _show_lines(self, plot: Plot) -> None:
+        strokes = [Stroke(line.x, line.y, self._pen_for(line)) for line in plot.lines]
+        axes = QRectF(QPointF(plot.x.low, plot.y.low), QPointF(plot.x.high, plot.y.high))
+        across, up = 0.1 * axes.width(), 0.1 * axes.height()  # for lines that run along an edge
+        bounds = axes.adjusted(-across, -up, across, up).normalized()
+        self._item("lines", 1, LinesItem).set_strokes(strokes, bounds)
+
+    def _pen_for(self, line: Line) -> QPen:
         width, alpha = (1, 0.4) if line.faint else (max(2, self._font.pointSizeF() / 4.5), 1)
-        pen = _pen(colour, width * line.width, alpha, line.dashes)
-        item.setData(line.x, line.y, pen=pen, antialias=True, skipFiniteCheck=True)
+        return _pen(self._theme.colour(line.colour), width * line.width, alpha, line.dashes)
 
     def _show_points(self, points: Points) -> None:
         colour, size = self._theme.colour(points.colour), 1.25 * self._font.pointSizeF()
         if points.symbol == CROSS:
-            colour = QColor(self._theme.wrong)
+            colour = self._theme.wrong
         self._item("points", 4, pg.ScatterPlotItem).setData(
             points.x,
             points.y,
             symbol=_SYMBOLS[points.symbol],
             size=0.6 * size if points.faint else size,
             pen=None,
-            brush=drawing.pen(colour, alpha=0.4 if points.faint else 1).color(),
+            brush=drawing.translucent(colour, 0.4 if points.faint else 1),
         )
         if points.low is not None and points.high is not None:
             ends = np.column_stack([points.low, points.high]).ravel()
@@ -174,7 +187,7 @@ class Marks:
             pos=[marker[:2] for marker in markers],
             size=[2 * marker.radius for marker in markers],
             pen=[_pen(colour, 1.4) for colour in colours],
-            brush=[drawing.pen(colour, alpha=0.18).color() for colour in colours],
+            brush=[drawing.translucent(colour, 0.18) for colour in colours],
             antialias=True,
         )
         for marker, colour in zip(markers, colours, strict=True):
@@ -183,16 +196,18 @@ class Marks:
                 continue
             name = self._item("name", 3, self._new_name)
             place = QPointF(NAMES_RADIUS * marker.x, NAMES_RADIUS * marker.y)
-            if (name.toPlainText(), name.color, name.pos()) != (marker.label, colour, place):
+            if (name.toPlainText(), name.color, name.pos()) != (
+                marker.label,
+                QColor(colour),
+                place,
+            ):
                 name.setText(marker.label, colour)
                 name.setAnchor((0.5 - marker.x / 2, 0.5 + marker.y / 2))
                 name.setPos(place)
 
-    def _show_picture(self, marker: Marker, picture: np.ndarray, colour: QColor) -> None:
+    def _show_picture(self, marker: Marker, picture: np.ndarray, colour: str) -> None:
         item = self._item("picture", 3, lambda: _cached(pg.ImageItem(axisOrder="row-major")))
-        item.setImage(
-            drawing.coloured(picture[::-1], (self._theme.page, colour.name())), autoLevels=False
-        )
+        item.setImage(drawing.coloured(picture[::-1], (self._theme.page, colour)), autoLevels=False)
         left, bottom = (PICTURES_RADIUS * each - PICTURE_SIDE / 2 for each in (marker.x, marker.y))
         item.setRect(QRectF(left, bottom, PICTURE_SIDE, PICTURE_SIDE))
 
@@ -204,9 +219,10 @@ class Marks:
         return name
 
 
-def _pen(colour: QColor | str, width: float, alpha: float = 1, dashes: int = 0) -> QPen:
-    """Its width is in pixels, whatever the zoom."""
-    pen = drawing.pen(colour, width, alpha, dashes)
+@lru_cache(1024)
+def _pen(colour: str, width: float, alpha: float = 1, dashes: int = 0) -> QPen:
+    """Return a pen whose width is in pixels, whatever the zoom."""
+    pen = QPen(drawing.pen(colour, width, alpha, dashes))
     pen.setCosmetic(True)
     return pen
 

@@ -11,6 +11,7 @@ Colour = int | None
 Fill = Literal["solid", "hollow", "hatched"]
 DataRow = dict[str, Any]
 
+SOLID, DASHED, DOTTED = range(3)
 SYMBOLS, CROSS = "●■▲◆▼★", "✕"
 NAMES_RADIUS = 1.12  # times a marker's distance from the origin
 PICTURES_RADIUS, PICTURE_SIDE = 1.28, 0.27
@@ -41,7 +42,7 @@ class Line(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     colour: Colour
-    dashes: int = 0  # 0 solid, 1 dashed, 2 dotted
+    dashes: int = SOLID
     faint: bool = False
     width: float = 1  # times the usual
 

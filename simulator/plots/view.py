@@ -130,14 +130,14 @@ def _legend(plot: Plot, look: theme.Theme) -> str:
         scale = "".join(inked("█", f"rgb({r}, {g}, {b})") for r, g, b, _ in steps)
         return f"{inked(f'{heat.low:g}')} {scale} {inked(f'{heat.high:g}')}"
     entries = [
-        inked(("━ ", "╍ ", "┈ ")[line.dashes], look.colour(line.colour).name())
+        inked(("━ ", "╍ ", "┈ ")[line.dashes], look.colour(line.colour))
         + inked(line.label[:_LONGEST_LABEL])
         for line in plot.lines
         if line.label
     ]
     for points in plot.points:
         if points.label:
-            colour = look.wrong if points.symbol == CROSS else look.colour(points.colour).name()
+            colour = look.wrong if points.symbol == CROSS else look.colour(points.colour)
             entries.append(
                 inked(f"{points.symbol} ", colour) + inked(points.label[:_LONGEST_LABEL])
             )

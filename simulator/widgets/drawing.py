@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QImage, QPainter, QPen, QPixmap, QPolygonF
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap, QPolygonF
 from PySide6.QtWidgets import QWidget
 
 from simulator.widgets import theme
@@ -17,30 +17,39 @@ CENTRE = Qt.AlignmentFlag.AlignCenter
 
 
 def coloured(shares: np.ndarray, stops: tuple[str, ...]) -> np.ndarray:
-    """RGBA for each value, along the stops from 0 to 1. NaN is transparent."""
-    levels = np.where(np.isnan(shares), 256, np.clip(shares, 0, 1) * 255).astype(int)
-    return np.ascontiguousarray(_ramp(stops)[levels])
+    """Return RGBA for each share from 0 to 1, on a gradient through `stops`. NaN is transparent."""
+    is_blank = np.isnan(shares)
+    pixels = packed_colours(np.where(is_blank, 0, shares), stops)
+    pixels[is_blank] = 0
+    return np.ascontiguousarray(pixels)[..., None].view(np.uint8)
 
 
-def image(shares: np.ndarray, stops: tuple[str, ...]) -> QImage:
-    pixels = coloured(shares, stops)
-    rows, columns = shares.shape
-    return QImage(pixels.data, columns, rows, QImage.Format.Format_RGBA8888).copy()
+def packed_colours(shares: np.ndarray, stops: tuple[str, ...]) -> np.ndarray:
+    """Return for each share from 0 to 1 its colour on a gradient, as RGBA packed in a uint32."""
+    return _gradient(stops).take((255 * shares).astype(int), mode="clip")
 
 
 @cache
-def _ramp(stops: tuple[str, ...]) -> np.ndarray:
-    """RGBA: 256 colours along the stops, and then a transparent one."""
+def _gradient(stops: tuple[str, ...]) -> np.ndarray:
+    """Return 256 packed RGBA colours that pass evenly through the stops."""
     channels = np.array([QColor(stop).getRgb() for stop in stops]).T
-    levels = [np.interp(range(256), np.linspace(0, 255, len(stops)), each) for each in channels]
-    return np.vstack([np.transpose(levels), np.zeros(4)]).astype(np.uint8)
+    places = np.linspace(0, 255, len(stops))
+    levels = [np.interp(range(256), places, channel) for channel in channels]
+    return np.column_stack(levels).astype(np.uint8).view(np.uint32).ravel()
 
 
-def pen(colour: QColor | str, width: float = 1, alpha: float = 1, dashes: int = 0) -> QPen:
-    colour = QColor(colour)
-    colour.setAlphaF(alpha)
+def translucent(colour: str, alpha: float) -> QColor:
+    """Return a colour with an opacity from 0 to 1."""
+    made = QColor(colour)
+    made.setAlphaF(alpha)
+    return made
+
+
+@lru_cache(1024)
+def pen(colour: str, width: float = 1, alpha: float = 1, dashes: int = 0) -> QPen:
+    """Return a round pen: solid, or dashed (1) or dotted (2). It is shared, so do not change it."""
     style = (Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine)[dashes]
-    return QPen(colour, width, style, Qt.PenCapStyle.RoundCap)
+    return QPen(translucent(colour, alpha), width, style, Qt.PenCapStyle.RoundCap)
 
 
 _shortened: list[list[str]] = []  # for each widget that is being painted
@@ -59,10 +68,10 @@ def noting_shortened(widget: QWidget) -> Iterator[list[str]]:
 
 
 def write(
-    painter: QPainter, room: QRectF, text: str, colour: QColor | str, align: Qt.AlignmentFlag = LEFT
+    painter: QPainter, room: QRectF, text: str, colour: str, align: Qt.AlignmentFlag = LEFT
 ) -> None:
     """Write one line, within `noting_shortened`. To fit, it is made smaller and then shortened."""
-    painter.setPen(QColor(colour))
+    painter.setPen(pen(colour))
     if painter.fontMetrics().horizontalAdvance(text) <= room.width():
         painter.drawText(room, align, text)
         return

@@ -27,9 +27,9 @@ class Theme:
     # These are for materials alone.
     series: tuple[str, ...]  # after Okabe and Ito, whose colours survive colour blindness
 
-    def colour(self, index: int | None) -> QColor:
-        """The colour of the index-th series. None is for what belongs to no series."""
-        return QColor(self.muted if index is None else self.series[index % len(self.series)])
+    def colour(self, index: int | None) -> str:
+        """Return the colour of the material with this number, or grey for None."""
+        return self.muted if index is None else self.series[index % len(self.series)]
 
 
 LIGHT = Theme(

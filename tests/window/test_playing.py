@@ -3,11 +3,12 @@
 import threading
 
 import numpy as np
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QToolTip
 
 import engine
-from engine.history import END, Moment, Stage
+from engine.history import END, History, Moment, Stage
 from simulator.explore.model.speeds import FLAT_OUT, NORMAL, SPEEDS
 from tests.window.driver import mouse, wait_until
 from tests.window.test_history import assert_same
@@ -170,6 +171,28 @@ def test_the_error_map_and_the_similarity_matrix_follow_the_run(app):
     assert page.sides.curves[0].plot.lines[0].y[-1] == 1
     matrix = app.show(app.explore.hidden_states).matrices[0].plot.heat.values
     np.testing.assert_allclose(matrix, np.corrcoef(app.run.recall().states.hidden), atol=1e-5)
+
+
+def test_curves_and_words_that_were_repainted_bit_by_bit_look_as_if_painted_at_once(opened):
+    lines = (" ".join(f"w{line}.{word}" for word in range(3)) for line in range(9))
+    simulation = engine.from_lines("\n".join(lines)).replace(settings={"max_epochs": 40})
+    opened.document.replace(lambda _: History(simulation))
+    opened.go_to(Moment.epoch(8))  # from which on lines are dotted
+    for epoch in 1, 2, 5, 20, 10:
+        opened.go_to(Moment.epoch(8, epoch))
+    opened.go_to(Moment.epoch(9, 3))
+    sides = opened.explore.networks.sides
+
+    def pixels(picture):
+        image = picture.toImage().convertToFormat(QImage.Format.Format_RGB32)
+        return np.frombuffer(image.constBits(), np.uint8).astype(int)
+
+    area = QRect(sides.mapTo(opened.window, QPoint()), sides.size())
+    on_screen = opened.window.screen().grabWindow(opened.window.winId(), *area.getRect())
+    assert (abs(pixels(on_screen) - pixels(opened.window.grab(area))) > 100).sum() < 30
+    (drawn,) = (line for line in sides.curves[0].plot.lines if line.label == "line 1")
+    recorded = opened.run.curves().scores.over(opened.run.materials.rows["line 1"], "items_correct")
+    np.testing.assert_equal(drawn.y[:-1], recorded)
 
 
 def test_every_built_in_opens_and_plays_on_every_tab(app):

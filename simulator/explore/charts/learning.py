@@ -6,11 +6,24 @@ from itertools import groupby
 import numpy as np
 
 from engine import Measure
-from engine.history import Moment, Stage
+from engine.history import Moment
 from engine.materials import whole_of
+from engine.measures import Record
 from simulator.explore.model.frames import HistoryFrame, Snapshot
+from simulator.explore.model.recorded import RecordedScores
 from simulator.explore.model.time_axis import TimeAxis
-from simulator.plots.plot import Axis, Band, DataRow, Heat, Line, Plot, ticks_of_groups
+from simulator.plots.plot import (
+    DASHED,
+    DOTTED,
+    SOLID,
+    Axis,
+    Band,
+    DataRow,
+    Heat,
+    Line,
+    Plot,
+    ticks_of_groups,
+)
 
 _MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
 _MOST_NAMED_ROWS = 40
@@ -18,111 +31,126 @@ _MOST_BANDS = 12
 _LINE_COLOURS = 7
 
 
-def curves(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Plot:
-    """A line for each material, from the phase that teaches it up to the present."""
-    recorded, schedule = snapshot.curves, snapshot.run.schedule
-    wholes = [
+def curves(
+    frame: HistoryFrame, snapshot: Snapshot, measure: str, recorded: RecordedScores | None = None
+) -> Plot:
+    """Plot a line for each material, from the phase that teaches it up to the present.
+
+    Giving the same `recorded` for each frame spares scoring the whole past again.
+    """
+    run, schedule = snapshot.run, snapshot.run.schedule
+    recorded = recorded or RecordedScores()
+    recorded.update(run, measure)
+    phases, epochs = recorded.phase, recorded.epoch
+    x = np.append(frame.axis.places_of_epochs(phases, epochs), frame.axis.place(snapshot.moment))
+    materials = [
         name
         for name in schedule.materials
         if name == whole_of(name) or whole_of(name) not in schedule.materials
     ]
     first_phase = _first_phases(snapshot)
-    x = np.append(_places(frame.axis, snapshot), frame.axis.place(snapshot.moment))
-    phases = np.append(recorded.phase, snapshot.run.phase)
     lines, values = [], {}
-    for name in wholes:
-        if first_phase[name] > snapshot.run.phase and len(wholes) > _LINE_COLOURS:
+    for name in materials:
+        is_ahead = first_phase[name] > run.phase
+        if is_ahead and len(materials) > _LINE_COLOURS:
             continue  # among a few, it keeps its place in the legend
-        span, colour = schedule.rows[schedule.tested_as(name)], snapshot.colour_of(name)
-        values[name] = np.append(
-            *(each.over(span, measure) for each in (recorded.scores, snapshot.recall.scores))
-        )
-        drawn, dashes = phases >= first_phase[name], 2 * (colour // _LINE_COLOURS % 2)
+        tested, colour = schedule.tested_as(name), snapshot.colour_of(name)
+        now = snapshot.recall.scores.over(schedule.rows[tested], measure)
+        values[name] = y = np.append(recorded.of_material[tested], now)
+        start = len(x) if is_ahead else phases.searchsorted(first_phase[name])
+        dashes = DOTTED if colour // _LINE_COLOURS % 2 else SOLID  # once the colours repeat
         # The first material is drawn wider, so that it shows where a later one lies on it.
-        width = 2 if name == wholes[0] and len(wholes) > 1 else 0.85
-        lines.append(Line(name, x[drawn], values[name][drawn], colour, dashes, width=width))
-    lines += _of_net_2(frame, snapshot, measure)
+        width = 2 if name == materials[0] and len(materials) > 1 else 0.85
+        lines.append(Line(name, x[start:], y[start:], colour, dashes, width=width))
+    lines += _transfer_curves(frame, snapshot, measure)
     if measure == "nearest_correct":
-        chance = np.full(2, 1 / len(snapshot.run.materials.answers))
-        lines.append(Line("chance", np.array([0, 1]), chance, None, dashes=2, width=0.6))
+        chance = np.full(2, 1 / len(run.materials.answers))
+        lines.append(Line("chance", np.array([0, 1]), chance, None, DOTTED, width=0.6))
 
     def table() -> Iterator[DataRow]:
         for name, curve in values.items():
-            for phase, epoch, value in zip(recorded.phase, recorded.epoch, curve, strict=False):
+            for phase, epoch, value in zip(phases, epochs, curve, strict=False):
                 yield {"material": name, "phase": phase, "epoch": epoch, measure: value}
 
     def describe(place: float, value: float) -> str:
-        if not len(recorded.phase):
+        """Name the curve that is nearest to a point, with its value and epoch there."""
+        if not len(phases):
             return ""
-        test = np.abs(x[:-1] - place).argmin()
-        name = min(values, key=lambda each: abs(values[each][test] - value))
-        return f"{name}: {values[name][test]:.4g}\n{_when(snapshot, test)}"
+        test = int(np.abs(x[:-1] - place).argmin())
+        name = min(values, key=lambda material: abs(values[material][test] - value))
+        return f"{name}: {values[name][test]:.4g}\n{_when(run.records[test])}"
 
     axes = _epoch_axis(frame.axis), _measure_axis(frame, measure)
     bands = _bands(frame.axis, snapshot)
     return Plot(_title(frame, snapshot), *axes, table, lines, bands=bands, describe=describe)
 
 
-def _of_net_2(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Iterator[Line]:
-    """NET 2's mean score during each transfer, on all that NET 1 has learned so far."""
+def _transfer_curves(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Iterator[Line]:
+    """Yield a line for each transfer: NET 2's mean score on all that NET 1 had learned by then."""
+    if not snapshot.transfers:
+        return
     schedule, column = snapshot.run.schedule, list(snapshot.recall.scores).index(measure)
-    places = {name: at for at, name in enumerate(schedule.materials)}
+    moments, tests = zip(*snapshot.transfers, strict=True)
+    scores = np.array(tests)[:, :, column]  # (tests, materials)
+    row_of = {name: row for row, name in enumerate(schedule.materials)}
+    taught = [(row_of[schedule.tested_as(name)], at[0]) for name, at in schedule.taught.items()]
     label = "NET 2 in NET 1's contexts" if snapshot.borrows_contexts else "NET 2"
-    for stage, tests in groupby(snapshot.transfers, lambda each: each[0].stage):
-        known = [
-            places[schedule.tested_as(n)]
-            for n, at in schedule.taught.items()
-            if at[0] < stage.phase
-        ]
-        points = [
-            (frame.axis.place(at), scores[known or ..., column].mean()) for at, scores in tests
-        ]
-        x, y = np.transpose(points)
-        yield Line(label, x, y, None, dashes=1)
-        label = ""
+    start = 0
+    for stage, of_stage in groupby(moments, lambda moment: moment.stage):
+        done = np.array([moment.done for moment in of_stage])
+        learned = [row for row, phase in taught if phase < stage.phase] or list(row_of.values())
+        y = scores[start : start + len(done), learned].mean(axis=1)
+        yield Line(label, frame.axis.places(stage, done), y, None, DASHED)
+        label, start = "", start + len(done)
 
 
 def error_map(frame: HistoryFrame, snapshot: Snapshot) -> Plot:
-    """Incorrect units by serial position and epoch, as in the paper's figures 4 and 6."""
-    recorded, every = snapshot.curves, snapshot.run.materials.associations
-    sample = np.s_[:: 1 + len(every) // _MOST_MAP_ROWS]  # no screen has room for more
-    associations, errors = every[sample], recorded.scores.incorrect_units[:, sample]
-    x = _places(frame.axis, snapshot)
+    """Plot incorrect units by serial position and epoch, as in the paper's figures 4 and 6."""
+    run, records = snapshot.run, snapshot.run.records
+    sample = np.s_[:: 1 + len(run.materials.associations) // _MOST_MAP_ROWS]  # no screen has more
+    associations = run.materials.associations[sample]
+    phases = np.array([record.phase for record in records], int)
+    x = frame.axis.places_of_epochs(phases, np.array([record.epoch for record in records], int))
     columns = (np.arange(_MAP_COLUMNS) + 0.5) / _MAP_COLUMNS
-    tests = np.searchsorted(x, columns, side="right") - 1
+    tests = np.searchsorted(x, columns, side="right") - 1  # the one that each column shows
     known = (tests >= 0) & (columns <= frame.axis.place(snapshot.moment))
     values = np.full((len(associations), _MAP_COLUMNS), np.nan, np.float32)
-    first_phase = _first_phases(snapshot)
-    taught_from = np.array([first_phase[each.material] for each in associations])
-    is_taught = recorded.phase[tests[known]] >= taught_from[:, None]
-    values[:, known] = np.where(is_taught, errors[tests[known]].T, np.nan)
+    if known.any():
+        raw = np.array([records[test].raw for test in tests[known].tolist()])
+        errors = run.scores(raw).incorrect_units[:, sample].T
+        first_phase = _first_phases(snapshot)
+        taught_from = np.array([first_phase[step.material] for step in associations])
+        values[:, known] = np.where(phases[tests[known]] >= taught_from[:, None], errors, np.nan)
 
     def table() -> Iterator[DataRow]:
-        for test, (phase, epoch) in enumerate(zip(recorded.phase, recorded.epoch, strict=True)):
-            for each, count in zip(every, recorded.scores.incorrect_units[test], strict=True):
-                yield {**each._asdict(), "phase": phase, "epoch": epoch, "incorrect_units": count}
+        for phase, epoch, raw in records:
+            errors = run.scores(raw).incorrect_units
+            for step, count in zip(run.materials.associations, errors, strict=True):
+                yield {**step._asdict(), "phase": phase, "epoch": epoch, "incorrect_units": count}
 
     def describe(place: float, row: float) -> str:
+        """Name the association under a point, with its incorrect units and the epoch."""
         column, index = int(place * (_MAP_COLUMNS - 1)), min(int(row), len(associations) - 1)
         if np.isnan(values[index, column]):
             return ""
-        each = associations[index]
+        step = associations[index]
         return (
-            f"{each.material}, position {each.position}: {each.item} → {each.next_item}\n"
-            f"{values[index, column]:g} incorrect units\n{_when(snapshot, tests[column])}"
+            f"{step.material}, position {step.position}: {step.item} → {step.next_item}\n"
+            f"{values[index, column]:g} incorrect units\n{_when(records[tests[column]])}"
         )
 
-    ranked = sorted(enumerate(associations), key=lambda pair: pair[1].position > 1)
-    ticks = [(row + 0.5, f"{each.material}: {each.position}") for row, each in ranked]
     if len(associations) > _MOST_NAMED_ROWS:
-        ticks = ticks_of_groups([each.material for each in associations])
+        ticks = ticks_of_groups([step.material for step in associations])
+    else:  # where names collide, those of first positions are kept
+        ranked = sorted(enumerate(associations), key=lambda pair: pair[1].position > 1)
+        ticks = [(row + 0.5, f"{step.material}: {step.position}") for row, step in ranked]
     return Plot(
         "Incorrect units, position by position",
         _epoch_axis(frame.axis),
         Axis(len(associations), 0, ticks, "Serial position"),
         table,
         bands=_bands(frame.axis, snapshot),
-        heat=Heat(values, 0, snapshot.run.settings.sizes.target_units, "Incorrect units"),
+        heat=Heat(values, 0, run.settings.sizes.target_units, "Incorrect units"),
         describe=describe,
     )
 
@@ -142,16 +170,9 @@ def _title(frame: HistoryFrame, snapshot: Snapshot) -> str:
     return f"{title} (behind)" if frame.is_behind(snapshot) else title
 
 
-def _places(axis: TimeAxis, snapshot: Snapshot) -> np.ndarray:
-    phases, epochs = snapshot.curves.phase, snapshot.curves.epoch
-    places = np.empty(len(phases))
-    for phase in set(phases.tolist()):
-        places[phases == phase] = axis.places(Stage(phase, True), epochs[phases == phase])
-    return places
-
-
-def _when(snapshot: Snapshot, test: int | np.intp) -> str:
-    return f"phase {snapshot.curves.phase[test]}, epoch {snapshot.curves.epoch[test]:,}"
+def _when(test: Record) -> str:
+    """Name the phase and the epoch of a test."""
+    return f"phase {test.phase}, epoch {test.epoch:,}"
 
 
 def _epoch_axis(axis: TimeAxis) -> Axis:
@@ -183,7 +204,7 @@ def _own_axis(frame: HistoryFrame, measure: Measure) -> Axis:
     seen = [
         scores.over(span, measure.name)
         for each in frame.shown
-        for scores in (each.curves.scores, each.recall.scores)
+        for scores in (each.run.curves().scores, each.recall.scores)
         for span in each.run.materials.rows.values()
     ]
     values = np.hstack([0, *seen])

@@ -8,7 +8,15 @@ from engine.history import Moment
 from simulator.explore.model.narration import where
 from simulator.explore.playback import Playback
 from simulator.widgets import theme
-from simulator.widgets.drawing import CENTRE, canvas, noting_shortened, pen, small, write
+from simulator.widgets.drawing import (
+    CENTRE,
+    canvas,
+    noting_shortened,
+    pen,
+    small,
+    translucent,
+    write,
+)
 
 _MARGIN, _TRACK, _BELOW_TRACK = 9, 7, 8  # pixels
 
@@ -37,16 +45,15 @@ class Timeline(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         frame, look = self._playback.frame, theme.current()
-        if (key := (frame.axis.segments, self.size(), look)) != self._backdrop_key:
+        stages = [(segment.label, segment.right) for segment in frame.axis.segments]
+        if (key := (stages, self.size(), self.font(), look)) != self._backdrop_key:
             self._backdrop, self._backdrop_key = self._painted_stages(), key
         now, horizon = (self.x_of(frame.axis.place(each)) for each in (frame.moment, frame.horizon))
         middle = self._track_top + _TRACK / 2
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(look.rule))
             for end, alpha in (horizon, 0.35), (now, 1):
-                painter.fillRect(
-                    QRectF(0, 0, end, self.height()), pen(look.accent, 1, alpha).color()
-                )
+                painter.fillRect(QRectF(0, 0, end, self.height()), translucent(look.accent, alpha))
             painter.drawPixmap(0, 0, self._backdrop)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(pen(look.accent, 2.5))

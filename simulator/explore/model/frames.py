@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from engine import Curves, Recall, Run, Simulation
+from engine import Recall, Run, Simulation
 from engine.history import Branch, History, Moment
 from engine.materials import whole_of
 from simulator.explore.model.pathways import TRANSFER
@@ -51,10 +51,6 @@ class Snapshot:
         has_sequences = settings.sizes.context_units > 0 and not self.run.simulation.labels
         is_taught = settings.refresh == settings.transfer == "pseudopatterns"
         return has_sequences and is_taught
-
-    @cached_property
-    def curves(self) -> Curves:
-        return self.run.curves()
 
     def colour_of(self, material: str) -> int:
         """A material has the same colour in every view."""

@@ -13,10 +13,16 @@ class Throttle:
 
     def __init__(self, seconds: float = 0.2) -> None:
         self._seconds, self._since = seconds, 0.0
+        self._branches: list[str] = []
 
     def is_due_for(self, frame: HistoryFrame) -> bool:
-        """Whether to renew the picture: now and then while the run moves, and once it rests."""
-        return self.is_due() or not frame.moving
+        """Return whether to draw this frame.
+
+        That is so at intervals while the run moves, and at once if it rests or if other branches
+        are on show than last time.
+        """
+        before, self._branches = self._branches, [snapshot.name for snapshot in frame.shown]
+        return self.is_due() or not frame.moving or self._branches != before
 
     def is_due(self) -> bool:
         now = time.perf_counter()

@@ -1,6 +1,7 @@
 """A run's stages laid side by side from 0 to 1, for the timeline and the curves."""
 
 from bisect import bisect_left, bisect_right
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,15 @@ class TimeAxis:
         found, _, extent, left, right = self.segments[index]
         share = np.log1p(done) / np.log1p(extent) if stage.learning else done / extent
         return left + (right - left) * np.minimum(share, 1) * (found == stage)
+
+    def places_of_epochs(self, phases: np.ndarray, epochs: np.ndarray) -> np.ndarray:
+        """Return where each epoch of each phase lies. The phases must be in ascending order."""
+        places = np.empty(len(phases))
+        starts = phases.searchsorted(np.arange(1, self.phases + 2)).tolist()
+        for phase, (start, stop) in enumerate(pairwise(starts), 1):
+            if start < stop:
+                places[start:stop] = self.places(Stage(phase, True), epochs[start:stop])
+        return places
 
     def moment_at(self, place: float) -> Moment:
         if place >= 1:

@@ -68,17 +68,20 @@ class NetworkCard:
                     return Unit(self.number, layer, number)
         return None
 
-    def paint_frame(self, painter: QPainter, answer: str) -> None:
-        """What does not change with the pattern. `answer` is what the output is called."""
+    def paint_frame(
+        self, painter: QPainter, answer: str, role: str, is_reverberating: bool
+    ) -> None:
+        """Paint all but the units: the card, its heading with the `role`, captions and arrows.
+
+        `answer` is the caption of the output layer.
+        """
         look, area, line = theme.current(), self.area, self._line
         draw_card(painter, area, look.card, look.rule)
+        heading = QRectF(area.left() + 10, area.top() + 3, area.width() - 14, 1.4 * line)
         painter.setFont(bold(self._font))
-        write(
-            painter,
-            QRectF(area.left() + 10, area.top() + 3, 4 * line, 1.4 * line),
-            self.name,
-            look.ink,
-        )
+        write(painter, heading, self.name, look.ink)
+        painter.setFont(self._font)
+        write(painter, heading.adjusted(3.6 * line, 0, 0, 0), role, look.muted)
         painter.setFont(self._small)
         (item, *context), (hidden,), (output, *copy), (target,) = self.layers.values()
         for grid, name in (item, "item"), (hidden, "hidden"), (output, answer), (target, "target"):
@@ -102,12 +105,14 @@ class NetworkCard:
             )
             self._caption(painter, end.center().x(), self._bottom, "context")
         if copy:
-            span = copy[0].rect.united(copy[-1].rect)
-            room = QRectF(span.left(), self._bottom, 2.1 * self._pitch, line)
+            left = copy[0].rect.left() - 0.2 * self._side  # where the loop leaves the copy
+            room = QRectF(0, self._bottom, area.right() - 4, line)
+            room.setLeft(max(copy[0].rect.left(), left + 0.5 * line))
             write(painter, room, "copy of the input", look.muted)
+            self._paint_reverberation(painter, left, is_reverberating)
 
     def paint_activity(self, painter: QPainter, latest: LatestPattern, values: Layers) -> None:
-        look, area, line = theme.current(), self.area, self._line
+        """Paint each layer's `values`, cross out silenced units, and mark wrong outputs."""
         painter.setOpacity(0.35 if latest.is_resting(self.number) else 1)
         for layer in values:
             for grid in self.layers[layer]:
@@ -116,16 +121,6 @@ class NetworkCard:
         self.layers["hidden"][0].cross_out(painter, latest.silenced(self.number))
         if "target" in values:
             self.layers["output"][0].mark(painter, latest.wrong(self.number))
-        painter.setFont(self._font)
-        room = QRectF(
-            area.left() + 10 + 3.6 * line,
-            area.top() + 3,
-            area.width() - 14 - 3.6 * line,
-            1.4 * line,
-        )
-        write(painter, room, latest.role(self.number), look.muted)
-        if len(self.layers["output"]) > 1:
-            self._paint_reverberation(painter, latest.reverberates(self.number))
 
     def paint_ring(self, painter: QPainter, unit: Unit) -> None:
         painter.setPen(pen(theme.current().accent, 2))
@@ -136,14 +131,13 @@ class NetworkCard:
                 centre = grid.rect.topLeft() + QPointF(column + 0.5, row + 0.5) * grid.cell
                 painter.drawEllipse(centre, max(grid.cell, 4), max(grid.cell, 4))
 
-    def _paint_reverberation(self, painter: QPainter, is_lit: bool) -> None:
-        """Draw the loop that runs from the copy, round below, and back into the item."""
+    def _paint_reverberation(self, painter: QPainter, right: float, is_lit: bool) -> None:
+        """Draw the loop from the copy, down at the x `right`, round below and into the item."""
         look = theme.current()
         item = self.layers["input"][0].rect
         copy = self.layers["output"][1].rect
         low = self._bottom + 1.5 * self._line
         left = item.left() - 0.17 * self._side
-        right = copy.left() - 0.2 * self._side
         colour = look.accent if is_lit else look.muted
         painter.setPen(pen(colour, 2.5 if is_lit else 1, dashes=0 if is_lit else 2))
         start, middle = copy.center().y(), item.center().y()

@@ -38,6 +38,15 @@ class _Arrow(NamedTuple):
     is_in_use: bool  # in this stage
 
 
+class _Backdrop(NamedTuple):
+    """All that the diagram shows but the units. It changes seldom."""
+
+    cards: list[tuple[NetworkCard, str, bool]]  # each with its role, and whether it reverberates
+    output_name: str
+    arrows: list[_Arrow]
+    look: theme.Theme
+
+
 class NetworkDiagram(QWidget):
     unit_clicked = Signal(object)
 
@@ -48,8 +57,9 @@ class NetworkDiagram(QWidget):
         self.chosen: Unit | None = None
         self._frame: HistoryFrame | None = None
         self._throttle, self._easing = Throttle(_SECONDS_A_PATTERN), Easing()
-        self._backdrop, self._backdrop_key = QPixmap(), object()
-        self._shortened: list[str] = []  # texts of the backdrop
+        self._laid_out_for: object = None
+        self._picture, self._pictured = QPixmap(), object()  # of the backdrop
+        self._shortened: list[str] = []  # texts that did not fit in that picture
         self.setMouseTracking(True)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -69,67 +79,83 @@ class NetworkDiagram(QWidget):
             if (latest := self.latest) is None or (frame := self._frame) is None:
                 painter.fillRect(self.rect(), QColor(theme.current().tint))
                 return
-            self._renew_backdrop(frame)
-            painter.drawPixmap(0, 0, self._backdrop)
-            shortened += self._shortened
+            self._lay_out(frame)
+            backdrop = self._backdrop_for(latest, frame)
+            if frame.moving:
+                painter.drawPixmap(0, 0, self._picture_of(backdrop))
+                shortened += self._shortened
+            else:  # without the picture, an exported figure has sharp text and lines
+                self._paint_backdrop(painter, backdrop)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for card in self.cards:
-                layers = latest.layers[card.number].items()
                 eased = {
-                    k: self._easing.toward((card.number, k), v, frame.moving) for k, v in layers
+                    name: self._easing.toward((card.number, name), values, frame.moving)
+                    for name, values in latest.layers[card.number].items()
                 }
                 card.paint_activity(painter, latest, eased)
-            for arrow in self._flows(latest, frame):
-                self._paint_arrow(painter, arrow, frame.moving)
+            for arrow in backdrop.arrows:
+                if arrow.is_in_use and frame.moving:
+                    _paint_moving_dots(painter, arrow)
             if self.chosen and self.chosen.network <= len(self.cards):
                 self.cards[self.chosen.network - 1].paint_ring(painter, self.chosen)
 
-    def _renew_backdrop(self, frame: HistoryFrame) -> None:
-        sizes = frame.selected.run.settings.sizes
-        look = theme.current()
-        simulation = frame.simulation
-        answer, count = "label" if simulation.labels else "next item", 1 + frame.selected.has_net_2
-        key = (
-            sizes,
-            simulation.picture,
-            answer,
-            count,
-            self.size(),
-            look,
-            self.font(),
-            self.devicePixelRatio(),
-        )
-        if key == self._backdrop_key:
+    def _lay_out(self, frame: HistoryFrame) -> None:
+        """Make a card for each network, unless the present cards still fit."""
+        sizes, picture = frame.selected.run.settings.sizes, frame.simulation.picture
+        count = 2 if frame.selected.has_net_2 else 1
+        if (key := (sizes, picture, count, self.size(), self.font())) == self._laid_out_for:
             return
-        metrics = self.fontMetrics()
-        world, between = (
-            metrics.horizontalAdvance(each) + 22 for each in ("Real items", "Refreshing")
-        )
-        width = (self.width() - world - between) // 2
-        lefts = [world, self.width() - width][:count]
+        self._laid_out_for = key
+        margin = self.fontMetrics().horizontalAdvance("Real items") + 22
+        gap = self.fontMetrics().horizontalAdvance("Refreshing") + 22
+        width = (self.width() - margin - gap) // 2
+        areas = [QRectF(left, 0, width, self.height()) for left in (margin, self.width() - width)]
         self.cards = [
-            NetworkCard(
-                at, sizes, simulation.picture, QRectF(left, 0, width, self.height()), self.font()
-            )
-            for at, left in enumerate(lefts, 1)
+            NetworkCard(number, sizes, picture, area, self.font())
+            for number, area in enumerate(areas[:count], 1)
         ]
-        self._backdrop, self._backdrop_key = canvas(self, look.tint), key
-        with QPainter(self._backdrop) as painter, noting_shortened(self) as self._shortened:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for card in self.cards:
-                card.paint_frame(painter, answer)
-            if count == 1:
-                painter.setFont(self.font())
-                room = QRectF(world + width, 0, width + between, self.height())
-                write(painter, room, "This branch has no second network.", look.muted, CENTRE)
 
-    def _flows(self, latest: LatestPattern, frame: HistoryFrame) -> list[_Arrow]:
+    def _backdrop_for(self, latest: LatestPattern, frame: HistoryFrame) -> _Backdrop:
+        """Describe all but the units, as it should now look."""
+        return _Backdrop(
+            [
+                (card, latest.role(card.number), latest.reverberates(card.number))
+                for card in self.cards
+            ],
+            "label" if frame.simulation.labels else "next item",
+            self._arrows(latest, frame),
+            theme.current(),
+        )
+
+    def _picture_of(self, backdrop: _Backdrop) -> QPixmap:
+        """Return the backdrop as a picture, which is painted anew only when it has changed."""
+        if (key := (backdrop, self.devicePixelRatio())) != self._pictured:
+            self._picture, self._pictured = canvas(self, backdrop.look.tint), key
+            with QPainter(self._picture) as painter, noting_shortened(self) as self._shortened:
+                self._paint_backdrop(painter, backdrop)
+        return self._picture
+
+    def _paint_backdrop(self, painter: QPainter, backdrop: _Backdrop) -> None:
+        painter.fillRect(self.rect(), QColor(backdrop.look.tint))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for card, role, is_reverberating in backdrop.cards:
+            card.paint_frame(painter, backdrop.output_name, role, is_reverberating)
+        for arrow in backdrop.arrows:
+            self._paint_arrow(painter, arrow)
+        if len(self.cards) == 1:
+            room = QRectF(self.rect())
+            room.setLeft(self.cards[0].area.right())
+            painter.setFont(self.font())
+            write(painter, room, "This branch has no second network.", backdrop.look.muted, CENTRE)
+
+    def _arrows(self, latest: LatestPattern, frame: HistoryFrame) -> list[_Arrow]:
+        """Return the arrow of the real items, and with a NET 2 those of both pathways."""
         run, look, first = latest.run, theme.current(), self.cards[0].area
         upper, lower = 0.33 * self.height(), 0.72 * self.height()
         stage = "" if frame.waiting else run.stage
         learned = run.schedule.phases[run.phase - 1].learn if stage == "learning" else ()
         material = latest.material or next(iter(learned), "")
-        colour = look.colour(frame.selected.colour_of(material) if material else None).name()
+        colour = look.colour(frame.selected.colour_of(material) if material else None)
         world = QLineF(4, upper, first.left() - 6, upper)
         arrows = [_Arrow(world, "Real items", latest.item, colour, True, bool(learned))]
         if len(self.cards) == 1:
@@ -159,7 +185,7 @@ class NetworkDiagram(QWidget):
             ),
         ]
 
-    def _paint_arrow(self, painter: QPainter, arrow: _Arrow, is_moving: bool) -> None:
+    def _paint_arrow(self, painter: QPainter, arrow: _Arrow) -> None:
         look, line, text_height = theme.current(), arrow.line, self.fontMetrics().height()
         is_lit = arrow.is_in_use or bool(arrow.carries)
         colour = arrow.colour if is_lit else look.muted
@@ -167,10 +193,6 @@ class NetworkDiagram(QWidget):
             pen(colour, 2.5 if is_lit else 1.5, 1 if is_lit else 0.5, 0 if arrow.is_open else 2)
         )
         draw_arrow(painter, [line.p1(), line.p2()], head=9)
-        if arrow.is_in_use and is_moving:
-            painter.setPen(pen(colour, 7))
-            for dot in range(3):
-                painter.drawPoint(line.pointAt((time.perf_counter() + dot) / 3 * 2 % 1 * 0.9))
         room = QRectF(
             min(line.x1(), line.x2()) - 5,
             line.y1() - 1.5 * text_height,
@@ -185,7 +207,7 @@ class NetworkDiagram(QWidget):
 
     def unit_at(self, point: QPointF) -> Unit | None:
         if self._frame:
-            self._renew_backdrop(self._frame)
+            self._lay_out(self._frame)
         return next(filter(None, (card.unit_at(point) for card in self.cards)), None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -199,3 +221,11 @@ class NetworkDiagram(QWidget):
             self.chosen = unit
             self.update()
             self.unit_clicked.emit(unit)
+
+
+def _paint_moving_dots(painter: QPainter, arrow: _Arrow) -> None:
+    """Paint three dots on an arrow, at places that advance with the clock."""
+    painter.setPen(pen(arrow.colour, 7))
+    for dot in range(3):
+        travelled = (time.perf_counter() + dot) * 2 / 3 % 1
+        painter.drawPoint(arrow.line.pointAt(0.9 * travelled))

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPixmap
+from PySide6.QtGui import QColor, QImage, QPainter, QPixmap
 
 from simulator.widgets import theme
-from simulator.widgets.drawing import image, pen
+from simulator.widgets.drawing import packed_colours, pen
 
 Shape = tuple[int, int]  # rows, columns
 
 _LEAST_CELL_WITH_GAPS = 7  # pixels. Below it, gaps would break up a picture
 _EASING_SECONDS = 0.07
+_RGBA = QImage.Format.Format_RGBA8888
 
 
 class Grid(NamedTuple):
@@ -61,11 +62,12 @@ class Grid(NamedTuple):
         return self.left + (column + 0.5) * self.cell, self.top + (row + 0.5) * self.cell
 
     def paint(self, painter: QPainter, layer: np.ndarray, ink: str = "") -> None:
-        """Paint the units on a card. Activity 0 is pale and 1 is full."""
-        look, values = theme.current(), np.full(self.rows * self.columns, np.nan)
-        values[: self.units] = layer[self.first :][: self.units]
-        stops = look.page, ink or look.unit
-        painter.drawImage(self.rect, image(values.reshape(self.rows, -1), stops))
+        """Paint this grid's units of a layer. Activity 0 is pale, and 1 has the colour `ink`."""
+        look, columns = theme.current(), self.columns
+        values = layer[self.first : self.first + self.units]
+        pixels = packed_colours(values, (look.page, ink or look.unit)).tobytes()
+        pixels = pixels.ljust(4 * self.rows * columns, b"\0")  # any gap in the last row is clear
+        painter.drawImage(self.rect, QImage(pixels, columns, self.rows, _RGBA))
         if self.cell >= _LEAST_CELL_WITH_GAPS:
             ratio = painter.device().devicePixelRatio()
             painter.drawTiledPixmap(self.rect, _surround(int(self.cell), look.card, ratio))

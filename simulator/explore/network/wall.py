@@ -1,8 +1,8 @@
 """A wall of the patterns that stand in for the old material."""
 
 import math
+from functools import lru_cache
 
-import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.pacing import Throttle
 from simulator.explore.model.supply import Supply, names_of
-from simulator.explore.network.units import Easing, Grid, shape_of
+from simulator.explore.network.units import Easing, Grid, Shape, shape_of
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, fitted, painting_a_card, small, write
 
@@ -44,7 +44,7 @@ class Wall(QWidget):
             items[self._next] = supply.items[self._next]
             supply = supply._replace(items=items)
         self._frame, self.supply = frame, supply
-        self.names = [] if frame.simulation.picture else names_of(run, supply.items)
+        self.names = [""] * COUNT if frame.simulation.picture else names_of(run, supply.items)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -52,32 +52,32 @@ class Wall(QWidget):
         with painting_a_card(self) as painter:
             if not (self.supply and self._frame):
                 return
-            painter.setFont(bold(small(self.font())))
+            painter.setFont(font := bold(small(self.font())))
             write(
                 painter, QRectF(10, 3, self.width() - 14, 1.3 * line), self.supply.title, look.ink
             )
             items = self._easing.toward("items", self.supply.items, self._frame.moving)
             room = QRectF(6, 1.5 * line, self.width() - 12, self.height() - 1.5 * line - 6)
             shape = self._frame.simulation.picture or shape_of(items.shape[1])
-            for at, place in enumerate(_tiles(room, len(items))):
-                name = self.names[at] if self.names else ""
+            tiles = _tiles(room.getRect(), items.shape[1], shape)
+            for item, name, (place, grid) in zip(items, self.names, tiles, strict=False):
                 painter.setOpacity(0.2 if name else 1)
-                Grid.within(place.adjusted(2, 2, -2, -2), items.shape[1], shape).paint(
-                    painter, items[at]
-                )
-                painter.setOpacity(1)
-                painter.setFont(fitted(bold(small(self.font())), name, place.width() - 2))
-                write(painter, place, name, look.ink, CENTRE)
+                grid.paint(painter, item)
+                if name:
+                    painter.setOpacity(1)
+                    painter.setFont(fitted(font, name, place.width() - 2))
+                    write(painter, place, name, look.ink, CENTRE)
 
 
-def _tiles(room: QRectF, count: int) -> list[QRectF]:
-    across = max(
-        range(1, COUNT + 1),
-        key=lambda n: min(room.width() / n, room.height() / math.ceil(COUNT / n)),
-    )
-    width, height = room.width() / across, room.height() / math.ceil(COUNT / across)
-    rows, columns = np.divmod(np.arange(count), across)
-    return [
-        QRectF(room.left() + x * width, room.top() + y * height, width, height)
-        for y, x in zip(rows.tolist(), columns.tolist(), strict=True)
-    ]
+@lru_cache(4)
+def _tiles(room: tuple[float, ...], units: int, shape: Shape) -> list[tuple[QRectF, Grid]]:
+    """Divide a room (left, top, width, height) into tiles as large as can be, each with a grid."""
+    left, top, width, height = room
+    across = max(range(1, COUNT + 1), key=lambda n: min(width / n, height / math.ceil(COUNT / n)))
+    width, height = width / across, height / math.ceil(COUNT / across)
+    tiles = []
+    for number in range(COUNT):
+        row, column = divmod(number, across)
+        place = QRectF(left + column * width, top + row * height, width, height)
+        tiles.append((place, Grid.within(place.adjusted(2, 2, -2, -2), units, shape)))
+    return tiles

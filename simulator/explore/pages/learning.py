@@ -1,7 +1,5 @@
 """Curves by any measure, errors position by position, and the recalled symbols."""
 
-from functools import partial
-
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
@@ -46,10 +44,9 @@ class LearningPage(Page):
                 self.measure.setCurrentIndex(self.measure.findData(suggested))
         self.sides.show_frame(frame, self.measure.currentData())
         if self._throttle_maps.is_due_for(frame):
-            for snapshot, view in zip(
-                frame.sides, in_use(self.maps, len(frame.sides)), strict=True
-            ):
-                self.draw_soon(view, partial(error_map, frame, snapshot))
+            views = in_use(self.maps, len(frame.sides))
+            for snapshot, view in zip(frame.sides, views, strict=True):
+                view.show_plot(error_map(frame, snapshot))
 
     def animate(self) -> None:
         if self.playback.frame.moving:

@@ -11,8 +11,6 @@ from simulator.explore.model.narration import state_of
 from simulator.explore.model.pacing import Throttle, TimeBudget
 from simulator.explore.model.speeds import FLAT_OUT
 from simulator.explore.playback import Playback
-from simulator.plots.plot import Plot
-from simulator.plots.view import PlotView
 from simulator.tasks import Task
 
 _MOST_TIME_ON_UPDATES = 0.4  # as a share, so that large material leaves the window responsive
@@ -34,13 +32,12 @@ class Page(QWidget):
         self._throttle = Throttle(_THROTTLE_SECONDS)
         self._updating = TimeBudget(_MOST_TIME_ON_UPDATES)
         self._busy_until = 0.0
-        self._waiting: dict[PlotView, Callable[[], Plot]] = {}
         playback.ticked.connect(self._tick)
 
     @property
     def is_current(self) -> bool:
         """Whether it shows the latest frame."""
-        return self._seen is self.playback.frame and not self._waiting
+        return self._seen is self.playback.frame
 
     @property
     def caption(self) -> str:
@@ -51,10 +48,6 @@ class Page(QWidget):
 
     def show_frame(self, frame: HistoryFrame) -> None:
         raise NotImplementedError
-
-    def draw_soon(self, view: PlotView, plot: Callable[[], Plot]) -> None:
-        """Draw a plot in the next tick, together with the others, so that all show one moment."""
-        self._waiting[view] = plot
 
     def animate(self) -> None:
         """Override this to act at every tick."""
@@ -72,11 +65,7 @@ class Page(QWidget):
             return
         frame, now = self.playback.frame, time.perf_counter()
         has_rested = now > self._busy_until or not frame.moving
-        if self._waiting:
-            waiting, self._waiting = self._waiting, {}
-            for view, plot in waiting.items():
-                view.show_plot(plot())
-        elif self._seen is not frame and has_rested and self._is_ready():
+        if self._seen is not frame and has_rested and self._is_ready():
             self._seen = frame
             with self._updating.timed():
                 self._begin_showing(frame)

@@ -1,13 +1,12 @@
 """A card for each of the two branches on show: what it recalls, and its curves."""
 
-from functools import partial
-
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from simulator.explore.charts.learning import curves
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.pacing import Throttle
+from simulator.explore.model.recorded import RecordedScores
 from simulator.explore.pages.page import Page, in_equal_columns, in_use
 from simulator.explore.pages.recalled import Recalled
 from simulator.plots.view import PlotView
@@ -24,6 +23,7 @@ class Sides(QWidget):
         self.recalled = [Recalled(), Recalled()]
         self.curves = [PlotView(page.playback.export, beside=each) for each in self.recalled]
         self._page, self._throttle = page, Throttle(_SECONDS_A_CURVE)
+        self._recorded = [RecordedScores(), RecordedScores()]
         self._key = label(role="hint")
         self._key.setMinimumWidth(1)
         layout = column(spacing=1)
@@ -33,17 +33,17 @@ class Sides(QWidget):
 
     def show_frame(self, frame: HistoryFrame, measure: str) -> None:
         views, is_due = in_use(self.curves, len(frame.sides)), self._throttle.is_due_for(frame)
-        for snapshot, view, recalled in zip(frame.sides, views, self.recalled, strict=False):
-            recalled.show_snapshot(snapshot, frame)
+        is_low = self.height() < _LEAST_LINES_TO_STACK * self.fontMetrics().height()
+        for side, (snapshot, view) in enumerate(zip(frame.sides, views, strict=True)):
+            recalled = self.recalled[side]
+            if is_due or frame.simulation.picture:  # pictures glide, and words go with the curves
+                recalled.show_snapshot(snapshot, frame)
+            if is_low or len(recalled.sheet.recital.lines) > _MOST_LINES_ABOVE:
+                view.arrange(QBoxLayout.Direction.LeftToRight)
+            else:
+                view.arrange(QBoxLayout.Direction.TopToBottom)
             if is_due:
-                self._page.draw_soon(view, partial(curves, frame, snapshot, measure))
-            is_long = len(recalled.sheet.recital.lines) > _MOST_LINES_ABOVE
-            is_low = self.height() < _LEAST_LINES_TO_STACK * self.fontMetrics().height()
-            view.arrange(
-                QBoxLayout.Direction.LeftToRight
-                if is_long or is_low
-                else QBoxLayout.Direction.TopToBottom
-            )
+                view.show_plot(curves(frame, snapshot, measure, self._recorded[side]))
         self._key.setText(self.recalled[0].sheet.recital.key)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -471,7 +471,7 @@ def arguments(random):
 @pytest.mark.parametrize("seed", range(int(os.environ.get("RSRN_SEQUENCES", 30))))
 def test_nothing_is_lost_misplaced_or_left_behind(seed, tmp_path, record_property, monkeypatch):
     random, met = Random(seed), Counter()
-    monkeypatch.setattr(locks, "_held", lambda *_: nullcontext())  # one process, and they are slow
+    monkeypatch.setattr(locks, "_holding", lambda *_: nullcontext())  # slow, and needless here
     labs = Labs(tmp_path / "labs", met)
     frozen = labs.copies["a"].contents().script  # the same in every copy, so it is parsed once
     monkeypatch.setattr(ledger, "_frozen_script", lambda *_: frozen)

@@ -34,5 +34,5 @@ from .training.saved_runs import load_run as load_run
 from .training.saved_runs import save_run as save_run
 from .training.starting import new_trainer as new_trainer
 from .training.trainer import Trainer as Trainer
+from .training.twin_steps import TwinSteps as TwinSteps
 from .training.twins import Twin as Twin
-from .training.twins import TwinSteps as TwinSteps

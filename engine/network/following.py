@@ -14,18 +14,21 @@ _SPARE_ROOM = 48  # for pseudopatterns, so that those of several epochs are made
 class CompiledFollower:
     """NET 1 learns alone, with rehearsal, or with the pseudopatterns of a copy of itself.
 
-    It is only a short cut for the trainer's own path, to which tests pin it. That path took 6 to 51
-    times as long in `benchmarks/twin_speed.py`, most where the material changes at every trial.
+    It is only a short cut for the trainer's own path, to which tests pin it. That path is many
+    times slower, most where the material changes at every trial: see `benchmarks/twin_speed.py`.
 
     Parameters
     ----------
-    networks : NET 1 and NET 2
+    network : Network
+        NET 1.
     patterns : Patterns
         Those of all the sequences, in order.
     lengths : list of list of int
         For each material, the patterns in each of its sequences.
     codes, tags : ndarray
         Of the items and of the materials.
+    rule : tuple of float
+        The learning rate and the momentum.
     pseudopatterns, reverberations : int
     rehearses : bool
     generator : numpy.random.Generator
@@ -33,17 +36,20 @@ class CompiledFollower:
 
     def __init__(
         self,
-        networks: Sequence[Network],
+        network: Network,
         patterns: Patterns,
         lengths: Sequence[Sequence[int]],
         codes: np.ndarray,
         tags: np.ndarray,
+        rule: tuple[float, float],
         pseudopatterns: int,
         reverberations: int,
         rehearses: bool,
         generator: np.random.Generator,
     ) -> None:
-        self._networks, sizes = networks, patterns.sizes
+        self._net_1, sizes = network, patterns.sizes
+        self._net_2 = Network(sizes) if pseudopatterns else network  # unused without them
+        self._rule = float(rule[0]), float(rule[1])
         self._plan = pseudopatterns, reverberations if sizes.copy_units else 0, rehearses
         sequences, row = [], 0
         for material, own in enumerate(lengths):
@@ -63,13 +69,14 @@ class CompiledFollower:
             generator.integers(1, 2**63, 1, np.uint64),
         )
 
-    def follow(self, steps: np.ndarray, epochs: int, rate: float, momentum: float) -> np.ndarray:
-        """Take the steps. Returns the next-item outputs at those that are asked."""
-        first, second = self._networks
+    def follow(self, steps: np.ndarray, epochs: int) -> np.ndarray:
+        """Take the steps. Returns the distances to each item, at those that are asked."""
+        net_1, codes = self._net_1, self._memory.codes
         answers = np.count_nonzero(steps[:, following.IS_ASKED])
-        outputs = np.empty((answers, first.sizes.target_units), np.float32)
-        rule, plan = (float(rate), float(momentum)), (epochs, *self._plan)
-        following.follow(
-            first._wiring, second._wiring, first._training, self._memory, steps, rule, plan, outputs
-        )
-        return outputs
+        outputs = np.empty((answers, net_1.sizes.target_units), np.float32)
+        networks = net_1._wiring, self._net_2._wiring, net_1._training
+        following.follow(*networks, self._memory, steps, self._rule, (epochs, *self._plan), outputs)
+        if answers:
+            net_1.check_health()
+        squares = np.vecdot(outputs, outputs)[:, None] + np.vecdot(codes, codes)
+        return (squares - 2 * outputs @ codes.T) / outputs.shape[1]

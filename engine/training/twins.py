@@ -1,10 +1,9 @@
 """A twin: a trainer that is driven by a participant's trials, and not by a schedule."""
 
 import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -17,8 +16,7 @@ from engine.simulation.schedule import Phase
 from engine.simulation.settings import Settings
 from engine.training.starting import Stream
 from engine.training.trainer import Trainer
-
-Taught = Mapping[str, Sequence[tuple[str, ...]]]  # the sequences of each material
+from engine.training.twin_steps import HAS_LOST, PRESENTED, Taught
 
 # With no other settings than these, and a transfer by copy, three methods run in compiled code.
 _COMPILED_METHODS = "none", "rehearsal", "pseudopatterns"
@@ -26,64 +24,6 @@ _COMPILED_SETTINGS = {
     *("network", "item_units", "hidden_units", "tag_units", "initial_weight", "learning_rate"),
     *("momentum", "refresh", "pseudopatterns", "reverberations", "transfer"),
 }
-_PRESENTATIONS, _HAS_LOST = 5, 6  # the columns of the steps that decide when protection begins
-
-
-class TwinSteps:
-    """Writes down what happens to a participant, as the steps that a `Twin` takes.
-
-    A new phase begins whenever what is taught belongs to another material than before.
-
-    Parameters
-    ----------
-    items : sequence of str
-    taught : mapping
-        The sequences of each material. One that is only tested has none.
-    """
-
-    def __init__(self, items: Sequence[str], taught: Taught) -> None:
-        self._items = {item: place for place, item in enumerate(items)}
-        self._materials = {name: place for place, name in enumerate(taught)}
-        sequences = ((name, sequence) for name, own in taught.items() for sequence in own)
-        self._sequences = {key: place for place, key in enumerate(sequences)}
-        self._rows: list[tuple[int, ...]] = []
-        self._taken_in: tuple[str, ...] = ()  # the material, and the items now in the context
-        self._current: str | None = None
-        self._earlier: set[str | None] = set()
-        self._presentations: Counter[int] = Counter()  # of each sequence in this phase
-        self._has_lost = False
-
-    def ask(self, material: str, items: tuple[str, ...]) -> None:
-        """Ask what follows these first items of a sequence."""
-        wanted = material, *items
-        goes_on = self._taken_in and wanted[:-1][: len(self._taken_in)] == self._taken_in
-        for place in range(len(self._taken_in) - 1 if goes_on else 0, len(items)):
-            starts = -1 if place else self._materials[material]
-            is_asked = place == len(items) - 1
-            self._rows.append((self._items[items[place]], starts, is_asked, -1, 0, 0, 0))
-        self._taken_in = wanted
-
-    def note_error(self, material: str) -> None:
-        """Note a wrong answer. One about an earlier material is a loss."""
-        self._has_lost |= material != self._current and material in self._earlier
-
-    def teach(self, material: str, sequence: tuple[str, ...]) -> None:
-        """Present a sequence once."""
-        if begins_phase := material != self._current:
-            if self._current is not None:
-                self._earlier.add(self._current)
-            self._current, self._has_lost = material, False
-            self._presentations.clear()
-        place = self._sequences[material, sequence]
-        before = self._presentations[place] if self._earlier else -1
-        self._rows.append((-1, -1, 0, place, begins_phase, before, self._has_lost))
-        self._presentations[place] += 1
-        self._taken_in = ()
-
-    def take(self) -> np.ndarray:
-        """Return the steps that were written since the last call."""
-        rows, self._rows = self._rows, []
-        return np.array(rows, np.intp).reshape(-1, 7)
 
 
 class Twin:
@@ -104,6 +44,11 @@ class Twin:
         the first wrong answer about an earlier material.
     compiled : bool
         Whether the usual methods may run in compiled code, without the trainer's lessons.
+
+    Attributes
+    ----------
+    network : Network
+        NET 1, which gives the answers.
     """
 
     def __init__(
@@ -116,70 +61,68 @@ class Twin:
         onset: float | None = 0,
         compiled: bool = True,
     ) -> None:
-        self._items, self._names, self._onset = tuple(items), list(taught), onset
-        self._epochs = math.ceil(pace)
-        self._rate = settings.learning_rate * pace / self._epochs
+        self._onset, self._epochs = onset, math.ceil(pace)
+        rate = settings.learning_rate * pace / self._epochs
         frozen = tuple((name, tuple(own)) for name, own in taught.items())
-        shape = settings.sizes, settings.tag_units, settings.initial_weight
-        self._materials, self._codes, first = _untrained(self._items, frozen, *shape, seed)
-        networks, generator = [first.copy()], Stream.TRAINING.generator(seed, 0)
-        self._follower = None
+        materials, codes = _coded(tuple(items), frozen, settings.sizes, settings.tag_units, seed)
+        generator = Stream.TRAINING.generator(seed, 0)
+        self.network = Network.random(settings.sizes, settings.initial_weight, generator)
+        self._follower: CompiledFollower | _TrainerFollower
         if compiled and _can_be_compiled(settings):
-            networks.append(Network(settings.sizes))
-            self._follower = self._compiled(settings, taught, networks, generator)
+            tags = [materials.tag(name) if settings.tag_units else () for name in taught]
+            self._follower = CompiledFollower(
+                self.network,
+                materials.patterns,
+                [[len(sequence) - 1 for sequence in own] for own in taught.values()],
+                codes,
+                np.array(tags),
+                (rate, settings.momentum),
+                settings.pseudopatterns if settings.refresh == "pseudopatterns" else 0,
+                settings.reverberations,
+                settings.refresh == "rehearsal",
+                generator,
+            )
         else:
-            networks.append(Network.random(settings.sizes, settings.initial_weight, generator))
-            settings = settings.updated({"learning_rate": self._rate})
-        self.trainer = Trainer(settings, self._materials, networks, generator)
+            net_2 = Network.random(settings.sizes, settings.initial_weight, generator)
+            settings = settings.updated({"learning_rate": rate})
+            trainer = Trainer(settings, materials, [self.network, net_2], generator)
+            self._follower = _TrainerFollower(trainer, items, taught)
+
+    def follow(self, steps: np.ndarray) -> np.ndarray:
+        """Take some steps from `TwinSteps`, answering its questions and learning its sequences.
+
+        Returns
+        -------
+        ndarray, shape (answers, items)
+            The mean squared distance from the network's output to each item.
+        """
+        presented = steps[:, PRESENTED]
+        if self._onset is None:
+            waiting = 1 - steps[:, HAS_LOST]
+        else:
+            waiting = np.clip(self._onset - presented, 0, 1)
+        # The followers get the epochs in which the method does not yet act, in place of those two.
+        steps = steps[:, :HAS_LOST].copy()
+        steps[:, PRESENTED] = np.rint(waiting * (presented >= 0) * self._epochs)
+        return self._follower.follow(steps, self._epochs)
+
+
+class _TrainerFollower:
+    """Takes a twin's steps with the trainer, and so under any method."""
+
+    def __init__(self, trainer: Trainer, items: Sequence[str], taught: Taught) -> None:
+        self._trainer, self._all_materials = trainer, trainer.materials
+        self._items, self._names = items, list(taught)
         self._places = [(name, at) for name, own in taught.items() for at in range(len(own))]
         self._shown: set[tuple[str, int]] = set()
         self._context: np.ndarray | None = None
         self._material = ""
+        self._pass: list[tuple[str, int, int]] = []
 
-    def follow(self, steps: np.ndarray) -> np.ndarray:
-        """Take some steps from `TwinSteps`.
-
-        Returns the mean squared distance from the output to each item, shaped (answers, items).
-        """
-        before = steps[:, _PRESENTATIONS]
-        if self._onset is None:
-            waiting = 1 - steps[:, _HAS_LOST]
-        else:
-            waiting = np.clip(self._onset - before, 0, 1)
-        steps = steps[:, :_HAS_LOST].copy()
-        steps[:, _PRESENTATIONS] = np.rint(waiting * (before >= 0) * self._epochs)
-        if not self._follower:
-            return self._follow_with_trainer(steps)
-        momentum = self.trainer.settings.momentum
-        outputs = self._follower.follow(steps, self._epochs, self._rate, momentum)
-        if len(outputs):
-            self.trainer.networks[0].check_health()
-        squares = np.vecdot(outputs, outputs)[:, None] + np.vecdot(self._codes, self._codes)
-        return (squares - 2 * outputs @ self._codes.T) / outputs.shape[1]
-
-    def _compiled(
-        self,
-        settings: Settings,
-        taught: Taught,
-        networks: list[Network],
-        generator: np.random.Generator,
-    ) -> CompiledFollower:
-        tags = [self._materials.tag(name) if settings.tag_units else () for name in taught]
-        return CompiledFollower(
-            networks,
-            self._materials.patterns,
-            [[len(sequence) - 1 for sequence in own] for own in taught.values()],
-            self._codes,
-            np.array(tags),
-            settings.pseudopatterns if settings.refresh == "pseudopatterns" else 0,
-            settings.reverberations,
-            settings.refresh == "rehearsal",
-            generator,
-        )
-
-    def _follow_with_trainer(self, steps: np.ndarray) -> np.ndarray:
-        trainer, answers = self.trainer, []
-        for item, starts, is_asked, sequence, begins_phase, unprotected in steps.tolist():
+    def follow(self, steps: np.ndarray, epochs: int) -> np.ndarray:
+        """Take the steps. Returns the distances to each item, at those that are asked."""
+        trainer, answers = self._trainer, []
+        for item, starts, is_asked, sequence, begins_phase, ends_pass, waits in steps.tolist():
             if item >= 0:
                 if starts >= 0:
                     self._material, self._context = self._names[starts], None
@@ -193,18 +136,28 @@ class Twin:
                 trainer.materials = self._without_unseen(material)
                 trainer.begin_phase(Phase(learn=(material,)))
             self._shown.add((material, index))
-            if unprotected:
-                trainer.present(material, index, unprotected, protected=False)
-            if unprotected < self._epochs:
-                trainer.present(material, index, self._epochs - unprotected)
+            self._pass.append((material, index, waits))
+            if ends_pass:
+                self._learn_pass(epochs)
         return np.array(answers, np.float32).reshape(-1, len(self._items))
+
+    def _learn_pass(self, epochs: int) -> None:
+        """Go through the sequences of the pass so many times."""
+        turns = (
+            (material, index, epoch >= waits)
+            for epoch in range(epochs)
+            for material, index, waits in self._pass
+        )
+        for (material, index, is_protected), same in groupby(turns):
+            self._trainer.present(material, index, len(list(same)), is_protected)
+        self._pass = []
 
     def _without_unseen(self, current: str) -> Materials:
         """Return the materials, less the earlier ones' sequences that are still to be shown.
 
         A method that stores old items would otherwise learn those before the participant does.
         """
-        whole, begun = self._materials, {name for name, _ in self._shown} - {current}
+        whole, begun = self._all_materials, {name for name, _ in self._shown} - {current}
         unseen = {place for place in self._places if place[0] in begun} - self._shown
         if not unseen:
             return whole
@@ -212,7 +165,7 @@ class Twin:
             name: tuple(items for at, items in enumerate(own) if (name, at) not in unseen)
             for name, own in whole.sequences.items()
         }
-        tag_units = self.trainer.settings.tag_units
+        tag_units = self._trainer.settings.tag_units
         return Materials(sequences, {}, whole.sizes, tag_units, whole.codes, whole.labels)
 
 
@@ -222,20 +175,18 @@ def _can_be_compiled(settings: Settings) -> bool:
     return settings.refresh in _COMPILED_METHODS and is_copied and is_plain
 
 
-@lru_cache(maxsize=4)  # one network is tried at several paces in turn
-def _untrained(
+@lru_cache(maxsize=16)  # the same codes serve twins of several paces and contenders
+def _coded(
     items: tuple[str, ...],
     taught: tuple[tuple[str, tuple[tuple[str, ...], ...]], ...],
     sizes: Sizes,
     tag_units: int,
-    initial_weight: float,
     seed: int,
-) -> tuple[Materials, np.ndarray, Network]:
-    """Return the coded materials, the items' codes, and a new network."""
+) -> tuple[Materials, np.ndarray]:
+    """Draw a code for each item. Returns the materials in those codes, and the items' codes."""
     every_item = {name: tuple(pairwise([*items, items[0]])) for name, _ in taught[:1]}
     named = {name: () for name, _ in taught} | every_item  # so that every material gets a tag
     codes = draw_codes(named, (), sizes, tag_units, {}, Stream.CODES.generator(seed, 0))
     sequences = {name: own for name, own in taught if own}
     materials = Materials(sequences, {}, sizes, tag_units, codes, items)
-    network = Network.random(sizes, initial_weight, Stream.WEIGHTS.generator(seed, 0))
-    return materials, np.ascontiguousarray(materials.answer_codes), network
+    return materials, np.ascontiguousarray(materials.answer_codes)

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from engine import Run, Settings, Simulation, Twin, TwinSteps, new_trainer
+from engine.training.twin_steps import IS_ASKED
 
 TAUGHT = {"A": [tuple("abcd"), tuple("efgh")], "B": [tuple("aijk"), tuple("lmn")]}
 ITEMS = tuple("abcdefghijklmn")
@@ -36,9 +37,7 @@ def test_compiled_steps_give_the_trainers_weights_and_answers(network, pace):
     pair = [twin("none", pace=pace, compiled=own, network=network) for own in (True, False)]
     fast, plain = (own.follow(session("AABAB")) for own in pair)
     np.testing.assert_allclose(fast, plain, atol=1e-4)
-    np.testing.assert_allclose(
-        *(own.trainer.networks[0].weights().hidden for own in pair), atol=1e-4
-    )
+    np.testing.assert_allclose(*(own.network.weights().hidden for own in pair), atol=1e-4)
 
 
 def test_compiled_rehearsal_of_one_sequence_gives_the_trainers_answers():
@@ -69,10 +68,37 @@ def test_compiled_protection_gives_the_trainers_means(refresh):
     assert abs(gaps[:, 0].mean()) < 0.15 * (alone - plain)[:, 0].mean()
 
 
-def test_steps_give_the_same_one_at_a_time():
+def test_steps_give_the_same_one_question_at_a_time():
     steps, whole, stepped = session("AABB"), twin("pseudopatterns"), twin("pseudopatterns")
-    answers = np.vstack([stepped.follow(steps[at : at + 1]) for at in range(len(steps))])
+    pieces = np.split(steps, np.flatnonzero(steps[:, IS_ASKED]) + 1)
+    answers = np.vstack([stepped.follow(piece) for piece in pieces])
     np.testing.assert_allclose(answers, whole.follow(steps), atol=1e-5)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_pass_through_a_list_is_learned_as_epochs_of_the_whole_list(compiled):
+    def answers(passes, pace):
+        steps = TwinSteps(ITEMS, TAUGHT)
+        for sequence in TAUGHT["A"] * passes:
+            steps.teach("A", sequence)
+        steps.ask("A", ("a",))
+        return twin("none", pace=pace, compiled=compiled).follow(steps.take())
+
+    np.testing.assert_allclose(answers(1, pace=6), answers(6, pace=1), atol=1e-5)
+
+
+def test_no_question_is_about_something_shown_but_not_yet_learned():
+    def answer(material, items, after):
+        steps = TwinSteps(ITEMS, TAUGHT)
+        for sequence in after:
+            steps.teach("A", sequence)
+        steps.ask(material, tuple(items))
+        return twin("none").follow(steps.take())
+
+    for material, items in ("A", "a"), ("A", "ec"), ("B", "l"):
+        assert not np.allclose(
+            answer(material, items, TAUGHT["A"][:1]), answer(material, items, [])
+        )
 
 
 def test_a_long_presentation_with_many_pseudopatterns_stays_within_its_room():

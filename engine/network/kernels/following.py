@@ -15,8 +15,8 @@ from engine.network.kernels.layout import Activity, PaddedPatterns, Wiring
 from engine.network.kernels.learning import Rule, activate, activate_hidden, learn
 from engine.network.kernels.reverberation import reverberate
 
-# The columns of the steps. A step takes in an item, or else learns a sequence.
-ITEM, STARTS_MATERIAL, IS_ASKED, SEQUENCE, BEGINS_PHASE, UNPROTECTED_EPOCHS = range(6)
+# The columns of the steps. A step takes in an item, or else presents a sequence.
+ITEM, STARTS_MATERIAL, IS_ASKED, SEQUENCE, BEGINS_PHASE, ENDS_PASS, UNPROTECTED_EPOCHS = range(7)
 # The columns of the sequences.
 MATERIAL, FIRST_ROW, END_ROW, SIBLINGS, IS_KNOWN = range(5)
 # The counters that last from call to call.
@@ -52,40 +52,60 @@ def follow(
     The plan has the epochs of a presentation, the pseudopatterns of an epoch, their reverberations,
     and whether true sequences are rehearsed.
     """
-    epochs, pseudopatterns, cycles, rehearses = plan
-    sequences, rows, counters = memory.sequences, memory.rows, memory.counters
-    first_pseudopattern, answers = sequences[-1, END_ROW], 0
-    for step in steps:
+    pseudopatterns, counters = plan[1], memory.counters
+    answers = first_of_pass = 0
+    for at, step in enumerate(steps):
         if step[ITEM] >= 0:
             _take_in(net, now, memory, step[ITEM], step[STARTS_MATERIAL])
             if step[IS_ASKED]:
                 _answer(net, now, outputs[answers])
                 answers += 1
+            first_of_pass = at + 1
             continue
-        sequence = sequences[step[SEQUENCE]]
         if step[BEGINS_PHASE]:
             counters[PHASES] += 1
             counters[OWED] = 0
             if pseudopatterns:
                 _copy_weights(net.hidden.weights, net_2.hidden.weights)
                 _copy_weights(net.output.weights, net_2.output.weights)
-        sequence[IS_KNOWN] = 1
-        per_epoch = _count_earlier(sequences, sequence[MATERIAL]) if rehearses else pseudopatterns
-        planned = made = 0
-        for epoch in range(epochs):
+        memory.sequences[step[SEQUENCE], IS_KNOWN] = 1
+        if step[ENDS_PASS]:
+            _learn_pass(net, net_2, now, memory, steps[first_of_pass : at + 1], rule, plan)
+            first_of_pass = at + 1
+
+
+@subkernel
+def _learn_pass(
+    net: Wiring,
+    net_2: Wiring,
+    now: Activity,
+    memory: Memory,
+    steps: np.ndarray,
+    rule: Rule,
+    plan: tuple[int, int, int, bool],
+) -> None:
+    """Learn epochs of the steps' sequences, each followed by its share of the old patterns."""
+    epochs, pseudopatterns, cycles, rehearses = plan
+    sequences, rows, counters = memory.sequences, memory.rows, memory.counters
+    material = sequences[steps[0, SEQUENCE], MATERIAL]
+    per_epoch = _count_earlier(sequences, material) if rehearses else pseudopatterns
+    first_pseudopattern, planned, made = sequences[-1, END_ROW], 0, 0
+    for epoch in range(epochs):
+        for at, step in enumerate(steps):
+            sequence = sequences[step[SEQUENCE]]
             planned = _append(rows, planned, sequence[FIRST_ROW], sequence[END_ROW])
             if counters[PHASES] > 1 and epoch >= step[UNPROTECTED_EPOCHS]:
                 counters[OWED] += per_epoch  # the material's sequences share one epoch's
             while counters[OWED] >= sequence[SIBLINGS]:
                 counters[OWED] -= sequence[SIBLINGS]
                 if rehearses:
-                    old = sequences[_next_earlier(sequences, sequence[MATERIAL], counters)]
+                    old = sequences[_next_earlier(sequences, material, counters)]
                     planned = _append(rows, planned, old[FIRST_ROW], old[END_ROW])
                 else:
                     rows[planned] = first_pseudopattern + made
                     planned, made = planned + 1, made + 1
             is_full = 2 * made > len(memory.hidden) or 2 * planned > len(rows)
-            if is_full or epoch == epochs - 1:
+            if is_full or (epoch == epochs - 1 and at == len(steps) - 1):
                 if made:
                     _make_pseudopatterns(net_2, memory, first_pseudopattern, made, cycles)
                 learn(net, now, memory.patterns, rows[:planned], rule)

@@ -41,6 +41,11 @@ def outputs_folder() -> Path:
     return _state_folder() / "outputs"
 
 
+def unfinished_fits_folder() -> Path:
+    """Return where interrupted fits keep the work that they will go on from."""
+    return _state_folder() / "unfinished-fits"
+
+
 def _state_folder() -> Path:
     """Return the user's state folder for RSRN Lab."""
     return platformdirs.user_state_path("rsrn-lab", appauthor=False)

@@ -1,6 +1,7 @@
 """Withdrawing a participant, which deletes their data for good."""
 
 import re
+import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -85,6 +86,8 @@ class Erasure:
             _delete(outputs.place_file(this_computer.outputs_folder(), key))
         for identity in filter(str.isalnum, contents.ledger.withdrawn_identities | self.leaving):
             _delete(this_computer.rescue_path(identity))
+        if self.leaving:  # they do not say whose answers they were made from
+            shutil.rmtree(this_computer.unfinished_fits_folder(), ignore_errors=True)
         locks.remove_unheld(contents.folder)
         _remove_emptied(found.inside | found.outside, contents.folder)
         return "\n".join(report)

@@ -1,6 +1,6 @@
 """`rsrn compare`, `rsrn fit` and `rsrn decide`."""
 
-import os
+import hashlib
 import shutil
 import sys
 from collections.abc import Callable
@@ -13,6 +13,7 @@ from typer import Argument, Option
 from engine.errors import InputError
 from engine.files.folders import new_folder
 from engine.files.options import ReadOptions
+from human_exp import this_computer
 from simulator.cli.analysis import (
     Interrupted,
     Seed,
@@ -244,13 +245,14 @@ def _report(
     workers: int | None,
     scheduler: str | None,
 ) -> None:
-    """Do the work, and write its report. Until then its finished pieces lie beside the folder."""
+    """Do the work, and write its report. The same command resumes it if it is interrupted."""
     from engine import Workers
     from engine.batch import start_early
 
     folder = results_folder(out, data, kind)
-    name = out.resolve().name if out else f"{data.resolve().stem if data else ''}-{kind}"
-    resume = folder.resolve().parent / f".{name}.resume"
+    places = [str(path.resolve()) for path in (Path.cwd(), out, data) if path]
+    name = hashlib.sha256(repr([kind, *places]).encode()).hexdigest()[:16]
+    resume = this_computer.unfinished_fits_folder() / name
     with new_folder(folder) as draft:
         if resume.is_dir():
             print(f"Going on from the work in {resume}.", file=sys.stderr)
@@ -258,8 +260,7 @@ def _report(
             start_early(pool)
             from analysis.comparison.runner import Runner
 
-            can_keep = os.access(resume.parent, os.W_OK)
-            result = work(Runner(pool, show_progress, resume=resume if can_keep else None))
+            result = work(Runner(pool, show_progress, resume=resume))
         result.write(draft)
     shutil.rmtree(resume, ignore_errors=True)
     show(result.document, folder)

@@ -20,7 +20,7 @@ from analysis.comparison.likelihood import Likelihood, value_intervals
 from analysis.comparison.model import Model, as_contender, entries
 from analysis.comparison.participant import own_values
 from analysis.comparison.runner import Runner
-from analysis.comparison.search import fit_all
+from analysis.comparison.search import Search, fit_all
 from analysis.comparison.sitting import with_random_pace
 from analysis.comparison.trials import ParticipantTrials
 
@@ -82,8 +82,8 @@ def main():
         print(f"  {what}: {bool(is_so)}", flush=True)
 
     def predicted(further, fitted):
-        solutions = [own._replace(promised=np.zeros((1, FURTHER))) for own in fitted.solutions]
-        return further.check(fitted.entry, solutions, 1, lambda jobs: runner.run(jobs, "", (0, 1)))
+        fits = [(person, fitted.solutions[1 + fold]) for person, fold in enumerate(further.folds)]
+        return further.predict(Search(fitted.entry, runner, "", 1), fits, "predict")
 
     for number in range(arguments.studies + arguments.coins):
         study = arguments.first + number
@@ -94,12 +94,12 @@ def main():
         fitted = fit_all(sample(truth, values, 1000 * study, PEOPLE), contenders, runner, study)
         by_name = {own.name: own for own in fitted}
         if not truth:
-            gains = [own.check.gain_over(by_name["chance"].check) for own in fitted]
+            gains = [own.result.gain_over(by_name["chance"].result) for own in fitted]
             count("coins: nothing beats chance", all(g.value <= g.margin for g in gains))
             continue
         true = by_name[truth.name]
-        rivals = sorted((f for f in fitted if f is not true), key=lambda f: -f.check.mean.value)
-        gain = true.check.gain_over(rivals[0].check)
+        rivals = sorted((f for f in fitted if f is not true), key=lambda f: -f.result.mean.value)
+        gain = true.result.gain_over(rivals[0].result)
         count("the truth wins or ties", gain.value >= -gain.margin)
         count("the truth is first", gain.value > 0)
         count("the truth wins reliably", gain.value > gain.margin)
@@ -108,7 +108,7 @@ def main():
         later = predicted(further, true)
         for rival in rivals[0], by_name["constant"]:
             real = later.gain_over(predicted(further, rival)).value
-            low, high = true.check.gain_over(rival.check).interval()
+            low, high = true.result.gain_over(rival.result).interval()
             count("an interval holds the difference", low <= real <= high)
         for name, (low, high) in value_intervals(true).items():
             count(f"an interval holds {name}", low <= values[name] <= high)

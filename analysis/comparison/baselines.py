@@ -1,11 +1,12 @@
 """The simple accounts that a model must beat to be of any interest."""
 
+import math
 from collections import defaultdict
 from itertools import pairwise
 
 import numpy as np
 
-from analysis.comparison.contender import UNRELATED, Contender, Range, Values
+from analysis.comparison.contender import PACE, UNRELATED, Contender, Range, Values
 from analysis.comparison.response import DEFAULT_RULE
 from analysis.comparison.trials import ParticipantTrials
 
@@ -60,14 +61,17 @@ class Constant(Contender):
 
 
 class Personal(Constant):
-    """A constant for each participant. A model gains by its paces what this gains."""
+    """A constant for each participant, whose pace sets it. At the slowest pace it is chance.
+
+    A model that lets people differ can beat a single constant by that alone, but not this.
+    """
 
     name = "personal"
     label = "A constant for each person"
     has_pace = True
 
     def advantage(self, values: Values) -> float:
-        return UNRELATED * values["pace"] / (5 + values["pace"])
+        return UNRELATED * math.log(values["pace"], PACE["mapping"].high)
 
 
 class ConstantLevel(Contender):

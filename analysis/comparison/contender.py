@@ -43,6 +43,10 @@ class Range(NamedTuple):
         return round(value) if self.is_whole else float(f"{value:.3g}")
 
 
+# People's paces are log-normal. These are the ranges of their median and of their log SD.
+PACE = {"mapping": Range(1, 30), "pace_sd": Range(0, 2)}
+
+
 class Contender:
     """A model of how one participant learns. Subclass it, and write `start`, `predict` and `learn`.
 

@@ -71,7 +71,7 @@ def decide(
             people, conditions = _pool(sessions, cells, truth, model, runner)
             criterion = Likelihood(people, conditions, model.networks, model.seed)
             fitted = fit_all(criterion, contenders, runner, model.seed)
-            likelihoods = np.array([own.check.log_likelihoods for own in fitted])
+            likelihoods = np.array([own.result.log_likelihoods for own in fitted])
             for size in sorted({*SIZES, participants}):
                 for own, share in zip(fitted, _wins(likelihoods, size, generator), strict=True):
                     rows.append((truth.name, size, own.name, share))

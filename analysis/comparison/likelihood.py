@@ -1,24 +1,30 @@
 """Judging contenders by the probability that they gave to the answers of held-out participants."""
 
-from collections.abc import Callable, Sequence
-from functools import cached_property
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from analysis.comparison import response
 from analysis.comparison.contender import Contender, Values
-from analysis.comparison.model import Entry
 from analysis.comparison.participant import own_values
 from analysis.comparison.runner import TwinJob, digest
-from analysis.comparison.search import Candidate, Criterion, Fitted, Solution
+from analysis.comparison.search import (
+    FINE_PACE_STEP,
+    MAX_ROUNDS,
+    PACE_STEP,
+    Criterion,
+    Fitted,
+    Search,
+)
+from analysis.comparison.surface import Solution, Surface
 from analysis.comparison.trials import ParticipantTrials
 from analysis.statistics.means import Means, t_margin
 
 FOLDS = 5
-_EVENTS_IN_A_JOB = 48_000  # of all its twins
-_ANSWERS_AT_ONCE = 512  # under the grid of rules, which bounds the memory
+_CANDIDATES = 4  # for each searched value, in the first round
+_FEWEST_CHECKED = 4  # participants, on whom fresh twins check a fold's values
+_EVENTS_IN_A_JOB = 6_000  # of its participants
 _NEGLIGIBLE = 0.005  # of log-likelihood per answer
 
 
@@ -35,24 +41,24 @@ class HeldOut(NamedTuple):
     probabilities: np.ndarray  # of each answer that was given
     correct: np.ndarray  # the probability of each right answer, knowing nothing of the person
     log_likelihoods: np.ndarray  # of each participant
-    promised: np.ndarray  # the same, as the search expected it
     answers: np.ndarray  # how many each participant gave
 
     @property
-    def agrees(self) -> bool:
-        shortfall = per_answer(self.promised - self.log_likelihoods, self.answers)
-        return bool(shortfall.value <= _NEGLIGIBLE + shortfall.margin)
-
-    @property
     def mean(self) -> Means:
+        """The log-likelihood per answer."""
         return per_answer(self.log_likelihoods, self.answers)
 
     def gain_over(self, other: "HeldOut") -> Means:
+        """Return how much higher the log-likelihood per answer is than another contender's."""
         return per_answer(self.log_likelihoods - other.log_likelihoods, self.answers)
 
 
 class Likelihood(Criterion[HeldOut]):
-    """A participant's pace is unknown, so their likelihood is the mean over twins of all paces.
+    """Judges contenders by cross-validation over participants.
+
+    The participants are dealt into folds, and each fold is predicted at values that were fitted and
+    checked on the others. A participant's pace is unknown, so their likelihood is the mean over
+    twins of all paces.
 
     Parameters
     ----------
@@ -69,67 +75,123 @@ class Likelihood(Criterion[HeldOut]):
         self.answers = np.array([len(person.answers) for person in people])
         order = np.lexsort([np.random.default_rng(seed).random(len(people)), np.array(conditions)])
         self.folds = order.argsort() % FOLDS
-        fitted_to = np.vstack([self.folds >= 0, self.folds != np.unique(self.folds)[:, None]])
-        self.weights = fitted_to / (fitted_to @ self.answers)[:, None]
         data = [digest(person.events, person.allowed.tobytes()) for person in people]
         self.key = digest(data, self.folds.tolist(), twins)
 
-    def tabulate(
-        self,
-        entry: Entry,
-        candidates: Sequence[Candidate],
-        paces: np.ndarray,
-        grid: response.Grid,
-        run: Callable[..., list[np.ndarray]],
-    ) -> np.ndarray:
-        jobs = [
-            TwinJob(
-                _log_likelihoods,
-                entry.contender,
-                self.people[first:end],
-                (values, seed + first, paces, grid),
-            )
-            for values, seed in candidates
-            for first, end in self._batches
-        ]
-        tables, batches = run(jobs), len(self._batches)
-        whole = [
-            np.concatenate(tables[at : at + batches], -1) for at in range(0, len(jobs), batches)
-        ]
-        return np.stack(whole, axis=3)
+    def fit(self, search: Search) -> Fitted[HeldOut]:
+        entry, folds = search.entry, np.unique(self.folds)
+        # The first row is the fit to everyone, which is reported and predicts nobody.
+        is_fitted = np.vstack([self.folds >= 0, self.folds != folds[:, None]])
+        weights = is_fitted / (is_fitted @ self.answers)[:, None]
+        solutions: dict[int, Solution] = {}
+        unsettled = folds.tolist()
+        for rounds in range(1, MAX_ROUNDS + 1):
+            rows = [0, *(1 + fold for fold in unsettled)]
+            surface = self._surface(search, rounds)
+            found = surface.minimise(_negative_log_likelihoods, weights[rows], self.twins, runs=1)
+            solutions.update(zip(rows, found, strict=True))
+            if entry.free.keys() <= response.RULE.keys():  # the rule is not interpolated
+                unsettled = []
+            fits = {fold: solutions[1 + fold] for fold in unsettled}
+            if not (unsettled := self._contradicted(search, fits, rounds)):
+                break
+        everyone = [(person, solutions[1 + fold]) for person, fold in enumerate(self.folds)]
+        held_out = self.predict(search, everyone, "predict")
+        return Fitted(entry, list(solutions.values()), held_out, rounds, not unsettled)
 
-    def loss(self, last: object) -> Callable[[np.ndarray], np.ndarray]:
-        return lambda log_likelihoods: -_log_mean(log_likelihoods)
-
-    def check(
-        self,
-        entry: Entry,
-        fits: Sequence[Solution],
-        seed: int,
-        run: Callable[..., list[np.ndarray]],
+    def predict(
+        self, search: Search, fits: Sequence[tuple[int, Solution]], stage: str, round_: int = 1
     ) -> HeldOut:
-        own = [fits[1 + fold] for fold in self.folds]
+        """Predict the answers of some participants, given by number, each at a solution."""
+        numbers, seed = [person for person, _ in fits], search.seed_of(stage, round_)
         jobs = [
             TwinJob(
                 _predictions,
-                entry.contender,
-                self.people[first:end],
-                ([(fit.values, fit.paces) for fit in own[first:end]], seed + first * self.twins),
+                search.entry.contender,
+                [self.people[person] for person in numbers[batch]],
+                (
+                    [(fit.values, fit.paces) for _, fit in fits[batch]],
+                    seed + batch.start * self.twins,
+                ),
             )
-            for first, end in self._batches
+            for batch in self._batches(numbers)
         ]
-        given, correct = np.hstack(run(jobs))
-        sums = np.add.reduceat(np.log(given), np.cumsum(self.answers) - self.answers)
-        promised = [_log_mean(fit.promised[:, person]) for person, fit in enumerate(own)]
-        return HeldOut(given, correct, sums, np.array(promised), self.answers)
+        given, correct = np.hstack(search.run(jobs, stage, round_))
+        answers = self.answers[numbers]
+        sums = np.add.reduceat(np.log(given), np.cumsum(answers) - answers)
+        return HeldOut(given, correct, sums, answers)
 
-    @cached_property
-    def _batches(self) -> list[tuple[int, int]]:
-        """The first participant of each job, and the one after its last."""
-        events = np.cumsum([len(person.events) for person in self.people])
-        jobs = events * max(self.twins, 8) // _EVENTS_IN_A_JOB
-        firsts = np.unique(jobs, return_index=True)[1].tolist()
-        return list(pairwise([*firsts, len(self.people)]))
+    def _surface(self, search: Search, round_: int) -> Surface:
+        """Run everyone's twins at a round's candidates. Returns the surface through them.
+
+        The folds share these twins, so no answer may have a say in which are run. A further round
+        therefore has more candidates and closer paces, and does not move towards the best so far.
+        """
+        entry, count = search.entry, _CANDIDATES + round_ - 1
+        is_fine = round_ > 1
+        if entry.contender.is_baseline:  # it is quick to run, and must be at its best
+            count, is_fine = count + 3, is_fine or not entry.searched
+        surface = Surface(entry, FINE_PACE_STEP if is_fine else PACE_STEP)
+        candidates = search.candidates(count, round_)
+        batches, seed = (
+            list(self._batches(range(len(self.people)))),
+            search.seed_of("search", round_),
+        )
+        jobs = [
+            TwinJob(
+                _summaries,
+                search.entry.contender,
+                self.people[batch],
+                (search.values_of(own), seed + batch.start, surface.paces, surface.temperatures),
+            )
+            for own in candidates
+            for batch in batches
+        ]
+        summaries = search.run(jobs, "search", round_)
+
+        def log_likelihoods(rule: Values) -> np.ndarray:
+            search.runner.report(0)
+            table = np.empty((len(candidates), len(surface.paces), len(self.people)))
+            for number, summary in enumerate(summaries):
+                candidate, batch = number // len(batches), batches[number % len(batches)]
+                logarithms = np.log(response.probabilities(summary, surface.temperatures, rule))
+                firsts = np.cumsum(self.answers[batch]) - self.answers[batch]
+                table[candidate, :, batch] = np.add.reduceat(logarithms, firsts, 1, float)
+            return table
+
+        surface.add(candidates, log_likelihoods)
+        return surface
+
+    def _contradicted(self, search: Search, fits: dict[int, Solution], round_: int) -> list[int]:
+        """Return the folds at whose values fresh twins do reliably worse than was promised.
+
+        Each is checked on some of the participants to whom it was fitted, from the next fold on.
+        """
+        if not fits:
+            return []
+        count = max(len(self.people) // FOLDS, _FEWEST_CHECKED)
+        checks = []
+        for fold in fits:
+            in_turn = np.argsort((self.folds - fold - 1) % FOLDS, kind="stable")
+            checks += [(fold, person) for person in in_turn[:count] if self.folds[person] != fold]
+        fresh = self.predict(search, [(at, fits[fold]) for fold, at in checks], "check", round_)
+        promised = np.array([_log_mean(fits[fold].promised[:, person]) for fold, person in checks])
+        contradicted = []
+        for fold in fits:
+            own = [at for at, check in enumerate(checks) if check[0] == fold]
+            shortfall = per_answer((promised - fresh.log_likelihoods)[own], fresh.answers[own])
+            if shortfall.value > _NEGLIGIBLE + np.nan_to_num(shortfall.margin):
+                contradicted.append(fold)
+        return contradicted
+
+    def _batches(self, numbers: Sequence[int]) -> Iterator[slice]:
+        """Cut a list of participants' numbers into stretches that are each one job."""
+        first = events = 0
+        for end, person in enumerate(numbers, 1):
+            events += len(self.people[person].events)
+            if events >= _EVENTS_IN_A_JOB or end == len(numbers):
+                yield slice(first, end)
+                first, events = end, 0
 
 
 def value_intervals(fitted: Fitted[HeldOut]) -> dict[str, tuple[float, float]]:
@@ -147,25 +209,31 @@ def _log_mean(logarithms: np.ndarray) -> np.ndarray:
     return top + np.log(np.exp(logarithms - top).mean(axis=0))
 
 
-def _log_likelihoods(
+def _negative_log_likelihoods(at_paces: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return each participant's term of the loss, from their log-likelihood at each pace."""
+    weighted = at_paces + np.log(shares.clip(1e-300) * len(shares))[:, None]
+    return -_log_mean(weighted)
+
+
+def _summaries(
     contender: Contender,
     people: Sequence[ParticipantTrials],
     values: Values,
     seed: int,
     paces: np.ndarray,
-    grid: response.Grid,
+    temperatures: np.ndarray,
 ) -> np.ndarray:
-    """Return the log-likelihoods, shaped (temperatures, distances, lapses, paces, people)."""
-    table = np.zeros((*map(len, grid), len(paces), len(people)), np.float32)
+    """Run a twin of each person at each pace. Returns a summary shaped (rows, paces, answers)."""
+    by_person = []
     for person, trials in enumerate(people):
-        for at, pace in enumerate(paces.tolist()):
+        by_pace = []
+        for pace in paces.tolist():
             distances = contender.follow(trials, own_values(values) | {"pace": pace}, seed + person)
-            for first in range(0, len(distances), _ANSWERS_AT_ONCE):
-                part = slice(first, first + _ANSWERS_AT_ONCE)
-                answers = distances[part], trials.allowed[part], trials.answers[part]
-                shares = response.probabilities(*answers, grid)
-                table[..., at, person] += np.log(shares, out=shares).sum(axis=-1)
-    return table
+            by_pace.append(
+                response.summarise(distances, trials.allowed, trials.answers, temperatures)
+            )
+        by_person.append(np.stack(by_pace, axis=1))
+    return np.concatenate(by_person, axis=2)
 
 
 def _predictions(

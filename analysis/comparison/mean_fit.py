@@ -1,6 +1,6 @@
 """Judging contenders by how near their twins come to a table of means."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -8,10 +8,17 @@ import numpy as np
 from analysis.comparison import response
 from analysis.comparison.baselines import ConstantLevel
 from analysis.comparison.contender import Contender, Values
-from analysis.comparison.model import Entry
 from analysis.comparison.runner import TwinJob, digest
-from analysis.comparison.search import Candidate, Criterion, Solution
+from analysis.comparison.search import (
+    FINE_PACE_STEP,
+    MAX_ROUNDS,
+    PACE_STEP,
+    Criterion,
+    Fitted,
+    Search,
+)
 from analysis.comparison.sitting import DesignSessions, is_test
+from analysis.comparison.surface import Results, Solution, Surface
 from analysis.comparison.targets import Point, Target
 from engine.errors import InputError
 from human_exp.protocol import Cell
@@ -22,7 +29,12 @@ LEAST_SE = 0.02  # added to every error, since a mean at the ceiling has none
 FRESH_PER_NETWORK = 4
 _NEGLIGIBLE = 0.02  # of the RMSE
 _FEWEST_PASSING = 0.25  # of the twins, at the gate. Below it the surface counts the rest as wrong
-_TWINS_IN_A_JOB = 8
+_TWINS_IN_A_JOB, _OPTIMISER_RUNS = 8, 4
+
+# What a twin did is a *record*, with a column for each answer that counts towards a mean. It has
+# the point's number and the answer's weight there. Then come the rows of the response rule's
+# summary of the right answer, or else one row with a share that needs no rule.
+_POINT, _WEIGHT, _SHARE = range(3)
 
 
 class TwinTask(Protocol):
@@ -32,13 +44,15 @@ class TwinTask(Protocol):
     points: Sequence[Point]
     measure: str  # what the means are, in words
 
-    def shares(
-        self, contender: Contender, values: Values, grid: response.Grid, seed: int
+    def record(
+        self, contender: Contender, values: Values, temperatures: np.ndarray, seed: int
     ) -> np.ndarray:
-        """Return a twin's share at each point under each rule, shaped (*grid, 2, points).
+        """Run one twin, and return its record. That is empty if it gives no means."""
 
-        The second row is 1 where it has a share, and both are 0 where it has none.
-        """
+
+def record_of_shares(shares: Sequence[float]) -> np.ndarray:
+    """Return the record of a twin that has these shares at the points, under any rule."""
+    return np.array([range(len(shares)), np.ones(len(shares)), shares], np.float32)
 
 
 class DesignTask:
@@ -67,10 +81,11 @@ class DesignTask:
                     f"{point.place or 'its end'}. Correct the means, or give a design of your own."
                 )
 
-    def shares(
-        self, contender: Contender, values: Values, grid: response.Grid, seed: int
+    def record(
+        self, contender: Contender, values: Values, temperatures: np.ndarray, seed: int
     ) -> np.ndarray:
-        table = np.zeros((*map(len, grid), 2, len(self.points)), np.float32)
+        """Have one twin sit a cell of each kind. One that misses the gate gives no answers."""
+        parts = [np.empty((_SHARE + response.summary_rows(temperatures), 0), np.float32)]
         for cells in self._kinds.values():
             sitting = self._sessions.sit(contender, values, cells[seed % len(cells)], seed)
             if sitting is None:
@@ -80,9 +95,9 @@ class DesignTask:
             for at, point in enumerate(self.points):
                 if own := [number for number, row in tests if _is_of(point, row)]:
                     answers = distances[own], allowed[own], expected[own]
-                    table[..., 0, at] += response.probabilities(*answers, grid).mean(axis=-1)
-                    table[..., 1, at] += 1
-        return table
+                    place = np.tile(np.array([[at], [1 / len(own)]], np.float32), len(own))
+                    parts.append(np.vstack([place, response.summarise(*answers, temperatures)]))
+        return np.hstack(parts)
 
 
 def _is_of(point: Point, row: dict[str, Any]) -> bool:
@@ -105,111 +120,160 @@ class FreshMeans(NamedTuple):
     rmse: float
     promised: float  # the RMSE that the search expected
 
-    @property
-    def agrees(self) -> bool:
-        return self.rmse <= self.promised + _NEGLIGIBLE
-
 
 class MeanDistance(Criterion[FreshMeans]):
-    """Weighted least squares. Nobody can be held out of a mean, so free values are counted."""
+    """Judges contenders by weighted least squares, on fresh twins.
 
-    optimiser_runs = 4
+    Nobody can be held out of a mean, so a report counts the free values.
+
+    Parameters
+    ----------
+    task : TwinTask
+    target : Target
+    networks : int
+        The check of a round has four times as many twins.
+    candidates : int
+        In each round, for each searched value.
+    """
 
     def __init__(self, task: TwinTask, target: Target, networks: int, candidates: int = 4) -> None:
-        self.task, self.target, self.candidates = task, target, candidates
-        self.twins, self._searching = FRESH_PER_NETWORK * networks, max(networks // 4, 1)
+        self.task, self.target, self._candidates = task, target, candidates
+        self._fresh, self._searching = FRESH_PER_NETWORK * networks, max(networks // 4, 1)
         precision = 1 / (np.nan_to_num(target.errors, nan=UNKNOWN_SE) ** 2 + LEAST_SE**2)
-        self.weights = precision[None] / len(precision)
+        self._weights = precision[None] / len(precision)
         self.key = digest(task.key, target.means, networks)
-        self._correction = np.zeros(len(target.points))
 
-    def tabulate(
+    def fit(self, search: Search) -> Fitted[FreshMeans]:
+        entry, target = search.entry, self.target
+        surface = Surface(entry, FINE_PACE_STEP if entry.contender.is_baseline else PACE_STEP)
+        best: Solution | None = None
+        fresh: FreshMeans | None = None
+        correction = np.zeros(len(target.points))
+
+        def expected(quantities: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
+            return (_pooled(quantities, shares) + correction).clip(0, 1)
+
+        def loss(quantities: np.ndarray, shares: np.ndarray) -> np.ndarray:
+            search.runner.report(0)
+            return np.square(target.weights @ expected(quantities, shares) - target.values)
+
+        for rounds in range(1, MAX_ROUNDS + 1):
+            candidates = search.candidates(self._candidates, rounds, near=best)
+            surface.add(candidates, self._run(search, surface, candidates, best, rounds))
+            if best and fresh:  # move the surface to pass through what the fresh twins gave
+                correction = fresh.shares - _pooled(*surface.at(best.place))
+            (best,) = surface.minimise(loss, self._weights, self._fresh, _OPTIMISER_RUNS)
+            fresh = self._check(search, best, rounds, target.rmse(expected(best.promised)))
+            settled = fresh.rmse <= fresh.promised + _NEGLIGIBLE or not entry.free
+            if settled:
+                break
+        assert best and fresh
+        return Fitted(entry, [best], fresh, rounds, settled)
+
+    def _run(
         self,
-        entry: Entry,
-        candidates: Sequence[Candidate],
-        paces: np.ndarray,
-        grid: response.Grid,
-        run: Callable[..., list[np.ndarray]],
-    ) -> np.ndarray:
-        each = min(
-            self._searching * (1 if entry.searched else self.candidates), 2 * _TWINS_IN_A_JOB
-        )
+        search: Search,
+        surface: Surface,
+        candidates: np.ndarray,
+        best: Solution | None,
+        round_: int,
+    ) -> Results:
+        """Run twins at each candidate and pace. Where they must answer, it is by the best rule."""
+        entry, seed = search.entry, search.seed_of("search", round_)
+        twins = self._searching * (1 if entry.searched else self._candidates)
+        twins = min(twins, 2 * _TWINS_IN_A_JOB)
+        rule = {
+            name: (best.values if best else response.DEFAULT_RULE)[name] for name in response.RULE
+        }
         jobs = [
             TwinJob(
-                _mean_shares,
+                _records,
                 entry.contender,
                 self.task,
-                ({**response.DEFAULT_RULE, **values, "pace": pace}, grid, seed + at * each, each),
+                (
+                    rule | search.values_of(own),
+                    [pace] * twins,
+                    surface.temperatures,
+                    seed + at * twins,
+                ),
             )
-            for at, (values, seed) in enumerate(candidates)
-            for pace in paces.tolist()
+            for at, own in enumerate(candidates)
+            for pace in surface.paces.tolist()
         ]
-        table = np.stack(run(jobs), axis=3)
-        return table.reshape(*table.shape[:3], len(candidates), len(paces), -1)
+        records, points = search.run(jobs, "search", round_), len(self.task.points)
+        joined = np.hstack(records)
+        jobs_of_answers = np.repeat(range(len(jobs)), [own.shape[1] for own in records])
+        joined[_POINT] = jobs_of_answers * points + joined[_POINT] % points
 
-    def loss(
-        self, last: tuple[np.ndarray, FreshMeans] | None
-    ) -> Callable[[np.ndarray], np.ndarray]:
-        """After a check, the surface is moved to pass through what the fresh twins gave."""
-        self._correction = last[1].shares - _pooled(last[0]) if last else 0 * self._correction
-        weights, values = self.target.weights, self.target.values
-        return lambda quantities: np.square(weights @ self._expected(quantities) - values)
+        def results(rule: Values) -> np.ndarray:
+            sums = _sums(joined, surface.temperatures, rule, len(jobs), points) / twins
+            return sums.reshape(len(candidates), len(surface.paces), -1)
 
-    def check(
-        self,
-        entry: Entry,
-        fits: Sequence[Solution],
-        seed: int,
-        run: Callable[..., list[np.ndarray]],
-    ) -> FreshMeans:
-        ((_, values, paces, promised),) = fits
+        return results
+
+    def _check(self, search: Search, best: Solution, round_: int, promised: float) -> FreshMeans:
+        """Run fresh twins at a solution, for which the surface promised some RMSE."""
+        temperatures, seed = np.array([best.values["temperature"]]), search.seed_of("check", round_)
+        batches = [
+            (first, best.paces[first : first + _TWINS_IN_A_JOB].tolist())
+            for first in range(0, len(best.paces), _TWINS_IN_A_JOB)
+        ]
+        contender, points = search.entry.contender, len(self.task.points)
         jobs = [
             TwinJob(
-                _each_twins_shares,
-                entry.contender,
-                self.task,
-                (values, paces[first : first + _TWINS_IN_A_JOB], seed + first),
+                _records, contender, self.task, (best.values, paces, temperatures, seed + first)
             )
-            for first in range(0, len(paces), _TWINS_IN_A_JOB)
+            for first, paces in batches
         ]
-        sums, counts = np.vstack(run(jobs)).astype(float).swapaxes(0, 1)
+        records = zip(search.run(jobs, "check", round_), batches, strict=True)
+        of_twins = [
+            _sums(record, temperatures, best.values, len(paces), points)
+            for record, (_, paces) in records
+        ]
+        sums, counts = np.vstack(of_twins).swapaxes(0, 1)
         total = counts.sum(axis=0).clip(1)
         shares = sums.sum(axis=0) / total
         errors = np.sqrt(np.square(sums - shares * counts).sum(axis=0)) / total
-        rmse, expected = self.target.rmse(shares), self.target.rmse(self._expected(promised))
-        return FreshMeans(shares, errors, float((counts > 0).mean()), rmse, expected)
-
-    def _expected(self, quantities: np.ndarray) -> np.ndarray:
-        return (_pooled(quantities) + self._correction).clip(0, 1)
+        passed = float((counts > 0).mean())
+        return FreshMeans(shares, errors, passed, self.target.rmse(shares), promised)
 
 
-def _pooled(quantities: np.ndarray) -> np.ndarray:
-    """Return the share at each point among those of some twins that have one."""
-    sums, counts = quantities.mean(axis=0).reshape(2, -1)
+def _sums(
+    record: np.ndarray, temperatures: np.ndarray, rule: Values, groups: int, points: int
+) -> np.ndarray:
+    """Sum the shares in a record whose points are numbered on through several groups of twins.
+
+    Returns the sum and the number of twins' shares at each point, shaped (groups, 2, points).
+    """
+    shares = record[_SHARE]
+    if len(record) > _SHARE + 1:
+        shares = response.probabilities(record[_SHARE:], temperatures, rule)
+    places, weights = record[_POINT].astype(int), record[_WEIGHT]
+    sums = [np.bincount(places, own, groups * points) for own in (weights * shares, weights)]
+    return np.reshape(sums, (2, groups, points)).swapaxes(0, 1)
+
+
+def _pooled(quantities: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Return the share right at each point, as a weighted mean over the twins that have one."""
+    sums, counts = np.average(quantities, axis=0, weights=weights).reshape(2, -1)
     return sums / counts.clip(_FEWEST_PASSING)
 
 
-def _shares(
-    task: TwinTask, contender: Contender, values: Values, grid: response.Grid, seed: int
+def _records(
+    contender: Contender,
+    task: TwinTask,
+    values: Values,
+    paces: list[float],
+    temperatures: np.ndarray,
+    seed: int,
 ) -> np.ndarray:
-    if isinstance(contender, ConstantLevel):
-        return np.tile([[values["level"]], [1.0]], (1, 1, 1, 1, len(task.points)))
-    return task.shares(contender, values, grid, seed)
-
-
-def _mean_shares(
-    contender: Contender, task: TwinTask, values: Values, grid: response.Grid, seed: int, twins: int
-) -> np.ndarray:
-    return np.mean([_shares(task, contender, values, grid, seed + n) for n in range(twins)], axis=0)
-
-
-def _each_twins_shares(
-    contender: Contender, task: TwinTask, values: Values, paces: np.ndarray, seed: int
-) -> np.ndarray:
-    grid = response.grid_of(values)
-    return np.array(
-        [
-            _shares(task, contender, {**values, "pace": pace}, grid, seed + number)[0, 0, 0]
-            for number, pace in enumerate(paces.tolist())
-        ]
-    )
+    """Run a twin at each pace. Returns their records as one, with the points numbered on."""
+    records = []
+    for number, pace in enumerate(paces):
+        if isinstance(contender, ConstantLevel):
+            record = record_of_shares([values["level"]] * len(task.points))
+        else:
+            record = task.record(contender, {**values, "pace": pace}, temperatures, seed + number)
+        record[_POINT] += number * len(task.points)
+        records.append(record)
+    return np.hstack(records)

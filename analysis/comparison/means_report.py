@@ -29,17 +29,17 @@ class MeansResult(NamedTuple):
 
     def nearest(self, is_baseline: bool) -> Fitted[FreshMeans] | None:
         own = [each for each in self.fitted if each.is_baseline == is_baseline]
-        return min(own, key=lambda each: each.check.rmse, default=None)
+        return min(own, key=lambda each: each.result.rmse, default=None)
 
     @property
     def beats_baselines(self) -> bool:
         model, baseline = self.nearest(False), self.nearest(True)
-        return bool(model and baseline and model.check.rmse < baseline.check.rmse - _CLEARLY)
+        return bool(model and baseline and model.result.rmse < baseline.result.rmse - _CLEARLY)
 
     @property
     def is_near(self) -> bool:
         model = self.nearest(False)
-        return bool(model and model.check.rmse <= FAR)
+        return bool(model and model.result.rmse <= FAR)
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class MeansFindings:
         (result,) = self.results
         model, baseline = result.nearest(False), result.nearest(True)
         assert baseline
-        rival = f"{in_a_sentence(baseline.title)} by {percent(baseline.check.rmse)}"
+        rival = f"{in_a_sentence(baseline.title)} by {percent(baseline.result.rmse)}"
         if not model:
             return f"Of the baselines, the nearest misses the means least: {rival} points."
         if not result.beats_baselines:
@@ -68,14 +68,14 @@ class MeansFindings:
         how = f"with {counted(free, 'free value')}" if free else "with nothing fitted"
         return (
             f"{verdict}: {in_a_sentence(model.title)} misses the {len(result.target.means)} means "
-            f"by {percent(model.check.rmse)} points {how}, and {rival}."
+            f"by {percent(model.result.rmse)} points {how}, and {rival}."
         )
 
     def sections(self) -> list[Section]:
         first = self.results[0]
         people = first.target.label if len(self.results) == 1 else "People"
         shares = [
-            (target, {own.name: own.check.shares for own in fitted})
+            (target, {own.name: own.result.shares for own in fitted})
             for target, fitted, _ in self.results
         ]
         plot = Illustration(
@@ -106,19 +106,19 @@ class MeansFindings:
             name: dict[str, Any] = {"result": target.name}
             sources = {"participants": (target.values, target.errors)}
             for own in fitted:
-                check = own.check
+                fresh = own.result
                 fits.append(
                     name
-                    | {"source": own.name, "rmse": check.rmse, "search_rmse": check.promised}
+                    | {"source": own.name, "rmse": fresh.rmse, "search_rmse": fresh.promised}
                     | {"means": len(target.means), "free_values": len(own.entry.free)}
                     | {"baseline": own.is_baseline, "settled": own.settled, "rounds": own.rounds}
-                    | {"passed": check.passed, "contender": own.title}
+                    | {"passed": fresh.passed, "contender": own.title}
                     | own.values
                 )
                 values += (name | row for row in value_rows(own))
                 is_level = target.weights.min(axis=1) >= 0
-                errors = np.where(is_level, target.weights @ check.errors, np.nan)
-                sources[own.name] = target.weights @ check.shares, errors
+                errors = np.where(is_level, target.weights @ fresh.errors, np.nan)
+                sources[own.name] = target.weights @ fresh.shares, errors
             for source, columns in sources.items():
                 for (point, _, _, since), value, se in zip(target.means, *columns, strict=True):
                     means.append(
@@ -150,7 +150,8 @@ class MeansFindings:
         rows = [["Means", *(len(result.target.means) for result in self.results)]]
         for same in zip(*(result.fitted for result in self.results), strict=True):
             cells = [
-                f"{percent(own.check.rmse)} ({len(own.entry.free)})" + ("" if own.settled else " *")
+                f"{percent(own.result.rmse)} ({len(own.entry.free)})"
+                + ("" if own.settled else " *")
                 for own in same
             ]
             rows.append([same[0].title + (" (baseline)" if same[0].is_baseline else ""), *cells])
@@ -165,7 +166,7 @@ class MeansFindings:
 
     def _means(self, result: MeansResult) -> Table:
         target, rows = result.target, []
-        fitted = [target.weights @ own.check.shares for own in result.fitted]
+        fitted = [target.weights @ own.result.shares for own in result.fitted]
         for at, (point, value, se, since) in enumerate(target.means):
             sign, name = "+" if since else "", ": ".join(filter(None, [point.curve, point.place]))
             shown = [percent(value, sign), percent(se), *(percent(own[at], sign) for own in fitted)]
@@ -184,8 +185,8 @@ class MeansFindings:
             f"standard error is taken as {100 * UNKNOWN_SE:g} points."
         ]
         for target, fitted, _ in self.results:
-            if few := [own for own in fitted if own.check.passed < 0.9]:
-                shares = (f"{own.check.passed:.0%} for {in_a_sentence(own.title)}" for own in few)
+            if few := [own for own in fitted if own.result.passed < 0.9]:
+                shares = (f"{own.result.passed:.0%} for {in_a_sentence(own.title)}" for own in few)
                 paragraphs.append(
                     f"{target.name}: networks that missed the gate or diverged are left out, as "
                     f"such people are. That leaves {listed(shares)}."

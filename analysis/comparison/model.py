@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.comparison.baselines import Chance, Constant, Counting, Personal
-from analysis.comparison.contender import Contender, Range, Values
+from analysis.comparison.contender import PACE, Contender, Range, Values
 from analysis.comparison.networks import AT_A_LOSS, Networks, usual_networks
 from analysis.comparison.response import DEFAULT_RULE, RULE
 from engine import Method, Settings
@@ -18,7 +18,6 @@ from engine.simulation import CodeFile, Plugins
 Sweep = Mapping[str, Iterable[Any]]  # a fit searches from the least to the greatest of each
 MAX_NETWORKS, MAX_MAPPING, MOST_SEARCHED = 5_000, 1000, 5
 DEFAULT_MAPPING, DEFAULT_PACE_SD = 7.5, 0.5  # the paper's 150 epochs over its 20 presentations
-PACE = {"mapping": Range(1, 30), "pace_sd": Range(0, 2)}
 _LIMITS = {
     "mapping": (0.001, MAX_MAPPING),
     "pace_sd": (0, 3),

@@ -4,12 +4,11 @@ An item's weight is exp(−distance / temperature). In recall every item compete
 "don't know", at a fixed distance. In a choice only the options do. A share of lapses is uniform.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 from scipy import special
 
 from analysis.comparison.contender import Range, Values
+from analysis.comparison.interpolation import cubic_weights
 
 RULE = {
     "temperature": Range(0.005, 5),
@@ -17,50 +16,28 @@ RULE = {
     "lapses": Range(0.002, 0.9),
 }
 DEFAULT_RULE = {"temperature": 0.03, "dont_know": 0.25, "lapses": 0.01}
-Grid = Sequence[np.ndarray]  # some temperatures, distances of "don't know", and shares of lapses
 
-
-def grid_of(values: Values) -> Grid:
-    """Return the grid that has only these values."""
-    return [np.array([values[name]], float) for name in RULE]
-
-
-def probabilities(
-    distances: np.ndarray, allowed: np.ndarray, answers: np.ndarray, grid: Grid
-) -> np.ndarray:
-    """Return the probability of some answers, at every combination of the rule's values.
-
-    Parameters
-    ----------
-    distances : ndarray, shape (answers, items)
-    allowed : ndarray of bool, shape (answers, items + 1)
-        What could be answered. The last column is "don't know".
-    answers : ndarray of int, shape (answers,)
-        A column of `allowed` for each.
-    grid : temperatures, distances of "don't know", shares of lapses
-
-    Returns
-    -------
-    ndarray, shape (temperatures, distances, lapses, answers)
-    """
-    temperatures, dont_know, lapses = (np.asarray(axis, np.float32) for axis in grid)
-    sharpness, items = 1 / temperatures[:, None], distances.shape[1]
-    competing = np.where(allowed[:, :-1], distances, np.inf).astype(np.float32)
-    nearest = competing.min(axis=1)
-    competing -= nearest[:, None]
-    # Weights are relative to the nearest item's. Those below e⁻⁶⁰ would be slow denormal numbers.
-    total = np.array([np.exp((competing * -own).clip(-60)).sum(axis=1) for own in sharpness])
-    own = competing[np.arange(len(answers)), answers.clip(max=items - 1)]
-    weight = np.exp((own * -sharpness).clip(-60))[:, None]
-    silence = np.exp(((nearest - dont_know[:, None]) * sharpness[:, None]).clip(-60, 25))
-    silence *= allowed[:, -1]
-    attentive = np.where(answers == items, silence, weight) / (total[:, None] + silence)
-    guess = (lapses[:, None] / allowed.sum(axis=1)).astype(np.float32)
-    return attentive[:, :, None] * (1 - lapses[:, None]) + (guess + np.float32(1e-30))
+# The rows of a summary. The items' total weight at each temperature follows them.
+_GAP, _NEAREST, _IS_SILENT, _GUESS, _FIRST_TOTAL = range(5)
+_FAR = 1e3  # the distance of what cannot be answered
+_LEAST_EXPONENT = -60  # smaller weights would be denormal numbers, which are slow
 
 
 def distribution(distances: np.ndarray, allowed: np.ndarray, values: Values) -> np.ndarray:
-    """Return the probability of every answer, shaped like `allowed`, at one set of values."""
+    """Return the probability of every possible answer to some questions.
+
+    Parameters
+    ----------
+    distances : ndarray, shape (questions, items)
+    allowed : ndarray of bool, shape (questions, items + 1)
+        What could be answered. The last column is "don't know".
+    values : mapping
+        With `temperature`, `dont_know` and `lapses`.
+
+    Returns
+    -------
+    ndarray, shaped like `allowed`
+    """
     silence = np.full((len(distances), 1), values["dont_know"])
     scores = np.where(allowed, np.hstack([distances, silence]) / -values["temperature"], -np.inf)
     weights = np.exp(scores - scores.max(axis=1, keepdims=True))
@@ -74,6 +51,69 @@ def draw(shares: np.ndarray, generator: np.random.Generator) -> np.ndarray:
     return (ends <= generator.random((len(shares), 1)) * ends[:, -1:]).sum(axis=1)
 
 
+def summarise(
+    distances: np.ndarray, allowed: np.ndarray, answers: np.ndarray, temperatures: np.ndarray
+) -> np.ndarray:
+    """Reduce a twin's distances to the few numbers that give some answers' probabilities.
+
+    A fit tries thousands of rules on the same distances, and there may be thousands of items.
+
+    Parameters
+    ----------
+    distances, allowed
+        As for `distribution`.
+    answers : ndarray of int, shape (questions,)
+        A column of `allowed` for each.
+    temperatures : ndarray
+        They span those that will be tried, evenly in their logarithm.
+
+    Returns
+    -------
+    ndarray, shape (rows, questions)
+        For `probabilities`.
+    """
+    # Items come first, since NumPy sums quickly along the first axis even where it is short.
+    gaps = np.where(allowed[:, :-1], distances, _FAR).T.astype(np.float32, order="C")
+    nearest = gaps.min(axis=0)
+    gaps -= nearest
+    is_silent = answers == len(gaps)
+    summary = np.empty((summary_rows(temperatures), len(answers)), np.float32)
+    summary[_GAP] = np.where(is_silent, _FAR, gaps[answers % len(gaps), np.arange(len(answers))])
+    summary[_NEAREST] = np.where(allowed[:, -1], nearest, -_FAR)
+    summary[_IS_SILENT] = is_silent
+    summary[_GUESS] = 1 / allowed.sum(axis=1)
+    for row, temperature in enumerate(temperatures.tolist(), _FIRST_TOTAL):
+        summary[row] = np.log(_weights(gaps, temperature).sum(axis=0))
+    return summary
+
+
+def summary_rows(temperatures: np.ndarray) -> int:
+    """Return the number of rows in a summary."""
+    return _FIRST_TOTAL + len(temperatures)
+
+
+def probabilities(summary: np.ndarray, temperatures: np.ndarray, values: Values) -> np.ndarray:
+    """Return the probability of each answer in a summary, as `distribution` would give it.
+
+    The items' total weight is interpolated between the summary's temperatures. The rest is exact.
+    """
+    temperature, dont_know, lapses = (float(values[name]) for name in RULE)
+    span = np.log(temperatures[-1] / temperatures[0]) or 1
+    shares = cubic_weights(len(temperatures))(np.log(temperature / temperatures[0]) / span)
+    total = np.exp(
+        sum(float(shares[at]) * summary[_FIRST_TOTAL + at] for at in shares.nonzero()[0])
+    )
+    silence = _weights(dont_know - summary[_NEAREST], temperature)
+    given = _weights(summary[_GAP], temperature) + summary[_IS_SILENT] * silence
+    return (1 - lapses) * given / (total + silence) + lapses * summary[_GUESS]
+
+
 def normal_quantiles(count: int) -> np.ndarray:
     """Return the middles of so many equally likely parts of the standard normal distribution."""
     return special.ndtri((np.arange(count) + 0.5) / count)
+
+
+def _weights(gaps: np.ndarray, temperature: float) -> np.ndarray:
+    """Return the weight of answers that are so much further away than the nearest item."""
+    exponents = gaps * (-1 / temperature)
+    return np.exp(exponents.clip(_LEAST_EXPONENT, 20, out=exponents), out=exponents)

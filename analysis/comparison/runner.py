@@ -105,9 +105,10 @@ class Runner:
         for at, result in self.workers.apply(_call, [jobs[place] for place in due], stop):
             made[due[at]] = result
             if file := files[due[at]]:
-                file.parent.mkdir(parents=True, exist_ok=True)
-                with replacing(file) as stream:
-                    np.save(stream, result)
+                with suppress(OSError):  # a full disk should not end the fit
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    with replacing(file) as stream:
+                        np.save(stream, result)
             self.report(span[0] + (span[1] - span[0]) * len(made) / len(jobs))
         if len(made) < len(jobs):
             raise CancelledError

@@ -8,8 +8,9 @@ import numpy as np
 
 from analysis.comparison.baselines import ConstantLevel
 from analysis.comparison.contender import Contender, Range, Values
+from analysis.comparison.mean_fit import record_of_shares
 from analysis.comparison.model import Entry, Model, Sweep, ranges_of
-from analysis.comparison.response import DEFAULT_RULE, RULE, Grid
+from analysis.comparison.response import DEFAULT_RULE, RULE
 from analysis.comparison.runner import digest
 from analysis.comparison.targets import Point
 from engine import Run, Simulation
@@ -86,17 +87,18 @@ class SimulationTask:
             ]
         return [*made, Entry(ConstantLevel(), ConstantLevel.rule, ConstantLevel.free)]
 
-    def shares(self, contender: Contender, values: Values, grid: Grid, seed: int) -> np.ndarray:
-        table = np.ones((1, 1, 1, 2, len(self.points)), np.float32)
+    def record(
+        self, contender: Contender, values: Values, temperatures: np.ndarray, seed: int
+    ) -> np.ndarray:
+        """Run one network, and return its measure at each point. One that diverges has none."""
         found: dict[Point, float] = {}
         try:
             for name in dict.fromkeys(point.condition for point in self.points):
                 points = [point for point in self.points if point.condition == name]
                 found |= self._run(name or contender.name, values, seed, points)
         except DivergenceError:
-            return 0 * table
-        table[..., 0, :] = [found[point] for point in self.points]
-        return table
+            return record_of_shares([])
+        return record_of_shares([found[point] for point in self.points])
 
     def _ranges(self, simulation: Simulation, model: Model, sweep: Sweep) -> dict[str, Range]:
         ranges, declared = ranges_of(sweep), simulation.plugins.defaults.declarations

@@ -32,14 +32,14 @@ class TrialFindings:
 
     @cached_property
     def ranked(self) -> list[Fitted[HeldOut]]:
-        return sorted(self.fitted, key=lambda own: -float(own.check.mean.value))
+        return sorted(self.fitted, key=lambda own: -float(own.result.mean.value))
 
     def sentence(self) -> str:
         """Say how the best model does against the best baseline, and against the other models."""
         baseline = next(own for own in self.ranked if own.is_baseline)
         if not (models := [own for own in self.ranked if not own.is_baseline]):
             return f"Of the baselines, {in_a_sentence(baseline.title)} predicts best."
-        best, gain = models[0], models[0].check.gain_over(baseline.check)
+        best, gain = models[0], models[0].result.gain_over(baseline.result)
         name, rival = in_a_sentence(best.title), in_a_sentence(baseline.title)
         size = f"{_with_interval(gain)} in log-likelihood per answer"
         if not _is_reliable(gain):
@@ -48,7 +48,7 @@ class TrialFindings:
                 f"No model beats the best baseline: the best model, {name}, predicts held-out "
                 f"participants {how} {rival} does ({size})."
             )
-        close = [own for own in models[1:] if not _is_reliable(best.check.gain_over(own.check))]
+        close = [own for own in models[1:] if not _is_reliable(best.result.gain_over(own.result))]
         ties = listed(in_a_sentence(own.title) for own in close) if close else ""
         return (
             f"{best.title} predicts held-out participants best, and beats the best baseline, "
@@ -86,21 +86,21 @@ class TrialFindings:
         predictions = [
             keys.assign(
                 source=own.name,
-                probability=own.check.probabilities,
-                probability_correct=own.check.correct,
+                probability=own.result.probabilities,
+                probability_correct=own.result.correct,
             )
             for own in self.fitted
         ]
         likelihood = [
-            {"source": own.name, "log_likelihood": float(own.check.mean.value)}
-            | {"se": float(own.check.mean.se), "answers": len(questions)}
+            {"source": own.name, "log_likelihood": float(own.result.mean.value)}
+            | {"se": float(own.result.mean.se), "answers": len(questions)}
             | {"free_values": len(own.entry.free), "baseline": own.is_baseline}
             | {"settled": own.settled}
             for own in self.ranked
         ]
         differences = []
         for one, other in permutations(self.ranked, 2):
-            gain = one.check.gain_over(other.check)
+            gain = one.result.gain_over(other.result)
             low, high = gain.interval()
             differences.append(
                 {"source": one.name, "rival": other.name, "difference": float(gain.value)}
@@ -153,7 +153,7 @@ class TrialFindings:
     def _course(self, questions: pd.DataFrame, panels: list[str]) -> pd.DataFrame:
         """Return each source's mean over participants, in each panel and at each x."""
         shares = {"participants": self.data.questions.correct.astype(float)}
-        shares |= {own.name: pd.Series(own.check.correct) for own in self.fitted}
+        shares |= {own.name: pd.Series(own.result.correct) for own in self.fitted}
         keys = [questions[name] for name in (*panels, "x", "participant")]
         scores = pd.DataFrame(shares).loc[questions.index].groupby(keys, sort=False).mean()
         long = scores.melt(var_name="source", value_name="score", ignore_index=False).reset_index()
@@ -170,8 +170,8 @@ class TrialFindings:
     def _ranking(self) -> Table:
         best, rows = self.ranked[0], []
         for own in self.ranked:
-            mean = own.check.mean
-            behind = "" if own is best else _with_interval(own.check.gain_over(best.check))
+            mean = own.result.mean
+            behind = "" if own is best else _with_interval(own.result.gain_over(best.result))
             title = own.title + (" (baseline)" if own.is_baseline else "")
             numbers = decimal(float(mean.value), 3), decimal(float(mean.se), 3)
             rows.append([title, *numbers, behind, len(own.entry.free)])

@@ -1,5 +1,6 @@
 """Contenders against participants' trials."""
 
+import signal
 import subprocess
 import sys
 import threading
@@ -11,7 +12,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from analysis import Contender, Model, Range, Runner, compare
+from analysis import Contender, Model, Range, Runner, compare, open_scores
 from analysis.comparison import response
 from analysis.comparison.baselines import Counting
 from analysis.comparison.likelihood import Likelihood
@@ -20,6 +21,8 @@ from analysis.comparison.search import fit_all
 from analysis.comparison.trial_data import read_trial_table
 from analysis.comparison.trials import ParticipantTrials
 from engine import InputError, Workers
+from human_exp import this_computer
+from human_exp.study.allocation import derive_seed
 from tests.analysis.stories import STORIES, refused_after_reading, stories
 from tests.figures import line, plot_named, points, spread
 from tests.manual import ROOT, write_files
@@ -142,13 +145,13 @@ def test_a_search_that_fresh_twins_contradict_goes_on_and_says_so(tmp_path):
     assert result.rounds > 1
 
     class Fickle(Insight):
-        """Is right only until its rule has been chosen."""
+        """Is right only while a search is trying candidates."""
 
         def follow(self, trials, values, seed):
-            self.calls = getattr(self, "calls", 0) + 1
-            return super().follow(trials, values, seed) * ((self.calls - 1) % 60 < 20)
+            is_search = any(0 <= seed - derive_seed(1, "search", n) < 20 for n in "123")
+            return super().follow(trials, values, seed) * is_search
 
-    comparison = compared(stories(20), tmp_path, [Fickle])
+    comparison = compared(stories(20), tmp_path, [Fickle], {})
     assert not comparison.tables["likelihood"].set_index("source").settled["insight"]
     assert "has not settled for insight" in " ".join(
         map(str, comparison.document.sections[0].parts)
@@ -164,8 +167,10 @@ def test_the_response_rule_is_its_formula():
     expected = 0.9 * weights / weights.sum(1)[:, None] + 0.1 * allowed / allowed.sum(1)[:, None]
     assert response.distribution(distances, allowed, values) == pytest.approx(expected)
     answers = np.array([0, 4, 3, 1, 2, 1])
-    found = response.probabilities(distances, allowed, answers, response.grid_of(values))
-    assert found.ravel() == pytest.approx(expected[np.arange(6), answers], rel=1e-4)
+    for temperatures, error in (np.array([0.07]), 1e-5), (np.geomspace(0.005, 5, 19), 3e-3):
+        summary = response.summarise(distances, allowed, answers, temperatures)
+        found = response.probabilities(summary, temperatures, values)
+        assert found == pytest.approx(expected[np.arange(6), answers], rel=error)
     drawn = response.draw(expected[[0] * 20_000], generator)
     assert np.bincount(drawn) / 20_000 == pytest.approx(expected[0], abs=0.015)
 
@@ -256,6 +261,39 @@ def test_a_fit_that_was_stopped_resumes_and_gives_the_same(tmp_path):
     assert own.resumed == 0
 
 
+def test_an_interrupted_command_resumes_unless_someone_withdraws(rsrn, monkeypatch):
+    rsrn("study", "new", "s", "--design", "blocked-interleaved")
+    rsrn("study", "dry-run", "s", "--participants", 4, "--out", "d")
+    command = "compare", "d", "--contender", "never", *QUICK, "--out", "o"
+
+    def interrupt():
+        with monkeypatch.context() as patch:
+            patch.setattr(Runner, "finish_fit", lambda _: signal.raise_signal(signal.SIGINT))
+            return rsrn(*command)
+
+    assert "Going on" not in interrupt().err
+    assert "Going on" in interrupt().err
+    someone = open_scores("d").sessions.analysed[0].participant
+    assert rsrn("study", "withdraw", "d", someone, "--yes").status == 0
+    assert not this_computer.unfinished_fits_folder().exists()
+
+
+def test_people_who_are_alike_get_one_level_and_those_who_differ_get_their_own(tmp_path):
+    def baselines(table):
+        comparison = compared(table, tmp_path, ["chance"])
+        predicted = probabilities(comparison, "personal")
+        assert predicted.probability_correct.mean() == pytest.approx(
+            predicted.correct.mean(), abs=0.05
+        )
+        return comparison.tables["likelihood"].set_index("source").log_likelihood
+
+    alike = baselines(stories(10, 96))
+    assert alike["personal"] == pytest.approx(alike["constant"], abs=0.01)
+    guessers = stories(10, 96, skill=0).assign(participant=lambda own: own.participant + "g")
+    mixed = baselines(pd.concat([stories(10, 96), guessers]))
+    assert mixed["personal"] > mixed["constant"] + 0.05
+
+
 def test_a_fit_on_a_cluster_gives_the_same(tmp_path):
     distributed = pytest.importorskip("distributed")
     local = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp://"}
@@ -279,7 +317,7 @@ def test_a_study_and_its_exported_trials_give_the_same_twins(rsrn, study):
     assert set(own.measure) == {"old_recall", "new_recall"}
     assert set(own.moment) == {1, 5, 10, 20}
     assert {"positions.svg", "provenance.json"} < {path.name for path in Path("a").iterdir()}
-    assert not list(Path().glob(".*.resume"))
+    assert not list(this_computer.unfinished_fits_folder().iterdir())
 
 
 def test_scores_get_only_a_design_that_is_named(rsrn):

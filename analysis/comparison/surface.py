@@ -1,0 +1,175 @@
+"""A smooth surface through the results of twins, on which an optimiser can work.
+
+Running twins is slow, but the response rule and the spread of paces can be applied afterwards. So
+twins are run at a few paces, for a few candidates of the contender's own values, and what they
+give is interpolated to any others.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import optimize, special
+from scipy.interpolate import RBFInterpolator
+from scipy.stats import qmc
+
+from analysis.comparison.contender import Range, Values
+from analysis.comparison.interpolation import cubic_weights
+from analysis.comparison.model import Entry
+from analysis.comparison.response import RULE, normal_quantiles
+
+# What some twins gave, under any response rule. It is shaped (candidates, paces, quantities).
+Results = Callable[[Values], np.ndarray]
+# The terms of a loss, from the quantities at some paces and the share of people who have each pace.
+Loss = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+_TEMPERATURE_STEP = 1.5  # the greatest ratio between temperatures at which twins are summarised
+_WIDEST_PACE = 10  # no pace is further than this ratio from a mapping that is held still
+_FINE_PACES = 49  # over which the loss integrates the distribution of paces
+_SMOOTHING, _STARTS = 0.003, 64
+
+
+class Solution(NamedTuple):
+    """The best values of a contender for some of the data."""
+
+    place: np.ndarray  # a share of each free value's range
+    values: Values
+    paces: np.ndarray  # of the twins that stand for all participants
+    promised: np.ndarray  # the surface's quantities for them, shaped (twins, quantities)
+
+
+class Surface:
+    """Interpolates the results of one contender's twins to any of its free values.
+
+    A *place* is a share, from 0 to 1, of the range of each free value.
+
+    Parameters
+    ----------
+    entry : Entry
+    pace_step : float
+        The greatest ratio between the paces at which twins are run.
+
+    Attributes
+    ----------
+    paces, temperatures : ndarray
+        At which twins are to be run, and summarised.
+    """
+
+    def __init__(self, entry: Entry, pace_step: float) -> None:
+        self.entry = entry
+        self.paces = _even_in_logarithm(_pace_range(entry), pace_step)
+        held = entry.held.get("temperature", 0)
+        temperatures = entry.free.get("temperature", Range(held, held))
+        self.temperatures = _even_in_logarithm(temperatures, _TEMPERATURE_STEP)
+        self._searched = [list(entry.free).index(name) for name in entry.searched]
+        fine = np.linspace(0, 1, _FINE_PACES if len(self.paces) > 1 else 1)
+        self._to_fine_paces = cubic_weights(len(self.paces))(fine)
+        self._log_span = math.log(self.paces[-1] / self.paces[0])
+        self._borders = (fine[1:] + fine[:-1]) / 2 * self._log_span  # above the slowest pace
+        self._candidates: list[np.ndarray] = []
+        self._results: list[Results] = []
+        self._under_rule: dict[tuple[float, ...], np.ndarray] = {}
+
+    def add(self, candidates: np.ndarray, results: Results) -> None:
+        """Add the results of some candidates, each a share of every searched value's range."""
+        self._candidates.append(candidates)
+        self._results.append(results)
+        self._under_rule.clear()
+        known = np.vstack(self._candidates)
+        self._candidate_weights: Callable[[np.ndarray], np.ndarray]
+        if self._searched:
+            smooth = RBFInterpolator(known, np.eye(len(known)), smoothing=_SMOOTHING)
+            self._candidate_weights = lambda place: smooth(place[None])[0]
+        else:
+            self._candidate_weights = lambda place: np.full(len(known), 1 / len(known))
+
+    def at(self, place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the quantities at a place for many paces, and the share of people at each pace.
+
+        They are shaped (paces, quantities) and (paces,). The shares change smoothly with the place.
+        A few twins whose paces moved with it would give an optimiser many false optima.
+        """
+        values = self._values_at(place)
+        quantities = self._to_fine_paces @ self._at_paces_run(place)
+        if len(self.paces) == 1:
+            return quantities, np.ones(1)
+        median = math.log(values["mapping"] / self.paces[0])
+        spread = math.hypot(values["pace_sd"], self._borders[0])  # never narrower than the grid
+        below = special.ndtr((self._borders - median) / spread)
+        return quantities, np.diff(below, prepend=0, append=1)
+
+    def minimise(self, loss: Loss, weights: np.ndarray, twins: int, runs: int) -> list[Solution]:
+        """Find the values that give the least loss, for each row of weights of its terms.
+
+        The optimiser is run so many times for each, from the starts that suit that row best. A
+        solution has the paces of so many twins.
+        """
+        if not (sides := len(self.entry.free)):
+            return [self._solution(np.zeros(0), twins)] * len(weights)
+        starts = spread_evenly(sides, _STARTS * runs, 0)
+        at_starts = np.array([loss(*self.at(start)) for start in starts])
+        solutions = []
+        for row in weights:
+            found = [
+                optimize.minimize(
+                    lambda place, row=row: row @ loss(*self.at(place)),
+                    start,
+                    method="SLSQP",
+                    bounds=[(0, 1)] * sides,
+                    options={"eps": 2e-5, "ftol": 1e-7, "maxiter": 60},
+                )
+                for start in starts[(at_starts @ row).argsort()[:runs]]
+            ]
+            solutions.append(
+                self._solution(min(found, key=lambda run: run.fun).x.clip(0, 1), twins)
+            )
+        return solutions
+
+    def _solution(self, place: np.ndarray, twins: int) -> Solution:
+        """Describe a place, with twins whose paces are evenly spaced quantiles of people's."""
+        values, paces = self._values_at(place), np.ones(twins)
+        if self.entry.contender.has_pace:
+            paces = values["mapping"] * np.exp(values["pace_sd"] * normal_quantiles(twins))
+            paces = paces.clip(self.paces[0], self.paces[-1])
+        shares = np.log(paces / self.paces[0]) / (self._log_span or 1)
+        promised = cubic_weights(len(self.paces))(shares) @ self._at_paces_run(place)
+        return Solution(place, self.entry.values_at(place), paces, promised)
+
+    def _at_paces_run(self, place: np.ndarray) -> np.ndarray:
+        """Return the quantities at a place for each of `paces`, shaped (paces, quantities)."""
+        values = self._values_at(place)
+        rule = tuple(values[name] for name in RULE)
+        if rule not in self._under_rule:  # most steps of a numerical gradient keep the rule
+            if len(self._under_rule) > len(RULE):
+                self._under_rule.clear()
+            self._under_rule[rule] = np.concatenate([own(values) for own in self._results])
+        weights = self._candidate_weights(place[self._searched])
+        return np.tensordot(weights, self._under_rule[rule], 1)
+
+    def _values_at(self, place: np.ndarray) -> dict[str, Any]:
+        """Return all the contender's values at a place, without rounding them."""
+        shares = zip(self.entry.free.items(), place.tolist(), strict=True)
+        return {**self.entry.held, **{name: own.unrounded(at) for (name, own), at in shares}}
+
+
+def spread_evenly(sides: int, count: int, seed: int) -> np.ndarray:
+    """Return so many points that fill the unit cube evenly, shaped (count, sides)."""
+    return qmc.Sobol(sides, seed=seed).random_base2((count - 1).bit_length())[:count]
+
+
+def _pace_range(entry: Entry) -> Range:
+    """Return the slowest and the fastest pace that any twin of a contender may have."""
+    if not entry.contender.has_pace:
+        return Range(1, 1)
+    if "mapping" in entry.free:
+        return entry.free["mapping"]
+    spread = entry.free["pace_sd"].high if "pace_sd" in entry.free else entry.held["pace_sd"]
+    ratio = min(math.exp(1.9 * spread), _WIDEST_PACE)  # this spans 94% of people
+    return Range(entry.held["mapping"] / ratio, entry.held["mapping"] * ratio)
+
+
+def _even_in_logarithm(bounds: Range, step: float) -> np.ndarray:
+    """Return the fewest points that span a range with no greater ratio between neighbours."""
+    count = math.ceil(math.log(bounds.high / bounds.low, step)) + 1
+    return np.geomspace(bounds.low, bounds.high, count)

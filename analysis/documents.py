@@ -40,6 +40,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Table:
+    """A table of a report, with a note under it."""
+
     headings: Sequence[str]
     rows: Sequence[Sequence[object]]
     note: str = ""
@@ -47,6 +49,8 @@ class Table:
 
 @dataclass(frozen=True)
 class Illustration:
+    """A figure of a report, which is drawn only when it is needed."""
+
     name: str  # of its files
     draw: Callable[[], Figure]
     caption: str
@@ -54,7 +58,7 @@ class Illustration:
 
     @classmethod
     def of(cls, name: str, figure: Figure, caption: str) -> "Illustration":
-        """An illustration of a figure that has been drawn already."""
+        """Make an illustration of a figure that has been drawn already."""
         return cls(name, lambda: figure, caption)
 
 
@@ -63,28 +67,35 @@ Part = str | Table | Illustration  # a string is a paragraph
 
 @dataclass(frozen=True)
 class Section:
+    """A titled run of paragraphs, tables and figures."""
+
     title: str
     parts: Sequence[Part]
     headline: bool = False  # worth showing in the terminal
 
     def html(self) -> str:
-        """Its text and tables, for a window that draws the figures itself."""
+        """Return its text and tables as HTML, for a window that draws the figures itself."""
         return _TEMPLATES.get_template("section.html").render(section=self, images={})
 
 
 class _Image(NamedTuple):
+    """A figure as SVG for the report's page, with a note on any labels that had no font."""
+
     svg: str
     note: str
 
 
 @dataclass(frozen=True)
 class Document:
+    """A whole report. Its `notices` stand at the top, as for synthetic data."""
+
     title: str
     sections: Sequence[Section]
     notices: Sequence[str] = field(default_factory=tuple)
 
     @property
     def plots(self) -> list[Illustration]:
+        """The figures of all the sections, in order."""
         parts = (part for section in self.sections for part in section.parts)
         return [part for part in parts if isinstance(part, Illustration)]
 
@@ -107,6 +118,7 @@ class Document:
 
 
 def _stand_in_note(stand_ins: Mapping[str, str]) -> str:
+    """Return a sentence on the labels that were numbered for want of a font, or "" if none."""
     if not stand_ins:
         return ""
     pairs = listed(f"{stand_in} for {word}" for word, stand_in in stand_ins.items())
@@ -118,10 +130,12 @@ class Reported(ABC):
 
     @property
     @abstractmethod
-    def document(self) -> Document: ...
+    def document(self) -> Document:
+        """The report."""
 
     @abstractmethod
-    def write_tables(self, folder: Path) -> None: ...
+    def write_tables(self, folder: Path) -> None:
+        """Write the data files, without the report and its figures, into an existing folder."""
 
     @property
     def origin(self) -> Origin | None:
@@ -129,7 +143,13 @@ class Reported(ABC):
         return None
 
     def write(self, folder: str | Path) -> None:
-        """Write the report, its figures and the tables, in place of any files of the same names."""
+        """Write the report, its figures and the data files, as the command does.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is made if it does not exist. Files of the same names in it are replaced.
+        """
         folder = Path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         with recording(folder, self.origin) as draft:
@@ -138,23 +158,27 @@ class Reported(ABC):
 
 
 def decimal(value: float | None, digits: int = 2, sign: str = "") -> str:
-    """A dash for a value that does not exist, and never a negative zero."""
+    """Format a number with so many decimals, or as a dash if it is None or NaN.
+
+    `sign` is "+" to show a plus too. A zero never has a minus.
+    """
     if value is None or math.isnan(value):
         return "–"
     return f"{value:{sign}z.{digits}f}".replace("-", "−")
 
 
 def percent(share: SupportsFloat, sign: str = "") -> str:
-    """A share in per cent. It has no symbol, since a difference is in points."""
+    """Format a proportion in per cent, without the symbol, since a difference is in points."""
     return decimal(100 * float(share), 1, sign)
 
 
 def interval(low: float, high: float, show: Callable[[float], str] = percent) -> str:
+    """Format an interval as "[low, high]", by default in per cent."""
     return f"[{show(low)}, {show(high)}]"
 
 
 def p_value(p: float | None, relation: str = "") -> str:
-    """A p value as the APA prints it. `relation` goes before a value that is given exactly."""
+    """Format a p value as the APA does. `relation`, such as "= ", goes before an exact value."""
     if p is not None and p < 0.001:
         return "< .001"
     if p is not None and p > 0.999:

@@ -14,9 +14,16 @@ _MOST_TICKS = 8
 
 
 def new_figure(width: float, height: float, synthetic: bool, pilot: bool = False) -> Figure:
-    """Synthetic and pilot data are marked inside, since figures travel without their report."""
+    """Make an empty figure of this size in inches, headed by a warning if synthetic or pilot.
+
+    The warning is inside, since figures travel without their report.
+    """
     figure = Figure(figsize=(width, height))
-    marks = [f"{SYNTHETIC}: not from people"] * synthetic + [f"{PILOT}: not results"] * pilot
+    marks = []
+    if synthetic:
+        marks.append(f"{SYNTHETIC}: not from people")
+    if pilot:
+        marks.append(f"{PILOT}: not results")
     if marks:
         figure.suptitle("\n".join(marks), color="#B00020", weight="bold")
     return figure
@@ -30,6 +37,7 @@ def draw_means(axes: Axes, x: Any, points: Means, label: str, style: dict[str, A
 
 
 def tick_each(axes: Axes, places: Sequence[int]) -> None:
+    """Put a tick of the x axis at each of these places, unless they are too many."""
     if len(places) <= _MOST_TICKS:
         axes.set_xticks(places)
 
@@ -40,4 +48,5 @@ def wrapped(label: str, width: int) -> str:
 
 
 def percent_scale(axes: Axes, label: str) -> None:
+    """Label the y axis, and make it run from 0 to 100."""
     axes.set(ylabel=label, ylim=(-4, 104), yticks=range(0, 101, 25))

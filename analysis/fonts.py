@@ -16,7 +16,7 @@ _USUAL = "DejaVu Sans"
 
 def use_fonts_for_labels(figure: Figure) -> None:
     """Add the installed fonts that have the characters which the usual font lacks."""
-    families = {_family_with(each) for text in _texts(figure) for each in text.get_text()}
+    families = {_family_with(character) for text in _texts(figure) for character in text.get_text()}
     if others := sorted(family for family in families - {_USUAL} if family):
         for axis in _axes(figure):
             axis.set_tick_params(labelfontfamily=[_USUAL, *others])
@@ -30,23 +30,30 @@ def undrawable_replaced(figure: Figure) -> Iterator[dict[str, str]]:
 
     Yields the stand-in for each such word, and puts the words back afterwards.
     """
-    characters = {each for text in _texts(figure) for each in text.get_text()}
-    lacking = re.escape("".join(each for each in characters if not _family_with(each)))
+    characters = {character for text in _texts(figure) for character in text.get_text()}
+    lacking = re.escape(
+        "".join(character for character in characters if not _family_with(character))
+    )
     stand_ins: dict[str, str] = {}
     if not lacking:
         yield stand_ins
         return
 
     def stand_in(word: re.Match[str]) -> str:
+        """Return the number in brackets that stands for a word, giving a new word the next one."""
         return stand_ins.setdefault(word[0], f"[{len(stand_ins) + 1}]")
 
     def drawable(text: str) -> str:
+        """Return a text with a stand-in for each run of characters that no font has."""
         return re.sub(f"[{lacking}]+", stand_in, text)
 
     with ExitStack() as restore:
         # A tick's text is made anew at each drawing, so it has to be set through its axis.
         for axis in _axes(figure):
-            places, labels = axis.get_ticklocs(), [t.get_text() for t in axis.get_ticklabels()]
+            places, labels = (
+                axis.get_ticklocs(),
+                [label.get_text() for label in axis.get_ticklabels()],
+            )
             if (changed := [*map(drawable, labels)]) != labels:
                 restore.callback(axis.set_ticks, places, labels)
                 axis.set_ticks(places, changed)
@@ -57,15 +64,18 @@ def undrawable_replaced(figure: Figure) -> Iterator[dict[str, str]]:
 
 
 def _texts(figure: Figure) -> list[Text]:
+    """Return every text in a figure."""
     return figure.findobj(Text)
 
 
 def _axes(figure: Figure) -> Iterator[Axis]:
+    """Yield the x and the y axis of each panel of a figure."""
     return (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis))
 
 
 @cache
 def _family_with(character: str) -> str | None:
+    """Return an installed font family that has this character, the usual one first, or None."""
     if character.isascii():
         return _USUAL
     # The "Last Resort" fonts have a box for every character.
@@ -77,5 +87,6 @@ def _family_with(character: str) -> str | None:
 
 
 def _font(family: str) -> FT2Font:
+    """Load the font of a family."""
     properties = font_manager.FontProperties(family=[family])
     return font_manager.get_font(font_manager.findfont(properties))

@@ -42,7 +42,7 @@ Result = TypeVar("Result")
 
 
 def styled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Run a function that draws or saves in our style, and leave the caller's own alone."""
+    """Decorate a function to draw or save in our style, leaving the caller's style alone."""
 
     @wraps(function)
     def in_style(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
@@ -53,7 +53,7 @@ def styled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 
 def line_style(index: int, markers: bool = True) -> dict[str, Any]:
-    """Keywords for the index-th line of a plot. It differs from its neighbours in shape too."""
+    """Return the colour, dashes and marker of a plot's line number `index`, as keywords."""
     style = {"color": COLOURS[index % len(COLOURS)], "linestyle": _DASHES[index % len(_DASHES)]}
     return style | {"marker": _MARKERS[index % len(_MARKERS)]} if markers else style
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from math import prod
+from math import ceil, prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +40,7 @@ class FigureOptions:
         The factor along the x axis, and the one that has a colour for each level. Any other factor
         gets a panel for each level.
     x_label, y_label, title : str
+        The words under the x axis, beside the y axis and above the figure.
     width, height : float
         In millimetres.
     """
@@ -61,7 +62,7 @@ class FigureOptions:
 
     @classmethod
     def from_text(cls, given: Mapping[str, str]) -> "FigureOptions":
-        """Read the options as they are typed."""
+        """Make the options from their names and values as they are typed after --figure."""
         known, options = [field.name for field in fields(cls)], dict[str, Any]()
         for name, text in given.items():
             if (key := name.replace("-", "_")) not in known:
@@ -72,14 +73,17 @@ class FigureOptions:
         return cls(**options)
 
     def check_factors(self, outcomes: Sequence[OutcomeResults]) -> None:
-        known = dict.fromkeys(factor.name for own in outcomes for factor in own.scores.compared)
+        """Refuse an `x` or `lines` that is not a factor with several levels in these outcomes."""
+        known = dict.fromkeys(
+            factor.name for results in outcomes for factor in results.scores.compared
+        )
         for name in filter(None, (self.x, self.lines)):
             if outcomes and name not in known:
                 raise unknown("factor with several levels called", name, known)
 
 
 class Arrangement(NamedTuple):
-    """Where each of an outcome's factors goes."""
+    """Which of an outcome's factors goes along x, which into colours, and which into panels."""
 
     x: Factor | None
     lines: Factor | None
@@ -87,7 +91,10 @@ class Arrangement(NamedTuple):
 
     @classmethod
     def of(cls, results: OutcomeResults, options: FigureOptions) -> "Arrangement":
-        """What a planned contrast compares shares a panel. A factor within people goes along x."""
+        """Arrange an outcome's factors, following the options where they name any.
+
+        Those of the planned contrasts share a panel, and one within participants goes along x.
+        """
         factors, within = results.scores.compared, results.scores.layout.within
         planned = {
             name
@@ -107,18 +114,19 @@ class Arrangement(NamedTuple):
 
     @property
     def panel_count(self) -> int:
+        """The number of panels: one for each combination of the levels of `panels`."""
         return prod(len(factor.levels) for factor in self.panels)
 
 
 def bars_are_within(outcomes: Sequence[OutcomeResults]) -> bool:
-    """A figure has one kind of bar: within participants, if everyone in it has several cells."""
+    """Return whether a figure's bars are intervals within participants: all have several cells."""
     return all(results.is_repeated for results in outcomes)
 
 
 def means_numbers(outcomes: Sequence[OutcomeResults]) -> Iterator[dict[str, Any]]:
-    """The points and bars of `means_figure`, as the rows of a table."""
+    """Yield the points and bars of `means_figure`, as the rows of a table."""
     is_within = bars_are_within(outcomes)
-    names = dict.fromkeys(factor.name for own in outcomes for factor in own.scores.compared)
+    names = dict.fromkeys(factor.name for results in outcomes for factor in results.scores.compared)
     for results in outcomes:
         scale = wording.Scale.of(results.scores).factor
         for cell in results.means:
@@ -135,15 +143,21 @@ def means_numbers(outcomes: Sequence[OutcomeResults]) -> Iterator[dict[str, Any]
 
 @styled
 def means_figure(outcomes: Sequence[OutcomeResults], options: FigureOptions) -> Figure:
-    """Each outcome's means and bars over its participants' scores, one outcome under another."""
-    dataset, arrangements = outcomes[0].dataset, [Arrangement.of(own, options) for own in outcomes]
+    """Draw each outcome's means and bars over its participants' scores, one under another."""
+    dataset, arrangements = (
+        outcomes[0].dataset,
+        [Arrangement.of(results, options) for results in outcomes],
+    )
     arrangements = [
-        _with_colours_of(arrangements[0], own, results)
-        for own, results in zip(arrangements, outcomes, strict=True)
+        _with_colours_of(arrangements[0], arrangement, results)
+        for arrangement, results in zip(arrangements, outcomes, strict=True)
     ]
-    columns = [_columns(each.panel_count) for each in arrangements]
-    rows = [-(-each.panel_count // n) for each, n in zip(arrangements, columns, strict=True)]
-    levels = max(len(each.x.levels) if each.x else 1 for each in arrangements)
+    columns = [_column_count(arrangement.panel_count) for arrangement in arrangements]
+    rows = [
+        ceil(arrangement.panel_count / count)
+        for arrangement, count in zip(arrangements, columns, strict=True)
+    ]
+    levels = max(len(arrangement.x.levels) if arrangement.x else 1 for arrangement in arrangements)
     width = PAGE_WIDTH if max(columns) > 1 or levels > 8 else COLUMN_WIDTH
     height = 0.5 + (2.1 if sum(rows) > 1 else 2.5) * sum(rows) + 0.4 * len(outcomes)
     figure = drawing.new_figure(
@@ -160,19 +174,22 @@ def means_figure(outcomes: Sequence[OutcomeResults], options: FigureOptions) -> 
     return figure
 
 
-def _with_colours_of(first: Arrangement, own: Arrangement, results: OutcomeResults) -> Arrangement:
-    """Outcomes in one figure give a level one colour, also where one lacks the other levels."""
+def _with_colours_of(
+    first: Arrangement, arrangement: Arrangement, results: OutcomeResults
+) -> Arrangement:
+    """Return an outcome's arrangement, changed to give each level its colour in the `first`."""
     if not first.lines or first.lines.name not in results.scores.factors:
-        return own
+        return arrangement
     factor = results.scores.factors[first.lines.name]
-    is_free = own.lines is None and len(factor.levels) == 1
-    if not (is_free or own.lines == factor):
-        return own
+    is_free = arrangement.lines is None and len(factor.levels) == 1
+    if not (is_free or arrangement.lines == factor):
+        return arrangement
     levels = tuple(dict.fromkeys(first.lines.levels + factor.levels))
-    return own._replace(lines=factor.model_copy(update={"levels": levels}))
+    return arrangement._replace(lines=factor.model_copy(update={"levels": levels}))
 
 
-def _columns(panels: int) -> int:
+def _column_count(panels: int) -> int:
+    """Return how many columns a grid of so many panels has."""
     return 2 if panels == 4 else min(panels, _MOST_COLUMNS)
 
 
@@ -183,32 +200,25 @@ def _draw_outcome(
     options: FigureOptions,
     is_within: bool,
 ) -> None:
+    """Draw one outcome's panels into its part of the figure, with their labels and legend."""
     outcome, scale = results.scores.outcome, wording.Scale.of(results.scores).factor
     x, lines, _ = arrangement
     panels = combinations_of({factor.name: factor.levels for factor in arrangement.panels})
-    columns = _columns(len(panels))
-    grid = part.subplots(-(-len(panels) // columns), columns, sharey=True, squeeze=False)
+    columns = _column_count(len(panels))
+    grid = part.subplots(ceil(len(panels) / columns), columns, sharey=True, squeeze=False)
     for axes in grid.flat[len(panels) :]:
         axes.remove()
     for axes, levels in zip(grid.flat, panels, strict=False):
         cells = [cell for cell in results.means if levels.items() <= cell.levels.items()]
         _draw_panel(axes, results, cells, arrangement, is_within)
-        axes.set_title(", ".join(results.factors[n].mention(level) for n, level in levels.items()))
-        axes.set_xlabel(options.x_label or (_fitted(wording.axis_label(x), 42) if x else ""))
+        axes.set_title(
+            ", ".join(results.factors[name].mention(level) for name, level in levels.items())
+        )
+        axes.set_xlabel(options.x_label or (_wrapped_label(wording.axis_label(x), 42) if x else ""))
         if outcome.chance is not None:
-            dotted: dict[str, Any] = {"color": "0.45", "linestyle": ":", "linewidth": 0.8}
-            axes.axhline(scale * outcome.chance, label="chance", zorder=0, **dotted)
-            place = 0.005, scale * outcome.chance
-            axes.text(
-                *place,
-                "chance",
-                transform=axes.get_yaxis_transform(),
-                color="0.35",
-                size=6,
-                va="bottom",
-            )
+            _draw_chance(axes, scale * outcome.chance)
     for axes in grid[:, 0]:
-        label = options.y_label or _fitted(wording.axis_label(outcome), 34)
+        label = options.y_label or _wrapped_label(wording.axis_label(outcome), 34)
         axes.set_ylabel(label)
         if outcome.is_share:
             drawing.percent_scale(axes, label)
@@ -227,6 +237,13 @@ def _draw_outcome(
         )
 
 
+def _draw_chance(axes: Axes, height: float) -> None:
+    """Draw a dotted line across a panel at the score that guessing gives, and label it."""
+    axes.axhline(height, label="chance", zorder=0, color="0.45", linestyle=":", linewidth=0.8)
+    at_left_edge = axes.get_yaxis_transform()
+    axes.text(0.005, height, "chance", transform=at_left_edge, color="0.35", size=6, va="bottom")
+
+
 def _draw_panel(
     axes: Axes,
     results: OutcomeResults,
@@ -234,33 +251,36 @@ def _draw_panel(
     arrangement: Arrangement,
     is_within: bool,
 ) -> None:
+    """Draw some cells' means, bars and participants' dots in one panel, and set its x axis."""
     x, lines, _ = arrangement
-    scale, places = wording.Scale.of(results.scores).factor, _places(x)
+    scale, places = wording.Scale.of(results.scores).factor, _x_positions(x)
     gap = min(np.diff(sorted(places.values())), default=1)
     series = lines.levels if lines else ("",)
     step = min(0.3, 0.7 / len(series)) * gap  # between the series, so that no point hides another
     is_joined = x is not None and (x.name in results.scores.layout.within or bool(x.unit))
     people = len({row for cell in cells for row in cell.participants.tolist()})
     for index, level in enumerate(series):
-        own = [cell for cell in cells if not lines or _level(results, cell, lines) == level]
-        if not own:
+        of_series = [cell for cell in cells if not lines or _level(results, cell, lines) == level]
+        if not of_series:
             continue
         shift = step * (index - (len(series) - 1) / 2)
-        at = shift + np.array([places[cell.levels[x.name] if x else ""] for cell in own])
+        at = shift + np.array([places[cell.levels[x.name] if x else ""] for cell in of_series])
         style = line_style(index)
         style.update(
             markersize=3.5 if len(cells) > _MOST_TICKS else 5,
             markeredgecolor="white",
             markeredgewidth=0.5,
         )
-        _draw_people(axes, at, own, scale, 0.3 * step, style["color"], people <= _MOST_JOINED)
-        low, high = scale * np.array([cell.ci_within if is_within else cell.ci for cell in own]).T
+        _draw_people(axes, at, of_series, scale, 0.3 * step, style["color"], people <= _MOST_JOINED)
+        low, high = (
+            scale * np.array([cell.ci_within if is_within else cell.ci for cell in of_series]).T
+        )
         axes.vlines(at, low, high, style["color"], linewidth=0.25 * style["markersize"], zorder=3)
         if not is_joined:
             style["linestyle"] = "none"
         label = lines.show(level) if lines else "mean"
-        axes.plot(at, [scale * cell.mean for cell in own], label=label, zorder=4, **style)
-    shown = list(places)[:: -(-len(places) // _MOST_TICKS)]
+        axes.plot(at, [scale * cell.mean for cell in of_series], label=label, zorder=4, **style)
+    shown = list(places)[:: ceil(len(places) / _MOST_TICKS)]
     texts = [drawing.wrapped(x.show(level), 14) if x else "" for level in shown]
     axes.set_xticks([places[level] for level in shown], texts)
     if sum(map(len, texts)) > 40:
@@ -268,18 +288,22 @@ def _draw_panel(
     axes.set_xlim(min(places.values()) - 0.55 * gap, max(places.values()) + 0.55 * gap)
 
 
-def _fitted(label: str, width: int) -> str:
+def _wrapped_label(label: str, width: int) -> str:
     """Break a long label before its unit, and then wherever it must be."""
     lines = [label] if len(label) <= width else re.split(r" (?=\(.{4,}\)$)", label, maxsplit=1)
     return "\n".join(drawing.wrapped(line, width) for line in lines)
 
 
 def _level(results: OutcomeResults, cell: CellMean, factor: Factor) -> str:
+    """Return a cell's level of a factor, or the factor's only level if it does not vary."""
     return cell.levels.get(factor.name, results.factors[factor.name].levels[0])
 
 
-def _places(x: Factor | None) -> dict[str, float]:
-    """Numbers keep their distances, unless that would crowd some. Others are evenly spaced."""
+def _x_positions(x: Factor | None) -> dict[str, float]:
+    """Return where each level stands on the x axis.
+
+    Numbers keep their distances, unless that would crowd some. Other levels are evenly spaced.
+    """
     if x is None:
         return {"": 0}
     values = np.array([number(level) for level in x.levels], float)
@@ -297,7 +321,10 @@ def _draw_people(
     colour: str,
     may_join: bool,
 ) -> None:
-    """A dot for each score, shifted sideways only, so that its height is true."""
+    """Draw a dot for each participant's score, shifted sideways by up to `spread`.
+
+    If `may_join`, and the cells are few, a line joins each person's dots.
+    """
     people = np.unique(np.concatenate([cell.participants for cell in cells]))
     heights = np.full((len(people), len(cells)), np.nan)
     for column, cell in enumerate(cells):
@@ -321,7 +348,7 @@ def _draw_people(
 
 @styled
 def learning_figure(curves: Mapping[str, Curve], dataset: Dataset) -> Figure:
-    """`curves` is by the title of each part."""
+    """Draw a panel for each part's learning curve. `curves` has them by the parts' titles."""
     width = PAGE_WIDTH if len(curves) > 1 else COLUMN_WIDTH
     figure = drawing.new_figure(width, 2.5, dataset.synthetic, dataset.pilot)
     widths = [min(len(curve.x), 8) + 2 for curve in curves.values()]

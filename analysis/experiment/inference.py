@@ -38,6 +38,8 @@ class CellMean(NamedTuple):
 
 
 class ContrastResult(NamedTuple):
+    """A contrast's tests on the scores and on single answers, or why there are none."""
+
     contrast: Contrast
     scores: ContrastTest | NoTestError
     answers: LogOdds | NoTestError
@@ -53,14 +55,17 @@ class OutcomeResults:
 
     @property
     def factors(self) -> dict[str, Factor]:
-        """All that are described. Those of this outcome have the levels that it has."""
+        """All the described factors. Those of this outcome have only the levels that it has."""
         return self.dataset.description.factors | self.scores.factors
 
     @cached_property
     def means(self) -> list[CellMean]:
-        """Counterbalancing groups count equally in each."""
+        """The mean of each cell, with its intervals. Counterbalancing groups count equally."""
         scores, layout, found = self.scores, self.scores.layout, []
-        limits, names = scores.limits or (-np.inf, np.inf), [f.name for f in scores.compared]
+        limits, names = (
+            scores.limits or (-np.inf, np.inf),
+            [factor.name for factor in scores.compared],
+        )
         is_balancing = [name in layout.counterbalancing for name in layout.between]
         groups = np.unique(layout.codes[:, is_balancing], axis=0, return_inverse=True)[1].ravel()
         for people in self._conditions:
@@ -71,14 +76,14 @@ class OutcomeResults:
             cells = int(layout.tested[people].sum(axis=1).min())
             scale = np.sqrt(cells / (cells - 1)) if cells > 1 else np.nan
             within = plain._replace(se=scale * means_where_tested(centred, groups[people]).se)
-            ci, ci_within = (_intervals(each, limits) for each in (plain, within))
+            ci, ci_within = (_intervals(means, limits) for means in (plain, within))
             for cell in np.flatnonzero(~np.isnan(plain.value)):
-                levels, own = between | layout.cells[cell], people[layout.tested[people, cell]]
+                levels, rows = between | layout.cells[cell], people[layout.tested[people, cell]]
                 found.append(
                     CellMean(
                         {name: levels[name] for name in names},
-                        scores.values[own, cell],
-                        own,
+                        scores.values[rows, cell],
+                        rows,
                         float(plain.value[cell]),
                         float(plain.se[cell]),
                         (ci[cell][0], ci[cell][1]),
@@ -94,17 +99,22 @@ class OutcomeResults:
 
     @cached_property
     def anova(self) -> Anova:
+        """The effects of the ANOVA, or the reason why there is none."""
         return attempt(anova, self.scores.values, self.scores.layout, self.scores.limits)
 
     @cached_property
     def by_condition(self) -> list[tuple[dict[str, str], "OutcomeResults"]]:
-        """Each condition alone, if they were tested on different schedules and share no ANOVA."""
+        """Each condition's levels and results alone, if their schedules differ. Otherwise empty."""
         scores, found = self.scores, []
         if len(np.unique(scores.layout.strata.tested, axis=0)) < 2:
             return []
         for people in self._conditions:
-            own = scores.levels_of(people[0])
-            levels = {f.name: own[f.name] for f in scores.compared if f.name in own}
+            between = scores.levels_of(people[0])
+            levels = {
+                factor.name: between[factor.name]
+                for factor in scores.compared
+                if factor.name in between
+            }
             only: Selection = {
                 scores.factors[name].column: (level,) for name, level in levels.items()
             }
@@ -114,11 +124,12 @@ class OutcomeResults:
 
     @cached_property
     def tested(self) -> list[ContrastResult]:
+        """The results of all its contrasts."""
         return [self.test(contrast) for contrast in self.contrasts]
 
     @cached_property
     def strict(self) -> "OutcomeResults | None":
-        """The same with only exact answers as right, where that changes any."""
+        """The results with only exact answers as right, or None if that changes no answer."""
         outcome, trials = self.scores.outcome, self.dataset.trials
         if (column := _STRICT.get(outcome.column)) not in trials:
             return None
@@ -132,6 +143,7 @@ class OutcomeResults:
         return OutcomeResults(self.dataset, scores, self.contrasts)
 
     def test(self, contrast: Contrast) -> ContrastResult:
+        """Test a contrast on the scores and, if they are right or wrong, on the single answers."""
         scores, terms = self.scores, contrast.terms
         on_scores = attempt(contrast_on_scores, scores.values, scores.layout, terms, scores.limits)
         if scores.outcome.kind != "binary":
@@ -141,7 +153,7 @@ class OutcomeResults:
         return ContrastResult(contrast, on_scores, answers)
 
     def mean_at(self, levels: dict[str, str]) -> float:
-        """The unweighted mean at these levels of some factors."""
+        """Return the unweighted mean at these levels of some factors."""
         layout = self.scores.layout
         return float(layout.weighted_sum(self.scores.values, layout.shares(levels)).mean.value)
 
@@ -154,16 +166,22 @@ class OutcomeResults:
 
 
 def infer(dataset: Dataset) -> dict[str, OutcomeResults]:
-    """The results of each outcome that has scores. With no contrast stated, some are explored."""
+    """Return the results of each outcome that has scores, by its name.
+
+    If the description states no contrast, exploratory ones are chosen.
+    """
     stated, results = dataset.description.contrasts, {}
     for name, scores in dataset.scores.items():
         if len(scores.layout):
-            own = (each for each in stated if each.outcome == name) if stated else _explore(scores)
-            results[name] = OutcomeResults(dataset, scores, tuple(own))
+            contrasts = [contrast for contrast in stated if contrast.outcome == name]
+            if not stated:
+                contrasts = list(_exploratory_contrasts(scores))
+            results[name] = OutcomeResults(dataset, scores, tuple(contrasts))
     return results
 
 
 def attempt(test: Callable[..., T], *arguments: Any) -> T | NoTestError:
+    """Call a test, and return its result or the `NoTestError` that it raises."""
     try:
         return test(*arguments)
     except NoTestError as reason:
@@ -171,24 +189,25 @@ def attempt(test: Callable[..., T], *arguments: Any) -> T | NoTestError:
 
 
 def _intervals(means: Means, limits: Limits) -> list[list[float]]:
-    """People who are all alike give no interval, since one of no width would claim certainty."""
+    """Return each mean's 95% interval, or NaN where nobody differs and it would have no width."""
     return np.where(means.se > 0, means.interval(*limits), np.nan).T.tolist()
 
 
-def _explore(scores: CellScores) -> Iterator[Contrast]:
-    """Differences between the levels of each factor, and the interactions of those with two."""
+def _exploratory_contrasts(scores: CellScores) -> Iterator[Contrast]:
+    """Yield the differences between each factor's levels and the interactions of two-level ones."""
     outcome = scores.outcome.name
     for factor in scores.compared:
-        for earlier, later in _pairs(factor):
+        for earlier, later in _pairs_to_compare(factor):
             name = f"{factor.name}={later},{earlier}"
             yield Contrast(name=name, outcome=outcome, levels={factor.name: (later, earlier)})
-    for pair in combinations((each for each in scores.compared if len(each.levels) == 2), 2):
+    for pair in combinations((factor for factor in scores.compared if len(factor.levels) == 2), 2):
         levels = {factor.name: factor.levels[::-1] for factor in pair}
-        name = ":".join(f"{factor}={','.join(own)}" for factor, own in levels.items())
+        name = ":".join(f"{factor}={','.join(pair)}" for factor, pair in levels.items())
         yield Contrast(name=name, outcome=outcome, levels=levels)
 
 
-def _pairs(factor: Factor) -> list[tuple[str, str]]:
+def _pairs_to_compare(factor: Factor) -> list[tuple[str, str]]:
+    """Return the pairs of levels to explore: all if few, else neighbours, else first and last."""
     if len(factor.levels) <= _MOST_PAIRED:
         return list(combinations(factor.levels, 2))
     if len(factor.levels) <= _MOST_NEIGHBOURED:

@@ -11,10 +11,10 @@ from human_exp.protocol.description import Description
 def analysis_methods(
     description: Description, layouts: Mapping[str, Layout], has_contrasts: bool
 ) -> str:
-    """Describe the tests of the outcomes that have `layouts`."""
+    """Return the paragraph of Methods on the tests of the outcomes that have `layouts`."""
     by_design: dict[str, list[str]] = {}
     for name, layout in layouts.items():
-        if design := _design(description, layout):
+        if design := _anova_phrase(description, layout):
             by_design.setdefault(design, []).append(description.outcome(name).title)
     sentences = ["Each participant's answers in a cell of the design were averaged."]
     for design, outcomes in by_design.items():
@@ -30,7 +30,7 @@ def analysis_methods(
             "unequal variances (Brunner, Dette & Munk, 1997)."
         )
     if has_contrasts:
-        sentences += _contrasts(description, has_pools)
+        sentences += _contrast_sentences(description, has_pools)
     sentences.append(
         f"Tests were two-sided at α = {ALPHA} and not corrected for their number, and intervals "
         "are 95% confidence intervals."
@@ -38,14 +38,18 @@ def analysis_methods(
     return " ".join(sentences)
 
 
-def _design(description: Description, layout: Layout) -> str:
-    """What follows "An ANOVA of X", or nothing if no factor varies."""
+def _anova_phrase(description: Description, layout: Layout) -> str:
+    """Return the words on factors that follow "An ANOVA of X", or "" if no factor varies."""
     between, schedules_differ = layout.between, (layout.tested != layout.tested[:1]).any()
     if schedules_differ:
-        between = {name: own for name, own in between.items() if name in layout.counterbalancing}
+        between = {
+            name: levels for name, levels in between.items() if name in layout.counterbalancing
+        }
     phrases, count = [], 0
     for factors, side in (between, "between"), (layout.within, "within"):
-        titles = [description.factors[name].title for name, own in factors.items() if len(own) > 1]
+        titles = [
+            description.factors[name].title for name, levels in factors.items() if len(levels) > 1
+        ]
         count += len(titles)
         if titles:
             phrases.append(f"{listed(titles)} {side} participants")
@@ -62,7 +66,8 @@ def _design(description: Description, layout: Layout) -> str:
     return design
 
 
-def _contrasts(description: Description, has_pools: bool) -> Iterator[str]:
+def _contrast_sentences(description: Description, has_pools: bool) -> Iterator[str]:
+    """Yield the sentences of Methods on how the planned contrasts were tested."""
     welch = ", with Welch's correction where it involved several groups" if has_pools else ""
     yield f"Each planned contrast was a t test with its own error term{welch}."
     planned = {contrast.outcome for contrast in description.contrasts}

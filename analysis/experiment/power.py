@@ -37,7 +37,11 @@ class AssumedEffect(NamedTuple):
 
 @dataclass(frozen=True)
 class Plan:
-    """`sizes` and `sds` replace those of the protocol's contrasts, and `groups` its test orders."""
+    """What a power analysis assumes: a protocol, the true effects, and how many are lost.
+
+    `sizes` and `sds` replace those of the protocol's contrasts, and `groups` its number of test
+    orders.
+    """
 
     protocol: Protocol = field(default_factory=Protocol)
     sizes: Mapping[str, float] = field(default_factory=dict)
@@ -80,23 +84,29 @@ class Plan:
 
     @cached_property
     def description(self) -> Description:
+        """The analysis that the protocol plans."""
         return describe(self.protocol)
 
     @cached_property
     def contrasts(self) -> dict[str, Contrast]:
+        """The planned contrasts, by name."""
         return {contrast.name: contrast for contrast in self.description.contrasts}
 
     @cached_property
     def effects(self) -> dict[str, AssumedEffect]:
+        """The assumed size and SD of each contrast. Refuses a contrast that lacks either."""
         effects = {}
-        for each in self.contrasts.values():
-            size, sd = self.sizes.get(each.name, each.size), self.sds.get(each.name, each.sd)
+        for contrast in self.contrasts.values():
+            size, sd = (
+                self.sizes.get(contrast.name, contrast.size),
+                self.sds.get(contrast.name, contrast.sd),
+            )
             if size is None or sd is None:
                 raise InputError(
-                    f"The contrast {each.name} needs a size and an sd. Add them to it, or "
-                    f"give --size {each.name}=0.2 --sd {each.name}=0.3."
+                    f"The contrast {contrast.name} needs a size and an sd. Add them to it, or "
+                    f"give --size {contrast.name}=0.2 --sd {contrast.name}=0.3."
                 )
-            effects[each.name] = AssumedEffect(size, sd)
+            effects[contrast.name] = AssumedEffect(size, sd)
         return effects
 
     @cached_property
@@ -106,65 +116,85 @@ class Plan:
 
     @cached_property
     def weights(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        return {name: _weights(self.one_round, each) for name, each in self.contrasts.items()}
+        """Each contrast's weights and scale, for a layout in which no cell is empty."""
+        return {
+            name: _weights(self.one_round, contrast) for name, contrast in self.contrasts.items()
+        }
 
     def is_share(self, contrast: str) -> bool:
+        """Return whether the outcome of the contrast of this name is a proportion."""
         return self.description.outcome(self.contrasts[contrast].outcome).is_share
 
     def amount(self, contrast: str, value: float) -> str:
-        """A size or an SD of a contrast as text: in points, or in its outcome's units."""
+        """Format a contrast's size or SD: in points for a proportion, or else in its own units."""
         return percent(value) if self.is_share(contrast) else f"{value:g}"
 
     @property
     def tests(self) -> list[str]:
+        """The names of the contrasts and, if there are several, "both" or "all" for the set."""
         names = list(self.effects)
-        return names + ["both" if len(names) == 2 else "all"] * (len(names) > 1)
+        if len(names) > 1:
+            names.append("both" if len(names) == 2 else "all")
+        return names
 
     def numbers(self) -> range:
-        """The numbers of recruits to try, in whole rounds of the cells."""
+        """Return the numbers of recruits to simulate, in whole rounds of the cells."""
         cells = len(self.one_round)
         needs = [16.0 * cells]
         for name, (size, sd) in self.effects.items():
             if size:
-                needs.append((4.5 * sd / size) ** 2 * self._spread(name) / (1 - self.attrition))
+                needs.append(
+                    (4.5 * sd / size) ** 2 * self._relative_cost(name) / (1 - self.attrition)
+                )
         largest = self.up_to or min(ceil(max(needs)), max(MAX_RECRUITED, 2 * cells))
         step = cells * ceil(largest / cells / _SIZES)
         return range(max(step, 2 * cells), largest + 1, step)
 
     def layout(self, recruits: np.ndarray) -> Layout:
-        """The layout of the recruits with these numbers, who are dealt to the cells in turn."""
+        """Return the layout of the recruits with these numbers, dealt to the cells in turn."""
         return self.one_round.of_participants(recruits % len(self.one_round))
 
-    def _spread(self, name: str) -> float:
-        """How many times the recruits of one paired test this contrast needs, roughly."""
+    def _relative_cost(self, name: str) -> float:
+        """Return roughly how many times more recruits a contrast needs than a paired test."""
         _, scale = self.weights[name]
         return float(len(scale) * scale @ scale)
 
 
 def planned_layout(protocol: Protocol, groups: int | None = None) -> Layout:
-    """One participant in each cell of a protocol, with so many counterbalancing `groups`."""
+    """Return the layout of one participant in each cell of a protocol.
+
+    `groups` replaces its number of counterbalancing groups.
+    """
     description, planned = describe(protocol), planned_levels(protocol)
     balancing = [factor.name for factor in description.between if factor.counterbalancing]
     if groups and balancing:
         name = balancing[0]
-        firsts = [own for own in planned if own[name] == planned[0][name]]
-        planned = [own | {name: (str(n + 1),)} for own in firsts for n in range(groups)]
+        firsts = [cell_levels for cell_levels in planned if cell_levels[name] == planned[0][name]]
+        planned = [
+            cell_levels | {name: (str(n + 1),)} for cell_levels in firsts for n in range(groups)
+        ]
     between = {
-        factor.name: tuple(dict.fromkeys(own[factor.name][0] for own in planned))
+        factor.name: tuple(dict.fromkeys(cell_levels[factor.name][0] for cell_levels in planned))
         for factor in description.between
     }
     within = {factor.name: factor.levels for factor in description.within if factor.levels}
-    codes = [[levels.index(own[name][0]) for name, levels in between.items()] for own in planned]
+    codes = [
+        [levels.index(cell_levels[name][0]) for name, levels in between.items()]
+        for cell_levels in planned
+    ]
     cells = combinations_of(within)
     tested = [
-        [all(level in own.get(name, (level,)) for name, level in cell.items()) for cell in cells]
-        for own in planned
+        [
+            all(level in cell_levels.get(name, (level,)) for name, level in cell.items())
+            for cell in cells
+        ]
+        for cell_levels in planned
     ]
     return Layout(between, within, np.array(codes, int), np.array(tested), frozenset(balancing))
 
 
 def _weights(layout: Layout, contrast: Contrast) -> tuple[np.ndarray, np.ndarray]:
-    """A contrast's weights (strata, cells), and the weight of each stratum's change or score."""
+    """Return a contrast's weights (strata, cells), and the weight of each stratum's change."""
     shares = np.array([layout.shares(at) for _, at in contrast.terms])
     signs = [sign for sign, _ in contrast.terms]
     return np.tensordot(signs, shares, 1), shares.sum(axis=2).max(axis=0)
@@ -172,34 +202,39 @@ def _weights(layout: Layout, contrast: Contrast) -> tuple[np.ndarray, np.ndarray
 
 @dataclass(frozen=True)
 class Power(Reported):
+    """The simulated power of each test at each number of recruits."""
+
     plan: Plan
     recruited: np.ndarray
     rejected: np.ndarray  # (numbers, tests): the share of studies that are significant, two-sided
 
     def needed(self, test: str, power: float) -> int | None:
-        """The smallest simulated number of recruits from which on the power is reached."""
-        worst_from_here = np.minimum.accumulate(self.rejected[::-1, self.plan.tests.index(test)])[
-            ::-1
-        ]
+        """Return the fewest recruits from which on a test has this power, or None if none do."""
+        powers = self.rejected[:, self.plan.tests.index(test)]
+        worst_from_here = np.minimum.accumulate(powers[::-1])[::-1]
         enough = self.recruited[worst_from_here >= power]
         return int(enough[0]) if len(enough) else None
 
     def with_analysed(self, count: int) -> dict[str, float]:
-        """The power of each test when so many are analysed, as when those lost are replaced."""
+        """Return each test's power when exactly so many are analysed, with nobody lost."""
         plan = replace(self.plan, attrition=0)
-        shares = _rejected(plan, min(count, MAX_RECRUITED), np.random.default_rng(plan.seed))
+        shares = _power_at(plan, min(count, MAX_RECRUITED), np.random.default_rng(plan.seed))
         return dict(zip(plan.tests, shares, strict=True))
 
     @cached_property
     def document(self) -> Document:
+        """The report: the assumptions, the recruits that each test needs, and the plot."""
         plan = self.plan
-        effects = listed(
-            f"{'an' if name[0] in 'aeiou' else 'a'} {name} of {plan.amount(name, size)}"
-            f"{' points' if plan.is_share(name) else ''} (SD {plan.amount(name, sd)})"
-            for name, (size, sd) in plan.effects.items()
-        )
+        phrases = []
+        for name, (size, sd) in plan.effects.items():
+            article = "an" if name[0] in "aeiou" else "a"
+            unit = " points" if plan.is_share(name) else ""
+            phrases.append(
+                f"{article} {name} of {plan.amount(name, size)}{unit} (SD {plan.amount(name, sd)})"
+            )
+        effects = listed(phrases)
         assumptions = (
-            f"A{effects[1:]}, normally distributed; "
+            f"{effects[0].upper()}{effects[1:]}, normally distributed; "
             f"{percent(plan.attrition)}% of recruits lost at random; "
             f"{len(plan.one_round)} cells; two-sided tests at {plan.alpha:g}; "
             f"{plan.simulations:,} simulated studies of each size."
@@ -208,7 +243,7 @@ class Power(Reported):
         needs = Table(
             ["Recruits needed for", *(f"{target:.0%} power" for target in _TARGETS)],
             [
-                [test, *(self.needed(test, each) or beyond for each in _TARGETS)]
+                [test, *(self.needed(test, power) or beyond for power in _TARGETS)]
                 for test in plan.tests
             ],
             "For the contrasts on the scores, if those are not near the ceiling or the floor. A "
@@ -219,13 +254,13 @@ class Power(Reported):
 
     @styled
     def figure(self) -> Figure:
+        """Draw each test's power against the number of recruits."""
         figure = Figure(figsize=(COLUMN_WIDTH, 2.6))
         axes, plan = figure.subplots(), self.plan
         for index, test in enumerate(plan.tests):
-            size = (
-                f" of {plan.amount(test, plan.effects[test].size)}" if test in plan.effects else ""
-            )
-            label = test.capitalize() + size
+            label = test.capitalize()
+            if test in plan.effects:
+                label += f" of {plan.amount(test, plan.effects[test].size)}"
             style = line_style(index, markers=False)
             axes.plot(self.recruited, 100 * self.rejected[:, index], label=label, **style)
         axes.axhline(80, color="0.7", linewidth=0.6, zorder=0)
@@ -235,6 +270,7 @@ class Power(Reported):
         return figure
 
     def write_tables(self, folder: Path) -> None:
+        """Write power.csv, with each test's power at each number of recruits."""
         plan = self.plan
         assumed = {name: size for name, (size, _) in plan.effects.items()}
         assumed |= {f"{name}_sd": sd for name, (_, sd) in plan.effects.items()}
@@ -253,25 +289,27 @@ class Power(Reported):
 def simulate_power(
     plan: Plan, on_progress: Callable[[int, int], None] = lambda done, total: None
 ) -> Power:
+    """Simulate a plan's studies at each number of recruits, and return their power."""
     generator, sizes, rejected = np.random.default_rng(plan.seed), plan.numbers(), []
     for done, recruited in enumerate(sizes, 1):
-        rejected.append(_rejected(plan, recruited, generator))
+        rejected.append(_power_at(plan, recruited, generator))
         on_progress(done, len(sizes))
     return Power(plan, np.array(sizes), np.array(rejected))
 
 
-def _rejected(plan: Plan, recruited: int, generator: np.random.Generator) -> list[float]:
+def _power_at(plan: Plan, recruited: int, generator: np.random.Generator) -> list[float]:
+    """Return, for each of the plan's tests, the share of simulated studies that find it."""
     batches = ceil(plan.simulations / _STUDIES_PER_ATTRITION)
-    studies = np.vstack([_significant(plan, recruited, generator) for _ in range(batches)])
+    studies = np.vstack([_simulate_batch(plan, recruited, generator) for _ in range(batches)])
     studies = studies[: plan.simulations]
     return [*studies.mean(axis=0), studies.all(axis=1).mean()][: len(plan.tests)]
 
 
-def _significant(plan: Plan, recruited: int, generator: np.random.Generator) -> np.ndarray:
-    """Which contrasts are significant: (studies, contrasts).
+def _simulate_batch(plan: Plan, recruited: int, generator: np.random.Generator) -> np.ndarray:
+    """Simulate a batch of studies, and return which contrasts are significant in each.
 
-    A study too small for a test finds nothing. A person's scores are independent and equally
-    variable, so two changes that share one correlate at 0.5.
+    The shape is (studies, contrasts). A study too small for a test finds nothing. A person's scores
+    are independent and equally variable, so two changes that share one correlate at 0.5.
     """
     layout = plan.layout(np.flatnonzero(generator.random(recruited) >= plan.attrition))
     noise = generator.standard_normal((_STUDIES_PER_ATTRITION, *layout.tested.shape))

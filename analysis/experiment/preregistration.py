@@ -14,13 +14,15 @@ from human_exp.study import Study
 
 
 def preregister(study: Study, simulations: int = 4000) -> Document:
-    """Square brackets mark what only the researcher can say."""
+    """Draft a preregistration of a study. Square brackets mark what the researcher must add."""
     with study.reading() as contents:
         script, begun = contents.unedited_script(), len(contents.ledger.allocations)
         pilots, synthetic = len(contents.pilots), contents.ledger.synthetic
     protocol, description = script.protocol, describe(script.protocol)
     power = None
-    if description.contrasts and all(None not in (c.size, c.sd) for c in description.contrasts):
+    if description.contrasts and all(
+        None not in (contrast.size, contrast.sd) for contrast in description.contrasts
+    ):
         power = simulate_power(Plan(protocol=protocol, simulations=simulations))
     existing = (
         f"When this was drafted, this copy of the study had begun "
@@ -29,12 +31,15 @@ def preregister(study: Study, simulations: int = 4000) -> Document:
         f"{script.hash}, which every session's log and every export repeats."
     )
     design = f"Participants will be {allocation(protocol)}. The procedure, as it will be reported:"
-    questions = [f"Asked {q.when} the experiment: {q.wording}" for q in protocol.questions]
+    questions = [
+        f"Asked {question.when} the experiment: {question.wording}"
+        for question in protocol.questions
+    ]
     exclusions = (
         f"{rules(protocol)} No score is shown to the experimenter while the study runs. The place "
         "of a session that is left out is filled again. Pilots are not analysed with the study."
     )
-    settings = Table(["Setting", "Value"], [each[:2] for each in declarations(protocol)])
+    settings = Table(["Setting", "Value"], [setting[:2] for setting in declarations(protocol)])
     sections = [
         Section(
             "Question", ["[State the research question, the authors and the ethical approval.]"]
@@ -42,19 +47,20 @@ def preregister(study: Study, simulations: int = 4000) -> Document:
         Section("Existing data", [existing], headline=True),
         Section("Hypotheses", [_hypotheses(description)], headline=True),
         Section("Design and procedure", [design, *procedure(protocol), *questions]),
-        Section("Stopping rule", [_stopping(protocol, power)], headline=True),
+        Section("Stopping rule", [_stopping_rule(protocol, power)], headline=True),
         *(power.document.sections if power else ()),
         Section("Exclusions", [exclusions]),
-        Section("Analysis", _analysis(protocol, description)),
+        Section("Analysis", _analysis_paragraphs(protocol, description)),
         Section("The protocol", [settings]),
     ]
-    late = "DATA EXISTS: sessions have begun, so this is no preregistration of them."
-    return Document(
-        f"Draft preregistration of {study.name}", sections, [late] * (begun > 0 and not synthetic)
-    )
+    notices = []
+    if begun and not synthetic:
+        notices.append("DATA EXISTS: sessions have begun, so this is no preregistration of them.")
+    return Document(f"Draft preregistration of {study.name}", sections, notices)
 
 
 def _hypotheses(description: Description) -> Table | str:
+    """Return the table of the predictions, or a sentence that there are none."""
     rows = [
         [
             contrast.name,
@@ -71,7 +77,8 @@ def _hypotheses(description: Description) -> Table | str:
     return Table(["Contrast", "Outcome", "Difference", "Predicted"], rows, "Each is two-sided.")
 
 
-def _analysis(protocol: Protocol, description: Description) -> list[str]:
+def _analysis_paragraphs(protocol: Protocol, description: Description) -> list[str]:
+    """Return the paragraphs on how the data will be analysed."""
     layout = planned_layout(protocol)
     layouts = {outcome.name: layout for outcome in description.outcomes}
     paragraphs = [
@@ -87,18 +94,19 @@ def _analysis(protocol: Protocol, description: Description) -> list[str]:
     return paragraphs
 
 
-def _stopping(protocol: Protocol, power: Power | None) -> str:
-    unknown = " [Give each contrast a size and an sd, and its power appears here.]" * (not power)
-    if not protocol.target:
-        return (
-            f"[The protocol has no target. Choose the number to analyse, and set target.]{unknown}"
-        )
-    rule = f"Recruitment stops when {protocol.target} sessions can be analysed.{unknown}"
+def _stopping_rule(protocol: Protocol, power: Power | None) -> str:
+    """Return the paragraph on when recruitment stops, with the power at that number if known."""
+    if protocol.target:
+        rule = f"Recruitment stops when {protocol.target} sessions can be analysed."
+    else:
+        rule = "[The protocol has no target. Choose the number to analyse, and set target.]"
     if not power:
+        return f"{rule} [Give each contrast a size and an sd, and its power appears here.]"
+    if not protocol.target:
         return rule
     shares = power.with_analysed(protocol.target)
-    each = ", ".join(f"{percent(share)}% for {name}" for name, share in shares.items())
+    powers = ", ".join(f"{percent(share)}% for {name}" for name, share in shares.items())
     return (
-        f"{rule} With the effects assumed below, the power is then {each}. The numbers "
+        f"{rule} With the effects assumed below, the power is then {powers}. The numbers "
         "below count all recruits, with those who will be lost."
     )

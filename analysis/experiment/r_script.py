@@ -1,5 +1,6 @@
 """analysis.R, which repeats the tests in R, and the two tables that it reads."""
 
+import re
 from collections.abc import Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
@@ -16,19 +17,22 @@ _FACTORS = "# {factors}\n"
 
 
 def write(dataset: Dataset, outcomes: Sequence[OutcomeResults], folder: Path) -> None:
+    """Write analysis.R into a folder, with the cells.csv and contrasts.csv that it reads."""
     description = dataset.description
     factors = {
         "between": [factor.name for factor in description.between],
         "within": [factor.name for factor in description.within],
-        "counterbalancing": [f.name for f in description.between if f.counterbalancing],
+        "counterbalancing": [
+            factor.name for factor in description.between if factor.counterbalancing
+        ],
         "binary": [outcome.name for outcome in description.outcomes if outcome.kind == "binary"],
     }
-    lines = (f"{role} <- c({', '.join(map(_quoted, own))})\n" for role, own in factors.items())
+    lines = (f"{role} <- c({', '.join(map(_quoted, names))})\n" for role, names in factors.items())
     script = files("analysis.experiment").joinpath("analysis.R").read_text("utf-8")
     (folder / "analysis.R").write_text(script.replace(_FACTORS, "".join(lines)), encoding="utf-8")
 
     cells = pd.concat(
-        own.scores.table().assign(outcome=own.scores.outcome.name) for own in outcomes
+        results.scores.table().assign(outcome=results.scores.outcome.name) for results in outcomes
     )
     levels = [column for column in cells if column.startswith("factor_")]
     cells = cells[["outcome", "participant", *levels, "score", "answers"]]
@@ -38,13 +42,19 @@ def write(dataset: Dataset, outcomes: Sequence[OutcomeResults], folder: Path) ->
 
 
 def _weight_rows(results: OutcomeResults) -> Iterator[dict[str, Any]]:
-    """Each contrast's weight for each combination of levels, counterbalancing aside."""
+    """Yield the rows of contrasts.csv: each contrast's weight for each combination of levels."""
     dataset, scores = results.dataset, results.scores
-    factors = [f for f in dataset.description.factors.values() if not f.counterbalancing]
-    own = {f.name: scores.factors[f.name].levels for f in factors if f.name in scores.factors}
+    factors = [
+        factor for factor in dataset.description.factors.values() if not factor.counterbalancing
+    ]
+    own_levels = {
+        factor.name: scores.factors[factor.name].levels
+        for factor in factors
+        if factor.name in scores.factors
+    }
     for contrast in results.contrasts:
         for number, (sign, at) in enumerate(contrast.terms, 1):
-            cells = combinations_of(own | {name: (level,) for name, level in at.items()})
+            cells = combinations_of(own_levels | {name: (level,) for name, level in at.items()})
             for levels in cells:
                 yield {
                     "contrast": contrast.name,
@@ -58,8 +68,6 @@ def _weight_rows(results: OutcomeResults) -> Iterator[dict[str, Any]]:
 
 
 def _quoted(text: str) -> str:
-    """A string for R, in which all but letters, digits and the like are escaped."""
-    safe = (
-        c if c.isascii() and (c.isalnum() or c in " _-/.") else f"\\U{{{ord(c):x}}}" for c in text
-    )
-    return f'"{"".join(safe)}"'
+    """Return text as a string of R, in which all but letters, digits and a few signs is escaped."""
+    escaped = re.sub(r"[^A-Za-z0-9 _/.-]", lambda found: f"\\U{{{ord(found[0]):x}}}", text)
+    return f'"{escaped}"'

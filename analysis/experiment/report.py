@@ -41,6 +41,15 @@ def analyze(dataset: Dataset, figure: FigureOptions | None = None) -> "Analysis"
     -------
     Analysis
         Its `write` saves all that `rsrn analyze` does.
+
+    Examples
+    --------
+    >>> from analysis import open_scores
+    >>> rows = ["id,pre,post", "a,10,14", "b,12,15", "c,11,16"]
+    >>> _ = Path("times.csv").write_text("\\n".join(rows))
+    >>> analysis = analyze(open_scores("times.csv", outcome="time", within="test=pre,post"))
+    >>> round(analysis.statistics.as_json()["outcomes"]["time"]["anova"]["test"]["F"], 1)
+    48.0
     """
     outcomes, figure = infer(dataset), figure or FigureOptions()
     figure.check_factors(list(outcomes.values()))
@@ -49,7 +58,17 @@ def analyze(dataset: Dataset, figure: FigureOptions | None = None) -> "Analysis"
 
 @dataclass(frozen=True)
 class Analysis(Reported):
-    """What `analyze` returns. `statistics.as_json()` is the content of statistics.json."""
+    """The results of an analysis, as `analyze` returns them.
+
+    Attributes
+    ----------
+    dataset : Dataset
+        What was analysed.
+    statistics : Statistics
+        Its `as_json()` returns every mean and test, as in statistics.json.
+    document : Document
+        The report.
+    """
 
     dataset: Dataset
     statistics: Statistics
@@ -57,18 +76,28 @@ class Analysis(Reported):
 
     @property
     def origin(self) -> Origin | None:
+        """The study and the people whose data it holds, if it comes from a study."""
         return self.dataset.origin
 
     @cached_property
     def document(self) -> Document:
+        """The report, with the sections that apply to this data."""
         dataset, outcomes = self.dataset, self.statistics.outcomes
-        sections = [self._participants()]
+        sections = [self._participants_section()]
         if outcomes:
             recall = dataset if isinstance(dataset, RecallDataset) else None
-            sections += [*self._means(), self._contrasts(), self._answers(), self._anovas()]
-            sections += paper_sections.changes_sections(recall) if recall else []
-            sections += self._from_logs(dataset.sessions) if dataset.sessions else []
-            sections += paper_sections.answers_sections(recall) if recall else []
+            sections += [
+                *self._means_sections(),
+                self._contrasts_section(),
+                self._answers_section(),
+                self._anova_section(),
+            ]
+            if recall:
+                sections += paper_sections.changes_sections(recall)
+            if dataset.sessions:
+                sections += self._session_sections(dataset.sessions)
+            if recall:
+                sections += paper_sections.answers_sections(recall)
             sections += [
                 Section("Draft: Methods", [*prose.methods(dataset, outcomes)]),
                 Section("Draft: Results", [*prose.results(dataset, outcomes)]),
@@ -77,7 +106,7 @@ class Analysis(Reported):
         return Document(f"Analysis of {dataset.name}", shown, dataset.notices)
 
     def write_tables(self, folder: Path) -> None:
-        """All but the report and its figures."""
+        """Write statistics.json, the tables and analysis.R, but not the report or its figures."""
         dataset, outcomes = self.dataset, list(self.statistics.outcomes.values())
         content = json.dumps(self.statistics.as_json(), indent=1, allow_nan=False)
         (folder / "statistics.json").write_text(content + "\n", encoding="utf-8")
@@ -86,11 +115,12 @@ class Analysis(Reported):
         if outcomes:
             stored.save(dataset.description, folder)
             r_script.write(dataset, outcomes, folder)
-            tables = {"trials": _trials(dataset), "scores": dataset.score_table()}
+            tables = {"trials": _trials_table(dataset), "scores": dataset.score_table()}
             for name, table in (tables | dataset.further_tables()).items():
                 write_frame(folder / f"{name}.csv", table)
 
-    def _participants(self) -> Section:
+    def _participants_section(self) -> Section:
+        """Return the section on who was analysed, who was left out, and how the data was read."""
         dataset, sessions = self.dataset, self.dataset.sessions
         parts: list[Part]
         if sessions:
@@ -108,41 +138,45 @@ class Analysis(Reported):
         is_headline = not self.statistics.outcomes or bool(dataset.notes and not dataset.account)
         return Section("Participants", [*parts, *dataset.notes], is_headline)
 
-    def _means(self) -> Iterator[Section]:
+    def _means_sections(self) -> Iterator[Section]:
+        """Yield a section for each figure of means, with the tables of its outcomes."""
         by_figure: dict[str, list[OutcomeResults]] = {}
         for name, results in self.statistics.outcomes.items():
             by_figure.setdefault(results.scores.outcome.figure or name, []).append(results)
         taken = set(_TABLES)
         for name, outcomes in by_figure.items():
-            parts: list[Part] = [self._illustration(_file_name(name, taken), outcomes)]
+            parts: list[Part] = [self._illustration(_unused_file_name(name, taken), outcomes)]
             for results in outcomes:
                 parts.append(score_tables.means_table(results))
                 parts += score_tables.completeness(results.scores)
             outcome = outcomes[0].scores.outcome
             title = name.capitalize() if outcome.figure else f"Means of {outcome.title}"
             yield Section(title, parts, headline=True)
-        lost = (own for name, own in self.dataset.scores.items() if not len(own.layout))
-        sentences = [sentence for own in lost for sentence in score_tables.completeness(own)]
+        lost = (scores for name, scores in self.dataset.scores.items() if not len(scores.layout))
+        sentences = [sentence for scores in lost for sentence in score_tables.completeness(scores)]
         yield Section("Outcomes that nobody has in full", sentences, headline=True)
 
     def _illustration(self, name: str, outcomes: list[OutcomeResults]) -> Part:
-        panels = max(Arrangement.of(own, self.figure).panel_count for own in outcomes)
+        """Return the figure of some outcomes' means, or a sentence if it needs too many panels."""
+        panels = max(Arrangement.of(results, self.figure).panel_count for results in outcomes)
         if panels > figures.MAX_PANELS:
             return f"A figure would need {panels} panels. Choose some levels with --where."
         marking = "".join(f"{notice.partition('.')[0]}. " for notice in self.dataset.notices)
         bars = "Bars are 95% confidence intervals."
         if figures.bars_are_within(outcomes):
             bars = "Bars are 95% confidence intervals within participants (Cousineau-Morey)"
-            has_groups = any(own.scores.layout.strata.condition.any() for own in outcomes)
+            has_groups = any(results.scores.layout.strata.condition.any() for results in outcomes)
             bars += ", which do not suit comparisons between groups." if has_groups else "."
+        titles = listed(results.scores.outcome.title for results in outcomes)
         caption = (
-            f"{marking}Means of {listed(own.scores.outcome.title for own in outcomes)}. {bars} "
-            "Each faint dot is one participant's score, shifted sideways to be seen."
+            f"{marking}Means of {titles}. {bars} Each faint dot is one participant's score, "
+            "shifted sideways to be seen."
         )
         draw = partial(figures.means_figure, outcomes, self.figure)
         return Illustration(name, draw, caption, [*figures.means_numbers(outcomes)])
 
-    def _contrasts(self) -> Section:
+    def _contrasts_section(self) -> Section:
+        """Return the section with each outcome's contrasts on the scores."""
         parts: list[Part] = []
         for results in self.statistics.outcomes.values():
             title = wording.heading(results.scores.outcome)
@@ -153,14 +187,18 @@ class Analysis(Reported):
             parts.insert(0, "No prediction was stated, so every contrast is exploratory.")
         return Section("Contrasts", parts, headline=True)
 
-    def _answers(self) -> Section:
+    def _answers_section(self) -> Section:
+        """Return the section of the contrasts in log odds, for outcomes that are right or wrong."""
         binary = (
-            own for own in self.statistics.outcomes.values() if own.scores.outcome.kind == "binary"
+            results
+            for results in self.statistics.outcomes.values()
+            if results.scores.outcome.kind == "binary"
         )
         parts = [part for results in binary for part in score_tables.answers_tables(results)]
         return Section("The test on single answers", parts)
 
-    def _anovas(self) -> Section:
+    def _anova_section(self) -> Section:
+        """Return the section with each outcome's ANOVA, and the counterbalancing groups' means."""
         parts: list[Part] = []
         for results in self.statistics.outcomes.values():
             title = wording.heading(results.scores.outcome)
@@ -168,18 +206,19 @@ class Analysis(Reported):
                 parts.append(
                     f"{title} was tested on different schedules, so each condition is alone."
                 )
-            for levels, own in results.by_condition or [({}, results)]:
+            for levels, condition in results.by_condition or [({}, results)]:
                 whose = f", {wording.mention(levels, results.factors)}" if levels else ""
-                if any(len(factor.levels) > 1 for factor in own.scores.factors.values()):
-                    parts.append(score_tables.anova_table(own, title + whose))
-                    if own.strict:
+                if any(len(factor.levels) > 1 for factor in condition.scores.factors.values()):
+                    parts.append(score_tables.anova_table(condition, title + whose))
+                    if condition.strict:
                         strict = f"{title}{whose}, scored strictly"
-                        parts.append(score_tables.anova_table(own.strict, strict))
+                        parts.append(score_tables.anova_table(condition.strict, strict))
         groups = map(score_tables.counterbalancing_table, self.statistics.outcomes.values())
         is_planned = any(contrast.expect for contrast in self.dataset.description.contrasts)
         return Section("ANOVA", [*parts, *filter(None, groups)], headline=not is_planned)
 
-    def _from_logs(self, sessions: Sessions) -> list[Section]:
+    def _session_sections(self, sessions: Sessions) -> list[Section]:
+        """Return the sections that need a study: learning, response times, ages and apparatus."""
         dataset, analysed = self.dataset, sessions.analysed
         learning: list[Part] = [session_tables.learning_table(sessions, dataset.trials)]
         if curves := session_tables.learning_curves(dataset.trials):
@@ -203,18 +242,20 @@ class Analysis(Reported):
         ]
 
 
-def _trials(dataset: Dataset) -> pd.DataFrame:
-    """The content of trials.csv, with right and wrong as TRUE and FALSE."""
+def _trials_table(dataset: Dataset) -> pd.DataFrame:
+    """Return the content of trials.csv, without sums and with right and wrong as truth values."""
     trials = dataset.trials
     trials = trials[trials.task != "sum"] if dataset.sessions else trials
-    binary = {each.column for each in dataset.description.outcomes if each.kind == "binary"}
+    binary = {
+        outcome.column for outcome in dataset.description.outcomes if outcome.kind == "binary"
+    }
     if dataset.sessions or "correct" in binary:
         binary |= {"correct", "correct_strict"}
     return trials.astype(dict.fromkeys(binary & {*trials}, "boolean")).assign(**dataset.marks)
 
 
-def _file_name(name: str, taken: set[str]) -> str:
-    """A name that is safe on any system, and is not among those `taken`, which it then joins."""
+def _unused_file_name(name: str, taken: set[str]) -> str:
+    """Return a name for a file that is safe on any system and not yet `taken`, and add it there."""
     stem = re.sub(r"[^\w-]+", "-", name).strip("-")[:60]
     while (
         not stem

@@ -7,7 +7,7 @@ import numpy as np
 from analysis.documents import Table, Verdict, decimal, interval, p_value
 from analysis.experiment import wording
 from analysis.experiment.inference import ContrastResult, OutcomeResults
-from analysis.experiment.wording import Scale, freedom, heading
+from analysis.experiment.wording import Scale, format_df, heading
 from analysis.scores.cells import CellScores
 from analysis.statistics.anova import Effect, is_withheld
 from analysis.statistics.ceilings import AT_A_LIMIT
@@ -22,7 +22,7 @@ CONTRAST_HEADINGS = "Difference [95% CI]", "F", "df", "MSe", "p", "Effect size [
 
 
 def completeness(scores: CellScores) -> Iterator[str]:
-    """Sentences that count the answers which are missing, and name who is left out."""
+    """Yield sentences that count an outcome's missing answers, and name who is left out."""
     title, factors = heading(scores.outcome), scores.factors
     if scores.missing:
         yield (
@@ -45,11 +45,12 @@ def completeness(scores: CellScores) -> Iterator[str]:
 
 
 def means_table(results: OutcomeResults) -> Table:
+    """Return the table of an outcome's means, with each cell's n, error and intervals."""
     scores, scale, strict = results.scores, Scale.of(results.scores), results.strict
     headings = [*map(heading, scores.compared), "n", wording.axis_label(scores.outcome)]
     headings += ["SE", "95% CI"]
     notes = ["Each participant counts with the mean of their answers."]
-    if balancing := _balancing(scores):
+    if balancing := _counterbalancing_titles(scores):
         notes.append(f"Every {some_of(balancing)} counts equally.")
     if results.is_repeated:
         headings.append("95% CI within")
@@ -74,11 +75,11 @@ def means_table(results: OutcomeResults) -> Table:
 
 
 def counterbalancing_table(results: OutcomeResults) -> Table | None:
-    """The means of each counterbalancing group, if there are several."""
+    """Return the table of each counterbalancing group's means, or None if it has no use."""
     scores, layout, scale = results.scores, results.scores.layout, Scale.of(results.scores)
-    if not _balancing(scores) or len(layout.cells) > 12:
+    if not _counterbalancing_titles(scores) or len(layout.cells) > 12:
         return None
-    between = [scores.factors[name] for name, own in layout.between.items() if len(own) > 1]
+    between = [scores.factors[name] for name, levels in layout.between.items() if len(levels) > 1]
     cells = [
         wording.mention(cell, scores.factors) if len(layout.cells) > 1 else "Mean"
         for cell in layout.cells
@@ -87,37 +88,44 @@ def counterbalancing_table(results: OutcomeResults) -> Table | None:
     means = layout.stratum_means(scores.values.T).T
     rows = [
         [
-            *(f.show(scores.levels_of(member)[f.name]) for f in between),
+            *(factor.show(scores.levels_of(member)[factor.name]) for factor in between),
             size,
-            *map(scale.number, own),
+            *map(scale.number, row),
         ]
-        for member, size, own in zip(members, layout.strata.sizes, means, strict=True)
+        for member, size, row in zip(members, layout.strata.sizes, means, strict=True)
     ]
-    note = f"{wording.axis_label(scores.outcome)}, in each {some_of(_balancing(scores))}."
+    groups = some_of(_counterbalancing_titles(scores))
+    note = f"{wording.axis_label(scores.outcome)}, in each {groups}."
     return Table([*map(heading, between), "n", *cells], rows, note)
 
 
 def contrasts_tables(results: OutcomeResults, title: str) -> Iterator[Table | str]:
-    """The contrasts on the scores, and then a sentence for each that has no test."""
-    scale, is_planned = Scale.of(results.scores), any(each.expect for each in results.contrasts)
+    """Yield the table of the contrasts on the scores, then why any others have no test."""
+    scale, is_planned = (
+        Scale.of(results.scores),
+        any(contrast.expect for contrast in results.contrasts),
+    )
     rows = [
-        [_name(each, results), *contrast_cells(each.scores, scale)]
-        + ([verdict(each)] if is_planned else [])
-        for each in results.tested
-        if isinstance(each.scores, ContrastTest)
+        [_contrast_title(result, results), *contrast_cells(result.scores, scale)]
+        + ([verdict(result)] if is_planned else [])
+        for result in results.tested
+        if isinstance(result.scores, ContrastTest)
     ]
     if rows:
         unit = f"In{scale.difference_unit}. " if scale.difference_unit else ""
         note = f"{unit}Each has its own error term. The p values are two-sided and uncorrected."
         yield Table([title, *CONTRAST_HEADINGS, *(["Verdict"] if is_planned else [])], rows, note)
-    yield from _not_tested([(_name(each, results), each.scores) for each in results.tested])
+    yield from _not_tested(
+        [(_contrast_title(result, results), result.scores) for result in results.tested]
+    )
 
 
 def answers_tables(results: OutcomeResults) -> Iterator[Table | str]:
+    """Yield the table of the contrasts in log odds, then why any others have no test."""
     rows = [
-        [_name(each, results), *_log_odds_cells(each.answers)]
-        for each in results.tested
-        if isinstance(each.answers, LogOdds)
+        [_contrast_title(result, results), *_log_odds_cells(result.answers)]
+        for result in results.tested
+        if isinstance(result.answers, LogOdds)
     ]
     if rows:
         note = (
@@ -127,10 +135,13 @@ def answers_tables(results: OutcomeResults) -> Iterator[Table | str]:
         yield Table(
             [heading(results.scores.outcome), "Log odds [95% CI]", "t", "df", "p"], rows, note
         )
-    yield from _not_tested([(_name(each, results), each.answers) for each in results.tested])
+    yield from _not_tested(
+        [(_contrast_title(result, results), result.answers) for result in results.tested]
+    )
 
 
 def verdict(result: ContrastResult) -> Verdict:
+    """Return whether a contrast came out as predicted, the opposite, or not significant."""
     test, expect = result.scores, result.contrast.expect
     if not expect or isinstance(test, NoTestError):
         return Verdict("", "")
@@ -142,10 +153,11 @@ def verdict(result: ContrastResult) -> Verdict:
 
 
 def contrast_cells(test: ContrastTest, scale: Scale) -> list[str]:
+    """Return a contrast's cells under `CONTRAST_HEADINGS`."""
     return [
         scale.difference(test),
         decimal(test.F),
-        f"1, {freedom(test.df2)}",
+        f"1, {format_df(test.df2)}",
         _mean_square(test.MSe),
         p_value(test.p),
         wording.effect_size(test),
@@ -153,12 +165,14 @@ def contrast_cells(test: ContrastTest, scale: Scale) -> list[str]:
 
 
 def anova_table(results: OutcomeResults, title: str) -> Table | str:
-    """It has the columns of a correction only where some effect needs that."""
+    """Return an ANOVA's table, or a sentence on why there is none.
+
+    It has the columns of a correction only if some effect needs it.
+    """
     if isinstance(anova := results.anova, NoTestError):
         return f"{title} has no ANOVA: {anova}."
-    has_sphericity, has_welch = (
-        any(key in each for each in anova.values()) for key in ("p_gg", "p_welch")
-    )
+    has_sphericity = any("p_gg" in effect for effect in anova.values())
+    has_welch = any("p_welch" in effect for effect in anova.values())
     headings = [title, "F", "df", "MSe", "p", "Partial η²"]
     note = "Type III sums of squares."
     if has_sphericity:
@@ -170,9 +184,8 @@ def anova_table(results: OutcomeResults, title: str) -> Table | str:
             " F assumes that the groups vary alike. The last column does not, and an effect is "
             "called significant only if both agree."
         )
-    if unsure := [
-        wording.effect_title(n, results.factors) for n, e in anova.items() if is_withheld(e)
-    ]:
+    withheld = [name for name, effect in anova.items() if is_withheld(effect)]
+    if unsure := [wording.effect_title(name, results.factors) for name in withheld]:
         note += f" Do not rely on the p of {some_of(unsure)}: {AT_A_LIMIT}."
     rows = []
     for name, effect in anova.items():
@@ -185,17 +198,24 @@ def anova_table(results: OutcomeResults, title: str) -> Table | str:
     return Table(headings, rows, note)
 
 
-def _balancing(scores: CellScores) -> list[str]:
-    return [f.title for f in scores.factors.values() if f.counterbalancing and len(f.levels) > 1]
+def _counterbalancing_titles(scores: CellScores) -> list[str]:
+    """Return the titles of the counterbalancing factors that have several levels."""
+    return [
+        factor.title
+        for factor in scores.factors.values()
+        if factor.counterbalancing and len(factor.levels) > 1
+    ]
 
 
-def _name(result: ContrastResult, results: OutcomeResults) -> str:
+def _contrast_title(result: ContrastResult, results: OutcomeResults) -> str:
+    """Return what a contrast compares, after its name and prediction if it was planned."""
     contrast = result.contrast
     what = wording.contrast_wording(contrast, results.factors)
     return f"{contrast.name} (predicted {contrast.expect}): {what}" if contrast.expect else what
 
 
 def _not_tested(tests: Sequence[tuple[str, object]]) -> Iterator[str]:
+    """Yield a sentence for each reason why some of these named tests could not be made."""
     by_reason: dict[str, list[str]] = {}
     for name, test in tests:
         if isinstance(test, NoTestError):
@@ -205,15 +225,18 @@ def _not_tested(tests: Sequence[tuple[str, object]]) -> Iterator[str]:
 
 
 def _log_odds_cells(test: LogOdds) -> list[str]:
+    """Return a contrast's log odds with their interval, t, degrees of freedom and p."""
     size = f"{decimal(test.estimate, sign='+')} {interval(*test.ci, decimal)}"
-    return [size, decimal(test.t), freedom(test.df), p_value(test.p)]
+    return [size, decimal(test.t), format_df(test.df), p_value(test.p)]
 
 
 def _mean_square(value: float) -> str:
+    """Format a mean square with three significant digits, or as a whole number if it is large."""
     return f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
 
 
 def _effect_cells(effect: Effect) -> list[str]:
+    """Return an effect's F, degrees of freedom, MSe, p and partial eta squared."""
     return [
         decimal(effect["F"]),
         f"{effect['df1']}, {effect['df2']}",
@@ -224,6 +247,7 @@ def _effect_cells(effect: Effect) -> list[str]:
 
 
 def _sphericity_cells(effect: Effect) -> list[str]:
+    """Return an effect's Mauchly's test, and Greenhouse and Geisser's epsilon and p."""
     w = effect.get("mauchly_W")
     return [
         decimal(w) if w is None else f"{decimal(w)} ({p_value(effect['mauchly_p'])})",

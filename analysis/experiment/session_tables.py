@@ -29,65 +29,71 @@ class Curve(NamedTuple):
 
 
 def flow_table(sessions: Sessions) -> Table:
-    """The counts from allocation to analysis, in all and in each condition."""
+    """Return the counts of participants from allocation to analysis, in all and by condition."""
     conditions = sessions.protocol.conditions if sessions.protocol.factors else ()
 
-    def line(stage: str, own: list[Performance], unknown: int = 0) -> list[object]:
-        counts = Counter(each.condition for each in own)
-        return [stage, len(own) + unknown, *(counts[name] for name in conditions)]
+    def row(stage: str, counted: list[Performance], withdrawn: int = 0) -> list[object]:
+        """Return a stage's total and its count in each condition. The withdrawn are in none."""
+        counts = Counter(session.condition for session in counted)
+        return [stage, len(counted) + withdrawn, *(counts[name] for name in conditions)]
 
-    everyone = sessions.analysed + [each for each, _ in sessions.left_out]
+    everyone = sessions.analysed + [session for session, _ in sessions.left_out]
+    passed = [session for session in everyone if session.status not in ("excluded", "incomplete")]
     rows = [
-        line("Started", everyone, sessions.withdrawals),
-        line(
-            "Passed the gate", [e for e in everyone if e.status not in ("excluded", "incomplete")]
-        ),
-        line("Took every test", [each for each in everyone if each.finished]),
+        row("Started", everyone, sessions.withdrawals),
+        row("Passed the gate", passed),
+        row("Took every test", [session for session in everyone if session.finished]),
     ]
     for reason in dict.fromkeys(reason for _, reason in sessions.left_out):
-        rows.append(
-            line(f"Left out: {reason}", [e for e, why in sessions.left_out if why == reason])
-        )
+        left_out = [session for session, why in sessions.left_out if why == reason]
+        rows.append(row(f"Left out: {reason}", left_out))
     if sessions.withdrawals:
-        rows.append(
-            line("Left out: withdrew, and their data was removed", [], sessions.withdrawals)
-        )
+        rows.append(row("Left out: withdrew, and their data was removed", [], sessions.withdrawals))
+    rows.append(row("Analysed", sessions.analysed))
     target = sessions.protocol.target
-    note = f"The protocol's target is {target}." * bool(target)
-    return Table(
-        ["Participants", "n", *conditions], [*rows, line("Analysed", sessions.analysed)], note
-    )
+    note = f"The protocol's target is {target}." if target else ""
+    return Table(["Participants", "n", *conditions], rows, note)
 
 
 def irregular_table(sessions: Sessions) -> Table | str:
-    left_out = [
-        (each, f"left out: {reason}" + f" ({each.set_aside})" * bool(each.set_aside))
-        for each, reason in sessions.left_out
+    """Return the table of sessions that were left out or interrupted, or say there are none."""
+    left_out = []
+    for session, reason in sessions.left_out:
+        detail = f" ({session.set_aside})" if session.set_aside else ""
+        left_out.append((session, f"left out: {reason}{detail}"))
+    included = [
+        (session, "analysed") for session in sessions.analysed if session.status != "complete"
     ]
-    included = [(each, "analysed") for each in sessions.analysed if each.status != "complete"]
     rows = [
-        [each.participant, each.cell.group_label, each.condition, each.status, handling]
-        for each, handling in left_out + included
+        [session.participant, session.cell.group_label, session.condition, session.status, handling]
+        for session, handling in left_out + included
     ]
     headings = ["Participant", "Group", "Condition", "Status", "Handling"]
     return Table(headings, rows) if rows else "No session was excluded, incomplete or interrupted."
 
 
 def learning_curves(trials: pd.DataFrame) -> dict[str, Curve]:
-    """A curve along the blocks for each part. A later round has only those who needed it."""
-    own = trials[(trials.task != "sum") & trials.block.notna() & trials.correct.notna()]
-    parts = own.groupby("phase", sort=False)
+    """Return each part's share of right answers by block, or nothing if no part has two blocks.
+
+    A later round has only those who needed it.
+    """
+    answers = trials[(trials.task != "sum") & trials.block.notna() & trials.correct.notna()]
+    parts = answers.groupby("phase", sort=False)
     curves = {part_label(str(part)): curve(rows, "block") for part, rows in parts}
-    return curves if any(len(each.x) > 1 for each in curves.values()) else {}
+    return curves if any(len(one_curve.x) > 1 for one_curve in curves.values()) else {}
 
 
 def curve(rows: pd.DataFrame, along: str) -> Curve:
+    """Return the mean share of right answers at each value of the column `along`."""
     shares = rows.pivot_table("correct", "participant", along)
     return Curve(list(shares.columns), means_where_tested(shares.to_numpy(float)))
 
 
 def curve_numbers(curves: Mapping[str, Curve], name: str, along: str) -> Iterator[dict[str, Any]]:
-    """The points and bars of some curves in per cent, as the rows of a table."""
+    """Yield the points and bars of some curves in per cent, as the rows of a table.
+
+    `name` and `along` are the headings for a curve's label and for its x values.
+    """
     for label, (places, points) in curves.items():
         ends = (100 * points.interval(0, 1)).astype(object)
         ends[:, points.df < 1] = None
@@ -96,29 +102,31 @@ def curve_numbers(curves: Mapping[str, Curve], name: str, along: str) -> Iterato
 
 
 def learning_table(sessions: Sessions, trials: pd.DataFrame) -> Table:
+    """Return the table of learning time, rounds, accuracy of sums and delays between visits."""
     sums = trials[(trials.task == "sum") & (trials.phase != "practice")]
-    analysed, is_learning = (
-        sessions.analysed,
-        sums.phase.isin(p.name for p in sessions.protocol.learning),
-    )
+    analysed = sessions.analysed
+    is_learning = sums.phase.isin(part.name for part in sessions.protocol.learning)
     measures: dict[str, list[float]] = {
-        "Learning phase, minutes": [(each.learning_seconds or 0) / 60 for each in analysed],
-        "Rounds in the part with a criterion": [each.rounds for each in analysed if each.rounds],
+        "Learning phase, minutes": [(session.learning_seconds or 0) / 60 for session in analysed],
+        "Rounds in the part with a criterion": [
+            session.rounds for session in analysed if session.rounds
+        ],
         "Sums correct while learning, %": _accuracies(sums[is_learning]),
         "Sums correct after it, %": _accuracies(sums[~is_learning]),
     }
-    for visit, hours in enumerate(_delays(analysed), 1):
+    for visit, hours in enumerate(_hours_away(analysed), 1):
         measures[f"Hours between visits {visit} and {visit + 1}"] = hours
     return Table(
-        ["Measure", *_SPREAD], [[name, *_spread(own)] for name, own in measures.items() if own]
+        ["Measure", *_SPREAD],
+        [[name, *_summary_cells(values)] for name, values in measures.items() if values],
     )
 
 
 def delays(sessions: Sequence[Performance]) -> str:
-    """Sentences on how long people really were away between visits, or nothing."""
+    """Return sentences on how long people really were away between visits, or ""."""
     sentences = []
-    for visit, hours in enumerate(_delays(sessions), 2):
-        mean, sd, _, low, high = _spread(hours)
+    for visit, hours in enumerate(_hours_away(sessions), 2):
+        mean, sd, _, low, high = _summary_cells(hours)
         sentences.append(
             f"The {len(hours)} who came for visit {visit} did so {low} to {high} hours after the "
             f"one before (mean {mean}, SD {sd})."
@@ -126,24 +134,26 @@ def delays(sessions: Sequence[Performance]) -> str:
     return " ".join(sentences)
 
 
-def _delays(sessions: Sequence[Performance]) -> list[list[float]]:
-    """The hours before each return, of those who made it."""
+def _hours_away(sessions: Sequence[Performance]) -> list[list[float]]:
+    """Return, for each further visit, the hours that each person who came had been away."""
     returns = zip_longest(*(session.delay_hours for session in sessions))
-    return [[hours for hours in own if hours is not None] for own in returns]
+    return [[hours for hours in delays if hours is not None] for delays in returns]
 
 
 def _accuracies(trials: pd.DataFrame) -> list[float]:
+    """Return each participant's percentage of right answers in these trials."""
     return list(100 * trials.groupby("participant").correct.mean())
 
 
-def _spread(values: Sequence[float], digits: int = 1) -> list[str]:
+def _summary_cells(values: Sequence[float], digits: int = 1) -> list[str]:
+    """Return the mean, SD, median, lowest and highest of some values, as text."""
     sd = stdev(values) if len(values) > 1 else None
     figures = fmean(values), sd, median(values), min(values), max(values)
-    return [decimal(each, digits) for each in figures]
+    return [decimal(figure, digits) for figure in figures]
 
 
 def latency_table(dataset: Dataset) -> Table | None:
-    """Response times in each cell of each outcome that is right or wrong, and in other parts."""
+    """Return the response times of right and wrong answers, by cell and by part, or None."""
     trials, kinds = dataset.trials, np.full(len(dataset.trials), "", object)
     for scores in dataset.scores.values():
         if scores.outcome.column == "correct":
@@ -157,11 +167,11 @@ def latency_table(dataset: Dataset) -> Table | None:
     parts = trials.phase.map(part_label, na_action="ignore").astype(object)
     others = np.where(trials.task == "sum", "Sums", "Answers in " + parts)
     is_timed = trials.enter.notna() & trials.correct.notna() & (trials.phase != "practice")
-    own = trials.assign(kind=np.where(kinds == "", others, kinds))
-    own = own[is_timed & ~trials.paused.fillna(False).astype(bool)]
-    medians = own.groupby(["kind", "correct", "participant"])[["first_key", "enter"]].median()
+    timed = trials.assign(kind=np.where(kinds == "", others, kinds))
+    timed = timed[is_timed & ~trials.paused.fillna(False).astype(bool)]
+    medians = timed.groupby(["kind", "correct", "participant"])[["first_key", "enter"]].median()
     rows = []
-    for kind in natural_order(own.kind.unique()):
+    for kind in natural_order(timed.kind.unique()):
         cells: list[object] = []
         for correct in 1, 0:
             if (kind, correct) in medians.index:
@@ -178,38 +188,45 @@ def latency_table(dataset: Dataset) -> Table | None:
 
 
 def _mean_and_sd(values: pd.Series) -> str:
-    return "{} ({})".format(*_spread(list(values), 2)) if len(values) else "–"
+    """Format values as "mean (SD)", or as a dash if there are none."""
+    return "{} ({})".format(*_summary_cells(list(values), 2)) if len(values) else "–"
 
 
 def timing_table(sessions: Sequence[Performance]) -> Table | str:
-    if not (timings := [each.timing for each in sessions if each.timing]):
+    """Return the table of errors in the stimuli's durations, or a sentence if none are known."""
+    if not (timings := [timing.timing for timing in sessions if timing.timing]):
         return "The timing of the stimuli is not in this export."
     measures = {
-        "Mean error, ms": [each.mean_error_ms for each in timings],
-        "Worst error, ms": [each.worst_error_ms for each in timings],
-        "Off by over a frame, %": [100 * e.intervals_off / e.timed_intervals for e in timings],
+        "Mean error, ms": [timing.mean_error_ms for timing in timings],
+        "Worst error, ms": [timing.worst_error_ms for timing in timings],
+        "Off by over a frame, %": [
+            100 * timing.intervals_off / timing.timed_intervals for timing in timings
+        ],
     }
     note = (
         "Each session's stimuli and blanks against their planned durations, as the software "
         "measured them. A frame is 16.7 ms."
     )
     return Table(
-        ["Timing", *_SPREAD], [[name, *_spread(own)] for name, own in measures.items()], note
+        ["Timing", *_SPREAD],
+        [[name, *_summary_cells(values)] for name, values in measures.items()],
+        note,
     )
 
 
 def ages(sessions: Sequence[Performance]) -> str:
-    """A sentence, or nothing. An export has no ages."""
-    known = [each.age for each in sessions if isinstance(each, Session) and each.age]
+    """Return a sentence on the participants' ages, or "" if none is known, as in an export."""
+    known = [session.age for session in sessions if isinstance(session, Session) and session.age]
     if not known:
         return ""
-    mean, sd, *_ = _spread(known)
+    mean, sd, *_ = _summary_cells(known)
     span = f"{min(known)} to {max(known)} years old (mean {mean}, SD {sd})"
     return f"The {len(known)} whose age is on record were {span}."
 
 
 def apparatus_table(sessions: Sequence[Performance]) -> Table | str:
-    kinds = Counter(_apparatus(each) for each in sessions if isinstance(each, Session))
+    """Return the table of systems, screens and versions that were used, or say none is known."""
+    kinds = Counter(_apparatus(session) for session in sessions if isinstance(session, Session))
     headings = ["System", "Screen", "Font", "PsychoPy", "RSRN Lab", "Sessions"]
     rows = [[*kind, count] for kind, count in kinds.most_common()]
     return (
@@ -220,19 +237,20 @@ def apparatus_table(sessions: Sequence[Performance]) -> Table | str:
 
 
 def _apparatus(session: Session) -> tuple[str, ...]:
+    """Return a session's system, screen size, font, and versions of PsychoPy and RSRN Lab."""
     facts = session.apparatus
-    pixels = " × ".join(map(str, facts.get("pixels", ())))
-    facts = facts | {
-        "size": pixels + ", windowed" * (not facts.get("fullscreen")) if pixels else "none"
-    }
+    size = " × ".join(map(str, facts.get("pixels", ())))
+    if size and not facts.get("fullscreen"):
+        size += ", windowed"
+    facts = facts | {"size": size or "none"}
     return tuple(
         str(facts.get(name, "–")) for name in ("system", "size", "font", "psychopy", "rsrn_lab")
     )
 
 
 def replies_table(sessions: Sessions) -> Table | str:
-    """The replies to the questions with choices. What was typed is only in an export."""
-    counts = Counter(reply for each in sessions.analysed for reply in each.replies)
+    """Return the counts of each choice at the study's own questions, or "" if there are none."""
+    counts = Counter(reply for session in sessions.analysed for reply in session.replies)
     rows = [
         [question.text, choice or "(skipped)", counts[Reply(question.name, choice)]]
         for question in sessions.protocol.questions

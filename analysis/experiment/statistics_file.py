@@ -24,8 +24,8 @@ class Statistics:
     def as_json(self) -> dict[str, Any]:
         """Return the content of statistics.json, with None for a number that does not exist."""
         dataset = self.dataset
-        outcomes = {name: _outcome(results) for name, results in self.outcomes.items()}
-        stated = {(each.outcome, each.name) for each in dataset.description.contrasts}
+        outcomes = {name: _outcome_json(results) for name, results in self.outcomes.items()}
+        stated = {(contrast.outcome, contrast.name) for contrast in dataset.description.contrasts}
         content = {
             "format": FORMAT,
             "synthetic": dataset.synthetic,
@@ -34,8 +34,8 @@ class Statistics:
             "outcomes": outcomes,
             "hypotheses": {
                 name: contrast
-                for outcome, own in outcomes.items()
-                for name, contrast in own["contrasts"].items()
+                for outcome, entry in outcomes.items()
+                for name, contrast in entry["contrasts"].items()
                 if (outcome, name) in stated
             },
         }
@@ -44,7 +44,8 @@ class Statistics:
         return _with_nulls(content)
 
 
-def _outcome(results: OutcomeResults) -> dict[str, Any]:
+def _outcome_json(results: OutcomeResults) -> dict[str, Any]:
+    """Return one outcome's entry: its design, its counts, its means and its tests."""
     scores = results.scores
     content = {
         "kind": scores.outcome.kind,
@@ -59,25 +60,30 @@ def _outcome(results: OutcomeResults) -> dict[str, Any]:
             | {name: getattr(cell, name) for name in ("mean", "se", "ci", "ci_within")}
             for cell in results.means
         ],
-        **_anova(results.anova),
-        "contrasts": {each.contrast.name: _contrast(each, results) for each in results.tested},
+        **_anova_json(results.anova),
+        "contrasts": {
+            result.contrast.name: _contrast_json(result, results) for result in results.tested
+        },
     }
     if results.by_condition:
         content["by_condition"] = [
-            {"levels": levels, **_anova(own.anova)} for levels, own in results.by_condition
+            {"levels": levels, **_anova_json(condition.anova)}
+            for levels, condition in results.by_condition
         ]
     if results.strict:
-        content["strict"] = _outcome(results.strict)
+        content["strict"] = _outcome_json(results.strict)
     return content
 
 
-def _anova(anova: Anova) -> dict[str, Any]:
+def _anova_json(anova: Anova) -> dict[str, Any]:
+    """Return the keys `anova` and `not_tested`, with the effects or the reason for none."""
     if isinstance(anova, NoTestError):
         return {"anova": {}, "not_tested": {"anova": str(anova)}}
     return {"anova": anova, "not_tested": {}}
 
 
-def _contrast(result: ContrastResult, results: OutcomeResults) -> dict[str, Any]:
+def _contrast_json(result: ContrastResult, results: OutcomeResults) -> dict[str, Any]:
+    """Return one contrast's entry: what it compares, its prediction and its two tests."""
     contrast, tests = result.contrast, {"scores": result.scores, "answers": result.answers}
     return {
         "is": contrast_wording(contrast, results.factors),
@@ -90,6 +96,7 @@ def _contrast(result: ContrastResult, results: OutcomeResults) -> dict[str, Any]
 
 
 def _with_nulls(content: Any) -> Any:
+    """Replace NaN with None at any depth, since JSON has no NaN."""
     if isinstance(content, dict):
         return {key: _with_nulls(value) for key, value in content.items()}
     if isinstance(content, list | tuple):

@@ -29,6 +29,7 @@ class Sample:
 
     @property
     def old(self) -> np.ndarray:
+        """The scores of old recall (participants, moments)."""
         return self.recall["old_recall"]
 
     @property
@@ -37,7 +38,7 @@ class Sample:
         return np.stack(list(self.recall.values()), axis=1)
 
     def label(self, template: str) -> str:
-        """The condition in a phrase, or nothing where there is only one."""
+        """Return the template filled with the condition or "" where there is only one condition."""
         return template.format(self.condition) if self.condition else ""
 
     def __len__(self) -> int:
@@ -46,10 +47,7 @@ class Sample:
 
 @dataclass(frozen=True)
 class RecallDataset(Dataset):
-    """It has a sample for each condition, and the first is the primary one.
-
-    There is none while no session is complete.
-    """
+    """A dataset of the paper's kind, which also has each condition's scores as arrays."""
 
     moments: tuple[int, ...] = field(kw_only=True)  # or labels such as "T1", in a user's table
 
@@ -57,22 +55,23 @@ class RecallDataset(Dataset):
     def of(
         cls, name: str, moments: tuple[int, ...], trials: pd.DataFrame, synthetic: bool, **more: Any
     ) -> Self:
-        """Make one of trials that come without a protocol, so that no contrast was planned."""
+        """Make one from trials that have no protocol. Neighbouring moments are its contrasts."""
         description = with_neighbouring_moments(_describe(trials, moments), trials)
         return cls(name, description, trials, synthetic, moments=moments, **more)
 
     @cached_property
     def samples(self) -> tuple[Sample, ...]:
+        """The scores of each condition, the primary one first. Empty if no session is complete."""
         if not (old := self.scores.get("old_recall")):
             return ()
         samples, tests = [], tests_in(self.trials)
         tests = tests[tests.participant.isin(old.participants)]
-        for condition, own in tests.groupby("condition", sort=False):
-            people = own.drop_duplicates("participant")
+        for condition, rows in tests.groupby("condition", sort=False):
+            people = rows.drop_duplicates("participant")
             materials = sorted(
-                own.material.unique(), key=lambda name: (name != "old", name != "new")
+                rows.material.unique(), key=lambda name: (name != "old", name != "new")
             )
-            shares = own.groupby(["material", "participant", "moment"]).correct.mean().unstack()
+            shares = rows.groupby(["material", "participant", "moment"]).correct.mean().unstack()
             recall = {
                 f"{name}_recall": shares.loc[name]
                 .reindex(index=people.participant, columns=self.moments)
@@ -85,7 +84,8 @@ class RecallDataset(Dataset):
 
     @property
     def measures(self) -> list[str]:
-        return list(dict.fromkeys(name for each in self.samples for name in each.recall))
+        """The names of the recalls that any condition has, such as old_recall."""
+        return list(dict.fromkeys(name for sample in self.samples for name in sample.recall))
 
     @property
     def conditions(self) -> list[Factor]:
@@ -94,15 +94,16 @@ class RecallDataset(Dataset):
         return [factor for factor in between if factor.column not in ("group", "moment")]
 
     def shown(self, condition: str) -> str:
-        """A protocol's only condition goes without a name."""
+        """Return a condition's name, or "" if it is the only condition of a protocol."""
         return "" if self.protocol and not self.protocol.factors else condition
 
     def sample(self, condition: str | None = None) -> Sample:
+        """Return the scores of a condition, by default the primary one. Refuses an unknown name."""
         if not self.samples:
             raise InputError(
                 f"{self.name} has no complete session yet. `rsrn analyze` lists what it has."
             )
-        named = {each.condition: each for each in self.samples}
+        named = {sample.condition: sample for sample in self.samples}
         if condition is not None and condition not in named:
             if len(named) == 1:
                 raise InputError(f"{self.name} has a single condition, so none can be chosen.")
@@ -110,9 +111,9 @@ class RecallDataset(Dataset):
         return self.samples[0] if condition is None else named[condition]
 
     def score_table(self) -> pd.DataFrame:
-        """A long table of scores in the paper's layout, which reads back as the same samples."""
+        """Return the scores in the paper's long layout, which reads back as the same samples."""
         people = self.trials.drop_duplicates("participant").set_index("participant")
-        factors = [factor.column for factor in self.conditions] if self.conditions[1:] else []
+        factors = [factor.column for factor in self.conditions] if len(self.conditions) > 1 else []
         tables = []
         for sample in self.samples:
             count, moments = len(sample), np.array(self.moments, object)
@@ -130,19 +131,20 @@ class RecallDataset(Dataset):
         return pd.concat(tables).assign(**self.marks) if tables else pd.DataFrame()
 
     def further_tables(self) -> dict[str, pd.DataFrame]:
-        """positions.csv has the answers alone."""
+        """Return positions.csv, with a row for each recalled position, if there are any."""
         recalls = self.trials[(self.trials.task == "recall") & self.trials.correct.notna()]
         columns = [name for name in COLUMNS if name != "task" and name in recalls]
         table = recalls[columns].astype({"correct": bool}).assign(**self.marks)
         return {"positions": table} if len(table) else {}
 
     def joint_columns(self, levels: dict[str, str]) -> dict[str, str]:
+        """Return the condition and the moment that some levels make up."""
         condition = "+".join(levels.get(factor.name, "") for factor in self.conditions)
         return {"condition": condition, "moment": levels.get("moment", "")}
 
 
 def as_recall(dataset: Dataset) -> RecallDataset:
-    """Refuse a dataset that networks cannot sit."""
+    """Return the dataset if it has old recall at numbered moments, and otherwise refuse it."""
     if not isinstance(dataset, RecallDataset):
         raise InputError(
             f"{dataset.name} has no recall of old material at moments during new learning, which "
@@ -157,13 +159,16 @@ def as_recall(dataset: Dataset) -> RecallDataset:
 
 
 def with_neighbouring_moments(description: Description, trials: pd.DataFrame) -> Description:
-    """Explore each change in old recall, and whether it differs from the first condition's."""
+    """Return the description with a contrast for each change in old recall between moments.
+
+    In conditions after the first, the contrast is the difference from the first one's change.
+    """
     tests = tests_in(trials).query("material == 'old'")
-    factors = [f for f in description.between if f.column not in ("group", "moment")]
+    factors = [factor for factor in description.between if factor.column not in ("group", "moment")]
     order, first, contrasts = description.factors["moment"].levels, None, []
-    for condition, own in tests.groupby("condition", sort=False):
+    for condition, rows in tests.groupby("condition", sort=False):
         levels: Selection = {
-            factor.name: (as_level(own[factor.column].iloc[0]),) for factor in factors
+            factor.name: (as_level(rows[factor.column].iloc[0]),) for factor in factors
         }
         first = first or levels
         differing = {
@@ -171,7 +176,7 @@ def with_neighbouring_moments(description: Description, trials: pd.DataFrame) ->
         }
         if len(differing) > 1:  # that would be an interaction of the factors, not a difference
             continue
-        tested = set(map(as_level, own.moment.unique()))
+        tested = set(map(as_level, rows.moment.unique()))
         for earlier, later in pairwise(moment for moment in order if moment in tested):
             name = f"{earlier}_to_{later}:{condition}" if differing else f"{earlier}_to_{later}"
             compared: Selection = {"moment": (later, earlier)} | levels | differing
@@ -180,6 +185,7 @@ def with_neighbouring_moments(description: Description, trials: pd.DataFrame) ->
 
 
 def _describe(trials: pd.DataFrame, moments: tuple[int, ...]) -> Description:
+    """Describe trials of the paper's kind from their own columns, with no contrasts."""
     tests = tests_in(trials)
     columns = [column for column in trials if column.startswith("factor_")]
     if not columns and tests.condition.any():

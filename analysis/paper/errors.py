@@ -17,12 +17,15 @@ ERRORS = ("New sequence only", "Same sequence", "Another old one", "None of them
 
 
 def errors_by_source(trials: pd.DataFrame, arm: Arm) -> dict[int | None, Counter[str]]:
-    """Errors in old recall at each moment. None is the learning parts with a sum or a criterion,
-    which show how often an item of the new material is typed by someone who has never seen it.
+    """Count the errors in old recall at each moment, by where the wrong answer came from.
+
+    The key None is the baseline, from the learning parts with a sum or a criterion. It shows how
+    often someone types an item of the new material without having seen it.
     """
     counts: dict[int | None, Counter[str]] = {moment: Counter() for moment in (None, *arm.moments)}
     items = {
-        name: {i for each in own for i in items_of(each)} for name, own in arm.materials.items()
+        name: {item for sequence in sequences for item in items_of(sequence)}
+        for name, sequences in arm.materials.items()
     }
     old = items.pop("old")
     new = set().union(*items.values())
@@ -32,14 +35,14 @@ def errors_by_source(trials: pd.DataFrame, arm: Arm) -> dict[int | None, Counter
         if part.share_needed or any(kind.kind == "sum" for kind in part.trials)
     ]
     wrong = trials.query("material == 'old' and correct == 0")
-    for each in wrong[wrong.moment.notna() | wrong.phase.isin(baseline)].itertuples():
-        moment = None if pd.isna(each.moment) else int(each.moment)
-        counts[moment][_source(each.answer, each.sequence, old, new)] += 1
+    for row in wrong[wrong.moment.notna() | wrong.phase.isin(baseline)].itertuples():
+        moment = None if pd.isna(row.moment) else int(row.moment)
+        counts[moment][_source(row.answer, row.sequence, old, new)] += 1
     return counts
 
 
 def _source(answer: str, sequence: str, old: set[str], new: set[str]) -> str:
-    """An item that an old sequence also has is not counted as an intrusion."""
+    """Return which of the `ERRORS` a wrong answer is. An old sequence's item is no intrusion."""
     intrusion, same, another, other, omission = ERRORS
     if not answer:
         return omission
@@ -56,23 +59,26 @@ class Rate(NamedTuple):
 
 
 def recovery(trials: pd.DataFrame, material: str) -> dict[str, Rate]:
-    """Strict chaining predicts that nothing is right after an error, except by a lucky guess."""
+    """Return how often a material's later items are right after a right answer, or an error.
+
+    Strict chaining predicts that nothing is right after an error, except by a lucky guess.
+    """
     names = "next after correct", "next after error", "any after error"
     outcomes: dict[str, dict[str, list[bool]]] = {name: defaultdict(list) for name in names}
-    own = tests_in(trials).query("material == @material")
-    for (participant, *_), correct in own.groupby(["participant", "moment", "sequence"]).correct:
+    tests = tests_in(trials).query("material == @material")
+    for (participant, *_), correct in tests.groupby(["participant", "moment", "sequence"]).correct:
         for name, outcome in _occasions([*map(bool, correct)]):
             outcomes[name][participant].append(outcome)
-    return {
-        name: Rate(
-            sum(map(len, seen)), len(seen), means(np.array([*map(fmean, seen)])) if seen else None
-        )
-        for name, each in outcomes.items()
-        for seen in [each.values()]
-    }
+    rates = {}
+    for name, by_participant in outcomes.items():
+        seen = list(by_participant.values())
+        mean = means(np.array([*map(fmean, seen)])) if seen else None
+        rates[name] = Rate(sum(map(len, seen)), len(seen), mean)
+    return rates
 
 
 def _occasions(correct: list[bool]) -> Iterator[tuple[str, bool]]:
+    """Yield each occasion for one of the rates of `recovery` in a recall, with its outcome."""
     for before, after in pairwise(correct):
         yield "next after correct" if before else "next after error", after
     if False in correct[:-1]:

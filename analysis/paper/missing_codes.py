@@ -12,7 +12,10 @@ _ROUNDING = 0.00501  # of a score given to a whole percentage point
 
 
 def is_group_code(group: str, groups: Collection[str]) -> bool:
-    """A negative number or a row of nines, which does not follow on from another group."""
+    """Return whether a group looks like a code for "missing", such as -9 or 999.
+
+    It does not if it follows on from another of the groups.
+    """
     value = number(group)
     if value is None or len(groups) == 1 or not re.fullmatch(r"-\d+|9+", f"{value:.0f}"):
         return False
@@ -20,14 +23,15 @@ def is_group_code(group: str, groups: Collection[str]) -> bool:
 
 
 def impossible_score(proportions: Collection[float]) -> tuple[float, int] | None:
-    """A score that no number of positions gives together with the others, and their number.
+    """Find a score that cannot be out of as many positions as the others are, or return None.
 
-    Only scores that show their steps clearly are judged: three quarters of them, in at least three
-    values, are so many out of a few positions.
+    Returns that score and that number of positions. Only scores that show their steps clearly are
+    judged: three quarters of them, in at least three values, are so many out of a few positions.
     """
     counts = Counter(proportions)
 
     def misfits(positions: int) -> list[float]:
+        """Return the scores that no whole number out of so many positions gives."""
         return [x for x in counts if abs(x - round(x * positions) / positions) > _ROUNDING]
 
     if not all(map(misfits, range(1, _MOST_POSITIONS + 1))):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from analysis.statistics.contrasts import ContrastTest, summarised
+from analysis.statistics.contrasts import ContrastTest, t_test
 from analysis.statistics.means import Means
 
 SOURCE = "Ans, Rousset, French & Musca (2004)"
@@ -21,6 +21,8 @@ LOWEST_OLD_RECALL = 0.60, 0.74  # derived: every mean is above 60%, and none abo
 
 
 class ReportedChange(NamedTuple):
+    """A change in old recall between two moments, as the paper reports it."""
+
     earlier: int
     later: int
     loss: float  # derived: earlier minus later, as a proportion of the characters
@@ -29,10 +31,12 @@ class ReportedChange(NamedTuple):
 
     @property
     def size(self) -> float:
+        """The size of the change, whichever its direction."""
         return abs(self.loss)
 
     @property
     def se(self) -> float:
+        """The standard error of the mean change, derived from F."""
         return self.size / self.F**0.5
 
     @property
@@ -42,8 +46,9 @@ class ReportedChange(NamedTuple):
 
     @property
     def contrast(self) -> ContrastTest:
+        """The change as a test like our own, with the printed MSe."""
         change = Means(np.array(self.loss), np.array(self.se), KEPT - GROUPS)
-        return summarised(change, self.sd**2)._replace(MSe=self.MSe)
+        return t_test(change, self.sd**2)._replace(MSe=self.MSe)
 
 
 DROP = ReportedChange(1, 5, 27 / 128, 11.57, 0.06)

@@ -15,7 +15,7 @@ from analysis.experiment.session_tables import Curve, curve, curve_numbers
 from analysis.experiment.wording import Scale, heading
 from analysis.paper import errors, published
 from analysis.paper.dataset import RecallDataset, Sample
-from analysis.paper.statistics import alone, changes
+from analysis.paper.statistics import changes, condition_results
 from analysis.paper.studies import is_the_papers
 from analysis.paper.trials import tests_in
 from analysis.statistics.contrasts import ContrastTest
@@ -30,11 +30,15 @@ _RECOVERY = {
 
 
 def changes_sections(dataset: RecallDataset) -> Iterator[Section]:
-    """Neighbouring moments, unless those are the report's contrasts, and the paper's figures."""
+    """Yield the sections on changes between neighbouring moments, and on the 2004 paper.
+
+    The first is left out if those changes are the report's own contrasts, and the second if this is
+    not the paper's design.
+    """
     rows: list[list[str]] = []
     if any(contrast.expect for contrast in dataset.description.contrasts):
         for sample in dataset.samples:
-            results = alone(dataset, sample, "old_recall")
+            results = condition_results(dataset, sample, "old_recall")
             rows += [
                 [
                     f"{later} less {earlier}{sample.label(', {}')}",
@@ -48,28 +52,34 @@ def changes_sections(dataset: RecallDataset) -> Iterator[Section]:
         table = Table(["Presentations", *CONTRAST_HEADINGS], rows, note)
         yield Section("Neighbouring moments", [table])
     if is_the_papers(dataset.protocol) and dataset.samples:
-        yield Section("The 2004 paper", [*_papers_figures(Scale.of(dataset.scores["old_recall"]))])
+        yield Section(
+            "The 2004 paper", [*_papers_statistics(Scale.of(dataset.scores["old_recall"]))]
+        )
 
 
 def answers_sections(dataset: RecallDataset) -> Iterator[Section]:
-    """What single answers show, where a study's protocol says what they were answers to."""
+    """Yield the sections on serial positions and errors, for a dataset that has a protocol."""
     if not (protocol := dataset.protocol):
         return
     intrusions: list[Part] = []
     for number, sample in enumerate(dataset.samples, 1):
-        own = dataset.trials[dataset.trials.participant.isin(sample.participants)]
+        trials = dataset.trials[dataset.trials.participant.isin(sample.participants)]
         arm = protocol.arm(sample.condition or protocol.conditions[0])
-        tests, whose = tests_in(own), sample.label(" ({})")
-        intrusions.append(_intrusions_table(own, arm, whose))
+        tests, whose = tests_in(trials), sample.label(" ({})")
+        intrusions.append(_intrusions_table(trials, arm, whose))
         if tests.position.nunique() > 1:
             name = "serial-positions" if number == 1 else f"serial-positions-{number}"
-            parts: list[Part] = [_positions(name, tests, sample, dataset), *_recovery(tests, arm)]
+            parts: list[Part] = [
+                _positions_illustration(name, tests, sample, dataset),
+                *_recovery_table(tests, arm),
+            ]
             yield Section(f"Serial positions{whose}", parts)
     if dataset.samples:
         yield Section("Sequences and errors", [_sequences_table(dataset), *intrusions])
 
 
-def _papers_figures(scale: Scale) -> Iterator[Part]:
+def _papers_statistics(scale: Scale) -> Iterator[Part]:
+    """Yield a sentence and two tables with the contrasts and the ANOVA that the paper reports."""
     yield (
         f"This is the design of {published.SOURCE}, and the figure of recall is the counterpart of "
         "its Figure 9."
@@ -85,15 +95,16 @@ def _papers_figures(scale: Scale) -> Iterator[Part]:
     yield Table(["The paper's contrasts", *CONTRAST_HEADINGS], rows, note)
     effects = [
         [measure.replace("_", " "), name, text]
-        for measure, own in published.PRINTED_EFFECTS.items()
-        for name, text in own.items()
+        for measure, printed in published.PRINTED_EFFECTS.items()
+        for name, text in printed.items()
     ]
     yield Table(["The paper's ANOVA", "Effect", "As printed"], effects)
 
 
-def _positions(
+def _positions_illustration(
     name: str, tests: pd.DataFrame, sample: Sample, dataset: RecallDataset
 ) -> Illustration:
+    """Return the figure of one condition's serial-position curves, with its numbers."""
     curves = {
         heading(dataset.description.outcome(measure)): {
             str(moment): curve(rows, "position")
@@ -103,8 +114,8 @@ def _positions(
     }
     numbers = [
         {"outcome": title} | row | dataset.marks
-        for title, own in curves.items()
-        for row in curve_numbers(own, "moment", "position")
+        for title, by_moment in curves.items()
+        for row in curve_numbers(by_moment, "moment", "position")
     ]
     caption = "Answers correct at each position of a sequence. Bars are 95% intervals."
     return Illustration(name, partial(_positions_figure, curves, dataset), caption, numbers)
@@ -112,7 +123,7 @@ def _positions(
 
 @styled
 def _positions_figure(curves: Mapping[str, Mapping[str, Curve]], dataset: RecallDataset) -> Figure:
-    """`curves` is by the outcome's title, and then by moment."""
+    """Draw a panel for each outcome, with its serial-position curve at each moment."""
     width = PAGE_WIDTH if len(curves) > 1 else COLUMN_WIDTH
     figure = drawing.new_figure(width, 2.9, dataset.synthetic, dataset.pilot)
     row = figure.subplots(1, len(curves), sharey=True, squeeze=False)[0]
@@ -131,40 +142,47 @@ def _positions_figure(curves: Mapping[str, Mapping[str, Curve]], dataset: Recall
 
 
 def _sequences_table(dataset: RecallDataset) -> Table:
+    """Return the table of each old sequence's recall at each moment."""
     tests, moments = tests_in(dataset.trials).query("material == 'old'"), dataset.moments
     recalls = tests.groupby(["sequence", "moment", "participant"]).correct.mean().reset_index()
 
-    def cell(own: pd.DataFrame) -> str:
-        return f"{percent(own.correct.mean())} ({len(own)})" if len(own) else "–"
+    def cell(rows: pd.DataFrame) -> str:
+        """Format the mean of some recalls in per cent, with their number."""
+        return f"{percent(rows.correct.mean())} ({len(rows)})" if len(rows) else "–"
 
     shown = moments if len(moments) > 1 else ()
     rows = [
-        [sequence, *(cell(own[own.moment == moment]) for moment in shown), cell(own)]
-        for sequence, own in recalls.groupby("sequence")
+        [
+            sequence,
+            *(cell(of_sequence[of_sequence.moment == moment]) for moment in shown),
+            cell(of_sequence),
+        ]
+        for sequence, of_sequence in recalls.groupby("sequence")
     ]
     headings = ["Old material", *(f"After {moment}" for moment in shown), "All tests"]
     return Table(headings, rows, "Per cent correct (number of recalls).")
 
 
 def _intrusions_table(trials: pd.DataFrame, arm: Arm, whose: str) -> Part:
-    counted = {at: own for at, own in errors.errors_by_source(trials, arm).items() if own.total()}
+    """Return the table of errors in old recall by their source, or a sentence if there are none."""
+    counted = {
+        at: counts for at, counts in errors.errors_by_source(trials, arm).items() if counts.total()
+    }
     if not counted.keys() - {None}:
         return f"Nobody{whose} made an error in a test of the old material."
-    rows = [
-        [
-            "Learning" if moment is None else f"After {moment}" if arm.moments[1:] else "The test",
-            counts.total(),
-            *(f"{counts[kind]} ({counts[kind] / counts.total():.0%})" for kind in errors.ERRORS),
-        ]
-        for moment, counts in counted.items()
-    ]
+    rows = []
+    for moment, counts in counted.items():
+        when = f"After {moment}" if len(arm.moments) > 1 else "The test"
+        shares = (f"{counts[kind]} ({counts[kind] / counts.total():.0%})" for kind in errors.ERRORS)
+        rows.append(["Learning" if moment is None else when, counts.total(), *shares])
     note = "By where the answer occurs. Errors from the new sequence only are intrusions."
     if None in counted:
         note += " The first row is their baseline, from the learning phase."
     return Table([f"Old recall{whose}", "Errors", *errors.ERRORS], rows, note)
 
 
-def _recovery(tests: pd.DataFrame, arm: Arm) -> Iterator[Part]:
+def _recovery_table(tests: pd.DataFrame, arm: Arm) -> Iterator[Part]:
+    """Yield the table of recovery after errors, and a caution if errors were corrected."""
     rows = [
         [
             material,

@@ -22,10 +22,10 @@ _NOTE = (
 def recall_statistics(
     dataset: RecallDataset, outcomes: Mapping[str, OutcomeResults]
 ) -> dict[str, Any]:
-    """Each condition analysed alone. The primary one stands at the top level."""
+    """Return each condition's statistics alone, with the primary one's also at the top level."""
     conditions = {
         sample.condition: {"participants": len(sample)}
-        | {measure: _measure(dataset, sample, measure) for measure in sample.recall}
+        | {measure: _measure_json(dataset, sample, measure) for measure in sample.recall}
         for sample in dataset.samples
     }
     content: dict[str, Any] = {"note": _NOTE, "moments": dataset.moments}
@@ -36,14 +36,14 @@ def recall_statistics(
     return content
 
 
-def alone(dataset: RecallDataset, sample: Sample, measure: str) -> OutcomeResults:
-    """The results of one measure in one condition."""
+def condition_results(dataset: RecallDataset, sample: Sample, measure: str) -> OutcomeResults:
+    """Return the results of one measure, such as old_recall, in one condition alone."""
     only: Selection = {"condition": (sample.condition,)} if sample.condition else {}
     return OutcomeResults(dataset, dataset.scores_of(dataset.description.outcome(measure), only))
 
 
 def changes(results: OutcomeResults) -> dict[tuple[str, str], ContrastTest | NoTestError]:
-    """The test of each earlier moment less the next."""
+    """Test old or new recall at each moment less that at the next, by the pair of moments."""
     name = results.scores.outcome.name
     return {
         pair: results.test(Contrast(name="", outcome=name, levels={"moment": pair})).scores
@@ -51,25 +51,32 @@ def changes(results: OutcomeResults) -> dict[tuple[str, str], ContrastTest | NoT
     }
 
 
-def _measure(dataset: RecallDataset, sample: Sample, measure: str) -> dict[str, Any]:
-    results = alone(dataset, sample, measure)
+def _measure_json(dataset: RecallDataset, sample: Sample, measure: str) -> dict[str, Any]:
+    """Return the means, ANOVA and changes of one measure in one condition, as in the file."""
+    results = condition_results(dataset, sample, measure)
     is_used = np.isin(sample.participants, results.scores.participants)
     means = means_where_tested(sample.recall[measure][is_used], sample.groups[is_used])
     contrasts = {
-        f"{earlier}_vs_{later}": each for (earlier, later), each in changes(results).items()
+        f"{earlier}_vs_{later}": test for (earlier, later), test in changes(results).items()
     }
     tests = {"anova": results.anova, **contrasts}
     return {
         "marginal_means": means.value.tolist(),
         "standard_errors": means.se.tolist(),
         "anova": results.anova if isinstance(results.anova, dict) else {},
-        "contrasts": {k: v._asdict() for k, v in contrasts.items() if isinstance(v, ContrastTest)},
-        "not_tested": {k: str(v) for k, v in tests.items() if isinstance(v, NoTestError)},
+        "contrasts": {
+            name: test._asdict()
+            for name, test in contrasts.items()
+            if isinstance(test, ContrastTest)
+        },
+        "not_tested": {
+            name: str(test) for name, test in tests.items() if isinstance(test, NoTestError)
+        },
     }
 
 
 def _between_conditions(dataset: RecallDataset, old: OutcomeResults) -> dict[str, Any]:
-    """A lone factor is always called condition here."""
+    """Return the ANOVA of old recall over all conditions. A lone factor is called condition."""
     if isinstance(old.anova, NoTestError):
         return {"not_tested": str(old.anova)}
     renamed = {dataset.conditions[0].name: "condition"} if len(dataset.conditions) == 1 else {}

@@ -25,7 +25,7 @@ def with_recall_design(dataset: Dataset, protocol: Protocol) -> Dataset:
 
 
 def is_the_papers(protocol: Protocol | None) -> bool:
-    """Whether it is the 2004 experiment itself, so that the paper's figures belong beside it."""
+    """Return whether a protocol has the 2004 experiment's materials, parts and moments."""
     if protocol is None or protocol.square == "all":
         return False
     papers = Protocol()
@@ -33,14 +33,14 @@ def is_the_papers(protocol: Protocol | None) -> bool:
 
 
 def _imbalances(protocol: Protocol, analysed: list[Performance]) -> list[str]:
+    """Return warnings that moments are confounded with sequences, as when a group is empty."""
     filled = {session.cell for session in analysed}
     causes = []
     for condition in protocol.conditions:
         cells = protocol.cells_of(condition)
-        if 0 < (count := len(filled.intersection(cells))) < len(cells) and protocol.orders(
-            condition
-        ):
-            whose = f" ({condition})" * bool(protocol.factors)
+        count = len(filled.intersection(cells))
+        if 0 < count < len(cells) and protocol.orders(condition):
+            whose = f" ({condition})" if protocol.factors else ""
             causes.append(f"Only {count} of the {len(cells)} groups have participants{whose}")
     if not isinstance(protocol.square, str) and is_confounded(protocol.square):
         causes.append("The square is not balanced")

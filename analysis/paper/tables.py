@@ -12,7 +12,7 @@ from analysis.paper.missing_codes import impossible_score, is_group_code
 from analysis.paper.trials import COLUMNS, TYPES, tests_in
 from analysis.scores.choices import Choices
 from analysis.scores.dataset import Dataset
-from analysis.scores.standing import follow_status, synthetic_and_pilot
+from analysis.scores.inclusion import drop_excluded, synthetic_and_pilot
 from analysis.scores.tables import WHERE, choose_rows, participant_ids, table_with
 from engine.errors import InputError
 from engine.files.account import Account, some_of
@@ -61,10 +61,10 @@ TRIAL_COLUMNS = "group", "condition", "task", "material", "moment", "position"
 _TEST = ["participant", "moment"]
 
 
-def has_its_layout(
+def is_recall_table(
     headings: Sequence[str], options: ReadOptions, known: Description | None
 ) -> bool:
-    """Whether a table has old recall in a column, or in a column for each moment."""
+    """Return whether a table has old recall in a column, or in a column for each moment."""
     if "old_recall" in options.get("columns", {}):
         return True
     if known and not any(outcome.figure == "recall" for outcome in known.outcomes):
@@ -82,15 +82,15 @@ def read_scores(
     table = table_with(sheets, account, [*SCORE_ROLES, WHERE], {"where": list(choices.where)})
     choose_rows(table, choices)
     is_long = _settle_layout(table)
-    follow_status(table, include_interrupted)
+    drop_excluded(table, include_interrupted)
     rows = _people(table)
     if is_long:
         rows["moment"] = _moments(table["moment"])
     if "position" in table and is_long and rows.duplicated(_TEST).any():
-        trials = _answers(table, rows)
+        trials = _trials_from_answers(table, rows)
     else:
         table.set_aside(table.roles.get("position", []), "as no test has several rows")
-        trials = _scores(table, rows, is_long)
+        trials = _trials_from_scores(table, rows, is_long)
     trials = _with_gaps(table, trials)
     _check_groups(table, rows, trials)
     trials = _typed(trials)
@@ -107,7 +107,7 @@ def read_scores(
 
 
 def as_recall_if_it_is(dataset: Dataset) -> Dataset:
-    """Give a table of trials with tests of old material at moments all that such a study has."""
+    """Return a `RecallDataset` if the trials test old material at moments, or else the dataset."""
     if not {*TRIAL_COLUMNS, "correct"} <= {*dataset.trials}:
         return dataset
     trials = _typed(dataset.trials.assign(condition=dataset.trials.condition.fillna("")))
@@ -130,6 +130,7 @@ def _typed(trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _moments_in(trials: pd.DataFrame) -> tuple[int, ...]:
+    """Return the moments of the tests: sorted if they are numbers, or else as they first come."""
     moments = tests_in(trials).moment.unique().tolist()
     return tuple(sorted(moments) if pd.api.types.is_numeric_dtype(trials.moment) else moments)
 
@@ -139,14 +140,17 @@ def _settle_layout(table: InputTable) -> bool:
     given = table.options.get("columns", {})
 
     def headed(measure: str, pattern: str) -> list[str]:
-        return [h for h in table.roles.get(measure, []) if re.fullmatch(pattern, plain(h))]
+        """Return the columns of a measure whose headings fit a pattern."""
+        return [
+            heading
+            for heading in table.roles.get(measure, [])
+            if re.fullmatch(pattern, plain(heading))
+        ]
 
     old = table.roles["old_recall"]
-    long = (
-        old
-        if "old_recall" in given and len(old) == 1
-        else headed("old_recall", _LONG["old_recall"])
-    )
+    long = headed("old_recall", _LONG["old_recall"])
+    if "old_recall" in given and len(old) == 1:
+        long = old
     is_long = "moment" in table and bool(long)
     if not is_long and long == old:
         raise InputError(
@@ -155,23 +159,30 @@ def _settle_layout(table: InputTable) -> bool:
         )
     unused = [] if is_long else list(table.roles.get("moment", []))
     for measure in MEASURES:
-        own = table.roles.get(measure, [])
+        columns = table.roles.get(measure, [])
         if is_long:
-            own = own if measure in given else headed(measure, _LONG[measure])
-            rivals = [[h] for h in headed(measure, plain(measure)) if h in own] or [
-                [h] for h in own
-            ]
+            if measure not in given:
+                columns = headed(measure, _LONG[measure])
+            exact = [heading for heading in headed(measure, plain(measure)) if heading in columns]
+            rivals = [[heading] for heading in exact or columns]
         elif measure in given:
-            rivals = [own]
+            rivals = [columns]
         else:
             rivals = [found for style in _WIDE[measure] if (found := headed(measure, style))]
         if len(rivals) > 1:
             raise AmbiguityError(
                 f"{table.account.source}: {measure} could be in {rivals[0][0]!r} or in "
                 f"{rivals[1][0]!r}.",
-                {f"to use {some_of(each)}": {"columns": {measure: each}} for each in rivals},
+                {
+                    f"to use {some_of(headings)}": {"columns": {measure: headings}}
+                    for headings in rivals
+                },
             )
-        unused += [h for h in table.roles.get(measure, []) if not rivals or h not in rivals[0]]
+        unused += [
+            heading
+            for heading in table.roles.get(measure, [])
+            if not rivals or heading not in rivals[0]
+        ]
     table.set_aside(unused, f"as the table is {'long' if is_long else 'wide'}")
     return is_long
 
@@ -219,11 +230,11 @@ def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
     moments: dict[str, int | str] = {}
     for measure in MEASURES:
         numbered = "|".join(_WIDE[measure][:2])
-        own: dict[int | str, str] = {}
+        by_moment: dict[int | str, str] = {}
         for heading in table.roles.get(measure, []):
             is_numbered = re.fullmatch(numbered, plain(heading))
             moment = int(re.sub(r"\D", "", plain(heading))) if is_numbered else heading
-            if (rival := own.setdefault(moment, heading)) != heading:
+            if (rival := by_moment.setdefault(moment, heading)) != heading:
                 raise AmbiguityError(
                     f"{table.account.source}: {rival!r} and {heading!r} are both {measure} at "
                     f"moment {moment}.",
@@ -245,8 +256,8 @@ def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
     return dict(zip(old + new, old + old, strict=False))
 
 
-def _scores(table: InputTable, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
-    """Return a trial for each score. Its index is the table's row."""
+def _trials_from_scores(table: InputTable, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
+    """Return a trial for each score of a long or wide table, indexed by the table's row."""
     _refuse_repeats(table, rows, _TEST if is_long else ["participant"])
     moments = {} if is_long else _moments_of_columns(table)
     parts = []
@@ -255,20 +266,20 @@ def _scores(table: InputTable, rows: pd.DataFrame, is_long: bool) -> pd.DataFram
             shares, _ = table.proportions(columns, measure)
             odd = impossible_score(shares.stack().dropna().tolist())
             for column in columns:
-                own = shares[column.heading]
-                column.require(~(own < 0), "below zero. Leave a missing score empty.")
+                scores = shares[column.heading]
+                column.require(~(scores < 0), "below zero. Leave a missing score empty.")
                 if odd:
                     column.require(
-                        own != odd[0],
+                        scores != odd[0],
                         f"but the other scores are out of {odd[1]} positions, where that is not "
                         "possible. Leave a missing score empty.",
                     )
-                part = rows.assign(material=_material(measure), task="score", correct=own)
+                part = rows.assign(material=_material(measure), task="score", correct=scores)
                 parts.append(part if is_long else part.assign(moment=moments[column.heading]))
     return pd.concat(parts)
 
 
-def _answers(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
+def _trials_from_answers(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
     """Return a trial for each row and measure, where rows are the answers at single positions."""
     table.account.say("Each row was read as the answer at one position.")
     position = table["position"].numbers()
@@ -289,11 +300,15 @@ def _answers(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _material(measure: str) -> str:
+    """Return the material of a measure, such as "old" for old_recall."""
     return measure.removesuffix("_recall")
 
 
 def _refuse_repeats(table: InputTable, rows: pd.DataFrame, keys: list[str]) -> None:
+    """Refuse a row that has the same values in the columns `keys` as an earlier one."""
+
     def problem(row: int) -> str:
+        """Return the message for a row that repeats an earlier one."""
         first = (rows[keys] == rows.loc[row, keys]).all(axis=1).idxmax()
         what = ", ".join(f"{key} {rows.at[row, key]}" for key in keys[1:]) or "scores"
         return (
@@ -315,23 +330,23 @@ def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
         raise InputError(f"{table.account.source} has no scores to analyse.")
 
     def rank(condition: tuple[str, pd.DataFrame]) -> tuple[bool, bool]:
-        """The primary condition goes first: one with new recall, that is not called a control."""
-        name, own = condition
-        return own[own.material == "new"].correct.isna().all(), "control" in name.casefold()
+        """Return a key that puts the primary condition first: with new recall, and no control."""
+        name, rows = condition
+        return rows[rows.material == "new"].correct.isna().all(), "control" in name.casefold()
 
     parts = []
-    for _, own in sorted(trials.groupby("condition", sort=False), key=rank):
-        between = [name for name in own if name in ("group", "condition") or "factor_" in name]
-        people = own.drop_duplicates("participant")[["participant", *between, "task", "row"]]
-        tests = people.merge(_tests(table, own), on="participant")
-        for material, scored in own.groupby("material", sort=False):
+    for _, rows in sorted(trials.groupby("condition", sort=False), key=rank):
+        between = [name for name in rows if name in ("group", "condition") or "factor_" in name]
+        people = rows.drop_duplicates("participant")[["participant", *between, "task", "row"]]
+        tests = people.merge(_tests_due(table, rows), on="participant")
+        for material, scored in rows.groupby("material", sort=False):
             given = scored.dropna(subset="correct")
             expected = tests.assign(material=material)
             if material != "old":  # it may be absent from a whole condition, or from its moment 0
                 is_zero = expected.moment == 0
                 expected = expected[np.where(is_zero, (given.moment == 0).any(), len(given) > 0)]
             keys = list(_TEST)
-            if "position" in own:  # a group recalls one sequence at a moment
+            if "position" in rows:  # a group recalls one sequence at a moment
                 positions = given[["group", "moment", "position"]].drop_duplicates()
                 expected = expected.merge(positions.sort_values("position"), how="left")
                 keys.append("position")
@@ -340,7 +355,7 @@ def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
     return pd.concat(parts, ignore_index=True)
 
 
-def _tests(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
+def _tests_due(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
     """Return the moments of each person in a condition: one each, or the same for all."""
     listed = trials.drop_duplicates(_TEST)
     # A wide table lists every moment, and leaves the untested ones empty.
@@ -366,6 +381,7 @@ def _tests(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _check_groups(table: InputTable, rows: pd.DataFrame, trials: pd.DataFrame) -> None:
+    """Refuse repeated tests without a column of groups, and a group that is a code for missing."""
     if "group" not in table and not trials.drop_duplicates(_TEST).participant.is_unique:
         raise InputError(
             f"{table.account.source}: there is no group column, for the order of the tests. Say "
@@ -379,5 +395,6 @@ def _check_groups(table: InputTable, rows: pd.DataFrame, trials: pd.DataFrame) -
 
 
 def _check_count(table: InputTable, what: str, count: int, limit: int) -> None:
+    """Refuse a table that has more groups, conditions or moments than the limit."""
     if count > limit:
         raise InputError(f"{table.account.source} has {count:,} {what}, and the limit is {limit}.")

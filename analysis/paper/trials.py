@@ -16,5 +16,5 @@ TYPES = dict.fromkeys(("block", "moment", "position"), "Int64") | {
 
 
 def tests_in(trials: pd.DataFrame) -> pd.DataFrame:
-    """The answers, or the scores, of the tests at moments."""
+    """Return the rows of the tests at moments that have an answer or a score, without sums."""
     return trials[trials.moment.notna() & (trials.task != "sum") & trials.correct.notna()]

@@ -1,1 +1,1 @@
-"""What people recalled, read from a study folder or from a table."""
+"""Reading a study, an export or a table as trials, and averaging those into scores."""

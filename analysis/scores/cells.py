@@ -27,7 +27,7 @@ class TrialLevels:
         self._columns: dict[str, pd.Categorical] = {}
 
     def __getitem__(self, column: str) -> pd.Categorical:
-        """The level in each row, in order of first appearance. An empty cell has none."""
+        """Return a column as levels, in order of first appearance. An empty cell has no level."""
         if column not in self._columns:
             codes, values = pd.factorize(self.trials[column])
             texts = pd.Index([as_level(value) or None for value in values], dtype=object)
@@ -36,7 +36,7 @@ class TrialLevels:
         return self._columns[column]
 
     def select(self, where: Selection) -> np.ndarray:
-        """Mark the rows that have one of these values in each of these columns."""
+        """Return a mask of the rows that have one of these values in each of these columns."""
         chosen = np.ones(len(self.trials), bool)
         for column, values in where.items():
             chosen &= self[column].isin(values)
@@ -44,6 +44,7 @@ class TrialLevels:
 
 
 def as_level(value: object) -> str:
+    """Return a cell's value as the text of a level, such as "5" for 5.0 and "TRUE" for True."""
     if isinstance(value, bool | np.bool_):
         return str(value).upper()
     return f"{value:.15g}" if isinstance(value, float) else str(value)
@@ -56,6 +57,7 @@ def natural_order(levels: Sequence[str]) -> list[str]:
         return [level for _, level in sorted(zip(values, levels, strict=True))]
 
     def key(level: str) -> list[tuple[str, int]]:
+        """Split a level into runs of text and of digits, so that the digits sort as numbers."""
         runs = re.findall(r"(\D*)(\d{0,18})", level.casefold())
         return [(text, int(digits or -1)) for text, digits in runs]
 
@@ -101,6 +103,7 @@ class CellScores:
 
     @property
     def limits(self) -> Limits | None:
+        """The lowest and the highest score possible, if they are known."""
         return (0, 1) if self.outcome.is_share else self.outcome.limits
 
     @cached_property
@@ -110,18 +113,18 @@ class CellScores:
         return [factor for factor in varied if not factor.counterbalancing]
 
     def levels_of(self, participant: int) -> dict[str, str]:
-        """The levels between participants of the one in this row."""
+        """Return the level of each factor between participants, for the person in this row."""
         pairs = zip(self.layout.between.items(), self.layout.codes[participant], strict=True)
         return {name: levels[code] for (name, levels), code in pairs}
 
     def table(self) -> pd.DataFrame:
-        """A row for each score: its participant, factor_NAME of each factor, score and answers."""
+        """Return a row for each score, with its participant, levels and number of answers."""
         people, cells = np.nonzero(self.layout.tested)
         shape = [len(levels) for levels in self.layout.within.values()]
         codes = [*self.layout.codes[people].T, *(np.unravel_index(cells, shape) if shape else ())]
         levels = {
-            f"factor_{name}": np.array(levels, object)[own]
-            for (name, levels), own in zip(self.layout.levels.items(), codes, strict=True)
+            f"factor_{name}": np.array(levels, object)[indices]
+            for (name, levels), indices in zip(self.layout.levels.items(), codes, strict=True)
         }
         scores = {"score": self.values[people, cells], "answers": self.answers[people, cells]}
         return pd.DataFrame({"participant": self.participants[people], **levels, **scores})
@@ -135,12 +138,13 @@ def cell_scores(
     rows = columns.select(description.where) & columns.select(outcome.where) & columns.select(only)
     factors, unplaced = _factors_in(columns, description, rows, ~np.isnan(values))
     people = columns["participant"]
-    with_rows, with_values = (set(people[own].unique()) for own in (rows, rows & ~np.isnan(values)))
+    with_rows = set(people[rows].unique())
+    with_values = set(people[rows & ~np.isnan(values)].unique())
     codes = {name: _codes(columns, factor) for name, factor in factors.items()}
-    for own in codes.values():
-        rows &= own >= 0
+    for level_codes in codes.values():
+        rows &= level_codes >= 0
     person, present = pd.factorize(people.codes[rows])
-    codes = {name: own[rows] for name, own in codes.items()}
+    codes = {name: level_codes[rows] for name, level_codes in codes.items()}
     values, has_value = values[rows], ~np.isnan(values[rows])
 
     within = [factor.name for factor in description.within if factor.name in factors]
@@ -156,18 +160,18 @@ def cell_scores(
     cell = np.ravel_multi_index([codes[name] for name in within], shape) if within else 0
 
     def totals(weights: np.ndarray) -> np.ndarray:
+        """Sum a number for each row by participant and cell: (participants, cells)."""
         sums = np.bincount(person * prod(shape) + cell, weights, len(present) * prod(shape))
         return sums.reshape(len(present), prod(shape))
 
     answers, blanks = totals(has_value).astype(int), totals(~has_value)
     means = totals(np.where(has_value, values, 0)) / np.where(answers, answers, np.nan)
+    names = people.categories.to_numpy(object)[present]
     between_codes = np.zeros((len(present), len(between)), int)
     for column, name in enumerate(between):
-        between_codes[person, column] = codes[name]
-        between_codes[person[has_value], column] = codes[name][has_value]
-        if (differs := has_value & (between_codes[person, column] != codes[name])).any():
-            who = people.categories[present[person[differs.argmax()]]]
-            raise InputError(f"Participant {who} has two levels of {name}. Give each person one.")
+        between_codes[:, column] = _level_of_each_person(
+            name, codes[name], person, has_value, names
+        )
     layout = Layout(
         {name: factors[name].levels for name in between},
         {name: factors[name].levels for name in within},
@@ -176,11 +180,11 @@ def cell_scores(
         frozenset(name for name in between if factors[name].counterbalancing),
     )
     expected = _expected_cells(layout)
-    gaps, names = expected & ~layout.tested, people.categories.to_numpy(object)[present]
+    gaps = expected & ~layout.tested
     is_kept = layout.tested.any(axis=1) & ~gaps.any(axis=1)
     rows[rows] = is_kept[person] & has_value
     incomplete = {
-        names[n]: layout.cells[gaps[n].argmax()] for n in np.flatnonzero(gaps.any(axis=1))
+        names[row]: layout.cells[gaps[row].argmax()] for row in np.flatnonzero(gaps.any(axis=1))
     }
     return CellScores(
         outcome,
@@ -197,10 +201,30 @@ def cell_scores(
     )
 
 
+def _level_of_each_person(
+    factor: str, codes: np.ndarray, person: np.ndarray, has_value: np.ndarray, names: np.ndarray
+) -> np.ndarray:
+    """Return each participant's level of a factor, from each row's level and participant.
+
+    Rows with a value decide it. Someone who has two levels in those is refused.
+    """
+    levels = np.zeros(len(names), int)
+    levels[person] = codes
+    levels[person[has_value]] = codes[has_value]
+    differs = has_value & (levels[person] != codes)
+    if differs.any():
+        who = names[person[differs.argmax()]]
+        raise InputError(f"Participant {who} has two levels of {factor}. Give each person one.")
+    return levels
+
+
 def _factors_in(
     columns: TrialLevels, description: Description, rows: np.ndarray, has_value: np.ndarray
 ) -> tuple[dict[str, Factor], dict[str, int]]:
-    """The factors with the levels at which there is a value, and how many values lack each."""
+    """Return the factors with the levels that these rows have, and the rows that lack each.
+
+    Only rows with a value count.
+    """
     factors, unplaced, rows = {}, {}, rows & has_value
     for name, factor in description.factors.items():
         if factor.column not in columns.trials:
@@ -218,14 +242,15 @@ def _factors_in(
 
 
 def _codes(columns: TrialLevels, factor: Factor) -> np.ndarray:
+    """Return each row's index among a factor's levels, or -1 if it has none of them."""
     return columns[factor.column].set_categories(factor.levels).codes.astype(int)
 
 
 def _is_one_level_each(person: np.ndarray, codes: np.ndarray, people: int) -> bool:
-    """Whether people differ in their level, but nobody has two. It is then between them."""
-    own = np.zeros(people, int)
-    own[person] = codes
-    return bool((own[person] == codes).all() and codes.any())
+    """Return whether a factor is between participants: nobody has two levels, yet they differ."""
+    level_of = np.zeros(people, int)
+    level_of[person] = codes
+    return bool((level_of[person] == codes).all() and codes.any())
 
 
 def _expected_cells(layout: Layout) -> np.ndarray:
@@ -251,6 +276,7 @@ def _expected_cells(layout: Layout) -> np.ndarray:
 
 
 def _check_size(names: list[str], count: int, limit: int) -> None:
+    """Refuse factors whose levels have more combinations than the limit."""
     if count > limit:
         raise InputError(
             f"There are {count:,} combinations of the levels of {listed(names)}, and the limit is "

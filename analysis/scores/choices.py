@@ -25,11 +25,13 @@ class Choices(BaseModel):
     @field_validator("outcome", "between", "within", "contrasts", "missing", mode="before")
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
+        """Wrap a single value in a tuple."""
         return (value,) if isinstance(value, str | int | float) else value
 
     @field_validator("where", mode="before")
     @classmethod
     def _values_as_text(cls, where: Any) -> Any:
+        """Turn the one or several values of each column of `where` into a list of texts."""
         return {
             column: [*map(str, values if isinstance(values, list | tuple | set) else [values])]
             for column, values in dict(where).items()
@@ -37,9 +39,11 @@ class Choices(BaseModel):
 
     @property
     def has_factors(self) -> bool:
+        """Whether any factor is named, between or within participants."""
         return bool(self.between or self.within)
 
     def updated(self, later: "Choices") -> Self:
+        """Return these choices, overridden by whatever the `later` ones set."""
         return self.model_copy(update=later.model_dump(exclude_defaults=True))
 
 

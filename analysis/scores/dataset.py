@@ -18,7 +18,7 @@ from human_exp.study.outputs import Origin
 
 @dataclass(frozen=True)
 class Sessions:
-    """Who is analysed, and who is not."""
+    """The sessions of a study, divided into those that are analysed and those left out."""
 
     protocol: Protocol
     analysed: list[Performance]
@@ -28,16 +28,18 @@ class Sessions:
 
     @property
     def started(self) -> int:
+        """The number of people who began a session, including those who withdrew."""
         return len(self.analysed) + len(self.left_out) + self.withdrawals
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """What `open_scores` returns.
+    """A table of trials with its description, as `open_scores` returns it.
 
     Attributes
     ----------
     name : str
+        That of the file or the folder.
     description : Description
         The outcomes, factors and contrasts.
     trials : pandas.DataFrame
@@ -62,25 +64,32 @@ class Dataset:
 
     @cached_property
     def columns(self) -> TrialLevels:
+        """The columns of the trials, as levels."""
         return TrialLevels(self.trials)
 
     @cached_property
     def scores(self) -> dict[str, CellScores]:
         """The scores of each outcome that anyone has an answer for."""
         found = map(self.scores_of, self.description.outcomes)
-        return {own.outcome.name: own for own in found if len(own.layout) or own.incomplete}
+        return {
+            scores.outcome.name: scores
+            for scores in found
+            if len(scores.layout) or scores.incomplete
+        }
 
     def scores_of(self, outcome: OutcomeVariable, only: Selection | None = None) -> CellScores:
+        """Return an outcome's score for each participant and cell, from the rows `only` selects."""
         return cell_scores(self.columns, self.description, outcome, only or {})
 
     @property
     def participants(self) -> list[str]:
-        """Those who have scores for some outcome."""
+        """The IDs of those who have scores for some outcome."""
         names = (name for scores in self.scores.values() for name in scores.participants)
         return list(dict.fromkeys(names))
 
     @property
     def notices(self) -> list[str]:
+        """The warnings for the top of a report, that the data is synthetic or from pilots."""
         notices = []
         if self.synthetic:
             notices.append(
@@ -95,12 +104,14 @@ class Dataset:
 
     @property
     def marks(self) -> dict[str, bool]:
-        """The last columns of each table that is written."""
+        """The columns that end each table that is written: synthetic, and pilot if it is true."""
         return {"synthetic": self.synthetic} | ({"pilot": True} if self.pilot else {})
 
     def score_table(self) -> pd.DataFrame:
-        """The content of scores.csv: a row per participant and cell, a column per outcome."""
-        columns = {f"factor_{name}": own.column for name, own in self.description.factors.items()}
+        """Return scores.csv's content: a row per participant and cell, a column per outcome."""
+        columns = {
+            f"factor_{name}": factor.column for name, factor in self.description.factors.items()
+        }
         tables = [
             scores.table().drop(columns="answers").rename(columns=columns | {"score": name})
             for name, scores in self.scores.items()
@@ -115,9 +126,9 @@ class Dataset:
         return {field.name: getattr(self, field.name) for field in fields(Dataset)}
 
     def further_tables(self) -> dict[str, pd.DataFrame]:
-        """Tables that this kind of experiment adds to an analysis, by their file's name."""
+        """Return the tables that this kind of experiment adds to an analysis, by file name."""
         return {}
 
     def joint_columns(self, levels: dict[str, str]) -> dict[str, str]:
-        """Columns that this kind of experiment derives from the factors' levels."""
+        """Return the columns that this kind of experiment adds to a row of contrasts.csv."""
         return {}

@@ -48,9 +48,9 @@ def with_choices(
         dataset = Dataset(**dataset.common_fields())
     if choices.contrasts:
         planned = [contrast for contrast in description.contrasts if contrast.expect]
-        given = [
-            each for text in choices.contrasts for each in _contrasts(text, dataset, description)
-        ]
+        given: list[Contrast] = []
+        for text in choices.contrasts:
+            given += _parse_contrast(text, dataset, description)
         description = description.model_copy(update={"contrasts": (*planned, *given)})
     if choices.chance is not None:
         description = _with_chance(description, choices.chance)
@@ -74,6 +74,7 @@ def matching(levels: Sequence[str], wanted: Sequence[str], column: str) -> tuple
 
 
 def _listed_levels(levels: Sequence[str], text: str, column: str) -> Iterator[str]:
+    """Yield the levels that a text such as "A,B" or "1..8" names. Refuses an unknown one."""
     for part in [text] if _find(text, levels) else text.split(","):
         start, dots, end = part.partition("..")
         low, high = number(start) if start else -np.inf, number(end) if end else np.inf
@@ -107,7 +108,7 @@ def outcome_in(trials: pd.DataFrame, column: str) -> OutcomeVariable:
 def factor_in(columns: TrialLevels, column: str) -> Factor:
     """Describe a column of levels. If everyone meets them in one order, that is their order."""
     levels = list(columns[column].categories)
-    firsts = _first_rows(columns, column)
+    firsts = _levels_by_person(columns, column)
     is_ordered = firsts.groupby("person")["level"].diff().dropna().gt(0).all()
     is_numeric = all(number(level) is not None for level in levels)
     keeps_order = is_ordered and not is_numeric and not firsts.person.is_unique
@@ -119,18 +120,21 @@ def factor_in(columns: TrialLevels, column: str) -> Factor:
 
 
 def is_between(columns: TrialLevels, column: str) -> bool:
-    """Whether nobody has two levels of it."""
-    return bool(_first_rows(columns, column).person.is_unique)
+    """Return whether no participant has two levels of this column."""
+    return bool(_levels_by_person(columns, column).person.is_unique)
 
 
-def _first_rows(columns: TrialLevels, column: str) -> pd.DataFrame:
-    """The codes of each participant's levels, in the order in which they first have them."""
+def _levels_by_person(columns: TrialLevels, column: str) -> pd.DataFrame:
+    """Return a row for each participant and each level of a column that they have, as codes.
+
+    The rows are in the order in which those levels first occur.
+    """
     codes = pd.DataFrame({"person": columns["participant"].codes, "level": columns[column].codes})
     return codes[codes.level >= 0].drop_duplicates().astype(int)
 
 
 def _find(text: str, names: Collection[str]) -> str | None:
-    """The name that a user means, who may have typed it in another case, or 1.0 for 1."""
+    """Return the name that the text means, allowing another case or 1.0 for 1, or else None."""
     text = text.strip()
     if text in names:
         return text
@@ -139,7 +143,7 @@ def _find(text: str, names: Collection[str]) -> str | None:
 
 
 def _column(dataset: Dataset, name: str) -> str:
-    """The column of a factor of that name, or else the column of that name."""
+    """Return the column of the factor or the column that a user names, or refuse the name."""
     known = {column: column for column in dataset.trials}
     known |= {factor.name: factor.column for factor in dataset.description.factors.values()}
     if found := _find(name, known):
@@ -150,12 +154,16 @@ def _column(dataset: Dataset, name: str) -> str:
 def _with_variables(
     dataset: Dataset, choices: Choices, order: dict[str, tuple[str, ...]]
 ) -> Description:
+    """Return the description with the outcomes and factors that the user chose.
+
+    `order` has, for some columns, the order in which to show their levels.
+    """
     base = dataset.description
-    outcomes = tuple(_outcome(dataset, name) for name in dict.fromkeys(choices.outcome))
+    outcomes = tuple(_chosen_outcome(dataset, name) for name in dict.fromkeys(choices.outcome))
     between, within = base.between, base.within
     if choices.has_factors:
         between, within = (
-            tuple(_factor(dataset, name, order, side) for name in dict.fromkeys(names))
+            tuple(_chosen_factor(dataset, name, order, side) for name in dict.fromkeys(names))
             for side, names in (("between", choices.between), ("within", choices.within))
         )
     columns = [factor.column for factor in between + within]
@@ -175,31 +183,40 @@ def _with_variables(
     return description.model_copy(update={"contrasts": kept})
 
 
-def _outcome(dataset: Dataset, name: str) -> OutcomeVariable:
+def _chosen_outcome(dataset: Dataset, name: str) -> OutcomeVariable:
+    """Return the described outcome of this name, or else describe the column of this name."""
     described = {outcome.name: outcome for outcome in dataset.description.outcomes}
     if found := _find(name, described):
         return described[found]
     return outcome_in(dataset.trials, _column(dataset, name))
 
 
-def _factor(dataset: Dataset, name: str, order: dict[str, tuple[str, ...]], side: str) -> Factor:
+def _chosen_factor(
+    dataset: Dataset, name: str, order: dict[str, tuple[str, ...]], side: str
+) -> Factor:
+    """Describe a column as a factor "between" or "within" participants, or refuse it as such."""
     column, columns = _column(dataset, name), dataset.columns
-    levels, firsts = columns[column].categories, _first_rows(columns, column)
+    levels, firsts = columns[column].categories, _levels_by_person(columns, column)
     if not len(levels):
         raise InputError(f"{name} is empty in all the rows that are chosen.")
     if side == "between" and not firsts.person.is_unique:
         person = firsts.person[firsts.person.duplicated()].iloc[0]
-        own = some_of(list(levels[firsts.level[firsts.person == person]]))
+        who = columns["participant"].categories[person]
+        theirs = some_of(list(levels[firsts.level[firsts.person == person]]))
         raise InputError(
-            f"Participant {columns['participant'].categories[person]} has {name} {own}, so it is "
-            "not between participants. Give it to --within, or give each person an ID of their own."
+            f"Participant {who} has {name} {theirs}, so it is not between participants. Give it "
+            "to --within, or give each person an ID of their own."
         )
     if side == "within" and firsts.person.is_unique and len(levels) > 1:
         raise InputError(
             f"No participant has two levels of {name}, so it is not within participants. Give it "
             "to --between."
         )
-    described = (each for each in dataset.description.factors.values() if each.column == column)
+    described = (
+        described
+        for described in dataset.description.factors.values()
+        if described.column == column
+    )
     factor = next(described, None) or factor_in(columns, column)
     named = order.get(column, ())  # the order in which --where lists them
     levels_in_order = named if len(named) == len(levels) else factor.levels
@@ -209,64 +226,71 @@ def _factor(dataset: Dataset, name: str, order: dict[str, tuple[str, ...]], side
 
 
 def _named_factor(description: Description, name: str) -> Factor:
+    """Return the description's factor that a user names, or refuse the name."""
     if found := _find(name, description.factors):
         return description.factors[found]
     raise unknown("factor", name, description.factors)
 
 
-def _levels(dataset: Dataset, factor: Factor, text: str) -> tuple[str, ...]:
+def _named_levels(dataset: Dataset, factor: Factor, text: str) -> tuple[str, ...]:
+    """Return the levels of a factor that a text such as "A,B" names."""
     return matching(list(dataset.columns[factor.column].categories), [text], factor.name)
 
 
-def _contrasts(text: str, dataset: Dataset, description: Description) -> Iterator[Contrast]:
-    """Read "a=1,2:b=x>0" as a contrast of each outcome."""
+def _parse_contrast(text: str, dataset: Dataset, description: Description) -> Iterator[Contrast]:
+    """Read a text such as "a=1,2:b=x>0", and yield that contrast for each outcome."""
     name = re.sub(r"\s*[<>]\s*0\s*$", "", text)
     expect = _EXPECTATIONS.get("".join(text[len(name) :].split()))
     if expect and dataset.protocol:
         raise InputError(f"A study's predictions are those of its protocol. Give {name!r} alone.")
-    levels = {}
-    for part in re.split(r":(?=[^:]*=)", name):
+    levels, parts = {}, re.split(r":(?=[^:]*=)", name)
+    for part in parts:
         factor, _, given = part.partition("=")
         if given:
             found = _named_factor(description, factor)
-            levels[found.name] = _levels(dataset, found, given)
-    if len(levels) <= len(re.findall(r":(?=[^:]*=)", name)) or max(map(len, levels.values())) != 2:
+            levels[found.name] = _named_levels(dataset, found, given)
+    if len(levels) < len(parts) or max(map(len, levels.values())) != 2:
         raise InputError(
             f"--contrast takes FACTOR=A,B for A less B, and then perhaps :OTHER=C or :OTHER=C,D, "
             f"not {text!r}."
         )
-    if balancing := [each for each in levels if description.factors[each].counterbalancing]:
+    if balancing := [
+        factor_name for factor_name in levels if description.factors[factor_name].counterbalancing
+    ]:
         raise InputError(
             f"{balancing[0]} only counterbalances. To compare it, give it to --between."
         )
     for outcome in description.outcomes:
-        own = f"{outcome.name}: {name}" if description.outcomes[1:] else name
-        yield Contrast(name=own, outcome=outcome.name, levels=levels, expect=expect)
+        title = f"{outcome.name}: {name}" if len(description.outcomes) > 1 else name
+        yield Contrast(name=title, outcome=outcome.name, levels=levels, expect=expect)
 
 
 def _with_chance(description: Description, chance: float) -> Description:
+    """Return the description with a chance level for its first outcome and for all shares."""
     if not np.isfinite(chance):
         raise InputError("--chance takes a number.")
     if not 0 <= chance <= 1 and any(outcome.is_share for outcome in description.outcomes):
         raise InputError(f"--chance is a proportion, not {chance:g}. Write 50% as 0.5.")
     first, *others = description.outcomes
     outcomes = [
-        each.model_copy(update={"chance": chance}) if each is first or each.is_share else each
-        for each in (first, *others)
+        outcome.model_copy(update={"chance": chance})
+        if outcome is first or outcome.is_share
+        else outcome
+        for outcome in (first, *others)
     ]
     return description.model_copy(update={"outcomes": tuple(outcomes)})
 
 
 def _with_label(dataset: Dataset, description: Description, name: str, label: str) -> Description:
-    """`name` is an outcome, a factor, or a level as in "condition:2"."""
-    variables: dict[str, Any] = {each.name: each for each in description.outcomes}
+    """Return the description with a label for an outcome, a factor, or a level as in "cue:2"."""
+    variables: dict[str, Any] = {outcome.name: outcome for outcome in description.outcomes}
     variables |= description.factors
     if found := _find(name, variables):
         target, changes = variables[found], dict[str, Any](label=label, noun="")
     elif ":" in name:
         factor, _, level = name.partition(":")
         target = _named_factor(description, factor)
-        labels = dict.fromkeys(_levels(dataset, target, level)[:1], label)
+        labels = dict.fromkeys(_named_levels(dataset, target, level)[:1], label)
         changes = {"level_labels": target.level_labels | labels}
     else:
         raise unknown("outcome or factor", name, variables)
@@ -274,8 +298,8 @@ def _with_label(dataset: Dataset, description: Description, name: str, label: st
     return description.model_copy(
         update={
             kind: tuple(
-                each.model_copy(update=changes) if each is target else each
-                for each in getattr(description, kind)
+                variable.model_copy(update=changes) if variable is target else variable
+                for variable in getattr(description, kind)
             )
             for kind in ("outcomes", "between", "within")
         }

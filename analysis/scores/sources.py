@@ -22,6 +22,7 @@ from engine.files.reader import open_sheets
 from engine.files.roles import Header, Role, plain
 from engine.files.sheets import Sheet
 from engine.files.validation import explain
+from human_exp.protocol.description import Description
 from human_exp.protocol.script import PROTOCOL
 from human_exp.study.codebook import DESCRIPTION, data_file
 from human_exp.study.outputs import Origin
@@ -81,6 +82,14 @@ def open_scores(
     Returns
     -------
     Dataset
+        The trials and their description, for `analyze` or `compare`.
+
+    Examples
+    --------
+    >>> _ = Path("hits.csv").write_text("id,cue,hit\\na,word,1\\na,tone,0\\nb,word,1\\nb,tone,1\\n")
+    >>> dataset = open_scores("hits.csv", outcome="hit", within="cue")
+    >>> dataset.participants
+    ['a', 'b']
     """
     given = {"outcome": outcome, "between": between, "within": within, "where": where or {}}
     given |= {"contrasts": contrasts, "labels": labels or {}, "missing": missing}
@@ -107,6 +116,7 @@ def open_scores(
 def _open_table(
     path: Path, include_interrupted: bool, choices: Choices, options: ReadOptions
 ) -> Dataset:
+    """Read a table: as scores of the paper's kind if it looks so, and otherwise as trials."""
     account, sha256 = start_account(path, options)
     sheets = open_sheets(account)
     require_unchanged(account, sha256)
@@ -114,47 +124,61 @@ def _open_table(
     choices = _all_choices(account, choices, headings)
     is_default = not (choices.outcome or choices.has_factors or choices.missing)
     known = stored.description_of(account.source, headings)
-    if is_default and paper_tables.has_its_layout(headings, account.options, known):
-        dataset: Dataset = paper_tables.read_scores(sheets, account, choices, include_interrupted)
-        applied = choices.model_copy(update={"where": {}})
+    dataset: Dataset
+    if is_default and paper_tables.is_recall_table(headings, account.options, known):
+        dataset = paper_tables.read_scores(sheets, account, choices, include_interrupted)
+        to_apply = choices.model_copy(update={"where": {}})
     else:
-        correct = [heading for heading in headings if plain(heading) == "correct"]
+        to_read = choices if choices.outcome else _with_usual_outcomes(choices, headings, known)
         may_be_recall = (known or is_default) and {*paper_tables.TRIAL_COLUMNS} <= {*headings}
-        read = choices
-        if not choices.outcome:
-            outcomes = [each.name for each in known.outcomes] if known else correct[:1]
-            read = choices.model_copy(update={"outcome": tuple(outcomes)})
         further = paper_tables.TRIAL_COLUMNS if may_be_recall else ()
-        dataset, read = read_trials(
-            sheets, headings, account, read, known, further, include_interrupted
+        dataset, to_apply = read_trials(
+            sheets, headings, account, to_read, known, further, include_interrupted
         )
         if may_be_recall:
             dataset = paper_tables.as_recall_if_it_is(dataset)
-        applied = read if choices.outcome else read.model_copy(update={"outcome": ()})
-    dataset = with_choices(dataset, applied, account.roles.get("where", ()))
+        if not choices.outcome:
+            to_apply = to_apply.model_copy(update={"outcome": ()})
+    dataset = with_choices(dataset, to_apply, account.roles.get("where", ()))
     dataset = replace(dataset, choices=choices, origin=Origin.of_file(account.source))
     if not (known and is_default):  # the levels in the product's own tables are no slips
         _refuse_rare_cells(dataset)
     return dataset
 
 
+def _with_usual_outcomes(
+    choices: Choices, headings: list[str], known: Description | None
+) -> Choices:
+    """Return the choices with the outcomes of a stored description, or else the column correct."""
+    if known:
+        outcomes = [outcome.name for outcome in known.outcomes]
+    else:
+        outcomes = [heading for heading in headings if plain(heading) == "correct"][:1]
+    return choices.model_copy(update={"outcome": tuple(outcomes)})
+
+
 def is_table(path: Path) -> bool:
-    """Whether `open_scores` reads it as a table, and not as a study or an export."""
+    """Return whether `open_scores` reads a path as a table, and not as a study or an export."""
     folder = path.parent if path.name in (PROTOCOL, DESCRIPTION) else path
     return not ((folder / PROTOCOL).is_file() or (folder / data_file("sessions")).is_file())
 
 
 def table_roles() -> list[Role]:
-    """The roles that a user can give a table's columns: those of any table, then the paper's."""
+    """Return the roles that a table's columns can have: those of any table, then the paper's."""
     return [*VARIABLE_ROLES, *paper_tables.SCORE_ROLES[1:]]
 
 
 def _all_choices(account: Account, choices: Choices, headings: list[str]) -> Choices:
-    """Join those that a stored reading has, those given as columns' roles, and these."""
+    """Combine a stored reading's choices, those given as columns' roles, and these, which win.
+
+    The result is also kept in the account.
+    """
     columns, by_role = dict(account.options.get("columns", {})), dict[str, Any]()
     for role in "outcome", "between", "within", "levels":
         texts = as_list(columns.pop(role, None))
-        by_role[role] = [h for text in texts for h in headings_named(headings, text, account)]
+        by_role[role] = [
+            heading for text in texts for heading in headings_named(headings, text, account)
+        ]
     if levels := by_role.pop("levels"):
         by_role["within"].append(f"level={','.join(levels)}")
     if "columns" in account.options:
@@ -168,7 +192,7 @@ def _all_choices(account: Account, choices: Choices, headings: list[str]) -> Cho
 
 
 def _headings(sheets: Sequence[Sheet], account: Account, choices: Choices) -> list[str]:
-    """The table's headings, seen before its rows are read."""
+    """Return the headings of a table's first sheets, each once, without reading their rows."""
     named = [*choices.outcome, *choices.between, *choices.within]
     named += [
         name for role in ("outcome", "between", "within") for name in account.choices.get(role, ())
@@ -179,13 +203,15 @@ def _headings(sheets: Sequence[Sheet], account: Account, choices: Choices) -> li
     for header in headers:
         earlier = set(spellings.values())
         spellings |= {
-            h: plain(h) for h in header.headings if not plain(h) or plain(h) not in earlier
+            heading: plain(heading)
+            for heading in header.headings
+            if not plain(heading) or plain(heading) not in earlier
         }
     return list(spellings)
 
 
 def _refuse_rare_cells(dataset: Dataset) -> None:
-    """A cell that most people lack is more likely a slip than everyone else's gap."""
+    """Refuse a dataset in which most participants lack a cell, as after a mistyped level."""
     for scores in dataset.scores.values():
         lacking = [tuple(cell.items()) for cell in scores.incomplete.values()]
         everyone = len(lacking) + len(scores.layout)

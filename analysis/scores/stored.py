@@ -17,16 +17,22 @@ FILE = "description.json"
 
 
 class _File(BaseModel):
+    """The content of description.json."""
+
     format: Literal[1] = 1
     description: Description
 
 
 def save(description: Description, folder: Path) -> None:
+    """Write description.json into a folder."""
     write_text(folder / FILE, _File(description=description).model_dump_json(indent=1) + "\n")
 
 
 def description_of(table: Path, headings: list[str]) -> Description | None:
-    """Return the description of an analysis's trials.csv or scores.csv, or an export's trials."""
+    """Return the description that lies beside one of the product's own tables, or else None.
+
+    Those are an analysis's trials.csv and scores.csv, and an export's tables of trials.
+    """
     folder, description = table.parent, None
     if table.name in ("trials.csv", "scores.csv") and (folder / FILE).is_file():
         try:
@@ -48,7 +54,7 @@ def description_of(table: Path, headings: list[str]) -> Description | None:
 
 
 def _of_scores(description: Description, headings: list[str]) -> Description:
-    """There each outcome has a column of its own name, which holds means."""
+    """Adapt a description of trials to scores.csv, where each outcome is a column of means."""
     outcomes = tuple(
         outcome.model_copy(
             update={

@@ -34,28 +34,30 @@ class Enrolment(NamedTuple):
 
 
 def read_study(folder: Path, include_interrupted: bool = False, pilots: bool = False) -> Dataset:
-    """The sessions, or else the pilots. A folder that mixes people and robots is refused."""
+    """Read a study's sessions, or its pilots, as a dataset. Refuses people mixed with robots."""
     study = Study(folder)
     with study.reading() as contents:
         ledger, script, found = contents.ledger, contents.script, contents.sessions(pilots=pilots)
         counts = (0, 0) if pilots else (ledger.withdrawn, ledger.missing_logs(contents.logs))
     sessions = [
-        replace(each, timing=timing_of(each, script.protocol))
-        for each in found
-        if each.protocol_hash == script.hash
+        replace(session, timing=timing_of(session, script.protocol))
+        for session in found
+        if session.protocol_hash == script.hash
     ]
-    if len(origins := {each.synthetic for each in sessions} or {ledger.synthetic}) > 1:
+    is_synthetic = {session.synthetic for session in sessions} or {ledger.synthetic}
+    if len(is_synthetic) > 1:
         raise InputError(f"The pilots of {folder} mix people with robots. Withdraw the robots.")
-    enrolment = Enrolment(script.protocol, sessions, True in origins, *counts, pilots)
+    enrolment = Enrolment(script.protocol, sessions, any(is_synthetic), *counts, pilots)
     origin = Origin.of_study(folder, (session.id for session in found))
     dataset = replace(dataset_of(study.name, enrolment, include_interrupted), origin=origin)
-    if others := [each.participant for each in found if each.protocol_hash != script.hash]:
+    if others := [session.participant for session in found if session.protocol_hash != script.hash]:
         note = f"Not read, as the protocol or its texts have changed since: {listed(others)}."
         return replace(dataset, notes=(*dataset.notes, note))
     return dataset
 
 
 def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Dataset:
+    """Decide which sessions are analysed, and return their trials as a dataset."""
     protocol, analysed, left_out = enrolment.protocol, [], []
     for session in enrolment.sessions:
         if reason := reason_to_leave_out(session, protocol, include_interrupted):
@@ -63,12 +65,14 @@ def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Da
         else:
             analysed.append(session)
     conditions = protocol.conditions
-    trials = _trials(sorted(analysed, key=lambda each: conditions.index(each.condition)), protocol)
+    trials = _trials_and_sums(
+        sorted(analysed, key=lambda each: conditions.index(each.condition)), protocol
+    )
     sessions = Sessions(protocol, analysed, left_out, enrolment.withdrawals, include_interrupted)
     notes = (
-        *_without_consent(() if enrolment.pilot else enrolment.sessions),
+        *_consent_notice(() if enrolment.pilot else enrolment.sessions),
         *missing_logs_notice(enrolment.missing_logs),
-        *rescoring(analysed),
+        *rescoring_notice(analysed),
     )
     dataset = Dataset(
         name,
@@ -83,15 +87,15 @@ def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Da
     return with_recall_design(dataset, protocol)
 
 
-def _trials(sessions: Sequence[Performance], protocol: Protocol) -> pd.DataFrame:
-    """The table of trials, and after it the sums, which are no part of the material."""
+def _trials_and_sums(sessions: Sequence[Performance], protocol: Protocol) -> pd.DataFrame:
+    """Return the sessions' table of trials, with a row for each sum at its end."""
     table = trial_table(sessions, protocol)
     sums = pd.DataFrame(
-        {"participant": each.participant, "group": each.group, "condition": each.condition}
-        | {"synthetic": each.synthetic, "task": "sum", "asked": True, "taught": False}
+        {"participant": session.participant, "group": session.group, "condition": session.condition}
+        | {"synthetic": session.synthetic, "task": "sum", "asked": True, "taught": False}
         | answer._asdict()
-        for each in sessions
-        for answer in each.sums
+        for session in sessions
+        for answer in session.sums
     )
     if len(sums):
         shared = table.columns.intersection(sums.columns)
@@ -99,9 +103,11 @@ def _trials(sessions: Sequence[Performance], protocol: Protocol) -> pd.DataFrame
     return table.astype({"correct": "float64", "group": "str"})
 
 
-def rescoring(sessions: Sequence[Performance]) -> list[str]:
-    """A sentence on the answers that a person rescored, if there are any."""
-    scores = [recall.correct for each in sessions for recall in each.recalls if recall.rescored]
+def rescoring_notice(sessions: Sequence[Performance]) -> list[str]:
+    """Return a list with a sentence on the answers that were rescored by hand, if any were."""
+    scores = [
+        recall.correct for session in sessions for recall in session.recalls if recall.rescored
+    ]
     line = (
         "Near misses were rescored by hand, from a list that shows no participant or condition. "
         f"That made {counted(sum(scores), 'answer')} right and {scores.count(False):,} wrong."
@@ -109,7 +115,8 @@ def rescoring(sessions: Sequence[Performance]) -> list[str]:
     return [line] if scores else []
 
 
-def _without_consent(sessions: Sequence[Performance]) -> list[str]:
+def _consent_notice(sessions: Sequence[Performance]) -> list[str]:
+    """Return a list with a sentence that names those who have no consent on record, if any."""
     lacking = [session.participant for session in sessions if session.lacks_consent]
     advice = "Record it with `rsrn study consent`, or withdraw them."
     return [f"No consent is on record for {', '.join(lacking)}. {advice}"] if lacking else []

@@ -1,8 +1,9 @@
 """Any table as trials: long or wide, a user's own or one that an analysis or an export wrote."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -10,9 +11,9 @@ import pandas as pd
 from analysis.scores.choices import Choices
 from analysis.scores.dataset import Dataset
 from analysis.scores.describing import matching, outcome_in
-from analysis.scores.standing import LEFT_OUT, follow_status, synthetic_and_pilot
+from analysis.scores.inclusion import LEFT_OUT, drop_excluded, synthetic_and_pilot
 from analysis.scores.usual import usual_columns, usual_description
-from analysis.scores.wide import lengthened, numbered_headings
+from analysis.scores.wide import numbered_headings, wide_to_long
 from engine.errors import InputError
 from engine.files.account import Account, some_of
 from engine.files.input_table import Column, InputTable, map_distinct
@@ -33,7 +34,7 @@ VARIABLE_ROLES = [
 ]
 WHERE = Role("where", many=True)
 # The columns that have a meaning of their own, if a table has them.
-_OF_STANDING = "analysed", "status", "synthetic", "pilot"
+_OF_INCLUSION = "analysed", "status", "synthetic", "pilot"
 _OF_CORRECT = "asked", "options", "correct_strict"
 _CODE_FOR_MISSING = re.compile(r"-9+|99+|-1")
 
@@ -47,86 +48,52 @@ def read_trials(
     further: Sequence[str] = (),
     include_interrupted: bool = False,
 ) -> tuple[Dataset, Choices]:
-    """Read the columns that the user chose, and those of a description that is `known`.
+    """Read a table as trials: the columns that the user chose, and those of a `known` description.
 
     `further` columns are read as labels. Returns the dataset, and the choices with each column
     named as it is in the trials.
     """
     wide, choices = _wide_outcomes(headings, choices, account)
-    wide_factors = [name for name in choices.within if wide and not _has(headings, name)]
+    wide_factors = [name for name in choices.within if wide and not _has_column(headings, name)]
     if wide and len(wide) < len(choices.outcome):
         raise InputError("Either every outcome has a column for each level, or none has.")
     described = {outcome.name for outcome in known.outcomes} if known else set()
-    factors = {name: each.column for name, each in known.factors.items()} if known else {}
-
-    def headed(names: Sequence[str]) -> list[str]:
-        """Return each name's heading. What is not a column of the file keeps its name."""
-        own = [factors.get(name, name) for name in names]
-        made = {*wide, *wide_factors, *described, "file", "sheet"}
-        return [
-            name if name in made else headings_named(headings, name, account)[0] for name in own
-        ]
-
-    choices = choices.model_copy(
-        update={
-            role: tuple(headed(getattr(choices, role))) for role in ("outcome", "between", "within")
-        }
-        | {"where": dict(zip(headed(list(choices.where)), choices.where.values(), strict=True))}
-    )
-    if "participant" in (*choices.outcome, *choices.between, *choices.within):
-        raise InputError("A column called participant can only hold the IDs. Rename it.")
+    not_columns = {*wide, *wide_factors, *described}
+    choices = _with_headings(choices, headings, account, known, not_columns)
     outcomes = [name for name in choices.outcome if name not in described]
-    outcomes += [outcome.column for outcome in known.outcomes] if known else []
-    candidates = [] if known or choices.has_factors else usual_columns(headings)
-    candidates = [
-        heading
-        for heading in candidates
-        if heading not in outcomes and not _is_taken(heading, account)
-    ]
+    candidates = []
+    if known:
+        outcomes += [outcome.column for outcome in known.outcomes]
+    elif not choices.has_factors:
+        candidates = [
+            heading
+            for heading in usual_columns(headings)
+            if heading not in outcomes and not _is_taken(heading, account)
+        ]
+    others = [*further, *candidates, *_columns_of(known)]
     columns = {
         "outcome": [] if wide else outcomes,
-        "levels": [heading for own in wide.values() for heading in own],
+        "levels": list(chain(*wide.values())),
         "between": list(choices.between),
         "within": [name for name in choices.within if name not in wide_factors],
         "where": [name for name in choices.where if name not in wide_factors],
-        "other": [h for h in [*further, *candidates, *_columns_of(known)] if h in headings],
+        "other": [heading for heading in others if heading in headings],
     }
-    table = _table(sheets, headings, account, columns)
+    table = _read_columns(sheets, headings, account, columns)
     choose_rows(table, choices)
-    _follow_standing(table, include_interrupted)
-
-    labelled = (
-        column for role in ("between", "within", "where", "other") for column in table.columns(role)
-    )
-    trials = pd.DataFrame(
-        {"participant": participant_ids(table)} | {c.heading: _labels(c) for c in labelled}
-    )
-    _check_levels_between(table, trials)
-    shares = []
-    values = {}
-    for name, own in (wide or {heading: [heading] for heading in table.roles["outcome"]}).items():
-        values[name], is_share = _values(table, name, own, choices)
-        if is_share:
-            shares.append(name)
-    if wide:
-        trials = lengthened(trials, values, wide_factors)
-        what = f"the levels of {some_of(wide_factors)}" if wide_factors else "repetitions"
-        account.say(f"The columns {some_of(table.roles['levels'])} were read as {what}.")
-    else:
-        trials = trials.assign(**{name: own.iloc[:, 0] for name, own in values.items()})
-        trials = _with_scoring(table, trials)
-
+    _drop_excluded_if_marked(table, include_interrupted)
+    trials, shares = _trials_from(table, choices, wide, wide_factors)
     found = [
-        _outcome(table, trials, name, name in shares)
-        for name in values
-        if name in [*wide, *outcomes]
+        _describe_outcome(table, trials, name, name in shares)
+        for name in wide or table.roles["outcome"]
+        if name in wide or name in outcomes
     ]
     synthetic, pilot = synthetic_and_pilot(table)
     if known:
         description = _with_outcomes(known, found)
     else:
         description = usual_description(trials, found, candidates)
-        _account_for(account, description)
+        _report_factors(account, description)
     dataset = Dataset(
         account.source.resolve().name,
         description,
@@ -139,7 +106,59 @@ def read_trials(
     return dataset, choices
 
 
-def _has(headings: Sequence[str], name: str) -> bool:
+def _with_headings(
+    choices: Choices,
+    headings: list[str],
+    account: Account,
+    known: Description | None,
+    not_columns: Collection[str],
+) -> Choices:
+    """Return the choices with each name, except those in `not_columns`, replaced by its heading."""
+
+    def heading_of(name: str) -> str:
+        """Return the heading of the column or the described factor that a user names."""
+        if known and name in known.factors:
+            name = known.factors[name].column
+        return name if name in not_columns else headings_named(headings, name, account)[0]
+
+    variables = {
+        role: tuple(map(heading_of, getattr(choices, role)))
+        for role in ("outcome", "between", "within")
+    }
+    where = {heading_of(name): values for name, values in choices.where.items()}
+    if "participant" in chain(*variables.values()):
+        raise InputError("A column called participant can only hold the IDs. Rename it.")
+    return choices.model_copy(update={**variables, "where": where})
+
+
+def _trials_from(
+    table: InputTable, choices: Choices, wide: dict[str, list[str]], wide_factors: list[str]
+) -> tuple[pd.DataFrame, set[str]]:
+    """Return a table's labels and outcomes as trials, and the outcomes that are proportions.
+
+    `wide` has the columns of each outcome of a wide table, which is made long.
+    """
+    labels = {"participant": participant_ids(table)}
+    for role in "between", "within", "where", "other":
+        labels |= {column.heading: _labels(column) for column in table.columns(role)}
+    trials = pd.DataFrame(labels)
+    _fill_levels_between(table, trials)
+    values, shares = {}, set()
+    for name in wide or table.roles["outcome"]:
+        values[name], is_share = _values(table, name, wide.get(name, [name]), choices)
+        if is_share:
+            shares.add(name)
+    if wide:
+        trials = wide_to_long(trials, values, wide_factors)
+        what = f"the levels of {some_of(wide_factors)}" if wide_factors else "repetitions"
+        table.account.say(f"The columns {some_of(table.roles['levels'])} were read as {what}.")
+        return trials, shares
+    trials = trials.assign(**{name: numbers.iloc[:, 0] for name, numbers in values.items()})
+    return _with_scoring(table, trials), shares
+
+
+def _has_column(headings: Sequence[str], name: str) -> bool:
+    """Return whether a name is a heading in any spelling, or one of "file" and "sheet"."""
     return (
         name in headings
         or name in ("file", "sheet")
@@ -151,7 +170,7 @@ def headings_named(headings: Sequence[str], text: str, account: Account) -> list
     """Return the heading that a user means, or those of a list or range."""
     if text in ("file", "sheet"):
         return [text]
-    parts = [text] if _has(headings, text) else [part.strip() for part in text.split(",")]
+    parts = [text] if _has_column(headings, text) else [part.strip() for part in text.split(",")]
     role, place = Role("chosen", many=True), str(account.source)
     return assign_roles(headings, [role], {"columns": {role.name: parts}}, place)[role.name]
 
@@ -165,8 +184,14 @@ def _wide_outcomes(
     """
 
     def split(text: str, unnamed: str) -> tuple[str, list[str]]:
+        """Split NAME=COLUMNS into the name and its headings. A single column has no headings.
+
+        A list or a range without a name is called `unnamed`.
+        """
         name, equals, columns = text.partition("=")
-        if (_has(headings, text) and ".." not in text and "," not in text) or text in headings:
+        if (
+            _has_column(headings, text) and ".." not in text and "," not in text
+        ) or text in headings:
             return text, []
         if equals:
             return name.strip(), headings_named(headings, columns, account)
@@ -186,7 +211,8 @@ def _wide_outcomes(
         wide = {name: listed_columns[0]}
     elif not wide and not outcomes and (numbered := numbered_headings(headings)):
         wide = {name: numbered}
-    if taken := [each for each in [*wide, *(n for n in within if within[n])] if each in headings]:
+    names_given = [*wide, *(factor for factor, columns in within.items() if columns)]
+    if taken := [given for given in names_given if given in headings]:
         raise InputError(f"{account.source} has a column {taken[0]!r} already. Give another name.")
     if not (outcomes or wide):
         raise InputError(
@@ -198,28 +224,32 @@ def _wide_outcomes(
 
 
 def _is_taken(heading: str, account: Account) -> bool:
-    """Whether --column gives it a role, or ignores it."""
+    """Return whether --column gives this column a role, or ignores it."""
     given = account.options.get("columns", {}).values()
     return any(plain(heading) == plain(name) for names in given for name in as_list(names))
 
 
 def _columns_of(known: Description | None) -> list[str]:
+    """Return the columns that a description uses for its factors and to select its rows."""
     if known is None:
         return []
     selections = [known.where, *(outcome.where for outcome in known.outcomes)]
-    return [*(f.column for f in known.factors.values()), *(c for own in selections for c in own)]
+    return [*(factor.column for factor in known.factors.values()), *chain(*selections)]
 
 
-def _table(
+def _read_columns(
     sheets: Sequence[Sheet], headings: list[str], account: Account, columns: dict[str, list[str]]
 ) -> InputTable:
-    """Read the sheets with these columns in these roles, beside the user's options for reading."""
+    """Read the sheets with these columns in these roles, and any usual ones such as status."""
     options = account.options
-    taken = {h for own in columns.values() for h in own}
-    taken |= {h for own in options.get("columns", {}).values() for h in as_list(own)}
-    meaningful = [*_OF_STANDING, *(_OF_CORRECT if "correct" in columns["outcome"] else ())]
+    taken = set(chain(*columns.values(), *map(as_list, options.get("columns", {}).values())))
+    meaningful = [*_OF_INCLUSION, *(_OF_CORRECT if "correct" in columns["outcome"] else ())]
     for name in meaningful:
-        alike = [h for h in headings if plain(h) == plain(name) and h not in taken]
+        alike = [
+            heading
+            for heading in headings
+            if plain(heading) == plain(name) and heading not in taken
+        ]
         columns[name] = alike[:1] if name not in options.get("columns", {}) else []
     roles = [*VARIABLE_ROLES, WHERE, Role("other", many=True), *map(Role, meaningful)]
     return table_with(sheets, account, roles, columns)
@@ -230,13 +260,15 @@ def table_with(
 ) -> InputTable:
     """Read a table with roles that follow from the user's choices, beside those of --column."""
     options = account.options
-    given = {role: list(dict.fromkeys(own)) for role, own in columns.items() if own}
+    given = {role: list(dict.fromkeys(headings)) for role, headings in columns.items() if headings}
     for role in roles:  # a column that --where names keeps the role that its heading gives it
         named = [heading for heading in given.get("where", []) if role.matches(heading)]
         if named and not role.many and role.name not in options.get("columns", {}):
             given.setdefault(role.name, named[:1])
     ignored = as_list(options.get("columns", {}).get(IGNORE))
-    if both := [heading for own in given.values() for heading in own if heading in ignored]:
+    if both := [
+        heading for headings in given.values() for heading in headings if heading in ignored
+    ]:
         raise InputError(f"{both[0]} is both used and ignored. Keep one.")
     account.options = combined(options, {"columns": given})
     table = table_from(sheets, roles, account)
@@ -245,13 +277,15 @@ def table_with(
 
 
 def choose_rows(table: InputTable, choices: Choices) -> None:
-    """Apply --where before any cell is read as a number, since other rows may hold anything."""
+    """Remove the rows that --where does not choose, before any cell is read as a number."""
     wanted = {plain(name) or name: values for name, values in choices.where.items()}
     labels = {column.heading: _labels(column) for column in table.columns("where")}
     is_chosen = np.ones(len(table), bool)
-    for heading, own in labels.items():
-        levels = matching(list(own.dropna().unique()), wanted[plain(heading) or heading], heading)
-        is_chosen &= own.isin(levels).to_numpy()
+    for heading, column_labels in labels.items():
+        levels = matching(
+            list(column_labels.dropna().unique()), wanted[plain(heading) or heading], heading
+        )
+        is_chosen &= column_labels.isin(levels).to_numpy()
     if not is_chosen.any():
         raise InputError(f"No row of {table.account.source} is chosen by every --where. Widen one.")
     if not is_chosen.all():
@@ -259,15 +293,15 @@ def choose_rows(table: InputTable, choices: Choices) -> None:
         table.cells = table.cells[is_chosen]
 
 
-def _follow_standing(table: InputTable, include_interrupted: bool) -> None:
-    """In a table of any kind, a column called status may be about something else."""
+def _drop_excluded_if_marked(table: InputTable, include_interrupted: bool) -> None:
+    """Remove excluded participants, but ignore a column status that marks nobody as such."""
     if "status" in table and not {*map(str.casefold, table["status"].text().unique())} & LEFT_OUT:
         table.set_aside(table.roles["status"], "as it names nobody as excluded")
-    follow_status(table, include_interrupted)
+    drop_excluded(table, include_interrupted)
 
 
 def _labels(column: Column) -> pd.Series:
-    """Return a column's levels, also where they were written with a guard against formulas."""
+    """Return a column's levels, without the apostrophe that guards a cell against formulas."""
     return map_distinct(
         column.labels(), lambda text: as_written(text) if isinstance(text, str) else None
     )
@@ -280,12 +314,12 @@ def participant_ids(table: InputTable) -> pd.Series:
     return map_distinct(person, as_written)
 
 
-def _check_levels_between(table: InputTable, trials: pd.DataFrame) -> None:
-    """A level that is given in some of a person's rows holds for all. One in none is refused."""
+def _fill_levels_between(table: InputTable, trials: pd.DataFrame) -> None:
+    """Fill in each person's level between participants from their other rows, or refuse."""
     for heading in table.roles.get("between", []):
         if trials[heading].isna().any():
-            own = trials[heading].groupby(trials.participant).transform("first")
-            trials[heading] = trials[heading].fillna(own)
+            first_levels = trials[heading].groupby(trials.participant).transform("first")
+            trials[heading] = trials[heading].fillna(first_levels)
             if trials[heading].isna().any():
                 row = trials[heading].isna().idxmax()
                 raise InputError(
@@ -307,7 +341,7 @@ def _values(
         )
         table.cells = table.cells.assign(**{column.heading: text.mask(is_code, "")})
     if "units" in table.options or any(
-        c.is_headed_percent or c.has_percent().any() for c in columns
+        column.is_headed_percent or column.has_percent().any() for column in columns
     ):
         return table.proportions(columns, name)[0], True
     values = pd.DataFrame({column.heading: _numbers(column) for column in columns})
@@ -317,7 +351,7 @@ def _values(
 
 
 def _numbers(column: Column) -> pd.Series:
-    """Words such as TRUE and FALSE are 1 and 0."""
+    """Return a column as numbers, in which words such as TRUE and FALSE are 1 and 0."""
     values = column.numbers(strict=False)
     if not values.isna().any():
         return values
@@ -335,7 +369,7 @@ def _refuse_codes(columns: list[Column], values: pd.DataFrame) -> None:
         is_apart = gap > np.ptp(others) or (code < 0 <= others[0] and len(others) > 11)
         is_odd_one = code == -1 and set(others) == {0, 1} and (values == code).mean(axis=None) < 0.2
         if _CODE_FOR_MISSING.fullmatch(f"{code:g}") and (is_apart or is_odd_one):
-            column = next(each for each in columns if (values[each.heading] == code).any())
+            column = next(column for column in columns if (values[column.heading] == code).any())
             row = (values[column.heading] == code).idxmax()
             raise InputError(
                 f"{column.table.place(row)}: {column.heading} is {code:g}, far from all its other "
@@ -345,20 +379,22 @@ def _refuse_codes(columns: list[Column], values: pd.DataFrame) -> None:
 
 
 def _with_scoring(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
-    """Add what a table of trials says of `correct`. A step that was not asked misses no answer."""
+    """Return the trials with any strict scores, and without the rows that asked for no answer."""
     if "correct_strict" in table:
         trials["correct_strict"] = table["correct_strict"].truths()
     if "asked" in table:
-        is_shown = (table["asked"].truths() == 0) & trials[table.roles["outcome"]].isna().all(
-            axis=1
-        )
+        is_empty = trials[table.roles["outcome"]].isna().all(axis=1)
+        is_shown = (table["asked"].truths() == 0) & is_empty
         if is_shown.any():
             table.account.say(f"{counted(int(is_shown.sum()), 'row')} asked for no answer.")
             trials = trials[~is_shown]
     return trials
 
 
-def _outcome(table: InputTable, trials: pd.DataFrame, name: str, is_share: bool) -> OutcomeVariable:
+def _describe_outcome(
+    table: InputTable, trials: pd.DataFrame, name: str, is_share: bool
+) -> OutcomeVariable:
+    """Describe a column as an outcome, with its chance level if all its choices share one."""
     outcome = outcome_in(trials, name)
     if is_share and outcome.kind == "number":
         return outcome.model_copy(update={"kind": "proportion", "limits": None})
@@ -377,8 +413,8 @@ def _with_outcomes(known: Description, outcomes: list[OutcomeVariable]) -> Descr
     return known.model_copy(update={"outcomes": known.outcomes + added})
 
 
-def _account_for(account: Account, description: Description) -> None:
-    """Say which of the usual columns became factors."""
+def _report_factors(account: Account, description: Description) -> None:
+    """Record in the account which of the usual columns became factors."""
     others = account.roles.pop("other", [])
     for role, factors in ("between", description.between), ("within", description.within):
         if factors:

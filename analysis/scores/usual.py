@@ -11,7 +11,7 @@ from human_exp.protocol.description import Description, Factor, OutcomeVariable,
 
 
 def usual_columns(headings: Sequence[str]) -> list[str]:
-    """The columns that may be factors. Where a column names the tests, only those rows count."""
+    """Return the headings that may be factors where the user names none."""
     parts = ["test", "material"] if "test" in headings else ["phase"]
     factors = [heading for heading in headings if heading.startswith("factor_")]
     conditions = [heading for heading in headings if plain(heading) == "condition"]
@@ -21,7 +21,11 @@ def usual_columns(headings: Sequence[str]) -> list[str]:
 def usual_description(
     trials: pd.DataFrame, outcomes: Sequence[OutcomeVariable], candidates: Sequence[str]
 ) -> Description:
-    """Take each candidate that varies. One within participants must leave nobody an empty cell."""
+    """Describe the trials, with each candidate column that varies as a factor.
+
+    One within participants is taken only if it leaves nobody an empty cell. Where a column names
+    the tests, only their rows count.
+    """
     where: Selection = {}
     if "test" in candidates and trials.test.notna().any():
         where["test"] = tuple(trials.test.dropna().unique())
@@ -41,5 +45,6 @@ def usual_description(
 
 
 def _everyone_has_every_cell(trials: pd.DataFrame, factors: list[str]) -> bool:
+    """Return whether each participant has a row at every combination of these columns' levels."""
     columns = ["participant", *factors]
     return len(trials[columns].dropna().drop_duplicates()) == trials[columns].nunique().prod()

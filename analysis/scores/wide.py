@@ -18,38 +18,51 @@ def numbered_headings(headings: Sequence[str]) -> list[str]:
     for heading in headings:
         if found := re.fullmatch(r"(\D*)\d+", heading):
             series.setdefault(found[1].casefold(), []).append(heading)
-    several = [own for own in series.values() if len(own) > 1]
+    several = [members for members in series.values() if len(members) > 1]
     return several[0] if len(several) == 1 else []
 
 
-def lengthened(
+def wide_to_long(
     rows: pd.DataFrame, outcomes: Mapping[str, pd.DataFrame], factors: Sequence[str]
 ) -> pd.DataFrame:
-    """Repeat each row for each of the outcomes' columns, whose headings give the factors' levels.
+    """Make a wide table long: repeat each row for each column of the outcomes.
+
+    The headings of those columns give the levels of the factors.
 
     With no factor, the columns are repetitions, and their headings go into a column "column".
     """
     names = list(factors) or ["column"]
     long = {}
     for name, wide in outcomes.items():
-        levels = pd.MultiIndex.from_tuples(_levels(list(wide), len(names)), names=names)
+        levels = pd.MultiIndex.from_tuples(_levels_in_headings(list(wide), len(names)), names=names)
         long[name] = wide.set_axis(levels, axis=1).stack(names)
     joined = pd.concat(long, axis=1, sort=False).reset_index(names)
     return rows.join(joined)
 
 
-def _levels(headings: list[str], factors: int) -> list[tuple[str, ...]]:
-    """Split headings such as rt_low_pre into a word for each factor, less those that all share."""
+def _levels_in_headings(headings: list[str], factors: int) -> list[tuple[str, ...]]:
+    """Split headings such as rt_low_pre into a level of each factor, less the words all share."""
     words = [_BETWEEN_WORDS.split(heading) for heading in headings]
     for end in 0, -1:
-        while min(map(len, words)) > factors and len({own[end].casefold() for own in words}) == 1:
-            if factors == 1 and all(re.fullmatch(r"-?\d*\.\d+", each) for each in headings):
+        while (
+            min(map(len, words)) > factors
+            and len({heading_words[end].casefold() for heading_words in words}) == 1
+        ):
+            if factors == 1 and all(re.fullmatch(r"-?\d*\.\d+", heading) for heading in headings):
                 break  # 0.25 and 0.5 are numbers
-            words = [own[1:] if end == 0 else own[:-1] for own in words]
+            words = [
+                heading_words[1:] if end == 0 else heading_words[:-1] for heading_words in words
+            ]
     if factors == 1:
         is_shortened = len(words[0]) < len(_BETWEEN_WORDS.split(headings[0]))
-        words = [[" ".join(own)] for own in words] if is_shortened else [[h] for h in headings]
-    if any(len(own) != factors for own in words) or len({*map(tuple, words)}) < len(words):
+        words = (
+            [[" ".join(heading_words)] for heading_words in words]
+            if is_shortened
+            else [[heading] for heading in headings]
+        )
+    if any(len(heading_words) != factors for heading_words in words) or len(
+        {*map(tuple, words)}
+    ) < len(words):
         example = listed(["low_pre", "low_post", "high_pre"])
         raise InputError(
             f"The headings {some_of(headings)} do not each give a level of "

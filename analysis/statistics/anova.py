@@ -28,7 +28,7 @@ def anova(scores: np.ndarray, layout: Layout, limits: Limits | None = None) -> d
     for name, tests, error in f_tests(scores, layout, limits):
         if tests["SS_error"] > 0:
             effect = {key: np.asarray(value).item() for key, value in tests.items()}
-            effects[name] = effect | _further_sphericity(effect, error)
+            effects[name] = effect | _huynh_feldt_and_mauchly(effect, error)
     if not effects:
         alike = "changed in the same way" if scores.shape[1] > 1 else "has the same score"
         raise NoTestError(f"no variance, since everyone in a group {alike}")
@@ -48,47 +48,53 @@ def f_tests(
     residuals, pool = scores - means[..., strata.of, :], strata.pool[strata.of]
     dfs = np.bincount(strata.pool, strata.sizes - 1)  # of each pool
     for within_term, within_contrasts in _terms(within):
-        own_means = means @ within_contrasts.T
-        own = without_rounding(residuals @ within_contrasts.T, scores)
-        members = (own[..., pool == number, :] for number in range(len(dfs)))
-        errors = np.stack([each.swapaxes(-1, -2) @ each for each in members], axis=-3)
+        contrast_means = means @ within_contrasts.T
+        deviations = without_rounding(residuals @ within_contrasts.T, scores)
+        members = (deviations[..., pool == number, :] for number in range(len(dfs)))
+        errors = np.stack([group.swapaxes(-1, -2) @ group for group in members], axis=-3)
         error, covariances = errors.sum(axis=-3), {}
         if len(dfs) > 1 and dfs.all():
             covariances["welch"] = errors / dfs[:, None, None]
             if limits and not within_term:
-                covariances["ceiling"] = _cautious(scores, covariances["welch"], pool, limits)
+                covariances["ceiling"] = _cautious_covariances(
+                    scores, covariances["welch"], pool, limits
+                )
         for between_term, contrasts in _terms(between):
             if between_term or within_term:
-                estimates = contrasts @ own_means
+                estimates = contrasts @ contrast_means
                 with np.errstate(divide="ignore", invalid="ignore"):  # where nobody varies
-                    effect = _effect(estimates, contrasts, error, strata)
-                    effect |= _further_tests(estimates, contrasts, covariances, strata)
+                    effect = _f_test(estimates, contrasts, error, strata)
+                    effect |= _robust_tests(estimates, contrasts, covariances, strata)
                 yield ":".join(between_term + within_term), effect, error
 
 
 def corrected_p(effect: Effect) -> Any:
-    """The p value after Greenhouse and Geisser's correction, where that applies."""
+    """Return an effect's p value, with Greenhouse and Geisser's correction where that applies."""
     return effect["p_gg" if "p_gg" in effect else "p"]
 
 
 def is_significant(effect: Effect) -> Any:
-    """Whether an effect is significant, and stays so when groups may differ in variance."""
+    """Return whether an effect is significant, also with unequal variances and any ceiling."""
     return _holds_with_unequal_variances(effect) & (effect.get("p_ceiling", 0) < ALPHA)
 
 
 def is_withheld(effect: Effect) -> Any:
-    """Whether an effect would be significant, but for a group at the ceiling or the floor."""
+    """Return whether an effect would be significant, but for a group at the ceiling or floor."""
     return _holds_with_unequal_variances(effect) & (effect.get("p_ceiling", 0) >= ALPHA)
 
 
 def _holds_with_unequal_variances(effect: Effect) -> Any:
+    """Return whether both the corrected F test and that with unequal variances are significant."""
     return (corrected_p(effect) < ALPHA) & (effect.get("p_welch", 0) < ALPHA)
 
 
 def _crossed_strata(
     layout: Layout, between: Mapping[str, int], within: Mapping[str, int]
 ) -> Strata:
-    """The strata, which are then every combination of the levels, the last changing fastest."""
+    """Return the layout's strata, or raise `NoTestError` if they allow no ANOVA.
+
+    They are then every combination of the levels, with the last factor changing fastest.
+    """
     if not (between or within):
         raise NoTestError("there is only one mean")
     if not layout.tested.all():
@@ -102,14 +108,24 @@ def _crossed_strata(
 
 
 def _terms(counts: Mapping[str, int]) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
-    """The grand mean, each factor and each interaction, with its orthonormal contrasts as rows."""
+    """Yield the grand mean, each factor and each interaction, with its orthonormal contrasts.
+
+    `counts` has each factor's number of levels.
+    """
     for order in range(len(counts) + 1):
         for term in combinations(counts, order):
-            yield term, _contrasts(tuple((count, name in term) for name, count in counts.items()))
+            yield (
+                term,
+                _term_contrasts(tuple((count, name in term) for name, count in counts.items())),
+            )
 
 
 @cache
-def _contrasts(factors: tuple[tuple[int, bool], ...]) -> np.ndarray:
+def _term_contrasts(factors: tuple[tuple[int, bool], ...]) -> np.ndarray:
+    """Return one term's orthonormal contrasts as rows, over all combinations of the levels.
+
+    `factors` has each factor's number of levels, and whether it is in the term.
+    """
     # The first row of a Helmert matrix is the mean, and the others are contrasts.
     rows = (
         linalg.helmert(count, full=True)[slice(1, None) if is_in_term else slice(1)]
@@ -118,10 +134,13 @@ def _contrasts(factors: tuple[tuple[int, bool], ...]) -> np.ndarray:
     return reduce(np.kron, rows, np.ones((1, 1)))
 
 
-def _effect(
+def _f_test(
     estimates: np.ndarray, contrasts: np.ndarray, error: np.ndarray, strata: Strata
 ) -> Effect:
-    """The F test of estimates (..., contrasts between, contrasts within), and its correction."""
+    """Return an effect's F test, with Greenhouse and Geisser's correction if it needs one.
+
+    `estimates` has the shape (..., contrasts between, contrasts within).
+    """
     weighted = np.linalg.inv(contrasts / strata.sizes @ contrasts.T) @ estimates
     explained = (estimates * weighted).sum(axis=(-2, -1)).clip(min=0)
     size, unexplained = error.shape[-1], np.trace(error, axis1=-2, axis2=-1)
@@ -144,10 +163,10 @@ def _effect(
     return effect
 
 
-def _cautious(
+def _cautious_covariances(
     scores: np.ndarray, covariances: np.ndarray, pool: np.ndarray, limits: Limits
 ) -> np.ndarray:
-    """The pools' variances (..., pools, 1, 1) of a participant's mean, raised for a ceiling."""
+    """Return each pool's variance (..., pools, 1, 1) of a person's mean, raised at a ceiling."""
     means, cells = scores.mean(axis=-1), scores.shape[-1]
     variances = np.moveaxis(covariances[..., 0, 0], -1, 0) / cells  # from the orthonormal scale
     raised = [
@@ -157,15 +176,16 @@ def _cautious(
     return cells * np.stack(raised, axis=-1)[..., None, None]
 
 
-def _further_tests(
+def _robust_tests(
     estimates: np.ndarray,
     contrasts: np.ndarray,
     covariances: Mapping[str, np.ndarray],
     strata: Strata,
 ) -> Effect:
+    """Return an effect's tests with unequal variances, and with those raised for a ceiling."""
     tests = {
-        kind: _with_unequal_variances(estimates, contrasts, own, strata)
-        for kind, own in covariances.items()
+        kind: _with_unequal_variances(estimates, contrasts, covariance, strata)
+        for kind, covariance in covariances.items()
     }
     effect = {f"{key}_welch": value for key, value in tests.get("welch", {}).items()}
     return effect | ({"p_ceiling": tests["ceiling"]["p"]} if "ceiling" in tests else {})
@@ -174,7 +194,7 @@ def _further_tests(
 def _with_unequal_variances(
     estimates: np.ndarray, contrasts: np.ndarray, covariances: np.ndarray, strata: Strata
 ) -> Effect:
-    """The effect tested with a covariance for each pool, by Box's approximation.
+    """Test an effect with a covariance for each pool, by Box's approximation.
 
     This is the ANOVA-type statistic of Brunner, Dette and Munk (1997). For two groups it is Welch's
     t test, and with a single pool it would be Greenhouse and Geisser's correction.
@@ -191,8 +211,8 @@ def _with_unequal_variances(
     return {"F": f, "df1": df1, "df2": df2, "p": special.fdtrc(df1, df2, f)}
 
 
-def _further_sphericity(effect: Effect, error: np.ndarray) -> Effect:
-    """Huynh and Feldt's correction, and Mauchly's test."""
+def _huynh_feldt_and_mauchly(effect: Effect, error: np.ndarray) -> Effect:
+    """Return Huynh and Feldt's correction and Mauchly's test, if the effect needs them."""
     size = len(error)
     if size < 2:
         return {}
@@ -208,10 +228,7 @@ def _further_sphericity(effect: Effect, error: np.ndarray) -> Effect:
 
 
 def _mauchly(error: np.ndarray, df: int) -> tuple[float | None, float | None]:
-    """Mauchly's test, with the second-order term as R has it.
-
-    A singular error matrix has no test.
-    """
+    """Return Mauchly's W and its p value as R computes them, or Nones for a singular matrix."""
     size = len(error)
     if np.linalg.matrix_rank(error, hermitian=True, rtol=1e-10) < size:
         return None, None

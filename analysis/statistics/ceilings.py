@@ -20,7 +20,7 @@ _UNSEEN = 2
 
 
 def cautious_variance(scores: np.ndarray, variance: np.ndarray, limits: Limits) -> np.ndarray:
-    """The variance of a group's scores (..., participants), raised if half are at a limit."""
+    """Return a group's variance, raised if half its scores (..., participants) are at a limit."""
     count = scores.shape[-1]
     for limit, other in limits, limits[::-1]:
         is_crowded = np.isclose(scores, limit).mean(axis=-1) >= 0.5
@@ -33,9 +33,10 @@ def cautious_variance(scores: np.ndarray, variance: np.ndarray, limits: Limits) 
 def rests_on_a_limit(
     scores: np.ndarray, layout: Layout, weights: np.ndarray, limits: Limits | None
 ) -> np.ndarray:
-    """Whether a contrast with these weights (strata, cells) fails with the cautious variances.
+    """Return whether a contrast is not significant once groups at a limit get more variance.
 
-    Changes within participants are not skewed in that way, and are not checked.
+    `weights` has the shape (strata, cells). Changes within participants are not skewed in that way,
+    and give False.
     """
     strata = layout.strata
     if limits is None or ((weights > 0).any(axis=1) & (weights < 0).any(axis=1)).any():
@@ -45,8 +46,8 @@ def rests_on_a_limit(
     parts = np.empty(found.variances.shape)
     for index, pool in enumerate(found.pools):
         weight = scale[pool][0]
-        own, variance = weighted[..., pool[strata.of]] / weight, found.variances[..., index]
-        cautious = cautious_variance(own, variance / weight**2, limits) * weight**2
+        values, variance = weighted[..., pool[strata.of]] / weight, found.variances[..., index]
+        cautious = cautious_variance(values, variance / weight**2, limits) * weight**2
         parts[..., index] = cautious * (1 / strata.sizes[pool]).sum()
     mean = Means(found.mean.value, np.sqrt(parts.sum(axis=-1)), welch_df(parts, found.dfs))
     return (mean.se > 1.000001 * found.mean.se) & (mean.p >= ALPHA)

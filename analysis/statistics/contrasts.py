@@ -32,6 +32,7 @@ class ContrastTest(NamedTuple):
     paired: bool = True  # if not, it compares different people, and dz is Cohen's d
 
     def negated(self) -> "ContrastTest":
+        """Return the same test for the contrast with the opposite sign."""
         ci, dz_ci = ((-high, -low) for low, high in (self.ci, self.dz_ci))
         return self._replace(estimate=-self.estimate, t=-self.t, ci=ci, dz=-self.dz, dz_ci=dz_ci)
 
@@ -55,7 +56,7 @@ def contrast_on_scores(
     members = found.pools.argmax(axis=1)
     variance = np.mean(found.variances / shares.sum(axis=2).max(axis=0)[members] ** 2)
     orthonormal = np.mean(found.variances / np.square(weights[members]).sum(axis=1))
-    result = summarised(found.mean, float(variance))
+    result = t_test(found.mean, float(variance))
     return result._replace(MSe=float(orthonormal), paired=bool(means_each.max() == len(terms)))
 
 
@@ -68,8 +69,8 @@ def check_variance(found: WeightedSum, is_change: bool) -> None:
         raise NoTestError(f"no variance, since everyone in a group {alike}")
 
 
-def summarised(change: Means, variance: float) -> ContrastTest:
-    """A test from the mean change, and the variance of one participant's change."""
+def t_test(change: Means, variance: float) -> ContrastTest:
+    """Return the t test and the effect size of a mean change, given one person's variance."""
     estimate, se, margin = float(change.value), float(change.se), float(change.margin)
     t, per_sd, df = estimate / se, se / variance**0.5, plain_df(change.df)
     low, high = _noncentrality_interval(t, df)
@@ -89,12 +90,13 @@ def summarised(change: Means, variance: float) -> ContrastTest:
 
 
 def plain_df(df: float) -> float:
-    """Degrees of freedom as an integer, where they are one but for rounding."""
+    """Return degrees of freedom as an integer if they are whole but for rounding."""
     whole = round(float(df))
     return whole if abs(df - whole) < 1e-9 else float(df)
 
 
 def _noncentrality_interval(t: float, df: float) -> tuple[float, float]:
+    """Return the 95% interval of the noncentrality of t, which gives that of the effect size."""
     if abs(t) > _NORMAL_FROM_T:
         margin = special.ndtri(0.975) * (1 + t**2 / (2 * df)) ** 0.5
         return float(t - margin), float(t + margin)

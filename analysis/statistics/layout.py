@@ -63,14 +63,17 @@ class Layout:
 
     @property
     def levels(self) -> dict[str, tuple[str, ...]]:
+        """The levels of all the factors, with those between participants first."""
         return {**self.between, **self.within}
 
     @cached_property
     def cells(self) -> list[dict[str, str]]:
+        """Each combination of the levels within participants, in the order of the scores."""
         return combinations_of(self.within)
 
     @cached_property
     def strata(self) -> Strata:
+        """The participants, grouped by their levels between participants and their tested cells."""
         first, of = _distinct(np.hstack([self.codes, np.packbits(self.tested, axis=1)]))
         codes, tested = self.codes[first], self.tested[first]
         compared = codes[:, [name not in self.counterbalancing for name in self.between]]
@@ -78,10 +81,11 @@ class Layout:
         return Strata(of, np.bincount(of), codes, tested, condition, pool)
 
     def of_participants(self, chosen: np.ndarray) -> "Layout":
+        """Return the layout of the participants that a mask or an array of indices chooses."""
         return replace(self, codes=self.codes[chosen], tested=self.tested[chosen])
 
     def shares(self, at: Mapping[str, str]) -> np.ndarray:
-        """The weights (strata, cells) that give the mean at these levels of some factors.
+        """Return the weights (strata, cells) that give the mean at these levels of some factors.
 
         It is an unweighted mean: every combination of the other factors' levels counts equally, and
         within it every stratum. Raises `NoTestError` if nobody has one of those combinations.
@@ -108,15 +112,16 @@ class Layout:
         return chosen / (needed * counts[strata.condition].clip(min=1))
 
     def stratum_means(self, values: np.ndarray) -> np.ndarray:
-        """The mean of values (..., participants) in each stratum: (..., strata)."""
-        order, starts = self._runs
+        """Average values (..., participants) within each stratum, to give (..., strata)."""
+        order, starts = self._stratum_order
         return np.add.reduceat(values[..., order], starts, axis=-1) / self.strata.sizes
 
     def weighted_sum(self, scores: np.ndarray, weights: np.ndarray) -> "WeightedSum":
-        """The sum of the strata's mean scores times weights (..., strata, cells).
+        """Return the weighted sum of the strata's mean scores, with its standard error.
 
-        Each participant gives one value, such as a change. Its variance is estimated in each pool
-        apart, as in Welch's t test, and the degrees of freedom are Satterthwaite's.
+        `weights` has the shape (..., strata, cells). Each participant gives one value, such as a
+        change. Its variance is estimated in each pool apart, as in Welch's t test, and the degrees
+        of freedom are Satterthwaite's.
         """
         strata = self.strata
         weighted = np.where(self.tested, scores, 0) * weights[..., strata.of, :]
@@ -133,13 +138,15 @@ class Layout:
         return WeightedSum(mean, pools, variances, dfs)
 
     @cached_property
-    def _runs(self) -> tuple[np.ndarray, np.ndarray]:
+    def _stratum_order(self) -> tuple[np.ndarray, np.ndarray]:
         """The participants in order of their stratum, and where each stratum starts."""
         sizes = self.strata.sizes
         return np.argsort(self.strata.of, kind="stable"), sizes.cumsum() - sizes
 
 
 class WeightedSum(NamedTuple):
+    """A weighted sum of mean scores, with the variances behind its standard error."""
+
     mean: Means  # its standard error is NaN if a pool has no stratum with two participants
     pools: np.ndarray  # (pools, strata) of truth, for those that have a weight
     variances: np.ndarray  # (..., pools) of one participant's weighted value
@@ -147,12 +154,14 @@ class WeightedSum(NamedTuple):
 
 
 def combinations_of(levels: Mapping[str, Sequence[str]]) -> list[dict[str, str]]:
-    """Every combination of a level of each factor. The last factor changes fastest."""
-    return [dict(zip(levels, each, strict=True)) for each in product(*levels.values())]
+    """Return every combination of a level of each factor. The last factor changes fastest."""
+    return [
+        dict(zip(levels, combination, strict=True)) for combination in product(*levels.values())
+    ]
 
 
 def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The place of the first of each distinct row in sorted order, and each row's number."""
+    """Return the index of each distinct row in sorted order, and each row's rank among those."""
     order = np.lexsort([np.zeros(len(rows)), *rows.T[::-1]])  # there may be no column
     ordered, is_first = rows[order], np.ones(len(rows), bool)
     is_first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)

@@ -34,7 +34,7 @@ class LogOdds(NamedTuple):
 def contrast_on_answers(
     scores: np.ndarray, answers: np.ndarray, layout: Layout, terms: Terms
 ) -> LogOdds:
-    """Test a contrast, given the share of right answers in each cell and the number of `answers`.
+    """Test a contrast in log odds, from each cell's share of right answers and their number.
 
     Raises `NoTestError` as `contrast_on_scores` does, and where a log odds is infinite.
     """
@@ -53,9 +53,13 @@ def contrast_on_answers(
 
 
 def rests_on_few_answers(scores: np.ndarray, layout: Layout, terms: Terms) -> np.ndarray:
-    """Whether a mean is too near 0 or 1 to trust its log odds, and the scores do not differ."""
+    """Return whether a contrast's log odds are not to be trusted.
+
+    That is so if a mean is near 0 or 1 and the scores do not differ, or if the contrast rests on a
+    group at a limit.
+    """
     shares = [layout.shares(at) for _, at in terms]
-    means = np.array([layout.weighted_sum(scores, own).mean.value for own in shares])
+    means = np.array([layout.weighted_sum(scores, share).mean.value for share in shares])
     is_extreme = (np.maximum(means, 1 - means) > _EXTREME).any(axis=0)
     weights = np.tensordot([sign for sign, _ in terms], shares, 1)
     is_borne_out = layout.weighted_sum(scores, weights).mean.p < ALPHA
@@ -65,16 +69,15 @@ def rests_on_few_answers(scores: np.ndarray, layout: Layout, terms: Terms) -> np
 def log_odds_contrast(
     scores: np.ndarray, answers: np.ndarray, layout: Layout, terms: Terms
 ) -> WeightedSum:
-    """The contrast with its standard error, or NaN where a log odds is infinite."""
+    """Return a contrast in log odds with its clustered standard error, or NaN if it is infinite."""
     strata = layout.strata
 
     def stratum_means(values: np.ndarray) -> np.ndarray:
+        """Average values (..., participants, cells) within each stratum."""
         return layout.stratum_means(values.swapaxes(-1, -2)).swapaxes(-1, -2)
 
-    scores, usual = np.where(layout.tested, scores, 0), stratum_means(answers).clip(min=1e-9)
-    rates = (
-        stratum_means(scores * answers) / usual
-    )  # (..., strata, cells): every answer counts once
+    scores, mean_answers = np.where(layout.tested, scores, 0), stratum_means(answers).clip(min=1e-9)
+    rates = stratum_means(scores * answers) / mean_answers  # in which every answer counts once
     shares = np.array([layout.shares(at) for _, at in terms])
     means = np.einsum("tsc,...sc->...t", shares, rates)
     means = np.where((means > 1e-12) & (means < 1 - 1e-12), means, np.nan)
@@ -83,7 +86,7 @@ def log_odds_contrast(
 
     # Each participant's pull on their stratum's rate, corrected for their leverage on it.
     size = strata.sizes[strata.of, None]
-    leverage = answers / (size * usual[strata.of])
+    leverage = answers / (size * mean_answers[strata.of])
     pull = size * leverage * without_rounding(scores - rates[..., strata.of, :], scores)
     correction = np.sqrt((1 - 1 / size) / (1 - leverage).clip(min=1e-9))
     found = layout.weighted_sum(

@@ -19,12 +19,12 @@ def without_rounding(deviations: np.ndarray, scores: np.ndarray) -> np.ndarray:
 
 
 def t_margin(se: Any, df: Any) -> Any:
-    """Half the width of Student's 95% interval, for numbers or arrays."""
+    """Return half the width of Student's 95% interval, for numbers or arrays."""
     return special.stdtrit(df, 0.975) * se
 
 
 def welch_df(parts: np.ndarray, dfs: np.ndarray) -> np.ndarray:
-    """Satterthwaite's degrees of freedom for a sum of independent variances (..., parts).
+    """Return Satterthwaite's degrees of freedom for a sum of independent variances (..., parts).
 
     This is the one rule for unequal variances: means from different people each keep their own.
     """
@@ -34,7 +34,10 @@ def welch_df(parts: np.ndarray, dfs: np.ndarray) -> np.ndarray:
 
 
 class Means(NamedTuple):
-    """`value` and `se` have the shape of one participant's scores."""
+    """Means with their standard errors and degrees of freedom.
+
+    `value` and `se` have the shape of one participant's scores.
+    """
 
     value: np.ndarray
     se: np.ndarray  # NaN for a single participant
@@ -46,7 +49,7 @@ class Means(NamedTuple):
         return t_margin(self.se, self.df)
 
     def interval(self, lowest: float = -np.inf, highest: float = np.inf) -> np.ndarray:
-        """The low and the high end of the 95% interval, cut to the values that are possible."""
+        """Return both ends of the 95% interval, cut to the values that are possible."""
         return np.clip([self.value - self.margin, self.value + self.margin], lowest, highest)
 
     @property
@@ -56,44 +59,46 @@ class Means(NamedTuple):
         return 2 * special.stdtr(self.df, -np.abs(self.value) / se)
 
 
-def weights(groups: np.ndarray) -> np.ndarray:
-    """Each participant's share of the mean of the group means."""
+def _participant_weights(groups: np.ndarray) -> np.ndarray:
+    """Return each participant's weight in the mean of the group means."""
     _, member, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     return 1 / (len(sizes) * sizes[member])
 
 
-def residuals(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, int]:
-    """Scores (participants, ...) less their group's mean, and the degrees of freedom left."""
+def _residuals(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, int]:
+    """Return scores (participants, ...) less their group's mean, and the degrees of freedom."""
     centres, member = _group_means(scores, groups)
     return without_rounding(scores - centres[member], scores), len(scores) - len(centres)
 
 
 def _group_means(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of each group, and the index of each participant's group."""
+    """Return the mean of each group, and the index of each participant's group."""
     names, member = np.unique(groups, return_inverse=True)
     return np.array([scores[member == index].mean(axis=0) for index in range(len(names))]), member
 
 
 def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
-    """The means of scores (participants, ...). The variance is pooled within groups, as in emmeans.
+    """Return the means of scores (participants, ...), in which each group counts equally.
 
-    Where no group has a second member there is no such variance, and the groups are ignored.
+    The variance is pooled within groups, as in R's emmeans. Where no group has a second member
+    there is no such variance, and the groups are ignored.
     """
     if groups is None or len(np.unique(groups)) == len(scores):
         groups = np.zeros(len(scores))
-    share = weights(groups)
-    left, df = residuals(scores, groups)
+    share = _participant_weights(groups)
+    left, df = _residuals(scores, groups)
     variance = np.square(left).sum(axis=0) / (df or np.nan)
     centre = _group_means(scores, groups)[0].mean(axis=0)
     return Means(centre, np.sqrt(variance * (share @ share)), df)
 
 
 def means_where_tested(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
-    """The mean in each cell over the participants who have it, or NaN if none has."""
-    columns = [
-        means(column[own], None if groups is None else groups[own])
-        if own.any()
-        else (np.nan, np.nan, 0)
-        for column, own in zip(scores.T, ~np.isnan(scores.T), strict=True)
-    ]
+    """Return the mean of each column of scores over those who have one, or NaN if nobody has."""
+    columns: list[tuple[Any, ...]] = []
+    for column in scores.T:
+        has_score = ~np.isnan(column)
+        if has_score.any():
+            columns.append(means(column[has_score], None if groups is None else groups[has_score]))
+        else:
+            columns.append((np.nan, np.nan, 0))
     return Means(*map(np.array, zip(*columns, strict=True)))

@@ -66,9 +66,11 @@ class Participant:
         self._keys.clear()
 
     def describe(self) -> dict[str, Any]:
+        """Return the apparatus for the log, which marks the session as a robot's."""
         return {"robot": True}
 
     def now(self) -> float:
+        """Return the seconds on the virtual clock."""
         return self._clock
 
     def show(self, frame: Frame, seconds: float = 0) -> float:

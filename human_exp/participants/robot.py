@@ -29,10 +29,12 @@ class Robot(Participant):
         self._is_sure = False
 
     def watch(self, frame: Frame) -> None:
+        """Add the frame's new items to the record of all that it has seen."""
         for role, item in frame.new_items:
             self._seen += item if role == "term" else self._as_character(item)
 
     def recall(self, question: Question) -> str:
+        """Return the right item if it remembers the sequence, or else a guess or "don't know"."""
         if self._remembers(question):
             return question.expected
         guesses: Sequence[str] = string.ascii_uppercase
@@ -43,14 +45,17 @@ class Robot(Participant):
         return self._random.choice(guesses or DONT_KNOW)
 
     def choose(self, question: Question) -> str:
+        """Return the right option if it remembers the sequence, or else a random one."""
         if self._remembers(question):
             return super().choose(question)
         return self._random.choice(question.options)
 
     def confidence(self) -> float:
+        """Draw a confidence from 0 to 1, which tends to be high if it remembered."""
         return self._random.triangular(0, 1, 1 if self._is_sure else 0)
 
     def calculate(self, question: Question) -> str:
+        """Return the right sum, or one time in ten a sum that is too large."""
         if self._random.random() < 0.1:
             return str(int(question.expected) + self._random.choice((1, 2, 10)))
         return question.expected
@@ -63,6 +68,7 @@ class Robot(Participant):
         return keys
 
     def delays(self) -> Iterator[float]:
+        """Yield a random time to think, and then a short random time for each further key."""
         yield self.think_seconds * self._random.lognormvariate(0, 0.4)
         while True:
             yield self._random.uniform(0.15, 0.5)

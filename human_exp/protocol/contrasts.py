@@ -62,7 +62,7 @@ def checked_contrast(
     return Contrast(
         name=planned.name,
         outcome=outcome.name,
-        levels={factor: own for factor, own in levels.items() if factor not in fixed},
+        levels={factor: wanted for factor, wanted in levels.items() if factor not in fixed},
         expect=planned.expect,
         size=planned.size,
         sd=planned.sd,
@@ -93,10 +93,12 @@ def _missing_mean(
     """Return why these tests lack a mean that a contrast needs, or "" if they have them all."""
     if tests.material and "moment" not in levels:
         return "needs moments, such as moments = [1, 5]."
-    between = [set(own) for factor, own in levels.items() if factor in protocol.factors]
-    of_answers = {factor: own for factor, own in levels.items() if factor not in protocol.factors}
+    between = [set(wanted) for factor, wanted in levels.items() if factor in protocol.factors]
+    of_answers = {
+        factor: compared for factor, compared in levels.items() if factor not in protocol.factors
+    }
     for condition in protocol.conditions:
-        if not all(own & set(condition.split("+")) for own in between):
+        if not all(levels_named & set(condition.split("+")) for levels_named in between):
             continue
         cells = protocol.cells_of(condition)
         answers = [answer for cell in cells for answer in tests.answers[cell]]
@@ -105,8 +107,8 @@ def _missing_mean(
                 f"needs a test that condition {condition} does not take. Give the tests of all "
                 "conditions one name."
             )
-        for factor, own in of_answers.items():
-            absent = set(own) - {answer.get(factor) for answer in answers}
+        for factor, wanted in of_answers.items():
+            absent = set(wanted) - {answer.get(factor) for answer in answers}
             if absent and (answers or tests.material):
                 return (
                     f"needs {factor} {min(absent)}, at which condition {condition} is not tested. "
@@ -120,7 +122,7 @@ def _missing_mean(
 
 def _factor_of(levels: Sequence[str], protocol: "Protocol", known: Selection, place: Place) -> str:
     """Return the one factor that has all these levels. Those between participants come first."""
-    every_level = [level for own in known.values() for level in own]
+    every_level = [level for factor_levels in known.values() for level in factor_levels]
     wanted = {_as_spelled(level, every_level, place).casefold() for level in levels}
     factors = [name for name in known if wanted <= set(map(str.casefold, known[name]))]
     factors = [name for name in factors if name in protocol.factors] or factors

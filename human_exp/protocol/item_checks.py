@@ -78,7 +78,7 @@ def check_materials(protocol: "Protocol", arm: Arm) -> None:
                     f"characters. {advice}",
                     *place,
                 )
-        sequence, count = Counter(own.sequence for own in stimuli).most_common(1)[0]
+        sequence, count = Counter(stimulus.sequence for stimulus in stimuli).most_common(1)[0]
         if count > 1:
             raise InputError(f"{sequence!r} comes twice in this material. Remove one.", *place)
     if practice and len(protocol.practice_trials) < 2:
@@ -87,15 +87,15 @@ def check_materials(protocol: "Protocol", arm: Arm) -> None:
     for kind in protocol.practice_trials:
         _check_kind(kind, practice, ("practice_sequence",))
 
-    seen = {(own.material, own.sequence): own for own in practice}
+    seen = {(stimulus.material, stimulus.sequence): stimulus for stimulus in practice}
     for kind, stimuli, part in arm.trials_with_stimuli():
         place = protocol.place_of(part)
         if not stimuli:
             raise InputError("no sequence has all the values in where.", *place, "where")
-        for own in kind, *arm.shown_again(part):
-            _check_kind(own, stimuli, place)
+        for trial_kind in kind, *arm.shown_again(part):
+            _check_kind(trial_kind, stimuli, place)
         if kind.presents or kind.tests_learning():
-            seen |= {(own.material, own.sequence): own for own in stimuli}
+            seen |= {(stimulus.material, stimulus.sequence): stimulus for stimulus in stimuli}
         if kind.asks and not kind.takes_all_of_a_cue:
             rivals = seen.values() if kind.tests_learning() else stimuli
             _check_cues(stimuli, rivals, kind.items_given(), protocol)
@@ -140,6 +140,7 @@ def _check_cues(
     """
 
     def beginning(stimulus: Stimulus) -> tuple[str, ...]:
+        """Return the items that are given of a sequence, without their case."""
         return tuple(fold(item, protocol.language) for item in stimulus.items[:given])
 
     alike = defaultdict(list)
@@ -148,7 +149,7 @@ def _check_cues(
             alike[beginning(stimulus)].append(stimulus)
     for stimulus in asked:
         for rival in alike[beginning(stimulus)]:
-            labels = {protocol.labels.get(own.material) for own in (stimulus, rival)} - {None}
+            labels = {protocol.labels.get(one.material) for one in (stimulus, rival)} - {None}
             if rival.sequence != stimulus.sequence and len(labels) < 2:
                 can_label = rival.material not in (stimulus.material, "practice")
                 raise InputError(

@@ -63,7 +63,7 @@ class ItemPool:
     def __init__(self, stimuli: Sequence[Stimulus] = ()) -> None:
         self.materials = {stimulus.material for stimulus in stimuli}
         self._items: dict[int, list[str]] = {}
-        for position, items in enumerate(zip_longest(*(own.items for own in stimuli)), 1):
+        for position, items in enumerate(zip_longest(*(stimulus.items for stimulus in stimuli)), 1):
             self._items[position] = list(dict.fromkeys(filter(None, items)))
 
     def items_at(self, position: int) -> list[str]:

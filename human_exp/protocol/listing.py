@@ -41,6 +41,7 @@ def declarations(protocol: Protocol) -> list[ListedSetting]:
     shipped = {design: _shipped_values(design, protocol.language) for design in DESIGNS}
 
     def count_differences(design: str) -> int:
+        """Count the listed values in which the protocol differs from a shipped design."""
         other = shipped[design]
         return sum(values.get(name) != other.get(name) for name in values.keys() | other.keys())
 

@@ -30,7 +30,7 @@ class ScoredTests(NamedTuple):
 
     def levels(self, factor: str) -> list[str]:
         """Return the levels that a factor has in these tests. An answer without one gives ""."""
-        found = (answer.get(factor, "") for own in self.answers.values() for answer in own)
+        found = (answer.get(factor, "") for answers in self.answers.values() for answer in answers)
         return list(dict.fromkeys(found))
 
 
@@ -79,8 +79,8 @@ def within_factors(
         is_wanted = name in planned or (
             len(taken) < _MOST_FACTORS and _sorts_items_into_kinds(name, scored)
         )
-        varies = any(len(set(own.levels(name)) - {""}) > 1 for own in scored)
-        if is_wanted and varies and all(_is_crossed(own, [*taken, name]) for own in scored):
+        varies = any(len(set(tests.levels(name)) - {""}) > 1 for tests in scored)
+        if is_wanted and varies and all(_is_crossed(tests, [*taken, name]) for tests in scored):
             taken.append(name)
     return {name: levels for name, levels in candidates.items() if name in taken}
 
@@ -91,7 +91,9 @@ def candidate_factors(
     """Return the levels of everything that can differ between one participant's answers."""
     names = ["test", "material", *(factor_name(name, protocol) for name in protocol.item_factors)]
     candidates = {
-        name: tuple(dict.fromkeys(level for own in scored for level in own.levels(name) if level))
+        name: tuple(
+            dict.fromkeys(level for tests in scored for level in tests.levels(name) if level)
+        )
         for name in names
     }
     for name, declared in protocol.rotated_factors.items():
@@ -107,8 +109,8 @@ def _sorts_items_into_kinds(factor: str, scored: list[ScoredTests]) -> bool:
     """Return whether a column sorts the tested items into a few kinds, and leaves none out."""
     if factor in _FIXED_FACTORS:
         return True
-    for own in scored:
-        levels, answers = own.levels(factor), max(own.answers.values(), key=len)
+    for tests in scored:
+        levels, answers = tests.levels(factor), max(tests.answers.values(), key=len)
         items = len({answer["(sequence)"] for answer in answers})
         if len(levels) > 1 and ("" in levels or len(levels) > min(_MOST_LEVELS, items / 2)):
             return False
@@ -154,7 +156,10 @@ def _comparable_tests(protocol: "Protocol") -> list[tuple[str, ...]]:
         if len(sets) == len(names) and not any(a & b for a, b in combinations(sets, 2)):
             families.append(tuple(names))  # each list has a test of its own
         else:
-            families += [tuple(name for name in names if materials[name] == own) for own in sets]
+            families += [
+                tuple(name for name in names if materials[name] == material_set)
+                for material_set in sets
+            ]
     return families
 
 

@@ -249,5 +249,7 @@ class SurveyQuestion(CheckedTable):
     @property
     def wording(self) -> str:
         """The question as it is shown, with its numbered choices."""
-        choices = "      ".join(f"{n}: {choice}" for n, choice in enumerate(self.choices, 1))
+        choices = "      ".join(
+            f"{number}: {choice}" for number, choice in enumerate(self.choices, 1)
+        )
         return f"{self.text}\n\n{choices}".strip()

@@ -53,14 +53,16 @@ def _materials_sentences(protocol: Protocol) -> Iterator[str]:
     """Yield the sentences that say what each material held, and how the lists rotated."""
     described: dict[str, dict[str, list[str]]] = {name: {} for name in protocol.materials}
     for condition in protocol.conditions:
-        arms = [arm for (own, _), arm in protocol.arms.items() if own == condition]
+        arms = [arm for (name, _), arm in protocol.arms.items() if name == condition]
         for name in protocol.materials:
             described[name].setdefault(_contents_phrase(name, arms), []).append(condition)
     for name, versions in described.items():
         if len(versions) == 1:
             yield f"The material {name} had {next(iter(versions))}."
         else:
-            phrases = (f"{contents} in {listed(own)}" for contents, own in versions.items())
+            phrases = (
+                f"{contents} in {listed(conditions)}" for contents, conditions in versions.items()
+            )
             yield f"The material {name} had {'; '.join(phrases)}."
     if protocol.pictures:
         yield f"Of the items, {len(protocol.pictures)} were pictures."

@@ -281,7 +281,8 @@ class Protocol(CheckedTable):
     @property
     def conditions(self) -> tuple[str, ...]:
         """Each combination of the levels of the factors between participants, joined by +."""
-        return tuple("+".join(own) or SOLE_CONDITION for own in product(*self.factors.values()))
+        combinations = product(*self.factors.values())
+        return tuple("+".join(levels) or SOLE_CONDITION for levels in combinations)
 
     @property
     def rotated_factors(self) -> dict[str, tuple[str, ...]]:
@@ -387,7 +388,7 @@ class Protocol(CheckedTable):
 
     def place_of(self, part: Part) -> Place:
         """Return where one of its parts stands in its file."""
-        index = next(index for index, own in enumerate(self.parts) if own is part)
+        index = next(index for index, candidate in enumerate(self.parts) if candidate is part)
         if index < len(self.learning):
             return "learning", index
         return "testing", index - len(self.learning)

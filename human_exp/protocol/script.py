@@ -100,7 +100,10 @@ class Script:
 
     def differences(self, other: "Script") -> str:
         """Return the first few values that differ in another script, as "name: ours -> theirs"."""
-        pairs = {n: (self.values.get(n), other.values.get(n)) for n in self.values | other.values}
+        pairs = {
+            name: (self.values.get(name), other.values.get(name))
+            for name in self.values | other.values
+        }
         changes = [
             f"{name}: {_brief(ours, theirs)} -> {_brief(theirs, ours)}"
             for name, (ours, theirs) in pairs.items()

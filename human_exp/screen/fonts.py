@@ -39,15 +39,17 @@ def as_drawn(text: str) -> str:
     pyglet draws glyph by glyph from the left, and breaks lines only at spaces.
     """
     text = unicodedata.normalize("NFC", text)
-    from_the_right = any(unicodedata.bidirectional(each) in ("R", "AL") for each in text)
-    wide = any(unicodedata.east_asian_width(each) == "W" for each in text)
+    from_the_right = any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+    wide = any(unicodedata.east_asian_width(character) == "W" for character in text)
     if not (from_the_right or wide):
         return text
     from arabic_reshaper import reshape
     from bidi import get_display
 
     columns = _COLUMNS // 2 if wide else _COLUMNS
-    lines = (line for each in text.split("\n") for line in textwrap.wrap(each, columns) or [""])
+    lines = (
+        line for paragraph in text.split("\n") for line in textwrap.wrap(paragraph, columns) or [""]
+    )
     return "\n".join(str(get_display(reshape(line))) for line in lines)
 
 
@@ -55,13 +57,17 @@ def _first_to_show(names: list[str], text: str) -> str:
     """Return the first installed font that can draw the text, or raise a `FontError`."""
     import pyglet
 
-    visible = {each for each in as_drawn(text) if unicodedata.category(each)[0] not in "CZ"}
+    visible = {
+        character for character in as_drawn(text) if unicodedata.category(character)[0] not in "CZ"
+    }
     lacking = {}
     is_installed = _installed_on_windows if sys.platform == "win32" else pyglet.font.have_font
     for name in filter(is_installed, names):
         font = pyglet.font.load(name, 16)
         box = _glyph_image(font, _UNASSIGNED)
-        lacking[name] = sorted(each for each in visible if _glyph_image(font, each) == box)
+        lacking[name] = sorted(
+            character for character in visible if _glyph_image(font, character) == box
+        )
         if not lacking[name]:
             return name
     if not lacking:

@@ -141,6 +141,7 @@ class PsychopyScreen:
         self._dispatch()
 
     def describe(self) -> dict[str, Any]:
+        """Return the versions, the screen, the fonts and any marker port, for the log."""
         return {
             "psychopy": version("psychopy"),
             "pyglet": version("pyglet"),
@@ -153,9 +154,11 @@ class PsychopyScreen:
         }
 
     def now(self) -> float:
+        """Return the seconds on the session's monotonic clock."""
         return self._clock.now()
 
     def show(self, frame: Frame, seconds: float = 0) -> float:
+        """Wait until the last frame has had its time, flip to this one, and return its onset."""
         self.draw(frame)
         while not self._disturbances() and self.now() < self._due - _FLIP_LEAD:
             self._poll()
@@ -175,6 +178,7 @@ class PsychopyScreen:
         return onset
 
     def next_key(self, timeout: float) -> Key | None:
+        """Return the next key, or None after `timeout` seconds. Raises a queued disturbance."""
         deadline = self.now() + timeout
         self._dispatch()
         while not self._events and self.now() < deadline:

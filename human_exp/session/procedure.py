@@ -161,7 +161,9 @@ class Procedure:
                 self._run_test(part, moment)
         elif part.order == "blocked":
             for material in part.materials:
-                self._repeat_blocks(part, [own for own in stimuli if own.material == material])
+                self._repeat_blocks(
+                    part, [stimulus for stimulus in stimuli if stimulus.material == material]
+                )
         else:
             self._repeat_blocks(part, stimuli)
 
@@ -213,10 +215,13 @@ class Procedure:
         self._explain(part.test_trials)
         kinds, place = part.test_trials, {"phase": part.name, "moment": moment}
         stimuli, steps = self._arm.stimuli, part.test
-        due = {name: [own for own in stimuli[name] if own.sequence in test[name]] for name in test}
-        pool = ItemPool([own for name in part.tested for own in stimuli[name]])
+        due = {
+            name: [stimulus for stimulus in stimuli[name] if stimulus.sequence in test[name]]
+            for name in test
+        }
+        pool = ItemPool([stimulus for name in part.tested for stimulus in stimuli[name]])
         if kinds[0].takes_all_of_a_cue:
-            due, steps = {"old": [own for name in test for own in due[name]]}, ("old",)
+            due, steps = {"old": [stimulus for name in test for stimulus in due[name]]}, ("old",)
             pool = ItemPool(due["old"])
         padded = "", *steps, "sum"
         for before, name, after in zip(padded, padded[1:], padded[2:], strict=False):
@@ -281,7 +286,7 @@ class Procedure:
             groups.sort(key=lambda _: self._random())
         if is_interleaved:
             groups = ordering.interleaved(
-                groups, list(dict.fromkeys(own.material for own in stimuli))
+                groups, list(dict.fromkeys(stimulus.material for stimulus in stimuli))
             )
         if self._protocol.avoid_repeats and len(groups) > 1:
             return ordering.without_repeats(

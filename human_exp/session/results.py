@@ -150,9 +150,13 @@ class Performance:
             for position in range(first, len(items_of(sequence)) + 1)
         }
         tests = (
-            each for each in self.recalls if each.moment is not None and each.position >= first
+            recall
+            for recall in self.recalls
+            if recall.moment is not None and recall.position >= first
         )
-        taken = {(each.moment, each.material, each.sequence, each.position) for each in tests}
+        taken = {
+            (recall.moment, recall.material, recall.sequence, recall.position) for recall in tests
+        }
         return taken == due if self.finished else taken <= due
 
     @property

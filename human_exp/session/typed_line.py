@@ -86,6 +86,7 @@ class SingleKey(TypedLine):
         super().__init__(1, lambda key: key.upper() in list(keys))
 
     def press(self, key: str, latency: float) -> None:
+        """Log a key, and end the answer if it is one of those allowed."""
         if key != DONT_KNOW:
             super().press(key, latency)
         if self.text:

@@ -309,7 +309,11 @@ class Contents:
     def _sort_people(self) -> None:
         """Work out again who is in the study, who withdrew, and who may have."""
         known = self.ledger.withdrawals
-        gone = {identity: each.session for each in known for identity in each.identities}
+        gone = {
+            identity: withdrawal.session
+            for withdrawal in known
+            for identity in withdrawal.identities
+        }
         self.people, self.withdrawn, self.doubtful, self.holders = [], {}, {}, {}
         for person in assemble(self.entries.values(), gone):
             if certain := [withdrawal for withdrawal in known if withdrawal.is_of(person)]:

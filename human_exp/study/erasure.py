@@ -363,7 +363,7 @@ def _path_names(paths: Iterable[Path]) -> list[str]:
     """Return each path as text, but very many in one folder, or those in a .git, as that folder."""
     by_folder: dict[Path, list[Path]] = {}
     for path in sorted(paths):
-        folder = next((each for each in path.parents if each.name == ".git"), path.parent)
+        folder = next((parent for parent in path.parents if parent.name == ".git"), path.parent)
         by_folder.setdefault(folder, []).append(path)
     names = []
     for folder, files in by_folder.items():

@@ -233,6 +233,7 @@ class _Sheets:
         self._start_sheet(name)
 
     def append(self, rows: Iterable[Cells]) -> None:
+        """Add rows to the table, starting another sheet whenever one is full."""
         for row in rows:
             if self._rows and self._rows % _MOST_ROWS == 0:
                 self._start_sheet(f"{self._name} {self._rows // _MOST_ROWS + 1}")

@@ -102,7 +102,7 @@ class Ledger:
 
     def missing_logs(self, found: Iterable[str]) -> int:
         """Count the sessions that were given a cell, but are neither `found` nor withdrawn."""
-        gone = (each.identities | each.presumed for each in self.withdrawals)
+        gone = (withdrawal.identities | withdrawal.presumed for withdrawal in self.withdrawals)
         return len(set(self.allocations).difference(found, *gone))
 
     def _apply(self, entry: Entry, path: Path) -> None:

@@ -123,7 +123,7 @@ def _check_people(united: Contents, copies: list[Contents], to_erase: set[Path])
 
     def place(person: Person) -> tuple[Path, str]:
         """Return the copy in which to correct a person, and their ID there."""
-        places = ((folder, own.participant) for folder, own in versions(person))
+        places = ((folder, version.participant) for folder, version in versions(person))
         return next(places, (united.folder, person.participant))
 
     for copy in copies:

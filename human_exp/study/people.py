@@ -110,7 +110,7 @@ class Person:
 
     def has(self, entry: Entry) -> bool:
         """Return whether this entry is among theirs."""
-        return any(own["id"] == entry["id"] for own in self.entries)
+        return any(theirs["id"] == entry["id"] for theirs in self.entries)
 
     def entries_of(self, event: str) -> list[Entry]:
         """Return their entries of one event, in order."""

@@ -53,10 +53,12 @@ class SessionRow(NamedTuple):
 
     @property
     def pilot(self) -> bool:
+        """Whether the row is a pilot's."""
         return self.state.startswith("pilot")
 
     @property
     def running(self) -> bool:
+        """Whether the session is running now."""
         return self.state.endswith("running")
 
     @property
@@ -132,8 +134,8 @@ def overview(study: Study, *, conditions: bool = False) -> Overview:
         }
     protocol = script.protocol
     counts = Counter(
-        (each.cell, "excluded" if exclusion(each, protocol) else states[each.id])
-        for each in sessions
+        (session.cell, "excluded" if exclusion(session, protocol) else states[session.id])
+        for session in sessions
     )
     blind = has_conditions(protocol) and not (conditions or ledger.synthetic)
     groups: list[tuple[Any, ...]] = [

@@ -133,12 +133,14 @@ class AnsweredKind(TrialKind):
     deadline: Seconds | None = None
 
     def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
+        """Return the kind's instructions, with a sentence on its deadline if it has one."""
         paragraphs = [super().instructions(texts, is_welcome_enough)]
         if self.deadline:
             paragraphs.append(fill_placeholders(texts["deadline"], seconds=f"{self.deadline:g}"))
         return "\n\n".join(filter(None, paragraphs))
 
     def columns(self) -> dict[str, str]:
+        """Return the column `timed_out` if it asks for items within a deadline."""
         meaning = "Whether the deadline passed. What had been typed by then is the answer."
         return {"timed_out": meaning} if self.deadline and self.asks else {}
 
@@ -162,6 +164,7 @@ class TypedKind(AnsweredKind):
                 raise InputError(f"nobody can type the picture {picture}. Ask for it by choice.")
 
     def characters(self, stimuli: Sequence[Stimulus]) -> Iterable[str]:
+        """Return the characters of every item after the cue, since those are typed."""
         return "".join(item for stimulus in stimuli for item in stimulus.items[1:])
 
 

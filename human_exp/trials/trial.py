@@ -52,10 +52,12 @@ class Trial:
 
     @property
     def protocol(self) -> "Protocol":
+        """The study's protocol."""
         return self.presenter.protocol
 
     @property
     def texts(self) -> dict[str, str]:
+        """What participants read, by the name of each text."""
         return self.presenter.texts
 
     @property

@@ -48,6 +48,7 @@ class RecallOfBoth(TypedKind):
     }
 
     def run(self, trial: Trial) -> None:
+        """Ask for each partner of the cue, match the answers to the pairs and give feedback."""
         presenter, cue = trial.presenter, trial.stimulus.items[0]
         count = len(trial.pool.materials)
         if len(presenter.logged("responded")) < count:
@@ -96,9 +97,11 @@ class RecallOfBoth(TypedKind):
 
     @staticmethod
     def simulate(question: Question, participant: "Participant") -> str:
+        """Return the recalled partner, or "don't know" where the cue has no further one."""
         return participant.recall(question) if question.sequence else DONT_KNOW
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
+        """Refuse anything but pairs from two materials or more, with each cue once in each."""
         require_pairs(self.kind, stimuli)
         super().check(stimuli)
         if len({stimulus.material for stimulus in stimuli}) < 2:
@@ -107,6 +110,7 @@ class RecallOfBoth(TypedKind):
             raise InputError("both needs each cue to come only once in a material.")
 
     def columns(self) -> dict[str, str]:
+        """Return its columns for the order of the answers, and for all that was typed."""
         return super().columns() | {
             "output_order": "Which of the answers to this cue it was, from 1.",
             "responses": "All that was typed for this cue, in order, with | between.",

@@ -96,6 +96,7 @@ class Choice(AnsweredKind):
         return self.keys.upper() or _DIGITS[: self.count]
 
     def run(self, trial: Trial) -> None:
+        """Present any leading items, then offer a choice at each position that is asked for."""
         items, first = trial.stimulus.items, self.from_position
         drawn = {
             position: self._draw_options(trial, position)
@@ -162,9 +163,11 @@ class Choice(AnsweredKind):
 
     @staticmethod
     def simulate(question: Question, participant: "Participant") -> str:
+        """Return the key of the option that the participant chooses."""
         return question.keys[question.options.index(participant.choose(question))]
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
+        """Refuse a sequence that is too short, or for which the options cannot be made."""
         pool = ItemPool(stimuli)
         for stimulus in stimuli:
             if len(stimulus.items) < self.from_position:
@@ -187,23 +190,29 @@ class Choice(AnsweredKind):
             )
 
     def instructions_name(self) -> str:
+        """Return the name of the text for a judgement, a prediction or a plain choice."""
         if isinstance(self.options, tuple):
             return "how_judgement"
         return "how_prediction" if self.from_position > 2 else "how_choice"
 
     def items_given(self) -> int:
+        """Return the number of items before `from_position`."""
         return self.from_position - 1
 
     def tests_learning(self) -> bool:
-        return isinstance(self.options, int)  # fixed options are judgements, such as old or new
+        """Return False for fixed options, which are judgements such as old or new."""
+        return isinstance(self.options, int)
 
     def characters(self, stimuli: Sequence[Stimulus]) -> Iterable[str]:
+        """Return the keys of the options."""
         return self.key_names
 
     def own_items(self) -> Iterable[str]:
+        """Return the fixed options, if it has any."""
         return self.options if isinstance(self.options, tuple) else ()
 
     def chance(self) -> float:
+        """Return one over the number of options."""
         return 1 / self.count
 
     def phrase(self) -> str:

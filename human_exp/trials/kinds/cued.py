@@ -31,6 +31,7 @@ class CuedRecall(TypedKind):
     }
 
     def run(self, trial: Trial) -> None:
+        """Show the cue until its partner is typed, then score that and give any feedback."""
         cue = trial.stimulus.items[0]
         if not (answer := trial.answer_at(2)):
             trial.presenter.gap(trial.prompt("recall"))
@@ -49,6 +50,7 @@ class CuedRecall(TypedKind):
         trial.conclude(answer, cue)
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
+        """Refuse anything but pairs whose partner can be typed."""
         require_pairs(self.kind, stimuli)
         super().check(stimuli)
 

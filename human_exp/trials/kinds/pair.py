@@ -32,11 +32,13 @@ class Pair(TrialKind):
     }
 
     def run(self, trial: Trial) -> None:
+        """Show the cue and its partner together, unless the log has that already."""
         cue, partner = trial.stimulus.items
         frame = Frame(partner, cue=cue, role="pair", marker=EventMarker.PAIR)
         trial.present_whole([(frame, self.seconds)], reminder=Frame(cue))
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
+        """Refuse any sequence that is not a pair."""
         require_pairs(self.kind, stimuli)
 
     def phrase(self) -> str:

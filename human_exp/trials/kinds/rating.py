@@ -58,6 +58,7 @@ class Rating(AnsweredKind):
     }
 
     def run(self, trial: Trial) -> None:
+        """Ask for a rating of the last answer or presentation, unless the log has one."""
         number, reminder = trial.about
         added = trial.presenter.logged("added")
         if any(event["number"] == number and self.name in event["columns"] for event in added):
@@ -79,9 +80,11 @@ class Rating(AnsweredKind):
 
     @staticmethod
     def simulate(question: Question, participant: "Participant") -> str:
+        """Return the key of the point on the scale that is nearest the participant's confidence."""
         return question.keys[round(participant.confidence() * (len(question.keys) - 1))]
 
     def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
+        """Return the instructions, with this rating's question and the ends of its scale."""
         text = super().instructions(texts, is_welcome_enough)
         return fill_placeholders(text, levels=self.levels, **self._wording(texts))
 
@@ -92,15 +95,18 @@ class Rating(AnsweredKind):
         return {"question": question, "lowest": lowest, "highest": highest}
 
     def columns(self) -> dict[str, str]:
+        """Return its columns for the rating and for the seconds that it took."""
         return {
             self.name: f"The rating of {self.name}, from 1 to {self.levels}.",
             f"{self.name}_seconds": f"Seconds that the rating of {self.name} took.",
         }
 
     def scale(self) -> RatingScale:
+        """Return its column, with a scale from 1 to `levels`."""
         return RatingScale(self.name, 1, self.levels)
 
     def own_wording(self) -> Iterable[str]:
+        """Return its own question and the words for its ends."""
         return [self.question or "", *(self.ends or ())]
 
     def phrase(self) -> str:

@@ -36,6 +36,7 @@ class SerialRecall(TypedKind):
     }
 
     def run(self, trial: Trial) -> None:
+        """Show the cue, then ask for and score each later position that the log does not have."""
         stimulus, label = trial.stimulus, trial.label
         items, answered = stimulus.items, len(trial.presenter.logged("recalled"))
         if not answered:
@@ -52,7 +53,7 @@ class SerialRecall(TypedKind):
             trial.conclude(answer)
 
     def _remind(self, trial: Trial) -> None:
-        """After a crash, show the cue and the participant's own answers."""
+        """Show the cue and the participant's own answers so far, when a recall is resumed."""
         cue = trial.stimulus.items[0]
         answers = [answer_in(event) or "–" for event in trial.presenter.logged("recalled")]
         picture = cue if is_picture(cue) else ""

@@ -25,6 +25,7 @@ class Show(TrialKind):
     }
 
     def run(self, trial: Trial) -> None:
+        """Show the items one after the other, unless the log has that already."""
         seconds = self.seconds or trial.protocol.character_seconds
         trial.present_whole(item_frames(trial.stimulus.items, seconds))
 

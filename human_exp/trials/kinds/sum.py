@@ -33,6 +33,7 @@ class Addition(AnsweredKind):
     }
 
     def run(self, trial: Trial) -> None:
+        """Draw two numbers, show them, and ask for and score their sum, unless the log has it."""
         protocol, presenter = trial.protocol, trial.presenter
         choices = protocol.largest_term - protocol.smallest_term + 1
         terms = [protocol.smallest_term + int(trial.random() * choices) for _ in range(2)]
@@ -55,6 +56,7 @@ class Addition(AnsweredKind):
 
     @staticmethod
     def simulate(question: Question, participant: "Participant") -> str:
+        """Return the participant's answer to the sum."""
         return participant.calculate(question)
 
     def phrase(self) -> str:

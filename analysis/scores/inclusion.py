@@ -9,10 +9,10 @@ _COMPLETE = {"complete", "completed", ""}
 LEFT_OUT = {"excluded", "incomplete", "interrupted", "withdrawn"}
 
 
-def follow_status(table: InputTable, include_interrupted: bool) -> None:
-    """Leave out the participants whom a study would."""
+def drop_excluded(table: InputTable, include_interrupted: bool) -> None:
+    """Remove the rows of those whom the column `analysed`, or else `status`, leaves out."""
     if "analysed" in table:
-        _follow_export(table, include_interrupted)
+        _drop_not_analysed(table, include_interrupted)
         return
     if "status" not in table:
         return
@@ -33,8 +33,8 @@ def follow_status(table: InputTable, include_interrupted: bool) -> None:
         raise InputError(f"{table.account.source}: everyone is left out because of their status.")
 
 
-def _follow_export(table: InputTable, include_interrupted: bool) -> None:
-    """An export says who is analysed, which takes in more than their status."""
+def _drop_not_analysed(table: InputTable, include_interrupted: bool) -> None:
+    """Remove the rows that an export's column `analysed` marks as false."""
     is_out = table["analysed"].truths() == 0
     if include_interrupted and is_out.any():
         raise InputError("--include-interrupted needs the export's folder, not one of its tables.")

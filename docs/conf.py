@@ -2,13 +2,19 @@
 
 import logging
 import re
-from importlib import metadata
+import sys
+import tomllib
+from pathlib import Path
 
 from pygments.lexers.special import TextLexer
 
 logging.basicConfig()  # or else the theme has every library's chatter printed
 
-project, release = "RSRN Lab", metadata.version("rsrn-lab")
+_ROOT = Path(__file__).parents[1]
+sys.path.insert(0, str(_ROOT))  # the package is not yet installed when its manual is built
+
+project = "RSRN Lab"
+release = tomllib.loads((_ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_enable_extensions = ["tasklist"]
 myst_heading_anchors = 3
@@ -17,7 +23,8 @@ autodoc_preserve_defaults = True
 autodoc_member_order = "bysource"
 default_role = "code"
 napoleon_use_ivar, napoleon_use_param = True, False
-html_theme, html_title = "furo", project
+html_theme, html_title = "furo", f"{project} {release}"
+html_favicon = "../simulator/window/icon.svg"
 html_show_copyright = html_copy_source = False
 
 _NAMED_FILE = re.compile(r'^```(\w+) title="(.+)"$', re.MULTILINE)

@@ -1,6 +1,5 @@
 """The manual builds and its examples run. Its links and the README's figures are current."""
 
-import os
 import re
 import runpy
 import shlex
@@ -65,9 +64,8 @@ def test_each_figure_of_the_readme_stands_in_the_section_that_it_links_to():
 
 
 def test_the_site_builds_without_a_warning_and_has_every_page_and_public_name(tmp_path):
-    command = [sys.executable, "-m", "simulator", "manual", "--out", "site"]
-    cache = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
-    built = subprocess.run(command, cwd=tmp_path, env=cache, capture_output=True, text=True)
+    command = [sys.executable, "-m", "sphinx", "--quiet", ROOT / "docs", "site"]
+    built = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert (built.returncode, built.stderr) == (0, "")
 
     def html(name):

@@ -2,6 +2,7 @@
 
 import gc
 import math
+import os
 import string
 import time
 from collections import deque
@@ -65,6 +66,7 @@ def _open_window(
     windowed: bool, screen: int | desktop.Position
 ) -> Iterator[tuple[Any, dict[str, Any]]]:
     """Open a PsychoPy window for the block. Yield it, with its screen's number and position."""
+    os.environ["PSYCHOPYNOPACKAGES"] = "1"  # or it loads the add-ons of the lab's own PsychoPy
     try:
         import pyglet
         from psychopy import logging

@@ -1,19 +1,13 @@
-"""`rsrn manual`, which has Sphinx build the manual as a site."""
+"""`rsrn manual`, which opens the manual or copies it."""
 
-import subprocess
-import sys
-import webbrowser
+import shutil
+import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from engine.errors import InputError
 from engine.files.folders import new_folder
-
-_PACKAGE = Path(__file__).parents[1]
-# A wheel has the pages inside the package, and a checkout beside it.
-_PAGES = _PACKAGE / "docs" if (_PACKAGE / "docs").is_dir() else _PACKAGE.parent / "docs"
 
 
 def manual(
@@ -22,23 +16,18 @@ def manual(
     ] = None,
 ) -> None:
     """Open the manual in your browser."""
-    import platformdirs
+    import webbrowser
 
-    cache = platformdirs.user_cache_path("rsrn-lab")
-    site, parsed = out or cache / "manual", cache / "manual-parsed"
+    from simulator.manual import serve, site_folder
+
+    site = site_folder()
     if out:
         with new_folder(out) as draft:
-            _build(draft, parsed)
-    else:
-        _build(site, parsed)
-    front_page = (site / "index.html").absolute()
-    print(f"The manual is at {front_page}", flush=True)
-    if not out:
-        webbrowser.open(front_page.as_uri())
-
-
-def _build(site: Path, parsed: Path) -> None:
-    """Sphinx redoes only what has changed. Its warnings pass on to stderr."""
-    sphinx = [sys.executable, "-P", "-m", "sphinx", "--quiet", "--doctree-dir", str(parsed)]
-    if subprocess.run([*sphinx, str(_PAGES), str(site)]).returncode:
-        raise InputError(f"The manual could not be built. Its pages are plain text, in {_PAGES}.")
+            shutil.copytree(site, draft, dirs_exist_ok=True)
+        print(f"The manual is at {(out / 'index.html').absolute()}")
+        return
+    address = serve(site)
+    print(f"The manual is at {address} until you press Ctrl-C.", flush=True)
+    webbrowser.open(address)
+    while True:
+        time.sleep(3600)  # which Ctrl-C interrupts on Windows too, unlike waiting for a thread

@@ -2,22 +2,20 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSettings, QSize, Qt, QTimer
-from PySide6.QtGui import QActionGroup, QCloseEvent, QGuiApplication, QShortcut
+from PySide6.QtGui import QActionGroup, QCloseEvent, QDesktopServices, QGuiApplication, QShortcut
 from PySide6.QtWidgets import (
     QMainWindow,
-    QMessageBox,
     QSizePolicy,
     QStackedWidget,
     QStatusBar,
     QTabBar,
 )
 
-from simulator.child import Child
+from engine.errors import InputError
 from simulator.exercises import built_in_exercises
 from simulator.widgets import files, theme
 from simulator.widgets.parts import button, column, framed, label, row
@@ -69,8 +67,6 @@ class MainWindow(QMainWindow):
         self._whole = whole = column(self._header, self.tour, spacing=0)
         whole.addWidget(self._stack, 1)
         self.setCentralWidget(framed(whole, ""))
-        self._manual = Child(self)
-        self._manual.ended.connect(lambda _, said: self._say(said))
         self._make_menus()
         self.loaders["Explore"].loaded.connect(self._adopt_explore)
         self._unseen: dict[str, Path] = {}  # a study that the other view has opened, by view
@@ -96,6 +92,10 @@ class MainWindow(QMainWindow):
             self._exercise_bar = ExerciseBar(self.loaders, self.visit)
             self._whole.insertWidget(1, self._exercise_bar)
         return self._exercise_bar
+
+    def open_file(self, path: Path) -> None:
+        self.visit("Explore")
+        self.loaders["Explore"].when_loaded(lambda view: view.document.open_file(path))
 
     def begin_exercise(self, path: Path) -> None:
         self.tour.end()
@@ -214,9 +214,15 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(f"{name}{' (unsaved)' * document.is_unsaved} - RSRN Lab")
 
     def _open_manual(self) -> None:
-        if not self._manual.running:
-            self._say("Preparing the manual, which will open in your browser…")
-            self._manual.run(["manual"])
+        from simulator import manual
+
+        try:
+            address = manual.serve(manual.site_folder())
+        except InputError as error:
+            self._say(str(error))
+            return
+        self._say(f"The manual is at {address} while RSRN Lab is open.")
+        QDesktopServices.openUrl(address)
 
     def _say(self, text: str) -> None:
         """In a status bar that is there only while it has something to say."""
@@ -226,13 +232,11 @@ class MainWindow(QMainWindow):
         bar.messageChanged.connect(bar.hide)
 
     def _about(self) -> None:
-        QMessageBox.about(
-            self,
-            "About RSRN Lab",
-            f"RSRN Lab {version('rsrn-lab')}, free software under the GNU GPL.\n\n"
-            "The model is that of Ans, Rousset, French & Musca (2004) and of French, Ans & "
-            "Rousset (2001).",
-        )
+        from simulator.window.about import AboutDialog
+
+        dialog = AboutDialog(self)
+        dialog.finished.connect(dialog.deleteLater)
+        dialog.open()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self._is_shut_down:
@@ -270,7 +274,6 @@ class MainWindow(QMainWindow):
                 self.present(False)
             QSettings().setValue("geometry", self.saveGeometry())
             self.hide()
-            self._manual.let_go()
             for loader in self.loaders.values():
                 loader.shut_down()
 

@@ -1,7 +1,5 @@
 """Pictures, the mechanism, advice, presenting, and what a teacher takes away."""
 
-import sys
-from urllib.request import urlopen
 from xml.etree import ElementTree
 
 import numpy as np
@@ -237,18 +235,6 @@ def test_the_two_questions_are_answered_from_the_networks_on_show(opened):
     assert f"draw {noise.min():.0%} and {noise.max():.0%} of the noise" in page.shares.text()
     opened.open("forgetting")
     assert page.spellings == [] and "not so on either side" in page.contexts.text()
-
-
-def test_the_help_menu_opens_the_manual_in_the_browser(opened, monkeypatch, tmp_path):
-    browser, seen = tmp_path / "browser.py", tmp_path / "seen"
-    browser.write_text(f"import sys; open({str(seen)!r}, 'w').write(sys.argv[1])")
-    monkeypatch.setenv("BROWSER", f"'{sys.executable}' '{browser}' %s")
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    opened.pick("Help", "Manual")
-    assert "Preparing" in opened.window.statusBar().currentMessage()
-    wait_until(lambda: "index.html" in opened.window.statusBar().currentMessage())
-    with urlopen(seen.read_text()) as page:
-        assert b"Worked example" in page.read()
 
 
 def test_the_narration_follows_the_run_and_says_what_has_not_begun(opened):

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QProcess, QTemporaryDir, Signal
 
+from simulator import error_log
+
 
 class Child(QProcess):
     ended = Signal(bool, str)  # whether it succeeded, and what it said
@@ -27,7 +29,8 @@ class Child(QProcess):
 
     def run(self, arguments: list[str]) -> None:
         # Without -P, a file in the current folder could pass for one of Python's modules.
-        self.start(sys.executable, ["-P", "-X", "utf8", "-m", "simulator", *arguments])
+        python_options = ["-P", "-X", "utf8", "-X", "faulthandler"]
+        self.start(sys.executable, [*python_options, "-m", "simulator", *arguments])
 
     def let_go(self) -> None:
         """Qt kills a process that it believes to be running when its QProcess is destroyed."""
@@ -41,12 +44,15 @@ class Child(QProcess):
             for path in (self._output, self._errors)
         )
         cause = errors.rpartition("\n")[2]
+        has_crashed = status == QProcess.ExitStatus.CrashExit or cause.startswith(error_log.ADVICE)
         if cause.startswith("rsrn: "):
             self.ended.emit(False, cause.removeprefix("rsrn: "))
-        elif output:
+        elif output and not has_crashed:
             self.ended.emit(code == 0, output)
         else:
-            self.ended.emit(False, f"The window closed unexpectedly. Start it again. {cause}")
+            error_log.record_crash(f"The session's window ended with status {code}.", errors)
+            said = f"{output}\nThe window closed unexpectedly. Start it again."
+            self.ended.emit(False, said.strip())
 
     def _report_failure_to_start(self, error: QProcess.ProcessError) -> None:
         if error == QProcess.ProcessError.FailedToStart:

@@ -8,3 +8,4 @@ from .results import RUNS_FILE as RUNS_FILE
 from .results import SIMULATION_FILE as SIMULATION_FILE
 from .results import is_outdated as is_outdated
 from .workers import collect_garbage_rarely as collect_garbage_rarely
+from .workers import replace_missing_streams as replace_missing_streams

@@ -2,8 +2,10 @@
 
 import gc
 import logging
+import os
 import pickle
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -292,8 +294,19 @@ def collect_garbage_rarely() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
+def replace_missing_streams() -> None:
+    """Give the process somewhere to print. On Windows, one without a console has nowhere.
+
+    Libraries take the streams for granted: loky's workers die at once without `sys.stderr`.
+    """
+    for name in "stdout", "stderr":
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "w", encoding="utf-8"))  # noqa: SIM115, PTH123
+
+
 def _prepare_worker(progress_queue: Any) -> None:
     global _progress_queue
     _progress_queue = progress_queue
+    replace_missing_streams()
     collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process answers Ctrl-C for all

@@ -54,5 +54,11 @@ def main(arguments: list[str] | None = None) -> None:
         message = disk_error(error)
     except (typer.Abort, KeyboardInterrupt):
         sys.exit(130)
+    except Exception as error:
+        from simulator import error_log
+
+        error_log.record_exception(error)
+        error.add_note(f"{error_log.ADVICE} {error_log.path()}")
+        raise
     print("rsrn:", " ".join(message.splitlines()), file=sys.stderr)
     sys.exit(2)

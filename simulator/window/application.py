@@ -5,22 +5,35 @@ import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
+from simulator.window.error_dialog import reporting_errors
 from simulator.window.main_window import MainWindow
 
 # The player needs the interpreter for a moment between kernels, and must not wait long for it.
 _THREAD_SWITCH_SECONDS = 0.0005
 
 
-def application() -> QApplication:
-    # PsychoPy installs PyQt6, which pyqtgraph and matplotlib would otherwise choose.
+class Application(QApplication):
+    file_given = Signal(Path)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QFileOpenEvent):  # how a Mac passes a file that was double-clicked
+            self.file_given.emit(Path(event.file()))
+        return super().event(event)
+
+
+def application() -> Application:
+    # pip installs PsychoPy with PyQt6, which pyqtgraph and matplotlib would otherwise choose.
     os.environ |= {"PYQTGRAPH_QT_LIB": "PySide6", "QT_API": "pyside6"}
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)
-    made = QApplication(["rsrn"])
+    made = Application(["rsrn"])
     made.setOrganizationName("rsrn-lab")
     made.setApplicationName("rsrn-lab")
+    made.setDesktopFileName("rsrn-lab")  # by which Wayland finds the menu entry and its icon
+    made.setWindowIcon(QIcon(str(Path(__file__).with_name("icon.svg"))))
     made.setStyle("Fusion")
     return made
 
@@ -33,11 +46,13 @@ def run(file: Path | None = None) -> int:
     awake = QTimer(window, interval=200)  # Python handles a signal only when it gets to run
     awake.timeout.connect(lambda: None)
     awake.start()
+    app.file_given.connect(window.open_file)
     if file:
-        window.loaders["Explore"].when_loaded(lambda view: view.document.open_file(file))
+        window.open_file(file)
     window.show()
     window.activateWindow()
-    try:
-        return app.exec()
-    finally:
-        window.shut_down()
+    with reporting_errors(window):
+        try:
+            return app.exec()
+        finally:
+            window.shut_down()

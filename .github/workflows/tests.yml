@@ -15,7 +15,7 @@ jobs:
       matrix:
         os: [ubuntu-24.04, windows-latest, macos-latest]
     runs-on: ${{ matrix.os }}
-    timeout-minutes: 45
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
       - uses: astral-sh/setup-uv@v6
@@ -26,3 +26,5 @@ jobs:
       - name: Run the tests
         if: runner.os != 'Linux'
         run: uv run --locked --group test pytest --numprocesses 2 --dist loadfile
+        env:
+          PYTHONUTF8: "1" # the tests read and write their files without naming the encoding

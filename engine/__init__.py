@@ -1,7 +1,7 @@
 """The model: self-refreshing reverberating networks, their rivals, and simulations of them.
 
->>> results = engine.simulate(engine.load("self-refreshing"))
->>> results.table()
+Start with `load` or `from_lines`, which make a `Simulation`. `simulate` makes all of its runs, and
+`Run` steps through one of them.
 
 Names are loaded on first use, so that reading a simulation does not wait for Numba.
 """

@@ -1,7 +1,8 @@
-"""Where reverberation leads (Ans et al. 2004, sections 2.4 and 2.7). Nothing here changes a run.
+"""Attractors: where reverberation takes an input (Ans et al. 2004, sections 2.4 and 2.7).
 
 A learned state is an item that a material presents as input. Distances leave the context units
-out: each network has contexts of its own, which drift as it learns, while items hold still.
+out, because each network has contexts of its own, which drift as it learns. Nothing here changes
+a run.
 """
 
 from dataclasses import dataclass
@@ -18,44 +19,52 @@ LANDED_WITHIN = 0.25  # RMS. A blank input, 0.5 everywhere, is twice as far from
 NOWHERE = -1
 MOST_STATES = 40
 _MOST_ITEMS = 600
-_SHARPNESS = 10  # the power of nearness by which a state draws a point toward it
+_SHARPNESS = 10  # the higher, the more `project` draws a point toward the nearest state alone
 
 
 class States:
-    """The distinct inputs of the materials, or groups of them.
+    """The learned states that reverberation may end in, and a place for each on a circle.
 
-    Labelled examples are grouped by label, and more than `most` other items by material. `rows`
-    gives each state's first association, and `codes` the mean of its items.
+    A state is one distinct input item. Labelled examples are grouped into one state a label, and
+    more than `most` other items into one state a material.
+
+    Parameters
+    ----------
+    materials : Materials
+        Those of a run, as `run.materials`.
+    item_units : int
+        The units that code one item.
+    most : int
+        The most items that are each a state of their own.
+
+    Attributes
+    ----------
+    labels, materials : list of str
+        The name of each state, and the material that it belongs to.
+    codes : ndarray, shape (states, item units)
+        The mean of each state's items.
+    rows : ndarray, shape (states,)
+        The first association that has each state as its input.
+    places : ndarray, shape (states, 2)
+        Where each state is drawn, on a circle of radius 1.
     """
 
     def __init__(self, materials: Materials, item_units: int, most: int = MOST_STATES) -> None:
         items, steps = materials.patterns.inputs[:, :item_units], materials.associations
-        learned = [row for row, step in enumerate(steps) if not step.material.endswith(HELD_OUT)]
-        sample = learned[:: 1 + len(learned) // _MOST_ITEMS] if materials.labels else learned
-        first_row_of_item = {items[row].tobytes(): row for row in reversed(sample)}
-        rows = sorted(first_row_of_item.values())[:_MOST_ITEMS]
-        groups: dict[object, list[int]] = {}
-        for row in rows:
-            name = steps[row].material if len(rows) > most else row
-            groups.setdefault(steps[row].next_item if materials.labels else name, []).append(row)
-        if materials.labels:
-            groups = {label: groups[label] for label in materials.labels if label in groups}
+        groups = _group_rows(materials, _distinct_learned_rows(materials, items), most)
         self.rows = np.array([group[0] for group in groups.values()])
-        self.labels = [
-            name if isinstance(name, str) else steps[group[0]].item
-            for name, group in groups.items()
-        ]
+        self.labels = [name if isinstance(name, str) else steps[name].item for name in groups]
         self.materials = [steps[row].material for row in self.rows]
         self.codes = np.array([items[group].mean(axis=0) for group in groups.values()])
         self._items = items[np.concatenate(list(groups.values()))]
-        self._starts = np.cumsum([0, *map(len, groups.values())])[:-1]
+        self._group_starts = np.cumsum([0, *map(len, groups.values())])[:-1]
         angles = -2 * np.pi * (np.arange(len(groups)) + 0.5) / len(groups)
         self.places = np.column_stack([np.sin(angles), np.cos(angles)])
 
     def distances(self, inputs: np.ndarray) -> np.ndarray:
         """Return the RMS distance from each input to each state's nearest item: (..., states)."""
-        apart = distances(inputs[..., : self._items.shape[1]], self._items)
-        return np.minimum.reduceat(apart, self._starts, axis=-1)
+        to_items = distances(inputs[..., : self._items.shape[1]], self._items)
+        return np.minimum.reduceat(to_items, self._group_starts, axis=-1)
 
     def project(self, inputs: np.ndarray) -> np.ndarray:
         """Map inputs (..., input units) to points (..., 2) among the `places` on a circle.
@@ -63,9 +72,41 @@ class States:
         A point is the mean of the places, weighted by nearness. So an item falls on its own place,
         and what resembles them all alike falls in the middle. It does not depend on the network.
         """
-        apart = self.distances(inputs).clip(min=1e-3)
-        pull = (apart.min(axis=-1, keepdims=True) / apart) ** _SHARPNESS
-        return pull @ self.places / pull.sum(axis=-1, keepdims=True)
+        to_states = self.distances(inputs).clip(min=1e-3)
+        weights = (to_states.min(axis=-1, keepdims=True) / to_states) ** _SHARPNESS
+        return weights @ self.places / weights.sum(axis=-1, keepdims=True)
+
+
+def _distinct_learned_rows(materials: Materials, items: np.ndarray) -> list[int]:
+    """Return the first association that has each distinct input item, held-out ones excepted.
+
+    Of many labelled examples, an even sample is taken.
+    """
+    steps = materials.associations
+    rows = [row for row, step in enumerate(steps) if not step.material.endswith(HELD_OUT)]
+    if materials.labels:
+        rows = rows[:: 1 + len(rows) // _MOST_ITEMS]
+    first_row_of_item = {items[row].tobytes(): row for row in reversed(rows)}
+    return sorted(first_row_of_item.values())[:_MOST_ITEMS]
+
+
+def _group_rows(materials: Materials, rows: list[int], most: int) -> dict[str | int, list[int]]:
+    """Group associations by label, or by material if there are over `most`, or else one by one.
+
+    The key of a group is its label, its material's name or its only row.
+    """
+    groups: dict[str | int, list[int]] = {}
+    for row in rows:
+        step = materials.associations[row]
+        if materials.labels:
+            groups.setdefault(step.next_item, []).append(row)
+        elif len(rows) > most:
+            groups.setdefault(step.material, []).append(row)
+        else:
+            groups[row] = [row]
+    if materials.labels:
+        return {label: groups[label] for label in materials.labels if label in groups}
+    return groups
 
 
 @dataclass(frozen=True)
@@ -86,10 +127,27 @@ def basins(
     seed: int = 0,
     noise_share: float = 0.5,
 ) -> Basins:
-    """Follow noise as it reverberates, and count where it lands.
+    """Reverberate random inputs, and count how many end at each learned state.
 
-    The result has the `shares` that land on each state, the `share_nowhere`, and the `paths`, which
-    end at the place of the state that they land on. The same seed gives the same noise.
+    Parameters
+    ----------
+    network : Network
+    states : States
+    trajectories : int
+        How many random inputs are followed.
+    cycles : int
+        The reverberations of each.
+    seed : int
+        The same seed gives the same inputs.
+    noise_share : float
+        The chance that a unit of a random input is on.
+
+    Returns
+    -------
+    Basins
+        Its `shares` are those of the inputs that end within an RMS distance of 0.25 of each state,
+        and `share_nowhere` is the rest. Its `paths`, shaped (cycles + 1, trajectories, 2), are for
+        drawing.
     """
     inputs = noise(
         trajectories, network.sizes.input_units, np.random.default_rng(seed), noise_share
@@ -98,8 +156,8 @@ def basins(
     for _ in range(cycles):
         inputs = network.respond(inputs, cycles=1).inputs
         paths.append(states.project(inputs))
-    apart = states.distances(inputs)
-    landings = np.where(apart.min(axis=1) < LANDED_WITHIN, apart.argmin(axis=1), NOWHERE)
+    to_states = states.distances(inputs)
+    landings = np.where(to_states.min(axis=1) < LANDED_WITHIN, to_states.argmin(axis=1), NOWHERE)
     landed = landings[landings != NOWHERE]
     paths[-1][landings != NOWHERE] = states.places[landed]
     shares = np.bincount(landed, minlength=len(states.codes)) / trajectories

@@ -10,10 +10,12 @@ Place = tuple[str | int, ...]  # the keys that lead to a value in a file, such a
 class InputError(ValueError):
     """A mistake in what the user gave. The message names the cause and, if it can, the fix.
 
-    Attributes
+    Parameters
     ----------
-    place : tuple
-        The keys that lead to the mistake in a TOML file, where that is known.
+    message : str
+    *place : str or int
+        The keys that lead to the mistake in a TOML file, where that is known. They are kept as the
+        attribute `place`.
     """
 
     def __init__(self, message: str, *place: str | int) -> None:
@@ -22,11 +24,11 @@ class InputError(ValueError):
 
 
 class DivergenceError(InputError):
-    """The settings drove a network's weights out of all proportion."""
+    """A network's weights grew without bound, usually because the learning rate is too high."""
 
 
 class UntrustedError(InputError):
-    """A file asks for code to be run, and nobody has said that it may be."""
+    """A file names Python code to run, and the user has not passed --trust."""
 
     def __init__(self, files: list[Path]) -> None:
         self.files = files

@@ -3,6 +3,8 @@
 `Network.respond` turns noise into pseudopatterns, and `methods/pseudopatterns.py` learns with them.
 """
 
+import math
+
 import numpy as np
 
 
@@ -12,6 +14,7 @@ def noise(count: int, units: int, generator: np.random.Generator, share: float =
     Parameters
     ----------
     count, units : int
+        The number of inputs, and the units in each.
     generator : numpy.random.Generator
     share : float
         The chance that a unit is on.
@@ -19,11 +22,16 @@ def noise(count: int, units: int, generator: np.random.Generator, share: float =
     Returns
     -------
     ndarray, shape (count, units)
+
+    Examples
+    --------
+    >>> noise(3, 150, np.random.default_rng(1)).shape
+    (3, 150)
     """
     if share != 0.5:
         draws = generator.integers(2**16, size=(count, units), dtype=np.uint16)
         return (draws < share * 2**16).view(np.uint8)
-    words = generator.bit_generator.random_raw((count, -(-units // 64)))  # one bit serves a unit
+    words = generator.bit_generator.random_raw((count, math.ceil(units / 64)))  # a bit a unit
     return np.unpackbits(words.view(np.uint8), axis=1, count=units)
 
 

@@ -10,14 +10,15 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar, get_args, ov
 
 from pydantic import Field, TypeAdapter, ValidationError
 
-from engine.errors import unknown
+from engine.errors import InputError, unknown
 from engine.files.validation import explain
 
-OURS = "our choice"
+OURS = "our choice"  # the source of a default that no paper gives
+_LARGEST = 1_000_000_000  # the bound of a number that is given none
 
 Value = TypeVar("Value", bool, int, float, str)
-# When a setting first makes a difference: from the start of a run, in the transfer or the learning
-# of a phase that has a past, or at the end of the run. Until then, runs that differ in it are one.
+# When a setting first makes a difference: at the start of a run, in the transfer or the learning of
+# a later phase, or at the end. Runs that differ only in it share all the work before that point.
 Acts = Literal["start", "transfer", "learning", "end"]
 
 
@@ -32,15 +33,16 @@ class Setting(Generic[Value]):
         Also gives the type, so write 1.0 for a number that may have a fraction.
     description : str
         One sentence, for help and tooltips.
-    minimum, maximum : float
-        The bounds of a number.
+    minimum, maximum : float, optional
+        The bounds of a number. By default it cannot be negative, unless its default is.
     choices : collection of str
         The values that text may take.
     needs : mapping of str to collection
         It acts only while each of these settings has one of the given values. A simulation that
         sets it to no effect is refused.
     acts : "transfer" or "learning"
-        The first stage of a phase in which it matters. Runs that differ in it share the earlier.
+        The first stage of a later phase in which it matters. Runs that differ only in this
+        setting share the work before that stage.
     label : str
         Its name in plain words, for the window. By default it is made from its name.
     group : str
@@ -49,6 +51,14 @@ class Setting(Generic[Value]):
         Where the default comes from.
     fixed : bool
         Whether it cannot change during a run.
+
+    Examples
+    --------
+    >>> class Mine(engine.Method):
+    ...     name = "mine"
+    ...     kept = engine.Setting(20, "Patterns that are kept.", minimum=1, maximum=500)
+    >>> Mine.kept.allowed
+    '1 to 500'
     """
 
     def __init__(
@@ -56,8 +66,8 @@ class Setting(Generic[Value]):
         default: Value,
         description: str,
         *,
-        minimum: float = 0,
-        maximum: float = 1_000_000_000,
+        minimum: float | None = None,
+        maximum: float = _LARGEST,
         choices: Collection[str] = (),
         needs: Mapping[str, Collection[Any]] | None = None,
         acts: Acts = "transfer",
@@ -70,13 +80,24 @@ class Setting(Generic[Value]):
             raise unknown("stage", acts, get_args(Acts))
         self.default: Value = default
         self.description, self.label, self.group, self.source = description, label, group, source
+        if minimum is None:
+            minimum = -_LARGEST if isinstance(default, int | float) and default < 0 else 0
         self.minimum, self.maximum = minimum, maximum
         self.choices: tuple[str, ...] = ()
         if isinstance(default, str):
             self.choices = tuple(choices or [default])
+            is_allowed = default in self.choices
+        else:
+            is_allowed = not isinstance(default, int | float) or minimum <= default <= maximum
+        if not is_allowed:  # results spell out every default, and could not be opened again
+            raise InputError(
+                f"A setting has the default {default!r}, but allows only {self.allowed}. "
+                "Change one or the other."
+            )
         self.needs, self.acts, self.fixed = dict(needs or {}), acts, fixed
 
     def __set_name__(self, owner: type, name: str) -> None:
+        """Take the name of the class attribute as the setting's name, and as its default label."""
         self.name = name
         self.label = self.label or name.replace("_", " ").capitalize()
 
@@ -85,6 +106,7 @@ class Setting(Generic[Value]):
     @overload
     def __get__(self, method: object, owner: type) -> Value: ...
     def __get__(self, method: Any, owner: type) -> Any:
+        """Return the setting's value when it is read from a method, or itself from a class."""
         return self if method is None else getattr(method.settings, self.name)
 
     def __repr__(self) -> str:
@@ -117,6 +139,7 @@ class Setting(Generic[Value]):
 def _validator(
     kind: Any, choices: tuple[str, ...], minimum: float, maximum: float
 ) -> TypeAdapter[Any]:
+    """Return a pydantic validator for values of this type, within these choices or bounds."""
     if choices:
         kind = Literal[choices]
     elif kind is not bool:

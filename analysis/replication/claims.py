@@ -11,6 +11,8 @@ from engine import Settings, Simulation, built_in_names, load
 
 
 class _Entry(BaseModel):
+    """A table of `claims.toml`, in which an unknown key is an error."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
@@ -24,11 +26,14 @@ class Quantity(_Entry):
     epoch: int | None = None
     positions: tuple[int, ...] = ()
 
-    def names(self, condition: str, material: str) -> bool:
+    def is_of(self, condition: str, material: str) -> bool:
+        """Whether it is measured in this condition, on this material alone."""
         return (self.condition, self.material) == (condition, material)
 
 
 class Claim(_Entry):
+    """One published result, and the quantity of ours that it is compared with."""
+
     simulation: str
     where: str
     text: str
@@ -51,6 +56,7 @@ class ReplicationPlan(_Entry):
 
 @cache
 def plans_and_claims() -> tuple[dict[str, ReplicationPlan], list[Claim]]:
+    """Read `claims.toml`: how each simulation is run, by its name, and all the claims."""
     file = tomllib.loads(Path(__file__).with_name("claims.toml").read_text(encoding="utf-8"))
     plans, claims = {}, []
     for name, section in file.items():
@@ -65,7 +71,10 @@ def plans_and_claims() -> tuple[dict[str, ReplicationPlan], list[Claim]]:
 
 
 def published_values(simulation: Simulation, measure: str) -> list[Claim]:
-    """The papers' numbers for the end of a built-in, in the conditions that are still theirs."""
+    """Return the claims that give a number for this measure at the end of a built-in.
+
+    Only conditions that the user has left as they were published have any.
+    """
     conditions = [name for name in simulation.conditions if is_as_published(simulation, name)]
     return [
         claim
@@ -79,33 +88,42 @@ def published_values(simulation: Simulation, measure: str) -> list[Claim]:
 
 
 def is_as_published(simulation: Simulation, condition: str) -> bool:
-    """Whether a condition is a built-in's own, under either reading and however it is watched."""
+    """Whether a condition is still the one of the built-in simulation with the same name.
+
+    Either reading of the stopping rule counts, and so do other ways of recording it.
+    """
     if simulation.name not in built_in_names():
         return False
     original = _built_in(simulation.name)
     if condition not in original.conditions:
         return False
-    mine, theirs = (each.settings_for(condition) for each in (simulation, original))
+    mine, theirs = simulation.settings_for(condition), original.settings_for(condition)
     free = {"mastery", "max_epochs", "record_every", "record_points", "savings", *simulation.sweep}
 
-    def essence(each: Simulation, settings: Settings) -> list[Any]:
-        schedule = each.schedule(condition)
+    def what_is_run(version: Simulation, settings: Settings) -> list[Any]:
+        """Return all that decides the condition's results, apart from the `free` settings."""
+        schedule = version.schedule(condition)
         *earlier, last = schedule.phases
         phases = [*(phase.model_copy(update={"until": "mastery"}) for phase in earlier), last]
-        changes = each.changes_for(condition)
+        changes = version.changes_for(condition)
         chosen = {name: value for name, value in settings.changed().items() if name not in free}
-        return [chosen, schedule.materials, phases, changes, each.codes, each.start_from]
+        return [chosen, schedule.materials, phases, changes, version.codes, version.start_from]
 
     is_a_reading = mine.mastery in (Settings().mastery, mine.criterion)
     has_time = mine.max_epochs >= theirs.max_epochs
-    return is_a_reading and has_time and essence(simulation, mine) == essence(original, theirs)
+    return (
+        is_a_reading and has_time and what_is_run(simulation, mine) == what_is_run(original, theirs)
+    )
 
 
 _built_in = cache(load)
 
 
 def _table_claims(simulation: str, table: dict[str, Any]) -> list[Claim]:
-    """Table 1: epochs on B and incorrect units on A, or "UnL", for each procedure and N."""
+    """Make claims of the paper's Table 1, for each procedure and number of pseudopatterns.
+
+    A cell gives the epochs on B and the incorrect units on A, or says "UnL" if B was not learned.
+    """
     claims = []
     for condition, row in table["rows"].items():
         for count, epochs, units in zip(table["columns"], row["epochs"], row["units"], strict=True):

@@ -7,7 +7,7 @@ from engine import Outcome, Simulation
 
 
 def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> float:
-    """The quantity's value in this run, or NaN if it has none."""
+    """Return the value of a claim's quantity in one run, or NaN if the run has none."""
     schedule = simulation.schedule(outcome.condition)
     chosen = quantity.material or tuple(schedule.materials)
     names = (chosen,) if isinstance(chosen, str) else chosen
@@ -23,8 +23,8 @@ def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> flo
         if test != last_phase[-1] and curves.epoch[test] != quantity.epoch:
             raise LookupError(f"epoch {quantity.epoch} was not recorded")
     scores = curves.scores.at(test)
-    position = np.array([each.position for each in schedule.associations])
-    wanted = np.array([each.material in names for each in schedule.associations])
+    position = np.array([step.position for step in schedule.associations])
+    wanted = np.array([step.material in names for step in schedule.associations])
     if quantity.positions:
         wanted &= np.isin(position, quantity.positions)
 

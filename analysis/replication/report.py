@@ -20,6 +20,7 @@ _READINGS = (
 
 
 def write(replication: Replication, folder: str | Path) -> None:
+    """Write replication.csv and report.html into a folder."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(folder / "replication.csv", map(_row, replication.findings))
@@ -27,6 +28,7 @@ def write(replication: Replication, folder: str | Path) -> None:
 
 
 def document(replication: Replication) -> Document:
+    """Build the report: the rule, the count of verdicts, and a section for each simulation."""
     notice = (
         f"Our figures are synthetic: they come from the model, with seed {replication.seed}. Each "
         "is a mean over replications, with its 95% t interval."
@@ -39,6 +41,7 @@ def document(replication: Replication) -> Document:
 
 
 def _section(replication: Replication, name: str) -> Section:
+    """Build one simulation's section, with its table of claims and its figures."""
     results = replication.results[name]
     simulation = results.simulation
     headings = ["Where", "Claim", "Published, or our bound"]
@@ -58,6 +61,7 @@ def _section(replication: Replication, name: str) -> Section:
 
 
 def _cells(finding: Finding) -> list[object]:
+    """Return a claim's row of the report: the published value, then ours under each reading."""
     cells: list[object] = [finding.claim.where, finding.claim.text, _published(finding.claim)]
     for reading in READINGS:
         cells += [_ours(finding.estimates[reading]), _coloured(finding.verdicts[reading])]
@@ -65,6 +69,7 @@ def _cells(finding: Finding) -> list[object]:
 
 
 def _coloured(verdict: str) -> Verdict:
+    """Give a verdict its colour in the report. A calibrated one gets none."""
     match verdict:
         case "replicates":
             return Verdict(verdict, "good")
@@ -76,7 +81,7 @@ def _coloured(verdict: str) -> Verdict:
 
 
 def verdict_counts(replication: Replication) -> tuple[list[str], list[list[Any]]]:
-    """Headings and rows: how many claims got each verdict, by simulation and reading."""
+    """Return headings and rows that count the verdicts, by simulation and reading."""
     counts = Counter(
         (finding.claim.simulation, reading, verdict)
         for finding in replication.findings
@@ -84,6 +89,7 @@ def verdict_counts(replication: Replication) -> tuple[list[str], list[list[Any]]
     )
 
     def text(name: str, reading: str) -> str:
+        """List one simulation's verdicts under a reading, as in "replicates 3, near 1"."""
         given = [(verdict, counts[name, reading, verdict]) for verdict in VERDICTS]
         return ", ".join(f"{verdict} {count}" for verdict, count in given if count)
 
@@ -92,6 +98,7 @@ def verdict_counts(replication: Replication) -> tuple[list[str], list[list[Any]]
 
 
 def _row(finding: Finding) -> dict[str, Any]:
+    """Return a finding's row of replication.csv."""
     claim = finding.claim
     row: dict[str, Any] = {
         "simulation": claim.simulation,
@@ -107,15 +114,20 @@ def _row(finding: Finding) -> dict[str, Any]:
 
 
 def _published(claim: Claim) -> str:
+    """Write a claim's published number, or our bound for it, as in "above 100"."""
     if claim.value is not None:
         return f"{claim.value:,g}"
     return f"above {claim.above:g}" if claim.above is not None else f"below {claim.below:g}"
 
 
 def _ours(estimate: MeanInterval) -> str:
-    """The mean, and its interval with the number of replications."""
+    """Write our mean with its interval and the number of replications."""
     size = max(abs(estimate.mean), abs(estimate.high - estimate.mean))
-    digits = 0 if size >= 100 else 1 if size >= 1.5 else 3
+    digits = 3
+    if size >= 100:
+        digits = 0
+    elif size >= 1.5:
+        digits = 1
     mean, low, high = (f"{value:,.{digits}f}".replace("-", "−") for value in estimate[:3])
     if estimate.n < 2:
         return f"{mean} (n = 1)" if estimate.n else "n = 0"

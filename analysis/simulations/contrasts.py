@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from analysis.simulations import counted_runs
-from analysis.simulations.summaries import limits, quantities
-from analysis.statistics.means import t_margin
+from analysis.simulations.summaries import MeanInterval, limits, quantities
 from engine import Results, Simulation
 
 if TYPE_CHECKING:
@@ -32,14 +31,25 @@ _Values = dict[tuple[str, str], np.ndarray]
 
 
 def contrasts(results: Results) -> "pd.DataFrame":
-    """A DataFrame like contrasts.csv, with the paired differences between conditions."""
+    """Compare the conditions of a simulation, within replications.
+
+    Parameters
+    ----------
+    results : Results
+
+    Returns
+    -------
+    DataFrame
+        The table of contrasts.csv. For each material and measure, it has the mean `difference` of a
+        `condition` `minus` an earlier one, with its 95% interval from `low` to `high`.
+    """
     import pandas as pd
 
     return pd.DataFrame(contrast_rows(results), columns=[*HEADINGS, *results.simulation.sweep])
 
 
 def contrast_rows(results: Results) -> Iterator[dict[str, Any]]:
-    """The rows of contrasts.csv: each condition minus each earlier one, within a cell.
+    """Yield the rows of contrasts.csv: each condition minus each earlier one, within a cell.
 
     Where those would be too many, each is set against the first alone.
     """
@@ -67,15 +77,17 @@ def contrast_rows(results: Results) -> Iterator[dict[str, Any]]:
 def _differences(
     later: _Values, earlier: _Values, simulation: Simulation
 ) -> Iterator[dict[str, Any]]:
-    """The mean differences with 95% t intervals, over the replications that have both values."""
-    for material, measure in (key for key in later if key in earlier):
-        gaps = later[material, measure] - earlier[material, measure]
-        if count := len(gaps := gaps[~np.isnan(gaps)]):
-            mean, low, high = float(gaps.mean()), None, None
-            if count > 1:
-                lowest, highest = limits(measure, simulation)
-                widest = highest - lowest
-                margin = float(t_margin(gaps.std(ddof=1) / np.sqrt(count), count - 1))
-                low, high = max(mean - margin, -widest), min(mean + margin, widest)
-            estimate = {"difference": mean, "low": low, "high": high, "n": count}
-            yield {"material": material, "measure": measure, **estimate}
+    """Yield each measure's mean of `later` minus `earlier`, with its 95% t interval.
+
+    Only the replications that have both values count.
+    """
+    for (material, measure), values in later.items():
+        gaps = values - earlier.get((material, measure), np.nan)
+        gaps = gaps[~np.isnan(gaps)]
+        if not len(gaps):
+            continue
+        error = gaps.std(ddof=1) / np.sqrt(len(gaps)) if len(gaps) > 1 else np.nan
+        estimate = MeanInterval.of(float(gaps.mean()), error, len(gaps))
+        lowest, highest = limits(measure, simulation)
+        columns = estimate.within(lowest - highest, highest - lowest).as_columns()
+        yield {"material": material, "measure": measure, "difference": estimate.mean, **columns}

@@ -18,6 +18,8 @@ _MOST_ROWS = 6
 
 
 class _Point(NamedTuple):
+    """One series' means for the whole run, and whether they include runs that gave up."""
+
     means: dict[str, MeanInterval]
     is_unlearned: bool
 
@@ -26,7 +28,11 @@ _Points = list[_Point]
 
 
 def cost_figure(results: Results) -> Figure | None:
-    """A row for each number of materials, a colour for each method, and a point for each series."""
+    """Draw the final accuracy against the updates made and against the values stored.
+
+    There is a row for each number of materials, a colour for each method, and a point for each
+    series. Returns None if nothing was taught.
+    """
     simulation, unlearned = results.simulation, unlearned_series(results)
     rows: dict[int, dict[Hashable, _Points]] = {}
     for (cell, condition, material), means in summary(results).items():
@@ -55,11 +61,13 @@ def cost_figure(results: Results) -> Figure | None:
                 axes.set_xlim(-30, 2 * max(most, 100))
             axes.xaxis.set_major_formatter("{x:,.0f}")
         pair[0].set_ylabel("Final average accuracy")
+    shared.note_left_out(figure, len(grid), len(rows), "numbers of materials")
     shared.add_legend(figure)
     return figure
 
 
 def _draw(axes: Axes, points: _Points, cost: str, index: int, label: str) -> None:
+    """Plot one method's accuracies against a cost, with a bar for each interval."""
     x = np.array([point.means[cost].mean for point in points])
     y = shared.stacked(point.means["average_accuracy"] for point in points)
     style = line_style(index)

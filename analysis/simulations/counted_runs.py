@@ -1,6 +1,7 @@
 """Which runs count in a mean, and which of those gave up before they had learned.
 
-A simulation may ask for those runs alone that learned some material.
+A simulation with `given_learned` counts only the runs that learned that material, since the others
+say nothing about forgetting it.
 """
 
 from collections.abc import Hashable, Iterator
@@ -9,61 +10,74 @@ from typing import Any
 from engine import Outcome, Results, Schedule, Simulation
 
 RunRows = list[dict[str, Any]]
-SeriesKey = tuple[Hashable, ...]  # the condition, then the swept values
+# A series is one condition in one cell of the sweep. Its key is the name, then the swept values.
+SeriesKey = tuple[Hashable, ...]
 
 
-def is_met(rows: RunRows, simulation: Simulation) -> bool:
+def series_of(outcome: Outcome) -> SeriesKey:
+    """Return the key of the series that a run belongs to."""
+    return outcome.condition, *outcome.cell.values()
+
+
+def has_learned_given(rows: RunRows, simulation: Simulation) -> bool:
+    """Whether a run learned the simulation's `given_learned`. Without one, every run did."""
     return all(row["learned"] for row in rows if row["material"] == simulation.given_learned)
 
 
 def counted_rows(results: Results) -> Iterator[RunRows]:
-    """The rows of each run that counts.
+    """Yield the rows of results.csv for each run that counts in the means.
 
-    If none meets the premise all count, and `notice` says so.
+    If no run learned the given material they all count, and `exclusion_notice` says so.
     """
-    takes_all = not _any_meets(results)
-    return (rows for rows in results.rows_by_run() if takes_all or is_met(rows, results.simulation))
+    takes_all = not _any_learned_given(results)
+    return (
+        rows
+        for rows in results.rows_by_run()
+        if takes_all or has_learned_given(rows, results.simulation)
+    )
 
 
 def counted_outcomes(results: Results) -> Iterator[Outcome]:
-    takes_all = not _any_meets(results)
+    """Yield the outcome of each run that counts in the means, as for `counted_rows`."""
+    takes_all = not _any_learned_given(results)
     return (
-        each for each in results.outcomes() if takes_all or is_met(each.rows, results.simulation)
+        outcome
+        for outcome in results.outcomes()
+        if takes_all or has_learned_given(outcome.rows, results.simulation)
     )
 
 
 def gave_up(row: dict[str, Any], schedule: Schedule) -> bool:
-    """Whether a material was to be learned to a criterion, and never was."""
+    """Whether a row's material was to be learned to a tolerance, and never was."""
     if row["epochs"] is None or row["learned"]:
         return False
     return schedule.phases[schedule.taught[row["material"]][-1] - 1].epochs is None
 
 
 def unlearned_series(results: Results) -> set[SeriesKey]:
-    """The series whose means include a run that gave up on some material."""
+    """Return the series whose means include a run that gave up on some material."""
     simulation = results.simulation
-    schedules = {name: simulation.schedule(name) for name in simulation.conditions}
     return {
         (row["condition"], *(row[name] for name in simulation.sweep))
         for rows in counted_rows(results)
         for row in rows
-        if gave_up(row, schedules[row["condition"]])
+        if gave_up(row, simulation.schedule(row["condition"]))
     }
 
 
 def exclusion_notice(results: Results) -> str:
-    """What a reader of the means must be told, if anything."""
+    """Return a sentence on the runs that the means leave out, or "" if there are none."""
     simulation, material = results.simulation, results.simulation.given_learned
     if material is None:
         return ""
-    short = sum(not is_met(rows, simulation) for rows in results.rows_by_run())
-    if short == len(results):
+    left_out = sum(not has_learned_given(rows, simulation) for rows in results.rows_by_run())
+    if left_out == len(results):
         return f"No run learned {material}, so these means say nothing of forgetting it."
-    return (
-        f"Means leave out {short} of {len(results)} runs, which never learned {material}."
-        * bool(short)
-    )
+    if left_out:
+        return f"Means leave out {left_out} of {len(results)} runs, which never learned {material}."
+    return ""
 
 
-def _any_meets(results: Results) -> bool:
-    return any(is_met(rows, results.simulation) for rows in results.rows_by_run())
+def _any_learned_given(results: Results) -> bool:
+    """Whether at least one run learned the simulation's `given_learned`."""
+    return any(has_learned_given(rows, results.simulation) for rows in results.rows_by_run())

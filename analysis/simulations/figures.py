@@ -30,9 +30,19 @@ _MOST_SERIES = 12
 
 @styled
 def draw(results: Results) -> dict[str, Figure]:
-    """Each of the simulation's figures by its name, as a matplotlib figure.
+    """Draw the figures that a simulation asks for.
 
-    A sweep adds its own, and if it is large crowds out those with a line for each of its cells.
+    A sweep adds a figure of its own. With over twelve combinations of condition and swept values,
+    the figures that have a line for each are left out.
+
+    Parameters
+    ----------
+    results : Results
+
+    Returns
+    -------
+    dict of matplotlib.figure.Figure
+        By name, such as "curves" or "sweep".
     """
     simulation = results.simulation
     if not len(results):
@@ -47,9 +57,12 @@ def draw(results: Results) -> dict[str, Figure]:
 
 
 def curves(results: Results, measure: str | None = None) -> Figure | None:
-    """Each material over the course of learning (for items correct, Figure 10)."""
+    """Draw a measure over the epochs, with a panel for each material (as in Figure 10).
+
+    Returns None if only the ends of phases were recorded.
+    """
     measure, materials = measure or results.simulation.measure, _shown_materials(results)
-    courses = mean_courses(results, lambda each: _by_material(each, materials, measure))
+    courses = mean_courses(results, lambda recorded: _by_material(recorded, materials, measure))
     if not courses:
         return None
     figure, panels = shared.panel_each(results, len(materials), sharey=True)
@@ -58,11 +71,8 @@ def curves(results: Results, measure: str | None = None) -> Figure | None:
         for index, (key, (epochs, estimate, _)) in enumerate(courses.items()):
             own = _part(estimate, np.s_[:, column]).within(*possible)
             shared.draw_band(axes, epochs, own, index, labels[key])
-        axes.set_title(
-            name
-            if results.simulation.labels or results.simulation.grammars
-            else f"Recall of {name}"
-        )
+        is_recalled = not (results.simulation.labels or results.simulation.grammars)
+        axes.set_title(f"Recall of {name}" if is_recalled else name)
         _mark_phases(results, axes, courses)
         _add_published(results, axes, name, measure, courses)
     for axes in panels[::3]:
@@ -72,9 +82,9 @@ def curves(results: Results, measure: str | None = None) -> Figure | None:
 
 
 def error_map(results: Results) -> Figure | None:
-    """Incorrect units by serial position and epoch (Figures 4, 6, 7 and 8)."""
+    """Draw incorrect units by serial position and epoch, as heat maps (Figures 4, 6, 7 and 8)."""
     materials = _shown_materials(results)
-    courses = mean_courses(results, lambda each: each.scores.incorrect_units)
+    courses = mean_courses(results, lambda recorded: recorded.scores.incorrect_units)
     if not courses:
         return None
     figure, grid = shared.panels(results, len(courses), len(materials))
@@ -99,10 +109,11 @@ def error_map(results: Results) -> Figure | None:
 
 
 def positions(results: Results) -> Figure:
-    """The first material at the end, item by item (Figure 5)."""
+    """Draw the first material's final score at each serial position (Figure 5)."""
     name, measure = _materials(results)[0], results.simulation.measure
 
     def final(outcome: Outcome) -> np.ndarray:
+        """Return a run's final score for each item of that material."""
         return outcome.curves.scores[measure][-1, outcome.curves.rows.get(name, np.s_[:0])]
 
     figure, axes = _series_figure(results, mean_by_series(results, final))
@@ -112,9 +123,11 @@ def positions(results: Results) -> Figure:
 
 
 def final_materials(results: Results) -> Figure:
-    """Every material at the end (Figure 1 of the 2001 paper)."""
+    """Draw every material's final score (Figure 1 of the 2001 paper)."""
     materials, measure = _materials(results), results.simulation.measure
-    series = mean_by_series(results, lambda each: _by_material(each.curves, materials, measure)[-1])
+    series = mean_by_series(
+        results, lambda outcome: _by_material(outcome.curves, materials, measure)[-1]
+    )
     figure, axes = _series_figure(results, series)
     shared.count_along_x(axes, "Material, in the order listed, at the end of learning")
     if len(materials) <= _MOST_PANELS:
@@ -123,13 +136,17 @@ def final_materials(results: Results) -> Figure:
 
 
 def retention(results: Results) -> Figure | None:
-    """What is left, after each later phase, of the material that it did not teach."""
+    """Draw how well the earlier materials are recalled at the end of each later phase.
+
+    Returns None if no phase has earlier materials.
+    """
     schedules = dict(zip(results.simulation.conditions, _schedules(results), strict=True))
     earlier = {name: _earlier_rows(schedule) for name, schedule in schedules.items()}
-    if not any(len(rows) for each in earlier.values() for rows in each):
+    if not any(len(rows) for by_phase in earlier.values() for rows in by_phase):
         return None
 
     def kept(outcome: Outcome) -> np.ndarray:
+        """Return a run's score on the earlier materials, after each phase from the second."""
         scores, measure = outcome.curves.scores, results.simulation.measure
         pairs = zip(outcome.curves.phase_ends[1:], earlier[outcome.condition], strict=True)
         return np.array(
@@ -138,8 +155,8 @@ def retention(results: Results) -> Figure | None:
 
     figure, axes = _series_figure(results, mean_by_series(results, kept), first=2)
     is_one_by_one = all(
-        list(each.taught.values()) == [[number + 1] for number in range(len(each.phases))]
-        for each in schedules.values()
+        list(schedule.taught.values()) == [[number + 1] for number in range(len(schedule.phases))]
+        for schedule in schedules.values()
     )
     shared.count_along_x(axes, "Number learned in a row" if is_one_by_one else "End of phase")
     axes.set_title(
@@ -164,36 +181,42 @@ _FIGURES: dict[str, Callable[[Results], Figure | None]] = {
 
 
 def _schedules(results: Results) -> list[Schedule]:
+    """Return the schedule of each condition."""
     return list(map(results.simulation.schedule, results.simulation.conditions))
 
 
 def _schedule(results: Results, key: SeriesKey) -> Schedule:
+    """Return the schedule of a series' condition."""
     return results.simulation.schedule(str(key[0]))
 
 
 def _materials(results: Results) -> list[str]:
-    """The materials to show. Where part of one is held out, that part stands for it."""
-    names = (each.tested_as(name) for each in _schedules(results) for name in each.materials)
+    """Name the materials that figures show. A held-out part stands in for its material."""
+    names = (
+        schedule.tested_as(name) for schedule in _schedules(results) for name in schedule.materials
+    )
     return [name for name in dict.fromkeys(names) if not name.endswith(UNGRAMMATICAL)]
 
 
 def _shown_materials(results: Results) -> list[str]:
+    """Name up to six of the materials, evenly spaced, to have a panel each."""
     names = _materials(results)
     spaced = np.linspace(0, len(names) - 1, min(len(names), _MOST_PANELS)).round().astype(int)
     return [names[index] for index in spaced]
 
 
 def _earlier_rows(schedule: Schedule) -> list[np.ndarray]:
-    """The rows of the earlier materials, for each phase from the second."""
-    phases = range(2, len(schedule.phases) + 1)
-    return [
-        np.r_[(np.s_[:0], *(schedule.rows[schedule.tested_as(n)] for n in schedule.earlier(p)))]
-        for p in phases
-    ]
+    """Return the tested rows of the earlier materials, for each phase from the second."""
+    by_phase = []
+    for phase in range(2, len(schedule.phases) + 1):
+        spans = [schedule.rows[schedule.tested_as(name)] for name in schedule.earlier(phase)]
+        rows = [np.arange(span.start, span.stop) for span in spans]
+        by_phase.append(np.concatenate([np.arange(0), *rows]))
+    return by_phase
 
 
 def _by_material(recorded: Curves, materials: list[str], measure: str) -> np.ndarray:
-    """A measure (tests, materials), with NaN for a material that the condition does not have."""
+    """Return a measure shaped (tests, materials), with NaN for a material that the run lacks."""
     values = np.full((len(recorded.phase), len(materials)), np.nan)
     for column, name in enumerate(materials):
         if name in recorded.rows:
@@ -202,6 +225,7 @@ def _by_material(recorded: Curves, materials: list[str], measure: str) -> np.nda
 
 
 def _part(estimate: MeanInterval, part: tuple[slice, int]) -> MeanInterval:
+    """Return an estimate with its mean, low and high each indexed by `part`."""
     mean, low, high = (values[part] for values in estimate[:3])
     return MeanInterval(mean, low, high, estimate.n)
 
@@ -209,6 +233,7 @@ def _part(estimate: MeanInterval, part: tuple[slice, int]) -> MeanInterval:
 def _series_figure(
     results: Results, series: dict[SeriesKey, MeanInterval], first: int = 1
 ) -> tuple[Figure, Axes]:
+    """Draw one panel with a line and a band for each series, at x = `first`, `first` + 1…."""
     figure, ((axes,),) = shared.panels(results, 1, 1)
     labels = shared.series_names(results)
     possible = limits(results.simulation.measure, results.simulation)
@@ -221,11 +246,12 @@ def _series_figure(
 
 
 def _mark_phases(results: Results, axes: Axes, courses: dict[SeriesKey, Course]) -> None:
-    """Name the epochs, and part the phases if every series has the same."""
+    """Label the x axis in epochs, and draw lines between phases if all series share them."""
     schedules = [_schedule(results, key) for key in courses]
     firsts = set(map(first_phase_shown, schedules))
-    shown = {each.phases[first_phase_shown(each) - 1 :] for each in schedules}
-    if len(shown) == 1 and len(phases := shown.pop()) == 1:
+    shown = {schedule.phases[first_phase_shown(schedule) - 1 :] for schedule in schedules}
+    phases = shown.pop()
+    if not shown and len(phases) == 1:  # every series shows the same single phase
         axes.set_xlabel(
             f"Epochs on {', '.join(phases[0].learn)}" if phases[0].learn else "Epochs of sleep"
         )
@@ -233,7 +259,8 @@ def _mark_phases(results: Results, axes: Axes, courses: dict[SeriesKey, Course])
     axes.set_xlabel(
         f"Epochs from the start of phase {min(firsts)}" if len(firsts) == 1 else "Epochs"
     )
-    if len(starts := {tuple(course.starts[1:]) for course in courses.values()}) == 1:
+    starts = {tuple(course.starts[1:]) for course in courses.values()}
+    if len(starts) == 1:
         across = axes.get_xaxis_transform()
         axes.vlines(starts.pop(), 0, 1, "0.8", linewidth=0.6, transform=across, zorder=1)
 

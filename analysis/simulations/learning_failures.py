@@ -1,19 +1,21 @@
-"""What went wrong in learning, in words, where a table of means would leave it to be noticed."""
+"""Sentences on what went wrong in learning, which a table of means would not point out."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from analysis.simulations import counted_runs
 from engine import Results
-from engine.words import listed
+from engine.files.account import some_of
 
 _LOST = 0.5  # a fall in accuracy from which material counts as lost
-_MOST_NAMED = 5
 _MOST_CONDITIONS = 3
 
 
 def describe_failures(results: Results) -> list[str]:
-    """A sweep or a list of rivals is meant to show failures, and gets one remark at most."""
+    """Return a sentence for each condition in which learning gave up, or material was lost.
+
+    A sweep or a long list of conditions is meant to show failures, and gets one sentence at most.
+    """
     simulation = results.simulation
     if simulation.sweep or len(simulation.conditions) > _MOST_CONDITIONS:
         if count := len(counted_runs.unlearned_series(results)):
@@ -23,35 +25,41 @@ def describe_failures(results: Results) -> list[str]:
                 "before they had learned. The means include those runs, and the figures mark them."
             ]
         return []
-    return [each for name in simulation.conditions for each in _of_condition(results, name)]
+    return [sentence for name in simulation.conditions for sentence in _failures_of(results, name)]
 
 
-def _of_condition(results: Results, condition: str) -> Iterator[str]:
+def _failures_of(results: Results, condition: str) -> Iterator[str]:
+    """Yield a sentence if a condition gave up on some material, and one if it lost most of some."""
     simulation, schedule = results.simulation, results.simulation.schedule(condition)
     settings = simulation.settings_for(condition)
-    unlearned = Counter[str]()
-    lost = Counter[str]()
+    unlearned, lost = Counter[str](), Counter[str]()
     runs = 0
     for rows in results.rows_by_run():
-        if rows[0]["condition"] == condition:
-            runs += 1
-            for row in (each for each in rows if each["epochs"] is not None):
-                unlearned[row["material"]] += counted_runs.gave_up(row, schedule)
-                lost[row["material"]] += (row.get("forgetting") or 0) >= _LOST
-    if +unlearned:
+        if rows[0]["condition"] != condition:
+            continue
+        runs += 1
+        for row in rows:
+            unlearned[row["material"]] += counted_runs.gave_up(row, schedule)
+            lost[row["material"]] += (row.get("forgetting") or 0) >= _LOST
+    if unlearned.total():
         yield (
             f"In condition {condition}, learning gave up on {_named(unlearned, runs)} after "
             f"{settings.max_epochs:,} epochs. More hidden_units or a lower learning_rate may help."
         )
-    if +lost and settings.refresh != "none":
+    if lost.total() and settings.refresh != "none":
         is_most = 2 * lost.total() > runs * (len(schedule.taught) - 1)
+        collapse = "memory collapsed: " if is_most else ""
         yield (
-            f"In condition {condition}, {'memory collapsed: ' * is_most}most of "
-            f"{_named(lost, runs)} was learned and then lost, in spite of {settings.refresh}."
+            f"In condition {condition}, {collapse}most of {_named(lost, runs)} was learned "
+            f"and then lost, in spite of {settings.refresh}."
         )
 
 
 def _named(counts: Counter[str], runs: int) -> str:
-    names = [name + f" ({n} of {runs} runs)" * (n < runs) for name, n in counts.items() if n]
-    more = [f"{len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED)
-    return listed(names[:_MOST_NAMED] + more)
+    """List the materials that have a count, as in "A and B (2 of 5 runs)"."""
+    names = [
+        name if count == runs else f"{name} ({count} of {runs} runs)"
+        for name, count in counts.items()
+        if count
+    ]
+    return some_of(names)

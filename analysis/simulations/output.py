@@ -22,7 +22,7 @@ _RESULT_SUFFIXES = ".csv", ".png", ".svg", ".pdf", ".html", ".sqlite"
 
 
 def default_folder(simulation: Simulation) -> Path:
-    """Name a folder that is the same for the same simulation, so that one cut short carries on."""
+    """Return the folder under results/ for a simulation, which is the same each time it is run."""
     return Path("results") / f"{_file_name(simulation.name)}-{fingerprint(simulation)[:8]}"
 
 
@@ -41,7 +41,10 @@ def set_aside_outdated(simulation: Simulation, folder: Path) -> Path | None:
 
 
 def claim(folder: Path) -> Path:
-    """Make the folder, and return the file in which runs are kept as they arrive."""
+    """Make a simulation's folder, and return the file in which its runs are kept.
+
+    Raises `InputError` if the folder holds anything but a simulation's results.
+    """
     if not (folder / RUNS_FILE).exists():
         require_unused(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -49,9 +52,13 @@ def claim(folder: Path) -> Path:
 
 
 def write(results: Results, folder: str | Path) -> None:
-    """Write all that `rsrn simulate` does, in place of any files of the same names.
+    """Write the tables, figures and report that `rsrn simulate` does.
 
-    `engine.load_results` opens the folder again.
+    Parameters
+    ----------
+    results : Results
+    folder : str or Path
+        Files of the same names are replaced. `engine.load_results` opens it again.
     """
     from analysis.simulations import classes, contrasts, report, summaries
 
@@ -69,7 +76,9 @@ def write(results: Results, folder: str | Path) -> None:
         write_csv(folder / "confusion.csv", classes.confusion_rows(results))
     (folder / "failures.csv").unlink(missing_ok=True)
     if results.failures:
-        failures = ({**each._asdict(), "cell": _cell_name(each.cell)} for each in results.failures)
+        failures = (
+            {**failure._asdict(), "cell": _cell_name(failure.cell)} for failure in results.failures
+        )
         write_csv(folder / "failures.csv", failures)
     write_networks(results, folder)
     report.document(results).write(folder)
@@ -77,12 +86,13 @@ def write(results: Results, folder: str | Path) -> None:
 
 
 def is_written(folder: Path) -> bool:
-    """Whether `write` got to its end with every run there."""
+    """Whether a folder has all the files that `write` makes, and no run failed."""
     found = {path.name for path in folder.iterdir()}
     return {"results.csv", SIMULATION_FILE} <= found and "failures.csv" not in found
 
 
 def write_networks(results: Results, folder: Path) -> None:
+    """Write each run's two networks into the folder's networks/, if they were kept."""
     stems = _network_stems(results.simulation)
     for outcome in results.outcomes():
         if outcome.networks:
@@ -93,8 +103,11 @@ def write_networks(results: Results, folder: Path) -> None:
 
 
 def _network_stems(simulation: Simulation) -> dict[tuple[str, str], str]:
+    """Return a distinct file name, without its ending, for each condition and cell."""
     series = list(product(simulation.conditions, map(_cell_name, simulation.cells())))
-    return dict(zip(series, _distinct(_file_name(" ".join(each)) for each in series), strict=True))
+    return dict(
+        zip(series, _distinct(_file_name(" ".join(names)) for names in series), strict=True)
+    )
 
 
 def _distinct(stems: Iterable[str]) -> Iterator[str]:
@@ -106,7 +119,7 @@ def _distinct(stems: Iterable[str]) -> Iterator[str]:
 
 
 def _write_simulation(simulation: Simulation, folder: Path) -> None:
-    """Write it with copies of the files that it needs, so that the folder can be moved."""
+    """Write simulation.toml, with copies of the files that it needs, so the folder can move."""
     paths: dict[str, Any] = {}
     if simulation.start_from:
         _write_bytes(folder / _START_FILE, Path(simulation.start_from).read_bytes())
@@ -124,6 +137,7 @@ def _write_simulation(simulation: Simulation, folder: Path) -> None:
 
 
 def _write_bytes(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all, unless it already has this content."""
     path.parent.mkdir(exist_ok=True)
     if not path.exists() or path.read_bytes() != content:
         with replacing(path) as file:
@@ -131,18 +145,19 @@ def _write_bytes(path: Path, content: bytes) -> None:
 
 
 def _curve_rows(results: Results) -> Iterator[dict[str, Any]]:
+    """Yield each run's columns of curves.csv, with the scores rounded to five decimals."""
     for columns in results.curve_columns():
-        floats = (
-            k for k, v in columns.items() if isinstance(v, np.ndarray) and v.dtype.kind == "f"
-        )
-        yield columns | {name: columns[name].round(5) for name in floats}
+        for name, values in columns.items():
+            if isinstance(values, np.ndarray) and values.dtype.kind == "f":
+                columns[name] = values.round(5)
+        yield columns
 
 
 def _recall_rows(results: Results) -> Iterator[dict[str, Any]]:
+    """Yield the rows of recall.csv: each sequence of each run, beside what was recalled."""
     simulation = results.simulation
-    schedules = {name: simulation.schedule(name) for name in simulation.conditions}
     for outcome in results.outcomes():
-        schedule, final = schedules[outcome.condition], outcome.curves.scores.at(-1)
+        schedule, final = simulation.schedule(outcome.condition), outcome.curves.scores.at(-1)
         for material, sequences in schedule.materials.items():
             strings = zip(
                 sequences, outcome.recalled[material], schedule.sequence_rows(material), strict=True
@@ -154,8 +169,10 @@ def _recall_rows(results: Results) -> Iterator[dict[str, Any]]:
 
 
 def _cell_name(cell: dict[str, Any]) -> str:
+    """Write a cell of the sweep as text, as in "momentum=0.5 burst=2"."""
     return " ".join(f"{name}={value}" for name, value in cell.items())
 
 
 def _file_name(text: str) -> str:
+    """Turn any text into a safe file name of up to 120 characters."""
     return re.sub(r"[^\w.=]+", "-", text).strip("-.")[-120:] or "simulation"

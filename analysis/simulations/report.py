@@ -1,8 +1,8 @@
 """A simulation's results as one page."""
 
-from collections.abc import Iterator
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -19,6 +19,7 @@ _MOST_PHASES = 12
 
 
 def document(results: Results) -> Document:
+    """Build a simulation's report: what was run, the means, the contrasts and the figures."""
     simulation, groups = results.simulation, summaries.summary(results)
     notices = [
         f"{SYNTHETIC}: from the model, not from people.",
@@ -36,20 +37,26 @@ def document(results: Results) -> Document:
         "materials, and the lowest accuracy is that of any."
     )
     sections = [
-        Section("What was run", [*_method(results), _conditions(simulation)]),
-        Section("Each material", [_cut(*summaries.by_material(simulation, groups), means)]),
-        Section("The whole run", [_cut(*summaries.by_run(simulation, groups), whole)]),
-        Section("Paired contrasts", list(_contrasts(results))),
-        Section("Figures", [_plot(*each) for each in figures.draw(results).items()]),
+        Section("What was run", [*_method_paragraphs(results), _conditions_table(simulation)]),
+        Section(
+            "Each material", [_limited_table(*summaries.by_material(simulation, groups), means)]
+        ),
+        Section("The whole run", [_limited_table(*summaries.by_run(simulation, groups), whole)]),
+        Section("Paired contrasts", [*_contrast_tables(results)]),
+        Section("Figures", [_illustration(*named) for named in figures.draw(results).items()]),
     ]
-    title, shown_sections = simulation.title or simulation.name, [s for s in sections if s.parts]
-    return Document(title, shown_sections, list(filter(None, notices + simulation.warnings())))
+    return Document(
+        simulation.title or simulation.name,
+        [section for section in sections if section.parts],
+        list(filter(None, notices + simulation.warnings())),
+    )
 
 
-def _method(results: Results) -> list[str]:
+def _method_paragraphs(results: Results) -> list[str]:
+    """Return the paragraphs that describe the simulation, its source and the code that ran it."""
     simulation = results.simulation
     made = f"Made by {results.release} with seed {simulation.seed}. simulation.toml reruns it."
-    if plugins := [each.name for each in simulation.plugins.parts]:
+    if plugins := [part.name for part in simulation.plugins.parts]:
         made += f" Not part of that release: {listed(plugins)}."
     for name in simulation.plugins.missing_files:
         made += f" That code had no file. To rerun it, save it in this folder as {name}."
@@ -57,66 +64,82 @@ def _method(results: Results) -> list[str]:
     return list(filter(None, [*simulation.description.split("\n\n"), source, made]))
 
 
-def _conditions(simulation: Simulation) -> Table:
+def _conditions_table(simulation: Simulation) -> Table:
+    """Make a table of each condition's settings, its phases and its number of changes."""
     rows = []
-    for name in simulation.conditions:
-        settings = simulation.settings_for(name, simulation.first_cell)
-        phases = simulation.schedule(name).phases
-        changed = (f"{k} = {v}" for k, v in settings.changed().items() if k not in simulation.sweep)
-        course = "; ".join(map(_described, phases[:_MOST_PHASES])) + "; …" * (
-            len(phases) > _MOST_PHASES
-        )
-        rows.append([name, ", ".join(changed) or "none", course, len(simulation.changes_for(name))])
+    for condition in simulation.conditions:
+        changed = simulation.settings_for(condition, simulation.first_cell).changed()
+        settings = [f"{name} = {changed[name]}" for name in changed if name not in simulation.sweep]
+        phases = [_describe_phase(phase) for phase in simulation.schedule(condition).phases]
+        if len(phases) > _MOST_PHASES:
+            phases = [*phases[:_MOST_PHASES], "…"]
+        changes = len(simulation.changes_for(condition))
+        rows.append([condition, ", ".join(settings) or "none", "; ".join(phases), changes])
     return Table(["condition", "settings other than the defaults", "phases", "changes"], rows)
 
 
-def _described(phase: Phase) -> str:
+def _describe_phase(phase: Phase) -> str:
+    """Put a phase into words, as in "A to mastery" or "sleep for 100 epochs"."""
     if phase.is_transfer_alone:
         return "a transfer"
     length = f"for {phase.epochs:,} epochs" if phase.epochs else f"to {phase.until}"
-    return f"{', '.join(phase.learn) or 'sleep'} {length}" + ", unprotected" * (
-        not phase.refreshing
-    )
+    text = f"{', '.join(phase.learn) or 'sleep'} {length}"
+    return text if phase.refreshing else f"{text}, unprotected"
 
 
-def _contrasts(results: Results) -> Iterator[Table]:
-    """Each condition against the first one that is taught the same materials."""
-    simulation, firsts = results.simulation, dict[frozenset[str], str]()
-    against = {
-        name: firsts.setdefault(frozenset(simulation.schedule(name).taught), name)
-        for name in simulation.conditions
-    }
-    if len(firsts) == len(against):
-        against = dict.fromkeys(against, next(iter(against)))
-    wanted = ("average_accuracy", "forgetting", "updates", simulation.measure)
-    rows = (
-        [
-            *(row[name] for name in simulation.sweep),
-            f"{row['condition']} − {row['minus']}",
-            row["material"] or "whole run",
-            row["measure"].replace("_", " "),
-            shown(row["measure"], row["difference"]),
-            (
-                row["low"] is not None
-                and interval(row["low"], row["high"], partial(shown, row["measure"]))
-            )
-            or "",
-            row["n"],
-        ]
-        for row in contrast_rows(results)
-        if row["minus"] == against[row["condition"]]
-        and row["measure"] in (wanted if row["material"] == WHOLE_RUN else wanted[-1:])
-    )
+def _contrast_tables(results: Results) -> list[Table]:
+    """Return a table of the main contrasts, or no table if there is only one condition."""
+    simulation = results.simulation
+    references = _reference_conditions(simulation)
+
+    def is_shown(row: dict[str, Any]) -> bool:
+        """Whether a contrast is with the condition's reference, and of a main measure."""
+        measures = [simulation.measure]
+        if row["material"] == WHOLE_RUN:
+            measures += ["average_accuracy", "forgetting", "updates"]
+        return row["minus"] == references[row["condition"]] and row["measure"] in measures
+
+    rows = []
+    for row in islice(filter(is_shown, contrast_rows(results)), _MOST_ROWS + 1):
+        show = partial(shown, row["measure"])
+        rows.append(
+            [
+                *(row[name] for name in simulation.sweep),
+                f"{row['condition']} − {row['minus']}",
+                row["material"] or "whole run",
+                row["measure"].replace("_", " "),
+                show(row["difference"]),
+                "" if row["low"] is None else interval(row["low"], row["high"], show),
+                row["n"],
+            ]
+        )
     headings = [*simulation.sweep, "contrast", "of", "measure", "difference", "95% interval", "n"]
     note = "Within replications, and not corrected for their number. contrasts.csv has more."
-    if found := list(islice(rows, _MOST_ROWS + 1)):
-        yield _cut(headings, found, note)
+    return [_limited_table(headings, rows, note)] if rows else []
 
 
-def _cut(headings: list[str], rows: list[list[str]], note: str) -> Table:
-    more = f" These are the first {_MOST_ROWS} rows." * (len(rows) > _MOST_ROWS)
-    return Table(headings, rows[:_MOST_ROWS], note + more)
+def _reference_conditions(simulation: Simulation) -> dict[str, str]:
+    """Return what each condition is compared with: the first that learns the same materials.
+
+    If no two conditions learn the same, all are compared with the very first.
+    """
+    first_to_learn: dict[frozenset[str], str] = {}
+    references = {
+        name: first_to_learn.setdefault(frozenset(simulation.schedule(name).taught), name)
+        for name in simulation.conditions
+    }
+    if len(first_to_learn) == len(references):
+        return dict.fromkeys(references, next(iter(references)))
+    return references
 
 
-def _plot(name: str, figure: Figure) -> Illustration:
+def _limited_table(headings: list[str], rows: list[list[str]], note: str) -> Table:
+    """Make a table of at most 300 of the rows. Its note says so if there are more."""
+    if len(rows) > _MOST_ROWS:
+        note += f" These are the first {_MOST_ROWS} rows."
+    return Table(headings, rows[:_MOST_ROWS], note)
+
+
+def _illustration(name: str, figure: Figure) -> Illustration:
+    """Wrap a figure for the report, with a caption that names its PDF file."""
     return Illustration.of(name, figure, f"{name}.pdf. Bands and bars are 95% intervals.")

@@ -39,13 +39,25 @@ class MeanInterval(NamedTuple):
     high: Any
     n: int
 
+    @classmethod
+    def of(cls, mean: Any, standard_error: Any, count: int) -> "MeanInterval":
+        """Make the interval around a mean of so many values, from its standard error."""
+        margin = t_margin(standard_error, count - 1) if count > 1 else mean * np.nan
+        return cls(mean, mean - margin, mean + margin, count)
+
     def within(self, lowest: float, highest: float) -> "MeanInterval":
         """Cut the interval to the values that are possible."""
         return self._replace(low=np.maximum(self.low, lowest), high=np.minimum(self.high, highest))
 
+    def as_columns(self) -> dict[str, Any]:
+        """Return the columns low, high and n of a table. Without an interval the ends are None."""
+        if self.n < 2:
+            return {"low": None, "high": None, "n": self.n}
+        return {"low": float(self.low), "high": float(self.high), "n": self.n}
+
 
 def limits(measure: str, simulation: Simulation) -> tuple[float, float]:
-    """The lowest and highest value that a measure can have."""
+    """Return the lowest and highest value that a measure can have, which may be infinite."""
     known = simulation.measures.get(measure)
     if measure in _SHARES or (known and known.is_share):
         return 0, 1
@@ -65,21 +77,21 @@ class Average:
         self._squares: Any = 0.0
 
     def add(self, value: Any) -> None:
+        """Include one more value."""
         self.count += 1
         gap = value - self._mean
         self._mean = self._mean + gap / self.count
         self._squares = self._squares + gap * (value - self._mean)
 
     def estimate(self) -> MeanInterval:
+        """Return the mean of the values so far, with its 95% t interval."""
         mean, count = self._mean if self.count else np.nan, self.count
-        margin = mean * np.nan
-        if count > 1:
-            margin = t_margin(np.sqrt(self._squares / (count - 1) / count), count - 1)
-        return MeanInterval(mean, mean - margin, mean + margin, count)
+        error = np.sqrt(self._squares / (count - 1) / count) if count > 1 else np.nan
+        return MeanInterval.of(mean, error, count)
 
 
 def mean_interval(values: Iterable[ArrayLike]) -> MeanInterval:
-    """The mean and its interval, over the first axis if the values are an array."""
+    """Return the mean of some numbers, or of arrays of one shape, with its 95% t interval."""
     average = Average()
     for value in values:
         average.add(np.asarray(value, float)[()])
@@ -87,6 +99,8 @@ def mean_interval(values: Iterable[ArrayLike]) -> MeanInterval:
 
 
 class Group(NamedTuple):
+    """The runs and the material that a mean is taken over."""
+
     cell: tuple[Hashable, ...]  # the swept values, in the order of the simulation's sweep
     condition: str
     material: str
@@ -98,7 +112,11 @@ Groups = dict[Group, dict[str, MeanInterval]]
 def quantities(
     rows: counted_runs.RunRows, simulation: Simulation
 ) -> Iterator[tuple[tuple[str, str], float]]:
-    """Every number of one run, under its (material, measure)."""
+    """Yield every number in one run's rows of results.csv, under its (material, measure).
+
+    Numbers of the whole run have the material `WHOLE_RUN`. They include the means of forgetting and
+    the like over the materials, and the lowest accuracy of any.
+    """
     skipped = {*IDENTITY_COLUMNS, *RUN_COLUMNS, *simulation.sweep}
     for row in rows:
         for name, value in row.items():
@@ -114,7 +132,7 @@ def quantities(
 
 
 def summary(results: Results) -> Groups:
-    """Each measure of results.csv, averaged over the replications that have it."""
+    """Return the mean and interval of each measure, for each cell, condition and material."""
     averages: dict[Group, dict[str, Average]] = {}
     for rows in counted_runs.counted_rows(results):
         cell = tuple(rows[0][name] for name in results.simulation.sweep)
@@ -130,9 +148,25 @@ def summary(results: Results) -> Groups:
 
 
 def means(results: Results) -> "pd.DataFrame":
-    """A DataFrame like means.csv, with each measure's mean and 95% interval.
+    """Average every measure over the replications.
 
-    Measures of the whole run, such as its cost, have an empty `material`.
+    Parameters
+    ----------
+    results : Results
+
+    Returns
+    -------
+    DataFrame
+        The table of means.csv, with each `mean` and its 95% interval from `low` to `high`. Measures
+        of the whole run, such as its cost, have an empty `material`.
+
+    Examples
+    --------
+    >>> simulation = engine.Simulation.create(materials={"A": "abc", "B": "def"}, replications=2)
+    >>> means = analysis.means(engine.simulate(simulation, workers=1))
+    >>> lost = means.query("material == 'A' and measure == 'forgetting'")
+    >>> dict(zip(lost.condition, lost["mean"]))
+    {'refresh': 0.0, 'none': 1.0}
     """
     import pandas as pd
 
@@ -140,55 +174,72 @@ def means(results: Results) -> "pd.DataFrame":
 
 
 def mean_rows(results: Results) -> Iterator[dict[str, Any]]:
+    """Yield the rows of means.csv."""
     for (cell, condition, material), measures in summary(results).items():
         swept = dict(zip(results.simulation.sweep, cell, strict=True))
-        for name, (mean, low, high, count) in measures.items():
-            ends = (float(low), float(high)) if count > 1 else (None, None)
-            values = condition, material, name, mean, *ends, count, True
-            yield dict(zip(HEADINGS, values, strict=True)) | swept
+        for name, estimate in measures.items():
+            row = {"condition": condition, "material": material, "measure": name}
+            yield {
+                **row,
+                "mean": estimate.mean,
+                **estimate.as_columns(),
+                "synthetic": True,
+                **swept,
+            }
 
 
 def by_material(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list[str]]]:
-    """Headings and rows for people to read: each mean with its interval."""
-    own = [each.name for each in simulation.further_measures]
+    """Return the headings and rows of the printed table of each material's main measures."""
+    own = [measure.name for measure in simulation.further_measures]
     if simulation.labels or simulation.grammars:  # nothing is recalled, or learned to a criterion
         shown = ["epochs", simulation.accuracy, *own, "test_accuracy", "forgetting"]
     else:
         shown = [*_PRINTED, "test_accuracy", *own, *_SAVINGS]
-    chosen = {group: each for group, each in groups.items() if group.material != WHOLE_RUN}
+    chosen = {
+        group: estimates for group, estimates in groups.items() if group.material != WHOLE_RUN
+    }
     return _table(simulation, chosen, ["condition", "material"], list(dict.fromkeys(shown)))
 
 
 def by_run(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list[str]]]:
-    """The same for the summaries and the cost of the whole run."""
+    """Return the headings and rows of the printed table of the whole run's accuracy and cost."""
     names = ["average_accuracy", *COURSE_COLUMNS[1:], "updates", "forward_passes", "stored_values"]
-    chosen = {group: each for group, each in groups.items() if group.material == WHOLE_RUN}
+    chosen = {
+        group: estimates for group, estimates in groups.items() if group.material == WHOLE_RUN
+    }
     return _table(simulation, chosen, ["condition"], names)
 
 
 def shown(measure: str, value: float) -> str:
-    """The value as text, to the digits that its kind of measure deserves."""
-    digits = 0 if measure.endswith(_COUNTS) else 1 if measure.endswith("units") else 2
-    return f"{value:z.{digits}f}"
+    """Format a value: counts as whole numbers, units with one decimal, and others with two."""
+    if measure.endswith(_COUNTS):
+        return f"{value:z.0f}"
+    return f"{value:z.1f}" if measure.endswith("units") else f"{value:z.2f}"
 
 
 def _table(
     simulation: Simulation, groups: Groups, labels: list[str], wanted: list[str]
 ) -> tuple[list[str], list[list[str]]]:
+    """Return headings and rows of text, with a row for each group.
+
+    The columns are the swept settings, the group's fields named in `labels`, and those of the
+    `wanted` measures that any group has.
+    """
     found = {name for measures in groups.values() for name in measures}
     names = [name for name in wanted if name in found]
     rows = [
         [
             *map(str, group.cell),
             *(getattr(group, label) for label in labels),
-            *(_text(name, each.get(name)) for name in names),
+            *(_text(name, estimates.get(name)) for name in names),
         ]
-        for group, each in groups.items()
+        for group, estimates in groups.items()
     ]
-    return [each.replace("_", " ") for each in (*simulation.sweep, *labels, *names)], rows
+    return [heading.replace("_", " ") for heading in (*simulation.sweep, *labels, *names)], rows
 
 
 def _text(measure: str, estimate: MeanInterval | None) -> str:
+    """Write a mean with its interval for a table. For `learned` it is a count, such as 9/10."""
     if estimate is None:
         return ""
     if measure == "learned":
@@ -198,7 +249,7 @@ def _text(measure: str, estimate: MeanInterval | None) -> str:
 
 
 def interval_text(estimate: MeanInterval, show: Callable[[float], str]) -> str:
-    """Half the interval after ±, or both its ends where it was cut to what is possible."""
+    """Write an interval as "±half", or as "[low, high]" if it was cut. Without one it is ""."""
     mean, low, high, count = estimate
     if count < 2:
         return ""

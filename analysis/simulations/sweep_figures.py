@@ -1,5 +1,6 @@
 """A sweep as lines for one setting, and as heat maps for two or more."""
 
+import math
 from collections.abc import Hashable
 from itertools import product
 
@@ -21,7 +22,10 @@ _NOTHING = MeanInterval(np.nan, np.nan, np.nan, 0)
 
 
 def sweep_figure(results: Results) -> Figure:
-    """What is left of the first material learned, and the epochs that the last one took."""
+    """Draw the first material's final score, and the epochs that the last took, over a sweep.
+
+    One swept setting gives lines, and more give heat maps.
+    """
     simulation = results.simulation
     schedule = simulation.schedule(next(iter(simulation.conditions)))
     names, last = list(schedule.taught or schedule.materials), schedule.phases[-1]
@@ -30,12 +34,15 @@ def sweep_figure(results: Results) -> Figure:
     if last.learn and last.epochs is None:
         shown.append((last.learn[-1], "epochs"))
     groups = summary(results)
-    return (_lines if len(simulation.sweep) == 1 else _heat_maps)(results, groups, shown)
+    if len(simulation.sweep) == 1:
+        return _lines(results, groups, shown)
+    return _heat_maps(results, groups, shown)
 
 
 def _lines(
     results: Results, groups: dict[Group, dict[str, MeanInterval]], shown: list[tuple[str, str]]
 ) -> Figure:
+    """Draw a panel for each (material, measure) in `shown`, with a line for each condition."""
     ((setting, values),) = results.simulation.sweep.items()
     is_numeric = not isinstance(values[0], str | bool)
     ordered = sorted(values) if is_numeric else list(values)
@@ -52,21 +59,21 @@ def _lines(
             shared.mark_unlearned(axes, x[gave_up], estimate.mean[gave_up])
             for claim in published:
                 value = claim.of.cell.get(setting)
-                if claim.of.names(condition, material) and value in ordered:
+                if claim.of.is_of(condition, material) and value in ordered:
                     shared.draw_published(axes, x[ordered.index(value)], claim.value, index)
         axes.set(title=material, xlabel=setting)
-        _scale(results, axes, measure)
+        _set_y_axis(results, axes, measure)
         if is_numeric and x[0] > 0 and x[-1] >= 20 * x[0]:
             axes.set_xscale("log")
             axes.xaxis.set_minor_locator(NullLocator())
-        step = -(-len(x) // _MOST_TICKS)
+        step = math.ceil(len(x) / _MOST_TICKS)
         axes.set_xticks(x[::step], map(str, ordered[::step]))
     shared.add_legend(figure)
     return figure
 
 
-def _scale(results: Results, axes: Axes, measure: str) -> None:
-    """Counts that span orders of magnitude get a logarithmic axis."""
+def _set_y_axis(results: Results, axes: Axes, measure: str) -> None:
+    """Label and scale the y axis. It is logarithmic if the values span over a factor of 50."""
     values = np.concatenate([np.ravel(line.get_ydata()) for line in axes.lines]).astype(float)
     if np.nanmax(values) <= 50 * max(np.nanmin(values), 1):
         shared.label_measure(results, axes, measure)
@@ -82,7 +89,11 @@ def _scale(results: Results, axes: Axes, measure: str) -> None:
 def _heat_maps(
     results: Results, groups: dict[Group, dict[str, MeanInterval]], shown: list[tuple[str, str]]
 ) -> Figure:
-    """A column per condition. Further swept settings get a row for each of their combinations."""
+    """Draw heat maps over the first two swept settings, with a column for each condition.
+
+    There is a row for each (material, measure) in `shown` and each combination of any further swept
+    settings, up to six.
+    """
     simulation = results.simulation
     (across, xs), (up, ys), *further = simulation.sweep.items()
     rest: list[tuple[Hashable, ...]] = list(product(*(values for _, values in further)))
@@ -100,13 +111,15 @@ def _heat_maps(
         most = (
             max((cell.mean for cells in maps.values() for cell in cells if cell.n), default=0) or 1
         )
-        fixed = "".join(f", {name} {v}" for (name, _), v in zip(further, others, strict=True))
+        fixed = "".join(
+            f", {name} {value}" for (name, _), value in zip(further, others, strict=True)
+        )
         for axes, (condition, cells) in zip(row, maps.items(), strict=True):
             means = np.reshape([cell.mean for cell in cells], (len(ys), len(xs)))
             image = axes.imshow(means, "cividis", origin="lower", aspect="auto", vmin=0, vmax=most)
             axes.set(title=f"{material}, {condition}{fixed}", xlabel=across, ylabel=up)
             for axis, values in (axes.xaxis, xs), (axes.yaxis, ys):
-                step = -(-len(values) // _MOST_TICKS)
+                step = math.ceil(len(values) / _MOST_TICKS)
                 axis.set_ticks(range(0, len(values), step), map(str, values[::step]))
             if means.size <= _MOST_ANNOTATED_CELLS:
                 _annotate(axes, cells, len(xs), most)
@@ -115,12 +128,12 @@ def _heat_maps(
                     corner = column + 0.35, line + 0.3
                     axes.text(*corner, shared.UNLEARNED, ha="center", va="center", color="red")
         figure.colorbar(image, ax=row, label=shared.label_of(results, measure))
-    if len(rest) > _MOST_ROWS:
-        figure.supxlabel(f"The first {_MOST_ROWS} of {len(rest)} slices; the table has them all.")
+    shared.note_left_out(figure, len(rows), len(shown) * len(rest), "rows of maps")
     return figure
 
 
 def _annotate(axes: Axes, cells: list[MeanInterval], columns: int, most: float) -> None:
+    """Write each cell's mean and interval on a heat map whose highest value is `most`."""
     show = ("{:.0f}" if most >= 20 else "{:.2f}").format
     for index, cell in enumerate(cells):
         text = f"{show(cell.mean)}\n{interval_text(cell, show)}".strip() if cell.n else "failed"

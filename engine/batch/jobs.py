@@ -1,10 +1,11 @@
 """Every run of a simulation: cells of the sweep × conditions × replications."""
 
+import math
 import threading
 import traceback
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
-from itertools import chain, islice, product
+from itertools import chain, islice, pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,17 +27,22 @@ _MOST_WEIGHTS_IN_A_JOB = 20_000_000
 
 
 class _Options(NamedTuple):
+    """What is wanted of each run."""
+
     keep_networks: bool = False
-    only_means: bool = False  # so a run that they will leave out can be cut short
+    only_means: bool = False  # then a run that the means will leave out can be cut short
 
 
 class _Job(NamedTuple):
-    variants: list[Variant]  # of one family
+    """Runs of one replication that begin alike, which one worker makes together."""
+
+    variants: list[Variant]
     replication: int
     options: _Options
-    simulation: int  # its place among those that are made together
+    simulation_index: int  # among the simulations that are made together
 
-    def number(self, variant: Variant) -> int:
+    def run_number(self, variant: Variant) -> int:
+        """Return the number under which `Results` keeps this job's run of a variant."""
         return variant.index * variant.simulation.replications + self.replication - 1
 
 
@@ -78,8 +84,15 @@ def simulate(
     -------
     Results
         A run that fails is listed in its `failures`. If every run fails, the error is raised.
+
+    Examples
+    --------
+    >>> simulation = engine.Simulation.create(materials={"A": "abc", "B": "def"}, replications=2)
+    >>> table = engine.simulate(simulation, workers=1).table()
+    >>> table[table.material == "A"].groupby("condition").items_correct.mean().to_dict()
+    {'none': 0.0, 'refresh': 1.0}
     """
-    if simulation.run_count > 1:  # a lone run shows as much by itself
+    if simulation.run_count > 1:  # a single run raises the same error by itself
         check_first_run(simulation)
     results = Results(simulation, file)
     control = JobControl(stop or threading.Event(), on_phase)
@@ -115,7 +128,7 @@ def warm_up() -> None:
 
 
 def start_early(workers: Workers) -> None:
-    """Have the workers load the kernels, ahead of their first job."""
+    """Start the worker processes now, and have them load the kernels ahead of their first job."""
     if needs_compiling():
         warm_up()
     workers.start(warm_up)
@@ -129,11 +142,16 @@ def _make_runs(
     control: JobControl,
     on_run: Callable[[Outcome], None] = lambda outcome: None,
 ) -> None:
+    """Make the runs that each of these `Results` lacks, and add them to it.
+
+    Raises an error if every run fails. On any error the results are closed.
+    """
     for results in batch:
         numbers = range(results.simulation.run_count)
         results.reused = sum(results.has(number, options.keep_networks) for number in numbers)
     done = sum(results.reused for results in batch)
-    on_progress(done, total := sum(results.simulation.run_count for results in batch))
+    total = sum(results.simulation.run_count for results in batch)
+    on_progress(done, total)
     if needs_compiling():
         warm_up()  # here and once, not in every worker
     with ExitStack() as stack, ExitStack() as on_error:
@@ -142,50 +160,70 @@ def _make_runs(
         if not isinstance(workers, Workers):
             workers = stack.enter_context(Workers(workers))
         places = workers.places() if done < total else 1
-        control = control if total <= max(places, 2) else control._replace(tell=None)
-        jobs = chain(*(_jobs(results, options, places, at) for at, results in enumerate(batch)))
-        arrivals = stack.enter_context(closing(_arrivals(jobs, total - done, workers, control)))
-        for job, number, result in arrivals:
+        if total > max(places, 2):  # with many runs, their count shows the progress well enough
+            control = control._replace(report=None)
+        jobs = chain(
+            *(_jobs(results, options, places, index) for index, results in enumerate(batch))
+        )
+        finished = stack.enter_context(
+            closing(_finished_runs(jobs, total - done, workers, control))
+        )
+        for job, number, result in finished:
             if isinstance(result, Outcome):
-                batch[job.simulation].add(number, result)
+                batch[job.simulation_index].add(number, result)
                 on_run(result)
             else:
-                batch[job.simulation].add_failure(result)
-            on_progress(done := done + 1, total)
+                batch[job.simulation_index].add_failure(result)
+            done += 1
+            on_progress(done, total)
         if sum(len(results.failures) for results in batch) == total:
-            *_, cause, trace = batch[0].failures[0]
-            if trace:
-                raise RuntimeError(f"Every run failed. {trace}")
-            raise InputError(f"Every run failed. {cause}" if total > 1 else cause)
+            first = batch[0].failures[0]
+            if first.traceback:
+                raise RuntimeError(f"Every run failed. {first.traceback}")
+            raise InputError(f"Every run failed. {first.cause}" if total > 1 else first.cause)
         on_error.pop_all()
 
 
-def _jobs(results: Results, options: _Options, places: int, at: int) -> Iterator[_Job]:
-    """Yield jobs for the missing runs. A family is split only enough to keep every worker busy."""
+def _jobs(results: Results, options: _Options, places: int, index: int) -> Iterator[_Job]:
+    """Yield jobs for the runs that the results lack.
+
+    A job has runs that begin alike. They are split among several jobs only to keep all the
+    workers' `places` busy, or to bound memory.
+    """
     simulation = results.simulation
     # A variant carries its own cell, so the sweep's values need not travel with each job.
     names_only = {name: values[:1] for name, values in simulation.sweep.items()}
     light = simulation.model_copy(update={"sweep": names_only})
     every = enumerate(product(simulation.cells(), simulation.conditions))
-    variants = (Variant(light, index, condition, cell) for index, (cell, condition) in every)
+    variants = (Variant(light, number, condition, cell) for number, (cell, condition) in every)
     while families := list(sharing.families(islice(variants, _VARIANTS_PLANNED_AT_ONCE))):
-        least_pieces = -(-places // (len(families) * simulation.replications))
+        least_pieces = math.ceil(places / (len(families) * simulation.replications))
         for replication, family in product(range(1, simulation.replications + 1), families):
-            job = _Job(family, replication, options, at)
-            left = [v for v in family if not results.has(job.number(v), options.keep_networks)]
-            most = _MOST_WEIGHTS_IN_A_JOB // family[0].settings.sizes.weights
-            pieces = max(least_pieces, -(-len(left) // min(most, _MOST_RUNS_IN_A_JOB)))
-            for piece in range(pieces):
-                if part := left[piece * len(left) // pieces : (piece + 1) * len(left) // pieces]:
-                    yield job._replace(variants=part)
+            job = _Job(family, replication, options, index)
+            missing = [
+                variant
+                for variant in family
+                if not results.has(job.run_number(variant), options.keep_networks)
+            ]
+            weights = family[0].settings.sizes.weights
+            most_runs = min(_MOST_WEIGHTS_IN_A_JOB // weights, _MOST_RUNS_IN_A_JOB)
+            pieces = max(least_pieces, math.ceil(len(missing) / most_runs))
+            edges = [piece * len(missing) // pieces for piece in range(pieces + 1)]
+            for start, stop in pairwise(edges):
+                if stop > start:
+                    yield job._replace(variants=missing[start:stop])
 
 
-def _arrivals(
+def _finished_runs(
     jobs: Iterable[_Job], runs: int, workers: Workers, control: JobControl
 ) -> Generator[tuple[_Job, int, Outcome | Failure], None, None]:
-    """Yield each run as it ends. A lost job is retried run by run, so none fails another."""
+    """Have the workers do the jobs, and yield each run as it ends: its job, number and result.
+
+    A job that is lost with its worker is tried again one run at a time, so that a run which kills
+    its worker fails alone.
+    """
     singles: list[_Job] = []
-    with closing(workers.map(_perform, jobs, runs, control)) as results:
+    with closing(workers.map(_perform_job, jobs, runs, control)) as results:
         for job, result in results:
             if not isinstance(result, BaseException):
                 number, made = result
@@ -193,18 +231,21 @@ def _arrivals(
             elif len(job.variants) > 1:
                 singles += [job._replace(variants=[variant]) for variant in job.variants]
             else:
-                yield job, job.number(job.variants[0]), _failure(job, job.variants[0], result)
+                yield job, job.run_number(job.variants[0]), _failure(job, job.variants[0], result)
     if singles:
-        yield from _arrivals(singles, runs, workers, control)
+        yield from _finished_runs(singles, runs, workers, control)
 
 
-def _perform(job: _Job, control: JobControl) -> Iterator[tuple[int, Outcome | Failure]]:
-    told = ""
+def _perform_job(job: _Job, control: JobControl) -> Iterator[tuple[int, Outcome | Failure]]:
+    """Make a job's runs, and yield the number of each with its outcome or its failure."""
+    last_line = ""
 
     def on_stride(run: Run) -> bool:
-        nonlocal told
-        if control.tell and told != (text := _progress_line(run)):
-            control.tell(told := text)
+        """Report the run's phase if that has changed. Returns whether to go on."""
+        nonlocal last_line
+        if control.report and _progress_line(run) != last_line:
+            last_line = _progress_line(run)
+            control.report(last_line)
         return not control.stop.is_set()
 
     keep_networks, only_means = job.options
@@ -217,10 +258,11 @@ def _perform(job: _Job, control: JobControl) -> Iterator[tuple[int, Outcome | Fa
             result: Outcome | Failure = Outcome.of(run, keep_networks)
         except Exception as error:
             result = _failure(job, variant, error)
-        yield job.number(variant), result
+        yield job.run_number(variant), result
 
 
 def _progress_line(run: Run) -> str:
+    """Say where a run stands, as in "refresh: phase 2 of 3 (B)"."""
     phases = run.schedule.phases
     line = f"{run.condition}: phase {run.phase} of {len(phases)}"
     materials = phases[run.phase - 1].learn
@@ -228,6 +270,7 @@ def _progress_line(run: Run) -> str:
 
 
 def _failure(job: _Job, variant: Variant, error: BaseException) -> Failure:
+    """Describe a run's error. It has a traceback unless it is a mistake in the user's input."""
     who = variant.condition, job.replication, variant.cell
     if isinstance(error, InputError):
         return Failure(*who, str(error))

@@ -1,4 +1,4 @@
-"""Which code and which simulation made a run, so that unlike runs are never pooled."""
+"""Checksums of the code and simulation that made a run, so that unlike runs are never pooled."""
 
 import hashlib
 import json
@@ -23,12 +23,12 @@ def source_digest(*packages: str) -> str:
 
 @cache
 def release() -> str:
-    """Name the version and a digest of the engine's source, which an edit changes too."""
+    """Return the version of RSRN Lab, with a checksum of the engine's source."""
     return f"RSRN Lab {version('rsrn-lab')} (engine {source_digest('engine')})"
 
 
 def fingerprint(simulation: "Simulation") -> str:
-    """Return a digest that is equal for the same simulation under the same engine.
+    """Return a checksum that is equal for the same simulation under the same engine.
 
     Users' own code is no part of it: `Plugins.digest` stands for that.
     """

@@ -16,6 +16,7 @@ from engine.batch.provenance import fingerprint, release
 from engine.errors import InputError
 from engine.files.folders import unused
 from engine.measures.scores import Curves, Scores
+from engine.simulation.data_files import FileStamp
 from engine.simulation.files import load
 from engine.simulation.plugins import Trust
 from engine.simulation.simulation import Simulation
@@ -31,6 +32,7 @@ _SCHEMA = f"""
     CREATE TABLE origin (release TEXT);
     CREATE TABLE runs (number INTEGER PRIMARY KEY, summary TEXT, curves BLOB, networks BLOB);
     CREATE TABLE failures (failure TEXT);
+    CREATE TABLE data_files (path TEXT, size INT, changed_at INT, UNIQUE (path, size, changed_at));
 """
 # Release 0.1.0 wrote format 1 without these tables.
 _FROM_FORMAT_1 = """
@@ -50,12 +52,10 @@ class Failure(NamedTuple):
 
 
 class Results:
-    """What `engine.simulate` and `engine.load_results` return. All of it is synthetic.
+    """The finished runs of a simulation, from `engine.simulate` or `engine.load_results`.
 
-    Runs are listed by cell, condition and replication, whatever order they finished in. With a
-    `file` they outlive the process, and opening it again carries on from there. Runs of users'
-    own code are reused only to finish what was interrupted. Otherwise they are made again, and the
-    old file is renamed.
+    All of it is synthetic. Runs are listed by cell, condition and replication, whatever order they
+    finished in.
 
     Attributes
     ----------
@@ -67,6 +67,7 @@ class Results:
     """
 
     def __init__(self, simulation: Simulation, file: str | Path | None = None) -> None:
+        """Start empty results, or go on with those in a file. An outdated file is renamed."""
         if file and is_outdated(simulation, Path(file)):
             Path(file).rename(unused(Path(f"{file}.earlier")))
         self._connect(simulation, None if file is None else Path(file))
@@ -75,7 +76,7 @@ class Results:
 
     @classmethod
     def read(cls, simulation: Simulation, file: Path) -> "Results":
-        """Open a copy of the file, whichever release made it."""
+        """Open stored results of any release, as a copy that leaves the file unchanged."""
         results = cls.__new__(cls)
         results._connect(simulation, None)
         address = f"{file.resolve().as_uri()}?immutable=1"
@@ -88,6 +89,7 @@ class Results:
         return results
 
     def _connect(self, simulation: Simulation, file: Path | None) -> None:
+        """Open the SQLite database in this file, or without one a temporary database."""
         self.simulation, self._file, self.reused = simulation, file, 0
         self.failures: list[Failure] = []
         with self._reporting_damage():
@@ -96,7 +98,10 @@ class Results:
         self.close = weakref.finalize(self, self._database.close)
 
     def _claim(self) -> None:
-        """Lock the file, and make sure that any runs in it are of this very simulation."""
+        """Lock the database, and create its tables if it is new.
+
+        Raises `InputError` if it has runs of another simulation. Earlier failures are forgotten.
+        """
         query, mine = self._database.execute, fingerprint(self.simulation)
         query("PRAGMA locking_mode = EXCLUSIVE")
         is_new = not _format_of(self._database, self._file)
@@ -129,39 +134,42 @@ class Results:
 
     @property
     def release(self) -> str:
-        """The code that made the runs."""
+        """The version of RSRN Lab that made the runs."""
         return self._database.execute("SELECT release FROM origin").fetchone()[0]
 
     # Filling
 
     def has(self, number: int, with_networks: bool = False) -> bool:
-        """Whether the run of this number has been made."""
+        """Whether the run of this number is stored, and if `with_networks` its networks too."""
         query = "SELECT networks IS NOT NULL FROM runs WHERE number = ?"
         with self._reporting_damage():
             found = self._database.execute(query, [number]).fetchone()
         return found is not None and (found[0] or not with_networks)
 
     def add(self, number: int, outcome: Outcome) -> None:
-        summary = [outcome.condition, outcome.replication, outcome.cell, outcome.rows]
+        """Store a finished run, in place of any that has the same number."""
+        identity = outcome.condition, outcome.replication, outcome.cell
+        summary = json.dumps([*identity, outcome.rows, outcome.recalled, outcome.pictures])
         curves = io.BytesIO()
         for array in outcome.curves.phase, outcome.curves.epoch, *outcome.curves.scores.values():
             np.save(curves, array)
-        values = (
-            number,
-            json.dumps([*summary, outcome.recalled, outcome.pictures]),
-            curves.getvalue(),
-        )
         with self._reporting_damage(), self._database:
-            insert = "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)"
-            self._database.execute(insert, (*values, outcome.networks))
+            self._database.execute(
+                "INSERT OR REPLACE INTO runs VALUES (?, ?, ?, ?)",
+                (number, summary, curves.getvalue(), outcome.networks),
+            )
+            if outcome.data_files:
+                insert = "INSERT OR IGNORE INTO data_files VALUES (?, ?, ?)"
+                self._database.executemany(insert, outcome.data_files)
 
     def add_failure(self, failure: Failure) -> None:
+        """Store a run that failed, and list it in `failures`."""
         self.failures.append(failure)
         with self._reporting_damage(), self._database:
             self._database.execute("INSERT INTO failures VALUES (?)", [json.dumps(failure)])
 
     def save(self, file: Path) -> None:
-        """Make that file hold every run, whole or not at all."""
+        """Write all the runs to a SQLite file, whole or not at all."""
         with self._reporting_damage(file):
             if self._file and self._file.resolve() == file.resolve():
                 self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -177,10 +185,15 @@ class Results:
     # Reading
 
     def outcomes(self) -> Iterator[Outcome]:
-        """Yield each run, with its curves item by item."""
+        """Go through the runs one by one.
+
+        Returns
+        -------
+        iterator of Outcome
+            Each has the run's curves item by item, which the tables pool.
+        """
         simulation = self.simulation
         poolings = {name: measure.pooled for name, measure in simulation.measures.items()}
-        spans = {name: simulation.schedule(name).rows for name in simulation.conditions}
         with self._reporting_damage():
             query = "SELECT summary, curves, networks FROM runs ORDER BY number"
             for summary, stored, networks in self._database.execute(query):
@@ -188,12 +201,13 @@ class Results:
                 stream = io.BytesIO(stored)
                 phase, epoch = np.load(stream), np.load(stream)
                 scores = Scores({name: np.load(stream) for name in poolings}, poolings)
-                curves = Curves(phase, epoch, scores, spans[condition])
+                curves = Curves(phase, epoch, scores, simulation.schedule(condition).rows)
                 yield Outcome(
                     condition, replication, cell, rows, recalled, curves, networks, *pictures
                 )
 
     def rows_by_run(self) -> Iterator[list[dict[str, Any]]]:
+        """Yield each run's rows of results.csv, as one list."""
         with self._reporting_damage():
             for (summary,) in self._database.execute("SELECT summary FROM runs ORDER BY number"):
                 yield json.loads(summary)[3]
@@ -203,14 +217,26 @@ class Results:
         return (row for rows in self.rows_by_run() for row in rows)
 
     def table(self) -> "pd.DataFrame":
-        """Return results.csv: a row for each run and material, at the run's end."""
+        """Return the table of results.csv.
+
+        Returns
+        -------
+        DataFrame
+            A row for each run and material, with the measures at the run's end.
+        """
         import pandas as pd
 
         table = pd.DataFrame(self.rows())
         return table.astype(dict.fromkeys(table.columns[table.isna().all()], float))
 
     def curves(self) -> "pd.DataFrame":
-        """Return curves.csv: a row per run, material and recorded test, with every measure."""
+        """Return the table of curves.csv.
+
+        Returns
+        -------
+        DataFrame
+            A row for each run, material and recorded test, with every measure.
+        """
         import pandas as pd
 
         tables = [pd.DataFrame(columns) for columns in self.curve_columns()]
@@ -222,6 +248,7 @@ class Results:
 
     @contextmanager
     def _reporting_damage(self, file: Path | None = None) -> Iterator[None]:
+        """Turn an error of the database, or of its content, into an `InputError` of one line."""
         try:
             yield
         except InputError:
@@ -241,6 +268,10 @@ def load_results(folder: str | Path, trust: Trust = False) -> Results:
         Written by `rsrn simulate`, the window or `analysis.write`.
     trust : bool or list
         As for `engine.load`, if the simulation has plugins.
+
+    Returns
+    -------
+    Results
     """
     folder = Path(folder)
     if not (folder / SIMULATION_FILE).is_file():
@@ -257,9 +288,11 @@ def is_outdated(simulation: Simulation, file: Path) -> bool:
     """Whether a file has runs of this simulation, made by users' code, that must not be reused.
 
     Such code may depend on anything, so its runs serve only to finish an interrupted simulation,
-    and only while its files are the same.
+    and only while its files and the data that it read are unchanged. Python objects can change
+    without any file changing, so their runs are never reused.
     """
-    if not (simulation.plugins.parts and file.is_file()):
+    plugins = simulation.plugins
+    if not (plugins.parts and file.is_file()):
         return False
     counts = "(SELECT count(*) FROM runs) + (SELECT count(*) FROM failures)"
     query = f"SELECT plugins, {counts} FROM simulation WHERE fingerprint = ?"
@@ -267,11 +300,15 @@ def is_outdated(simulation: Simulation, file: Path) -> bool:
     with suppress(sqlite3.Error), closing(sqlite3.connect(file, timeout=0)) as database:
         if found := database.execute(query, [fingerprint(simulation)]).fetchone():
             digest, ended = found
-            return digest != simulation.plugins.digest or ended >= simulation.run_count
+            is_same_code = plugins.is_from_files and digest == plugins.digest
+            stamps = database.execute("SELECT * FROM data_files").fetchall()
+            is_same_data = all(FileStamp(*stamp).is_current for stamp in stamps)
+            return not (is_same_code and is_same_data) or ended >= simulation.run_count
     return False
 
 
 def _format_of(database: sqlite3.Connection, file: Path | None) -> int:
+    """Return a database's format number, which is 0 if it is new. A newer format is refused."""
     stored = database.execute("PRAGMA user_version").fetchone()[0]
     if stored > FORMAT:
         raise InputError(f"{file} was saved by a newer RSRN Lab. Upgrade to open it.")

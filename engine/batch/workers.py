@@ -29,13 +29,13 @@ Made = TypeVar("Made")
 
 
 class JobControl(NamedTuple):
-    """How a job is stopped and tells of its progress. `stop` reaches it only in this process."""
+    """Lets a job be stopped and report its progress. Only a job in this process sees `stop`."""
 
     stop: threading.Event
-    tell: Callable[[str], None] | None = None  # a cluster's workers tell nothing
+    report: Callable[[str], None] | None = None  # a cluster's workers report nothing
 
 
-_progress_queue: Any = None  # in a local worker: the queue by which it tells
+_progress_queue: Any = None  # in a local worker process, the queue for its reports
 
 
 class Workers:
@@ -96,8 +96,11 @@ class Workers:
     def apply(
         self, function: Callable[[Job], Made], jobs: Sequence[Job], stop: threading.Event
     ) -> Iterator[tuple[int, Made]]:
-        """Yield each job's place and result, as they arrive. A job's error is raised here."""
-        work = partial(_numbered, function)
+        """Call a function on each job, and yield each job's index and result as they arrive.
+
+        A job's error is raised here. Setting `stop` ends it early.
+        """
+        work = partial(_apply_to_numbered, function)
         with closing(self.map(work, enumerate(jobs), len(jobs), JobControl(stop))) as results:
             for (place, _), result in results:
                 if isinstance(result, BaseException):
@@ -111,13 +114,15 @@ class Workers:
         total: int,
         control: JobControl,
     ) -> Generator[tuple[Job, Any], None, None]:
-        """Yield each result of the jobs, with its job, until the control's `stop` is set.
+        """Run jobs that each yield several results, and yield every result with its job.
 
-        A job that is lost with its worker gives an exception instead. There are `total` results.
+        It ends early once the control's `stop` is set. A job that is lost with its worker gives an
+        exception as its result. `total` is the number of results to expect, and limits the
+        processes that are started.
         """
         if self.scheduler or min(self.count, total) > 1:
-            remote = partial(_gather, function, bool(control.tell))
-            yield from self._map_elsewhere(remote, iter(jobs), total, control)
+            remote = partial(_run_on_worker, function, bool(control.report))
+            yield from self._map_on_workers(remote, iter(jobs), total, control)
             return
         for job in jobs:
             for result in function(job, control):
@@ -127,13 +132,14 @@ class Workers:
             if control.stop.is_set():
                 return
 
-    def _map_elsewhere(
+    def _map_on_workers(
         self,
         function: Callable[[Job], list[Any]],
         jobs: Iterator[Job],
         total: int,
         control: JobControl,
     ) -> Iterator[tuple[Job, Any]]:
+        """Do what `map` does on other processes, with a few jobs queued for each."""
         running: dict[Future, Job] = {}
         # A dying process takes every job in flight with it. Those are tried again one at a time,
         # so that only a job that kills its worker by itself counts as failed.
@@ -146,19 +152,19 @@ class Workers:
                 is_retrying = bool(to_retry)
                 if is_retrying and not running:
                     running[_submit(executor, function, to_retry[0])] = to_retry[0]
-                room = 0 if is_retrying else max(0, 3 * self._places() - len(running))
-                for job in islice(jobs, room):
+                free_places = 0 if is_retrying else max(0, 3 * self._places() - len(running))
+                for job in islice(jobs, free_places):
                     running[_submit(executor, function, job)] = job
                 if not running:
                     return
                 done = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
-                while control.tell and self._progress_queue and not self._progress_queue.empty():
-                    control.tell(self._progress_queue.get())
+                while control.report and self._progress_queue and not self._progress_queue.empty():
+                    control.report(self._progress_queue.get())
                 if any(_is_broken(future) for future in done):
                     done = wait(running).done
                     self.close()
                 if self.scheduler and any(future.cancelled() for future in done):
-                    raise self._lost()
+                    raise self._scheduler_lost()
                 for future in done:
                     job, error = running.pop(future), future.exception()
                     if is_retrying:
@@ -180,6 +186,7 @@ class Workers:
                 self.close()
 
     def _start(self, jobs: int) -> Executor:
+        """Start local processes for so many jobs, or connect to the scheduler if there is one."""
         if self.scheduler:
             return self._connect(self.scheduler)
         import loky
@@ -198,6 +205,7 @@ class Workers:
         return pool
 
     def _connect(self, address: str) -> Executor:
+        """Connect to a Dask scheduler and return its executor, or raise `InputError`."""
         try:
             from distributed import Client
         except ImportError:
@@ -211,13 +219,14 @@ class Workers:
         had_workers = True
 
         def places() -> int:
+            """Count the cluster's threads, as at least 1. Warn once if it has none."""
             nonlocal had_workers
             try:
                 threads = sum(client.nthreads().values()) if client.status == "running" else None
             except (OSError, RuntimeError):
                 threads = None
             if threads is None:
-                raise self._lost()
+                raise self._scheduler_lost()
             if had_workers and not threads:
                 logging.getLogger("engine").warning(
                     "The Dask scheduler at %s has no workers. Waiting for one; Ctrl-C stops.",
@@ -229,7 +238,8 @@ class Workers:
         self._places = places
         return client.get_executor(pure=False)
 
-    def _lost(self) -> InputError:
+    def _scheduler_lost(self) -> InputError:
+        """Make the error for a Dask scheduler that has stopped answering."""
         return InputError(
             f"The Dask scheduler at {self.scheduler} stopped answering. Start it again, and the "
             "same command carries on from the finished runs."
@@ -237,15 +247,20 @@ class Workers:
 
 
 def _is_broken(future: Future) -> bool:
+    """Whether a job failed because a worker process died."""
     return not future.cancelled() and isinstance(future.exception(), BrokenExecutor)
 
 
 def _submit(executor: Executor, function: Callable[..., Any], job: Any) -> Future:
-    """Send a job. Its result is None from a worker that has other code than this process."""
+    """Send a job to a worker, and return its future.
+
+    The result is None if the worker has another version of RSRN Lab than this process.
+    """
     import cloudpickle
 
     # A nested function is sent by value, so a worker of any version can run it.
     def checked(packages: tuple[str, ...], digest: str, pickled: bytes) -> Any:
+        """Run the pickled job, or return None if this worker's source has another digest."""
         try:
             from engine.batch.provenance import source_digest
         except ImportError:
@@ -264,23 +279,22 @@ def _submit(executor: Executor, function: Callable[..., Any], job: Any) -> Futur
         return failed
 
 
-def _numbered(
+def _apply_to_numbered(
     function: Callable[[Job], Made], job: tuple[int, Job], control: JobControl
 ) -> list[Made]:
+    """Call a function on a job that is paired with its index. Returns a list of one result."""
     return [function(job[1])]
 
 
-def _gather(
-    function: Callable[[Job, JobControl], Iterable[Any]], tells: bool, job: Job
+def _run_on_worker(
+    function: Callable[[Job, JobControl], Iterable[Any]], reports: bool, job: Job
 ) -> list[Any]:
-    results = list(
-        function(
-            job,
-            JobControl(
-                threading.Event(), _progress_queue.put if tells and _progress_queue else None
-            ),
-        )
-    )
+    """Run a job in a worker process, and return all its results as a list.
+
+    With `reports`, a local worker sends the job's lines of progress to the main process.
+    """
+    report = _progress_queue.put if reports and _progress_queue else None
+    results = list(function(job, JobControl(threading.Event(), report)))
     if _progress_queue and not gc.get_freeze_count():
         gc.freeze()  # or every full collection would walk through all of Numba
     return results
@@ -305,6 +319,7 @@ def replace_missing_streams() -> None:
 
 
 def _prepare_worker(progress_queue: Any) -> None:
+    """Set up a new local worker: keep its queue for reports, and have it ignore Ctrl-C."""
     global _progress_queue
     _progress_queue = progress_queue
     replace_missing_streams()

@@ -39,16 +39,17 @@ class Account:
 
     @property
     def lines(self) -> list[str]:
+        """The account as sentences: the source, the columns' roles, and what was left out."""
         roles = "; ".join(f"{role} = {_columns(own)}" for role, own in self.roles.items())
         return [self.summary, *([f"Columns: {roles}."] if roles else []), *self.notes]
 
     def say(self, line: str) -> None:
-        """Add a sentence, unless it has been said."""
+        """Add a sentence to the notes, unless it is already there."""
         if line not in self.notes:
             self.notes.append(line)
 
     def leave_out(self, what: str, names: Iterable[str]) -> None:
-        """Name parts that are not used, as in ``leave_out("Columns not used", ["age"])``."""
+        """Record parts that are not used, as in ``leave_out("Columns not used", ["age"])``."""
         if names := list(names):
             self.omissions.setdefault(what, []).extend(names)
             self.say(f"{what}: {some_of(names)}.")
@@ -119,6 +120,7 @@ def some_of(names: Sequence[str]) -> str:
 
 
 def _columns(headings: Sequence[str]) -> str:
+    """List some headings for the account. Of many, give their number, the first and the last."""
     if len(headings) <= _MOST_COLUMNS_NAMED:
         return listed(headings)
     return f"{len(headings):,} columns, from {headings[0]} to {headings[-1]}"

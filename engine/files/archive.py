@@ -21,7 +21,10 @@ File = str | Path | IO[bytes]
 
 
 def write_archive(file: File, kind: str, header: dict[str, Any], arrays: Arrays) -> None:
-    """Write an archive. A path is replaced only once the new file is whole."""
+    """Write a JSON header and named arrays as an .npz file of the given `kind`.
+
+    A path is replaced only once the new file is whole.
+    """
     if isinstance(file, str | Path):
         with replacing(Path(file)) as stream:
             write_archive(stream, kind, header, arrays)
@@ -32,7 +35,11 @@ def write_archive(file: File, kind: str, header: dict[str, Any], arrays: Arrays)
 
 @contextmanager
 def read_archive(file: File, kind: str) -> Iterator[tuple[dict[str, Any], Arrays]]:
-    """Yield the header and the arrays. A part that the block finds missing counts as damage."""
+    """Open an archive of the given `kind`, and yield its header and its arrays.
+
+    Any failure becomes an `InputError` that names the file. That includes a `KeyError` or
+    `ValueError` within the `with` block, which means that the content is damaged.
+    """
     name = file if isinstance(file, str | Path) else "The file"
     try:
         with ZipFile(file) as archive:

@@ -14,7 +14,7 @@ _NOT_OFFERED = {errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EA
 
 @contextmanager
 def replacing(path: Path, mode: str = "wb", **options: Any) -> Iterator[IO[Any]]:
-    """An open file that takes the place of `path` once it is whole and on disk."""
+    """Yield an open temporary file, which replaces `path` once it is whole and on disk."""
     draft = path.with_name(f".{path.name}.part")
     try:
         with draft.open(mode, **options) as file:
@@ -27,18 +27,19 @@ def replacing(path: Path, mode: str = "wb", **options: Any) -> Iterator[IO[Any]]
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write a text file in UTF-8, whole or not at all."""
     with replacing(path, "w", encoding="utf-8") as file:
         file.write(text)
 
 
 def sync(file: IO[Any]) -> None:
-    """Returns once what was written would survive a power cut."""
+    """Flush an open file to disk, so that what was written would survive a power cut."""
     file.flush()
     _sync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
-    """The same for the names in a folder, on a disk that offers it."""
+    """Flush a folder's list of names to disk, where the system and the disk can do that."""
     if sys.platform == "win32":  # which cannot open a folder
         return
     try:
@@ -53,6 +54,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def _sync(descriptor: int) -> None:
+    """Flush a file descriptor to disk, and on a Mac through the drive's own cache too."""
     os.fsync(descriptor)
     if sys.platform == "darwin":  # where fsync stops at the drive's own cache
         import fcntl

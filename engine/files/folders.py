@@ -10,17 +10,22 @@ from engine.errors import InputError
 from engine.files.atomic import sync_folder
 
 _DRAFT, _FINISHED, _LOCK = ".unfinished", ".finished", ".unfinished.lock"
-_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory"}  # of file managers
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", ".directory"}  # that file managers leave
 
 
 def unused(folder: Path) -> Path:
-    """This name, or else the first free one of name-2, name-3 and so on."""
-    names = (folder.with_name(f"{folder.name}-{n}") if n > 1 else folder for n in count(1))
+    """Return this path if it does not exist, or else the first free one of name-2, name-3…."""
+    names = (
+        folder.with_name(f"{folder.name}-{number}") if number > 1 else folder for number in count(1)
+    )
     return next(name for name in names if not name.exists())
 
 
 def is_unused(folder: Path) -> bool:
-    """Whether there is nothing here, apart from litter and a draft that was cut short."""
+    """Whether a folder is absent or empty, apart from litter and a draft that was cut short.
+
+    A finished draft that was never moved into place is moved now, and counts as content.
+    """
     if not folder.is_dir():
         return not folder.exists()
     if (folder / _FINISHED).is_dir():
@@ -31,6 +36,7 @@ def is_unused(folder: Path) -> bool:
 
 
 def require_unused(folder: Path) -> None:
+    """Raise `InputError` if the folder already has something in it."""
     if not is_unused(folder):
         raise InputError(
             f"{folder} already exists and is not empty, and nothing is overwritten. "
@@ -40,9 +46,10 @@ def require_unused(folder: Path) -> None:
 
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
-    """Yields a draft to fill, whose contents move into `folder` if the block ends well.
+    """Yield a draft folder to fill. Its contents move into `folder` if the block succeeds.
 
-    The draft lies within the folder, which may be a drive or the current directory.
+    `folder` must be absent or empty. The draft lies within it, since it may be a drive or the
+    current directory.
     """
     require_unused(folder)
     existed = folder.exists()
@@ -65,12 +72,15 @@ def new_folder(folder: Path) -> Iterator[Path]:
 
 
 def destination(folder: Path) -> Path:
-    """Where a folder's files will end up. For a draft, that is the folder it was made for."""
+    """Return where a path within a draft of `new_folder` will end up. Any other is unchanged."""
     return Path(*(part for part in folder.parts if part != _DRAFT))
 
 
 def _publish(folder: Path) -> None:
-    """Subfolders go first, so that the file by which a folder is recognised finds them there."""
+    """Move the contents of a finished draft up into the folder.
+
+    Subfolders go first, so that they are there by the time the file that identifies the folder is.
+    """
     finished = folder / _FINISHED
     for path in sorted(finished.iterdir(), key=Path.is_file):
         path.rename(folder / path.name)
@@ -80,6 +90,7 @@ def _publish(folder: Path) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
+    """Hold a lock on the folder. Raise `InputError` if another program has it."""
     from filelock import FileLock, Timeout  # slow to import, and help should answer at once
 
     try:

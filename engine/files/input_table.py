@@ -16,7 +16,7 @@ from engine.files.sheets import MAX_ROWS, Sheet
 from engine.words import counted
 
 ROWS_PER_SHEET = 2 * MAX_ROWS
-# In this case only, since "na" can be a syllable and "none" a condition.
+# These must match in letter case, since "na" can be a syllable and "none" a condition.
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?", "-", "."}
 _MISSING_NUMBER = {text.casefold() for text in MISSING} | {"none", "undefined", "–", "—"}
 _TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "vrai", "wahr"], 1.0)
@@ -27,7 +27,7 @@ _LARGEST_COUNT = 50  # scores that all stay below this could be counts as well a
 
 
 class InputTable:
-    """What `read_table` returns.
+    """A user's table as `read_table` returns it, with its columns found by their roles.
 
     Attributes
     ----------
@@ -87,11 +87,12 @@ class InputTable:
         return names
 
     def row_name(self, row: int) -> str:
+        """Name a row of `cells` as the user knows it: "4", or with several sheets "B:4"."""
         sheet, number = divmod(int(row), ROWS_PER_SHEET)
         return str(number) if len(self.sheets) == 1 else f"{self._sheet_names[sheet]}:{number}"
 
     def error(self, row: int, problem: str, heading: str | None = None) -> InputError:
-        """Return the refusal of a row. `problem` is what follows "FILE, row 4: ".
+        """Make the error for a bad row. `problem` is what follows "FILE, row 4: ".
 
         It offers to leave out the row, and the column with that `heading` if it is not required.
         """
@@ -103,7 +104,7 @@ class InputTable:
         return AmbiguityError(f"{self.place(row)}: {problem}", choices)
 
     def require(self, is_sound: pd.Series, problem: Callable[[int], str]) -> None:
-        """Refuse the first row that is not sound. `problem` gets that row, and describes it."""
+        """Raise an error for the first row that is not sound. `problem(row)` describes it."""
         if not is_sound.all():
             row = int(is_sound.index[is_sound.to_numpy(bool).argmin()])
             raise self.error(row, problem(row))
@@ -118,9 +119,10 @@ class InputTable:
     def ask_about(
         self, rows: np.ndarray, kind: str, doubt: str, surest: np.ndarray | None = None
     ) -> None:
-        """Stop at the marked rows, unless --skip-rows or --keep-rows names their `kind`.
+        """Deal with doubtful rows of one `kind`, such as "summaries", which `rows` marks.
 
-        The user is also offered to leave out only the `surest` of them.
+        They are left out if --skip-rows names the kind, and kept if --keep-rows does. Otherwise an
+        `AmbiguityError` states the `doubt`. It also offers to leave out only the `surest` of them.
         """
         if kind in as_list(self.options.get("skip_rows")):
             self.leave_out(rows, f"by --skip-rows {kind}")
@@ -137,7 +139,10 @@ class InputTable:
         """Take columns out of their roles, and name them: "Columns not used, `why`: …"."""
         unused = dict.fromkeys(headings)
         self.account.leave_out(f"Columns not used, {why}", unused)
-        kept = {role: [h for h in own if h not in unused] for role, own in self.roles.items()}
+        kept = {
+            role: [heading for heading in own if heading not in unused]
+            for role, own in self.roles.items()
+        }
         self.roles = {role: own for role, own in kept.items() if own}
         self.account.roles = self.roles
 
@@ -182,8 +187,15 @@ class InputTable:
         return shares, scale
 
     def _scale(self, sizes: np.ndarray, says_percent: bool, name: str) -> float:
+        """Return what to divide a measure by to get proportions: 1, 100, or the N of a count.
+
+        It follows --units, or else the heading and the `sizes` of the values. It is NaN if there
+        are none. Raises `AmbiguityError` if they leave the units in doubt.
+        """
         if units := self.options.get("units"):
-            return {"proportion": 1, "percent": 100}.get(units) or int(units.partition(":")[2])
+            if units.startswith("count:"):
+                return int(units.removeprefix("count:"))
+            return 100 if units == "percent" else 1
         if not len(sizes):
             return np.nan
         # By most of the values, so that one slip cannot change the units.
@@ -203,13 +215,14 @@ class InputTable:
 
 
 class Column:
-    """One column of a `InputTable`. Each method returns a Series with the table's index."""
+    """One column of an `InputTable`. Each method returns a Series with the table's index."""
 
     def __init__(self, table: InputTable, heading: str) -> None:
         self.table, self.heading = table, heading
 
     @property
     def _cells(self) -> pd.Series:
+        """The column's cells, before they are read as text or numbers."""
         return self.table.cells[self.heading]
 
     @property
@@ -218,7 +231,7 @@ class Column:
         return bool(re.search(r"%|percent|pct", self.heading, re.IGNORECASE))
 
     def text(self) -> pd.Series:
-        """Return the cells as they were written. An empty one is ""."""
+        """Return the cells as text, with "" for an empty one. A spreadsheet's error is refused."""
         cells = self._cells
         if holds_numbers(cells):
             return map_distinct(cells, lambda value: "" if pd.isna(value) else f"{value:.15g}")
@@ -240,6 +253,7 @@ class Column:
         absent = set(missing)
 
         def label(text: str) -> str | None:
+            """Return the first spelling that was met of this name, or None if it is missing."""
             if text in absent:
                 return None
             text = re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", text)
@@ -285,14 +299,21 @@ class Column:
         return map_distinct(self._cells, lambda text: text.endswith("%")).astype(bool)
 
     def require(self, is_sound: pd.Series, problem: str) -> None:
-        """Refuse the first cell that is not sound: "FILE, row 4: HEADING is 'x', `problem`"."""
+        """Raise an error for the first cell that is not sound.
+
+        Its message is "FILE, row 4: HEADING is 'x', `problem`".
+        """
         if not is_sound.all():
             row = int(is_sound.astype(bool).idxmin())
             cell = self.text()[row][:40]
             raise self.table.error(row, f"{self.heading} is {cell!r}, {problem}", self.heading)
 
     def _parse(self, texts: list[str]) -> list[float | None]:
-        """Read numbers with the decimal mark that this column shows, or else that the user gave."""
+        """Read texts as numbers, with None for one that is no number.
+
+        The decimal mark is the one that they show, or else the user's or the file's. Raises
+        `AmbiguityError` if a number can be read in two ways.
+        """
         given = self.table.options.get("decimal")
         marks = decimal_marks(texts)
         if not (marks or given or any("," in text for text in texts) or may_be_thousands(texts)):
@@ -310,6 +331,7 @@ class Column:
         return values
 
     def _either_mark(self, text: str, with_point: float, with_comma: float) -> AmbiguityError:
+        """Make the question about a number that has two values, by its decimal mark."""
         row = int((map_distinct(self._cells, without_percent) == text).idxmax())
         return AmbiguityError(
             f"{self.table.place(row)}: {self.heading} is {text!r}, which can be read in two ways.",

@@ -30,11 +30,15 @@ def is_number(text: str) -> bool:
 
 
 def without_percent(text: str) -> str:
+    """Remove a % sign from the end of a text, with any space before it."""
     return text.removesuffix("%").rstrip()
 
 
 def decimal_marks(texts: Iterable[str]) -> set[str]:
-    """Return the decimal marks that some of these numbers must have: "0,5" has, "3,200" has not."""
+    """Return the decimal marks, "point" or "comma", that some of these numbers prove.
+
+    "0,5" proves a comma. "3,200" proves nothing.
+    """
     marks = set()
     for text in texts:
         if "." in text or "," in text:

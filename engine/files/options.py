@@ -44,7 +44,15 @@ class ReadOptions(TypedDict, total=False):
 
 
 class AmbiguityError(InputError):
-    """Reading stopped at something doubtful. `choices` has the options for each way to go on."""
+    """A file can be read in several ways, and the user must choose.
+
+    Parameters
+    ----------
+    question : str
+        What is in doubt.
+    choices : mapping of str to ReadOptions
+        For each answer, the options to read the file with. Both are kept as attributes.
+    """
 
     def __init__(self, question: str, choices: Mapping[str, ReadOptions]) -> None:
         self.question, self.choices = question, dict(choices)
@@ -53,6 +61,7 @@ class AmbiguityError(InputError):
         super().__init__(f"{question} {start} {', or '.join(offers)}.")
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle it by its own arguments, so that it can come back from a worker."""
         return type(self), (self.question, self.choices)
 
 
@@ -82,7 +91,7 @@ def check_options(options: ReadOptions) -> None:
 
 
 def refuse_options(options: ReadOptions, names: Collection[str], why: str) -> None:
-    """Refuse those of these options that were given, since they would do nothing."""
+    """Raise `InputError` if any of the named options was given. `why` says why it is useless."""
     unused = {name: value for name, value in options.items() if name in names}
     if unused:
         raise InputError(
@@ -124,4 +133,5 @@ def quoted(argument: str) -> str:
 
 
 def _union(first: Any, second: Any) -> list[str]:
+    """Return the values of two repeatable options as one list, each once."""
     return list(dict.fromkeys(as_list(first) + as_list(second)))

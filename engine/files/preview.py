@@ -24,7 +24,10 @@ class FirstRows(NamedTuple):
 
 
 def preview(path: Path, roles: list[Role], options: ReadOptions) -> FirstRows:
-    """Look at a file, or at the first files of a folder. Doubts about it are passed over."""
+    """Return the first rows of a table, with a guess at its header and roles.
+
+    Of a folder, the first few files are tried. Nothing is asked where the table is ambiguous.
+    """
     account, _ = start_account(path, options)
     options = with_role_names(account.options, roles)
     headers = [Header(sheet, roles, options) for sheet in open_sheets(account, most_files=3)]
@@ -36,7 +39,9 @@ def preview(path: Path, roles: list[Role], options: ReadOptions) -> FirstRows:
     free = set(header.headings).difference(*found.values())
     for role in roles:
         if role.name not in found:
-            found[role.name] = [h for h in header.headings if h in free and role.matches(h)]
+            found[role.name] = [
+                heading for heading in header.headings if heading in free and role.matches(heading)
+            ]
             free.difference_update(found[role.name])
     rows = [(number, row) for number, row in enumerate(header.sheet.top, 1) if row]
     return FirstRows(

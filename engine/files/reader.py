@@ -71,13 +71,17 @@ def read_table(
 def open_sheets(
     account: Account, max_bytes: int = MAX_TABLE_BYTES, most_files: int = MAX_FILES
 ) -> list[Sheet]:
-    """Open the account's source. Returns the sheets that the user chose, or else the visible."""
+    """Open the account's file or folder, and return its sheets. A text file is one sheet.
+
+    Of a workbook they are those that the user chose, or else the visible ones. The account names
+    the files and sheets that are left out.
+    """
     source = account.source
     paths = _tables_in(source, account)[:most_files] if source.is_dir() else [source]
     if source.is_dir() and sum(path.stat().st_size for path in paths) > max_bytes:
         raise InputError(f"{source} has over {max_bytes // 2**20:,} MB of tables, the limit.")
     sheets: list[Sheet] = []
-    stems: dict[str, list[str]] = {}  # of the files that have each content
+    stems: dict[str, list[str]] = {}  # the names of the files read so far, by their checksum
     copies, unreadable = [], []
     for path in paths:
         is_workbook = path.suffix.lower() in WORKBOOKS
@@ -94,7 +98,9 @@ def open_sheets(
                 raise
             unreadable.append(path)
     for why, files in ("as they are copies", copies), ("as they are no tables", unreadable):
-        account.leave_out(f"Files not used, {why}", (_within(source, file) for file in files))
+        account.leave_out(
+            f"Files not used, {why}", (_relative_name(source, file) for file in files)
+        )
     are_text = [not sheet.name for sheet in sheets]
     if all(are_text):
         refuse_options(account.options, ["sheet"], f"{source} is not a workbook")
@@ -106,21 +112,28 @@ def open_sheets(
 
 
 def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account) -> InputTable:
-    """Read the sheets of `open_sheets` as one table."""
+    """Read the sheets of `open_sheets` as one table, and give its columns these roles.
+
+    Rows that are not data are left out, and the account is completed.
+    """
     account.options = with_role_names(account.options, roles)
-    headers = _fitting([Header(sheet, roles, account.options) for sheet in sheets], account)
+    headers = _headers_that_fit(
+        [Header(sheet, roles, account.options) for sheet in sheets], account
+    )
     headings = _shared_headings(headers)
-    named = {_name(header.sheet, account): header.sheet for header in headers}
-    origins = _origins(headers, headings, account)
+    named = {_sheet_name(header.sheet, account): header.sheet for header in headers}
+    origins = _origin_columns(headers, headings, account)
     assigned = assign_roles(
         [*headings, *origins], roles, account.options, headers[0].place, only_if_asked=origins
     )
     _ask_about_hidden_columns(headers, assigned, account.options)
-    textual = {h for role in roles if not role.numeric for h in assigned.get(role.name, [])}
+    textual = {
+        heading for role in roles if not role.numeric for heading in assigned.get(role.name, [])
+    }
     used = dict.fromkeys(heading for own in assigned.values() for heading in own)
     numeric = [heading for heading in used if heading not in textual]
 
-    cells, is_filled = _join(headers, used, numeric)
+    cells, is_filled = _joined_rows(headers, used, numeric)
     for origin in used.keys() & origins.keys():
         cells[origin] = np.array(origins[origin], object)[cells.index // ROWS_PER_SHEET]
     table = InputTable(cells, assigned, [*headings, *origins], named, account)
@@ -135,8 +148,14 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
     ]
     account.leave_out("Rows above the header, not used", table.row_names(titles))
     leave_out_other_rows(table, headers, is_filled, numeric)
-    present = {*is_filled.columns[is_filled.any()], *(h for it in headers for h in it.written)}
-    account.leave_out("Columns not used", (h for h in headings if h in present and h not in used))
+    present = {
+        *is_filled.columns[is_filled.any()],
+        *(heading for header in headers for heading in header.written),
+    }
+    account.leave_out(
+        "Columns not used",
+        (heading for heading in headings if heading in present and heading not in used),
+    )
     table.cells = table.cells[list(used)]
     if not len(table):
         raise InputError(f"{account.source} has a header and no rows under it.")
@@ -145,6 +164,7 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
 
 
 def _sheets_of(path: Path, data: bytes, account: Account) -> list[Sheet]:
+    """Parse a file's bytes, by its ending, as a workbook's chosen sheets or as one sheet."""
     if path.suffix.lower() in WORKBOOKS:
         from engine.files.workbooks import read_workbook  # slow to import
 
@@ -154,7 +174,8 @@ def _sheets_of(path: Path, data: bytes, account: Account) -> list[Sheet]:
     return [TextSheet(path, data, account.options.get("encoding"))]
 
 
-def _within(folder: Path, path: Path) -> str:
+def _relative_name(folder: Path, path: Path) -> str:
+    """Return a file's path within a folder, with forward slashes."""
     return path.relative_to(folder).as_posix()
 
 
@@ -164,18 +185,22 @@ def _tables_in(folder: Path, account: Account) -> list[Path]:
     Of a table that is saved in several formats, as PsychoPy does, the plainest is taken.
     """
 
-    def listed(pattern: str) -> list[Path]:
+    def visible(pattern: str) -> list[Path]:
+        """List the folder's entries that match a pattern, without hidden and lock files."""
         paths = sorted(folder.glob(pattern), key=lambda path: (path.parent, path.stem, path))
         parts = {path: path.relative_to(folder).parts for path in paths}
-        return [p for p in paths if not any(part.startswith((".", "~$")) for part in parts[p])]
+        return [
+            path for path in paths if not any(part.startswith((".", "~$")) for part in parts[path])
+        ]
 
     def is_table(path: Path) -> bool:
+        """Whether a path is a file with a table's ending, other than our own reading.json."""
         is_ours = path.name == ACCOUNT_FILE
         return path.suffix.lower() in TABLES and path.is_file() and not is_ours
 
-    entries = listed("*")
+    entries = visible("*")
     if not any(is_table(path) and not _ABOUT.match(path.name) for path in entries):
-        entries = [path for path in listed("**/*") if not path.is_dir()]
+        entries = [path for path in visible("**/*") if not path.is_dir()]
     formats: dict[Path, list[Path]] = {}
     for path in filter(is_table, entries):
         formats.setdefault(path.with_suffix(""), []).append(path)
@@ -187,12 +212,16 @@ def _tables_in(folder: Path, account: Account) -> list[Path]:
     if len(tables) > MAX_FILES:
         raise InputError(f"{folder} has over {MAX_FILES:,} tables, the limit.")
     chosen = set(tables)
-    others = (_within(folder, path) for path in entries if path not in chosen)
+    others = (_relative_name(folder, path) for path in entries if path not in chosen)
     account.leave_out("Other files and folders, not used", others)
     return tables
 
 
 def _chosen_sheets(sheets: list[Sheet], account: Account) -> list[Sheet]:
+    """Return the sheets that --sheet names, or else the visible ones.
+
+    The account names the rest.
+    """
     account.sheets += [sheet.name for sheet in sheets if sheet.name not in account.sheets]
     by_name = {sheet.name.strip().casefold(): sheet for sheet in sheets}
     visible = [sheet for sheet in sheets if not sheet.is_hidden]
@@ -204,23 +233,32 @@ def _chosen_sheets(sheets: list[Sheet], account: Account) -> list[Sheet]:
         elif name == ALL_SHEETS:
             chosen += visible
         else:
-            raise unknown(f"sheet in {sheets[0].path} called", name, (s.name for s in sheets))
+            raise unknown(
+                f"sheet in {sheets[0].path} called", name, (sheet.name for sheet in sheets)
+            )
     others = [sheet for sheet in sheets if sheet not in chosen]
     account.leave_out(
         "Sheets not used",
-        (_name(sheet, account) + (" (hidden)" if sheet.is_hidden else "") for sheet in others),
+        (
+            _sheet_name(sheet, account) + (" (hidden)" if sheet.is_hidden else "")
+            for sheet in others
+        ),
     )
     return list(dict.fromkeys(chosen))
 
 
-def _name(sheet: Sheet, account: Account) -> str:
-    """Name a sheet or file among the others of its source."""
+def _sheet_name(sheet: Sheet, account: Account) -> str:
+    """Name a sheet within the account's source: by its file, its own name, or both."""
     file = sheet.path.relative_to(account.source).as_posix() if sheet.path != account.source else ""
     return "/".join(filter(None, [file, sheet.name]))
 
 
-def _fitting(headers: list[Header], account: Account) -> list[Header]:
-    """Return the headers that have the columns needed. Between sheets, the user must choose."""
+def _headers_that_fit(headers: list[Header], account: Account) -> list[Header]:
+    """Return the headers of the sheets to read, which are those with the columns needed.
+
+    If none has them, the nearest is returned, so that the error can say what it lacks. Raises
+    `AmbiguityError` if several sheets of a workbook fit and the user chose none.
+    """
     chosen = as_list(account.options.get("sheet"))
     if chosen and ALL_SHEETS not in chosen:
         for header in headers:
@@ -231,13 +269,13 @@ def _fitting(headers: list[Header], account: Account) -> list[Header]:
         return [max(headers, key=lambda header: header.roles_found)]
     if len({header.sheet.path for header in fitting}) < len(fitting) and not chosen:
         raise which_sheet([header.sheet for header in fitting])
-    others = (_name(header.sheet, account) for header in headers if header not in fitting)
+    others = (_sheet_name(header.sheet, account) for header in headers if header not in fitting)
     account.leave_out("Not used, since they lack the columns needed", others)
     return fitting
 
 
 def which_sheet(sheets: Sequence[Sheet]) -> AmbiguityError:
-    """Return the question of which sheets to read."""
+    """Make the error that asks which of these sheets to read."""
     names = list(dict.fromkeys(sheet.name for sheet in sheets if sheet.name))
     choices: dict[str, ReadOptions] = {f"for {name!r} alone": {"sheet": name} for name in names}
     return AmbiguityError(
@@ -247,7 +285,11 @@ def which_sheet(sheets: Sequence[Sheet]) -> AmbiguityError:
 
 
 def _shared_headings(headers: Sequence[Header]) -> list[str]:
-    """Return all the headings. Those of later sheets are respelled as in the first that has one."""
+    """Return the headings of all the sheets, each once.
+
+    A heading that a later sheet spells differently is changed, in its `Header`, to the first
+    spelling.
+    """
     known: dict[str, None] = {}
     spellings: dict[str, str] = {}
     for header in headers:
@@ -260,10 +302,13 @@ def _shared_headings(headers: Sequence[Header]) -> list[str]:
     return list(known)
 
 
-def _origins(
+def _origin_columns(
     headers: Sequence[Header], headings: list[str], account: Account
 ) -> dict[str, list[str]]:
-    """Return the further columns "file" and "sheet", as a value for each sheet."""
+    """Return the extra columns "file" and "sheet", each as a value for every header.
+
+    They exist for a folder and for a workbook, unless the table has such a heading itself.
+    """
     origins = {}
     if account.source.is_dir():
         files = (header.sheet.path.relative_to(account.source) for header in headers)
@@ -276,6 +321,7 @@ def _origins(
 def _ask_about_hidden_columns(
     headers: Sequence[Header], assigned: dict[str, list[str]], options: ReadOptions
 ) -> None:
+    """Raise `AmbiguityError` if a hidden column has a role that the user did not give it."""
     hidden = {
         heading: header
         for header in headers
@@ -294,13 +340,14 @@ def _ask_about_hidden_columns(
             )
 
 
-def _join(
+def _joined_rows(
     headers: Sequence[Header], used: Collection[str], numeric: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return the rows under all the headers, without the empty ones.
+    """Stack the rows under all the headers, and return them as two tables.
 
-    The first result has the cleaned cells of the columns that are used, after the table's first
-    column, where notes and summaries are written. The second says of every cell if it is filled.
+    The first has the cleaned cells of the rows that are not empty. Its columns are the `used` ones,
+    after the table's first column, where notes and summaries are written. The second says of every
+    cell whether it is filled.
     """
     wanted = dict.fromkeys([headers[0].first, *used])
     # Only a lone file is parsed as numbers, since each file could have another decimal mark.
@@ -330,12 +377,14 @@ def _join(
 
 
 def _cleaned(cells: pd.Series) -> pd.Series:
+    """Return a column with its text cleaned and its gaps as "". Numbers are left as they are."""
     if holds_numbers(cells):
         return cells
     return map_distinct(cells, lambda cell: clean(cell) if isinstance(cell, str) else "")
 
 
 def _summary(table: InputTable, headers: Sequence[Header]) -> str:
+    """Return the account's first sentence: the source, its number of rows, and its format."""
     source, first = table.account.source, headers[0].sheet
     rows = counted(len(table.cells), "row")
     forms = some_of(list(dict.fromkeys(header.sheet.form for header in headers)))

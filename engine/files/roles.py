@@ -47,9 +47,11 @@ class Role:
 
     @cached_property
     def _pattern(self) -> re.Pattern[str]:
+        """One regular expression for all its headings. Without any it matches nothing."""
         return re.compile("|".join(self.headings.split()) or "(?!)")
 
     def matches(self, heading: str) -> bool:
+        """Whether a heading is one of this role's, whatever its case and punctuation."""
         return bool(self._pattern.fullmatch(plain(heading)))
 
 
@@ -59,7 +61,7 @@ PARTICIPANT = Role("participant", "participant participantid subject subjectid s
 @lru_cache(maxsize=2**16)
 def plain(heading: str) -> str:
     """Return a heading's letters and digits in lower case, without a word such as "percent"."""
-    text = unicodedata.normalize("NFKC", _as_written(heading[:200])).casefold()
+    text = unicodedata.normalize("NFKC", _without_copy_number(heading[:200])).casefold()
     words = re.findall(r"[^\W\d_]+|\d+", text)
     return "".join(word for word in words if word not in _UNIT_WORDS)
 
@@ -81,7 +83,7 @@ class Header:
             raise InputError(f"{sheet.place} has no header in row {self.row}.")
         cells = sheet.top[self.row - 1] if self.row else []
         width = max(map(len, sheet.top[max(self.row - 1, 0) :]), default=0)
-        self.headings = _distinct(cells + [""] * (width - len(cells)))
+        self.headings = _unique_headings(cells + [""] * (width - len(cells)))
         self.width, self._cells = len(cells), cells
 
     @property
@@ -96,16 +98,20 @@ class Header:
         return self.headings[min(next(at for at, cell in enumerate(row) if cell) for row in rows)]
 
     def positions(self, names: Sequence[str]) -> list[int]:
-        """Return the places of the columns that the user names."""
-        named = (h for name in names for h in _named(name, self.headings, self.place))
+        """Return the indices of the columns that the user names, singly or as a range "a..b"."""
+        named = (
+            heading for name in names for heading in _find_headings(name, self.headings, self.place)
+        )
         return [self.headings.index(heading) for heading in named]
 
     @property
     def roles_found(self) -> int:
+        """The number of roles that its headings have."""
         return len(self._roles_in(self.headings))
 
     @property
     def place(self) -> str:
+        """The file, sheet and row, for the start of a message."""
         return f"{self.sheet.place}, row {self.row}" if self.row else self.sheet.place
 
     @property
@@ -116,6 +122,7 @@ class Header:
         return bool(self.headings) and found >= (needed | self.given.keys()) - {IGNORE}
 
     def _roles_in(self, cells: list[str]) -> set[str]:
+        """Return the names of the roles that a row would supply, if it were the header."""
         distinct = set(cells)
         found = {role.name for role in self.roles if any(map(role.matches, distinct))}
         spelled = {plain(cell) or cell for cell in distinct}
@@ -138,13 +145,18 @@ class Header:
         return counts
 
     def _most_roles(self) -> int:
+        """Return the most roles that any possible header of several cells names."""
         counts = self._candidates()
         return max((counts[row] for row in counts if len(self.sheet.top[row - 1]) > 1), default=0)
 
     def _choose_separator(self, sheet: TextSheet) -> None:
-        """Take the separator that shows the most roles, or else the most regular one."""
+        """Split a text at the separator that shows the most roles, or else the most regular one.
+
+        Spaces are tried last, and only if they give a header with known headings.
+        """
 
         def score(separator: str) -> tuple[int, tuple[int, bool]]:
+            """Split the sheet at this separator, and rate it by its roles and its regularity."""
             sheet.split_at(separator)
             return self._most_roles(), sheet.regularity(separator)
 
@@ -159,13 +171,17 @@ class Header:
                 sheet.split_at(best)
 
     def _find_row(self) -> int:
-        """Take the first row that names the most roles, and is as wide as the table."""
+        """Return the number of the row that is most likely the header, or 0 if all are empty.
+
+        That is the first that is no title, names the most roles, and is as wide as the table.
+        """
         counts = self._candidates()
         if not counts:
             return 0
         usual = median_low(len(row) for row in self.sheet.top if row)
 
         def score(number: int) -> tuple[bool, int, bool]:
+            """Rate a row as a header. A higher tuple is better."""
             row = self.sheet.top[number - 1]
             is_title = usual > 1 and sum(map(bool, row)) == 1
             return not is_title, counts[number], len(row) >= usual
@@ -193,31 +209,20 @@ def assign_roles(
 ) -> dict[str, list[str]]:
     """Return the headings of each role that has any. The user's choices come first.
 
-    Columns in `only_if_asked` get a role from the user alone.
+    Columns in `only_if_asked` get a role from the user alone. Raises `InputError`, starting with
+    `place`, if a required role has no column or the choice is in doubt.
     """
-    declared = {role.name: role for role in roles}
-    assigned: dict[str, list[str]] = {}
-    for name, given in options.get("columns", {}).items():
-        if name not in declared and name != IGNORE:
-            raise unknown("role", name, [*declared, IGNORE])
-        found = [heading for text in as_list(given) for heading in _named(text, headings, place)]
-        assigned[name] = list(dict.fromkeys(found))
-        if name != IGNORE and len(assigned[name]) > 1 and not declared[name].many:
-            raise InputError(f"Only one column can be the {name}, not {some_of(found)}.")
-    ignored = set(assigned.pop(IGNORE, []))
-    twins: dict[str, list[str]] = {}
-    for heading in headings:
-        if heading not in ignored:
-            twins.setdefault(_as_written(heading), []).append(heading)
-    for name, found in assigned.items():
-        meant = (twins.get(h, [] if h in ignored else [h]) for h in found)
-        assigned[name] = list(dict.fromkeys(h for own in meant for h in _one_of(own, place, found)))
-    taken = {*ignored, *only_if_asked, *(h for found in assigned.values() for h in found)}
+    assigned, ignored = _roles_from_user(headings, roles, options, place)
+    taken = {
+        *ignored,
+        *only_if_asked,
+        *(heading for found in assigned.values() for heading in found),
+    }
     free = [heading for heading in headings if heading not in taken]
     for role in roles:
         if role.name not in assigned:
             found = [heading for heading in free if role.matches(heading)]
-            assigned[role.name] = _without_rivals(role, found, place)
+            assigned[role.name] = _resolve_rivals(role, found, place)
             matched = set(found)
             free = [heading for heading in free if heading not in matched]
     for role in roles:
@@ -231,7 +236,41 @@ def assign_roles(
                 f"{place}: there is no {role.name} column among {some_of(headings)}. Say which it "
                 f"is, with --column {role.name}=HEADING."
             )
-    return {name: assigned[name] for name in declared if assigned[name]}
+    return {role.name: assigned[role.name] for role in roles if assigned[role.name]}
+
+
+def _roles_from_user(
+    headings: Sequence[str], roles: Sequence[Role], options: ReadOptions, place: str
+) -> tuple[dict[str, list[str]], set[str]]:
+    """Return the headings of each role that the user gave, and those that the user ignores."""
+    declared = {role.name: role for role in roles}
+    given: dict[str, list[str]] = {}
+    for name, texts in options.get("columns", {}).items():
+        if name not in declared and name != IGNORE:
+            raise unknown("role", name, [*declared, IGNORE])
+        found = [
+            heading for text in as_list(texts) for heading in _find_headings(text, headings, place)
+        ]
+        given[name] = list(dict.fromkeys(found))
+        if name != IGNORE and len(given[name]) > 1 and not declared[name].many:
+            raise InputError(f"Only one column can be the {name}, not {some_of(found)}.")
+    ignored = set(given.pop(IGNORE, []))
+
+    # "age" means whichever of the columns with that heading is not ignored.
+    namesakes: dict[str, list[str]] = {}
+    for heading in headings:
+        if heading not in ignored:
+            namesakes.setdefault(_without_copy_number(heading), []).append(heading)
+    assigned = {}
+    for name, found in given.items():
+        meant = []
+        for heading in found:
+            if heading in namesakes:
+                meant += _refuse_repeated(namesakes[heading], place, found)
+            elif heading not in ignored:
+                meant.append(heading)
+        assigned[name] = list(dict.fromkeys(meant))
+    return assigned, ignored
 
 
 def as_ranges(chosen: Sequence[str], headings: Sequence[str]) -> list[str]:
@@ -246,14 +285,18 @@ def as_ranges(chosen: Sequence[str], headings: Sequence[str]) -> list[str]:
     return [name for run in runs for name in (run if len(run) < 4 else [f"{run[0]}..{run[-1]}"])]
 
 
-def _named(text: str, headings: Sequence[str], place: str) -> list[str]:
-    """Return the heading that the user means, or the headings of a range."""
+def _find_headings(text: str, headings: Sequence[str], place: str) -> list[str]:
+    """Return the heading that the user's text names, or the headings of a range "a..b".
+
+    Raises `InputError` with a suggestion if there is none.
+    """
 
     def find(name: str) -> int | None:
-        alike = [h for h in headings if h == name] or [
-            h for h in headings if plain(name) and plain(h) == plain(name)
-        ]
-        return headings.index(alike[0]) if len(alike) == 1 else None
+        """Return the index of the one heading that is this name, exactly or in plain spelling."""
+        if name in headings:
+            return headings.index(name)
+        alike = [index for index, heading in enumerate(headings) if plain(heading) == plain(name)]
+        return alike[0] if plain(name) and len(alike) == 1 else None
 
     start, dots, end = text.partition("..")
     if dots and text not in headings:
@@ -268,29 +311,34 @@ def _named(text: str, headings: Sequence[str], place: str) -> list[str]:
     raise InputError(f"{place}: there is no column {text!r}. {hint}")
 
 
-def _one_of(twins: list[str], place: str, chosen: Collection[str] = ()) -> list[str]:
-    """Refuse columns that have the same heading, unless the user has chosen them all."""
-    if len(twins) > 1 and not set(twins) <= set(chosen):
-        raise AmbiguityError(
-            f"{place}: {some_of([*map(repr, twins)])} have the same heading.",
-            {
-                f"to use {heading!r}": {"columns": {IGNORE: [h for h in twins if h != heading]}}
-                for heading in twins
-            },
-        )
-    return twins
+def _refuse_repeated(namesakes: list[str], place: str, chosen: Collection[str] = ()) -> list[str]:
+    """Return columns of one heading, unless there are several and not all were `chosen`.
+
+    Then an `AmbiguityError` asks which to use.
+    """
+    if len(namesakes) > 1 and not set(namesakes) <= set(chosen):
+        choices: dict[str, ReadOptions] = {}
+        for heading in namesakes:
+            others = [other for other in namesakes if other != heading]
+            choices[f"to use {heading!r}"] = {"columns": {IGNORE: others}}
+        question = f"{place}: {some_of([*map(repr, namesakes)])} have the same heading."
+        raise AmbiguityError(question, choices)
+    return namesakes
 
 
-def _without_rivals(role: Role, found: list[str], place: str) -> list[str]:
-    """Refuse two columns in one place. A role's own name wins over its other headings."""
+def _resolve_rivals(role: Role, found: list[str], place: str) -> list[str]:
+    """Return which of the matching headings get a role, or raise `AmbiguityError`.
+
+    Where only one can, the role's own name wins over its other headings.
+    """
     if role.many:
         counts = Counter(plain(heading) for heading in found)
         twice = next((name for name, count in counts.items() if count > 1), None)
-        _one_of([heading for heading in found if plain(heading) == twice], place)
+        _refuse_repeated([heading for heading in found if plain(heading) == twice], place)
         return found
-    found = [h for h in found if plain(h) == plain(role.name)] or found
-    if len({_as_written(heading) for heading in found}) == 1:
-        _one_of(found, place)
+    found = [heading for heading in found if plain(heading) == plain(role.name)] or found
+    if len({_without_copy_number(heading) for heading in found}) == 1:
+        _refuse_repeated(found, place)
     if len(found) > 1:
         raise AmbiguityError(
             f"{place}: {some_of([*map(repr, found)])} could each be the {role.name} column.",
@@ -300,7 +348,7 @@ def _without_rivals(role: Role, found: list[str], place: str) -> list[str]:
 
 
 def _refuse_near_miss(role: Role, free: list[str], place: str) -> None:
-    """Refuse a mistyped heading, whose column would otherwise be left out."""
+    """Raise `AmbiguityError` if an unused heading looks like the role's name mistyped."""
     if not role.headings or role.rest:
         return
     spelled = {plain(heading): heading for heading in free}
@@ -315,7 +363,8 @@ def _refuse_near_miss(role: Role, free: list[str], place: str) -> None:
         )
 
 
-def _distinct(cells: list[str]) -> list[str]:
+def _unique_headings(cells: list[str]) -> list[str]:
+    """Make distinct headings of a header's cells, such as "column 3" and "age (copy 2)"."""
     headings: dict[str, None] = {}
     for number, cell in enumerate(cells, 1):
         heading = name = " ".join(cell.split()) or f"column {number}"
@@ -327,6 +376,6 @@ def _distinct(cells: list[str]) -> list[str]:
     return list(headings)
 
 
-def _as_written(heading: str) -> str:
+def _without_copy_number(heading: str) -> str:
     """Return a heading without the "(copy 2)" that tells it from an earlier one."""
     return re.sub(r" \(copy \d+\)$", "", heading)

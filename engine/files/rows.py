@@ -43,6 +43,7 @@ def leave_out_other_rows(
     table.leave_out(listed_rows(rows, sheets, table.options, "skip_rows"), "by --skip-rows")
 
     def not_kept(marked: np.ndarray) -> np.ndarray:
+        """Return the marks without those on rows that --keep-rows lists."""
         return marked & ~is_kept[table.cells.index].to_numpy() if marked.any() else marked
 
     table.leave_out(not_kept(_repeated_headers(table, headers[0])), "as a repeated header")
@@ -68,7 +69,10 @@ def listed_rows(
     option: Literal["skip_rows", "keep_rows"],
     kind: str = "",
 ) -> np.ndarray:
-    """Mark the rows that an option gives by number, or all if it names this `kind` of row."""
+    """Mark the rows that --skip-rows or --keep-rows lists by number.
+
+    If it names this `kind` of row, such as "hidden", all are marked.
+    """
     is_listed, flag = np.zeros(len(rows), bool), f"--{option.replace('_', '-')}"
     for text in as_list(options.get(option)):
         if text in _KINDS:
@@ -90,7 +94,11 @@ def listed_rows(
 
 
 def _repeated_headers(table: InputTable, header: Header) -> np.ndarray:
-    """Mark the rows that repeat the header. One in another order starts another table."""
+    """Mark the rows that repeat the header.
+
+    Raises `InputError` for one that has the headings in another order, since it starts another
+    table.
+    """
     headings = [heading for heading in header.written if heading in table.cells]
     if not headings or any(holds_numbers(table.cells[heading]) for heading in headings):
         return np.zeros(len(table), bool)
@@ -150,7 +158,10 @@ def _notes(table: InputTable, is_filled: pd.DataFrame) -> np.ndarray:
 
 
 def _summaries(table: InputTable, numeric: list[str]) -> tuple[np.ndarray, np.ndarray]:
-    """Mark rows such as "Mean" or "Max", and apart those with a word that is hardly a name.
+    """Mark the rows that look like summaries, such as "Mean" or "Max". Returns two masks.
+
+    The first has them all. The second has the sure ones, without words such as "Max" that could be
+    names.
 
     Such a word can also be an item or a level. So it must stand where a participant's ID does, or
     in a row that lacks what all the others have, or once only and after all the others.
@@ -178,11 +189,16 @@ def _summaries(table: InputTable, numeric: list[str]) -> tuple[np.ndarray, np.nd
 
 
 def _refuse_overflow(table: InputTable, headers: Sequence[Header], is_filled: pd.DataFrame) -> None:
-    """Refuse a row of text that is longer than its header, since its cells may have shifted."""
+    """Raise an error for a row of a text file that has more cells than its header.
+
+    Its cells may have shifted, as when a decimal comma was taken for a separator.
+    """
     for index, header in enumerate(headers):
         if not header.row or not isinstance(header.sheet, TextSheet):
             continue
-        first, end = is_filled.index.searchsorted([n * ROWS_PER_SHEET for n in (index, index + 1)])
+        first, end = is_filled.index.searchsorted(
+            [sheet * ROWS_PER_SHEET for sheet in (index, index + 1)]
+        )
         beyond = [f"column {column + 1}" for column in range(header.width, header.sheet.width)]
         overflows = is_filled.iloc[first:end][beyond].any(axis=1)
         if len(rows := overflows.index[overflows].intersection(table.cells.index)):

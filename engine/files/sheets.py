@@ -65,6 +65,7 @@ class Sheet:
                 yield number, cells
 
     def _all_rows(self) -> Iterable[tuple[int, list[str]]]:
+        """Return the number and the raw cells of every row."""
         return self._rows.items()
 
     def body(self, after: int, used: Collection[int], numeric: Collection[int]) -> pd.DataFrame:
@@ -95,25 +96,25 @@ class TextSheet(Sheet):
         self._widths: dict[str, int] = {}
         declared = re.match(r'"?sep=([\t;,|])', self._start, re.IGNORECASE)  # as Excel allows
         marks = declared[1] if declared else [mark for mark in "\t;,|" if mark in self._start]
-        self._tops = {mark: self._cut(mark) for mark in marks or ","}
+        self._tops = {mark: self._top_rows(mark) for mark in marks or ","}
         if declared:
             self._tops[declared[1]][0] = []
         self.split_at(max(self._tops, key=self.regularity))
 
     @property
     def separators(self) -> list[str]:
-        """Those that could be the file's."""
+        """The characters that could be the file's separator."""
         return list(self._tops)
 
     def split_at(self, separator: str) -> None:
-        """Take this for the separator."""
+        """Use this separator from now on, and cut the `top` rows by it."""
         self.separator = separator
-        self.top = self._tops.get(separator) or self._cut(separator)
+        self.top = self._tops.get(separator) or self._top_rows(separator)
         self.decimal = "point" if separator in ", " else None
         self.form = f"{self.encoding.upper()} text with {SEPARATORS[separator]} between cells"
 
     def regularity(self, separator: str) -> tuple[int, bool]:
-        """Score a separator by the rows that it cuts, and those that it cuts equally."""
+        """Rate a separator: higher if it cuts more rows, and cuts them into equally many cells."""
         widths = Counter(len(row) for row in self._tops[separator] if len(row) > 1)
         return widths.total() + max(widths.values(), default=0), not widths and separator == ","
 
@@ -124,6 +125,7 @@ class TextSheet(Sheet):
                 yield number, [line]
 
     def _all_rows(self) -> Iterable[tuple[int, list[str]]]:
+        """Yield the number and the raw cells of every row, as the csv module reads them."""
         lines = io.StringIO(self.data.decode())
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         try:
@@ -133,6 +135,10 @@ class TextSheet(Sheet):
             raise InputError(f"{self.place}, row {reader.line_num}: {error}.") from None
 
     def body(self, after: int, used: Collection[int], numeric: Collection[int]) -> pd.DataFrame:
+        """Parse the rows after a given one with pandas, as `Sheet.body` describes.
+
+        A numeric column whose decimal mark is in doubt is returned as text.
+        """
         check_size(self.place, self._lines, self.width)
         top = list(zip_longest(*self.top[after:], fillvalue=""))
         marks = {  # that the first rows show, where the kind of file does not settle it
@@ -145,6 +151,7 @@ class TextSheet(Sheet):
         kinds = [dtype.kind for dtype in cells.dtypes]
 
         def is_as_written(column: int) -> bool:
+            """Whether pandas read a column as numbers, and with the decimal mark that it shows."""
             has_that_mark = marks.get(column, {mark}) == {mark}
             return kinds[column] in "iu" or (kinds[column] == "f" and has_that_mark)
 
@@ -165,6 +172,11 @@ class TextSheet(Sheet):
         mark: str,
         only: list[int] | None = None,
     ) -> pd.DataFrame:
+        """Parse the rows after a given one into a DataFrame, indexed by the rows' numbers.
+
+        The `text` columns stay text. The `numeric` ones are read with the decimal `mark`. With
+        `only`, just those columns are returned.
+        """
         # A row of full width goes first, so that pandas knows the width, and counts rows from 1.
         first = self.separator.join(["0"] * self.width) + "\n"
         source = io.BytesIO(first.encode() + memoryview(self.data)[self._end_of_row(after) :])
@@ -196,6 +208,7 @@ class TextSheet(Sheet):
         return len(self._start[: lines.tell()].encode())
 
     def _unreadable(self, reason: str, after: int) -> InputError:
+        """Turn pandas' complaint about the file into an `InputError` that names the row."""
         if found := re.search(r"in line (\d+), saw (\d+)", reason):
             row = after + int(found[1]) - 1
             return InputError(
@@ -208,7 +221,8 @@ class TextSheet(Sheet):
             )
         return InputError(f"{self.place} cannot be read as a table: {reason.strip()}.")
 
-    def _cut(self, separator: str) -> list[list[str]]:
+    def _top_rows(self, separator: str) -> list[list[str]]:
+        """Return the first rows as this separator cuts them, and note their greatest width."""
         lines = io.StringIO(self._start)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
@@ -237,7 +251,10 @@ def json_sheet(path: Path, data: bytes, encoding: str | None = None) -> Sheet:
     check_size(str(path), len(records), len(keys))
 
     def cell(value: object) -> str:
-        return "" if value is None else value if isinstance(value, str) else json.dumps(value)
+        """Return a JSON value as the text of a cell."""
+        if value is None:
+            return ""
+        return value if isinstance(value, str) else json.dumps(value)
 
     rows = [keys, *([cell(record.get(key)) for key in keys] for record in records)]
     sheet = Sheet(path, "", dict(enumerate(rows, 1)))
@@ -246,7 +263,7 @@ def json_sheet(path: Path, data: bytes, encoding: str | None = None) -> Sheet:
 
 
 def check_size(place: str, rows: int, columns: int) -> None:
-    """Refuse a table that is past the limits."""
+    """Raise `InputError` if a table has more rows, columns or cells than the limits."""
     for count, limit, what in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
@@ -257,6 +274,7 @@ def check_size(place: str, rows: int, columns: int) -> None:
 
 
 def _trimmed(cells: list[str]) -> list[str]:
+    """Return a row's cells cleaned, and without the empty ones at its end."""
     whole = "".join(cells)
     cells = list(map(str.strip if whole.isascii() and "'" not in whole else clean, cells))
     while cells and not cells[-1]:

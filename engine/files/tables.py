@@ -19,7 +19,7 @@ _FORMULA_STARTS = "=", "+", "-", "@", "\t", "\r"
 
 
 def number(text: str) -> float | None:
-    """A finite number, with a decimal point or a decimal comma."""
+    """Read a finite number with a decimal point or comma. Returns None if it is not one."""
     try:
         value = float(text.replace(",", ".").replace("−", "-"))
     except ValueError:
@@ -68,13 +68,17 @@ def write_frame(path: Path, table: "pd.DataFrame") -> None:
 
 
 def _column(values: Any) -> Iterable[Any]:
+    """Return the CSV cells of an array, or a single value's cell repeated without end."""
     if not isinstance(values, np.ndarray):
         return repeat(_cell(values))
     return values.tolist() if values.dtype.kind in "iuf" else map(cache(_cell), values)
 
 
 def _cell(value: Any) -> Any:
-    """Text never becomes a formula, and truth is spelled as R and Excel read it."""
+    """Return a value as it is written in a CSV file.
+
+    Text that a spreadsheet would take for a formula gets an apostrophe, and truth is TRUE or FALSE.
+    """
     if isinstance(value, str):
         return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
     return str(value).upper() if isinstance(value, bool | np.bool_) else value

@@ -1,4 +1,4 @@
-"""TOML from a user, which must not cost the parser time and memory out of all proportion."""
+"""Parsing a user's TOML, without letting deep nesting exhaust time or memory."""
 
 import re
 import tomllib
@@ -11,6 +11,7 @@ _TOO_DEEP = "This is nested too deeply."
 
 
 def parse_toml(text: str) -> dict[str, Any]:
+    """Parse TOML text. Raise `InputError` if it is invalid or nested too deeply."""
     if _DEEP_KEY.search(text):
         raise InputError(_TOO_DEEP)
     try:

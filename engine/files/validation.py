@@ -41,6 +41,7 @@ class CheckedTable(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, fields: Any) -> Any:
+        """Raise `InputError` for an unknown key, and suggest the nearest known one."""
         for key in fields if isinstance(fields, dict) else ():
             if key not in cls.model_fields:
                 raise unknown("key", str(key), cls.model_fields, place=(key,))
@@ -62,5 +63,6 @@ class SimulationTable(CheckedTable):
             raise InputError(f"{table}: {mistake}" if table else str(mistake)) from None
 
     def __repr_args__(self) -> Any:
+        """Show only the fields that differ from their defaults."""
         fields = type(self).model_fields
         return [(name, value) for name, value in self if value != fields[name].default]

@@ -25,6 +25,7 @@ class _Parser(WorkSheetParser):
     """openpyxl's streaming parser. Its public interface drops what is merged or hidden."""
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
+        """Parse a cell as openpyxl does, but mark a formula that has no stored value."""
         cell = super().parse_cell(element)
         is_empty = cell["value"] is None and element.get("t") != "str"
         if is_empty and element.find(FORMULA_TAG) is not None:
@@ -49,6 +50,7 @@ def read_workbook(path: Path, data: bytes) -> list[Sheet]:
 
 
 def _read_sheet(path: Path, book: Any, source: Any) -> Sheet:
+    """Read one worksheet as text cells, with merged cells filled in and what is hidden noted."""
     formats = _NumberFormats(source)
     rows: dict[int, list[str]] = {}
     with source._get_source() as xml:
@@ -74,7 +76,9 @@ def _read_sheet(path: Path, book: Any, source: Any) -> Sheet:
     sheet = Sheet(path, source.title, rows)
     sheet.form = "an Excel workbook"
     sheet.is_hidden = source.sheet_state != "visible"
-    sheet.hidden_rows = [int(row) for row, it in parser.row_dimensions.items() if _is_hidden(it)]
+    sheet.hidden_rows = [
+        int(row) for row, attributes in parser.row_dimensions.items() if _is_hidden(attributes)
+    ]
     sheet.hidden_columns = {
         column - 1
         for span in filter(_is_hidden, parser.column_dimensions.values())
@@ -90,13 +94,14 @@ class _NumberFormats(dict[int, str]):
         self._sheet = sheet
 
     def __missing__(self, style: int) -> str:
+        """Look up a style's number format on first use, and keep it."""
         cell = openpyxl.cell.read_only.ReadOnlyCell(self._sheet, 1, 1, None, style_id=style)
         self[style] = re.sub(r'"[^"]*"|\\.', "", cell.number_format)
         return self[style]
 
 
 def _shown(value: Any, number_format: str) -> str:
-    """Return a cell as it is shown, but unrounded."""
+    """Return a cell's value as text, as Excel shows it in this number format, but unrounded."""
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -111,7 +116,7 @@ def _shown(value: Any, number_format: str) -> str:
 
 
 def _fill_down(rows: dict[int, list[str]], merged: str) -> None:
-    """Give each row of a merged cell its value."""
+    """Copy the value of a merged range, such as "B2:B5", into each of its rows."""
     column, first, _, last = range_boundaries(merged)
     if value := "".join(rows.get(first, [])[column - 1 : column]):
         for number in range(first + 1, min(last, next(reversed(rows))) + 1):
@@ -121,4 +126,5 @@ def _fill_down(rows: dict[int, list[str]], merged: str) -> None:
 
 
 def _is_hidden(attributes: dict[str, str]) -> bool:
+    """Whether the XML attributes of a row or a column say that it is hidden."""
     return attributes.get("hidden") in ("1", "true")

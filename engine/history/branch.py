@@ -1,6 +1,6 @@
-"""One run and its past.
+"""A branch: one run, with the checkpoints that let it be rewound.
 
-The past is a few copies of the run. A run is deterministic, so any point between two of them is
+A checkpoint is a copy of the run. A run is deterministic, so any point between two checkpoints is
 reached exactly by training again from the earlier one.
 """
 
@@ -29,16 +29,27 @@ class TriedSettings(NamedTuple):
 
 @dataclass(eq=False)
 class Branch:
-    """One line of a `History`. It has a `name`, and its `run` stands at the present."""
+    """One run of a `History`, with its past.
+
+    Attributes
+    ----------
+    name : str
+    run : Run
+        It stands at the branch's present.
+    fork : Moment or None
+        Where it left the branch that it was made from. A condition's own branch has None.
+    failure : str
+        Why it stopped before the end, if it did.
+    """
 
     name: str
-    run: Run  # the present
+    run: Run
     checkpoints: list[Run]  # in order, from the very start. Never advanced, so branches share them
-    fork: Moment | None = None  # where it left its parent
+    fork: Moment | None = None
     forked_at_update: int | None = None
-    reached: dict[Stage, int] = field(default_factory=dict)  # the furthest in each stage
-    furthest: int = 0  # in updates
-    failure: str = ""  # why it stopped short
+    reached: dict[Stage, int] = field(default_factory=dict)  # the furthest `Moment.done` of each
+    furthest: int = 0  # the most updates that the run has ever made
+    failure: str = ""
     # Tests of NET 2 along each transfer: a column for each measure, and a row for each material.
     transfers: dict[Moment, np.ndarray] = field(default_factory=dict)
     tried: TriedSettings | None = None
@@ -46,19 +57,22 @@ class Branch:
 
     @property
     def moment(self) -> Moment:
+        """Where its run stands now."""
         return Moment.of(self.run)
 
     @property
     def is_running(self) -> bool:
+        """Whether its run has neither finished nor failed."""
         return not (self.run.finished or self.failure)
 
     @property
     def is_catching_up(self) -> bool:
+        """Whether it was made by `try_settings`, and has not yet reached the other branches."""
         return self.goal is not None and self.is_running and self.moment < self.goal
 
     @property
     def stride(self) -> int:
-        """Updates to make between two looks at anything else."""
+        """How many updates take a few milliseconds. It never advances by more at once."""
         return max(1, _WEIGHT_CHANGES_PER_STRIDE // self.run.settings.sizes.weights)
 
     @property
@@ -74,7 +88,11 @@ class Branch:
         return networks + sum(array.nbytes for array in arrays)
 
     def advance(self, updates: int, limit: Moment | None = None) -> None:
-        """Advance by a stride at most, and no further than the end of the stage or the limit."""
+        """Make up to so many updates, but at most a `stride`, and not past the stage or `limit`.
+
+        NET 2 is tested along a transfer. If the network diverges, the branch goes back to its last
+        checkpoint and notes the `failure`.
+        """
         now, updates = self.moment, min(updates, self.stride)
         left = limit.done - now.done if limit and limit.stage == now.stage else updates
         try:
@@ -91,6 +109,10 @@ class Branch:
         self.note_progress(now.stage.phase)
 
     def _test_net_2(self, moment: Moment, anyway: bool = False) -> None:
+        """Add NET 2's scores at this moment of a transfer to `transfers`, if a test is due.
+
+        With `anyway` it is tested whether or not one is due.
+        """
         is_due = anyway or not moment.done or _next_test(moment.done - 1) == moment.done
         if is_due and moment not in self.transfers:
             scores = self.run.passed_on()
@@ -100,13 +122,14 @@ class Branch:
             )
 
     def restore(self, is_early_enough: Callable[[Run], bool]) -> None:
-        """Go to the last checkpoint that is early enough, unless the present is a better start."""
+        """Put the run at the latest point that is early enough: a checkpoint, or where it is."""
         best = next(filter(is_early_enough, reversed(self.checkpoints)), self.checkpoints[0])
         if not is_early_enough(self.run) or best.updates > self.run.updates:
             # A checkpoint from before the fork does not know of the changes that lie ahead.
             self.run, self.failure = best.copy(self.run.simulation), ""
 
     def note_progress(self, first_phase: int) -> None:
+        """Update `furthest` and `reached` from the run, for the phases from this one on."""
         self.furthest = max(self.furthest, self.run.updates)
         self.reached.setdefault(self.moment.stage, 0)
         for phase, progress in enumerate(self.run.progress[first_phase - 1 :], first_phase):
@@ -130,9 +153,12 @@ def _next_test(transferred: int) -> int:
 
 
 def thinned(checkpoints: list[Run], room: int) -> list[Run]:
-    """Keep the first, the last if there is room, and those between that leave the least gaps."""
+    """Return at most `room` of the checkpoints, as evenly spaced as possible.
+
+    The first is always kept, and the last if there is room for two.
+    """
     kept = list(checkpoints)
     while len(kept) > max(room, 2):
         times = [run.updates for run in kept]
-        del kept[min(range(1, len(kept) - 1), key=lambda i: times[i + 1] - times[i - 1])]
+        del kept[min(range(1, len(kept) - 1), key=lambda at: times[at + 1] - times[at - 1])]
     return kept[:room]

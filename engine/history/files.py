@@ -19,7 +19,14 @@ _CHECKPOINTS_SAVED = 4
 
 
 def save_history(history: History, path: str | Path) -> None:
-    """Write a `.rsrn` file, which the window opens too."""
+    """Save a history with all its branches.
+
+    Parameters
+    ----------
+    history : History
+    path : str or Path
+        Give it the ending `.rsrn`, and the window opens it too.
+    """
     branches, (of_simulation, arrays) = [], simulation_files.pack_simulation(history.simulation)
     for number, branch in enumerate(history.branches):
         runs = [branch.run, *thinned(branch.checkpoints, _CHECKPOINTS_SAVED)]
@@ -49,14 +56,25 @@ def save_history(history: History, path: str | Path) -> None:
 
 
 def load_history(path: str | Path, trust: Trust = False) -> History:
-    """Open a `.rsrn` file. `trust` is as for `engine.load`."""
+    """Open a history that `save_history` or the window saved.
+
+    Parameters
+    ----------
+    path : str or Path
+    trust : bool or list
+        As for `engine.load`, if its simulation has plugins.
+
+    Returns
+    -------
+    History
+    """
     with archive.read_archive(path, _KIND) as (header, arrays):
         if not 0 < len(header["branches"]) <= MAX_BRANCHES:
             raise ValueError("no history has so many branches")
         folder = Path(path).absolute().parent
         simulation = simulation_files.unpack_simulation(header, arrays, folder, trust)
         branches = [
-            _branch(fields, archive.unnest(str(number), arrays), simulation.plugins)
+            _unpack_branch(fields, archive.unnest(str(number), arrays), simulation.plugins)
             for number, fields in enumerate(header["branches"])
         ]
         replication = branches[0].run.replication
@@ -69,20 +87,25 @@ def load_history(path: str | Path, trust: Trust = False) -> History:
         return history
 
 
-def _branch(fields: dict[str, Any], runs: archive.Arrays, plugins: Plugins) -> Branch:
-    present, start, *later = (load_run(BytesIO(each.tobytes()), plugins) for each in runs.values())
+def _unpack_branch(fields: dict[str, Any], runs: archive.Arrays, plugins: Plugins) -> Branch:
+    """Rebuild a branch from its stored fields and runs: the present one, then its checkpoints."""
+    present, start, *later = (load_run(BytesIO(run.tobytes()), plugins) for run in runs.values())
     return Branch(
         str(fields["name"]),
         present,
         [start, *later],
-        fields["fork"] and _moment(*fields["fork"]),
+        fields["fork"] and _unpack_moment(*fields["fork"]),
         fields["forked_at_update"],
-        dict(_moment(*each) for each in fields["reached"]),
+        dict(_unpack_moment(*end) for end in fields["reached"]),
         int(fields["furthest"]),
         str(fields["failure"]),
-        {_moment(*at): np.array(scores, float) for at, scores in fields.get("transfers", ())},
+        {
+            _unpack_moment(*at): np.array(scores, float)
+            for at, scores in fields.get("transfers", ())
+        },
     )
 
 
-def _moment(stage: list[int], done: int) -> Moment:
+def _unpack_moment(stage: list[int], done: int) -> Moment:
+    """Rebuild a moment from the numbers that JSON stored."""
     return Moment(Stage(int(stage[0]), bool(stage[1])), int(done))

@@ -1,4 +1,4 @@
-"""A simulation's conditions from one seed, and the branches made from them by hand."""
+"""A history: one run of each condition, side by side, and the branches made from them by hand."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -42,8 +42,22 @@ class History:
 
     Attributes
     ----------
+    branches : list of Branch
+    selected : Branch
+        The one that `fork` starts from.
     notes, attached : dict
         Plain data and arrays that are saved along with it. The window keeps replications there.
+
+    Examples
+    --------
+    >>> from engine.history import END, History, Moment
+    >>> history = History(engine.Simulation.create(materials={"A": "abc", "B": "def"}))
+    >>> history.go_to(Moment.epoch(phase=2, epoch=10))
+    >>> history.fork("fewer", pseudopatterns=1).name
+    'fewer'
+    >>> history.go_to(END)
+    >>> list(history.as_simulation().conditions)
+    ['refresh', 'none', 'fewer']
     """
 
     def __init__(
@@ -66,10 +80,15 @@ class History:
         names = list(simulation.conditions)[:MAX_CONDITIONS]
         if first is not None and first not in names:
             names[-1] = first
-        self.branches = branches or [self._start(simulation, name, self.cell) for name in names]
-        self.selected = next((b for b in self.branches if b.name == first), self.branches[0])
+        self.branches = branches or [
+            self._new_branch(simulation, name, self.cell) for name in names
+        ]
+        self.selected = next(
+            (branch for branch in self.branches if branch.name == first), self.branches[0]
+        )
 
-    def _start(self, simulation: Simulation, condition: str, cell: dict[str, Any]) -> Branch:
+    def _new_branch(self, simulation: Simulation, condition: str, cell: dict[str, Any]) -> Branch:
+        """Make a branch at the start of a condition's run."""
         # Recording never changes a run, and one that is watched needs its curves.
         every = simulation.settings_for(condition, cell).record_every or 1
         run = Run(simulation, condition, self.replication, cell | {"record_every": every})
@@ -83,6 +102,7 @@ class History:
 
     @property
     def finished(self) -> bool:
+        """Whether no branch is still running."""
         return not any(branch.is_running for branch in self.branches)
 
     @property
@@ -93,6 +113,7 @@ class History:
 
     @property
     def moment(self) -> Moment:
+        """Where the `leader` stands."""
         return self.leader.moment
 
     @property
@@ -102,6 +123,7 @@ class History:
         return max(reached, default=self.moment)
 
     def next_epoch(self) -> Moment:
+        """Return the moment one epoch ahead or, in a transfer, at the next 100 pseudopatterns."""
         stage, done = self.moment
         step = 1 if stage.learning else _TRANSFER_STEP
         return Moment(stage, (done // step + 1) * step)
@@ -109,7 +131,10 @@ class History:
     # Moving
 
     def advance(self, updates: int) -> int:
-        """Advance the leader by up to so many updates, as the others follow. Returns its own."""
+        """Advance the `leader` by up to so many updates, and let the other branches keep pace.
+
+        Returns the updates that the leader made.
+        """
         leader = self.leader
         if not leader.is_running:
             return 0
@@ -129,33 +154,49 @@ class History:
         return max(0, leader.run.updates - before)
 
     def go_to(self, moment: Moment) -> None:
-        """Go back or forward to a `Moment`, `START` or `END`.
+        """Take every branch back or forward to a moment.
 
-        A branch that has no such moment stops at its next one.
+        Parameters
+        ----------
+        moment : Moment
+            Such as `Moment.epoch(2, 50)`, `START` or `END`. A branch that has no such moment stops
+            at its next one.
         """
         for _ in self.travel(moment):
             pass
 
     def go_to_update(self, update: int) -> None:
-        """Go to just after this update of the selected branch, counted from the start."""
+        """Go to just after one weight update of the selected branch. The others follow.
+
+        Parameters
+        ----------
+        update : int
+            Counted from the start of the run.
+        """
         for _ in self.travel_to_update(update):
             pass
 
     def travel(self, moment: Moment) -> Iterator[None]:
-        """`go_to` in short strides, between which the history can be watched or left."""
+        """Do what `go_to` does, as a generator that yields after every few milliseconds of work."""
         return self._travel(self.branches, moment)
 
     def travel_to_update(self, update: int) -> Iterator[None]:
+        """Do what `go_to_update` does, as a generator like `travel`."""
         branch = self.selected
         branch.goal = None
         branch.restore(lambda run: run.updates <= update)
         while branch.is_running and branch.run.updates < update:
             self._advance(branch, update - branch.run.updates, None)
             yield
-        yield from self._travel([b for b in self.branches if b is not branch], branch.moment)
+        yield from self._travel(
+            [other for other in self.branches if other is not branch], branch.moment
+        )
 
     def catch_up(self) -> Iterator[None]:
-        """Bring the branches that `try_settings` made to where the others stand, in strides."""
+        """Bring the branches that `try_settings` made to where the others stand.
+
+        It is a generator like `travel`.
+        """
         for branch in self.branches:
             while branch.is_catching_up:
                 self._advance(branch, branch.stride, branch.goal)
@@ -163,28 +204,44 @@ class History:
             branch.goal = None
 
     def _travel(self, branches: list[Branch], moment: Moment) -> Iterator[None]:
+        """Take these branches to a moment, the hindmost first, and yield after every stride."""
         for branch in branches:
             branch.goal = None
             branch.restore(lambda run: Moment.of(run) < moment)
-        while behind := [b for b in branches if b.is_running and b.moment < moment]:
+        while behind := [
+            branch for branch in branches if branch.is_running and branch.moment < moment
+        ]:
             last = min(behind, key=lambda branch: branch.moment)
             self._advance(last, last.stride, moment)
             yield
 
     def _advance(self, branch: Branch, updates: int, limit: Moment | None) -> None:
+        """Advance one branch as `Branch.advance` does, and update its checkpoints."""
         branch.advance(updates, limit)
         branch.remember(self.memory // len(self.branches))
 
     # Branching
 
     def fork(self, name: str = "", lesion: Lesion | None = None, **settings: Any) -> Branch:
-        """Select a new branch: the selected one's past, then a lesion or other settings.
+        """Make and select a branch that shares the selected one's past, and differs from now on.
 
-        A branch that has not moved since it was made takes the further change itself.
+        If the selected branch is itself a fork that has not yet moved, the new one replaces it.
+
+        Parameters
+        ----------
+        name : str, optional
+            By default it describes the difference.
+        lesion : Lesion, optional
+        **settings
+            New values.
+
+        Returns
+        -------
+        Branch
         """
         parent = self.selected
         is_fresh = parent.forked_at_update == parent.run.updates == parent.furthest
-        name = name or _described(lesion, settings)
+        name = name or _default_name(lesion, settings)
         branch = self._forked(parent, lesion, settings)
         if is_fresh:
             return self._add(branch, f"{parent.name}, {name}", instead_of=parent)
@@ -212,20 +269,26 @@ class History:
         tried = tried._replace(settings=tried.settings | settings)
         origin, declared = tried.origin, selected.run.settings.declarations
         # A setting that another has put out of use is dropped, but not the one asked for now.
-        values = {name: origin.run.settings.typed(name, v) for name, v in tried.settings.items()}
+        typed = origin.run.settings.typed
+        values = {name: typed(name, value) for name, value in tried.settings.items()}
         in_use = SettingsInUse.at_present(origin.run, values)
-        values = {name: v for name, v in values.items() if name in settings or in_use.acts(name)}
+        values = {
+            name: value for name, value in values.items() if name in settings or in_use.acts(name)
+        }
         is_under_way = origin.run.updates > 0 and origin.is_running
         if is_under_way and not any(declared[name].fixed for name in values):
             branch = self._forked(origin, None, values)
         else:
             branch = self._started_again(origin.run, values)
         branch.tried, branch.goal = tried._replace(settings=values), present
-        name = ", ".join(_in_words(declared[key].label, value) for key, value in values.items())
+        name = ", ".join(
+            _setting_in_words(declared[key].label, value) for key, value in values.items()
+        )
         is_replaced = selected.tried is not None and bool(others)
         return self._add(branch, name, instead_of=selected if is_replaced else None)
 
     def _forked(self, parent: Branch, lesion: Lesion | None, settings: dict[str, Any]) -> Branch:
+        """Return an unnamed copy of a branch, with a lesion or new settings from its present on."""
         run = self._without_future_changes(parent.run)
         run.change(lesion, **settings)
         past = [copy for copy in parent.checkpoints if copy.updates < run.updates]
@@ -251,22 +314,24 @@ class History:
         for name in settings:
             if not in_use.acts(name):
                 raise InputError(f"{name} has no effect in this branch.")
-        branch = self._start(simulation, condition, {})
+        branch = self._new_branch(simulation, condition, {})
         branch.fork, branch.forked_at_update = branch.moment, 0
         return branch
 
     def _add(self, branch: Branch, name: str, instead_of: Branch | None = None) -> Branch:
+        """Add a branch under a unique name and select it. It may replace another."""
         if instead_of:
             self.branches.remove(instead_of)
         elif len(self.branches) >= MAX_BRANCHES:
             raise InputError(f"There are {MAX_BRANCHES} branches, the limit. Remove one first.")
-        branch.name, self.selected = self._unique(name), branch
+        branch.name, self.selected = self._unique_name(name), branch
         self.branches.append(branch)
         for other in self.branches:
             other.remember(self.memory // len(self.branches))
         return branch
 
     def remove(self, branch: Branch) -> None:
+        """Remove a branch, unless it is the only one. If it was selected, the first one now is."""
         if len(self.branches) == 1:
             raise InputError("The last branch cannot be removed.")
         self.branches.remove(branch)
@@ -274,7 +339,10 @@ class History:
             self.selected = self.branches[0]
 
     def restarted(self, seed: int, **settings: Any) -> "History":
-        """Return a new history. What the selected condition sets itself changes for it alone."""
+        """Return a new history of the same simulation, from another seed and with these settings.
+
+        A setting that the selected condition sets itself is changed for that condition alone.
+        """
         name = self.selected.run.condition
         conditions = self.selected.run.simulation.conditions
         own = {key: settings.pop(key) for key in conditions[name] if key in settings}
@@ -290,7 +358,13 @@ class History:
         return History(simulation, self.memory, None, self.replication, cell)
 
     def as_simulation(self) -> Simulation:
-        """Return a simulation with each branch as a condition, which runs to the same end."""
+        """Turn the branches into a simulation, so that they can be replicated.
+
+        Returns
+        -------
+        Simulation
+            Each branch is a condition, and what was changed by hand is a scheduled change.
+        """
         conditions, changes = {}, []
         for branch in self.branches:
             run = branch.run
@@ -315,28 +389,31 @@ class History:
         past = [change for change in by_hand if (change.phase, change.update, change.epoch) <= now]
         return run.copy(run.simulation.replace_unchecked(changes=(*scheduled, *past)))
 
-    def _unique(self, name: str) -> str:
+    def _unique_name(self, name: str) -> str:
+        """Return the name or, if a branch already has it, the name with a number such as (2)."""
         taken = {branch.name for branch in self.branches}
         numbered = (name if number == 1 else f"{name} ({number})" for number in count(1))
         return next(candidate for candidate in numbered if candidate not in taken)
 
 
 def _learn_alike(first: Run, second: Run) -> bool:
-    """Whether two runs are in a first phase whose epochs are of the same length."""
-    is_first = not first.schedule.has_past(first.phase)
-    return (
-        is_first
-        and first.schedule.phases[0] == second.schedule.phases[0]
-        and (first.materials.rows == second.materials.rows)
-    )
+    """Whether two runs are in the same first phase, so that their epochs are equally long."""
+    if first.schedule.has_past(first.phase):
+        return False
+    is_same_phase = first.schedule.phases[0] == second.schedule.phases[0]
+    return is_same_phase and first.materials.rows == second.materials.rows
 
 
-def _in_words(label: str, value: Any) -> str:
+def _setting_in_words(label: str, value: Any) -> str:
+    """Put a setting into words for a branch's name, as in "Momentum 0.9" or "Shuffle: yes"."""
     if isinstance(value, bool):
         value = "yes" if value else "no"
     return f"{label}: {value}" if isinstance(value, str) else f"{label} {value}"
 
 
-def _described(lesion: Lesion | None, settings: dict[str, Any]) -> str:
+def _default_name(lesion: Lesion | None, settings: dict[str, Any]) -> str:
+    """Name a fork by its lesion and its settings, or "copy" if it has neither."""
     parts = [f"{name} {value}" for name, value in settings.items()]
-    return ", ".join([f"lesion of NET {lesion.network}", *parts] if lesion else parts) or "copy"
+    if lesion:
+        parts.insert(0, f"lesion of NET {lesion.network}")
+    return ", ".join(parts) or "copy"

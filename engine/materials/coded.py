@@ -1,4 +1,4 @@
-"""Materials as the networks meet them: a pattern for each association."""
+"""Materials as the networks learn them: a pattern of input and target for each association."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
@@ -66,14 +66,16 @@ class Materials:
             )
         # Symbols with one code are one answer, and recall names the first of them.
         first_with_code: dict[bytes, int] = {}
-        self._places = {
+        self._answer_index = {
             symbol: first_with_code.setdefault(codes[symbol].tobytes(), place)
             for place, symbol in enumerate(self.answers)
         }
-        if strange := {step.next_item for step in self.associations} - self._places.keys():
-            raise InputError(f"{min(strange)!r} is a target, but is not among the labels.")
-        self.right_answers = np.array([self._places[step.next_item] for step in self.associations])
-        self.patterns = self._coded(self.associations)
+        if unlabelled := {step.next_item for step in self.associations} - self._answer_index.keys():
+            raise InputError(f"{min(unlabelled)!r} is a target, but is not among the labels.")
+        self.right_answers = np.array(
+            [self._answer_index[step.next_item] for step in self.associations]
+        )
+        self.patterns = self._as_patterns(self.associations)
         self.test = RecallTest(self.patterns, np.array([codes[symbol] for symbol in self.answers]))
         self.answer_codes = self.test.codes
 
@@ -81,7 +83,10 @@ class Materials:
         return f"<Materials {', '.join(self.rows)}: {len(self.associations):,} associations>"
 
     def cue(self, symbol: str, material: str) -> np.ndarray:
-        """Return a symbol's code as the start of a sequence. Any tag replaces its end."""
+        """Return the input item for a symbol that starts a sequence of this material.
+
+        That is its code, with the last units replaced by the material's tag if there are tags.
+        """
         if not self._tag_units:
             return self.codes[symbol]
         return np.append(self.codes[symbol][: -self._tag_units], self.tag(material))
@@ -100,12 +105,12 @@ class Materials:
         return sequence_rows(self.sequences[material], self.rows[material].start)
 
     def as_tested(self, names: Iterable[str]) -> Patterns:
-        """Return the patterns of these materials. Do not change them, since they may be a view."""
+        """Return these materials' fixed patterns. Do not change them, since they may be a view."""
         names = list(names)
         return self.patterns[self.rows[names[0]] if len(names) == 1 else self.rows_of(names)]
 
     def as_taught(self, names: Iterable[str], generator: np.random.Generator) -> Patterns:
-        """Return the patterns of one epoch: as tested, except that a grammar gives new strings."""
+        """Return these materials' patterns for one epoch. A grammar gives new strings each time."""
         names = list(dict.fromkeys(names))
         if not self.grammars.keys() & names:
             return self.as_tested(names)
@@ -113,10 +118,10 @@ class Materials:
         for name in names:
             if grammar := self.grammars.get(name):
                 sequences[name] = tuple(grammar.fresh(self._test_strings, generator))
-        return self._coded(associations_of(sequences))
+        return self._as_patterns(associations_of(sequences))
 
     def answer_codes_of(self, names: Iterable[str]) -> np.ndarray:
-        """Return the codes of the answers that these materials call for, or else of all."""
+        """Return the codes of these materials' targets or, with no material, of all targets."""
         called_for = np.unique(self.right_answers[self.rows_of(names)])
         return self.answer_codes[called_for] if len(called_for) else self.answer_codes
 
@@ -132,14 +137,16 @@ class Materials:
         for name, grammar in self.grammars.items():
             for string, rows in zip(self.sequences[name], self.sequence_rows(name), strict=True):
                 for row, symbols in enumerate(grammar.legal_after(string[:-1]), rows.start):
-                    legal[row, [self._places[symbol] for symbol in symbols]] = True
+                    legal[row, [self._answer_index[symbol] for symbol in symbols]] = True
         return legal
 
     @cached_property
     def _test_strings(self) -> set[tuple[str, ...]]:
+        """The strings of all grammars that are kept for tests, and so are never taught."""
         return {string for name in self.grammars for string in self.sequences[name]}
 
-    def _coded(self, associations: list[Association]) -> Patterns:
+    def _as_patterns(self, associations: list[Association]) -> Patterns:
+        """Make a pattern of each association, from the codes of its item and its next item."""
         patterns, copied = Patterns.blank(len(associations), self.sizes), self.sizes.copy_units
         items, next_items = patterns.items, patterns.next_items
         for row, (material, _, position, item, next_item) in enumerate(associations):

@@ -26,7 +26,10 @@ def draw_codes(
     known: Mapping[str, np.ndarray],
     generator: np.random.Generator,
 ) -> Codes:
-    """Keep the known codes, and give every other symbol a distinct random binary one."""
+    """Return the `known` codes, and a distinct random binary one for each other symbol and tag.
+
+    Raises `InputError` if a code does not fit the network, or there are too few units.
+    """
     widths: dict[str, int] = {}
     steps = (
         step for group in materials.values() for sequence in group for step in pairwise(sequence)
@@ -47,7 +50,8 @@ def draw_codes(
     lacking = {width for symbol, width in widths.items() if symbol not in codes}
     taken = {code.tobytes() for code in codes.values() if len(code) in lacking}
     for width in lacking:
-        if (count := sum(width == other for other in widths.values())) > 2**width:
+        count = list(widths.values()).count(width)
+        if count > 2**width:
             raise InputError(f"{width} units cannot code {count} symbols. Use more units.")
     for symbol, width in widths.items():
         while symbol not in codes:
@@ -64,9 +68,10 @@ def draw_codes(
 
 
 def counterparts(materials: Sequences) -> Iterator[tuple[str, str]]:
-    """Pair each symbol that the first material lacks with the one in the same place there.
+    """Pair each new symbol of the later materials with the one at its place in the first.
 
-    Places wrap round where the first material is shorter.
+    The setting `overlap` makes these pairs alike. Places wrap round where the first material is
+    shorter.
     """
     first, *later = materials.values()
     seen = {symbol for sequence in first for symbol in sequence}

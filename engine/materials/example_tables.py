@@ -23,7 +23,7 @@ _MOST_MISSING = 0.25  # of a column, before it may be the column that should go 
 
 
 def roles_for(header: Header) -> list[Role]:
-    """Return the roles. A lone `target` is the label if no column is called that."""
+    """Return the roles in a table of examples. With no label column, `target` is the label."""
     has_label = "label" in header.given or any(map(LABEL.matches, header.headings))
     label = LABEL if has_label else replace(LABEL, headings=TARGET.headings)
     is_numbered = sum(map(FEATURE.matches, header.headings)) > 1
@@ -32,7 +32,10 @@ def roles_for(header: Header) -> list[Role]:
 
 
 def from_table(table: InputTable) -> dict[str, Any]:
-    """Return the fields of a simulation."""
+    """Return the fields of a simulation that learns a table's rows as labelled examples.
+
+    Incomplete rows are left out, and so are columns that hold no measurements.
+    """
     is_chosen = "feature" in table.options.get("columns", {})
     is_numbered = all(map(FEATURE.matches, table.roles.get("feature", [""])))
     if not (is_chosen or is_numbered):
@@ -75,6 +78,7 @@ def _keep_measurements(table: InputTable) -> None:
     label = plain(table["label"].heading)
 
     def names_something(heading: str) -> bool:
+        """Whether a column holds IDs, the rows' names, or the label again, by its heading."""
         is_row_names = heading == "column 1" and table.options.get("header_row") != 0
         is_label_again = LABEL.matches(heading) or TARGET.matches(heading)
         is_label_code = re.fullmatch(
@@ -84,7 +88,10 @@ def _keep_measurements(table: InputTable) -> None:
         return bool(is_row_names or is_label_again or is_label_code or is_id)
 
     def is_measured(heading: str) -> bool:
-        """A number with its unit counts, so that its column is refused and not passed over."""
+        """Whether most of a column's cells are numbers.
+
+        A number with its unit counts, so that its column is refused later and not passed over.
+        """
         cells = table.cells[heading]
         if holds_numbers(cells):
             return bool(cells.notna().any())
@@ -97,7 +104,11 @@ def _keep_measurements(table: InputTable) -> None:
 
 
 def _has_label(table: InputTable) -> np.ndarray:
-    """Mark the rows that have a label. Among short labels such as EU and AS, NA may be one."""
+    """Mark the rows that have a label.
+
+    Raises `AmbiguityError` where a sign for a missing value could be a label, as NA could beside EU
+    and AS.
+    """
     labels = table["label"].text()
     is_missing = labels.isin(MISSING)
     lengths = {len(label) for label in labels[~is_missing].unique() if not is_number(label)}
@@ -117,11 +128,12 @@ def _has_label(table: InputTable) -> np.ndarray:
 
 
 def _ask_about_gaps(table: InputTable, columns: list[Column], features: np.ndarray) -> None:
-    """Stop at a column that is so often empty that it would cost many rows."""
+    """Raise `AmbiguityError` if a feature is missing in over a quarter of the rows.
+
+    The user may prefer to lose that column rather than those rows.
+    """
     gaps = np.isnan(features).sum(axis=0)
-    sparse = [
-        c.heading for c, n in zip(columns, gaps, strict=True) if n > _MOST_MISSING * len(table)
-    ]
+    sparse = [columns[index].heading for index in np.flatnonzero(gaps > _MOST_MISSING * len(table))]
     if sparse and "incomplete" not in as_list(table.options.get("skip_rows")):
         raise AmbiguityError(
             f"{table.account.source}: {columns[gaps.argmax()].heading} is missing in "
@@ -136,7 +148,7 @@ def _ask_about_gaps(table: InputTable, columns: list[Column], features: np.ndarr
 
 
 def _ask_about_ids(table: InputTable, features: np.ndarray, labels: np.ndarray) -> None:
-    """Stop at a column that numbers the rows, if the labels could be learned from it."""
+    """Raise `AmbiguityError` if a feature looks like an ID that gives the label away."""
     headings = table.roles["feature"]
     for heading, values in zip(headings, features.T, strict=True):
         if _numbers_the_rows(values) and _gives_away(values, labels):
@@ -152,18 +164,20 @@ def _ask_about_ids(table: InputTable, features: np.ndarray, labels: np.ndarray) 
 
 
 def _numbers_the_rows(values: np.ndarray) -> bool:
-    """Whether these are whole numbers that mostly count up in ones, or rise from row to row."""
+    """Whether values look like row numbers: whole, and counting up in ones or always rising."""
     if (values % 1).any():
         return False
     steps = np.diff(np.unique(values))
     if len(steps) < 7:
         return False
     counts_up, is_rising = (steps == 1).mean() > 0.7, (np.diff(values) >= 0).all()
-    return bool(counts_up or is_rising) if len(steps) >= 20 else bool(counts_up and is_rising)
+    if len(steps) < 20:  # in a short column, either can happen by chance
+        return bool(counts_up and is_rising)
+    return bool(counts_up or is_rising)
 
 
 def _gives_away(values: np.ndarray, labels: np.ndarray) -> bool:
-    """Whether each value has one label, which its neighbours mostly share."""
+    """Whether these values predict the labels: sorted by them, the label rarely changes."""
     order = np.argsort(values, kind="stable")
     changes = np.diff(labels[order]) != 0
     is_shared = (changes & (np.diff(values[order]) == 0)).any()

@@ -16,7 +16,7 @@ from engine.materials.vectors import Vectors
 
 MAX_LABELS = 1000
 _HELD_OUT_SHARE = 0.3
-_LARGE = 256  # features, from which a copy of the input is too easy to make attractors
+_LARGE = 256  # with so many features, copying the input is so easy that it makes no attractors
 _NO_VALUE = {"", "nan", "<NA>"}  # as Python's missing values are written
 _GENOTYPE = re.compile(r"(?i:(([a-z])\2)+)")  # a genotype, such as AaBb
 
@@ -36,8 +36,8 @@ _SETTINGS = {
     "jitter": 0.5,
 }
 _FOR_SPARSE_IMAGES = {"learning_rate": 0.003, "denoising": 0.3, "jitter": 0.0}
-_UNITS_A_LABEL = 3
-_UPDATES_A_LIST = 6000
+_UNITS_PER_LABEL = 3
+_UPDATES_PER_LIST = 6000
 
 
 class LoneLabelError(InputError):
@@ -59,17 +59,22 @@ def fields(
     lists: Iterable[Any] | None = None,
     names: Sequence[str] = (),
 ) -> dict[str, Any]:
-    """Return the fields of a simulation. `engine.from_examples` describes the parameters."""
+    """Return the fields of a simulation that learns labelled examples, a list at a time.
+
+    `engine.from_examples` describes the parameters. `names` are those of the examples.
+    """
     given = np.asarray(features)
     if given.ndim not in (2, 3) or given.dtype.kind not in "biuf" or not given.size:
         raise InputError("features must be numbers, shaped (examples, features) or as images.")
     names = names or [f"example {row + 1}" for row in range(len(given))]
-    if not (is_finite := np.isfinite(given).reshape(len(given), -1).all(axis=1)).all():
+    flat = given.reshape(len(given), -1)
+    is_finite = np.isfinite(flat).all(axis=1)
+    if not is_finite.all():
         raise InputError(
             f"features must be finite, and those of {names[is_finite.argmin()]} are not."
         )
-    labelled = _spelled(labels, "label", names)
-    classes = _in_order(labelled)
+    labelled = _as_names(labels, "label", names)
+    classes = _sorted_labels(labelled)
     if not 2 <= len(classes) <= min(MAX_LABELS, len(given) // 2):
         raise InputError(
             f"There are {len(classes):,} different labels in {len(given):,} examples. It takes "
@@ -77,43 +82,40 @@ def fields(
         )
     if held_out is None:
         _refuse_lone_labels(labelled, names)
-    is_test = _split(labelled, classes) if held_out is None else np.asarray(held_out, bool)
+        is_test = _random_held_out(labelled, classes)
+    else:
+        is_test = np.asarray(held_out, bool)
     if is_test.shape != (len(given),):
         raise InputError("held_out must have one value for each example.")
-    groups = _paired(labelled, classes) if lists is None else _spelled(lists, "list", names)
-    order = dict.fromkeys(_paired(np.array(classes), classes) if lists is None else groups)
-    if len(order) > MAX_MATERIALS // 2:
-        raise InputError(f"There are {len(order):,} lists, and the limit is {MAX_MATERIALS // 2}.")
-    for name in order:
-        if is_test[groups == name].all():
-            raise InputError(f"Every example of {name} is held out. Mark some for training.")
+    list_of_example, list_names = _lists(lists, labelled, classes, is_test, names)
 
-    flat = given.reshape(len(given), -1)
-    picture = given.shape[1:] if given.ndim == 3 else _square(flat, ~is_test)
-    units = max(1, min(_UNITS_A_LABEL, 100 // len(classes)))
-    values = np.empty(flat.size + len(classes) ** 2 * units, np.float32)
+    picture = given.shape[1:] if given.ndim == 3 else _picture_shape(flat, ~is_test)
+    # All codes share one array, so that a large table is not copied again.
+    label_units = max(1, min(_UNITS_PER_LABEL, 100 // len(classes)))
+    target_units = len(classes) * label_units
+    values = np.empty(flat.size + len(classes) * target_units, np.float32)
     scaled = values[: flat.size].reshape(flat.shape)
     scaling = _scale(flat, ~is_test, bool(picture), scaled)
-    values[flat.size :] = np.eye(len(classes)).repeat(units, axis=1).ravel()
-    widths = dict.fromkeys(names, flat.shape[1]) | dict.fromkeys(classes, len(classes) * units)
+    values[flat.size :] = np.eye(len(classes)).repeat(label_units, axis=1).ravel()
+    widths = dict.fromkeys(names, flat.shape[1]) | dict.fromkeys(classes, target_units)
 
-    materials = {
-        name + suffix: [(names[row], str(labelled[row])) for row in rows]
-        for suffix, side in (("", ~is_test), (HELD_OUT, is_test))
-        for name in map(str, order)
-        if len(rows := np.flatnonzero(side & (groups == name)))
-    }
-    settings = _SETTINGS | {"item_units": flat.shape[1], "target_units": len(classes) * units}
+    materials = {}
+    for suffix, is_in_part in ("", ~is_test), (HELD_OUT, is_test):
+        for name in list_names:
+            rows = np.flatnonzero(is_in_part & (list_of_example == name))
+            if len(rows):
+                materials[name + suffix] = [(names[row], str(labelled[row])) for row in rows]
+    settings = _SETTINGS | {"item_units": flat.shape[1], "target_units": target_units}
     if flat.shape[1] >= _LARGE:
         density = scaled.mean(dtype=float, where=~is_test[:, None])
         settings |= _FOR_SPARSE_IMAGES | {"noise_share": round(float(density), 2)}
-    epochs = min(max(round(_UPDATES_A_LIST * len(order) / (~is_test).sum()), 2), 300)
+    epochs = min(max(round(_UPDATES_PER_LIST * len(list_names) / (~is_test).sum()), 2), 300)
     how = " at random within each label" if held_out is None else ""
     figures = ["classes", "confusion", "curves"]
     return {
         "description": (
-            f"{len(given):,} examples of {len(classes)} labels are learned in {len(order)} lists. "
-            f"{is_test.sum():,} are held out{how}, to be tested and never learned. {scaling}"
+            f"{len(given):,} examples of {len(classes)} labels are learned in {len(list_names)} "
+            f"lists. {is_test.sum():,} are held out{how}, to be tested and never learned. {scaling}"
         ),
         "figures": [*figures, "pseudopatterns"] if picture else figures,
         "measure": "nearest_correct",
@@ -123,15 +125,41 @@ def fields(
         "settings": settings,
         "materials": materials,
         "codes": Vectors(widths, values),
-        "phases": [{"learn": str(name), "epochs": epochs} for name in order],
+        "phases": [{"learn": name, "epochs": epochs} for name in list_names],
     }
 
 
-def _spelled(given: Iterable[Any], what: str, names: Sequence[str]) -> np.ndarray:
-    """Return the values as text, each in one spelling.
+def _lists(
+    given: Iterable[Any] | None,
+    labels: np.ndarray,
+    classes: list[str],
+    is_test: np.ndarray,
+    names: Sequence[str],
+) -> tuple[np.ndarray, list[str]]:
+    """Return each example's list, and the lists' names in order of learning.
+
+    Raises `InputError` if there are too many lists, or one has nothing to learn.
+    """
+    if given is None:
+        list_of_class = _default_lists(classes)
+        list_of_example = np.array([list_of_class[label] for label in labels.tolist()])
+        order = list(dict.fromkeys(list_of_class.values()))
+    else:
+        list_of_example = _as_names(given, "list", names)
+        order = list(dict.fromkeys(list_of_example.tolist()))
+    if len(order) > MAX_MATERIALS // 2:
+        raise InputError(f"There are {len(order):,} lists, and the limit is {MAX_MATERIALS // 2}.")
+    for name in order:
+        if is_test[list_of_example == name].all():
+            raise InputError(f"Every example of {name} is held out. Mark some for training.")
+    return list_of_example, order
+
+
+def _as_names(given: Iterable[Any], what: str, names: Sequence[str]) -> np.ndarray:
+    """Return the examples' labels or lists as text, with variant spellings made the same.
 
     3 and 3.0 are one, and so are Cat, CAT and "cat.". Case counts among single letters, and among
-    codes such as AA, Aa and aa.
+    codes such as AA, Aa and aa. A missing value raises `InputError`, which calls it `what`.
     """
     texts = ["" if value is None else str(value) for value in given]
     if len(texts) != len(names):
@@ -151,30 +179,36 @@ def _spelled(given: Iterable[Any], what: str, names: Sequence[str]) -> np.ndarra
 
 
 def _refuse_lone_labels(labels: np.ndarray, names: Sequence[str]) -> None:
-    _, rows, counts = np.unique(labels, return_index=True, return_counts=True)
-    if len(lone := rows[counts == 1]):
-        raise LoneLabelError(int(lone[0]), names[lone[0]], str(labels[lone[0]]))
+    """Raise `LoneLabelError` if some label has only one example."""
+    _, first_rows, counts = np.unique(labels, return_index=True, return_counts=True)
+    if (counts == 1).any():
+        row = int(first_rows[counts == 1][0])
+        raise LoneLabelError(row, names[row], str(labels[row]))
 
 
-def _in_order(labels: np.ndarray) -> list[str]:
+def _sorted_labels(labels: np.ndarray) -> list[str]:
+    """Return the distinct labels: numbers by their value, and words alphabetically."""
     return sorted(
         set(labels.tolist()), key=lambda label: (number(label) or 0, label.casefold(), label)
     )
 
 
-def _paired(labels: np.ndarray, classes: list[str]) -> np.ndarray:
-    """Return each example's list: two classes at a time, or one where there are too few."""
+def _default_lists(classes: list[str]) -> dict[str, str]:
+    """Return the name of the list in which each class is learned, such as "0 and 1".
+
+    A list has two classes. It has one if there are under four, and more if there are over 100.
+    """
     size = max(2 if len(classes) > 3 else 1, math.ceil(len(classes) / 50))
-    lists = {each: classes[at - at % size :][:size] for at, each in enumerate(classes)}
-    names = {
-        each: " and ".join(own) if len(own) < 3 else f"{own[0]} to {own[-1]}"
-        for each, own in lists.items()
-    }
-    return np.array([names[each] for each in labels.tolist()])
+    lists: dict[str, str] = {}
+    for start in range(0, len(classes), size):
+        own = classes[start : start + size]
+        name = " and ".join(own) if len(own) < 3 else f"{own[0]} to {own[-1]}"
+        lists |= dict.fromkeys(own, name)
+    return lists
 
 
-def _split(labels: np.ndarray, classes: list[str]) -> np.ndarray:
-    """Mark a share of each label's examples as held out. The simulation's seed has no part."""
+def _random_held_out(labels: np.ndarray, classes: list[str]) -> np.ndarray:
+    """Mark a random 30% of each label's examples as held out, the same whatever the seed."""
     generator, is_test = np.random.default_rng(0), np.zeros(len(labels), bool)
     for label in classes:
         rows = generator.permutation(np.flatnonzero(labels == label))
@@ -182,16 +216,22 @@ def _split(labels: np.ndarray, classes: list[str]) -> np.ndarray:
     return is_test
 
 
-def _square(features: np.ndarray, is_training: np.ndarray) -> tuple[int, int] | None:
-    """Return the shape of the picture, if the features make a square and their ranges are alike."""
+def _picture_shape(features: np.ndarray, is_training: np.ndarray) -> tuple[int, int] | None:
+    """Return (rows, columns) if the features look like a square picture, and otherwise None.
+
+    They do if their number is a square of at least 16, and their ranges are alike.
+    """
     side = math.isqrt(features.shape[1])
     if side < 4 or side**2 != features.shape[1]:
         return None
-    low, high = _ranges(features, is_training)
+    low, high = _training_ranges(features, is_training)
     return (side, side) if np.median(high - low) > 0.25 * (high.max() - low.min()) else None
 
 
-def _ranges(features: np.ndarray, is_training: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _training_ranges(
+    features: np.ndarray, is_training: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return each feature's lowest and highest value among the training rows."""
     first, rows = features[is_training.argmax()], is_training[:, None]
     low = features.min(axis=0, where=rows, initial=first.max())
     high = features.max(axis=0, where=rows, initial=first.min())
@@ -201,8 +241,12 @@ def _ranges(features: np.ndarray, is_training: np.ndarray) -> tuple[np.ndarray, 
 def _scale(
     features: np.ndarray, is_training: np.ndarray, is_picture: bool, into: np.ndarray
 ) -> str:
-    """Scale to the range 0 to 1 by the training rows alone. Returns how, in words."""
-    low, high = _ranges(features, is_training)
+    """Scale the features to 0 to 1 by the training rows' range, and write them `into`.
+
+    Pixels share one range, and are inverted if they are mostly light. Returns a sentence that says
+    what was done.
+    """
+    low, high = _training_ranges(features, is_training)
     words = "Each feature is scaled from its range in the training rows to 0 to 1."
     if is_picture:
         low, high = low.min(), high.max()

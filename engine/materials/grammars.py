@@ -15,17 +15,21 @@ from engine.words import listed
 UNGRAMMATICAL = " (ungrammatical)"
 String = tuple[str, ...]
 
-_MOST_HELD_OUT = 1 / 3  # of what the grammar would give
+_MOST_HELD_OUT = 1 / 3  # the test strings' total probability, at most
 _TRIES = 200  # for each string wanted
 
 
 class Walk(NamedTuple):
+    """A string that a grammar gave, with the probability of the path that gave it."""
+
     symbols: String
     chance: float
 
 
 class Grammar(SimulationTable):
-    """A string starts in the first state that is named, and ends in the one with no way out.
+    """A finite-state grammar, which gives fresh strings to learn in every epoch.
+
+    A string starts in the first state that is named, and ends in the one with no way out.
 
     Parameters
     ----------
@@ -37,7 +41,7 @@ class Grammar(SimulationTable):
     test_strings : int
         The most that are set aside for tests, and never shown. Each has an ungrammatical twin.
     longest : int
-        Symbols in a string.
+        The most symbols in a string.
     """
 
     transitions: Annotated[tuple[str, ...], Field(min_length=2, max_length=2000)]
@@ -47,11 +51,12 @@ class Grammar(SimulationTable):
 
     @property
     def alphabet(self) -> list[str]:
-        return list(dict.fromkeys(each.split()[1] for each in self.transitions))
+        """The symbols of its transitions, each once."""
+        return list(dict.fromkeys(transition.split()[1] for transition in self.transitions))
 
-    def slips(self) -> Iterator[str]:
+    def state_errors(self) -> Iterator[str]:
         """Describe what looks like a mistyped state: one that is never reached, or a second end."""
-        ways = _ways(self.transitions)
+        ways = _ways_out(self.transitions)
         reached = [next(iter(ways))]
         for state in reached:
             reached += dict.fromkeys(to for _, to in ways.get(state, ()) if to not in reached)
@@ -67,21 +72,26 @@ class Grammar(SimulationTable):
             )
 
     def fresh(self, unseen: Collection[String], generator: np.random.Generator) -> list[String]:
-        """One epoch's strings."""
-        walks = (walk.symbols for walk in self._walks(generator, 10 * _TRIES * self.strings))
-        return list(islice((each for each in walks if each not in unseen), self.strings))
+        """Draw one epoch's random strings, without any of those that must stay `unseen`."""
+        strings = (walk.symbols for walk in self._walks(generator, 10 * _TRIES * self.strings))
+        return list(islice((string for string in strings if string not in unseen), self.strings))
 
     def legal_after(self, symbols: Sequence[str]) -> list[set[str]]:
-        """The symbols that may follow each one. There are none once it has broken the rules."""
-        ways, legal = _ways(self.transitions), []
-        states = {next(iter(ways))}
+        """Return, for each symbol of a string, the symbols that may come next.
+
+        There are none once the string has broken the rules.
+        """
+        ways, legal = _ways_out(self.transitions), []
+        options = next(iter(ways.values()))  # the ways out of all the states that it may be in
         for symbol in symbols:
-            states = {to for state in states for s, to in ways.get(state, ()) if s == symbol}
-            legal.append({s for state in states for s, _ in ways.get(state, ())})
+            states = {state for allowed, state in options if allowed == symbol}
+            options = [way for state in states for way in ways.get(state, ())]
+            legal.append({allowed for allowed, _ in options})
         return legal
 
     def _walks(self, generator: np.random.Generator, tries: int) -> Iterator[Walk]:
-        ways = _ways(self.transitions)
+        """Take so many random paths, and yield those that end with 2 to `longest` symbols."""
+        ways = _ways_out(self.transitions)
         for _ in range(tries):
             state, symbols, chance = next(iter(ways)), [], 1.0
             for draw in generator.random(self.longest).tolist():
@@ -95,10 +105,13 @@ class Grammar(SimulationTable):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        for each in self.transitions:
-            if len(each.split()) != 3:
-                raise InputError(f'{each!r} is not a state, a symbol and a state, as "0 B 1" is.')
-        if len({each.symbols for each in self._walks(np.random.default_rng(0), _TRIES)}) < 3:
+        """Raise `InputError` for a malformed transition, or if it gives under three strings."""
+        for transition in self.transitions:
+            if len(transition.split()) != 3:
+                raise InputError(
+                    f'{transition!r} is not a state, a symbol and a state, as "0 B 1" is.'
+                )
+        if len({walk.symbols for walk in self._walks(np.random.default_rng(0), _TRIES)}) < 3:
             raise InputError(
                 f"It gives hardly any strings of 2 to {self.longest} symbols. A string ends in a "
                 "state that has no way out."
@@ -108,21 +121,31 @@ class Grammar(SimulationTable):
 
 @lru_cache(maxsize=64)
 def test_strings(grammar: Grammar, seed: int) -> tuple[tuple[String, ...], tuple[String, ...]]:
-    """Grammatical ones, and for each a twin in which one symbol breaks the rules."""
-    generator, chances = np.random.default_rng(seed), dict[String, float]()
+    """Choose a grammar's strings for tests, and return them with their ungrammatical twins.
+
+    In a twin, one symbol breaks the rules. Test strings are never taught, so rare ones are chosen:
+    a few common ones would use up the probability that may be held out.
+    """
+    generator = np.random.default_rng(seed)
     walks = list(grammar._walks(generator, max(_TRIES, 20 * grammar.test_strings)))
-    room = _MOST_HELD_OUT * sum(dict(walks).values())
+    chance_left = _MOST_HELD_OUT * sum(dict(walks).values())
+    low_chance = min(walk.chance for walk in walks[:50])
+    chosen: list[String] = []
     for symbols, chance in walks:
-        # A common string would use up the room, and leave the test with few.
-        is_rare = chance <= max(room / 8, min(each.chance for each in walks[:50]))
-        if is_rare and len(chances) < grammar.test_strings and (not chances or chance <= room):
-            room -= chance * (symbols not in chances)
-            chances[symbols] = chance
-    twins = (_broken(grammar, each, generator) for each in chances)
-    return tuple(chances), tuple(filter(None, twins))
+        if len(chosen) == grammar.test_strings:
+            break
+        is_rare = chance <= max(chance_left / 8, low_chance)
+        if is_rare and symbols not in chosen and (not chosen or chance <= chance_left):
+            chosen.append(symbols)
+            chance_left -= chance
+    twins = (_with_one_violation(grammar, string, generator) for string in chosen)
+    return tuple(chosen), tuple(filter(None, twins))
 
 
-def _broken(grammar: Grammar, string: String, generator: np.random.Generator) -> String | None:
+def _with_one_violation(
+    grammar: Grammar, string: String, generator: np.random.Generator
+) -> String | None:
+    """Return the string with one inner symbol replaced by an illegal one, or None if none is."""
     legal = grammar.legal_after(string)
     breaches = [
         (*string[:at], symbol, *string[at + 1 :])
@@ -134,8 +157,8 @@ def _broken(grammar: Grammar, string: String, generator: np.random.Generator) ->
 
 
 @lru_cache(maxsize=64)
-def _ways(transitions: tuple[str, ...]) -> dict[str, list[tuple[str, str]]]:
-    """The ways out of each state: a symbol, and the state that it leads to."""
+def _ways_out(transitions: tuple[str, ...]) -> dict[str, list[tuple[str, str]]]:
+    """Return the ways out of each state, each as a symbol and the state that it leads to."""
     ways: dict[str, list[tuple[str, str]]] = {}
     for state, symbol, to in map(str.split, transitions):
         ways.setdefault(state, []).append((symbol, to))

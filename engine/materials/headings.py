@@ -30,7 +30,11 @@ SPLITS = {
 
 
 def in_order(table: InputTable, role: str) -> list[Column]:
-    """Return a role's columns by the numbers in their headings, or else as the user gave them."""
+    """Return a role's columns, sorted by the numbers in their headings.
+
+    Columns that the user listed keep that order. Raises `AmbiguityError` if the headings form two
+    series, such as input1… and cue1….
+    """
     columns = table.columns(role)
     if role in table.options.get("columns", {}):
         return columns

@@ -32,8 +32,8 @@ _FORMATS = "PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "JPEG2000", "PPM
 _DAMAGE = OSError, ValueError, SyntaxError, EOFError, struct.error, Image.DecompressionBombError
 
 
-class _Placed(NamedTuple):
-    """An image, and what the folders around it say."""
+class _ImageFile(NamedTuple):
+    """An image's path, with the split and the other folders that the path names."""
 
     path: str  # within the user's folder
     split: str | None
@@ -41,7 +41,10 @@ class _Placed(NamedTuple):
 
 
 def find_images(account: Account) -> list[str]:
-    """Return the paths of the images within the source. If there are any, name what is not one."""
+    """Return the paths of the images in the account's folder, relative to it.
+
+    The account names the files that are hidden or are no images. A folder of tables gives no paths.
+    """
     found: list[str] = []
     hidden: list[str] = []
     others: list[str] = []
@@ -71,19 +74,19 @@ def find_images(account: Account) -> list[str]:
 
 
 def from_images(paths: list[str], account: Account) -> dict[str, Any]:
-    """Return the fields of a simulation, from what `find_images` found."""
+    """Return the fields of a simulation that learns these images, labelled by their folders."""
     source, options = account.source, account.options
     refuse_options(options, options.keys() - {"columns"}, f"{source} holds images")
     given = {role: as_list(names) for role, names in options.get("columns", {}).items()}
-    placed = _usable(_place(_without_ignored(paths, given, account)), account)
+    placed = _without_unusable(_find_splits(_without_ignored(paths, given, account)), account)
     level = _level_of_classes(placed, given, source)
-    placed = _keep(
-        placed, [len(it.folders) > level for it in placed], "in no class's folder", account
+    placed = _keep_only(
+        placed, [len(image.folders) > level for image in placed], "in no class's folder", account
     )
     labels = [image.folders[level] for image in placed]
     if len(set(labels)) < 2:
         raise InputError(f"{source} needs a folder of images for each class, and at least two.")
-    greys = [_grey(image.path, account) for image in placed]
+    greys = [_read_grey(image.path, account) for image in placed]
     if len({grey.size for grey in greys}) > 1:
         greys = [grey.resize(_SHRUNK) for grey in greys]
     pixels = np.stack([np.asarray(grey) for grey in greys])
@@ -107,14 +110,20 @@ def from_images(paths: list[str], account: Account) -> dict[str, Any]:
 
 
 def _is_hidden(name: str) -> bool:
+    """Whether a file or folder is hidden, or is one that an operating system leaves behind."""
     return name.startswith(".") or name in ("__MACOSX", "Thumbs.db", "desktop.ini", "@eaDir")
 
 
 def _refuse_folder(error: OSError) -> None:
+    """Raise an `InputError` for a folder that cannot be listed."""
     raise InputError(f"{error.filename}: {error.strerror}.")
 
 
 def _without_ignored(paths: list[str], given: dict[str, list[str]], account: Account) -> list[str]:
+    """Return the paths without those that `--column ignore=NAME` names.
+
+    Raises `InputError` for a name that matches nothing, and for a role that images cannot have.
+    """
     if others := given.keys() - {"label", IGNORE}:
         raise unknown("role for a folder of images called", min(others), ["label", IGNORE])
     for name in given.get(IGNORE, []):
@@ -127,17 +136,21 @@ def _without_ignored(paths: list[str], given: dict[str, list[str]], account: Acc
 
 
 def _split_of(name: str, is_innermost: bool) -> str | None:
-    """Return the split that a folder is named for. A class may be called "test tube"."""
+    """Return "training", "validation" or "test" if a folder's name says so, and otherwise None.
+
+    The name of an innermost folder must be that one word, since a class may be called "test tube".
+    """
     words = re.findall(r"[a-z]+", re.sub(r"(set|data|images)\d*$", "", name.casefold()))
     splits = [SPLITS[word] for word in words if word in SPLITS]
     return splits[0] if len(splits) == 1 and (len(words) == 1 or not is_innermost) else None
 
 
-def _place(paths: list[str]) -> list[_Placed]:
-    """Take the split out of each image's folders, at whatever depth it stands.
+def _find_splits(paths: list[str]) -> list[_ImageFile]:
+    """Work out from each image's path whether it is for training, validation or test.
 
-    A folder is a split only beside one of another kind, as `train` is beside `test`, or if it is
-    held out and stands beside others. So "train" can be a class, and "test data" can hold them all.
+    The folder that says so can stand at any depth, and is taken out of the image's `folders`. A
+    folder is a split only beside one of another kind, as `train` is beside `test`, or if it is held
+    out and stands beside others. So "train" can be a class, and "test data" can hold them all.
     """
     folders = {path: tuple(path.split("/")[:-1]) for path in paths}
     distinct = set(folders.values())
@@ -145,9 +158,11 @@ def _place(paths: list[str]) -> list[_Placed]:
     for own in distinct:
         for depth, name in enumerate(own):
             kinds.setdefault(own[:depth], {})[name] = _split_of(name, depth == len(own) - 1)
-    has_training = any({TRAINING} < {*inner.values()} - {None} for inner in kinds.values())
+    splits_side_by_side = ({*inner.values()} - {None} for inner in kinds.values())
+    has_training = any(TRAINING in splits and len(splits) > 1 for splits in splits_side_by_side)
 
     def place(own: tuple[str, ...]) -> tuple[str | None, tuple[str, ...]]:
+        """Return the split that these nested folders name, and the folders without it."""
         for depth, name in enumerate(own):
             beside, split = kinds[own[:depth]].values(), kinds[own[:depth]][name]
             if has_training:
@@ -157,33 +172,37 @@ def _place(paths: list[str]) -> list[_Placed]:
                     len(beside) > 1 or depth == len(own) - 1
                 )
             if is_split:
-                is_doubled = own[depth + 1 : -1][:1] == (name,)  # as unpacking an archive does
-                return split, own[:depth] + own[depth + 1 + is_doubled :]
+                inner = own[depth + 1 :]
+                if len(inner) > 1 and inner[0] == name:  # unpacking an archive can double a folder
+                    inner = inner[1:]
+                return split, own[:depth] + inner
         return None, own
 
     places = {own: place(own) for own in distinct}
-    return [_Placed(path, *places[own]) for path, own in folders.items()]
+    return [_ImageFile(path, *places[own]) for path, own in folders.items()]
 
 
-def _usable(placed: list[_Placed], account: Account) -> list[_Placed]:
-    """Leave out the images whose class or split is unknown, and drop folders that hold them all."""
-    placed = _in_classes(placed, account)
+def _without_unusable(placed: list[_ImageFile], account: Account) -> list[_ImageFile]:
+    """Leave out the images whose class or split is unknown, and validation images beside tests."""
+    placed = _without_outer_folders(placed, account)
     splits = {image.split for image in placed}
     if TRAINING in splits:
         is_in_split = [image.split is not None for image in placed]
-        placed = _keep(placed, is_in_split, "in no folder for training or test", account)
+        placed = _keep_only(placed, is_in_split, "in no folder for training or test", account)
     if TEST in splits:
-        placed = _keep(placed, [it.split != VALIDATION for it in placed], "for validation", account)
-    return _in_classes(placed, account)
+        placed = _keep_only(
+            placed, [image.split != VALIDATION for image in placed], "for validation", account
+        )
+    return _without_outer_folders(placed, account)
 
 
-def _in_classes(placed: list[_Placed], account: Account) -> list[_Placed]:
-    """Drop the outer folders that hold all the classes, and the images that lie loose in those."""
+def _without_outer_folders(placed: list[_ImageFile], account: Account) -> list[_ImageFile]:
+    """Drop from `folders` those that wrap all the classes, and leave out images loose in them."""
     folders = {image.folders for image in placed}
     outer = {own[:depth] for own in folders for depth in range(len(own))}
     shared = _shared_depth(folders - outer)
-    placed = _keep(
-        placed, [len(it.folders) > shared for it in placed], "in no class's folder", account
+    placed = _keep_only(
+        placed, [len(image.folders) > shared for image in placed], "in no class's folder", account
     )
     return [image._replace(folders=image.folders[shared:]) for image in placed]
 
@@ -194,7 +213,10 @@ def _shared_depth(folders: set[tuple[str, ...]]) -> int:
     return [*is_shared, False].index(False)
 
 
-def _keep(placed: list[_Placed], is_kept: list[bool], why: str, account: Account) -> list[_Placed]:
+def _keep_only(
+    placed: list[_ImageFile], is_kept: list[bool], why: str, account: Account
+) -> list[_ImageFile]:
+    """Return the images that are marked as kept. The account names the others, and says why."""
     others = [image.path for image, kept in zip(placed, is_kept, strict=True) if not kept]
     in_use = {path.rpartition("/")[0] for path in {image.path for image in placed} - set(others)}
     # A folder that is left out whole is named in place of its images.
@@ -206,8 +228,11 @@ def _keep(placed: list[_Placed], is_kept: list[bool], why: str, account: Account
     return [image for image, kept in zip(placed, is_kept, strict=True) if kept]
 
 
-def _level_of_classes(placed: list[_Placed], given: dict[str, list[str]], source: Path) -> int:
-    """Return the depth of the folders that are the classes. Between several, the user chooses."""
+def _level_of_classes(placed: list[_ImageFile], given: dict[str, list[str]], source: Path) -> int:
+    """Return the depth of the folders that are the classes, counted from 0.
+
+    Raises `AmbiguityError` if several depths could be, and the user has not chosen.
+    """
     folders = sorted({image.folders for image in placed})
     depth = max(map(len, folders), default=1)
     levels = {f"level{level + 1}": level for level in range(depth)}
@@ -217,6 +242,7 @@ def _level_of_classes(placed: list[_Placed], given: dict[str, list[str]], source
         return levels[given["label"][0]]
 
     def divides(level: int) -> bool:
+        """Whether some folder holds more than one folder at this depth."""
         inner = {own[: level + 1] for own in folders if len(own) > level}
         return len(inner) > len({own[:level] for own in inner})
 
@@ -225,6 +251,7 @@ def _level_of_classes(placed: list[_Placed], given: dict[str, list[str]], source
         return 0
 
     def classes(level: int) -> str:
+        """List the names of the folders at this depth, for a message."""
         return some_of(sorted({own[level] for own in folders if len(own) > level}))
 
     raise AmbiguityError(
@@ -233,8 +260,11 @@ def _level_of_classes(placed: list[_Placed], given: dict[str, list[str]], source
     )
 
 
-def _grey(name: str, account: Account) -> Image.Image:
-    """Return an image as greys from 0 to 255, whatever its depth. Transparency is white paper."""
+def _read_grey(name: str, account: Account) -> Image.Image:
+    """Read an image as greys from 0 to 255, and shrink it to 28 × 28 if it is over 32 pixels.
+
+    Transparency counts as white. The file is added to the account's checksum.
+    """
     path = account.source / name
     data = read_bytes(path, MAX_IMAGE_BYTES)
     account.add_contents(name.encode(errors="replace") + data)
@@ -244,7 +274,7 @@ def _grey(name: str, account: Account) -> Image.Image:
             ImageOps.exif_transpose(image, in_place=True)
             is_deep = image.mode.startswith(("I", "F"))
             if image.has_transparency_data and not is_deep:
-                image = _on_paper(image.convert("RGBA"), path)
+                image = _on_white(image.convert("RGBA"), path)
             grey = image.convert("F")
     except InputError:
         raise
@@ -258,7 +288,8 @@ def _grey(name: str, account: Account) -> Image.Image:
     return grey.resize(_SHRUNK, Image.Resampling.BOX) if max(grey.size) > _LARGEST_KEPT else grey
 
 
-def _on_paper(image: Image.Image, path: Path) -> Image.Image:
+def _on_white(image: Image.Image, path: Path) -> Image.Image:
+    """Lay a transparent image on white. Raise `InputError` if that leaves it blank."""
     shown = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     if np.ptp(np.asarray(shown.convert("L"))) == 0 and np.ptp(np.asarray(image)[..., 3]) > 0:
         raise InputError(

@@ -17,6 +17,7 @@ MAX_WORDS, MAX_LETTERS = 6, 16
 
 @cache
 def capitals() -> dict[str, np.ndarray]:
+    """Return the code of each letter from A to Z: its 10 × 10 shape, as a flat array."""
     _, *bands = Path(__file__).with_name("capitals.txt").read_text(encoding="utf-8").split("\n\n")
     shapes = (
         rows for band in bands for rows in zip(*map(str.split, band.splitlines()), strict=True)
@@ -26,14 +27,19 @@ def capitals() -> dict[str, np.ndarray]:
 
 
 def in_capitals(text: str) -> str:
-    """The text in capitals and without accents, for which ten rows have no room."""
+    """Return the text in capitals and without accents, for which the shapes have no room."""
     return "".join(
-        c for c in unicodedata.normalize("NFD", text.upper()) if not unicodedata.combining(c)
+        letter
+        for letter in unicodedata.normalize("NFD", text.upper())
+        if not unicodedata.combining(letter)
     )
 
 
 def fields(words: Iterable[str]) -> dict[str, Any]:
-    """The keys of a simulation in which each word is a material."""
+    """Return the fields of a simulation in which each word is a material, coded by its letters.
+
+    Raises `InputError` for words that cannot be drawn, or that start with the same letter.
+    """
     spelled = [in_capitals(str(word)) for word in words]
     if not 1 <= len(spelled) <= MAX_WORDS:
         raise InputError(f"Give from 1 to {MAX_WORDS} words.")

@@ -41,7 +41,7 @@ def static_roles(header: Header) -> list[Role]:
 
 
 def from_items(table: InputTable) -> Material:
-    """Read a row for each sequence. Rows of one name are learned together."""
+    """Read a table with a sequence of symbols in each row. Rows of one name form one material."""
     items = pd.concat([column.text() for column in in_order(table, "item")], axis=1)
     table.require((items != "").sum(axis=1) > 1, lambda _: "a sequence needs a cue and an item.")
     names = _names(table, "list") or [f"line {count + 1}" for count in range(len(table))]
@@ -52,7 +52,10 @@ def from_items(table: InputTable) -> Material:
 
 
 def from_vectors(table: InputTable) -> Material:
-    """Read a row for each item of each sequence, with the item's vector in `unit…` columns."""
+    """Read a table with an item in each row, whose vector is in the `unit…` columns.
+
+    Rows of one list form one sequence.
+    """
     _refuse_mistyped_headings(table, ["unit"])
     held_out, symbols = follow_split(table), _Symbols(table)
     names = _names(table, "name") or [str(count + 1) for count in range(len(table))]
@@ -66,7 +69,10 @@ def from_vectors(table: InputTable) -> Material:
 
 
 def from_static(table: InputTable, default_units: int) -> Material:
-    """Read a row for each pair of an input and a target, each a word or a vector."""
+    """Read a table with an input and a target in each row. Each is a word or a vector.
+
+    A target that is a word gets a code of `default_units`.
+    """
     _refuse_mistyped_headings(table, ["input", "target"])
     has_gap = np.zeros(len(table), bool)
     for role in "input", "target":
@@ -79,7 +85,7 @@ def from_static(table: InputTable, default_units: int) -> Material:
     held_out, symbols = follow_split(table), _Symbols(table)
     names = _names(table, "name") or [str(count + 1) for count in range(len(table))]
     inputs, targets = (
-        symbols.of(role, [f"{role} {n}" for n in names]) for role in ("input", "target")
+        symbols.of(role, [f"{role} {name}" for name in names]) for role in ("input", "target")
     )
     lists = _names(table, "list") or [f"pattern {name}" for name in names]
     pairs: dict[str, list[list[str]]] = {}
@@ -138,6 +144,7 @@ def _names(table: InputTable, role: str) -> list[str]:
 
 
 def _with_split(lists: list[str], held_out: pd.Series | None) -> list[str]:
+    """Return each row's list, with " (test)" added to it where the row is held out."""
     if held_out is None:
         return lists
     return [
@@ -146,7 +153,7 @@ def _with_split(lists: list[str], held_out: pd.Series | None) -> list[str]:
 
 
 def _refuse_mistyped_headings(table: InputTable, roles: list[str]) -> None:
-    """Stop at a column such as `inptu2`, without which a vector would lack a unit."""
+    """Raise `AmbiguityError` for a heading such as `inptu2`, or a vector would lack a unit."""
     given = table.options.get("columns", {})
     stems = {
         re.sub(r"\d", "", plain(heading)): role
@@ -154,12 +161,14 @@ def _refuse_mistyped_headings(table: InputTable, roles: list[str]) -> None:
         if role not in given
         for heading in table.roles[role]
     }
-    known = {*as_list(given.get(IGNORE)), *(h for own in table.roles.values() for h in own)}
+    known = {*as_list(given.get(IGNORE)), *(other for own in table.roles.values() for other in own)}
     for heading in table.headings:
         is_numbered = heading[-1].isdigit() and heading not in known
         if is_numbered and (stem := closest(re.sub(r"\d", "", plain(heading)), stems, 0.75)):
             role = stems[stem]
-            own = [h for h in table.headings if h == heading or h in table.roles[role]]
+            own = [
+                other for other in table.headings if other == heading or other in table.roles[role]
+            ]
             raise AmbiguityError(
                 f"{table.account.source}: the column {heading!r} looks like a mistyped {stem}.",
                 {"if so": {"columns": {role: own}}, "if not": {"columns": {IGNORE: heading}}},

@@ -32,15 +32,17 @@ class ReadText(NamedTuple):
     notes: list[str]
 
     def as_material(self) -> Material:
+        """Make each sequence a material of its own, called "line 1", "line 2" and so on."""
         return Material({f"line {n}": [symbols] for n, symbols in enumerate(self.sequences, 1)})
 
 
 def is_comment(start: str) -> bool:
+    """Whether a line that starts like this is a comment: # signs, then a space or nothing."""
     return bool(_COMMENT.match(start))
 
 
-def at_most_the_limit(rows: Iterable[tuple[int, list[str]]]) -> dict[int, list[str]]:
-    """Collect numbered rows, but no more than it takes to be over the limit of sequences."""
+def collect_rows(rows: Iterable[tuple[int, list[str]]]) -> dict[int, list[str]]:
+    """Collect numbered rows in a dict. Raise `InputError` early if there are far too many."""
     kept, sequences = {}, 0
     for line, cells in rows:
         kept[line] = cells
@@ -51,19 +53,24 @@ def at_most_the_limit(rows: Iterable[tuple[int, list[str]]]) -> dict[int, list[s
 
 
 def read_lines(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> ReadText:
-    """Read numbered lines. Prose is read as words, and anything else as it is typed."""
+    """Turn numbered lines of text into sequences of words, letters or symbols as typed.
+
+    Without a `unit`, prose is read as words, and anything else as typed.
+    """
     if unit not in (None, *get_args(TextUnit)):
         raise unknown("way to read text", str(unit), get_args(TextUnit))
     worded, comments = _without_comments(
         (line, _SEPARATORS.sub(" ", text).split()) for line, text in lines
     )
-    if (unit := unit or ("words" if _is_prose(worded) else "typed")) == "typed":
+    if unit is None:
+        unit = "words" if _is_prose(worded) else "typed"
+    if unit == "typed":
         has_words = any(len(words) > 1 for words in worded.values())
         typed = {line: words if has_words else list(words[0]) for line, words in worded.items()}
-        return _as_they_are(typed, comments, has_words)
+        return _as_typed(typed, comments, has_words)
 
     notes = []
-    if title := _title_among(worded, comments):
+    if title := _find_title(worded, comments):
         notes.append(f"Line {title} is taken for a title, and left out.")
         del worded[title]
     bare = {line: _without_punctuation(words) for line, words in worded.items()}
@@ -87,12 +94,16 @@ def read_lines(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -
 def read_cells(rows: Iterable[tuple[int, list[str]]]) -> ReadText:
     """Read the numbered rows of a spreadsheet, in which each cell is a symbol."""
     symbols = ((line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows)
-    return _as_they_are(*_without_comments(symbols), has_words=True)
+    return _as_typed(*_without_comments(symbols), has_words=True)
 
 
 def _without_comments(
     lines: Iterable[tuple[int, list[str]]],
 ) -> tuple[dict[int, list[str]], set[int]]:
+    """Return the lines that have words, by their numbers, and the numbers of the comments.
+
+    Raises `InputError` if there are more sequences than the limit.
+    """
     kept, comments = {}, set()
     for line, words in lines:
         if words and is_comment(words[0]):
@@ -104,7 +115,11 @@ def _without_comments(
     return kept, comments
 
 
-def _as_they_are(lines: dict[int, list[str]], comments: set[int], has_words: bool) -> ReadText:
+def _as_typed(lines: dict[int, list[str]], comments: set[int], has_words: bool) -> ReadText:
+    """Take each line's symbols unchanged as a sequence.
+
+    Raises `InputError` for a line of one symbol, and for a first line that looks like a title.
+    """
     for line, symbols in lines.items():
         if len(symbols) < 2:
             why = " (other lines have separators, so this is read as one word)" if has_words else ""
@@ -112,7 +127,7 @@ def _as_they_are(lines: dict[int, list[str]], comments: set[int], has_words: boo
                 f"Line {line} has only the symbol {symbols[0][:40]!r}{why}. A sequence needs a cue "
                 "and at least one item."
             )
-    if title := _title_among(lines, comments):
+    if title := _find_title(lines, comments):
         raise InputError(
             f"Line {title} stands apart, like a title. Put '# ' first to leave it out, or remove "
             "the empty line after it to learn it."
@@ -122,12 +137,13 @@ def _as_they_are(lines: dict[int, list[str]], comments: set[int], has_words: boo
 
 def _is_prose(lines: dict[int, list[str]]) -> bool:
     """Whether lines have three words or more, and words are mostly made of letters."""
-    words = [word.strip(_PUNCTUATION) for each in lines.values() for word in each]
+    words = [word.strip(_PUNCTUATION) for line in lines.values() for word in line]
     plain = sum(len(word) > 1 and word.isalpha() for word in words)
     return len(words) >= 3 * len(lines) and plain > 0.6 * len(words)
 
 
 def _without_punctuation(words: list[str]) -> list[str]:
+    """Strip punctuation from around the words, split them at dashes, and drop empty ones."""
     parted = _DASHES.sub(" ", " ".join(words)).replace("’", "'").split()
     return [bare for word in parted if (bare := word.strip(_PUNCTUATION))]
 
@@ -144,20 +160,28 @@ def _letters(text: str) -> list[str]:
 
 
 def _in_one_case(lines: dict[int, list[str]]) -> dict[int, list[str]]:
-    """A word that is written in several ways takes the one with the fewest capitals."""
-    words = sorted({word for each in lines.values() for word in each})
+    """Respell words that differ only in case alike, in the way that has the fewest capitals."""
+    words = sorted({word for words_of_line in lines.values() for word in words_of_line})
     spelling = {word.casefold(): word for word in words}
-    return {line: [spelling[word.casefold()] for word in each] for line, each in lines.items()}
+    return {
+        line: [spelling[word.casefold()] for word in words_of_line]
+        for line, words_of_line in lines.items()
+    }
 
 
-def _title_among(lines: dict[int, list[str]], comments: set[int]) -> int | None:
-    """Return the number of the first line, if an empty line sets it apart from the others."""
+def _find_title(lines: dict[int, list[str]], comments: set[int]) -> int | None:
+    """Return the number of the first line if an empty line sets it apart, and otherwise None.
+
+    Raises `InputError` if some lines start with a # that has no space after it.
+    """
     hashed = [line for line, symbols in lines.items() if symbols[0].startswith("#")]
     if 0 < len(hashed) < len(lines):  # where all do, it is the symbol that starts a sequence
         raise InputError(
             f"Line {hashed[0]} starts with '#', like a comment. Put a space after the '#' to leave "
             "the line out, or remove the '#' to learn it."
         )
-    first, *later = list(lines)[:3] or [0]
-    is_apart = len(later) == 2 and first + 1 not in {*later, *comments} and later[1] == later[0] + 1
-    return first if is_apart else None
+    if len(lines) < 3:
+        return None
+    first, second, third = list(lines)[:3]
+    has_gap_after = second > first + 1 and first + 1 not in comments
+    return first if has_gap_after and third == second + 1 else None

@@ -17,7 +17,7 @@ class Vectors(Mapping[str, np.ndarray]):
     """A vector for each symbol, all in one array that never changes."""
 
     def __init__(self, units: Mapping[str, int], values: np.ndarray) -> None:
-        """`values` are the vectors end to end, and `units` their lengths."""
+        """Take the vectors laid end to end in `values`, and each symbol's length in `units`."""
         if sum(units.values()) != values.size:
             raise ValueError("the codes are not as long as they are said to be")
         if values.size > MAX_VALUES:
@@ -28,7 +28,7 @@ class Vectors(Mapping[str, np.ndarray]):
 
     @classmethod
     def of(cls, given: Any) -> "Vectors":
-        """Check a user's mapping of symbols to lists of numbers."""
+        """Make vectors from a mapping of symbols to lists of numbers, or raise `InputError`."""
         if isinstance(given, Vectors):
             return given
         if not isinstance(given, Mapping):
@@ -39,7 +39,7 @@ class Vectors(Mapping[str, np.ndarray]):
 
     @classmethod
     def from_archive(cls, header: dict[str, Any], arrays: Mapping[str, np.ndarray]) -> "Vectors":
-        """Read what `to_archive` gave."""
+        """Rebuild the vectors from what `to_archive` gave."""
         return cls(header["code_units"], arrays["codes"])
 
     def to_archive(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -52,6 +52,7 @@ class Vectors(Mapping[str, np.ndarray]):
 
     @cached_property
     def digest(self) -> str:
+        """A checksum of the symbols and their vectors."""
         digest = hashlib.sha256(json.dumps(self.units).encode())
         digest.update(self.flat.data)
         return digest.hexdigest()
@@ -78,6 +79,7 @@ class Vectors(Mapping[str, np.ndarray]):
 
 
 def _checked(symbol: Any, code: Any) -> np.ndarray:
+    """Return a symbol's code as a float32 vector. Raise `InputError` unless it is from 0 to 1."""
     try:
         vector = np.asarray(code, np.float32)
     except (TypeError, ValueError, OverflowError):

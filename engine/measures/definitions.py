@@ -1,4 +1,7 @@
-"""What a measure is, and the built-in ones. It scores each recalled item, and pools the items."""
+"""What a measure is, the built-in measures, and the other columns of results.csv.
+
+A measure gives each recalled item a score, and pools the scores of a material into one number.
+"""
 
 import time
 from collections.abc import Callable
@@ -42,25 +45,39 @@ class Responses(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """What the compiled test has worked out from the responses, for the built-in measures."""
+    """The results of the compiled test of recall, from which the built-in measures are taken."""
 
     raw: np.ndarray  # (..., associations, columns), as `Network.recall` gives it
-    right_answers: np.ndarray
-    correct_rms: float
+    right_answers: np.ndarray  # the index of each association's right symbol
+    correct_rms: float  # the RMS error below which an item is correct
 
 
 @dataclass(frozen=True)
 class Measure:
-    """A named score for each recalled item. `engine.measure` makes one."""
+    """A named score for each recalled item. The decorator `engine.measure` makes one.
+
+    Attributes
+    ----------
+    name : str
+        The heading of its column in the tables.
+    label : str
+        For the axes of figures.
+    pooled : str
+        How the scores of a material's items become one number, such as "mean".
+    is_share : bool
+        Whether it runs from 0 to 1, the more the better.
+    """
 
     name: str
     label: str
     pooled: Pooling
     function: Callable[[Any], np.ndarray]
-    is_share: bool = False  # from 0 to 1, and the more the better
-    defined_at: float = field(default_factory=time.time, compare=False)  # as for a `Method`
+    is_share: bool = False
+    # Tells whether its file has been edited since it was imported.
+    defined_at: float = field(default_factory=time.time, compare=False)
 
     def __call__(self, responses: Responses) -> np.ndarray:
+        """Score the responses. Raise `InputError` unless that gives a number for each row."""
         values, count = np.asarray(self.function(responses)), len(responses.recalled)
         if values.shape != (count,) or values.dtype.kind not in "biuf":
             raise InputError(
@@ -92,21 +109,36 @@ def measure(
 ) -> Any:
     """Decorate a function to make it a measure, with a column of its name in every table.
 
-    The function takes `Responses`, and returns an array of shape (associations,).
-
     Parameters
     ----------
+    function : callable
+        It takes `Responses`, and returns an array of shape (associations,).
     pooled : "mean", "sum", "rms", "geometric", "max" or "min"
         How the associations of a material become one number.
     label : str
         For the axes of figures; by default from the function's name.
     is_share : bool
         Whether it runs from 0 to 1, the more the better. It can then serve as `accuracy`.
+
+    Returns
+    -------
+    Measure
+        To give to a simulation among its `plugins`.
+
+    Examples
+    --------
+    >>> @engine.measure(pooled="max")
+    ... def worst_unit(responses):
+    ...     return np.abs(responses.recalled - responses.wanted).max(axis=1)
+    >>> simulation = engine.Simulation.create(materials={"A": "abc"}, plugins=[worst_unit])
+    >>> bool(engine.Run(simulation).finish().recall().scores.summary()["worst_unit"] <= 0.1)
+    True
     """
     if pooled not in POOLINGS:
         raise unknown("pooling", pooled, POOLINGS)
 
-    def made(function: Function) -> Measure:
+    def decorate(function: Function) -> Measure:
+        """Make a `Measure` of the function, under its name."""
         name = function.__name__
         if name in _OTHER_COLUMNS:
             raise InputError(f"The name {name} is a column's. Give the measure another.")
@@ -114,7 +146,7 @@ def measure(
             name, label or name.replace("_", " ").capitalize(), pooled, function, is_share
         )
 
-    return made(function) if function else made
+    return decorate(function) if function else decorate
 
 
 def _incorrect_units(counts: Counts) -> np.ndarray:
@@ -123,14 +155,17 @@ def _incorrect_units(counts: Counts) -> np.ndarray:
 
 
 def _wrong_side_units(counts: Counts) -> np.ndarray:
+    """Count each item's units that are on the wrong side of 0.5."""
     return counts.raw[..., WRONG_SIDE_UNITS].astype(np.int16)
 
 
 def _rms(counts: Counts) -> np.ndarray:
+    """Return each item's root mean square error."""
     return counts.raw[..., RMS].copy()
 
 
 def _items_correct(counts: Counts) -> np.ndarray:
+    """Whether each item's RMS error is below the setting `correct_rms`."""
     return counts.raw[..., RMS] < counts.correct_rms
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.materials.coded import Materials
 from engine.measures.definitions import BUILT_IN, POOLINGS, Counts, Measure, Responses
-from engine.measures.optional import OF_PREDICTIONS, Predictions
+from engine.measures.optional import PREDICTION_MEASURES, Predictions
 from engine.network.arrays import COUNTS, Response
 from engine.network.patterns import Patterns, RecallTest
 
@@ -23,7 +23,11 @@ _POOLINGS_OF_BUILT_IN = {measure.name: measure.pooled for measure in BUILT_IN}
 
 
 class Scores(Mapping[str, np.ndarray]):
-    """Each measure by its name, as a key or an attribute. The last axis is the associations."""
+    """The scores of one or several tests of recall, for each measure.
+
+    Read a measure as a key or an attribute: `scores["rms"]` or `scores.rms`. It is an array whose
+    last axis is the associations.
+    """
 
     def __init__(
         self,
@@ -31,14 +35,17 @@ class Scores(Mapping[str, np.ndarray]):
         poolings: Mapping[str, str],
         counts: Counts | None = None,
     ) -> None:
-        """A built-in measure that is not among the arrays is worked out from `counts` when read."""
+        """Keep the arrays.
+
+        A built-in measure that they lack is computed from `counts` on demand.
+        """
         self._arrays, self._poolings, self._counts = arrays, poolings, counts
 
     @classmethod
     def of(
         cls, raw: np.ndarray, materials: Materials, correct_rms: float, further: tuple[Measure, ...]
     ) -> "Scores":
-        """Take the measures from the raw results of one test or of several."""
+        """Make scores from the raw results of `examine`, for one test or a stack of them."""
         arrays, poolings = {}, dict(_POOLINGS_OF_BUILT_IN)
         for column, measure in enumerate(further, COUNTS):
             arrays[measure.name] = raw[..., column].astype(float)
@@ -46,15 +53,38 @@ class Scores(Mapping[str, np.ndarray]):
         return cls(arrays, poolings, Counts(raw, materials.right_answers, correct_rms))
 
     def at(self, test: int) -> "Scores":
-        """Return one test out of a run's curves."""
+        """Return the scores of one test, by its index, out of the scores of several."""
         return Scores({name: values[test] for name, values in self.items()}, self._poolings)
 
     def over(self, rows: slice | np.ndarray, measure: str) -> np.ndarray:
-        """Pool one measure over some associations, such as `run.materials.rows["A"]`."""
+        """Pool one measure over some associations.
+
+        Parameters
+        ----------
+        rows : slice or ndarray
+            The associations, such as `run.materials.rows["A"]` for those of material A.
+        measure : str
+
+        Returns
+        -------
+        ndarray
+            One number, or one for each test.
+        """
         return POOLINGS[self._poolings[measure]](self[measure][..., rows])
 
     def summary(self, rows: slice | np.ndarray = np.s_[:]) -> dict[str, np.ndarray]:
-        """Pool every measure over some associations, by default all."""
+        """Pool every measure over some associations.
+
+        Parameters
+        ----------
+        rows : slice or ndarray, optional
+            As for `over`. By default all of them.
+
+        Returns
+        -------
+        dict
+            What `over` returns, by the name of the measure.
+        """
         return {measure: self.over(rows, measure) for measure in self}
 
     def __getitem__(self, measure: str) -> np.ndarray:
@@ -82,12 +112,23 @@ class Scores(Mapping[str, np.ndarray]):
 
 @dataclass(repr=False)
 class Recall:
-    """Closed-loop recall of every material, with a row per association."""
+    """One test of recall: each sequence is cued, and the network is then fed its own outputs.
+
+    Attributes
+    ----------
+    scores : Scores
+        Each measure, with a value for each association.
+    symbols : list of str
+        The symbol that is nearest to each recalled item.
+    states : Response
+        The network's `inputs`, `hidden` and `outputs` at each step. The inputs are the learned
+        states that reverberation can fall into.
+    """
 
     materials: Materials
-    states: Response  # the inputs are the learned states that reverberation can fall into
+    states: Response
     scores: Scores
-    nearest: np.ndarray  # the place among `materials.answers` of the nearest to each recalled item
+    nearest: np.ndarray  # for each recalled item, the index of the nearest of `materials.answers`
 
     @cached_property
     def symbols(self) -> list[str]:
@@ -95,7 +136,17 @@ class Recall:
         return [self.materials.answers[place] for place in self.nearest.astype(int).tolist()]
 
     def sequences(self, material: str) -> list[list[str]]:
-        """Return what comes back of a material, as symbols. Each sequence starts with its cue."""
+        """Spell out what the network recalls of one material.
+
+        Parameters
+        ----------
+        material : str
+
+        Returns
+        -------
+        list of list of str
+            Each sequence as symbols, starting with its cue.
+        """
         rows = self.materials.rows[material]
         sequences: list[list[str]] = []
         for step, symbol in zip(self.materials.associations[rows], self.symbols[rows], strict=True):
@@ -105,7 +156,13 @@ class Recall:
         return sequences
 
     def table(self) -> "pd.DataFrame":
-        """Return a row per association, with what was `recalled` and every measure."""
+        """Return the test as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each association, with the symbol that was `recalled` and every measure.
+        """
         import pandas as pd
 
         steps = pd.DataFrame(self.materials.associations)
@@ -155,7 +212,7 @@ class Curves:
         return np.flatnonzero(np.diff(self.phase, append=0))
 
     def columns(self) -> dict[str, np.ndarray]:
-        """Return the columns of `table`."""
+        """Return what `table` holds, as an array for each column."""
         summaries = [self.scores.summary(span) for span in self.rows.values()]
         count = len(self.rows)
         return {
@@ -167,7 +224,13 @@ class Curves:
         }
 
     def table(self) -> "pd.DataFrame":
-        """Return a row per material and test, with every measure."""
+        """Return the recorded tests as a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each material and test, with its `phase`, its `epoch` and every measure.
+        """
         import pandas as pd
 
         return pd.DataFrame(self.columns()).assign(synthetic=True)
@@ -192,13 +255,15 @@ def examine(
     states, counts = network.recall(test, criterion)
     columns, predictions = [], None
     for measure in further:
-        if measure in OF_PREDICTIONS:
+        if measure in PREDICTION_MEASURES:
             predictions = predictions or predictions_of(network, materials, test.patterns)
             columns.append(measure.function(predictions))
         else:  # it gets copies, since a user's measure might change them
             arrays = states.outputs, test.patterns.next_items, states.inputs, states.hidden
             columns.append(measure(Responses(*map(np.copy, arrays))))
-    return states, np.column_stack([counts, *columns]) if columns else counts
+    if columns:
+        return states, np.column_stack([counts, *columns])
+    return states, counts
 
 
 def predictions_of(

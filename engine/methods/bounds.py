@@ -11,6 +11,7 @@ class NoRefreshing(Method):
     doing = " alone, in the very weights that hold {old}"
 
     def lesson(self) -> Lesson:
+        """Plan epochs of the new material alone."""
         return Lesson.of(self.patterns(self.new_materials), self.generator)
 
 
@@ -22,5 +23,6 @@ class Rehearsal(Method):
     doing = ", and rehearses the true items of {old}"
 
     def lesson(self) -> Lesson:
+        """Plan epochs of the new material, each followed by all the earlier sequences."""
         old = self.patterns(self.earlier_materials)
         return Lesson.of(self.patterns(self.new_materials), self.generator, old, "rehearsal")

@@ -17,12 +17,9 @@ from engine.setting import Setting
 if TYPE_CHECKING:
     from engine.simulation.settings import Settings
 
+# The `needs` of a setting that acts only if NET 2 learns in the transfer, and is not a copy.
 BY_LEARNING = {"transfer": ("pseudopatterns",)}
 _PSEUDOPATTERN_VALUES = 153_600  # per lesson, about: they then stay in the cache beside the weights
-# For each `pseudopattern_set`: whether they are made anew, and whether they must be learned too.
-_SETS = {"fresh": (True, False), "fixed": (False, False), "fixed-to-criterion": (False, True)}
-# For each `transfer`: whether NET 2 learns from probes of NET 1, and whether it copies its weights.
-_TRANSFERS = {"pseudopatterns": (True, False), "copy": (False, True), "none": (False, False)}
 
 # fmt: off
 PER_EPOCH = Setting(
@@ -30,7 +27,7 @@ PER_EPOCH = Setting(
     "is 0.", maximum=10_000, acts="learning", group="Refreshing", source="2004, section 4.2")
 SET = Setting(
     "fresh", "New pseudopatterns every epoch, or one set per phase, or one set that must be "
-    "learned too.", choices=_SETS,
+    "learned too.", choices=("fresh", "fixed", "fixed-to-criterion"),
     acts="learning", group="Refreshing", source="2001, section 3",
     label="Renewal of pseudopatterns")
 LENGTH = Setting(
@@ -52,7 +49,8 @@ class DualNetwork(Method):
     transfer = Setting(
         "pseudopatterns", "How NET 2 gets what NET 1 knows before each later phase: by learning "
         "its pseudopatterns, as a copy of its weights, or not at all.",
-        choices=_TRANSFERS, group="Transfer", source="2004, section 3.2", label="Kind of transfer")
+        choices=("pseudopatterns", "copy", "none"), group="Transfer", source="2004, section 3.2",
+        label="Kind of transfer")
     transfer_pseudopatterns = Setting(
         10_000, "Pseudopatterns that NET 1 generates for NET 2.", maximum=100_000_000,
         needs=BY_LEARNING, group="Transfer", source="2004, section 4.2",
@@ -61,12 +59,12 @@ class DualNetwork(Method):
 
     @classmethod
     def transfer_length(cls, settings: "Settings") -> int:
-        is_learned, _ = _TRANSFERS[settings.transfer]
-        return settings.transfer_pseudopatterns if is_learned else 0
+        """Return `transfer_pseudopatterns`, or 0 if NET 2 does not learn in the transfer."""
+        return settings.transfer_pseudopatterns if settings.transfer == "pseudopatterns" else 0
 
     def end_transfer(self) -> None:
-        _, is_copied = _TRANSFERS[self.transfer]
-        if is_copied:
+        """Copy NET 1's weights into NET 2, if the setting `transfer` asks for a copy."""
+        if self.transfer == "copy":
             self.net_2.become(self.net_1)
 
 
@@ -81,31 +79,28 @@ class FromNoise(DualNetwork):
     # fmt: on
 
     def lesson(self) -> Lesson:
+        """Plan epochs of the new material, with NET 2's pseudopatterns interleaved."""
         new, sizes = self.patterns(self.new_materials), self.settings.sizes
-        is_fresh, must_be_learned = _SETS[self.settings.pseudopattern_set]
+        is_fresh = self.settings.pseudopattern_set == "fresh"
+        must_be_learned = self.settings.pseudopattern_set == "fixed-to-criterion"
         per_epoch = self.pseudopatterns_per_epoch(len(new))
         epochs = 1 if self.materials.grammars else epochs_in_a_lesson(len(new))
         if per_epoch:
             epochs = min(epochs, max(1, self.most_in_a_lesson // per_epoch))
 
+        # Pseudopatterns follow the new rows. Each slot gets its own, or a fixed set takes turns.
         order = self.interleave(random_order(new, epochs, self.generator), per_epoch)
-        slots = order == interleaving.PSEUDOPATTERN
-        slot_count = int(np.count_nonzero(slots))
-        count = slot_count if is_fresh else per_epoch
-        order[slots] = len(new) + np.arange(slot_count) % max(count, 1)
+        is_slot = order == interleaving.PSEUDOPATTERN
+        slots = int(np.count_nonzero(is_slot))
+        count = slots if is_fresh else per_epoch
+        order[is_slot] = len(new) + np.arange(slots) % max(count, 1)
 
-        previous = None if is_fresh else self.previous_lesson
-        if previous and previous.kind == "pseudopattern" and len(previous.old) == count:
-            patterns = new.followed_by(previous.old)
-        else:
-            patterns = new.extended(count)
-            if count:
-                self.fill_from_net_2(patterns[len(new) :], new)
-        is_made = order != interleaving.SKIPPED
+        is_update = order != interleaving.SKIPPED
+        patterns = self._with_pseudopatterns(new, count, may_reuse=not is_fresh)
         return Lesson(
             patterns,
-            order[is_made],
-            np.cumsum(is_made.sum(axis=1)),
+            order[is_update],
+            np.cumsum(is_update.sum(axis=1)),
             len(new),
             goal=(0, len(patterns) if must_be_learned else len(new)),
             kind="pseudopattern",
@@ -113,11 +108,28 @@ class FromNoise(DualNetwork):
             is_fresh=is_fresh,
         )
 
+    def _with_pseudopatterns(self, new: Patterns, count: int, may_reuse: bool) -> Patterns:
+        """Return the new patterns followed by so many of NET 2's pseudopatterns.
+
+        With `may_reuse` they are those of the previous lesson, if it had as many.
+        """
+        previous = self.previous_lesson if may_reuse else None
+        if previous and previous.kind == "pseudopattern" and len(previous.old) == count:
+            return new.followed_by(previous.old)
+        patterns = new.extended(count)
+        if count:
+            self.fill_from_net_2(patterns[len(new) :], new)
+        return patterns
+
     def pseudopatterns_per_epoch(self, new_items: int) -> int:
+        """Return how many pseudopatterns go with an epoch of so many new items."""
         return self.settings.pseudopatterns
 
     def interleave(self, real: np.ndarray, count: int) -> np.ndarray:
-        """Return the order of the real rows, with so many slots an epoch for pseudopatterns."""
+        """Add `count` slots for pseudopatterns to each epoch of an order (epochs, rows).
+
+        Here they come after the epoch. A slot holds the mark `interleaving.PSEUDOPATTERN`.
+        """
         return interleaving.between(real, count)
 
     def fill_from_net_2(self, blank: Patterns, new: Patterns) -> None:
@@ -125,7 +137,10 @@ class FromNoise(DualNetwork):
         raise NotImplementedError
 
     def lesson_for_net_2(self, patterns: Patterns) -> Lesson:
-        """Plan the transfer of NET 1's pseudopatterns, without those that are rejected."""
+        """Plan a lesson in which NET 2 learns these pseudopatterns of NET 1's.
+
+        Those whose input is within `reject_within` of a learned item are left out.
+        """
         rows = np.arange(len(patterns))
         if not (self.reject_within and self.earlier_materials):
             return Lesson.for_net_2(patterns, rows, "pseudopattern")

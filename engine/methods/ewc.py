@@ -31,6 +31,7 @@ class ElasticWeightConsolidation(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
+        """Add the last phase's Fisher information to the total, and move the centres to match."""
         if not len(patterns := self.patterns(self.just_learned_materials)):
             return
         weights = self.net_1.weights()
@@ -43,6 +44,7 @@ class ElasticWeightConsolidation(Method):
             self.memory[f"{layer} centres"] = centres + share * (now - centres)
 
     def lesson(self) -> Lesson:
+        """Plan epochs of the new material, with the weights anchored by the stored penalty."""
         lesson = Lesson.of(self.patterns(self.new_materials), self.generator)
         if not self.memory:
             return lesson

@@ -29,10 +29,12 @@ class FrozenCore(Method):
 
     @classmethod
     def check(cls, settings: "Settings") -> None:
+        """Refuse a network that has no context units."""
         if not settings.sizes.context_units:
             raise InputError("A frozen core needs context units: set network=rsrn or network=srn.")
 
     def lesson(self) -> Lesson:
+        """Plan epochs of the new material, with the core's weights rigidly anchored."""
         weights = self.net_1.weights()
         stiffness = Weights(*map(np.zeros_like, weights))
         stiffness.hidden[self.settings.item_units :] = _RIGID

@@ -8,9 +8,9 @@ from engine.errors import InputError
 from engine.methods.method import Method
 from engine.setting import OURS, Setting
 
-# An order has a row for each epoch, and holds rows of the new material or one of these.
-SKIPPED = -1
-PSEUDOPATTERN = -2
+# An *order* is an array (epochs, steps). Each entry is a row of the new material, or a mark:
+SKIPPED = -1  # nothing is learned at this step
+PSEUDOPATTERN = -2  # a slot for a pseudopattern
 
 _MAX_VALUES = 1_000_000_000  # in the old patterns of one epoch
 
@@ -23,10 +23,15 @@ COUNTED_PER = Setting(
 
 
 def old_patterns_per_epoch(method: Method, number: int, new_items: int) -> int:
-    """Scale a number of old patterns as `counted_per` asks. In sleep there is no item to count."""
-    factor = {"epoch": 1, "item": new_items * max(1, len(method.earlier_materials)) or 1}
-    count, sizes = number * factor[method.settings.counted_per], method.settings.sizes
-    if count > (most := _MAX_VALUES // (sizes.input_units + sizes.output_units)):
+    """Return how many old patterns an epoch has, and refuse more than memory allows.
+
+    That is `number` or, with `counted_per=item`, so many for each new item and earlier material.
+    """
+    count, sizes = number, method.settings.sizes
+    if method.settings.counted_per == "item" and new_items:  # sleep has no new item to count
+        count *= new_items * max(1, len(method.earlier_materials))
+    most = _MAX_VALUES // (sizes.input_units + sizes.output_units)
+    if count > most:
         raise InputError(
             f"An epoch would have {count:,} old patterns, and the limit at this size is "
             f"{most:,}. Ask for fewer, or set counted_per=epoch."
@@ -35,28 +40,34 @@ def old_patterns_per_epoch(method: Method, number: int, new_items: int) -> int:
 
 
 def between(real: np.ndarray, count: int) -> np.ndarray:
-    """Put so many pseudopatterns after each epoch."""
+    """Return the order `real` with `count` slots for pseudopatterns after each epoch."""
     return np.hstack([real, np.full((len(real), count), PSEUDOPATTERN)])
 
 
 def insert(real: np.ndarray, gates: np.ndarray, burst: int) -> np.ndarray:
-    """Put a burst after each association whose gate is open."""
+    """Return the order `real` with `burst` slots for pseudopatterns after some associations.
+
+    `gates` has the shape of the order, and is true for those associations.
+    """
     bursts = np.where(gates, PSEUDOPATTERN, SKIPPED)[..., None].repeat(burst, axis=-1)
     return np.concatenate([real[..., None], bursts], axis=-1).reshape(len(real), -1)
 
 
 def replace(real: np.ndarray, gates: np.ndarray, burst: int) -> np.ndarray:
-    """Put a burst in place of up to as many associations. It ends with the epoch.
+    """Return the order `real` with slots for pseudopatterns in place of some associations.
+
+    Where `gates` is true, a burst replaces the next `burst` associations, or the rest of the epoch.
 
     The paper draws the gate after an association. We draw it before, because the paper also says
     that with a probability of 1 the sequence is almost never presented.
     """
     is_replaced = gates.copy()
-    remaining = np.zeros(len(real), int)
-    for position in range(real.shape[1] if burst > 1 else 0):
-        remaining[(remaining <= 0) & gates[:, position]] = burst
-        is_replaced[:, position] = remaining > 0
-        remaining -= 1
+    if burst > 1:
+        remaining = np.zeros(len(real), int)  # of the present burst, in each epoch
+        for position in range(real.shape[1]):
+            remaining[(remaining <= 0) & gates[:, position]] = burst
+            is_replaced[:, position] = remaining > 0
+            remaining -= 1
     return np.where(is_replaced, PSEUDOPATTERN, real)
 
 

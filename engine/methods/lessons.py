@@ -36,9 +36,10 @@ class Lesson:
     anchor : Anchor, optional
         Holds the weights near given values.
     stored_values : int
-        The numbers that must be kept for the sake of the old patterns, as a cost.
+        How many numbers the method must store to have the old patterns. It counts as a cost.
     is_fresh : bool
-        Whether each old pattern serves once, and so is charged for only when it is learned.
+        Whether each old pattern is made for one update. The cost of making it then counts only if
+        the phase gets as far as that update.
     """
 
     patterns: Patterns
@@ -53,7 +54,7 @@ class Lesson:
     is_fresh: bool = False
     # The trainer adds these two.
     noisy: Patterns | None = None  # whose inputs are shown in place of the patterns' own
-    passes: np.ndarray | None = None  # needed to make the fresh patterns of the first n updates
+    passes: np.ndarray | None = None  # at n: forward passes to make the first n updates' patterns
 
     @classmethod
     def of(
@@ -66,7 +67,22 @@ class Lesson:
     ) -> "Lesson":
         """Plan epochs that present every new sequence and then every old one, each in random order.
 
-        By default there are as many epochs as fill a lesson.
+        Parameters
+        ----------
+        new : Patterns
+            The material of this phase.
+        generator : numpy.random.Generator
+            For the order. In a method, give `self.generator`.
+        old : Patterns, optional
+            What protects the earlier material.
+        kind : str
+            What an old pattern is, such as "rehearsal". The window shows it.
+        epochs : int, optional
+            By default as many as make some 4,000 updates.
+
+        Returns
+        -------
+        Lesson
         """
         old = new[:0] if old is None else old
         epochs = epochs or epochs_in_a_lesson(len(new) + len(old))
@@ -77,7 +93,20 @@ class Lesson:
     def in_order(
         cls, new: Patterns, new_order: np.ndarray, old: Patterns, old_order: np.ndarray, kind: str
     ) -> "Lesson":
-        """Plan epochs that present new patterns and then old ones. An order is (epochs, rows)."""
+        """Plan epochs that present new patterns and then old ones, in orders that you give.
+
+        Parameters
+        ----------
+        new, old : Patterns
+        new_order, old_order : ndarray, shape (epochs, steps)
+            The rows of `new` and of `old` that each epoch presents.
+        kind : str
+            As for `of`.
+
+        Returns
+        -------
+        Lesson
+        """
         order = np.hstack([new_order, len(new) + old_order])
         ends = order.shape[1] * np.arange(1, len(order) + 1)
         return cls(new.followed_by(old), order.ravel(), ends, len(new), (0, len(new)), kind)
@@ -86,12 +115,28 @@ class Lesson:
     def for_net_2(
         cls, patterns: Patterns, rows: np.ndarray, kind: str, stored_values: int = 0
     ) -> "Lesson":
-        """Plan a part of a transfer, in which NET 2 learns these rows of the patterns."""
+        """Plan a part of a transfer, in which NET 2 learns.
+
+        Parameters
+        ----------
+        patterns : Patterns
+        rows : ndarray
+            The rows of the patterns to learn, in order.
+        kind : str
+            What a pattern is, such as "pseudopattern".
+        stored_values : int
+            How many numbers had to be stored to make them.
+
+        Returns
+        -------
+        Lesson
+        """
         ends = np.array([len(rows)])
         return cls(patterns, rows, ends, 0, (0, 0), kind, learner=2, stored_values=stored_values)
 
     @property
     def is_transfer(self) -> bool:
+        """Whether NET 2 is the one that learns."""
         return self.learner == 2
 
     @property
@@ -113,7 +158,10 @@ class Lesson:
         return replace(self, rows=self.rows[order])
 
     def old_rows_in_shares(self, shares: int) -> list[np.ndarray]:
-        """Deal the updates on old patterns into even shares, in order. No sequence is cut."""
+        """Split the rows of the updates on old patterns into so many even parts, in order.
+
+        No sequence is cut in two.
+        """
         rows = self.rows[self.rows >= self.new_rows]
         starts = np.append(np.flatnonzero(self.patterns.context[rows] != CARRIED), len(rows))
         edges = starts[np.arange(shares + 1) * (len(starts) - 1) // shares].tolist()

@@ -28,12 +28,14 @@ class LearningWithoutForgetting(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
+        """Store NET 1's responses to the new inputs or, with a grammar, its weights."""
         if self.materials.grammars:  # its strings are not known yet, so the network itself is kept
             self.memory.update(self.net_1.weights()._asdict())
         else:
             self.memory["responses"] = self.net_1.unroll(self.patterns(self.new_materials)).outputs
 
     def lesson(self) -> Lesson:
+        """Plan epochs of the new material, with each target moved toward the earlier response."""
         new, responses = self.patterns(self.new_materials), self.memory.get("responses")
         if responses is None:
             earlier = self.net_1.copy()

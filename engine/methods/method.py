@@ -21,28 +21,45 @@ if TYPE_CHECKING:
 
 
 class Method:
-    """What protects old knowledge while NET 1 learns something new.
+    """What protects old knowledge while NET 1 learns something new. Subclass it to add one.
 
-    A subclass has a `name`, by which `refresh` chooses it, declares any `Setting` that it uses,
-    and overrides `begin_phase`, `before_epoch` or both. They are called in every phase that has a
-    past. The trainer counts their cost, and a run can be copied, saved and rewound as long as they
-    keep their arrays in `memory` and draw their random numbers from `generator`.
+    A subclass has a `name`, declares any `Setting` that it uses, and overrides `begin_phase`,
+    `before_epoch` or both. These are called in every phase after the first. For speed, it may
+    instead override `lesson`, and plan many epochs at once.
 
-    For speed, a method may instead override `lesson`, and plan many epochs at once.
+    Keep arrays in `memory` and draw random numbers from `generator`. A run can then be copied,
+    saved and rewound, and the method's cost is counted.
 
     Attributes
     ----------
     name : str
+        The value of the setting `refresh` that chooses it.
     uses_net_2 : bool
         Whether NET 2's weights count among the values stored.
     needs_true_items : bool
-        Whether it must have met the earlier material, which rules out starting from saved networks.
+        Whether it reads the earlier material, which rules out starting from saved networks.
     makes_transfer : bool
         Whether it brings NET 2 up to date before each phase, by `transfer_lesson`.
     acts_from_the_start : bool
-        Whether `lesson` is asked for in the first phase too.
+        Whether `lesson` is called in the first phase too.
     doing : str
         Completes "NET 1 is learning B…" in the window, with {old} for the earlier materials.
+
+    Examples
+    --------
+    >>> class Rehearse(engine.Method):
+    ...     name = "rehearse"
+    ...     needs_true_items = True
+    ...
+    ...     def before_epoch(self):
+    ...         return self.earlier()
+    >>> simulation = engine.Simulation.create(
+    ...     materials={"A": "abc", "B": "def"},
+    ...     conditions={"mine": {"refresh": "rehearse"}},
+    ...     plugins=[Rehearse],
+    ... )
+    >>> engine.Run(simulation).finish().recall().sequences("A")
+    [['a', 'b', 'c']]
     """
 
     name: ClassVar[str]
@@ -51,21 +68,24 @@ class Method:
     makes_transfer: ClassVar[bool] = False
     acts_from_the_start: ClassVar[bool] = False
     doing: ClassVar[str] = ", while {name} protects {old}"
-    in_transfer: ClassVar[str] = ""  # what happens then, for the window
-    usual_probes: ClassVar[int] = sys.maxsize  # if its transfer tends to end early, for the window
-    defined_at: ClassVar[float]  # tells whether its file has been edited since
+    in_transfer: ClassVar[str] = ""  # the window's sentences on what happens in its transfer
+    usual_probes: ClassVar[int] = sys.maxsize  # the usual length of a transfer that can end early
+    defined_at: ClassVar[float]  # tells whether its file has been edited since it was imported
+    _declared: ClassVar[dict[str, Setting[Any]]]  # the cache of `declared`
 
     # The code in this class goes to the trainer directly, so that a subclass may use any of the
     # names of the properties below for a setting.
     _trainer: "Trainer"
 
     def __init_subclass__(cls) -> None:
+        """Record when the subclass was defined."""
         cls.defined_at = time.time()
 
     def __init__(self, trainer: "Trainer") -> None:
         vars(self)["_trainer"] = trainer
 
     def __setattr__(self, name: str, value: Any) -> None:
+        """Refuse to set any attribute, since only `memory` is copied and saved with a run."""
         raise InputError(
             f"Method {self.name} sets self.{name}, which a copied or saved run would lose. "
             f"Keep arrays in self.memory[{name!r}]."
@@ -79,17 +99,25 @@ class Method:
     def declared(cls) -> dict[str, Setting[Any]]:
         """Return the settings that it uses, beyond those that hold for every method."""
         if "_declared" not in vars(cls):
-            members = {k: v for base in reversed(cls.__mro__) for k, v in vars(base).items()}
-            cls._declared = {k: v for k, v in members.items() if isinstance(v, Setting)}
+            members: dict[str, Any] = {}
+            for base in reversed(cls.__mro__):
+                members |= vars(base)
+            cls._declared = {
+                name: member for name, member in members.items() if isinstance(member, Setting)
+            }
         return cls._declared
-
-    _declared: ClassVar[dict[str, Setting[Any]]]
 
     # To override
 
     @classmethod
     def check(cls, settings: "Settings") -> None:
-        """Override this to raise an `InputError` if the method cannot work with these settings."""
+        """Override this to raise an `InputError` if the method cannot work with some settings.
+
+        Parameters
+        ----------
+        settings : Settings
+            Those of a run that would use the method.
+        """
 
     def begin_phase(self) -> None:
         """Override this to act once in a phase, after any transfer and before the first epoch."""
@@ -108,7 +136,13 @@ class Method:
         return None
 
     def lesson(self) -> Lesson:
-        """Plan NET 1's next epochs. By default that is one, with what `before_epoch` returns."""
+        """Plan NET 1's next epochs. Override this instead of `before_epoch`, for speed.
+
+        Returns
+        -------
+        Lesson
+            By default one epoch of the new material, followed by what `before_epoch` returns.
+        """
         extra, trainer = self.before_epoch(), self._trainer
         if extra is not None and not (isinstance(extra, tuple) and len(extra) == 2):
             raise InputError(f"Method {self.name}: before_epoch returns (inputs, targets) or None.")
@@ -118,11 +152,35 @@ class Method:
 
     @classmethod
     def transfer_length(cls, settings: "Settings") -> int:
-        """Return how many times NET 1 is probed in a transfer, at most."""
+        """Override this to have a transfer before each later phase.
+
+        Parameters
+        ----------
+        settings : Settings
+
+        Returns
+        -------
+        int
+            The most *probes* in a transfer. A probe is one pattern that NET 1 gives for NET 2 to
+            learn. By default there are none.
+        """
         return 0
 
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
-        """Plan NET 2's next part of the transfer, of up to so many probes. Return those too."""
+        """Override this to plan the next part of a transfer.
+
+        Parameters
+        ----------
+        most : int
+            The probes that are left of `transfer_length`.
+
+        Returns
+        -------
+        lesson : Lesson
+            From `Lesson.for_net_2`.
+        probes : int
+            How many it used, with any that were made and then left out.
+        """
         raise NotImplementedError
 
     def end_transfer(self) -> None:
@@ -132,7 +190,7 @@ class Method:
 
     @property
     def settings(self) -> "Settings":
-        """Every setting of the run, as it stands."""
+        """Every setting of the run, with any changes so far."""
         return self._trainer.settings
 
     @property
@@ -142,7 +200,7 @@ class Method:
 
     @property
     def net_2(self) -> "Network":
-        """A second one of the same sizes, for the method to use as it likes."""
+        """A second network of the same sizes, for the method to use as it likes."""
         return self._trainer.networks[1]
 
     @property
@@ -156,28 +214,61 @@ class Method:
         return self._trainer.memories.setdefault(self.name, {})
 
     def new(self) -> Examples:
-        """Return the associations of this phase, each in the context that NET 1 gives it now."""
+        """Return the associations that this phase teaches.
+
+        Returns
+        -------
+        inputs : ndarray, shape (count, input units)
+            Each item, in the context that NET 1 gives it now.
+        targets : ndarray, shape (count, output units)
+            The copy of the input, then the next item.
+        """
         return self._trainer.examples(self._trainer.new_materials)
 
     def just_learned(self) -> Examples:
-        """Return the associations of the last phase, or of all if the method has just taken over.
+        """Return the associations that the last phase taught.
 
-        In `begin_phase` they are still at hand. Anywhere else they count as stored.
+        If the method has only now taken over from another, they are those of all earlier phases. In
+        `begin_phase` they cost nothing. Anywhere else they count as stored.
+
+        Returns
+        -------
+        inputs, targets : ndarray
+            As for `new`.
         """
         return self._trainer.examples(self._trainer.just_learned_materials)
 
     def earlier(self) -> Examples:
-        """Return the associations of all earlier phases. They count as stored."""
+        """Return the associations of earlier phases that this one does not teach.
+
+        They count as stored.
+
+        Returns
+        -------
+        inputs, targets : ndarray
+            As for `new`.
+        """
         return self._trainer.examples(self._trainer.earlier_materials)
 
     # To use in `lesson` and `transfer_lesson`
 
     def patterns(self, materials: Iterable[str]) -> Patterns:
-        """Return the true patterns of these materials. Old ones count as stored, as above."""
+        """Return the true patterns of some materials, for use in a `Lesson`.
+
+        Parameters
+        ----------
+        materials : iterable of str
+            Such as `self.new_materials`. Those of earlier phases count as stored.
+
+        Returns
+        -------
+        Patterns
+            Do not change them, since they may be a view of the run's own.
+        """
         return self._trainer.true_patterns(materials)
 
     def examples(self, materials: Iterable[str]) -> Examples:
-        """Return the same as `patterns`, each in the context that NET 1 gives it now."""
+        """Return these materials' true inputs and targets, in the contexts that NET 1 gives now."""
         return self._trainer.examples(materials)
 
     @property
@@ -192,22 +283,22 @@ class Method:
 
     @property
     def just_learned_materials(self) -> list[str]:
-        """The names of those that `just_learned` gives."""
+        """The names of the materials that `just_learned` gives."""
         return self._trainer.just_learned_materials
 
     @property
     def first_learned_materials(self) -> list[str]:
-        """Those just learned that had never been taught before."""
+        """The names of the materials that were just learned, and never before."""
         return self._trainer.first_learned_materials
 
     @property
     def past_materials(self) -> list[str]:
-        """Those that any earlier phase taught."""
+        """The names of the materials that any earlier phase taught."""
         return self._trainer.past_materials
 
     @property
     def earlier_materials(self) -> list[str]:
-        """Those of earlier phases that this phase does not teach again."""
+        """The names of the materials that earlier phases taught, and this one does not."""
         return self._trainer.earlier_materials
 
     @property
@@ -217,5 +308,5 @@ class Method:
 
     @property
     def previous_lesson(self) -> Lesson | None:
-        """The last lesson, if it belongs to the same transfer or the same learning."""
+        """The last lesson of this stage (the transfer, or the learning), or None at its start."""
         return self._trainer.lesson

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from engine.network.network import Network
     from engine.simulation.settings import Settings
 
-_IS_ROUNDED = {"real-valued": False, "rounded": True}
-
 
 class PseudoSequences(dual.FromNoise):
     """Each network teaches the other the sequences that it recalls from random items."""
@@ -30,17 +28,23 @@ class PseudoSequences(dual.FromNoise):
     pseudo_sequence_length = dual.LENGTH
     pseudo_sequence_items = Setting(
         "real-valued", "Whether a pseudo-sequence's items are made binary.",
-        choices=_IS_ROUNDED, group="Refreshing", source=OURS, label="Items of a pseudo-sequence")
+        choices=("real-valued", "rounded"), group="Refreshing", source=OURS,
+        label="Items of a pseudo-sequence")
     # fmt: on
 
     @classmethod
     def check(cls, settings: "Settings") -> None:
+        """Refuse targets of another size than items, and interleaving in bursts."""
         if settings.sizes.target_units != settings.item_units:
             raise InputError("Pseudo-sequences need targets as large as items.")
         if settings.interleaving != "between":
             raise InputError("Pseudo-sequences come between epochs: set interleaving=between.")
 
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
+        """Plan NET 2's learning of NET 1's pseudo-sequences, of up to `most` associations in all.
+
+        Returns the lesson and the number of associations.
+        """
         length = self.pseudo_sequence_length
         probes = min(most, max(1, self.most_in_a_lesson // length) * length)
         patterns = Patterns.blank(probes, self.settings.sizes)
@@ -48,6 +52,7 @@ class PseudoSequences(dual.FromNoise):
         return self.lesson_for_net_2(patterns), probes
 
     def fill_from_net_2(self, blank: Patterns, new: Patterns) -> None:
+        """Fill blank patterns with NET 2's pseudo-sequences."""
         self._generate(self.net_2, blank, self.pseudopatterns)
 
     def _generate(self, source: "Network", blank: Patterns, per_epoch: int) -> None:
@@ -66,11 +71,12 @@ class PseudoSequences(dual.FromNoise):
         step.inputs[:] = sizes.in_neutral_context(cues)
         while len(rows):
             hidden = source.complete(step, 0)
-            if _IS_ROUNDED[self.pseudo_sequence_items]:
+            if self.pseudo_sequence_items == "rounded":
                 step.targets.round(out=step.targets)
             blank.inputs[rows], blank.targets[rows] = step.inputs, step.targets
             step.items[:] = step.next_items
             step.inputs[:, sizes.item_units :] = hidden[:, : sizes.context_units]
             rows = rows + 1
-            if not (goes_on := is_later_step[rows]).all():
+            goes_on = is_later_step[rows]
+            if not goes_on.all():
                 step, rows = step[goes_on], rows[goes_on]

@@ -24,7 +24,10 @@ _REDRAWN_SHARE = 0.25
 
 
 class PseudopatternTransfer(dual.FromNoise):
-    """The papers' transfer. It also serves a phase that asks for one where the method has none."""
+    """The papers' transfer, in which NET 2 learns NET 1's reverberated pseudopatterns.
+
+    A phase that is a transfer alone also uses it, if the run's own method makes no transfer.
+    """
 
     name = "pseudopatterns"
 
@@ -52,10 +55,9 @@ class PseudopatternTransfer(dual.FromNoise):
     # fmt: on
 
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
-        patterns, starts = (
-            Patterns.blank(min(most, self.most_in_a_lesson), self.settings.sizes),
-            None,
-        )
+        """Plan NET 2's learning of up to `most` pseudopatterns. Also returns how many were made."""
+        patterns = Patterns.blank(min(most, self.most_in_a_lesson), self.settings.sizes)
+        starts = None
         if self.adaptive_share and self.previous_lesson:
             count = round(self.adaptive_share * len(patterns))
             starts = self._near_surprises(self.previous_lesson.patterns, count)
@@ -63,6 +65,10 @@ class PseudopatternTransfer(dual.FromNoise):
         return self.lesson_for_net_2(patterns), len(patterns)
 
     def _generate(self, source: "Network", blank: Patterns, starts: np.ndarray | None) -> None:
+        """Fill blank patterns with a network's pseudopatterns, from noise and any given `starts`.
+
+        With several `candidates`, they are chosen evenly among the targets of the past materials.
+        """
         classes = None
         if self.candidates > 1:
             classes = self.materials.answer_codes_of(self.past_materials)
@@ -105,24 +111,33 @@ class Pseudopatterns(PseudopatternTransfer):
     # fmt: on
 
     def pseudopatterns_per_epoch(self, new_items: int) -> int:
+        """Return the setting `pseudopatterns`, scaled as `counted_per` asks."""
         return old_patterns_per_epoch(self, self.pseudopatterns, new_items)
 
     def interleave(self, real: np.ndarray, count: int) -> np.ndarray:
+        """Add slots for pseudopatterns to an order: after each epoch, or in random bursts.
+
+        Bursts give `count` an epoch on average.
+        """
         if self.interleaving == "between" or not (count and real.size):
             return super().interleave(real, count)
         gates = self.generator.random(real.shape) < count / (self.burst * real.shape[1])
         return IN_BURSTS[self.interleaving](real, gates, self.burst)
 
     def fill_from_net_2(self, blank: Patterns, new: Patterns) -> None:
-        starts = None
-        if len(new) and (cued := round(self.cued_share * len(blank))):  # 2001, section 5
+        """Fill blank patterns with NET 2's pseudopatterns. A `cued_share` start from new items."""
+        starts, cued = None, round(self.cued_share * len(blank))
+        if cued and len(new):  # 2001, section 5
             items = new.items[self.generator.integers(len(new), size=cued)]
             starts = self.settings.sizes.in_neutral_context(items)
         self._generate(self.net_2, blank, starts)
 
 
 def transfer_method(method: type[Method], is_asked_for: bool) -> type[Method]:
-    """Return what makes the transfer under a method. A phase that asks for one always gets one."""
+    """Return the method that makes a phase's transfer. That is usually `method` itself.
+
+    If the phase asks for a transfer and `method` makes none, it is the papers' transfer.
+    """
     return PseudopatternTransfer if is_asked_for and not method.makes_transfer else method
 
 
@@ -158,6 +173,10 @@ def _from_noise(
     generator: np.random.Generator,
     starts: np.ndarray | None = None,
 ) -> None:
+    """Fill blank patterns with pseudopatterns, by reverberating noise in the network.
+
+    Any `starts` replace random rows of the noise. A `raw_share` of the rows is not reverberated.
+    """
     blank.inputs[:] = noise(len(blank), source.sizes.input_units, generator, settings.noise_share)
     if starts is not None:
         blank.inputs[generator.permutation(len(blank))[: len(starts)]] = starts
@@ -178,13 +197,16 @@ def _reverberate(
     jitter: float,
     generator: np.random.Generator,
 ) -> None:
-    """Reverberate in place. Jitter between cycles keeps them off a few strong attractors."""
+    """Reverberate the patterns' inputs in place, and fill their targets with the outputs.
+
+    Noise of up to ± `jitter` is added between cycles, which keeps them off a few strong attractors.
+    """
     units = source.sizes.copy_units
     while jitter and units and cycles > 1:
         source.complete(patterns, 0)
-        shaking = generator.random((len(patterns), units), np.float32)
-        shaking -= 0.5
-        shaking *= 2 * jitter
-        np.add(patterns.targets[:, :units], shaking, out=patterns.inputs)
+        added_noise = generator.random((len(patterns), units), np.float32)
+        added_noise -= 0.5
+        added_noise *= 2 * jitter
+        np.add(patterns.targets[:, :units], added_noise, out=patterns.inputs)
         cycles -= 1
     source.complete(patterns, cycles)

@@ -37,10 +37,14 @@ _SEARCHES = 8
 _PROBES = 128  # in each search
 _SUPPRESSED_CYCLES = 6
 _FREE_CYCLES = 6
-_DOUBT = 0.2  # the most by which a unit of a recognised item's copy, or of its successor, may miss
+# An item is recognised if every unit of its copy is this near to it, and every unit of the next
+# item is this near to 0 or 1.
+_RECOGNITION_TOLERANCE = 0.2
 
 
 class RecalledStep(NamedTuple):
+    """One step of a recollection: an item, the next one, and where its context comes from."""
+
     item: np.ndarray
     successor: np.ndarray
     context: int
@@ -63,14 +67,20 @@ class Recollections(dual.DualNetwork):
 
     @classmethod
     def check(cls, settings: "Settings") -> None:
+        """Refuse a network that has no copy of its input, and so cannot reverberate."""
         if not settings.sizes.copy_units:
             raise InputError("Recollections need reverberation: set network=rsrn or network=rfn.")
 
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
-        """Teach NET 2 what NET 1 recollects. The transfer ends as soon as NET 2 knows it."""
+        """Plan up to `most` updates in which NET 2 learns NET 1's recollections.
+
+        The transfer ends as soon as NET 2 knows them. Also returns the probes used, which are all
+        that are left if NET 1 recollects nothing.
+        """
         if (patterns := self._already_recollected()) is None:
             patterns = self._as_patterns(self._recollect(self.net_1, self.past_materials))
-        if not (count := len(patterns)):
+        count = len(patterns)
+        if not count:
             return Lesson.for_net_2(patterns, np.arange(0), "recollection"), most
         rows = random_order(patterns, epochs_in_a_lesson(count), self.generator).ravel()[:most]
         ends = np.append(np.arange(count, len(rows), count), len(rows))
@@ -78,7 +88,10 @@ class Recollections(dual.DualNetwork):
         return replace(lesson, epoch_ends=ends, goal=(0, count)), len(rows)
 
     def lesson(self) -> Lesson:
-        """Interleave what NET 2 recollects. The phase goes on until NET 1 knows that too."""
+        """Plan epochs of the new material, each followed by all of NET 2's recollections.
+
+        The phase goes on until NET 1 knows both.
+        """
         new = self.patterns(self.new_materials)
         if not self.pseudopatterns:
             return Lesson.of(new, self.generator)
@@ -88,7 +101,7 @@ class Recollections(dual.DualNetwork):
         return replace(lesson, stored_values=old.values_to_store, goal=(0, len(lesson.patterns)))
 
     def _already_recollected(self) -> Patterns | None:
-        """Return the last lesson's recollections: one search serves a whole stage."""
+        """Return the last lesson's recollections, or None. One search serves a whole stage."""
         if (previous := self.previous_lesson) and previous.kind == "recollection":
             return previous.old
         return None
@@ -102,7 +115,7 @@ class Recollections(dual.DualNetwork):
         if self.has_past:
             recollected = self._recollect(self.net_2, self.earlier_materials)
         else:
-            self.memory["lengths"] = np.arange(0)
+            self.memory["lengths"] = np.arange(0)  # marks that tags are learned from the start
         cues = new.items[new.context == NEUTRAL]
         taken = {cue.tobytes() for cue in cues}
         sequences = [steps for steps in recollected if steps[0].item.tobytes() not in taken]
@@ -111,19 +124,24 @@ class Recollections(dual.DualNetwork):
         return self._as_patterns(sequences)
 
     def _recollect(self, source: "Network", names: list[str]) -> list[list[RecalledStep]]:
-        """Have a network bring back the sequences of these materials, from tags or from noise."""
+        """Have a network recall the sequences that it knows, and return the steps of each.
+
+        With tags, those of the named materials are cued by their tags. Without, the cues are found
+        in noise.
+        """
         if not self._can_use_tags:
             cues, most = _find_cues(source, self.generator), self.pseudo_sequence_length
-            followed = (_follow(source, cue, most, stops_in_doubt=True) for cue in cues)
+            followed = (_recall_from(source, cue, most, while_recognised=True) for cue in cues)
             return [steps for steps in followed if steps][: max(1, _MOST_STEPS // most)]
         lengths = [len(self.materials.sequences[name][0]) - 1 for name in names]
         self.memory["lengths"], sequences = np.array(lengths), []
         for name, length in zip(names, lengths, strict=True):
-            to_cue = _follow(source, self._tag_alone(self.materials.tag(name)), 1)
-            sequences += [to_cue, _follow(source, to_cue[0].successor, length)]
+            to_cue = _recall_from(source, self._tag_alone(self.materials.tag(name)), 1)
+            sequences += [to_cue, _recall_from(source, to_cue[0].successor, length)]
         return sequences
 
     def _tag_alone(self, ending_in_tag: np.ndarray) -> np.ndarray:
+        """Return an item that is all zeros, except for the tag that the given vector ends in."""
         item = np.zeros(self.settings.item_units, np.float32)
         item[-self.settings.tag_units :] = ending_in_tag[-self.settings.tag_units :]
         return item
@@ -140,6 +158,7 @@ class Recollections(dual.DualNetwork):
         return is_one_each and fits and "lengths" in self.memory
 
     def _as_patterns(self, sequences: list[list[RecalledStep]]) -> Patterns:
+        """Turn recalled sequences into patterns to learn, one for each step."""
         steps = list(chain(*sequences))
         patterns = Patterns.blank(len(steps), self.settings.sizes)
         for row, (item, successor, context) in enumerate(steps):
@@ -149,11 +168,15 @@ class Recollections(dual.DualNetwork):
 
 
 def _find_cues(source: "Network", generator: np.random.Generator) -> np.ndarray:
-    """Find the first items of the learned sequences, by steps 1 and 2 above."""
+    """Find the first items of the sequences that a network knows, by reverberating noise.
+
+    The context is held neutral, and cues that were already found are suppressed at first. Returns
+    binary items, shaped (cues, item units).
+    """
     units = source.sizes.item_units
     cues = np.zeros((0, units), np.float32)
     for _ in range(_SEARCHES):
-        known = np.linalg.qr(cues.T - 0.5).Q
+        known = np.linalg.qr(cues.T - 0.5).Q  # an orthonormal basis of the cues found so far
         items = noise(_PROBES, units, generator).astype(np.float32)
         for cycle in range(_SUPPRESSED_CYCLES + _FREE_CYCLES):
             if cycle < _SUPPRESSED_CYCLES:
@@ -165,26 +188,29 @@ def _find_cues(source: "Network", generator: np.random.Generator) -> np.ndarray:
     return cues
 
 
-def _follow(
-    source: "Network", cue: np.ndarray, steps: int, stops_in_doubt: bool = False
+def _recall_from(
+    source: "Network", cue: np.ndarray, steps: int, while_recognised: bool = False
 ) -> list[RecalledStep]:
-    """Recall from a cue. It can stop once the network no longer recognises its input."""
-    sizes, made = source.sizes, []
+    """Recall up to so many steps from a cue, making each recalled item binary.
+
+    With `while_recognised`, it stops at the first input that the network does not recognise.
+    """
+    sizes, recalled = source.sizes, []
     item, inputs = cue[None], source.sizes.in_neutral_context(cue[None])
     for step in range(steps):
         _, hidden, outputs = source.respond(inputs)
-        if stops_in_doubt and not _recognised(source, item, outputs)[0]:
+        if while_recognised and not _recognised(source, item, outputs)[0]:
             break
         successor = outputs[:, sizes.copy_units :].round()
-        made.append(RecalledStep(item[0], successor[0], CARRIED if step else NEUTRAL))
-        if sizes.target_units != sizes.item_units or (stops_in_doubt and not sizes.context_units):
-            break
+        recalled.append(RecalledStep(item[0], successor[0], CARRIED if step else NEUTRAL))
+        if sizes.target_units != sizes.item_units or (while_recognised and not sizes.context_units):
+            break  # it knows only pairs
         item, inputs = successor, np.hstack([successor, hidden[:, : sizes.context_units]])
-    return made
+    return recalled
 
 
 def _recognised(source: "Network", items: np.ndarray, outputs: np.ndarray) -> np.ndarray:
     """Whether the network copies each item faithfully, and is sure of what comes next."""
     copies, successors = outputs[:, : items.shape[1]], outputs[:, source.sizes.copy_units :]
     misses = np.hstack([copies - items, successors - successors.round()])
-    return np.abs(misses).max(axis=1) < _DOUBT
+    return np.abs(misses).max(axis=1) < _RECOGNITION_TOLERANCE

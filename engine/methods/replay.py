@@ -1,5 +1,7 @@
 """Replay from a bounded buffer of true items."""
 
+import math
+
 import numpy as np
 
 from engine.methods.interleaving import COUNTED_PER, old_patterns_per_epoch
@@ -33,6 +35,7 @@ class Replay(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
+        """Offer the items that were just learned to the buffer, by reservoir sampling."""
         inputs, targets = self.examples(self.first_learned_materials)
         offered = np.hstack([inputs, targets[:, self.settings.sizes.copy_units :]])
         stored = list(self.memory.get("items", ()))[: self.buffer]
@@ -47,6 +50,7 @@ class Replay(Method):
         self.memory["met"] = np.array(met)
 
     def lesson(self) -> Lesson:
+        """Plan epochs of the new material, each followed by `replayed` items of the buffer."""
         new, items = self.patterns(self.new_materials), self.memory["items"][: self.buffer]
         if not (len(items) and self.replayed):
             return Lesson.of(new, self.generator)
@@ -57,7 +61,7 @@ class Replay(Method):
         epochs = epochs_in_a_lesson(len(new) + replayed)
         shown = random_order(new, epochs, self.generator)
         # Round after round of the whole buffer, so that no item is neglected by chance.
-        rounds = -(-epochs * replayed // len(items))
+        rounds = math.ceil(epochs * replayed / len(items))
         drawn = self.generator.random((rounds, len(items))).argsort().ravel()
         replays = drawn[: epochs * replayed].reshape(epochs, -1)
         return Lesson.in_order(new, shown, old, replays, "rehearsal")

@@ -17,19 +17,29 @@ KINDS = {
 NEUTRAL_ACTIVITY = 0.5  # of every context unit at the start of a sequence
 
 # Where a pattern's context comes from.
-OWN = 0  # the pattern itself, as in a pseudopattern
-NEUTRAL = 1  # it is the first item of a sequence
-CARRIED = 2  # the hidden activity of the previous pattern: it is a later item
+OWN = 0  # it is part of the pattern's input, as in a pseudopattern
+NEUTRAL = 1  # the neutral context, for the first item of a sequence
+CARRIED = 2  # the hidden activity of the previous pattern, for a later item
 
-# The columns of the counts that a test of recall gives for each item.
-INCORRECT_UNITS, WRONG_SIDE_UNITS, RMS, NEAREST_CODE = range(COUNTS := 4)
+# A test of recall gives a row of four "counts" for each item. These are its columns.
+COUNTS = 4
+INCORRECT_UNITS, WRONG_SIDE_UNITS, RMS, NEAREST_CODE = range(COUNTS)
 
 
 class Sizes(NamedTuple):
-    """The units in each part of a network.
+    """The number of units in each part of a network.
 
-    An input is an item and then its context. An output is the copy of the input and then the
+    An input is an item followed by its context. An output is the copy of the input followed by the
     target, which in a sequence is the next item.
+
+    Attributes
+    ----------
+    item_units, context_units, hidden_units, copy_units, target_units : int
+        A part that the network lacks has 0.
+    input_units, output_units : int
+        The whole input and the whole output.
+    weights : int
+        The number of weights, with the biases.
     """
 
     item_units: int
@@ -114,9 +124,9 @@ def with_bias(activities: np.ndarray) -> np.ndarray:
 
 
 def checked_matrix(name: str, values: ArrayLike, shape: tuple[int | None, int]) -> np.ndarray:
-    """Return a user's values as a matrix, unless they are not finite numbers of that shape.
+    """Return a user's values as a matrix. Raise `InputError` unless they are finite numbers.
 
-    None in `shape` allows any number of rows.
+    They must also have the given `shape`, in which None allows any number of rows.
     """
     matrix, (rows, columns) = np.asarray(values), shape
     if matrix.dtype.kind not in "biuf":

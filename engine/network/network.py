@@ -27,11 +27,11 @@ from engine.network.patterns import Patterns, RecallTest
 
 # Weights end below about 30 in healthy runs, and a net input of 28 already saturates a unit.
 _RUNAWAY_WEIGHT = 200.0
-_NONE = np.zeros(0, np.intp)
+_NO_EPOCHS = np.zeros(0, np.intp)
 
 
 class Goal(NamedTuple):
-    """Learning stops once recall of these rows of the patterns is within the tolerance."""
+    """Learning may stop once recall of the rows from `start` to `stop` is within the tolerance."""
 
     start: int
     stop: int
@@ -39,7 +39,7 @@ class Goal(NamedTuple):
 
 
 class Tests(NamedTuple):
-    """A test of recall that is made during learning, after each of some epochs, counted from 0."""
+    """A test of recall to make during learning, `after` each of some epochs, counted from 0."""
 
     test: RecallTest
     criterion: float
@@ -47,14 +47,24 @@ class Tests(NamedTuple):
 
 
 class Network:
-    """A three-layer network of logistic units. A new one's weights are all zero.
+    """A three-layer network of logistic units.
 
-    Arrays of any real type are accepted, and one of the wrong shape raises `InputError`.
+    A run has two, in `run.networks`. Arrays of any real type are accepted, and one of the wrong
+    shape raises `InputError`.
 
-    Attributes
+    Parameters
     ----------
     sizes : Sizes
-        The units of each part, such as `sizes.input_units` and `sizes.output_units`.
+        The units of each part. They are kept as the attribute `sizes`. The weights start at zero.
+
+    Examples
+    --------
+    >>> sizes = engine.Sizes.of("feedforward", item_units=2, hidden_units=4, target_units=1)
+    >>> network = engine.Network.random(sizes, 0.5, np.random.default_rng(1))
+    >>> for epoch in range(100):
+    ...     network.train([[1, 0], [0, 1]], [[1], [0]], rate=0.5)
+    >>> network.respond([[1, 0], [0, 1]]).outputs.round().tolist()
+    [[1.0], [0.0]]
     """
 
     def __init__(self, sizes: Sizes) -> None:
@@ -67,7 +77,8 @@ class Network:
         )
         self._training = _new_activity(sizes)
         self._anchor: tuple[Anchor, PaddedAnchor] | None = None
-        self.updates = self.passes = 0  # counters, from which the trainer reads what a method costs
+        # Weight updates and forward passes, which the trainer reads to count what a method costs.
+        self.updates = self.passes = 0
 
     def __repr__(self) -> str:
         sizes = self.sizes
@@ -84,31 +95,59 @@ class Network:
         return network
 
     def copy(self) -> "Network":
-        """Return an independent network with the same weights, momenta and lesions."""
+        """Copy the network.
+
+        Returns
+        -------
+        Network
+            An independent one with the same weights, momenta and lesions.
+        """
         other = Network(self.sizes)
         other.become(self)
         return other
 
     def become(self, other: "Network") -> None:
-        """Take on the weights, momenta, lesions and activity of a network of the same sizes."""
+        """Overwrite this network's weights, momenta, lesions and activity with another's.
+
+        Parameters
+        ----------
+        other : Network
+            It must have the same sizes.
+        """
         if other.sizes != self.sizes:
             raise InputError(f"{other} has other sizes than {self}.")
         for mine, theirs in zip(self._arrays(), other._arrays(), strict=True):
             mine[:] = theirs
 
     def weights(self) -> Weights:
-        """Return copies of the weights: `hidden` and `output`, each (senders + 1, receivers)."""
+        """Return copies of the weights.
+
+        Returns
+        -------
+        hidden : ndarray, shape (input units + 1, hidden units)
+            The weights into the hidden units. The last row is the bias.
+        output : ndarray, shape (hidden units + 1, output units)
+            The weights into the output units, likewise.
+        """
         return Weights(*(_unpack(layer.weights, units) for layer, units in self._layers().values()))
 
     def set_weights(self, hidden: ArrayLike, output: ArrayLike) -> None:
-        """Replace the weights by arrays shaped like those of `weights()`."""
+        """Replace the weights.
+
+        Parameters
+        ----------
+        hidden, output : array
+            Shaped like those that `weights` returns.
+        """
         layers = self._layers().values()
-        for (layer, _), matrix in zip(layers, self._like_weights((hidden, output)), strict=True):
+        for (layer, _), matrix in zip(
+            layers, self._checked_like_weights((hidden, output)), strict=True
+        ):
             _pack(matrix, layer.weights)
 
     @property
     def nbytes(self) -> int:
-        """The memory that it takes."""
+        """The memory that its arrays take, in bytes."""
         return sum(array.nbytes for array in self._arrays())
 
     @property
@@ -133,7 +172,10 @@ class Network:
         return state
 
     def restore(self, state: dict[str, np.ndarray]) -> None:
-        """Take on a `state`. One of other sizes, or that is not finite, raises `ValueError`."""
+        """Load the arrays that `state` returned.
+
+        Raises `ValueError` if they are of other sizes, or not finite.
+        """
         for name, values in self.state().items():
             if state[name].shape != values.shape or not np.isfinite(state[name]).all():
                 raise ValueError(f"{name} is not that of such a network")
@@ -164,12 +206,20 @@ class Network:
         self.check_health()
 
     def gradients(self, inputs: ArrayLike, targets: ArrayLike) -> Weights:
-        """Return the gradients of the cross-entropy, summed over the rows.
+        """Compute the gradient of the cross-entropy error for each weight, without learning.
 
-        The arguments are those of `train`, and the result is shaped like `weights()`.
+        Parameters
+        ----------
+        inputs, targets : array
+            As for `train`.
+
+        Returns
+        -------
+        hidden, output : ndarray
+            Shaped like the weights, and summed over the rows.
         """
         wanted = Patterns.of(inputs, targets, self.sizes).targets
-        given, hidden, outputs = (each.astype(float) for each in self.respond(inputs))
+        given, hidden, outputs = (layer.astype(float) for layer in self.respond(inputs))
         at_output = outputs - wanted
         at_hidden = hidden * (1 - hidden) * (at_output @ self.weights().output[:-1].T)
         return Weights(with_bias(given).T @ at_hidden, with_bias(hidden).T @ at_output)
@@ -181,7 +231,7 @@ class Network:
         rate: float,
         momentum: float,
         *,
-        epoch_ends: np.ndarray = _NONE,
+        epoch_ends: np.ndarray = _NO_EPOCHS,
         goal: Goal | None = None,
         tests: Tests | None = None,
         anchor: Anchor | None = None,
@@ -195,9 +245,12 @@ class Network:
         """
         checking, trace = self._scratch_for(patterns)
         if tests:
-            exam, after = _exam(tests.test, tests.criterion), np.array(tests.after, np.intp)
+            exam, after = _as_exam(tests.test, tests.criterion), np.array(tests.after, np.intp)
         else:
-            exam, after = Exam(patterns.padded, patterns.padded.inputs, 0.0), _NONE  # never used
+            exam, after = (
+                Exam(patterns.padded, patterns.padded.inputs, 0.0),
+                _NO_EPOCHS,
+            )  # never used
         counts = np.empty((len(after), len(exam.patterns.context), COUNTS), np.float32)
         made, is_learned = epochs.train(
             self._wiring,
@@ -208,7 +261,7 @@ class Network:
             epoch_ends,
             (float(rate), float(momentum)),
             goal[:] if goal else (0, 0, 0.0),
-            anchor and self._padded(anchor),
+            self._padded_anchor(anchor) if anchor else None,
             (after, exam, trace, counts),
         )
         self.updates += made
@@ -222,28 +275,29 @@ class Network:
         return recall.is_learned(self._wiring, activity, patterns.padded, goal)
 
     def recall(self, test: RecallTest, criterion: float) -> tuple[Response, np.ndarray]:
-        """Recall each sequence from its cue, feeding the network its own outputs.
+        """Recall each sequence of a test from its cue, feeding the network its own outputs.
 
-        Returns the states that it passes, whose outputs are the next items alone, and counts
-        shaped (patterns, `COUNTS`).
+        Returns the activities at each step, whose `outputs` are the next items alone, and each
+        step's counts, shaped (patterns, `COUNTS`). A unit is incorrect beyond the `criterion`.
         """
         activity, _ = self._scratch_for(test.patterns)
         counts = np.empty((len(test.patterns), COUNTS), np.float32)
         inputs, hidden, items = trace = _new_trace(self.sizes, len(counts))
-        recall.score(self._wiring, activity, _exam(test, criterion), trace, counts)
+        recall.score(self._wiring, activity, _as_exam(test, criterion), trace, counts)
         return Response(inputs, hidden, items[:, : self.sizes.target_units]), counts
 
     def recall_counts(self, test: RecallTest, criterion: float) -> np.ndarray:
-        """Return the counts of `recall` alone, which needs no memory for the states."""
+        """Make a test as `recall` does, but return only the counts, which saves memory."""
         activity, one_row = self._scratch_for(test.patterns)
         counts = np.empty((len(test.patterns), COUNTS), np.float32)
-        recall.score(self._wiring, activity, _exam(test, criterion), one_row, counts)
+        recall.score(self._wiring, activity, _as_exam(test, criterion), one_row, counts)
         return counts
 
     def complete(self, patterns: Patterns, cycles: int) -> np.ndarray:
-        """Reverberate the patterns' inputs in place, and fill their targets with the outputs.
+        """Reverberate the patterns' inputs in place, and overwrite their targets with the outputs.
 
-        Returns the hidden activity. A network without a copy has nothing to reverberate.
+        This turns noise into pseudopatterns. Returns the hidden activity. A network without a copy
+        of its input has nothing to reverberate, and ignores `cycles`.
         """
         self._check_sizes(patterns)
         inputs, outputs, _ = patterns.padded
@@ -274,7 +328,11 @@ class Network:
         return Response(patterns.inputs, hidden, patterns.targets)
 
     def unroll(self, patterns: Patterns) -> Response:
-        """Respond to each true item in turn, in the context that this network gives it."""
+        """Return the activities as the network is shown each true item of some sequences in turn.
+
+        Unlike in `recall`, it is not fed its own outputs. The `inputs` of the result have the
+        context that the network itself gave each item.
+        """
         sizes, count = self.sizes, len(patterns)
         has_own_context = patterns.context[:, None] == OWN
         inputs = np.where(
@@ -291,9 +349,19 @@ class Network:
         return Response(inputs, hidden, outputs)
 
     def reverberate(self, inputs: ArrayLike, cycles: int) -> Response:
-        """Respond, and keep every stage of the reverberation.
+        """Reverberate some inputs, and keep the activities after every cycle.
 
-        Arrays are (cycles + 1, count, units).
+        Parameters
+        ----------
+        inputs : array, shape (count, input units)
+        cycles : int
+            Times that each input is replaced by its copy.
+
+        Returns
+        -------
+        Response
+            Its `inputs`, `hidden` and `outputs` are each shaped (cycles + 1, count, units). The
+            first stage is the response to the inputs as they were given.
         """
         stages = [self.respond(inputs)]
         for _ in range(cycles):
@@ -313,7 +381,7 @@ class Network:
                 _pack(_unpack(values, units) * kept, values)
 
     def check_health(self) -> None:
-        """Raise `DivergenceError` if a weight has run away."""
+        """Raise `DivergenceError` if any weight has passed ±200, or is not a number."""
         for layer, _ in self._layers().values():
             if not -_RUNAWAY_WEIGHT < layer.weights.min() <= layer.weights.max() < _RUNAWAY_WEIGHT:
                 raise DivergenceError(
@@ -321,19 +389,23 @@ class Network:
                     "Lower learning_rate or momentum."
                 )
 
-    def _like_weights(self, matrices: Iterable[ArrayLike]) -> list[np.ndarray]:
+    def _checked_like_weights(self, matrices: Iterable[ArrayLike]) -> list[np.ndarray]:
+        """Return a hidden and an output matrix, unless they are not shaped like the weights."""
         pairs = zip(self._layers().items(), matrices, strict=True)
         return [
             checked_matrix(f"The {name} weights", matrix, (layer.weights.shape[1], units))
             for (name, (layer, units)), matrix in pairs
         ]
 
-    def _padded(self, anchor: Anchor) -> PaddedAnchor:
-        """Lay an anchor out for the kernel. The last is kept, since it serves many calls."""
+    def _padded_anchor(self, anchor: Anchor) -> PaddedAnchor:
+        """Convert an anchor to the kernels' padded layout. The latest one is cached."""
         if self._anchor is None or self._anchor[0] is not anchor:
             layers = [layer for layer, _ in self._layers().values()] * 2
             padded = PaddedAnchor(*(lanes.zeros(*layer.weights.shape) for layer in layers))
-            matrices = *self._like_weights(anchor.centres), *self._like_weights(anchor.stiffness)
+            matrices = (
+                *self._checked_like_weights(anchor.centres),
+                *self._checked_like_weights(anchor.stiffness),
+            )
             for matrix, panels in zip(matrices, padded, strict=True):
                 _pack(matrix, panels)
             self._anchor = anchor, padded
@@ -345,16 +417,19 @@ class Network:
         return _scratch(self.sizes, threading.get_ident())
 
     def _check_sizes(self, patterns: Patterns) -> None:
+        """Raise `InputError` if the patterns are for a network of other sizes."""
         if patterns.sizes != self.sizes:  # kernels do not check their indices
             raise InputError(f"These patterns are for a network of other sizes than {self}.")
 
     def _layers(self) -> dict[str, tuple[Layer, int]]:
+        """Return the layers "hidden" and "output", each with its number of units."""
         return {
             "hidden": (self._wiring.hidden, self.sizes.hidden_units),
             "output": (self._wiring.output, self.sizes.output_units),
         }
 
     def _arrays(self) -> list[np.ndarray]:
+        """Return every array of the network's state: both layers', and the last activity."""
         return [*self._wiring.hidden, *self._wiring.output, *self._training]
 
 
@@ -363,16 +438,19 @@ def needs_compiling() -> bool:
     return compilation.cache_is_empty()
 
 
-def _exam(test: RecallTest, criterion: float) -> Exam:
+def _as_exam(test: RecallTest, criterion: float) -> Exam:
+    """Put a test of recall and its criterion into the form that the kernels take."""
     return Exam(test.patterns.padded, test.padded_codes, criterion)
 
 
 @lru_cache(maxsize=64)
 def _scratch(sizes: Sizes, thread: int) -> tuple[Activity, Trace]:
+    """Return working memory for tests of recall, cached for each size of network and thread."""
     return _new_activity(sizes), _new_trace(sizes, 1)
 
 
 def _new_trace(sizes: Sizes, rows: int) -> Trace:
+    """Allocate arrays for the inputs, hidden activity and recalled items of so many steps."""
     return (
         np.empty((rows, sizes.input_units), np.float32),
         np.empty((rows, sizes.hidden_units), np.float32),
@@ -381,6 +459,7 @@ def _new_trace(sizes: Sizes, rows: int) -> Trace:
 
 
 def _new_layer(senders: int, units: int) -> Layer:
+    """Allocate a layer whose weights are zero, and whose units all work."""
     panels = (lanes.padded(units) // lanes.LANES, senders + 1, lanes.LANES)
     alive = lanes.zeros(units)
     alive[:units] = 1
@@ -389,6 +468,7 @@ def _new_layer(senders: int, units: int) -> Layer:
 
 
 def _new_activity(sizes: Sizes) -> Activity:
+    """Allocate zeroed arrays for one pattern's input, hidden activity, output and target."""
     units = sizes.input_units + 1, sizes.hidden_units + 1, sizes.output_units, sizes.output_units
     return Activity(*map(lanes.zeros, units))
 

@@ -29,13 +29,39 @@ class Patterns:
 
     @classmethod
     def blank(cls, count: int, sizes: Sizes) -> "Patterns":
-        """Return so many patterns of zeros, each with its own context."""
+        """Make patterns whose inputs and targets are all zero, to be filled in place.
+
+        Parameters
+        ----------
+        count : int
+        sizes : Sizes
+            Those of the network, as `self.settings.sizes` in a method.
+
+        Returns
+        -------
+        Patterns
+            Each takes its context from its own input.
+        """
         inputs, targets = _padded_zeros(count, sizes.input_units, sizes.output_units)
         return cls(sizes, PaddedPatterns(inputs, targets, np.zeros(count, np.int8)))
 
     @classmethod
     def of(cls, inputs: ArrayLike, targets: ArrayLike, sizes: Sizes) -> "Patterns":
-        """Check two arrays against a network's sizes, and copy them into patterns."""
+        """Make patterns from an array of inputs and one of targets.
+
+        Parameters
+        ----------
+        inputs : array, shape (count, input units)
+        targets : array, shape (count, output units)
+            From 0 to 1.
+        sizes : Sizes
+            Those of the network, against which the shapes are checked.
+
+        Returns
+        -------
+        Patterns
+            A copy of the arrays. Each takes its context from its own input.
+        """
         given = checked_matrix("inputs", inputs, (None, sizes.input_units))
         wanted = checked_matrix("targets", targets, (len(given), sizes.output_units))
         if wanted.size and not 0 <= wanted.min() <= wanted.max() <= 1:
@@ -46,27 +72,32 @@ class Patterns:
 
     @property
     def inputs(self) -> np.ndarray:
+        """A view of the inputs, without the kernels' padding."""
         return self.padded.inputs[:, : self.sizes.input_units]
 
     @property
     def items(self) -> np.ndarray:
+        """A view of the inputs without their context."""
         return self.padded.inputs[:, : self.sizes.item_units]
 
     @property
     def targets(self) -> np.ndarray:
+        """A view of the targets, without the kernels' padding."""
         return self.padded.outputs[:, : self.sizes.output_units]
 
     @property
     def next_items(self) -> np.ndarray:
+        """A view of the targets without the copy of the input."""
         return self.padded.outputs[:, self.sizes.copy_units : self.sizes.output_units]
 
     @property
     def context(self) -> np.ndarray:
+        """Where each pattern's context comes from: `OWN`, `NEUTRAL` or `CARRIED`."""
         return self.padded.context
 
     @property
     def values_to_store(self) -> int:
-        """The numbers needed to store them as sequences: each cue and each later item."""
+        """How many numbers it takes to store them as sequences: each cue and each later item."""
         cues = int(np.count_nonzero(self.context == NEUTRAL))
         return cues * self.sizes.item_units + len(self) * self.sizes.target_units
 
@@ -74,7 +105,7 @@ class Patterns:
         return len(self.padded.context)
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Patterns":
-        """A slice gives a view of the same arrays, and anything else a copy."""
+        """Return some rows. A slice gives a view of the same arrays, and an array gives a copy."""
         inputs, outputs, context = self.padded
         return Patterns(self.sizes, PaddedPatterns(inputs[rows], outputs[rows], context[rows]))
 
@@ -115,6 +146,7 @@ class RecallTest:
 
 
 def _padded_zeros(rows: int, *widths: int) -> list[np.ndarray]:
+    """Return an array of zeros for each width, with its rows padded as the kernels need."""
     from engine.network.kernels import lanes  # loads Numba, which reading a simulation must not
 
     return [lanes.zeros(rows, width) for width in widths]

@@ -1,7 +1,7 @@
-"""Whether a simulation would do what it says.
+"""Finding what a simulation asks for in vain, and sequences that cannot both be learned.
 
-A simulation can be valid and still ask for something that no run of it would honour, such as a
-setting that its methods ignore. What a user writes is refused for that. What was stored is opened.
+A simulation can be valid and still ask for something that has no effect, such as a setting that its
+methods ignore. A simulation that a user writes is refused for that, but a stored one still opens.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -21,28 +21,32 @@ _TAG_SHARE = 0.3  # of an item's units, where tags are advised
 
 
 class SettingsInUse:
-    """Tells which settings act in a condition: in one `cell` of the sweep, or else in any.
+    """Tells which settings have an effect in one condition of a simulation.
 
-    Unused settings are refused by it, and runs that differ only in unused ones are made once.
+    It looks at one `cell` of the sweep or, without one, at all of them. It is used to refuse
+    settings that have no effect, and to find runs that can share their work.
     """
 
     def __init__(
         self, simulation: "Simulation", condition: str, cell: Mapping[str, Any] | None = None
     ) -> None:
         self.condition, self.schedule = condition, simulation.schedule(condition)
-        self.own, self._codes = simulation.own_settings(condition), simulation.codes
-        self.first = simulation.settings_for(condition, cell or simulation.first_cell)
-        # Every value that each setting takes.
-        self._values = {name: [value] for name, value in self.first.as_dict().items()}
+        self.own_settings, self._codes = simulation.own_settings(condition), simulation.codes
+        self.initial_settings = simulation.settings_for(condition, cell or simulation.first_cell)
+        # Every value that each setting takes: at the start, in the sweep, and by a change.
+        self._values_taken = {
+            name: [value] for name, value in self.initial_settings.as_dict().items()
+        }
         if cell is None:
-            self._values |= {name: list(values) for name, values in simulation.sweep.items()}
+            self._values_taken |= {name: list(values) for name, values in simulation.sweep.items()}
         for change in simulation.changes_for(condition):
             for name, value in change.settings.items():
-                self._values[name].append(value)
-        self.methods = [self.first.methods[name] for name in dict.fromkeys(self._values["refresh"])]
+                self._values_taken[name].append(value)
+        method_names = dict.fromkeys(self._values_taken["refresh"])
+        self.methods = [self.initial_settings.methods[name] for name in method_names]
         asks_for_transfer = any(phase.is_transfer_alone for phase in self.schedule.phases)
         transferring = [transfer_method(method, asks_for_transfer) for method in self.methods]
-        self._at_work = dict.fromkeys([*self.methods, *transferring])
+        self._methods_at_work = dict.fromkeys([*self.methods, *transferring])
 
     @classmethod
     def at_present(cls, run: "Run", changes: Mapping[str, Any] | None = None) -> "SettingsInUse":
@@ -51,13 +55,15 @@ class SettingsInUse:
         return cls(run.simulation.model_copy(update={"changes": ()}), run.condition, values)
 
     def acts(self, name: str, *values: Any) -> bool:
-        """Whether a setting makes a difference, with these values or with any that it takes."""
-        if name == "overlap":
+        """Whether a setting has an effect, with any of these values or else of those it takes."""
+        if name == "overlap":  # it acts only on codes that are drawn at random
             pairs = counterparts(self.schedule.materials)
             return any(symbol not in self._codes for symbol, _ in pairs)
-        if not self.first.methods_with(name):
+        if not self.initial_settings.methods_with(name):  # it holds for every method
             return True
-        taken = self._values | {name: list(values)} if values else self._values
+        taken = dict(self._values_taken)
+        if values:
+            taken[name] = list(values)
         return any(
             all(set(taken[other]) & set(needed) for other, needed in setting.needs.items())
             for setting in self.declarations(name)
@@ -65,11 +71,13 @@ class SettingsInUse:
 
     def declarations(self, name: str) -> list[Setting[Any]]:
         """Return the setting as each method of the condition declares it, if any does."""
-        return [method.declared()[name] for method in self._at_work if name in method.declared()]
+        return [
+            method.declared()[name] for method in self._methods_at_work if name in method.declared()
+        ]
 
 
 class Unused(NamedTuple):
-    """Something that a simulation asks for, and that no run would honour."""
+    """Something in a simulation that has no effect: where it is, and what to tell the user."""
 
     place: Place
     message: str
@@ -78,14 +86,17 @@ class Unused(NamedTuple):
 def refuse_unused(
     simulation: "Simulation", is_refused: Callable[[Place], bool] = lambda place: True
 ) -> None:
-    """Raise `InputError` for the first unused thing, of those at the places that are refused."""
+    """Raise `InputError` for the first thing in a simulation that has no effect.
+
+    `is_refused` gets the place of each, such as ("settings", "burst"), and can let it pass.
+    """
     for place, message in find_unused(simulation):
         if is_refused(place):
             raise InputError(message)
 
 
 def require_used(simulation: "Simulation", names: Iterable[str]) -> None:
-    """Refuse any of these settings that no condition uses, even if it had that value before."""
+    """Raise `InputError` if any of these shared settings has no effect in any condition."""
     places = {("settings", name) for name in names}
     if places:
         refuse_unused(simulation, places.__contains__)
@@ -94,17 +105,17 @@ def require_used(simulation: "Simulation", names: Iterable[str]) -> None:
 def find_unused(simulation: "Simulation") -> Iterator[Unused]:
     """Yield every setting, sweep, change, code, start and state that would have no effect."""
     for name, grammar in simulation.grammars.items():
-        for slip in grammar.slips():
-            yield Unused(("grammars", name), f"In the grammar {name}, {slip}")
+        for error in grammar.state_errors():
+            yield Unused(("grammars", name), f"In the grammar {name}, {error}")
     conditions = [SettingsInUse(simulation, name) for name in simulation.conditions]
     for name, value in simulation.settings.items():
-        inheriting = [condition for condition in conditions if name not in condition.own]
+        inheriting = [condition for condition in conditions if name not in condition.own_settings]
         yield from _unused_setting(("settings", name), name, [value], inheriting)
     for name, values in simulation.sweep.items():
         yield from _unused_setting(("sweep", name), name, values, conditions)
     for condition in conditions:
         place = "conditions", condition.condition
-        for name, value in condition.own.items():
+        for name, value in condition.own_settings.items():
             yield from _unused_setting(place, name, [value], [condition])
     yield from _unused_changes(simulation, conditions)
     yield from _unused_codes(simulation, conditions)
@@ -115,12 +126,13 @@ def find_unused(simulation: "Simulation") -> Iterator[Unused]:
 def _unused_setting(
     place: Place, name: str, values: Iterable[Any], conditions: list[SettingsInUse]
 ) -> Iterator[Unused]:
-    """Yield the setting, unless each of its values would act in one of the conditions."""
+    """Yield a complaint about a setting, unless each value has an effect in some condition."""
     if not conditions:
         return
-    settings = conditions[0].first
-    changed = (value for value in values if value != settings.declarations[name].default)
-    if any(condition.acts(name) for condition in conditions) and all(
+    settings = conditions[0].initial_settings
+    changed = [value for value in values if value != settings.declarations[name].default]
+    acts_at_all = any(condition.acts(name) for condition in conditions)
+    if acts_at_all and all(
         any(condition.acts(name, value) for condition in conditions) for value in changed
     ):
         return
@@ -128,10 +140,14 @@ def _unused_setting(
     who = "No condition uses"
     if len(conditions) == 1:
         who = f"Condition {conditions[0].condition} ignores"
+    declared = [setting for condition in conditions for setting in condition.declarations(name)]
     if name == "overlap":
         why = "it needs a later material with symbols of its own, and random codes for them"
-    elif declared := [s for condition in conditions for s in condition.declarations(name)]:
-        needs = (f"{k} is {' or '.join(map(str, v))}" for k, v in declared[0].needs.items())
+    elif declared:
+        needs = (
+            f"{other} is {' or '.join(map(str, needed))}"
+            for other, needed in declared[0].needs.items()
+        )
         why = f"here it acts only if {' and '.join(needs)}"
     else:
         why = f"it acts only if refresh is {' or '.join(settings.methods_with(name))}"
@@ -139,8 +155,9 @@ def _unused_setting(
 
 
 def _unused_changes(simulation: "Simulation", conditions: list[SettingsInUse]) -> Iterator[Unused]:
+    """Yield the scheduled changes that set an unused setting, or come after the run has ended."""
     for number, change in enumerate(simulation.changes):
-        reached = [c for c in conditions if change.condition in (None, c.condition)]
+        reached = [other for other in conditions if change.condition in (None, other.condition)]
         for name, value in change.settings.items():
             yield from _unused_setting(("changes", number, "settings"), name, [value], reached)
         for condition in reached:
@@ -156,10 +173,14 @@ def _unused_changes(simulation: "Simulation", conditions: list[SettingsInUse]) -
 
 
 def _unused_codes(simulation: "Simulation", conditions: list[SettingsInUse]) -> Iterator[Unused]:
+    """Yield the codes that are given for symbols which no material or grammar has."""
     if not simulation.codes:
         return
     symbols = {symbol for grammar in simulation.grammars.values() for symbol in grammar.alphabet}
-    for materials in simulation.materials, *(c.schedule.materials for c in conditions):
+    for materials in (
+        simulation.materials,
+        *(condition.schedule.materials for condition in conditions),
+    ):
         for sequences in materials.values():
             symbols.update(*sequences)
     for symbol in simulation.codes:
@@ -169,6 +190,11 @@ def _unused_codes(simulation: "Simulation", conditions: list[SettingsInUse]) -> 
 
 
 def _impossible_start(simulation: "Simulation", condition: SettingsInUse) -> Iterator[Unused]:
+    """Yield what a condition cannot start with.
+
+    That is sleep before anything is known, or saved networks under a method that needs the true
+    items.
+    """
     if not simulation.start_from and condition.schedule.phases[0].is_sleep:
         message = "The first phase is sleep, but nothing is known yet. Give it something to learn."
         yield Unused(("phases",), message)
@@ -199,15 +225,23 @@ def find_equal_cues(simulation: "Simulation") -> Iterator[EqualCues]:
             for sequence in schedule.materials[name]:
                 cue = (sequence[0], name if is_tagged else "")
                 other, earlier = first_seen.setdefault(cue, (name, sequence))
-                is_predicted = other == name and "next_symbol" in simulation.more_measures
-                if is_predicted or all(a == b for a, b in zip(sequence, earlier, strict=False)):
-                    continue
-                who = f"Two sequences of {name}" if other == name else f"{other} and {name}"
-                fix, remedy = "Give them different first symbols", {}
-                if sequence[0] in simulation.codes:
-                    fix = "Add an input column (a unit) that is 1 in one and 0 in the other"
-                elif other != name and tag_units:
-                    fix += f", or set tag_units={tag_units} to mark each cue"
-                    remedy = {"tag_units": tag_units}
-                problem = f"{who} both start with {sequence[0]!r}, so they cannot be told apart"
-                yield EqualCues(f"{problem} from their cue. {fix}.", remedy)
+                # Sequences of one material may branch, if it is scored by prediction.
+                may_branch = other == name and "next_symbol" in simulation.more_measures
+                is_prefix = sequence[: len(earlier)] == earlier[: len(sequence)]
+                if not (may_branch or is_prefix):
+                    yield _equal_cues(simulation, sequence[0], other, name, tag_units)
+
+
+def _equal_cues(
+    simulation: "Simulation", cue: str, first: str, second: str, tag_units: int
+) -> EqualCues:
+    """Describe a clash between sequences of two materials, or of one, and advise a remedy."""
+    who = f"Two sequences of {first}" if first == second else f"{first} and {second}"
+    fix, remedy = "Give them different first symbols", {}
+    if cue in simulation.codes:
+        fix = "Add an input column (a unit) that is 1 in one and 0 in the other"
+    elif first != second and tag_units:
+        fix += f", or set tag_units={tag_units} to mark each cue"
+        remedy = {"tag_units": tag_units}
+    problem = f"{who} both start with {cue!r}, so they cannot be told apart"
+    return EqualCues(f"{problem} from their cue. {fix}.", remedy)

@@ -21,17 +21,23 @@ from engine.simulation.simulation import Simulation
 FORMAT = 2
 _BUILT_IN = Path(__file__).parent / "built_in"
 _MATERIAL_KEYS = {"materials", "conditions", "grammars", "examples", "words", "material_from"}
-_ALLOW_UNUSED = "allow_unused"  # the key of a file that may ask for what no run honours
-_MOST_SPELLED_OUT = 5000  # symbols and values
+_ALLOW_UNUSED = "allow_unused"  # the key that lets a file have settings with no effect
+_MOST_SPELLED_OUT = 5000  # symbols and values of codes, beyond which they get a file of their own
 
 
 def built_in_names() -> list[str]:
-    """Name the simulations that come with RSRN Lab, which `load` opens by name."""
+    """List the simulations that come with RSRN Lab.
+
+    Returns
+    -------
+    list of str
+        The names that `load` takes.
+    """
     return list(_built_in_files())
 
 
 def built_in_titles() -> dict[str, str]:
-    """Return each built-in's title by its name, without the wait for its material."""
+    """Return each built-in simulation's title by its name, without loading its material."""
     return {
         name: tomllib.loads(read_text(path))["title"] for name, path in _built_in_files().items()
     }
@@ -62,6 +68,11 @@ def load(
     -------
     Simulation
         For your own material, its `description` says what each part of the file was taken to be.
+
+    Examples
+    --------
+    >>> engine.load("self-refreshing")
+    <Simulation self-refreshing: materials A, B; conditions refresh, none; 20 runs>
     """
     return load_with_account(what, trust, unit, options)[0]
 
@@ -93,7 +104,11 @@ def from_words(*words: str) -> Simulation:
     Parameters
     ----------
     *words : str
-        Each of letters from A to Z, which are coded by their shapes.
+        Up to six, of letters from A to Z. Each letter is coded by its shape.
+
+    Returns
+    -------
+    Simulation
     """
     fields = load("letters").as_fields() | letters.fields(words)
     del fields["phases"]
@@ -101,10 +116,13 @@ def from_words(*words: str) -> Simulation:
 
 
 def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
-    """Read a simulation file. `path` gives its default name, and the folder of files it names."""
+    """Make a simulation from the text of its file.
+
+    `path` gives its default name, and the folder in which the files that it names are found.
+    """
     fields = parse_toml(text)
-    stored_format = fields.pop("format", None)  # a file that a user wrote need not have one
-    if str(stored_format or FORMAT) not in ("1", "2"):
+    stored_format = str(fields.pop("format", ""))  # a file that a user wrote need not have one
+    if stored_format not in ("", "1", "2"):
         raise InputError(
             f"This has format {stored_format}, not {FORMAT}. Upgrade RSRN Lab to open it."
         )
@@ -113,18 +131,22 @@ def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
     folder = path.absolute().parent
     if isinstance(fields.get("start_from"), str):
         fields["start_from"] = str(folder / fields["start_from"])
-    if str(stored_format) == "1":
+    if stored_format == "1":
         fields = _from_format_1(fields)
     allows_unused = fields.pop(_ALLOW_UNUSED, False) is True
     written = fields.get("settings", {})
     fields = {"name": path.stem, **_with_material_from_files(fields, folder)}
     simulation = _from_fields(fields, folder, trust)
-    # The settings that come with examples may go unused, and so may defaults that are spelled out.
-    chosen = _chosen_settings(simulation) & written.keys() if stored_format else written
+    # Only the settings that the user chose must have an effect: not those that come with examples,
+    # nor the defaults that a stored file spells out.
+    chosen = set(written)
+    if stored_format:
+        chosen &= _chosen_settings(simulation)
 
     def is_refused(place: Place) -> bool:
+        """Whether the file is refused for an unused thing at this place."""
         if place[0] == "grammars":  # whose states were not checked when format 1 was stored
-            return str(stored_format) != "1"
+            return stored_format != "1"
         return place[0] != "settings" or place[1] in chosen
 
     if not allows_unused:
@@ -133,6 +155,10 @@ def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
 
 
 def _from_fields(fields: dict[str, Any], folder: Path, trust: Trust) -> Simulation:
+    """Load the plugins that the fields name, and build the simulation.
+
+    Settings that have no effect are not refused.
+    """
     plugins = Plugins.named(fields.get("plugins", []), folder, trust)
     return Simulation.create_unchecked(**fields | {"plugins": plugins})
 
@@ -154,7 +180,10 @@ def unpack_simulation(
 
 
 def save_simulation(simulation: Simulation, path: Path, **paths: Any) -> None:
-    """Write a simulation file. Large material goes into a file of arrays beside it."""
+    """Write a simulation file. Large material goes into a file of arrays beside it.
+
+    `paths` are as for `to_toml`.
+    """
     items = sum(len(sequence) for group in simulation.materials.values() for sequence in group)
     if items + simulation.codes.flat.size > _MOST_SPELLED_OUT:
         header, arrays = simulation.codes.to_archive()
@@ -167,9 +196,10 @@ def save_simulation(simulation: Simulation, path: Path, **paths: Any) -> None:
 
 
 def to_toml(simulation: Simulation, **paths: Any) -> str:
-    """Return a simulation file that spells out every setting, and so outlives their defaults.
+    """Return the text of a simulation file.
 
-    `paths` says where the file will find its `start_from`, `plugins` or `material_from`.
+    It spells out every setting, so that it means the same if a default changes. `paths` says where
+    the file will find its `start_from`, `plugins` or `material_from`.
     """
     import tomlkit
 
@@ -180,16 +210,16 @@ def to_toml(simulation: Simulation, **paths: Any) -> str:
         del fields["materials"]
     else:
         fields["codes"] = simulation.codes.as_lists()
-    for place in fields, *fields["conditions"].values():
-        for name, sequences in place.get("materials", {}).items():
-            place["materials"][name] = [spelling.as_text(tuple(symbols)) for symbols in sequences]
+    for table in fields, *fields["conditions"].values():
+        for name, sequences in table.get("materials", {}).items():
+            table["materials"][name] = [spelling.as_text(tuple(symbols)) for symbols in sequences]
     for name in ("codes", "sweep", "changes", "grammars", "likeness", "labels"):
         if not fields.get(name):
             fields.pop(name, None)
     heading: dict[str, Any] = {"format": FORMAT}
     chosen = _chosen_settings(simulation)
     if any(
-        place[0] != "settings" or place[1] in chosen for place, _ in checks.find_unused(simulation)
+        table[0] != "settings" or table[1] in chosen for table, _ in checks.find_unused(simulation)
     ):
         heading[_ALLOW_UNUSED] = True
     return tomlkit.dumps(heading | fields)
@@ -202,6 +232,7 @@ def _chosen_settings(simulation: Simulation) -> set[str]:
 
 
 def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Replace the keys `material_from`, `words` and `examples` by the material that they give."""
     fields = dict(given)
     if name := fields.pop("material_from", None):
         with archive.read_archive(folder / str(name), "material") as (header, arrays):
@@ -247,5 +278,6 @@ def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _built_in_files() -> dict[str, Path]:
+    """Return the path of each built-in simulation, by its name."""
     # A number in front of each file's name keeps the papers' order.
     return {path.stem.split("-", 1)[1]: path for path in sorted(_BUILT_IN.glob("*.toml"))}

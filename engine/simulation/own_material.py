@@ -36,7 +36,7 @@ _MOST_SHOWN = 60  # characters of the first sequence
 
 
 def from_lines(text: str, name: str = "sequences", unit: TextUnit | None = None) -> Simulation:
-    """A simulation in which lines of text are learned in turn, with and without refreshing.
+    """Make a simulation in which lines of text are learned in turn, with and without refreshing.
 
     Parameters
     ----------
@@ -45,12 +45,22 @@ def from_lines(text: str, name: str = "sequences", unit: TextUnit | None = None)
     name : str
         For its title and its folder.
     unit : "words", "letters" or "typed", optional
-        The first two leave out punctuation and ignore capitals. As typed, a symbol is whatever
-        stands between separators or, if no line has any, a character. By default prose is read
-        as words, and anything else as typed.
+        What a symbol is. The first two leave out punctuation and ignore capitals. As typed, a
+        symbol is whatever stands between separators or, if no line has any, a character. By default
+        prose is read as words, and anything else as typed.
+
+    Returns
+    -------
+    Simulation
+        Its materials are "line 1", "line 2" and so on, and its conditions "refresh" and "none".
+
+    Examples
+    --------
+    >>> engine.from_lines("The river turns.\\nThe town sleeps.").materials["line 2"]
+    (('The', 'town', 'sleeps'),)
     """
     read = read_lines(enumerate(text.splitlines(), 1), unit)
-    return _own(name, _described(_in_turn(read.as_material()), read.notes))
+    return _build(name, _with_reading_notes(_fields_for_sequences(read.as_material()), read.notes))
 
 
 def from_examples(
@@ -60,7 +70,7 @@ def from_examples(
     lists: Iterable[Any] | None = None,
     name: str = "examples",
 ) -> Simulation:
-    """A simulation in which classes are learned in turn, with and without refreshing.
+    """Make a simulation in which classes are learned in turn, with and without refreshing.
 
     Parameters
     ----------
@@ -72,36 +82,54 @@ def from_examples(
     lists : sequence, length examples, optional
         Examples of one list are learned together. By default two labels make a list.
     name : str
+        For its title and its folder.
+
+    Returns
+    -------
+    Simulation
+
+    Examples
+    --------
+    >>> wing_and_mass = [[7.1, 18], [6.9, 17], [31, 510], [33, 560]]
+    >>> engine.from_examples(wing_and_mass, ["robin", "robin", "crow", "crow"]).labels
+    ('crow', 'robin')
     """
-    return _own(name, examples.fields(features, labels, held_out, lists))
+    return _build(name, examples.fields(features, labels, held_out, lists))
 
 
 def open_material(
     path: Path, unit: TextUnit | None = None, **options: Unpack[ReadOptions]
 ) -> tuple[Simulation, Account]:
-    """Make a simulation of a text, a table or a folder of images, and account for its parts."""
-    fields, account = _read(path, unit, options)
-    fields = _described(fields, account.lines)
-    return _own(account.source.resolve().stem or "material", fields), account
+    """Make a simulation from a text, a table or a folder of images.
+
+    Also returns the account of how that was read.
+    """
+    fields, account = _read_fields(path, unit, options)
+    fields = _with_reading_notes(fields, account.lines)
+    return _build(account.source.resolve().stem or "material", fields), account
 
 
 def examples_in(path: Path, **options: Unpack[ReadOptions]) -> dict[str, Any]:
     """Return the fields of a simulation, from a table of examples or a folder of images."""
-    fields, account = _read(path, None, options)
+    fields, account = _read_fields(path, None, options)
     if "labels" not in fields:
         raise InputError(f"{path} needs a header with a label column and columns of numbers.")
     is_built_in = path.is_relative_to(Path(__file__).parent)
-    return fields if is_built_in else _described(fields, account.lines)
+    return fields if is_built_in else _with_reading_notes(fields, account.lines)
 
 
-def _read(
+def _read_fields(
     path: Path, unit: TextUnit | None, options: ReadOptions
 ) -> tuple[dict[str, Any], Account]:
+    """Read a user's file or folder. Returns the fields of its simulation, and the account.
+
+    An error's message starts with the path.
+    """
     from engine.materials.sources import read_material  # slow to import, for pandas
 
     try:
         found, account = read_material(path, unit, options, Settings().item_units)
-        fields = _in_turn(found) if isinstance(found, Material) else found
+        fields = _fields_for_sequences(found) if isinstance(found, Material) else found
     except InputError as error:
         if str(error).startswith(str(path)) or path.name == ACCOUNT_FILE:
             raise
@@ -109,29 +137,30 @@ def _read(
     return fields, account
 
 
-def _described(fields: dict[str, Any], reading: list[str]) -> dict[str, Any]:
+def _with_reading_notes(fields: dict[str, Any], reading: list[str]) -> dict[str, Any]:
     """Add how the material was read to the description, so that every report has it."""
     paragraphs = fields["description"], "\n".join(reading)
     return fields | {"description": "\n\n".join(filter(None, paragraphs))}
 
 
-def _own(name: str, fields: dict[str, Any]) -> Simulation:
+def _build(name: str, fields: dict[str, Any]) -> Simulation:
+    """Build a simulation of one replication from these fields, titled as the user's own."""
     labels = {"name": name, "title": f"{name}, learned in turn", "source": "your own material"}
     return Simulation.create_unchecked(**labels, replications=1, **fields)
 
 
-def _in_turn(material: Material) -> dict[str, Any]:
+def _fields_for_sequences(material: Material) -> dict[str, Any]:
     """Return the fields of a simulation in which each list is learned to mastery, in turn."""
     materials, codes, settings = material
     taught = {name: own for name, own in materials.items() if not name.endswith(HELD_OUT)}
-    if not (sequences := list(chain(*taught.values()))):
+    sequences = list(chain(*taught.values()))
+    if not sequences:
         raise InputError("There is nothing to learn. Write one sequence a line, such as W5NGP.")
     symbols = list(chain(*sequences))
     if not codes and len(symbols) > MAX_SYMBOLS:
         raise InputError(f"There are {len(symbols):,} items, and the limit is {MAX_SYMBOLS:,}.")
-    procedure = _FOR_VECTORS if codes else _for_symbols(sequences, len(taught))
+    procedure = _FOR_VECTORS if codes else _settings_for_symbols(sequences, len(taught))
     first = textwrap.shorten(" → ".join(sequences[0]), _MOST_SHOWN, placeholder=" …")
-    # With the first sequence, by which a header that nothing gave away can still be noticed.
     summary = (
         f"Your material is learned in turn, starting with {first}. Sequences or pairs: "
         f"{len(sequences):,}. Distinct {'vectors' if codes else 'symbols'}: {len(set(symbols)):,}."
@@ -150,8 +179,12 @@ def _in_turn(material: Material) -> dict[str, Any]:
     }
 
 
-def _for_symbols(sequences: list[list[str]], materials: int) -> dict[str, Any]:
-    """Choose settings: the network grows with the material, and then needs smaller steps."""
+def _settings_for_symbols(sequences: list[list[str]], materials: int) -> dict[str, Any]:
+    """Choose settings for sequences of symbols, which are refreshed by recollections.
+
+    The network grows with the material, and then needs a lower learning rate. Cues get tags if each
+    of the `materials` is one sequence.
+    """
     steps = sum(map(len, sequences)) - len(sequences)
     hidden_units = min(max(16 * round(steps / 18), 160), 512)
     return _FOR_SYMBOLS | {

@@ -16,6 +16,7 @@ from engine.measures import definitions
 from engine.measures.definitions import Measure
 from engine.measures.optional import OPTIONAL
 from engine.methods.method import Method
+from engine.simulation.data_files import FileStamp
 from engine.simulation.settings import Settings
 from engine.simulation.user_code import CodeFile, is_installed, pickle_by_value
 
@@ -28,32 +29,44 @@ _HOOKS = "begin_phase", "before_epoch"
 
 @dataclass(frozen=True)
 class Plugins:
-    """A simulation's own methods and measures, and the files that they come from."""
+    """A simulation's own methods and measures, and the files that they come from.
+
+    Attributes
+    ----------
+    parts : tuple
+        The subclasses of `Method`, and the measures.
+    files : tuple of CodeFile
+    token : str
+        Random text if some of the code is in no file, so that its `digest` equals no other.
+    is_from_files : bool
+        Whether the parts were made by running the files, and not given as Python objects.
+    """
 
     parts: tuple[Plugin, ...] = ()
     files: tuple[CodeFile, ...] = field(default=(), compare=False, repr=False)
-    # Stands for code that no file holds, and so may differ from one time to the next.
     token: str = field(default="", compare=False, repr=False)
-    is_from_files: bool = field(default=False, compare=False, repr=False)  # or given as objects
+    is_from_files: bool = field(default=False, compare=False, repr=False)
 
     @classmethod
     def of(cls, given: Any) -> "Plugins":
-        """Take classes and measures as they are. No file is run."""
+        """Make plugins from Python objects: a method or a measure, or a list of them."""
         if isinstance(given, Plugins):
             return given
         parts = tuple(dict.fromkeys(given if isinstance(given, list | tuple) else [given]))
-        files, is_saved = dict[Path, CodeFile](), True
+        files: dict[Path, CodeFile] = {}
+        token = ""
         for part in parts:
             if not _is_plugin(part):
                 raise InputError(
                     f"{part!r} is neither a subclass of engine.Method with a name, nor a function "
                     "under @engine.measure."
                 )
-            if (file := _file_of(part)) and not file.is_newer_than(part.defined_at):
+            file = _file_of(part)
+            if file and not file.is_newer_than(part.defined_at):
                 files[file.path] = file
             else:
-                is_saved = False
-        return cls(parts, tuple(files.values()), "" if is_saved else uuid4().hex)
+                token = uuid4().hex
+        return cls(parts, tuple(files.values()), token)
 
     @classmethod
     def named(cls, names: Any, folder: Path, trust: Trust) -> "Plugins":
@@ -72,6 +85,7 @@ class Plugins:
         return _from_files(tuple(map(CodeFile.read, paths)))
 
     def __post_init__(self) -> None:
+        """Refuse a name that is already taken, and a hook whose name is misspelled."""
         for built_in, own in (
             (methods.BUILT_IN, self.methods),
             ((*definitions.BUILT_IN, *OPTIONAL.values()), self.measures),
@@ -91,7 +105,7 @@ class Plugins:
                 )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A worker runs the files for itself, and gets objects with their code as it is here."""
+        """Pickle them for a worker: as files for it to run, or as objects with their code."""
         if self.is_from_files or not self.parts:
             return _from_files, (self.files,)
         modules = {_module_of(part).partition(".")[0] for part in self.parts}
@@ -122,7 +136,7 @@ class Plugins:
 
     @property
     def digest(self) -> str:
-        """Text that changes with the code, what it imports, and the data that it names."""
+        """A checksum of the code, of the modules beside it, and of the small files it names."""
         digest = hashlib.sha256(self.token.encode())
         for file in self.files:
             for name, content in sorted(file.contents.items()):
@@ -130,8 +144,13 @@ class Plugins:
         return digest.hexdigest()
 
     @property
+    def data_files(self) -> list[FileStamp]:
+        """The other files that the code has read so far, in this process."""
+        return sorted({stamp for file in self.files for stamp in file.data_files})
+
+    @property
     def missing_files(self) -> list[str]:
-        """What a stored simulation must name beside `files`, so that opening it asks for that."""
+        """A stand-in file name if some code has no file, so that opening results asks for it."""
         return [UNSAVED] if self.token else []
 
 
@@ -144,14 +163,20 @@ def _from_files(files: tuple[CodeFile, ...], names: list[str] | None = None) -> 
 
 
 def _from_pickle(pickled: bytes, files: tuple[CodeFile, ...], token: str) -> Plugins:
+    """Rebuild plugins in a worker, from their pickled objects and their files."""
     for file in files:
         file.provide_helpers()
     return Plugins(pickle.loads(pickled), files, token)
 
 
 def _defined_in(file: CodeFile) -> list[Plugin]:
+    """Run a file, and return the methods and measures that it defines itself.
+
+    Raises `InputError` if there is none, or if a method lacks its name.
+    """
     values = list(vars(file.run()).values())
-    own = [v for v in values if _may_be_plugin(v) and _module_of(v) == file.module_name]
+    candidates = filter(_may_be_plugin, values)
+    own = [value for value in candidates if _module_of(value) == file.module_name]
     for value in own:
         if not (_is_plugin(value) or value.__subclasses__()):
             raise InputError(f'{file.path}: {value.__name__} needs a name, as in name = "mine".')
@@ -163,14 +188,17 @@ def _defined_in(file: CodeFile) -> list[Plugin]:
 
 
 def _may_be_plugin(value: Any) -> bool:
+    """Whether a value is a measure, or any subclass of `Method`."""
     return isinstance(value, Measure) or (isinstance(value, type) and issubclass(value, Method))
 
 
 def _is_plugin(value: Any) -> bool:
+    """Whether a value is a measure, or a subclass of `Method` that sets its own name."""
     return _may_be_plugin(value) and "name" in vars(value)
 
 
 def _module_of(part: Plugin) -> str:
+    """Return the name of the module that defines a method or a measure."""
     return (part.function if isinstance(part, Measure) else part).__module__
 
 
@@ -187,7 +215,11 @@ def _file_of(part: Plugin) -> CodeFile | None:
 
 
 def _find(name: str, folder: Path) -> Path:
-    """Find a plugin's file. A simulation that came from another computer has it beside itself."""
+    """Return the path of a plugin that a simulation file in this folder names.
+
+    If it is not at that path, it is looked for in the folder itself, as for a simulation that came
+    from another computer. Raises `InputError` if it is missing.
+    """
     path, beside = folder / name, folder / name.replace("\\", "/").rpartition("/")[2]
     if not (path.is_file() or beside.is_file()):
         advice = f"Its plugin {beside.name} is missing. Put that in {folder}."

@@ -30,9 +30,10 @@ Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Phase(SimulationTable):
-    """A transfer to NET 2 if the method makes one, then NET 1 learns some materials.
+    """One stretch of a simulation, in which NET 1 learns some materials.
 
-    With nothing to learn it is sleep if it has `epochs`, and otherwise a transfer alone.
+    Each phase after the first starts with a transfer to NET 2, if the method makes one. A phase
+    with nothing to learn is *sleep* if it has `epochs`, and otherwise a transfer alone.
 
     Parameters
     ----------
@@ -57,14 +58,17 @@ class Phase(SimulationTable):
     @field_validator("learn", mode="before")
     @classmethod
     def _accept_one_name(cls, names: Any) -> Any:
+        """Turn a single name into a list of one."""
         return [names] if isinstance(names, str) else names
 
     @property
     def is_sleep(self) -> bool:
+        """Whether it has epochs but nothing new, so NET 1 learns only what the method gives."""
         return not self.learn and self.epochs is not None
 
     @property
     def is_transfer_alone(self) -> bool:
+        """Whether it has neither materials nor epochs, so that only NET 2 learns."""
         return not self.learn and self.epochs is None
 
 
@@ -74,6 +78,7 @@ class Lesion(SimulationTable):
     Parameters
     ----------
     network : 1 or 2
+        NET 1 or NET 2.
     units : float
         The share of the hidden units that are silenced for good, at random.
     weights : float
@@ -99,10 +104,12 @@ class Change(SimulationTable):
     phase : int
         Counted from 1. One past the last is the end of the run.
     update, epoch : int
-        It comes once the phase has made so many of both, or else at the phase's end.
+        The change comes once the phase has made so many weight updates and so many epochs. If the
+        phase ends sooner, it comes then.
     condition : str, optional
         By default, every condition.
     settings : dict
+        The new values, by name.
     lesion : Lesion, optional
     """
 
@@ -115,7 +122,7 @@ class Change(SimulationTable):
 
     @property
     def effect(self) -> str:
-        """Text that is equal for changes that do the same at the same time, in any condition."""
+        """The change as text, without its condition. Equal changes have equal texts."""
         return self.model_dump_json(exclude={"condition"})
 
     def applied_to(self, settings: Settings) -> Settings:
@@ -130,15 +137,32 @@ class Change(SimulationTable):
 
 @dataclass(frozen=True)
 class Schedule:
-    """The materials and the phases of one condition. Phases are counted from 1."""
+    """The materials and the phases of one condition. `Simulation.schedule` gives it.
+
+    Phases are counted from 1.
+
+    Attributes
+    ----------
+    materials : dict
+        The sequences of each material, by its name.
+    phases : tuple of Phase
+    starts_trained : bool
+        Whether the run starts from saved networks.
+    grammars : dict of Grammar
+        The materials that are taught as fresh strings. Their listed sequences are for tests alone.
+    rows : dict of slice
+        Where each material stands among the associations, as in the arrays of `Scores`.
+    taught : dict of list
+        The phases that teach each material.
+    """
 
     materials: dict[str, tuple[Sequence, ...]]
     phases: tuple[Phase, ...]
-    starts_trained: bool = False  # from saved networks
-    # These materials list strings for tests alone, and are taught as fresh ones.
+    starts_trained: bool = False
     grammars: dict[str, Grammar] = field(default_factory=dict)
 
     def has_past(self, phase: int) -> bool:
+        """Whether NET 1 has learned anything before this phase, in this run or a saved one."""
         return phase > 1 or self.starts_trained
 
     @cached_property
@@ -152,7 +176,7 @@ class Schedule:
         return material_rows(self.materials)
 
     @cached_property
-    def steps(self) -> int:
+    def association_count(self) -> int:
         """How many associations there are."""
         return max(span.stop for span in self.rows.values())
 
@@ -174,27 +198,43 @@ class Schedule:
         return material + HELD_OUT if material + HELD_OUT in self.materials else material
 
     def is_part_of_another(self, material: str) -> bool:
+        """Whether a material is the held-out part of another, as "A (test)" is of "A"."""
         return material.endswith(HELD_OUT) and material.removesuffix(HELD_OUT) in self.materials
+
+    def taught_in(self, phases: range) -> list[str]:
+        """Return the materials that these phases teach, in order of first appearance."""
+        names = (name for phase in phases for name in self.phases[phase - 1].learn)
+        return list(dict.fromkeys(names))
 
     def earlier(self, phase: int) -> list[str]:
         """Return the materials that were taught before this phase and are not taught in it."""
-        return [name for name, at in self.taught.items() if at[0] < phase and phase not in at]
+        present = self.phases[phase - 1].learn
+        return [name for name in self.taught_in(range(1, phase)) if name not in present]
 
     @property
     def most_dense_tests(self) -> int:
-        """The most tests that a phase records before their spacing grows."""
-        return max(1, _DENSE_SCORES // (self.steps * len(self.phases)))
+        """The most tests that a phase may record at full density, before their spacing grows."""
+        return max(1, _DENSE_SCORES // (self.association_count * len(self.phases)))
 
     def tests_between(self, first: int, last: int, settings: Settings) -> list[int]:
-        """Return the epochs of a phase, after the first and up to the last, that record a test."""
-        every, tests = settings.record_every, []
-        dense = min(settings.record_points, self.most_dense_tests) * every
-        while every:
-            spacing = every << (first // dense).bit_length()  # doubles as the epochs do
-            if (first := (first // spacing + 1) * spacing) > last:
-                break
-            tests.append(first)
-        return tests
+        """Return the epochs of a phase at which a test is recorded, after `first` and up to `last`.
+
+        Tests come every `record_every` epochs at first. Their spacing then doubles each time the
+        number of epochs does.
+        """
+        every = settings.record_every
+        if not every:
+            return []
+        dense_epochs = min(settings.record_points, self.most_dense_tests) * every
+        tests: list[int] = []
+        epoch = first
+        while True:
+            doublings = (epoch // dense_epochs).bit_length()
+            spacing = every * 2**doublings
+            epoch = (epoch // spacing + 1) * spacing
+            if epoch > last:
+                return tests
+            tests.append(epoch)
 
     def check(self) -> None:
         """Raise `InputError` if the materials or the phases cannot be run."""
@@ -213,14 +253,20 @@ class Schedule:
             if self.is_part_of_another(name) or is_ungrammatical:
                 raise InputError(f"{name} is for tests, and cannot be learned.")
         for phase in self.phases:
-            if phase.epochs is None and (endless := [n for n in phase.learn if n in self.grammars]):
+            endless = [name for name in phase.learn if name in self.grammars]
+            if endless and phase.epochs is None:
                 raise InputError(
                     f"A grammar has no criterion: give the phase of {endless[0]} epochs."
                 )
 
 
 def in_turn(materials: Iterable[str], grammars: Iterable[str] = ()) -> list[Phase]:
-    """Return a phase for each material: to mastery, and the last to the criterion."""
+    """Return the default phases, which teach the materials one after another.
+
+    Each is learned to mastery, and the last to the criterion. Grammars follow, for 100 epochs each.
+    """
     names = [name for name in materials if not str(name).endswith(HELD_OUT)]
-    listed = [Phase(learn=(n,), until="criterion" if n == names[-1] else "mastery") for n in names]
-    return listed + [Phase(learn=(name,), epochs=_EPOCHS_OF_A_GRAMMAR) for name in grammars]
+    phases = [Phase(learn=(name,), until="mastery") for name in names[:-1]]
+    if names:
+        phases.append(Phase(learn=(names[-1],), until="criterion"))
+    return phases + [Phase(learn=(name,), epochs=_EPOCHS_OF_A_GRAMMAR) for name in grammars]

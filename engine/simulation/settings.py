@@ -17,6 +17,7 @@ _GROUPS = "Network", "Learning", "Refreshing", "Transfer", "Rivals", "Testing"
 def _setting(
     default: Value, group: str, source: str, description: str, acts: Acts = "start", **more: Any
 ) -> Setting[Value]:
+    """Declare a setting that holds for every method. By default it acts from the start of a run."""
     return Setting(default, description, group=group, source=source, acts=acts, **more)
 
 
@@ -39,6 +40,15 @@ class Settings:
     method : Method
         The one that `refresh` names.
     sizes : Sizes
+        Those of a network with these settings.
+
+    Examples
+    --------
+    >>> settings = engine.Settings(hidden_units=20)
+    >>> settings.hidden_units, settings.learning_rate
+    (20, 0.01)
+    >>> settings.updated({"momentum": 0.9})
+    Settings(hidden_units=20, momentum=0.9)
     """
 
     declarations: dict[str, Setting[Any]]
@@ -63,7 +73,8 @@ class Settings:
         fixed=True, maximum=5000, label="Units for a target")
     tag_units = _setting(
         0, "Network", OURS,
-        "Units of each cue that carry a code of its material instead, to tell equal cues apart.",
+        "Units of a sequence's first item that say which material it is from, so that sequences "
+        "may start alike.",
         fixed=True, maximum=5000, label="Units that tag a cue")
     overlap = _setting(
         0.0, "Network", OURS,
@@ -80,11 +91,13 @@ class Settings:
         maximum=0.999)
     criterion = _setting(
         0.1, "Learning", "2004, section 4.3",
-        "A unit further than this from its target is incorrect. The last phase stops with none.",
+        "An output unit further than this from its target is incorrect. By default the last phase "
+        "ends when none is.",
         minimum=0.0001, maximum=0.5, label="Error allowed in the last phase")
     mastery = _setting(
         0.01, "Learning", "our inference, calibrated on Table 1",
-        "The tolerance to which earlier material is learned. The literal reading is 0.1.",
+        "Earlier material is learned until every output unit is this near to its target. The "
+        "paper states only 0.1.",
         minimum=0.0001, maximum=0.5, label="Error allowed in earlier phases")
     max_epochs = _setting(
         20_000, "Learning", OURS, "A phase gives up after this many epochs.",
@@ -96,8 +109,8 @@ class Settings:
         label="Shuffle old and new")
     denoising = _setting(
         0.0, "Learning", OURS,
-        "The largest share of an input's item units that noise replaces, while its copy's target "
-        "stays clean. It gives large inputs attractors.", maximum=1, label="Noise in the inputs")
+        "Up to this share of an item's units is replaced by noise, and the network learns to "
+        "restore them. It gives large inputs attractors.", maximum=1, label="Noise in the inputs")
     noise_share = _setting(
         0.5, "Learning", OURS, "Share of the units that are on in noise.", maximum=1,
         label="Units that are on in noise")
@@ -134,9 +147,12 @@ class Settings:
 
     def __init__(self, methods: tuple[type[Method], ...] = BUILT_IN, /, **values: Any) -> None:
         declarations = _declarations(cast(Any, methods))
-        state = vars(self)
+        state = vars(self)  # since `__setattr__` refuses
         state |= {name: setting.default for name, setting in declarations.items()}
-        state |= {"declarations": declarations, "methods": {m.name: m for m in methods}}
+        state |= {
+            "declarations": declarations,
+            "methods": {method.name: method for method in methods},
+        }
         state |= {name: self.typed(name, value) for name, value in values.items()}
         state["method"] = self.methods[self.refresh]
         state["sizes"] = Sizes.of(
@@ -175,7 +191,7 @@ class Settings:
         return Settings(tuple(self.methods.values()), **{**self.changed(), **changes})
 
     def typed(self, name: str, value: Any) -> Any:
-        """Return one setting's value in its own type, whatever the other settings are."""
+        """Convert a value to the type of this setting. Raise `InputError` if it is not allowed."""
         if name not in self.declarations:
             raise unknown("setting", name, self.declarations)
         try:
@@ -186,10 +202,11 @@ class Settings:
             raise
 
     def methods_with(self, name: str) -> list[str]:
-        """Name the methods that declare a setting. None does if it holds for every method."""
+        """Name the methods that declare a setting. There are none if it holds for every method."""
         return [key for key, method in self.methods.items() if name in method.declared()]
 
     def _check_together(self) -> None:
+        """Raise `InputError` if the settings conflict, or make too large a network."""
         if self.sizes.weights > MAX_WEIGHTS:
             raise InputError(
                 f"The network would have {self.sizes.weights:,} weights, and the limit is "
@@ -204,7 +221,10 @@ class Settings:
 
 @lru_cache
 def _declarations(methods: tuple[type[Method], ...]) -> dict[str, Setting[Any]]:
-    """Gather the settings of `Settings` and of these methods, and sort them into their groups."""
+    """Return the `Setting` of each name, for `Settings` and these methods, sorted by group.
+
+    Raises `InputError` if a method's setting takes a name that means something else.
+    """
     found = {name: value for name, value in vars(Settings).items() if isinstance(value, Setting)}
     found["refresh"] = Settings.refresh.replace(choices=tuple(method.name for method in methods))
     for method in methods:

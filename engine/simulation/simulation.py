@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from itertools import product
 from os import PathLike, fspath
 from typing import Annotated, Any, Literal, Self
@@ -16,7 +17,7 @@ from engine.materials.sequences import MAX_MATERIALS, Sequence
 from engine.materials.vectors import Vectors
 from engine.measures import definitions
 from engine.measures.definitions import Measure
-from engine.measures.optional import OF_PREDICTIONS, OPTIONAL
+from engine.measures.optional import OPTIONAL, PREDICTION_MEASURES
 from engine.simulation import checks
 from engine.simulation.plugins import Plugins
 from engine.simulation.schedule import MAX_PHASES, Change, Phase, Schedule, Share, in_turn
@@ -43,17 +44,23 @@ _Phases = Annotated[tuple[Phase, ...], Field(max_length=MAX_PHASES)]
 
 
 class OwnSchedule(SimulationTable):
-    """The keys of a condition that are not settings."""
+    """The materials and phases that a condition may have of its own, beside its settings."""
 
     materials: _Materials = {}
     phases: _Phases = ()
 
 
 class Simulation(SimulationTable):
-    """What to learn, when, and under which conditions. It never changes.
+    """What is learned, when, and under which conditions. A simulation never changes.
 
-    Make one with `Simulation.create`, `engine.load` or `engine.from_lines`. Its fields are the keys
-    of a simulation file.
+    Make one with `Simulation.create`, `engine.load` or `engine.from_lines`. Its attributes are the
+    keys of a simulation file, such as `materials`, `phases`, `conditions` and `replications`.
+
+    Examples
+    --------
+    >>> simulation = engine.Simulation.create(materials={"A": "a b c", "B": "d e f"})
+    >>> simulation.replace(replications=3).with_sweep(pseudopatterns=[1, 10]).run_count
+    12
     """
 
     name: str = "simulation"
@@ -113,10 +120,14 @@ class Simulation(SimulationTable):
         **fields
             `phases`, `conditions`, `sweep`, `changes`, `replications`, `seed` and the rest.
 
+        Returns
+        -------
+        Simulation
+
         Raises
         ------
         InputError
-            For a mistake, and for anything that no run would honour, such as an unused setting.
+            For a mistake, and for anything that would have no effect, such as an unused setting.
         """
         made = cls.create_unchecked(**fields)
         checks.refuse_unused(made)
@@ -131,20 +142,36 @@ class Simulation(SimulationTable):
 
     def replace_unchecked(self, **fields: Any) -> Self:
         """Return another simulation, without checking for settings that have no effect."""
-        return self.create_unchecked(**{**self.__dict__, **fields})
+        return self.create_unchecked(**dict(self) | fields)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """Copy it as pydantic does, without any check, and without the cached schedules."""
+        other = super().model_copy(update=update, deep=deep)
+        vars(other).pop("_schedules", None)
+        return other
 
     def replace(self, **fields: Any) -> Self:
-        """Return another simulation, with these keys of `create` changed.
+        """Return a copy with some keys changed.
 
-        Settings and codes that it inherits may fall out of use. Those given here may not.
+        Parameters
+        ----------
+        **fields
+            As for `create`. A setting or code that is given here is refused if it has no effect.
+            One that the copy inherits may fall out of use.
+
+        Returns
+        -------
+        Simulation
         """
         made = self.replace_unchecked(**fields)
         unused_before = {unused.place for unused in checks.find_unused(self)}
 
         def is_given_here(place: Place) -> bool:
+            """Whether the unused thing at this place comes from `fields`, and is not inherited."""
             if place[0] == "codes":
                 return "codes" in fields and place[1] not in self.codes
-            if (key := str(place[0])) in ("settings", "conditions"):
+            key = str(place[0])
+            if key in ("settings", "conditions"):
                 return getattr(self, key).get(place[1]) != getattr(made, key)[place[1]]
             return place not in unused_before
 
@@ -152,17 +179,41 @@ class Simulation(SimulationTable):
         return made
 
     def with_settings(self, **settings: Any) -> Self:
-        """Return it with other settings, in place of their sweep. Conditions keep their own."""
+        """Return a copy with other settings.
+
+        Parameters
+        ----------
+        **settings
+            As in `with_settings(hidden_units=20)`. A setting that was swept no longer is. A
+            condition that sets one itself keeps its own value.
+
+        Returns
+        -------
+        Simulation
+        """
         return self.with_settings_and_sweep(settings, {})
 
     def with_sweep(self, **values: Iterable[Any]) -> Self:
-        """Return it crossed with these values, as in `with_sweep(momentum=[0, 0.5])`."""
+        """Return a copy that is run at every combination of some values.
+
+        Parameters
+        ----------
+        **values
+            A list for each setting, as in `with_sweep(momentum=[0, 0.5])`.
+
+        Returns
+        -------
+        Simulation
+        """
         return self.with_settings_and_sweep({}, values)
 
     def with_settings_and_sweep(
         self, settings: Mapping[str, Any], sweep: Mapping[str, Iterable[Any]]
     ) -> Self:
-        """Set some settings and sweep others at once: either may put the other to use."""
+        """Return a copy with some settings changed and others swept, in one step.
+
+        One step is needed where a setting has an effect only because of the sweep, or the reverse.
+        """
         for name in settings:
             if all(name in own for own in self.conditions.values()):
                 raise InputError(f"Every condition sets {name} itself, so it cannot be set here.")
@@ -178,11 +229,28 @@ class Simulation(SimulationTable):
         return made
 
     def with_bounds(self) -> Self:
-        """Return it with the conditions `none` and `rehearsal`, its lower and upper bound."""
+        """Return a copy with two more conditions, the lower and upper bound on any method.
+
+        Returns
+        -------
+        Simulation
+            In `none` nothing protects the old material, and in `rehearsal` all its true items do.
+        """
         return self.replace(conditions=self._conditions_and_bounds)
 
     def only(self, *conditions: str) -> Self:
-        """Return it with these conditions alone. A sweep that none of them uses is dropped."""
+        """Return a copy with only some of the conditions.
+
+        Parameters
+        ----------
+        *conditions : str
+            Their names. `none` and `rehearsal` can be named in any simulation.
+
+        Returns
+        -------
+        Simulation
+            Without any sweep of a setting that these conditions ignore.
+        """
         known = self._conditions_and_bounds
         for name in conditions:
             if name not in known:
@@ -194,12 +262,19 @@ class Simulation(SimulationTable):
         checks.refuse_unused(
             made, lambda place: place[0] == "start_from" and place[1] not in self.conditions
         )
-        idle = {place[1] for place, _ in checks.find_unused(made) if place[0] == "sweep"}
-        sweep = {name: values for name, values in made.sweep.items() if name not in idle}
+        unused_sweeps = {place[1] for place, _ in checks.find_unused(made) if place[0] == "sweep"}
+        sweep = {name: values for name, values in made.sweep.items() if name not in unused_sweeps}
         return made.replace_unchecked(sweep=sweep)
 
     def warnings(self) -> list[str]:
-        """Say why some material cannot be learned, and what a stored simulation asks in vain."""
+        """List what may spoil the results.
+
+        Returns
+        -------
+        list of str
+            A message for each pair of sequences that start alike and so cannot both be learned, and
+            for each sweep or change that has no effect.
+        """
         messages = [clash.message for clash in checks.find_equal_cues(self)]
         for place, message in checks.find_unused(self):
             if place[0] not in ("settings", "codes"):
@@ -208,6 +283,7 @@ class Simulation(SimulationTable):
 
     @property
     def _conditions_and_bounds(self) -> dict[str, dict[str, Any]]:
+        """Its conditions, with `none` and `rehearsal` added if it lacks them."""
         missing = (name for name in ("none", "rehearsal") if name not in self.conditions)
         return self.conditions | {name: {"refresh": name} for name in missing}
 
@@ -215,16 +291,25 @@ class Simulation(SimulationTable):
 
     def schedule(self, condition: str) -> Schedule:
         """Return a condition's materials and phases: its own, or else the shared ones."""
-        own = self._condition(condition)
-        materials = self.materials | own.get("materials", {})
-        phases = own.get("phases") or self.phases
-        return Schedule(
-            materials | self.test_strings, phases, self.start_from is not None, self.grammars
-        )
+        self._condition(condition)  # refuses an unknown name
+        return self._schedules[condition]
 
-    @property
-    def test_strings(self) -> dict[str, tuple[Sequence, ...]]:
-        """Each grammar's strings for tests.
+    @cached_property
+    def _schedules(self) -> dict[str, Schedule]:
+        """The schedule of each condition, which all its runs and summaries share."""
+        test_strings = self._test_strings()
+        return {
+            name: Schedule(
+                self.materials | own.get("materials", {}) | test_strings,
+                own.get("phases") or self.phases,
+                starts_trained=self.start_from is not None,
+                grammars=self.grammars,
+            )
+            for name, own in self.conditions.items()
+        }
+
+    def _test_strings(self) -> dict[str, tuple[Sequence, ...]]:
+        """Return each grammar's grammatical and ungrammatical strings for tests, as materials.
 
         They depend on the seed, and are the same in every replication.
         """
@@ -244,6 +329,7 @@ class Simulation(SimulationTable):
         return self.plugins.defaults.updated(values)
 
     def changes_for(self, condition: str) -> list[Change]:
+        """Return the scheduled changes that apply to a condition."""
         return [change for change in self.changes if change.condition in (None, condition)]
 
     def cells(self) -> list[dict[str, Any]]:
@@ -252,37 +338,43 @@ class Simulation(SimulationTable):
 
     @property
     def first_cell(self) -> dict[str, Any]:
+        """The first value of each swept setting."""
         return {name: values[0] for name, values in self.sweep.items()}
 
     @property
     def run_count(self) -> int:
+        """The number of runs: cells of the sweep × conditions × replications."""
         return math.prod(map(len, self.sweep.values())) * len(self.conditions) * self.replications
 
     @property
     def measures(self) -> dict[str, Measure]:
-        """The built-in ones, then those of the plugins."""
+        """Every measure that its runs record, by name. The built-in ones come first."""
         return {
             measure.name: measure for measure in (*definitions.BUILT_IN, *self.further_measures)
         }
 
     @property
     def further_measures(self) -> tuple[Measure, ...]:
-        """The measures that the compiled test does not give."""
+        """The measures beyond the five built-in ones: `more_measures`, and the plugins'."""
         return *[OPTIONAL[name] for name in self.more_measures], *self.plugins.measures
 
     @property
     def asks_for_savings(self) -> bool:
-        """Whether any run does. All runs then have the columns for savings."""
-        places = self.sweep, *self.conditions.values(), *(c.settings for c in self.changes)
-        return bool(self.settings.get("savings")) or any("savings" in place for place in places)
+        """Whether any run may measure savings. All runs then have the columns for them."""
+        changed = (change.settings for change in self.changes)
+        tables = self.sweep, *self.conditions.values(), *changed
+        return bool(self.settings.get("savings")) or any("savings" in table for table in tables)
 
     def as_fields(self) -> dict[str, Any]:
         """Return its keys as plain data, with the plugins as paths, and without the codes."""
         fields = self.model_dump(mode="json", exclude_none=True)
         files = [str(file.path) for file in self.plugins.files] + self.plugins.missing_files
-        return fields | {"plugins": files} if files else fields
+        if files:
+            fields["plugins"] = files
+        return fields
 
     def _condition(self, name: str) -> dict[str, Any]:
+        """Return the keys that a condition sets. Raise `InputError` if there is no such one."""
         if name not in self.conditions:
             raise unknown("condition", name, self.conditions)
         return self.conditions[name]
@@ -290,10 +382,14 @@ class Simulation(SimulationTable):
     # Checking one
 
     def _with_typed_values(self) -> Self:
-        """Give every setting's value its own type. It may be text, or one of NumPy's numbers."""
+        """Return a copy in which each setting's value has the setting's own type.
+
+        A value may have been given as text, or as one of NumPy's numbers.
+        """
         typed = self.plugins.defaults.typed
 
         def all_typed(values: dict[str, Any]) -> dict[str, Any]:
+            """Convert the settings among these keys, and leave materials and phases as they are."""
             return {
                 name: value if name in OwnSchedule.model_fields else typed(name, value)
                 for name, value in values.items()
@@ -315,34 +411,38 @@ class Simulation(SimulationTable):
 
     @model_validator(mode="before")
     @classmethod
-    def _expand_shorthand(cls, fields: Any) -> Any:
-        """Split sequences that are text, and without phases learn each material in turn."""
-        shared, conditions = _with_measures(_spelled_out(fields)), fields.get("conditions")
-        named = shared["grammars"] if isinstance(shared.get("grammars"), dict) else ()
-        if "phases" in fields or not isinstance(materials := shared.get("materials", {}), dict):
-            return shared
+    def _expand_shorthand(cls, given: Any) -> Any:
+        """Split sequences that are text into symbols, and add the default measures and phases."""
+        fields = _with_measures(_spelled_out(given))
+        materials, conditions = fields.get("materials", {}), fields.get("conditions")
+        if "phases" in fields or not isinstance(materials, dict):
+            return fields
+        grammars = fields["grammars"] if isinstance(fields.get("grammars"), dict) else ()
+        fields["phases"] = in_turn(materials, grammars)
         if isinstance(conditions, dict):
-            shared["conditions"] = {
-                name: {"phases": in_turn(materials | own["materials"], named), **own}
-                if isinstance(own, dict) and isinstance(own.get("materials"), dict)
-                else own
-                for name, own in conditions.items()
-            }
-        return shared | {"phases": in_turn(materials, named)}
+            fields["conditions"] = dict(conditions)
+            for name, own in conditions.items():
+                if isinstance(own, dict) and isinstance(own.get("materials"), dict):
+                    phases = in_turn(materials | own["materials"], grammars)
+                    fields["conditions"][name] = {"phases": phases, **own}
+        return fields
 
     @field_validator("settings", mode="before")
     @classmethod
     def _accept_settings(cls, given: Any) -> Any:
+        """Turn a `Settings` object into a dict of the values that are not defaults."""
         return given.changed() if isinstance(given, Settings) else given
 
     @field_validator("start_from", mode="before")
     @classmethod
     def _accept_a_path(cls, given: Any) -> Any:
+        """Turn a `Path` into text."""
         return fspath(given) if isinstance(given, PathLike) else given
 
     @field_validator("conditions")
     @classmethod
     def _read_own_schedules(cls, conditions: dict[str, dict[str, Any]]) -> Any:
+        """Validate the materials and phases that conditions have of their own."""
         read = {}
         for name, own in conditions.items():
             given = {key: own[key] for key in OwnSchedule.model_fields if key in own}
@@ -355,13 +455,14 @@ class Simulation(SimulationTable):
 
     @model_validator(mode="after")
     def _check_schedules(self) -> Self:
+        """Raise `InputError` if a condition cannot be run, or a measure or material is unknown."""
         for name in self.more_measures:
             if name not in OPTIONAL:
                 raise unknown("further measure", name, OPTIONAL)
         if both := self.grammars.keys() & self.materials.keys():
             raise InputError(f"{min(both)} is both a material and a grammar. Rename one.")
-        if strange := self.likeness.keys() - self.materials.keys():
-            raise unknown("material", min(strange), self.materials)
+        if missing := self.likeness.keys() - self.materials.keys():
+            raise unknown("material", min(missing), self.materials)
         for condition in self.conditions:
             schedule = self.schedule(condition)
             schedule.check()
@@ -378,6 +479,10 @@ class Simulation(SimulationTable):
 
     @model_validator(mode="after")
     def _check_settings(self) -> Self:
+        """Raise `InputError` if there are too many runs, or any would have invalid settings.
+
+        That covers each condition, each swept value and each scheduled change.
+        """
         cells = math.prod(map(len, self.sweep.values()))
         if cells > MAX_CELLS or self.run_count > MAX_RUNS:
             raise InputError(
@@ -403,6 +508,7 @@ class Simulation(SimulationTable):
         return self
 
     def _check_picture(self, settings: Settings) -> None:
+        """Raise `InputError` if items are pictures whose size is not `item_units`."""
         if self.picture and math.prod(self.picture) != settings.item_units:
             shape = "{} × {}".format(*self.picture)
             raise InputError(
@@ -419,21 +525,21 @@ def _spelled_out(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_measures(fields: dict[str, Any]) -> dict[str, Any]:
-    """Add the measures that the keys call for. Material that branches is scored by prediction."""
-    if fields.get("grammars"):
+    """Return the fields with `more_measures` extended by the optional measures that they need.
+
+    Grammars, and sequences that start alike and then branch, are scored by prediction.
+    """
+    has_grammars = bool(fields.get("grammars"))
+    if has_grammars:
         fields = {"measure": "next_symbol", "accuracy": "next_symbol"} | fields
-    if not isinstance(asked := fields.get("more_measures", ()), list | tuple):
-        return fields
-    wanted = [
-        *asked,
-        *(name for key in ("measure", "accuracy") for name in OPTIONAL if name == fields.get(key)),
-    ]
-    materials = fields.get("materials")
-    branches = (
-        "more_measures" not in fields
-        and isinstance(materials, dict)
-        and any(map(spelling.branches, materials.values()))
-    )
-    if branches or fields.get("grammars"):
-        wanted += [measure.name for measure in OF_PREDICTIONS]
-    return fields | {"more_measures": list(dict.fromkeys(map(str, wanted)))}
+    asked, materials = fields.get("more_measures", ()), fields.get("materials", {})
+    if not isinstance(asked, list | tuple):
+        return fields  # for validation to refuse
+    wanted = [str(name) for name in asked]
+    for key in "measure", "accuracy":
+        if str(fields.get(key)) in OPTIONAL:
+            wanted.append(fields[key])
+    may_infer = "more_measures" not in fields and isinstance(materials, dict)
+    if has_grammars or (may_infer and any(map(spelling.branches, materials.values()))):
+        wanted += [measure.name for measure in PREDICTION_MEASURES]
+    return fields | {"more_measures": list(dict.fromkeys(wanted))}

@@ -24,6 +24,7 @@ from typing import Any, ClassVar
 from uuid import uuid4
 
 from engine.errors import InputError
+from engine.simulation.data_files import FileStamp, FileWatch
 
 MAX_DATA_BYTES = 2**20  # of a data file that is copied with the code
 _OUR_PACKAGES = {"engine", "human_exp", "analysis", "simulator"}
@@ -31,6 +32,7 @@ _CACHED_FUNCTION = type(functools.cache(len))
 
 _importing = threading.RLock()  # a Dask worker has several threads, and they share `sys.modules`
 _folders: dict[str, Path] = {}  # from which each `CodeFile` runs, by its module's name
+_watches: dict[str, FileWatch] = {}  # of the files that each one opens, likewise
 _temporary_folders: list[tempfile.TemporaryDirectory[str]] = []  # they last as long as the process
 
 
@@ -39,25 +41,39 @@ class CodeFile:
     """A user's Python file as it was read, with the files of its folder that it needs.
 
     `contents` has the file itself, the modules that it imports from beside it, and the small data
-    files that any of them names. Its keys are paths within the folder.
+    files that any of them names. Its keys are paths within the folder. `large_files` are the named
+    data files that are too large to copy.
     """
 
     path: Path
     contents: dict[str, bytes] = field(repr=False)
+    large_files: tuple[Path, ...] = ()
     # Each reading is a module of its own, so a process that lives long never serves an old one.
     module_name: str = field(default_factory=lambda: f"rsrn_plugin_{uuid4().hex}", compare=False)
 
     @classmethod
     def read(cls, path: Path) -> "CodeFile":
-        path, contents = path.absolute(), dict[str, bytes]()
-        waiting = [path]
+        """Read a Python file without running it, with the modules and data that it names."""
+        path = path.absolute()
+        contents: dict[str, bytes] = {}
+        waiting, large_files = [path], []
         while waiting:
             file = waiting.pop()
-            if (name := file.relative_to(path.parent).as_posix()) not in contents:
+            name = file.relative_to(path.parent).as_posix()
+            is_data = file != path and file.suffix != ".py"
+            if is_data and file.stat().st_size > MAX_DATA_BYTES:
+                large_files.append(file)
+            elif name not in contents:
                 contents[name] = file.read_bytes()
                 if file.suffix == ".py":
                     waiting += _files_needed(contents[name], path.parent)
-        return cls(path, contents)
+        return cls(path, contents, tuple(large_files))
+
+    @property
+    def data_files(self) -> set[FileStamp]:
+        """The files beyond its `contents` that its code has used so far, in this process."""
+        watch = _watches.get(self.module_name)
+        return set(watch.stamps) if watch else set()
 
     @property
     def module_names(self) -> set[str]:
@@ -83,20 +99,27 @@ class CodeFile:
             except Exception as error:
                 del sys.modules[self.module_name]
                 files = {str(folder / name) for name in self.contents}
-                own = [f for f in traceback.extract_tb(error.__traceback__) if f.filename in files]
+                frames = traceback.extract_tb(error.__traceback__)
+                own = [frame for frame in frames if frame.filename in files]
                 place = f"{own[-1].filename}, line {own[-1].lineno}" if own else self.path
                 raise InputError(f"{place}: {type(error).__name__}: {error}") from error
             return module
 
     def provide_helpers(self) -> Path:
-        """Have the modules beside it import afresh, as they were read. Returns their folder."""
+        """Prepare this process to run the code, once. Returns the folder that it runs from.
+
+        The modules beside it will be imported as they were read, and the files that it opens will
+        be noted.
+        """
         with _importing:
             if self.module_name not in _folders:
                 folder = _folders[self.module_name] = self._folder()
-                _SourceLoader.sources |= {
-                    folder / name: code for name, code in self.contents.items()
-                }
+                sources = {folder / name: content for name, content in self.contents.items()}
+                _SourceLoader.sources |= sources
                 _HelperFinder.provide(self.module_names - {self.path.stem}, folder)
+                watch = _watches[self.module_name] = FileWatch(sources)
+                for file in self.large_files:  # compiled libraries may open them unseen
+                    watch.note(file)
             return _folders[self.module_name]
 
     def write(self, folder: Path) -> None:
@@ -106,7 +129,7 @@ class CodeFile:
             (folder / name).write_bytes(content)
 
     def _folder(self) -> Path:
-        """Return its own folder if that is as it was read, and else a temporary copy."""
+        """Return its own folder if the files there are unchanged, and else a temporary copy."""
         files = {self.path.parent / name: content for name, content in self.contents.items()}
         if all(file.is_file() and file.read_bytes() == files[file] for file in files):
             return self.path.parent
@@ -121,6 +144,7 @@ class _SourceLoader(SourceFileLoader):
     sources: ClassVar[dict[Path, bytes]] = {}
 
     def get_code(self, fullname: str) -> CodeType:
+        """Compile the module from its remembered source or, failing that, from its file."""
         source = self.sources.get(Path(self.path))
         return self.source_to_code(
             self.get_data(self.path) if source is None else source, self.path
@@ -137,6 +161,7 @@ class _HelperFinder:
 
     @classmethod
     def provide(cls, names: set[str], folder: Path) -> None:
+        """Have later imports of these modules come from this folder, and forget earlier imports."""
         for loaded in [name for name in sys.modules if name.partition(".")[0] in names]:
             del sys.modules[loaded]
         cls.folders |= dict.fromkeys(names, folder)
@@ -146,6 +171,7 @@ class _HelperFinder:
 
     @classmethod
     def find_spec(cls, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        """Tell Python's import system where a user's module is. Any other module gets None."""
         if (folder := cls.folders.get(name.partition(".")[0])) is None:
             return None
         spec = PathFinder.find_spec(name, path or [str(folder)])
@@ -170,6 +196,7 @@ def pickle_by_value(objects: Any, modules: Iterable[str]) -> bytes:
 
     class Pickler(cloudpickle.Pickler):
         def reducer_override(self, obj: Any) -> Any:
+            """Pickle code with its file's name, and users' cached functions without the cache."""
             if isinstance(obj, CodeType):  # cloudpickle would drop the name of its file
                 return marshal.loads, (marshal.dumps(obj),)
             if isinstance(obj, _CACHED_FUNCTION) and obj.__module__.partition(".")[0] in names:
@@ -190,6 +217,7 @@ def pickle_by_value(objects: Any, modules: Iterable[str]) -> bytes:
 
 
 def _cached(function: Callable[..., Any], parameters: Any) -> Callable[..., Any]:
+    """Wrap an unpickled function in `functools.lru_cache` again, with its original parameters."""
     return functools.lru_cache(**parameters)(function)
 
 
@@ -217,9 +245,12 @@ def _files_needed(source: bytes, folder: Path) -> Iterator[Path]:
 
 
 def _data_file(text: str, folder: Path) -> Iterator[Path]:
-    """Yield the small file within the folder that a string names. Hidden ones may hold secrets."""
+    """Yield the file within the folder that a string names, if there is one.
+
+    Hidden files are passed over, since they may hold secrets.
+    """
     name = Path(text)
     if name.suffix and not name.anchor and not any(part.startswith(".") for part in name.parts):
         with suppress(OSError, ValueError):  # most strings are no path
-            if (folder / name).is_file() and (folder / name).stat().st_size <= MAX_DATA_BYTES:
+            if (folder / name).is_file():
                 yield folder / name

@@ -2,10 +2,12 @@
 
 import copy
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from engine.errors import InputError
 from engine.materials.coded import Materials
 from engine.measures.scores import Curves, Recall, Record, Scores, examine
 from engine.methods.pseudopatterns import PseudopatternTransfer, generate, transfer_method
@@ -46,6 +48,16 @@ class Run:
         The values of swept settings.
     trainer : Trainer, optional
         To go on with, instead of starting afresh.
+
+    Examples
+    --------
+    >>> simulation = engine.Simulation.create(materials={"A": "a b c", "B": "d e f"})
+    >>> run = engine.Run(simulation, "refresh")
+    >>> run.finish_stage()  # NET 1 learns A
+    >>> run.phase, run.stage
+    (2, 'transfer')
+    >>> run.finish().recall().sequences("A")
+    [['a', 'b', 'c']]
     """
 
     def __init__(
@@ -65,9 +77,10 @@ class Run:
         self.trainer = trainer or new_trainer(simulation, self.condition, replication, self.cell)
         self.records: list[Record] = []
         self.untrained = None if trainer else self._test()  # a test before the first update
-        self.changes_made: tuple[int, ...] = ()  # their places among the condition's
-        self._is_phase_over = False  # and waits for `end_phase`
-        self.trainer.phases = [*self.schedule.phases, _THE_END][: len(self.progress)]
+        self.changes_made: tuple[int, ...] = ()  # as indices into the condition's changes
+        self._is_phase_over = False  # its learning is done, and `end_phase` is still to come
+        begun = (*self.schedule.phases, _THE_END)[: len(self.progress)]
+        self.trainer.schedule = replace(self.schedule, phases=begun)
         if not self.progress:
             self.trainer.begin_phase(self.schedule.phases[0])
 
@@ -108,7 +121,7 @@ class Run:
 
     @property
     def stage(self) -> Literal["transfer", "learning", "finished"]:
-        """What the next update belongs to. Sleep counts as learning."""
+        """What comes next: "transfer", "learning" or "finished". Sleep counts as learning."""
         if self.finished:
             return "finished"
         return "transfer" if self.trainer.is_transferring else "learning"
@@ -129,34 +142,54 @@ class Run:
     # Advancing
 
     def advance(self, updates: int) -> None:
-        """Make so many weight updates, or as many as are left."""
+        """Make some weight updates, of whichever network is learning.
+
+        Parameters
+        ----------
+        updates : int
+            Fewer are made if the run ends first.
+        """
         while updates > 0 and not self.finished:
-            updates -= self._work(updates)
+            updates -= self._advance_once(updates)
 
     def finish_epoch(self) -> None:
         """Go to the end of the epoch or, in a transfer, of the next few hundred pseudopatterns."""
         if not self.finished:
-            self._work(epochs=1)
+            self._advance_once(epochs=1)
 
     def finish_stage(self, updates: int = NO_LIMIT, epochs: int = NO_LIMIT) -> None:
-        """Go to the end of this phase's transfer or of its learning, or to a nearer limit."""
+        """Go to the end of the present stage: this phase's transfer, or its learning.
+
+        Parameters
+        ----------
+        updates, epochs : int, optional
+            Stop sooner, after so many more weight updates or epochs.
+        """
         start, progress = (self.phase, self.stage), self.progress[-1]
         last_epoch = progress.epochs + epochs
         while not self.finished and (self.phase, self.stage) == start:
             if updates <= 0 or progress.epochs >= last_epoch:
                 return
-            updates -= self._work(updates, last_epoch - progress.epochs)
+            updates -= self._advance_once(updates, last_epoch - progress.epochs)
 
     def finish(self) -> "Run":
-        """Go to the end of the last phase. Returns the run itself."""
+        """Go to the end of the last phase.
+
+        Returns
+        -------
+        Run
+            The run itself, so that one can write `run.finish().recall()`.
+        """
         while not self.finished:
-            self._work()
+            self._advance_once()
         return self
 
     def approach(self, epoch: int, updates: int, only_transfer: bool = False) -> bool:
-        """Make up to so many updates toward an epoch of this phase. Returns whether it has arrived.
+        """Train toward an epoch of this phase, for up to so many updates.
 
-        It stops short of that epoch's changes, and of `end_phase`, so that runs can part there.
+        Returns whether it got there, or to the end of the phase. With `only_transfer` it goes no
+        further than the end of the transfer. It does not make that epoch's changes or call
+        `end_phase`, so that runs which differ in those can be copied from it.
         """
         progress = self.progress[-1]
         while not self._is_phase_over and progress.epochs < epoch:
@@ -170,7 +203,11 @@ class Run:
         return True
 
     def end_phase(self) -> None:
-        """Make the changes that are left, test, and go on to the next phase."""
+        """Make the phase's remaining changes, record its final test, and begin the next phase.
+
+        After the last phase, the lesions of `lesion_units` and `lesion_weights` come before that
+        test.
+        """
         self.networks[0].check_health()
         self.progress[-1].learned = self.trainer.knows_new_material()
         self._make_due_changes(is_phase_ending=True)
@@ -184,8 +221,11 @@ class Run:
         self._is_phase_over = False
         self._make_due_changes()
 
-    def _work(self, updates: int = NO_LIMIT, epochs: int = NO_LIMIT) -> int:
-        """Make the changes that are due and one step, and end the phase if that completes it."""
+    def _advance_once(self, updates: int = NO_LIMIT, epochs: int = NO_LIMIT) -> int:
+        """Make the changes that are due, then one `_step`, and end the phase if it is over.
+
+        Returns the updates made.
+        """
         most_updates, most_epochs = self._make_due_changes()
         made = self._step(min(updates, most_updates), min(epochs, most_epochs))
         if self._is_phase_over:
@@ -193,7 +233,10 @@ class Run:
         return made
 
     def _step(self, updates: int, epochs: int) -> int:
-        """Train up to these limits, within one lesson. Returns the updates made."""
+        """Go on with the transfer or the learning, within one lesson and these limits.
+
+        Returns the updates made, and notes whether the phase is over.
+        """
         trainer, progress, phase = self.trainer, self.progress[-1], self._present_phase
         if trainer.is_transferring:
             made = trainer.transfer(updates)
@@ -201,7 +244,7 @@ class Run:
             return made
         if not progress.learning:
             trainer.begin_learning()
-            if self._looks_for_goal and trainer.knows_new_material():
+            if self._checks_tolerance and trainer.knows_new_material():
                 progress.needed = 0
             if phase.is_transfer_alone or (phase.epochs is None and progress.needed == 0):
                 self._is_phase_over = True
@@ -211,7 +254,10 @@ class Run:
         return self._learn(updates, epochs)
 
     def _learn(self, updates: int, epochs: int) -> int:
-        """Have NET 1 learn up to these limits, and record the tests that fall due on the way."""
+        """Have NET 1 learn up to these limits, and record the tests that fall due on the way.
+
+        Returns the updates made.
+        """
         progress, phase, settings = self.progress[-1], self._present_phase, self.settings
         first = progress.epochs
         last = phase.epochs or max(settings.max_epochs, first + 1)
@@ -224,7 +270,7 @@ class Run:
         elif due:
             stop, due = due[0], due[:1]
         made, is_learned, counts = self.trainer.learn(
-            updates, stop - first, self._looks_for_goal, tests
+            updates, stop - first, self._checks_tolerance, tests
         )
 
         self._is_phase_over = (is_learned and phase.epochs is None) or progress.epochs == last
@@ -241,8 +287,11 @@ class Run:
         return self.schedule.phases[self.phase - 1]
 
     @property
-    def _looks_for_goal(self) -> bool:
-        """A phase of fixed length looks only for the sake of savings, and only until it is met."""
+    def _checks_tolerance(self) -> bool:
+        """Whether to check after each epoch if the new material has been learned.
+
+        A phase of fixed length checks only to measure savings, and only until it is learned.
+        """
         if self._present_phase.epochs is None:
             return True
         return self.simulation.asks_for_savings and self.progress[-1].needed is None
@@ -257,8 +306,18 @@ class Run:
     # Observing, which never changes the run
 
     def recall(self, network: int | None = None) -> Recall:
-        """Test the closed-loop recall of NET 1 or NET 2. By default it is the tested network."""
-        states, raw = self._examine(network or self.settings.tested_network)
+        """Test recall: cue each sequence, and feed the network its own outputs.
+
+        Parameters
+        ----------
+        network : 1 or 2, optional
+            NET 1 or NET 2. By default the setting `tested_network`.
+
+        Returns
+        -------
+        Recall
+        """
+        states, raw = self._examine(self.settings.tested_network if network is None else network)
         return Recall(self.materials, states, self.scores(raw), raw[:, NEAREST_CODE])
 
     def passed_on(self) -> Scores:
@@ -275,7 +334,13 @@ class Run:
         return self.scores(self._examine(2, in_context)[1])
 
     def curves(self) -> Curves:
-        """Return the tests recorded so far. `curves().table()` is a DataFrame of them."""
+        """Return the tests of recall that have been recorded so far.
+
+        Returns
+        -------
+        Curves
+            Its `table()` is a DataFrame of them.
+        """
         shape = len(self.materials.associations), COUNTS + len(self.simulation.further_measures)
         raw = np.array([record.raw for record in self.records]).reshape(-1, *shape)
         phase, epoch = np.array([record[:2] for record in self.records], int).reshape(-1, 2).T
@@ -287,38 +352,65 @@ class Run:
         return Scores.of(raw, self.materials, self.settings.correct_rms, further)
 
     def pseudopatterns(self, count: int, network: int = 2) -> Response:
-        """Return some that NET 1 or NET 2 would give now. The noise is the same at every call."""
-        source, patterns = self.networks[network - 1], Patterns.blank(count, self.settings.sizes)
+        """Return pseudopatterns that a network would give now, without changing the run.
+
+        Parameters
+        ----------
+        count : int
+        network : 1 or 2
+            NET 1 or NET 2.
+
+        Returns
+        -------
+        Response
+            The `inputs` after reverberation, and the `hidden` and `outputs` that they give. They
+            start from the same noise at every call.
+        """
+        source, patterns = self._network(network), Patterns.blank(count, self.settings.sizes)
         generator = Stream.WATCHING.generator(self.simulation.seed, self.replication)
         earlier = self.schedule.earlier(min(self.phase, len(self.schedule.phases)))
         classes = self.materials.answer_codes_of(earlier)
         generate(source, patterns, self.settings, generator, classes=classes)
         return source.respond(patterns.inputs)
 
+    def _network(self, number: int) -> Network:
+        """Return NET 1 or NET 2. Raise `InputError` for any other number."""
+        if number not in (1, 2):
+            raise InputError(f"network is 1 for NET 1 or 2 for NET 2, not {number!r}.")
+        return self.networks[number - 1]
+
     def _examine(
         self, network: int, patterns: Patterns | None = None
     ) -> tuple[Response, np.ndarray]:
+        """Test NET 1 or NET 2 with all the simulation's measures. Returns what `examine` does."""
         criterion, further = self.settings.criterion, self.simulation.further_measures
-        return examine(self.networks[network - 1], self.materials, criterion, further, patterns)
+        return examine(self._network(network), self.materials, criterion, further, patterns)
 
     def _test(self) -> np.ndarray:
         """Test the tested network, and return the raw results that a `Record` holds."""
         network = self.settings.tested_network
         if self.simulation.further_measures:
             return self._examine(network)[1]
-        return self.networks[network - 1].recall_counts(
-            self.materials.test, self.settings.criterion
-        )
+        return self._network(network).recall_counts(self.materials.test, self.settings.criterion)
 
     def _record(self) -> None:
+        """Test recall now, and add the test to the run's records."""
         self.records.append(Record(self.phase, self.progress[-1].epochs, self._test()))
 
     # Copying
 
     def copy(self, simulation: Simulation | None = None) -> "Run":
-        """Return an independent run that stands at the same point.
+        """Copy the run.
 
-        A `simulation` that differs only in changes that lie ahead gives it another future.
+        Parameters
+        ----------
+        simulation : Simulation, optional
+            For the copy to follow from here. It may differ only in changes that lie ahead.
+
+        Returns
+        -------
+        Run
+            An independent run that stands at the same point.
         """
         other = copy.copy(self)
         other.simulation = simulation or self.simulation
@@ -326,25 +418,39 @@ class Run:
         return other
 
     def copy_as(self, condition: str, cell: Mapping[str, Any]) -> "Run":
-        """Return a copy that goes on as another condition or cell, which was the same so far."""
+        """Return a copy that goes on as another condition or cell of the sweep.
+
+        The two must not have differed in anything that has happened so far.
+        """
         simulation = self.simulation
         other = Run(simulation, condition, self.replication, cell, trainer=self.trainer.copy())
         other.records, other.untrained = list(self.records), self.untrained
         other._is_phase_over = self._is_phase_over
         other.trainer.settings = simulation.settings_for(condition, cell)
         mine, theirs = simulation.changes_for(self.condition), simulation.changes_for(condition)
-        for change in (mine[number] for number in self.changes_made):
-            alike = (number for number, own in enumerate(theirs) if own.effect == change.effect)
-            other.changes_made += (next(n for n in alike if n not in other.changes_made),)
+        for made in self.changes_made:  # each has its equal among the other condition's changes
+            change = mine[made]
+            equal = next(
+                number
+                for number, own in enumerate(theirs)
+                if own.effect == change.effect and number not in other.changes_made
+            )
+            other.changes_made += (equal,)
             other.trainer.settings = change.applied_to(other.settings)
         return other
 
     # Changes and lesions
 
     def change(self, lesion: Lesion | None = None, **settings: Any) -> None:
-        """Lesion a network or change settings now. `simulation` then reproduces it.
+        """Lesion a network or change settings, now.
 
-        Settings that shape an epoch take effect from the next one.
+        The change is added to `run.simulation`, which then reproduces it.
+
+        Parameters
+        ----------
+        lesion : Lesion, optional
+        **settings
+            New values. Those that shape an epoch take effect from the next one.
         """
         self._make_due_changes()
         progress, earlier = self.progress[-1], self.simulation.changes
@@ -364,7 +470,10 @@ class Run:
         self._make_due_changes()
 
     def _make_due_changes(self, is_phase_ending: bool = False) -> tuple[int, int]:
-        """Make the changes that are due. Returns the updates and epochs until another may be."""
+        """Make the scheduled changes that are due, or at a phase's end all that are left of it.
+
+        Returns how many updates and how many epochs may pass before the next one can be due.
+        """
         trainer, progress, updates, epochs = self.trainer, self.progress[-1], NO_LIMIT, NO_LIMIT
         numbered = enumerate(self.simulation.changes_for(self.condition))
         for number, change in sorted(numbered, key=lambda item: (item[1].phase, item[1].update)):
@@ -388,6 +497,6 @@ class Run:
         return updates, epochs
 
     def _damage(self, lesion: Lesion, number: int) -> None:
-        """Make a lesion. Each `number` has its own random stream."""
+        """Make a lesion. `number` picks the random stream, so that lesions are independent."""
         generator = Stream.LESIONS.generator(self.simulation.seed, self.replication, number)
         self.trainer.damage(lesion, generator)

@@ -13,6 +13,7 @@ _KIND = "networks"
 
 
 def save_networks(file: File, networks: list[Network], codes: Arrays) -> None:
+    """Write NET 1, NET 2 and the symbols' codes to a file that `start_from` can name."""
     write_archive(file, _KIND, *pack_networks(networks, codes))
 
 

@@ -1,6 +1,6 @@
 """A run stored whole, so that it continues exactly without being replayed."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -75,25 +75,33 @@ def load_run(file: File, trust: Trust = False) -> Run:
     file : str, Path or open binary file
     trust : bool or list
         As for `engine.load`, if the run has plugins.
+
+    Returns
+    -------
+    Run
+        At the point where it was saved.
     """
     folder = Path(file).absolute().parent if isinstance(file, str | Path) else Path()
     with archive.read_archive(file, _KIND) as (header, arrays):
-        return _run(files.unpack_simulation(header, arrays, folder, trust), header, arrays)
+        return _unpack_run(files.unpack_simulation(header, arrays, folder, trust), header, arrays)
 
 
-def _run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) -> Run:
-    """Rebuild a run. What release 0.1.0 did not yet store has a default."""
+def _unpack_run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) -> Run:
+    """Rebuild a run from an archive's header and arrays.
+
+    What release 0.1.0 did not yet store gets a default.
+    """
     condition, cell = header["condition"], header["cell"]
     initial = simulation.settings_for(condition, cell)
     if (settings := initial.updated(header["settings"])).sizes != initial.sizes:
         raise ValueError("sizes do not change during a run")
     networks = [Network(settings.sizes) for _ in (1, 2)]
     codes = unpack_networks(header, arrays, networks)
-    materials = coded_materials(simulation, simulation.schedule(condition), settings, codes)
+    materials = coded_materials(simulation, condition, settings, codes)
     generator = np.random.default_rng()
     generator.bit_generator.state = header["generator"]
 
-    trainer = Trainer(settings, materials, networks, generator, simulation.start_from is not None)
+    trainer = Trainer(settings, materials, networks, generator)
     trainer.progress = [Progress(**fields) for fields in header["progress"]]
     trainer.position, trainer.last_begun = header["position"], dict(header.get("begun", {}))
     trainer.last_update = header["last_update"] and Update(*header["last_update"])
@@ -101,7 +109,9 @@ def _run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) -> Run:
     for number, (method, name) in enumerate(header.get("memories", [])):
         trainer.memories.setdefault(method, {})[name] = arrays[f"memories/{number}"]
     if header["lesson"]:
-        trainer.lesson = _lesson(header["lesson"], archive.unnest("lesson", arrays), settings.sizes)
+        trainer.lesson = _unpack_lesson(
+            header["lesson"], archive.unnest("lesson", arrays), settings.sizes
+        )
 
     run = Run(simulation, condition, header["replication"], cell, trainer=trainer)
     tests = zip(header["records"], arrays["records"], strict=True)
@@ -111,6 +121,7 @@ def _run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) -> Run:
 
 
 def _pack_lesson(lesson: Lesson) -> tuple[list[Any], Arrays]:
+    """Return a lesson as an entry for the header and the arrays of an archive."""
     arrays = {
         "inputs": lesson.patterns.inputs,
         "outputs": lesson.patterns.targets,
@@ -129,10 +140,15 @@ def _pack_lesson(lesson: Lesson) -> tuple[list[Any], Arrays]:
     return [lesson.new_rows, stop, lesson.kind, start, lesson.learner], arrays
 
 
-def _lesson(header: list[Any], arrays: Arrays, sizes: Sizes) -> Lesson:
+def _unpack_lesson(header: list[Any], arrays: Arrays, sizes: Sizes) -> Lesson:
+    """Rebuild a lesson from what `_pack_lesson` gave.
+
+    Raises `ValueError` if it refers to rows that it does not have.
+    """
     new_rows, stop, kind, *rest = header
     start, learner = rest or (0, 1 if new_rows else 2)  # which release 0.1.0 did not store
-    patterns = Patterns.blank(count := len(arrays["context"]), sizes)
+    count = len(arrays["context"])
+    patterns = Patterns.blank(count, sizes)
     patterns.inputs[:], patterns.targets[:] = arrays["inputs"], arrays["outputs"]
     patterns.context[:] = arrays["context"]
     rows, ends = arrays["rows"].astype(np.intp), arrays["epoch_ends"].astype(np.intp)
@@ -144,5 +160,5 @@ def _lesson(header: list[Any], arrays: Arrays, sizes: Sizes) -> Lesson:
     if "noisy" in arrays:
         noisy = patterns.copy()
         noisy.inputs[:] = arrays["noisy"]
-    extras: dict[str, Any] = {"anchor": anchor, "noisy": noisy, "passes": arrays.get("passes")}
-    return Lesson(patterns, rows, ends, new_rows, (start, stop), kind, learner, **extras)
+    lesson = Lesson(patterns, rows, ends, new_rows, (start, stop), kind, learner, anchor)
+    return replace(lesson, noisy=noisy, passes=arrays.get("passes"))

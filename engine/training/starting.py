@@ -10,7 +10,6 @@ import numpy as np
 from engine.materials.coded import Materials
 from engine.materials.codes import Codes, counterparts, draw_codes, like_a_prototype, overlapping
 from engine.network.network import Network
-from engine.simulation.schedule import Schedule
 from engine.simulation.settings import Settings
 from engine.simulation.simulation import Simulation
 from engine.training.saved_networks import load_networks
@@ -29,6 +28,7 @@ class Stream(IntEnum):
     WATCHING = 6
 
     def generator(self, seed: int, replication: int, *key: int) -> np.random.Generator:
+        """Return a new generator for this stream of one replication. `key` picks a sub-stream."""
         seeds = np.random.SeedSequence(seed, spawn_key=(replication, self, *key))
         return np.random.default_rng(seeds)
 
@@ -49,42 +49,57 @@ def new_trainer(
         With the simulation's seed, it decides the codes, the initial weights and the noise.
     cell : mapping, optional
         The values of swept settings.
+
+    Returns
+    -------
+    Trainer
+
+    Examples
+    --------
+    >>> simulation = engine.Simulation.create(materials={"A": "a b c", "B": "d e f"})
+    >>> trainer = engine.new_trainer(simulation, "refresh", replication=1)
+    >>> trainer.begin_phase(engine.Phase(learn="A"))
+    >>> trainer.present("A", sequence=0, epochs=50)
+    >>> distances, context = trainer.answer("a", "A", context=None)
+    >>> trainer.materials.answers[distances.argmin()]
+    'b'
     """
-    schedule, settings = simulation.schedule(condition), simulation.settings_for(condition, cell)
+    settings = simulation.settings_for(condition, cell)
     generator = Stream.WEIGHTS.generator(simulation.seed, replication)
     networks = [Network.random(settings.sizes, settings.initial_weight, generator) for _ in (1, 2)]
     known = dict(simulation.codes)
     if simulation.start_from:
         known |= load_networks(Path(simulation.start_from), networks)
-    codes = _codes(simulation, condition, replication, settings, known)
+    codes = _draw_all_codes(simulation, condition, replication, settings, known)
     return Trainer(
         settings,
-        coded_materials(simulation, schedule, settings, codes),
+        coded_materials(simulation, condition, settings, codes),
         networks,
         Stream.TRAINING.generator(simulation.seed, replication),
-        starts_trained=simulation.start_from is not None,
+        simulation.schedule(condition).starts_trained,
     )
 
 
 def coded_materials(
-    simulation: Simulation, schedule: Schedule, settings: Settings, codes: Codes
+    simulation: Simulation, condition: str, settings: Settings, codes: Codes
 ) -> Materials:
-    """Return a schedule's materials under these codes."""
-    sizes, tag_units = settings.sizes, settings.tag_units
+    """Return a condition's materials, with each symbol replaced by its code."""
+    schedule, sizes, tag_units = simulation.schedule(condition), settings.sizes, settings.tag_units
     return Materials(
         schedule.materials, schedule.grammars, sizes, tag_units, codes, simulation.labels
     )
 
 
-def _codes(
+def _draw_all_codes(
     simulation: Simulation, condition: str, replication: int, settings: Settings, known: Codes
 ) -> Codes:
-    """Draw a code for each symbol that has none, as alike as `overlap` and `likeness` ask."""
+    """Return the `known` codes, and a random one for each other symbol of a condition.
+
+    The random ones are made as alike as the setting `overlap` and the key `likeness` ask.
+    """
     schedule, seed, codes = simulation.schedule(condition), simulation.seed, known
-    widths, generator = (
-        (settings.sizes, settings.tag_units),
-        Stream.CODES.generator(seed, replication),
-    )
+    widths = settings.sizes, settings.tag_units
+    generator = Stream.CODES.generator(seed, replication)
     if "materials" in simulation.conditions[condition]:
         # The shared materials draw first, so that they are the same in every condition.
         codes = draw_codes(simulation.materials, (), *widths, codes, generator)

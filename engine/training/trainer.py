@@ -22,7 +22,7 @@ from engine.methods.pseudopatterns import transfer_method
 from engine.network.arrays import Examples
 from engine.network.network import Goal, Network, Tests
 from engine.network.patterns import Patterns
-from engine.simulation.schedule import Lesion, Phase
+from engine.simulation.schedule import Lesion, Phase, Schedule
 from engine.simulation.settings import Settings
 
 NO_LIMIT = sys.maxsize
@@ -36,12 +36,12 @@ class Progress:
     updates: int = 0  # of either network
     probes: int = 0  # pseudopatterns generated in the transfer
     transferred: int = 0  # those of them that NET 2 learned
-    net_2_learned: bool = False  # all that it was to, which ends the transfer early
+    net_2_learned: bool = False  # NET 2 has met its lesson's goal, which ends the transfer early
     epochs: int = 0
     interleaved: int = 0  # pseudopatterns or rehearsed items that NET 1 learned
     learning: bool = False  # the transfer is over
-    learned: bool = False
-    needed: int | None = None  # epochs to meet the tolerance. Fixed phases look only for savings
+    learned: bool = False  # the new material was within the tolerance at the end
+    needed: int | None = None  # the epochs until it first was, if that was checked
 
 
 @dataclass
@@ -63,19 +63,22 @@ class Update(NamedTuple):
 
 
 class Trainer:
-    """NET 1 and NET 2, the method that protects their old knowledge, and what that has cost.
+    """Teaches NET 1 and NET 2 under a method, and counts what that costs.
 
-    Each phase starts with `begin_phase`. A simulation then calls `transfer`, `plan` and `learn`,
-    which teach whole epochs. A twin calls `present`, one sequence at a time, and `answer`.
+    Make one with `engine.new_trainer`. Each phase starts with `begin_phase`. A `Run` then calls
+    `transfer`, `plan` and `learn`, which teach whole epochs. A twin calls `present`, one sequence
+    at a time, and `answer`.
 
     Attributes
     ----------
+    networks : list of Network
+        NET 1 and NET 2.
     settings : Settings
         It may be replaced at any time, and acts from the next lesson on.
-    phases : list of Phase
-        Those that have begun.
+    schedule : Schedule
+        With the phases that have begun so far.
     progress : list of Progress
-        One for each of them.
+        One for each of those phases.
     lesson : Lesson or None
         The latest of this transfer or learning, of which `position` updates have been made.
     """
@@ -89,8 +92,8 @@ class Trainer:
         starts_trained: bool = False,
     ) -> None:
         self.settings, self.materials, self.networks = settings, materials, networks
-        self.generator, self.starts_trained = generator, starts_trained
-        self.phases: list[Phase] = []
+        self.generator = generator
+        self.schedule = Schedule(dict(materials.sequences), (), starts_trained)
         self.progress: list[Progress] = []
         self.lesson: Lesson | None = None
         self.position = 0
@@ -98,19 +101,25 @@ class Trainer:
         self.memories: dict[str, dict[str, np.ndarray]] = {}  # by the method's name
         self.last_begun: dict[str, int] = {}  # the phase in which each method last began
         self.spent = Spent()
-        self._shares: list[np.ndarray] = []  # of the lesson's old rows, for coming presentations
-        self._at_hand: Iterable[str] = ()  # old materials that the method may read for nothing
+        self._old_shares: list[np.ndarray] = []  # the old rows for each coming presentation
+        self._free_materials: Iterable[str] = ()  # old ones that the method may read at no cost
         self._true_values_read = 0
         self._probe = Patterns.blank(1, settings.sizes)  # the pattern that `answer` fills
 
     def copy(self) -> "Trainer":
-        """Return an independent trainer at the same point. What never changes is shared."""
+        """Copy the trainer.
+
+        Returns
+        -------
+        Trainer
+            An independent one at the same point.
+        """
         other = copy.copy(self)
         other.networks = [network.copy() for network in self.networks]
         other.generator, other.memories = copy.deepcopy((self.generator, self.memories))
-        other.phases, other.progress = list(self.phases), list(map(replace, self.progress))
+        other.progress = [replace(progress) for progress in self.progress]
         other.last_begun, other.spent = dict(self.last_begun), replace(self.spent)
-        other._shares, other._probe = list(self._shares), self._probe.copy()
+        other._old_shares, other._probe = list(self._old_shares), self._probe.copy()
         return other
 
     def damage(self, lesion: Lesion, generator: np.random.Generator) -> None:
@@ -126,48 +135,72 @@ class Trainer:
     # What is new and what is old
 
     def begin_phase(self, phase: Phase) -> None:
-        """Start to teach other materials. Those before become old, and the method protects them."""
-        self.phases.append(phase)
+        """Start a new phase. What earlier phases taught becomes old, and the method protects it.
+
+        Parameters
+        ----------
+        phase : Phase
+            Its `learn` names the new materials.
+        """
+        self.schedule = replace(self.schedule, phases=(*self.schedule.phases, phase))
         self.progress.append(Progress())
-        self.lesson, self.position, self._shares = None, 0, []
+        self.lesson, self.position, self._old_shares = None, 0, []
+
+    @property
+    def _phase(self) -> Phase:
+        """The present phase."""
+        return self.schedule.phases[-1]
+
+    @property
+    def _phase_number(self) -> int:
+        """The number of the present phase, counted from 1."""
+        return len(self.schedule.phases)
 
     @property
     def has_past(self) -> bool:
-        return len(self.phases) > 1 or self.starts_trained
+        """Whether NET 1 learned anything before the present phase."""
+        return self.schedule.has_past(self._phase_number)
 
     @property
     def new_materials(self) -> tuple[str, ...]:
-        return self.phases[-1].learn
+        """The names of the materials that the present phase teaches."""
+        return self._phase.learn
 
     @property
     def past_materials(self) -> list[str]:
-        return _taught_in(self.phases[:-1])
+        """The names of the materials that any earlier phase taught."""
+        return self.schedule.taught_in(range(1, self._phase_number))
 
     @property
     def earlier_materials(self) -> list[str]:
-        return [name for name in self.past_materials if name not in self.new_materials]
+        """The names of the past materials that the present phase does not teach again."""
+        return self.schedule.earlier(self._phase_number)
 
     @property
     def just_learned_materials(self) -> list[str]:
-        """A method that takes over in mid-run has just learned all that went before."""
-        return _taught_in(self.phases[self._first_recent_phase : -1])
+        """The names of the materials that were taught since the method last began a phase.
+
+        That is usually the last phase's. A method that takes over in mid-run gets all of them.
+        """
+        return self.schedule.taught_in(range(self._first_recent_phase, self._phase_number))
 
     @property
     def first_learned_materials(self) -> list[str]:
-        before = _taught_in(self.phases[: self._first_recent_phase])
+        """The names of the materials that were just learned, and never before."""
+        before = self.schedule.taught_in(range(1, self._first_recent_phase))
         return [name for name in self.just_learned_materials if name not in before]
 
     @property
     def _first_recent_phase(self) -> int:
-        """The index of the phase that the method last began, or at most of the previous one."""
+        """The number of the phase that the method last began, but at most of the previous one."""
         last_begun = self.last_begun.get(self.settings.refresh, 1)
-        return max(0, min(last_begun, len(self.phases) - 1) - 1)
+        return max(1, min(last_begun, self._phase_number - 1))
 
     def true_patterns(self, names: Iterable[str]) -> Patterns:
-        """Give the method the patterns of these materials, and charge it for storing old ones."""
+        """Return the patterns of these materials for a method, and count old ones as stored."""
         names = list(names)
         patterns = self.materials.as_taught(names, self.generator)
-        free = {*self.new_materials, *self._at_hand}
+        free = {*self.new_materials, *self._free_materials}
         if stored := [name for name in names if name not in free]:
             charged = patterns if stored == names else self.materials.as_tested(stored)
             self._true_values_read = max(self._true_values_read, charged.values_to_store)
@@ -184,7 +217,8 @@ class Trainer:
 
     @property
     def transfer_method(self) -> type[Method]:
-        return transfer_method(self.settings.method, self.phases[-1].is_transfer_alone)
+        """The method that makes the present phase's transfer."""
+        return transfer_method(self.settings.method, self._phase.is_transfer_alone)
 
     @property
     def is_transferring(self) -> bool:
@@ -196,11 +230,11 @@ class Trainer:
         """Have NET 2 make up to so many updates, within one lesson. Returns those it made."""
         progress = self.progress[-1]
         if (lesson := self._unfinished_lesson) is None:
-            with self._method_at_work(self.transfer_method) as method:
+            with self._charged_method(self.transfer_method) as method:
                 lesson, probes = method.transfer_lesson(self._probes_left)
                 self._note_storage(method, lesson.stored_values)
             progress.probes += probes
-            lesson = self._start(lesson)
+            lesson = self._start_lesson(lesson)
         made, _, is_learned, _ = self._train(lesson, updates, NO_LIMIT, until_learned=True)
         progress.transferred += made
         if is_learned:
@@ -210,10 +244,12 @@ class Trainer:
 
     @property
     def _is_transfer_due(self) -> bool:
-        return self.has_past and self.phases[-1].transfer and not self.progress[-1].learning
+        """Whether this phase has a transfer, and its learning has not yet begun."""
+        return self.has_past and self._phase.transfer and not self.progress[-1].learning
 
     @property
     def _probes_left(self) -> int:
+        """How many more patterns NET 1 may give NET 2 in this phase's transfer."""
         if not self._is_transfer_due or self.progress[-1].net_2_learned:
             return 0
         length = self.transfer_method.transfer_length(self.settings)
@@ -224,7 +260,7 @@ class Trainer:
     def begin_learning(self) -> None:
         """End the transfer, and let the method prepare for the first epoch."""
         if self._is_transfer_due:
-            with self._method_at_work(self.transfer_method) as method:
+            with self._charged_method(self.transfer_method) as method:
                 method.end_transfer()
         self.progress[-1].learning, self.lesson = True, None
         self._begin_method()
@@ -264,11 +300,21 @@ class Trainer:
     # Learning by presentations, as a participant does
 
     def present(self, material: str, sequence: int, epochs: int, protected: bool = True) -> None:
-        """Have NET 1 learn one sequence of a material so many times, after any transfer.
+        """Have NET 1 learn one sequence, as a participant does when it is shown.
 
-        A lesson plans epochs of all the phase's sequences. Here each sequence comes by itself, with
-        its share of the old patterns that such an epoch has. The method takes no part if it is not
-        to be `protected`, or if the material is not one of this phase's.
+        Any transfer that is due is made first. The sequence comes with its share of the old
+        patterns that the method gives for an epoch of the whole phase.
+
+        Parameters
+        ----------
+        material : str
+            If it is not one of this phase's, the method takes no part.
+        sequence : int
+            Its index within the material, from 0.
+        epochs : int
+            How many times it is learned.
+        protected : bool
+            False has it learned without the method.
         """
         while self.is_transferring:
             self.transfer()
@@ -289,33 +335,49 @@ class Trainer:
     def answer(
         self, symbol: str, material: str, context: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Have NET 1 respond to one item of a sequence. Without a `context` it is the cue.
+        """Have NET 1 respond to one item of a sequence, without learning.
 
-        Returns the mean squared distance from its output to each of `materials.answers`, and the
-        context for the next item.
+        Parameters
+        ----------
+        symbol : str
+            The item that it is given.
+        material : str
+            The material that the sequence belongs to, whose tag a cue may carry.
+        context : ndarray or None
+            What the last call returned, or None if this item is the cue.
+
+        Returns
+        -------
+        distances : ndarray, shape (answers,)
+            The mean squared distance from its output to each symbol of `trainer.materials.answers`.
+        context : ndarray
+            For the next item.
         """
         sizes, probe = self.settings.sizes, self._probe
         if context is None:
             probe.inputs[0] = sizes.in_neutral_context(self.materials.cue(symbol, material))
         else:
-            probe.items[0], probe.inputs[0, sizes.item_units :] = (
-                self.materials.codes[symbol],
-                context,
-            )
+            probe.items[0] = self.materials.codes[symbol]
+            probe.inputs[0, sizes.item_units :] = context
         hidden = self.networks[0].complete(probe, cycles=0)
         gaps = self.materials.answer_codes - probe.next_items
         return np.vecdot(gaps, gaps) / sizes.target_units, hidden[0, : sizes.context_units]
 
     def _present_with_shares(self, rows: np.ndarray, epochs: int) -> None:
+        """Have NET 1 learn these rows of the lesson so many times, each followed by old patterns.
+
+        A lesson's old patterns are split evenly among the presentations of the phase's sequences. A
+        new lesson is planned whenever they run out.
+        """
         sequences = sum(len(self.materials.sequences[name]) for name in self.new_materials)
         while epochs:
-            if self.lesson is None or not self._shares:
+            if self.lesson is None or not self._old_shares:
                 lesson = self._next_lesson()
-                self._shares = lesson.old_rows_in_shares(sequences * len(lesson.epoch_ends))
+                self._old_shares = lesson.old_rows_in_shares(sequences * len(lesson.epoch_ends))
                 self.position = len(lesson.rows)  # its own order is not followed
             else:
                 lesson = self.lesson
-            shares, self._shares = self._shares[:epochs], self._shares[epochs:]
+            shares, self._old_shares = self._old_shares[:epochs], self._old_shares[epochs:]
             order = np.concatenate([part for share in shares for part in (rows, share)])
             rate, momentum = self.settings.learning_rate, self.settings.momentum
             self.networks[0].learn(lesson.patterns, order, rate, momentum, anchor=lesson.anchor)
@@ -325,43 +387,51 @@ class Trainer:
 
     @property
     def _method(self) -> type[Method]:
-        """What plans NET 1's lessons in this phase."""
+        """The method that plans NET 1's lessons now. It is `NoRefreshing` if none may act."""
         may_act = self.has_past or self.settings.method.acts_from_the_start
-        return self.settings.method if may_act and self.phases[-1].refreshing else NoRefreshing
+        return self.settings.method if may_act and self._phase.refreshing else NoRefreshing
 
     @property
     def _tolerance(self) -> float:
-        return getattr(self.settings, self.phases[-1].until)
+        """The error within which this phase's material counts as learned."""
+        return getattr(self.settings, self._phase.until)
 
     @property
     def _unfinished_lesson(self) -> Lesson | None:
+        """The present lesson if it has updates left, and otherwise None."""
         return self.lesson if self.lesson and self.position < len(self.lesson.rows) else None
 
     def _begin_method(self) -> None:
         """Call the method's `begin_phase` if it is due. A method may take over in mid-phase."""
-        if self.has_past and self.last_begun.get(self.settings.refresh) != len(self.phases):
-            with self._method_at_work(self.settings.method, self.just_learned_materials) as method:
+        if self.has_past and self.last_begun.get(self.settings.refresh) != self._phase_number:
+            with self._charged_method(self.settings.method, self.just_learned_materials) as method:
                 method.begin_phase()
-            self.last_begun[self.settings.refresh] = len(self.phases)
+            self.last_begun[self.settings.refresh] = self._phase_number
 
     def _next_lesson(self) -> Lesson:
+        """Have the method plan a lesson, count its cost, and make it the present one.
+
+        The settings `shuffled` and `denoising` are applied to it.
+        """
         self._begin_method()
         passes_before = self.spent.forward_passes
-        with self._method_at_work(self._method) as method:
+        with self._charged_method(self._method) as method:
             lesson = method.lesson()
             self._note_storage(method, lesson.stored_values)
         if self.settings.shuffled:
             lesson = lesson.shuffled(self.generator)
-        if lesson.is_fresh:  # what the phase never reaches would not have been made
-            owed = self.spent.forward_passes - passes_before
-            used = np.append(0, np.cumsum(lesson.rows >= lesson.new_rows))
-            lesson = replace(lesson, passes=owed * used // max(used[-1], 1))
+        if lesson.is_fresh:
+            # Patterns are made ahead only for speed, so each one's cost counts when it is learned.
+            passes = self.spent.forward_passes - passes_before
+            old_so_far = np.append(0, np.cumsum(lesson.rows >= lesson.new_rows))
+            lesson = replace(lesson, passes=passes * old_so_far // max(old_so_far[-1], 1))
             self.spent.forward_passes = passes_before
         if self.settings.denoising or self.materials.grammars:  # these are drawn for each epoch
             lesson = lesson.cut_after_epoch(0)
-        return self._start(lesson)
+        return self._start_lesson(lesson)
 
-    def _start(self, lesson: Lesson) -> Lesson:
+    def _start_lesson(self, lesson: Lesson) -> Lesson:
+        """Make a lesson the present one, with noisy inputs if `denoising` asks. Returns it."""
         if self.settings.denoising:
             lesson = replace(lesson, noisy=self._with_noise(lesson.patterns))
         self.lesson, self.position = lesson, 0
@@ -385,7 +455,11 @@ class Trainer:
         until_learned: bool,
         tests: Tests | None = None,
     ) -> tuple[int, int, bool, np.ndarray]:
-        """Follow the lesson. Returns what `Network.learn` does, with the epochs ended second."""
+        """Go on with a lesson for up to so many updates and epochs, and count them.
+
+        Returns the updates made, the epochs ended, whether the lesson's goal was met, and the
+        counts of the `tests`.
+        """
         start, network = self.position, self.networks[lesson.learner - 1]
         ends = lesson.epoch_ends[lesson.epoch_ends > start][:epochs] - start
         if not len(ends):  # every pseudopattern was rejected
@@ -407,12 +481,13 @@ class Trainer:
         self.spent.forward_passes += made
         if lesson.passes is not None:
             self.spent.forward_passes += int(lesson.passes[start + made] - lesson.passes[start])
-        self.last_update = self._describe(lesson, rows[made - 1])
+        self.last_update = self._describe_update(lesson, rows[made - 1])
         if is_learned or not self._unfinished_lesson:
             network.check_health()
         return made, int(ends.searchsorted(made, "right")), is_learned, counts
 
-    def _describe(self, lesson: Lesson, row: int) -> Update:
+    def _describe_update(self, lesson: Lesson, row: int) -> Update:
+        """Say which network learned this row of a lesson, and what kind of pattern it is."""
         if row >= lesson.new_rows:
             return Update(lesson.learner, lesson.kind, None)
         if self.materials.grammars.keys() & self.new_materials:  # its strings are not listed
@@ -420,9 +495,14 @@ class Trainer:
         return Update(1, "item", int(self.materials.rows_of(self.new_materials)[row]))
 
     @contextmanager
-    def _method_at_work(self, kind: type[Method], at_hand: Iterable[str] = ()) -> Iterator[Method]:
-        """Yield a method, and charge it for what it stores and has the networks do meanwhile."""
-        method, self._at_hand, self._true_values_read = kind(self), at_hand, 0
+    def _charged_method(
+        self, kind: type[Method], free_materials: Iterable[str] = ()
+    ) -> Iterator[Method]:
+        """Yield an instance of a method, and then add what it has cost to `spent`.
+
+        That is its updates, forward passes and storage. Reading the `free_materials` costs nothing.
+        """
+        method, self._free_materials, self._true_values_read = kind(self), free_materials, 0
         for network in self.networks:
             network.updates = network.passes = 0
         yield method
@@ -431,7 +511,11 @@ class Trainer:
         self._note_storage(method)
 
     def _note_storage(self, method: Method, in_lesson: int = 0) -> None:
-        """Keep the most values that the method has stored. A lone number is not charged."""
+        """Count the values that the method stores now, and keep the largest count in `spent`.
+
+        They are those `in_lesson`, the true items that it read, NET 2 if it uses that, and the
+        arrays in its memory. An array that is a single number is not counted.
+        """
         stored = in_lesson + self._true_values_read
         if method.uses_net_2:
             stored += self.settings.sizes.weights
@@ -444,7 +528,3 @@ class Trainer:
             if values.ndim:
                 stored += values.size
         self.spent.stored_values = max(self.spent.stored_values, stored)
-
-
-def _taught_in(phases: list[Phase]) -> list[str]:
-    return list(dict.fromkeys(name for phase in phases for name in phase.learn))

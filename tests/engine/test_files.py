@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine import InputError, Run, Simulation, built_in_names, load
-from engine.simulation.files import from_toml, to_toml
+from engine.simulation.files import from_toml, save_simulation, to_toml
 
 SAMPLES = Path(__file__).parents[1] / "samples"
 
@@ -27,9 +27,10 @@ def sequences(simulation):
 
 
 @pytest.mark.parametrize("name", built_in_names())
-def test_every_built_in_survives_being_written_out(name):
+def test_every_built_in_survives_being_written_out(name, tmp_path):
     simulation = load(name)
-    again = from_toml(to_toml(simulation), Path("copy.toml"))
+    save_simulation(simulation, tmp_path / "copy.toml")
+    again = load(tmp_path / "copy.toml")
     assert simulation.name == name
     assert not simulation.warnings()
     assert again.replace_unchecked(settings=simulation.settings) == simulation

@@ -79,6 +79,46 @@ def test_a_row_that_is_unlike_the_others_is_asked_about(tmp_path, header):
     assert sequences(simulation) == ["dog cat owl", "sun sky sea"]
 
 
+@pytest.mark.parametrize(
+    ("name", "header", "rows"),
+    [
+        ("a.csv", "tiere", ["hund", "katze", "maus"]),
+        ("a.csv", "Code", ["W5NGP", "ZH4RT"]),
+        ("a.csv", "zeile", ["the river turns", "the town sleeps"]),
+        ("a.csv", "eins,zwei,drei", ["dog,cat,owl", "sun,sky,sea"]),
+        ("a.csv", "eins,zwei,drei", ["dog,cat", "sun,sky,sea"]),
+        ("a.csv", "eins;zwei;drei", ["a;b;c", "d;e;f"]),
+        ("a.txt", "eins\tzwei\tdrei", ["dog\tcat\towl", "sun\tsky\tsea"]),
+        ("a.txt", "Tiere", ["hund", "katze", "maus"]),
+        ("a.txt", "tiere:", ["hund", "katze", "maus"]),
+        ("a.txt", "Zahlen", ["1384", "9021"]),
+    ],
+)
+def test_an_unknown_header_over_words_is_asked_about(tmp_path, name, header, rows):
+    (path := tmp_path / name).write_text("\n".join(rows))
+    clean = sequences(load(path, header_row=0))
+    path.write_text("\n".join([header, *rows]))
+    with pytest.raises(AmbiguityError, match="line 1 looks like a header") as refusal:
+        load(path)
+    assert sequences(load(path, **refusal.value.choices["to leave it out"])) == clean
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "W5NGP\nZH4RT\nB7KLM"),
+        ("a.csv", "a,b,c\nd,e,f\ng,h,i"),
+        ("a.csv", "do,re,mi\nmi,fa,sol\nla,si,do"),
+        ("a.csv", "The river turns\nThe town sleeps\nA heron waits"),
+        ("a.txt", "memory\nflights\nbanana"),
+        ("a.txt", "do re mi\nfa sol la\nsi ut ti"),
+    ],
+)
+def test_a_first_row_that_is_plainly_material_is_not_asked_about(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert len(sequences(load(tmp_path / name))) == 3
+
+
 def test_a_read_me_is_not_learned():
     with pytest.raises(AmbiguityError, match=r"--sheet README .* --sheet data"):
         load("readme-first.xlsx")

@@ -69,6 +69,14 @@ def test_step_size_and_watching_change_nothing(procedure, steps):
     assert ending(stepped) == ending(whole)
 
 
+@pytest.mark.parametrize("network", [0, 3])
+def test_there_are_only_two_networks_to_watch(network):
+    run = Run(small())
+    for watch in run.recall, lambda network: run.pseudopatterns(1, network):
+        with pytest.raises(InputError, match="1 for NET 1 or 2 for NET 2"):
+            watch(network)
+
+
 @given(procedures, st.integers(0, 40))
 def test_recording_changes_nothing(procedure, every):
     assert ending(Run(small(**procedure, record_every=every))) == ending(Run(small(**procedure)))

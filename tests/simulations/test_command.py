@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from analysis import style
 from engine import built_in_names, load
 from engine.simulation.files import save_simulation
 
@@ -37,19 +38,27 @@ def briefly(simulation):
     def cut(phases):
         return [each.model_copy(update={"epochs": each.epochs and 2}) for each in phases]
 
+    short = {"max_epochs": 30, "transfer_pseudopatterns": 200}
     return simulation.replace_unchecked(
         replications=2,
         phases=cut(simulation.phases),
         conditions={
-            name: own | {"phases": cut(own.get("phases", ()))}
+            name: own
+            | {key: short[key] for key in short.keys() & own.keys()}
+            | {"phases": cut(own.get("phases", ()))}
             for name, own in simulation.conditions.items()
         },
-        settings=simulation.settings | {"max_epochs": 30, "transfer_pseudopatterns": 200},
+        settings=simulation.settings | short,
     )
 
 
 @pytest.mark.parametrize("name", built_in_names())
-def test_every_built_in_runs_and_draws(rsrn, name):
+def test_every_built_in_runs_and_draws(rsrn, name, monkeypatch):
+    def save_only_svg(figure, file, kind):
+        """Other tests check that a figure is also saved as PNG and PDF."""
+        return style.save(figure, file, kind) if kind == "svg" else {}
+
+    monkeypatch.setattr("analysis.documents.save", save_only_svg)
     save_simulation(briefly(load(name)), Path(f"{name}.toml"))
     answer = rsrn("simulate", f"{name}.toml", "--workers", 1, "--out", "out")
     assert answer.status == 0, answer.err
@@ -58,7 +67,7 @@ def test_every_built_in_runs_and_draws(rsrn, name):
     assert table.replication.size == table.synthetic.sum()
     assert set(table.condition) == set(simulation.conditions)
     assert (table.updates > 0).all()
-    assert {path.stem for path in Path("out").glob("*.png")} == {
+    assert {path.stem for path in Path("out").glob("*.svg")} == {
         *simulation.figures,
         *["sweep"] * bool(simulation.sweep),
     }

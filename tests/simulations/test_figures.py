@@ -111,6 +111,14 @@ def test_a_sweep_of_two_settings():
     assert ticks(axes.yaxis) == {0: "0.0", 1: "0.2", 2: "0.5"}
 
 
+def test_a_figure_says_how_many_of_its_maps_it_has_no_room_for(figures):
+    sweep = {"max_epochs": [1, 2], "momentum": [0, 0.5], "learning_rate": [0.1, 0.2, 0.3, 0.4]}
+    phases, conditions = [{"learn": "A"}, {"learn": "B"}], {"none": CONDITIONS["none"]}
+    results = run(sweep, phases=phases, conditions=conditions, replications=1, figures=[])
+    assert "The first 6 of 8 rows" in analysis.draw(results)["sweep"].get_suptitle()
+    assert not any("The first" in figure.get_suptitle() for figure in figures.values())
+
+
 @pytest.fixture(scope="module")
 def giving_up():
     """Five epochs are too few to learn a sequence."""
@@ -205,6 +213,15 @@ def test_the_familiarity_of_each_string():
     table = results.table().set_index("material").familiarity
     for drawn, material in zip(axes.lines, ticks(axes.yaxis).values(), strict=True):
         assert drawn.get_xdata().mean() == pytest.approx(table[material], abs=0.02)
+
+
+def test_familiarity_leaves_out_the_runs_that_the_means_do():
+    phases = {"long": [{"learn": "A"}], "short": [{"learn": "A", "epochs": 1}]}
+    conditions = {name: {"phases": own} for name, own in phases.items()}
+    asked = {"more_measures": ["familiarity"], "figures": ["familiarity"], "given_learned": "A"}
+    figure = analysis.draw(run(conditions=conditions, replications=1, **asked))["familiarity"]
+    assert "leave out 1 of 2 runs" in figure.get_suptitle()
+    assert [axes.get_title() for axes in figure.axes] == ["long"]
 
 
 @pytest.mark.filterwarnings("error")

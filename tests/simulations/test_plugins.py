@@ -126,6 +126,17 @@ def test_results_of_code_without_a_file_say_what_they_need(tmp_path):
     assert len(engine.load_results(tmp_path, trust=simulation.plugins.parts)) == 1
 
 
+def test_results_open_again_whatever_the_default_of_a_setting(tmp_path):
+    simulation = with_method(bias=engine.Setting(-0.5, "Negative.")).replace(figures=[])
+    analysis.write(engine.simulate(simulation.replace(replications=1), workers=1), tmp_path)
+    again = engine.load_results(tmp_path, trust=simulation.plugins.parts)
+    assert again.simulation.settings["bias"] == -0.5
+    with pytest.raises(InputError, match="default 0, but allows only 1 to 9"):
+        engine.Setting(0, "Too low.", minimum=1, maximum=9)
+    with pytest.raises(InputError, match="default 'c', but allows only a, b"):
+        engine.Setting("c", "Not a choice.", choices=["a", "b"])
+
+
 def test_a_misspelled_hook_and_a_missing_name_are_named(echoes):
     with pytest.raises(InputError, match="Name it before_epoch"):
         with_method(before_epochs=lambda self: None)

@@ -2,11 +2,14 @@
 
 import importlib
 import os
+import re
 import shutil
+import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pandas as pd
@@ -123,6 +126,50 @@ def test_runs_are_reused_only_to_finish_what_the_same_code_began(code, tmp_path)
     interrupted(code, file)
     (code / "helper_of_mine.py").write_text("OFFSET = 20")
     assert reused_and_levels() == (0, {121})
+
+
+@pytest.mark.parametrize(
+    ("read", "data", "padding", "workers"),
+    [
+        ('(HERE / "level.txt").read_text()', "code/level.txt", 2**20, 1),
+        ('(HERE / ("other" + "." + "dat")).read_text()', "code/other.dat", 0, 1),
+        ('np.loadtxt(str(HERE.parent / "elsewhere"))', "elsewhere", 0, 2),
+    ],
+    ids=["large", "computed name", "another folder, on workers"],
+)
+def test_an_edit_to_any_file_that_the_code_read_stops_the_reuse(
+    code, tmp_path, pool, read, data, padding, workers
+):
+    def simulate(**options):
+        simulation = engine.load(code / "sim.toml", trust=True)
+        results = engine.simulate(simulation, pool if workers > 1 else 1, file=file, **options)
+        found = results.reused, set(results.table().level)
+        results.close()
+        return found
+
+    def finish_after(edit):
+        simulate()
+        with closing(sqlite3.connect(file)) as database, database:
+            database.execute("DELETE FROM runs WHERE number > 0")  # as if it was interrupted
+        edit()
+        return simulate()
+
+    plugin = re.sub("LEVEL = .*", "HERE = Path(__file__).parent", PLUGIN)
+    (code / "mine.py").write_text(plugin.replace("LEVEL", f"float({read})"))
+    data, file = tmp_path / data, tmp_path / "runs.sqlite"
+    data.write_text("1" + " " * padding)
+    assert finish_after(lambda: (code / "notes.txt").write_text("unread")) == (1, {111})
+    assert finish_after(lambda: data.write_text("2.0" + " " * padding)) == (0, {112})
+
+
+def test_runs_of_python_objects_are_never_reused(code, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(code)
+    mine = importlib.import_module("mine")
+    simulation, stop = engine.load(code / "sim.toml", trust=[mine.level]), threading.Event()
+    file = tmp_path / "runs.sqlite"
+    assert levels(simulation, file=file, stop=stop, on_run=lambda _: stop.set()) == {111}
+    mine.LEVEL = 2
+    assert levels(simulation, file=file) == {112}
 
 
 def test_workers_run_the_code_as_it_was_read_whatever_becomes_of_its_files(code, pool):

@@ -22,6 +22,7 @@ from engine.network.kernels.learning import Rule
 
 @subkernel
 def pull(net: Wiring, anchor: PaddedAnchor, rule: Rule) -> None:
+    """Move every weight of both layers one step toward its anchor's centre."""
     rate, momentum = rule
     step = rate / (1 - momentum)
     _pull_layer(net.hidden.weights, anchor.hidden_centres, anchor.hidden_stiffness, step)
@@ -32,6 +33,7 @@ def pull(net: Wiring, anchor: PaddedAnchor, rule: Rule) -> None:
 def _pull_layer(
     weights: np.ndarray, centres: np.ndarray, stiffness: np.ndarray, step: float
 ) -> None:
+    """Move one layer's weights toward their centres, in place, by the implicit step above."""
     for panel in range(weights.shape[0]):
         for sender in range(weights.shape[1]):
             at = (panel, sender, 0)

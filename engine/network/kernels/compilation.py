@@ -17,7 +17,11 @@ Function = TypeVar("Function", bound=Callable)
 
 
 def _cache_folder() -> Path | None:
-    # Numba notices a change only in a kernel's own file, not in the files it calls into.
+    """Create and return the folder for compiled kernels, or None if it cannot be written.
+
+    Its name is a digest of all the kernels' source. Numba itself notices a change only in a
+    kernel's own file, and not in the files that it calls into.
+    """
     paths = [*sorted(Path(__file__).parent.glob("*.py")), Path(arrays.__file__)]
     sources = b"".join(path.read_bytes() for path in paths)
     folder = platformdirs.user_cache_path("rsrn-lab") / hashlib.sha256(sources).hexdigest()[:16]
@@ -37,16 +41,17 @@ _OPTIONS = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy", "_n
 
 
 def cache_is_empty() -> bool:
+    """Whether there is a folder for compiled kernels, and none has been compiled into it yet."""
     return _CACHE_FOLDER is not None and not any(_CACHE_FOLDER.rglob("*.nbi"))
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls: cached on disk, and free of the GIL."""
-    others_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE_FOLDER)
+    previous_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE_FOLDER)
     try:
         return numba.njit(cache=_CACHE_FOLDER is not None, **_OPTIONS)(function)
     finally:
-        numba.config.CACHE_DIR = others_folder
+        numba.config.CACHE_DIR = previous_folder
 
 
 def subkernel(function: Function) -> Function:
@@ -61,6 +66,7 @@ class _Announcer(event.Listener):
     announced = False
 
     def on_start(self, compilation: event.Event) -> None:
+        """Log one warning about the wait, when the first of our kernels starts to compile."""
         module = compilation.data["dispatcher"].py_func.__module__
         if module.startswith(__package__) and not self.announced:
             self.announced = True
@@ -69,6 +75,7 @@ class _Announcer(event.Listener):
             )
 
     def on_end(self, compilation: event.Event) -> None:
+        """Do nothing. Numba requires a listener to have this method."""
         pass
 
 

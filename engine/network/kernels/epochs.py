@@ -8,7 +8,7 @@ from engine.network.kernels.layout import Activity, Exam, PaddedAnchor, PaddedPa
 from engine.network.kernels.learning import Rule, learn
 from engine.network.kernels.recall import Goal, Trace, is_learned, score
 
-# After which epochs, counted from 0, what is tested, room for it, and the scores of each test.
+# The epochs after which to test (from 0), the test, scratch memory, and an array for the scores.
 Tests = tuple[np.ndarray, Exam, Trace, np.ndarray]
 
 
@@ -27,27 +27,30 @@ def train(
 ) -> tuple[int, bool]:
     """Learn `rows` in order from these `inputs`, and stop at an epoch's end if the goal is met.
 
-    A goal of no patterns is not checked. Checks and tests use the second activity, and so leave
-    the context alone. With an anchor, the weights are pulled toward it after every update.
+    `epoch_ends` are the updates made by the end of each epoch. A goal of no patterns is not
+    checked. Learning uses the first of the `activities`. Checks and tests use the second, so that
+    they leave the context alone. With an anchor, the weights are pulled toward it after every
+    update.
+
     Returns the updates made and whether the goal was met.
     """
     training, checking = activities
     has_goal = goal[1] > goal[0]
-    after, exam, trace, scores = tests
+    test_epochs, test, trace, scores = tests
     presented = PaddedPatterns(inputs, patterns.outputs, patterns.context)
     done = tested = 0
     for epoch in range(len(epoch_ends) + 1):
-        is_whole = epoch < len(epoch_ends)
-        end = epoch_ends[epoch] if is_whole else len(rows)
+        is_whole_epoch = epoch < len(epoch_ends)
+        end = epoch_ends[epoch] if is_whole_epoch else len(rows)
         while done < end:
             stop = end if anchor is None else done + 1
             learn(net, training, presented, rows[done:stop], rule)
             if anchor is not None:
                 pull(net, anchor, rule)
             done = stop
-        if is_whole and tested < len(after) and after[tested] == epoch:
-            score(net, checking, exam, trace, scores[tested])
+        if is_whole_epoch and tested < len(test_epochs) and test_epochs[tested] == epoch:
+            score(net, checking, test, trace, scores[tested])
             tested += 1
-        if is_whole and has_goal and is_learned(net, checking, patterns, goal):
+        if is_whole_epoch and has_goal and is_learned(net, checking, patterns, goal):
             return done, True
     return done, False

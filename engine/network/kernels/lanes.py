@@ -20,7 +20,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 REGISTER = 16 if "+avx512f" in _FEATURES else 8
-# As many as leave six sums of them room in the registers, of which AVX-512 has twice as many.
+# Chosen so that six running sums fit in the registers. AVX-512 has twice as many registers.
 LANES = 64 if REGISTER == 16 else 16
 _CACHE_LINE = 64
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -29,11 +29,12 @@ _INTEGERS = ir.VectorType(ir.IntType(32), LANES)
 
 
 def padded(units: int) -> int:
-    return -(-units // LANES) * LANES
+    """Round a number of units up to a multiple of `LANES`."""
+    return math.ceil(units / LANES) * LANES
 
 
 def zeros(*shape: int) -> np.ndarray:
-    """A float32 array whose rows are padded to whole `Lanes` and start on a cache line."""
+    """Return float32 zeros whose rows are padded to whole `Lanes` and start on a cache line."""
     shape = (*shape[:-1], padded(shape[-1]))
     size = math.prod(shape)
     memory = np.zeros(size + _CACHE_LINE // 4, np.float32)
@@ -42,6 +43,8 @@ def zeros(*shape: int) -> np.ndarray:
 
 
 class Lanes(types.Type):
+    """The Numba type of a vector of `LANES` float32 values."""
+
     def __init__(self) -> None:
         super().__init__(name="Lanes")
 
@@ -53,6 +56,10 @@ register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind,
 def _address(
     context: Any, builder: Any, signature: Any, arguments: Any, kind: Any = _FLOATS
 ) -> Any:
+    """Emit LLVM code for a pointer to `array[index]`, cast to point at a vector of this kind.
+
+    The array and the index are the first two `arguments` of an intrinsic.
+    """
     array = context.make_array(signature.args[0])(context, builder, arguments[0])
     is_vector = signature.args[0].ndim == 1
     index = [arguments[1]] if is_vector else cgutils.unpack_tuple(builder, arguments[1])
@@ -62,7 +69,7 @@ def _address(
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """`load(vector, k)` or `load(matrix, (row, k))`: the values from `k` on."""
+    """Read `LANES` values from an array, as `load(vector, k)` or `load(matrix, (row, k))`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, signature, arguments), align=4)
@@ -72,7 +79,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
-    """The reverse of `load`."""
+    """Write `Lanes` into an array, from the index on. It is the reverse of `load`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
@@ -81,10 +88,12 @@ def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
 
 
 def _index_type(array: Any) -> Any:
+    """Return the Numba type of an index into this array: an integer, or a tuple of them."""
     return types.intp if array.ndim == 1 else types.UniTuple(types.intp, array.ndim)
 
 
 def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
+    """Emit LLVM code that copies a number into every lane. `Lanes` are returned unchanged."""
     if kind == _lanes:
         return value
     single = context.cast(builder, value, kind, types.float32)
@@ -94,13 +103,14 @@ def _spread(context: Any, builder: Any, value: Any, kind: Any) -> Any:
 
 @intrinsic
 def spread(typing: Any, number: Any) -> Any:
-    """One number in every lane."""
+    """Return `Lanes` with the same number in every lane."""
     return _lanes(number), lambda context, builder, _, values: _spread(
         context, builder, values[0], number
     )
 
 
 def _sum(builder: Any, vector: Any) -> Any:
+    """Emit LLVM code that adds up the elements of a vector."""
     kind = ir.FunctionType(ir.FloatType(), [ir.FloatType(), vector.type])
     name = f"llvm.vector.reduce.fadd.v{vector.type.count}f32"
     reduce = cgutils.get_or_insert_function(builder.module, kind, name)
@@ -109,7 +119,7 @@ def _sum(builder: Any, vector: Any) -> Any:
 
 @intrinsic
 def total(typing: Any, values: Any) -> Any:
-    """The sum of all lanes."""
+    """Return the sum of all lanes, as one number."""
     return types.float32(_lanes), lambda context, builder, _, values: _sum(builder, values[0])
 
 
@@ -135,7 +145,7 @@ def add_to_sum(typing: Any, sums: Any, index: Any, values: Any) -> Any:
 
 @intrinsic
 def take_sum(typing: Any, sums: Any, index: Any) -> Any:
-    """The running sum at `(row, 0)` as one number. It restarts from zero."""
+    """Return the running sum at `(row, 0)` as one number, and reset it to zero."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments, _REGISTER)
@@ -148,7 +158,7 @@ def take_sum(typing: Any, sums: Any, index: Any) -> Any:
 
 @intrinsic
 def truncated(typing: Any, values: Any) -> Any:
-    """Each lane without its fraction."""
+    """Round each lane toward zero."""
     return _lanes(_lanes), lambda context, builder, _, values: builder.sitofp(
         builder.fptosi(values[0], _INTEGERS), _FLOATS
     )
@@ -156,14 +166,20 @@ def truncated(typing: Any, values: Any) -> Any:
 
 @intrinsic
 def from_exponent(typing: Any, values: Any) -> Any:
-    """2 ** (n − 127) for each whole n from 1 to 254: n becomes a float's exponent bits."""
+    """Return 2 ** (n − 127) for each lane's whole number n, which must be from 1 to 254.
+
+    This is fast because n is written straight into a float's exponent bits.
+    """
     return _lanes(_lanes), lambda context, builder, _, values: builder.bitcast(
         builder.shl(builder.fptosi(values[0], _INTEGERS), _INTEGERS([23] * LANES)), _FLOATS
     )
 
 
 def _define(functions: list[Callable], emit: Callable) -> None:
-    """Let a function of two numbers take `Lanes` on either side or on both."""
+    """Teach Numba to apply these binary operators to `Lanes`, or to `Lanes` and a number.
+
+    `emit` takes an LLVM builder and the two operands, and emits the instruction.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         pairs = zip(arguments, signature.args, strict=True)

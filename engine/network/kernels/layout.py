@@ -20,6 +20,8 @@ class Layer(NamedTuple):
 
 
 class Activity(NamedTuple):
+    """The activity of every unit for one pattern, with that pattern's target."""
+
     input: np.ndarray  # item, context, 1
     hidden: np.ndarray  # hidden units, 1
     output: np.ndarray  # copy of the input, next item
@@ -31,7 +33,7 @@ class Wiring(NamedTuple):
 
     hidden: Layer
     output: Layer
-    blame: np.ndarray  # (hidden, REGISTER): error being sent back to each hidden unit
+    error_sums: np.ndarray  # (hidden, REGISTER): the error being sent back to each hidden unit
     item_units: int
     context_units: int
     hidden_units: int
@@ -48,11 +50,11 @@ class PaddedPatterns(NamedTuple):
 
 
 class Exam(NamedTuple):
-    """What a test of recall is made of."""
+    """A test of recall, as the kernels take it."""
 
     patterns: PaddedPatterns
     codes: np.ndarray  # of the symbols that a recalled item can be taken for
-    tolerance: float
+    tolerance: float  # a unit that is further from its target is incorrect
 
 
 class PaddedAnchor(NamedTuple):

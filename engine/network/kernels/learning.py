@@ -6,7 +6,7 @@ Ans, Rousset, French & Musca (2004), sections 2.3 to 2.6 and 4.2:
     hidden delta   δ = h (1 − h) Σ w δ_output          with the weights before their change
     change         Δw = rate · δ · sender + momentum · previous Δw
 
-Fetching the weights takes longer than the arithmetic. So a pattern's change is left *owed*, and
+Fetching the weights takes longer than the arithmetic. So a pattern's change is left *pending*, and
 each weight is changed as the next pattern is about to use it: the same sums, with one fetch.
 """
 
@@ -32,38 +32,38 @@ def learn(
     hidden, output = net.hidden, net.output
     panels = len(output.weights)
     for step, row in enumerate(rows):
-        owed = step > 0
+        pending = step > 0
         present(net, now, patterns, row)
-        activate_hidden(net, now, rule, owed)
+        activate_hidden(net, now, rule, pending)
         for start in range(0, panels, 2):
             stop = min(start + 2, panels)
-            activate(output, start, stop, now.hidden, now.output, rule, owed)
+            activate(output, start, stop, now.hidden, now.output, rule, pending)
             for first in range(start * LANES, stop * LANES, LANES):
                 target = load(now.target, first) * load(output.alive, first)
                 store(output.deltas, first, target - load(now.output, first))
             send_back(net, start, stop - 1)
         for unit in range(net.hidden_units):
-            hidden.deltas[unit] = take_sum(net.blame, (unit, 0))
+            hidden.deltas[unit] = take_sum(net.error_sums, (unit, 0))
         for first in range(0, net.hidden_units, LANES):
             h = load(now.hidden, first)
             store(hidden.deltas, first, h * (1.0 - h) * load(hidden.deltas, first))
         copy_row(now.input, hidden.senders)
         copy_row(now.hidden, output.senders)
-    for layer in (hidden, output):  # leave nothing owed
+    for layer in (hidden, output):  # make the last pattern's pending change
         for panel in range(len(layer.weights) if len(rows) else 0):
             net_input(layer, panel, layer.senders, rule, True)
 
 
 @subkernel
-def net_input(layer: Layer, panel: int, senders: np.ndarray, rule: Rule, owed: bool) -> Any:
-    """The net input of one panel of units, after the weight change if one is owed."""
+def net_input(layer: Layer, panel: int, senders: np.ndarray, rule: Rule, pending: bool) -> Any:
+    """Return the net input of one panel of units. A `pending` weight change is made first."""
     rate, momentum = rule
     step = rate * load(layer.deltas, panel * LANES)
     total = spread(0.0)
     for sender in range(layer.weights.shape[1]):
         at = (panel, sender, 0)
         weight = load(layer.weights, at)
-        if owed:
+        if pending:
             change = step * layer.senders[sender] + (momentum * load(layer.momenta, at) + _TINY)
             weight += change
             store(layer.momenta, at, change)
@@ -74,15 +74,18 @@ def net_input(layer: Layer, panel: int, senders: np.ndarray, rule: Rule, owed: b
 
 @subkernel
 def send_back(net: Wiring, panel: int, other: int) -> None:
-    """Σ w δ from one or two panels of output units, while their weights are still in the cache."""
+    """Add the error that two panels of output units send back (Σ w δ) to `net.error_sums`.
+
+    It is called while their weights are still in the cache. If `other` is `panel`, it counts once.
+    """
     weights, deltas = net.output.weights, net.output.deltas
     delta, other_delta = load(deltas, panel * LANES), load(deltas, other * LANES) * (other - panel)
     for unit in range(net.hidden_units):
-        blame = (
+        errors = (
             delta * load(weights, (panel, unit, 0)),
             other_delta * load(weights, (other, unit, 0)),
         )
-        add_to_sum(net.blame, (unit, 0), blame)
+        add_to_sum(net.error_sums, (unit, 0), errors)
 
 
 @subkernel
@@ -93,11 +96,14 @@ def activate(
     senders: np.ndarray,
     into: np.ndarray,
     rule: Rule,
-    owed: bool,
+    pending: bool,
 ) -> None:
-    """Write the activities of the panels from `start` up to `stop`."""
+    """Compute the activities of a layer's panels from `start` up to `stop`, and write them `into`.
+
+    A `pending` weight change is made on the way.
+    """
     for panel in range(start, stop):
-        if owed:  # each case gets a loop of its own
+        if pending:  # each case gets a loop of its own
             store(into, panel * LANES, net_input(layer, panel, senders, rule, True))
         else:
             store(into, panel * LANES, net_input(layer, panel, senders, rule, False))
@@ -106,14 +112,18 @@ def activate(
 
 
 @subkernel
-def activate_hidden(net: Wiring, now: Activity, rule: Rule, owed: bool) -> None:
-    activate(net.hidden, 0, len(net.hidden.weights), now.input, now.hidden, rule, owed)
+def activate_hidden(net: Wiring, now: Activity, rule: Rule, pending: bool) -> None:
+    """Compute `now.hidden` from `now.input`, and set the hidden layer's bias unit to 1."""
+    activate(net.hidden, 0, len(net.hidden.weights), now.input, now.hidden, rule, pending)
     now.hidden[net.hidden_units] = 1
 
 
 @subkernel
 def present(net: Wiring, now: Activity, patterns: PaddedPatterns, row: int) -> None:
-    """Set the input and the target. The context is part of the input, so of its copy too."""
+    """Copy one pattern into `now.input` and `now.target`, and fill in its context.
+
+    The context is part of the input, so it is also written into the target of the input's copy.
+    """
     copy_row(patterns.inputs[row], now.input)
     copy_row(patterns.outputs[row], now.target)
     now.input[net.item_units + net.context_units] = 1
@@ -128,5 +138,6 @@ def present(net: Wiring, now: Activity, patterns: PaddedPatterns, row: int) -> N
 
 @subkernel
 def copy_row(source: np.ndarray, destination: np.ndarray) -> None:
+    """Copy one padded row into another."""
     for first in range(0, len(source), LANES):
         store(destination, first, load(source, first))

@@ -13,7 +13,7 @@ _BIAS = 127.0  # of a float32's exponent
 
 @subkernel
 def logistic(net: Any) -> Any:
-    """1 / (1 + exp(−net)), with the exponential split into 2^whole × 2^fraction."""
+    """Return 1 / (1 + exp(−net)) for each lane. The exponential is 2^whole × 2^fraction."""
     power = min(max(net * -_LOG2_E, -_LIMIT), _LIMIT)
     exponent = truncated(power + (_BIAS + 0.5))
     x = power - (exponent - _BIAS)

@@ -15,7 +15,7 @@ Trace = tuple[np.ndarray, np.ndarray, np.ndarray]  # inputs, hidden activity, ne
 
 @subkernel
 def recall_next(net: Wiring, now: Activity, patterns: PaddedPatterns, row: int) -> None:
-    """Make one step of recall. After the cue, the item is the network's own last output."""
+    """Make one step of recall, into `now`. After the cue, the input is the last output."""
     present(net, now, patterns, row)
     if patterns.context[row] == CARRIED:
         recalled = now.output[net.copy_units :]
@@ -28,7 +28,7 @@ def recall_next(net: Wiring, now: Activity, patterns: PaddedPatterns, row: int) 
 
 @subkernel
 def _forward(layer: Layer, start: int, senders: np.ndarray, into: np.ndarray) -> None:
-    """Write the activities of the panels from `start` on.
+    """Compute the activities of a layer's panels from `start` on, without learning.
 
     Each addition to a sum waits for the last, so two panels at once take no longer than one.
     """
@@ -67,25 +67,29 @@ def is_learned(net: Wiring, now: Activity, patterns: PaddedPatterns, goal: Goal)
 
 
 @kernel
-def score(net: Wiring, now: Activity, exam: Exam, trace: Trace, scores: np.ndarray) -> None:
-    """Recall every pattern. Fill `scores` (rows, 4), and as many rows of `trace` as it has."""
-    (patterns, codes, tolerance), (inputs, hidden, items) = exam, trace
+def score(net: Wiring, now: Activity, test: Exam, trace: Trace, scores: np.ndarray) -> None:
+    """Recall every pattern of a test, and write each one's four counts into `scores`.
+
+    The inputs, hidden activities and recalled items go into `trace`. A trace of one row is only
+    scratch memory.
+    """
+    (patterns, codes, tolerance), (inputs, hidden, items) = test, trace
     for row in range(len(scores)):
         recall_next(net, now, patterns, row)
-        at = min(row, len(items) - 1)
+        trace_row = min(row, len(items) - 1)
         output, target = now.output[net.copy_units :], now.target[net.copy_units :]
         squares = 0.0
         for unit in range(net.target_units):
-            items[at, unit] = output[unit]
+            items[trace_row, unit] = output[unit]
             squares += (target[unit] - output[unit]) ** 2
         for unit in range(inputs.shape[1]):
-            inputs[at, unit] = now.input[unit]
+            inputs[trace_row, unit] = now.input[unit]
         for unit in range(hidden.shape[1]):
-            hidden[at, unit] = now.hidden[unit]
+            hidden[trace_row, unit] = now.hidden[unit]
         scores[row, INCORRECT_UNITS] = units_beyond(net, now, tolerance)
         scores[row, WRONG_SIDE_UNITS] = units_beyond(net, now, 0.5)
         scores[row, RMS] = np.sqrt(squares / net.target_units)
-        scores[row, NEAREST_CODE] = nearest(items[at], codes)
+        scores[row, NEAREST_CODE] = nearest(items[trace_row], codes)
 
 
 @subkernel

@@ -29,6 +29,10 @@ def reverberate(
 
 @subkernel
 def _propagate(layer: Layer, senders: np.ndarray, receivers: np.ndarray, units: int) -> None:
+    """Compute the activities of a layer's first `units` units, for each row of `senders`.
+
+    They are written into the same row of `receivers`.
+    """
     bias, last = layer.weights.shape[1] - 1, len(senders) - 1
     for panel, first in enumerate(range(0, units, LANES)):
         for row in range(0, len(senders), 6):  # six inputs' sums just fit in the registers
@@ -49,8 +53,8 @@ def _propagate(layer: Layer, senders: np.ndarray, receivers: np.ndarray, units: 
                 d += given[3][sender] * weight
                 e += given[4][sender] * weight
                 f += given[5][sender] * weight
-            for at, net_input in enumerate((a, b, c, d, e, f)):
-                store(receivers, (min(row + at, last), first), net_input)
+            for offset, net_input in enumerate((a, b, c, d, e, f)):
+                store(receivers, (min(row + offset, last), first), net_input)
         alive = load(layer.alive, first)
         for row in range(len(senders)):
             store(receivers, (row, first), logistic(load(receivers, (row, first))) * alive)

@@ -140,10 +140,10 @@ class SweepChart:
 
         simulation, view, cells = self.simulation, self.view, defaultdict(list)
         schedules = {name: simulation.schedule(name) for name in simulation.conditions}
-        takes_all = not any(counted_runs.is_met(rows, simulation) for rows in runs)
+        takes_all = not any(counted_runs.has_learned_given(rows, simulation) for rows in runs)
         for rows in runs:
             gave_up = any(counted_runs.gave_up(row, schedules[row["condition"]]) for row in rows)
-            counts = takes_all or counted_runs.is_met(rows, simulation)
+            counts = takes_all or counted_runs.has_learned_given(rows, simulation)
             for row in rows:
                 is_held = all(row[name] == level for name, level in view.held.items())
                 if is_held and row.get(view.measure) is not None:

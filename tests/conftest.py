@@ -70,6 +70,18 @@ def rsrn(capsys, tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def blank_figures(monkeypatch):
+    """Reports get empty files for their figures, since rendering is most of an analysis's time."""
+
+    def save(figure, file, kind):
+        if isinstance(file, Path):
+            file.touch()
+        return {}
+
+    monkeypatch.setattr("analysis.documents.save", save)
+
+
+@pytest.fixture
 def display():
     """The name of a new virtual X screen."""
     if sys.platform != "linux":

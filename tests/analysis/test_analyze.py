@@ -86,7 +86,7 @@ def test_a_study_with_no_session_says_so(rsrn):
     assert "no complete session" in rsrn("compare", "s").err
 
 
-def test_cut_off_and_interrupted_sessions_are_listed_and_left_out(study):
+def test_cut_off_and_interrupted_sessions_are_listed_and_left_out(study, blank_figures):
     early, late, resumed = open_scores(study).sessions.analysed[:3]
     before = len(open_scores(study).sample())
     for session, kept in (early, 50), (late, -30):
@@ -207,7 +207,7 @@ def test_the_baseline_of_intrusions_is_the_errors_of_sub_phases_4_and_5(study):
     assert found[None].total() == wrong["subphase_4"] + wrong["subphase_5"] > 0
 
 
-def test_a_missing_log_is_reported_and_an_export_is_read(rsrn):
+def test_a_missing_log_is_reported_and_an_export_is_read(rsrn, blank_figures):
     rsrn("study", "new", "s")
     rsrn("study", "dry-run", "s", "--participants", 6, "--out", "d")
     assert "no log here" not in repr(rsrn("study", "status", "d"))

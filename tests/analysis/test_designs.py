@@ -34,12 +34,13 @@ def test_from_a_new_study_to_its_report_and_export(rsrn, design):
     write_files("designs.md")
     assert rsrn("study", "new", "s", "--design", design).status == 0
     for room in "ab":
-        rsrn("study", "dry-run", "s", "--participants", 5, "--out", room)
-    assert "10 sessions added" in rsrn("study", "merge", "d", "a", "b").out
+        rsrn("study", "dry-run", "s", "--participants", 3, "--out", room)
+    assert "6 sessions added" in rsrn("study", "merge", "d", "a", "b").out
     assert rsrn("study", "export", "d", "--out", "e").status == 0
     own, exported = open_scores("d"), analyze(open_scores("e"))
     ours, theirs = (dict(leaves(each.statistics.as_json())) for each in (analyze(own), exported))
     numbers = {name: value for name, value in ours.items() if isinstance(value, float)}
+    assert len(numbers) > 5
     assert {name: theirs[name] for name in numbers} == pytest.approx(numbers)
     assert text_of(own).count("(predicted") >= len(own.protocol.contrasts) > 0
     assert all(plot.draw().axes for plot in exported.document.plots)

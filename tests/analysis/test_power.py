@@ -6,7 +6,8 @@ import pytest
 from scipy import stats
 
 from analysis.experiment.power import Plan, simulate_power
-from human_exp import load_design
+from analysis.experiment.preregistration import preregister
+from human_exp import Study, load_design
 from tests.figures import points
 
 
@@ -112,7 +113,6 @@ def test_a_study_is_planned_and_preregistered(rsrn):
 )
 def test_a_preregistration_describes_its_own_design(rsrn, design, said, unsaid):
     rsrn("study", "new", "s", "--design", design)
-    rsrn("study", "preregister", "s", "--out", "p")
-    draft = Path("p/report.html").read_text("utf-8")
+    draft = str(preregister(Study("s"), simulations=100).sections)
     assert said in draft and unsaid not in draft
     assert "recall of the old material with a sum before each sequence" in draft

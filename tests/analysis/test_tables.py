@@ -283,7 +283,7 @@ def test_only_those_tested_once_need_no_group(tmp_path):
         open_scores(save(tmp_path / "repeated.csv", [header, *repeated]))
 
 
-def test_a_sheet_for_each_group_is_asked_about_and_the_answer_is_stored(rsrn):
+def test_a_sheet_for_each_group_is_asked_about_and_the_answer_is_stored(blank_figures, rsrn):
     path = CASES / "scores-sheet-per-group.xlsx"
     refusal = rsrn("analyze", path)
     assert (refusal.status, "--sheet all" in refusal.err) == (2, True)

@@ -3,6 +3,7 @@
 import errno
 import os
 from contextlib import contextmanager
+from itertools import count
 
 import pytest
 
@@ -16,18 +17,18 @@ class Killed(BaseException):
 @contextmanager
 def mishap(kind, step):
     """After a "kill" nothing more reaches the disk, so no clearing up can. On a "full" disk,
-    files and folders can still be moved and deleted. Yields a list that is empty if it never came.
+    files and folders can still be moved and deleted. Yields a list of the steps that failed.
     """
-    struck, steps = [], iter(range(step, -1, -1))
+    struck, steps = [], count()
 
     def failing(name, real):
         def call(target, *arguments, **options):
-            if not str(target).endswith((".lock", ".locks")) and not next(steps, 0):
+            if not str(target).endswith((".lock", ".locks")) and (now := next(steps)) >= step:
                 if kind == "kill":
-                    struck.append(name)
+                    struck.append(now)
                     raise Killed
                 if name in ("fsync", "mkdir"):
-                    struck.append(name)
+                    struck.append(now)
                     raise OSError(errno.ENOSPC, "No space left on device")
             return real(target, *arguments, **options)
 

@@ -36,7 +36,7 @@ NEW_FOLDERS = {
     "new": lambda: Study.create("out", SHORT),
     "dry run": lambda: dry_run(Study("b"), 1, "out"),
     "merge": lambda: merge("out", [Study("a"), Study("b")]),
-    "export": lambda: export(Study("a"), "out"),
+    "export": lambda: export(Study("b"), "out"),
     "amend": lambda: corrections.amend(Study("edited"), "out"),
 }
 
@@ -65,6 +65,19 @@ def seen(folder):
     return state.sessions, notes, state.problems, state.withdrawals, sorted(contents(Path(folder)))
 
 
+def cut_short(change, kind, afresh):
+    """Cut a change short at each step that can fail in this way, and yield that step."""
+    step = 0
+    while True:
+        afresh()
+        with mishap(kind, step) as struck:
+            change()
+        if not struck:
+            return
+        yield struck[0]
+        step = struck[0] + 1
+
+
 @pytest.mark.parametrize("kind", ["kill", "full"])
 @pytest.mark.parametrize("name", CHANGES)
 def test_a_change_is_all_or_nothing(afresh, name, kind):
@@ -72,12 +85,7 @@ def test_a_change_is_all_or_nothing(afresh, name, kind):
     before = contents(Path("a"))
     CHANGES[name]()
     after, undone = seen("a"), 0
-    for step in count():
-        afresh()
-        with mishap(kind, step) as struck:
-            CHANGES[name]()
-        if not struck:
-            break
+    for step in cut_short(CHANGES[name], kind, afresh):
         with mishap("kill", step % 5):  # and again, while the first is being undone
             overview(Study("a"))
         if seen("a") != after:
@@ -94,18 +102,15 @@ def test_making_a_folder_can_be_repeated(afresh, name, kind):
     afresh()
     NEW_FOLDERS[name]()
     whole = sorted(contents(Path("out"))), contents(Path("edited"))
-    for step in count():
-        afresh()
-        with mishap(kind, step) as struck:
-            NEW_FOLDERS[name]()
-        if not struck:
-            break
+    steps = []
+    for step in cut_short(NEW_FOLDERS[name], kind, afresh):
+        steps.append(step)
         try:
             NEW_FOLDERS[name]()
         except InputError as refusal:  # because it had got to its end
             assert "already exists" in str(refusal)
         assert (sorted(contents(Path("out"))), contents(Path("edited"))) == whole
-    assert step > 3
+    assert steps[-1] > 3
 
 
 def test_an_export_to_a_full_disk_gets_one_line_and_leaves_nothing(rsrn, short):
@@ -144,7 +149,7 @@ def test_a_file_managers_litter_is_no_content(rsrn, short):
         assert rsrn("study", *command).status == 0
 
 
-def test_a_study_on_a_read_only_disk_can_be_read(rsrn, short, monkeypatch):
+def test_a_study_on_a_read_only_disk_can_be_read(rsrn, short, monkeypatch, blank_figures):
     sit(short, "1"), sit(short, "2", crashing_at(1))
     acquire = locks.FileLock.acquire
 

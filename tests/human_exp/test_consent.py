@@ -8,6 +8,8 @@ import pytest
 from human_exp.screen import window
 from tests.human_exp.people import Person, contents, crashing_at, refused, sit
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
 
 @pytest.fixture(autouse=True)
 def someone_at_the_screen(monkeypatch):

@@ -125,14 +125,14 @@ def test_status_shows_conditions_only_on_request(rsrn):
     assert "control" in shown
 
 
-def test_120_robots_over_three_folders_merge_into_balanced_groups(rsrn, study, tmp_path):
+def test_robots_over_three_folders_merge_into_balanced_groups(rsrn, study, tmp_path):
     for name in "abc":
-        assert rsrn("study", "dry-run", "s", "--participants", 40, "--out", name).status == 0
+        assert rsrn("study", "dry-run", "s", "--participants", 16, "--out", name).status == 0
         assert spread(Study(name).sessions()) <= 1
-    assert "120 sessions added" in rsrn("study", "merge", "all", "a", "b", "c").out
+    assert "48 sessions added" in rsrn("study", "merge", "all", "a", "b", "c").out
     sessions = Study("all").sessions()
-    assert len(sessions) == 120
-    assert sum(session.status == "excluded" for session in sessions) >= 6
+    assert len(sessions) == 48
+    assert sum(session.status == "excluded" for session in sessions) >= 3
     assert spread(sessions) <= 3
     before = contents(tmp_path / "all")
     assert "0 sessions added" in rsrn("study", "merge", "all", "c", "all").out

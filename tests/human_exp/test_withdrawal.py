@@ -20,6 +20,8 @@ from human_exp.study.status import overview
 from simulator.analysis_view import workspace
 from tests.human_exp.people import ages, contents, edit, mentions, refused, sit
 
+pytestmark = pytest.mark.usefixtures("blank_figures")
+
 
 @pytest.fixture
 def leaver(rsrn, short):

@@ -18,6 +18,8 @@ WITH_EXAMPLES = [
     *("engine.load", "engine.from_lines", "engine.from_examples", "engine.Simulation"),
     *("engine.Settings", "engine.simulate", "engine.Run", "engine.Network", "engine.Method"),
     *("engine.Setting", "engine.measure", "engine.history.History", "analysis.means"),
+    *("human_exp.load_design", "human_exp.Protocol", "human_exp.Study", "analysis.analyze"),
+    *("human_exp.dry_run.dry_run", "analysis.open_scores"),
 ]
 
 
@@ -73,6 +75,8 @@ def gaps_in(name):
 def test_everything_listed_has_its_parameters_and_what_it_returns():
     assert len(LISTED) > 150
     ours = [name for name in LISTED if name.startswith("engine.") and "Twin" not in name]
+    ours += [name for name in LISTED if name.startswith("human_exp.")]
+    ours += ["analysis.open_scores", "analysis.analyze", "analysis.FigureOptions"]
     ours += ["analysis.means", "analysis.contrasts", "analysis.draw", "analysis.write"]
     assert [f"{name} should have {gap}" for name in ours for gap in gaps_in(name)] == []
 

@@ -14,8 +14,9 @@ from analysis import fonts
 
 COLUMN_WIDTH, PAGE_WIDTH = 3.35, 7.0  # inches
 
-# Okabe and Ito's colours, which colour-blind viewers can tell apart.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+# For conditions, models and other levels of a factor. Mostly after Paul Tol's muted scheme, which
+# colour-blind viewers can tell apart. Blue and orange are left to the materials in the window.
+COLOURS = ("#332288", "#999933", "#882255", "#1B7F86", "#7A4A21", "#9966CC", "#666666")
 _DASHES = ("-", "--", "-.", ":")
 _MARKERS = "os^Dv"
 

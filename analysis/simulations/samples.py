@@ -7,7 +7,6 @@ from matplotlib.figure import Figure
 
 from analysis.simulations import axes as shared
 from analysis.simulations.counted_runs import counted_outcomes, series_of
-from analysis.style import line_style
 from engine import Results
 
 _ACROSS = 16
@@ -58,7 +57,7 @@ def familiarity_figure(results: Results) -> Figure | None:
         for at, runs in enumerate(materials.values()):
             means = np.mean(runs, axis=0)
             heights = at + np.linspace(-0.25, 0.25, len(means))
-            axes.plot(means, heights, ".", color=line_style(at)["color"])
+            axes.plot(means, heights, ".", color="0.25")
         axes.set_yticks(range(len(materials)), list(materials))
         axes.set(title=name, xlabel="Familiarity of each string", xlim=(0, 1))
         axes.invert_yaxis()

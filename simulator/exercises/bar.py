@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEvent, QSettings, QTimer
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSizePolicy, QWidget
 
 from engine import Simulation
 from engine.files.atomic import write_text
-from engine.history import History
+from engine.history import History, Moment
 from simulator.exercises import hand_in
-from simulator.exercises.exercise import PUBLISHED, Exercise, ExerciseStep, load_exercise
+from simulator.exercises.exercise import Exercise, ExerciseStep, PeoplesMeans, load_exercise
 from simulator.exercises.hand_in import Evidence
+from simulator.explore.charts.learning import People
 from simulator.explore.charts.sweep import label_of
 from simulator.explore.films import Slide
 from simulator.explore.model.player import Player
@@ -20,10 +20,6 @@ from simulator.explore.view import ExploreView
 from simulator.tasks import USERS_MISTAKES, explain
 from simulator.widgets import files
 from simulator.widgets.parts import button, column, framed, guard, label, row
-from simulator.window.loaders import ViewLoader
-
-if TYPE_CHECKING:
-    from analysis.comparison.model import Model
 
 _LINES = 4
 _STUDENT = "exercises/student"
@@ -32,10 +28,9 @@ _STUDENT = "exercises/student"
 class ExerciseBar(QWidget):
     """Its pages are the prediction (0), each step, and last the explanation."""
 
-    def __init__(self, loaders: dict[str, ViewLoader], visit: Callable[[str], None]) -> None:
+    def __init__(self, explore: ExploreView, show_explore: Callable[[], None]) -> None:
         super().__init__()
-        self._loaders, self._visit = loaders, visit
-        self._explore: ExploreView = loaders["Explore"].view
+        self._explore, self._show_explore = explore, show_explore
         self.exercise: Exercise | None = None
         self.index = 0
         self._evidence: dict[int, Evidence] = {}
@@ -79,7 +74,7 @@ class ExerciseBar(QWidget):
         def ask(found: tuple[Exercise, Simulation]) -> None:
             self.unless_lost(lambda: explore.document.unless_lost(lambda: set_up(*found)))
 
-        self._visit("Explore")
+        self._show_explore()
         explore.playback.do(lambda _: load_exercise(path), ask)
 
     def end(self) -> None:
@@ -87,6 +82,7 @@ class ExerciseBar(QWidget):
         self.exercise, self._evidence = None, {}
         for box in self.prediction, self.explanation:
             box.clear()
+        self._explore.learning.show_people(None)
         self.is_unsaved = False
         self.hide()
 
@@ -144,15 +140,13 @@ class ExerciseBar(QWidget):
 
     def _stage(self, step: ExerciseStep) -> None:
         explore = self._explore
-        if step.tab == PUBLISHED:
-            self._visit("Analysis")
-            self._loaders["Analysis"].when_loaded(lambda view: view.show_published())
-            return
-        self._visit("Explore")
+        self._show_explore()
         explore.tabs.setCurrentWidget(explore.pages[step.tab])
         panel = explore.side_panel
         tabs = {panel.tabText(at): panel.widget(at) for at in range(panel.count())}
         explore.show_in_side_panel(tabs.get(step.panel or ""))
+        people = self.exercise.people if self.exercise and step.people else None
+        explore.learning.show_people(_as_curve(people) if people else None)
         if step.measure and explore.page is explore.learning:
             explore.learning.choose_measure(step.measure)
         elif step.measure:
@@ -185,22 +179,13 @@ class ExerciseBar(QWidget):
 
     def _keep_figure(self) -> None:
         """Once the view has come to rest, keep it as the step's figure and go on."""
-        explore, analysis = self._explore, self._loaders["Analysis"]
-        if analysis.isVisible():
-            view = analysis.view
-            if view is None or view.busy or view.comparison.figure.busy:
-                return
-            slide = Slide(view.tabs, view.source.text(), "The model's values are synthetic.")
-            settings = _of_the_model(view.controls.model())
-        elif not explore.isVisible():
-            self._visit("Explore")
+        explore = self._explore
+        self._show_explore()
+        if not explore.is_at_rest or explore.replications.is_busy:
             return
-        elif explore.is_at_rest and not explore.replications.is_busy:
-            slide, settings = Slide.of(explore.page), hand_in.settings_of(explore.playback.frame)
-            if explore.page is explore.replications:
-                settings = [*settings[:1], *_swept(explore.document.replications.simulation)]
-        else:
-            return
+        slide, settings = Slide.of(explore.page), hand_in.settings_of(explore.playback.frame)
+        if explore.page is explore.replications:
+            settings = [*settings[:1], *_swept(explore.document.replications.simulation)]
         self._evidence[self.index] = Evidence(slide.as_bytes("png", 1), slide.caption, settings)
         self.is_unsaved = True
         self._show(self.index + 1)
@@ -213,7 +198,7 @@ class ExerciseBar(QWidget):
         if not (path := files.to_save(self, "Save to hand in", stem, {"Web page": "html"})):
             return
         answers = self.prediction.toPlainText(), self.explanation.toPlainText()
-        self._visit("Explore")  # where the notice is shown
+        self._show_explore()  # where the notice is shown
         try:
             write_text(path, hand_in.page(exercise, student, *answers, self._evidence))
         except USERS_MISTAKES as error:
@@ -225,13 +210,11 @@ class ExerciseBar(QWidget):
         then()
 
 
-def _of_the_model(model: "Model") -> list[tuple[str, str]]:
-    changed = ", ".join(f"{name} = {value}" for name, value in model.settings.items())
-    return [
-        ("Networks", str(model.networks)),
-        ("Epochs a presentation", f"{model.mapping:g}"),
-        ("Changed settings", changed or "none"),
-    ]
+def _as_curve(people: PeoplesMeans) -> People:
+    """Return an exercise's means of people in the form that a plot takes, in order of time."""
+    points = sorted(zip(people.epochs, people.means, strict=True))
+    moments = [Moment.epoch(people.phase, epoch) for epoch, _ in points]
+    return People(people.label, moments, [mean for _, mean in points])
 
 
 def _swept(simulation: Simulation | None) -> list[tuple[str, str]]:

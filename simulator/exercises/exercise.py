@@ -13,9 +13,16 @@ from engine.files.toml import parse_toml
 from engine.files.validation import SimulationTable
 from engine.history import START, Moment
 
-PUBLISHED = "Published results"  # which the Analysis view shows
-
 _Text = Annotated[str, Field(min_length=1, max_length=2000)]
+
+
+class PeoplesMeans(SimulationTable):
+    """People's mean scores, each to be drawn at an epoch of one phase."""
+
+    label: Annotated[str, Field(min_length=1, max_length=40)]
+    phase: PositiveInt
+    epochs: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1, max_length=200)]
+    means: tuple[Annotated[float, Field(ge=0, le=1)], ...]
 
 
 class ExerciseStep(SimulationTable):
@@ -30,10 +37,10 @@ class ExerciseStep(SimulationTable):
         "Hidden states",
         "Replications",
         "Why?",
-        "Published results",
     ] = "Networks"
     panel: Literal["Settings", "Cut or lesion", "Unit"] | None = None
     measure: str | None = None  # for the tabs Learning and Replications
+    people: bool = False  # whether the Learning tab has the exercise's `people`
 
 
 class Exercise(SimulationTable):
@@ -47,6 +54,7 @@ class Exercise(SimulationTable):
     sweep: dict[str, tuple[Any, ...]] = Field(default_factory=dict)
     replications: PositiveInt | None = None
     start: tuple[PositiveInt, NonNegativeInt] | None = None  # a phase, and an epoch of it
+    people: PeoplesMeans | None = None
     predict: _Text
     steps: Annotated[tuple[ExerciseStep, ...], Field(min_length=1, max_length=20)]
     explain: _Text
@@ -69,10 +77,33 @@ class Exercise(SimulationTable):
                 raise unknown("measure", step.measure, simulation.measures)
             if step.measure and step.tab not in ("Learning", "Replications"):
                 raise InputError(f"The tab {step.tab} has no choice of measure. Leave it out.")
+            if step.people:
+                self._check_people(step, simulation)
         phases = max(len(simulation.schedule(name).phases) for name in simulation.conditions)
         if self.start and self.start[0] > phases:
             raise InputError(f"It starts in phase {self.start[0]}, and the last is {phases}.")
+        if self.people and self.people.phase > phases:
+            raise InputError(
+                f"The people are in phase {self.people.phase}, and the last is {phases}."
+            )
+        if self.people and not any(step.people for step in self.steps):
+            raise InputError("No step shows the people. Give one the line: people = true")
         return simulation.replace(replications=self.replications or simulation.replications)
+
+    def _check_people(self, step: ExerciseStep, simulation: Simulation) -> None:
+        """Raise an InputError unless people's means can be drawn in this step."""
+        if self.people is None:
+            raise InputError("A step shows people, so the file needs a [people] table.")
+        if len(self.people.epochs) != len(self.people.means):
+            raise InputError("The people need as many means as epochs.")
+        if (
+            step.tab != "Learning"
+            or not simulation.measures[step.measure or simulation.measure].is_share
+        ):
+            raise InputError(
+                "People are drawn on the tab Learning, with a measure that is a proportion, such "
+                "as items_correct."
+            )
 
 
 def load_exercise(path: Path) -> tuple[Exercise, Simulation]:

@@ -42,7 +42,6 @@ def _classes(simulation: Simulation) -> QWidget | None:
     labels = simulation.labels[:_MOST_CLASSES]
     table = TableView(("class", "learned", "held out", "as the network gets them"))
     table.setObjectName("classes")
-    table.setTabKeyNavigation(False)
     table.verticalHeader().setDefaultSectionSize(_SIDE + _GAP)
     table.set_rows(
         [(name, f"{len(learned[name]):,}", f"{held_out[name]:,}", "") for name in labels]

@@ -93,6 +93,7 @@ class ExploreView(QWidget):
         playback.informed.connect(self._inform)
         playback.edited.connect(self._hide_notice)
         document.opened.connect(self._greet)
+        document.opened.connect(lambda: self.learning.show_people(None))
         self._narrate()
 
     @property
@@ -118,19 +119,19 @@ class ExploreView(QWidget):
         self._story.addWidget(self._notice_bar)
         self._story.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._fit_narration()
-        self.lag.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        top, bar = row(spacing=14), row(self.tabs.bar)
+        top, story, bar = row(spacing=14), row(self.lag), row(self.tabs.bar, spacing=14)
+        story.insertWidget(0, self._story, 1)
         top.addWidget(self.chooser, 2)
         top.addWidget(self.knobs, 3)
         top.addWidget(self.side_button)
-        bar.addWidget(self.lag, 2)
-        bar.addWidget(self.branches, 5)
+        bar.addStretch(1)
+        bar.addWidget(self.branches, 100)
         self._splitter = QSplitter(Qt.Orientation.Horizontal, childrenCollapsible=False)
         self._splitter.addWidget(self.tabs)
         self._splitter.addWidget(self.side_panel)
         self._splitter.setStretchFactor(0, 1)
         self._splitter.setSizes([10_000, 330])
-        layout = column(top, self._story, bar, spacing=4)
+        layout = column(top, story, bar, spacing=4)
         layout.addWidget(self._splitter, 1)
         layout.addWidget(self.transport)
         layout.setContentsMargins(12, 6, 12, 6)
@@ -201,6 +202,7 @@ class ExploreView(QWidget):
             if moment != frame.selected.moment and frame.selected.taken_at - since > _BLINK_SECONDS:
                 text = f"Behind: {where(moment, frame.axis.phases)}"
         self.lag.setText(text)
+        self.lag.setVisible(bool(text))
 
     def _narrate(self) -> None:
         self.narration.setText(narrate(frame := self.playback.frame))

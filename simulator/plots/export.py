@@ -7,7 +7,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
-from analysis.style import COLOURS, PAGE_WIDTH, save, styled
+from analysis.style import PAGE_WIDTH, save, styled
 from engine.errors import InputError
 from engine.files.atomic import replacing
 from engine.files.tables import write_csv
@@ -18,7 +18,6 @@ from simulator.plots.plot import (
     PICTURES_RADIUS,
     SYMBOLS,
     Axis,
-    Colour,
     Plot,
 )
 from simulator.widgets.theme import LIGHT
@@ -83,47 +82,45 @@ def _draw_bands(plot: Plot, axes: Axes) -> None:
 def _draw_marks(plot: Plot, axes: Axes) -> None:
     for line in plot.lines:
         style = ("-", "--", ":")[line.dashes]
-        (drawn,) = axes.plot(line.x, line.y, style, color=_colour(line.colour), label=line.label)
+        (drawn,) = axes.plot(
+            line.x, line.y, style, color=LIGHT.colour(line.colour), label=line.label
+        )
         drawn.set(alpha=0.35 if line.faint else 1, linewidth=1.2 * line.width, clip_on=False)
     for points in plot.points:
-        ink = LIGHT.wrong if points.symbol == CROSS else _colour(points.colour)
+        ink = LIGHT.wrong if points.symbol == CROSS else LIGHT.colour(points.colour)
         marker = _MARKERS[points.symbol]
         (drawn,) = axes.plot(points.x, points.y, marker, color=ink, label=points.label)
         drawn.set(alpha=0.35 if points.faint else 1, ms=2 if points.faint else 4.5, clip_on=False)
         if points.low is not None and points.high is not None:
             axes.vlines(points.x, points.low, points.high, ink)
     for bars in plot.bars:
-        colours = [_colour(each) for each in bars.colours]
+        colours = [LIGHT.colour(each) for each in bars.colours]
         face = colours if bars.fill == "solid" else "none"
         hatch = "////" if bars.fill == "hatched" else None
         group = axes.bar(bars.x, bars.heights, bars.width, color=face, ec=colours, hatch=hatch)
         group.set_label(bars.label)
     if paths := plot.paths:
-        colours = [_colour(each) for each in paths.colours]
+        colours = [LIGHT.colour(each) for each in paths.colours]
         trails = list(paths.points.swapaxes(0, 1))
         axes.add_collection(LineCollection(trails, colors=colours, linewidths=0.4, alpha=0.3))
         axes.scatter(paths.points[-1, :, 0], paths.points[-1, :, 1], s=4, c=colours)
     for x, y, label, colour, radius, picture in plot.markers:
-        axes.plot(x, y, "o", markersize=2 * radius, color=_colour(colour), fillstyle="none")
+        axes.plot(x, y, "o", markersize=2 * radius, color=LIGHT.colour(colour), fillstyle="none")
         if picture is not None:
             edges = [
                 PICTURES_RADIUS * at + side * PICTURE_SIDE / 2 for at in (x, y) for side in (-1, 1)
             ]
-            shades = LinearSegmentedColormap.from_list("", ["white", _colour(colour)])
+            shades = LinearSegmentedColormap.from_list("", ["white", LIGHT.colour(colour)])
             axes.imshow(
                 picture, shades, vmin=0, vmax=1, extent=(edges[0], edges[1], edges[2], edges[3])
             )
             continue
         place = NAMES_RADIUS * x, NAMES_RADIUS * y
         axes.text(
-            *place, label, color=_colour(colour), ha="right" if x < 0 else "left", va="center"
+            *place, label, color=LIGHT.colour(colour), ha="right" if x < 0 else "left", va="center"
         )
 
 
 def _ticks(axis: Axis) -> tuple[list[float], list[str]]:
     ticks = axis.ticks[:: 1 + len(axis.ticks) // _MOST_TICKS]
     return [place for place, _ in ticks], [text for _, text in ticks]
-
-
-def _colour(colour: Colour) -> str:
-    return "0.55" if colour is None else COLOURS[colour % len(COLOURS)]

@@ -113,7 +113,8 @@ class Marks:
             item.label.setFont(self._font)
             item.label.setColor(theme.muted)
             item.label.setFormat(band.label)
-            item.label.setPosition(0.6)
+            item.label.setPosition(0.35)
+            item.label.fill = QBrush(drawing.translucent(theme.card, 0.85))  # over any line
         else:
             item.setBrush(theme.page)
             item.setRegion((band.low, band.high))

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
@@ -15,8 +14,6 @@ from PySide6.QtWidgets import (
     QPlainTextEdit,
     QPushButton,
     QSpinBox,
-    QTableWidget,
-    QTableWidgetItem,
     QWidget,
 )
 
@@ -35,6 +32,7 @@ from engine.files.preview import FirstRows, preview
 from engine.files.roles import Role, as_ranges
 from simulator.tasks import USERS_MISTAKES, Task, explain
 from simulator.widgets.parts import button, column, framed, label, row
+from simulator.widgets.table import Cell, TableView
 
 Read = Callable[[ReadOptions], tuple[Any, Account]]  # is called in another thread
 
@@ -159,11 +157,7 @@ class ImportDialog(QDialog):
             field.setAccessibleName(name)
             self._controls[name] = framed(column(label(name, "hint"), field, spacing=2), "")
         self._has_units = has_units
-        self.grid = QTableWidget()
-        self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
-        self.grid.setTabKeyNavigation(False)
-        self.grid.setWordWrap(False)
-        self.grid.horizontalHeader().setMaximumSectionSize(600)
+        self.table = TableView(())
         self.role_boxes: dict[str, QComboBox] = {}
         self._picture, self._choices = column(), column(spacing=4)
         self.question = label("", "error", wrap=True)
@@ -176,9 +170,9 @@ class ImportDialog(QDialog):
         again = button("Start again", lambda: self.read_with({}))
         buttons = row(self.flags, again, button("Cancel", self.reject), self.open_button)
         buttons.setStretchFactor(self.flags, 1)
-        parts = self.grid, self._picture, self.question, self._choices, self.account, buttons
+        parts = self.table, self._picture, self.question, self._choices, self.account, buttons
         layout = column(row(*self._controls.values(), None), *parts, margin=14)
-        layout.setStretchFactor(self.grid, 3)
+        layout.setStretchFactor(self.table, 3)
         self._layout = layout
         self.setLayout(layout)
 
@@ -250,7 +244,7 @@ class ImportDialog(QDialog):
         if picture:
             self._picture.addWidget(picture)
         self._layout.setStretchFactor(self._picture, 3 if picture else 0)
-        self.grid.setVisible(bool(attempt.preview) or not picture)
+        self.table.setVisible(bool(attempt.preview) or not picture)
         self._show_refusal(attempt.refusal)
         self.account.setPlainText(str(attempt.account or ""))
         lines = min(self.account.blockCount() + 2, _MOST_LINES)
@@ -291,41 +285,37 @@ class ImportDialog(QDialog):
             control.setVisible(is_table and applies.get(name, True))
 
     def _show_rows(self, shown: FirstRows | None) -> None:
+        """Fill the table with the file's first rows, under a row with each column's role."""
         self.role_boxes = {}
-        self.grid.setRowCount(0)
         if shown is None:
-            self.grid.setColumnCount(0)
+            self.table.set_table((), [])
             return
         places = list(range(max([len(shown.headings), *map(len, shown.rows.values())])))
         if len(places) > _FIRST_COLUMNS + _LAST_COLUMNS:
             places = places[:_FIRST_COLUMNS] + places[-_LAST_COLUMNS:]
-        self.grid.setColumnCount(len(places))
-        self.grid.setRowCount(len(shown.rows) + 1)
-        self.grid.setHorizontalHeaderLabels([str(place + 1) for place in places])
-        self.grid.setVerticalHeaderLabels(["role", *map(str, shown.rows)])
-        present = self._present_roles()
+        present, is_read = self._present_roles(), bool(self._attempt.account)
         role_of = {
-            heading: role for role, own in present.items() for heading in own if role != IGNORE
+            name: role for role, names in present.items() for name in names if role != IGNORE
         }
-        is_text = bool(self._attempt.account) and not present  # with no header, and so no roles
-        self.grid.setRowHidden(0, is_text)
-        muted = self.palette().color(QPalette.ColorRole.PlaceholderText)
-        for index, place in enumerate(places):
-            heading = shown.headings[place] if place < len(shown.headings) else ""
+        is_text = is_read and not present  # with no header, and so no roles
+        headings = [shown.headings[at] if at < len(shown.headings) else "" for at in places]
+        rows = [[Cell("role", is_muted=True), *(Cell() for _ in places)]]
+        for number, texts in shown.rows.items():
+            cells = [Cell(texts[at][:200] if at < len(texts) else "") for at in places]
+            if not is_text:
+                for cell, heading in zip(cells, headings, strict=True):
+                    cell.is_bold = number == shown.header_row
+                    cell.is_muted = number < shown.header_row or (
+                        is_read and heading not in role_of
+                    )
+            rows.append([Cell(str(number), is_muted=True), *cells])
+        self.table.set_table(["row", *(str(place + 1) for place in places)], rows)
+        self.table.setRowHidden(0, is_text)
+        for number, heading in enumerate(headings, 1):
             if heading:
-                self.grid.setCellWidget(0, index, self._role_box(heading, role_of.get(heading)))
-            for line, (number, cells) in enumerate(shown.rows.items(), 1):
-                item = QTableWidgetItem(cells[place][:200] if place < len(cells) else "")
-                if not is_text:
-                    font = item.font()
-                    font.setBold(number == shown.header_row)
-                    item.setFont(font)
-                    if number < shown.header_row or (
-                        self._attempt.account and heading not in role_of
-                    ):
-                        item.setForeground(muted)
-                self.grid.setItem(line, index, item)
-        self.grid.resizeColumnsToContents()
+                box = self._role_box(heading, role_of.get(heading))
+                self.table.setIndexWidget(self.table.model().index(0, number), box)
+        self.table.fit_to_contents()
 
     def _role_box(self, heading: str, role: str | None) -> QComboBox:
         box = self.role_boxes[heading] = QComboBox()

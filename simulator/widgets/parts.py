@@ -17,6 +17,9 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSlider,
     QStackedWidget,
+    QStyle,
+    QStyleOptionComboBox,
+    QStylePainter,
     QTabBar,
     QWidget,
 )
@@ -104,15 +107,34 @@ def after_a_pause(parent: QObject, milliseconds: int, action: Callable[[], objec
     return timer
 
 
-def choices(name: str, letters: int = 12) -> QComboBox:
-    """A list of a steady width, whose tooltip has the whole of its choice."""
-    box = QComboBox()
-    box.setAccessibleName(name)
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(letters)
-    box.setMaxVisibleItems(30)
-    box.currentTextChanged.connect(lambda text: box.setToolTip(tooltip(text)))
-    return box
+class ChoiceBox(QComboBox):
+    """A drop-down list that is at least so many letters wide, whatever its choices.
+
+    A choice that is too long loses its middle, so a value at its end stays whole. The tooltip has
+    all of it, and then `tip`.
+    """
+
+    def __init__(self, name: str, letters: int = 12, tip: str = "") -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(letters)
+        self.setMaxVisibleItems(30)
+        self.currentTextChanged.connect(lambda text: self.setToolTip(tooltip(text) + tooltip(tip)))
+
+    def shown_text(self) -> str:
+        """Return the choice, shortened to the room that the closed list has for it."""
+        self.initStyleOption(option := QStyleOptionComboBox())
+        field = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(*field, self).width() - 2
+        return self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideMiddle, room)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        self.initStyleOption(option := QStyleOptionComboBox())
+        option.currentText = self.shown_text()
+        with QStylePainter(self) as painter:
+            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
+            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:

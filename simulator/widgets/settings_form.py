@@ -5,13 +5,13 @@ from typing import Any
 
 from PySide6.QtCore import QLocale, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QWheelEvent
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QGridLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QGridLayout, QSizePolicy, QWidget
 
 from engine import Setting, Settings
-from simulator.widgets.parts import button, label, tooltip
+from simulator.widgets.parts import ChoiceBox, button, label, tooltip
 
 
-class _Choice(QComboBox):
+class _Choice(ChoiceBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         event.ignore()  # scrolling past a field must not change it
 
@@ -39,9 +39,10 @@ class _Field:
     def __init__(self, setting: Setting[Any], form: "SettingsForm") -> None:
         self.setting = setting
         self.default = default = setting.default
+        tip = f"{setting.description}\nIn a file or a command: {setting.name}"
         self.editor: _Choice | _Number
         if isinstance(default, str | bool):
-            self.editor = _Choice()
+            self.editor = _Choice(setting.name, tip=tip)
             for choice in setting.choices or (False, True):
                 self.editor.addItem(_shown(choice), choice)
             self.editor.currentIndexChanged.connect(lambda: form.report(setting.name))
@@ -49,6 +50,7 @@ class _Field:
             # A number counts once it is entered, and not digit by digit.
             self.editor = _Number(decimals=0 if isinstance(default, int) else 10)
             self.editor.setKeyboardTracking(False)
+            self.editor.setToolTip(tooltip(tip))
             self.editor.setLocale(QLocale.c())
             self.editor.setRange(setting.minimum, setting.maximum)
             if isinstance(default, float):
@@ -62,12 +64,8 @@ class _Field:
         self.name = label(setting.label, wrap=True)
         self.source = label(f"{paper}: {_shown(default)} ({setting.source})", "hint", wrap=True)
         self.source.setContentsMargins(0, 0, 0, 6)
-        tip = tooltip(f"{setting.description}\nIn a file or a command: {setting.name}")
-        for widget in self.name, self.editor, self.source:
-            widget.setToolTip(tip)
-        if isinstance(editor := self.editor, _Choice):  # which may be too narrow for its choice
-            editor.setToolTip(tooltip(editor.currentText()) + tip)
-            editor.currentTextChanged.connect(lambda text: editor.setToolTip(tooltip(text) + tip))
+        for widget in self.name, self.source:
+            widget.setToolTip(tooltip(tip))
 
     def set_visible(self, is_visible: bool) -> None:
         for widget in self.name, self.editor, self.reset, self.source:

@@ -89,7 +89,9 @@ class MainWindow(QMainWindow):
         from simulator.exercises.bar import ExerciseBar
 
         if self._exercise_bar is None:
-            self._exercise_bar = ExerciseBar(self.loaders, self.visit)
+            self._exercise_bar = ExerciseBar(
+                self.loaders["Explore"].view, partial(self.visit, "Explore")
+            )
             self._whole.insertWidget(1, self._exercise_bar)
         return self._exercise_bar
 

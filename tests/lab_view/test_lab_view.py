@@ -384,9 +384,9 @@ def test_near_misses_are_rescored_by_key_or_through_a_table(assistant, tmp_path,
     assistant.click("Open study…", study.folder)
     assistant.click("Rescore…")
     dialog = assistant.view.findChild(RescoringDialog)
-    assert dialog.list.topLevelItem(0).text(2) == "hrose"
-    dialog.list.setCurrentItem(dialog.list.topLevelItem(0))
-    assistant.qtbot.keyClick(dialog.list, Qt.Key.Key_Space)
+    assert dialog.table.rows[0][2] == "hrose"
+    dialog.table.selectRow(0)
+    assistant.qtbot.keyClick(dialog.table, Qt.Key.Key_Space)
     assistant.click("Save")
     assert scores(study, "1") == {"couch": False, "hrose": True}
 

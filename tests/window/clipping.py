@@ -4,8 +4,9 @@ Widgets that paint their own text do so through `drawing.write`, which puts what
 into their tooltip, and raises an error where it cannot.
 """
 
+import numpy as np
 from PySide6.QtCore import QPoint, QRect, Qt
-from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtGui import QFontMetricsF, QImage, QTextDocumentFragment
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
@@ -20,7 +21,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from simulator.widgets import drawing
+from simulator.widgets.parts import ChoiceBox
+from simulator.widgets.table import TableView
+
 SLACK = 2  # pixels
+LEAST_ROWS = 4
 
 
 def plain(html):
@@ -73,10 +79,55 @@ def is_cut_by_a_parent(widget):
     return False
 
 
-def clipped(window):
-    """Paint a window, and list its texts that cannot be read in full."""
-    window.grab()
+def shows_that_it_is_cut(widget):
+    """Text that just stops can pass for whole: "Learning rate 0" for "Learning rate 0.02"."""
+    if isinstance(widget, ChoiceBox):
+        return "…" in widget.shown_text()
+    return not isinstance(widget, QComboBox | QAbstractButton)
+
+
+def table_faults(table):
+    """A table may scroll only where its text is wider than it, or its rows are many."""
+    header = table.horizontalHeader()
+    needed = sum(
+        max(table.sizeHintForColumn(at), header.sectionSizeHint(at)) for at in range(header.count())
+    )
+    name = f"table of {table.model().headerData(0, Qt.Orientation.Horizontal)}"
+    if table.horizontalScrollBar().isVisible() and needed <= table.viewport().width():
+        yield f"{name}: it scrolls sideways needlessly"
+    rows = min(len(table.rows), LEAST_ROWS)
+    if table.viewport().height() < rows * table.verticalHeader().defaultSectionSize():
+        yield f"{name}: it shows fewer than {rows} rows"
+
+
+def touching(diagram, monkeypatch):
+    """List the diagram's texts that have an arrow or a unit under them or right beside them."""
+    texts = []
+
+    def note(painter, room, text, colour, align=drawing.LEFT):
+        metrics = QFontMetricsF(drawing.fitted(painter.font(), text, room.width() / 0.95, 0.8))
+        area = metrics.boundingRect(room, align, text)
+        texts.append((text, area.adjusted(-3, 0.25 * area.height(), 3, -0.2 * area.height())))
+
+    with monkeypatch.context() as patch:
+        for module in "card", "diagram":
+            patch.setattr(f"simulator.explore.network.{module}.write", note)
+        image = diagram.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
+    pixels = np.frombuffer(image.constBits(), np.uint32).reshape(image.height(), -1)
     found = []
+    for text, area in texts:
+        left, top, right, bottom = area.toRect().intersected(image.rect()).getCoords()
+        if text and len(np.unique(pixels[top:bottom, left:right])) > 1:
+            found.append(f"{text} touches something")
+    assert texts
+    return found
+
+
+def clipped(window):
+    """Paint a window, and list its texts that cannot be read in full, and its cramped tables."""
+    window.grab()
+    tables = (table for table in window.findChildren(TableView) if table.isVisible())
+    found = [fault for table in tables for fault in table_faults(table)]
     for widget in window.findChildren(QWidget):
         if (
             widget.isVisible()
@@ -86,6 +137,6 @@ def clipped(window):
             text, fits = text_and_fit(widget)
             if text and (not fits or is_cut_by_a_parent(widget)):
                 is_in_tooltip = " ".join(text.split()) in plain(widget.toolTip())
-                if not is_in_tooltip:
+                if not (is_in_tooltip and (fits or shows_that_it_is_cut(widget))):
                     found.append(f"{type(widget).__name__}: {text[:60]}")
     return found

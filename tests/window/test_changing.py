@@ -91,6 +91,16 @@ def test_a_size_starts_afresh_beside_the_original_and_a_branch_can_be_removed(ap
     assert (app.run.updates, app.frame.simulation.seed) == (0, 7)
 
 
+def test_a_branch_that_starts_afresh_says_that_it_lacks_the_lesion(app):
+    app.go_to(Moment.epoch(1, 5))
+    app.show_side(app.explore.side_panel.damage).lesion_button.click()
+    app.press("Epoch")
+    app.slide("learning_rate", 0.02)
+    assert not app.explore.notice.isVisible()
+    app.slide("hidden_units", 20)
+    assert app.explore.notice.isVisible() and "lacks the lesion" in app.explore.notice.text()
+
+
 def test_settings_are_searched_in_plain_words_and_show_only_where_they_act(app):
     tab = app.show_side(app.explore.side_panel.settings)
 

@@ -6,7 +6,9 @@ from base64 import b64decode
 import numpy as np
 import pytest
 
+from analysis.paper import published
 from engine import InputError, Lesion, Run, attractors
+from engine.history import Moment
 from simulator.exercises import built_in_exercises
 from simulator.exercises.exercise import load_exercise
 from simulator.widgets.parts import Answer
@@ -14,6 +16,7 @@ from tests.manual import ROOT, write_files
 from tests.window.driver import wait_until
 
 EXERCISES = built_in_exercises()
+PEOPLE = '[people]\nlabel = "ours"\nphase = 2\nepochs = [1]\nmeans = '
 five_seeds = pytest.mark.parametrize("seed", range(1, 6))
 
 
@@ -89,8 +92,33 @@ def test_the_drop_and_rise_depend_on_how_answers_are_scored(seed):
         for measure in ("items_correct", "nearest_correct")
     )
     assert strict[0] - strict.min() > 0.2 and strict[-1] - strict.min() > 0.15
-    assert np.ptp(typed) < np.ptp(strict)
+    assert curves.epoch[curves.phase == 2][strict.argmin()] <= 10
+    assert np.ptp(typed) < 0.1
     assert score(changed(run, refresh="none").finish(), "old", "items_correct") < 0.3
+
+
+def test_people_s_published_curve_is_drawn_on_both_sides_in_the_steps_that_ask_for_it(opened):
+    opened.window.begin_exercise(EXERCISES["People against the model"])
+    opened.settle()
+    bar, page = opened.window.exercise_bar, opened.explore.learning
+    bar.prediction.setPlainText("Both.")
+    bar.next_button.click()
+    opened.settle()
+    assert not page.sides.curves[0].plot.points
+    bar.next_button.click()
+    wait_until(lambda: bar.index == 2)
+    opened.settle()
+    changes = np.mean(published.OLD_RECALL_CHANGES, axis=1)
+    means = np.mean(published.LOWEST_OLD_RECALL) + changes - changes.min()
+    places = [opened.frame.axis.place(Moment.epoch(2, epoch)) for epoch in published.MOMENTS]
+    for view in page.sides.curves:
+        (people,) = view.plot.points
+        np.testing.assert_allclose([people.x, people.y], [places, means], atol=0.001)
+    assert "diamonds are not the model's: people" in page.caption
+    opened.choose(page.measure, "RMS error")
+    assert not page.sides.curves[0].plot.points
+    opened.open("letters")
+    assert not page.sides.curves[0].plot.points
 
 
 def test_the_manual_has_each_exercise_as_the_window_does():
@@ -112,6 +140,11 @@ def test_the_manual_has_each_exercise_as_the_window_does():
         ('"rms"', '"RMS error"', "no measure"),
         ("momentum = 0.9", "buffer = 3", "buffer"),
         ("[2, 0]", "[3, 0]", "the last is 2"),
+        ('measure = "rms"', "people = true", r"needs a \[people\] table"),
+        ('measure = "rms"', f'measure = "rms"\npeople = true\n{PEOPLE}[0.5]', "a proportion"),
+        ('measure = "rms"', f"people = true\n{PEOPLE}[0.5, 1]", "as many means"),
+        ('measure = "rms"', f"people = true\n{PEOPLE}[50]", "means"),
+        ('measure = "rms"', f"{PEOPLE}[0.5]", "No step shows"),
     ],
 )
 def test_a_teacher_s_mistake_gets_one_line(tmp_path, old, new, message):

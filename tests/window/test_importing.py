@@ -63,7 +63,7 @@ def test_questions_are_answered_and_roles_changed_before_a_file_opens(opened, tm
 
     dialog = dialog_for(opened, MATERIAL / "poem-1251.txt")
     choose(dialog, dialog.fields["encoding"], "windows-1251")
-    assert dialog.grid.item(1, 0).text().startswith("Белеет")
+    assert dialog.table.rows[1][1].text.startswith("Белеет")
     dialog.header_row.setValue(1)
     assert "2 lines" in settled(dialog).account.toPlainText()
     dialog.header_row.setValue(0)

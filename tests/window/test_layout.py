@@ -5,15 +5,16 @@ from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
-from PySide6.QtCore import QSize
-from PySide6.QtWidgets import QApplication, QPushButton, QWidget
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QApplication, QComboBox, QPushButton, QWidget
 
 from engine.history import Moment
 from simulator import demonstration
 from simulator.exercises import built_in_exercises
 from simulator.widgets import theme
-from simulator.widgets.parts import label
-from tests.window.clipping import clipped
+from simulator.widgets.parts import ChoiceBox, label
+from simulator.widgets.table import TableView
+from tests.window.clipping import clipped, touching
 from tests.window.driver import wait_until
 
 SCREENS = QSize(1366, 768), QSize(1920, 1080)
@@ -28,10 +29,24 @@ def test_clipped_text_is_found_unless_its_tooltip_has_it(qtbot):
     text = label("A sentence that is far too long")
     text.setParent(window)
     text.setGeometry(0, 70, 50, 20)
+    for box in QComboBox(), ChoiceBox("Watching"):
+        box.addItem("Learning rate 0.02")
+        box.setToolTip("Learning rate 0.02")
+        box.setParent(window)
+        box.setGeometry(100, 0, 110, 25)
+    table = TableView(["group"])
+    table.set_rows([[number] for number in range(4)])
+    table.setParent(window)
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+    table.setGeometry(100, 30, 150, 60)
     window.show()
+    assert box.shown_text().endswith("0.02")
     assert clipped(window) == [
+        "table of Group: it scrolls sideways needlessly",
+        "table of Group: it shows fewer than 4 rows",
         "QPushButton: Cut transfer (NET 1 → NET 2)",
         "QPushButton: Beyond the edge",
+        "QComboBox: Learning rate 0.02",
     ]
 
 
@@ -111,9 +126,13 @@ def test_no_text_is_clipped_without_a_tooltip(opened, monkeypatch):
             if window.size() != size:
                 faults.append(f"{where}: the window has grown to {window.size()}")
                 window.resize(size)
+            if name.startswith("Networks"):
+                diagram = app.explore.networks.diagram
+                faults += [f"{where}: {fault}" for fault in touching(diagram, monkeypatch)]
             if name == "Networks":
                 page = app.explore.networks
                 assert not page.diagram.toolTip(), where
+                assert app.explore.branches.selected.shown_text() == "Learning rate 0.02", where
                 assert page.sides.curves[0].canvas.box.height() > 110, where
             if SCREENSHOTS:
                 shown.grab().save(

@@ -1,7 +1,9 @@
 """Learning and forgetting over time."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +24,7 @@ from simulator.plots.plot import (
     Heat,
     Line,
     Plot,
+    Points,
     ticks_of_groups,
 )
 
@@ -29,6 +32,14 @@ _MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
 _MOST_NAMED_ROWS = 40
 _MOST_BANDS = 12
 _LINE_COLOURS = 7
+
+
+class People(NamedTuple):
+    """People's mean scores, as proportions, and the moment of a run that stands for each."""
+
+    label: str
+    moments: list[Moment]
+    means: list[float]
 
 
 def curves(
@@ -83,6 +94,17 @@ def curves(
     axes = _epoch_axis(frame.axis), _measure_axis(frame, measure)
     bands = _bands(frame.axis, snapshot)
     return Plot(_title(frame, snapshot), *axes, table, lines, bands=bands, describe=describe)
+
+
+def with_people(plot: Plot, axis: TimeAxis, people: People) -> Plot:
+    """Add people's means to a plot of curves, as diamonds that are joined by a line."""
+    x = np.array([axis.place(moment) for moment in people.moments])
+    y = np.array(people.means)
+    return replace(
+        plot,
+        lines=[*plot.lines, Line("", x, y, None)],
+        points=[Points(people.label, x, y, None, "◆")],
+    )
 
 
 def _transfer_curves(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> Iterator[Line]:

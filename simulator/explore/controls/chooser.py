@@ -6,7 +6,9 @@ from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 from simulator.explore.document import RunDocument
 from simulator.explore.model.frames import title_of
 from simulator.explore.playback import Playback
-from simulator.widgets.parts import button, choices, label, row, set_choices
+from simulator.widgets.parts import ChoiceBox, button, label, row, set_choices
+
+_WIDEST_PIXELS = 900
 
 
 class SimulationChooser(QWidget):
@@ -34,17 +36,22 @@ class BranchChooser(QWidget):
         super().__init__()
         self._playback = playback
         self._shown: tuple[object, ...] | None = None
-        self.selected, self.beside = choices("Watched branch", 7), choices("Branch beside it", 7)
+        self.selected, self.beside = (
+            ChoiceBox("Watched branch", 7),
+            ChoiceBox("Branch beside it", 7),
+        )
         self.selected.activated.connect(self._select)
         self.beside.activated.connect(self._set_beside)
         self._beside_text = label("beside", "hint")
-        self.setLayout(
-            row(label("Watching", "hint"), self.selected, self._beside_text, self.beside)
-        )
+        layout = row(label("Watching", "hint"), self.selected, self._beside_text, self.beside)
+        layout.setStretchFactor(self.selected, 8)  # a slider's branch has the longer name
+        layout.setStretchFactor(self.beside, 7)
+        self.setLayout(layout)
         for box in self.selected, self.beside:
             box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         playback.frame_arrived.connect(self._show_frame)
         self._show_frame()
+        self.setMaximumWidth(_WIDEST_PIXELS)
 
     def _select(self, index: int) -> None:
         name = self._playback.frame.branches[index]

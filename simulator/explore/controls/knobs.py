@@ -18,6 +18,10 @@ STOPS: dict[str, tuple[float, ...]] = {
     "hidden_units": (2, 5, 10, 20, 35, 50, 75, 100, 200),
     "learning_rate": (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.5),
 }
+_NO_LESION = (
+    "This branch had to start from the beginning, so it lacks the lesion of the one beside it. To "
+    "compare like with like, go back to that moment and lesion it too."
+)
 
 
 class Tuner(QObject):
@@ -57,7 +61,7 @@ class Tuner(QObject):
             return
         if self._wanted:
             wanted, self._wanted = self._wanted, {}
-            self._playback.edit(partial(Player.try_settings, **wanted))
+            self._playback.do(partial(Player.try_settings, **wanted), self._announce)
             return
         run = self.run
         shown = run.settings, run.simulation, run.condition
@@ -66,6 +70,12 @@ class Tuner(QObject):
             in_use = SettingsInUse.at_present(run)
             self.in_use = set(filter(in_use.acts, run.settings.declarations))
             self.settled.emit()
+
+    def _announce(self, has_lost_a_lesion: bool) -> None:
+        """Signal that the run was edited, and tell the user if the new branch lacks a lesion."""
+        self._playback.edited.emit()
+        if has_lost_a_lesion:
+            self._playback.failed.emit(_NO_LESION)
 
 
 class Knob(QWidget):

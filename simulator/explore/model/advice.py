@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from engine import Simulation
+from engine import Settings, Simulation
 from engine.history import MAX_CONDITIONS
 from engine.simulation import find_equal_cues
 from simulator.explore.model.frames import HistoryFrame
@@ -16,8 +16,12 @@ class Advice(NamedTuple):
 
     @property
     def action(self) -> str:
-        changes = ", ".join(f"{name} = {value:g}" for name, value in (self.settings or {}).items())
-        return changes and f"Start again with {changes}"
+        """The text of the button that follows the advice, or "" if there is nothing to change."""
+        if not self.settings:
+            return ""
+        declared = Settings().declarations
+        changes = (f"{declared[name].label}: {value:g}" for name, value in self.settings.items())
+        return f"Start again with {', '.join(changes)}"
 
 
 def on_opening(simulation: Simulation) -> Advice | None:
@@ -48,9 +52,8 @@ def on_trouble(frame: HistoryFrame) -> Advice | None:
         if phase.learn and phase.epochs is None and not progress.learned:
             names = ", ".join(phase.learn)
             text = f"“{snapshot.title}” gave up on {names} after {progress.epochs:,} epochs."
-            may_grow = (
-                settings.hidden_units < _MOST_HIDDEN_UNITS and not frame.simulation.start_from
-            )
-            more = {"hidden_units": 2 * settings.hidden_units} if may_grow else None
-            return Advice(text + " A larger network may learn it." * may_grow, more)
+            if settings.hidden_units >= _MOST_HIDDEN_UNITS or frame.simulation.start_from:
+                return Advice(text)
+            larger = {"hidden_units": 2 * settings.hidden_units}
+            return Advice(f"{text} A larger network may learn it.", larger)
     return None

@@ -117,12 +117,17 @@ class Player:
         self._journey, parent = None, self.history.selected
         self.select(self.history.fork(name, lesion, **settings).name, beside=parent.name)
 
-    def try_settings(self, **settings: Any) -> None:
-        """Watch a branch with these settings beside its original. Play goes on if it was on."""
+    def try_settings(self, **settings: Any) -> bool:
+        """Watch a branch with these settings beside its original. Play goes on if it was on.
+
+        Returns whether the branch lacks the original's lesions, having had to start afresh.
+        """
+        had_lesion = _has_lesion(self.history.selected)
         branch = self.history.try_settings(**settings)
         assert branch.tried
         self.select(branch.name, beside=branch.tried.original)
         self._journey = self.history.catch_up()
+        return had_lesion and branch.forked_at_update == 0 and not _has_lesion(branch)
 
     def remove_selected(self) -> None:
         self.pause()
@@ -205,3 +210,8 @@ class Player:
         if history.moment.stage != stage:
             self._owed = 0  # or the pace of a stage's end would carry over into the next
         return self._owed >= 1
+
+
+def _has_lesion(branch: Branch) -> bool:
+    """Return whether a branch's run has a lesion among its changes, made or still to come."""
+    return any(change.lesion for change in branch.run.simulation.changes_for(branch.run.condition))

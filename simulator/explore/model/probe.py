@@ -28,6 +28,11 @@ class Probe:
     def is_noise(self) -> bool:
         return self.painted is None and not self.typed and self.state is None
 
+    @property
+    def share_of_noise(self) -> float:
+        """The share of the cue's units that are noise: all of them, or those that are spoiled."""
+        return 1 if self.is_noise else self.spoiled
+
     def input_for(self, run: Run) -> np.ndarray | None:
         """Return the input of a run's networks, or None if the cue means nothing to them.
 

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox
 
-from simulator.explore.charts.learning import error_map
+from simulator.explore.charts.learning import People, error_map
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.pacing import Throttle
 from simulator.explore.pages.page import Page, in_equal_columns, in_use
@@ -19,6 +19,7 @@ class LearningPage(Page):
         self.measure = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.measure.currentIndexChanged.connect(self.invalidate)
         self._offered: object = None
+        self._people: People | None = None
         self.sides, self._throttle_maps = Sides(self), Throttle()
         self.maps = [PlotView(playback.export) for _ in range(2)]
         plots = column()
@@ -28,6 +29,23 @@ class LearningPage(Page):
         layout = column(row(label("Measure"), self.measure, None))
         layout.addWidget(self.stage, 1)
         self.setLayout(layout)
+
+    @property
+    def caption(self) -> str:
+        if people := self._people_on_show:
+            return f"{super().caption} The diamonds are not the model's: {people.label}."
+        return super().caption
+
+    @property
+    def _people_on_show(self) -> People | None:
+        """People's means, if there are any and the chosen measure is a proportion as theirs is."""
+        measure = self.playback.frame.simulation.measures.get(self.measure.currentData())
+        return self._people if measure and measure.is_share else None
+
+    def show_people(self, people: People | None) -> None:
+        """Draw people's means beside the networks' curves, or with None take them away."""
+        self._people = people
+        self.invalidate()
 
     def choose_measure(self, name: str) -> None:
         self.show_frame(self.playback.frame)  # which lists the measures
@@ -42,7 +60,7 @@ class LearningPage(Page):
                 for name, each in measures.items():
                     self.measure.addItem(each.label, name)
                 self.measure.setCurrentIndex(self.measure.findData(suggested))
-        self.sides.show_frame(frame, self.measure.currentData())
+        self.sides.show_frame(frame, self.measure.currentData(), self._people_on_show)
         if self._throttle_maps.is_due_for(frame):
             views = in_use(self.maps, len(frame.sides))
             for snapshot, view in zip(frame.sides, views, strict=True):

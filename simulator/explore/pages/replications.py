@@ -34,8 +34,8 @@ from simulator.tasks import Job, Task
 from simulator.widgets import files
 from simulator.widgets.figure_view import FigureView
 from simulator.widgets.parts import (
+    ChoiceBox,
     button,
-    choices,
     column,
     guard,
     label,
@@ -71,7 +71,7 @@ class _Sweep:
     """A setting, and the values to try."""
 
     def __init__(self) -> None:
-        self.setting = choices("Setting to sweep", 13)
+        self.setting = ChoiceBox("Setting to sweep", 13)
         self.values = QLineEdit(placeholderText="1, 3, 10")
         self.values.setAccessibleName("Values to try")
         self.setting.currentIndexChanged.connect(lambda index: self.values.setEnabled(index > 0))
@@ -127,8 +127,8 @@ class ReplicationsPage(Page):
         self.status = label(role="hint")
         self.status.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
-        self.shown, self.measure = choices("What to show", 8), choices("Measure", 13)
-        self.axis, self.lines = choices("Factor across", 10), choices("Factor of the lines", 8)
+        self.shown, self.measure = ChoiceBox("What to show", 8), ChoiceBox("Measure", 13)
+        self.axis, self.lines = ChoiceBox("Factor across", 10), ChoiceBox("Factor of the lines", 8)
         self.held: dict[str, QComboBox] = {}
         self.empty = label(_EMPTY, "hint", wrap=True)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -323,7 +323,7 @@ class ReplicationsPage(Page):
             self.held.pop(name).deleteLater()
         for name, level in view.held.items():
             if name not in self.held:
-                self.held[name] = box = choices(names[name], 8)
+                self.held[name] = box = ChoiceBox(names[name], 8)
                 box.activated.connect(self._choose_view)
                 self._held_row.addWidget(box)
             before = f"{names[name]} " if name in simulation.sweep else ""

@@ -17,7 +17,16 @@ from simulator.explore.network.patterns import CueStrip, PaintableCue
 from simulator.explore.pages.page import StudyPage, in_use
 from simulator.explore.playback import Playback
 from simulator.plots.view import PlotView
-from simulator.widgets.parts import button, choices, column, framed, label, row, set_choices, slider
+from simulator.widgets.parts import (
+    ChoiceBox,
+    button,
+    column,
+    framed,
+    label,
+    row,
+    set_choices,
+    slider,
+)
 
 _HOW = "Each network copies the cue, then copies its own copy, until it settles."
 _NO_COPY = "This network has no copy of its input, so nothing reverberates. Try an RSRN or an RFN."
@@ -45,11 +54,11 @@ class ReverberationPage(StudyPage):
         self.settled: list[Settled] = []
         self._next_cycle_at: float | None = 0  # 0 is about to begin, and None is stopped
 
-        self.start = choices("Cue to pick", 10)
+        self.start = ChoiceBox("Cue to pick", 10)
         self.cue = QLineEdit(placeholderText="or type one", maxLength=100)
         self.cue.setAccessibleName("Cue to type")
         self.blank_button = button("Draw", self._blank, tip="An empty pattern to draw on")
-        self.spoil, self.cycle = slider("Spoil", 100), slider("Cycle", LEAST_CYCLES)
+        self.spoil, self.cycle = slider("Spoil", 100, 100), slider("Cycle", LEAST_CYCLES)
         self.advice = label(_HOW, "hint")
         self._spoil_text, self._cycle_text = label(role="small"), label(role="small")
         for text in self.advice, self._spoil_text, self._cycle_text:
@@ -145,7 +154,7 @@ class ReverberationPage(StudyPage):
         picked = 0 if probe.state is None else probe.state + 1
         self.start.setCurrentIndex(len(items) + 1 if is_own else picked)
         self.spoil.setEnabled(not probe.is_noise)
-        self._spoil_text.setText(f"Spoiled: {1 if probe.is_noise else probe.spoiled:.0%}")
+        self._spoil_text.setText(f"Spoiled: {probe.share_of_noise:.0%}")
         self.advice.setText(_advice(frame, probe, self.settled))
         if self.settled:
             with QSignalBlocker(self.cycle):
@@ -167,7 +176,7 @@ class ReverberationPage(StudyPage):
         self.probe = replace(self.probe, **changes)
         with QSignalBlocker(self.cycle), QSignalBlocker(self.spoil):
             self.cycle.setValue(0)
-            self.spoil.setValue(round(100 * self.probe.spoiled))
+            self.spoil.setValue(round(100 * self.probe.share_of_noise))
         self._next_cycle_at = 0
         self.invalidate()
 

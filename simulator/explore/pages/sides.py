@@ -3,7 +3,7 @@
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
-from simulator.explore.charts.learning import curves
+from simulator.explore.charts.learning import People, curves, with_people
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.pacing import Throttle
 from simulator.explore.model.recorded import RecordedScores
@@ -31,7 +31,8 @@ class Sides(QWidget):
         layout.addWidget(self._key)
         self.setLayout(layout)
 
-    def show_frame(self, frame: HistoryFrame, measure: str) -> None:
+    def show_frame(self, frame: HistoryFrame, measure: str, people: People | None = None) -> None:
+        """Show each side's recall, and its curves by this measure beside those of any `people`."""
         views, is_due = in_use(self.curves, len(frame.sides)), self._throttle.is_due_for(frame)
         is_low = self.height() < _LEAST_LINES_TO_STACK * self.fontMetrics().height()
         for side, (snapshot, view) in enumerate(zip(frame.sides, views, strict=True)):
@@ -43,7 +44,8 @@ class Sides(QWidget):
             else:
                 view.arrange(QBoxLayout.Direction.TopToBottom)
             if is_due:
-                view.show_plot(curves(frame, snapshot, measure, self._recorded[side]))
+                plot = curves(frame, snapshot, measure, self._recorded[side])
+                view.show_plot(with_people(plot, frame.axis, people) if people else plot)
         self._key.setText(self.recalled[0].sheet.recital.key)
 
     def resizeEvent(self, event: QResizeEvent) -> None:

@@ -23,4 +23,5 @@ def make_demonstration(progress: Callable[[int, int], None]) -> Study:
 
 
 def is_demonstration(folder: Path) -> bool:
+    """Return whether a study's folder was made by `make_demonstration`."""
     return folder.parent.name.startswith(_PREFIX)

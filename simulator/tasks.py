@@ -15,20 +15,24 @@ _POLL_MILLISECONDS = 15
 
 
 def explain(error: BaseException) -> str:
-    """One line for the user."""
+    """Return an error as one line for the user."""
     if isinstance(error, OSError):
         return disk_error(error)
     return str(error) if isinstance(error, USERS_MISTAKES) else f"Something went wrong: {error!r}"
 
 
 class Job:
-    """What the work is given. It must not touch a widget."""
+    """What background work is given: a request to `stop`, and the means to report its progress.
+
+    The work must not touch a widget.
+    """
 
     def __init__(self) -> None:
         self.stop = threading.Event()
         self.reported: tuple[int, int] | None = None
 
     def progress(self, done: int, total: int) -> None:
+        """Record how much is done, for the task to pass on in the main thread."""
         self.reported = done, total
 
 
@@ -51,6 +55,7 @@ class Task(QObject):
 
     @property
     def busy(self) -> bool:
+        """Whether work has been started whose outcome has not yet been signalled."""
         return self._future is not None
 
     @property
@@ -59,7 +64,10 @@ class Task(QObject):
         return self._job.stop.is_set()
 
     def start(self, work: Callable[[Job], Any]) -> None:
-        """Earlier work is asked to stop, and its result is dropped."""
+        """Run `work` in the background.
+
+        Earlier work is asked to stop, and its result is dropped.
+        """
         if self._closed:
             return
         self.cancel()
@@ -71,7 +79,7 @@ class Task(QObject):
         self.busy_changed.emit(True)
 
     def cancel(self) -> None:
-        """Set the job's `stop`. What the work then returns still arrives through `succeeded`."""
+        """Ask the work to stop. What it then returns still arrives through `succeeded`."""
         self._job.stop.set()
 
     def shut_down(self) -> None:
@@ -82,6 +90,7 @@ class Task(QObject):
         self._thread.shutdown(cancel_futures=True)
 
     def _poll(self) -> None:
+        """Emit the work's progress, and its result or failure once it has ended."""
         future = self._future
         if self._job.reported:
             self.progressed.emit(*self._job.reported)

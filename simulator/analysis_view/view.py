@@ -36,8 +36,8 @@ from simulator.widgets.parts import (
     button,
     column,
     framed,
-    guard,
     label,
+    offer_to_save,
     row,
     welcome,
 )
@@ -310,7 +310,7 @@ class AnalysisView(QWidget):
         def let_go() -> None:
             self._fit_at_stake = False
 
-        guard(self, "the fit" if self._fit_at_stake else "", export, let_go)
+        offer_to_save(self, "the fit" if self._fit_at_stake else "", export, let_go)
         if self._fit_at_stake:
             self.status.setText("The fit is kept. It can be exported once it has finished.")
         return not self._fit_at_stake

@@ -23,6 +23,7 @@ app = typer.Typer(
 
 @app.callback(invoke_without_command=True)
 def _before_any_command(context: typer.Context) -> None:
+    """Open the window if no command is given, and else tune the garbage collector."""
     if not context.invoked_subcommand:
         window.open_window()
     elif context.invoked_subcommand not in ("open", "session", "study"):  # which may use a screen

@@ -1,5 +1,6 @@
 """`rsrn analyze`, `rsrn power` and `rsrn study preregister`."""
 
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -36,6 +37,7 @@ DATA_HELP = "A study's folder, its export, a table (CSV or .xlsx), or a folder o
 
 
 def _choice(metavar: str, meaning: str, *names: str) -> Any:
+    """Declare an option that the help lists under "What to analyse"."""
     return Option(*names, metavar=metavar, help=meaning, rich_help_panel="What to analyse")
 
 
@@ -175,6 +177,7 @@ def preregister(folder: Folder, out: OutOption = None) -> None:
 
 
 def planned_protocol(study: Path | None, design: str | None) -> "Protocol":
+    """Return the protocol of a study or a design, by default the paper's."""
     from human_exp import Study, load_design
 
     if study and design:
@@ -183,6 +186,7 @@ def planned_protocol(study: Path | None, design: str | None) -> "Protocol":
 
 
 def _proportions(option: str, texts: list[str] | None) -> dict[str, float]:
+    """Parse an option's `CONTRAST=NUMBER` texts into a dictionary."""
     from engine.files.tables import number
 
     values = {}
@@ -195,20 +199,24 @@ def _proportions(option: str, texts: list[str] | None) -> dict[str, float]:
 
 
 def given_options(**options: Any) -> dict[str, Any]:
+    """Return those of the options that are not None."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 def results_folder(out: Path | None, data: Path | None, kind: str) -> Path:
+    """Return `out`, or else an unused folder under results/ named for the data and the kind."""
     name = f"{data.resolve().stem}-{kind}" if data else kind
     return out or unused(Path("results", name))
 
 
 def show(document: "Document", folder: Path) -> None:
+    """Print a report's notices and headline sections, and where the whole of it is."""
     from analysis.documents import Table
 
     for notice in document.notices:
         print(notice, end="\n\n")
-    for part in (part for each in document.sections if each.headline for part in each.parts):
+    headlines = (section for section in document.sections if section.headline)
+    for part in chain.from_iterable(section.parts for section in headlines):
         if isinstance(part, Table):
             print_table(part.headings, part.rows[:_MOST_ROWS_PRINTED])
             if more := part.rows[_MOST_ROWS_PRINTED:]:

@@ -10,9 +10,9 @@ _PATIENCE_SECONDS = 1.5
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function that takes the work done and its total, and shows them on stderr."""
+    """Yield a function that takes the work done and its total, and shows them on stderr."""
     if not sys.stderr.isatty():
-        yield _tenths(label)
+        yield _progress_in_lines(label)
         return
     from rich.console import Console
     from rich.markup import escape
@@ -24,18 +24,24 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def aside() -> Callable[[str], None]:
-    """Prints lines on stderr, once there has been long enough a wait to want them."""
+def status_printer() -> Callable[[str], None]:
+    """Return a function that prints a line on stderr, but none in the first 1.5 seconds."""
     due = time.perf_counter() + _PATIENCE_SECONDS
-    return lambda line: (
-        print(line, file=sys.stderr, flush=True) if time.perf_counter() > due else None
-    )
+
+    def say(line: str) -> None:
+        """Print a line on stderr, if the wait has been long enough."""
+        if time.perf_counter() > due:
+            print(line, file=sys.stderr, flush=True)
+
+    return say
 
 
-def _tenths(label: str) -> Callable[[int, int], None]:
+def _progress_in_lines(label: str) -> Callable[[int, int], None]:
+    """Return a function that prints a line of progress at each tenth of the work."""
     shown = -1
 
     def show(done: int, total: int) -> None:
+        """Print the progress, if it has reached another tenth."""
         nonlocal shown
         if (tenth := 10 * done // max(total, 1)) != shown:
             shown = tenth
@@ -45,6 +51,7 @@ def _tenths(label: str) -> Callable[[int, int], None]:
 
 
 def print_table(headings: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    """Print rows under their headings, as plain text."""
     from rich import box
     from rich.console import Console
     from rich.table import Table

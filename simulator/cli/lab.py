@@ -39,7 +39,8 @@ MarkerPort = Annotated[
 ]
 
 
-def _opener(windowed: bool, screen: str, marker_port: str) -> "OpenScreen":
+def _screen_opener(windowed: bool, screen: str, marker_port: str) -> "OpenScreen":
+    """Return a function that opens the session's window as the options ask."""
     from human_exp.screen.desktop import Position
     from human_exp.screen.window import open_screen
 
@@ -51,7 +52,7 @@ def _opener(windowed: bool, screen: str, marker_port: str) -> "OpenScreen":
 
 
 def _confirmed(question: str) -> bool:
-    """No, where nobody is there to answer."""
+    """Ask a yes-or-no question in the terminal. With nobody there to answer, return False."""
     try:
         return typer.confirm(question)
     except typer.Abort:
@@ -85,7 +86,7 @@ def session(
     session = run_session(
         Study(folder),
         participant,
-        _opener(windowed, screen, marker_port),
+        _screen_opener(windowed, screen, marker_port),
         pilot=pilot,
         speed=speed,
         confirm_consent=lambda: consent or _confirmed(question),
@@ -196,7 +197,9 @@ def check(
     from human_exp.study import Study
     from human_exp.study.checks import check
 
-    findings = check(Study(folder), _opener(windowed, screen, marker_port), keyboard=keyboard)
+    findings = check(
+        Study(folder), _screen_opener(windowed, screen, marker_port), keyboard=keyboard
+    )
     for what, passed, detail in findings:
         print(f"{what}: {'ok' if passed else 'FAILED'}, {detail}")
     if not all(finding.passed for finding in findings):

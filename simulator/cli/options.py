@@ -47,6 +47,7 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**arguments: Any) -> None:
+        """Gather the options for reading into `reading`, and call the command."""
         given = {name: arguments.pop(name) for name in _READ_OPTIONS}
         reading = {name: value for name, value in given.items() if value not in (None, [])}
         for text in reading.pop("column", []):
@@ -87,14 +88,15 @@ PluginOption = Annotated[
 def set_and_swept(
     settings: list[str] | None, sweep: list[str] | None
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Each `KEY=VALUE` given to --set, and each `KEY=A,B,C` given to --sweep."""
+    """Parse --set's `KEY=VALUE` and --sweep's `KEY=A,B,C` texts into two dictionaries."""
     fixed, swept = _assignments("--set", settings), _assignments("--sweep", sweep)
     if twice := sorted(fixed.keys() & swept.keys()):
         raise InputError(f"{twice[0]} is given to both --set and --sweep. Keep one.")
-    return fixed, {key: [each.strip() for each in text.split(",")] for key, text in swept.items()}
+    return fixed, {key: [value.strip() for value in text.split(",")] for key, text in swept.items()}
 
 
 def _assignments(option: str, texts: list[str] | None) -> dict[str, str]:
+    """Parse an option's `KEY=VALUE` texts into a dictionary. A "-" in a key becomes "_"."""
     pairs = {}
     for text in texts or []:
         key, equals, value = map(str.strip, text.partition("="))

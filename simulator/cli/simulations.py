@@ -3,14 +3,13 @@
 import sys
 import threading
 from importlib import import_module
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from engine.files.options import ReadOptions
-from simulator.cli.console import aside, print_table, progress
+from simulator.cli.console import print_table, progress, status_printer
 from simulator.cli.options import (
     OutOption,
     SchedulerOption,
@@ -21,7 +20,7 @@ from simulator.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from engine import Results, Simulation
+    from engine import Outcome, Results, Simulation
     from engine.files.account import Account
 
 commands = typer.Typer()
@@ -166,6 +165,7 @@ def _run(
     save_networks: bool,
     account: "Account | None",
 ) -> None:
+    """Run a simulation or carry on with it, print its summary, and write its folder of results."""
     import engine
     from analysis.simulations import output
     from engine.batch import check_first_run
@@ -186,7 +186,7 @@ def _run(
                 file=file,
                 keep_networks=save_networks,
                 on_progress=show,
-                on_phase=aside(),
+                on_phase=status_printer(),
             )
         except KeyboardInterrupt:
             print("Stopped. The same command carries on from the finished runs.", file=sys.stderr)
@@ -209,6 +209,7 @@ def _run(
 
 
 def _print_results(results: "Results") -> None:
+    """Print the tables of means, what is recalled, and any failures to learn."""
     from analysis.simulations import counted_runs, learning_failures, summaries
 
     if not len(results):
@@ -228,30 +229,31 @@ def _print_results(results: "Results") -> None:
     if simulation.show_recall and not simulation.sweep:
         for outcome in results.outcomes():
             if outcome.replication == 1:
-                print(f"\nRecalled from each cue ({outcome.condition}):")
-                materials = simulation.schedule(outcome.condition).materials
-                pairs = (
-                    pair
-                    for n in materials
-                    for pair in zip(materials[n], outcome.recalled[n], strict=True)
-                )
-                for pair in islice(pairs, _MOST_ROWS_PRINTED):
-                    print(_recall_line(*pair))
-                print("  … recall.csv has the rest.\n" * bool(next(pairs, None)), end="")
+                _print_recall(simulation, outcome)
     for trouble in learning_failures.describe_failures(results):
         print(f"\n{trouble}")
 
 
-def _recall_line(shown: tuple[str, ...], recalled: list[str]) -> str:
-    line = f"  {recalled[0]} → {' '.join(recalled[1:])}"
-    return line if tuple(recalled) == shown else f"{line}   (not: {' '.join(shown[1:])})"
+def _print_recall(simulation: "Simulation", outcome: "Outcome") -> None:
+    """Print what one run recalls from each cue, with the right sequence where that differs."""
+    print(f"\nRecalled from each cue ({outcome.condition}):")
+    pairs = [
+        pair
+        for name, sequences in simulation.schedule(outcome.condition).materials.items()
+        for pair in zip(sequences, outcome.recalled[name], strict=True)
+    ]
+    for shown, recalled in pairs[:_MOST_ROWS_PRINTED]:
+        line = f"  {recalled[0]} → {' '.join(recalled[1:])}"
+        print(line if tuple(recalled) == shown else f"{line}   (not: {' '.join(shown[1:])})")
+    if len(pairs) > _MOST_ROWS_PRINTED:
+        print("  … recall.csv has the rest.")
 
 
 def _report_failures(results: "Results", folder: Path) -> None:
+    """Print why the first few runs failed, and exit with status 1 if any did."""
     failures = results.failures
-    print(
-        next((each.traceback for each in failures if each.traceback), ""), end="", file=sys.stderr
-    )
+    if tracebacks := [failure.traceback for failure in failures if failure.traceback]:
+        print(tracebacks[0], end="", file=sys.stderr)
     for condition, replication, cell, cause, _ in failures[:_MOST_FAILURES_PRINTED]:
         where = ", ".join([condition, *(f"{key}={value}" for key, value in cell.items())])
         print(f"Failed: {where}, replication {replication}. {cause}", file=sys.stderr)

@@ -11,29 +11,29 @@ from engine.files.atomic import write_text
 from engine.history import History, Moment
 from simulator.exercises import hand_in
 from simulator.exercises.exercise import Exercise, ExerciseStep, PeoplesMeans, load_exercise
-from simulator.exercises.hand_in import Evidence
+from simulator.exercises.hand_in import StepRecord
 from simulator.explore.charts.learning import People
 from simulator.explore.charts.sweep import label_of
-from simulator.explore.films import Slide
 from simulator.explore.model.player import Player
+from simulator.explore.slides import Slide
 from simulator.explore.view import ExploreView
 from simulator.tasks import USERS_MISTAKES, explain
 from simulator.widgets import files
-from simulator.widgets.parts import button, column, framed, guard, label, row
+from simulator.widgets.parts import button, column, framed, label, offer_to_save, row
 
 _LINES = 4
 _STUDENT = "exercises/student"
 
 
 class ExerciseBar(QWidget):
-    """Its pages are the prediction (0), each step, and last the explanation."""
+    """Shows one page of an exercise at a time: the prediction (0), each step, the explanation."""
 
     def __init__(self, explore: ExploreView, show_explore: Callable[[], None]) -> None:
         super().__init__()
         self._explore, self._show_explore = explore, show_explore
         self.exercise: Exercise | None = None
         self.index = 0
-        self._evidence: dict[int, Evidence] = {}
+        self._records: dict[int, StepRecord] = {}
         self.is_unsaved = False
         self.heading, self.text = label(role="strong", wrap=True), label(wrap=True)
         self.text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
@@ -52,7 +52,9 @@ class ExerciseBar(QWidget):
         content = row(self.heading, margin=6, spacing=10)
         for widget, share in (self.text, 3), (self.prediction, 2), (self.explanation, 2):
             content.addWidget(widget, share)
-        leave = button("✕", lambda: self.unless_lost(self.end), "quiet", "Leave the exercise")
+        leave = button(
+            "✕", lambda: self.after_offering_to_save(self.end), "quiet", "Leave the exercise"
+        )
         content.addLayout(column(self.student, row(self.back_button, self.next_button, leave)))
         self.setLayout(column(framed(content, "notice")))
         self.setContentsMargins(12, 6, 12, 0)
@@ -60,10 +62,14 @@ class ExerciseBar(QWidget):
         self.hide()
 
     def begin(self, path: Path) -> None:
+        """Load an exercise's file, offer to save the present work, and show its first page."""
         explore = self._explore
 
         def set_up(exercise: Exercise, simulation: Simulation) -> None:
+            """Open the exercise's simulation."""
+
             def opened() -> None:
+                """Go to the exercise's starting moment, and show its first page."""
                 explore.playback.do(lambda player: player.go_to(exercise.moment))
                 self.end()
                 self.exercise = exercise
@@ -72,28 +78,37 @@ class ExerciseBar(QWidget):
             explore.document.replace(lambda _: History(simulation), opened)
 
         def ask(found: tuple[Exercise, Simulation]) -> None:
-            self.unless_lost(lambda: explore.document.unless_lost(lambda: set_up(*found)))
+            """Offer to save any answers and then the run, and set the exercise up."""
+            self.after_offering_to_save(
+                lambda: explore.document.after_offering_to_save(lambda: set_up(*found))
+            )
 
         self._show_explore()
         explore.playback.do(lambda _: load_exercise(path), ask)
 
     def end(self) -> None:
+        """Drop the exercise and its answers, and hide the bar."""
         self._waiting.stop()
-        self.exercise, self._evidence = None, {}
+        self.exercise, self._records = None, {}
         for box in self.prediction, self.explanation:
             box.clear()
         self._explore.learning.show_people(None)
         self.is_unsaved = False
         self.hide()
 
-    def unless_lost(self, proceed: Callable[[], object]) -> None:
-        guard(self, "your answers to the exercise" if self.is_unsaved else "", self._save, proceed)
+    def after_offering_to_save(self, proceed: Callable[[], object]) -> None:
+        """Offer to save any unsaved answers, and call `proceed` unless cancelled."""
+        offer_to_save(
+            self, "your answers to the exercise" if self.is_unsaved else "", self._save, proceed
+        )
 
     def changeEvent(self, event: QEvent) -> None:
+        """Fit the bar to a new font."""
         if event.type() == QEvent.Type.FontChange:
             self._fit_font()
 
     def _fit_font(self) -> None:
+        """Size the bar for four lines of text."""
         line = self.fontMetrics().lineSpacing()
         self.setFixedHeight(_LINES * line + 22)
         self.heading.setFixedWidth(8 * line)
@@ -101,6 +116,7 @@ class ExerciseBar(QWidget):
 
     @property
     def _step(self) -> ExerciseStep | None:
+        """The step on show, or None on the pages of the prediction and the explanation."""
         assert self.exercise
         steps = self.exercise.steps
         return steps[self.index - 1] if 0 < self.index <= len(steps) else None
@@ -120,25 +136,27 @@ class ExerciseBar(QWidget):
         self.heading.setText(f"{exercise.title}\n{part}")
         self.text.setText(text)
         self.prediction.setVisible(index == 0)
-        self.prediction.setReadOnly(index > 0 or bool(self._evidence))  # it is made beforehand
+        self.prediction.setReadOnly(index > 0 or bool(self._records))  # it is made beforehand
         self.explanation.setVisible(is_last)
         self.student.setVisible(is_last)
         self.back_button.setEnabled(index > 0)
-        self._enable()
+        self._update_next_button()
         self.show()
 
     def _show(self, index: int) -> None:
+        """Turn to a page, set the window up for it, and put the keyboard where it is needed."""
         self.show_text(index)
         if step := self._step:
-            self._stage(step)
+            self._set_up(step)
             self.setFocus()  # so that Space plays
         elif index:
             self.explanation.setFocus()
         else:
-            self._stage(ExerciseStep(text=self.text.text()))
+            self._set_up(ExerciseStep(text=self.text.text()))
             self.prediction.setFocus()
 
-    def _stage(self, step: ExerciseStep) -> None:
+    def _set_up(self, step: ExerciseStep) -> None:
+        """Open the tab, the side panel, the measure and the people's curve that a step asks for."""
         explore = self._explore
         self._show_explore()
         explore.tabs.setCurrentWidget(explore.pages[step.tab])
@@ -154,11 +172,13 @@ class ExerciseBar(QWidget):
             replications.view = replications.view | {"measure": step.measure}
 
     def _note_edit(self) -> None:
+        """Mark the answers as unsaved."""
         if self.exercise:
             self.is_unsaved = True
-            self._enable()
+            self._update_next_button()
 
-    def _enable(self) -> None:
+    def _update_next_button(self) -> None:
+        """Label the main button, and enable it once the needed answers are typed."""
         assert self.exercise
         text, needed = "Next", [self.prediction.toPlainText()]
         if self.index > len(self.exercise.steps):
@@ -168,10 +188,11 @@ class ExerciseBar(QWidget):
         self.next_button.setEnabled(all(map(str.strip, needed)) and not is_waiting)
 
     def _go_on(self) -> None:
+        """Leave the page: for the first step, for the next once a figure is kept, or to save."""
         if self._step:
-            self._explore.playback.do(Player.halt)
+            self._explore.playback.do(Player.stop_playing)
             self._waiting.start()
-            self._enable()
+            self._update_next_button()
         elif self.index:
             self._save(lambda: None)
         else:
@@ -185,12 +206,16 @@ class ExerciseBar(QWidget):
             return
         slide, settings = Slide.of(explore.page), hand_in.settings_of(explore.playback.frame)
         if explore.page is explore.replications:
-            settings = [*settings[:1], *_swept(explore.document.replications.simulation)]
-        self._evidence[self.index] = Evidence(slide.as_bytes("png", 1), slide.caption, settings)
+            settings = [
+                *settings[:1],
+                *_settings_of_sweep(explore.document.replications.simulation),
+            ]
+        self._records[self.index] = StepRecord(slide.as_bytes("png", 1), slide.caption, settings)
         self.is_unsaved = True
         self._show(self.index + 1)
 
     def _save(self, then: Callable[[], object]) -> None:
+        """Ask for a file, write the page to hand in, and call `then`."""
         exercise = self.exercise
         assert exercise
         student, playback = self.student.text().strip(), self._explore.playback
@@ -200,7 +225,7 @@ class ExerciseBar(QWidget):
         answers = self.prediction.toPlainText(), self.explanation.toPlainText()
         self._show_explore()  # where the notice is shown
         try:
-            write_text(path, hand_in.page(exercise, student, *answers, self._evidence))
+            write_text(path, hand_in.page(exercise, student, *answers, self._records))
         except USERS_MISTAKES as error:
             playback.failed.emit(explain(error))
             return
@@ -217,7 +242,8 @@ def _as_curve(people: PeoplesMeans) -> People:
     return People(people.label, moments, [mean for _, mean in points])
 
 
-def _swept(simulation: Simulation | None) -> list[tuple[str, str]]:
+def _settings_of_sweep(simulation: Simulation | None) -> list[tuple[str, str]]:
+    """Return the replications, conditions and settings of a sweep, as (heading, text)."""
     if simulation is None:
         return []
     values = {name: [value] for name, value in simulation.settings.items()} | simulation.sweep

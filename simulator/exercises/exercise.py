@@ -62,10 +62,14 @@ class Exercise(SimulationTable):
 
     @property
     def moment(self) -> Moment:
+        """The moment of the run at which the student takes over."""
         return Moment.epoch(*self.start) if self.start else START
 
     def set_up(self, folder: Path) -> Simulation:
-        """Return its simulation with its settings. `folder` is where the exercise's file is."""
+        """Return the exercise's simulation with its settings, after checking the steps against it.
+
+        `folder` is where the exercise's file is.
+        """
         is_built_in = self.simulation in engine.built_in_names()
         is_file = not is_built_in and Path(self.simulation).suffix
         simulation = engine.load(folder / self.simulation if is_file else self.simulation)

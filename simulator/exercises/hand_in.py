@@ -19,7 +19,7 @@ th { text-align: left; vertical-align: top; padding-right: 1.5em } section { bre
 """
 
 
-class Evidence(NamedTuple):
+class StepRecord(NamedTuple):
     """What the window showed at the end of a step."""
 
     png: bytes
@@ -35,6 +35,7 @@ def settings_of(frame: HistoryFrame) -> list[tuple[str, str]]:
 
 
 def _described(snapshot: Snapshot) -> str:
+    """List a branch's main and changed settings, and the changes made during its run."""
     run = snapshot.run
     settings, declared = run.settings, run.settings.declarations
     names = dict.fromkeys([*filter(SettingsInUse.at_present(run).acts, STOPS), *settings.changed()])
@@ -49,9 +50,13 @@ def _described(snapshot: Snapshot) -> str:
 
 
 def page(
-    exercise: Exercise, student: str, prediction: str, explanation: str, steps: dict[int, Evidence]
+    exercise: Exercise,
+    student: str,
+    prediction: str,
+    explanation: str,
+    steps: dict[int, StepRecord],
 ) -> str:
-    """Return the HTML, with the steps that were done, by their numbers. Typed text stays text."""
+    """Return the HTML to hand in. `steps` has the record of each step done, by its number."""
     when = datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %Z")
     parts = [
         f'<!doctype html>\n<html lang="en"><meta charset="utf-8"><style>{_STYLE}</style>',
@@ -61,13 +66,13 @@ def page(
         f"<h2>Prediction</h2><p>{escape(exercise.predict)}</p>",
         f"<blockquote>{escape(prediction)}</blockquote>",
     ]
-    for number, evidence in sorted(steps.items()):
+    for number, record in sorted(steps.items()):
         step = exercise.steps[number - 1]
-        source = f"data:image/png;base64,{b64encode(evidence.png).decode()}"
-        rows = (f"<tr><th>{escape(a)}<td>{escape(b)}" for a, b in evidence.settings)
+        source = f"data:image/png;base64,{b64encode(record.png).decode()}"
+        rows = (f"<tr><th>{escape(a)}<td>{escape(b)}" for a, b in record.settings)
         parts += [
             f"<section><h2>Step {number}</h2><p>{escape(step.text)}</p>",
-            f'<img alt="{escape(evidence.caption)}" src="{source}">',
+            f'<img alt="{escape(record.caption)}" src="{source}">',
             f"<table>{''.join(rows)}</table></section>",
         ]
     parts += [

@@ -28,7 +28,7 @@ def material_dialog(parent: QWidget, path: Path) -> ImportDialog:
 
 
 def _classes(simulation: Simulation) -> QWidget | None:
-    """Show each class of pictures: how many are learned and held out, and the first few."""
+    """Return a table of each class's numbers of pictures and its first few, or None if none."""
     if not (simulation.labels and simulation.picture):
         return None
     learned: dict[str, list[str]] = {label: [] for label in simulation.labels}

@@ -5,23 +5,25 @@ from functools import partial
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMenu
 
-from simulator.explore import films
+from simulator.explore import slides
 from simulator.explore.document import recent_files
 from simulator.explore.model.player import Player
 from simulator.explore.view import ExploreView
 from simulator.plots.view import PlotView
 from simulator.tasks import USERS_MISTAKES, explain
 from simulator.widgets import files
+from simulator.widgets.parts import without_shortcut
 
 StandardKey = QKeySequence.StandardKey
 
 
 def fill_file_menu(menu: QMenu, explore: ExploreView) -> None:
+    """Add the entries that open, save and export."""
     document = explore.document
     menu.addAction("&Gallery…", "Ctrl+G", document.browse)
     built_in = menu.addMenu("B&uilt-in simulation")
     for name, title in explore.titles.items():
-        built_in.addAction(_literal(title), partial(document.open_built_in, name))
+        built_in.addAction(without_shortcut(title), partial(document.open_built_in, name))
     menu.addAction("&Your own sequences…", StandardKey.New, document.type_sequences)
     menu.addAction("&Build a simulation…", document.build_simulation)
     menu.addAction("E&dit this simulation…", document.edit_simulation)
@@ -35,13 +37,14 @@ def fill_file_menu(menu: QMenu, explore: ExploreView) -> None:
     menu.addAction("Save run &as…", "Ctrl+Shift+S", document.save_as)
     menu.addAction("&Export as a simulation…", "Ctrl+E", document.export_simulation)
     menu.addAction("Export this tab as a &figure…", partial(_export_tab, explore))
-    menu.addAction("Export an a&nimation…", partial(_export_film, explore))
+    menu.addAction("Export an a&nimation…", partial(_export_animation, explore))
     plots = menu.addMenu("Export &plot")
     plots.aboutToShow.connect(partial(_list_plots, plots, explore))
     menu.addSeparator()
 
 
 def fill_run_menu(menu: QMenu, explore: ExploreView) -> None:
+    """Add the entries that play and step, and those for branches."""
     menu.addActions(explore.transport.actions())
     menu.addSeparator()
     menu.addAction("Watch the other branch", "W", lambda: explore.playback.do(Player.swap))
@@ -49,6 +52,7 @@ def fill_run_menu(menu: QMenu, explore: ExploreView) -> None:
 
 
 def fill_view_menu(menu: QMenu, explore: ExploreView) -> None:
+    """Add an entry for each tab, and one for the side panel."""
     tabs = explore.tabs
     for index in range(tabs.count()):
         menu.addAction(tabs.tabText(index), str(index + 1), partial(tabs.setCurrentIndex, index))
@@ -56,20 +60,21 @@ def fill_view_menu(menu: QMenu, explore: ExploreView) -> None:
 
 
 def _export_tab(explore: ExploreView) -> None:
+    """Ask for a file, and save the tab on show there as a slide."""
     tabs, playback = explore.tabs, explore.playback
     if path := files.to_save(
         explore, "Export this tab", tabs.tabText(tabs.currentIndex()), files.FIGURES
     ):
         try:
-            films.Slide.of(explore.page).save(path)
+            slides.Slide.of(explore.page).save(path)
         except USERS_MISTAKES as error:
             playback.failed.emit(explain(error))
         else:
             playback.informed.emit(f"Exported {path.name}.")
 
 
-def _export_film(explore: ExploreView) -> None:
-    """Film the settling pattern on the Reverberation tab, and the run on any other."""
+def _export_animation(explore: ExploreView) -> None:
+    """Ask for a file, and record the settling cue on Reverberation, or else the run."""
     page, playback = explore.page, explore.playback
     if not page.follows_the_run:
         playback.failed.emit("Replications do not move. Choose another tab to animate.")
@@ -77,28 +82,28 @@ def _export_film(explore: ExploreView) -> None:
         explore, "Export an animation", playback.frame.simulation.name, {"Animation": "gif"}
     ):
         if page is explore.reverberation:
-            explore.camera.film(page, films.of_a_reverberation(explore.reverberation), path, 0.4)
+            explore.recorder.record(
+                page, slides.shots_of_reverberation(explore.reverberation), path, 0.4
+            )
         else:
-            explore.camera.film(page, films.of_the_run(playback), path, 0.2)
+            explore.recorder.record(page, slides.shots_of_run(playback), path, 0.2)
 
 
 def _list_recent(menu: QMenu, explore: ExploreView) -> None:
+    """Fill a menu with the recent files."""
     menu.clear()
     for path in recent_files():
-        menu.addAction(_literal(str(path)), partial(explore.document.open_file, path))
+        menu.addAction(without_shortcut(str(path)), partial(explore.document.open_file, path))
     if menu.isEmpty():
         menu.addAction("Nothing yet").setEnabled(False)
 
 
 def _list_plots(menu: QMenu, explore: ExploreView) -> None:
+    """Fill a menu with the export menu of each visible plot."""
     menu.clear()
     for view in explore.findChildren(PlotView):
         if view.isVisible() and view.plot:
-            view.menu.setTitle(_literal(view.plot.title))
+            view.menu.setTitle(without_shortcut(view.plot.title))
             menu.addMenu(view.menu)
     if menu.isEmpty():
         menu.addAction("This tab has none").setEnabled(False)
-
-
-def _literal(text: str) -> str:
-    return text.replace("&", "&&")

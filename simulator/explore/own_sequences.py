@@ -16,6 +16,8 @@ _EXAMPLE = "the cat sat on the mat\na dog ran in the park"
 
 
 class OwnSequencesDialog(QDialog):
+    """A box for typed sequences. `simulation` is what they make, or None if refused."""
+
     def __init__(self, parent: QWidget, text: str) -> None:
         super().__init__(parent)
         self.setWindowTitle("Your own sequences")
@@ -45,11 +47,13 @@ class OwnSequencesDialog(QDialog):
         self._read()
 
     def accept(self) -> None:
+        """Close the dialog, but only if the text makes a simulation."""
         self._read()
         if self.simulation:
             super().accept()
 
     def _read(self) -> None:
+        """Make a simulation of the text, and show its size or what is wrong."""
         try:
             self.simulation = from_lines(
                 self.text.toPlainText(), "your sequences", self.unit.currentData()
@@ -58,6 +62,8 @@ class OwnSequencesDialog(QDialog):
             self.simulation = None
             self.verdict.setText(str(error))
             return
-        lines = [sequence for each in self.simulation.materials.values() for sequence in each]
+        lines = [
+            sequence for material in self.simulation.materials.values() for sequence in material
+        ]
         summary = f"Sequences: {len(lines)}. Items: {sum(map(len, lines))}."
         self.verdict.setText(" ".join([summary, *self.simulation.warnings()[:1]]))

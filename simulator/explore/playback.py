@@ -21,6 +21,8 @@ _TICK_MILLISECONDS = 16
 
 
 class Playback(QObject):
+    """Sends actions to the player, and polls it 60 times a second. `frame` is its latest."""
+
     frame_arrived = Signal()
     ticked = Signal()
     edited = Signal()  # something was done by hand that would be lost unless saved
@@ -47,13 +49,18 @@ class Playback(QObject):
         return not self._awaited and not self._exporting.busy
 
     def do(self, action: Action, then: Callable[[Any], object] | None = None) -> None:
-        """`action` runs in the player's thread and, if it succeeds, `then` in this one."""
+        """Run `action` in the player's thread.
+
+        If it succeeds, call `then` with its result in this one.
+        """
         self._awaited.append((self.player.request(action), then))
 
     def edit(self, action: Action) -> None:
+        """Have the player do something that would be lost unless saved, and then emit `edited`."""
         self.do(action, then=lambda _: self.edited.emit())
 
     def export(self, plot: Plot, as_data: bool) -> None:
+        """Ask for a file, and write a plot's data or its picture there in the background."""
         kinds = {"CSV table": "csv"} if as_data else files.FIGURES
         if path := files.to_save(self.window, "Export plot", plot.title, kinds):
             self._exporting.start(lambda job: _export(plot, path))
@@ -64,6 +71,7 @@ class Playback(QObject):
         self.player.shut_down()
 
     def _tick(self) -> None:
+        """Take the player's latest frame, emit `ticked`, and pass on its answers and errors."""
         answers = []
         while self._awaited and self._awaited[0][0].done():
             answers.append(self._awaited.popleft())
@@ -80,12 +88,14 @@ class Playback(QObject):
             self._report(self.player.faults.get())
 
     def _report(self, error: BaseException) -> None:
+        """Show an error to the user, and raise it too unless it is the user's mistake."""
         self.failed.emit(explain(error))
         if not isinstance(error, USERS_MISTAKES):
             raise error
 
 
 def _export(plot: Plot, path: Path) -> str:
+    """Write a plot to a file, and return a notice for the user."""
     from simulator.plots.export import export
 
     export(plot, path)

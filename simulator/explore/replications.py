@@ -13,15 +13,17 @@ from engine import Outcome, Results, Simulation, simulate
 from engine.batch import RUNS_FILE
 from engine.history import History
 from engine.simulation import pack_simulation, unpack_simulation
+from simulator.explore.charts.sweep import RunRows
 from simulator.tasks import Job, Task
-
-RunRows = list[dict[str, Any]]  # the rows that one run has in results.csv
 
 MOST_PLOTTED = 20_000  # runs
 
 
 class Replications(QObject):
-    """`runs` grows as they arrive. `results` has them all, once they have ended."""
+    """Runs a simulation's replications in the background, and holds their results.
+
+    `runs` grows as they arrive. `results` has them all, once they have ended.
+    """
 
     changed = Signal()
     progressed = Signal(int, int)
@@ -42,28 +44,34 @@ class Replications(QObject):
 
     @property
     def is_busy(self) -> bool:
+        """Whether runs are being made, or saved ones read."""
         return self._task.busy
 
     @property
-    def at_stake(self) -> str:
+    def unsaved_work(self) -> str:
+        """ "the replications" if they are running or unsaved, and otherwise ""."""
         return "the replications" if self.is_running or self.is_unsaved else ""
 
     def start(self, simulation: Simulation, cores: int) -> None:
+        """Drop any earlier results, and run a simulation on so many cores."""
         self.simulation, self.results, self.runs = simulation, None, []
         self.is_running, self.is_unsaved = True, False
         self._task.start(partial(_replicate, simulation, cores, self.runs))
         self.changed.emit()
 
     def stop(self, then: Callable[[], object] = lambda: None) -> None:
-        """Keep the runs that are finished, and then go on."""
+        """Stop running, keep the runs that are finished, and call `then`."""
         if self.is_running:
             self._then = then
             self._task.cancel()
         else:
             then()
 
-    def adopt(self, results: Results | None, view: dict[str, Any]) -> None:
-        """Drop what there is, for saved results or for none."""
+    def replace_with(self, results: Results | None, view: dict[str, Any]) -> None:
+        """Drop the present replications for saved results, or for none.
+
+        `view` says how they were plotted.
+        """
         self.simulation = None if results is None else results.simulation
         self.results, self.runs, self.view = results, [], view
         self.is_running = self.is_unsaved = False
@@ -75,6 +83,7 @@ class Replications(QObject):
         self._task.shut_down()
 
     def _end(self, results: Results | None) -> None:
+        """Keep the results of the runs that have ended, and report any failed runs."""
         if self.is_running and results is not None:
             if failures := results.failures:
                 self.failed.emit(f"Failed runs: {len(failures)}. {failures[0].cause}")
@@ -83,19 +92,21 @@ class Replications(QObject):
         self._finish()
 
     def _fail(self, message: str) -> None:
+        """Drop the runs, and report why they could not be made."""
         self.runs = []
         self.failed.emit(message)
         self._finish()
 
     def _finish(self) -> None:
+        """Mark the replications as no longer running, and call whatever waited for that."""
         then, self._then, self.is_running = self._then, None, False
         self.changed.emit()
         if then:
             then()
 
 
-def attach(history: History, results: Results | None, view: dict[str, Any]) -> None:
-    """Have results, and how they are plotted, saved along with a history."""
+def attach_results(history: History, results: Results | None, view: dict[str, Any]) -> None:
+    """Put results, and how they are plotted, in a history so that they are saved with it."""
     history.notes, history.attached = {}, {}
     if results is not None:
         header, arrays = pack_simulation(results.simulation)
@@ -105,8 +116,8 @@ def attach(history: History, results: Results | None, view: dict[str, Any]) -> N
         history.notes = {"results": header, "plot": view}
 
 
-def detach(history: History) -> tuple[Results | None, dict[str, Any]]:
-    """Take back what `attach` gave to a history."""
+def detach_results(history: History) -> tuple[Results | None, dict[str, Any]]:
+    """Take the results and their view out of a history. Returns (None, {}) if it has none."""
     notes, arrays = history.notes, history.attached
     history.notes, history.attached = {}, {}
     if "results" not in notes:
@@ -119,15 +130,17 @@ def detach(history: History) -> tuple[Results | None, dict[str, Any]]:
 
 
 def plotted_replications(simulation: Simulation) -> int:
-    """How many replications of each cell and condition are plotted."""
+    """Return how many replications of each cell and condition the plot has room for."""
     per_replication = simulation.run_count // simulation.replications
     return min(simulation.replications, max(1, MOST_PLOTTED // per_replication))
 
 
 def _replicate(simulation: Simulation, cores: int, runs: list[RunRows], job: Job) -> Results:
+    """Run a simulation and return its results. Add each plotted run's rows to `runs` at once."""
     most = plotted_replications(simulation)
 
     def keep(outcome: Outcome) -> None:
+        """Add a run's rows to `runs`, if its replication is plotted."""
         if outcome.replication <= most:
             runs.append(outcome.rows)
 
@@ -135,6 +148,7 @@ def _replicate(simulation: Simulation, cores: int, runs: list[RunRows], job: Job
 
 
 def _read(results: Results | None, runs: list[RunRows], job: Job) -> None:
+    """Add to `runs` the rows of each saved run that is plotted."""
     if results is not None:
         most = plotted_replications(results.simulation)
         runs.extend(rows for rows in results.rows_by_run() if rows[0]["replication"] <= most)

@@ -16,14 +16,19 @@ _TRANSFER, _SECOND_WORD = Moment(Stage(2, False)), Moment.epoch(2)
 
 
 class Scene(NamedTuple):
+    """What a step of the tour shows: a tab, a branch, and the stretch of the run to play."""
+
     page: str
     branch: str
     start: Moment
     until: Moment = END
     simulation: str = FIRST_SIMULATION
 
-    def stage(self, explore: ExploreView) -> None:
+    def set_up(self, explore: ExploreView) -> None:
+        """Open the scene's simulation and tab, and play its stretch at normal speed."""
+
         def play(player: Player) -> None:
+            """Watch the scene's branch, and play from its start to its end."""
             player.select(self.branch)
             player.go_to(self.start)
             player.play(self.until)
@@ -37,6 +42,8 @@ class Scene(NamedTuple):
 
 
 class TourStep(NamedTuple):
+    """A step's words, its scene, and the widget that it points at."""
+
     heading: str
     text: str
     scene: Scene | None  # None leaves the run as it is

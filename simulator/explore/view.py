@@ -15,11 +15,10 @@ from simulator.explore.controls.knobs import Knobs, Tuner
 from simulator.explore.controls.side_panel import SidePanel
 from simulator.explore.controls.transport import Transport
 from simulator.explore.document import RunDocument
-from simulator.explore.films import Camera
 from simulator.explore.model import advice
 from simulator.explore.model.advice import Advice
 from simulator.explore.model.latest_pattern import Unit
-from simulator.explore.model.narration import narrate, where
+from simulator.explore.model.narration import moment_text, narrate
 from simulator.explore.model.player import Player
 from simulator.explore.pages.attractors import AttractorsPage
 from simulator.explore.pages.hidden_states import HiddenStatesPage
@@ -30,6 +29,7 @@ from simulator.explore.pages.replications import ReplicationsPage
 from simulator.explore.pages.reverberation import ReverberationPage
 from simulator.explore.pages.why import WhyPage
 from simulator.explore.playback import Playback
+from simulator.explore.slides import AnimationRecorder
 from simulator.widgets.parts import Tabs, after_a_pause, button, column, framed, label, row
 
 FIRST_SIMULATION = "letters"
@@ -38,19 +38,24 @@ _BLINK_SECONDS = 0.4
 
 
 def prepare() -> Callable[[], "ExploreView"]:
-    """The slow part of starting, for a background thread. Returns the quick part."""
+    """Compile the engine and load the first simulation, and return a maker of the view.
+
+    This is slow, and is meant for a background thread.
+    """
     warm_up()
     history, titles = History(load(FIRST_SIMULATION)), built_in_titles()
     return lambda: ExploreView(history, titles)
 
 
 class ExploreView(QWidget):
+    """The Explore view, with its controls, narration, tabs and side panel."""
+
     def __init__(self, history: History, titles: dict[str, str]) -> None:
         super().__init__()
         self.titles = titles
         self.playback = playback = Playback(history, self)
         self.document = document = RunDocument(playback)
-        self.camera, self.tuner = Camera(playback), Tuner(playback)
+        self.recorder, self.tuner = AnimationRecorder(playback), Tuner(playback)
         self.chooser, self.branches = SimulationChooser(playback, document), BranchChooser(playback)
         self.knobs, self.transport = Knobs(self.tuner), Transport(playback)
         self.side_panel = SidePanel(playback, self.tuner, document)
@@ -80,7 +85,7 @@ class ExploreView(QWidget):
         self.follow_button = button("", self._follow_advice, "primary")
         self._advice = Advice("")
         self._trouble: Advice | None = None
-        self._is_greeting = False  # the notice is about the simulation, and goes once it plays
+        self._is_opening_advice = False  # such a notice goes once the run plays
         self._notice_timer = after_a_pause(self, _NOTICE_MILLISECONDS, self._hide_notice)
         self._lay_out()
         self._restore_layout()
@@ -92,7 +97,7 @@ class ExploreView(QWidget):
         playback.failed.connect(self._show_notice)
         playback.informed.connect(self._inform)
         playback.edited.connect(self._hide_notice)
-        document.opened.connect(self._greet)
+        document.opened.connect(self._advise_on_opening)
         document.opened.connect(lambda: self.learning.show_people(None))
         self._narrate()
 
@@ -138,6 +143,7 @@ class ExploreView(QWidget):
         self.setLayout(layout)
 
     def _restore_layout(self) -> None:
+        """Restore the tab, the side panel and its width from the last time."""
         stored = QSettings()
         if state := stored.value("explore/splitter"):
             self._splitter.restoreState(state)
@@ -146,42 +152,49 @@ class ExploreView(QWidget):
         self._show_side_panel()
 
     def shut_down(self) -> None:
+        """Remember the layout, and stop all work in the background."""
         stored = QSettings()
         stored.setValue("explore/splitter", self._splitter.saveState())
         stored.setValue("explore/tab", self.tabs.currentIndex())
         stored.setValue("explore/side_panel", self.side_button.isChecked())
-        self.camera.shut_down()
+        self.recorder.shut_down()
         self.document.replications.shut_down()
         self.playback.shut_down()
         for page in self.findChildren(Page):
             page.shut_down()
 
     def present(self, is_on: bool) -> None:
-        for each in self.chooser.extras:
-            each.setHidden(is_on)
+        """Hide the lesser buttons for presentation mode, or show them again."""
+        for extra in self.chooser.extras:
+            extra.setHidden(is_on)
         if is_on:
             self._inform("Press Escape to leave the presentation.")
 
     def can_close(self) -> bool:
-        """Its work is the document's to guard, since saving takes a while."""
+        """Return True. The main window has the document offer to save, which takes a while."""
         return True
 
     def hideEvent(self, event: QHideEvent) -> None:
+        """Pause the run when another view is shown."""
         if not event.spontaneous():  # the lab needs the processor more than a run that none can see
             self.playback.do(Player.pause)
 
     def changeEvent(self, event: QEvent) -> None:
+        """Fit the narration's height to a new font."""
         if event.type() == QEvent.Type.FontChange:
             QTimer.singleShot(0, self, self._fit_narration)
 
     def _fit_narration(self) -> None:
+        """Give the narration the height of two lines."""
         self.narration.ensurePolished()
         self._story.setFixedHeight(2 * self.narration.fontMetrics().lineSpacing() + 2)
 
     def _show_side_panel(self) -> None:
+        """Show or hide the side panel, as its button is pressed or not."""
         self.side_panel.setVisible(self.side_button.isChecked())
 
     def _show_unit(self, unit: Unit) -> None:
+        """Open the side panel on a unit's weights."""
         self.side_panel.unit.choose(unit)
         self.show_in_side_panel(self.side_panel.unit)
 
@@ -200,32 +213,35 @@ class ExploreView(QWidget):
             moment = Moment.of(shown.recalling) if page.shows_recall else shown.moment
             since = shown.recalled_at if page.shows_recall else shown.taken_at
             if moment != frame.selected.moment and frame.selected.taken_at - since > _BLINK_SECONDS:
-                text = f"Behind: {where(moment, frame.axis.phases)}"
+                text = f"Behind: {moment_text(moment, frame.axis.phases)}"
         self.lag.setText(text)
         self.lag.setVisible(bool(text))
 
     def _narrate(self) -> None:
+        """Update the narration, and give advice if the run has met new trouble."""
         self.narration.setText(narrate(frame := self.playback.frame))
-        if self._is_greeting and frame.moving:
+        if self._is_opening_advice and frame.moving:
             self._hide_notice()
         if (trouble := advice.on_trouble(frame)) != self._trouble:
             self._trouble = trouble
             if trouble:
                 self._advise(trouble)
 
-    def _greet(self) -> None:
-        """What was said of the last run, or of a file that would not open, no longer holds."""
+    def _advise_on_opening(self) -> None:
+        """Replace any earlier notice with advice on the run that has just been opened."""
         self._hide_notice()
         if found := self._trouble or advice.on_opening(self.playback.frame.simulation):
             self._advise(found)
-            self._is_greeting = not (self._trouble or found.settings)
+            self._is_opening_advice = not (self._trouble or found.settings)
 
     def _hide_notice(self) -> None:
-        self._is_greeting = False
+        """Show the narration in place of the notice."""
+        self._is_opening_advice = False
         self._story.setCurrentWidget(self.narration)
 
     def _advise(self, given: Advice) -> None:
-        self._advice, self._is_greeting = given, False
+        """Show advice in place of the narration, with a button if it suggests settings."""
+        self._advice, self._is_opening_advice = given, False
         self._notice_timer.stop()
         self.notice.setText(given.text)
         self.follow_button.setText(given.action)
@@ -233,13 +249,16 @@ class ExploreView(QWidget):
         self._story.setCurrentWidget(self._notice_bar)
 
     def _follow_advice(self) -> None:
+        """Start the run again with the settings that the advice suggests."""
         self.document.restart(
             self.playback.frame.simulation.seed, dict(self._advice.settings or {})
         )
 
     def _show_notice(self, text: str) -> None:
+        """Show a notice that stays until it is dismissed."""
         self._advise(Advice(text))
 
     def _inform(self, text: str) -> None:
+        """Show a notice for a few seconds."""
         self._show_notice(text)
         self._notice_timer.start()

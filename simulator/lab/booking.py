@@ -14,6 +14,8 @@ _MAIN_SCREEN = Position(0, 0)
 
 @dataclass(frozen=True)
 class Booking:
+    """What the form says of a session that is to start."""
+
     participant: str
     consented: bool = False
     demographics: Demographics = field(default_factory=Demographics)
@@ -24,36 +26,54 @@ class Booking:
     marker_port: str = ""
 
     def prepare(self, study: Study) -> Admission:
-        """Refuse what may not start."""
+        """Check that the session may start, and return the study's admission of the participant.
+
+        Raises an InputError if the ID or the consent is missing.
+        """
         if not self.participant.strip():
             raise InputError("Enter the participant's ID.")
         self.demographics.checked()
         with study.reading() as contents:
             admission = admit(contents, self.participant, pilot=self.pilot)
-        if admission.needs_consent and not (self.consented or _on_screen(admission)):
+        if admission.needs_consent and not (self.consented or _asks_consent_on_screen(admission)):
             raise InputError("Obtain the participant's consent first, and tick its box.")
         return admission
 
     def record(self, study: Study, admission: Admission) -> None:
         """Record consent that was given on paper. Consent on screen is the session's to record."""
-        has_news = self.consented or any(self.demographics)
-        if has_news and self._is_first_consent(admission) and not _on_screen(admission):
+        has_consent_or_details = self.consented or any(self.demographics)
+        if (
+            has_consent_or_details
+            and self._is_first_consent(admission)
+            and not _asks_consent_on_screen(admission)
+        ):
             record_consent(study, self.participant, self.demographics)
 
     def session_command(self, study: Study, admission: Admission) -> list[str]:
+        """Return the arguments of the `rsrn session` command that runs this session."""
         options = ["--pilot", f"--speed={self.speed:g}"] if self.pilot else []
-        if self._is_first_consent(admission) and _on_screen(admission):
+        if self._is_first_consent(admission) and _asks_consent_on_screen(admission):
             options += [f"--{name}={value}" for name, value in self.demographics.checked().items()]
-        return ["session", *self._place(study), f"--participant={self.participant}", *options]
+        return [
+            "session",
+            *self._folder_and_screen(study),
+            f"--participant={self.participant}",
+            *options,
+        ]
 
     def check_command(self, study: Study) -> list[str]:
-        return ["study", "check", *self._place(study)]
+        """Return the arguments of the `rsrn study check` command for the chosen screen."""
+        return ["study", "check", *self._folder_and_screen(study)]
 
     def _is_first_consent(self, admission: Admission) -> bool:
-        """When a session is resumed, the form must not overwrite what its owner gave."""
+        """Return whether this is a real session whose participant's consent is not logged.
+
+        When a session is resumed, the form must not overwrite what was given the first time.
+        """
         return not (self.pilot or (admission.earlier and admission.earlier.consented))
 
-    def _place(self, study: Study) -> list[str]:
+    def _folder_and_screen(self, study: Study) -> list[str]:
+        """Return a command's arguments for the study's folder, the screen and the port."""
         options = ["--windowed"] if self.windowed else []
         if self.marker_port:
             options.append(f"--marker-port={self.marker_port}")
@@ -64,5 +84,6 @@ class Booking:
         ]
 
 
-def _on_screen(admission: Admission) -> bool:
+def _asks_consent_on_screen(admission: Admission) -> bool:
+    """Return whether the protocol has a consent text for the session to show."""
     return bool(admission.script.protocol.consent)

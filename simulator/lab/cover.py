@@ -7,6 +7,8 @@ from simulator.widgets.parts import button, column, label, row
 
 
 class Cover(QWidget):
+    """A neutral page with a progress bar, and a button that shows the study again."""
+
     lifted = Signal()
 
     def __init__(self) -> None:
@@ -22,6 +24,7 @@ class Cover(QWidget):
         )
 
     def set_running(self, running: bool) -> None:
+        """Say that a session is running, or else ask the participant to call the experimenter."""
         self.text.setText("A session is running." if running else "Please call the experimenter.")
         self.bar.reset()
         self.bar.setVisible(running)

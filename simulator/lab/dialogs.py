@@ -26,7 +26,7 @@ def show_list(parent: QWidget, heading: str, listing: str) -> None:
 
 
 def choose(parent: QWidget, question: str, *choices: str) -> str | None:
-    """Return the text of the button that was pressed, or None for Cancel."""
+    """Ask a question with a button for each choice. Returns the choice, or None for Cancel."""
     cancel = QMessageBox.StandardButton.Cancel
     box = QMessageBox(QMessageBox.Icon.Question, "RSRN Lab", question, cancel, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
@@ -40,6 +40,7 @@ def choose(parent: QWidget, question: str, *choices: str) -> str | None:
 
 
 def _list_dialog(parent: QWidget, heading: str, listing: str, buttons: QDialogButtonBox) -> QDialog:
+    """Make a dialog with a heading, a long text that scrolls, and these buttons."""
     dialog, text = QDialog(parent), QPlainTextEdit(listing, readOnly=True)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)

@@ -28,7 +28,7 @@ class Review(NamedTuple):
 
 @dataclass(frozen=True)
 class Draft:
-    """The files as they are on disk, valid or not, by their path in the study."""
+    """A study's protocol and texts as editing began, valid or not, by their paths in the study."""
 
     study: Study
     files: dict[str, str]
@@ -36,6 +36,7 @@ class Draft:
 
     @classmethod
     def of(cls, study: Study) -> Self:
+        """Read a study's protocol and texts: the frozen ones, or else those on disk."""
         with study.reading() as contents:
             if frozen := contents.ledger.frozen:
                 return cls(study, frozen.files, frozen=True)
@@ -58,7 +59,7 @@ class Draft:
         cells = script.protocol.cells
         return Review(
             length=length_of(script),
-            cells=tuple(f"Group {each.group_label}, {each.condition}" for each in cells),
+            cells=tuple(f"Group {own.group_label}, {own.condition}" for own in cells),
             frames=tuple(preview(script, cells[cell if 0 <= cell < len(cells) else 0]).frames),
             protocol=script.protocol,
         )

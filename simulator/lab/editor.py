@@ -8,12 +8,23 @@ from human_exp.study import corrections
 from simulator.lab.draft import Draft, Review
 from simulator.lab.preview import FramePreview
 from simulator.tasks import Task
-from simulator.widgets.parts import after_a_pause, button, column, guard, label, row, set_choices
+from simulator.widgets.parts import (
+    after_a_pause,
+    button,
+    column,
+    label,
+    offer_to_save,
+    row,
+    set_choices,
+)
 
+_FROZEN = "Frozen by the first session. To change it, edit the files and amend."
 _MARK = QColor(220, 40, 40, 70)
 
 
 class ProtocolEditor(QDialog):
+    """A dialog with a tab for each file, which checks and previews them as they are edited."""
+
     def __init__(self, parent: QWidget, draft: Draft) -> None:
         super().__init__(parent)
         self._draft, self._review = draft, Review()
@@ -31,7 +42,7 @@ class ProtocolEditor(QDialog):
         self.go = button("Go to the line", self._go_to_mistake)
         self.save = button("Save", self._save, "primary")
         self.cells.setAccessibleName("Whose session to preview")
-        note = "Frozen by the first session. To change it, edit the files and amend." * draft.frozen
+        note = _FROZEN if draft.frozen else ""
         side = column(label("Preview", "strong"), self.cells, self.preview, self.length, None)
         body = row(self.tabs, side, spacing=12)
         body.setStretchFactor(self.tabs, 1)
@@ -52,11 +63,15 @@ class ProtocolEditor(QDialog):
 
     @property
     def busy(self) -> bool:
+        """Whether a check is due or under way, or the files are being saved."""
         return self._resting.isActive() or self._checking.busy or self._saving.busy
 
     def reject(self) -> None:
+        """Close the dialog, after offering to save any edits."""
         # Saving closes the dialog by itself, or else says what is wrong.
-        guard(self, "your edits" if self._edits() else "", lambda _: self._save(), super().reject)
+        offer_to_save(
+            self, "your edits" if self._edits() else "", lambda _: self._save(), super().reject
+        )
 
     def shut_down(self) -> None:
         self._resting.stop()
@@ -64,20 +79,24 @@ class ProtocolEditor(QDialog):
         self._saving.shut_down()
 
     def _edits(self) -> dict[str, str]:
+        """Return the text of each file that has been edited, by its name."""
         edited = (name for name, page in self.pages.items() if page.document().isModified())
         # Unlike toPlainText, this keeps the non-breaking spaces of French.
         return {n: self.pages[n].document().toRawText().replace("\u2029", "\n") for n in edited}
 
     def _check_soon(self) -> None:
+        """Disable Save, and check the files once typing has paused."""
         self.save.setEnabled(False)
         self._resting.start()
 
     def _check(self) -> None:
+        """Start checking the files and previewing the chosen cell, in the background."""
         files, cell = self._draft.files | self._edits(), self.cells.currentIndex()
         self.save.setEnabled(False)
         self._checking.start(lambda job: self._draft.review(files, cell))
 
     def _show(self, review: Review) -> None:
+        """Show a check's outcome: the mistake and its line, or the length and the preview."""
         self._review = review
         self.problem.setText(review.problem)
         self.length.setText(review.length)
@@ -91,6 +110,7 @@ class ProtocolEditor(QDialog):
             page.setExtraSelections([self._mark()] if name == review.file and review.line else [])
 
     def _mark(self) -> QTextEdit.ExtraSelection:
+        """Return a highlight for the line that has the mistake."""
         mark = QTextEdit.ExtraSelection()
         mark.cursor = self._mistake()
         mark.cursor.select(QTextCursor.SelectionType.LineUnderCursor)
@@ -99,15 +119,18 @@ class ProtocolEditor(QDialog):
         return mark
 
     def _mistake(self) -> QTextCursor:
+        """Return a cursor at the start of the line that has the mistake."""
         document = self.pages[self._review.file].document()
         return QTextCursor(document.findBlockByNumber(self._review.line - 1))
 
     def _go_to_mistake(self) -> None:
+        """Show the file that has the mistake, with the cursor on its line."""
         self.tabs.setCurrentWidget(page := self.pages[self._review.file])
         page.setTextCursor(self._mistake())
         page.centerCursor()
         page.setFocus()
 
     def _save(self) -> None:
+        """Start writing the edited files to the study. The dialog closes if that succeeds."""
         draft, files = self._draft, self._draft.files | self._edits()
         self._saving.start(lambda job: corrections.edit(draft.study, files, draft.files))

@@ -37,15 +37,18 @@ class FramePreview(QWidget):
 
     @property
     def frame(self) -> Frame:
+        """The screen on show."""
         return self.miniature.frame
 
     def show_frames(self, frames: Sequence[Frame], protocol: Protocol | None) -> None:
+        """Take the screens of a session, and stay at the same place among them."""
         self.frames, self.miniature.protocol = frames, protocol
         if frames:  # a passing mistake must not lose the place
             self.slider.setMaximum(len(frames) - 1)
         self._draw()
 
     def _skip(self) -> None:
+        """Go to the next screen that is unlike all those before it."""
         seen = set()
         for index, frame in enumerate(self.frames):
             kind = frame.message, frame.marker, bool(frame.cue), len(frame.options)
@@ -55,6 +58,7 @@ class FramePreview(QWidget):
             seen.add(kind)
 
     def _draw(self) -> None:
+        """Show the screen at the slider's position, and its number."""
         index = self.slider.value()
         self.miniature.frame = self.frames[index] if index < len(self.frames) else BLANK
         self.miniature.setAccessibleDescription(self.frame.message or self.frame.text)
@@ -91,6 +95,7 @@ class _Miniature(QWidget):
 
 
 def _paint(painter: QPainter, drawing: Drawing, protocol: Protocol) -> None:
+    """Paint one text or picture of a screen, at the miniature's scale."""
     if drawing.kind == "picture":
         image = _image(protocol.pictures[drawing.content], id(protocol))
         scale = drawing.size / max(image.width(), image.height(), 1)

@@ -15,7 +15,10 @@ _HINT = (
 
 
 class RescoringDialog(QDialog):
-    """Its result is Accepted, Rejected, or one of these two."""
+    """A table of near misses, in which those that count as right are ticked.
+
+    Its result is Accepted, Rejected, WRITE_TABLE or READ_TABLE.
+    """
 
     WRITE_TABLE, READ_TABLE = 2, 3
 

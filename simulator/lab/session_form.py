@@ -14,6 +14,8 @@ _HAS_CONSENTED = "Has given informed consent"
 
 
 class SessionForm(QWidget):
+    """The participant's ID and details, the screen, and the buttons that start and check."""
+
     start_requested = Signal()
     check_requested = Signal()
 
@@ -55,6 +57,7 @@ class SessionForm(QWidget):
         self.setLayout(column(label("Session", "strong"), form, row(self.start, self.check)))
 
     def booking(self) -> Booking:
+        """Return what the form now says."""
         answers = (box.currentText().strip() for box in (self.gender, self.handedness))
         return Booking(
             participant=self.participant.text(),
@@ -68,7 +71,7 @@ class SessionForm(QWidget):
         )
 
     def clear(self) -> None:
-        """Nothing carries over to the next person, least of all consent or the pilot's tick."""
+        """Clear the participant's details, the consent and the pilot's tick for the next person."""
         self.participant.clear()
         self.consent.setChecked(False)
         self.pilot.setChecked(False)
@@ -77,19 +80,21 @@ class SessionForm(QWidget):
         self.handedness.setCurrentText("")
 
     def set_consent_on_screen(self, on_screen: bool) -> None:
+        """Disable the consent box if the session asks on screen, or else enable it."""
         self.consent.setEnabled(not on_screen)
         self.consent.setText("Consent is asked on screen" if on_screen else _HAS_CONSENTED)
         if on_screen:
             self.consent.setChecked(False)
 
     def set_marker_port(self, port: str) -> None:
-        """Offer to replace the protocol's port, if it has one."""
+        """Show a box for another port than the protocol's `port`, or hide it if that is ""."""
         self._form.setRowVisible(self.marker_port, bool(port))
         self.marker_port.setPlaceholderText(port)
         if not port:
             self.marker_port.clear()
 
     def list_screens(self) -> None:
+        """Fill the list of screens with those that are now connected."""
         names = [
             f"{number}: {screen.name()} {screen.size().width()} × {screen.size().height()}"
             for number, screen in enumerate(QGuiApplication.screens(), 1)
@@ -100,6 +105,7 @@ class SessionForm(QWidget):
 
 
 def _choices(*suggestions: str) -> QComboBox:
+    """Make a drop-down list of suggestions that also takes typed text, and starts empty."""
     box = QComboBox(editable=True, insertPolicy=QComboBox.InsertPolicy.NoInsert)
     box.addItems(["", *suggestions])
     if editor := box.lineEdit():

@@ -14,15 +14,20 @@ from human_exp.study.mentions import redact
 from human_exp.study.status import Overview, SessionRow
 from simulator.lab import dialogs
 from simulator.widgets import files
-from simulator.widgets.parts import Answer, LayoutItem, ask, button, column, label, row
+from simulator.widgets.parts import LayoutItem, button, column, confirm, label, row
 from simulator.widgets.table import TableView
 
 
 class Perform(Protocol):
+    """The means by which the tabs have the Lab view change the open study."""
+
     def __call__(
         self, work: Callable[[Study], object], done: str = ..., then: Callable[[], None] = ...
     ) -> None:
-        """Works off the main thread. On success, says `done` or the result, and calls `then`."""
+        """Run `work` in the background.
+
+        If it succeeds, show `done` or its result, and call `then`.
+        """
 
 
 # Works off the main thread, and gives the text that results to the second function.
@@ -30,7 +35,9 @@ Prepare = Callable[[Callable[[], str], Callable[[str], None]], None]
 
 
 class StudyTabs(QTabWidget):
-    resume_requested = Signal(object)  # the Row
+    """The tabs Sessions, Protocol, Texts and Notes, each a table above its buttons."""
+
+    resume_requested = Signal(object)  # the SessionRow
 
     def __init__(self, perform: Perform, prepare: Prepare) -> None:
         super().__init__()
@@ -58,17 +65,23 @@ class StudyTabs(QTabWidget):
         self.sessions.selectionModel().selectionChanged.connect(self._enable_actions)
 
         actions = self.resume, self.abandon, self.exclude, self.rename, self.withdraw, self.tidy
-        self._add("Sessions", self.sessions, *actions, None)
+        self._add_tab("Sessions", self.sessions, *actions, None)
         hint = label("Edit it with Edit protocol, or in any text editor.", "hint")
-        self._add(
-            "Protocol", self.protocol, button("Show files", self._show), self.amend, hint, None
+        self._add_tab(
+            "Protocol",
+            self.protocol,
+            button("Show files", self._show_files),
+            self.amend,
+            hint,
+            None,
         )
-        self._add("Texts", self.texts)
+        self._add_tab("Texts", self.texts)
         add = button("Add note", self._add_note)
         blank = button("Blank out…", self._redact, tip="Remove an ID or a name from all notes")
-        self._add("Notes", self.notes, self.note_participant, self.note, add, blank)
+        self._add_tab("Notes", self.notes, self.note_participant, self.note, add, blank)
 
     def display(self, study: Study, overview: Overview) -> None:
+        """Fill the tables from a study's overview."""
         self._study = study
         self.sessions.set_rows([*overview.pilots, *overview.without_log, *overview.sessions][::-1])
         self.protocol.set_rows(declarations(overview.script.protocol))
@@ -83,19 +96,22 @@ class StudyTabs(QTabWidget):
     ) -> None:
         """List what a withdrawal deletes, and carry it out if that is confirmed."""
 
-        def confirm(listing: str) -> None:
+        def ask_to_delete(listing: str) -> None:
+            """Show what would be deleted, and withdraw the person if that is confirmed."""
             question = f"Delete {'the pilot' if pilot else 'all data'} of {who} for good?"
             if dialogs.confirm_list(self, question, listing, "Delete"):
                 self._perform(lambda _: erasure.withdraw(study, who, pilot=pilot), then=then)
 
-        self._prepare(lambda: erasure.preview(study, who, pilot=pilot), confirm)
+        self._prepare(lambda: erasure.preview(study, who, pilot=pilot), ask_to_delete)
 
-    def _add(self, title: str, table: TableView, *controls: LayoutItem) -> None:
+    def _add_tab(self, title: str, table: TableView, *controls: LayoutItem) -> None:
+        """Add a tab with a table above a row of controls."""
         page = QWidget()
         page.setLayout(column(table, row(*controls), margin=8))
         self.addTab(page, title)
 
     def _enable_actions(self) -> None:
+        """Enable the buttons that apply to the selected session."""
         chosen = self.sessions.selected()
         idle = bool(chosen) and not chosen.running
         self.resume.setEnabled(idle and chosen.open)
@@ -106,6 +122,7 @@ class StudyTabs(QTabWidget):
         self.exclude.setText("Reinstate" if chosen and chosen.set_aside else "Exclude…")
 
     def _exclude(self) -> None:
+        """Ask for a reason and exclude the selected session, or reinstate it if it is excluded."""
         chosen = self.sessions.selected()
         who = chosen.participant
         if chosen.set_aside:
@@ -116,47 +133,61 @@ class StudyTabs(QTabWidget):
             self._perform(lambda study: corrections.exclude(study, who, reason))
 
     def _abandon(self) -> None:
+        """Close the selected session for good, if the user confirms."""
         who = self.sessions.selected().participant
-        if self._confirm(f"Close the session of {who} for good? Its data is kept."):
+        if confirm(self, f"Close the session of {who} for good? Its data is kept."):
             done = f"The session of {who} is closed, and its slot will be refilled."
             self._perform(lambda study: corrections.abandon(study, who), done)
 
     def _rename(self) -> None:
+        """Ask for the selected person's new ID.
+
+        If someone has it, offer to swap or to join the two.
+        """
         chosen = self.sessions.selected()
         who = chosen.participant
         new, accepted = QInputDialog.getText(self, "Change ID", f"The new ID of {who}:")
         if not accepted:
             return
         rows = map(SessionRow._make, self.sessions.rows)
-        holder = next((each for each in rows if each != chosen and each.has_id(new)), None)
+        holder = next((other for other in rows if other != chosen and other.has_id(new)), None)
         if not holder:
             self._perform(lambda study: corrections.rename(study, who, new))
         elif holder.started and chosen.started:
-            if self._confirm(f"{new} has a session too. Should the two people swap IDs?"):
+            if confirm(self, f"{new} has a session too. Should the two people swap IDs?"):
                 self._perform(lambda study: corrections.swap(study, who, new))
-        elif self._confirm(f"{new} is on record. Are {who} and {new} one person, to be joined?"):
+        elif confirm(self, f"{new} is on record. Are {who} and {new} one person, to be joined?"):
             self._perform(lambda study: corrections.rename(study, who, new))
 
     def _withdraw(self) -> None:
+        """Delete the selected person's data, after showing what that is and asking."""
         chosen = self.sessions.selected()
         if self._study:
             self.withdraw_from(self._study, chosen.participant, chosen.pilot)
 
     def _tidy(self) -> None:
-        def confirm(listing: str) -> None:
+        """Erase what has reappeared of those who withdrew.
+
+        Ask first if any lies outside the study.
+        """
+
+        def ask_to_delete(listing: str) -> None:
+            """Tidy the study, but ask first if files outside it are listed."""
             if not listing or dialogs.confirm_list(self, "Delete these too?", listing, "Delete"):
                 self._perform(lambda study: erasure.tidy(study, outside=bool(listing)))
 
         if study := self._study:
-            self._prepare(lambda: erasure.preview_outside(study), confirm)
+            self._prepare(lambda: erasure.preview_outside(study), ask_to_delete)
 
     def _redact(self) -> None:
+        """Ask for an ID or a name, and remove it from all notes and reasons."""
         prompt = "An ID or a name to remove from all notes and reasons, for good:"
         word, accepted = QInputDialog.getText(self, "Blank out", prompt)
         if accepted:
             self._perform(lambda study: redact(study, word))
 
     def _amend(self) -> None:
+        """Ask for a folder, and move the edits of the frozen protocol into a new study there."""
         if out := files.folder(
             self, "A new or empty folder for the amended study", may_be_new=True
         ):
@@ -164,12 +195,11 @@ class StudyTabs(QTabWidget):
             self._perform(lambda study: corrections.amend(study, out), done)
 
     def _add_note(self) -> None:
+        """Add the typed note to the study."""
         text, who = self.note.text(), self.note_participant.text().strip()
         self._perform(lambda study: add_note(study, text, who), "Noted.", self.note.clear)
 
-    def _show(self) -> None:
+    def _show_files(self) -> None:
+        """Open the study's folder in the system's file manager."""
         if self._study:
             QDesktopServices.openUrl(QUrl.fromLocalFile(self._study.folder.absolute()))
-
-    def _confirm(self, question: str) -> bool:
-        return ask(self, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes

@@ -64,6 +64,8 @@ _WELCOME = (
 
 
 class LabView(QWidget):
+    """Shows the open study, starts its sessions in a child process, and corrects its records."""
+
     study_changed = Signal(object)  # its folder, when it is opened and when its sessions change
 
     def __init__(self) -> None:
@@ -78,27 +80,28 @@ class LabView(QWidget):
         self._timer = QTimer(self, interval=_REFRESH_MILLISECONDS)
         self._build()
 
-        self.worker.succeeded.connect(self._worked)
+        self.worker.succeeded.connect(self._finish_work)
         self.worker.failed.connect(lambda message: self._say(False, message))
         self.worker.progressed.connect(self._show_progress)
-        self.worker.busy_changed.connect(self._enable)
+        self.worker.busy_changed.connect(self._enable_controls)
         self.reader.succeeded.connect(lambda result: self._display(*result))
         self.reader.failed.connect(lambda message: self._show_problems([message]))
         self.child.ended.connect(self._child_ended)
-        self.form.start_requested.connect(lambda: self._book(self.form.booking()))
+        self.form.start_requested.connect(lambda: self._start_session(self.form.booking()))
         self.form.check_requested.connect(self._check)
         self.tabs.resume_requested.connect(self._resume)
         self.cover.lifted.connect(lambda: self.pages.setCurrentIndex(0))
         self.conditions.toggled.connect(self._refresh)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
-        self._enable()
+        self._enable_controls()
         last = str(QSettings().value(_LAST_STUDY, ""))
         if last:
             self.open_study(Path(last))
 
     def open_study(self, folder: Path) -> None:
-        self._work(lambda job: Study(folder), self._adopt)
+        """Open the study in a folder, in the background."""
+        self._work(lambda job: Study(folder), self._use_study)
 
     def follow(self, folder: Path) -> None:
         """Open the study that is open in the Analysis view, unless a session is running."""
@@ -106,14 +109,17 @@ class LabView(QWidget):
             self.open_study(folder)
 
     def demonstrate(self) -> None:
-        self._work(lambda job: make_demonstration(job.progress), self._adopt)
+        """Have robots fill a temporary study, and open it."""
+        self._work(lambda job: make_demonstration(job.progress), self._use_study)
 
     def can_close(self) -> bool:
+        """Return whether the window may close. While a session runs, ask the user."""
         question = "A session is running. It will go on in its own window. Close this one?"
         choices = Answer.Close | Answer.Cancel
         return not self.child.running or ask(self, question, choices, Answer.Cancel) == Answer.Close
 
     def shut_down(self) -> None:
+        """Stop the background work. A running session goes on by itself."""
         self._timer.stop()
         if self.editor:
             self.editor.shut_down()
@@ -122,6 +128,7 @@ class LabView(QWidget):
         self.reader.shut_down()
 
     def _build(self) -> None:
+        """Make and arrange the view's widgets."""
         self.heading = label("No study is open", "heading")
         self.heading.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.summary = label("", "hint", wrap=True)
@@ -164,43 +171,56 @@ class LabView(QWidget):
             widget.hide()
 
     def _create(self) -> None:
+        """Ask for a folder, a design and a language, and create and open that study."""
         if folder := files.folder(self, "A new or empty folder for the study", may_be_new=True):
             design = self._choose("Design:", list(DESIGNS))
             if design and (name := self._choose("Participants read:", list(_LANGUAGES))):
                 protocol = load_design(design, language=_LANGUAGES[name])
-                self._work(lambda job: Study.create(folder, protocol), self._adopt)
+                self._work(lambda job: Study.create(folder, protocol), self._use_study)
 
     def _choose(self, prompt: str, choices: list[str]) -> str | None:
+        """Ask for one of the choices for a new study. Returns None if the user cancels."""
         choice, accepted = QInputDialog.getItem(self, "New study", prompt, choices, editable=False)
         return choice if accepted else None
 
     def _edit(self) -> None:
+        """Open the editor of the study's protocol and texts."""
+
         def show(draft: Draft) -> None:
+            """Open the editor on the files that were read."""
             self.editor = ProtocolEditor(self, draft)
             self.editor.finished.connect(self._refresh)
             self.editor.open()
 
-        study = self._current()
+        study = self._current_study()
         self._work(lambda job: Draft.of(study), show)
 
     def _open(self) -> None:
+        """Ask for a study's folder, and open it."""
         if folder := files.folder(self, "Open a study's folder"):
             self.open_study(folder)
 
     def _dry_run(self) -> None:
+        """Ask for a number of robots and a folder, fill a copy of the study there, and open it."""
         robots, accepted = QInputDialog.getInt(self, "Dry run", "Robots:", 32, 1, MAX_PARTICIPANTS)
         if accepted and (
             out := files.folder(self, "A new or empty folder for the copy", may_be_new=True)
         ):
-            study = self._current()
-            self._work(lambda job: dry_run(study, robots, out, progress=job.progress), self._adopt)
+            study = self._current_study()
+            self._work(
+                lambda job: dry_run(study, robots, out, progress=job.progress), self._use_study
+            )
 
     def _merge(self) -> None:
+        """Ask for another copy of the study, and merge it into this one."""
         if other := files.folder(self, "Choose the other computer's copy of the study"):
             self._merge_from(other)
 
     def _merge_from(self, other: Path) -> None:
+        """Merge another copy into the study, and ask about anyone who may have withdrawn."""
+
         def finish(outcome: Merged | WithdrawalQuestion) -> None:
+            """Report the merge, or ask who the person is and then merge again."""
             if isinstance(outcome, Merged):
                 self._say(True, str(outcome))
                 return
@@ -215,17 +235,21 @@ class LabView(QWidget):
             elif answer == _OTHER:
                 self._keep(outcome, again)
 
-        folder = self._current().folder
-        self._work(_or_question(lambda: merge(folder, [Study(other)])), finish)
+        folder = self._current_study().folder
+        self._work(_returning_question(lambda: merge(folder, [Study(other)])), finish)
 
     def _keep(self, question: WithdrawalQuestion, then: Callable[[], None]) -> None:
+        """Record that the person in question is not the one who withdrew, and call `then`."""
         copy = Study(question.folder)
         self._work(
             lambda job: erasure.keep(copy, question.participant, question.code), lambda _: then()
         )
 
     def _rescore(self) -> None:
+        """Open the dialog of near misses, and record or export what is decided there."""
+
         def show(misses: list[rescoring.NearMiss]) -> None:
+            """Open the dialog, or say that there are no near misses."""
             if not misses:
                 self._say(True, "There are no near misses: no typed word needs a verdict.")
                 return
@@ -235,6 +259,7 @@ class LabView(QWidget):
             dialog.open()
 
         def finish(result: int, verdicts: dict[str, bool]) -> None:
+            """Record the verdicts, write a table or read one, as the dialog's result asks."""
             if result == QDialog.DialogCode.Accepted:
                 self._perform(lambda study: rescoring.rescore(study, verdicts))
             elif result == RescoringDialog.WRITE_TABLE:
@@ -247,37 +272,44 @@ class LabView(QWidget):
                     lambda study: rescoring.rescore(study, rescoring.read_verdicts(table))
                 )
 
-        study = self._current()
+        study = self._current_study()
         self._work(lambda job: rescoring.near_misses(study), show)
 
     def _export(self) -> None:
+        """Ask for a folder, and export the study to it."""
         if out := files.folder(self, "A new or empty folder for the export", may_be_new=True):
-            study = self._current()
+            study = self._current_study()
             self._work(
                 lambda job: export(study, out, progress=job.progress),
                 lambda outcome: self._say(True, outcome),
             )
 
     def _check(self) -> None:
-        self._launch(self.form.booking().check_command(self._current()))
+        """Start the check of this computer, in a child process."""
+        self._launch(self.form.booking().check_command(self._current_study()))
 
     def _resume(self, chosen: SessionRow) -> None:
+        """Resume a session from the table, unless another is running."""
         if self.child.running:
             self._say(False, "Another session is running. Let that finish first.")
             return
-        self._book(replace(self.form.booking(), participant=chosen.participant, pilot=chosen.pilot))
+        self._start_session(
+            replace(self.form.booking(), participant=chosen.participant, pilot=chosen.pilot)
+        )
 
-    def _book(self, booking: Booking) -> None:
-        study = self._current()
+    def _start_session(self, booking: Booking) -> None:
+        """Check a booking, ask about a withdrawn ID or an earlier session, and start it."""
+        study = self._current_study()
 
         def start(admission: Admission | WithdrawalQuestion) -> None:
+            """Ask what the admission leaves open, record any consent, and launch."""
             if isinstance(admission, WithdrawalQuestion):
                 question = (
                     f"Someone who withdrew had the ID {admission.participant}, or one that the "
                     "study cannot tell from it. If this is someone else, they can use it."
                 )
                 if dialogs.choose(self, question, _OTHER):
-                    self._keep(admission, partial(self._book, booking))
+                    self._keep(admission, partial(self._start_session, booking))
                 return
             if earlier := admission.earlier:
                 question = (
@@ -289,6 +321,7 @@ class LabView(QWidget):
             self._work(lambda job: booking.record(study, admission), lambda _: launch(admission))
 
         def launch(admission: Admission) -> None:
+            """Start the session, clear the form, and hide the study unless it is a pilot."""
             self._launch(booking.session_command(study, admission))
             self.form.clear()
             self.conditions.setChecked(False)
@@ -298,15 +331,17 @@ class LabView(QWidget):
                 self.cover.set_running(True)
                 self.pages.setCurrentWidget(self.cover)
 
-        self._work(_or_question(lambda: booking.prepare(study)), start)
+        self._work(_returning_question(lambda: booking.prepare(study)), start)
 
     def _launch(self, command: list[str]) -> None:
+        """Run an `rsrn` command in the child process."""
         self._say(True, "")
         self.activity.setText("Opening the window…")
         self.child.run(command)
-        self._enable()
+        self._enable_controls()
 
     def _child_ended(self, succeeded: bool, said: str) -> None:
+        """Show what the session or the check reported, and read the study again."""
         self._say(succeeded, said)
         passed = [line for line in said.splitlines() if re.match(r"\w+: ok, ", line)]
         if passed and not succeeded:  # of a check, only the lines that failed are errors
@@ -315,7 +350,7 @@ class LabView(QWidget):
             self.message.show()
         self.cover.set_running(False)
         self.activity.clear()
-        self._enable()
+        self._enable_controls()
         self._refresh()
 
     def _perform(
@@ -324,26 +359,33 @@ class LabView(QWidget):
         done: str = "",
         then: Callable[[], None] = lambda: None,
     ) -> None:
+        """Run `work` on the study in the background, show `done` or its result, and call `then`."""
+
         def finish(result: object) -> None:
+            """Show `done` or the result, and call `then`."""
             self._say(True, done or str(result))
             then()
 
-        study = self._current()
+        study = self._current_study()
         self._work(lambda job: work(study), finish)
 
     def _prepare(self, work: Callable[[], str], then: Callable[[str], None]) -> None:
+        """Run `work` in the background, and call `then` with the text that it returns."""
         self._work(lambda job: work(), then)
 
     def _work(self, work: Callable[[Job], Any], then: Callable[[Any], None]) -> None:
+        """Clear the message, run `work` in the background, and call `then` with its result."""
         self._say(True, "")
         self._then = then
         self.worker.start(work)
 
-    def _worked(self, result: object) -> None:
+    def _finish_work(self, result: object) -> None:
+        """Pass the work's result on, and read the study again."""
         self._then(result)
         self._refresh()
 
-    def _adopt(self, study: Study) -> None:
+    def _use_study(self, study: Study) -> None:
+        """Make this the open study. Unless it is a demonstration, remember it for the next time."""
         self.study = study
         self.heading.setText(study.name[:60])
         self.summary.clear()
@@ -353,23 +395,27 @@ class LabView(QWidget):
         self._sessions = None
         if not is_demonstration(study.folder):
             QSettings().setValue(_LAST_STUDY, str(study.folder.absolute()))
-        self._enable()
+        self._enable_controls()
 
-    def _current(self) -> Study:
+    def _current_study(self) -> Study:
+        """Return the open study. There must be one."""
         assert self.study, "what needs a study is disabled without one"
         return self.study
 
     def _tick(self) -> None:
+        """While the view is visible, list the screens and read the study again."""
         if self.isVisible() and not self.reader.busy:
             self.form.list_screens()
             self._refresh()
 
     def _refresh(self) -> None:
+        """Start reading the open study's overview, in the background."""
         if study := self.study:
             conditions = self.conditions.isChecked()
             self.reader.start(lambda job: (study, overview(study, conditions=conditions)))
 
     def _display(self, study: Study, state: Overview) -> None:
+        """Show a study's overview, with the progress of any running session."""
         self.summary.setText(state.summary)
         self._show_problems(state.problems)
         self.groups.set_rows(state.groups)
@@ -391,17 +437,25 @@ class LabView(QWidget):
         self.bar.setVisible(bool(running) or self.worker.busy)
 
     def _show_problems(self, problems: list[str]) -> None:
-        more = [f"There are {len(problems) - 2} more problems."] if problems[2:] else []
-        self.problems.setText("\n".join(problems[:2] + more))
+        """Show the first two problems, and how many more there are."""
+        lines = problems[:2]
+        if len(problems) > 2:
+            lines.append(f"There are {len(problems) - 2} more problems.")
+        self.problems.setText("\n".join(lines))
         self.problems.setVisible(bool(problems))
 
     def _show_progress(self, done: int, total: int) -> None:
+        """Set both progress bars, the view's and the cover's."""
         for bar in self.bar, self.cover.bar:
             bar.setRange(0, total)
             bar.setValue(done)
         self.bar.show()
 
     def _say(self, succeeded: bool, text: str) -> None:
+        """Show a message or an error, or with "" neither.
+
+        A long one opens in a window of its own.
+        """
         if len(lines := text.splitlines()) > _MOST_LINES:
             dialogs.show_list(self, lines[0], "\n".join(lines[1:]))
             text = lines[0]
@@ -409,8 +463,8 @@ class LabView(QWidget):
             notice.setText(text if wanted else "")
             notice.setVisible(wanted and bool(text))
 
-    def _enable(self) -> None:
-        """During a session notes can be taken, but nothing heavy may disturb its timing."""
+    def _enable_controls(self) -> None:
+        """Enable what may be used now. During a session that is only the tabs, for notes."""
         idle = not (self.worker.busy or self.child.running)
         for opener in *self._openers, self.demonstration_button:
             opener.setEnabled(idle)
@@ -419,10 +473,11 @@ class LabView(QWidget):
         self.tabs.setEnabled(not self.worker.busy)
 
 
-def _or_question(work: Callable[[], object]) -> Callable[[Job], object]:
-    """The work, which returns a question about a withdrawal in place of raising it."""
+def _returning_question(work: Callable[[], object]) -> Callable[[Job], object]:
+    """Wrap work so that it returns a `WithdrawalQuestion` in place of raising it."""
 
     def attempt(job: Job) -> object:
+        """Return the work's result, or the question that it raised."""
         try:
             return work()
         except WithdrawalQuestion as question:

@@ -15,6 +15,8 @@ _MOST_CONSIDERED = 300
 
 
 class NamedAxis(pg.AxisItem):
+    """An axis that shows the ticks that it is given, and leaves out those that would collide."""
+
     def __init__(self, orientation: str, font: QFont) -> None:
         super().__init__(orientation, maxTickLength=0)
         self._names: dict[float, str] = {}
@@ -28,6 +30,7 @@ class NamedAxis(pg.AxisItem):
         self.label.setFont(font)
 
     def show_axis(self, axis: Axis, theme: Theme) -> None:
+        """Take an axis's ticks and a theme's colours, and make room for the ticks and the label."""
         if (axis, theme) == self._shown:
             return
         self._shown, self._names = (axis, theme), dict(axis.ticks)
@@ -43,12 +46,13 @@ class NamedAxis(pg.AxisItem):
         line = self._metrics.height()
         if self.orientation == "left":
             widest = max(map(self._room, list(self._names.values())[:_MOST_CONSIDERED]), default=0)
-            self.setWidth(widest + 2 + (line + 4) * bool(axis.label))
+            self.setWidth(widest + 2 + (line + 4 if axis.label else 0))
         else:
-            self.setHeight(7 + (line + 1) * (bool(axis.ticks) + bool(axis.label)))
+            lines_of_text = sum(1 for part in (axis.ticks, axis.label) if part)
+            self.setHeight(7 + (line + 1) * lines_of_text)
 
     def fit_label(self, room: int) -> list[str]:
-        """Fit the label into so many pixels. Returns the texts of this axis that are shortened."""
+        """Shorten the label to so many pixels. Returns all the axis's texts that are shortened."""
         if self._shown is None:
             return []
         axis, theme = self._shown
@@ -60,9 +64,11 @@ class NamedAxis(pg.AxisItem):
         return self._long_names if shown == axis.label else [axis.label, *self._long_names]
 
     def boundingRect(self) -> QRectF:
-        return super().boundingRect().adjusted(0, -8, 0, 8)  # or a name at either end is dropped
+        """Return the axis's area, with a margin so that a name at either end is drawn."""
+        return super().boundingRect().adjusted(0, -8, 0, 8)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        """Return the ticks to draw on `size` pixels: each that overlaps no earlier one."""
         low, high = sorted((low, high))
         visible = [value for value in self._names if low <= value <= high]
         taken: list[tuple[float, float]] = []
@@ -78,8 +84,10 @@ class NamedAxis(pg.AxisItem):
         return [(1, kept)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        """Return the name of each tick, shortened if it is too long."""
         shortened = Qt.TextElideMode.ElideRight, self._longest
         return [self._metrics.elidedText(self._names[value], *shortened) for value in values]
 
     def _room(self, name: str) -> int:
+        """Return the pixels that a tick's name takes, with a gap after it."""
         return min(self._metrics.horizontalAdvance(name), self._longest) + 5

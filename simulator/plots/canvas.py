@@ -18,6 +18,8 @@ _MOST_IN_A_TOOLTIP = 20
 
 
 class Canvas(pg.GraphicsLayoutWidget):
+    """The axes and marks of one plot, with a tooltip for what lies under the pointer."""
+
     clicked = Signal(float, float)
 
     def __init__(self, font: QFont) -> None:
@@ -43,6 +45,10 @@ class Canvas(pg.GraphicsLayoutWidget):
         self.scene().sigMouseClicked.connect(self._clicked)
 
     def show_plot(self, plot: Plot, theme: Theme) -> None:
+        """Draw a plot in place of the last.
+
+        The user's zoom stays unless the limits have changed.
+        """
         self._plot = plot
         if (look := (theme, plot.heat is None)) != self._look:
             self._look = look
@@ -64,11 +70,13 @@ class Canvas(pg.GraphicsLayoutWidget):
         self.setToolTip(tooltip("\n".join(cut[:_MOST_IN_A_TOOLTIP])))
 
     def show_whole(self) -> None:
+        """Undo any zoom, and set how far the plot can be zoomed and panned."""
         if (plot := self._plot) is None:
             return
         (left, right), (bottom, top) = plot.x[:2], sorted(plot.y[:2])
-        spare = 0.03 * (top - bottom) * bool(plot.lines or plot.points)  # for a line along an edge
-        bottom, top = bottom - spare, top + spare
+        if plot.lines or plot.points:  # which may lie along an edge
+            spare = 0.03 * (top - bottom)
+            bottom, top = bottom - spare, top + spare
         self.box.setLimits(
             minXRange=(right - left) / _MOST_ZOOM, minYRange=(top - bottom) / _MOST_ZOOM
         )
@@ -81,6 +89,7 @@ class Canvas(pg.GraphicsLayoutWidget):
         self.box.setRange(xRange=(left, right), yRange=(bottom, top), padding=0)
 
     def _describe(self, point: QPointF) -> None:
+        """Show as a tooltip what the plot says of the point under the pointer."""
         text = ""
         if self._plot and self.box.sceneBoundingRect().adjusted(1, 1, -1, -1).contains(point):
             place = self.box.mapSceneToView(point)
@@ -88,6 +97,7 @@ class Canvas(pg.GraphicsLayoutWidget):
         QToolTip.showText(QCursor.pos(), tooltip(text) or self.toolTip(), self)
 
     def _clicked(self, click: Any) -> None:
+        """Undo the zoom on a double click, and emit `clicked` with the place of a single one."""
         if click.double():
             self.show_whole()
         elif click.button() == Qt.MouseButton.LeftButton:

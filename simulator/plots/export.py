@@ -8,7 +8,6 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
 from analysis.style import PAGE_WIDTH, save, styled
-from engine.errors import InputError
 from engine.files.atomic import replacing
 from engine.files.tables import write_csv
 from simulator.plots.plot import (
@@ -20,6 +19,7 @@ from simulator.plots.plot import (
     Axis,
     Plot,
 )
+from simulator.widgets.files import figure_kind
 from simulator.widgets.theme import LIGHT
 
 _MOST_TICKS = 45
@@ -28,7 +28,7 @@ _DIVERGING = LinearSegmentedColormap.from_list("", [LIGHT.negative, "white", LIG
 
 
 def export(plot: Plot, path: Path) -> None:
-    """The extension decides: the picture as PNG, SVG or PDF, or the data as CSV."""
+    """Write a plot's picture (PNG, SVG or PDF) or its data (CSV), as the file's name ends."""
     if path.suffix.lower() == ".csv":
         write_csv(path, ({**row, "synthetic": True} for row in plot.rows()))
     else:
@@ -36,14 +36,15 @@ def export(plot: Plot, path: Path) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    if path.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InputError(f"{path}: end a picture's name with .png, .svg or .pdf.")
+    """Write a matplotlib figure as PNG, SVG or PDF, as the file's name ends."""
+    kind = figure_kind(path)
     with replacing(path) as file:
-        save(figure, file, path.suffix[1:].lower())
+        save(figure, file, kind)
 
 
 @styled
 def as_figure(plot: Plot) -> Figure:
+    """Draw a plot as a matplotlib figure, marked as synthetic."""
     figure = Figure((4.8, 4.4) if plot.square else (PAGE_WIDTH, 3.2))
     figure.supxlabel("Synthetic data from the model", fontsize=6, color="0.4")
     axes = figure.subplots()
@@ -68,6 +69,7 @@ def as_figure(plot: Plot) -> Figure:
 
 
 def _draw_bands(plot: Plot, axes: Axes) -> None:
+    """Draw each band's left edge, its shading, and its name if there is room."""
     for low, high, label, shaded in plot.bands:
         axes.axvline(low, color="0.7", linewidth=0.5, linestyle=":" if low == high else "-")
         if shaded and not plot.heat:
@@ -80,6 +82,7 @@ def _draw_bands(plot: Plot, axes: Axes) -> None:
 
 
 def _draw_marks(plot: Plot, axes: Axes) -> None:
+    """Draw a plot's lines, points, bars, paths and markers."""
     for line in plot.lines:
         style = ("-", "--", ":")[line.dashes]
         (drawn,) = axes.plot(
@@ -94,13 +97,13 @@ def _draw_marks(plot: Plot, axes: Axes) -> None:
         if points.low is not None and points.high is not None:
             axes.vlines(points.x, points.low, points.high, ink)
     for bars in plot.bars:
-        colours = [LIGHT.colour(each) for each in bars.colours]
+        colours = [LIGHT.colour(colour) for colour in bars.colours]
         face = colours if bars.fill == "solid" else "none"
         hatch = "////" if bars.fill == "hatched" else None
         group = axes.bar(bars.x, bars.heights, bars.width, color=face, ec=colours, hatch=hatch)
         group.set_label(bars.label)
     if paths := plot.paths:
-        colours = [LIGHT.colour(each) for each in paths.colours]
+        colours = [LIGHT.colour(colour) for colour in paths.colours]
         trails = list(paths.points.swapaxes(0, 1))
         axes.add_collection(LineCollection(trails, colors=colours, linewidths=0.4, alpha=0.3))
         axes.scatter(paths.points[-1, :, 0], paths.points[-1, :, 1], s=4, c=colours)
@@ -122,5 +125,6 @@ def _draw_marks(plot: Plot, axes: Axes) -> None:
 
 
 def _ticks(axis: Axis) -> tuple[list[float], list[str]]:
+    """Return the places and the names of an axis's ticks, thinned out if they are many."""
     ticks = axis.ticks[:: 1 + len(axis.ticks) // _MOST_TICKS]
     return [place for place, _ in ticks], [text for _, text in ticks]

@@ -55,6 +55,7 @@ class LinesItem(pg.GraphicsObject):
         return self._bounds
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: Any) -> None:
+        """Draw the part of each line that reaches into the exposed area."""
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         x_scale, y_scale = painter.transform().m11(), painter.transform().m22()
         left = option.exposedRect.left()

@@ -42,11 +42,14 @@ _COMET = 0.003  # of a fall
 
 
 def heat_colours(heat: Heat, theme: Theme) -> tuple[str, ...]:
+    """Return the stops of a heat map's gradient, which diverges if it has negative values."""
     diverging = theme.negative, theme.card, theme.unit
     return diverging if heat.low < 0 else (theme.tint, theme.wrong)
 
 
 class Marks:
+    """Draws the marks of one plot after another in a view box, and reuses their items."""
+
     def __init__(self, box: pg.ViewBox, font: QFont) -> None:
         self._box, self._font = box, font
         self._items: dict[str, list[Any]] = defaultdict(list)
@@ -55,6 +58,7 @@ class Marks:
         self._bands: dict[Any, tuple[Band, Theme]] = {}  # what each band's item shows
 
     def show(self, plot: Plot, theme: Theme) -> None:
+        """Draw a plot's marks, and hide the items that are left over from the last plot."""
         self._theme, self._falling = theme, []
         self._used.clear()
         for band in plot.bands:
@@ -76,7 +80,7 @@ class Marks:
                 item.setVisible(index < self._used[kind])
 
     def animate(self) -> None:
-        """A comet travels along each path, slowly at first, where most of the way is made."""
+        """Move a short dash along each path, slowly at first, where most of the way is made."""
         now = time.perf_counter() / _SECONDS_PER_FALL
         for item, points, delays in self._falling:
             fallen = (now + delays) % 1 * (1 - _COMET)
@@ -87,6 +91,10 @@ class Marks:
             item.setData(*ends.reshape(-1, 2).T, connect="pairs", skipFiniteCheck=True)
 
     def _item(self, kind: str, height: int, make: Callable[[], Any]) -> Any:
+        """Return the next unused item of a kind.
+
+        If there is none, `make` one at this z `height`.
+        """
         items, index = self._items[kind], self._used[kind]
         if index == len(items):
             items.append(make())
@@ -120,12 +128,14 @@ class Marks:
             item.setRegion((band.low, band.high))
 
     def _show_heat(self, heat: Heat, plot: Plot) -> None:
+        """Draw a heat map as an image that fills the plot's axes."""
         item = self._item("heat", -1, lambda: pg.ImageItem(axisOrder="row-major"))
         shares = (heat.values - heat.low) / (heat.high - heat.low)
         item.setImage(drawing.coloured(shares, heat_colours(heat, self._theme)), autoLevels=False)
         item.setRect(QRectF(plot.x.low, plot.y.high, plot.x.high, plot.y.low))
 
     def _show_bars(self, bars: Bars) -> None:
+        """Draw those of the bars that have any height."""
         if not len(drawn := np.flatnonzero(bars.heights)):
             return
         item = self._item("bars", 0, lambda: pg.BarGraphItem(x=[], height=[], width=1))
@@ -139,6 +149,7 @@ class Marks:
         )
 
     def _show_paths(self, paths: Paths) -> None:
+        """Draw each path as a faint trail, with a dash on it for `animate` to move."""
         colours, steps = np.array(paths.colours), len(paths.points)
         for index in set(paths.colours):
             chosen, colour = np.flatnonzero(colours == index), self._theme.colour(index)
@@ -153,6 +164,7 @@ class Marks:
         self.animate()
 
     def _show_lines(self, plot: Plot) -> None:
+        """Draw all of a plot's lines, as one item."""
         strokes = [Stroke(line.x, line.y, self._pen_for(line)) for line in plot.lines]
         axes = QRectF(QPointF(plot.x.low, plot.y.low), QPointF(plot.x.high, plot.y.high))
         across, up = 0.1 * axes.width(), 0.1 * axes.height()  # for lines that run along an edge
@@ -160,10 +172,12 @@ class Marks:
         self._item("lines", 1, LinesItem).set_strokes(strokes, bounds)
 
     def _pen_for(self, line: Line) -> QPen:
+        """Return the pen for a line's colour, width and dashes."""
         width, alpha = (1, 0.4) if line.faint else (max(2, self._font.pointSizeF() / 4.5), 1)
         return _pen(self._theme.colour(line.colour), width * line.width, alpha, line.dashes)
 
     def _show_points(self, points: Points) -> None:
+        """Draw points, with their error bars if they have any."""
         colour, size = self._theme.colour(points.colour), 1.25 * self._font.pointSizeF()
         if points.symbol == CROSS:
             colour = self._theme.wrong
@@ -182,6 +196,7 @@ class Marks:
             )
 
     def _show_markers(self, markers: list[Marker]) -> None:
+        """Draw each marker as a ring, with its name or its picture further from the origin."""
         colours = [self._theme.colour(marker.colour) for marker in markers]
         rings = self._item("rings", 2, lambda: _cached(pg.ScatterPlotItem(useCache=False)))
         rings.setData(
@@ -207,12 +222,14 @@ class Marks:
                 name.setPos(place)
 
     def _show_picture(self, marker: Marker, picture: np.ndarray, colour: str) -> None:
+        """Draw a marker's picture in its colour, on the side away from the origin."""
         item = self._item("picture", 3, lambda: _cached(pg.ImageItem(axisOrder="row-major")))
         item.setImage(drawing.coloured(picture[::-1], (self._theme.page, colour)), autoLevels=False)
-        left, bottom = (PICTURES_RADIUS * each - PICTURE_SIDE / 2 for each in (marker.x, marker.y))
+        left, bottom = (PICTURES_RADIUS * at - PICTURE_SIDE / 2 for at in (marker.x, marker.y))
         item.setRect(QRectF(left, bottom, PICTURE_SIDE, PICTURE_SIDE))
 
     def _new_name(self) -> pg.TextItem:
+        """Make a text item for a marker's name."""
         name = pg.TextItem()
         name.textItem.document().setDocumentMargin(0)
         name.setFont(self._font)
@@ -229,6 +246,6 @@ def _pen(colour: str, width: float, alpha: float = 1, dashes: int = 0) -> QPen:
 
 
 def _cached(item: Any) -> Any:
-    """Have an item painted when it changes, and not whenever a comet passes over it."""
+    """Return the item, set to be repainted only when it changes and not when a dash passes it."""
     item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
     return item

@@ -18,6 +18,8 @@ PICTURES_RADIUS, PICTURE_SIDE = 1.28, 0.27
 
 
 class Axis(NamedTuple):
+    """An axis's range, its named ticks and its label."""
+
     low: float  # at the left, or at the bottom
     high: float
     ticks: Sequence[tuple[float, str]] = ()  # the earlier ones win where labels would collide
@@ -25,19 +27,33 @@ class Axis(NamedTuple):
 
     @classmethod
     def from_zero(cls, top: float, label: str, form: str = "{:g}") -> "Axis":
-        """An axis with round ticks, up to the first that is not below `top`."""
+        """Return an axis from 0 with round ticks, up to the first that is not below `top`."""
         magnitude = 10 ** math.floor(math.log10(top / 4))
-        step = next(magnitude * each for each in (1, 2, 2.5, 5, 10) if magnitude * each >= top / 4)
+        step = next(
+            magnitude * factor for factor in (1, 2, 2.5, 5, 10) if magnitude * factor >= top / 4
+        )
         values = [step * count for count in range(math.ceil(top / step - 1e-9) + 1)]
         return cls(0, values[-1], [(value, form.format(value)) for value in values], label)
 
+    @classmethod
+    def spanning(cls, values: np.ndarray, label: str) -> "Axis":
+        """Return an axis that holds zero and all the finite values."""
+        finite = np.append(values[np.isfinite(values)], 0)
+        low, high = float(finite.min()), float(finite.max())
+        if low == 0:
+            return cls.from_zero(high or 1, label, "{:,.10g}")
+        ticks = [(tick, f"{tick:.3g}") for tick in np.linspace(low, high, 5).tolist()]
+        return cls(low, high, ticks, label)
+
 
 def ticks_of_groups(names: list[str]) -> list[tuple[float, str]]:
-    """One in the middle of each run of rows that share a name."""
+    """Return a named tick in the middle of each run of rows that share a name."""
     return [(names.index(name) + names.count(name) / 2, name) for name in dict.fromkeys(names)]
 
 
 class Line(NamedTuple):
+    """Points that are joined by a line."""
+
     label: str  # for the legend; may be empty
     x: np.ndarray
     y: np.ndarray
@@ -61,6 +77,8 @@ class Points(NamedTuple):
 
 
 class Bars(NamedTuple):
+    """Bars that share a width and a fill."""
+
     label: str
     x: np.ndarray
     heights: np.ndarray
@@ -70,6 +88,8 @@ class Bars(NamedTuple):
 
 
 class Paths(NamedTuple):
+    """Trajectories, all with the same number of steps."""
+
     points: np.ndarray  # (steps, paths, 2)
     colours: Sequence[Colour]
 
@@ -105,6 +125,8 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True)
 class Plot:
+    """All that a plot shows, with the means to list its data and to describe a point of it."""
+
     title: str
     x: Axis
     y: Axis

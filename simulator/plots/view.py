@@ -23,6 +23,8 @@ _SWATCHES = {"solid": "■", "hollow": "□", "hatched": "▨"}
 
 
 class PlotView(QFrame):
+    """A card with a plot, its title and legend, and a menu. `plot` is the plot on show."""
+
     clicked = Signal(float, float)  # at these values of its axes
 
     def __init__(self, export: Exporter, beside: QWidget | None = None) -> None:
@@ -52,19 +54,24 @@ class PlotView(QFrame):
 
     @cached_property
     def canvas(self) -> Canvas:
-        """The canvas is made when first needed, so that unvisited tabs do not delay the start."""
+        """The widget that draws the plot.
+
+        It is made when first needed, so that the start is quick.
+        """
         canvas = Canvas(drawing.small(self.font()))
         canvas.clicked.connect(self.clicked)
         self._body.addWidget(canvas, 6)
         return canvas
 
     def arrange(self, direction: QBoxLayout.Direction) -> None:
+        """Put the widget that goes beside the plot to its left or above it."""
         if direction != self._body.direction():
             self._body.setDirection(direction)
             self._body.setStretch(0, 7 if direction == QBoxLayout.Direction.LeftToRight else 4)
 
     @cached_property
     def menu(self) -> QMenu:
+        """The menu that exports the plot and undoes its zoom."""
         menu = QMenu(self)
         menu.addAction("Export picture…", lambda: self._export_shown(as_data=False))
         menu.addAction("Export data…", lambda: self._export_shown(as_data=True))
@@ -72,6 +79,7 @@ class PlotView(QFrame):
         return menu
 
     def show_plot(self, plot: Plot) -> None:
+        """Draw a plot, with its title and legend."""
         self.plot, look = plot, theme.current()
         if (heading := (plot.title, _legend(plot, look))) != self._heading:
             self._heading = heading
@@ -81,15 +89,17 @@ class PlotView(QFrame):
         self.canvas.show_plot(plot, look)
 
     def animate(self) -> None:
+        """Move the dashes along the plot's paths, if it is visible."""
         if self.plot and self.isVisible():
             self.canvas.marks.animate()
 
     def _export_shown(self, as_data: bool) -> None:
+        """Have the plot on show exported, as its data or as a picture."""
         if self.plot:
             self._export(self.plot, as_data)
 
     def _fit_legend(self) -> None:
-        """The legend stands beside the title if there is room, and otherwise below it."""
+        """Put the legend beside the title if there is room, and otherwise below it."""
         plain = QTextDocumentFragment.fromHtml(self._heading[1]).toPlainText()
         needed = self._title.sizeHint().width() + self.fontMetrics().horizontalAdvance(plain) + 50
         is_beside = needed < self.width()
@@ -104,9 +114,11 @@ class PlotView(QFrame):
         self._legend.setVisible(bool(plain))
 
     def _offer_menu(self) -> None:
+        """Open the menu under its button."""
         self.menu.popup(self._more.mapToGlobal(QPoint(0, self._more.height())))
 
     def changeEvent(self, event: QEvent) -> None:
+        """Draw the plot again after a change of font or theme."""
         if event.type() == QEvent.Type.FontChange and "canvas" in vars(self):
             self._body.removeWidget(self.canvas)
             vars(self).pop("canvas").deleteLater()  # its axes were measured in the old font
@@ -115,6 +127,7 @@ class PlotView(QFrame):
             self.show_plot(self.plot)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Place the legend for the new width."""
         self._fit_legend()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -122,7 +135,10 @@ class PlotView(QFrame):
 
 
 def _legend(plot: Plot, look: theme.Theme) -> str:
+    """Return a plot's legend as HTML: its colour scale, or its named marks unless they are many."""
+
     def inked(text: str, colour: str = look.muted) -> str:
+        """Return text as HTML in a colour, with spaces that do not break."""
         return f'<span style="color: {colour}">{escape(text).replace(" ", "&nbsp;")}</span>'
 
     if heat := plot.heat:

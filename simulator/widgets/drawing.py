@@ -57,7 +57,7 @@ _shortened: list[list[str]] = []  # for each widget that is being painted
 
 @contextmanager
 def noting_shortened(widget: QWidget) -> Iterator[list[str]]:
-    """Whatever `write` has to shorten meanwhile becomes the widget's tooltip."""
+    """Collect the texts that `write` shortens, and make them the widget's tooltip."""
     texts: list[str] = []
     _shortened.append(texts)
     try:
@@ -70,7 +70,10 @@ def noting_shortened(widget: QWidget) -> Iterator[list[str]]:
 def write(
     painter: QPainter, room: QRectF, text: str, colour: str, align: Qt.AlignmentFlag = LEFT
 ) -> None:
-    """Write one line, within `noting_shortened`. To fit, it is made smaller and then shortened."""
+    """Write a line of text in a room. If it is too long it is made smaller, and then shortened.
+
+    Call it only within `noting_shortened`.
+    """
     painter.setPen(pen(colour))
     if painter.fontMetrics().horizontalAdvance(text) <= room.width():
         painter.drawText(room, align, text)
@@ -85,13 +88,14 @@ def write(
 
 
 def small(font: QFont) -> QFont:
+    """Return a font at nine tenths of its size."""
     smaller = QFont(font)
     smaller.setPointSizeF(0.9 * font.pointSizeF())
     return smaller
 
 
 def fitted(font: QFont, text: str, width: float, least: float = 0.65) -> QFont:
-    """The font, made smaller if the text needs it, but still legible."""
+    """Return a font, made smaller for a text to fit a width, down to `least` times its size."""
     needed, made = QFontMetricsF(font).horizontalAdvance(text), QFont(font)
     made.setPointSizeF(font.pointSizeF() * min(max(0.95 * width / max(needed, 1), least), 1))
     return made
@@ -103,8 +107,8 @@ def bold(font: QFont) -> QFont:
     return heavier
 
 
-def canvas(widget: QWidget, colour: str) -> QPixmap:
-    """A blank picture of the widget's size and resolution."""
+def blank_picture(widget: QWidget, colour: str) -> QPixmap:
+    """Return a picture of a widget's size and resolution, filled with a colour."""
     pixmap = QPixmap(widget.size() * widget.devicePixelRatio())
     pixmap.setDevicePixelRatio(widget.devicePixelRatio())
     pixmap.fill(QColor(colour))
@@ -112,7 +116,7 @@ def canvas(widget: QWidget, colour: str) -> QPixmap:
 
 
 def draw_arrow(painter: QPainter, corners: list[QPointF], head: float = 5) -> None:
-    """Draw with the painter's pen, and put a solid head at the last corner."""
+    """Draw a line through the corners with the painter's pen, and an arrowhead at the last."""
     painter.drawPolyline(QPolygonF(corners))
     back = QLineF(corners[-1], corners[-2]).unitVector()
     along = QPointF(back.dx(), back.dy()) * head
@@ -128,7 +132,7 @@ def draw_arrow(painter: QPainter, corners: list[QPointF], head: float = 5) -> No
 
 @contextmanager
 def painting_a_card(widget: QWidget) -> Iterator[QPainter]:
-    """A smooth painter, on a widget that has been drawn as an empty card."""
+    """Paint a widget as an empty card, and yield an antialiasing painter for its contents."""
     with QPainter(widget) as painter, noting_shortened(widget):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_card(painter, QRectF(widget.rect()), theme.current().card, theme.current().rule)
@@ -136,6 +140,7 @@ def painting_a_card(widget: QWidget) -> Iterator[QPainter]:
 
 
 def draw_card(painter: QPainter, area: QRectF, fill: str, edge: str) -> None:
+    """Draw a rounded rectangle with these colours for its inside and its edge."""
     painter.setPen(pen(edge))
     painter.setBrush(QColor(fill))
     painter.drawRoundedRect(area.adjusted(0.5, 0.5, -0.5, -0.5), 8, 8)

@@ -40,9 +40,11 @@ class FigureView(QWidget):
 
     @property
     def busy(self) -> bool:
+        """Whether the figure is being drawn, or will be once resizing has paused."""
         return self._resting.isActive() or self._rendering.busy
 
     def show_figure(self, figure: "Figure | None") -> None:
+        """Start drawing a figure, or with None show the text for an empty view."""
         self.figure = figure
         self._render()
 
@@ -56,18 +58,22 @@ class FigureView(QWidget):
         self._saving.shut_down()
 
     def _render(self) -> None:
+        """Start drawing the figure at the widget's size, in the background."""
         self._rendering.start(partial(_rendered, self.figure, self.size(), self.devicePixelRatio()))
 
     def _show(self, image: QImage | None) -> None:
+        """Display the finished image, and emit `rendered`."""
         self.image = image
         self.update()
         self.rendered.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Draw the figure again once resizing has paused."""
         if self.figure:
             self._resting.start()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """Offer to export the figure."""
         if self.figure:
             menu = QMenu(self)
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -75,6 +81,7 @@ class FigureView(QWidget):
             menu.popup(event.globalPos())
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the figure's image in the middle, or the text for an empty view."""
         with QPainter(self) as painter:
             if self.image is None:
                 painter.setPen(self.palette().placeholderText().color())
@@ -90,6 +97,7 @@ class FigureView(QWidget):
 
 
 def _rendered(figure: "Figure | None", room: QSize, ratio: float, job: Job) -> QImage | None:
+    """Return a figure as an image that fits the room, at the screen's pixel `ratio`."""
     if figure is None:
         return None
     from analysis.style import save
@@ -103,6 +111,7 @@ def _rendered(figure: "Figure | None", room: QSize, ratio: float, job: Job) -> Q
 
 
 def _save(figure: "Figure", path: Path, job: Job) -> None:
+    """Write a figure to a file. This is work for a `Task`."""
     from simulator.plots.export import save_figure
 
     save_figure(figure, path)

@@ -31,7 +31,7 @@ from engine.files.options import (
 from engine.files.preview import FirstRows, preview
 from engine.files.roles import Role, as_ranges
 from simulator.tasks import USERS_MISTAKES, Task, explain
-from simulator.widgets.parts import button, column, framed, label, row
+from simulator.widgets.parts import button, column, framed, label, row, without_shortcut
 from simulator.widgets.table import Cell, TableView
 
 Read = Callable[[ReadOptions], tuple[Any, Account]]  # is called in another thread
@@ -95,6 +95,7 @@ class ImportDialog(QDialog):
 
     @property
     def busy(self) -> bool:
+        """Whether the file is being read."""
         return self._task.busy
 
     def read_with(self, options: ReadOptions) -> None:
@@ -105,11 +106,13 @@ class ImportDialog(QDialog):
         self._task.start(lambda job: self._try(options))
 
     def accept(self) -> None:
+        """Close the dialog and emit `imported`, if the file has been read without a refusal."""
         if self._attempt.account and not self.busy:
             super().accept()
             self.imported.emit(self._attempt.result, self.options)
 
     def _try(self, options: ReadOptions) -> _Attempt:
+        """Read the file with these options. Returns its first rows, and the result or refusal."""
         try:
             attempt = _Attempt(None, *self._read(options))
         except USERS_MISTAKES as refusal:
@@ -121,7 +124,7 @@ class ImportDialog(QDialog):
         return attempt
 
     def _dispose(self) -> None:
-        """Go away once the reading has ended, without making the window wait for that."""
+        """Delete the dialog once the reading has ended, without making the window wait for that."""
         if self.busy:
             self._task.busy_changed.connect(self._dispose, Qt.ConnectionType.QueuedConnection)
         else:
@@ -129,6 +132,7 @@ class ImportDialog(QDialog):
             self.deleteLater()
 
     def _lay_out(self, has_units: bool) -> None:
+        """Make and arrange the dialog's controls."""
         self.fields = {
             "sheet": self._chooser("sheet", []),
             "encoding": self._chooser("encoding", ["utf-8", "windows-1252", "windows-1251"], True),
@@ -177,6 +181,7 @@ class ImportDialog(QDialog):
         self.setLayout(layout)
 
     def _chooser(self, option: str, values: list[str], is_editable: bool = False) -> QComboBox:
+        """Make a drop-down list that sets a reading option, and starts at "automatic"."""
         box = QComboBox(
             editable=is_editable, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents
         )
@@ -189,6 +194,7 @@ class ImportDialog(QDialog):
     # What the user changes
 
     def _set(self, option: str, value: Any) -> None:
+        """Set one option, or with None unset it, and read the file again if that is a change."""
         options = {name: old for name, old in self.options.items() if name != option}
         if value not in (None, []):
             options[option] = value
@@ -196,6 +202,7 @@ class ImportDialog(QDialog):
             self.read_with(cast(ReadOptions, options))
 
     def _skip_rows(self) -> None:
+        """Set the option `skip_rows` from its box, if the user has edited that."""
         if self.skipped.isModified():
             self.skipped.setModified(False)
             self._set(
@@ -204,6 +211,7 @@ class ImportDialog(QDialog):
             )
 
     def _choose(self, choice: ReadOptions) -> None:
+        """Read the file again with the options that answer a question about it."""
         if choice.get("units") == "count:N":  # only the user knows the number
             self.fields["units"].setEditText("count:")
             self.fields["units"].setFocus()
@@ -217,7 +225,7 @@ class ImportDialog(QDialog):
         chosen = self._attempt.preview.roles
         given = {role: list(chosen.get(role, [])) for role in self.options.get("columns", {})}
         role = IGNORE if name == _NOT_USED else name
-        if role == IGNORE or any(it.many for it in self._roles if it.name == role):
+        if role == IGNORE or any(known.many for known in self._roles if known.name == role):
             given.setdefault(role, list(present.get(role, [])))
         else:
             given[IGNORE], given[role] = given.get(IGNORE, []) + present.get(role, []), []
@@ -229,10 +237,13 @@ class ImportDialog(QDialog):
     # What comes back
 
     def _present_roles(self) -> dict[str, list[str]]:
-        _, _, account, _ = attempt = self._attempt
-        return account.roles if account else attempt.preview.roles if attempt.preview else {}
+        """Return the headings that have each role: as read, or else as the preview has them."""
+        if account := self._attempt.account:
+            return account.roles
+        return self._attempt.preview.roles if self._attempt.preview else {}
 
     def _show(self, attempt: _Attempt) -> None:
+        """Show what came of a reading: the options, the rows, and the account or the refusal."""
         self._attempt = attempt
         self._show_options(attempt.preview)
         self._show_rows(attempt.preview)
@@ -256,12 +267,13 @@ class ImportDialog(QDialog):
         next(iter(self.choice_buttons), self.open_button).setFocus()
 
     def _show_refusal(self, refusal: Exception | None) -> None:
+        """Show why the file was refused, with a button for each answer if that is a question."""
         self.choice_buttons: list[QPushButton] = []
         text = explain(refusal) if refusal else ""
         if isinstance(refusal, AmbiguityError):
             text = refusal.question
             for meaning, choice in list(refusal.choices.items())[:_MOST_CHOICES]:
-                words = _as_answer(meaning).replace("&", "&&")
+                words = without_shortcut(_as_answer(meaning))
                 made = button(words, partial(self._choose, choice), tip=as_flags(choice))
                 self.choice_buttons.append(made)
                 self._choices.addWidget(made, alignment=Qt.AlignmentFlag.AlignLeft)
@@ -269,6 +281,7 @@ class ImportDialog(QDialog):
         self.question.setVisible(bool(text))
 
     def _show_options(self, shown: FirstRows | None) -> None:
+        """Set the controls to the present options, and hide those that do not apply."""
         sheets = shown.sheets if shown else []
         self.fields["sheet"].clear()
         self.fields["sheet"].addItems([_AUTOMATIC, *sheets, ALL_SHEETS])
@@ -318,6 +331,7 @@ class ImportDialog(QDialog):
         self.table.fit_to_contents()
 
     def _role_box(self, heading: str, role: str | None) -> QComboBox:
+        """Make the drop-down list in which a column's role is chosen."""
         box = self.role_boxes[heading] = QComboBox()
         box.setAccessibleName(f"Role of {heading}")
         names = [_NOT_USED, *(offered.name for offered in self._roles)]

@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
     QStackedWidget,
     QStyle,
     QStyleOptionComboBox,
-    QStylePainter,
     QTabBar,
     QWidget,
 )
@@ -36,24 +35,29 @@ class Label(QLabel):
         self._tip = ""
 
     def setToolTip(self, tip: str) -> None:
+        """Set the label's own tooltip, which follows its whole text where that is cut."""
         self._tip = tip
-        self._offer_whole_text()
+        self._update_tooltip()
 
     def setText(self, text: str) -> None:
+        """Set the text, and put it in the tooltip if it does not fit."""
         if text != self.text():
             super().setText(text)
-            self._offer_whole_text()
+            self._update_tooltip()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Update the tooltip for the new size."""
         super().resizeEvent(event)
-        self._offer_whole_text()
+        self._update_tooltip()
 
     def changeEvent(self, event: QEvent) -> None:
+        """Update the tooltip for a new font."""
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange and hasattr(self, "_tip"):
-            self._offer_whole_text()
+            self._update_tooltip()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the text. A single line that is too long ends in an ellipsis."""
         if self.wordWrap() or "\n" in self.text() or not self._is_cut:
             super().paintEvent(event)
             return
@@ -64,12 +68,14 @@ class Label(QLabel):
 
     @property
     def _is_cut(self) -> bool:
+        """Whether the text needs more room than the label has."""
         room = self.contentsRect()
         flags = Qt.TextFlag.TextWordWrap if self.wordWrap() else 0
         needed = self.fontMetrics().boundingRect(room, flags, self.text())
         return needed.width() > room.width() + 1 or needed.height() > room.height() + 1
 
-    def _offer_whole_text(self) -> None:
+    def _update_tooltip(self) -> None:
+        """Put the whole text before the label's own tooltip, if the text is cut."""
         super().setToolTip(tooltip(self.text()) + self._tip if self._is_cut else self._tip)
 
 
@@ -83,6 +89,7 @@ class Tabs(QStackedWidget):
         self.currentChanged.connect(self._follow_page)
 
     def _follow_page(self, index: int) -> None:
+        """Select the tab of the page on show, and take the keyboard focus out of the pages."""
         self.bar.setCurrentIndex(index)
         if (focused := self.window().focusWidget()) and self.isAncestorOf(focused):
             self.setFocus()  # or the page's first box would swallow the window's keys
@@ -95,7 +102,7 @@ class Tabs(QStackedWidget):
         return self.bar.tabText(index)
 
     def minimumSizeHint(self) -> QSize:
-        """Only the page on show asks for room."""
+        """Return the least size of the page on show. The hidden ones ask for no room."""
         page = self.currentWidget()
         return page.minimumSizeHint() if page else super().minimumSizeHint()
 
@@ -130,22 +137,28 @@ class ChoiceBox(QComboBox):
         return self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideMiddle, room)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the closed list, with its choice shortened to fit."""
         self.initStyleOption(option := QStyleOptionComboBox())
         option.currentText = self.shown_text()
-        with QStylePainter(self) as painter:
-            painter.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option)
-            painter.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option)
+        with QPainter(self) as painter:
+            self.style().drawComplexControl(
+                QStyle.ComplexControl.CC_ComboBox, option, painter, self
+            )
+            self.style().drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    """Roles: heading, strong, narration, hint, small, error."""
+    """Make a plain-text label.
+
+    Its style's `role` is heading, strong, narration, hint, small or error.
+    """
     made = Label(text, wrap)
     made.setProperty("role", role)
     return made
 
 
 def button(text: str, action: Callable[[], object], role: str = "", tip: str = "") -> QPushButton:
-    """Roles: primary, quiet."""
+    """Make a button that calls `action`. Its style's `role` is primary, quiet or none."""
     made = QPushButton(text)
     made.setProperty("role", role)
     made.setToolTip(tooltip(tip))
@@ -162,6 +175,7 @@ def tick_box(text: str, is_ticked: bool) -> QCheckBox:
 
 
 def slider(name: str, maximum: int, value: int = 0) -> QSlider:
+    """Make a horizontal slider from 0 to `maximum`. Screen readers call it `name`."""
     made = QSlider(Qt.Orientation.Horizontal)
     made.setAccessibleName(name)
     made.setMaximum(maximum)
@@ -171,10 +185,7 @@ def slider(name: str, maximum: int, value: int = 0) -> QSlider:
 
 
 def set_choices(box: QComboBox, texts: list[str]) -> None:
-    """Give the box these choices.
-
-    If it has them already, its choice and open list are left alone.
-    """
+    """Give a drop-down list these choices. If it has them already, it is left as it is."""
     if texts != [box.itemText(index) for index in range(box.count())]:
         box.clear()
         box.addItems(texts)
@@ -182,20 +193,29 @@ def set_choices(box: QComboBox, texts: list[str]) -> None:
 
 
 def tooltip(text: str) -> str:
-    """Qt guesses whether a tooltip is rich text, so make sure that it is, and escape it."""
-    return text and f"<qt>{escape(text).replace(chr(10), '<br>')}</qt>"
+    """Return plain text as a tooltip. It is escaped, since Qt would guess whether it is HTML."""
+    if not text:
+        return ""
+    return "<qt>" + escape(text).replace("\n", "<br>") + "</qt>"
+
+
+def without_shortcut(text: str) -> str:
+    """Return text for a button or a menu, in which an "&" is shown and marks no shortcut."""
+    return text.replace("&", "&&")
 
 
 def row(*parts: LayoutItem, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    """Lay out widgets and layouts from left to right. None is a stretch."""
     return _box(QBoxLayout.Direction.LeftToRight, parts, margin, spacing)
 
 
 def column(*parts: LayoutItem, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    """Lay out widgets and layouts from top to bottom. None is a stretch."""
     return _box(QBoxLayout.Direction.TopToBottom, parts, margin, spacing)
 
 
 def framed(layout: QLayout, role: str = "card") -> QFrame:
-    """Roles: card, notice, bar, side (a column as wide as the type needs), or none."""
+    """Put a layout in a frame. Its style's `role` is card, notice, bar, side or none."""
     frame = QFrame()
     frame.setProperty("role", role)
     frame.setLayout(layout)
@@ -203,7 +223,7 @@ def framed(layout: QLayout, role: str = "card") -> QFrame:
 
 
 def welcome(heading: str, text: str, *buttons: QPushButton) -> QFrame:
-    """A card in the middle of a view that has nothing to show yet."""
+    """Make a card with a heading, a text and buttons, for the middle of an empty view."""
     parts = label(heading, "heading"), label(text, wrap=True), row(*buttons, None)
     card = framed(column(*parts, margin=24, spacing=14))
     across = row(None, None)
@@ -212,12 +232,14 @@ def welcome(heading: str, text: str, *buttons: QPushButton) -> QFrame:
 
 
 def scrolling(widget: QWidget) -> QScrollArea:
+    """Put a widget in a scroll area."""
     area = QScrollArea(widgetResizable=True)
     area.setWidget(widget)
     return area
 
 
 def ask(parent: QWidget, question: str, answers: Answer, default: Answer) -> Answer:
+    """Show a question in a message box, and return the button that was pressed."""
     box = QMessageBox(QMessageBox.Icon.Question, "RSRN Lab", question, answers, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setDefaultButton(default)
@@ -226,20 +248,27 @@ def ask(parent: QWidget, question: str, answers: Answer, default: Answer) -> Ans
     return answer
 
 
-def guard(
+def confirm(parent: QWidget, question: str) -> bool:
+    """Ask a question with the answers Yes and Cancel, and return whether the user said yes."""
+    return ask(parent, question, Answer.Yes | Answer.Cancel, Answer.Cancel) == Answer.Yes
+
+
+def offer_to_save(
     parent: QWidget,
-    at_stake: str,
+    unsaved_work: str,
     save: Callable[[Callable[[], object]], object],
     proceed: Callable[[], object],
 ) -> None:
-    """Proceed, but first offer to save what is `at_stake`, if anything is.
+    """Offer to save the work that `unsaved_work` names, then call `proceed` unless cancelled.
 
-    `save` is given `proceed`, and calls it once the work is safe.
+    With "" nothing is asked. `save` is given `proceed`, and calls it once the work is safe.
     """
     answer = Answer.Discard
-    if at_stake:
+    if unsaved_work:
         answers = Answer.Save | Answer.Discard | Answer.Cancel
-        answer = ask(parent, f"This is not saved: {at_stake}. Save it first?", answers, Answer.Save)
+        answer = ask(
+            parent, f"This is not saved: {unsaved_work}. Save it first?", answers, Answer.Save
+        )
     if answer == Answer.Save:
         save(proceed)
     elif answer == Answer.Discard:
@@ -249,6 +278,7 @@ def guard(
 def _box(
     way: QBoxLayout.Direction, parts: tuple[LayoutItem, ...], margin: int, gap: int
 ) -> QBoxLayout:
+    """Lay out widgets and layouts in one direction. None is a stretch."""
     box = QBoxLayout(way)
     box.setContentsMargins(margin, margin, margin, margin)
     box.setSpacing(gap)

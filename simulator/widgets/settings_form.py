@@ -12,24 +12,33 @@ from simulator.widgets.parts import ChoiceBox, button, label, tooltip
 
 
 class _Choice(ChoiceBox):
+    """A drop-down list that ignores the mouse wheel."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # scrolling past a field must not change it
+        """Ignore the wheel, so that scrolling past a field does not change it."""
+        event.ignore()
 
 
 class _Number(QDoubleSpinBox):
+    """A box for a number, which takes a decimal comma too and ignores the mouse wheel."""
+
     def wheelEvent(self, event: QWheelEvent) -> None:
+        """Ignore the wheel, so that scrolling past a field does not change it."""
         event.ignore()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Handle a key. Enter confirms the number and leaves the box."""
         super().keyPressEvent(event)
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             event.accept()  # or it would also press a dialog's button
             self.clearFocus()  # so that Space plays and pauses again
 
     def textFromValue(self, value: float) -> str:
+        """Return a number as text, without trailing zeros."""
         return f"{value:.10f}".rstrip("0").rstrip(".")
 
     def validate(self, text: str, position: int) -> Any:
+        """Check what is typed, and read a comma as a decimal point."""
         return super().validate(text.replace(",", "."), position)
 
 
@@ -44,8 +53,8 @@ class _Field:
         if isinstance(default, str | bool):
             self.editor = _Choice(setting.name, tip=tip)
             for choice in setting.choices or (False, True):
-                self.editor.addItem(_shown(choice), choice)
-            self.editor.currentIndexChanged.connect(lambda: form.report(setting.name))
+                self.editor.addItem(_as_text(choice), choice)
+            self.editor.currentIndexChanged.connect(lambda: form.announce_edit(setting.name))
         else:
             # A number counts once it is entered, and not digit by digit.
             self.editor = _Number(decimals=0 if isinstance(default, int) else 10)
@@ -55,14 +64,16 @@ class _Field:
             self.editor.setRange(setting.minimum, setting.maximum)
             if isinstance(default, float):
                 self.editor.setSingleStep(0.01 if 0 < default < 0.1 else 0.05)
-            self.editor.valueChanged.connect(lambda: form.report(setting.name))
+            self.editor.valueChanged.connect(lambda: form.announce_edit(setting.name))
         self.editor.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.editor.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.editor.setAccessibleName(setting.name)
-        self.reset = button("↺", lambda: self.set(default), "quiet", f"Reset to {_shown(default)}")
+        self.reset = button(
+            "↺", lambda: self.set(default), "quiet", f"Reset to {_as_text(default)}"
+        )
         paper = "Paper" if setting.source.startswith("2004") else "Default"
         self.name = label(setting.label, wrap=True)
-        self.source = label(f"{paper}: {_shown(default)} ({setting.source})", "hint", wrap=True)
+        self.source = label(f"{paper}: {_as_text(default)} ({setting.source})", "hint", wrap=True)
         self.source.setContentsMargins(0, 0, 0, 6)
         for widget in self.name, self.source:
             widget.setToolTip(tooltip(tip))
@@ -72,16 +83,19 @@ class _Field:
             widget.setVisible(is_visible)
 
     def matches(self, search: str) -> bool:
+        """Return whether the setting's names, description or choices have every searched word."""
         setting = self.setting
         text = f"{setting.label} {setting.name} {setting.description} {' '.join(setting.choices)}"
         return all(word in text.casefold() for word in search.casefold().split())
 
     def value(self) -> Any:
+        """Return the value in the editor, in the setting's own type."""
         if isinstance(self.editor, _Choice):
             return self.editor.currentData()
         return type(self.default)(self.editor.value())
 
     def set(self, value: Any) -> None:
+        """Put a value in the editor."""
         if isinstance(self.editor, _Choice):
             self.editor.setCurrentIndex(self.editor.findData(value))
         else:
@@ -124,9 +138,10 @@ class SettingsForm(QWidget):
         grid.setRowStretch(grid.rowCount(), 1)
         self.set_values({name: field.default for name, field in self.fields.items()})
 
-    def report(self, name: str) -> None:
+    def announce_edit(self, name: str) -> None:
+        """Emit `edited` and `changed` for a setting, unless signals are blocked."""
         if name in self.fields and not self.signalsBlocked():
-            self._offer_resets()
+            self._enable_resets()
             self.edited.emit(name, self.fields[name].value())
             self.changed.emit()
 
@@ -140,21 +155,28 @@ class SettingsForm(QWidget):
         return len(shown)
 
     def values(self) -> dict[str, Any]:
-        """Each within its own bounds. `Settings.updated` checks them together."""
+        """Return the value of each setting in the form.
+
+        Each is within its own bounds. `Settings.updated` checks them together.
+        """
         return {name: field.value() for name, field in self.fields.items()}
 
     def set_values(self, values: Mapping[str, Any]) -> None:
-        """Settings that the form does not show are ignored. `changed` is not emitted."""
+        """Put these values in the form, without emitting a signal. Other settings' are ignored."""
         with QSignalBlocker(self):
             for name in self.fields.keys() & values.keys():
                 if self.fields[name].value() != values[name]:  # or what is being typed is lost
                     self.fields[name].set(values[name])
-        self._offer_resets()
+        self._enable_resets()
 
-    def _offer_resets(self) -> None:
+    def _enable_resets(self) -> None:
+        """Enable the reset button of each setting that differs from its default."""
         for field in self.fields.values():
             field.reset.setEnabled(field.value() != field.default)
 
 
-def _shown(value: Any) -> str:
-    return ("no", "yes")[value] if isinstance(value, bool) else str(value)
+def _as_text(value: Any) -> str:
+    """Return a setting's value as text, with "yes" and "no" for True and False."""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)

@@ -42,12 +42,14 @@ class _Model(QAbstractTableModel):
         return len(self.headings)
 
     def headerData(self, section: int, orientation: Any, role: int = 0) -> str | None:
+        """Return a column's heading, with a capital first letter. Rows have none."""
         if orientation != Qt.Orientation.Horizontal or role != Role.DisplayRole:
             return None
         heading = self.headings[section]
         return heading[:1].upper() + heading[1:]
 
     def data(self, index: Any, role: int = Role.DisplayRole) -> Any:
+        """Return a cell's text, tooltip, font, colour or tick, as `role` asks."""
         cell = self._cell(index)
         match role:
             case Role.DisplayRole:
@@ -65,6 +67,7 @@ class _Model(QAbstractTableModel):
         return None
 
     def flags(self, index: Any) -> Qt.ItemFlag:
+        """Return a cell's usual flags, and let the user tick it if it has a box."""
         if index.isValid() and self._cell(index).is_ticked is not None:
             return super().flags(index) | Qt.ItemFlag.ItemIsUserCheckable
         return super().flags(index)
@@ -76,6 +79,7 @@ class _Model(QAbstractTableModel):
         return True
 
     def _cell(self, index: Any) -> Cell:
+        """Return the value at an index as a `Cell`."""
         value = self.rows[index.row()][index.column()]
         return value if isinstance(value, Cell) else Cell(str(value))
 
@@ -86,7 +90,8 @@ class TableView(QTableView):
     ticked = Signal()  # or unticked
 
     def __init__(self, headings: Sequence[str]) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self._model = _Model(headings, self)
         self._model.dataChanged.connect(self.ticked)
         self._most_rows: int | None = None
@@ -155,11 +160,13 @@ class TableView(QTableView):
             self.setFixedHeight(header.sizeHint().height() + rows + bar + 2 * self.frameWidth())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Fit the columns again if the width has changed."""
         super().resizeEvent(event)
         if event.size().width() != event.oldSize().width():
             self.fit_to_contents()
 
     def changeEvent(self, event: QEvent) -> None:
+        """Fit the rows and columns to a new font."""
         super().changeEvent(event)
         if event.type() == QEvent.Type.FontChange:
             self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)

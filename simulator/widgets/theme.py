@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 @dataclass(frozen=True)
 class Theme:
+    """The colours of one look, as hex codes."""
+
     name: str
     page: str
     card: str
@@ -74,16 +76,18 @@ _current = LIGHT
 
 
 def current() -> Theme:
+    """Return the theme in use."""
     return _current
 
 
 @cache
 def _usual_font() -> QFont:
+    """Return the application's font as it was before any theme was applied."""
     return QApplication.font()
 
 
 def apply(theme: Theme, zoom: float = 1) -> None:
-    """`zoom` multiplies the size of all type."""
+    """Give the whole application a theme's colours, with all type `zoom` times its usual size."""
     global _current
     _current, font = theme, QFont(_usual_font())
     font.setPointSizeF(zoom * max(font.pointSizeF(), _LEAST_POINTS))
@@ -99,10 +103,10 @@ def apply(theme: Theme, zoom: float = 1) -> None:
         theme.on_accent: (role.HighlightedText,),
         theme.muted: (role.PlaceholderText,),
     }.items():
-        for each in roles:
-            palette.setColor(each, QColor(colour))
-    for each in role.WindowText, role.Text, role.ButtonText:
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(theme.muted))
+        for part in roles:
+            palette.setColor(part, QColor(colour))
+    for part in role.WindowText, role.Text, role.ButtonText:
+        palette.setColor(QPalette.ColorGroup.Disabled, part, QColor(theme.muted))
     application = QApplication.instance()
     assert isinstance(application, QApplication)
     application.setStyleSheet("")  # replacing a sheet is far slower than clearing and setting

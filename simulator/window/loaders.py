@@ -19,7 +19,7 @@ _IMPORTING = threading.Lock()
 
 
 class ViewLoader(QWidget):
-    """Holds a view that has `can_close()` and `shut_down()`."""
+    """Shows a waiting text, loads a view when first shown, and then holds it as `view`."""
 
     loaded = Signal()
 
@@ -36,12 +36,13 @@ class ViewLoader(QWidget):
         self._task.failed.connect(self._waiting.setText)
 
     def when_loaded(self, then: Callable[[Any], object]) -> None:
-        """Call it with the view: now if there is one, or else as soon as there is."""
+        """Call `then` with the view: now if it is loaded, or else as soon as it is."""
         self._then = None if self.view else then
         if self.view:
             then(self.view)
 
     def can_close(self) -> bool:
+        """Return whether the view, if it is loaded, agrees to the window's closing."""
         return self.view is None or self.view.can_close()
 
     def shut_down(self) -> None:
@@ -50,10 +51,12 @@ class ViewLoader(QWidget):
             self.view.shut_down()
 
     def showEvent(self, event: QShowEvent) -> None:
+        """Start loading the view, unless that has been done."""
         if self.view is None and not self._task.busy:
             self._task.start(lambda job: self._load())
 
     def _build(self, make: Callable[[], QWidget]) -> None:
+        """Make the view, show it in place of the waiting text, and emit `loaded`."""
         gc.freeze()  # or each full collection pauses the window to look through the libraries
         self.view = make()
         self._waiting.hide()
@@ -64,12 +67,14 @@ class ViewLoader(QWidget):
 
 
 def load_explore() -> Callable[[], QWidget]:
+    """Import Explore and compile the engine, and return the maker of its view."""
     from simulator.explore.view import prepare
 
     return prepare()
 
 
 def load_lab() -> Callable[[], QWidget]:
+    """Import the Lab view, and return its class."""
     with _IMPORTING:
         from simulator.lab.view import LabView
 
@@ -77,6 +82,7 @@ def load_lab() -> Callable[[], QWidget]:
 
 
 def load_analysis() -> Callable[[], QWidget]:
+    """Import the Analysis view, and return its class."""
     with _IMPORTING:
         from simulator.analysis_view.view import AnalysisView
 

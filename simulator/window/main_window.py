@@ -33,6 +33,8 @@ _STARTING = "Starting the engine…\nThe very first time, it takes some seconds 
 
 
 class MainWindow(QMainWindow):
+    """The window, with the views Explore, Lab and Analysis, the menus and the tour."""
+
     def __init__(self) -> None:
         super().__init__()
         self._is_shut_down = self._may_close = False
@@ -68,10 +70,10 @@ class MainWindow(QMainWindow):
         whole.addWidget(self._stack, 1)
         self.setCentralWidget(framed(whole, ""))
         self._make_menus()
-        self.loaders["Explore"].loaded.connect(self._adopt_explore)
+        self.loaders["Explore"].loaded.connect(self._connect_explore)
         self._unseen: dict[str, Path] = {}  # a study that the other view has opened, by view
-        self.loaders["Lab"].loaded.connect(self._adopt_lab)
-        self.loaders["Analysis"].loaded.connect(self._adopt_analysis)
+        self.loaders["Lab"].loaded.connect(self._connect_lab)
+        self.loaders["Analysis"].loaded.connect(self._connect_analysis)
         self._tabs.currentChanged.connect(self._share_study)
         self.setWindowTitle("RSRN Lab")
         self.resize(_USUAL_SIZE)
@@ -81,11 +83,12 @@ class MainWindow(QMainWindow):
 
     @property
     def explore(self) -> "ExploreView | None":
+        """The Explore view, or None until it has been loaded."""
         return self.loaders["Explore"].view
 
     @property
     def exercise_bar(self) -> "ExerciseBar":
-        """It is made when first needed, once Explore has been loaded."""
+        """The bar for exercises. It is made when first needed, once Explore has been loaded."""
         from simulator.exercises.bar import ExerciseBar
 
         if self._exercise_bar is None:
@@ -100,24 +103,28 @@ class MainWindow(QMainWindow):
         self.loaders["Explore"].when_loaded(lambda view: view.document.open_file(path))
 
     def begin_exercise(self, path: Path) -> None:
+        """End any tour, and begin the exercise in this file once Explore is loaded."""
         self.tour.end()
         self.visit("Explore")
         self.loaders["Explore"].when_loaded(lambda _: self.exercise_bar.begin(path))
 
     def _choose_exercise(self) -> None:
+        """Ask for an exercise's file, and begin it."""
         if path := files.to_open(self, "Open an exercise", {"Exercise": "toml"}):
             self.begin_exercise(path)
 
     def visit(self, name: str) -> None:
+        """Show the view with this name: "Explore", "Lab" or "Analysis"."""
         self._tabs.setCurrentIndex(list(self.loaders).index(name))
 
     def set_theme(self, name: str, remember: bool = True) -> None:
+        """Apply the theme "light" or "dark", and by default remember it for the next time."""
         theme.apply(theme.THEMES.get(name, theme.LIGHT), self._zoom)
         if remember:
             QSettings().setValue("theme", name)
 
     def present(self, is_on: bool) -> None:
-        """Full screen, in type that grows with the screen."""
+        """Turn presentation mode on or off: full screen, in type that grows with the screen."""
         self._zoom = max(1.25, self.screen().size().height() / _LINES_AT_USUAL_TYPE) if is_on else 1
         self._presenting.setChecked(is_on)
         self._leave.setEnabled(is_on)
@@ -133,6 +140,7 @@ class MainWindow(QMainWindow):
         self.present(self._zoom == 1)
 
     def _make_menus(self) -> None:
+        """Make the menus File, Run, View and Help, without the entries that Explore adds."""
         bar = self.menuBar()
         self._file, self._run, view, help_ = map(bar.addMenu, ("&File", "&Run", "&View", "&Help"))
         self._view = view
@@ -160,7 +168,8 @@ class MainWindow(QMainWindow):
         exercises.addAction("&Open an exercise…", self._choose_exercise)
         help_.addAction("&About", self._about)
 
-    def _adopt_explore(self) -> None:
+    def _connect_explore(self) -> None:
+        """Add Explore's entries to the menus, and have the title follow its document."""
         from simulator.explore import menus
 
         explore = self.loaders["Explore"].view
@@ -180,11 +189,13 @@ class MainWindow(QMainWindow):
         self._enable_menus()
         self._show_title()
 
-    def _adopt_lab(self) -> None:
+    def _connect_lab(self) -> None:
+        """Have the Analysis view follow the study that is open in Lab."""
         self.loaders["Lab"].view.study_changed.connect(partial(self._offer_study, "Analysis"))
         self._share_study()
 
-    def _adopt_analysis(self) -> None:
+    def _connect_analysis(self) -> None:
+        """Have the Lab view follow the study that is open in Analysis."""
         self.loaders["Analysis"].view.study_opened.connect(partial(self._offer_study, "Lab"))
         self._share_study()
 
@@ -194,16 +205,19 @@ class MainWindow(QMainWindow):
             self._unseen[view] = folder
 
     def _share_study(self) -> None:
+        """Open in the view on show any study that the other has opened, unless a session runs."""
         name, lab = self._tabs.tabText(self._tabs.currentIndex()), self.loaders["Lab"].view
         is_testing = lab is not None and lab.child.running  # nothing may disturb a session's timing
         if (view := self.loaders[name].view) and name in self._unseen and not is_testing:
             view.follow(self._unseen.pop(name))
 
     def _enable_menus(self) -> None:
+        """Enable Explore's menu entries only while Explore is on show."""
         for action in self._explores_actions:
             action.setEnabled(self._stack.currentWidget() is self.loaders["Explore"])
 
     def _show_title(self) -> None:
+        """Title the window with the view, or in Explore with the run and whether it is saved."""
         view = self._tabs.tabText(self._tabs.currentIndex())
         if view != "Explore":
             self.setWindowTitle(f"{view} - RSRN Lab")
@@ -213,7 +227,9 @@ class MainWindow(QMainWindow):
             simulation = explore.playback.frame.simulation
             self._subject.setText(simulation.title or simulation.name)
             name = document.path.name if document.path else simulation.name
-            self.setWindowTitle(f"{name}{' (unsaved)' * document.is_unsaved} - RSRN Lab")
+            if document.is_unsaved:
+                name += " (unsaved)"
+            self.setWindowTitle(f"{name} - RSRN Lab")
 
     def _open_manual(self) -> None:
         from simulator import manual
@@ -241,6 +257,7 @@ class MainWindow(QMainWindow):
         dialog.open()
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        """Offer to save any unsaved work, and close if every view agrees."""
         if self._is_shut_down:
             return
         event.ignore()
@@ -252,18 +269,20 @@ class MainWindow(QMainWindow):
 
     @property
     def _has_unsaved_work(self) -> bool:
+        """Whether an exercise's answers, the run or its replications are unsaved."""
         parts = self._exercise_bar, self.explore and self.explore.document
         return any(part.is_unsaved for part in parts if part)
 
     def _guard_work(self, proceed: Callable[[], object]) -> None:
         """Offer to save the answers to an exercise, and then the run with its replications."""
         if self.explore:
-            proceed = partial(self.explore.document.unless_lost, proceed)
+            proceed = partial(self.explore.document.after_offering_to_save, proceed)
         if self._exercise_bar:
-            proceed = partial(self._exercise_bar.unless_lost, proceed)
+            proceed = partial(self._exercise_bar.after_offering_to_save, proceed)
         proceed()
 
     def _close_anyway(self) -> None:
+        """Close without offering to save again."""
         self._may_close = True
         self.close()
         self._may_close = False
@@ -281,4 +300,5 @@ class MainWindow(QMainWindow):
 
 
 def _system_theme() -> str:
+    """Return "dark" or "light", as the system's colour scheme is."""
     return "dark" if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark else "light"

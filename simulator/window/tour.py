@@ -29,6 +29,7 @@ class Ring(QWidget):
         self.hide()
 
     def point_at(self, target: QWidget | None) -> None:
+        """Frame a widget from now on, or with None frame nothing."""
         self.target = target
         if target:
             self._timer.start()
@@ -41,6 +42,7 @@ class Ring(QWidget):
             painter.fillRect(self.rect(), QColor(theme.current().accent))
 
     def _follow(self) -> None:
+        """Move the frame around its target, and hide it while that is hidden."""
         target = self.target
         self.setVisible(target is not None and target.isVisible())
         if target is None:
@@ -53,6 +55,8 @@ class Ring(QWidget):
 
 
 class Tour(QWidget):
+    """The bar with the tour's text and its buttons."""
+
     def __init__(
         self, loaders: dict[str, ViewLoader], visit: Callable[[str], None], views: QWidget
     ) -> None:
@@ -75,42 +79,50 @@ class Tour(QWidget):
         self.hide()
 
     def begin(self) -> None:
+        """Start the tour, once Explore is loaded."""
         self._visit("Explore")
         self._loaders["Explore"].when_loaded(lambda _: self.go_to(0))
 
     def end(self) -> None:
+        """Hide the tour and its frame."""
         self.hide()
         if self.ring:
             self.ring.point_at(None)
 
     def go_to(self, index: int) -> None:
+        """Show a step, after offering to save if it replaces the run.
+
+        Past the last, end the tour.
+        """
         from simulator.explore.tour_steps import STEPS
 
         explore: ExploreView = self._loaders["Explore"].view
         if index == len(STEPS):
             self.end()
         elif STEPS[index].scene:
-            explore.document.unless_lost(lambda: self._show(index))
+            explore.document.after_offering_to_save(lambda: self._show(index))
         else:
             self._show(index)
 
     def changeEvent(self, event: QEvent) -> None:
+        """Fit the bar to a new font."""
         if event.type() == QEvent.Type.FontChange:
             self._fit_font()
 
     def _fit_font(self) -> None:
-        """Fixed sizes, so that nothing shifts from step to step."""
+        """Fix the bar's sizes, so that nothing shifts from step to step."""
         self.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 24)
         self.heading.setFixedWidth(8 * self.fontMetrics().lineSpacing())
 
     def _show(self, index: int) -> None:
+        """Set up a step's scene, frame its subject, and show its text."""
         from simulator.explore.tour_steps import STEPS
 
         explore: ExploreView = self._loaders["Explore"].view
         self.index, step = index, STEPS[index]
         self._visit("Explore")
         if step.scene:
-            step.scene.stage(explore)
+            step.scene.set_up(explore)
         self.ring = self.ring or Ring(self.window())
         self.ring.point_at(step.subject(explore) if step.subject else self._views)
         self.heading.setText(f"{index + 1} of {len(STEPS)}\n{step.heading}")

@@ -16,7 +16,7 @@ from human_exp.study.consent import record_consent
 from human_exp.study.erasure import withdraw
 from human_exp.study.export import export
 from human_exp.study.records import Demographics
-from simulator.lab import dialogs, study_tabs, view
+from simulator.lab import dialogs, view
 from simulator.lab.rescoring import RescoringDialog
 from simulator.widgets import files, parts
 from simulator.widgets.parts import Answer
@@ -34,7 +34,7 @@ class Assistant:
         self.view.show()
         self.folder, self.answer, self.questions = None, Answer.Yes, []
         monkeypatch.setattr(files, "folder", lambda parent, title, **_: self.folder)
-        for module in view, study_tabs, parts:
+        for module in view, parts:
             monkeypatch.setattr(module, "ask", self._ask)
         monkeypatch.setattr(dialogs, "confirm_list", self._confirm_list)
         monkeypatch.setattr(dialogs, "choose", self._choose)

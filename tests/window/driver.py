@@ -86,7 +86,7 @@ class Driver:
             lambda: (
                 self.playback.is_answered
                 and self.explore.tuner.is_settled
-                and not self.explore.camera.busy
+                and not self.explore.recorder.busy
                 and not self.frame.moving
                 and all(page.is_current for page in self._pages if page.isVisible())
             )
@@ -134,7 +134,12 @@ class Driver:
         self.explore.transport.speed.setValue(SPEEDS.index(speed))
 
     def go_to(self, moment):
-        self.playback.do(lambda player: player.go_to(moment))
+        """The window does not draw the way there, which would cost more than the training."""
+        player = self.playback.player
+        player.request(lambda player: player.go_to(moment)).result()
+        while player.frame.moving:
+            time.sleep(0.01)
+        wait_until(lambda: self.frame is player.frame)
         self.settle()
 
     def show(self, page):

@@ -115,7 +115,7 @@ def test_a_spoiled_item_and_a_painted_one_settle_in_every_network_at_once(app):
     assert kept.distances[0, 3] > 0.2 > 0.1 > kept.distances[-1, 3]
     assert (kept.resembles(20), net_2.resembles(20)) == ("like a3", "like a3")
     assert lost.distances[-1, 3] > 0.15
-    assert kept.name_of(kept.sequels[5, 0]) == "a4"
+    assert kept.name_of(kept.answers[5, 0]) == "a4"
     (path,) = page.maps[0].plot.lines
     np.testing.assert_allclose([path.x[-1], path.y[-1]], kept.states.places[3], atol=0.01)
 
@@ -136,8 +136,8 @@ def test_a_spoiled_item_and_a_painted_one_settle_in_every_network_at_once(app):
 def test_a_tab_that_lags_says_which_moment_it_shows(app, monkeypatch):
     app.go_to(Moment.epoch(1, 5))
     page, held = app.show(app.explore.attractors), threading.Event()
-    study = page.study
-    monkeypatch.setattr(page, "study", lambda frame: lambda: held.wait(60) and study(frame)())
+    work_for = page.work_for
+    monkeypatch.setattr(page, "work_for", lambda frame: lambda: held.wait(60) and work_for(frame)())
     app.set_speed(SPEEDS[2])
     app.explore.transport.buttons["Play"].click()
     wait_until(app.explore.lag.text)

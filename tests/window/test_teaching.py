@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication
 import engine
 from engine.history import END, History, Moment, Stage
 from engine.materials.letters import capitals
-from simulator.explore.films import Slide
 from simulator.explore.gallery import questions
 from simulator.explore.model.probe import Probe
+from simulator.explore.slides import Slide
 from simulator.explore.tour_steps import STEPS
 from simulator.window.main_window import MainWindow
 from tests.window.driver import mouse, wait_until
@@ -75,13 +75,13 @@ def test_each_step_of_the_tour_ends_on_what_it_says(opened):
 
     wall = ending("Learning").wall
     assert [side[0] for side in words_on_show(opened)] == ["MEMORY"] * 2
-    assert set(read(wall.supply.items)) == {"?"}
+    assert set(read(wall.patterns.items)) == {"?"}
     page = ending("Reverberation")
     page.give(Probe(seed=1))
     opened.settle()
     assert read([page.pattern.settling.inputs[-1, :100]]) in "MEMORY"
     ending("Transfer")
-    assert sum(letter in "MEMORY" for letter in read(wall.supply.items)) >= 15
+    assert sum(letter in "MEMORY" for letter in read(wall.patterns.items)) >= 15
     ending("Refreshing")
     assert [side[0] == "MEMORY" for side in words_on_show(opened)] == [True, False]
     left, _, right = (bars.heights[:4].sum() for bars in ending("Attractors").shares.plot.bars)
@@ -91,7 +91,9 @@ def test_each_step_of_the_tour_ends_on_what_it_says(opened):
 def test_the_wall_shows_what_net_1_has_just_been_given_and_the_transfer_has_a_curve(opened):
     opened.go_to(Moment.epoch(2, 5))
     page = opened.explore.networks
-    np.testing.assert_equal(page.wall.supply.items[-1], opened.run.networks[0].activity.input[:100])
+    np.testing.assert_equal(
+        page.wall.patterns.items[-1], opened.run.networks[0].activity.input[:100]
+    )
     (net_2,) = (
         line for line in page.sides.curves[0].plot.lines if "in NET 1's contexts" in line.label
     )
@@ -103,7 +105,7 @@ def test_the_wall_shows_what_net_1_has_just_been_given_and_the_transfer_has_a_cu
 
     opened.pick("Run", "Watch the other")
     page.diagram.grab()
-    assert (len(page.diagram.cards), len(page.wall.supply.items)) == (1, 0)
+    assert (len(page.diagram.cards), len(page.wall.patterns.items)) == (1, 0)
 
 
 def test_a_drawn_letter_and_a_typed_cue_are_answered(opened, qtbot):
@@ -111,7 +113,7 @@ def test_a_drawn_letter_and_a_typed_cue_are_answered(opened, qtbot):
     page = opened.show(opened.explore.reverberation)
     qtbot.keyClicks(page.cue, "m")
     opened.settle()
-    assert read(page.pattern.settling.sequels[0]) == "EMORY"
+    assert read(page.pattern.settling.answers[0]) == "EMORY"
 
     opened.button("Draw").click()
     for y, row in enumerate(capitals()["O"].reshape(10, 10)):
@@ -139,7 +141,7 @@ def test_digits_grammars_and_poems_are_each_shown_in_their_own_way(opened):
         "and wait for rain",
     ]
     page = opened.explore.networks
-    assert (page.wall.supply.title, page.diagram.latest.role(1)) == (
+    assert (page.wall.patterns.title, page.diagram.latest.role(1)) == (
         "The run has ended",
         "has finished",
     )

@@ -79,6 +79,7 @@ def curves(
         lines.append(Line("chance", np.array([0, 1]), chance, None, DOTTED, width=0.6))
 
     def table() -> Iterator[DataRow]:
+        """Yield a row for each material and recorded test."""
         for name, curve in values.items():
             for phase, epoch, value in zip(phases, epochs, curve, strict=False):
                 yield {"material": name, "phase": phase, "epoch": epoch, measure: value}
@@ -145,6 +146,7 @@ def error_map(frame: HistoryFrame, snapshot: Snapshot) -> Plot:
         values[:, known] = np.where(phases[tests[known]] >= taught_from[:, None], errors, np.nan)
 
     def table() -> Iterator[DataRow]:
+        """Yield a row for each recorded test and association."""
         for phase, epoch, raw in records:
             errors = run.scores(raw).incorrect_units
             for step, count in zip(run.materials.associations, errors, strict=True):
@@ -178,12 +180,13 @@ def error_map(frame: HistoryFrame, snapshot: Snapshot) -> Plot:
 
 
 def _first_phases(snapshot: Snapshot) -> dict[str, int]:
-    """When each material is first taught. One that is only ever tested counts from the start."""
+    """Return the phase that first teaches each material, or 1 if it is only ever tested."""
     schedule = snapshot.run.schedule
     return {name: schedule.taught.get(whole_of(name), [1])[0] for name in schedule.materials}
 
 
 def _title(frame: HistoryFrame, snapshot: Snapshot) -> str:
+    """Return a branch's title, with a note if it diverged, lags behind, or is tested on NET 2."""
     if snapshot.failure:
         return f"{snapshot.title}: diverged, and stopped"
     title = snapshot.title
@@ -198,6 +201,7 @@ def _when(test: Record) -> str:
 
 
 def _epoch_axis(axis: TimeAxis) -> Axis:
+    """Return the x axis, with ticks at the powers of ten of each phase unless phases are many."""
     learning = [segment for segment in axis.segments if segment.stage.learning]
     ticks = [
         (axis.place(Moment(segment.stage, 10**power)), f"{10**power:,}")
@@ -208,46 +212,38 @@ def _epoch_axis(axis: TimeAxis) -> Axis:
 
 
 def _measure_axis(frame: HistoryFrame, measure: str) -> Axis:
-    """The same for every branch on show, so that they can be compared by eye."""
+    """Return the y axis for a measure, which is the same for both branches on show."""
     known = frame.simulation.measures[measure]
     if known.is_share:
         return Axis.from_zero(1, known.label, "{:.0%}")
     if known in frame.simulation.plugins.measures:
-        return _own_axis(frame, known)
+        return _plugin_measure_axis(frame, known)
     if measure == "rms":
         return Axis.from_zero(1, known.label)
-    spans = (span for each in frame.shown for span in each.run.materials.rows.values())
-    units = max(each.run.settings.sizes.target_units for each in frame.shown)
+    spans = (span for side in frame.shown for span in side.run.materials.rows.values())
+    units = max(side.run.settings.sizes.target_units for side in frame.shown)
     return Axis.from_zero(max(span.stop - span.start for span in spans) * units, known.label)
 
 
-def _own_axis(frame: HistoryFrame, measure: Measure) -> Axis:
-    """Nothing is known of a user's measure but the values that it has taken."""
+def _plugin_measure_axis(frame: HistoryFrame, measure: Measure) -> Axis:
+    """Return an axis that holds every value which a user's measure has taken so far."""
     seen = [
         scores.over(span, measure.name)
-        for each in frame.shown
-        for scores in (each.run.curves().scores, each.recall.scores)
-        for span in each.run.materials.rows.values()
+        for side in frame.shown
+        for scores in (side.run.curves().scores, side.recall.scores)
+        for span in side.run.materials.rows.values()
     ]
-    values = np.hstack([0, *seen])
-    low, high = (float(end(values[np.isfinite(values)])) for end in (np.min, np.max))
-    high = high if high > low else 1
-    ticks = [(tick, f"{tick:.3g}") for tick in np.linspace(low, high, 5).tolist()]
-    return Axis(low, high, ticks, measure.label)
+    return Axis.spanning(np.hstack(seen), measure.label)
 
 
 def _bands(axis: TimeAxis, snapshot: Snapshot) -> list[Band]:
-    is_crowded = len(axis.segments) > _MOST_BANDS
-    bands = [
-        Band(
-            each.left,
-            each.right,
-            each.label.removeprefix("Learn " * is_crowded),
-            shaded=not each.stage.learning,
-        )
-        for each in axis.segments
-        if each.stage.learning or not is_crowded
-    ]
+    """Return a named band for each stage, and a mark where the branch left its parent."""
+    is_crowded, bands = len(axis.segments) > _MOST_BANDS, []
+    for stage, label, _, left, right in axis.segments:
+        if not is_crowded:
+            bands.append(Band(left, right, label, shaded=not stage.learning))
+        elif stage.learning:
+            bands.append(Band(left, right, label.removeprefix("Learn ")))
     if snapshot.fork and axis.place(snapshot.fork) > 0:
         place = axis.place(snapshot.fork)
         bands.append(Band(place, place, "branched"))

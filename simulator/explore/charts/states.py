@@ -8,7 +8,7 @@ from engine import attractors
 from engine.attractors import NOWHERE
 from simulator.explore.model.frames import Snapshot
 from simulator.explore.model.probe import Settling
-from simulator.explore.model.questions import Attraction
+from simulator.explore.model.questions import NoiseAndRecall
 from simulator.plots.plot import (
     Axis,
     Band,
@@ -30,8 +30,8 @@ _MOST_NAMED_STEPS = 60
 _MAP = Axis(-1.45, 1.45)
 
 
-class Landscape:
-    """The basins of one network of one branch."""
+class NetworkBasins:
+    """Where noise lands after so many cycles, in one network (1 or 2) of one branch."""
 
     def __init__(self, snapshot: Snapshot, network: int, cycles: int) -> None:
         run = snapshot.run
@@ -48,7 +48,8 @@ class Landscape:
         self.picture = run.simulation.picture
 
 
-def _drawn(states: attractors.States) -> range:
+def _states_drawn(states: attractors.States) -> range:
+    """Return the numbers of the states that a map shows: all, or an even sample of many."""
     return range(0, len(states.labels), 1 + len(states.labels) // (attractors.MOST_STATES + 1))
 
 
@@ -58,6 +59,7 @@ def _markers(
     radii: np.ndarray,
     picture: tuple[int, int] | None,
 ) -> list[Marker]:
+    """Return a marker for each state on a map, with its picture if items have a `picture` shape."""
     return [
         Marker(
             states.places[at, 0],
@@ -67,18 +69,19 @@ def _markers(
             radii[at],
             states.codes[at].reshape(picture) if picture else None,
         )
-        for at in _drawn(states)
+        for at in _states_drawn(states)
     ]
 
 
 def cue_map(snapshot: Snapshot, network: int, settling: Settling, cycle: int) -> Plot:
-    """The attractor map with one cue's path, up to this cycle."""
+    """Plot the attractor map with one cue's path, up to this cycle."""
     states, path = settling.states, settling.path[: cycle + 1]
     colours = [snapshot.colour_of(material) for material in states.materials]
     reached = settling.state_at(cycle)
     colour = None if reached is None else colours[reached]
 
     def table() -> Iterator[DataRow]:
+        """Yield a row for each cycle, with the cue's place and what it resembles."""
         for step, (x, y) in enumerate(settling.path):
             yield {"cycle": step, "x": x, "y": y, "input": settling.resembles(step)}
 
@@ -95,43 +98,47 @@ def cue_map(snapshot: Snapshot, network: int, settling: Settling, cycle: int) ->
     )
 
 
-def noise_against_recall(attraction: Attraction) -> Plot:
-    """For each learned state, the share of noise that it draws beside how well it is answered."""
-    x, colours = np.arange(len(attraction.labels)), attraction.colours
+def noise_against_recall(comparison: NoiseAndRecall) -> Plot:
+    """Plot for each learned state its share of the noise and how well it is answered."""
+    x, colours = np.arange(len(comparison.labels)), comparison.colours
     bars = [
-        Bars("noise", x - 0.2, attraction.shares, 0.34, colours, "solid"),
-        Bars("answered rightly", x + 0.2, attraction.recalled, 0.34, colours, "hollow"),
+        Bars("noise", x - 0.2, comparison.shares, 0.34, colours, "solid"),
+        Bars("answered rightly", x + 0.2, comparison.recalled, 0.34, colours, "hollow"),
     ]
 
     def table() -> Iterator[DataRow]:
-        for at, label in enumerate(attraction.labels):
+        """Yield a row for each state."""
+        for at, label in enumerate(comparison.labels):
             yield {"state": label, "share": bars[0].heights[at], "right": bars[1].heights[at]}
 
     axes = (
-        Axis(-0.5, len(x) - 0.5, [*enumerate(attraction.labels)]),
+        Axis(-0.5, len(x) - 0.5, [*enumerate(comparison.labels)]),
         Axis.from_zero(1, "", "{:.0%}"),
     )
-    return Plot(attraction.title, *axes, table, bars=bars)
+    return Plot(comparison.title, *axes, table, bars=bars)
 
 
-def attractor_map(landscape: Landscape) -> Plot:
-    states, basins, colours = landscape.states, landscape.basins, landscape.colours
-    anchors, drawn = states.places, _drawn(states)
-    markers = _markers(states, colours, 3 + 14 * np.sqrt(basins.shares), landscape.picture)
+def attractor_map(network: NetworkBasins) -> Plot:
+    """Plot the paths of noise toward the learned states, whose rings grow with their shares."""
+    states, basins, colours = network.states, network.basins, network.colours
+    anchors, drawn = states.places, _states_drawn(states)
+    markers = _markers(states, colours, 3 + 14 * np.sqrt(basins.shares), network.picture)
 
     def table() -> Iterator[DataRow]:
+        """Yield a row for each path and cycle."""
         for number, landing in enumerate(basins.landings):
             state = "" if landing == NOWHERE else states.labels[landing]
             for cycle, (x, y) in enumerate(basins.paths[:, number]):
                 yield {"trajectory": number + 1, "cycle": cycle, "x": x, "y": y, "lands_on": state}
 
     def describe(x: float, y: float) -> str:
-        at = min(drawn, key=lambda each: np.hypot(*anchors[each] - (x, y)))
+        """Name the state nearest to a point, with its share of the noise."""
+        at = min(drawn, key=lambda state: np.hypot(*anchors[state] - (x, y)))
         return f"{states.labels[at]} ({states.materials[at]}): {basins.shares[at]:.0%} land here"
 
     landed = [None if landing == NOWHERE else colours[landing] for landing in basins.landings]
     return Plot(
-        landscape.title + ("" if landscape.reverberates else ": cannot reverberate"),
+        network.title + ("" if network.reverberates else ": cannot reverberate"),
         _MAP,
         _MAP,
         table,
@@ -142,42 +149,46 @@ def attractor_map(landscape: Landscape) -> Plot:
     )
 
 
-def basin_shares(landscapes: list[Landscape]) -> Plot:
-    """Bars side by side for each state, and last for the trajectories that land on none."""
-    first = landscapes[0]
+def basin_shares(networks: list[NetworkBasins]) -> Plot:
+    """Plot each network's share of noise on each state, and on none, as bars side by side."""
+    first = networks[0]
     labels, colours = [*first.states.labels, "none"], [*first.colours, None]
-    alike = [each for each in landscapes if each.states.labels == first.states.labels]
+    alike = [network for network in networks if network.states.labels == first.states.labels]
     x, width = np.arange(len(labels)), 0.8 / len(alike)
     fills: tuple[Fill, ...] = "solid", "hollow", "hatched"
     bars = [
         Bars(
-            each.title,
+            network.title,
             x - 0.4 + (index + 0.5) * width,
-            np.append(each.basins.shares, each.basins.share_nowhere),
+            np.append(network.basins.shares, network.basins.share_nowhere),
             0.8 * width,
             colours,
             fills[index],
         )
-        for index, each in enumerate(alike)
+        for index, network in enumerate(alike)
     ]
 
     def table() -> Iterator[DataRow]:
-        for each in bars:
-            for label, share in zip(labels, each.heights, strict=True):
-                yield {"network": each.label, "state": label, "share": share}
+        """Yield a row for each network and state."""
+        for group in bars:
+            for label, share in zip(labels, group.heights, strict=True):
+                yield {"network": group.label, "state": label, "share": share}
 
     def describe(place: float, _: float) -> str:
+        """Name the state at a place, with each network's share."""
         at = min(round(place), len(labels) - 1)
-        return "\n".join([labels[at], *(f"{each.label}: {each.heights[at]:.0%}" for each in bars)])
+        return "\n".join(
+            [labels[at], *(f"{group.label}: {group.heights[at]:.0%}" for group in bars)]
+        )
 
-    top = 0.5 if max(each.heights.max() for each in bars) <= 0.5 else 1
+    top = 0.5 if max(group.heights.max() for group in bars) <= 0.5 else 1
     ticks = [(x[-1], "none"), *enumerate(labels[:-1])]
     axes = Axis(-0.5, len(labels) - 0.5, ticks), Axis.from_zero(top, "", "{:.0%}")
     return Plot("Where the noise lands", *axes, table, bars=bars, describe=describe)
 
 
 def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Plot:
-    """The distances up to this cycle. The state that is nearest then stands out."""
+    """Plot a cue's distance to each state up to this cycle. The nearest stands out."""
     states, apart = settling.states, settling.distances[: cycle + 1]
     x, ranked = np.arange(len(apart)), np.argsort(apart[-1])[:MOST_STATES_DRAWN]
     lines = [
@@ -187,11 +198,13 @@ def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Pl
     lines[0] = lines[0]._replace(label=states.labels[ranked[0]], faint=False)
 
     def table() -> Iterator[DataRow]:
+        """Yield a row for each cycle and state."""
         for step, row in enumerate(settling.distances):
             for label, material, value in zip(states.labels, states.materials, row, strict=True):
                 yield {"cycle": step, "state": label, "material": material, "distance": value}
 
     def describe(place: float, value: float) -> str:
+        """Name the state whose line is nearest to a point, with its distance."""
         row = apart[min(round(place), len(apart) - 1)]
         at = np.abs(row - value).argmin()
         return f"{states.labels[at]} ({states.materials[at]}): {row[at]:.3f}"
@@ -209,7 +222,7 @@ def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Pl
 
 
 def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
-    """The correlations between the states of recall.
+    """Plot the correlations between a network's hidden states at each step of recall.
 
     Examples are sorted by label, and a grammar's steps by symbol.
     """
@@ -217,10 +230,10 @@ def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
     steps = run.materials.associations
     is_sorted = bool(run.materials.labels or run.schedule.grammars)
     rows = list(range(min(len(steps), MOST_HIDDEN_STATES)))
-    groups, across = [each.material for each in steps], "Steps, by material"
+    groups, across = [step.material for step in steps], "Steps, by material"
     if is_sorted:
         by_label = bool(run.materials.labels)
-        groups = [each.next_item if by_label else each.item for each in steps]
+        groups = [step.next_item if by_label else step.item for step in steps]
         across = "Examples, by label" if by_label else "Steps, by the symbol shown"
         order = {
             name: at for at, name in enumerate(dict.fromkeys([*run.materials.labels, *groups]))
@@ -240,10 +253,12 @@ def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
     ]
 
     def table() -> Iterator[DataRow]:
+        """Yield a row for each pair of steps."""
         for (row, column), value in np.ndenumerate(values):
             yield {"first": names[row], "second": names[column], "correlation": value}
 
     def describe(x: float, y: float) -> str:
+        """Name the two steps at a point, with their correlation."""
         row, column = min(int(y), count - 1), min(int(x), count - 1)
         return f"{names[row]}\n{names[column]}\nr = {values[row, column]:.2f}"
 

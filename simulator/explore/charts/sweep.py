@@ -13,9 +13,9 @@ import numpy as np
 from engine import Simulation
 from engine.measures import IDENTITY_COLUMNS
 from simulator.explore.model.frames import material_colours, title_of
-from simulator.plots.plot import CROSS, SYMBOLS, Axis, DataRow, Line, Plot, Points
+from simulator.plots.plot import CROSS, SOLID, SYMBOLS, Axis, DataRow, Line, Plot, Points
 
-RunRows = list[dict[str, Any]]
+RunRows = list[dict[str, Any]]  # the rows that one run has in results.csv
 
 _MOST_DOTS = 1500
 _REACH = 0.04  # of the axes, within which the pointer is on a run
@@ -23,6 +23,8 @@ _LINES_WIDTH = 0.25  # of the room between two levels, over which their points a
 
 
 class SweepView(NamedTuple):
+    """What the plot shows: its measure, the factor across, and the factor with a line a level."""
+
     measure: str
     axis: str
     lines: str
@@ -34,6 +36,7 @@ class SweepView(NamedTuple):
         levels = factors(simulation)
 
         def chosen(key: str, offered: list[str]) -> str:
+            """Return what was wished for under `key` if it is offered, and else the first offer."""
             return wished[key] if wished.get(key) in offered else offered[0]
 
         axis = chosen("axis", list(levels))
@@ -85,6 +88,7 @@ def label_of(simulation: Simulation, name: str) -> str:
 
 
 def level_text(factor: str, level: Any) -> str:
+    """Return a factor's level as the window names it."""
     if isinstance(level, bool):
         return "yes" if level else "no"
     return title_of(level) if factor == "condition" else str(level)
@@ -101,6 +105,8 @@ class _Dot(NamedTuple):
 
 
 class SweepChart:
+    """The `plot` of replications in one view, and the means to find a run on it."""
+
     def __init__(self, simulation: Simulation, runs: list[RunRows], view: SweepView) -> None:
         self.simulation, self.view, self.count = simulation, view, len(runs)
         levels = factors(simulation)
@@ -116,9 +122,14 @@ class SweepChart:
         return dot.row if dot else None
 
     def _dot_at(self, x: float, y: float) -> _Dot | None:
+        """Return the run that is drawn near a point, or None.
+
+        Near a mean, it is the run that lies closest to that mean.
+        """
         width, height = (axis.high - axis.low for axis in (self.plot.x, self.plot.y))
 
         def apart(dot: _Dot) -> float:
+            """Return a dot's distance from the point, in shares of the axes."""
             return float(np.hypot((dot.x - x) / width, (dot.y - y) / height))
 
         near = [dot for dot in self.dots if abs(dot.x - x) < _REACH * width]
@@ -133,9 +144,11 @@ class SweepChart:
         return None
 
     def _x(self, line: int, level: int) -> float:
+        """Return the x of a line's mean at a level: a little aside from the other lines'."""
         return level + _LINES_WIDTH * ((line + 0.5) / len(self._lines) - 0.5)
 
     def _gather(self, runs: list[RunRows]) -> dict[tuple[int, int], list[_Dot]]:
+        """Return the runs' values as dots, by the numbers of their line and their level."""
         from analysis.simulations import counted_runs  # slow to import
 
         simulation, view, cells = self.simulation, self.view, defaultdict(list)
@@ -182,16 +195,15 @@ class SweepChart:
         symbol = SYMBOLS[line % len(SYMBOLS)]
         x, y, lows, highs = np.reshape(means, (-1, 4)).T
         dots_x, dots_y = np.reshape(runs[:: 1 + len(self.dots) // _MOST_DOTS], (-1, 2)).T
-        joined = slice(
-            None if view.axis in self.simulation.sweep else 0
-        )  # only settings have order
-        dashes = 0 if view.lines == "material" else (line + line // len(SYMBOLS)) % 3
-        return Line("", x[joined], y[joined], colour, dashes), [
+        joined = len(x) if view.axis in self.simulation.sweep else 0  # only settings have an order
+        dashes = SOLID if view.lines == "material" else (line + line // len(SYMBOLS)) % 3
+        return Line("", x[:joined], y[:joined], colour, dashes), [
             Points("", dots_x, dots_y, colour, symbol, faint=True),
             Points(name, x, y, colour, symbol, low=lows, high=highs),
         ]
 
     def _plot(self) -> Plot:
+        """Return the plot of all lines, means and runs. Runs that never learned are crosses."""
         simulation, view = self.simulation, self.view
         series = [self._series(line) for line in range(len(self._lines))]
         points = [part for _, parts in series for part in parts]
@@ -200,6 +212,7 @@ class SweepChart:
             points.append(Points(f"never learned ({len(failed):,})", x, y, None, CROSS))
 
         def describe(x: float, y: float) -> str:
+            """Describe the run at a point, or return "" if there is none."""
             if (dot := self._dot_at(x, y)) is None:
                 return ""
             names = ("condition", *simulation.sweep, "replication")
@@ -210,6 +223,7 @@ class SweepChart:
             return "\n".join([*lines, "Click to watch this run."])
 
         def table() -> Iterator[DataRow]:
+            """Return a row for each mean."""
             return iter(self._means)
 
         held = ", ".join(
@@ -231,13 +245,9 @@ class SweepChart:
         )
 
     def _measure_axis(self, label: str) -> Axis:
+        """Return a y axis up to 100% for a share, and else one that holds all the values."""
         known = self.simulation.measures.get(self.view.measure)
         if known and known.is_share:
             return Axis.from_zero(1, label, "{:.0%}")
         ends = [mean[end] for mean in self._means for end in ("low", "high")]
-        values = np.array([0, *ends, *(dot.y for dot in self.dots)], float)
-        low, high = (float(end(values[np.isfinite(values)])) for end in (np.min, np.max))
-        if low == 0:
-            return Axis.from_zero(high or 1, label, "{:,.10g}")
-        ticks = [(tick, f"{tick:.3g}") for tick in np.linspace(low, high, 5).tolist()]
-        return Axis(low, high, ticks, label)
+        return Axis.spanning(np.array([*ends, *(dot.y for dot in self.dots)], float), label)

@@ -11,7 +11,7 @@ from simulator.plots.plot import Axis, DataRow, Heat, Plot
 
 
 def unit_weights(run: Run, unit: Unit) -> list[Plot]:
-    """Plots of a unit's weights, or none if the run's networks have no such unit."""
+    """Plot the weights into and out of a unit. Returns [] if the run has no such unit."""
     state, number = run.networks[unit.network - 1].state(), unit.number
     lower, upper = state["hidden_weights"], state["output_weights"]
     units = {"input": len(lower) - 1, "hidden": lower.shape[1]}
@@ -26,17 +26,20 @@ def unit_weights(run: Run, unit: Unit) -> list[Plot]:
 
 
 def _plot(direction: str, layer: str, weights: np.ndarray, bias: float | None = None) -> Plot:
+    """Plot weights "From" or "To" a layer as a heat map, in rows of a round length."""
     columns = 10 * math.ceil(math.sqrt(len(weights)) / 8)
     rows = math.ceil(len(weights) / columns)
     grid = np.full(rows * columns, np.nan)
     grid[: len(weights)] = weights
 
     def table() -> Iterator[DataRow]:
+        """Yield a row for each weight, and one for any bias."""
         yield from ({layer: index, "weight": value} for index, value in enumerate(weights, 1))
         if bias is not None:
             yield {layer: "bias", "weight": bias}
 
     def describe(x: float, y: float) -> str:
+        """Name the unit at a point, with its weight."""
         index = int(y) * columns + min(int(x), columns - 1)
         return f"{layer} unit {index + 1}: {weights[index]:+.3f}" if index < len(weights) else ""
 

@@ -12,6 +12,8 @@ _WIDEST_PIXELS = 900
 
 
 class SimulationChooser(QWidget):
+    """The gallery's button, the box for words, and the buttons for one's own material."""
+
     def __init__(self, playback: Playback, document: RunDocument) -> None:
         super().__init__()
         self._document = document
@@ -27,11 +29,14 @@ class SimulationChooser(QWidget):
         document.opened.connect(self.words.clear)
 
     def _learn_words(self) -> None:
+        """Learn the words that are typed in the box."""
         self._document.learn_words(self.words.text().replace(",", " ").split())
         self.words.clearFocus()  # so that Space plays and pauses again
 
 
 class BranchChooser(QWidget):
+    """Two lists: the branch to watch, and the one to show beside it."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__()
         self._playback = playback
@@ -54,10 +59,12 @@ class BranchChooser(QWidget):
         self.setMaximumWidth(_WIDEST_PIXELS)
 
     def _select(self, index: int) -> None:
+        """Watch the branch with this index."""
         name = self._playback.frame.branches[index]
         self._playback.do(lambda player: player.select(name))
 
     def _set_beside(self, index: int) -> None:
+        """Show this branch beside the watched one. If it is the watched one, swap the two."""
         frame = self._playback.frame
         name, beside = frame.selected.name, frame.branches[index]
         if beside == name:  # then the two change places
@@ -65,6 +72,7 @@ class BranchChooser(QWidget):
         self._playback.do(lambda player: player.select(name, beside))
 
     def _show_frame(self) -> None:
+        """Update both lists from the latest frame."""
         frame = self._playback.frame
         pair = [snapshot.name for snapshot in frame.shown]
         if (frame.branches, pair) == self._shown:

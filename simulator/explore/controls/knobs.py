@@ -42,13 +42,16 @@ class Tuner(QObject):
 
     @property
     def run(self) -> Run:
+        """The watched run, as the latest frame has it."""
         return self._playback.frame.selected.run
 
     @property
     def is_settled(self) -> bool:
+        """Whether every change has been made, and the controls show the run's values."""
         return self._shown is not None
 
     def set(self, name: str, value: Any) -> None:
+        """Ask for a branch in which a setting has this value."""
         self._wanted[name], self._shown = value, None
         self._tick()
 
@@ -57,6 +60,10 @@ class Tuner(QObject):
         self._shown = None
 
     def _tick(self) -> None:
+        """Send any waiting changes to the player.
+
+        Otherwise emit `settled` if the run is another.
+        """
         if self._shown is None and not self._playback.is_answered:
             return
         if self._wanted:
@@ -94,13 +101,16 @@ class Knob(QWidget):
 
     @property
     def value(self) -> float:
+        """The setting's value at the slider's position."""
         return self.stops[self.slider.value()]
 
     def _move(self) -> None:
+        """Show the slider's new value, and ask for a branch that has it."""
         self._show_value()
         self._tuner.set(self._name, self.value)
 
     def _show_run(self) -> None:
+        """Set the slider to the watched run's value, and disable it if it has no effect there."""
         value = getattr(self._tuner.run.settings, self._name)
         if not (self.slider.isSliderDown() and value in self.stops):
             self.stops = tuple(sorted({*STOPS[self._name], value}))
@@ -114,11 +124,14 @@ class Knob(QWidget):
             widget.setToolTip(tooltip(tip))
 
     def _show_value(self) -> None:
+        """Write the setting's name and value above the slider."""
         value = f"{self.value:g}" if self.isEnabled() else "unused"
         self.text.setText(f"{self._setting.label}: {value}")
 
 
 class Knobs(QWidget):
+    """The four sliders in a row."""
+
     def __init__(self, tuner: Tuner) -> None:
         super().__init__()
         self.knobs = {name: Knob(tuner, name) for name in STOPS}

@@ -24,7 +24,7 @@ from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.latest_pattern import Unit, name_of
 from simulator.explore.model.pathways import REFRESHING, TRANSFER, Pathway
 from simulator.explore.model.player import Player
-from simulator.explore.pages.page import Page, StudyPage, in_use
+from simulator.explore.pages.page import BackgroundPage, Page, show_first
 from simulator.explore.playback import Playback
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
@@ -56,7 +56,7 @@ class SettingsTab(QWidget):
 
     @property
     def form(self) -> SettingsForm:
-        """Make the form when first needed, so as not to delay the start, and anew for plugins."""
+        """The form of settings. It is made when first needed, and again for other plugins."""
         form, defaults = self._scroller.widget(), self._tuner.run.simulation.plugins.defaults
         if not isinstance(form, SettingsForm) or form.defaults.methods != defaults.methods:
             form = SettingsForm(defaults=defaults)
@@ -66,9 +66,11 @@ class SettingsTab(QWidget):
         return form
 
     def showEvent(self, event: QShowEvent) -> None:
+        """Show the watched run's settings when the tab appears."""
         self._show_run()
 
     def _show_run(self) -> None:
+        """Show the watched run's values, for the settings that act and match the search."""
         if not self.isVisible():
             return
         run, form, search = self._tuner.run, self.form, self.search.text()
@@ -84,15 +86,19 @@ class SettingsTab(QWidget):
         self.advice.setText(advice)
 
     def _restart(self, seed: int) -> None:
+        """Start the simulation again from this seed."""
         self._document.restart(seed, {})
         self._tuner.refresh()  # the user may have said no
 
 
 class DamageTab(Page):
+    """Buttons that cut or restore a pathway, or lesion a network, each in a new branch."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self.pathways = {
-            each: button("", partial(self._toggle, each)) for each in (TRANSFER, REFRESHING)
+            pathway: button("", partial(self._toggle, pathway))
+            for pathway in (TRANSFER, REFRESHING)
         }
         self.network = QComboBox()
         self.network.addItems(["NET 1", "NET 2"])
@@ -118,13 +124,17 @@ class DamageTab(Page):
         self.setLayout(column(scrolling(framed(content, ""))))
 
     def show_frame(self, frame: HistoryFrame) -> None:
+        """Label each pathway's button Cut or Restore."""
         for pathway, control in self.pathways.items():
             verb = "Cut" if pathway.is_open(frame.selected.run) else "Restore"
             control.setText(f"{verb} {pathway.name}")
             control.setToolTip(tooltip(pathway.route))
 
     def _toggle(self, pathway: Pathway) -> None:
+        """Start a branch in which this pathway is cut if it was open, and restored if not."""
+
         def toggle(player: Player) -> None:
+            """Fork the watched branch with the pathway cut or restored."""
             run = player.history.selected.run
             outcome = "cut" if pathway.is_open(run) else "restored"
             player.fork(f"{pathway.name.capitalize()} {outcome}", **pathway.toggled(run))
@@ -132,6 +142,7 @@ class DamageTab(Page):
         self.playback.edit(toggle)
 
     def _lesion(self) -> None:
+        """Start a branch with the random lesion that the form describes."""
         network: Any = self.network.currentIndex() + 1
         units, weights = self.units.value() / 100, self.weights.value() / 100
         lesion = Lesion(network=network, units=units, weights=weights)
@@ -141,7 +152,9 @@ class DamageTab(Page):
         self.playback.edit(lambda player: player.fork(name, lesion))
 
 
-class UnitTab(StudyPage):
+class UnitTab(BackgroundPage):
+    """The weights into and out of the unit that was clicked, and a button to silence it."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self.unit: Unit | None = None
@@ -157,20 +170,24 @@ class UnitTab(StudyPage):
         self.setLayout(layout)
 
     def choose(self, unit: Unit) -> None:
+        """Show this unit's weights."""
         self.unit = unit
         self._name.setText(f"Weights of {name_of(unit)}")
         self.invalidate()
 
-    def study(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
+    def work_for(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
+        """Return a function that plots the chosen unit's weights."""
         unit = self.unit
         return lambda: unit_weights(frame.selected.run, unit) if unit else []
 
-    def present(self, result: list[Plot]) -> None:
-        for view, plot in zip(in_use(self.plots, len(result)), result, strict=True):
+    def show_result(self, result: list[Plot]) -> None:
+        """Show the plots, with the button if the unit is a hidden one."""
+        for view, plot in zip(show_first(self.plots, len(result)), result, strict=True):
             view.show_plot(plot)
         self.lesion_button.setVisible(bool(result and self.unit and self.unit.layer == "hidden"))
 
     def _lesion(self) -> None:
+        """Start a branch in which the chosen hidden unit is silenced."""
         if unit := self.unit:
             network: Any = unit.network
             lesion = Lesion(network=network, hidden=(unit.number + 1,))
@@ -179,6 +196,8 @@ class UnitTab(StudyPage):
 
 
 class SidePanel(QTabWidget):
+    """The tabs Settings, Cut or lesion, and Unit."""
+
     def __init__(self, playback: Playback, tuner: Tuner, document: RunDocument) -> None:
         super().__init__(usesScrollButtons=False)
         self.settings = SettingsTab(tuner, document)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
 
 from engine.history import START
 from simulator.explore.controls.timeline import Timeline
-from simulator.explore.model.narration import where
+from simulator.explore.model.narration import moment_text
 from simulator.explore.model.player import Player
 from simulator.explore.model.speeds import NORMAL, SPEEDS
 from simulator.explore.playback import Playback
@@ -27,7 +27,7 @@ _MOVES: tuple[tuple[str, str, str, Callable[[Player], None]], ...] = (
 
 
 class Transport(QFrame):
-    """Its `actions()` are for the Run menu."""
+    """The bar that plays and steps the run, with its timeline. `actions()` fill the Run menu."""
 
     def __init__(self, playback: Playback) -> None:
         super().__init__()
@@ -59,11 +59,12 @@ class Transport(QFrame):
         self._show_frame()
 
     def changeEvent(self, event: QEvent) -> None:
+        """Fit the sizes to a new font."""
         if event.type() == QEvent.Type.FontChange:
             self._fit_font()
 
     def _fit_font(self) -> None:
-        """Fixed sizes, so that nothing shifts as the words change."""
+        """Fix the sizes of the parts whose words change, so that nothing shifts."""
         width, line = self.fontMetrics().horizontalAdvance, self.fontMetrics().height()
         self.buttons["Play"].setFixedSize(width("Pause") + 3 * line, 2 * line + 2)
         for widget in self.speed, self._speed_name:
@@ -71,6 +72,7 @@ class Transport(QFrame):
         self._where.setFixedSize(width("Phase 10, 10,000 transferred"), 2 * line + 4)
 
     def _add(self, text: str, keys: list[str], act: Callable[[], object]) -> QAction:
+        """Add and return an action with these shortcut keys."""
         action = QAction(text, self)
         action.setShortcuts([QKeySequence(key) for key in keys])
         action.triggered.connect(lambda: act())
@@ -78,11 +80,13 @@ class Transport(QFrame):
         return action
 
     def _set_speed(self, index: int) -> None:
+        """Play at the speed with this index in `SPEEDS`."""
         self._playback.player.speed = SPEEDS[index]
         self._speed_name.setText(f"Speed: {SPEEDS[index].name}")
 
     def _show_frame(self) -> None:
+        """Show Play or Pause, the moment, and the number of updates so far."""
         frame = self._playback.frame
         self.buttons["Play"].setText("Pause" if frame.moving else "Play")
-        moment = where(frame.moment, frame.axis.phases).capitalize()
+        moment = moment_text(frame.moment, frame.axis.phases).capitalize()
         self._where.setText(f"{moment}\n{frame.selected.run.updates:,} updates")

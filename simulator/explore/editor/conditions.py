@@ -16,12 +16,16 @@ _SHARED = "All conditions"
 
 @dataclass
 class ConditionDraft:
+    """A condition while it is edited. `first_name` is its name when the form opened."""
+
     name: str
     own: dict[str, Any]  # its settings, and any materials and phases of its own
     first_name: str | None = None
 
 
 class ConditionsForm(QWidget):
+    """A list of the conditions, beside the settings of the chosen one or of all."""
+
     changed = Signal()
 
     def __init__(self, simulation: Simulation) -> None:
@@ -55,21 +59,24 @@ class ConditionsForm(QWidget):
 
     @property
     def chosen(self) -> ConditionDraft | None:
+        """The condition that is chosen in the list, or None for "All conditions"."""
         place = self.list.currentRow()
         return self.conditions[place - 1] if place > 0 else None
 
     def follow(self, simulation: Simulation) -> None:
-        """Offer the settings that have an effect in this, the latest valid form of it."""
+        """Take the latest valid simulation, and offer the settings that have an effect in it."""
         self._valid = simulation
         self._show_settings()
 
     def _add(self) -> None:
+        """Add a condition without settings of its own, and choose it."""
         self.conditions.append(ConditionDraft(f"condition {len(self.conditions) + 1}", {}))
         self.list.addItem(self.conditions[-1].name)
         self.list.setCurrentRow(len(self.conditions))
         self.changed.emit()
 
     def _remove(self) -> None:
+        """Remove the chosen condition."""
         place = self.list.currentRow()
         self.list.setCurrentRow(0)
         del self.conditions[place - 1]
@@ -78,12 +85,17 @@ class ConditionsForm(QWidget):
         self.changed.emit()
 
     def _rename(self, name: str) -> None:
+        """Rename the chosen condition."""
         if chosen := self.chosen:
             chosen.name = name.strip()
             self.list.currentItem().setText(name)
             self.changed.emit()
 
     def _set(self, name: str, value: Any) -> None:
+        """Set a value for the chosen condition or for all.
+
+        One that would be inherited is dropped.
+        """
         values, inherited = self.shared, self._defaults.as_dict()
         if chosen := self.chosen:
             values, inherited = chosen.own, inherited | self.shared
@@ -94,6 +106,7 @@ class ConditionsForm(QWidget):
         self.changed.emit()
 
     def _show_chosen(self) -> None:
+        """Show the chosen condition's name and settings."""
         chosen = self.chosen
         self.name.setText(chosen.name if chosen else _SHARED)
         self.name.setEnabled(chosen is not None)
@@ -101,6 +114,7 @@ class ConditionsForm(QWidget):
         self._show_settings()
 
     def _show_settings(self) -> None:
+        """Show the values of the settings that act or are set here, and sum up the latter."""
         chosen, declared = self.chosen, self._defaults.declarations
         own = chosen.own if chosen else self.shared
         self.form.set_values(self._defaults.as_dict() | self.shared | own)

@@ -21,8 +21,8 @@ from simulator.widgets.parts import (
     button,
     column,
     framed,
-    guard,
     label,
+    offer_to_save,
     row,
     scrolling,
     tick_box,
@@ -33,6 +33,8 @@ _PHASES = "Phases run in this order. Each can begin with a transfer from NET 1 t
 
 
 class SimulationEditor(QDialog):
+    """A dialog that edits a simulation. `simulation` is None while the form is invalid."""
+
     used = Signal(object)  # the simulation
 
     def __init__(self, parent: QWidget, simulation: Simulation) -> None:
@@ -97,18 +99,21 @@ class SimulationEditor(QDialog):
         self.resize(self.size().boundedTo(self.screen().availableSize() * 0.92))
 
     def reject(self) -> None:
-        guard(self, "" if self.is_saved else "the simulation", self._save, super().reject)
+        """Close the dialog, after offering to save any edits."""
+        offer_to_save(self, "" if self.is_saved else "the simulation", self._save, super().reject)
 
     def _learnable(self) -> list[Learnable]:
+        """Return all that a phase can learn: the materials' rows, and the grammars' names."""
         return [*self.materials.rows, *self._base.grammars]
 
     def _new_phase(self) -> PhaseRow:
-        """It learns the first material that no phase has yet."""
+        """Return the row of a new phase, which learns the first material that no phase has yet."""
         taught = [material for phase in self.phases.rows for material in phase.learned]
         left = [str(material) for material in self._learnable() if material not in taught]
         return PhaseRow(Phase(learn=tuple(left[:1])), self._learnable)
 
     def _note_edit(self) -> None:
+        """Mark the simulation as edited, rename a built-in, and read the form again soon."""
         self.is_saved = False
         if self._name == self._base.name and self._name in built_in_names():
             self._name += "-edited"  # so that the papers' values are not set beside it
@@ -117,6 +122,7 @@ class SimulationEditor(QDialog):
         self._resting.start()
 
     def _read(self) -> None:
+        """Make a simulation of the form, and say that it is ready or what is wrong."""
         self._resting.stop()
         try:
             self.simulation = self._base.replace(**self._fields())
@@ -128,6 +134,7 @@ class SimulationEditor(QDialog):
             self._show_verdict()
 
     def _show_verdict(self) -> None:
+        """Say that the simulation is ready, with its size and its first warning."""
         assert self.simulation
         for phase in self.phases.rows:
             phase.refresh()
@@ -136,11 +143,13 @@ class SimulationEditor(QDialog):
         self._say(" ".join([f"Ready: {' and '.join(counts)}.", *made.warnings()[:1]]), "hint")
 
     def _say(self, text: str, role: str) -> None:
+        """Show a message at the foot of the form, as a "hint" or an "error"."""
         self.verdict.setText(text)
         self.verdict.setProperty("role", role)
         self.verdict.style().polish(self.verdict)
 
     def _fields(self) -> dict[str, Any]:
+        """Return what the form says, as keywords for `Simulation.replace`."""
         base, rows, conditions = self._base, self.materials.rows, self.conditions.conditions
         _require_names("material", map(str, rows))
         _require_names("condition", (condition.name for condition in conditions))
@@ -170,11 +179,13 @@ class SimulationEditor(QDialog):
         return fields | {"codes": {}, "picture": None} if self._had_shapes else fields
 
     def _use(self) -> None:
+        """Emit `used` with the simulation, if the form is valid."""
         self._read()
         if self.simulation:
             self.used.emit(self.simulation)
 
     def _save(self, then: Callable[[], object]) -> None:
+        """If the form is valid, ask for a file, save the simulation there and call `then`."""
         self._read()
         if self.simulation and (path := self._ask_for_path()):
             try:
@@ -187,10 +198,12 @@ class SimulationEditor(QDialog):
             then()
 
     def _ask_for_path(self) -> Path | None:
+        """Ask where to save the simulation. Returns None if the user cancels."""
         return files.to_save(self, "Save the simulation", self._name, {"Simulation": "toml"})
 
 
 def _require_names(kind: str, names: Iterable[str]) -> None:
+    """Raise an InputError if any of these names is empty or occurs twice."""
     for name, count in Counter(names).items():
         if not name:
             raise InputError(f"A {kind} has no name. Give it one.")

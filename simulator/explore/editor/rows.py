@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from engine import Phase
 from engine.materials import Sequence, spelling
-from simulator.widgets.parts import button, column, label, row, tick_box, tooltip
+from simulator.widgets.parts import button, column, label, row, tick_box, tooltip, without_shortcut
 
 _MOST_EDITED = 2000  # symbols of a material
 _LONGEST_LIST = 30  # letters
@@ -25,10 +25,14 @@ _ENDS = {"until mastered": "mastery", "to the criterion": "criterion", "for": No
 
 
 class FormRow(QWidget):
+    """A part of the form that says when it has been edited."""
+
     changed = Signal()
 
 
 class MaterialRow(FormRow):
+    """A material's name and its sequences. `first_name` is its name when the form opened."""
+
     def __init__(self, name: str, sequences: tuple[Sequence, ...]) -> None:
         super().__init__()
         self.first_name, self._first = name, sequences
@@ -49,10 +53,11 @@ class MaterialRow(FormRow):
         self.setLayout(row(self.name, self.text))
 
     def __str__(self) -> str:
+        """Return the material's present name."""
         return self.name.text().strip()
 
     def sequences(self) -> list[list[str]]:
-        """Untouched text keeps its symbols as they were, even any with a space in it."""
+        """Return the typed sequences. Untouched text keeps its symbols, even any with a space."""
         if (text := self.text.toPlainText()) == self._first_text:
             return [list(sequence) for sequence in self._first]
         return [spelling.symbols(line) for line in text.splitlines() if line.strip()]
@@ -63,6 +68,8 @@ Learnable = MaterialRow | str
 
 
 class PhaseRow(FormRow):
+    """A phase: what it learns, when it ends, and whether it has a transfer and refreshing."""
+
     def __init__(self, phase: Phase, offered: Callable[[], list[Learnable]]) -> None:
         super().__init__()
         self._offered, self._until = offered, phase.until
@@ -89,6 +96,7 @@ class PhaseRow(FormRow):
         self.setLayout(layout)
 
     def phase(self) -> Phase:
+        """Return the phase that the row describes."""
         until = self.end.currentData()
         return Phase(
             learn=tuple(map(str, self.learned)),
@@ -99,25 +107,27 @@ class PhaseRow(FormRow):
         )
 
     def refresh(self) -> None:
-        """Follow the materials, which may have been renamed or removed."""
+        """Update the row for materials that have been renamed or removed."""
         self.learned = [material for material in self.learned if material in self._offered()]
         is_timed = self.end.currentData() is None
         text = ", ".join(map(str, self.learned))
         text = text or ("nothing (sleep)" if is_timed else "nothing (a transfer alone)")
         shown = text if len(text) <= _LONGEST_LIST else f"{text[:_LONGEST_LIST]}…"
-        self.learn.setText(shown.replace("&", "&&"))
+        self.learn.setText(without_shortcut(shown))
         self.learn.setToolTip(tooltip(text))
         self.epochs.setEnabled(is_timed)
 
     def _list_materials(self) -> None:
+        """Fill the menu with the materials, ticked where this phase learns them."""
         self.menu.clear()
         for material in self._offered():
-            action = self.menu.addAction(str(material).replace("&", "&&"))
+            action = self.menu.addAction(without_shortcut(str(material)))
             action.setCheckable(True)
             action.setChecked(material in self.learned)
             action.triggered.connect(partial(self._toggle, material))
 
     def _toggle(self, material: Learnable, *_: object) -> None:
+        """Add a material to those that this phase learns, or take it away."""
         if material in self.learned:
             self.learned.remove(material)
         else:
@@ -141,6 +151,7 @@ class RowList(FormRow, Generic[Kind]):
             self.add(made)
 
     def add(self, made: Kind) -> None:
+        """Append a row, with buttons that move it up and remove it."""
         layout = made.layout()
         assert layout
         layout.addWidget(button("↑", partial(self.move_up, made), "quiet", "Move up"))

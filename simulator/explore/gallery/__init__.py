@@ -34,6 +34,8 @@ def questions() -> dict[str, dict[str, str]]:
 
 
 class _Sketch(QWidget):
+    """Small curves without axes, in a panel for each condition."""
+
     def __init__(self, panels: list[Panel]) -> None:
         super().__init__()
         self._panels = panels
@@ -57,6 +59,8 @@ class _Sketch(QWidget):
 
 
 class Gallery(QDialog):
+    """A dialog with a card for each built-in simulation. `chosen` carries the name of one."""
+
     chosen = Signal(str)
 
     def __init__(self, parent: QWidget) -> None:
@@ -82,5 +86,6 @@ class Gallery(QDialog):
         self.resize(parent.window().size() - QSize(80, 60))
 
     def _choose(self, name: str) -> None:
+        """Close the gallery, and emit `chosen`."""
         self.accept()
         self.chosen.emit(name)

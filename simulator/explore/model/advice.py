@@ -11,6 +11,8 @@ _MOST_HIDDEN_UNITS = 1000
 
 
 class Advice(NamedTuple):
+    """A notice for the user, and perhaps settings that would help."""
+
     text: str
     settings: dict[str, Any] | None = None  # with which to start again
 
@@ -25,6 +27,7 @@ class Advice(NamedTuple):
 
 
 def on_opening(simulation: Simulation) -> Advice | None:
+    """Return the first thing to warn of in a simulation that has been opened, if any."""
     if clash := next(find_equal_cues(simulation), None):
         return Advice(*clash)
     if warnings := simulation.warnings():
@@ -37,6 +40,7 @@ def on_opening(simulation: Simulation) -> Advice | None:
 
 
 def on_trouble(frame: HistoryFrame) -> Advice | None:
+    """Return advice if the watched branch has diverged, or has given up on a material."""
     snapshot = frame.selected
     run, settings = snapshot.run, snapshot.run.settings
     if snapshot.failure:

@@ -15,6 +15,7 @@ _PHRASES = {"refresh": "with refreshing", "none": "without refreshing"}
 
 
 def title_of(branch_name: str) -> str:
+    """Return the heading for a branch: a phrase for "refresh" and "none", and else its name."""
     return _PHRASES[branch_name].capitalize() if branch_name in _PHRASES else branch_name
 
 
@@ -26,13 +27,17 @@ def material_colours(materials: Iterable[str]) -> dict[str, int]:
 
 
 class Snapshot:
-    """One branch at one moment. Where recall takes long, it may be that of an `earlier` one."""
+    """A copy of one branch at one moment, with its recall.
+
+    Recall can take long. Given an `earlier` snapshot it keeps that one's, and `recalling` is the
+    run that gave it.
+    """
 
     def __init__(self, branch: Branch, earlier: "Snapshot | None" = None) -> None:
         self.name, self.title = branch.name, title_of(branch.name)
         self.phrase = _PHRASES.get(branch.name, branch.name)  # the title, within a sentence
         self.moment, self.fork, self.failure = branch.moment, branch.fork, branch.failure
-        self.transfers = sorted(each for each in branch.transfers.items() if each[0] <= self.moment)
+        self.transfers = sorted(test for test in branch.transfers.items() if test[0] <= self.moment)
         self.is_catching_up, self.is_running = branch.is_catching_up, branch.is_running
         self.run = branch.run.copy()
         self.taken_at = time.perf_counter()
@@ -42,6 +47,7 @@ class Snapshot:
 
     @property
     def has_net_2(self) -> bool:
+        """Whether the branch makes use of a NET 2."""
         return self.run.settings.method.uses_net_2 or TRANSFER.is_open(self.run)
 
     @property
@@ -53,16 +59,19 @@ class Snapshot:
         return has_sequences and is_taught
 
     def colour_of(self, material: str) -> int:
-        """A material has the same colour in every view."""
+        """Return the number of a material's colour, which is the same in every view."""
         return self._colours[material]
 
     @cached_property
     def _colours(self) -> dict[str, int]:
+        """The number of each material's colour."""
         return material_colours(self.run.materials.rows)
 
 
 @dataclass(frozen=True, eq=False)
 class HistoryFrame:
+    """What the window shows of a history at one time: its branches, and where it stands."""
+
     simulation: Simulation
     branches: list[str]
     has_forks: bool
@@ -76,6 +85,7 @@ class HistoryFrame:
 
     @classmethod
     def of(cls, history: History, shown: list[Snapshot], moving: bool) -> "HistoryFrame":
+        """Return the frame of a history as it now stands, with these snapshots on show."""
         return cls(
             history.simulation,
             [branch.name for branch in history.branches],
@@ -91,12 +101,13 @@ class HistoryFrame:
 
     @property
     def selected(self) -> Snapshot:
+        """The snapshot of the watched branch."""
         return self.shown[0]
 
     @property
     def sides(self) -> list[Snapshot]:
         """The branches from left to right, whichever of them is watched."""
-        return sorted(self.shown, key=lambda each: self.branches.index(each.name))
+        return sorted(self.shown, key=lambda side: self.branches.index(side.name))
 
     def is_behind(self, snapshot: Snapshot) -> bool:
         """Whether a branch has yet to reach the moment that the one beside it shows."""
@@ -108,6 +119,11 @@ class HistoryFrame:
 
     @property
     def networks(self) -> list[tuple[Snapshot, int]]:
-        """The networks worth comparing: each side's NET 1, and between them a NET 2 in use."""
-        left, *right = ((each, 1) for each in self.sides)
-        return [left, *[(each, 2) for each in self.shown if each.has_net_2][:1], *right]
+        """The networks to compare: each side's NET 1, and between them any NET 2 in use.
+
+        Each is given as its branch's snapshot and its number, 1 or 2.
+        """
+        networks = [(side, 1) for side in self.sides]
+        if dual := next((side for side in self.shown if side.has_net_2), None):
+            networks.insert(1, (dual, 2))
+        return networks

@@ -14,6 +14,8 @@ _GENERATED = "pseudopattern", "recollection"  # by the network that is not learn
 
 
 class Unit(NamedTuple):
+    """One unit, by its network (1 or 2), its layer and its number."""
+
     network: int
     layer: LayerName
     number: int  # counted from 0
@@ -21,6 +23,8 @@ class Unit(NamedTuple):
 
 @dataclass(frozen=True)
 class LatestPattern:
+    """The activity of both networks' layers at a run's last weight update."""
+
     run: Run
     kind: str  # as in `Update`; empty before the first update
     learner: int
@@ -30,6 +34,7 @@ class LatestPattern:
 
     @classmethod
     def of(cls, run: Run) -> "LatestPattern":
+        """Return the pattern of a run's last update, or its first item if there has been none."""
         learner, kind, association = run.trainer.last_update or (1, "", 0)
         other, sizes = 3 - learner, run.settings.sizes
         given, hidden, output, target = run.networks[learner - 1].activity
@@ -47,18 +52,18 @@ class LatestPattern:
             layers[other] = _response(run.networks[other - 1], given)
         if association is None:
             return cls(run, kind, learner, layers, "stored" if kind == "rehearsal" else "", "")
-        each = run.materials.associations[association]
-        item = f"a {each.next_item}" if run.materials.labels else f"{each.item} → {each.next_item}"
-        return cls(run, kind, learner, layers, item, each.material)
+        step = run.materials.associations[association]
+        item = f"a {step.next_item}" if run.materials.labels else f"{step.item} → {step.next_item}"
+        return cls(run, kind, learner, layers, item, step.material)
 
-    def again(self, run: Run) -> "LatestPattern":
-        """The same input, as the learning network answers it a little later."""
+    def answered_by(self, run: Run) -> "LatestPattern":
+        """Return the same input, with the answer that the learning network of `run` gives it."""
         before = self.layers[self.learner]
         now = before | _response(run.networks[self.learner - 1], before["input"])
         return replace(self, run=run, layers=self.layers | {self.learner: now})
 
     def reverberates(self, network: int) -> bool:
-        """Whether this network has just done so, to make the pattern."""
+        """Return whether this network made the pattern by reverberation."""
         settings = self.run.settings
         # A method without a transfer of its own borrows the paper's, where a phase asks for one.
         is_borrowed = self.learner == 2 and not settings.method.makes_transfer
@@ -70,13 +75,13 @@ class LatestPattern:
         return is_maker and has_cycles and self.run.settings.sizes.copy_units > 0
 
     def wrong(self, network: int) -> np.ndarray:
-        """Whether each output unit is further from its target than the criterion."""
+        """Return for each output unit whether it is further from its target than the criterion."""
         layers = self.layers[network]
         error = layers["output"] - layers.get("target", layers["output"])
         return np.abs(error) > self.run.settings.criterion
 
     def silenced(self, network: int) -> np.ndarray:
-        """Whether each hidden unit has been lesioned."""
+        """Return for each hidden unit whether it has been lesioned."""
         run = self.run
         may_be_lesioned = run.simulation.changes or run.settings.lesion_units
         if not may_be_lesioned:  # which spares a look at the weights
@@ -84,9 +89,11 @@ class LatestPattern:
         return run.networks[network - 1].state()["hidden_alive"] == 0
 
     def is_resting(self, network: int) -> bool:
+        """Return whether this network neither learns the pattern nor made it."""
         return network != self.learner and self.kind not in _GENERATED
 
     def role(self, network: int) -> str:
+        """Return what this network is doing, in a few words such as "learns a real item"."""
         if self.run.finished:
             return "has finished"
         if self.is_resting(network):
@@ -103,6 +110,7 @@ class LatestPattern:
         }.get(self.kind, f"learns a {self.kind}")
 
     def describe(self, unit: Unit) -> str:
+        """Return a unit's tooltip: its name and its activity."""
         layers = self.layers[unit.network]
         shown: tuple[LayerName, ...] = (unit.layer,)
         if unit.layer in ("output", "target"):
@@ -112,19 +120,23 @@ class LatestPattern:
 
 
 def name_of(unit: Unit) -> str:
+    """Return a unit's name, such as "NET 1, hidden unit 13"."""
     layer = "output" if unit.layer == "target" else unit.layer
     return f"NET {unit.network}, {layer} unit {unit.number + 1}"
 
 
 def _first_target(run: Run) -> np.ndarray:
+    """Return the code of the item that follows the run's very first item."""
     return run.materials.codes[run.materials.associations[0].next_item]
 
 
 def _response(network: Network, given: np.ndarray) -> Layers:
+    """Return a network's input, hidden and output activity when it is given this input."""
     _, hidden, outputs = network.respond(given[None])
     return {"input": given, "hidden": hidden[0], "output": outputs[0]}
 
 
 def _resting(network: Network) -> Layers:
+    """Return the input, hidden and output activity that a network was last left with."""
     given, hidden, output, _ = network.activity
     return {"input": given, "hidden": hidden, "output": output}

@@ -10,6 +10,7 @@ _MOST_LETTERS = 300
 
 
 def narrate(frame: HistoryFrame) -> str:
+    """Return a sentence or two on what the watched branch is doing, or why it is not."""
     snapshot = frame.selected
     run = snapshot.run
     if snapshot.failure:
@@ -31,12 +32,13 @@ def narrate(frame: HistoryFrame) -> str:
     return _activity(frame) if has_begun else f"Next: {_activity(frame)}"
 
 
-def state_of(frame: HistoryFrame) -> str:
+def caption_of(frame: HistoryFrame) -> str:
     """Say when this is and what is recalled, for the caption of a figure."""
-    return f"At {where(frame.moment, frame.axis.phases)}. {_outcome(frame)}".strip()
+    return f"At {moment_text(frame.moment, frame.axis.phases)}. {_outcome(frame)}".strip()
 
 
 def _activity(frame: HistoryFrame) -> str:
+    """Describe the stage in progress: a transfer, sleep, or learning and what protects the old."""
     run = frame.selected.run
     if run.stage == "transfer":
         method = run.trainer.transfer_method
@@ -56,6 +58,7 @@ def _activity(frame: HistoryFrame) -> str:
 
 
 def _task(run: Run) -> str:
+    """Describe what the network must do with this kind of material."""
     if run.simulation.labels:
         return "shown an example, it must give its label"
     if run.schedule.grammars:
@@ -67,7 +70,8 @@ def _task(run: Run) -> str:
     )
 
 
-def where(moment: Moment, phases: int) -> str:
+def moment_text(moment: Moment, phases: int) -> str:
+    """Return a moment in words, such as "phase 2, epoch 5", or "the end" after all phases."""
     (phase, learning), done = moment
     if phase > phases:
         return "the end"
@@ -75,21 +79,23 @@ def where(moment: Moment, phases: int) -> str:
 
 
 def _earlier(run: Run) -> list[str]:
-    """The materials learned before the latest phase."""
+    """Return the names of the materials that were learned before the run's latest phase."""
     return run.schedule.earlier(min(run.phase, len(run.schedule.phases)))
 
 
 def _outcome(frame: HistoryFrame) -> str:
+    """Return a sentence on how much of the earlier material each side recalls, or "" if none."""
     if not (old := _earlier(frame.selected.run)):
         return ""
-    alike = (each for each in frame.sides if each.run.materials.rows.keys() >= set(old))
-    counts = (_recalled(each, old) for each in alike if not each.failure)
+    alike = (side for side in frame.sides if side.run.materials.rows.keys() >= set(old))
+    counts = (_recalled(side, old) for side in alike if not side.failure)
     what = "unseen examples of the earlier classes" if frame.simulation.labels else _listed(old)
     measure = frame.simulation.measures[frame.simulation.accuracy].label
     return f"{measure} in {what}: {'; '.join(counts)}. "
 
 
 def _recalled(snapshot: Snapshot, materials: list[str]) -> str:
+    """Return how many of these materials' items a branch gets right, as "3 of 5 (its name)"."""
     run = snapshot.run
     rows = run.materials.rows_of(map(run.schedule.tested_as, materials))
     correct = snapshot.recall.scores[run.simulation.accuracy][rows]
@@ -97,7 +103,10 @@ def _recalled(snapshot: Snapshot, materials: list[str]) -> str:
 
 
 def _listed(names: list[str] | tuple[str, ...]) -> str:
-    """A name that could pass for a word of the sentence, such as "new", is quoted."""
+    """Join names with commas, or give the first and last of many.
+
+    A name that could pass for a word of the sentence, such as "new", is quoted.
+    """
     names = [
         f"“{name}”" if name.islower() and (name.isalpha() or " and " in name) else name
         for name in names

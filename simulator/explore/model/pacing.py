@@ -9,7 +9,7 @@ from simulator.explore.model.frames import HistoryFrame
 
 
 class Throttle:
-    """Leaves a picture in place for a while."""
+    """Lets something be redrawn at most once in so many seconds."""
 
     def __init__(self, seconds: float = 0.2) -> None:
         self._seconds, self._since = seconds, 0.0
@@ -25,6 +25,7 @@ class Throttle:
         return self.is_due() or not frame.moving or self._branches != before
 
     def is_due(self) -> bool:
+        """Return whether the interval has passed, and if so start the next."""
         now = time.perf_counter()
         if now - self._since < self._seconds:
             return False
@@ -33,7 +34,7 @@ class Throttle:
 
 
 class TimeBudget:
-    """Repeated work that may take only a share of the time."""
+    """Times repeated work, and says how often it can be done within a share of the time."""
 
     def __init__(self, share: float) -> None:
         self._share = share
@@ -41,11 +42,15 @@ class TimeBudget:
 
     @contextmanager
     def timed(self) -> Iterator[None]:
+        """Measure how long the enclosed work takes."""
         began = time.perf_counter()
         yield
         self._durations.append(time.perf_counter() - began)
 
     @property
     def period(self) -> float:
-        """Seconds from one start to the next. A single slow turn may have been interrupted."""
+        """The seconds to leave from one start to the next.
+
+        It goes by the quickest of the last three turns, since a slow one may have been interrupted.
+        """
         return min(self._durations) / self._share

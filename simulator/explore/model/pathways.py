@@ -1,52 +1,65 @@
 """The two pathways between the networks, and the settings that cut and restore them."""
 
-from collections.abc import Callable
 from typing import Any
 
 from engine import Run, Settings
 
 
 class Transfer:
+    """The pathway by which NET 1 teaches NET 2."""
+
     name, route = "transfer", "NET 1 → NET 2"
 
     def is_open(self, run: Run) -> bool:
+        """Return whether the run makes transfers."""
         is_asked_for = any(phase.is_transfer_alone for phase in run.schedule.phases)
-        return (_is_dual(run.settings) or is_asked_for) and run.settings.transfer != "none"
+        is_wanted = run.settings.method.makes_transfer or is_asked_for
+        return is_wanted and run.settings.transfer != "none"
 
     def toggled(self, run: Run) -> dict[str, Any]:
+        """Return the settings that cut this pathway if it is open, and restore it if not."""
         if self.is_open(run):
             return {"transfer": "none"}
         # A transfer is made only for the sake of refreshing, so restoring it restores both.
-        return _restored(run, transfer=lambda each: each.transfer != "none", refresh=_is_dual)
+        return _restoring(run, "transfer", "refresh")
 
 
 class Refreshing:
+    """The pathway by which NET 2's pseudopatterns reach NET 1."""
+
     name, route = "refreshing", "NET 2 → NET 1"
 
     def is_open(self, run: Run) -> bool:
-        return _is_dual(run.settings) and run.settings.pseudopatterns > 0
+        """Return whether NET 1 is refreshed by NET 2 in this run."""
+        return run.settings.method.makes_transfer and run.settings.pseudopatterns > 0
 
     def toggled(self, run: Run) -> dict[str, Any]:
+        """Return the settings that cut this pathway if it is open, and restore it if not."""
         if self.is_open(run):
             return {"pseudopatterns": 0}
-        return _restored(run, pseudopatterns=lambda each: each.pseudopatterns > 0, refresh=_is_dual)
+        return _restoring(run, "pseudopatterns", "refresh")
 
 
-def _is_dual(settings: Settings) -> bool:
-    return settings.method.makes_transfer
+def _cuts(settings: Settings, name: str) -> bool:
+    """Return whether the named setting has a value that cuts a pathway."""
+    if name == "refresh":
+        return not settings.method.makes_transfer
+    return getattr(settings, name) in ("none", 0)
 
 
-def _restored(run: Run, **works: Callable[[Settings], bool]) -> dict[str, Any]:
-    """A value for each setting that cuts the pathway: the simulation's own, or else the default."""
-    shared = run.simulation.settings
+def _restoring(run: Run, *names: str) -> dict[str, Any]:
+    """Return a new value for each of these settings that cuts a pathway in the run.
 
-    def restored(name: str) -> Any:
-        is_sound = name in shared and works[name](
-            run.simulation.plugins.defaults.updated({name: shared[name]})
-        )
-        return shared[name] if is_sound else getattr(Settings(), name)
-
-    return {name: restored(name) for name in works if not works[name](run.settings)}
+    It is the simulation's own value, or the default if that too would cut it.
+    """
+    shared, values = run.simulation.settings, {}
+    for name in names:
+        if _cuts(run.settings, name):
+            own = run.simulation.plugins.defaults.updated(
+                {name: shared[name]} if name in shared else {}
+            )
+            values[name] = getattr(Settings() if _cuts(own, name) else own, name)
+    return values
 
 
 Pathway = Transfer | Refreshing

@@ -20,10 +20,14 @@ _FLAT_OUT_SNAPSHOT_SECONDS = 0.1
 _MOST_TIME_ON_FRAMES = 0.25  # as a share, which matters for large networks
 _MOST_TIME_ON_RECALL = 0.1
 _LONGEST_LAPSE = 0.25  # seconds of play that are made up after a delay
+_ARRIVED = object()
 
 
 class Player:
-    """Other threads read `frame`, set `speed`, and do everything else through `request`."""
+    """Plays a history in a thread of its own.
+
+    Other threads read `frame`, set `speed`, and do everything else through `request`.
+    """
 
     def __init__(self, history: History) -> None:
         self.speed = NORMAL
@@ -31,90 +35,103 @@ class Player:
         self._recalling = TimeBudget(_MOST_TIME_ON_RECALL)
         self._recall_due = 0.0
         self._play_until: Moment | None = None
-        self._journey: Iterator[None] | None = None
+        self._travel: Iterator[None] | None = None
         self.open(history)
         self.frame = HistoryFrame.of(history, self._snapshots([]), moving=False)
         self.faults: SimpleQueue[Exception] = SimpleQueue()
         self._requests: SimpleQueue[tuple[Callable[[Player], Any], Future] | None] = SimpleQueue()
-        self._owed, self._last_played = 0.0, 0.0
+        self._updates_due, self._last_played = 0.0, 0.0
         self._throttle = Throttle(_FLAT_OUT_SNAPSHOT_SECONDS)
         self._thread = threading.Thread(target=self._serve, name="rsrn-player", daemon=True)
         self._thread.start()
 
     def request(self, action: Callable[["Player"], Any]) -> Future:
-        """The action runs in the player's thread. By its end, `frame` shows what it did."""
+        """Queue an action for the player's thread. Once its future is done, `frame` shows it."""
         future: Future = Future()
         self._requests.put((action, future))
         return future
 
     def shut_down(self) -> None:
-        """Requests already made are served first, so that a save is never cut short."""
+        """End the thread, after the requests already made, so that a save is never cut short."""
         self._requests.put(None)
         self._thread.join()
 
     # Actions
 
     def open(self, history: History) -> None:
+        """Take another history, paused."""
         self.history = history
         self._beside: Branch | None = None
         self.pause()
         self.select(history.selected.name)
 
     def play(self, until: Moment = END) -> None:
-        """Play, after any journey in hand.
-
-        A history that has finished plays again from its start.
-        """
-        if self.history.finished and not self._journey:
+        """Play up to a moment, after any travel in progress. A finished history starts over."""
+        if self.history.finished and not self._travel:
             self.go_to(START)
         self._play_until = until
-        self._owed, self._last_played = 1, time.perf_counter()
+        self._updates_due, self._last_played = 1, time.perf_counter()
 
     def pause(self) -> None:
-        self._play_until = self._journey = None
+        """Stop playing, and stop any travel to a moment."""
+        self._play_until = self._travel = None
 
-    def halt(self) -> None:
-        """Stop playing, but finish any journey."""
+    def stop_playing(self) -> None:
+        """Stop playing, but finish any travel to a moment."""
         self._play_until = None
 
     def toggle(self) -> None:
-        self.pause() if self._moving else self.play()
+        """Pause if the run is moving, and otherwise play."""
+        if self._moving:
+            self.pause()
+        else:
+            self.play()
 
     def go_to(self, moment: Moment) -> None:
+        """Stop playing, and start to travel to a moment as fast as possible."""
         self.pause()
-        self._journey = self.history.travel(moment)
+        self._travel = self.history.travel(moment)
 
     def step_update(self) -> None:
+        """Pause, and make one weight update."""
         self.pause()
         self.history.advance(1)
 
     def step_back(self) -> None:
+        """Pause, and go back by one weight update."""
         self.pause()
-        self._journey = self.history.travel_to_update(self.history.selected.run.updates - 1)
+        self._travel = self.history.travel_to_update(self.history.selected.run.updates - 1)
 
     def step_epoch(self) -> None:
+        """Go to the end of the epoch, or on by 100 pseudopatterns in a transfer."""
         if not self.history.finished:
             self.go_to(self.history.next_epoch())
 
     def step_stage(self) -> None:
+        """Go to the end of the transfer or the learning in progress."""
         if not self.history.finished:
             self.go_to(self.history.moment.next_stage())
 
     def select(self, name: str, beside: str | None = None) -> None:
-        """Watch a branch. Without `beside`, the pair on show changes as little as it can."""
+        """Watch the named branch, with `beside` next to it.
+
+        Without `beside`, the pair on show changes as little as it can.
+        """
         history = self.history
         named: dict[str | None, Branch] = {branch.name: branch for branch in history.branches}
         before, history.selected = history.selected, named.get(name, history.selected)
-        wished = named.get(beside), self._beside, before, *history.branches
-        others = (b for b in wished if b in history.branches and b is not history.selected)
-        self._beside = next(others, None)
+        by_preference = named.get(beside), self._beside, before, *history.branches
+        others = [branch for branch in history.branches if branch is not history.selected]
+        self._beside = next((branch for branch in by_preference if branch in others), None)
 
     def swap(self) -> None:
+        """Watch the branch that is beside the watched one."""
         if self._beside:
             self.select(self._beside.name)
 
     def fork(self, name: str = "", lesion: Lesion | None = None, **settings: Any) -> None:
-        self._journey, parent = None, self.history.selected
+        """Watch a new branch with a lesion or other settings, beside the one that it parts from."""
+        self._travel, parent = None, self.history.selected
         self.select(self.history.fork(name, lesion, **settings).name, beside=parent.name)
 
     def try_settings(self, **settings: Any) -> bool:
@@ -126,10 +143,11 @@ class Player:
         branch = self.history.try_settings(**settings)
         assert branch.tried
         self.select(branch.name, beside=branch.tried.original)
-        self._journey = self.history.catch_up()
+        self._travel = self.history.catch_up()
         return had_lesion and branch.forked_at_update == 0 and not _has_lesion(branch)
 
     def remove_selected(self) -> None:
+        """Pause, remove the watched branch, and watch the first of the others."""
         self.pause()
         self.history.remove(self.history.selected)
         self.select(self.history.selected.name)
@@ -138,9 +156,11 @@ class Player:
 
     @property
     def _moving(self) -> bool:
-        return self._journey is not None or self._play_until is not None
+        """Whether the history is playing, or travelling to a moment."""
+        return self._travel is not None or self._play_until is not None
 
     def _serve(self) -> None:
+        """Carry out requests until shut down, and move the history on between them."""
         rest: float | None = None
         while True:
             try:
@@ -160,7 +180,10 @@ class Player:
                 future.set_result(result)
 
     def _move(self, after_request: bool) -> float | None:
-        """Do one frame's work and publish it. Returns the seconds to rest, or None for no limit."""
+        """Train for the time of one frame, and publish the frame.
+
+        Returns the seconds to rest before the next, or None if nothing moves.
+        """
         period = _FLAT_OUT_FRAME_SECONDS if self.speed is FLAT_OUT else _FRAME_SECONDS
         deadline = time.perf_counter() + max(period, self._copying.period)
         try:
@@ -187,11 +210,11 @@ class Player:
         return shown
 
     def _stride(self) -> bool:
-        """Returns whether there is more to do right away."""
+        """Travel or play a little further. Returns whether there is more to do right away."""
         history = self.history
-        if self._journey:
-            if next(self._journey, "arrived"):
-                self._journey, self._last_played = None, time.perf_counter()
+        if self._travel:
+            if next(self._travel, _ARRIVED) is _ARRIVED:
+                self._travel, self._last_played = None, time.perf_counter()
             return True
         if self._play_until is None:
             return False
@@ -204,12 +227,12 @@ class Player:
         now, stage = time.perf_counter(), history.moment.stage
         elapsed, self._last_played = min(now - self._last_played, _LONGEST_LAPSE), now
         rate = self.speed.updates_per_second(history.leader.run)
-        self._owed = min(self._owed + rate * elapsed, 1 + rate * _LONGEST_LAPSE)
-        if self._owed >= 1:
-            self._owed -= history.advance(int(self._owed))
+        self._updates_due = min(self._updates_due + rate * elapsed, 1 + rate * _LONGEST_LAPSE)
+        if self._updates_due >= 1:
+            self._updates_due -= history.advance(int(self._updates_due))
         if history.moment.stage != stage:
-            self._owed = 0  # or the pace of a stage's end would carry over into the next
-        return self._owed >= 1
+            self._updates_due = 0  # or the pace of a stage's end would carry over into the next
+        return self._updates_due >= 1
 
 
 def _has_lesion(branch: Branch) -> bool:

@@ -11,7 +11,7 @@ from engine.pseudopatterns import distances, noise
 LEAST_CYCLES = 20
 MOST_LISTED = 200  # states
 _MOST_CYCLES = 100
-_SEQUEL = 5  # items
+_ANSWERS = 5  # items
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Probe:
 
     @property
     def is_noise(self) -> bool:
+        """Whether the cue is pure noise."""
         return self.painted is None and not self.typed and self.state is None
 
     @property
@@ -52,6 +53,7 @@ class Probe:
         return np.append(item, context)
 
     def _unspoiled(self, run: Run) -> np.ndarray | None:
+        """Return the cue as a whole input without noise, or None if it does not suit the run."""
         sizes = run.settings.sizes
         if self.state is not None:
             rows = attractors.States(run.materials, sizes.item_units, MOST_LISTED).rows
@@ -65,7 +67,10 @@ class Probe:
 
 
 class Settling:
-    """`inputs`, `distances` and `path` have a row for each cycle, the cue first."""
+    """The course of one cue as it reverberates in network `number` (1 or 2) of a run.
+
+    `inputs`, `distances` and `path` have a row for each cycle, the cue first.
+    """
 
     def __init__(self, run: Run, number: int, start: np.ndarray, cycles: int) -> None:
         network, self.sizes = run.networks[number - 1], run.settings.sizes
@@ -75,33 +80,37 @@ class Settling:
         self.inputs = network.reverberate(start[None], cycles).inputs[:, 0]
         self.distances = self.states.distances(self.inputs)
         self.path = self.states.project(self.inputs)
-        self.sequels = _sequels(network, self.inputs)  # (cycles + 1, items, target units)
+        self.answers = _following_answers(network, self.inputs)  # (cycles + 1, items, target units)
 
     def state_at(self, cycle: int) -> int | None:
-        """The learned state that the input is near, if there is one."""
+        """Return the number of the learned state that the input is near at a cycle, or None."""
         apart = self.distances[cycle]
         return int(apart.argmin()) if apart.min() < attractors.LANDED_WITHIN else None
 
     def resembles(self, cycle: int) -> str:
+        """Say which item the input is near at a cycle, as "like M" or "like no item"."""
         state = self.state_at(cycle)
         return "like no item" if state is None else f"like {self.states.labels[state]}"
 
     def name_of(self, answer: np.ndarray) -> str:
-        """The name of the nearest symbol or label, with a question mark if it is not near."""
+        """Return the name of the symbol nearest to an answer, with "?" if it is not near."""
         apart = distances(answer, self._materials.answer_codes)
         name = self._materials.answers[apart.argmin()]
         return name if apart.min() < attractors.LANDED_WITHIN else f"{name}?"
 
 
 def cycles_for(runs: list[Run]) -> int:
-    """Enough cycles to reach every run's pseudopattern, within reason."""
+    """Return enough cycles to reach every run's reverberations: from 20 to 100."""
     return min(max(LEAST_CYCLES, *(run.settings.reverberations for run in runs)), _MOST_CYCLES)
 
 
 def cue_of(run: Run, typed: str) -> np.ndarray | None:
-    """A symbol's input, with its tag if it starts a sequence. A label gives an example."""
+    """Return the item units for a typed symbol, or None if the material has no such symbol.
+
+    A symbol that starts a sequence has its tag. A label gives an example of its class.
+    """
     steps, units = run.materials.associations, run.settings.item_units
-    names = [each.next_item if run.materials.labels else each.item for each in steps]
+    names = [step.next_item if run.materials.labels else step.item for step in steps]
     rows = [row for row, name in enumerate(names) if name.casefold() == typed.casefold()]
     if rows:
         row = min(rows, key=lambda row: (names[row] != typed, steps[row].position))
@@ -112,10 +121,14 @@ def cue_of(run: Run, typed: str) -> np.ndarray | None:
     return code if code is not None and len(code) == units else None
 
 
-def _sequels(network: Network, inputs: np.ndarray) -> np.ndarray:
+def _following_answers(network: Network, inputs: np.ndarray) -> np.ndarray:
+    """Return the items that a network recalls in turn, starting from each input.
+
+    The shape is (inputs, answers, target units). Without context there is only one answer.
+    """
     sizes, answers = network.sizes, []
     for _ in range(
-        _SEQUEL if sizes.context_units and sizes.target_units == sizes.item_units else 1
+        _ANSWERS if sizes.context_units and sizes.target_units == sizes.item_units else 1
     ):
         _, hidden, outputs = network.respond(inputs)
         answers.append(outputs[:, sizes.copy_units :])

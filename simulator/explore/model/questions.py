@@ -1,4 +1,4 @@
-"""Evidence, from the networks as they stand, on two questions that every class asks."""
+"""StepRecord, from the networks as they stand, on two questions that every class asks."""
 
 from typing import Literal, NamedTuple
 
@@ -13,7 +13,7 @@ _MOST_ITEMS = 12
 
 
 class Spelling(NamedTuple):
-    """One way of asking a network for the first sequence that was learned."""
+    """How NET 2 gives the first sequence when it is asked in one way."""
 
     how: str
     symbols: list[str]  # the cue, and then what each answer is nearest to
@@ -22,11 +22,12 @@ class Spelling(NamedTuple):
 
     @property
     def heading(self) -> str:
+        """How it was asked, and how many of its answers are recognisable."""
         return f"{self.how}: {self.right} of {len(self.symbols) - 1} recognisable"
 
 
 def spellings(snapshot: Snapshot) -> list[Spelling]:
-    """Ask NET 2 in three ways, of which only the last gives it NET 1's contexts."""
+    """Ask NET 2 for the first sequence in three ways. Only the last gives it NET 1's contexts."""
     run, sizes = snapshot.run, snapshot.run.settings.sizes
     materials, (net_1, net_2) = run.materials, run.networks
     name = next(iter(run.schedule.taught or run.schedule.materials))
@@ -36,9 +37,11 @@ def spellings(snapshot: Snapshot) -> list[Spelling]:
     cue, has_pictures = steps[0].item, run.simulation.picture is not None
 
     def answers(inputs: np.ndarray) -> np.ndarray:
+        """Return NET 2's next-item outputs for the sequence's rows of these inputs."""
         return net_2.respond(inputs[rows]).outputs[:, sizes.copy_units :]
 
     def spelling(how: str, outputs: np.ndarray) -> Spelling:
+        """Read outputs as their nearest symbols, and mark each as right or wrong."""
         nearest = distances(outputs, materials.answer_codes).argmin(axis=1)
         symbols = [materials.answers[at] for at in nearest]
         tiles = [Tile(cue, "cue", colour, cue, materials.codes[cue] if has_pictures else None)]
@@ -58,7 +61,7 @@ def spellings(snapshot: Snapshot) -> list[Spelling]:
     ]
 
 
-class Attraction(NamedTuple):
+class NoiseAndRecall(NamedTuple):
     """For each learned state of a NET 1, the noise that it draws and how well it is answered."""
 
     title: str
@@ -68,7 +71,8 @@ class Attraction(NamedTuple):
     recalled: np.ndarray  # the share of its associations that are right, by the usual accuracy
 
     @classmethod
-    def of(cls, snapshot: Snapshot) -> "Attraction":
+    def of(cls, snapshot: Snapshot) -> "NoiseAndRecall":
+        """Measure both for a branch's NET 1."""
         run, settings = snapshot.run, snapshot.run.settings
         states = attractors.States(run.materials, settings.item_units)
         basins = attractors.basins(run.networks[0], states, noise_share=settings.noise_share)

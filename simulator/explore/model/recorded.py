@@ -32,7 +32,7 @@ class RecordedScores:
         new = run.records[kept:]
         self.phase = np.append(self.phase[:kept], np.array([test.phase for test in new], int))
         self.epoch = np.append(self.epoch[:kept], np.array([test.epoch for test in new], int))
-        before = self.of_material if kept else dict.fromkeys(rows, np.zeros(0))
+        before = self.of_material if kept else dict.fromkeys(rows, np.zeros(0, int))
         self.of_material = {name: before[name][:kept] for name in rows}
         if new:
             scores = run.scores(np.array([test.raw for test in new]))

@@ -10,16 +10,22 @@ _TRANSFER_SECONDS = 6.0
 
 
 def usual_transfer(run: Run) -> int:
+    """Return how many pseudopatterns a transfer of this run can be expected to take."""
     return min(run.settings.transfer_pseudopatterns, run.settings.method.usual_probes)
 
 
 class Speed(NamedTuple):
+    """A speed of play: steady, or a multiple of the normal pace."""
+
     name: str
     steady: float = 0  # updates a second
     times_normal: float = 0  # times the pace of the story
 
     def updates_per_second(self, run: Run) -> float:
-        """The story starts each stage slowly, where the most happens, and gathers pace."""
+        """Return how fast to play a run now.
+
+        At the normal pace, learning starts slowly, where the most happens, and then speeds up.
+        """
         progress = run.progress[-1]
         if run.stage == "transfer":
             rate = usual_transfer(run) / _TRANSFER_SECONDS

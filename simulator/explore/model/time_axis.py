@@ -16,6 +16,8 @@ _TRANSFER_WIDTH = 0.45  # beside 1 for learning
 
 
 class StageSpan(NamedTuple):
+    """One stage's stretch of the time axis."""
+
     stage: Stage
     label: str
     extent: int  # epochs or pseudopatterns
@@ -24,26 +26,35 @@ class StageSpan(NamedTuple):
 
 
 class TimeAxis:
-    """Epochs are on a log scale, because most forgetting happens in the first few."""
+    """Maps the moments of a history to places from 0 to 1, and back.
+
+    Epochs are on a log scale, because most forgetting happens in the first few.
+    """
 
     def __init__(self, history: History) -> None:
         self.phases = max(len(branch.run.schedule.phases) for branch in history.branches)
         stages = _stages(history, self.phases)
         widths = [1 if stage.learning else _TRANSFER_WIDTH for stage, _, _ in stages]
         edges = (np.cumsum([0, *widths]) / sum(widths)).tolist()
-        self.segments = [StageSpan(*each, *edges[at : at + 2]) for at, each in enumerate(stages)]
+        self.segments = [StageSpan(*stage, *edges[at : at + 2]) for at, stage in enumerate(stages)]
 
     def place(self, moment: Moment) -> float:
+        """Return where a moment lies, from 0 to 1."""
         return float(self.places(moment.stage, np.array(moment.done)))
 
     def places(self, stage: Stage, done: np.ndarray) -> np.ndarray:
-        """A stage that has no segment takes no room, between its neighbours."""
+        """Return where each count of a stage's epochs or pseudopatterns lies.
+
+        A stage that has no segment lies at the point between its neighbours.
+        """
         index = bisect_left(self.segments, stage, key=lambda segment: segment.stage)
         if index == len(self.segments):
             return np.ones(done.shape)
         found, _, extent, left, right = self.segments[index]
+        if found != stage:
+            return np.full(done.shape, left)
         share = np.log1p(done) / np.log1p(extent) if stage.learning else done / extent
-        return left + (right - left) * np.minimum(share, 1) * (found == stage)
+        return left + (right - left) * np.minimum(share, 1)
 
     def places_of_epochs(self, phases: np.ndarray, epochs: np.ndarray) -> np.ndarray:
         """Return where each epoch of each phase lies. The phases must be in ascending order."""
@@ -55,6 +66,7 @@ class TimeAxis:
         return places
 
     def moment_at(self, place: float) -> Moment:
+        """Return the moment at a place from 0 to 1."""
         if place >= 1:
             return END
         index = bisect_right(self.segments, place, key=lambda segment: segment.right)
@@ -64,34 +76,39 @@ class TimeAxis:
 
 
 def _stages(history: History, count: int) -> list[tuple[Stage, str, int]]:
+    """List the transfers and learning stages of `count` phases, each with its label and extent."""
     simulation, branches = history.simulation, history.branches
     latest = max(stage for branch in branches for stage in (*branch.reached, branch.moment.stage))
-    planned = max(
-        usual_transfer(start) * (TRANSFER.is_open(start) and start.settings.transfer != "copy")
-        for start in (branch.checkpoints[0] for branch in branches)
+    starts = (branch.checkpoints[0] for branch in branches)
+    transferring = (
+        run for run in starts if TRANSFER.is_open(run) and run.settings.transfer != "copy"
     )
+    planned = max(map(usual_transfer, transferring), default=0)
 
     def extent(stage: Stage, expected: int) -> int:
+        """Return how far a stage has gone, or if it has not ended, at least what is `expected`."""
         reached = max(branch.reached.get(stage, 0) for branch in branches)
         return max(1, reached if stage < latest else max(reached, expected))
 
     stages = []
     schedules = [branch.run.schedule for branch in (history.selected, *branches)]
     for number in range(1, count + 1):
-        phases = [each.phases[number - 1] for each in schedules if number <= len(each.phases)]
+        phases = [
+            schedule.phases[number - 1] for schedule in schedules if number <= len(schedule.phases)
+        ]
         transfer, learning = Stage(number, False), Stage(number, True)
-        is_due = (number > 1 or simulation.start_from) and any(each.transfer for each in phases)
-        is_alone = any(each.is_transfer_alone for each in phases)
+        is_due = (number > 1 or simulation.start_from) and any(phase.transfer for phase in phases)
+        is_alone = any(phase.is_transfer_alone for phase in phases)
         if (is_due and planned) or extent(transfer, 0) > 1 or is_alone:
             stages.append((transfer, "Transfer", extent(transfer, planned)))
-        if phases := [each for each in phases if not each.is_transfer_alone]:
-            epochs = extent(learning, max(each.epochs or _EPOCHS_EXPECTED for each in phases))
+        if phases := [phase for phase in phases if not phase.is_transfer_alone]:
+            epochs = extent(learning, max(phase.epochs or _EPOCHS_EXPECTED for phase in phases))
             stages.append((learning, _label(phases, number), epochs))
     return stages
 
 
 def _label(phases: list[Phase], number: int) -> str:
-    """Branches share the axis, and may do different things in the same phase."""
-    if len({each.learn for each in phases}) > 1:
+    """Name phase `number`, given each branch's form of it: "Learn A", "Sleep", or "Phase 2"."""
+    if len({phase.learn for phase in phases}) > 1:
         return f"Phase {number}"
     return f"Learn {', '.join(phases[0].learn)}" if phases[0].learn else "Sleep"

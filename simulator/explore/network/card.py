@@ -1,6 +1,6 @@
 """One network's layers and its two loops, laid out and painted."""
 
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter
 
 from engine import Sizes
@@ -30,38 +30,44 @@ class NetworkCard:
         self._font.setPointSizeF(shrinking * font.pointSizeF())
         self._line = line = QFontMetricsF(self._small).height()
         has_lower = bool(sizes.context_units or sizes.copy_units)
-        rows, lines = 1 + _LOWER_ROW * has_lower, 3 + 2.3 * has_lower
+        rows, lines = (1 + _LOWER_ROW, 5.3) if has_lower else (1, 3)  # of units, and of text
         side = max(8, min((area.width() - 8) / _WIDTH, (area.height() - lines * line) / rows))
         # The columns spread out where there is width to spare, which gives their captions room.
         self._pitch = pitch = min((area.width() - 8) / _WIDTH, 1.7 * side)
         left = area.center().x() - _WIDTH * pitch / 2 + (pitch - side) / 2
         top = area.top() + 2.7 * line + (area.height() - lines * line - rows * side) / 2
         lower, tall = top + side + 0.3 * line, _LOWER_ROW * side
-        given, hidden, output, target = (left + each * pitch for each in _COLUMNS)
+        given, hidden, output, target = (left + column * pitch for column in _COLUMNS)
 
         def grid(
-            x: float, y: float, width: float, height: float, *what: int, shape: Shape | None = None
+            x: float, y: float, size: QSizeF, units: int, first: int = 0, shape: Shape | None = None
         ) -> Grid:
-            units, first = what
-            return Grid.within(QRectF(x, y, width, height), units, shape, first)
+            """Fit a grid of units into the room of this size at (x, y)."""
+            return Grid.within(QRectF(QPointF(x, y), size), units, shape, first)
 
+        square, low, narrow = (
+            QSizeF(side, side),
+            QSizeF(side, tall),
+            QSizeF(_HIDDEN_WIDTH * side, side),
+        )
         items, context, copy = sizes.item_units, sizes.context_units, sizes.copy_units
         answer = picture if sizes.target_units == items else None
         self.layers: dict[LayerName, list[Grid]] = {
-            "input": [grid(given, top, side, side, items, 0, shape=picture)],
-            "hidden": [grid(hidden, top, _HIDDEN_WIDTH * side, side, sizes.hidden_units, 0)],
-            "output": [grid(output, top, side, side, sizes.target_units, copy, shape=answer)],
-            "target": [grid(target, top, side, side, sizes.target_units, copy, shape=answer)],
+            "input": [grid(given, top, square, items, shape=picture)],
+            "hidden": [grid(hidden, top, narrow, sizes.hidden_units)],
+            "output": [grid(output, top, square, sizes.target_units, copy, shape=answer)],
+            "target": [grid(target, top, square, sizes.target_units, copy, shape=answer)],
         }
         if context:
-            self.layers["input"].append(grid(given, lower, side, tall, context, items))
+            self.layers["input"].append(grid(given, lower, low, context, items))
         if copy:
-            self.layers["output"].append(grid(output, lower, side, tall, items, 0, shape=picture))
+            self.layers["output"].append(grid(output, lower, low, items, shape=picture))
         if copy and context:
-            self.layers["output"].append(grid(target, lower, side, tall, context, items))
+            self.layers["output"].append(grid(target, lower, low, context, items))
         self._side, self._top, self._bottom = side, top, lower + tall
 
     def unit_at(self, point: QPointF) -> Unit | None:
+        """Return the unit at a point, or None."""
         for layer, grids in self.layers.items():
             for grid in grids:
                 if (number := grid.unit_at(point)) is not None:
@@ -123,6 +129,7 @@ class NetworkCard:
             self.layers["output"][0].mark(painter, latest.wrong(self.number))
 
     def paint_ring(self, painter: QPainter, unit: Unit) -> None:
+        """Draw a ring around a unit."""
         painter.setPen(pen(theme.current().accent, 2))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for grid in self.layers[unit.layer]:
@@ -150,7 +157,7 @@ class NetworkCard:
         )
         draw_arrow(
             painter,
-            [*(QPointF(*each) for each in corners), QPointF(item.left() - 2, middle)],
+            [*(QPointF(*corner) for corner in corners), QPointF(item.left() - 2, middle)],
         )
         painter.setFont(self._small)
         width = painter.fontMetrics().horizontalAdvance("reverberation") + 10
@@ -158,8 +165,13 @@ class NetworkCard:
         painter.fillRect(room, QColor(look.card))
         write(painter, room, "reverberation", colour, CENTRE)
 
-    def _caption(
-        self, painter: QPainter, x: float, top: float, text: str, width: float = 1.15
-    ) -> None:
-        room = QRectF(x - width * self._pitch / 2, top, width * self._pitch, self._line)
-        write(painter, room, text, theme.current().muted, CENTRE)
+    def _caption(self, painter: QPainter, x: float, top: float, text: str) -> None:
+        """Write a caption centred on `x`."""
+        width = 1.15 * self._pitch
+        write(
+            painter,
+            QRectF(x - width / 2, top, width, self._line),
+            text,
+            theme.current().muted,
+            CENTRE,
+        )

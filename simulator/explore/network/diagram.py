@@ -13,11 +13,12 @@ from simulator.explore.model.pacing import Throttle
 from simulator.explore.model.pathways import REFRESHING, TRANSFER
 from simulator.explore.network.card import NetworkCard
 from simulator.explore.network.units import Easing
+from simulator.plots.plot import DOTTED, SOLID
 from simulator.widgets import theme
 from simulator.widgets.drawing import (
     CENTRE,
+    blank_picture,
     bold,
-    canvas,
     draw_arrow,
     noting_shortened,
     pen,
@@ -30,6 +31,8 @@ _SECONDS_A_PATTERN = 0.45  # they pass by the thousand, and the eye needs a whil
 
 
 class _Arrow(NamedTuple):
+    """A labelled arrow along which patterns reach a network."""
+
     line: QLineF
     name: str
     carries: str  # the pattern on show, if it came this way
@@ -48,6 +51,8 @@ class _Backdrop(NamedTuple):
 
 
 class NetworkDiagram(QWidget):
+    """The watched branch's networks, with the pattern that last passed through them."""
+
     unit_clicked = Signal(object)
 
     def __init__(self) -> None:
@@ -66,15 +71,16 @@ class NetworkDiagram(QWidget):
         self.setMinimumSize(480, 150)
 
     def show_frame(self, frame: HistoryFrame) -> None:
-        """A pattern stays on show for a while, and the answer to it follows the weights."""
+        """Show a frame's networks. While they play, one input stays on show for a while."""
         run, held = frame.selected.run, self.latest
         is_new = held is None or held.run.materials is not run.materials
         renews = self._throttle.is_due_for(frame) or is_new
         self._frame = frame
-        self.latest = held.again(run) if held and not renews else LatestPattern.of(run)
+        self.latest = held.answered_by(run) if held and not renews else LatestPattern.of(run)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the backdrop, the units' activity, and the dots that move on arrows."""
         with QPainter(self) as painter, noting_shortened(self) as shortened:
             if (latest := self.latest) is None or (frame := self._frame) is None:
                 painter.fillRect(self.rect(), QColor(theme.current().tint))
@@ -130,12 +136,13 @@ class NetworkDiagram(QWidget):
     def _picture_of(self, backdrop: _Backdrop) -> QPixmap:
         """Return the backdrop as a picture, which is painted anew only when it has changed."""
         if (key := (backdrop, self.devicePixelRatio())) != self._pictured:
-            self._picture, self._pictured = canvas(self, backdrop.look.tint), key
+            self._picture, self._pictured = blank_picture(self, backdrop.look.tint), key
             with QPainter(self._picture) as painter, noting_shortened(self) as self._shortened:
                 self._paint_backdrop(painter, backdrop)
         return self._picture
 
     def _paint_backdrop(self, painter: QPainter, backdrop: _Backdrop) -> None:
+        """Paint the cards, their captions and the arrows."""
         painter.fillRect(self.rect(), QColor(backdrop.look.tint))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for card, role, is_reverberating in backdrop.cards:
@@ -186,12 +193,12 @@ class NetworkDiagram(QWidget):
         ]
 
     def _paint_arrow(self, painter: QPainter, arrow: _Arrow) -> None:
+        """Paint an arrow with its name above, and below it what it carries or "cut"."""
         look, line, text_height = theme.current(), arrow.line, self.fontMetrics().height()
         is_lit = arrow.is_in_use or bool(arrow.carries)
         colour = arrow.colour if is_lit else look.muted
-        painter.setPen(
-            pen(colour, 2.5 if is_lit else 1.5, 1 if is_lit else 0.5, 0 if arrow.is_open else 2)
-        )
+        width, alpha = (2.5, 1) if is_lit else (1.5, 0.5)
+        painter.setPen(pen(colour, width, alpha, SOLID if arrow.is_open else DOTTED))
         draw_arrow(painter, [line.p1(), line.p2()], head=9)
         room = QRectF(
             min(line.x1(), line.x2()) - 5,
@@ -206,17 +213,20 @@ class NetworkDiagram(QWidget):
         write(painter, room.translated(0, 2 * text_height), text, colour, CENTRE)
 
     def unit_at(self, point: QPointF) -> Unit | None:
+        """Return the unit at a point, or None."""
         if self._frame:
             self._lay_out(self._frame)
         return next(filter(None, (card.unit_at(point) for card in self.cards)), None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        """Show the activity of the unit under the pointer as a tooltip."""
         unit = self.unit_at(event.position())
         text = self.latest.describe(unit) if unit and self.latest else ""
         self.setCursor(Qt.CursorShape.PointingHandCursor if unit else Qt.CursorShape.ArrowCursor)
         QToolTip.showText(event.globalPosition().toPoint(), tooltip(text) or self.toolTip(), self)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Ring the unit under the pointer, and emit `unit_clicked`."""
         if unit := self.unit_at(event.position()):
             self.chosen = unit
             self.update()

@@ -24,7 +24,10 @@ _CYCLES_SHOWN = 0, 1, 2, 3, 5  # and the last
 
 
 class PaintableCue(QWidget):
-    """The cue's item units. A stroke turns units to the opposite of its first."""
+    """The cue's item units, on which the user can draw.
+
+    A stroke that starts on an inactive unit turns units on, and any other turns them off.
+    """
 
     painted = Signal(object)
 
@@ -40,6 +43,7 @@ class PaintableCue(QWidget):
         self.setMinimumSize(120, 90)
 
     def show_cue(self, settling: Settling | None) -> None:
+        """Show the cue that this settling starts from, or no cue."""
         self.settling = settling
         self.update()
 
@@ -57,23 +61,26 @@ class PaintableCue(QWidget):
                 self.grid = _draw(painter, room, item, settling)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        """Start a stroke on a copy of the cue."""
         if settling := self.settling:
             self._stroke = settling.inputs[0, : settling.sizes.item_units].copy()
             self._paint_with, self._last_point = None, event.position()
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """The pointer can pass several units between two events."""
+        """Paint every unit between the pointer's last place and this one."""
         path, self._last_point = QLineF(self._last_point, event.position()), event.position()
         for share in np.linspace(0, 1, 2 + int(path.length() / 2)).tolist():
             self._touch(path.pointAt(share))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """End the stroke, and emit `painted` if it touched a unit."""
         if self._stroke is not None and self._paint_with is not None:
             self.painted.emit(self._stroke)
         self._stroke = None
 
     def _touch(self, point: QPointF) -> None:
+        """Give the unit at a point the stroke's value, which the first unit touched decides."""
         unit = self.grid.unit_at(point) if self.grid else None
         if self._stroke is not None and unit is not None and unit < len(self._stroke):
             if self._paint_with is None:
@@ -93,6 +100,7 @@ class CueStrip(QWidget):
         self.setMinimumSize(120, 90)
 
     def show_cycle(self, settling: Settling, cycle: int) -> None:
+        """Show a cue's course up to this cycle."""
         self.settling, self.cycle = settling, cycle
         self.update()
 
@@ -105,6 +113,7 @@ class CueStrip(QWidget):
                 self._paint_answers(painter, settling)
 
     def _paint_cycles(self, painter: QPainter, settling: Settling) -> None:
+        """Paint the upper row: the input at several cycles, faint where still to come."""
         cycles = [*_CYCLES_SHOWN, len(settling.inputs) - 1]
         heading = f"At cycle {self.cycle} it is {settling.resembles(self.cycle)}"
         for cycle, slot in zip(cycles, self._row(painter, 0, heading), strict=True):
@@ -118,6 +127,7 @@ class CueStrip(QWidget):
                 painter.drawRoundedRect(grid.rect.adjusted(-1, -1, 1, 1), 3, 3)
 
     def _paint_answers(self, painter: QPainter, settling: Settling) -> None:
+        """Paint the lower row: the input at the present cycle, and the answers that follow."""
         is_taken = self.cycle == settling.reverberations > 0
         heading = (
             "A pseudopattern is the first two of these" if is_taken else "From there it answers"
@@ -125,7 +135,7 @@ class CueStrip(QWidget):
         first, *later = self._row(painter, 1, heading)
         item = settling.inputs[self.cycle, : settling.sizes.item_units]
         _draw(painter, first, item, settling, "input")
-        for slot, answer in zip(later, settling.sequels[self.cycle], strict=False):
+        for slot, answer in zip(later, settling.answers[self.cycle], strict=False):
             _draw(painter, slot, answer, settling, settling.name_of(answer))
 
     def _row(self, painter: QPainter, number: int, heading: str) -> list[QRectF]:
@@ -141,7 +151,10 @@ class CueStrip(QWidget):
 def _draw(
     painter: QPainter, room: QRectF, values: np.ndarray, settling: Settling, caption: str = ""
 ) -> Grid:
-    """An item has the same shape everywhere, so that it can be recognised."""
+    """Draw a pattern in a room with a caption below, and return its grid.
+
+    An item has the same shape everywhere, so that it can be recognised.
+    """
     is_item = len(values) == settling.sizes.item_units
     grid = Grid.within(
         room, len(values), (settling.picture or shape_of(len(values))) if is_item else None

@@ -32,9 +32,9 @@ class Grid(NamedTuple):
 
     @classmethod
     def within(cls, room: QRectF, units: int, shape: Shape | None = None, first: int = 0) -> "Grid":
-        """The largest grid that fits, in the middle.
+        """Return the largest grid of so many units that fits in the middle of a room.
 
-        Without a shape it takes about that of the room.
+        Without a `shape` it takes about that of the room.
         """
         rows, columns = shape or shape_of(units, room.width() / max(room.height(), 1))
         cell = max(min(room.width() / columns, room.height() / rows), 0.1)
@@ -48,16 +48,18 @@ class Grid(NamedTuple):
 
     @property
     def rect(self) -> QRectF:
+        """The area that the grid covers."""
         return QRectF(self.left, self.top, self.columns * self.cell, self.rows * self.cell)
 
     def unit_at(self, point: QPointF) -> int | None:
+        """Return the number in its layer of the unit at a point, or None."""
         column, row = (point.x() - self.left) // self.cell, (point.y() - self.top) // self.cell
         index = int(row * self.columns + column)
         inside = 0 <= column < self.columns and 0 <= index < self.units
         return self.first + index if inside else None
 
     def centres(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The centres of the units for which `chosen`, an array over the whole layer, is true."""
+        """Return x and y of the centres of the chosen units. `chosen` covers the whole layer."""
         row, column = np.divmod(np.flatnonzero(chosen[self.first :][: self.units]), self.columns)
         return self.left + (column + 0.5) * self.cell, self.top + (row + 0.5) * self.cell
 
@@ -73,13 +75,14 @@ class Grid(NamedTuple):
             painter.drawTiledPixmap(self.rect, _surround(int(self.cell), look.card, ratio))
 
     def mark(self, painter: QPainter, chosen: np.ndarray) -> None:
-        """A dot in each chosen unit, which tells them apart by shape as well as by colour."""
+        """Put a dot in each chosen unit, in the colour for errors."""
         x, y = self.centres(chosen)
         if len(x):
             painter.setPen(pen(theme.current().wrong, max(1.5, 0.4 * self.cell)))
             painter.drawPointsNp(x, y)  # type: ignore[arg-type]
 
     def cross_out(self, painter: QPainter, chosen: np.ndarray) -> None:
+        """Draw a cross over each chosen unit."""
         arm = 0.3 * self.cell
         painter.setPen(pen(theme.current().wrong, 1.5))
         for x, y in zip(*self.centres(chosen), strict=True):
@@ -94,6 +97,10 @@ class Easing:
         self._shown: dict[Hashable, tuple[np.ndarray, float]] = {}
 
     def toward(self, key: Hashable, values: np.ndarray, is_moving: bool) -> np.ndarray:
+        """Return the values to draw for a picture: part of the way from its last to these.
+
+        While the run rests, they are returned as they are.
+        """
         now, (before, then) = time.perf_counter(), self._shown.get(key, (values, 0.0))
         if is_moving and before.shape == values.shape:
             values = values + (before - values) * math.exp((then - now) / _EASING_SECONDS)
@@ -103,7 +110,10 @@ class Easing:
 
 @lru_cache(256)
 def shape_of(units: int, aspect: float = 1) -> Shape:
-    """A grid near that ratio of width to height, with no gap in its last row if possible."""
+    """Return (rows, columns) for so many units, near that ratio of width to height.
+
+    The last row is full if possible.
+    """
     ideal = math.sqrt(units / max(aspect, 0.01))
     whole = [n for n in range(max(1, int(0.7 * ideal)), int(1.4 * ideal) + 2) if units % n == 0]
     rows = min(whole or [max(1, round(ideal))], key=lambda n: abs(n - ideal))
@@ -112,7 +122,7 @@ def shape_of(units: int, aspect: float = 1) -> Shape:
 
 @lru_cache(32)
 def _surround(cell: int, colour: str, ratio: float) -> QPixmap:
-    """A square of the card's colour, with a hole through which one unit shows."""
+    """Return a square tile of a colour with a rounded hole, through which one unit shows."""
     tile = QPixmap(round(cell * ratio), round(cell * ratio))
     tile.setDevicePixelRatio(tile.width() / cell)
     tile.fill(Qt.GlobalColor.transparent)

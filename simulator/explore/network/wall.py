@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.pacing import Throttle
-from simulator.explore.model.supply import Supply, names_of
+from simulator.explore.model.rehearsed import RehearsedPatterns, names_of
 from simulator.explore.network.units import Easing, Grid, Shape, shape_of
 from simulator.widgets import theme
 from simulator.widgets.drawing import CENTRE, bold, fitted, painting_a_card, small, write
@@ -19,9 +19,11 @@ _SECONDS_A_TILE = 0.08
 
 
 class Wall(QWidget):
+    """A card with twenty of the patterns that stand in for the old material."""
+
     def __init__(self) -> None:
         super().__init__()
-        self.supply: Supply | None = None
+        self.patterns: RehearsedPatterns | None = None
         self.names: list[str] = []
         self._frame: HistoryFrame | None = None
         self._throttle, self._easing, self._next = Throttle(_SECONDS_A_TILE), Easing(), 0
@@ -29,34 +31,35 @@ class Wall(QWidget):
         self.setMinimumSize(120, 120)
 
     def show_frame(self, frame: HistoryFrame) -> None:
-        """A stream renews one tile at a time, so that each can be made out."""
+        """Show the watched run's patterns. While they stream by, one tile is renewed at a time."""
         if not self._throttle.is_due_for(frame):
             return
-        run, before = frame.selected.run, self.supply
-        supply = Supply.of(run, COUNT)
+        run, before = frame.selected.run, self.patterns
+        patterns = RehearsedPatterns.of(run, COUNT)
         if (
             frame.moving
-            and supply.is_streaming
+            and patterns.is_streaming
             and before
-            and before.items.shape == supply.items.shape
+            and before.items.shape == patterns.items.shape
         ):
-            items, self._next = before.items.copy(), (self._next + 7) % len(supply.items)
-            items[self._next] = supply.items[self._next]
-            supply = supply._replace(items=items)
-        self._frame, self.supply = frame, supply
-        self.names = [""] * COUNT if frame.simulation.picture else names_of(run, supply.items)
+            items, self._next = before.items.copy(), (self._next + 7) % len(patterns.items)
+            items[self._next] = patterns.items[self._next]
+            patterns = patterns._replace(items=items)
+        self._frame, self.patterns = frame, patterns
+        self.names = [""] * COUNT if frame.simulation.picture else names_of(run, patterns.items)
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the title and each pattern. One that is near a symbol has its name over it."""
         look, line = theme.current(), self.fontMetrics().height()
         with painting_a_card(self) as painter:
-            if not (self.supply and self._frame):
+            if not (self.patterns and self._frame):
                 return
             painter.setFont(font := bold(small(self.font())))
             write(
-                painter, QRectF(10, 3, self.width() - 14, 1.3 * line), self.supply.title, look.ink
+                painter, QRectF(10, 3, self.width() - 14, 1.3 * line), self.patterns.title, look.ink
             )
-            items = self._easing.toward("items", self.supply.items, self._frame.moving)
+            items = self._easing.toward("items", self.patterns.items, self._frame.moving)
             room = QRectF(6, 1.5 * line, self.width() - 12, self.height() - 1.5 * line - 6)
             shape = self._frame.simulation.picture or shape_of(items.shape[1])
             tiles = _tiles(room.getRect(), items.shape[1], shape)

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QSpinBox
 
 from engine.attractors import LANDED_WITHIN
-from simulator.explore.charts.states import Landscape, attractor_map, basin_shares
+from simulator.explore.charts.states import NetworkBasins, attractor_map, basin_shares
 from simulator.explore.model.frames import HistoryFrame
-from simulator.explore.pages.page import StudyPage, in_equal_columns, in_use
+from simulator.explore.pages.page import BackgroundPage, in_equal_columns, show_first
 from simulator.explore.playback import Playback
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
@@ -20,7 +20,9 @@ _ADVICE = (
 )
 
 
-class AttractorsPage(StudyPage):
+class AttractorsPage(BackgroundPage):
+    """The tab with each network's attractor map, and bars of where the noise lands."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self.cycles = QSpinBox(minimum=1, maximum=50, value=20)
@@ -32,29 +34,34 @@ class AttractorsPage(StudyPage):
         plots = column()
         plots.addLayout(in_equal_columns(*self.maps), 7)
         plots.addWidget(self.shares, 3)
-        self.stage = framed(plots, "")
+        self.figure_area = framed(plots, "")
         layout = column(controls)
-        layout.addWidget(self.stage, 1)
+        layout.addWidget(self.figure_area, 1)
         self.setLayout(layout)
 
     @property
     def caption(self) -> str:
+        """The moment and the recall, and how to read the maps."""
         return f"{super().caption} {_ADVICE}"
 
-    def study(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
+    def work_for(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
+        """Return a function that lets noise settle in each network, and plots the bars and maps."""
         cycles = self.cycles.value()
 
         def work() -> list[Plot]:
-            landscapes = [Landscape(*each, cycles) for each in frame.networks]
-            return [basin_shares(landscapes), *map(attractor_map, landscapes)]
+            """Return the plot of the shares, and then each network's map."""
+            networks = [NetworkBasins(side, number, cycles) for side, number in frame.networks]
+            return [basin_shares(networks), *map(attractor_map, networks)]
 
         return work
 
-    def present(self, result: list[Plot]) -> None:
-        views = self.shares, *in_use(self.maps, len(result) - 1)
+    def show_result(self, result: list[Plot]) -> None:
+        """Show the plot of the shares, and each network's map."""
+        views = self.shares, *show_first(self.maps, len(result) - 1)
         for view, plot in zip(views, result, strict=True):
             view.show_plot(plot)
 
     def animate(self) -> None:
+        """Move the dashes along the paths."""
         for view in self.maps:
             view.animate()

@@ -6,7 +6,7 @@ from PySide6.QtGui import QResizeEvent
 
 from simulator.explore.charts.states import hidden_similarity
 from simulator.explore.model.frames import HistoryFrame
-from simulator.explore.pages.page import StudyPage, in_equal_columns, in_use
+from simulator.explore.pages.page import BackgroundPage, in_equal_columns, show_first
 from simulator.explore.playback import Playback
 from simulator.plots.plot import Plot
 from simulator.plots.view import PlotView
@@ -19,7 +19,9 @@ _ADVICE = (
 )
 
 
-class HiddenStatesPage(StudyPage):
+class HiddenStatesPage(BackgroundPage):
+    """The tab with each network's matrix of correlations between hidden states."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self.matrices = [PlotView(playback.export) for _ in range(3)]
@@ -28,13 +30,16 @@ class HiddenStatesPage(StudyPage):
         layout.addStretch(1)
         self.setLayout(layout)
 
-    def study(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
-        return lambda: [hidden_similarity(*each) for each in frame.networks]
+    def work_for(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
+        """Return a function that plots each network's matrix."""
+        return lambda: [hidden_similarity(side, number) for side, number in frame.networks]
 
-    def present(self, result: list[Plot]) -> None:
-        for view, plot in zip(in_use(self.matrices, len(result)), result, strict=True):
+    def show_result(self, result: list[Plot]) -> None:
+        """Show the matrices side by side."""
+        for view, plot in zip(show_first(self.matrices, len(result)), result, strict=True):
             view.setMaximumHeight(self.width() // len(result) + 20)  # a matrix is about square
             view.show_plot(plot)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Have the matrices fitted to the new size."""
         self.invalidate()

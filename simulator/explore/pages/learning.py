@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox
 from simulator.explore.charts.learning import People, error_map
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.pacing import Throttle
-from simulator.explore.pages.page import Page, in_equal_columns, in_use
+from simulator.explore.pages.page import Page, in_equal_columns, show_first
 from simulator.explore.pages.sides import Sides
 from simulator.explore.playback import Playback
 from simulator.plots.view import PlotView
@@ -14,6 +14,8 @@ from simulator.widgets.parts import column, framed, label, row
 
 
 class LearningPage(Page):
+    """The tab with both sides' recall, their curves by a chosen measure, and their errors."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self.measure = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -25,13 +27,14 @@ class LearningPage(Page):
         plots = column()
         plots.addWidget(self.sides, 6)
         plots.addLayout(in_equal_columns(*self.maps), 5)
-        self.stage = framed(plots, "")
+        self.figure_area = framed(plots, "")
         layout = column(row(label("Measure"), self.measure, None))
-        layout.addWidget(self.stage, 1)
+        layout.addWidget(self.figure_area, 1)
         self.setLayout(layout)
 
     @property
     def caption(self) -> str:
+        """The moment and the recall, and whose the diamonds are if there are any."""
         if people := self._people_on_show:
             return f"{super().caption} The diamonds are not the model's: {people.label}."
         return super().caption
@@ -48,24 +51,27 @@ class LearningPage(Page):
         self.invalidate()
 
     def choose_measure(self, name: str) -> None:
+        """Plot the measure with this name."""
         self.show_frame(self.playback.frame)  # which lists the measures
         self.measure.setCurrentIndex(max(0, self.measure.findData(name)))
 
     def show_frame(self, frame: HistoryFrame) -> None:
+        """List the simulation's measures, and draw the recall, the curves and the error maps."""
         suggested, measures = frame.simulation.measure, frame.simulation.measures
         if (suggested, measures) != self._offered:
             self._offered = suggested, measures
             with QSignalBlocker(self.measure):
                 self.measure.clear()
-                for name, each in measures.items():
-                    self.measure.addItem(each.label, name)
+                for name, measure in measures.items():
+                    self.measure.addItem(measure.label, name)
                 self.measure.setCurrentIndex(self.measure.findData(suggested))
         self.sides.show_frame(frame, self.measure.currentData(), self._people_on_show)
         if self._throttle_maps.is_due_for(frame):
-            views = in_use(self.maps, len(frame.sides))
+            views = show_first(self.maps, len(frame.sides))
             for snapshot, view in zip(frame.sides, views, strict=True):
                 view.show_plot(error_map(frame, snapshot))
 
     def animate(self) -> None:
+        """Let the recalled pictures glide while the run moves."""
         if self.playback.frame.moving:
             self.sides.animate()

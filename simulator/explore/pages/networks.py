@@ -10,6 +10,8 @@ from simulator.widgets.parts import column, framed, label, row
 
 
 class NetworksPage(Page):
+    """The tab with both sides' recall and curves, the networks' diagram and the wall."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self.sides, self.diagram, self.wall = Sides(self), NetworkDiagram(), Wall()
@@ -26,6 +28,7 @@ class NetworksPage(Page):
         self.setLayout(layout)
 
     def show_frame(self, frame: HistoryFrame) -> None:
+        """Draw both sides' recall and curves, and the watched one's networks and wall."""
         side = "left" if frame.sides[0] is frame.selected else "right"
         where = f" the one on the {side}" if len(frame.sides) > 1 else ""
         self.inside.setText(f"Inside{where}: {frame.selected.phrase}")
@@ -34,6 +37,7 @@ class NetworksPage(Page):
         self.wall.show_frame(frame)
 
     def animate(self) -> None:
+        """Repaint the diagram, the wall and the recalled pictures while the run moves."""
         if self.playback.frame.moving:
             self.diagram.update()
             self.wall.update()

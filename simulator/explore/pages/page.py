@@ -7,7 +7,7 @@ from typing import Any
 from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from simulator.explore.model.frames import HistoryFrame
-from simulator.explore.model.narration import state_of
+from simulator.explore.model.narration import caption_of
 from simulator.explore.model.pacing import Throttle, TimeBudget
 from simulator.explore.model.speeds import FLAT_OUT
 from simulator.explore.playback import Playback
@@ -18,7 +18,11 @@ _THROTTLE_SECONDS = 0.12
 
 
 class Page(QWidget):
-    """`stage` is the part that goes into a figure, which has no controls."""
+    """A tab that draws the latest frame while it is visible.
+
+    `figure_area` is the part that goes into an exported figure. `on_show` is the frame that it
+    shows.
+    """
 
     follows_the_run = True
     shows_recall = True  # the snapshots' own, which is renewed less often where it takes long
@@ -26,7 +30,7 @@ class Page(QWidget):
     def __init__(self, playback: Playback) -> None:
         super().__init__()
         self.playback = playback
-        self.stage: QWidget = self
+        self.figure_area: QWidget = self
         self.on_show: HistoryFrame | None = None
         self._seen: HistoryFrame | None = None
         self._throttle = Throttle(_THROTTLE_SECONDS)
@@ -41,12 +45,15 @@ class Page(QWidget):
 
     @property
     def caption(self) -> str:
-        return state_of(self.on_show or self.playback.frame)
+        """The text under the tab in an exported figure."""
+        return caption_of(self.on_show or self.playback.frame)
 
     def invalidate(self) -> None:
+        """Have the latest frame drawn again at the next tick."""
         self._seen = None
 
     def show_frame(self, frame: HistoryFrame) -> None:
+        """Draw a frame. Each tab overrides this."""
         raise NotImplementedError
 
     def animate(self) -> None:
@@ -56,11 +63,12 @@ class Page(QWidget):
         """Stop any work in the background."""
 
     def _is_ready(self) -> bool:
-        """Flat out, the interpreter's time is better spent on training than on drawing."""
+        """Return whether to draw another frame now. Flat out that is seldom, to favour training."""
         is_paced = self.playback.player.speed is not FLAT_OUT
         return is_paced or self._throttle.is_due_for(self.playback.frame)
 
     def _tick(self) -> None:
+        """If the tab is visible, draw the latest frame when that is due, and animate."""
         if not self.isVisible():
             return
         frame, now = self.playback.frame, time.perf_counter()
@@ -73,12 +81,13 @@ class Page(QWidget):
         self.animate()
 
     def _begin_showing(self, frame: HistoryFrame) -> None:
+        """Draw a frame, and note it as the one on show."""
         self.on_show = frame
         self.show_frame(frame)
 
 
-class StudyPage(Page):
-    """A page that has to run the networks, and does so off the main thread."""
+class BackgroundPage(Page):
+    """A tab that has to run the networks, and does so in a background thread."""
 
     shows_recall = False
 
@@ -90,31 +99,37 @@ class StudyPage(Page):
 
     @property
     def is_current(self) -> bool:
+        """Whether it shows the latest frame, with no work under way."""
         return super().is_current and not self._task.busy
 
-    def study(self, frame: HistoryFrame) -> Callable[[], Any]:
-        """Read the controls, and return the work. Its result goes to `present`."""
+    def work_for(self, frame: HistoryFrame) -> Callable[[], Any]:
+        """Read the controls, and return the work. Its result goes to `show_result`."""
         raise NotImplementedError
 
-    def present(self, result: Any) -> None:
+    def show_result(self, result: Any) -> None:
+        """Draw what the work returned. Each tab overrides this."""
         raise NotImplementedError
 
     def _begin_showing(self, frame: HistoryFrame) -> None:
-        work = self.study(frame)
+        """Start the work for a frame in the background."""
+        work = self.work_for(frame)
         self._task.start(lambda job: (frame, work()))
 
     def _finish_showing(self, done: tuple[HistoryFrame, Any]) -> None:
+        """Show the work's result, and note its frame as the one on show."""
         self.on_show, result = done
-        self.present(result)
+        self.show_result(result)
 
     def shut_down(self) -> None:
         self._task.shut_down()
 
     def _is_ready(self) -> bool:
+        """Return whether the last work has ended, and more is due."""
         return not self._task.busy and self._throttle.is_due_for(self.playback.frame)
 
 
 def in_equal_columns(*widgets: QWidget) -> QHBoxLayout:
+    """Lay out widgets side by side, all of one width."""
     layout = QHBoxLayout()
     layout.setSpacing(8)
     for widget in widgets:
@@ -122,8 +137,8 @@ def in_equal_columns(*widgets: QWidget) -> QHBoxLayout:
     return layout
 
 
-def in_use(widgets: list[Any], count: int) -> list[Any]:
-    """Show the first so many widgets, and hide the rest."""
+def show_first(widgets: list[Any], count: int) -> list[Any]:
+    """Show the first so many widgets and hide the rest. Returns those that are shown."""
     for index, widget in enumerate(widgets):
         widget.setVisible(index < count)
     return widgets[:count]

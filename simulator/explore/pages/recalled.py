@@ -18,7 +18,7 @@ _PICTURE, _GAP, _SPACE, _WIDEST = 2.6, 0.16, 1.5, 9  # in lines of text
 
 
 class Recalled(QScrollArea):
-    """It scrolls only where the smallest type is too large."""
+    """Shows a recital as large as fits. It scrolls only where the smallest type is too large."""
 
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
@@ -30,14 +30,17 @@ class Recalled(QScrollArea):
         self._of: object = None
 
     def show_snapshot(self, snapshot: Snapshot, frame: HistoryFrame) -> None:
+        """Show what a branch recalls."""
         recital = self.sheet.recital if snapshot.recall is self._of else Recital.of(snapshot)
         self._of = snapshot.recall
         self.show_recital(recital, frame)
 
     def show_recital(self, recital: Recital, frame: HistoryFrame) -> None:
+        """Show a recital, with the shape of picture that the frame's simulation has."""
         self.sheet.show_recital(recital, frame.simulation.picture, frame.moving)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Have the tiles placed anew for the new size."""
         super().resizeEvent(event)
         self.sheet.update()
 
@@ -138,6 +141,7 @@ class _Sheet(QWidget):
         return places
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the tiles that are exposed, after placing them anew if need be."""
         if self._layout_key != self._laid_out_for:
             self._laid_out_for = self._layout_key
             self._lay_out()

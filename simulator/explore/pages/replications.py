@@ -37,8 +37,8 @@ from simulator.widgets.parts import (
     ChoiceBox,
     button,
     column,
-    guard,
     label,
+    offer_to_save,
     row,
     set_choices,
     tick_box,
@@ -68,7 +68,7 @@ class Report(NamedTuple):
 
 
 class _Sweep:
-    """A setting, and the values to try."""
+    """A list of settings to sweep, and a box for the values to try."""
 
     def __init__(self) -> None:
         self.setting = ChoiceBox("Setting to sweep", 13)
@@ -79,16 +79,17 @@ class _Sweep:
         self._simulation: Simulation | None = None
 
     def show(self, simulation: Simulation, names: list[str], name: str, values: Any) -> None:
+        """Offer the settings in `names`, with `name` chosen and its values in the box."""
         self._simulation = simulation
         labels = {name: sweep.label_of(simulation, name) for name in names}
-        _offer(self.setting, {"": "nothing"} | labels, name)
+        _fill_list(self.setting, {"": "nothing"} | labels, name)
         self.values.setEnabled(bool(name))
         self.values.setText(", ".join(map(str, values)))
 
     def read(self) -> dict[str, list[str]]:
-        """The setting with its values.
+        """Return the chosen setting with its typed values, or {} if none is chosen.
 
-        Where spaces or semicolons part them, a comma is a decimal mark.
+        Where spaces or semicolons separate the values, a comma is a decimal mark.
         """
         text = self.values.text().strip()
         words = re.split(r",?[\s;]+" if re.search(r"[\s;]", text) else ",", text)
@@ -96,6 +97,7 @@ class _Sweep:
         return {self.setting.currentData(): values or [""]} if self.setting.currentIndex() else {}
 
     def _suggest(self) -> None:
+        """Fill the box with some values for the chosen setting."""
         values: Any = ()
         if self._simulation and (name := self.setting.currentData()):
             setting = self._simulation.plugins.defaults.declarations[name]
@@ -104,6 +106,8 @@ class _Sweep:
 
 
 class ReplicationsPage(Page):
+    """The tab that runs replications and sweeps, and shows their plot, figures or tables."""
+
     run_opened = Signal()
     follows_the_run = False
 
@@ -166,7 +170,7 @@ class ReplicationsPage(Page):
             self.lines,
         ]
         view = row(self.shown, *self._plot_controls, self._held_row, None, spacing=6)
-        self.stage = self._stack = QStackedWidget()
+        self.figure_area = self._stack = QStackedWidget()
         for widget in self.empty, self.plot, self.figure, self.table:
             self._stack.addWidget(widget)
         foot = row(self.with_branches, label("Cores"), self.cores, self.save_button)
@@ -178,15 +182,18 @@ class ReplicationsPage(Page):
 
     @property
     def is_current(self) -> bool:
+        """Whether the plot has all the runs so far, and nothing is still being drawn."""
         is_charted = not self.replications.runs or self._charted == self._to_chart
         return super().is_current and is_charted and not (self._charting.busy or self.figure.busy)
 
     @property
     def is_busy(self) -> bool:
+        """Whether runs, the plot, the report or an export are under way."""
         return self.replications.is_busy or any(task.busy for task in self._tasks)
 
     @property
     def caption(self) -> str:
+        """The number of runs, how to read the plot, and any notice on runs that were left out."""
         simulation = self.replications.simulation
         if not (simulation and self.chart):
             return "No replications have been run."
@@ -194,9 +201,11 @@ class ReplicationsPage(Page):
         return f"{len(self.replications.runs):,} runs. {key} {self._notice}"
 
     def show_frame(self, frame: HistoryFrame) -> None:
+        """Offer "With my branches" only if the user has made some."""
         self.with_branches.setVisible(frame.has_forks)
 
     def animate(self) -> None:
+        """Start making the plot again, if runs have arrived or the view has been changed."""
         replications = self.replications
         is_due = not replications.is_running or self._throttle_plot.is_due()
         if self._charted != self._to_chart and not self._charting.busy and is_due:
@@ -213,12 +222,14 @@ class ReplicationsPage(Page):
     # What the user asks for
 
     def run(self) -> None:
+        """Run the replications and the sweep that the controls ask for, after offering to save."""
         count, cores = self.count.value(), self.cores.value()
         further = list(self.playback.frame.simulation.sweep.items())[len(self.sweeps) :]
         swept = dict(further) | self.sweeps[0].read() | self.sweeps[1].read()
         with_branches = self.with_branches.isChecked() and self.playback.frame.has_forks
 
         def planned(player: Player) -> Simulation:
+            """Return the simulation to run, with its sweep and any branches as conditions."""
             history = player.history
             simulation = history.simulation
             if with_branches:
@@ -232,16 +243,21 @@ class ReplicationsPage(Page):
             return simulation.replace(replications=count, sweep={}).with_sweep(**swept)
 
         def start(plan: Simulation) -> None:
+            """Offer to export any unsaved replications, and run the plan."""
             proceed = partial(self.replications.start, plan, cores)
-            guard(self, self.replications.at_stake, self._export_then, proceed)
+            offer_to_save(self, self.replications.unsaved_work, self._export_then, proceed)
 
         self.playback.do(planned, start)
 
     def save(self) -> None:
+        """Ask for a folder, and export the results to it."""
         self._export_then(lambda: None)
 
     def _export_then(self, proceed: Callable[[], object]) -> None:
+        """Stop any runs, export the results to a folder that is asked for, and call `proceed`."""
+
         def export() -> None:
+            """Ask for a folder and start writing, or with no results just proceed."""
             results, title = self.replications.results, "A new or empty folder for the results"
             if results is None:
                 proceed()
@@ -251,6 +267,7 @@ class ReplicationsPage(Page):
         self.replications.stop(export)
 
     def _saved(self, saved: tuple[Path, Results, Callable[[], object]]) -> None:
+        """Mark the results as saved, tell the user, and go on with what waited for that."""
         folder, results, proceed = saved
         if results is self.replications.results:
             self.replications.is_unsaved = False
@@ -259,6 +276,7 @@ class ReplicationsPage(Page):
         proceed()
 
     def _choose_view(self) -> None:
+        """Store what the plot's lists now say as the view that is wished for."""
         boxes = {"measure": self.measure, "axis": self.axis, "lines": self.lines}
         held = {name: box.currentData() for name, box in self.held.items()}
         self.replications.view = {key: box.currentData() for key, box in boxes.items()} | {
@@ -266,6 +284,7 @@ class ReplicationsPage(Page):
         }
 
     def _open_run(self, x: float, y: float) -> None:
+        """Play the run that is drawn at this point of the plot, if there is one."""
         if self.chart and (found := self.chart.run_at(x, y)):
             self._document.watch_run(self.chart.simulation, found, self.run_opened.emit)
 
@@ -273,14 +292,17 @@ class ReplicationsPage(Page):
 
     @property
     def _to_chart(self) -> tuple[int, int, dict[str, Any]]:
+        """A key that changes whenever the plot must be made again."""
         runs = self.replications.runs
         return id(runs), len(runs), self.replications.view
 
     @property
     def _notice(self) -> str:
+        """What the report says of runs that were left out or failed to learn, or ""."""
         return self.report.notice if self.report else ""
 
     def _show_plan(self) -> None:
+        """Set the number of replications and the sweep's controls from the simulation."""
         simulation = self.replications.simulation or self.playback.frame.simulation
         conditions = [SettingsInUse(simulation, name) for name in simulation.conditions]
         names = [
@@ -294,6 +316,7 @@ class ReplicationsPage(Page):
             part.show(simulation, names, name, values)
 
     def _show_state(self) -> None:
+        """Follow a change of the replications: drop stale plots, start the report, set buttons."""
         replications = self.replications
         results = replications.results
         if self.chart and (not replications.runs or replications.is_running):
@@ -308,17 +331,19 @@ class ReplicationsPage(Page):
         self._show_chosen()
 
     def _show_progress(self, done: int, total: int) -> None:
+        """Say how many runs are done."""
         self.status.setText(f"{done:,} of {total:,} runs so far. {_KEY}")
 
     def _show_chart(self, chart: SweepChart | None) -> None:
+        """Draw a chart, and set the lists to its view. One of earlier replications is ignored."""
         if chart is None or chart.simulation is not self.replications.simulation:
             return
         simulation, view, is_first = chart.simulation, chart.view, self.chart is None
         self.chart, levels = chart, sweep.factors(chart.simulation)
         names = {name: sweep.label_of(simulation, name) for name in levels}
-        _offer(self.measure, sweep.measures(simulation, self.replications.runs), view.measure)
-        _offer(self.axis, names, view.axis)
-        _offer(self.lines, {key: names[key] for key in names if key != view.axis}, view.lines)
+        _fill_list(self.measure, sweep.measures(simulation, self.replications.runs), view.measure)
+        _fill_list(self.axis, names, view.axis)
+        _fill_list(self.lines, {key: names[key] for key in names if key != view.axis}, view.lines)
         for name in self.held.keys() - view.held.keys():
             self.held.pop(name).deleteLater()
         for name, level in view.held.items():
@@ -328,17 +353,19 @@ class ReplicationsPage(Page):
                 self._held_row.addWidget(box)
             before = f"{names[name]} " if name in simulation.sweep else ""
             texts = {value: before + sweep.level_text(name, value) for value in levels[name]}
-            _offer(self.held[name], texts, level)
+            _fill_list(self.held[name], texts, level)
         self.plot.show_plot(chart.plot)
         if is_first or not self.replications.is_running:
             self._show_chosen()
 
     def _show_report(self, report: Report) -> None:
+        """Keep a report of the present results, and offer its figures and tables."""
         if report.results is self.replications.results:
             self.report = report
             self._show_chosen()
 
     def _show_chosen(self) -> None:
+        """Show the plot, the figure or the table that the first list has chosen."""
         report, replications = self.report, self.replications
         others = [*(_FIGURE + name for name in report.figures), *report.tables] if report else []
         set_choices(self.shown, [_PLOT, *others])
@@ -359,6 +386,7 @@ class ReplicationsPage(Page):
             self.status.setText(self._summary())
 
     def _summary(self) -> str:
+        """Return the line under the plot: how many runs there are, and any notice."""
         if (results := self.replications.results) is None:
             return ""
         simulation = results.simulation
@@ -370,8 +398,8 @@ class ReplicationsPage(Page):
         return " ".join([*parts, self._notice])
 
 
-def _offer(box: QComboBox, texts: dict[Any, str], chosen: Any) -> None:
-    """Give a list these choices, each under its own value, and select one."""
+def _fill_list(box: QComboBox, texts: dict[Any, str], chosen: Any) -> None:
+    """Give a drop-down list these texts, each with its key as data, and select the key `chosen`."""
     set_choices(box, list(texts.values()))
     with QSignalBlocker(box):
         for index, value in enumerate(texts):
@@ -382,10 +410,12 @@ def _offer(box: QComboBox, texts: dict[Any, str], chosen: Any) -> None:
 def _chart(
     simulation: Simulation, runs: list[sweep.RunRows], wished: dict[str, Any], job: Job
 ) -> SweepChart | None:
+    """Return the chart of these runs in the view that is wished for, or None if there are none."""
     return SweepChart(simulation, runs, SweepView.of(simulation, runs, wished)) if runs else None
 
 
 def _report(results: Results, job: Job) -> Report:
+    """Make the figures, tables and notice that `rsrn simulate` would give for the results."""
     from analysis.simulations import counted_runs, figures, learning_failures, summaries
 
     simulation, groups = results.simulation, summaries.summary(results)
@@ -401,6 +431,7 @@ def _report(results: Results, job: Job) -> Report:
 
 
 def _write(results: Results, folder: Path) -> Path:
+    """Write results to a new or empty folder, and return it."""
     from analysis.simulations import output
 
     require_unused(folder)

@@ -14,7 +14,7 @@ from simulator.explore.charts.states import cue_map, settling_distances
 from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.probe import LEAST_CYCLES, MOST_LISTED, Probe, Settling, cycles_for
 from simulator.explore.network.patterns import CueStrip, PaintableCue
-from simulator.explore.pages.page import StudyPage, in_use
+from simulator.explore.pages.page import BackgroundPage, show_first
 from simulator.explore.playback import Playback
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import (
@@ -35,19 +35,25 @@ _OWN_CUE = "your cue"
 
 
 class Settled(NamedTuple):
+    """A cue's course in one network (1 or 2) of one branch."""
+
     snapshot: Snapshot
     network: int
     settling: Settling
 
 
-class _Study(NamedTuple):
+class _Result(NamedTuple):
+    """What the background work found for one frame and one cue."""
+
     frame: HistoryFrame
     probe: Probe
     items: list[str]  # that can be picked
     settled: list[Settled]  # from left to right
 
 
-class ReverberationPage(StudyPage):
+class ReverberationPage(BackgroundPage):
+    """The tab in which a cue settles in each network, cycle by cycle."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self.probe = Probe()
@@ -91,48 +97,60 @@ class ReverberationPage(StudyPage):
         cards.addLayout(left, 3)
         for view in self.maps:
             cards.addWidget(view, 4)
-        self.stage = framed(cards, "")
+        self.figure_area = framed(cards, "")
         layout = column(controls, self.advice, spacing=4)
-        layout.addWidget(self.stage, 1)
+        layout.addWidget(self.figure_area, 1)
         self.setLayout(layout)
 
     @property
     def caption(self) -> str:
+        """The moment and the recall, the cue, and the cycle on show."""
         cue = "Noise" if self.probe.is_noise else f"A cue, {self.probe.spoiled:.0%} spoiled,"
         return f"{super().caption} {cue} after {self.cycle.value()} cycles of reverberation. {_HOW}"
 
     def inject(self) -> None:
+        """Let the cue settle again with other noise."""
         self._restart(seed=self.probe.seed + 1)
 
     def give(self, probe: Probe) -> None:
+        """Use this cue, and let it settle from the start."""
         self.probe = probe
         self.cue.setText(probe.typed)
         self._restart()
 
     def hold_at(self, cycle: int) -> None:
+        """Stop the settling, and show this cycle."""
         self._stop()
         self.cycle.setValue(cycle)
 
     def _pick(self, index: int) -> None:
+        """Use the cue with this index in the list: noise, or a learned item."""
         if self.start.itemText(index) != _OWN_CUE:
             self._use(state=index - 1 if index else None)
 
     def _blank(self) -> None:
+        """Use an empty pattern as the cue, to be drawn on."""
         self._draw(np.zeros(self.playback.frame.selected.run.settings.item_units, np.float32))
 
     def _draw(self, item: np.ndarray) -> None:
-        """The stroke was made on the spoiled cue, so that is not spoiled a second time."""
+        """Use a drawn pattern as the cue.
+
+        It was drawn on the spoiled cue, so it is not spoiled again.
+        """
         self._use(painted=item, spoiled=0)
 
     def _use(self, **cue: Any) -> None:
+        """Replace the cue with one that is `painted`, `typed` or a `state`, and let it settle."""
         if "typed" not in cue:
             self.cue.clear()
         self._restart(**{"painted": None, "typed": "", "state": None} | cue)
 
-    def study(self, frame: HistoryFrame) -> Callable[[], _Study]:
+    def work_for(self, frame: HistoryFrame) -> Callable[[], _Result]:
+        """Return a function that lets the present cue settle in each of the frame's networks."""
         probe = self.probe
 
-        def work() -> _Study:
+        def work() -> _Result:
+            """Let the cue settle in each network, and list the items that can be picked."""
             run, cycles = frame.selected.run, cycles_for([side.run for side in frame.shown])
             starts = {side.name: probe.input_for(side.run) for side in frame.shown}
             settled = [
@@ -143,11 +161,12 @@ class ReverberationPage(StudyPage):
             states = attractors.States(run.materials, run.settings.item_units, MOST_LISTED)
             pairs = zip(states.labels, states.materials, strict=True)
             items = [f"{item[:20]} of {material[:20]}" for item, material in pairs]
-            return _Study(frame, probe, items[:MOST_LISTED], settled)
+            return _Result(frame, probe, items[:MOST_LISTED], settled)
 
         return work
 
-    def present(self, result: _Study) -> None:
+    def show_result(self, result: _Result) -> None:
+        """Set the controls to the cue, and draw its course up to the present cycle."""
         frame, probe, items, self.settled = result
         is_own = probe.state is None and not probe.is_noise
         set_choices(self.start, ["noise", *items, _OWN_CUE] if is_own else ["noise", *items])
@@ -164,7 +183,7 @@ class ReverberationPage(StudyPage):
         self._show_cycle()
 
     def animate(self) -> None:
-        """The first cycles, which do most of the settling, go by slowest."""
+        """Go on to the next cycle when it is due. The first, which do the most, go by slowest."""
         now, cycle = time.perf_counter(), self.cycle.value()
         if self._next_cycle_at is None or now < self._next_cycle_at or not self.settled:
             return
@@ -173,6 +192,7 @@ class ReverberationPage(StudyPage):
         self._next_cycle_at = now + 2 / (cycle + 3) if cycle < self.cycle.maximum() else None
 
     def _restart(self, **changes: Any) -> None:
+        """Change these fields of the cue, and let it settle from cycle 0."""
         self.probe = replace(self.probe, **changes)
         with QSignalBlocker(self.cycle), QSignalBlocker(self.spoil):
             self.cycle.setValue(0)
@@ -181,12 +201,14 @@ class ReverberationPage(StudyPage):
         self.invalidate()
 
     def _stop(self) -> None:
+        """Stop going from cycle to cycle."""
         self._next_cycle_at = None
 
     def _show_cycle(self) -> None:
+        """Draw each network's strip and map, and the distances, at the slider's cycle."""
         cycle = self.cycle.value()
         self._cycle_text.setText(f"Cycle: {cycle}")
-        views = in_use(self.maps, len(self.settled))
+        views = show_first(self.maps, len(self.settled))
         for settled, view, course in zip(self.settled, views, self.courses, strict=False):
             course.show_cycle(settled.settling, cycle)
             view.show_plot(cue_map(*settled, cycle))
@@ -196,6 +218,7 @@ class ReverberationPage(StudyPage):
 
 
 def _advice(frame: HistoryFrame, probe: Probe, settled: list[Settled]) -> str:
+    """Return the line above the cards: how settling works, or why there is nothing to see."""
     run = frame.selected.run
     if not settled and probe.typed:
         return f"This material has no symbol “{probe.typed}”, so there is no cue."

@@ -7,7 +7,7 @@ from simulator.explore.charts.learning import People, curves, with_people
 from simulator.explore.model.frames import HistoryFrame
 from simulator.explore.model.pacing import Throttle
 from simulator.explore.model.recorded import RecordedScores
-from simulator.explore.pages.page import Page, in_equal_columns, in_use
+from simulator.explore.pages.page import Page, in_equal_columns, show_first
 from simulator.explore.pages.recalled import Recalled
 from simulator.plots.view import PlotView
 from simulator.widgets.parts import column, label
@@ -18,10 +18,14 @@ _LEAST_LINES_TO_STACK = 26  # of text. In a lower card the curves need the whole
 
 
 class Sides(QWidget):
+    """Two cards side by side, each with a branch's recall and its curves."""
+
     def __init__(self, page: Page) -> None:
         super().__init__()
         self.recalled = [Recalled(), Recalled()]
-        self.curves = [PlotView(page.playback.export, beside=each) for each in self.recalled]
+        self.curves = [
+            PlotView(page.playback.export, beside=recalled) for recalled in self.recalled
+        ]
         self._page, self._throttle = page, Throttle(_SECONDS_A_CURVE)
         self._recorded = [RecordedScores(), RecordedScores()]
         self._key = label(role="hint")
@@ -33,7 +37,7 @@ class Sides(QWidget):
 
     def show_frame(self, frame: HistoryFrame, measure: str, people: People | None = None) -> None:
         """Show each side's recall, and its curves by this measure beside those of any `people`."""
-        views, is_due = in_use(self.curves, len(frame.sides)), self._throttle.is_due_for(frame)
+        views, is_due = show_first(self.curves, len(frame.sides)), self._throttle.is_due_for(frame)
         is_low = self.height() < _LEAST_LINES_TO_STACK * self.fontMetrics().height()
         for side, (snapshot, view) in enumerate(zip(frame.sides, views, strict=True)):
             recalled = self.recalled[side]
@@ -49,9 +53,11 @@ class Sides(QWidget):
         self._key.setText(self.recalled[0].sheet.recital.key)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Have the cards arranged again for the new size."""
         self._page.invalidate()
 
     def animate(self) -> None:
-        for each in self.recalled:
-            if each.sheet.picture:
-                each.sheet.update()
+        """Repaint the recalled pictures, so that they glide to their latest values."""
+        for recalled in self.recalled:
+            if recalled.sheet.picture:
+                recalled.sheet.update()

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QSizePolicy
 
 from simulator.explore.charts.states import noise_against_recall
 from simulator.explore.model.frames import HistoryFrame
-from simulator.explore.model.questions import Attraction, Spelling, spellings
-from simulator.explore.pages.page import StudyPage, in_equal_columns, in_use
+from simulator.explore.model.questions import NoiseAndRecall, Spelling, spellings
+from simulator.explore.pages.page import BackgroundPage, in_equal_columns, show_first
 from simulator.explore.pages.recalled import Recalled
 from simulator.explore.playback import Playback
 from simulator.plots.view import PlotView
@@ -30,7 +30,9 @@ _SHARES = (
 )
 
 
-class WhyPage(StudyPage):
+class WhyPage(BackgroundPage):
+    """The tab on why NET 2 cannot spell, and why the share of noise is no measure of memory."""
+
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
         self.spellings: list[Spelling] = []
@@ -54,24 +56,32 @@ class WhyPage(StudyPage):
             right.addWidget(plot, 1)
         self.setLayout(in_equal_columns(framed(left), framed(right)))
 
-    def study(self, frame: HistoryFrame) -> Callable[[], object]:
-        def work() -> tuple[HistoryFrame, list[Spelling], list[Attraction]]:
+    def work_for(self, frame: HistoryFrame) -> Callable[[], object]:
+        """Return a function that gathers the evidence on both questions from a frame's networks."""
+
+        def work() -> tuple[HistoryFrame, list[Spelling], list[NoiseAndRecall]]:
+            """Return the frame, NET 2's spellings, and each side's noise against its recall."""
             dual = [side for side in frame.shown if side.borrows_contexts]
             found = spellings(dual[0]) if dual else []
-            return frame, found, [Attraction.of(side) for side in frame.sides]
+            return frame, found, [NoiseAndRecall.of(side) for side in frame.sides]
 
         return work
 
-    def present(self, result: tuple[HistoryFrame, list[Spelling], list[Attraction]]) -> None:
-        frame, self.spellings, attractions = result
+    def show_result(
+        self, result: tuple[HistoryFrame, list[Spelling], list[NoiseAndRecall]]
+    ) -> None:
+        """Show NET 2's spellings and each side's bars, under their explanations."""
+        frame, self.spellings, comparisons = result
         has_transfer = any(step.transferred for side in frame.shown for step in side.run.progress)
         text = _CONTEXTS if has_transfer else _CONTEXTS + _NOT_YET
         self.contexts.setText(text if self.spellings else _NO_PUZZLE)
         count = len(self.spellings)
-        views = in_use(self.headings, count), in_use(self.recitals, count)
+        views = show_first(self.headings, count), show_first(self.recitals, count)
         for spelling, heading, recital in zip(self.spellings, *views, strict=True):
             heading.setText(spelling.heading)
             recital.show_recital(spelling.recital, frame)
-        self.shares.setText(f"{_SHARES} {attractions[0].example}")
-        for view, attraction in zip(in_use(self.plots, len(attractions)), attractions, strict=True):
-            view.show_plot(noise_against_recall(attraction))
+        self.shares.setText(f"{_SHARES} {comparisons[0].example}")
+        for view, comparison in zip(
+            show_first(self.plots, len(comparisons)), comparisons, strict=True
+        ):
+            view.show_plot(noise_against_recall(comparison))

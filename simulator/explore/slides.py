@@ -39,10 +39,12 @@ from simulator.explore.playback import Playback
 from simulator.tasks import Task
 from simulator.widgets import theme
 from simulator.widgets.drawing import LEFT, bold, fitted
+from simulator.widgets.files import figure_kind
 
 Shots = Iterator[None]  # each step sets up one picture
 
 _SYNTHETIC = "Synthetic data from the model."
+_NO_MORE = object()
 _SHOTS_OF_A_RUN = 60
 _ASPECT = 16 / 9
 _MARGIN = 16  # pixels
@@ -59,13 +61,14 @@ class Slide(NamedTuple):
 
     @classmethod
     def of(cls, page: Page) -> "Slide":
+        """Return a tab as a slide, under the simulation's title and with the tab's caption."""
         simulation = page.playback.frame.simulation
         caption = " ".join(f"{_SYNTHETIC} {page.caption}".split())
-        return cls(page.stage, simulation.title or simulation.name, caption)
+        return cls(page.figure_area, simulation.title or simulation.name, caption)
 
     @property
     def size(self) -> QSize:
-        """It does not depend on the words, so all the pictures of an animation have one size."""
+        """The size in pixels, at 16:9. The words do not change it, so an animation has one size."""
         line = QFontMetrics(self._font).lineSpacing()
         height = self.view.height() + (2 + _CAPTION_LINES) * line + 2 * _MARGIN
         width = max(self.view.width() + 2 * _MARGIN, round(height * _ASPECT))
@@ -73,11 +76,13 @@ class Slide(NamedTuple):
 
     @property
     def _font(self) -> QFont:
+        """The caption's font, a little larger than the view's."""
         font = self.view.font()
         font.setPointSizeF(1.2 * font.pointSizeF())
         return font
 
     def picture(self, scale: float = 1) -> QImage:
+        """Draw the slide as an image, at so many times the screen's resolution."""
         # With an alpha channel, text is smoothed in greys and not in the screen's coloured fringes.
         picture = QImage(self.size * scale, QImage.Format.Format_ARGB32_Premultiplied)
         picture.setDevicePixelRatio(scale)
@@ -85,7 +90,7 @@ class Slide(NamedTuple):
         return picture
 
     def as_bytes(self, kind: str, scale: float = 2) -> bytes:
-        """Draw it as "png", "pdf" or "svg". Text and lines stay sharp in the last two."""
+        """Return the slide as a "png" (at `scale`), "pdf" or "svg" file's contents."""
         buffer, size, dots = QBuffer(), self.size, self.view.logicalDpiX()
         buffer.open(QIODevice.OpenModeFlag.WriteOnly)
         if kind == "png":
@@ -106,12 +111,13 @@ class Slide(NamedTuple):
         return bytes(buffer.data().data())
 
     def save(self, path: Path) -> None:
-        if (kind := path.suffix[1:].lower()) not in ("png", "pdf", "svg"):
-            raise InputError(f"{path}: end a picture's name with .png, .svg or .pdf.")
+        """Write the slide as PNG, PDF or SVG, as the file's name ends."""
+        kind = figure_kind(path)
         with replacing(path) as file:
             file.write(self.as_bytes(kind))
 
     def _paint(self, device: QPaintDevice) -> None:
+        """Paint the title, the view without its buttons, and the caption."""
         look, size, view = theme.current(), self.size, self.view
         line = QFontMetrics(self._font).lineSpacing()
         spare = size.height() - view.height() - (2 + _CAPTION_LINES) * line
@@ -149,8 +155,11 @@ def _without_controls(view: QWidget) -> Iterator[None]:
             button.show()
 
 
-def of_the_run(playback: Playback) -> Shots:
-    """Shots of the run up to the furthest that it has been, or to its end if it has not begun."""
+def shots_of_run(playback: Playback) -> Shots:
+    """Go to evenly spaced moments of the run, yield at each, and then go back.
+
+    They reach as far as the run has been, or to its end if it has not begun.
+    """
     began = playback.frame.moment
     if not playback.frame.horizon.done and playback.frame.horizon.stage.phase == 1:
         playback.do(lambda player: player.go_to(END))
@@ -163,14 +172,15 @@ def of_the_run(playback: Playback) -> Shots:
     playback.do(lambda player: player.go_to(began))
 
 
-def of_a_reverberation(page: ReverberationPage) -> Shots:
+def shots_of_reverberation(page: ReverberationPage) -> Shots:
+    """Pause the run, and yield with the tab held at each cycle in turn."""
     page.playback.do(lambda player: player.pause())
     for cycle in range(page.cycle.maximum() + 1):
         page.hold_at(cycle)
         yield
 
 
-class Camera(QObject):
+class AnimationRecorder(QObject):
     """Takes a picture whenever the page has caught up with a shot, and makes a GIF of them."""
 
     def __init__(self, playback: Playback) -> None:
@@ -183,21 +193,22 @@ class Camera(QObject):
 
     @property
     def busy(self) -> bool:
+        """Whether an animation is being recorded or written."""
         return self._step is not None or self._encoding.busy
 
-    def film(self, page: Page, shots: Shots, path: Path, seconds_each: float) -> None:
-        if self.busy or path.suffix.lower() != ".gif":
-            cause = (
-                "One animation is still being made."
-                if self.busy
-                else f"{path}: end its name with .gif."
-            )
-            self._playback.failed.emit(cause)
+    def record(self, page: Page, shots: Shots, path: Path, seconds_each: float) -> None:
+        """Start making a GIF of a tab, with a picture for each step of `shots`."""
+        if self.busy:
+            self._playback.failed.emit("One animation is still being made.")
+            return
+        if path.suffix.lower() != ".gif":
+            self._playback.failed.emit(f"{path}: end its name with .gif.")
             return
         playback, pictures = self._playback, list[QImage]()
         simulation = playback.frame.simulation
 
         def step() -> None:
+            """Take a picture if the tab has caught up, and set up the next or write the file."""
             if not page.isVisible() or playback.frame.simulation is not simulation:
                 self._step = None
                 playback.failed.emit(
@@ -205,7 +216,7 @@ class Camera(QObject):
                 )
             elif playback.is_answered and not playback.frame.moving and page.is_current:
                 pictures.append(Slide.of(page).picture())
-                if next(shots, "no more"):
+                if next(shots, _NO_MORE) is _NO_MORE:
                     self._step = None
                     self._encoding.start(lambda job: _write_gif(pictures, path, seconds_each))
 
@@ -217,11 +228,13 @@ class Camera(QObject):
         self._encoding.shut_down()
 
     def _tick(self) -> None:
+        """Take the recording's next step, if one is under way."""
         if self._step:
             self._step()
 
 
 def _write_gif(pictures: list[QImage], path: Path, seconds_each: float) -> str:
+    """Write pictures as a looping GIF, and return a notice for the user."""
     from PIL import Image
 
     frames = [

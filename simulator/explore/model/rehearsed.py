@@ -15,13 +15,19 @@ _TITLES = {
 }
 
 
-class Supply(NamedTuple):
+class RehearsedPatterns(NamedTuple):
+    """The items that stand in for the old material, under a title."""
+
     title: str
     items: np.ndarray  # (count, item units)
     is_streaming: bool = False  # they are among the latest that NET 1 was given
 
     @classmethod
-    def of(cls, run: Run, count: int) -> "Supply":
+    def of(cls, run: Run, count: int) -> "RehearsedPatterns":
+        """Return the latest `count` that the run has rehearsed, or else what NET 2 makes of noise.
+
+        There are none where the method rehearses nothing.
+        """
         lesson, units = run.trainer.lesson, run.settings.item_units
         if lesson and run.schedule.has_past(run.phase) and len(lesson.old):
             rows = np.flatnonzero(lesson.rows >= lesson.new_rows)
@@ -40,7 +46,7 @@ class Supply(NamedTuple):
 
 
 def names_of(run: Run, items: np.ndarray) -> list[str]:
-    """The symbol that each is like, if any. A tag is no part of a symbol."""
+    """Return the symbol that each item is near, or "" where there is none. Tags are ignored."""
     materials, units = run.materials, items.shape[1] - run.settings.tag_units
     if run.settings.sizes.target_units != items.shape[1] or not len(items):
         return [""] * len(items)

@@ -73,6 +73,7 @@ class Workers:
         return self
 
     def __exit__(self, *exception: object) -> None:
+        """Stop the workers at the end of a `with` block."""
         self.close()
 
     def close(self) -> None:

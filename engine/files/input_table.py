@@ -55,9 +55,11 @@ class InputTable:
         self.required: set[str] = set()  # the headings of columns that cannot be done without
 
     def __len__(self) -> int:
+        """Return the number of rows that are in use."""
         return len(self.cells)
 
     def __contains__(self, role: str) -> bool:
+        """Whether some column has this role."""
         return role in self.roles
 
     def __getitem__(self, role: str) -> "Column":

@@ -58,6 +58,7 @@ class Vectors(Mapping[str, np.ndarray]):
         return digest.hexdigest()
 
     def __getitem__(self, symbol: str) -> np.ndarray:
+        """Return a symbol's vector, as a read-only view."""
         return self.flat[self._ends[symbol] - self.units[symbol] : self._ends[symbol]]
 
     def __contains__(self, symbol: object) -> bool:
@@ -70,6 +71,7 @@ class Vectors(Mapping[str, np.ndarray]):
         return len(self.units)
 
     def __eq__(self, other: object) -> bool:
+        """Whether another mapping has the same symbols, in the same order, with equal vectors."""
         return isinstance(other, Mapping) and (
             self is other or self.digest == Vectors.of(other).digest
         )

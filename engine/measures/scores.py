@@ -88,11 +88,13 @@ class Scores(Mapping[str, np.ndarray]):
         return {measure: self.over(rows, measure) for measure in self}
 
     def __getitem__(self, measure: str) -> np.ndarray:
+        """Return a measure's array. A built-in one is computed on first use."""
         if measure not in self._arrays:
             self._arrays[measure] = _BUILT_IN[measure].function(self._counts)
         return self._arrays[measure]
 
     def __getattr__(self, measure: str) -> np.ndarray:
+        """Return a measure's array, as in `scores.rms`."""
         if measure.startswith("_") or measure not in self._poolings:
             raise AttributeError(f"There is no measure {measure!r}.")
         return self[measure]
@@ -104,6 +106,7 @@ class Scores(Mapping[str, np.ndarray]):
         return len(self._poolings)
 
     def __dir__(self) -> list[str]:
+        """List the measures among the attributes, for completion in a notebook."""
         return [*super().__dir__(), *self]
 
     def __repr__(self) -> str:

@@ -110,6 +110,7 @@ class Patterns:
         return Patterns(self.sizes, PaddedPatterns(inputs[rows], outputs[rows], context[rows]))
 
     def __setitem__(self, rows: slice | np.ndarray, other: "Patterns") -> None:
+        """Overwrite some rows with the other patterns."""
         for mine, theirs in zip(self.padded, other.padded, strict=True):
             mine[rows] = theirs
 

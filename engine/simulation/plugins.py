@@ -123,10 +123,12 @@ class Plugins:
 
     @cached_property
     def methods(self) -> tuple[type[Method], ...]:
+        """The subclasses of `Method` among the parts."""
         return tuple(part for part in self.parts if not isinstance(part, Measure))
 
     @cached_property
     def measures(self) -> tuple[Measure, ...]:
+        """The measures among the parts."""
         return tuple(part for part in self.parts if isinstance(part, Measure))
 
     @cached_property

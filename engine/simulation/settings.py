@@ -165,6 +165,7 @@ class Settings:
         def __getattr__(self, setting_of_a_method: str) -> Any: ...
 
     def __setattr__(self, name: str, value: Any) -> None:
+        """Refuse any change, and point to `updated`."""
         raise InputError(f"Settings never change. Use settings.updated({{{name!r}: …}}).")
 
     def __eq__(self, other: object) -> bool:

@@ -103,6 +103,7 @@ class Run:
 
     @property
     def materials(self) -> Materials:
+        """The run's materials, with the codes that it drew for their symbols."""
         return self.trainer.materials
 
     @property
@@ -117,6 +118,7 @@ class Run:
 
     @property
     def finished(self) -> bool:
+        """Whether the last phase has ended."""
         return self.phase > len(self.schedule.phases)
 
     @property

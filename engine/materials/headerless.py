@@ -20,7 +20,7 @@ from engine.words import counted
 
 _SPREADSHEETS = {".csv", ".tsv", *WORKBOOKS}
 _PROSE_WORDS = 3  # cells with so many words on average are lines of prose, and not symbols
-_WORDS = re.compile(r"\D+\d*")  # as a heading is, and a code such as W5NGP is not
+_CODE = re.compile(r"[A-Z\d]*\d[A-Z][A-Z\d]*")  # such as W5NGP, which is no heading
 # Common headings. They give no role, and only raise the question of whether a row is a header.
 _LIKE_A_HEADING = Role(
     "heading",
@@ -48,9 +48,11 @@ def read_sequences(
     if isinstance(sheet, TextSheet) and len(sheet.data) > MAX_FILE_BYTES:
         raise InputError(f"{sheet.path} is over {MAX_FILE_BYTES // 2**20} MB, the limit of a text.")
     refuse_options(options, ["decimal"], f"{sheet.path} holds symbols")
-    if not unit and "header_row" not in options:
-        _ask_about_header(header)
-        _ask_about_measurements(header.sheet)
+    if "header_row" not in options:
+        if _is_spreadsheet(sheet) or not unit:
+            _ask_about_header(header)
+        if not unit:
+            _ask_about_measurements(sheet)
     rows = text.collect_rows(sheet.rows())
     has_cells = not unit and _has_a_symbol_in_each_cell(sheet, rows)
     if isinstance(sheet, TextSheet) and not _is_spreadsheet(sheet) and not has_cells:
@@ -193,11 +195,13 @@ def _could_be_header(first: list[str], below: list[list[str]], is_table: bool) -
         return False
     if len(first) > 1 and _are_numbers(cells):
         return True
-    if _is_prose(first) or set(filter(None, first)) & set(cells):
+    if _is_prose(first) and (_is_prose(cells) or not is_table):
+        return False
+    if set(filter(None, first)) & set(cells):
         return False
     if max(map(len, first + cells)) == 1:  # rows of single characters
         return False
-    are_words = all(_WORDS.fullmatch(cell) for cell in first if cell)
+    are_words = not any(map(_CODE.fullmatch, first))
     if is_table and are_words and len(below) > 1 and max(map(len, below)) <= len(first):
         return True
     if any(len(row) != len(first) for row in below):

@@ -51,3 +51,11 @@ def test_five_sequences_in_a_row_are_kept_by_default(seed):
     assert simulation.settings_for("refresh").transfer == "pseudopatterns"
     assert correct["refresh"].mean() >= 0.9
     assert correct["none"].mean() < 0.5
+
+
+def test_without_tags_a_whole_sequence_is_recollected_from_noise():
+    run = engine.Run(engine.from_lines("abcde\nfghij").with_settings(tag_units=0), "refresh")
+    run.finish_stage()
+    run.advance(1)
+    recollected = run.trainer.lesson.old.next_items
+    assert recollected.tolist() == [run.materials.codes[symbol].tolist() for symbol in "bcde"]

@@ -83,6 +83,7 @@ def test_a_row_that_is_unlike_the_others_is_asked_about(tmp_path, header):
     ("name", "header", "rows"),
     [
         ("a.csv", "tiere", ["hund", "katze", "maus"]),
+        ("a.csv", "list 1 of animals", ["hund", "katze", "maus"]),
         ("a.csv", "Code", ["W5NGP", "ZH4RT"]),
         ("a.csv", "zeile", ["the river turns", "the town sleeps"]),
         ("a.csv", "eins,zwei,drei", ["dog,cat,owl", "sun,sky,sea"]),
@@ -101,6 +102,13 @@ def test_an_unknown_header_over_words_is_asked_about(tmp_path, name, header, row
     with pytest.raises(AmbiguityError, match="line 1 looks like a header") as refusal:
         load(path)
     assert sequences(load(path, **refusal.value.choices["to leave it out"])) == clean
+
+
+def test_a_spreadsheet_s_header_is_asked_about_also_when_it_is_read_as_letters(tmp_path):
+    (path := tmp_path / "a.csv").write_text("tiere\nhund\nmaus")
+    with pytest.raises(AmbiguityError, match="line 1 looks like a header"):
+        load(path, unit="letters")
+    assert sequences(load(path, unit="letters", header_row=1)) == ["h u n d", "m a u s"]
 
 
 @pytest.mark.parametrize(

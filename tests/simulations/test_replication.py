@@ -7,9 +7,10 @@ from scipy import stats
 
 import analysis
 import engine
+from analysis.replication import report
 from analysis.replication.claims import Claim, plans_and_claims, published_values
 from analysis.replication.measurement import measure
-from analysis.replication.verdicts import verdict
+from analysis.replication.verdicts import READINGS, Finding, Replication, verdict
 from analysis.simulations.summaries import MeanInterval, mean_interval
 from engine import Outcome
 from engine.batch.jobs import simulate_for_means
@@ -42,6 +43,21 @@ def test_the_rule(published, ours, expected):
     claim = Claim(simulation="", where="", text="", of=of, **published)
     assert verdict(claim, MeanInterval(*ours, 10), "mastery") == expected
     assert "calibrated" not in verdict(claim, MeanInterval(*ours, 10), "literal")
+
+
+@pytest.mark.parametrize(
+    ("ours", "text"),
+    [
+        ((1234.4, 1200.2, 1268.6), "1,234 (1,200 to 1,269, n = 10)"),
+        ((2.14, -0.32, 4.6), "2.1 (−0.3 to 4.6, n = 10)"),
+        ((0.0561, 0.0502, 0.062), "0.056 (0.050 to 0.062, n = 10)"),
+    ],
+)
+def test_the_report_rounds_our_figures_by_their_size(ours, text):
+    name, estimates = CLAIMS[0].simulation, dict.fromkeys(READINGS, MeanInterval(*ours, 10))
+    finding = Finding(CLAIMS[0], estimates, dict.fromkeys(READINGS, "near"))
+    replication = Replication(1, [finding], {name: engine.Results(engine.load(name))})
+    assert text in report.document(replication).sections[1].html()
 
 
 def test_every_cell_of_table_1_has_its_rows():

@@ -38,6 +38,12 @@ def test_means_and_paired_contrasts_are_those_of_scipy(results):
     assert (gap.low, gap.high) == pytest.approx(paired.confidence_interval())
 
 
+def test_the_interval_of_a_difference_in_forgetting_can_pass_0(results):
+    row = "material == 'A' and measure == 'forgetting' and condition == 'none'"
+    gap = analysis.contrasts(results).query(f"{row} and minus == 'refresh'").iloc[0]
+    assert 0.5 < gap.difference <= gap.high <= 2
+
+
 def test_a_folder_has_everything_and_loads_again(results, tmp_path):
     analysis.write(results, str(tmp_path))
     names = {path.name for path in tmp_path.iterdir()}

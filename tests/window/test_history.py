@@ -40,6 +40,12 @@ def test_conditions_keep_pace_and_end_as_they_would_alone():
         assert_same(branch.run, Run(small(), branch.name).finish())
 
 
+def test_net_2_is_tested_at_even_steps_of_a_transfer_and_at_its_end():
+    history = History(small())
+    history.go_to(END)
+    assert [moment.done for moment in history.branches[0].transfers] == [0, 128, 256, 384, 500]
+
+
 @given(st.lists(st.integers(0, 1400), min_size=1, max_size=4))
 def test_any_update_is_reached_exactly_from_anywhere(updates):
     history = History(small())

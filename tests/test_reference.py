@@ -74,11 +74,8 @@ def gaps_in(name):
 
 def test_everything_listed_has_its_parameters_and_what_it_returns():
     assert len(LISTED) > 150
-    ours = [name for name in LISTED if name.startswith("engine.") and "Twin" not in name]
-    ours += [name for name in LISTED if name.startswith("human_exp.")]
-    ours += ["analysis.open_scores", "analysis.analyze", "analysis.FigureOptions"]
-    ours += ["analysis.means", "analysis.contrasts", "analysis.draw", "analysis.write"]
-    assert [f"{name} should have {gap}" for name in ours for gap in gaps_in(name)] == []
+    names = [name for name in LISTED if not re.search(r"Twin|Contender", name)]
+    assert [f"{name} should have {gap}" for name in names for gap in gaps_in(name)] == []
 
 
 def has_example(name):

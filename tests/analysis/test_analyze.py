@@ -255,3 +255,10 @@ def test_output_suits_excel_r_and_a_redirection_on_windows(study, tmp_path):
     positions = (tmp_path / "out/positions.csv").read_bytes()
     assert positions.startswith(codecs.BOM_UTF8)
     assert b",TRUE," in positions and b"True" not in positions
+
+
+def test_a_studys_trials_say_which_rows_were_asked_sums_included(study):
+    trials = open_scores(study).trials
+    assert set(trials.task[trials.asked]) == {"recall", "sum"}
+    assert (trials.asked == trials.correct.notna()).all()
+    assert not trials.taught[trials.task == "sum"].any()

@@ -15,6 +15,7 @@ from analysis.experiment.preregistration import preregister
 from human_exp import Study, load_design
 from human_exp.dry_run import dry_run
 from tests.analysis.made_up import section, text_of, trials
+from tests.analysis.r_fixtures import stored_dataset
 from tests.figures import line, plot_named, points, spread, ticks
 
 DESIGNS, CASES = Path(__file__).with_name("designs"), Path(__file__).with_name("scores")
@@ -314,3 +315,10 @@ def test_labels_in_another_script_reach_the_figure_without_a_warning(tmp_path):
     analyze(open_scores(CASES / "cjk-labels.csv")).write(tmp_path)
     assert "睡眠" in (tmp_path / "recall.svg").read_text("utf-8")
     assert "睡眠" in (tmp_path / "recall.csv").read_text("utf-8")
+
+
+def test_outcomes_in_one_figure_give_a_condition_one_colour_also_where_it_is_alone():
+    figure = plot_named(analyze(stored_dataset("control")).document, "recall")
+    old, new = ({one.get_label(): one.get_color() for one in axes.lines} for axes in figure.axes)
+    assert old["interference"] != old["control"]
+    assert new == {"interference": old["interference"]}

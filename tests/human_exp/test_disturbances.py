@@ -3,13 +3,16 @@
 import os
 import sys
 import time
+from unittest.mock import MagicMock
 
 import pytest
 
 from human_exp import Study
+from human_exp.protocol.script import new_script
+from human_exp.screen import window
 from human_exp.screen.clock import Clock
 from human_exp.screen.markers import MarkerPort
-from human_exp.session.interface import ENTER, ESCAPE, Disturbance
+from human_exp.session.interface import ENTER, ESCAPE, Disturbance, Frame
 from tests.human_exp.people import SHORT, Person, changed, crashing_at, events, refused, sit
 from tests.human_exp.rules import check_log
 
@@ -116,3 +119,18 @@ def test_a_port_that_was_unplugged_says_so_until_it_is_back(tmp_path):
     assert (port.send(3), os.read(reader, 9)) == (True, b"\x03")
     port.close()
     os.close(reader)
+
+
+def test_a_frame_that_was_uncovered_is_drawn_again_once(monkeypatch):
+    for name in "fonts", "Keyboard":
+        monkeypatch.setattr(window, name, MagicMock())
+    monkeypatch.setattr(window.desktop, "is_covered", lambda handle: False)
+    drawn, real = [], MagicMock()
+    monkeypatch.setattr(window.PsychopyScreen, "draw", lambda self, frame: drawn.append(frame))
+    screen = window.PsychopyScreen(real, new_script(SHORT), {}, None)
+    screen.show(Frame("?"))
+    screen.next_key(0.05)
+    assert drawn == [Frame("?")]
+    real.winHandle.push_handlers.call_args.kwargs["on_expose"]()
+    screen.next_key(0.2)
+    assert drawn == [Frame("?")] * 2

@@ -7,8 +7,10 @@ from engine.files.folders import is_unused
 from human_exp import json_lines
 from human_exp.protocol.reading import read_utf8
 from human_exp.protocol.script import PROTOCOL, Script
+from human_exp.session.results import Session
 from human_exp.study import filing, identifiers, locks
 from human_exp.study.consent import MAX_NOTE
+from human_exp.study.contents import Contents
 from human_exp.study.study import Study
 
 
@@ -108,8 +110,7 @@ def abandon(study: Study, participant: str) -> None:
         The ID.
     """
     with study.changing() as contents:
-        if not (session := contents.session_of(participant)):
-            raise InputError(f"{study.folder} has no session of {participant}. Check the ID.")
+        session = _existing_session(contents, participant)
         if not session.resumable:
             raise InputError(f"The session of {session.participant} is already over.")
         if locks.is_running(study.folder, session.path):
@@ -161,11 +162,18 @@ def reinstate(study: Study, participant: str) -> str:
     return f"The session of {participant} is no longer excluded by hand."
 
 
+def _existing_session(contents: Contents, participant: str) -> Session:
+    """Return the session of this ID, or refuse an ID that has none."""
+    session = contents.session_of(participant)
+    if session is None:
+        raise InputError(f"{contents.folder} has no session of {participant}. Check the ID.")
+    return session
+
+
 def _record_exclusion(study: Study, participant: str, reason: str) -> None:
     """Record the reason for excluding a session. An empty reason undoes the exclusion."""
     with study.changing() as contents:
-        if not (session := contents.session_of(participant)):
-            raise InputError(f"{study.folder} has no session of {participant}. Check the ID.")
+        session = _existing_session(contents, participant)
         if not (reason or session.set_aside):
             raise InputError(f"The session of {participant} was not excluded by hand.")
         contents.add([contents.person(participant).entry("excluded", reason=reason)])

@@ -10,6 +10,22 @@ LEFT_OUT = {"excluded", "incomplete", "interrupted", "withdrawn"}
 
 
 def drop_excluded(table: InputTable, include_interrupted: bool) -> None:
+    """Remove the rows of those whom a study would leave out: by their status, or as pilots."""
+    _drop_by_status(table, include_interrupted)
+    if "pilot" in table:
+        _drop_pilots(table)
+
+
+def _drop_pilots(table: InputTable) -> None:
+    """Remove the rows that are marked as pilots, unless all are."""
+    is_pilot = table["pilot"].truths() == 1
+    if is_pilot.any() and not is_pilot.all():
+        names = table["participant"].labels([])[is_pilot].unique()
+        table.account.leave_out("Left out, where they are marked as pilots", names)
+        table.cells = table.cells[~is_pilot]
+
+
+def _drop_by_status(table: InputTable, include_interrupted: bool) -> None:
     """Remove the rows of those whom the column `analysed`, or else `status`, leaves out."""
     if "analysed" in table:
         _drop_not_analysed(table, include_interrupted)
@@ -46,7 +62,7 @@ def _drop_not_analysed(table: InputTable, include_interrupted: bool) -> None:
 
 
 def synthetic_and_pilot(table: InputTable) -> tuple[bool, bool]:
-    """Return whether the rows are synthetic, and whether any is a pilot's."""
+    """Return whether the rows are synthetic, and whether they are pilots'."""
     synthetic, pilot = (
         table[name].truths() == 1 if name in table else pd.Series([False])
         for name in ("synthetic", "pilot")
@@ -56,6 +72,4 @@ def synthetic_and_pilot(table: InputTable) -> tuple[bool, bool]:
             f"{table.account.source}: row {table.row_name(synthetic.idxmax())} is synthetic and "
             f"row {table.row_name(synthetic.idxmin())} is real. Keep them in separate tables."
         )
-    if pilot.nunique() > 1:
-        table.account.say("Some rows are marked as pilots, and were analysed with the others.")
     return bool(synthetic.any()), bool(pilot.any())

@@ -441,3 +441,14 @@ def test_rounding_errors_are_no_variance_in_any_unit(analysed, rows, unit):
     assert list(found["y"]["anova"]) == ["age"]
     assert "no variance" in found["y"]["contrasts"]["time=post,pre"]["scores"]["not_tested"]
     assert found["y"]["means"][0]["ci_within"] == [None, None]
+
+
+def test_pilots_among_the_participants_of_a_table_are_named_and_left_out(analysed, rows):
+    is_pilot = rows.participant == "p1"
+    without = analysed(rows[~is_pilot], **MIXED)
+    marked = analysed(rows.assign(pilot=is_pilot), **MIXED)
+    assert f_values(marked) == f_values(without) and not marked.dataset.pilot
+    assert any("marked as pilots" in note and "p1" in note for note in marked.dataset.notes)
+    pooled = analysed(rows.assign(pilot=is_pilot), columns={"ignore": "pilot"}, **MIXED)
+    assert f_values(pooled) == f_values(analysed(rows, **MIXED)) != f_values(without)
+    assert analysed(rows.assign(pilot=True), **MIXED).dataset.pilot

@@ -74,7 +74,7 @@ def main():
     parser.add_argument("--first", type=int, default=0, help="the number of the first study")
     arguments = parser.parse_args()
     runner, held, tried = Runner(1), Counter(), Counter()
-    contenders = entries(Model(contenders=MODELS), {}, has_recall=False)
+    contenders = entries(Model(contenders=MODELS), {}, [participant(None, {}, 0)])
 
     def count(what, is_so):
         held[what] += bool(is_so)

@@ -103,7 +103,7 @@ def compare(
     if isinstance(data, DesignScores):
         return _compare_scores(data, model, runner, condition, fit)
     data = data.only(condition).checked(FEWEST_TO_COMPARE if fit is None else FEWEST_TO_FIT)
-    contenders = entries(model, fit, data.has_recall)
+    contenders = entries(model, fit, data.people)
     with runner.working(len(contenders)):
         criterion = Likelihood(data.people, data.conditions, model.networks, model.seed)
         fitted = fit_all(criterion, contenders, runner, model.seed)
@@ -257,7 +257,7 @@ def _contest(
     task = DesignTask(design, target.points)
     baselines = Chance(), ConstantLevel(), Counting()
     criterion = MeanDistance(task, target, model.networks)
-    return criterion, entries(model, sweep, task.has_recall, baselines)
+    return criterion, entries(model, sweep, task.plans, baselines)
 
 
 def _fit_means(

@@ -40,7 +40,7 @@ class Range(NamedTuple):
     def at(self, share: float) -> float:
         """Return it rounded, as it is used and reported."""
         value = self.unrounded(share)
-        return round(value) if self.is_whole else float(f"{value:.3g}")
+        return round(value) if self.is_whole else float(f"{round(value, 12):.3g}")
 
 
 # People's paces are log-normal. These are the ranges of their median and of their log SD.

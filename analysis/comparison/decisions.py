@@ -57,13 +57,13 @@ def decide(
         raise unknown("condition", condition, protocol.conditions)
     sessions = DesignSessions(protocol)
     cells = [cell for cell in protocol.cells if condition in (None, cell.condition)]
-    has_recall = any(sessions.plan(cell).trials.allowed[:, -1].any() for cell in cells)
+    plans = [sessions.plan(cell).trials for cell in cells]
     if not (truths := model.models()):
         raise InputError("Name at least one contender that is no baseline.")
-    entries(model, None, has_recall)  # refuses settings that nobody uses
+    entries(model, None, plans)  # refuses settings that nobody uses
     unknown_values = {*_UNKNOWN, *(name for truth in truths for name in truth.free)}
     held = {name: value for name, value in model.settings.items() if name not in unknown_values}
-    contenders = entries(replace(model, settings=held), {}, has_recall)
+    contenders = entries(replace(model, settings=held), {}, plans)
 
     generator, rows = np.random.default_rng(model.seed), []
     with runner.working(len(truths) * len(contenders)):

@@ -1,6 +1,7 @@
 """Judging contenders by the probability that they gave to the answers of held-out participants."""
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -9,20 +10,16 @@ from analysis.comparison import response
 from analysis.comparison.contender import Contender, Values
 from analysis.comparison.participant import own_values
 from analysis.comparison.runner import TwinJob, digest
-from analysis.comparison.search import (
-    FINE_PACE_STEP,
-    MAX_ROUNDS,
-    PACE_STEP,
-    Criterion,
-    Fitted,
-    Search,
-)
+from analysis.comparison.search import MAX_ROUNDS, PACE_STEPS, Criterion, Fitted, Search
 from analysis.comparison.surface import Solution, Surface
 from analysis.comparison.trials import ParticipantTrials
 from analysis.statistics.means import Means, t_margin
 
 FOLDS = 5
 _CANDIDATES = 4  # for each searched value, in the first round
+# One network's quirks weigh heavily on a few answers. So the search gives a participant several,
+# as the prediction will, until together they have made this many predictions.
+_PREDICTIONS_OF_A_PERSON = 400
 _FEWEST_CHECKED = 4  # participants, on whom fresh twins check a fold's values
 _EVENTS_IN_A_JOB = 6_000  # of its participants
 _NEGLIGIBLE = 0.005  # of log-likelihood per answer
@@ -88,7 +85,7 @@ class Likelihood(Criterion[HeldOut]):
         for rounds in range(1, MAX_ROUNDS + 1):
             rows = [0, *(1 + fold for fold in unsettled)]
             surface = self._surface(search, rounds)
-            found = surface.minimise(_negative_log_likelihoods, weights[rows], self.twins, runs=1)
+            found = surface.minimise(self._loss, weights[rows], self.twins, runs=1)
             solutions.update(zip(rows, found, strict=True))
             if entry.free.keys() <= response.RULE.keys():  # the rule is not interpolated
                 unsettled = []
@@ -127,40 +124,54 @@ class Likelihood(Criterion[HeldOut]):
         The folds share these twins, so no answer may have a say in which are run. A further round
         therefore has more candidates and closer paces, and does not move towards the best so far.
         """
-        entry, count = search.entry, _CANDIDATES + round_ - 1
-        is_fine = round_ > 1
-        if entry.contender.is_baseline:  # it is quick to run, and must be at its best
-            count, is_fine = count + 3, is_fine or not entry.searched
-        surface = Surface(entry, FINE_PACE_STEP if is_fine else PACE_STEP)
-        candidates = search.candidates(count, round_)
-        batches, seed = (
-            list(self._batches(range(len(self.people)))),
-            search.seed_of("search", round_),
-        )
+        entry, count, fineness = search.entry, _CANDIDATES + round_ - 1, round_ - 1
+        networks = int(np.clip(_PREDICTIONS_OF_A_PERSON // self.answers.mean(), 1, self.twins))
+        if (
+            entry.contender.is_baseline
+        ):  # it is quick to run, has no quirks, and must be at its best
+            networks, count = 1, count + 3
+            fineness += 0 if entry.searched else 2
+        surface, candidates = Surface(entry, PACE_STEPS[fineness]), search.candidates(count, round_)
+        people, seed = len(self.people), search.seed_of("search", round_)
+        parts = list(product(range(len(candidates)), range(networks), self._batches(range(people))))
         jobs = [
             TwinJob(
                 _summaries,
-                search.entry.contender,
+                entry.contender,
                 self.people[batch],
-                (search.values_of(own), seed + batch.start, surface.paces, surface.temperatures),
+                (
+                    search.values_of(candidates[candidate]),
+                    seed + network * people + batch.start,
+                    surface.paces,
+                    surface.temperatures,
+                ),
             )
-            for own in candidates
-            for batch in batches
+            for candidate, network, batch in parts
         ]
         summaries = search.run(jobs, "search", round_)
 
         def log_likelihoods(rule: Values) -> np.ndarray:
             search.runner.report(0)
-            table = np.empty((len(candidates), len(surface.paces), len(self.people)))
-            for number, summary in enumerate(summaries):
-                candidate, batch = number // len(batches), batches[number % len(batches)]
+            table = np.empty((len(candidates), len(surface.paces), networks, people))
+            for (candidate, network, batch), summary in zip(parts, summaries, strict=True):
                 logarithms = np.log(response.probabilities(summary, surface.temperatures, rule))
                 firsts = np.cumsum(self.answers[batch]) - self.answers[batch]
-                table[candidate, :, batch] = np.add.reduceat(logarithms, firsts, 1, float)
-            return table
+                table[candidate, :, network, batch] = np.add.reduceat(logarithms, firsts, 1, float)
+            return table.reshape(*table.shape[:2], -1)
 
         surface.add(candidates, log_likelihoods)
         return surface
+
+    def _loss(self, at_paces: np.ndarray, shares: np.ndarray) -> np.ndarray:
+        """Return minus each participant's log-likelihood, given those of twins at each pace."""
+        weighted = at_paces + np.log(shares.clip(1e-300) * len(shares))[:, None]
+        return -_log_mean(weighted.reshape(-1, len(self.people)))
+
+    def _promised(self, fit: Solution) -> np.ndarray:
+        """Return each participant's log-likelihood, if the search's networks were their twins."""
+        by_network = fit.promised.reshape(self.twins, -1, len(self.people))
+        twins = np.arange(self.twins)
+        return _log_mean(by_network[twins, twins % by_network.shape[1]])
 
     def _contradicted(self, search: Search, fits: dict[int, Solution], round_: int) -> list[int]:
         """Return the folds at whose values fresh twins do reliably worse than was promised.
@@ -170,16 +181,17 @@ class Likelihood(Criterion[HeldOut]):
         if not fits:
             return []
         count = max(len(self.people) // FOLDS, _FEWEST_CHECKED)
-        checks = []
-        for fold in fits:
-            in_turn = np.argsort((self.folds - fold - 1) % FOLDS, kind="stable")
-            checks += [(fold, person) for person in in_turn[:count] if self.folds[person] != fold]
+        checks, promised = [], []
+        for fold, fit in fits.items():
+            in_turn = np.argsort((self.folds - fold - 1) % FOLDS, kind="stable")[:count]
+            people = in_turn[self.folds[in_turn] != fold]
+            checks += [(fold, person) for person in people]
+            promised += self._promised(fit)[people].tolist()
         fresh = self.predict(search, [(at, fits[fold]) for fold, at in checks], "check", round_)
-        promised = np.array([_log_mean(fits[fold].promised[:, person]) for fold, person in checks])
-        contradicted = []
+        shortfalls, contradicted = promised - fresh.log_likelihoods, []
         for fold in fits:
             own = [at for at, check in enumerate(checks) if check[0] == fold]
-            shortfall = per_answer((promised - fresh.log_likelihoods)[own], fresh.answers[own])
+            shortfall = per_answer(shortfalls[own], fresh.answers[own])
             if shortfall.value > _NEGLIGIBLE + np.nan_to_num(shortfall.margin):
                 contradicted.append(fold)
         return contradicted
@@ -207,12 +219,6 @@ def _log_mean(logarithms: np.ndarray) -> np.ndarray:
     """Return the logarithm of the mean, over the first axis, of what these are logarithms of."""
     top = logarithms.max(axis=0)
     return top + np.log(np.exp(logarithms - top).mean(axis=0))
-
-
-def _negative_log_likelihoods(at_paces: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Return each participant's term of the loss, from their log-likelihood at each pace."""
-    weighted = at_paces + np.log(shares.clip(1e-300) * len(shares))[:, None]
-    return -_log_mean(weighted)
 
 
 def _summaries(

@@ -9,17 +9,11 @@ from analysis.comparison import response
 from analysis.comparison.baselines import ConstantLevel
 from analysis.comparison.contender import Contender, Values
 from analysis.comparison.runner import TwinJob, digest
-from analysis.comparison.search import (
-    FINE_PACE_STEP,
-    MAX_ROUNDS,
-    PACE_STEP,
-    Criterion,
-    Fitted,
-    Search,
-)
+from analysis.comparison.search import MAX_ROUNDS, PACE_STEPS, Criterion, Fitted, Search
 from analysis.comparison.sitting import DesignSessions, is_test
 from analysis.comparison.surface import Results, Solution, Surface
 from analysis.comparison.targets import Point, Target
+from analysis.comparison.trials import ParticipantTrials
 from engine.errors import InputError
 from human_exp.protocol import Cell
 from human_exp.protocol import Protocol as Design
@@ -67,12 +61,13 @@ class DesignTask:
             raise InputError("The design has several conditions, so the means need that column.")
         # A twin sits one cell of each kind, and the twins take the groups in turn.
         self._kinds: dict[tuple[str, int | None], list[Cell]] = {}
-        tested, self.has_recall = set(), False
+        self.plans: list[ParticipantTrials] = []  # of the cells that are sat
+        tested = set()
         for cell in protocol.cells:
             rows = self._sessions.plan(cell).questions
             if own := [point for point in points if any(_is_of(point, row) for row in rows)]:
                 self._kinds.setdefault((cell.condition, cell.tested_at), []).append(cell)
-                self.has_recall |= not all(row["options"] for row in rows)
+                self.plans.append(self._sessions.plan(cell).trials)
                 tested.update(own)
         for point in points:
             if point not in tested:
@@ -145,7 +140,7 @@ class MeanDistance(Criterion[FreshMeans]):
 
     def fit(self, search: Search) -> Fitted[FreshMeans]:
         entry, target = search.entry, self.target
-        surface = Surface(entry, FINE_PACE_STEP if entry.contender.is_baseline else PACE_STEP)
+        surface = Surface(entry, PACE_STEPS[1 if entry.contender.is_baseline else 0])
         best: Solution | None = None
         fresh: FreshMeans | None = None
         correction = np.zeros(len(target.points))

@@ -10,6 +10,7 @@ from analysis.comparison.baselines import Chance, Constant, Counting, Personal
 from analysis.comparison.contender import PACE, Contender, Range, Values
 from analysis.comparison.networks import AT_A_LOSS, Networks, usual_networks
 from analysis.comparison.response import DEFAULT_RULE, RULE
+from analysis.comparison.trials import ParticipantTrials
 from engine import Method, Settings
 from engine.errors import InputError, UntrustedError, unknown
 from engine.files.tables import number
@@ -25,6 +26,7 @@ _LIMITS = {
     "dont_know": (-1, 10),
     "lapses": (0, 1),
 }
+_FASTEST_FOR_PAIRS = 100  # people learn a pair at one showing, and pairs are quick to run
 BASELINES = Chance(), Constant(), Personal(), Counting()
 
 
@@ -98,17 +100,27 @@ class Entry:
 
 
 def entries(
-    model: Model, sweep: Sweep | None, has_recall: bool, baselines: Sequence[Contender] = BASELINES
+    model: Model,
+    sweep: Sweep | None,
+    people: Sequence[ParticipantTrials],
+    baselines: Sequence[Contender] = BASELINES,
 ) -> list[Entry]:
     """Return the models and then the baselines. Without a sweep, only a model's rule is fitted.
 
-    Baselines are always fitted in full, and no setting reaches them.
+    Baselines are always fitted in full, and no setting reaches them. Of the `people`, only the
+    kinds of their trials matter.
     """
+    has_recall = any(trials.has_recall for trials in people)
     models, ranges = model.models(), ranges_of(sweep or {})
     for name in (*model.settings, *ranges):
         _require_taken(name, models)
     if not has_recall and "dont_know" in (*model.settings, *ranges):
         raise InputError("dont_know acts only in recall, and here are only choices. Remove it.")
+    if sweep is not None and "mapping" not in ranges:
+        low, high, _ = PACE["mapping"]
+        if all(trials.has_only_pairs for trials in people):
+            high = _FASTEST_FOR_PAIRS
+        ranges["mapping"] = Range(min(low, model.mapping), max(high, model.mapping))
     made = [_entry(own, model, ranges, sweep is not None, has_recall) for own in models]
     return made + [_entry(own, Model(), {}, True, has_recall) for own in baselines]
 
@@ -121,8 +133,7 @@ def _entry(
     if fits:
         free = {**contender.free, **free}
         if contender.has_pace:
-            low, high, _ = PACE["mapping"]
-            free |= PACE | {"mapping": Range(min(low, model.mapping), max(high, model.mapping))}
+            free |= PACE
     for name, bounds in ranges.items():
         if name in _LIMITS:
             for end in bounds[:2]:

@@ -159,8 +159,7 @@ def _twin_settings(
 def _epochs_at_once(trials: ParticipantTrials) -> int:
     if len(trials.items) <= FEW_ITEMS:
         return _EPOCHS_AT_ONCE_FOR_FEW_ITEMS
-    has_only_pairs = all(len(items) == 2 for own in trials.taught.values() for items in own)
-    return _EPOCHS_AT_ONCE_FOR_PAIRS if has_only_pairs else 1
+    return _EPOCHS_AT_ONCE_FOR_PAIRS if trials.has_only_pairs else 1
 
 
 def _share_a_cue(trials: ParticipantTrials) -> bool:

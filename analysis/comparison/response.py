@@ -4,11 +4,14 @@ An item's weight is exp(−distance / temperature). In recall every item compete
 "don't know", at a fixed distance. In a choice only the options do. A share of lapses is uniform.
 """
 
+from collections.abc import Callable
+from functools import cache
+
 import numpy as np
 from scipy import special
+from scipy.interpolate import CubicHermiteSpline
 
 from analysis.comparison.contender import Range, Values
-from analysis.comparison.interpolation import cubic_weights
 
 RULE = {
     "temperature": Range(0.005, 5),
@@ -99,7 +102,7 @@ def probabilities(summary: np.ndarray, temperatures: np.ndarray, values: Values)
     """
     temperature, dont_know, lapses = (float(values[name]) for name in RULE)
     span = np.log(temperatures[-1] / temperatures[0]) or 1
-    shares = cubic_weights(len(temperatures))(np.log(temperature / temperatures[0]) / span)
+    shares = _cubic_weights(len(temperatures))(np.log(temperature / temperatures[0]) / span)
     total = np.exp(
         sum(float(shares[at]) * summary[_FIRST_TOTAL + at] for at in shares.nonzero()[0])
     )
@@ -111,6 +114,15 @@ def probabilities(summary: np.ndarray, temperatures: np.ndarray, values: Values)
 def normal_quantiles(count: int) -> np.ndarray:
     """Return the middles of so many equally likely parts of the standard normal distribution."""
     return special.ndtri((np.arange(count) + 0.5) / count)
+
+
+@cache
+def _cubic_weights(points: int) -> Callable[[float], np.ndarray]:
+    """Return a function from a share of the way along an even grid to the weights of its points."""
+    if points == 1:
+        return lambda share: np.ones(1)
+    shares, ones = np.linspace(0, 1, points), np.eye(points)
+    return CubicHermiteSpline(shares, ones, np.gradient(ones, shares[1], axis=0))
 
 
 def _weights(gaps: np.ndarray, temperature: float) -> np.ndarray:

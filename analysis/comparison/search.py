@@ -28,7 +28,7 @@ _STAGES = {
     ("predict", 1): (0.85, 0.99),
 }
 MAX_ROUNDS = 3
-PACE_STEP, FINE_PACE_STEP = 2.6, 1.8  # the greatest ratio between paces at which twins are run
+PACE_STEPS = 2.6, 1.8, 1.5, 1.3, 1.2  # ratios between the paces at which twins are run, ever finer
 
 Result = TypeVar("Result")
 

@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize, special
-from scipy.interpolate import RBFInterpolator
+from scipy.interpolate import PchipInterpolator, RBFInterpolator
 from scipy.stats import qmc
 
 from analysis.comparison.contender import Range, Values
-from analysis.comparison.interpolation import cubic_weights
 from analysis.comparison.model import Entry
 from analysis.comparison.response import RULE, normal_quantiles
 
@@ -63,10 +62,8 @@ class Surface:
         temperatures = entry.free.get("temperature", Range(held, held))
         self.temperatures = _even_in_logarithm(temperatures, _TEMPERATURE_STEP)
         self._searched = [list(entry.free).index(name) for name in entry.searched]
-        fine = np.linspace(0, 1, _FINE_PACES if len(self.paces) > 1 else 1)
-        self._to_fine_paces = cubic_weights(len(self.paces))(fine)
-        self._log_span = math.log(self.paces[-1] / self.paces[0])
-        self._borders = (fine[1:] + fine[:-1]) / 2 * self._log_span  # above the slowest pace
+        self._fine_paces = np.geomspace(self.paces[0], self.paces[-1], _FINE_PACES)
+        self._borders = np.log(self._fine_paces[1:] * self._fine_paces[:-1]) / 2
         self._candidates: list[np.ndarray] = []
         self._results: list[Results] = []
         self._under_rule: dict[tuple[float, ...], np.ndarray] = {}
@@ -90,13 +87,12 @@ class Surface:
         They are shaped (paces, quantities) and (paces,). The shares change smoothly with the place.
         A few twins whose paces moved with it would give an optimiser many false optima.
         """
-        values = self._values_at(place)
-        quantities = self._to_fine_paces @ self._at_paces_run(place)
         if len(self.paces) == 1:
-            return quantities, np.ones(1)
-        median = math.log(values["mapping"] / self.paces[0])
-        spread = math.hypot(values["pace_sd"], self._borders[0])  # never narrower than the grid
-        below = special.ndtr((self._borders - median) / spread)
+            return self._at_paces(place, self.paces), np.ones(1)
+        values, quantities = self._values_at(place), self._at_paces(place, self._fine_paces)
+        half_step = (self._borders[1] - self._borders[0]) / 2
+        spread = math.hypot(values["pace_sd"], half_step)  # never narrower than the fine paces
+        below = special.ndtr((self._borders - math.log(values["mapping"])) / spread)
         return quantities, np.diff(below, prepend=0, append=1)
 
     def minimise(self, loss: Loss, weights: np.ndarray, twins: int, runs: int) -> list[Solution]:
@@ -132,12 +128,10 @@ class Surface:
         if self.entry.contender.has_pace:
             paces = values["mapping"] * np.exp(values["pace_sd"] * normal_quantiles(twins))
             paces = paces.clip(self.paces[0], self.paces[-1])
-        shares = np.log(paces / self.paces[0]) / (self._log_span or 1)
-        promised = cubic_weights(len(self.paces))(shares) @ self._at_paces_run(place)
-        return Solution(place, self.entry.values_at(place), paces, promised)
+        return Solution(place, self.entry.values_at(place), paces, self._at_paces(place, paces))
 
-    def _at_paces_run(self, place: np.ndarray) -> np.ndarray:
-        """Return the quantities at a place for each of `paces`, shaped (paces, quantities)."""
+    def _at_paces(self, place: np.ndarray, paces: np.ndarray) -> np.ndarray:
+        """Return the quantities at a place for twins of some paces, shaped (paces, quantities)."""
         values = self._values_at(place)
         rule = tuple(values[name] for name in RULE)
         if rule not in self._under_rule:  # most steps of a numerical gradient keep the rule
@@ -145,7 +139,11 @@ class Surface:
                 self._under_rule.clear()
             self._under_rule[rule] = np.concatenate([own(values) for own in self._results])
         weights = self._candidate_weights(place[self._searched])
-        return np.tensordot(weights, self._under_rule[rule], 1)
+        known = np.tensordot(weights, self._under_rule[rule], 1)
+        if len(known) == 1:
+            return known.repeat(len(paces), axis=0)
+        # This spline never overshoots. The optimiser would seek out any place where one did.
+        return PchipInterpolator(np.log(self.paces), known)(np.log(paces))
 
     def _values_at(self, place: np.ndarray) -> dict[str, Any]:
         """Return all the contender's values at a place, without rounding them."""

@@ -93,10 +93,6 @@ class TrialData:
         """The condition of each participant's first answer."""
         return self.questions.drop_duplicates("participant").condition.tolist()
 
-    @property
-    def has_recall(self) -> bool:
-        return any(person.allowed[:, -1].any() for person in self.people)
-
     def only(self, condition: str | None) -> "TrialData":
         """Return the participants of one condition, or with None all of them."""
         if condition is None:

@@ -76,6 +76,16 @@ class ParticipantTrials:
                 allowed[:] = False
                 allowed[[self._places[option] for option in step.options]] = True
 
+    @property
+    def has_recall(self) -> bool:
+        """Whether any question is a recall, and not a choice."""
+        return bool(self.allowed[:, -1].any())
+
+    @cached_property
+    def has_only_pairs(self) -> bool:
+        """Whether every sequence that is taught is a cue and one response."""
+        return all(len(items) == 2 for own in self.taught.values() for items in own)
+
     @cached_property
     def twin_steps(self) -> np.ndarray:
         """The events as our networks take them."""

@@ -140,7 +140,7 @@ def test_a_search_that_fresh_twins_contradict_goes_on_and_says_so(tmp_path):
     stories(20).to_csv(tmp_path / "t.csv", index=False)
     data = read_trial_table(tmp_path / "t.csv", [], False)
     criterion = Likelihood(data.people, data.conditions, 2, 1)
-    contenders = entries(Model(contenders=[Lucky]), {}, False, ())
+    contenders = entries(Model(contenders=[Lucky]), {}, data.people, ())
     (result,) = fit_all(criterion, contenders, Runner(1), 1)
     assert result.rounds > 1
 

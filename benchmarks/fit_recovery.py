@@ -5,18 +5,20 @@
 Each synthetic study has 24 participants, who choose the next event of 48 stories, in blocks or
 interleaved. They are twins of one contender at random values, and every contender is fitted to
 them. The true difference between two contenders is that in 96 further participants, at the values
-that the study's folds were given. In the last studies every answer is a coin toss.
+that the study's folds were given. In the last studies every answer is a coin toss. It takes about
+20 minutes of one core.
 """
 
 import argparse
-from collections import Counter
+from collections import Counter, defaultdict
 
 import numpy as np
+from scipy import stats
 
 from analysis.comparison import response
 from analysis.comparison.baselines import Counting
 from analysis.comparison.contender import Range
-from analysis.comparison.likelihood import Likelihood, value_intervals
+from analysis.comparison.likelihood import Likelihood
 from analysis.comparison.model import Model, as_contender, entries
 from analysis.comparison.participant import own_values
 from analysis.comparison.runner import Runner
@@ -73,7 +75,7 @@ def main():
     parser.add_argument("--coins", type=int, default=8)
     parser.add_argument("--first", type=int, default=0, help="the number of the first study")
     arguments = parser.parse_args()
-    runner, held, tried = Runner(1), Counter(), Counter()
+    runner, held, tried, recovered = Runner(1), Counter(), Counter(), defaultdict(list)
     contenders = entries(Model(contenders=MODELS), {}, [participant(None, {}, 0)])
 
     def count(what, is_so):
@@ -110,13 +112,16 @@ def main():
             real = later.gain_over(predicted(further, rival)).value
             low, high = true.result.gain_over(rival.result).interval()
             count("an interval holds the difference", low <= real <= high)
-        for name, (low, high) in value_intervals(true).items():
-            count(f"an interval holds {name}", low <= values[name] <= high)
+        for name, fitted_value in true.values.items():
+            recovered[name].append((values[name], fitted_value))
         print(
             study, truth.name, values, true.values, rivals[0].name, f"{gain.value:.4f}", flush=True
         )
     for what in tried:
         print(f"{what}: {held[what]} of {tried[what]}")
+    for name, pairs in recovered.items():
+        correlation = stats.spearmanr(pairs).statistic
+        print(f"{name}: true and fitted correlate at {correlation:.2f} in {len(pairs)} studies")
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@
 
 The table is made up, in the shape of that of Beukers et al. (2024): 200 stories of three steps, in
 blocks or interleaved. A figure is the least processor time of the rounds, on one core, without
-compiling. Ours includes making each twin's codes and weights. Linux only, for the pinning.
+compiling. Ours includes making each twin's codes and weights, and the rival's does not. The sizes
+are those that twins have for a few items and for more. Linux only, for the pinning.
 """
 
 import argparse
+import itertools
 import os
 import time
 from functools import partial
@@ -21,10 +23,12 @@ from engine import Settings, Twin
 from simulator.cli.console import print_table
 
 EPOCHS, PSEUDOPATTERNS = 2, 10
+SIZES = {"small": FOR_FEW_ITEMS | {"learning_rate": 0.1}, "paper": {}}
 STORIES = {
     "jungle": [("jungle", "a1", "b2", "c1"), ("jungle", "a2", "b1", "c2")],
     "deep": [("deep", "a1", "b1", "c1"), ("deep", "a2", "b2", "c2")],
 }
+SEEDS = itertools.count()  # so that no round finds its codes already drawn
 SCHEDULES = {"blocked": np.arange(200) // 40 % 2, "interleaved": np.arange(200) % 2}
 
 
@@ -52,8 +56,10 @@ def seconds(work, rounds):
 
 
 def ours(people, settings, compiled):
-    for seed, (_, own) in enumerate(people):
-        Twin(settings, own.items, own.taught, seed, EPOCHS, 0, compiled).follow(own.twin_steps)
+    for _, own in people:
+        Twin(settings, own.items, own.taught, next(SEEDS), EPOCHS, 0, compiled).follow(
+            own.twin_steps
+        )
 
 
 def in_jax(people, schedule, settings, how):
@@ -81,8 +87,8 @@ def main():
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     os.environ["XLA_FLAGS"] = TUNED_XLA
     rows, generator = [], np.random.default_rng(1)
-    for refresh in "none", "pseudopatterns":
-        settings = Settings(**FOR_FEW_ITEMS, learning_rate=0.1, refresh=refresh, transfer="copy")
+    for size, refresh in itertools.product(SIZES, ["none", "pseudopatterns"]):
+        settings = Settings(**SIZES[size], refresh=refresh, transfer="copy")
         for name, schedule in SCHEDULES.items():
             people = [made_up(schedule, generator) for _ in range(arguments.people)]
             each = [
@@ -95,8 +101,8 @@ def main():
                 ]
             ]
             ratios = (f"{own / each[0]:.1f}" for own in each[1:])
-            rows.append([refresh, name, f"{1000 * each[0]:.1f}", *ratios])
-    print_table(["refresh", "stories", "ms a twin", "JAX vmap", "JAX map", "lessons"], rows)
+            rows.append([size, refresh, name, f"{1000 * each[0]:.1f}", *ratios])
+    print_table(["size", "refresh", "stories", "ms a twin", "JAX vmap", "JAX map", "lessons"], rows)
     print("The last three columns are times ours.")
 
 

@@ -12,7 +12,10 @@ from analysis.comparison.trials import ParticipantTrials
 
 
 class Counting(Contender):
-    """Counts what follows each item in each material. Counts fade whenever that item recurs."""
+    """A baseline that counts what follows each item in each material.
+
+    An item's counts fade whenever it recurs.
+    """
 
     name = "counting"
     label = "Counting"
@@ -39,7 +42,7 @@ class Counting(Contender):
 
 
 class Constant(Contender):
-    """Is told the right answer, which has the same advantage over each other one throughout."""
+    """A baseline that is told the right answer, and favours it by the same amount throughout."""
 
     name = "constant"
     label = "A constant"
@@ -51,6 +54,7 @@ class Constant(Contender):
         return False
 
     def follow(self, trials: ParticipantTrials, values: Values, seed: int) -> np.ndarray:
+        """Return distances in which each right answer is nearer than the rest by the advantage."""
         distances = np.full((len(trials.expected), len(trials.items)), UNRELATED, np.float32)
         distances[np.arange(len(distances)), trials.expected] -= self.advantage(values)
         return distances
@@ -84,7 +88,7 @@ class ConstantLevel(Contender):
 
 
 class Chance(Constant):
-    """Every option is as likely as any other. In recall, so is "don't know"."""
+    """A baseline to which every option is as likely as any other. In recall, so is "don't know"."""
 
     name = "chance"
     label = "Chance"

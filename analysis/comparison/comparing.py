@@ -129,7 +129,9 @@ def open_data(
         elif data.sessions:
             trials = trials_of_study(data, between)
         elif data.account:
-            trials = read_trial_table(data.account.source, between, False, **_kept(data, options))
+            trials = read_trial_table(
+                data.account.source, between, False, **_earlier_read_options(data, options)
+            )
             is_analysed = trials.table.participant.isin(data.trials.participant)
             trials = replace(trials, table=trials.table[is_analysed])
         else:
@@ -144,7 +146,7 @@ def open_data(
             raise InputError("--between needs trials. For scores, use --condition.") from None
         if not isinstance(data, Dataset):
             data = open_scores(data, include_interrupted, **options)
-        return DesignScores(data, design if isinstance(design, Protocol) else _design(design))
+        return DesignScores(data, design if isinstance(design, Protocol) else _open_design(design))
     if design:
         raise InputError(f"{trials.name} has its own trials, and so needs no design. Remove that.")
     return trials
@@ -196,10 +198,13 @@ def fit(
 
 
 def design_or_simulation(name: str, trust: bool = False) -> Simulation | Protocol:
-    """Open either. A TOML file is a design if it has any setting that only designs have."""
+    """Open a design or a simulation, given its name, its file or a study's folder.
+
+    A TOML file is taken for a design if it has any setting that only designs have.
+    """
     path = Path(name)
     if name in DESIGNS or (path / PROTOCOL).is_file():
-        return _design(name)
+        return _open_design(name)
     if path.suffix.lower() == ".toml" and path.is_file():
         keys: Set[str] = set()
         with suppress(InputError):  # reading it as a simulation names the mistake
@@ -221,6 +226,7 @@ def open_means(
 def _compare_scores(
     scores: DesignScores, model: Model, runner: Runner, condition: str | None, sweep: Sweep | None
 ) -> Comparison:
+    """Fit the contenders to the means of one condition in a table of scores, by its design."""
     dataset, design = as_recall(scores.dataset), scores.design
     if dataset.pilot:
         raise InputError("Pilots may have been sped up, so they are not compared with the model.")
@@ -247,6 +253,7 @@ def _compare_scores(
 def _fit_designs(
     results: Sequence[tuple[Protocol, Target]], model: Model, runner: Runner, sweep: Sweep | None
 ) -> MeansFindings:
+    """Fit the contenders to each of some designs' tables of means."""
     contests = [_contest(design, target, model, sweep) for design, target in results]
     return MeansFindings(_fit_means(contests, model, runner), model, sweep is not None)
 
@@ -254,6 +261,7 @@ def _fit_designs(
 def _contest(
     design: Protocol, target: Target, model: Model, sweep: Sweep | None
 ) -> tuple[MeanDistance, list[Entry]]:
+    """Return the criterion of a fit to a design's means, and the contenders that take part."""
     task = DesignTask(design, target.points)
     baselines = Chance(), ConstantLevel(), Counting()
     criterion = MeanDistance(task, target, model.networks)
@@ -263,6 +271,7 @@ def _contest(
 def _fit_means(
     contests: Sequence[tuple[MeanDistance, list[Entry]]], model: Model, runner: Runner
 ) -> list[MeansResult]:
+    """Fit each list of contenders by its criterion. Returns a result for each table of means."""
     with runner.working(sum(len(contenders) for _, contenders in contests)):
         return [
             MeansResult(own.target, fit_all(own, contenders, runner, model.seed), own.task.measure)
@@ -270,7 +279,8 @@ def _fit_means(
         ]
 
 
-def _design(name: str) -> Protocol:
+def _open_design(name: str) -> Protocol:
+    """Load the design of this name, file or study folder."""
     is_study = name not in DESIGNS and (Path(name) / PROTOCOL).is_file()
     return Study(name).protocol if is_study else load_design(name)
 
@@ -280,7 +290,7 @@ def _is_study_or_export(path: Path) -> bool:
     return is_folder or path.name in (PROTOCOL, DESCRIPTION)
 
 
-def _kept(dataset: Dataset, options: ReadOptions) -> ReadOptions:
+def _earlier_read_options(dataset: Dataset, options: ReadOptions) -> ReadOptions:
     """Return how an analysis read a table, without the roles that only an analysis has."""
     assert dataset.account
     earlier: ReadOptions = {**dataset.account.options}

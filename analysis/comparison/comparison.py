@@ -21,14 +21,16 @@ _EDGE = 0.01  # of a range
 class Findings(Protocol):
     """What was found on some trials, or on some tables of means."""
 
-    def sections(self) -> list[Section]: ...
+    def sections(self) -> list[Section]:
+        """Return the sections of the report."""
 
-    def tables(self) -> dict[str, pd.DataFrame]: ...
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Return the tables of the report, by the names of their files."""
 
 
 @dataclass(frozen=True)
 class Comparison(Reported):
-    """What `compare` and `fit` return."""
+    """How well each contender accounts for some data, as `compare` and `fit` return it."""
 
     title: str
     findings: Findings
@@ -67,13 +69,14 @@ class Comparison(Reported):
             self.account.save(folder)
 
     def _marks(self, table: pd.DataFrame) -> Any:
-        """A model's means are synthetic, whoever they stand beside."""
+        """Return a table's column `synthetic`. A model's means are so even beside real people's."""
         if "mean" in table:
             return (table.source != "participants") | self.synthetic
         return self.synthetic
 
 
 def in_a_sentence(title: str) -> str:
+    """Return a title without its first capital, unless that begins an acronym."""
     return title[0].lower() + title[1:] if title[1:2].islower() or title[1:2] == " " else title
 
 

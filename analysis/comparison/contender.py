@@ -38,7 +38,7 @@ class Range(NamedTuple):
         return self.low + (self.high - self.low) * share
 
     def at(self, share: float) -> float:
-        """Return it rounded, as it is used and reported."""
+        """Return the value at a share of the way from `low` to `high`, rounded for reports."""
         value = self.unrounded(share)
         return round(value) if self.is_whole else float(f"{round(value, 12):.3g}")
 
@@ -93,6 +93,13 @@ class Contender:
     def predict(self, material: str, shown: tuple[str, ...]) -> ArrayLike:
         """Say what comes after the first items of a sequence, without learning.
 
+        Parameters
+        ----------
+        material : str
+            The list that the sequence belongs to.
+        shown : tuple of str
+            The sequence's items so far. The last is the cue.
+
         Returns
         -------
         array, shape (items,)
@@ -102,16 +109,35 @@ class Contender:
         raise InputError(f"The contender {self.name} needs a method predict.")
 
     def learn(self, material: str, sequence: tuple[str, ...]) -> None:
-        """Learn from one presentation of a sequence. It comes after the trial's predictions."""
+        """Learn from one presentation of a sequence. It comes after the trial's predictions.
+
+        Parameters
+        ----------
+        material : str
+            The list that the sequence belongs to.
+        sequence : tuple of str
+            Its items, in order.
+        """
         raise InputError(f"The contender {self.name} needs a method learn.")
 
     def answered(self, material: str, answer: str | None, is_correct: bool) -> None:
-        """Override this to hear each answer after its prediction. None is "don't know"."""
+        """Hear the participant's answer, after predicting it. By default this does nothing.
+
+        Parameters
+        ----------
+        material : str
+            The list that was asked about.
+        answer : str or None
+            None is "don't know".
+        is_correct : bool
+            Whether it was the expected item.
+        """
 
     # What a comparison calls. Only our networks and the baselines override these.
 
     @property
     def title(self) -> str:
+        """Its name in reports: the label, if it has one."""
         return self.label or self.name
 
     @property
@@ -121,6 +147,7 @@ class Contender:
 
     @property
     def learns(self) -> bool:
+        """Whether its predictions depend on what it was taught. Only some baselines' do not."""
         return True
 
     def takes(self, name: str) -> bool:
@@ -144,7 +171,7 @@ class Contender:
         return typed
 
     def twin(self, trials: "ParticipantTrials", values: Values, seed: int) -> "Contender":
-        """Return a copy that has started on these trials' items."""
+        """Return a new twin for these trials, which is a copy on which `start` was called."""
         twin = copy.copy(self)
         twin.start(trials.items, values, np.random.default_rng(seed))
         return twin
@@ -154,7 +181,10 @@ class Contender:
         return self.twin(trials, values, seed).meet(trials.events, len(trials.items))
 
     def meet(self, events: Iterable["TrialEvent"], items: int) -> np.ndarray:
-        """Take this twin through some events. Returns its distances (questions, items)."""
+        """Have this twin learn what is taught and predict what is asked, in some events.
+
+        Returns its distances, shaped (questions, items).
+        """
         predictions = []
         for material, sequence, is_taught, answer, is_correct in events:
             if is_taught:

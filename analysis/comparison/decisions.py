@@ -112,7 +112,7 @@ def _wins(likelihoods: np.ndarray, size: int, generator: np.random.Generator) ->
 
 @dataclass(frozen=True)
 class Decisions(Reported):
-    """What `decide` returns. `table` is decisions.csv."""
+    """How often each contender wins in studies of each truth. `table` is decisions.csv."""
 
     table: pd.DataFrame
     titles: dict[str, str]  # by the contenders' names
@@ -157,6 +157,7 @@ class Decisions(Reported):
         write_frame(folder / "decisions.csv", self.table)
 
     def _rows(self, shares: pd.DataFrame) -> list[list[str]]:
+        """Format a table of shares as rows of percentages, each headed by its truth's title."""
         return [
             [self.titles[str(truth)], *(f"{100 * share:.0f}" for share in row)]
             for truth, row in shares.iterrows()

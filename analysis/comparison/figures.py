@@ -21,7 +21,7 @@ Styles = Mapping[str, dict[str, Any]]  # of each source's lines, with their labe
 
 
 def styles_of(fitted: Sequence[Fitted[Any]], people: str) -> Styles:
-    """Models are in colour, and baselines in grey."""
+    """Return each source's line style: people in black, models in colour, baselines in grey."""
     styles: dict[str, dict[str, Any]] = {"participants": PEOPLE | {"label": people}}
     for number, own in enumerate(fitted):
         style = line_style(number) | {"markerfacecolor": "white"}
@@ -33,7 +33,10 @@ def styles_of(fitted: Sequence[Fitted[Any]], people: str) -> Styles:
 
 @styled
 def course_figure(course: pd.DataFrame, x_label: str, styles: Styles, synthetic: bool) -> Figure:
-    """Draw a table with the columns panel, source, x, mean, ci_low and ci_high."""
+    """Draw people's and contenders' accuracy along some axis, in a panel for each condition.
+
+    The table has the columns panel, source, x, mean, ci_low and ci_high.
+    """
     panels = course.groupby("panel", sort=False)
     figure, row = _panels(panels.ngroups, styles, synthetic)
     for axes, (title, panel) in zip(row, panels, strict=True):

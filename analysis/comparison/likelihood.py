@@ -13,7 +13,7 @@ from analysis.comparison.runner import TwinJob, digest
 from analysis.comparison.search import MAX_ROUNDS, PACE_STEPS, Criterion, Fitted, Search
 from analysis.comparison.surface import Solution, Surface
 from analysis.comparison.trials import ParticipantTrials
-from analysis.statistics.means import Means, t_margin
+from analysis.statistics.means import Means
 
 FOLDS = 5
 _CANDIDATES = 4  # for each searched value, in the first round
@@ -76,6 +76,7 @@ class Likelihood(Criterion[HeldOut]):
         self.key = digest(data, self.folds.tolist(), twins)
 
     def fit(self, search: Search) -> Fitted[HeldOut]:
+        """Find each fold's values without its participants, and predict their answers at those."""
         entry, folds = search.entry, np.unique(self.folds)
         # The first row is the fit to everyone, which is reported and predicts nobody.
         is_fitted = np.vstack([self.folds >= 0, self.folds != folds[:, None]])
@@ -206,17 +207,8 @@ class Likelihood(Criterion[HeldOut]):
                 first, events = end, 0
 
 
-def value_intervals(fitted: Fitted[HeldOut]) -> dict[str, tuple[float, float]]:
-    """Return a 95% interval for each free value, by the jackknife over the folds."""
-    whole, *folds = (solution.place for solution in fitted.solutions)
-    margins = t_margin(np.std(folds, axis=0) * np.sqrt(len(folds) - 1), len(folds) - 1)
-    ends = zip((whole - margins).clip(0, 1), (whole + margins).clip(0, 1), strict=True)
-    pairs = zip(fitted.entry.free.items(), ends, strict=True)
-    return {name: (bounds.at(low), bounds.at(high)) for (name, bounds), (low, high) in pairs}
-
-
 def _log_mean(logarithms: np.ndarray) -> np.ndarray:
-    """Return the logarithm of the mean, over the first axis, of what these are logarithms of."""
+    """Return log(mean(exp(logarithms))) over the first axis, without overflow."""
     top = logarithms.max(axis=0)
     return top + np.log(np.exp(logarithms - top).mean(axis=0))
 

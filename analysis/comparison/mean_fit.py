@@ -65,7 +65,9 @@ class DesignTask:
         tested = set()
         for cell in protocol.cells:
             rows = self._sessions.plan(cell).questions
-            if own := [point for point in points if any(_is_of(point, row) for row in rows)]:
+            if own := [
+                point for point in points if any(_counts_towards(point, row) for row in rows)
+            ]:
                 self._kinds.setdefault((cell.condition, cell.tested_at), []).append(cell)
                 self.plans.append(self._sessions.plan(cell).trials)
                 tested.update(own)
@@ -88,14 +90,15 @@ class DesignTask:
             rows, distances, allowed, expected = sitting
             tests = [(number, row) for number, row in enumerate(rows) if is_test(row)]
             for at, point in enumerate(self.points):
-                if own := [number for number, row in tests if _is_of(point, row)]:
+                if own := [number for number, row in tests if _counts_towards(point, row)]:
                     answers = distances[own], allowed[own], expected[own]
                     place = np.tile(np.array([[at], [1 / len(own)]], np.float32), len(own))
                     parts.append(np.vstack([place, response.summarise(*answers, temperatures)]))
         return np.hstack(parts)
 
 
-def _is_of(point: Point, row: dict[str, Any]) -> bool:
+def _counts_towards(point: Point, row: dict[str, Any]) -> bool:
+    """Return whether a row of a table of trials counts towards the mean at a point."""
     return (
         row["moment"] == point.moment
         and point.phase is None
@@ -139,6 +142,7 @@ class MeanDistance(Criterion[FreshMeans]):
         self.key = digest(task.key, target.means, networks)
 
     def fit(self, search: Search) -> Fitted[FreshMeans]:
+        """Find the values nearest to the means. Further rounds search near the best so far."""
         entry, target = search.entry, self.target
         surface = Surface(entry, PACE_STEPS[1 if entry.contender.is_baseline else 0])
         best: Solution | None = None

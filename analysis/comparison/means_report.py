@@ -28,28 +28,34 @@ class MeansResult(NamedTuple):
     measure: str
 
     def nearest(self, is_baseline: bool) -> Fitted[FreshMeans] | None:
-        own = [each for each in self.fitted if each.is_baseline == is_baseline]
-        return min(own, key=lambda each: each.result.rmse, default=None)
+        """Return the baseline, or else the model, with the least RMSE, or None if there is none."""
+        of_that_kind = [fitted for fitted in self.fitted if fitted.is_baseline == is_baseline]
+        return min(of_that_kind, key=lambda fitted: fitted.result.rmse, default=None)
 
     @property
     def beats_baselines(self) -> bool:
+        """Whether the best model's RMSE is clearly less than the best baseline's."""
         model, baseline = self.nearest(False), self.nearest(True)
         return bool(model and baseline and model.result.rmse < baseline.result.rmse - _CLEARLY)
 
     @property
     def is_near(self) -> bool:
+        """Whether the best model comes near enough to the means to be called a fit."""
         model = self.nearest(False)
         return bool(model and model.result.rmse <= FAR)
 
 
 @dataclass(frozen=True)
 class MeansFindings:
+    """How near each contender came to each table of means."""
+
     results: list[MeansResult]
     model: Model
     is_fit: bool  # or else only the models' response rule was fitted
     figure: str = "comparison"  # the name of its files
 
     def sentence(self) -> str:
+        """Say how the best model does against the best baseline."""
         if len(self.results) > 1:
             return self._of_several()
         (result,) = self.results
@@ -136,6 +142,7 @@ class MeansFindings:
         }
 
     def _of_several(self) -> str:
+        """Say how many of the results some model comes near, and where none beats a baseline."""
         near = sum(result.is_near for result in self.results)
         beaten = [result.target.name for result in self.results if not result.beats_baselines]
         start = (
@@ -147,6 +154,7 @@ class MeansFindings:
         return f"{start}, and none beats the best baseline on {listed(beaten)}."
 
     def _distances(self) -> Table:
+        """Tabulate each contender's RMSE and number of free values, for each result."""
         rows = [["Means", *(len(result.target.means) for result in self.results)]]
         for same in zip(*(result.fitted for result in self.results), strict=True):
             cells = [
@@ -165,6 +173,7 @@ class MeansFindings:
         return Table(["Contender", *(result.target.name for result in self.results)], rows, note)
 
     def _means(self, result: MeansResult) -> Table:
+        """Tabulate the given means of one result beside each contender's."""
         target, rows = result.target, []
         fitted = [target.weights @ own.result.shares for own in result.fitted]
         for at, (point, value, se, since) in enumerate(target.means):
@@ -175,10 +184,12 @@ class MeansFindings:
         return Table(headings, rows, "In per cent, or points.")
 
     def _values(self, result: MeansResult) -> Table:
+        """Tabulate each contender's best values for one result, with their bounds."""
         rows = [[own.title, *value_cells(row)] for own in result.fitted for row in value_rows(own)]
         return Table([result.target.name, "Value", "Best", "Searched"], rows)
 
     def _method(self) -> list[str]:
+        """Return paragraphs on how the models were run, and on the sources of the means."""
         paragraphs = [
             f"Each contender's means are those of {FRESH_PER_NETWORK * self.model.networks} fresh "
             f"networks at its best values ({self.model.description()}). In the fit, an unknown "

@@ -89,7 +89,10 @@ def read_means(
 
 
 def _settle_layout(table: InputTable, materials: list[str]) -> dict[str, str]:
-    """Return how the roles of each material's columns start. A long table has one set, for ""."""
+    """Find whether a table is long or wide, and set aside the columns that are not needed.
+
+    Returns the prefix of the roles of each material's columns. A long table has only `{"": ""}`.
+    """
     has_places = any(role in table for role in ("moment", "phase", "condition", "factor"))
     if "mean" in table and ("material" in table or "condition" in table):
         prefixes = {"": ""}
@@ -175,7 +178,10 @@ def _names(column: Column, kind: str, names: Sequence[str]) -> pd.Series:
 
 
 def _standard_errors(table: InputTable, prefix: str, scale: float) -> pd.Series:
-    """Return them as proportions. Without a % sign they are in the units of the means."""
+    """Return each row's standard error as a proportion, from an SE or from an SD and n.
+
+    Without a % sign they are in the units of the means.
+    """
     role = next((r for r in (f"{prefix}se", "se", f"{prefix}sd", "sd") if r in table), None)
     if role is None:
         return pd.Series(np.nan, table.cells.index)

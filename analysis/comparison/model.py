@@ -56,7 +56,7 @@ class Model:
     contenders: Sequence[Any] = ()
 
     def __post_init__(self) -> None:
-        mapping = _shared_value("mapping", self.settings.get("mapping", self.mapping))
+        mapping = _checked_shared_value("mapping", self.settings.get("mapping", self.mapping))
         object.__setattr__(self, "mapping", mapping)
         if not 2 <= self.networks <= MAX_NETWORKS:
             raise InputError(f"The number of networks must be from 2 to {MAX_NETWORKS:,}.")
@@ -64,6 +64,7 @@ class Model:
             raise InputError("The seed must be 0 or more.")
 
     def description(self) -> str:
+        """Return the seed and the changed settings in words, for a report."""
         changed = ", ".join(f"{name} = {value}" for name, value in self.settings.items())
         return f"seed {self.seed}, {changed or 'default settings'}"
 
@@ -113,7 +114,7 @@ def entries(
     has_recall = any(trials.has_recall for trials in people)
     models, ranges = model.models(), ranges_of(sweep or {})
     for name in (*model.settings, *ranges):
-        _require_taken(name, models)
+        _require_used(name, models)
     if not has_recall and "dont_know" in (*model.settings, *ranges):
         raise InputError("dont_know acts only in recall, and here are only choices. Remove it.")
     if sweep is not None and "mapping" not in ranges:
@@ -128,6 +129,7 @@ def entries(
 def _entry(
     contender: Contender, model: Model, ranges: Mapping[str, Range], fits: bool, has_recall: bool
 ) -> Entry:
+    """Sort a contender's values into those that are held still and those that are fitted."""
     usual = default_values(contender, model)
     free = dict(RULE)
     if fits:
@@ -137,7 +139,7 @@ def _entry(
     for name, bounds in ranges.items():
         if name in _LIMITS:
             for end in bounds[:2]:
-                _shared_value(name, end)
+                _checked_shared_value(name, end)
             free |= {name: bounds} if name in usual else {}
         elif contender.takes(name):
             ends = [contender.checked({name: f"{end:.10g}"})[name] for end in bounds[:2]]
@@ -156,7 +158,7 @@ def default_values(contender: Contender, model: Model) -> dict[str, Any]:
     own = {}
     for name, value in model.settings.items():
         if name in _LIMITS and name in values:
-            values[name] = _shared_value(name, value)
+            values[name] = _checked_shared_value(name, value)
         elif name not in _LIMITS and contender.takes(name):
             own[name] = value
     return values | contender.checked(own) | dict(contender.rule)
@@ -181,14 +183,14 @@ def lone_contender(settings: Values, own: Sequence[Any] = ()) -> tuple[Contender
             raise InputError("onset would have no effect without refreshing. Remove it.")
         contender = Networks(contender.refresh, onset=onset, plugins=contender.plugins)
     for name in given:
-        _require_taken(name, [contender])
+        _require_used(name, [contender])
     return contender, default_values(contender, Model(settings=given))
 
 
 def as_contender(given: Any, own: Sequence[Any] = ()) -> Contender:
     """Return the contender that a name, a class or a method stands for."""
     if isinstance(given, str):
-        known: dict[str, Any] = {each.name: each for each in (*usual_networks(), *own)}
+        known: dict[str, Any] = {one.name: one for one in (*usual_networks(), *own)}
         if given in known:
             return as_contender(known[given])
         if given in Settings().methods:
@@ -254,7 +256,8 @@ def ranges_of(sweep: Sweep) -> dict[str, Range]:
     return ranges
 
 
-def _require_taken(name: str, contenders: Sequence[Contender]) -> None:
+def _require_used(name: str, contenders: Sequence[Contender]) -> None:
+    """Refuse a setting that is unknown, or that none of the contenders uses."""
     if name == "refresh":
         raise InputError("Each contender sets refresh itself. Name a method with --contender.")
     if name in RULE or any(own.has_pace if name in PACE else own.takes(name) for own in contenders):
@@ -266,7 +269,8 @@ def _require_taken(name: str, contenders: Sequence[Contender]) -> None:
     raise InputError(f"No contender uses {name}. Leave it out, or add one that does.")
 
 
-def _shared_value(name: str, value: Any) -> float:
+def _checked_shared_value(name: str, value: Any) -> float:
+    """Return a value of the pace or the response rule as a number, or refuse it."""
     low, high = _LIMITS[name]
     if (typed := number(str(value))) is None or not low <= typed <= high:
         raise InputError(f"The {name} must be from {low:g} to {high:,}, not {value}.")

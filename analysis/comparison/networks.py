@@ -72,6 +72,7 @@ class Networks(Contender):
         return self.onset == AT_A_LOSS
 
     def takes(self, name: str) -> bool:
+        """Return whether a setting acts under this method. Refuses one that a study decides."""
         settings = self.plugins.defaults
         if name in DECIDED_BY_A_STUDY:
             raise InputError(
@@ -83,6 +84,7 @@ class Networks(Contender):
         return self.refresh in (settings.methods_with(name) or [self.refresh])
 
     def checked(self, values: Values) -> dict[str, Any]:
+        """Return some settings in their types. Refuses one that the others leave without effect."""
         given, typed = dict(values), {}
         if "onset" in given:
             typed["onset"] = number(str(given.pop("onset")))
@@ -125,6 +127,7 @@ class Networks(Contender):
         return self._new_twin(trials, values, seed).follow(trials.twin_steps)
 
     def _new_twin(self, trials: ParticipantTrials, values: Values, seed: int) -> "engine.Twin":
+        """Make the engine's twin, with the size and the learning rate that suit these trials."""
         given = dict(values)
         pace, onset = given.pop("pace"), given.pop("onset", self.onset)
         if "learning_rate" not in given and (at_once := _epochs_at_once(trials)) > 1:
@@ -144,7 +147,10 @@ def _twin_settings(
     has_tags: bool,
     is_small: bool,
 ) -> Settings:
-    """The transfer is a copy, unless a given setting belongs to a transfer by learning."""
+    """Return a twin's settings: the given ones, over the defaults for its size and its tags.
+
+    The transfer is a copy, unless a given setting belongs to a transfer by learning.
+    """
     sizes = FOR_FEW_ITEMS if is_small and "tag_units" not in dict(given) else {}
     settings = plugins.defaults.updated(sizes | {"refresh": refresh} | dict(given))
     declared, usual = settings.method.declared(), dict[str, Any]()
@@ -157,6 +163,7 @@ def _twin_settings(
 
 
 def _epochs_at_once(trials: ParticipantTrials) -> int:
+    """Return how many epochs a twin of these trials takes as one, at a higher learning rate."""
     if len(trials.items) <= FEW_ITEMS:
         return _EPOCHS_AT_ONCE_FOR_FEW_ITEMS
     return _EPOCHS_AT_ONCE_FOR_PAIRS if trials.has_only_pairs else 1

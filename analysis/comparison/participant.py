@@ -14,7 +14,7 @@ from human_exp.session.interface import DONT_KNOW, Frame, Question
 
 
 def own_values(values: Values) -> dict[str, Any]:
-    """Return the values that a contender gets. That leaves out those that are applied to it."""
+    """Return the values that a contender gets: all but the rule's, `mapping` and `pace_sd`."""
     applied = *response.RULE, "mapping", "pace_sd"
     return {name: value for name, value in values.items() if name not in applied}
 
@@ -70,6 +70,7 @@ class AnsweringTwin:
     def _draw(
         self, distances: np.ndarray, expected: list[str], options: list[Sequence[str]]
     ) -> list[str | None]:
+        """Draw an answer to each question by the response rule, and add them to the record."""
         allowed = np.ones((len(distances), len(self._answers)), bool)
         for row, own in zip(allowed, options, strict=True):
             if own:
@@ -84,7 +85,10 @@ class AnsweringTwin:
 
 
 class TwinParticipant(Participant):
-    """It gets every sum right, takes 3 s an answer, and does not change while it rests."""
+    """A twin in front of a session's screen, which learns what it shows and answers it.
+
+    It gets every sum right, takes 3 s an answer, and does not change while it rests.
+    """
 
     def __init__(self, twin: AnsweringTwin) -> None:
         super().__init__()
@@ -98,6 +102,7 @@ class TwinParticipant(Participant):
         return super().describe() | {"model": dict(self._twin.values)}
 
     def watch(self, frame: Frame) -> None:
+        """Note the items that a frame shows. A frame that begins a trial ends the one before."""
         if frame.role == "correction":
             self._said.clear()
             if frame.cue and self._seen[-1:] != [frame.cue]:  # another partner of the same cue
@@ -125,6 +130,7 @@ class TwinParticipant(Participant):
             self._twin.learn(self._material_of[sequence], sequence)
 
     def _respond(self, question: Question, options: Sequence[str]) -> str:
+        """Have the twin answer a recall, or a choice among options. It gets the practice right."""
         *before, expected = items_of(question.sequence)[: question.position]
         if question.material not in self._twin.plan.taught:  # the practice
             return expected

@@ -31,7 +31,7 @@ class TwinJob(NamedTuple):
     details: tuple[Any, ...]
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """A user's class travels with its code, since a worker may not have that file."""
+        """Pickle the job. A user's class goes with its code, which a worker may not have."""
         module = type(self.contender).__module__
         if module != "__main__" and is_installed(module):
             return TwinJob, tuple(self)
@@ -77,6 +77,7 @@ class Runner:
         return self.workers if self._owns_workers else nullcontext()
 
     def finish_fit(self) -> None:
+        """Count one more contender as fitted, and show the progress."""
         self._finished += 1
         self.report(0)
 
@@ -88,20 +89,16 @@ class Runner:
         self.on_progress(self._done, _STEPS * max(self._fits, 1))
 
     def run(self, jobs: Sequence[TwinJob], key: str, span: tuple[float, float]) -> list[np.ndarray]:
-        """Return the jobs' results in order.
+        """Run the jobs, or load those that were finished earlier. Returns their results in order.
 
         `key` identifies all that they depend on but their details, and `span` is their part of
         the current fit's progress.
         """
         files = [self._file(key, place, job) for place, job in enumerate(jobs)]
-        made: dict[int, np.ndarray] = {}
-        for place, file in enumerate(files):
-            if file:
-                with suppress(OSError, ValueError, EOFError):
-                    made[place] = np.load(file)
+        stop = self.stop or threading.Event()
+        made = self._finished_earlier(jobs, files, stop)
         self.resumed += len(made)
         due = [place for place in range(len(jobs)) if place not in made]
-        stop = self.stop or threading.Event()
         for at, result in self.workers.apply(_call, [jobs[place] for place in due], stop):
             made[due[at]] = result
             if file := files[due[at]]:
@@ -114,7 +111,27 @@ class Runner:
             raise CancelledError
         return [made[place] for place in range(len(jobs))]
 
+    def _finished_earlier(
+        self, jobs: Sequence[TwinJob], files: list[Path | None], stop: threading.Event
+    ) -> dict[int, np.ndarray]:
+        """Load the results that were kept of some jobs, by the jobs' places.
+
+        A user's contender may read files that have changed since. So one job is run again, and
+        nothing is used unless it gives the same.
+        """
+        kept: dict[int, np.ndarray] = {}
+        for place, file in enumerate(files):
+            if file:
+                with suppress(OSError, ValueError, EOFError):
+                    kept[place] = np.load(file)
+        if kept:
+            for _, again in self.workers.apply(_call, [jobs[min(kept)]], stop):
+                if not np.array_equal(again, kept[min(kept)]):
+                    return {}
+        return kept
+
     def _file(self, key: str, place: int, job: TwinJob) -> Path | None:
+        """Return the file that keeps a job's result for resuming, or None if none are kept."""
         if not self.resume:
             return None
         code = source_digest("engine", "human_exp", "analysis")
@@ -140,6 +157,7 @@ def contender_digest(contender: Contender) -> str:
 
 
 def _file_of(contender: Contender) -> CodeFile | None:
+    """Return the source file of a contender's class, if it has one."""
     path = getattr(sys.modules.get(type(contender).__module__), "__file__", None)
     return CodeFile.read(Path(path)) if path and Path(path).is_file() else None
 

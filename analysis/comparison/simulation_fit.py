@@ -101,6 +101,7 @@ class SimulationTask:
         return record_of_shares([found[point] for point in self.points])
 
     def _ranges(self, simulation: Simulation, model: Model, sweep: Sweep) -> dict[str, Range]:
+        """Return the range of each swept value, and of the mapping if there are moments."""
         ranges, declared = ranges_of(sweep), simulation.plugins.defaults.declarations
         for name in ranges.keys() - {"mapping"}:
             if name not in declared:
@@ -125,6 +126,7 @@ class SimulationTask:
         return ranges
 
     def _check(self, point: Point, condition: str) -> None:
+        """Refuse a point that a condition's schedule does not have."""
         schedule = self._simulation.schedule(condition)
         if not point.is_timed or point.levels:
             raise InputError("A simulation's means need a moment or a phase, and take no factor.")
@@ -137,6 +139,7 @@ class SimulationTask:
     def _run(
         self, condition: str, values: Values, seed: int, points: list[Point]
     ) -> dict[Point, float]:
+        """Run one network of a condition, and return its measure at each of some points."""
         phases = list(self._simulation.schedule(condition).phases)
         due: dict[int, dict[float, list[Point]]] = {}  # by phase, and by epoch within it
         for point in points:
@@ -163,6 +166,7 @@ class SimulationTask:
         return shares
 
     def _new_run(self, condition: str, phases: list[Any], values: Values, seed: int) -> Run:
+        """Start a run of a condition with other phases, at the searched values."""
         conditions = dict(self._simulation.conditions)
         conditions[condition] = {**conditions[condition], "phases": tuple(phases)}
         own = self._simulation.own_settings(condition)

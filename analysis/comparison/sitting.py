@@ -42,6 +42,8 @@ class Sitting(NamedTuple):
 
 
 class _AlwaysWrong(Participant):
+    """A participant who never gives the right answer, and so takes every round of a criterion."""
+
     def recall(self, question: Question) -> str:
         return DONT_KNOW
 
@@ -78,6 +80,7 @@ class DesignSessions:
     def participant(
         self, contender: Contender, values: Values, cell: Cell, seed: int
     ) -> TwinParticipant:
+        """Return a new twin that can sit a session of a cell in front of the screen."""
         return TwinParticipant(AnsweringTwin(contender, self._everything(cell), values, seed))
 
     def session(self, contender: Contender, values: Values, cell: Cell, seed: int) -> Rows:
@@ -153,6 +156,7 @@ class DesignSessions:
         return self._once(("everything", cell), make)
 
     def _right_rows(self, cell: Cell, order: int) -> Rows:
+        """Return the table of trials of someone who is always right, in one order of the trials."""
         key = "right", cell, order
         rows, passed = self._once(key, lambda: self._rows(Participant(), cell, order))
         if not passed:
@@ -168,6 +172,7 @@ class DesignSessions:
         return list(trial_rows(session, self.protocol)), passed
 
     def _once(self, key: tuple[Any, ...], make: Callable[[], Any]) -> Any:
+        """Return what `make` gives, calling it only the first time for each key."""
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]
@@ -181,7 +186,7 @@ _of_this_worker: dict[str, DesignSessions] = {}
 
 
 def _in_a_worker(protocol: Protocol) -> DesignSessions:
-    """A worker gets the same design with every job, and keeps what it has read off it."""
+    """Unpickle a design's sessions, reusing those that this process has already worked out."""
     if (key := protocol.model_dump_json()) not in _of_this_worker:
         if len(_of_this_worker) >= _KEPT_DESIGNS:
             _of_this_worker.clear()
@@ -226,6 +231,7 @@ def _answer_in_turn(
     events: list[TrialEvent],
     questions: Iterator[tuple[dict[str, Any], Sequence[str]]],
 ) -> Iterator[str | None]:
+    """Yield a twin's answer to each question, where an uncorrected answer is its next input."""
     said: dict[int, str] = {}  # by position, this trial's answers that were not corrected
     trial = None
     for material, items, is_taught, _, _ in events:

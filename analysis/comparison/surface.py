@@ -7,6 +7,7 @@ give is interpolated to any others.
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -66,13 +67,16 @@ class Surface:
         self._borders = np.log(self._fine_paces[1:] * self._fine_paces[:-1]) / 2
         self._candidates: list[np.ndarray] = []
         self._results: list[Results] = []
-        self._under_rule: dict[tuple[float, ...], np.ndarray] = {}
+        # Most steps of a numerical gradient keep the rule, and some keep the searched values too.
+        self._under_rule = lru_cache(8)(self._results_under_rule)
+        self._spline = lru_cache(16)(self._spline_over_paces)
 
     def add(self, candidates: np.ndarray, results: Results) -> None:
         """Add the results of some candidates, each a share of every searched value's range."""
         self._candidates.append(candidates)
         self._results.append(results)
-        self._under_rule.clear()
+        self._under_rule.cache_clear()
+        self._spline.cache_clear()
         known = np.vstack(self._candidates)
         self._candidate_weights: Callable[[np.ndarray], np.ndarray]
         if self._searched:
@@ -134,16 +138,22 @@ class Surface:
         """Return the quantities at a place for twins of some paces, shaped (paces, quantities)."""
         values = self._values_at(place)
         rule = tuple(values[name] for name in RULE)
-        if rule not in self._under_rule:  # most steps of a numerical gradient keep the rule
-            if len(self._under_rule) > len(RULE):
-                self._under_rule.clear()
-            self._under_rule[rule] = np.concatenate([own(values) for own in self._results])
-        weights = self._candidate_weights(place[self._searched])
-        known = np.tensordot(weights, self._under_rule[rule], 1)
+        return self._spline(rule, tuple(place[self._searched]))(np.log(paces))
+
+    def _spline_over_paces(
+        self, rule: tuple[float, ...], searched: tuple[float, ...]
+    ) -> Callable[[np.ndarray], np.ndarray]:
+        """Return a function from the logarithms of paces to the quantities of such twins."""
+        known = np.tensordot(self._candidate_weights(np.array(searched)), self._under_rule(rule), 1)
         if len(known) == 1:
-            return known.repeat(len(paces), axis=0)
+            return lambda paces: known.repeat(len(paces), axis=0)
         # This spline never overshoots. The optimiser would seek out any place where one did.
-        return PchipInterpolator(np.log(self.paces), known)(np.log(paces))
+        return PchipInterpolator(np.log(self.paces), known)
+
+    def _results_under_rule(self, rule: tuple[float, ...]) -> np.ndarray:
+        """Return what all the twins gave under a rule, shaped (candidates, paces, quantities)."""
+        values = dict(zip(RULE, rule, strict=True))
+        return np.concatenate([results(values) for results in self._results])
 
     def _values_at(self, place: np.ndarray) -> dict[str, Any]:
         """Return all the contender's values at a place, without rounding them."""

@@ -13,7 +13,7 @@ from engine.files.account import Account
 
 
 class Point(NamedTuple):
-    """The answers that one mean is of. What is empty or None does not narrow them down.
+    """Says which answers one mean is of. A field that is empty or None does not narrow them.
 
     In a design, a point without a moment is of the parts of kind test. In a simulation it is of
     the end of its phase, and a moment without a phase counts within the last.
@@ -27,6 +27,7 @@ class Point(NamedTuple):
 
     @property
     def is_timed(self) -> bool:
+        """Whether it has a moment or a phase."""
         return self.moment is not None or self.phase is not None
 
     @property
@@ -46,7 +47,7 @@ class Point(NamedTuple):
 
 
 class Mean(NamedTuple):
-    """A published one. With `since`, it is the change from that point."""
+    """A published mean at a point. With `since`, it is the change from that earlier point."""
 
     point: Point
     value: float
@@ -56,7 +57,7 @@ class Mean(NamedTuple):
 
 @dataclass(frozen=True)
 class Target:
-    """Each of its means is the share of right answers at a point, or the difference of two."""
+    """A table of means to fit. Each is the share right at a point, or the difference of two."""
 
     name: str
     label: str  # of the people, in a legend
@@ -68,6 +69,7 @@ class Target:
 
     @classmethod
     def of_means(cls, name: str, label: str, means: Sequence[Mean]) -> "Target":
+        """Make a target whose points are those of the means, in order along each curve."""
         named = list(dict.fromkeys(p for mean in means for p in (mean.point, mean.since) if p))
         curves = list(dict.fromkeys(point.curve for point in named))
 
@@ -109,7 +111,7 @@ class Target:
 
     @cached_property
     def curves(self) -> dict[str, list[int]]:
-        """The places of each curve's points."""
+        """For the name of each curve, the indices of its points."""
         curves: dict[str, list[int]] = {}
         for at, point in enumerate(self.points):
             curves.setdefault(point.curve, []).append(at)
@@ -123,5 +125,5 @@ class Target:
         return np.where(is_fixed, mixing @ self.values, np.nan)
 
     def rmse(self, shares: np.ndarray) -> float:
-        """Return how far some shares at the points typically are from the means."""
+        """Return the root mean square distance of the means from those that some shares give."""
         return float(np.sqrt(np.mean(np.square(self.weights @ shares - self.values))))

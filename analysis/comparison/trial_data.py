@@ -75,10 +75,12 @@ class TrialData:
 
     @property
     def people(self) -> list[ParticipantTrials]:
+        """The trials of each participant who answered anything."""
         return [trials for trials, _ in self._by_participant.values()]
 
     @property
     def question_rows(self) -> np.ndarray:
+        """The table's index of each predicted answer, participant by participant."""
         return np.concatenate([rows for _, rows in self._by_participant.values()])
 
     @cached_property
@@ -106,7 +108,7 @@ class TrialData:
         return replace(self, table=table[chosen])
 
     def checked(self, fewest: int) -> "TrialData":
-        """Refuse what cannot be compared, and note the answers that cannot be predicted."""
+        """Return the same data, or refuse it if too few people answered or one was not taught."""
         if len(self.people) < fewest:
             raise InputError(
                 f"Contenders are judged on held-out participants, which takes {fewest} with "
@@ -176,12 +178,13 @@ def read_trial_table(
     is_blank = (table["expected"].text() == "") & (table["cue"].text() == "")
     table.leave_out(is_blank, "for having no item")
     synthetic = "synthetic" in table and bool((table["synthetic"].truths() == 1).any())
-    steps = _in_order(_steps(table))
+    steps = _in_order(_standard_columns(table))
     lines = tuple(table.account.lines)
     return TrialData(source.name, steps, synthetic, lines, table.account, Origin.of_file(source))
 
 
-def _steps(table: InputTable) -> pd.DataFrame:
+def _standard_columns(table: InputTable) -> pd.DataFrame:
+    """Convert the cells of a user's table into the standard columns of a table of trials."""
     index = table.cells.index
     steps = pd.DataFrame({"participant": table["participant"].labels([""])}, index)
     table.require(steps.participant.notna(), lambda _: "the participant is missing.")
@@ -221,6 +224,7 @@ def _steps(table: InputTable) -> pd.DataFrame:
 
 
 def _check_choices(table: InputTable, steps: pd.DataFrame) -> None:
+    """Refuse a choice whose expected item or answer is not among its options."""
     is_choice = steps.asked & (steps.options != "")
     has_answer = table["answer"].labels().notna() & ~steps.correct
     for name, is_due in ("expected", is_choice), ("answer", is_choice & has_answer):
@@ -239,6 +243,7 @@ def _in_order(steps: pd.DataFrame) -> pd.DataFrame:
 
 
 def _joined(columns: Sequence[pd.Series], index: pd.Index) -> pd.Series:
+    """Join the columns' texts in each row, with commas between them."""
     joined = pd.Series("", index)
     for number, column in enumerate(columns):
         joined += (", " if number else "") + column.astype("string").fillna("").astype(str)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.comparison import figures
 from analysis.comparison.comparison import in_a_sentence, unsettled, value_cells, value_rows
-from analysis.comparison.likelihood import HeldOut, value_intervals
+from analysis.comparison.likelihood import HeldOut
 from analysis.comparison.model import Model
 from analysis.comparison.search import Fitted
 from analysis.comparison.trial_data import TrialData
@@ -23,7 +23,7 @@ _BINS, _MOST_PANELS = 10, 12
 
 @dataclass(frozen=True)
 class TrialFindings:
-    """Each contender's predictions of every answer."""
+    """How well each contender predicted the answers of held-out participants."""
 
     data: TrialData
     fitted: list[Fitted[HeldOut]]
@@ -32,6 +32,7 @@ class TrialFindings:
 
     @cached_property
     def ranked(self) -> list[Fitted[HeldOut]]:
+        """The contenders, from the highest held-out likelihood down."""
         return sorted(self.fitted, key=lambda own: -float(own.result.mean.value))
 
     def sentence(self) -> str:
@@ -119,16 +120,15 @@ class TrialFindings:
 
     @cached_property
     def _values(self) -> list[dict[str, Any]]:
-        rows = []
-        for own in self.fitted:
-            ends = value_intervals(own)
-            for row in value_rows(own):
-                rows.append(row | dict(zip(("ci_low", "ci_high"), ends[row["value"]], strict=True)))
-        return rows
+        """The rows of values.csv."""
+        return [row for fitted in self.fitted for row in value_rows(fitted)]
 
     @cached_property
     def _courses(self) -> dict[str, tuple[pd.DataFrame, str, str]]:
-        """Each figure's means, the label of its axis and words for it. The first leads."""
+        """By each figure's name: its means, the label of its x axis, and words for its caption.
+
+        The first figure leads the report.
+        """
         questions = self.data.questions
         trial = _trial_numbers(self.data)
         bins = pd.cut(trial, min(_BINS, trial.nunique()), labels=False)
@@ -168,6 +168,7 @@ class TrialFindings:
         return course.iloc[np.lexsort(order)].reset_index(drop=True)
 
     def _ranking(self) -> Table:
+        """Tabulate each contender's log-likelihood, and its distance from the best."""
         best, rows = self.ranked[0], []
         for own in self.ranked:
             mean = own.result.mean
@@ -185,14 +186,15 @@ class TrialFindings:
 
     def _values_table(self) -> Table:
         titles = {own.name: own.title for own in self.fitted}
-        rows = [
-            [titles[row["source"]], *value_cells(row), f"{row['ci_low']:g} to {row['ci_high']:g}"]
-            for row in self._values
-        ]
-        note = "Fitted to everyone. The intervals come from how the values vary between the folds."
-        return Table(["Contender", "Value", "Best", "Searched", "95% interval"], rows, note)
+        rows = [[titles[row["source"]], *value_cells(row)] for row in self._values]
+        note = (
+            "The values that predict everyone best. They trade off against each other, so take "
+            "them as rough. At the edge of its bounds, a value may have a better one beyond them."
+        )
+        return Table(["Contender", "Value", "Best", "Searched"], rows, note)
 
     def _method(self) -> list[str]:
+        """Return paragraphs on how the models were run, and on what was not predicted."""
         folds = len(self.fitted[0].solutions) - 1
         paragraphs = [
             f"Each participant had {counted(self.model.networks, 'twin')} under each contender, "
@@ -217,10 +219,12 @@ def _trial_numbers(data: TrialData) -> pd.Series:
 
 
 def _is_reliable(gain: Means) -> bool:
+    """Return whether the 95% interval of a gain lies above zero."""
     return bool(gain.value > gain.margin)
 
 
 def _with_interval(gain: Means) -> str:
+    """Format a gain and its 95% interval, with signs."""
     show = partial(decimal, digits=3, sign="+")
     low, high = gain.interval()
     return f"{show(float(gain.value))} {interval(low, high, show)}"

@@ -93,6 +93,7 @@ class ParticipantTrials:
         return as_steps(self.events, steps)
 
     def _add_trial(self, steps: list["_Step"]) -> None:
+        """Add the events of one trial: its questions, and then the sequences that it teaches."""
         lessons: list[tuple[str, list[str]]] = []
         shown: tuple[str, ...] = ()
         previous = None
@@ -122,7 +123,7 @@ class ParticipantTrials:
 
 
 def as_steps(events: Iterable[TrialEvent], steps: "engine.TwinSteps") -> np.ndarray:
-    """Write down some events, and return all the steps that are still to be taken."""
+    """Write some events into a `TwinSteps`, and return all the steps that are ready to be taken."""
     for material, items, is_taught, _, is_correct in events:
         if is_taught:
             steps.teach(material, items)
@@ -134,6 +135,8 @@ def as_steps(events: Iterable[TrialEvent], steps: "engine.TwinSteps") -> np.ndar
 
 
 class _Step(NamedTuple):
+    """One row of a table of trials."""
+
     number: int
     trial: Any
     material: str
@@ -147,7 +150,7 @@ class _Step(NamedTuple):
 
     @classmethod
     def of(cls, number: int, row: Mapping[str, Any]) -> "_Step":
-        """The score decides: an answer that counts as right is the expected item."""
+        """Read a row. Its answer is the expected item if, and only if, it is scored as right."""
         options = tuple(row["options"].split("|")) if row["options"] else ()
         answer, expected = row["answer"] or "", row["expected"]
         if row["correct"]:
@@ -159,4 +162,5 @@ class _Step(NamedTuple):
         return cls(number, *place, expected, options, answer, is_asked, bool(row["taught"]))
 
     def follows(self, other: "_Step") -> bool:
+        """Return whether this step comes later in the same sequence as another."""
         return self.material == other.material and self.position > other.position

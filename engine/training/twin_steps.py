@@ -44,7 +44,15 @@ class TwinSteps:
         self._has_lost = False
 
     def ask(self, material: str, items: tuple[str, ...]) -> None:
-        """Ask what follows these first items of a sequence of a material."""
+        """Ask what follows the first items of a sequence.
+
+        Parameters
+        ----------
+        material : str
+            The list that the sequence belongs to.
+        items : tuple of str
+            Its items so far. The last is the cue.
+        """
         self._end_pass_before(material, items)
         wanted = material, *items
         goes_on = self._in_context and wanted[:-1][: len(self._in_context)] == self._in_context
@@ -55,12 +63,26 @@ class TwinSteps:
         self._in_context = wanted
 
     def note_error(self, material: str) -> None:
-        """Note a wrong answer about a material. If that is an earlier one, it counts as a loss."""
+        """Note a wrong answer. One about an earlier material counts as a loss.
+
+        Parameters
+        ----------
+        material : str
+            The list that was asked about.
+        """
         if material != self._current and material in self._earlier:
             self._has_lost = True
 
     def teach(self, material: str, sequence: tuple[str, ...]) -> None:
-        """Present a sequence of a material once."""
+        """Present a sequence once.
+
+        Parameters
+        ----------
+        material : str
+            The list that it belongs to.
+        sequence : tuple of str
+            One of those in `taught`.
+        """
         self._end_pass_before(material, sequence[:-1])
         begins_phase = material != self._current
         if begins_phase:
@@ -76,7 +98,13 @@ class TwinSteps:
         self._in_context = ()
 
     def take(self) -> np.ndarray:
-        """Return the steps that were written since the last call, but for an unfinished pass."""
+        """Hand over the steps that were written since the last call, but for an unfinished pass.
+
+        Returns
+        -------
+        ndarray of int
+            A row for each step, for `Twin.follow`.
+        """
         rows, self._rows = self._rows, []
         return np.array(rows, np.intp).reshape(-1, HAS_LOST + 1)
 

@@ -49,6 +49,17 @@ class Twin:
     ----------
     network : Network
         NET 1, which gives the answers.
+
+    Examples
+    --------
+    >>> items, taught = ["cat", "dog", "sun", "moon"], {"list": [("cat", "dog"), ("sun", "moon")]}
+    >>> steps = engine.TwinSteps(items, taught)
+    >>> for pair in taught["list"]:
+    ...     steps.teach("list", pair)
+    >>> steps.ask("list", ("sun",))
+    >>> twin = engine.Twin(engine.Settings(), items, taught, seed=1, pace=50)
+    >>> items[twin.follow(steps.take())[0].argmin()]
+    'moon'
     """
 
     def __init__(
@@ -90,6 +101,11 @@ class Twin:
 
     def follow(self, steps: np.ndarray) -> np.ndarray:
         """Take some steps from `TwinSteps`, answering its questions and learning its sequences.
+
+        Parameters
+        ----------
+        steps : ndarray
+            What `TwinSteps.take` gave.
 
         Returns
         -------

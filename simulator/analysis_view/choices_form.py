@@ -28,6 +28,8 @@ _FIGURE = {
 
 
 class ChoicesForm(QWidget):
+    """The fields that choose what is analysed and how its figure is drawn."""
+
     choices_changed = Signal()
     figure_changed = Signal()
 
@@ -58,6 +60,7 @@ class ChoicesForm(QWidget):
         }
 
     def figure(self) -> FigureOptions:
+        """Return the figure's options. Raises `InputError` for what cannot be read."""
         given = {name: self.fields[name].text().strip() for name in _FIGURE}
         given |= {name: box.currentData() for name, box in self.factors.items()}
         return FigureOptions.from_text({name: text for name, text in given.items() if text})
@@ -79,6 +82,7 @@ class ChoicesForm(QWidget):
                 field.clear()
 
     def _edited(self, name: str) -> None:
+        """Signal a change to the choices or to the figure, if the text of a field was changed."""
         if self.fields[name].isModified():
             self.fields[name].setModified(False)
             (self.choices_changed if name in _CHOICES else self.figure_changed).emit()

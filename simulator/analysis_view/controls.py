@@ -35,6 +35,8 @@ _SLIDER_STEP, _SLIDER_END = 0.5, 30
 
 
 class ModelControls(QWidget):
+    """The list of contenders to tick, with their mapping and settings."""
+
     changed = Signal()
     failed = Signal(str)
 
@@ -79,7 +81,10 @@ class ModelControls(QWidget):
         self.setLayout(column(title, self.contenders, add, form, scrolling(self.settings)))
 
     def model(self) -> Model:
-        """It names only the settings that were changed, and a fit holds those where they are."""
+        """Return the model that the form describes, with only the settings that were changed.
+
+        A fit holds those where they are.
+        """
         changed = {k: v for k, v in self.settings.values().items() if v != self._usual[k]}
         if self.onset.value() != DEFAULT_ONSET:
             changed["onset"] = self.onset.value()
@@ -123,5 +128,6 @@ class ModelControls(QWidget):
         self.contenders.addItem(item)
 
     def _move_slider(self, mapping: float) -> None:
+        """Move the slider to a mapping that was typed, without signalling a change."""
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(mapping / _SLIDER_STEP))

@@ -10,6 +10,8 @@ from simulator.widgets.parts import row
 
 
 class Pages(QWidget):
+    """Shows a report one section at a time, beside a list of the sections."""
+
     def __init__(self) -> None:
         super().__init__()
         self._pages: list[ReportPage] = []
@@ -40,6 +42,7 @@ class Pages(QWidget):
         self.titles.setCurrentRow(titles.index(title) if title in titles else 0)
 
     def show_message(self, message: str) -> None:
+        """Show a message in place of any report."""
         self._pages = []
         self.titles.clear()
         self.titles.hide()
@@ -52,6 +55,7 @@ class Pages(QWidget):
             self.text.setHtml(self._pages[index].html)
 
     def _show_figure(self, page: ReportPage) -> None:
+        """Show a page's figure: above the text if it is wide, and otherwise beside it."""
         self.figure.setVisible(page.figure is not None)
         if page.figure:
             width, height = page.figure.get_size_inches()

@@ -52,6 +52,8 @@ _WELCOME = (
 
 
 class AnalysisView(QWidget):
+    """The view that shows the analysis of a study or a table, and the models beside it."""
+
     study_opened = Signal(object)  # its folder
 
     def __init__(self, workers: int | None = None) -> None:
@@ -60,11 +62,11 @@ class AnalysisView(QWidget):
         self.results: dict[str, Result] = {}  # of each tab, by the kind that names its folder
         self._reading = ReadOptions()  # of the table that is open
         self._kind = "comparison"
-        self._has_source = self._fit_at_stake = False
+        self._has_source = self._has_unexported_fit = False
         self._workspace = Workspace(workers)
         self._tasks = Task(self), Task(self), Task(self), Task(self)
         self._opening, self._comparing, self._exporting, self._drawing = self._tasks
-        self._resting = after_a_pause(self, 250, self._compare)
+        self._compare_timer = after_a_pause(self, 250, self._compare)
         self._lay_out()
 
         self._opening.succeeded.connect(self._show_analysis)
@@ -157,15 +159,17 @@ class AnalysisView(QWidget):
     # What the user asks for
 
     def open(self, path: Path) -> None:
-        """What is shown stays if the new data cannot be read."""
+        """Read and analyse a study or a table. What is shown stays if that cannot be read."""
         self._read(path, self._reading if path == self.path else {})
 
     def follow(self, folder: Path) -> None:
         """Open the study that is open in the Lab view, with any sessions that it has gained."""
-        if not self._fit_at_stake:
+        if not self._has_unexported_fit:
             self.open(folder)
 
     def demonstrate(self) -> None:
+        """Make a study of robots, and show its analysis."""
+
         def work(job: Job) -> tuple[Path, ReadOptions, Shown]:
             folder = make_demonstration(job.progress).folder
             return folder, {}, workspace.analysed(open_scores(folder), FigureOptions())
@@ -207,7 +211,7 @@ class AnalysisView(QWidget):
         self._opening.start(work)
 
     def _redraw(self) -> None:
-        """The figure's options change neither the data nor the model beside it."""
+        """Draw the analysis again with the figure's options, without reading the data again."""
         self.error.clear()
         try:
             figure, dataset = self.choices.figure(), self.dataset
@@ -218,39 +222,45 @@ class AnalysisView(QWidget):
             self._drawing.start(lambda job: workspace.analysed(dataset, figure))
 
     def show_published(self) -> None:
+        """Set the models against the published results, in place of any data."""
         if self._may_replace_fit():
             self._opening.start(lambda job: (None, {}, None))
 
     def fit(self) -> None:
+        """Start a fit of all the contenders' free values to what is open."""
         self._start_long("comparison", self._comparison(fits=True))
 
     def fit_means(self, name: str, means: Path | Target) -> None:
+        """Start a fit of the named design or simulation to a table of means."""
         self._start_long("fit", workspace.fitting_means(name, means, self.controls.model()))
 
     def decide(self, protocol: Protocol, participants: int) -> None:
+        """Start simulating how often a design would tell the contenders apart."""
         self._start_long(
             "decisions", workspace.deciding(protocol, participants, self.controls.model())
         )
 
     def export(self, parent: Path) -> None:
+        """Start writing each result that is shown into a new folder within `parent`."""
         stem = self.path.resolve().stem if self.path else "published"
         results = {f"{stem}-{kind}": result for kind, result in self.results.items()}
         self.error.clear()
         self._exporting.start(lambda job: export(results, parent))
 
     def can_close(self) -> bool:
+        """Return whether the window may close, after asking about a fit that was not exported."""
         return self._may_lose_fit()
 
     def shut_down(self) -> None:
-        """An export is finished first."""
-        self._resting.stop()
+        """Stop all work and the workers. An export is finished first."""
+        self._compare_timer.stop()
         for part in *self._tasks, self.analysis.figure, self.comparison.figure:
             part.shut_down()
         self._workspace.close()
 
     @property
     def busy(self) -> bool:
-        return self._resting.isActive() or any(task.busy for task in self._tasks)
+        return self._compare_timer.isActive() or any(task.busy for task in self._tasks)
 
     @property
     def _has_only_scores(self) -> bool:
@@ -265,12 +275,14 @@ class AnalysisView(QWidget):
         return analysis.dataset if isinstance(analysis, Analysis) else None
 
     def _open_chosen(self, path: Path | None) -> None:
+        """Open what a file dialog gave, if anything. For a table, ask about its columns first."""
         if path and is_table(path):
             self.choose_columns(path)
         elif path:
             self.open(path)
 
     def _choose_means(self) -> None:
+        """Ask for a table of means and for what to fit to it, and start that fit."""
         if means := files.to_open(self, "Fit to a table of means", _TABLES):
             names = [*DESIGNS, *built_in_names()]
             name, chosen = QInputDialog.getItem(
@@ -283,8 +295,9 @@ class AnalysisView(QWidget):
                 dialog.open()
 
     def _choose_design(self) -> None:
+        """Ask for a design and a number of participants, and start `decide`."""
         own, title = self.dataset.protocol if self.dataset else None, "Try a design"
-        names = [_THIS_DESIGN] * bool(own) + [*DESIGNS]
+        names = [_THIS_DESIGN, *DESIGNS] if own else [*DESIGNS]
         name, chosen = QInputDialog.getItem(self, title, "Design", names, editable=False)
         if chosen:
             count, chosen = QInputDialog.getInt(
@@ -294,55 +307,64 @@ class AnalysisView(QWidget):
                 self.decide(own if own and name == _THIS_DESIGN else load_design(name), count)
 
     def _choose_export(self) -> bool:
+        """Ask for a folder and start exporting there. Returns whether one was chosen."""
         if parent := files.folder(self, "Export into new folders in"):
             self.export(parent)
         return parent is not None
 
     def _may_replace_fit(self) -> bool:
-        """A finished fit took minutes. It stays unless it is exported or given up."""
+        """Return whether other work may start, after asking about a finished, unexported fit."""
         return self._comparing.busy or self._may_lose_fit()
 
     def _may_lose_fit(self) -> bool:
+        """Offer to export a fit that would be lost. Returns whether it may now go."""
+
         def export(proceed: Callable[[], object]) -> None:
             if not self._comparing.busy and self._choose_export():
                 proceed()
 
         def let_go() -> None:
-            self._fit_at_stake = False
+            self._has_unexported_fit = False
 
-        offer_to_save(self, "the fit" if self._fit_at_stake else "", export, let_go)
-        if self._fit_at_stake:
+        offer_to_save(self, "the fit" if self._has_unexported_fit else "", export, let_go)
+        if self._has_unexported_fit:
             self.status.setText("The fit is kept. It can be exported once it has finished.")
-        return not self._fit_at_stake
+        return not self._has_unexported_fit
 
     def _compare_soon(self) -> None:
+        """Compare again, once the controls have rested for a moment."""
         if self._may_replace_fit() and self._has_source:
-            self._resting.start()
+            self._compare_timer.start()
             self._update()
 
     def _compare(self) -> None:
+        """Start a comparison at the form's values, without a fit."""
         self._start("comparison", self._comparison(fits=False))
 
     def _comparison(self, fits: bool) -> Work:
+        """Return the work of comparing the open data with the form's contenders."""
         design = self.designs.currentData() if self._has_only_scores else None
         condition, model = self.conditions.currentData(), self.controls.model()
         return workspace.comparing(self.dataset, condition, design, model, fits)
 
     def _start(self, kind: str, work: Work) -> None:
-        self._resting.stop()
+        """Start some work on the models in the background, in place of any that is running."""
+        self._compare_timer.stop()
         self.error.clear()
-        self._kind, self._fit_at_stake = kind, False
+        self._kind, self._has_unexported_fit = kind, False
         self._comparing.start(partial(self._workspace.run, work))
 
     def _start_long(self, kind: str, work: Work) -> None:
+        """Start work that takes minutes, whose result is then guarded until it is exported."""
         if self._may_replace_fit():
             self._start(kind, work)
-            self._fit_at_stake = True
+            self._has_unexported_fit = True
             self.tabs.setCurrentWidget(self.comparison)
 
     # What comes back
 
     def _show_analysis(self, opened: tuple[Path | None, ReadOptions, Shown | None]) -> None:
+        """Show data that was just opened and its analysis, and start comparing it."""
         if opened[0] != self.path:
             self.choices.clear()
             with QSignalBlocker(self.pilots), QSignalBlocker(self.designs):
@@ -367,7 +389,7 @@ class AnalysisView(QWidget):
         self._compare()
 
     def _offer_conditions(self) -> None:
-        """Trials are compared all together, or for one condition. Scores are for one at a time."""
+        """List the conditions that can be compared. Trials can also be compared all together."""
         dataset, names = self.dataset, []
         if isinstance(dataset, RecallDataset) and self._has_only_scores:
             names = [sample.condition for sample in dataset.samples]
@@ -389,21 +411,21 @@ class AnalysisView(QWidget):
             return
         self._forget_comparison()
         self.results[self._kind] = shown.result
-        self.comparison.show_pages(shown.pages, "Summary" if self._fit_at_stake else None)
+        self.comparison.show_pages(shown.pages, "Summary" if self._has_unexported_fit else None)
         self._update()
 
     def _show_no_comparison(self, reason: str) -> None:
-        """The earlier curves would pass for those of the settings now in the form."""
-        self._fit_at_stake = False
+        """Replace the comparison by a reason, since it would pass for that of the new settings."""
+        self._has_unexported_fit = False
         self._forget_comparison()
         self.comparison.show_message(reason)
         self._update()
 
     def _forget_comparison(self) -> None:
-        self.results = {kind: each for kind, each in self.results.items() if kind == "analysis"}
+        self.results = {kind: result for kind, result in self.results.items() if kind == "analysis"}
 
     def _show_exported(self, folders: list[Path]) -> None:
-        self._fit_at_stake &= self._comparing.busy
+        self._has_unexported_fit &= self._comparing.busy
         names = " and ".join(folder.name for folder in folders)
         self.status.setText(f"Exported {names} to {folders[0].parent}")
 
@@ -412,6 +434,7 @@ class AnalysisView(QWidget):
         self.progress.setValue(done)
 
     def _update(self) -> None:
+        """Show, hide and enable the controls to suit what is open and what is running."""
         dataset = self.dataset
         doing = zip(
             self._tasks, ("Reading…", "Running the model…", "Exporting…", "Drawing…"), strict=True

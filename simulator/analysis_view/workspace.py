@@ -33,6 +33,8 @@ Work = Callable[[Runner], Result]
 
 
 class ReportPage(NamedTuple):
+    """One section of a report, ready for the screen."""
+
     title: str
     html: str
     figure: Figure | None
@@ -40,19 +42,25 @@ class ReportPage(NamedTuple):
 
 @dataclass(frozen=True)
 class Shown:
+    """A result, and its report as pages for the screen."""
+
     result: Result
     pages: list[ReportPage]
 
     @classmethod
     def of(cls, result: Result) -> "Shown":
+        """Lay out a result's report, and draw its figures."""
         return cls(result, [_page(section) for section in result.document.sections])
 
     @property
     def first_with_figure(self) -> str | None:
+        """The title of the first page that has a figure."""
         return next((page.title for page in self.pages if page.figure), None)
 
 
 class Workspace:
+    """Keeps the workers and the fitted baselines from one comparison to the next."""
+
     def __init__(self, workers: int | None = None) -> None:
         self._workers = Workers(workers)
         self._runner = Runner(self._workers)
@@ -71,7 +79,7 @@ class Workspace:
 
 
 def analysed(dataset: Dataset, figure: FigureOptions) -> Shown:
-    """A factor that the figure asks for, and that the data no longer has, is let go."""
+    """Analyse a dataset. The figure's choice of a factor is dropped if the data lacks it."""
     known = {factor.name for scores in dataset.scores.values() for factor in scores.compared}
     x, lines = (name if name in known else "" for name in (figure.x, figure.lines))
     return Shown.of(analyze(dataset, replace(figure, x=x, lines=lines)))
@@ -91,7 +99,7 @@ def read_for_dialog(
 def comparing(
     dataset: Dataset | None, condition: str | None, design: str | None, model: Model, fits: bool
 ) -> Work:
-    """The work of a comparison, which is with the published results if there is no dataset.
+    """Return the work of a comparison, with the published results if there is no dataset.
 
     A table's panels are the factors that the user chose for its analysis.
     """
@@ -105,13 +113,14 @@ def comparing(
 
 
 def reading_means(name: str, means: Path, options: ReadOptions) -> tuple[Target, Account]:
+    """Read a table of means for a design or simulation, with an account of how it was read."""
     target = open_means(design_or_simulation(name), means, **options)
     assert target.account
     return target, target.account
 
 
 def fitting_means(name: str, means: Path | Target, model: Model) -> Work:
-    """In a simulation its own conditions contend, whichever contenders are chosen."""
+    """Return the work of a fit to means. In a simulation its own conditions contend."""
 
     def work(runner: Runner) -> Comparison:
         what = design_or_simulation(name)
@@ -122,11 +131,12 @@ def fitting_means(name: str, means: Path | Target, model: Model) -> Work:
 
 
 def deciding(protocol: Protocol, participants: int, model: Model) -> Work:
+    """Return the work of `decide`."""
     return lambda runner: decide(protocol, participants, model, runner)
 
 
 def export(results: dict[str, Result], parent: Path) -> list[Path]:
-    """Each into a new folder of that name, with the files that the commands write."""
+    """Write each result into a new folder of its name, as the commands do. Returns the folders."""
     folders = []
     for name, result in results.items():
         folders.append(unused(parent / name))
@@ -136,5 +146,6 @@ def export(results: dict[str, Result], parent: Path) -> list[Path]:
 
 
 def _page(section: Section) -> ReportPage:
+    """Lay out a section of a report, and draw its first figure."""
     plots = [part for part in section.parts if isinstance(part, Illustration)]
     return ReportPage(section.title, section.html(), plots[0].draw() if plots else None)

@@ -213,7 +213,7 @@ def decide(
 
 
 def _contenders(names: list[str] | None, files: list[str] | None, trust: bool) -> list[Any]:
-    """Those that are named, or else the usual ones, and all that the files define."""
+    """Return the named contenders, or else the usual ones, and all that the files define."""
     from analysis.comparison.model import contenders_in
     from analysis.comparison.networks import usual_networks
 
@@ -229,6 +229,7 @@ def _model(
     seed: int,
     contenders: list[Any],
 ) -> "Model":
+    """Make the `Model` that a command's options describe."""
     from analysis.comparison.model import Model
 
     if mapping is not None and "mapping" in settings:

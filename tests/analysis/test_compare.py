@@ -158,6 +158,15 @@ def test_a_search_that_fresh_twins_contradict_goes_on_and_says_so(tmp_path):
     )
 
 
+def test_a_list_of_pairs_is_searched_up_to_a_faster_pace(tmp_path, fitted):
+    def fastest(comparison):
+        values = comparison.tables["values"].set_index(["source", "value"])
+        return values.searched_to["never", "mapping"], values.searched_to["counting", "mapping"]
+
+    assert fastest(fitted) == (30, 30)
+    assert fastest(compared(stories(8, 6).query("asked"), tmp_path, fit={})) == (100, 30)
+
+
 def test_the_response_rule_is_its_formula():
     generator = np.random.default_rng(0)
     distances, allowed = generator.random((6, 4)) / 2, np.ones((6, 5), bool)
@@ -261,6 +270,27 @@ def test_a_fit_that_was_stopped_resumes_and_gives_the_same(tmp_path):
     assert own.resumed == 0
 
 
+def test_kept_work_is_not_used_if_the_contenders_own_data_has_changed(rsrn):
+    Path("mine.py").write_text(
+        "from pathlib import Path\n"
+        "from analysis import Contender\n"
+        "class Mine(Contender):\n"
+        "    name, has_pace = 'mine', False\n"
+        "    def start(self, items, values, generator):\n"
+        "        self.distances = [item != Path('liked').read_text() for item in items]\n"
+        "    def predict(self, material, shown): return self.distances\n"
+        "    def learn(self, material, sequence): pass\n"
+    )
+    mine = contenders_in(["mine.py"], trust=True)
+
+    def predicted(liked, resume):
+        Path("liked").write_text(liked)
+        comparison = compared(stories(4), Path(), mine, runner=Runner(1, resume=resume))
+        return probabilities(comparison, "mine").probability.tolist()
+
+    assert predicted("b1", Path("kept")) != predicted("b2", Path("kept")) == predicted("b2", None)
+
+
 def test_an_interrupted_command_resumes_unless_someone_withdraws(rsrn, monkeypatch):
     rsrn("study", "new", "s", "--design", "blocked-interleaved")
     rsrn("study", "dry-run", "s", "--participants", 4, "--out", "d")
@@ -306,10 +336,12 @@ def test_a_fit_on_a_cluster_gives_the_same(tmp_path):
     assert remote.tables["likelihood"].equals(here.tables["likelihood"])
 
 
-def test_a_study_and_its_exported_trials_give_the_same_twins(rsrn, study):
+def test_a_study_and_its_exported_trials_give_the_same_twins(rsrn):
+    rsrn("study", "new", "s")
+    rsrn("study", "dry-run", "s", "--participants", 6, "--out", "d")
     small = "--contender", "never", "--set", "item_units=20", "--set", "hidden_units=10", *QUICK
-    assert "SYNTHETIC" in rsrn("compare", study, *small, "--out", "a").out
-    rsrn("study", "export", study, "--out", "e")
+    assert "SYNTHETIC" in rsrn("compare", "d", *small, "--out", "a").out
+    rsrn("study", "export", "d", "--out", "e")
     assert rsrn("compare", "e/trials.csv", *small, "--out", "b").status == 0
     own, exported = (pd.read_csv(f"{name}/comparison.csv") for name in "ab")
     people = [table.query("source == 'participants'")["mean"].tolist() for table in (own, exported)]

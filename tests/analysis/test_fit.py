@@ -53,6 +53,13 @@ def test_every_contender_meets_every_published_result_in_one_table_and_one_figur
     assert points(axes, "No refreshing")[1] == pytest.approx(100 * own["mean"])
 
 
+def test_refreshing_gives_the_gradual_unlearning_of_barnes_and_underwood():
+    design, target = published_results()["barnes-underwood-1959"]
+    held = {"pseudopatterns": 5, "mapping": 15, "pace_sd": 1.2}
+    fitted = fit(design, target, Model(settings=held, networks=4, contenders=["start"]), Runner(1))
+    assert fitted.tables["fit"].set_index("source").rmse["start"] < 0.08
+
+
 def test_the_baselines_on_means_are_what_they_are_called(published):
     means = published.tables["comparison"].query("result.str.startswith('Beukers')")
     assert means.query("source == 'chance'")["mean"].to_numpy() == pytest.approx(0.5)

@@ -40,7 +40,7 @@ class ExerciseBar(QWidget):
         self.prediction = QPlainTextEdit(placeholderText="Your prediction", tabChangesFocus=True)
         self.explanation = QPlainTextEdit(placeholderText="Your explanation", tabChangesFocus=True)
         self.student = QLineEdit(str(QSettings().value(_STUDENT, "")), placeholderText="Your name")
-        self.back_button = button("Back", lambda: self._show(self.index - 1))
+        self.back_button = button("Back", lambda: self.turn_to(self.index - 1))
         self.next_button = button("Next", self._go_on, "primary")
         self._waiting = QTimer(self, interval=30)
         self._waiting.timeout.connect(self._keep_figure)
@@ -73,7 +73,7 @@ class ExerciseBar(QWidget):
                 explore.playback.do(lambda player: player.go_to(exercise.moment))
                 self.end()
                 self.exercise = exercise
-                self._show(0)
+                self.turn_to(0)
 
             explore.document.replace(lambda _: History(simulation), opened)
 
@@ -143,7 +143,7 @@ class ExerciseBar(QWidget):
         self._update_next_button()
         self.show()
 
-    def _show(self, index: int) -> None:
+    def turn_to(self, index: int) -> None:
         """Turn to a page, set the window up for it, and put the keyboard where it is needed."""
         self.show_text(index)
         if step := self._step:
@@ -196,7 +196,7 @@ class ExerciseBar(QWidget):
         elif self.index:
             self._save(lambda: None)
         else:
-            self._show(1)
+            self.turn_to(1)
 
     def _keep_figure(self) -> None:
         """Once the view has come to rest, keep it as the step's figure and go on."""
@@ -212,7 +212,7 @@ class ExerciseBar(QWidget):
             ]
         self._records[self.index] = StepRecord(slide.as_bytes("png", 1), slide.caption, settings)
         self.is_unsaved = True
-        self._show(self.index + 1)
+        self.turn_to(self.index + 1)
 
     def _save(self, then: Callable[[], object]) -> None:
         """Ask for a file, write the page to hand in, and call `then`."""

@@ -56,11 +56,12 @@ class NamedAxis(pg.AxisItem):
         if self._shown is None:
             return []
         axis, theme = self._shown
-        shown = self._metrics.elidedText(axis.label, Qt.TextElideMode.ElideRight, room - 12)
+        shown = self._metrics.elidedText(axis.label, Qt.TextElideMode.ElideRight, room - 2)
         if shown != self._label_shown:
             self._label_shown = shown
             self.setLabel(escape(shown), color=theme.muted)
             self.showLabel(bool(shown))
+            self.resizeEvent()  # which centres the label
         return self._long_names if shown == axis.label else [axis.label, *self._long_names]
 
     def boundingRect(self) -> QRectF:

@@ -65,7 +65,9 @@ class Canvas(pg.GraphicsLayoutWidget):
 
     def _fit_labels(self) -> None:
         """Shorten the axes' labels to their room. The tooltip has whatever was shortened."""
-        room = {"left": self.height(), "bottom": self.width(), "top": self.width()}
+        x, y = self.box.sceneBoundingRect().center().toTuple()  # on which the labels are centred
+        across, up = 2 * int(min(x, self.width() - x)), 2 * int(min(y, self.height() - y))
+        room = {"left": up, "bottom": across, "top": across}
         cut = [text for side, axis in self._axes.items() for text in axis.fit_label(room[side])]
         self.setToolTip(tooltip("\n".join(cut[:_MOST_IN_A_TOOLTIP])))
 

@@ -88,7 +88,9 @@ def _draw_marks(plot: Plot, axes: Axes) -> None:
         (drawn,) = axes.plot(
             line.x, line.y, style, color=LIGHT.colour(line.colour), label=line.label
         )
-        drawn.set(alpha=0.35 if line.faint else 1, linewidth=1.2 * line.width, clip_on=False)
+        drawn.set(alpha=0.35 if line.faint else 1, linewidth=1.2 * line.width)
+        # A line along an edge is drawn at its full width, unless it goes beyond the axes.
+        drawn.set_clip_on(bool(((line.x < plot.x.low) | (line.x > plot.x.high)).any()))
     for points in plot.points:
         ink = LIGHT.wrong if points.symbol == CROSS else LIGHT.colour(points.colour)
         marker = _MARKERS[points.symbol]

@@ -117,8 +117,8 @@ def after_a_pause(parent: QObject, milliseconds: int, action: Callable[[], objec
 class ChoiceBox(QComboBox):
     """A drop-down list that is at least so many letters wide, whatever its choices.
 
-    A choice that is too long loses its middle, so a value at its end stays whole. The tooltip has
-    all of it, and then `tip`.
+    A choice that is too long gets an ellipsis: in the middle if it ends in a number, which so stays
+    whole. The tooltip has all of it, and then `tip`.
     """
 
     def __init__(self, name: str, letters: int = 12, tip: str = "") -> None:
@@ -134,7 +134,9 @@ class ChoiceBox(QComboBox):
         self.initStyleOption(option := QStyleOptionComboBox())
         field = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
         room = self.style().subControlRect(*field, self).width() - 2
-        return self.fontMetrics().elidedText(self.currentText(), Qt.TextElideMode.ElideMiddle, room)
+        text, modes = self.currentText(), Qt.TextElideMode
+        mode = modes.ElideMiddle if text[-1:].isdigit() else modes.ElideRight
+        return self.fontMetrics().elidedText(text, mode, room)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Paint the closed list, with its choice shortened to fit."""

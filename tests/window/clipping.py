@@ -21,6 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from simulator.plots.axes import NamedAxis
+from simulator.plots.canvas import Canvas
 from simulator.widgets import drawing
 from simulator.widgets.parts import ChoiceBox
 from simulator.widgets.table import TableView
@@ -100,6 +102,19 @@ def table_faults(table):
         yield f"{name}: it shows fewer than {rows} rows"
 
 
+def labels_beyond_the_edge(canvas):
+    for axis in canvas.scene().items():
+        if isinstance(axis, NamedAxis) and axis.label.isVisible() and axis.labelText:
+            margin = axis.label.document().documentMargin() + SLACK
+            ink = axis.label.sceneBoundingRect().adjusted(margin, margin, -margin, -margin)
+            if axis.orientation == "left":
+                is_inside = ink.top() >= 0 and ink.bottom() <= canvas.height()
+            else:
+                is_inside = ink.left() >= 0 and ink.right() <= canvas.width()
+            if not is_inside:
+                yield f"axis: {axis.labelText}"
+
+
 def touching(diagram, monkeypatch):
     """List the diagram's texts that have an arrow or a unit under them or right beside them."""
     texts = []
@@ -128,6 +143,8 @@ def clipped(window):
     window.grab()
     tables = (table for table in window.findChildren(TableView) if table.isVisible())
     found = [fault for table in tables for fault in table_faults(table)]
+    for canvas in filter(Canvas.isVisible, window.findChildren(Canvas)):
+        found += labels_beyond_the_edge(canvas)
     for widget in window.findChildren(QWidget):
         if (
             widget.isVisible()

@@ -2,14 +2,14 @@
 
 import csv
 
-from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from engine import Run, Settings
 from engine.history import END, Moment
 from simulator.widgets.parts import Answer
 from simulator.widgets.settings_form import SettingsForm
-from tests.window.driver import assert_the_controls_show_the_run
+from tests.window.driver import assert_the_controls_show_the_run, wait_until
 from tests.window.test_history import assert_same
 
 
@@ -56,6 +56,21 @@ def test_an_entered_setting_acts_on_what_is_then_played(opened, qtbot):
         False,
         True,
     ]
+
+
+def test_a_number_that_is_typed_without_enter_acts_when_play_is_clicked(opened, qtbot):
+    opened.go_to(Moment.epoch(2, 2))
+    opened.window.activateWindow()
+    wait_until(opened.window.isActiveWindow)
+    editor = opened.show_side(opened.explore.side_panel.settings).form.fields["hidden_units"].editor
+    editor.setFocus()
+    editor.selectAll()
+    qtbot.keyClicks(editor, "40")
+    play, window = opened.explore.transport.buttons["Play"], opened.window
+    middle = play.mapTo(window, play.rect().center())
+    qtbot.mouseClick(window.windowHandle(), Qt.MouseButton.LeftButton, pos=middle)
+    wait_until(lambda: opened.frame.moment > Moment.epoch(2, 2), 30)
+    assert shown(opened, "hidden_units") == [40, 50]
 
 
 def test_a_slider_remakes_one_branch_from_the_same_point_and_catches_up(app):

@@ -114,6 +114,8 @@ def test_people_s_published_curve_is_drawn_on_both_sides_in_the_steps_that_ask_f
     for view in page.sides.curves:
         (people,) = view.plot.points
         np.testing.assert_allclose([people.x, people.y], [places, means], atol=0.001)
+        assert "people (Ans et al., 2004): 0.67" in view.plot.describe(places[1], 0.66)
+        assert view.canvas.box.width() > 500 and view.plot.x.low > 0.5
     assert "diamonds are not the model's: people" in page.caption
     opened.choose(page.measure, "RMS error")
     assert not page.sides.curves[0].plot.points

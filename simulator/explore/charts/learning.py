@@ -32,6 +32,7 @@ _MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
 _MOST_NAMED_ROWS = 40
 _MOST_BANDS = 12
 _LINE_COLOURS = 7
+_REACH = 0.04  # of the axes, within which the pointer is on a diamond
 
 
 class People(NamedTuple):
@@ -98,13 +99,30 @@ def curves(
 
 
 def with_people(plot: Plot, axis: TimeAxis, people: People) -> Plot:
-    """Add people's means to a plot of curves, as diamonds that are joined by a line."""
+    """Add people's means to a plot of curves, as joined diamonds, and show only their phase."""
     x = np.array([axis.place(moment) for moment in people.moments])
     y = np.array(people.means)
+    stage = people.moments[0].stage
+    spans = {span.stage: (span.left, span.right) for span in axis.segments}
+    left, right = spans.get(stage, (0.0, 1.0))
+    ticks = [(place, name) for place, name in plot.x.ticks if left < place <= right]
+    lines = [line for line in plot.lines if line.colour is not None or (line.x > left).any()]
+
+    def describe(place: float, value: float) -> str:
+        """Give people's mean near a diamond, and elsewhere what the plot says of the networks."""
+        apart = np.hypot((x - place) / (right - left), y - value)
+        if apart.min() > _REACH:
+            return plot.describe(place, value)
+        at = apart.argmin()
+        return f"{people.label}: {y[at]:.2f}\nat epoch {people.moments[at].done:,}"
+
     return replace(
         plot,
-        lines=[*plot.lines, Line("", x, y, None)],
+        x=Axis(left, right, ticks, plot.x.label),
+        lines=[*lines, Line("", x, y, None)],
         points=[Points(people.label, x, y, None, "◆")],
+        bands=[band for band in plot.bands if left <= band.low and band.high <= right],
+        describe=describe,
     )
 
 

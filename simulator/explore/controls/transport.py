@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QEvent
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFrame, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from engine.history import START
 from simulator.explore.controls.timeline import Timeline
@@ -17,7 +17,6 @@ from simulator.widgets.parts import button, column, label, row, slider
 
 # A button's text, its menu entry, its key, and what it does.
 _MOVES: tuple[tuple[str, str, str, Callable[[Player], None]], ...] = (
-    ("Play", "Play or pause", "Space", Player.toggle),
     ("Reset", "Go back to the start", "R", lambda player: player.go_to(START)),
     ("Back", "Step back one update", "B", Player.step_back),
     ("Update", "Step one weight update", "U", Player.step_update),
@@ -32,11 +31,11 @@ class Transport(QFrame):
     def __init__(self, playback: Playback) -> None:
         super().__init__()
         self._playback = playback
-        self.buttons: dict[str, QPushButton] = {}
+        action = self._add("Play or pause", ["Space"], self._play_or_pause)
+        self.buttons = {"Play": button("Play", action.trigger, "primary", "Play or pause (Space)")}
         for text, entry, key, move in _MOVES:
             action = self._add(entry, [key], partial(playback.do, move))
-            role = "primary" if text == "Play" else ""
-            self.buttons[text] = button(text, action.trigger, role, f"{entry} ({key})")
+            self.buttons[text] = button(text, action.trigger, tip=f"{entry} ({key})")
         play, reset, *steps = self.buttons.values()
 
         self.speed = slider("Speed", len(SPEEDS) - 1)
@@ -78,6 +77,10 @@ class Transport(QFrame):
         action.triggered.connect(lambda: act())
         self.addAction(action)
         return action
+
+    def _play_or_pause(self) -> None:
+        """Do what the button says, even if a change of setting has just set the run moving."""
+        self._playback.do(Player.pause if self._playback.frame.moving else Player.play)
 
     def _set_speed(self, index: int) -> None:
         """Play at the speed with this index in `SPEEDS`."""

@@ -80,13 +80,6 @@ class Player:
         """Stop playing, but finish any travel to a moment."""
         self._play_until = None
 
-    def toggle(self) -> None:
-        """Pause if the run is moving, and otherwise play."""
-        if self._moving:
-            self.pause()
-        else:
-            self.play()
-
     def go_to(self, moment: Moment) -> None:
         """Stop playing, and start to travel to a moment as fast as possible."""
         self.pause()

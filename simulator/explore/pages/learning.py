@@ -26,7 +26,8 @@ class LearningPage(Page):
         self.maps = [PlotView(playback.export) for _ in range(2)]
         plots = column()
         plots.addWidget(self.sides, 6)
-        plots.addLayout(in_equal_columns(*self.maps), 5)
+        self._errors = framed(column(in_equal_columns(*self.maps)), "")
+        plots.addWidget(self._errors, 5)
         self.figure_area = framed(plots, "")
         layout = column(row(label("Measure"), self.measure, None))
         layout.addWidget(self.figure_area, 1)
@@ -46,7 +47,7 @@ class LearningPage(Page):
         return self._people if measure and measure.is_share else None
 
     def show_people(self, people: People | None) -> None:
-        """Draw people's means beside the networks' curves, or with None take them away."""
+        """Draw people's means with the curves, in place of the error maps. None undoes that."""
         self._people = people
         self.invalidate()
 
@@ -65,8 +66,10 @@ class LearningPage(Page):
                 for name, measure in measures.items():
                     self.measure.addItem(measure.label, name)
                 self.measure.setCurrentIndex(self.measure.findData(suggested))
-        self.sides.show_frame(frame, self.measure.currentData(), self._people_on_show)
-        if self._throttle_maps.is_due_for(frame):
+        people = self._people_on_show
+        self.sides.show_frame(frame, self.measure.currentData(), people)
+        self._errors.setVisible(people is None)  # the comparison needs the room
+        if people is None and self._throttle_maps.is_due_for(frame):
             views = show_first(self.maps, len(frame.sides))
             for snapshot, view in zip(frame.sides, views, strict=True):
                 view.show_plot(error_map(frame, snapshot))

@@ -43,7 +43,8 @@ class Sides(QWidget):
             recalled = self.recalled[side]
             if is_due or frame.simulation.picture:  # pictures glide, and words go with the curves
                 recalled.show_snapshot(snapshot, frame)
-            if is_low or len(recalled.sheet.recital.lines) > _MOST_LINES_ABOVE:
+            is_long = len(recalled.sheet.recital.lines) > _MOST_LINES_ABOVE
+            if (is_low or is_long) and not people:
                 view.arrange(QBoxLayout.Direction.LeftToRight)
             else:
                 view.arrange(QBoxLayout.Direction.TopToBottom)

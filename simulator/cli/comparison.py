@@ -13,7 +13,6 @@ from typer import Argument, Option
 from engine.errors import InputError
 from engine.files.folders import new_folder
 from engine.files.options import ReadOptions
-from human_exp import this_computer
 from simulator.cli.analysis import (
     Interrupted,
     Seed,
@@ -249,6 +248,7 @@ def _report(
     """Do the work, and write its report. The same command resumes it if it is interrupted."""
     from engine import Workers
     from engine.batch import start_early
+    from human_exp import this_computer
 
     folder = results_folder(out, data, kind)
     places = [str(path.resolve()) for path in (Path.cwd(), out, data) if path]

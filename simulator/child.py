@@ -51,7 +51,9 @@ class Child(QProcess):
             self.ended.emit(code == 0, output)
         else:
             error_log.record_crash(f"The session's window ended with status {code}.", errors)
-            said = f"{output}\nThe window closed unexpectedly. Start it again."
+            traceback, is_exception, _ = errors.partition(f"\n{error_log.ADVICE}")
+            exception = traceback.rpartition("\n")[2] if is_exception else ""
+            said = f"{output}\nThe window closed unexpectedly. Start it again. {exception}"
             self.ended.emit(False, said.strip())
 
     def _report_failure_to_start(self, error: QProcess.ProcessError) -> None:

@@ -1,9 +1,11 @@
 import os
 import secrets
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from hashlib import sha256
+from importlib.metadata import distribution
 from pathlib import Path
 from random import Random
 
@@ -12,7 +14,7 @@ from hypothesis import settings
 
 from simulator.cli import main
 
-# PsychoPy installs PyQt6, which these libraries would otherwise prefer.
+# pip installs PsychoPy with PyQt6, which these libraries would otherwise prefer.
 os.environ |= {"PYQTGRAPH_QT_LIB": "PySide6", "QT_API": "pyside6"}
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -35,6 +37,16 @@ def own_state_folder(tmp_path_factory):
     os.environ["RSRN_TEST_STATE"] = folder
     seeded = str(Path(__file__).with_name("seeded"))
     os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [os.getenv("PYTHONPATH"), seeded]))
+
+
+@pytest.fixture(autouse=True, scope="session")
+def offscreen_fonts(tmp_path_factory):
+    """Off the screen, Qt finds no font on Windows. It is given the one that it has on Linux."""
+    if sys.platform == "win32":
+        folder = os.environ["QT_QPA_FONTDIR"] = str(tmp_path_factory.mktemp("fonts"))
+        fonts = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")
+        for name in "DejaVuSans.ttf", "DejaVuSans-Bold.ttf":
+            shutil.copy(fonts / name, folder)
 
 
 def seed_draws(name):

@@ -39,6 +39,8 @@ def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
             raise too_large
         with path.open("rb") as file:
             data = file.read(size or max_bytes + 1)  # a pipe has no size
+    except FileNotFoundError:  # for which Windows has other words
+        raise InputError(f"{path}: No such file or directory.") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from None
     if len(data) > max_bytes:

@@ -79,7 +79,9 @@ FunctionEnd
 
 Section
     ReadRegStr $0 HKCU "${REGISTRATION}" InstallLocation
-    !insertmacro RemoveInstallationIn $0
+    ${If} $0 != ""
+        !insertmacro RemoveInstallationIn $0
+    ${EndIf}
     !insertmacro RemoveInstallationIn $INSTDIR
 
     ClearErrors

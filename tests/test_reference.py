@@ -74,8 +74,7 @@ def gaps_in(name):
 
 def test_everything_listed_has_its_parameters_and_what_it_returns():
     assert len(LISTED) > 150
-    names = [name for name in LISTED if not re.search(r"Twin|Contender", name)]
-    assert [f"{name} should have {gap}" for name in names for gap in gaps_in(name)] == []
+    assert [f"{name} should have {gap}" for name in LISTED for gap in gaps_in(name)] == []
 
 
 def has_example(name):

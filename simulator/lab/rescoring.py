@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
 from human_exp.study.rescoring import NearMiss
 from simulator.widgets.parts import button, column, label, row
-from simulator.widgets.table import Cell, TableView
+from simulator.widgets.table import TableCell, TableView
 
 _HEADINGS = "Counts as right", "Expected", "Answer", "Times", "Letters off", "Decided by"
 _HINT = (
@@ -25,7 +25,7 @@ class RescoringDialog(QDialog):
     def __init__(self, parent: QWidget, misses: list[NearMiss]) -> None:
         super().__init__(parent)
         self._misses = misses
-        self._ticks = [Cell(is_ticked=miss.correct) for miss in misses]
+        self._ticks = [TableCell(is_ticked=miss.correct) for miss in misses]
         self.table = TableView(_HEADINGS)
         self.table.set_rows(list(map(_row, self._ticks, misses)))
         tables = [
@@ -52,7 +52,7 @@ class RescoringDialog(QDialog):
         }
 
 
-def _row(tick: Cell, miss: NearMiss) -> tuple[object, ...]:
+def _row(tick: TableCell, miss: NearMiss) -> tuple[object, ...]:
     """Return a near miss as a row of the table, which starts with its tick box."""
     decided_by = "hand" if miss.by_hand else "protocol"
     return tick, miss.expected, miss.answer, miss.times, miss.edits, decided_by

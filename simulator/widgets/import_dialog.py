@@ -32,7 +32,7 @@ from engine.files.preview import FirstRows, preview
 from engine.files.roles import Role, as_ranges
 from simulator.tasks import USERS_MISTAKES, Task, explain
 from simulator.widgets.parts import button, column, framed, label, row, without_shortcut
-from simulator.widgets.table import Cell, TableView
+from simulator.widgets.table import TableCell, TableView
 
 Read = Callable[[ReadOptions], tuple[Any, Account]]  # is called in another thread
 
@@ -312,16 +312,16 @@ class ImportDialog(QDialog):
         }
         is_text = is_read and not present  # with no header, and so no roles
         headings = [shown.headings[at] if at < len(shown.headings) else "" for at in places]
-        rows = [[Cell("role", is_muted=True), *(Cell() for _ in places)]]
+        rows = [[TableCell("role", is_muted=True), *(TableCell() for _ in places)]]
         for number, texts in shown.rows.items():
-            cells = [Cell(texts[at][:200] if at < len(texts) else "") for at in places]
+            cells = [TableCell(texts[at][:200] if at < len(texts) else "") for at in places]
             if not is_text:
                 for cell, heading in zip(cells, headings, strict=True):
                     cell.is_bold = number == shown.header_row
                     cell.is_muted = number < shown.header_row or (
                         is_read and heading not in role_of
                     )
-            rows.append([Cell(str(number), is_muted=True), *cells])
+            rows.append([TableCell(str(number), is_muted=True), *cells])
         self.table.set_table(["row", *(str(place + 1) for place in places)], rows)
         self.table.setRowHidden(0, is_text)
         for number, heading in enumerate(headings, 1):

@@ -18,7 +18,7 @@ _PADDING = 14  # pixels after a column's text, where there is room
 
 
 @dataclass
-class Cell:
+class TableCell:
     """A cell that needs more than text. With `is_ticked` it has a box, which the user can tick."""
 
     text: str = ""
@@ -28,7 +28,7 @@ class Cell:
 
 
 class _Model(QAbstractTableModel):
-    """Gives Qt the headings and the rows. A value that is no `Cell` is shown as its text."""
+    """Gives Qt the headings and the rows. A value that is no `TableCell` is shown as its text."""
 
     def __init__(self, headings: Sequence[str], parent: QTableView) -> None:
         super().__init__(parent)
@@ -78,10 +78,10 @@ class _Model(QAbstractTableModel):
         self.dataChanged.emit(index, index)
         return True
 
-    def _cell(self, index: Any) -> Cell:
-        """Return the value at an index as a `Cell`."""
+    def _cell(self, index: Any) -> TableCell:
+        """Return the value at an index as a `TableCell`."""
         value = self.rows[index.row()][index.column()]
-        return value if isinstance(value, Cell) else Cell(str(value))
+        return value if isinstance(value, TableCell) else TableCell(str(value))
 
 
 class TableView(QTableView):

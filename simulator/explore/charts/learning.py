@@ -30,7 +30,7 @@ from simulator.plots.plot import (
 
 _MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
 _MOST_NAMED_ROWS = 40
-_MOST_BANDS = 12
+_MOST_BANDS, _MOST_FULL_NAMES = 12, 3
 _LINE_COLOURS = 7
 _REACH = 0.04  # of the axes, within which the pointer is on a diamond
 
@@ -256,12 +256,12 @@ def _plugin_measure_axis(frame: HistoryFrame, measure: Measure) -> Axis:
 
 def _bands(axis: TimeAxis, snapshot: Snapshot) -> list[Band]:
     """Return a named band for each stage, and a mark where the branch left its parent."""
-    is_crowded, bands = len(axis.segments) > _MOST_BANDS, []
-    for stage, label, _, left, right in axis.segments:
-        if not is_crowded:
-            bands.append(Band(left, right, label, shaded=not stage.learning))
-        elif stage.learning:
-            bands.append(Band(left, right, label.removeprefix("Learn ")))
+    count, bands = len(axis.segments), []
+    # Where names collide the earlier band's is shown, so the phases come before the transfers.
+    for stage, label, _, left, right in sorted(axis.segments, key=lambda s: not s.stage.learning):
+        name = label if count <= _MOST_FULL_NAMES else label.removeprefix("Learn ")
+        if stage.learning or count <= _MOST_BANDS:
+            bands.append(Band(left, right, name, shaded=not stage.learning))
     if snapshot.fork and axis.place(snapshot.fork) > 0:
         place = axis.place(snapshot.fork)
         bands.append(Band(place, place, "branched"))

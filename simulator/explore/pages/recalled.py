@@ -1,5 +1,7 @@
 """A recital on a sheet, as large as there is room for."""
 
+from itertools import product
+
 import numpy as np
 from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPaintEvent, QResizeEvent
@@ -87,7 +89,8 @@ class _Sheet(QWidget):
     def _lay_out(self) -> None:
         """Place the tiles at the largest scale at which they fit, or else grow so as to scroll.
 
-        A tile's width is that of the right answer, so nothing shifts as the answers change.
+        A short line is broken only if it fits at no scale. A tile's width is that of the right
+        answer, so nothing shifts as the answers change.
         """
         room, lines = QSizeF(self._area.width() - 16, self._area.height() - 2), self.recital.lines
         has_pictures = any(tile.picture is not None for tile in self.tiles)
@@ -95,18 +98,19 @@ class _Sheet(QWidget):
         if not has_pictures:
             lines_of_room = room.height() / QFontMetricsF(self.font()).height()
             largest = min(_LARGEST_TYPE, lines_of_room / max(len(lines), 1))
-        may_break = any(len(line) > _MOST_ON_A_LINE for line in lines)
-        for scale in [scale for scale in _SCALES[:-1] if scale <= largest] + _SCALES[-1:]:
+        scales = [scale for scale in _SCALES[:-1] if scale <= largest] + _SCALES[-1:]
+        sharing = (False, True) if has_pictures else (False,)
+        is_long = any(len(line) > _MOST_ON_A_LINE for line in lines)
+        for may_break, scale, shares_rows in product((is_long, True), scales, sharing):
             self._scale_fonts(min(max(scale, 0.7), _LARGEST_TYPE))
-            for shares_rows in (False, True) if has_pictures else (False,):
-                self._places = self._flow(scale, room.width(), shares_rows)
-                height = self._places[-1].bottom() if self._places else 0
-                is_unbroken = len({place.top() for place in self._places}) <= len(lines)
-                if height <= room.height() and (is_unbroken or may_break or scale == _SCALES[-1]):
-                    spare = (room.height() - height) / 2
-                    self._places = [place.translated(0, spare) for place in self._places]
-                    self.setMinimumHeight(0)
-                    return
+            self._places = self._flow(scale, room.width(), shares_rows)
+            height = self._places[-1].bottom() if self._places else 0
+            is_unbroken = len({place.top() for place in self._places}) <= len(lines)
+            if height <= room.height() and (is_unbroken or may_break):
+                spare = (room.height() - height) / 2
+                self._places = [place.translated(0, spare) for place in self._places]
+                self.setMinimumHeight(0)
+                return
         self.setMinimumHeight(int(height) + 2)
 
     def _scale_fonts(self, scale: float) -> None:

@@ -10,5 +10,5 @@ def listed(items: Iterable[object]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    """A count with its noun, as in "1 block" or "1,200 blocks"."""
+    """Return a count with its noun, as in "1 block" or "1,200 blocks"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -32,7 +32,8 @@ def dry_run(
     """Fill a synthetic copy of a study with robots, and return it.
 
     The copy has the study's protocol and none of its sessions. It acts as a computer of its own, so
-    dry runs in differently named folders have different robots, and can be merged.
+    dry runs in differently named folders have different robots, and can be merged. Raises
+    `InputError` if there are no participants, or more than the limit.
 
     Parameters
     ----------

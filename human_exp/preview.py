@@ -30,6 +30,7 @@ class _FrameRecorder(Participant):
         self._is_typing = False
 
     def watch(self, frame: Frame) -> None:
+        """Keep the frame, unless it is blank or only echoes what is being typed."""
         is_typed_text = bool(frame.text) and frame.style == "typed"
         is_echo = self._is_typing and is_typed_text and not (frame.question or frame.marker)
         if frame != BLANK and not is_echo:

@@ -23,15 +23,18 @@ class Counting(Contender):
     free = {"fading": Range(0.005, 0.8)}
 
     def start(self, items: tuple[str, ...], values: Values, generator: np.random.Generator) -> None:
+        """Start with no counts of which item follows which."""
         self.places = {item: place for place, item in enumerate(items)}
         self.pace, self.kept = values["pace"], 1 - values["fading"]
         self.counts: dict[str, dict[str, np.ndarray]] = defaultdict(dict)  # by item and material
 
     def predict(self, material: str, shown: tuple[str, ...]) -> np.ndarray:
+        """Return each item's distance: the less, the more often it followed the last one shown."""
         counts = self.counts[shown[-1]].get(material, np.zeros(len(self.places)))
         return UNRELATED - counts * (UNRELATED / (counts.sum() + 10))
 
     def learn(self, material: str, sequence: tuple[str, ...]) -> None:
+        """Count each pair of successive items, after fading the first item's earlier counts."""
         for item, following in pairwise(sequence):
             by_material = self.counts[item]
             for counts in by_material.values():
@@ -75,6 +78,7 @@ class Personal(Constant):
     has_pace = True
 
     def advantage(self, values: Values) -> float:
+        """Return an advantage for the right answer that grows with the logarithm of the pace."""
         return UNRELATED * math.log(values["pace"], PACE["mapping"].high)
 
 
@@ -95,4 +99,5 @@ class Chance(Constant):
     rule = {"temperature": 1.0, "dont_know": UNRELATED, "lapses": 0.0}
 
     def advantage(self, values: Values) -> float:
+        """Return 0, so that the right answer is no nearer than any other."""
         return 0

@@ -119,7 +119,10 @@ def open_data(
     include_interrupted: bool = False,
     **options: Unpack[ReadOptions],
 ) -> TrialData | DesignScores:
-    """Read trials or, where there are none and the design is known, scores."""
+    """Read trials or, where there are none and the design is known, scores.
+
+    Raises `NoTrialsError` for scores without a design, and refuses a design beside trials.
+    """
     between = [between] if isinstance(between, str) else between
     if not isinstance(data, Dataset) and _is_study_or_export(Path(data)):
         data = open_scores(data, include_interrupted, **options)
@@ -226,7 +229,10 @@ def open_means(
 def _compare_scores(
     scores: DesignScores, model: Model, runner: Runner, condition: str | None, sweep: Sweep | None
 ) -> Comparison:
-    """Fit the contenders to the means of one condition in a table of scores, by its design."""
+    """Fit the contenders to the means of one condition in a table of scores, by its design.
+
+    Refuses pilots, and a condition that the design does not have.
+    """
     dataset, design = as_recall(scores.dataset), scores.design
     if dataset.pilot:
         raise InputError("Pilots may have been sped up, so they are not compared with the model.")
@@ -286,6 +292,7 @@ def _open_design(name: str) -> Protocol:
 
 
 def _is_study_or_export(path: Path) -> bool:
+    """Return whether a path is a study's or an export's folder, or the file that describes one."""
     is_folder = (path / PROTOCOL).is_file() or (path / data_file("sessions")).is_file()
     return is_folder or path.name in (PROTOCOL, DESCRIPTION)
 

@@ -59,10 +59,12 @@ class Comparison(Reported):
 
     @cached_property
     def document(self) -> Document:
+        """The report of the findings, with a notice if the answers are synthetic."""
         notice = f"{SYNTHETIC}. These answers come from robots or from a model, not from people."
         return Document(self.title, self.findings.sections(), [notice] if self.synthetic else [])
 
     def write_tables(self, folder: Path) -> None:
+        """Write each table as a CSV file, and the account of how the data was read, if any."""
         for name, table in self.tables.items():
             write_frame(folder / f"{name}.csv", table)
         if self.account:

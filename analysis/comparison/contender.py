@@ -77,7 +77,7 @@ class Contender:
     rule: Values = {}  # values of the response rule that are never fitted for it
 
     def start(self, items: tuple[str, ...], values: Values, generator: np.random.Generator) -> None:
-        """Become the twin of a new participant, who knows nothing yet.
+        """Reset this copy to stand for a new participant, who knows nothing yet.
 
         Parameters
         ----------
@@ -121,7 +121,7 @@ class Contender:
         raise InputError(f"The contender {self.name} needs a method learn.")
 
     def answered(self, material: str, answer: str | None, is_correct: bool) -> None:
-        """Hear the participant's answer, after predicting it. By default this does nothing.
+        """Receive the participant's answer, after predicting it. By default this does nothing.
 
         Parameters
         ----------
@@ -177,7 +177,7 @@ class Contender:
         return twin
 
     def follow(self, trials: "ParticipantTrials", values: Values, seed: int) -> np.ndarray:
-        """Have a twin meet a participant's trials. Returns its distances (answers, items)."""
+        """Run a new twin through a participant's trials. Returns its distances (answers, items)."""
         return self.twin(trials, values, seed).meet(trials.events, len(trials.items))
 
     def meet(self, events: Iterable["TrialEvent"], items: int) -> np.ndarray:
@@ -195,7 +195,10 @@ class Contender:
         return self.as_distances(predictions, items)
 
     def as_distances(self, predictions: list[Any], items: int) -> np.ndarray:
-        """Return some results of `predict` as one array, or refuse them."""
+        """Stack results of `predict` into an array shaped (predictions, items).
+
+        Refuses them unless each has a finite number for every item.
+        """
         try:
             distances = np.array(predictions, np.float32).reshape(len(predictions), items)
         except (TypeError, ValueError):

@@ -35,6 +35,9 @@ def decide(
 ) -> "Decisions":
     """Simulate participants from each model, fit all to them, and count who predicts them best.
 
+    Raises `InputError` for too few or too many participants, an unknown condition, or contenders
+    that are all baselines.
+
     Parameters
     ----------
     protocol : Protocol
@@ -83,7 +86,10 @@ def decide(
 def _pool(
     sessions: DesignSessions, cells: list[Cell], truth: Contender, model: Model, runner: Runner
 ) -> tuple[list[ParticipantTrials], list[str]]:
-    """Return the trials and the conditions of those of a truth's twins that pass the gate."""
+    """Return the trials and the conditions of those of a truth's twins that pass the gate.
+
+    Raises `InputError` if too few pass.
+    """
     values, first = default_values(truth, model), derive_seed(model.seed, truth.name, "studies")
     people, conditions = [], []
     for number in range(max(POOL_PER_NETWORK * model.networks, len(cells))):
@@ -121,6 +127,7 @@ class Decisions(Reported):
 
     @cached_property
     def document(self) -> Document:
+        """The report: how often each true model is chosen, and what sample size is enough."""
         table = self.table
         right = table[table.truth == table.chosen].set_index(["truth", "participants"]).share
         by_size = right.unstack(sort=False)
@@ -154,6 +161,7 @@ class Decisions(Reported):
         return Document("Which experiment decides?", [section], [notice])
 
     def write_tables(self, folder: Path) -> None:
+        """Write decisions.csv in the folder."""
         write_frame(folder / "decisions.csv", self.table)
 
     def _rows(self, shares: pd.DataFrame) -> list[list[str]]:

@@ -152,6 +152,7 @@ class Likelihood(Criterion[HeldOut]):
         summaries = search.run(jobs, "search", round_)
 
         def log_likelihoods(rule: Values) -> np.ndarray:
+            """Return the summed log likelihoods, shaped (candidates, paces, networks × people)."""
             search.runner.report(0)
             table = np.empty((len(candidates), len(surface.paces), networks, people))
             for (candidate, network, batch), summary in zip(parts, summaries, strict=True):

@@ -150,9 +150,11 @@ class MeanDistance(Criterion[FreshMeans]):
         correction = np.zeros(len(target.points))
 
         def expected(quantities: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
+            """Return the pooled shares, corrected by the last check on fresh twins."""
             return (_pooled(quantities, shares) + correction).clip(0, 1)
 
         def loss(quantities: np.ndarray, shares: np.ndarray) -> np.ndarray:
+            """Return the squared error of each of the target's means."""
             search.runner.report(0)
             return np.square(target.weights @ expected(quantities, shares) - target.values)
 
@@ -205,6 +207,7 @@ class MeanDistance(Criterion[FreshMeans]):
         joined[_POINT] = jobs_of_answers * points + joined[_POINT] % points
 
         def results(rule: Values) -> np.ndarray:
+            """Return the twins' averages under a response rule, for each candidate and pace."""
             sums = _sums(joined, surface.temperatures, rule, len(jobs), points) / twins
             return sums.reshape(len(candidates), len(surface.paces), -1)
 

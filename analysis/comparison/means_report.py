@@ -78,6 +78,7 @@ class MeansFindings:
         )
 
     def sections(self) -> list[Section]:
+        """Return the report's sections on the fit to means, with its figure and warnings."""
         first = self.results[0]
         people = first.target.label if len(self.results) == 1 else "People"
         shares = [
@@ -106,6 +107,7 @@ class MeansFindings:
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        """Return the tables of the fit to means, by the names of their CSV files."""
         fits, means = [], []
         values: list[dict[str, Any]] = []
         for target, fitted, _ in self.results:

@@ -49,7 +49,10 @@ def means_roles(materials: Iterable[str]) -> list[Role]:
 def read_means(
     path: Path, materials: Iterable[str], conditions: Iterable[str], **options: Unpack[ReadOptions]
 ) -> Target:
-    """Read a table of means. Its names may be spelled in any case, and with any punctuation."""
+    """Read a table of means. Its names may be spelled in any case, and with any punctuation.
+
+    Refuses a negative or repeated mean, fewer than two means, and more than `MAX_MEANS`.
+    """
     materials = list(materials)
     table = read_table(path, means_roles(materials), MAX_FILE_BYTES, **options)
     path = table.account.source
@@ -92,6 +95,7 @@ def _settle_layout(table: InputTable, materials: list[str]) -> dict[str, str]:
     """Find whether a table is long or wide, and set aside the columns that are not needed.
 
     Returns the prefix of the roles of each material's columns. A long table has only `{"": ""}`.
+    Refuses a table that lacks a column which it needs.
     """
     has_places = any(role in table for role in ("moment", "phase", "condition", "factor"))
     if "mean" in table and ("material" in table or "condition" in table):
@@ -122,9 +126,13 @@ def _settle_layout(table: InputTable, materials: list[str]) -> dict[str, str]:
 def _points(
     table: InputTable, materials: list[str], conditions: list[str]
 ) -> dict[int, tuple[Point, Point | None]]:
-    """Return each row's point, and the earlier one if the mean is a change."""
+    """Return each row's point, and the earlier one if the mean is a change.
+
+    Refuses a row with neither moment nor phase, and a change from a point to itself.
+    """
 
     def whole(role: str, least: int) -> pd.Series:
+        """Return a role's column of whole numbers from `least` up, and refuse other numbers."""
         if role not in table:
             return pd.Series(np.nan, table.cells.index)
         values = table[role].numbers()
@@ -151,6 +159,7 @@ def _points(
     factors = {column.heading: column.text() for column in table.columns("factor")}
 
     def point(row: int, since: float = np.nan) -> Point:
+        """Return a row's point, or with `since` the earlier point that its change is from."""
         moment, phase = (None if np.isnan(at) else int(at) for at in rows.loc[row, _TIMES])
         if not np.isnan(since):
             moment, phase = (moment, int(since)) if moment is None else (int(since), phase)
@@ -164,9 +173,13 @@ def _points(
 
 
 def _names(column: Column, kind: str, names: Sequence[str]) -> pd.Series:
-    """Return the column's cells as the simulation or design spells them."""
+    """Return the column's cells as the simulation or design spells them.
+
+    Refuses a name that is missing or unknown.
+    """
 
     def named(text: str) -> str | None:
+        """Return the name that the text spells, or None if it fits none or several."""
         alike = [name for name in names if plain(text) in (plain(name), plain(f"{name} recall"))]
         return text if text in names else alike[0] if len(alike) == 1 else None
 

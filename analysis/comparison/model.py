@@ -69,7 +69,10 @@ class Model:
         return f"seed {self.seed}, {changed or 'default settings'}"
 
     def models(self) -> list[Contender]:
-        """Return the contenders that are no baselines."""
+        """Return the contenders other than the baselines, or the usual networks if none is given.
+
+        Refuses a name that is taken.
+        """
         given = [self.contenders] if isinstance(self.contenders, str) else self.contenders
         reserved = [baseline.name for baseline in BASELINES]
         models = [as_contender(own) for own in given if own not in reserved]
@@ -109,7 +112,7 @@ def entries(
     """Return the models and then the baselines. Without a sweep, only a model's rule is fitted.
 
     Baselines are always fitted in full, and no setting reaches them. Of the `people`, only the
-    kinds of their trials matter.
+    kinds of their trials matter. Refuses `dont_know` where there are only choices.
     """
     has_recall = any(trials.has_recall for trials in people)
     models, ranges = model.models(), ranges_of(sweep or {})
@@ -167,7 +170,8 @@ def default_values(contender: Contender, model: Model) -> dict[str, Any]:
 def lone_contender(settings: Values, own: Sequence[Any] = ()) -> tuple[Contender, dict[str, Any]]:
     """Return the one contender that some settings describe, as for a dry run, and its values.
 
-    `refresh` names a method or a contender, which may be one of the user's `own`.
+    `refresh` names a method or a contender, which may be one of the user's `own`. Refuses an onset
+    that would have no effect.
     """
     given = dict(settings)
     name, onset = given.pop("refresh", "pseudopatterns"), given.pop("onset", 0)
@@ -188,7 +192,10 @@ def lone_contender(settings: Values, own: Sequence[Any] = ()) -> tuple[Contender
 
 
 def as_contender(given: Any, own: Sequence[Any] = ()) -> Contender:
-    """Return the contender that a name, a class or a method stands for."""
+    """Return the contender that a name, a class or a method stands for.
+
+    Refuses anything else, and a contender whose values have a taken name or no `Range`.
+    """
     if isinstance(given, str):
         known: dict[str, Any] = {one.name: one for one in (*usual_networks(), *own)}
         if given in known:
@@ -210,7 +217,10 @@ def as_contender(given: Any, own: Sequence[Any] = ()) -> Contender:
 
 
 def contenders_in(files: Sequence[str], trust: bool) -> list[Contender]:
-    """Run the user's files, and return a contender for each contender and method in them."""
+    """Run the user's files, and return a contender for each contender and method in them.
+
+    Raises `UntrustedError` unless they are trusted. Refuses a file that defines neither.
+    """
     paths = [Path(file) for file in dict.fromkeys(files)]
     for path in paths:
         if not (path.suffix == ".py" and path.is_file()):
@@ -240,7 +250,10 @@ def contenders_in(files: Sequence[str], trust: bool) -> list[Contender]:
 
 
 def ranges_of(sweep: Sweep) -> dict[str, Range]:
-    """Return the range between the least and the greatest value of each swept setting."""
+    """Return the range between the least and the greatest value of each swept setting.
+
+    Refuses more than `MOST_SEARCHED` settings, and values that are not a range of numbers.
+    """
     if len(sweep) > MOST_SEARCHED:
         raise InputError(f"A fit searches at most {MOST_SEARCHED} settings. Hold some with --set.")
     ranges = {}

@@ -69,6 +69,7 @@ class Networks(Contender):
 
     @property
     def uses_answers(self) -> bool:
+        """Whether the participant's errors matter, as they do if refreshing waits for one."""
         return self.onset == AT_A_LOSS
 
     def takes(self, name: str) -> bool:
@@ -101,6 +102,7 @@ class Networks(Contender):
         return typed | {name: getattr(settings, name) for name in given}
 
     def twin(self, trials: ParticipantTrials, values: Values, seed: int) -> "Networks":
+        """Return a copy of this contender with networks of its own, to follow these trials."""
         twin = copy.copy(self)
         twin._twin = self._new_twin(trials, values, seed)
         twin._steps = engine.TwinSteps(trials.items, trials.taught)
@@ -110,20 +112,25 @@ class Networks(Contender):
     _steps: "engine.TwinSteps"
 
     def predict(self, material: str, shown: tuple[str, ...]) -> np.ndarray:
+        """Have the networks take the queued steps, and return the distance to each item."""
         self._steps.ask(material, shown)
         return self._twin.follow(self._steps.take())[0]
 
     def learn(self, material: str, sequence: tuple[str, ...]) -> None:
+        """Queue a presentation, which the networks learn before their next prediction."""
         self._steps.teach(material, sequence)  # it is taken with the next question
 
     def answered(self, material: str, answer: str | None, is_correct: bool) -> None:
+        """Queue a note of a wrong answer, on which refreshing may start."""
         if not is_correct:
             self._steps.note_error(material)
 
     def meet(self, events: Iterable[TrialEvent], items: int) -> np.ndarray:
+        """Have the networks take all the events at once. Returns distances (questions, items)."""
         return self._twin.follow(as_steps(events, self._steps))
 
     def follow(self, trials: ParticipantTrials, values: Values, seed: int) -> np.ndarray:
+        """Have new networks take a participant's trials. Returns distances (answers, items)."""
         return self._new_twin(trials, values, seed).follow(trials.twin_steps)
 
     def _new_twin(self, trials: ParticipantTrials, values: Values, seed: int) -> "engine.Twin":

@@ -99,6 +99,7 @@ class TwinParticipant(Participant):
         self._said: dict[int, str] = {}  # by position, its answers that were not corrected
 
     def describe(self) -> dict[str, Any]:
+        """Return the participant's description, with the twin's values under "model"."""
         return super().describe() | {"model": dict(self._twin.values)}
 
     def watch(self, frame: Frame) -> None:
@@ -115,9 +116,11 @@ class TwinParticipant(Participant):
                 self._seen.append(item)
 
     def recall(self, question: Question) -> str:
+        """Return the item that the twin recalls."""
         return self._respond(question, ())
 
     def choose(self, question: Question) -> str:
+        """Return the option that the twin chooses."""
         return self._respond(question, question.options)
 
     def confidence(self) -> float:
@@ -130,7 +133,10 @@ class TwinParticipant(Participant):
             self._twin.learn(self._material_of[sequence], sequence)
 
     def _respond(self, question: Question, options: Sequence[str]) -> str:
-        """Have the twin answer a recall, or a choice among options. It gets the practice right."""
+        """Have the twin answer a recall, or a choice among options. It gets the practice right.
+
+        A recalled item is remembered, and replaces the true one as context for later positions.
+        """
         *before, expected = items_of(question.sequence)[: question.position]
         if question.material not in self._twin.plan.taught:  # the practice
             return expected

@@ -91,8 +91,8 @@ class Runner:
     def run(self, jobs: Sequence[TwinJob], key: str, span: tuple[float, float]) -> list[np.ndarray]:
         """Run the jobs, or load those that were finished earlier. Returns their results in order.
 
-        `key` identifies all that they depend on but their details, and `span` is their part of
-        the current fit's progress.
+        `key` identifies all that they depend on but their details, and `span` is their part of the
+        current fit's progress. Raises `CancelledError` if it is stopped before all are done.
         """
         files = [self._file(key, place, job) for place, job in enumerate(jobs)]
         stop = self.stop or threading.Event()
@@ -163,8 +163,10 @@ def _file_of(contender: Contender) -> CodeFile | None:
 
 
 def _unpickled_job(function: Any, contender: bytes, subject: Any, details: Any) -> TwinJob:
+    """Rebuild a job whose contender was pickled separately."""
     return TwinJob(function, pickle.loads(contender), subject, details)
 
 
 def _call(job: TwinJob) -> np.ndarray:
+    """Call the job's function on its contender, subject and details."""
     return job.function(job.contender, job.subject, *job.details)

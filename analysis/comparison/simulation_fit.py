@@ -71,7 +71,10 @@ class SimulationTask:
         self.key = digest(fields, points, measure)
 
     def entries(self) -> list[Entry]:
-        """Return the conditions that contend, and then a constant."""
+        """Return the models to fit: one for each condition, then a constant level as the baseline.
+
+        If the means name conditions, the whole simulation is fitted as one model instead.
+        """
         simulation, held = self._simulation, DEFAULT_RULE | self._held
         if any(point.condition for point in self.points):
             together = SimulatedCondition(simulation.name, f"The simulation {simulation.name}")
@@ -101,7 +104,11 @@ class SimulationTask:
         return record_of_shares([found[point] for point in self.points])
 
     def _ranges(self, simulation: Simulation, model: Model, sweep: Sweep) -> dict[str, Range]:
-        """Return the range of each swept value, and of the mapping if there are moments."""
+        """Return the range of each swept value, and of the mapping if there are moments.
+
+        Refuses an unknown setting, a setting of scoring, and a mapping without moments or that
+        needs more than `MAX_EPOCHS`.
+        """
         ranges, declared = ranges_of(sweep), simulation.plugins.defaults.declarations
         for name in ranges.keys() - {"mapping"}:
             if name not in declared:

@@ -48,6 +48,7 @@ class _AlwaysWrong(Participant):
         return DONT_KNOW
 
     def choose(self, question: Question) -> str:
+        """Return the first wrong option."""
         right = super().choose(question)
         return next(option for option in question.options if option != right)
 
@@ -156,7 +157,10 @@ class DesignSessions:
         return self._once(("everything", cell), make)
 
     def _right_rows(self, cell: Cell, order: int) -> Rows:
-        """Return the table of trials of someone who is always right, in one order of the trials."""
+        """Return the table of trials of someone who is always right, in one order of the trials.
+
+        Refuses a design in which even that person misses the gate.
+        """
         key = "right", cell, order
         rows, passed = self._once(key, lambda: self._rows(Participant(), cell, order))
         if not passed:
@@ -179,6 +183,7 @@ class DesignSessions:
 
     @cached_property
     def _script(self) -> Script:
+        """The protocol's script, with the English texts."""
         return new_script(self.protocol.model_copy(update={"language": "en"}))  # nobody reads it
 
 
@@ -254,6 +259,7 @@ def recruiter(
     sessions = DesignSessions(protocol)
 
     def recruit(seed: int, cell: Cell) -> TwinParticipant:
+        """Return a twin with a random pace, as a participant in this cell."""
         return sessions.participant(contender, with_random_pace(values, seed), cell, seed)
 
     return recruit

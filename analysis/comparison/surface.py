@@ -167,7 +167,10 @@ def spread_evenly(sides: int, count: int, seed: int) -> np.ndarray:
 
 
 def _pace_range(entry: Entry) -> Range:
-    """Return the slowest and the fastest pace that any twin of a contender may have."""
+    """Return the slowest and the fastest pace that any twin of a contender may have.
+
+    That is the mapping's range if it is fitted, and 1 for a contender that has no pace.
+    """
     if not entry.contender.has_pace:
         return Range(1, 1)
     if "mapping" in entry.free:

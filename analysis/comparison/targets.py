@@ -74,6 +74,7 @@ class Target:
         curves = list(dict.fromkeys(point.curve for point in named))
 
         def order(point: Point) -> tuple[float, ...]:
+            """Return a key that sorts by curve, phase and moment, with missing times last."""
             times = (np.inf if time is None else time for time in (point.phase, point.moment))
             return curves.index(point.curve), *times
 

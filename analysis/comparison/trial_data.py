@@ -96,7 +96,10 @@ class TrialData:
         return self.questions.drop_duplicates("participant").condition.tolist()
 
     def only(self, condition: str | None) -> "TrialData":
-        """Return the participants of one condition, or with None all of them."""
+        """Return the participants of one condition, or with None all of them.
+
+        Refuses an unknown condition.
+        """
         if condition is None:
             return self
         table = self.table
@@ -135,7 +138,10 @@ class TrialData:
 
 
 def trials_of_study(dataset: Dataset, between: Sequence[str]) -> TrialData:
-    """Return the trials of the sessions of a study or an export that are analysed."""
+    """Return the trials of the sessions of a study or an export that are analysed.
+
+    Refuses pilots, and data with no complete session or without its presentations.
+    """
     if dataset.pilot:
         raise InputError(_NO_PILOTS)
     if not (dataset.sessions and dataset.sessions.analysed):
@@ -184,7 +190,10 @@ def read_trial_table(
 
 
 def _standard_columns(table: InputTable) -> pd.DataFrame:
-    """Convert the cells of a user's table into the standard columns of a table of trials."""
+    """Convert the cells of a user's table into the standard columns of a table of trials.
+
+    Refuses a row that lacks its participant or expected item, or whose options are malformed.
+    """
     index = table.cells.index
     steps = pd.DataFrame({"participant": table["participant"].labels([""])}, index)
     table.require(steps.participant.notna(), lambda _: "the participant is missing.")
@@ -201,9 +210,11 @@ def _standard_columns(table: InputTable) -> pd.DataFrame:
     spellings: dict[str, str] = {}
 
     def item(text: str) -> str:
+        """Return an item's first spelling, ignoring case, spacing and a final ".0"."""
         return spellings.setdefault(" ".join(text.casefold().split()).removesuffix(".0"), text)
 
     def items(text: str) -> str:
+        """Respell each option of a cell such as "a|b". Returns "" if it has no bar."""
         return "|".join(item(own.strip()) for own in text.split("|")) if "|" in text else ""
 
     for name in "expected", "cue", "answer":

@@ -57,6 +57,7 @@ class TrialFindings:
         )
 
     def sections(self) -> list[Section]:
+        """Return the report's sections on the trial-by-trial comparison, with its figures."""
         who = "Synthetic participants" if self.data.synthetic else "People"
         styles = figures.styles_of(self.fitted, f"{who} (n = {len(self.data.people)})")
         plots = [
@@ -82,6 +83,7 @@ class TrialFindings:
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
+        """Return the tables of the trial-by-trial comparison, by the names of their CSV files."""
         questions = self.data.questions
         keys = questions[["participant", "condition", "trial", "position", "correct"]]
         predictions = [
@@ -185,6 +187,7 @@ class TrialFindings:
         return Table(headings, rows, note)
 
     def _values_table(self) -> Table:
+        """Return the table of each contender's best values and the ranges that were searched."""
         titles = {own.name: own.title for own in self.fitted}
         rows = [[titles[row["source"]], *value_cells(row)] for row in self._values]
         note = (

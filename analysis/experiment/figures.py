@@ -62,7 +62,10 @@ class FigureOptions:
 
     @classmethod
     def from_text(cls, given: Mapping[str, str]) -> "FigureOptions":
-        """Make the options from their names and values as they are typed after --figure."""
+        """Make the options from their names and values as they are typed after --figure.
+
+        Refuses an unknown option, and a size that is not a number.
+        """
         known, options = [field.name for field in fields(cls)], dict[str, Any]()
         for name, text in given.items():
             if (key := name.replace("-", "_")) not in known:

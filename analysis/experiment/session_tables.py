@@ -75,7 +75,7 @@ def irregular_table(sessions: Sessions) -> Table | str:
 def learning_curves(trials: pd.DataFrame) -> dict[str, Curve]:
     """Return each part's share of right answers by block, or nothing if no part has two blocks.
 
-    A later round has only those who needed it.
+    A later round has only those who needed it. Sums are left out.
     """
     answers = trials[(trials.task != "sum") & trials.block.notna() & trials.correct.notna()]
     parts = answers.groupby("phase", sort=False)

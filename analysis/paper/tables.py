@@ -136,7 +136,10 @@ def _moments_in(trials: pd.DataFrame) -> tuple[int, ...]:
 
 
 def _settle_layout(table: InputTable) -> bool:
-    """Return whether the table is long, and leave out the columns of the other layout."""
+    """Return whether the table is long, and leave out the columns of the other layout.
+
+    Refuses a table with no moments, or with rival columns for one measure.
+    """
     given = table.options.get("columns", {})
 
     def headed(measure: str, pattern: str) -> list[str]:
@@ -188,7 +191,10 @@ def _settle_layout(table: InputTable) -> bool:
 
 
 def _people(table: InputTable) -> pd.DataFrame:
-    """Return each row's participant, and the levels that are the same in all of a person's rows."""
+    """Return each row's participant, and the levels that are the same in all of a person's rows.
+
+    Refuses a level that is missing, or that differs between a person's rows.
+    """
     columns = {name: table[name] for name in ("group", "condition") if name in table}
     for column in table.columns("factor"):
         columns["factor_" + re.sub(r"(?i)^factor[\W_]*", "", column.heading)] = column
@@ -215,7 +221,10 @@ def _people(table: InputTable) -> pd.DataFrame:
 
 
 def _moments(column: Column) -> pd.Series:
-    """Return numbers of presentations, or labels such as "pre" and "post" if none is a number."""
+    """Return numbers of presentations, or labels such as "pre" and "post" if none is a number.
+
+    Refuses a missing moment, and a number that is no count of presentations.
+    """
     values = column.numbers(strict=False)
     if values.isna().all():
         labels = column.labels()
@@ -226,7 +235,10 @@ def _moments(column: Column) -> pd.Series:
 
 
 def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
-    """Return the moment of each column of a wide table, which is its heading if not a number."""
+    """Return the moment of each column of a wide table, which is its heading if not a number.
+
+    Refuses two columns for one measure at one moment.
+    """
     moments: dict[str, int | str] = {}
     for measure in MEASURES:
         numbered = "|".join(_WIDE[measure][:2])
@@ -257,7 +269,10 @@ def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
 
 
 def _trials_from_scores(table: InputTable, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
-    """Return a trial for each score of a long or wide table, indexed by the table's row."""
+    """Return a trial for each score of a long or wide table, indexed by the table's row.
+
+    Refuses a negative score, and one that the number of positions makes impossible.
+    """
     _refuse_repeats(table, rows, _TEST if is_long else ["participant"])
     moments = {} if is_long else _moments_of_columns(table)
     parts = []
@@ -280,7 +295,10 @@ def _trials_from_scores(table: InputTable, rows: pd.DataFrame, is_long: bool) ->
 
 
 def _trials_from_answers(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
-    """Return a trial for each row and measure, where rows are the answers at single positions."""
+    """Return a trial for each row and measure, where rows are the answers at single positions.
+
+    Refuses a position that is not whole, and a first position that may be the cue.
+    """
     table.account.say("Each row was read as the answer at one position.")
     position = table["position"].numbers()
     table["position"].require(position % 1 == 0, "not a whole number.")
@@ -322,7 +340,8 @@ def _refuse_repeats(table: InputTable, rows: pd.DataFrame, keys: list[str]) -> N
 def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
     """Return the trials that each person should have, in order, with NaN where one is missing.
 
-    Each has the `row` of the table that it came from, or else that person's first.
+    Each has the `row` of the table that it came from, or else that person's first. Refuses a table
+    with no scores.
     """
     trials = trials.assign(row=trials.index)
     _check_count(table, "moments", trials.moment.nunique(), MAX_MOMENTS)
@@ -356,7 +375,10 @@ def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tests_due(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the moments of each person in a condition: one each, or the same for all."""
+    """Return the moments of each person in a condition: one each, or the same for all.
+
+    Refuses a moment that only a few of them have.
+    """
     listed = trials.drop_duplicates(_TEST)
     # A wide table lists every moment, and leaves the untested ones empty.
     given = trials.dropna(subset="correct").drop_duplicates(_TEST)

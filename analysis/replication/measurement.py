@@ -7,7 +7,10 @@ from engine import Outcome, Simulation
 
 
 def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> float:
-    """Return the value of a claim's quantity in one run, or NaN if the run has none."""
+    """Return the value of a claim's quantity in one run, or NaN if the run has none.
+
+    Raises `LookupError` if the quantity's epoch was not recorded.
+    """
     schedule = simulation.schedule(outcome.condition)
     chosen = quantity.material or tuple(schedule.materials)
     names = (chosen,) if isinstance(chosen, str) else chosen

@@ -57,7 +57,7 @@ def replicate(
     """Run the papers' simulations under both readings, and judge each published claim.
 
     `only` names the simulations to run, and None means all. `on_progress` gets the runs done and
-    their total.
+    their total. Raises `InputError` for an unknown simulation, or if a run fails.
     """
     plans, claims = plans_and_claims()
     names = list(dict.fromkeys(only or plans))

@@ -25,6 +25,7 @@ def with_choices(
     """Return the dataset as the user wants it analysed. What they do not choose stays as it is.
 
     `chosen_already` are the columns of `where` whose rows were chosen as the table was read.
+    Refuses a --where that leaves no row.
     """
     if choices == Choices():
         return dataset
@@ -91,7 +92,10 @@ def _listed_levels(levels: Sequence[str], text: str, column: str) -> Iterator[st
 
 
 def outcome_in(trials: pd.DataFrame, column: str) -> OutcomeVariable:
-    """Describe a column of numbers: right or wrong if it has only 0 and 1, or else a number."""
+    """Describe a column of numbers: right or wrong if it has only 0 and 1, or else a number.
+
+    Refuses a column that is text or empty.
+    """
     if not pd.api.types.is_numeric_dtype(trials[column]):
         raise InputError(f"{column} is text, so it has no mean. Choose another --outcome.")
     values = trials[column].dropna().to_numpy(float)
@@ -156,7 +160,8 @@ def _with_variables(
 ) -> Description:
     """Return the description with the outcomes and factors that the user chose.
 
-    `order` has, for some columns, the order in which to show their levels.
+    `order` has, for some columns, the order in which to show their levels. Refuses a column with
+    two roles, and two factors of one name.
     """
     base = dataset.description
     outcomes = tuple(_chosen_outcome(dataset, name) for name in dict.fromkeys(choices.outcome))
@@ -238,7 +243,11 @@ def _named_levels(dataset: Dataset, factor: Factor, text: str) -> tuple[str, ...
 
 
 def _parse_contrast(text: str, dataset: Dataset, description: Description) -> Iterator[Contrast]:
-    """Read a text such as "a=1,2:b=x>0", and yield that contrast for each outcome."""
+    """Read a text such as "a=1,2:b=x>0", and yield that contrast for each outcome.
+
+    Refuses malformed text, a prediction that is added to a study's, and a factor that only
+    counterbalances.
+    """
     name = re.sub(r"\s*[<>]\s*0\s*$", "", text)
     expect = _EXPECTATIONS.get("".join(text[len(name) :].split()))
     if expect and dataset.protocol:
@@ -266,7 +275,10 @@ def _parse_contrast(text: str, dataset: Dataset, description: Description) -> It
 
 
 def _with_chance(description: Description, chance: float) -> Description:
-    """Return the description with a chance level for its first outcome and for all shares."""
+    """Return the description with a chance level for its first outcome and for all shares.
+
+    Refuses a level that is not a number or, for a share, not a proportion.
+    """
     if not np.isfinite(chance):
         raise InputError("--chance takes a number.")
     if not 0 <= chance <= 1 and any(outcome.is_share for outcome in description.outcomes):
@@ -282,7 +294,10 @@ def _with_chance(description: Description, chance: float) -> Description:
 
 
 def _with_label(dataset: Dataset, description: Description, name: str, label: str) -> Description:
-    """Return the description with a label for an outcome, a factor, or a level as in "cue:2"."""
+    """Return the description with a label for an outcome, a factor, or a level as in "cue:2".
+
+    Refuses an unknown outcome or factor.
+    """
     variables: dict[str, Any] = {outcome.name: outcome for outcome in description.outcomes}
     variables |= description.factors
     if found := _find(name, variables):

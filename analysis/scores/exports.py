@@ -77,7 +77,10 @@ class _ExportedTable:
 
 
 def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
-    """Read the folder of an export as the dataset that its study would give."""
+    """Read the folder of an export as the dataset that its study would give.
+
+    Refuses malformed rows, tests that do not fit a group, and a participant listed twice.
+    """
     protocol = Script.read(folder / codebook.MATERIALS).protocol
     description = _read_description(folder)
     table, sessions = _ExportedTable(folder / codebook.data_file("sessions")), []

@@ -26,7 +26,10 @@ def _drop_pilots(table: InputTable) -> None:
 
 
 def _drop_by_status(table: InputTable, include_interrupted: bool) -> None:
-    """Remove the rows of those whom the column `analysed`, or else `status`, leaves out."""
+    """Remove the rows of those whom the column `analysed`, or else `status`, leaves out.
+
+    Refuses a status that is unknown or differs within a person, and a table with nobody left.
+    """
     if "analysed" in table:
         _drop_not_analysed(table, include_interrupted)
         return
@@ -50,7 +53,10 @@ def _drop_by_status(table: InputTable, include_interrupted: bool) -> None:
 
 
 def _drop_not_analysed(table: InputTable, include_interrupted: bool) -> None:
-    """Remove the rows that an export's column `analysed` marks as false."""
+    """Remove the rows that an export's column `analysed` marks as false.
+
+    Refuses --include-interrupted, and a table in which nobody is analysed.
+    """
     is_out = table["analysed"].truths() == 0
     if include_interrupted and is_out.any():
         raise InputError("--include-interrupted needs the export's folder, not one of its tables.")
@@ -62,7 +68,10 @@ def _drop_not_analysed(table: InputTable, include_interrupted: bool) -> None:
 
 
 def synthetic_and_pilot(table: InputTable) -> tuple[bool, bool]:
-    """Return whether the rows are synthetic, and whether they are pilots'."""
+    """Return whether the rows are synthetic, and whether they are pilots'.
+
+    Refuses a table that mixes synthetic and real rows.
+    """
     synthetic, pilot = (
         table[name].truths() == 1 if name in table else pd.Series([False])
         for name in ("synthetic", "pilot")

@@ -158,7 +158,10 @@ def _with_usual_outcomes(
 
 
 def is_table(path: Path) -> bool:
-    """Return whether `open_scores` reads a path as a table, and not as a study or an export."""
+    """Return whether a path is neither a study nor an export, and so is read as a table.
+
+    Those two are known by their files, whether the path is the folder or the file describing it.
+    """
     folder = path.parent if path.name in (PROTOCOL, DESCRIPTION) else path
     return not ((folder / PROTOCOL).is_file() or (folder / data_file("sessions")).is_file())
 

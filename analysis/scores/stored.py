@@ -31,7 +31,8 @@ def save(description: Description, folder: Path) -> None:
 def description_of(table: Path, headings: list[str]) -> Description | None:
     """Return the description that lies beside one of the product's own tables, or else None.
 
-    Those are an analysis's trials.csv and scores.csv, and an export's tables of trials.
+    Those are an analysis's trials.csv and scores.csv, and an export's tables of trials. Refuses a
+    description that is damaged, or from a newer release.
     """
     folder, description = table.parent, None
     if table.name in ("trials.csv", "scores.csv") and (folder / FILE).is_file():

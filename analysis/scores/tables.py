@@ -51,7 +51,8 @@ def read_trials(
     """Read a table as trials: the columns that the user chose, and those of a `known` description.
 
     `further` columns are read as labels. Returns the dataset, and the choices with each column
-    named as it is in the trials.
+    named as it is in the trials. Refuses a mix of outcomes with a column for each level and
+    outcomes without.
     """
     wide, choices = _wide_outcomes(headings, choices, account)
     wide_factors = [name for name in choices.within if wide and not _has_column(headings, name)]
@@ -113,7 +114,10 @@ def _with_headings(
     known: Description | None,
     not_columns: Collection[str],
 ) -> Choices:
-    """Return the choices with each name, except those in `not_columns`, replaced by its heading."""
+    """Return the choices with each name, except those in `not_columns`, replaced by its heading.
+
+    Refuses a column called participant in any role but the IDs'.
+    """
 
     def heading_of(name: str) -> str:
         """Return the heading of the column or the described factor that a user names."""
@@ -181,6 +185,7 @@ def _wide_outcomes(
     """Return the columns of each outcome that has several, and the choices with only their names.
 
     They are given as --outcome NAME=COLUMNS or --within NAME=COLUMNS, or are the numbered ones.
+    Refuses choices with no outcome, and a new name that a column has already.
     """
 
     def split(text: str, unnamed: str) -> tuple[str, list[str]]:
@@ -258,7 +263,10 @@ def _read_columns(
 def table_with(
     sheets: Sequence[Sheet], account: Account, roles: Sequence[Role], columns: dict[str, list[str]]
 ) -> InputTable:
-    """Read a table with roles that follow from the user's choices, beside those of --column."""
+    """Read a table with roles that follow from the user's choices, beside those of --column.
+
+    Refuses a column that is both used and ignored.
+    """
     options = account.options
     given = {role: list(dict.fromkeys(headings)) for role, headings in columns.items() if headings}
     for role in roles:  # a column that --where names keeps the role that its heading gives it
@@ -277,7 +285,10 @@ def table_with(
 
 
 def choose_rows(table: InputTable, choices: Choices) -> None:
-    """Remove the rows that --where does not choose, before any cell is read as a number."""
+    """Remove the rows that --where does not choose, before any cell is read as a number.
+
+    Refuses a --where that leaves no row.
+    """
     wanted = {plain(name) or name: values for name, values in choices.where.items()}
     labels = {column.heading: _labels(column) for column in table.columns("where")}
     is_chosen = np.ones(len(table), bool)
@@ -351,7 +362,10 @@ def _values(
 
 
 def _numbers(column: Column) -> pd.Series:
-    """Return a column as numbers, in which words such as TRUE and FALSE are 1 and 0."""
+    """Return a column as numbers, in which words such as TRUE and FALSE are 1 and 0.
+
+    Refuses a column that mixes numbers with other text.
+    """
     values = column.numbers(strict=False)
     if not values.isna().any():
         return values

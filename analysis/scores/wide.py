@@ -41,7 +41,10 @@ def wide_to_long(
 
 
 def _levels_in_headings(headings: list[str], factors: int) -> list[tuple[str, ...]]:
-    """Split headings such as rt_low_pre into a level of each factor, less the words all share."""
+    """Split headings such as rt_low_pre into a level of each factor, less the words all share.
+
+    Refuses headings that do not split so.
+    """
     words = [_BETWEEN_WORDS.split(heading) for heading in headings]
     for end in 0, -1:
         while (

@@ -96,7 +96,7 @@ def stacked(estimates: Iterable[MeanInterval]) -> MeanInterval:
 
 
 def label_of(results: Results, measure: str) -> str:
-    """Return the label of an axis that shows this measure."""
+    """Return a measure's axis label, which says "(proportion)" for a share."""
     known = results.simulation.measures.get(measure)
     if known is None:
         return measure.replace("_", " ").capitalize()

@@ -88,7 +88,10 @@ def _describe_phase(phase: Phase) -> str:
 
 
 def _contrast_tables(results: Results) -> list[Table]:
-    """Return a table of the main contrasts, or no table if there is only one condition."""
+    """Return a table of each condition minus its reference condition, on the main measures.
+
+    The list is empty if there are no such contrasts, as with one condition.
+    """
     simulation = results.simulation
     references = _reference_conditions(simulation)
 

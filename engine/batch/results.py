@@ -262,6 +262,8 @@ class Results:
 def load_results(folder: str | Path, trust: Trust = False) -> Results:
     """Open the results in a folder again, without running anything or changing the folder.
 
+    Raises `InputError` if the folder lacks the simulation's file or the file of runs.
+
     Parameters
     ----------
     folder : str or Path

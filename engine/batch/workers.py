@@ -140,7 +140,10 @@ class Workers:
         total: int,
         control: JobControl,
     ) -> Iterator[tuple[Job, Any]]:
-        """Do what `map` does on other processes, with a few jobs queued for each."""
+        """Do what `map` does on other processes, with a few jobs queued for each.
+
+        Raises an error if the scheduler is lost, or a worker has another version of RSRN Lab.
+        """
         running: dict[Future, Job] = {}
         # A dying process takes every job in flight with it. Those are tried again one at a time,
         # so that only a job that kills its worker by itself counts as failed.

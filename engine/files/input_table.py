@@ -121,7 +121,7 @@ class InputTable:
     def ask_about(
         self, rows: np.ndarray, kind: str, doubt: str, surest: np.ndarray | None = None
     ) -> None:
-        """Deal with doubtful rows of one `kind`, such as "summaries", which `rows` marks.
+        """Leave out, keep or refuse the doubtful `rows` of one `kind`, such as "summaries".
 
         They are left out if --skip-rows names the kind, and kept if --keep-rows does. Otherwise an
         `AmbiguityError` states the `doubt`. It also offers to leave out only the `surest` of them.
@@ -162,7 +162,8 @@ class InputTable:
 
         A number with a % sign is a percentage. The others are in the units of --units, or else in
         those that their headings or their sizes show. Also returns what they were divided by, which
-        is NaN if there are none.
+        is NaN if there are none. Refuses a value that is too large for its units, or a likely
+        proportion among percentages.
         """
         values = pd.DataFrame({column.heading: column.numbers() for column in columns})
         is_marked = pd.DataFrame({column.heading: column.has_percent() for column in columns})
@@ -249,7 +250,8 @@ class Column:
     def labels(self, missing: Iterable[str] = MISSING) -> pd.Series:
         """Return names, such as IDs or levels, each as it was first spelled. Missing is None.
 
-        `p1` is `P1` and `1.0` is `1`, but `007` is not `7`.
+        `p1` is `P1` and `1.0` is `1`, but `007` is not `7`. Refuses a long number that a
+        spreadsheet has rounded.
         """
         first: dict[str, str] = {}
         absent = set(missing)
@@ -288,7 +290,10 @@ class Column:
         return values if strict else values.where(is_sound)
 
     def truths(self) -> pd.Series:
-        """Return 1.0 for true, yes or 1, and 0.0 for false, no or 0. Missing ones are NaN."""
+        """Return 1.0 for true, yes or 1, and 0.0 for false, no or 0. Missing ones are NaN.
+
+        Refuses any other cell.
+        """
         labels = self.labels()
         values = map_distinct(labels, lambda text: _TRUTHS.get(str(text).casefold(), np.nan))
         self.require(values.notna() | labels.isna(), "neither true nor false. Write 1 or 0.")

@@ -74,7 +74,8 @@ def open_sheets(
     """Open the account's file or folder, and return its sheets. A text file is one sheet.
 
     Of a workbook they are those that the user chose, or else the visible ones. The account names
-    the files and sheets that are left out.
+    the files and sheets that are left out. Refuses a source that is empty, has no tables, or is
+    over `max_bytes`.
     """
     source = account.source
     paths = _tables_in(source, account)[:most_files] if source.is_dir() else [source]
@@ -114,7 +115,8 @@ def open_sheets(
 def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account) -> InputTable:
     """Read the sheets of `open_sheets` as one table, and give its columns these roles.
 
-    Rows that are not data are left out, and the account is completed.
+    Rows that are not data are left out, and the account is completed. Refuses a header with no rows
+    under it.
     """
     account.options = with_role_names(account.options, roles)
     headers = _headers_that_fit(
@@ -182,7 +184,8 @@ def _relative_name(folder: Path, path: Path) -> str:
 def _tables_in(folder: Path, account: Account) -> list[Path]:
     """Return a folder's tables or, if it has none itself, those of the folders within it.
 
-    Of a table that is saved in several formats, as PsychoPy does, the plainest is taken.
+    Of a table that is saved in several formats, as PsychoPy does, the plainest is taken. Refuses a
+    folder with no tables, or with more than `MAX_FILES`.
     """
 
     def visible(pattern: str) -> list[Path]:
@@ -220,7 +223,7 @@ def _tables_in(folder: Path, account: Account) -> list[Path]:
 def _chosen_sheets(sheets: list[Sheet], account: Account) -> list[Sheet]:
     """Return the sheets that --sheet names, or else the visible ones.
 
-    The account names the rest.
+    The account names the rest. Refuses a name that no sheet has.
     """
     account.sheets += [sheet.name for sheet in sheets if sheet.name not in account.sheets]
     by_name = {sheet.name.strip().casefold(): sheet for sheet in sheets}

@@ -242,7 +242,10 @@ def assign_roles(
 def _roles_from_user(
     headings: Sequence[str], roles: Sequence[Role], options: ReadOptions, place: str
 ) -> tuple[dict[str, list[str]], set[str]]:
-    """Return the headings of each role that the user gave, and those that the user ignores."""
+    """Return the headings of each role that the user gave, and those that the user ignores.
+
+    Refuses an unknown role, and several columns for a role that takes one.
+    """
     declared = {role.name: role for role in roles}
     given: dict[str, list[str]] = {}
     for name, texts in options.get("columns", {}).items():

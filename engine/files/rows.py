@@ -34,7 +34,7 @@ _ALSO_SUMMARY = re.compile(r"m|n|se|count|min(imum)?|max(imum)?|var(iance)?", re
 def leave_out_other_rows(
     table: InputTable, headers: Sequence[Header], is_filled: pd.DataFrame, numeric: list[str]
 ) -> None:
-    """Leave out the rows that are not data, and stop at those that may not be.
+    """Leave out the rows that are not data, and raise an error at those that may not be.
 
     `is_filled` covers every column, used or not. `numeric` has the headings of those of numbers.
     """
@@ -71,7 +71,8 @@ def listed_rows(
 ) -> np.ndarray:
     """Mark the rows that --skip-rows or --keep-rows lists by number.
 
-    If it names this `kind` of row, such as "hidden", all are marked.
+    If it names this `kind` of row, such as "hidden", all are marked. Refuses text that it cannot
+    read as rows, and an unknown sheet or file.
     """
     is_listed, flag = np.zeros(len(rows), bool), f"--{option.replace('_', '-')}"
     for text in as_list(options.get(option)):

@@ -125,7 +125,10 @@ class TextSheet(Sheet):
                 yield number, [line]
 
     def _all_rows(self) -> Iterable[tuple[int, list[str]]]:
-        """Yield the number and the raw cells of every row, as the csv module reads them."""
+        """Yield the number and the raw cells of every row, as the csv module reads them.
+
+        Refuses a row that the module cannot parse, and names it.
+        """
         lines = io.StringIO(self.data.decode())
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
         try:
@@ -238,7 +241,10 @@ class TextSheet(Sheet):
 
 
 def json_sheet(path: Path, data: bytes, encoding: str | None = None) -> Sheet:
-    """Read a list of records, as jsPsych saves its trials. Row 1 has their keys."""
+    """Read a list of records, as jsPsych saves its trials. Row 1 has their keys.
+
+    Refuses JSON of any other shape.
+    """
     try:
         records = json.loads(decode(data, path, encoding)[0], parse_float=str, parse_int=str)
     except (json.JSONDecodeError, RecursionError):

@@ -49,7 +49,10 @@ def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
 
 
 def decode(data: bytes, path: Path, encoding: str | None = None) -> tuple[str, str]:
-    """Return the text of a file's bytes, and the name of the encoding that was used."""
+    """Return the text of a file's bytes, and the name of the encoding that was used.
+
+    Refuses a file that is not text, an unknown encoding, and one that does not fit the bytes.
+    """
     from bs4.dammit import UnicodeDammit  # slow to import
 
     for start, kind in _OTHER_FORMATS.items():

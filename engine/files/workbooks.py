@@ -34,7 +34,10 @@ class _Parser(WorkSheetParser):
 
 
 def read_workbook(path: Path, data: bytes) -> list[Sheet]:
-    """Return the sheets of a workbook that are not empty, hidden ones included."""
+    """Return the sheets of a workbook that are not empty, hidden ones included.
+
+    Refuses a workbook that cannot be read, or that unpacks to more than the limit.
+    """
     try:
         with ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED_BYTES:

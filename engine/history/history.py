@@ -300,7 +300,10 @@ class History:
         return branch
 
     def _started_again(self, run: Run, settings: dict[str, Any]) -> Branch:
-        """Start a run's condition afresh, with these settings and those changed by hand so far."""
+        """Start a run's condition afresh, with these settings and those changed by hand so far.
+
+        Refuses a setting that has no effect in the branch.
+        """
         condition, scheduled = run.condition, self.simulation.changes
         own = dict(run.simulation.conditions[condition])
         for change in self._without_future_changes(run).simulation.changes[len(scheduled) :]:
@@ -319,7 +322,10 @@ class History:
         return branch
 
     def _add(self, branch: Branch, name: str, instead_of: Branch | None = None) -> Branch:
-        """Add a branch under a unique name and select it. It may replace another."""
+        """Add a branch under a unique name and select it. It may replace another.
+
+        Refuses to go beyond `MAX_BRANCHES`.
+        """
         if instead_of:
             self.branches.remove(instead_of)
         elif len(self.branches) >= MAX_BRANCHES:
@@ -331,7 +337,7 @@ class History:
         return branch
 
     def remove(self, branch: Branch) -> None:
-        """Remove a branch, unless it is the only one. If it was selected, the first one now is."""
+        """Remove a branch. If it was selected, the first now is. Refuses to remove the only one."""
         if len(self.branches) == 1:
             raise InputError("The last branch cannot be removed.")
         self.branches.remove(branch)
@@ -341,7 +347,8 @@ class History:
     def restarted(self, seed: int, **settings: Any) -> "History":
         """Return a new history of the same simulation, from another seed and with these settings.
 
-        A setting that the selected condition sets itself is changed for that condition alone.
+        A setting that the selected condition sets itself is changed for that condition alone. If
+        that condition sets a swept setting, the sweep is dropped and this cell's values are kept.
         """
         name = self.selected.run.condition
         conditions = self.selected.run.simulation.conditions

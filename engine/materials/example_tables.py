@@ -34,7 +34,8 @@ def roles_for(header: Header) -> list[Role]:
 def from_table(table: InputTable) -> dict[str, Any]:
     """Return the fields of a simulation that learns a table's rows as labelled examples.
 
-    Incomplete rows are left out, and so are columns that hold no measurements.
+    Incomplete rows are left out, and so are columns that hold no measurements. Refuses a table with
+    no column of numbers, or with no complete row.
     """
     is_chosen = "feature" in table.options.get("columns", {})
     is_numbered = all(map(FEATURE.matches, table.roles.get("feature", [""])))

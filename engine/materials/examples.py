@@ -61,7 +61,8 @@ def fields(
 ) -> dict[str, Any]:
     """Return the fields of a simulation that learns labelled examples, a list at a time.
 
-    `engine.from_examples` describes the parameters. `names` are those of the examples.
+    `engine.from_examples` describes the parameters. `names` are those of the examples. Refuses
+    features that are not finite numbers, and too few or too many different labels.
     """
     given = np.asarray(features)
     if given.ndim not in (2, 3) or given.dtype.kind not in "biuf" or not given.size:

@@ -58,7 +58,8 @@ def in_order(table: InputTable, role: str) -> list[Column]:
 def follow_split(table: InputTable) -> pd.Series | None:
     """Return which rows are held out, or None if there is no `split` column.
 
-    Validation rows are never learned. They are left out, unless there are no test rows.
+    Validation rows are never learned. They are left out, unless there are no test rows. Refuses a
+    cell that is not train, validation or test.
     """
     if "split" not in table:
         return None

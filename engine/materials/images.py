@@ -44,6 +44,7 @@ def find_images(account: Account) -> list[str]:
     """Return the paths of the images in the account's folder, relative to it.
 
     The account names the files that are hidden or are no images. A folder of tables gives no paths.
+    Refuses more than `MAX_IMAGES`.
     """
     found: list[str] = []
     hidden: list[str] = []
@@ -74,7 +75,10 @@ def find_images(account: Account) -> list[str]:
 
 
 def from_images(paths: list[str], account: Account) -> dict[str, Any]:
-    """Return the fields of a simulation that learns these images, labelled by their folders."""
+    """Return the fields of a simulation that learns these images, labelled by their folders.
+
+    Refuses fewer than two classes, and images that are all of one grey.
+    """
     source, options = account.source, account.options
     refuse_options(options, options.keys() - {"columns"}, f"{source} holds images")
     given = {role: as_list(names) for role, names in options.get("columns", {}).items()}

@@ -41,7 +41,10 @@ def static_roles(header: Header) -> list[Role]:
 
 
 def from_items(table: InputTable) -> Material:
-    """Read a table with a sequence of symbols in each row. Rows of one name form one material."""
+    """Read a table with a sequence of symbols in each row. Rows of one name form one material.
+
+    Refuses a row with fewer than two items.
+    """
     items = pd.concat([column.text() for column in in_order(table, "item")], axis=1)
     table.require((items != "").sum(axis=1) > 1, lambda _: "a sequence needs a cue and an item.")
     names = _names(table, "list") or [f"line {count + 1}" for count in range(len(table))]
@@ -54,7 +57,7 @@ def from_items(table: InputTable) -> Material:
 def from_vectors(table: InputTable) -> Material:
     """Read a table with an item in each row, whose vector is in the `unit…` columns.
 
-    Rows of one list form one sequence.
+    Rows of one list form one sequence. Refuses headings that look mistyped.
     """
     _refuse_mistyped_headings(table, ["unit"])
     held_out, symbols = follow_split(table), _Symbols(table)
@@ -71,7 +74,7 @@ def from_vectors(table: InputTable) -> Material:
 def from_static(table: InputTable, default_units: int) -> Material:
     """Read a table with an input and a target in each row. Each is a word or a vector.
 
-    A target that is a word gets a code of `default_units`.
+    A target that is a word gets a code of `default_units`. Refuses headings that look mistyped.
     """
     _refuse_mistyped_headings(table, ["input", "target"])
     has_gap = np.zeros(len(table), bool)
@@ -110,7 +113,8 @@ class _Symbols:
     def of(self, role: str, names: list[str]) -> list[str]:
         """Return each row's symbol: the word in the role's column, or the name of its vector.
 
-        Several columns are a vector, and so is a lone one of numbers from 0 to 1.
+        Several columns are a vector, and so is a lone one of numbers from 0 to 1. Refuses a value
+        outside 0 to 1, and one name for two different vectors.
         """
         table, columns = self._table, in_order(self._table, role)
         is_lone = len(columns) == 1 and role != "unit"
@@ -133,7 +137,10 @@ class _Symbols:
 
 
 def _names(table: InputTable, role: str) -> list[str]:
-    """Return the names in a role's column, or none if there is no such column."""
+    """Return the names in a role's column, or none if there is no such column.
+
+    Refuses an empty name, and a table with no rows left.
+    """
     if not len(table):
         raise InputError(f"{table.account.source}: every row is incomplete or left out.")
     if role not in table:

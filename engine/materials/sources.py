@@ -70,7 +70,7 @@ def _kind(header: Header) -> str | None:
     """Tell the kind of table from its header: "examples", "static", "vectors" or "items".
 
     Returns None for a header of no known kind. The roles that the user gave come before the
-    headings.
+    headings. Refuses an answer that could be a label or a target, and too few roles for any kind.
     """
     for role, kind in ("label", "examples"), ("feature", "examples"), ("item", "items"):
         if role in header.given:

@@ -17,7 +17,10 @@ class Vectors(Mapping[str, np.ndarray]):
     """A vector for each symbol, all in one array that never changes."""
 
     def __init__(self, units: Mapping[str, int], values: np.ndarray) -> None:
-        """Take the vectors laid end to end in `values`, and each symbol's length in `units`."""
+        """Take the vectors laid end to end in `values`, and each symbol's length in `units`.
+
+        Refuses lengths that do not fit the values, and more than `MAX_VALUES` values.
+        """
         if sum(units.values()) != values.size:
             raise ValueError("the codes are not as long as they are said to be")
         if values.size > MAX_VALUES:

@@ -109,6 +109,8 @@ def measure(
 ) -> Any:
     """Decorate a function to make it a measure, with a column of its name in every table.
 
+    Raises `InputError` for an unknown pooling, or a name that another column has.
+
     Parameters
     ----------
     function : callable

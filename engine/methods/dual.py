@@ -150,6 +150,6 @@ class FromNoise(DualNetwork):
 
     @property
     def most_in_a_lesson(self) -> int:
-        """The number of pseudopatterns that are made at once."""
+        """How many pseudopatterns to make at once: what fits the CPU's cache, from 96 to 1,536."""
         sizes = self.settings.sizes
         return min(max(_PSEUDOPATTERN_VALUES // (sizes.input_units + sizes.output_units), 96), 1536)

@@ -138,6 +138,8 @@ class Method:
     def lesson(self) -> Lesson:
         """Plan NET 1's next epochs. Override this instead of `before_epoch`, for speed.
 
+        Raises `InputError` unless `before_epoch` returns (inputs, targets) or None.
+
         Returns
         -------
         Lesson

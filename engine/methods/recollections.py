@@ -90,7 +90,8 @@ class Recollections(dual.DualNetwork):
     def lesson(self) -> Lesson:
         """Plan epochs of the new material, each followed by all of NET 2's recollections.
 
-        The phase goes on until NET 1 knows both.
+        The phase goes on until NET 1 knows both. With no pseudopatterns, only the new material is
+        planned.
         """
         new = self.patterns(self.new_materials)
         if not self.pseudopatterns:

@@ -80,7 +80,10 @@ def load(
 def load_with_account(
     what: str | Path, trust: Trust, unit: TextUnit | None, options: ReadOptions
 ) -> tuple[Simulation, Account | None]:
-    """Open a simulation as `load` does. For a user's material, also return how it was read."""
+    """Open a simulation as `load` does. For a user's material, also return how it was read.
+
+    Refuses an unknown name, and a way to read text when the file is a simulation.
+    """
     path = _built_in_files().get(what, Path(what)) if isinstance(what, str) else what
     if not path.suffix and not path.exists():
         raise unknown("simulation", str(what), built_in_names())
@@ -119,6 +122,7 @@ def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
     """Make a simulation from the text of its file.
 
     `path` gives its default name, and the folder in which the files that it names are found.
+    Refuses a newer format, and text with no [materials] table.
     """
     fields = parse_toml(text)
     stored_format = str(fields.pop("format", ""))  # a file that a user wrote need not have one
@@ -232,7 +236,10 @@ def _chosen_settings(simulation: Simulation) -> set[str]:
 
 
 def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Replace the keys `material_from`, `words` and `examples` by the material that they give."""
+    """Replace the keys `material_from`, `words` and `examples` by the material that they give.
+
+    Refuses other keys that would give the material too.
+    """
     fields = dict(given)
     if name := fields.pop("material_from", None):
         with archive.read_archive(folder / str(name), "material") as (header, arrays):

@@ -110,7 +110,10 @@ def open_material(
 
 
 def examples_in(path: Path, **options: Unpack[ReadOptions]) -> dict[str, Any]:
-    """Return the fields of a simulation, from a table of examples or a folder of images."""
+    """Return the fields of a simulation, from a table of examples or a folder of images.
+
+    Refuses a source that holds another kind of material.
+    """
     fields, account = _read_fields(path, None, options)
     if "labels" not in fields:
         raise InputError(f"{path} needs a header with a label column and columns of numbers.")
@@ -150,7 +153,10 @@ def _build(name: str, fields: dict[str, Any]) -> Simulation:
 
 
 def _fields_for_sequences(material: Material) -> dict[str, Any]:
-    """Return the fields of a simulation in which each list is learned to mastery, in turn."""
+    """Return the fields of a simulation in which each list is learned to mastery, in turn.
+
+    Refuses empty material, and more than `MAX_SYMBOLS` different items.
+    """
     materials, codes, settings = material
     taught = {name: own for name, own in materials.items() if not name.endswith(HELD_OUT)}
     sequences = list(chain(*taught.values()))

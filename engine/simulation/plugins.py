@@ -49,7 +49,10 @@ class Plugins:
 
     @classmethod
     def of(cls, given: Any) -> "Plugins":
-        """Make plugins from Python objects: a method or a measure, or a list of them."""
+        """Make plugins from Python objects: a method or a measure, or a list of them.
+
+        Refuses any other object.
+        """
         if isinstance(given, Plugins):
             return given
         parts = tuple(dict.fromkeys(given if isinstance(given, list | tuple) else [given]))
@@ -72,7 +75,8 @@ class Plugins:
     def named(cls, names: Any, folder: Path, trust: Trust) -> "Plugins":
         """Load the plugins that a simulation file names. Their files are run only if trusted.
 
-        `trust` may instead hold the methods and measures themselves.
+        `trust` may instead hold the methods and measures themselves. Raises `UntrustedError` if
+        there are files and no trust.
         """
         if not isinstance(trust, bool):
             return cls.of(trust if isinstance(trust, Plugins) else list(trust))
@@ -105,7 +109,10 @@ class Plugins:
                 )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """Pickle them for a worker: as files for it to run, or as objects with their code."""
+        """Pickle them for a worker: as files for it to run, or as objects with their code.
+
+        Raises `InputError` if an object cannot be pickled.
+        """
         if self.is_from_files or not self.parts:
             return _from_files, (self.files,)
         modules = {_module_of(part).partition(".")[0] for part in self.parts}

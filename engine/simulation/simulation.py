@@ -213,6 +213,7 @@ class Simulation(SimulationTable):
         """Return a copy with some settings changed and others swept, in one step.
 
         One step is needed where a setting has an effect only because of the sweep, or the reverse.
+        Refuses a setting that every condition sets itself, and a sweep that is not a list.
         """
         for name in settings:
             if all(name in own for own in self.conditions.values()):
@@ -240,6 +241,8 @@ class Simulation(SimulationTable):
 
     def only(self, *conditions: str) -> Self:
         """Return a copy with only some of the conditions.
+
+        Raises `InputError` for an unknown condition.
 
         Parameters
         ----------

@@ -286,6 +286,7 @@ class Run:
 
     @property
     def _present_phase(self) -> Phase:
+        """The phase that the run is in."""
         return self.schedule.phases[self.phase - 1]
 
     @property
@@ -446,7 +447,8 @@ class Run:
     def change(self, lesion: Lesion | None = None, **settings: Any) -> None:
         """Lesion a network or change settings, now.
 
-        The change is added to `run.simulation`, which then reproduces it.
+        The change is added to `run.simulation`, which then reproduces it. Refuses a setting that
+        would have no effect.
 
         Parameters
         ----------

@@ -38,7 +38,10 @@ def pack_networks(networks: list[Network], codes: Arrays) -> tuple[dict[str, Any
 
 
 def unpack_networks(header: dict[str, Any], arrays: Arrays, networks: list[Network]) -> Arrays:
-    """Restore the networks in place from what `pack_networks` gave, and return the codes."""
+    """Restore the networks in place from what `pack_networks` gave, and return the codes.
+
+    Refuses networks of other sizes.
+    """
     if (sizes := Sizes(*header["sizes"])) != networks[0].sizes:
         needed = ", ".join(f"{name}={value}" for name, value in sizes.as_settings().items())
         raise InputError(f"its networks have other sizes. They need {needed}.")

@@ -514,7 +514,8 @@ class Trainer:
         """Count the values that the method stores now, and keep the largest count in `spent`.
 
         They are those `in_lesson`, the true items that it read, NET 2 if it uses that, and the
-        arrays in its memory. An array that is a single number is not counted.
+        arrays in its memory. An array that is a single number is not counted. Refuses a method's
+        memory that holds anything but arrays of numbers.
         """
         stored = in_lesson + self._true_values_read
         if method.uses_net_2:

@@ -186,6 +186,7 @@ class _TrainerFollower:
 
 
 def _can_be_compiled(settings: Settings) -> bool:
+    """Return whether the compiled follower supports these settings, their method and transfer."""
     is_copied = settings.transfer == "copy" or not settings.method.makes_transfer
     is_plain = settings.changed().keys() <= _COMPILED_SETTINGS
     return settings.refresh in _COMPILED_METHODS and is_copied and is_plain

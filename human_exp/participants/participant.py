@@ -40,7 +40,10 @@ class Participant:
         return question.expected
 
     def answer(self, question: Question) -> str:
-        """Return what to type, without Enter."""
+        """Return what to type, without Enter, as the question's kind of trial simulates it.
+
+        A question that belongs to no kind of trial gets its expected answer.
+        """
         kind = all_kinds().get(question.kind)
         return kind.simulate(question, self) if kind else question.expected
 
@@ -48,7 +51,10 @@ class Participant:
         """Let some seconds pass between two visits."""
 
     def reply(self, question: Question) -> list[str]:
-        """Return the keys to press at a question, with Enter where that is needed."""
+        """Return the keys to press at a question, with Enter where that is needed.
+
+        At a pause, that is the key to continue.
+        """
         if question.kind == "paused":
             return [CONTINUE]
         return [*self.answer(question)] if question.keys else [*self.answer(question), ENTER]

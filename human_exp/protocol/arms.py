@@ -21,7 +21,7 @@ class Cell(NamedTuple):
         return cls(entry["group"], entry["condition"], entry.get("tested_at"))
 
     def stored(self) -> dict[str, Any]:
-        """Return the fields that a log or a ledger records of the cell."""
+        """Return the cell's fields that are not None, as a log or a ledger records them."""
         return {name: value for name, value in self._asdict().items() if value is not None}
 
     @property

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 
 def named_levels(planned: PlannedContrast, protocol: "Protocol", known: Selection) -> Selection:
-    """Return the levels that a contrast names, by factor and spelled as in `known`."""
+    """Return the levels that a contrast names, by factor and spelled as in `known`.
+
+    Refuses an unknown factor.
+    """
     place = _place(planned, protocol, "levels")
     if isinstance(planned.levels, dict):
         given = planned.levels
@@ -74,7 +77,10 @@ def _candidate_outcomes(
     protocol: "Protocol",
     outcomes: Sequence[tuple[OutcomeVariable, ScoredTests]],
 ) -> list[tuple[OutcomeVariable, ScoredTests]]:
-    """Return the outcomes that a contrast may be about: the one that it names, or accuracies."""
+    """Return the outcomes that a contrast may be about: the one that it names, or accuracies.
+
+    Refuses an unknown outcome.
+    """
     names = [outcome.name for outcome, _ in outcomes]
     if planned.outcome and planned.outcome not in names:
         raise unknown("outcome", planned.outcome, names, _place(planned, protocol, "outcome"))
@@ -121,7 +127,10 @@ def _missing_mean(
 
 
 def _factor_of(levels: Sequence[str], protocol: "Protocol", known: Selection, place: Place) -> str:
-    """Return the one factor that has all these levels. Those between participants come first."""
+    """Return the one factor that has all these levels. Those between participants come first.
+
+    Refuses levels that are not of one factor.
+    """
     every_level = [level for factor_levels in known.values() for level in factor_levels]
     wanted = {_as_spelled(level, every_level, place).casefold() for level in levels}
     factors = [name for name in known if wanted <= set(map(str.casefold, known[name]))]

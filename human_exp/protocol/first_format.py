@@ -13,7 +13,10 @@ _MATERIALS = {"old_sequences": "old", "new_sequence": "new"}
 
 
 def from_file(fields: dict[str, Any]) -> dict[str, Any]:
-    """Convert the fields of a file of format 1 to today's, so that its sessions stay the same."""
+    """Convert the fields of a file of format 1 to today's, so that its sessions stay the same.
+
+    Refuses a `new_sequence` that is not one text.
+    """
     if not isinstance(fields.get("new_sequence", ""), str):
         raise InputError(
             "new_sequence should be one text. For several, make a new study.", "new_sequence"
@@ -93,7 +96,10 @@ def former_place(place: Place) -> Place:
 
 
 def _part_and_field(name: str) -> tuple[str, str]:
-    """Split a setting of format 1, such as subphase_1_blocks, into its part and its key there."""
+    """Split a setting of format 1, such as subphase_1_blocks, into its part and its key there.
+
+    The setting of the part "final" has the key test_feedback.
+    """
     part, _, field = name.rpartition("_")
     return part, "test_feedback" if part == "final" else field
 

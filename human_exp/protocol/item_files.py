@@ -20,7 +20,11 @@ _RESERVED = "sessions", "pilots", "participants", "ledgers", "texts", "unfinishe
 
 
 def locate(folder: Path, name: str) -> Path:
-    """Return the path of an item's file, which must exist within the protocol's folder."""
+    """Return the path of an item's file, which must exist within the protocol's folder.
+
+    Refuses a path that is absolute, hidden or in one of the study's own folders, and a file over
+    `MAX_BYTES`.
+    """
     parts = PurePosixPath(name).parts
     is_hidden = any(part.startswith(".") for part in parts)
     if PureWindowsPath(name).anchor or "\\" in name or is_hidden or parts[0].lower() in _RESERVED:
@@ -84,7 +88,10 @@ def _checked_digest(path: Path, *state: int) -> str:
 
 
 def load_picture(path: Path, pixels: int) -> "Image":
-    """Return a picture upright, on white, and no more than `pixels` wide or high."""
+    """Return a picture upright, on white, and no more than `pixels` wide or high.
+
+    Refuses a file that cannot be read as a picture.
+    """
     from PIL import Image, ImageOps
 
     try:

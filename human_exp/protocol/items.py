@@ -156,7 +156,8 @@ class Rotation(CheckedTable):
         """Return the rows with their levels in one rotation, counted from 0.
 
         A row that is in no list has empty levels. Rows that are dealt are first sorted by their
-        other `factors`, so that each list gets its share of every kind of item.
+        other `factors`, so that each list gets its share of every kind of item. Refuses lists that
+        cannot be shared equally among the levels.
         """
         crossed = self.crossed
         if self.column:
@@ -228,7 +229,7 @@ def stimuli_from(
     """Return the sequences of the material `name`, one for each row of the items that it selects.
 
     They are those of a participant who has the levels `between`. Each keeps its row's values of the
-    `factors`.
+    `factors`. Refuses a selected row with an empty cell, and a material that selects no row.
     """
     stimuli = []
     for number, row in rows.items():

@@ -51,6 +51,8 @@ def read_utf8(path: Path) -> str:
 def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
     """Return the protocol of a design, with any changes to its settings.
 
+    Raises `InputError` for an unknown design or an empty file.
+
     Parameters
     ----------
     design : str or Path

@@ -44,7 +44,8 @@ class Script:
         """Make a script from the text of its files.
 
         The texts are read from `folder` unless they are among the files. So are the table of items
-        and the pictures, unless `items_in` is another folder that holds them.
+        and the pictures, unless `items_in` is another folder that holds them. Refuses a script that
+        lacks the texts of its language.
         """
         protocol, values = reading.parse_protocol(
             files[PROTOCOL], folder / PROTOCOL, items_in or folder
@@ -115,7 +116,10 @@ class Script:
 
 
 def new_script(protocol: Protocol) -> Script:
-    """Return the script of a new study: the protocol, with the texts that ship in its language."""
+    """Return the script of a new study: the protocol, with the texts that ship in its language.
+
+    Refuses a language in which no texts ship.
+    """
     if (language := protocol.language.lower()) not in messages.LANGUAGES:
         raise InputError(f"No texts ship in {protocol.language!r}. Choose from: en, fr.")
     files = {PROTOCOL: as_toml(protocol), texts_file(language): messages.shipped_file(language)}

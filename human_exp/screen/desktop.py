@@ -20,7 +20,10 @@ class Position(NamedTuple):
 
 
 def screen_number(screens: Sequence[Any], wanted: int | Position) -> int:
-    """Return the number, from 1, of the screen that has this number or is nearest this position."""
+    """Return the number, from 1, of the screen that has this number or is nearest this position.
+
+    Refuses a number that no screen has.
+    """
     if isinstance(wanted, Position):
         distances = [math.dist(wanted, (screen.x, screen.y)) for screen in screens]
         return 1 + distances.index(min(distances))

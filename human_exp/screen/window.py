@@ -46,7 +46,7 @@ def open_screen(
     """Open the window, and the port for markers if the protocol has one.
 
     `screen` is a number from 1, or a place on the desktop. `marker_port` takes the place of the
-    protocol's port on this computer.
+    protocol's port on this computer. Refuses a port for a protocol that sends no markers.
     """
     protocol = script.protocol
     if marker_port and not protocol.marker_port:
@@ -65,7 +65,10 @@ def open_screen(
 def _open_window(
     windowed: bool, screen: int | desktop.Position
 ) -> Iterator[tuple[Any, dict[str, Any]]]:
-    """Open a PsychoPy window for the block. Yield it, with its screen's number and position."""
+    """Open a PsychoPy window for the block. Yield it, with its screen's number and position.
+
+    Raises `InputError` if PsychoPy is not installed, or there is no display.
+    """
     os.environ["PSYCHOPYNOPACKAGES"] = "1"  # or it loads the add-ons of the lab's own PsychoPy
     try:
         import pyglet
@@ -160,7 +163,10 @@ class PsychopyScreen:
         return self._clock.now()
 
     def show(self, frame: Frame, seconds: float = 0) -> float:
-        """Wait until the last frame has had its time, flip to this one, and return its onset."""
+        """Wait until the last frame has had its time, flip to this one, and return its onset.
+
+        If a `Disturbance` comes first, it is raised and the frame is not shown.
+        """
         self.draw(frame)
         while not self._disturbances() and self.now() < self._due - _FLIP_LEAD:
             self._poll()

@@ -67,8 +67,9 @@ class EventLog:
         return None
 
     def recover(self) -> None:
-        """Add the events that only this computer's rescue copy has, save them, and delete that
-        copy.
+        """Save the events that only this computer's rescue copy has, and delete that copy.
+
+        Refuses a rescue copy that disagrees with the log.
         """
         path = rescue_path(self.events[0]["session"])
         if path.exists():

@@ -138,7 +138,10 @@ class Performance:
         return not (self.consented or self.synthetic)
 
     def follows(self, protocol: Protocol) -> bool:
-        """Return whether the tests at moments taken here are those of its group and condition."""
+        """Return whether the tests at moments taken here are those of its group and condition.
+
+        An unfinished session may have taken only some of them.
+        """
         if self.cell not in protocol.cells:
             return False
         first = 1 + max(kind.items_given() for kind in protocol.trial_kinds)

@@ -39,6 +39,8 @@ def record_consent(
 def add_note(study: Study, text: str, participant: str = "") -> None:
     """Add a note on a participant, or on the study as a whole.
 
+    Refuses a note that is empty or too long.
+
     Parameters
     ----------
     study : Study

@@ -97,7 +97,10 @@ class Contents:
         return dict(self.stored_output_places)
 
     def unedited_script(self) -> Script:
-        """Return the script to run. Refuses files that were edited after they were frozen."""
+        """Return the script to run. Refuses files that were edited after they were frozen.
+
+        A protocol that is not frozen yet is refused unless it passes `check_fit_to_run`.
+        """
         script, frozen = Script.read(self.folder), self.ledger.frozen
         if frozen and (differences := frozen.differences(script)):
             raise InputError(

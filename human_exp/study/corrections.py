@@ -17,6 +17,8 @@ from human_exp.study.study import Study
 def rename(study: Study, participant: str, new: str, *, session_only: bool = False) -> str:
     """Give a person another ID. If that ID has only a consent, the session is joined to it.
 
+    Refuses an ID that is taken, and a join of records whose demographics differ.
+
     Parameters
     ----------
     study : Study
@@ -69,6 +71,8 @@ def rename(study: Study, participant: str, new: str, *, session_only: bool = Fal
 def swap(study: Study, one: str, other: str) -> str:
     """Exchange two people's IDs. Each keeps their own session, consent and notes.
 
+    Refuses the same ID twice, and a repeat of a swap in the same order.
+
     Parameters
     ----------
     study : Study
@@ -102,6 +106,8 @@ def swap(study: Study, one: str, other: str) -> str:
 def abandon(study: Study, participant: str) -> None:
     """Close a session that will never be resumed. Its data stays, and its slot is filled again.
 
+    Refuses a session that is over or still running.
+
     Parameters
     ----------
     study : Study
@@ -121,6 +127,8 @@ def abandon(study: Study, participant: str) -> None:
 
 def exclude(study: Study, participant: str, reason: str) -> str:
     """Keep a session out of the analysis and free its slot, until `reinstate` undoes that.
+
+    Refuses a reason that is empty or too long.
 
     Parameters
     ----------
@@ -171,7 +179,10 @@ def _existing_session(contents: Contents, participant: str) -> Session:
 
 
 def _record_exclusion(study: Study, participant: str, reason: str) -> None:
-    """Record the reason for excluding a session. An empty reason undoes the exclusion."""
+    """Record the reason for excluding a session. An empty reason undoes the exclusion.
+
+    Refuses to undo an exclusion that was not made by hand.
+    """
     with study.changing() as contents:
         session = _existing_session(contents, participant)
         if not (reason or session.set_aside):
@@ -198,6 +209,8 @@ def edit(study: Study, files: dict[str, str], before: dict[str, str]) -> None:
 
 def amend(study: Study, out: str | Path) -> Study:
     """Move the edits of a frozen protocol into a new study, and put the frozen files back.
+
+    Refuses a protocol that is not frozen yet.
 
     Parameters
     ----------

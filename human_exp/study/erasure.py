@@ -58,7 +58,10 @@ class Erasure:
         )
 
     def carry_out(self, *, outside: bool) -> str:
-        """Delete the files, those `outside` the study only if asked, and return a report."""
+        """Delete the files, those `outside` the study only if asked, and return a report.
+
+        Refuses a session that is still running.
+        """
         contents, found = self.contents, self.found
         filing.check_not_running(contents, self.filed)
         left = set(found.outside)
@@ -242,7 +245,8 @@ def reappeared(contents: Contents) -> list[str]:
 def _plan_withdrawal(contents: Contents, computer: str, participant: str, pilot: bool) -> Erasure:
     """Return what withdrawing a participant or a pilot would delete, without writing anything.
 
-    A participant's withdrawal is added to the contents in memory.
+    A participant's withdrawal is added to the contents in memory. Refuses an unknown pilot, and
+    someone who has withdrawn and left nothing to delete.
     """
     identifiers.checked(participant)
     damaged = _damaged_files(contents, participant, pilot)
@@ -277,6 +281,7 @@ def _enter_withdrawal(
     """Add a withdrawal to the ledger, and return False if this ID has withdrawn already.
 
     `shown` are the identities in the ID's `damaged` files, which may tell whose session it was.
+    Refuses an ID that is unknown, or is only a pilot's.
     """
     owners = (person for person in contents.people if person.identities & shown)
     token = identifiers.token(participant)

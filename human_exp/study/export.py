@@ -47,7 +47,7 @@ def export(
     """Write a study as a de-identified dataset in a new folder.
 
     It has no ID, date, computer, note, reason or demographic, no answer to a question that is not
-    shared, and no pilot.
+    shared, and no pilot. Raises `InputError` if there are no sessions to export.
 
     Parameters
     ----------

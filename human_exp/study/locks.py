@@ -29,7 +29,10 @@ def for_changing(study: Path) -> Iterator[None]:
 
 @contextmanager
 def for_reading(study: Path) -> Iterator[None]:
-    """Hold the study's lock for the block, unless the disk cannot be written."""
+    """Hold the study's lock for the block, unless the disk cannot be written.
+
+    On such a disk, it refuses a study whose last change was cut short.
+    """
     with ExitStack() as stack:
         with suppress(OSError):
             if os.access(study, os.W_OK):

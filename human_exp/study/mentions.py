@@ -25,7 +25,10 @@ def mentions(contents: Contents, words: Iterable[str]) -> list[str]:
 
 
 def redact(study: Study, word: str) -> str:
-    """Blank out a word in all notes and reasons for exclusion, here and in later merges."""
+    """Blank out a word in all notes and reasons for exclusion, here and in later merges.
+
+    Returns a message that counts the notes changed. Refuses a word that is in none of them.
+    """
     if not (word := word.strip()):
         raise InputError("Give the ID or the name to blank out.")
     pattern = _pattern([word])

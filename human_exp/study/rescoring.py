@@ -39,7 +39,8 @@ def rescore(study: Study, decided: Mapping[str, bool]) -> str:
     """Record whether some near misses count as right, and return what to tell the scorer.
 
     A verdict holds wherever that answer was given for that item, in later sessions too. The logs
-    stay as they are, and a later verdict replaces an earlier one.
+    stay as they are, and a later verdict replaces an earlier one. Refuses a key that no near miss
+    has.
 
     Parameters
     ----------
@@ -71,7 +72,10 @@ def rescore(study: Study, decided: Mapping[str, bool]) -> str:
 
 
 def write_table(study: Study, path: str | Path) -> str:
-    """Write the near misses to a new CSV file, with an empty column `correct` for the verdicts."""
+    """Write the near misses to a new CSV file, with an empty column `correct` for the verdicts.
+
+    Refuses a path that exists, or that does not end in .csv.
+    """
     path = Path(path)
     if path.suffix.lower() != ".csv":
         raise InputError(f"The near misses are written as CSV, so {path} should end in .csv.")
@@ -101,7 +105,10 @@ def write_table(study: Study, path: str | Path) -> str:
 
 
 def read_verdicts(path: str | Path, **options: Unpack[ReadOptions]) -> dict[str, bool]:
-    """Read a table from `write_table` once it is filled in, as CSV or as a workbook."""
+    """Read a table from `write_table` once it is filled in, as CSV or as a workbook.
+
+    Refuses a table with no verdicts, an empty key, or opposite verdicts on one key.
+    """
     from engine.files.reader import read_table  # slow to import
     from engine.files.roles import Role
 

@@ -53,9 +53,10 @@ def run_session(
 ) -> Session:
     """Run a participant's session, from where it stopped if it was begun before, and return it.
 
-    Where no consent is on record, `confirm_consent` is asked whether it was given on paper,
-    unless the protocol has its own consent text. That is shown before anything is stored, so the
-    `demographics` of someone who declines are not kept.
+    Where no consent is on record, `confirm_consent` is asked whether it was given on paper, unless
+    the protocol has its own consent text. That is shown before anything is stored, so the
+    `demographics` of someone who declines are not kept. Refuses a participant with no consent,
+    demographics for a pilot, and another speed for anyone but a pilot.
     """
     participant = identifiers.checked(participant)
     given = (demographics or Demographics()).checked()
@@ -200,7 +201,8 @@ def _enrol(
 ) -> Path:
     """Save the consent and, for a new session, its cell and its log's first line, as one change.
 
-    The first real session also freezes the protocol. Returns the path of the log.
+    The first real session also freezes the protocol. Returns the path of the log. Refuses if the
+    study was changed while the window opened.
     """
     path = study.log_path(participant, pilot=pilot)
     with study.changing() as contents:

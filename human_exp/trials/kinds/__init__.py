@@ -23,7 +23,10 @@ def all_kinds() -> dict[str, type[TrialKind]]:
 
 
 def kind_from(entry: Any) -> TrialKind:
-    """Return the kind of trial that a protocol gives by its name, or as a table with options."""
+    """Return the kind of trial that a protocol gives by its name, or as a table with options.
+
+    Refuses an unknown kind.
+    """
     if isinstance(entry, TrialKind):
         return entry
     fields = {"kind": entry} if isinstance(entry, str) else entry

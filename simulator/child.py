@@ -28,17 +28,22 @@ class Child(QProcess):
         return self.state() != QProcess.ProcessState.NotRunning
 
     def run(self, arguments: list[str]) -> None:
+        """Start `rsrn` with these arguments in a new Python process."""
         # Without -P, a file in the current folder could pass for one of Python's modules.
         python_options = ["-P", "-X", "utf8", "-X", "faulthandler"]
         self.start(sys.executable, [*python_options, "-m", "simulator", *arguments])
 
     def let_go(self) -> None:
-        """Qt kills a process that it believes to be running when its QProcess is destroyed."""
+        """Detach the process, so that it runs on after this object is gone. No signal follows.
+
+        Qt kills a process that it believes to be running when its QProcess is destroyed.
+        """
         self.blockSignals(True)
         self.waitForStarted()
         self.setProcessState(QProcess.ProcessState.NotRunning)
 
     def _report(self, code: int, status: QProcess.ExitStatus) -> None:
+        """Emit `ended` with whether the process succeeded and what it said. Log a crash."""
         output, errors = (
             path.read_text(encoding="utf-8", errors="replace").strip()
             for path in (self._output, self._errors)
@@ -57,5 +62,6 @@ class Child(QProcess):
             self.ended.emit(False, said.strip())
 
     def _report_failure_to_start(self, error: QProcess.ProcessError) -> None:
+        """Emit `ended` with Qt's message if the process could not be started."""
         if error == QProcess.ProcessError.FailedToStart:
             self.ended.emit(False, self.errorString())

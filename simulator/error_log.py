@@ -27,6 +27,7 @@ _recorded: set[str] = set()
 
 
 def path() -> Path:
+    """Return the error log's path, in the user's folder for logs."""
     return platformdirs.user_log_path("rsrn-lab", appauthor=False) / "error-log.txt"
 
 
@@ -83,6 +84,10 @@ def watching_for_crashes() -> Iterator[None]:
 
 
 def _describe(error: BaseException) -> str:
+    """Return an error's type and stack for the log, innermost frame first.
+
+    Its message may hold users' data, so only an import's message or a system error's code is kept.
+    """
     name = type(error).__name__
     if isinstance(error, ImportError):  # whose message names only modules and libraries
         name += f": {error}".replace(str(Path.home()), "~")

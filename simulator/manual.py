@@ -37,4 +37,4 @@ class _Server(ThreadingTCPServer):
 
 class _QuietHandler(SimpleHTTPRequestHandler):
     def log_message(self, format: str, *arguments: object) -> None:
-        pass
+        """Log nothing, where the base class would print each request."""

@@ -76,6 +76,7 @@ class ChoicesForm(QWidget):
             box.setCurrentIndex(max(box.findData(chosen), 0))
 
     def clear(self) -> None:
+        """Offer no columns, and empty every field without emitting its signals."""
         self.offer([])
         for field in self.fields.values():
             with QSignalBlocker(field):

@@ -113,6 +113,7 @@ class ModelControls(QWidget):
         self.changed.emit()
 
     def _choose_file(self) -> None:
+        """Ask for a Python file, and add the contenders in it."""
         if path := files.to_open(self, "Your own contenders", {"Python file": "py"}):
             self.add_contenders(path)
 

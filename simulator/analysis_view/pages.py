@@ -50,6 +50,7 @@ class Pages(QWidget):
         self.text.setPlainText(message)
 
     def _turn_to(self, index: int) -> None:
+        """Show the figure and the text of the report's page at this index."""
         if index >= 0 and self._pages:
             self._show_figure(self._pages[index])
             self.text.setHtml(self._pages[index].html)

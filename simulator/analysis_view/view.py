@@ -260,6 +260,7 @@ class AnalysisView(QWidget):
 
     @property
     def busy(self) -> bool:
+        """Whether any work is running, or a comparison is about to start."""
         return self._compare_timer.isActive() or any(task.busy for task in self._tasks)
 
     @property
@@ -271,6 +272,7 @@ class AnalysisView(QWidget):
 
     @property
     def dataset(self) -> Dataset | None:
+        """The dataset of the analysis on show, or None."""
         analysis = self.results.get("analysis")
         return analysis.dataset if isinstance(analysis, Analysis) else None
 
@@ -320,10 +322,12 @@ class AnalysisView(QWidget):
         """Offer to export a fit that would be lost. Returns whether it may now go."""
 
         def export(proceed: Callable[[], object]) -> None:
+            """Offer the export unless the fit is still running, and proceed if it is chosen."""
             if not self._comparing.busy and self._choose_export():
                 proceed()
 
         def let_go() -> None:
+            """Allow the fit to be lost without an export."""
             self._has_unexported_fit = False
 
         offer_to_save(self, "the fit" if self._has_unexported_fit else "", export, let_go)
@@ -401,11 +405,13 @@ class AnalysisView(QWidget):
                 self.conditions.addItem(name or _EVERYONE, name or None)
 
     def _show_redrawn(self, shown: Shown) -> None:
+        """Show a redrawn analysis, unless other data was opened meanwhile."""
         if isinstance(shown.result, Analysis) and shown.result.dataset is self.dataset:
             self.results["analysis"] = shown.result
             self.analysis.show_pages(shown.pages)
 
     def _show_comparison(self, shown: Shown | None) -> None:
+        """Show a finished comparison in place of the last. None means that it was stopped."""
         if shown is None:
             self._show_no_comparison("Stopped. Change the model's mapping or a setting to go on.")
             return
@@ -422,9 +428,11 @@ class AnalysisView(QWidget):
         self._update()
 
     def _forget_comparison(self) -> None:
+        """Drop every result but the analysis."""
         self.results = {kind: result for kind, result in self.results.items() if kind == "analysis"}
 
     def _show_exported(self, folders: list[Path]) -> None:
+        """Say where the export went. The fit counts as exported unless it is still running."""
         self._has_unexported_fit &= self._comparing.busy
         names = " and ".join(folder.name for folder in folders)
         self.status.setText(f"Exported {names} to {folders[0].parent}")

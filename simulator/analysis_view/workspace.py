@@ -75,6 +75,7 @@ class Workspace:
             return None
 
     def close(self) -> None:
+        """Close the workers."""
         self._workers.close()
 
 
@@ -120,7 +121,10 @@ def reading_means(name: str, means: Path, options: ReadOptions) -> tuple[Target,
 
 
 def fitting_means(name: str, means: Path | Target, model: Model) -> Work:
-    """Return the work of a fit to means. In a simulation its own conditions contend."""
+    """Return a function that fits the named design or simulation to means.
+
+    A simulation's conditions are the models that are fitted, so the model's contenders are ignored.
+    """
 
     def work(runner: Runner) -> Comparison:
         what = design_or_simulation(name)

@@ -37,7 +37,10 @@ for commands in simulations.commands, lab.commands, analysis.commands, compariso
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """A user's mistake gets one line and exit status 2."""
+    """Run the `rsrn` command, and exit with its status. A lone file name opens the window.
+
+    A user's mistake gets one line and exit status 2. Any other error is logged and raised.
+    """
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # Windows redirects in an encoding that lacks −
             encoding = None if stream.isatty() else "utf-8"

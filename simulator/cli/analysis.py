@@ -177,7 +177,10 @@ def preregister(folder: Folder, out: OutOption = None) -> None:
 
 
 def planned_protocol(study: Path | None, design: str | None) -> "Protocol":
-    """Return the protocol of a study or a design, by default the paper's."""
+    """Return the protocol of a study or a design, by default the paper's.
+
+    Refuses a study and a design together.
+    """
     from human_exp import Study, load_design
 
     if study and design:

@@ -114,6 +114,7 @@ def compare(
     fixed, tried = set_and_swept(settings, sweep)
 
     def work(runner: "Runner") -> Any:
+        """Open the data, if any, print how it was read, and compare the model with it."""
         from analysis.comparison import comparing
 
         model = _model(fixed, mapping, networks, seed, _contenders(contender, plugin, trust))
@@ -228,7 +229,10 @@ def _model(
     seed: int,
     contenders: list[Any],
 ) -> "Model":
-    """Make the `Model` that a command's options describe."""
+    """Make the `Model` that a command's options describe.
+
+    Refuses a mapping that is given to both --mapping and --set.
+    """
     from analysis.comparison.model import Model
 
     if mapping is not None and "mapping" in settings:

@@ -40,7 +40,10 @@ MarkerPort = Annotated[
 
 
 def _screen_opener(windowed: bool, screen: str, marker_port: str) -> "OpenScreen":
-    """Return a function that opens the session's window as the options ask."""
+    """Return a function that opens the session's window as the options ask.
+
+    Refuses a --screen that is neither a number nor X,Y.
+    """
     from human_exp.screen.desktop import Position
     from human_exp.screen.window import open_screen
 

@@ -88,7 +88,10 @@ PluginOption = Annotated[
 def set_and_swept(
     settings: list[str] | None, sweep: list[str] | None
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Parse --set's `KEY=VALUE` and --sweep's `KEY=A,B,C` texts into two dictionaries."""
+    """Parse --set's `KEY=VALUE` and --sweep's `KEY=A,B,C` texts into two dictionaries.
+
+    Refuses a key that is given to both.
+    """
     fixed, swept = _assignments("--set", settings), _assignments("--sweep", sweep)
     if twice := sorted(fixed.keys() & swept.keys()):
         raise InputError(f"{twice[0]} is given to both --set and --sweep. Keep one.")

@@ -22,6 +22,7 @@ def open_file(
 
 
 def open_window(file: Path | None = None) -> None:
+    """Run the window, and exit with its status. Refuses if Linux has no display."""
     if sys.platform == "linux" and not any(map(os.environ.get, _WAYS_TO_A_SCREEN)):
         raise InputError(
             "There is no display to open the window on. The commands need none: see `rsrn --help`."

@@ -333,7 +333,10 @@ class RunDocument(QObject):
         return files.to_save(self._window, "Save run", self._playback.frame.simulation.name, _RUNS)
 
     def _save_to(self, path: Path | None, then: Callable[[], object]) -> None:
-        """Save the run with its replications, and call `then`. With no path, do nothing."""
+        """Save the run with its replications, and call `then`. With no path, do nothing.
+
+        The player's thread writes the file, which then becomes the run's path and a recent file.
+        """
         if path is None:
             return
 

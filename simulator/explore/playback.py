@@ -66,6 +66,7 @@ class Playback(QObject):
             self._exporting.start(lambda job: _export(plot, path))
 
     def shut_down(self) -> None:
+        """Stop the timer, the export task and the player's thread."""
         self._timer.stop()
         self._exporting.shut_down()
         self.player.shut_down()

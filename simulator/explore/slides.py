@@ -224,6 +224,7 @@ class AnimationRecorder(QObject):
         self._step = step
 
     def shut_down(self) -> None:
+        """Stop recording and encoding."""
         self._step = None
         self._encoding.shut_down()
 

@@ -45,7 +45,10 @@ class Draft:
             return cls(study, {name: read_utf8(study.folder / name) for name in names}, False)
 
     def review(self, files: dict[str, str], cell: int) -> Review:
-        """Check the files, and preview the frames that the cell of that number would see."""
+        """Check the files, and preview the frames that the cell of that number would see.
+
+        A mistake in the files is returned in the review, not raised.
+        """
         folder = self.study.folder
         try:
             script = Script.parse(files, folder)

@@ -74,6 +74,7 @@ class ProtocolEditor(QDialog):
         )
 
     def shut_down(self) -> None:
+        """Stop the timer, and the tasks that check and save the files."""
         self._resting.stop()
         self._checking.shut_down()
         self._saving.shut_down()

@@ -77,6 +77,7 @@ class _Miniature(QWidget):
         self.setAccessibleName("Preview of a screen")
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the frame as the participant would see it, with any photodiode patch."""
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.fillRect(self.rect(), QColor("white"))

@@ -28,7 +28,10 @@ _DIVERGING = LinearSegmentedColormap.from_list("", [LIGHT.negative, "white", LIG
 
 
 def export(plot: Plot, path: Path) -> None:
-    """Write a plot's picture (PNG, SVG or PDF) or its data (CSV), as the file's name ends."""
+    """Write a plot's picture (PNG, SVG or PDF) or its data (CSV), as the file's name ends.
+
+    Each row of a CSV file is marked as synthetic.
+    """
     if path.suffix.lower() == ".csv":
         write_csv(path, ({**row, "synthetic": True} for row in plot.rows()))
     else:

@@ -28,7 +28,7 @@ class PlotView(QFrame):
     clicked = Signal(float, float)  # at these values of its axes
 
     def __init__(self, export: Exporter, beside: QWidget | None = None) -> None:
-        """A widget that goes `beside` the plot shares its card and its title."""
+        """Make an empty plot card. A widget that goes `beside` the plot shares card and title."""
         super().__init__()
         self.plot: Plot | None = None
         self._export = export

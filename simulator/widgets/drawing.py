@@ -102,6 +102,7 @@ def fitted(font: QFont, text: str, width: float, least: float = 0.65) -> QFont:
 
 
 def bold(font: QFont) -> QFont:
+    """Return a semibold copy of a font."""
     heavier = QFont(font)
     heavier.setWeight(QFont.Weight.DemiBold)
     return heavier

@@ -54,6 +54,7 @@ class FigureView(QWidget):
             self._saving.start(partial(_save, self.figure, path))
 
     def shut_down(self) -> None:
+        """Stop the tasks that render and save the figure."""
         self._rendering.shut_down()
         self._saving.shut_down()
 

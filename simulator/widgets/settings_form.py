@@ -79,6 +79,7 @@ class _Field:
             widget.setToolTip(tooltip(tip))
 
     def set_visible(self, is_visible: bool) -> None:
+        """Show or hide the setting's name, editor, reset button and source."""
         for widget in self.name, self.editor, self.reset, self.source:
             widget.setVisible(is_visible)
 

@@ -20,6 +20,10 @@ _display_warnings: list[str] = []
 
 
 def main() -> int:
+    """Run the window on any file given, and return its exit status.
+
+    An exception is logged, the log is opened, and the exception is raised again.
+    """
     replace_missing_streams()
     try:
         return _open_window(Path(sys.argv[1]).absolute() if sys.argv[1:] else None)
@@ -30,6 +34,7 @@ def main() -> int:
 
 
 def _open_window(file: Path | None) -> int:
+    """Run the window while noting Qt's messages, and return its exit status."""
     from PySide6.QtCore import qInstallMessageHandler
 
     from simulator.window.application import run
@@ -42,7 +47,10 @@ def _open_window(file: Path | None) -> int:
 
 
 def _note_qt_message(kind: "QtMsgType", context: "QMessageLogContext", message: str) -> None:
-    """Qt aborts the process after a fatal message, as when it cannot reach the display."""
+    """Keep Qt's warnings about the display. On a fatal message, log them all and open the log.
+
+    Qt aborts the process after a fatal message, as when it cannot reach the display.
+    """
     if context.category in _DISPLAY_CATEGORIES:
         _display_warnings.append(message)
     if kind == kind.QtFatalMsg:
@@ -51,6 +59,7 @@ def _note_qt_message(kind: "QtMsgType", context: "QMessageLogContext", message: 
 
 
 def _open_log() -> None:
+    """Note the failure in the error log, and open the log for the user."""
     error_log.record(_FAILED, _FAILED)
     webbrowser.open(error_log.path().as_uri())
 

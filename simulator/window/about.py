@@ -64,6 +64,7 @@ class AboutDialog(QDialog):
         self.resize(880, 640)
 
     def _show_licence(self, name: str) -> None:
+        """Read the named licence, and show its text."""
         self.licence.setPlainText(self._licences[name]())
 
 
@@ -80,6 +81,7 @@ def _licences() -> dict[str, Callable[[], str]]:
 
 
 def _package_licence(package: Distribution) -> str:
+    """Return the text of a package's licence files, or else the licence in its metadata."""
     files = [file for file in package.files or [] if _LICENCE_FILE.search(file.as_posix())]
     texts = [file.read_binary().decode(errors="replace") for file in files]
     metadata = package.metadata

@@ -20,12 +20,17 @@ class Application(QApplication):
     file_given = Signal(Path)
 
     def event(self, event: QEvent) -> bool:
+        """Handle an event. Emit `file_given` if the system asks for a file to be opened."""
         if isinstance(event, QFileOpenEvent):  # how a Mac passes a file that was double-clicked
             self.file_given.emit(Path(event.file()))
         return super().event(event)
 
 
 def application() -> Application:
+    """Make the Qt application, with its names, icon and style.
+
+    It also points the plotting libraries at PySide6, and sets Python's interval between threads.
+    """
     # pip installs PsychoPy with PyQt6, which pyqtgraph and matplotlib would otherwise choose.
     os.environ |= {"PYQTGRAPH_QT_LIB": "PySide6", "QT_API": "pyside6"}
     sys.setswitchinterval(_THREAD_SWITCH_SECONDS)

@@ -35,6 +35,7 @@ class ErrorDialog(QMessageBox):
         self.error_arrived.connect(self._show_error, Qt.ConnectionType.QueuedConnection)
 
     def _show_error(self, description: str) -> None:
+        """Show the error and where the log is, unless the dialog is showing one already."""
         if not self.isVisible():  # the first error is usually the cause of those that follow
             description = textwrap.shorten(description, _LONGEST_DESCRIPTION, placeholder="…")
             self.setText(f"{description}\n\n{error_log.ADVICE}\n{error_log.path()}")
@@ -48,6 +49,7 @@ def reporting_errors(window: QWidget) -> Iterator[None]:
     earlier_hooks = sys.excepthook, threading.excepthook
 
     def report(kind: type, error: BaseException | None, stack: TracebackType | None) -> None:
+        """Print an uncaught exception as Python does, and add it to the error log."""
         if error is not None:
             sys.__excepthook__(kind, error, stack)
             error_log.record_exception(error)

@@ -46,6 +46,7 @@ class ViewLoader(QWidget):
         return self.view is None or self.view.can_close()
 
     def shut_down(self) -> None:
+        """Stop the loading, and shut the view down if it was loaded."""
         self._task.shut_down()
         if self.view:
             self.view.shut_down()

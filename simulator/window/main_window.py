@@ -101,6 +101,7 @@ class MainWindow(QMainWindow):
         return self._exercise_bar
 
     def open_file(self, path: Path) -> None:
+        """Switch to Explore, and open the file there once that view has loaded."""
         self.visit("Explore")
         self.loaders["Explore"].when_loaded(lambda view: view.document.open_file(path))
 
@@ -234,6 +235,7 @@ class MainWindow(QMainWindow):
             self.setWindowTitle(f"{name} - RSRN Lab")
 
     def _open_manual(self) -> None:
+        """Serve the manual on this computer and open it in the browser, or say why that failed."""
         from simulator import manual
 
         try:
@@ -245,13 +247,14 @@ class MainWindow(QMainWindow):
         QDesktopServices.openUrl(address)
 
     def _say(self, text: str) -> None:
-        """In a status bar that is there only while it has something to say."""
+        """Show a message for a while, in a status bar that is hidden again afterwards."""
         bar = QStatusBar()
         self.setStatusBar(bar)
         bar.showMessage(text, _MESSAGE_MILLISECONDS)
         bar.messageChanged.connect(bar.hide)
 
     def _about(self) -> None:
+        """Open the About dialog."""
         from simulator.window.about import AboutDialog
 
         dialog = AboutDialog(self)

@@ -38,6 +38,7 @@ class Ring(QWidget):
         self._follow()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Fill the ring with the accent colour."""
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.current().accent))
 
@@ -60,7 +61,10 @@ class Tour(QWidget):
     def __init__(
         self, loaders: dict[str, ViewLoader], visit: Callable[[str], None], views: QWidget
     ) -> None:
-        """`views` is the bar that switches between the views, at which the last step points."""
+        """Build the tour's bar, hidden at first.
+
+        `views` is the bar that switches between the views, at which the last step points.
+        """
         super().__init__()
         self._loaders, self._visit, self._views = loaders, visit, views
         self.index = 0

@@ -212,7 +212,10 @@ def _require_names(kind: str, names: Iterable[str]) -> None:
 
 
 def _with_shapes(materials: dict[str, list[list[str]]]) -> dict[str, Any]:
-    """Return the keys of a simulation whose symbols are capitals, each coded by its shape."""
+    """Return the keys of a simulation whose symbols are capitals, each coded by its shape.
+
+    Refuses a symbol that is not one letter from A to Z.
+    """
     spelled = {
         name: [list(map(letters.in_capitals, sequence)) for sequence in sequences]
         for name, sequences in materials.items()

@@ -162,11 +162,13 @@ class RowList(FormRow, Generic[Kind]):
         self.changed.emit()
 
     def remove(self, gone: Kind) -> None:
+        """Remove a row, and emit `changed`."""
         self.rows.remove(gone)
         gone.hide()
         self.changed.emit()
 
     def move_up(self, moved: Kind) -> None:
+        """Swap a row with the one above it, if there is one, and emit `changed`."""
         if place := self.rows.index(moved):
             self._list.removeWidget(moved)
             self._list.insertWidget(self._list.indexOf(self.rows[place - 1]), moved)

@@ -42,6 +42,7 @@ class _Sketch(QWidget):
         self.setFixedHeight(4 * self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the sketch's panels side by side, each with its lines."""
         look, width = theme.current(), self.width() / len(self._panels)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

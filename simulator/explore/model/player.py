@@ -108,7 +108,8 @@ class Player:
     def select(self, name: str, beside: str | None = None) -> None:
         """Watch the named branch, with `beside` next to it.
 
-        Without `beside`, the pair on show changes as little as it can.
+        Without `beside`, the pair on show changes as little as it can. An unknown name leaves the
+        selection as it is.
         """
         history = self.history
         named: dict[str | None, Branch] = {branch.name: branch for branch in history.branches}

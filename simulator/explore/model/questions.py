@@ -72,7 +72,7 @@ class NoiseAndRecall(NamedTuple):
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "NoiseAndRecall":
-        """Measure both for a branch's NET 1."""
+        """Measure how often noise settles on each learned state of NET 1, and each one's recall."""
         run, settings = snapshot.run, snapshot.run.settings
         states = attractors.States(run.materials, settings.item_units)
         basins = attractors.basins(run.networks[0], states, noise_share=settings.noise_share)

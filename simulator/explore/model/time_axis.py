@@ -76,7 +76,11 @@ class TimeAxis:
 
 
 def _stages(history: History, count: int) -> list[tuple[Stage, str, int]]:
-    """List the transfers and learning stages of `count` phases, each with its label and extent."""
+    """List the transfers and learning stages of `count` phases, as (stage, label, length).
+
+    The length is the furthest that any branch got in the stage. For a stage that has not ended, it
+    is at least what is expected.
+    """
     simulation, branches = history.simulation, history.branches
     latest = max(stage for branch in branches for stage in (*branch.reached, branch.moment.stage))
     starts = (branch.checkpoints[0] for branch in branches)

@@ -48,6 +48,7 @@ class PaintableCue(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the card with the cue's units, as they are being drawn if a stroke is under way."""
         line, self.grid = self.fontMetrics().height(), None
         with painting_a_card(self) as painter:
             painter.setFont(bold(self.font()))
@@ -105,6 +106,7 @@ class CueStrip(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        """Paint the cue's cycles and the answers, if there is a cue."""
         if settling := self.settling:
             with QPainter(self) as painter, noting_shortened(self):
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -215,6 +215,7 @@ class ReplicationsPage(Page):
                 self._charting.start(partial(_chart, simulation, runs, wished))
 
     def shut_down(self) -> None:
+        """Stop the figure's rendering and the tab's other background tasks."""
         self.figure.shut_down()
         for task in self._tasks:
             task.shut_down()

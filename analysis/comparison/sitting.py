@@ -82,7 +82,7 @@ class DesignSessions:
         self, contender: Contender, values: Values, cell: Cell, seed: int
     ) -> TwinParticipant:
         """Return a new twin that can sit a session of a cell in front of the screen."""
-        return TwinParticipant(AnsweringTwin(contender, self._everything(cell), values, seed))
+        return TwinParticipant(AnsweringTwin(contender, self._plan_with_lures(cell), values, seed))
 
     def session(self, contender: Contender, values: Values, cell: Cell, seed: int) -> Rows:
         """Return the rows of a twin that takes the screens, or none if it misses the gate."""
@@ -98,7 +98,7 @@ class DesignSessions:
             distances = contender.follow(plan.trials, own_values(values), seed)
             return Sitting(plan.questions, distances, plan.trials.allowed, plan.trials.expected)
 
-        twin = AnsweringTwin(contender, self._everything(cell), values, seed)
+        twin = AnsweringTwin(contender, self._plan_with_lures(cell), values, seed)
         if not criteria:
             rows = _take(twin, plan)[0]
         elif criteria == [arm.learning[-1]] and criteria[0].order != "blocked":
@@ -140,7 +140,7 @@ class DesignSessions:
 
         return self._once(("rounds", cell, order), make)
 
-    def _everything(self, cell: Cell) -> ParticipantTrials:
+    def _plan_with_lures(self, cell: Cell) -> ParticipantTrials:
         """Return a cell's plan, with all the lures that another order of trials might show."""
 
         def make() -> ParticipantTrials:

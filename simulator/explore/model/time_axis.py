@@ -76,10 +76,10 @@ class TimeAxis:
 
 
 def _stages(history: History, count: int) -> list[tuple[Stage, str, int]]:
-    """List the transfers and learning stages of `count` phases, as (stage, label, length).
+    """List the transfers and learning stages of `count` phases, as (stage, label, extent).
 
-    The length is the furthest that any branch got in the stage. For a stage that has not ended, it
-    is at least what is expected.
+    The extent is the most epochs or pseudopatterns that any branch did in the stage. For a stage
+    that has not ended, it is at least what is expected.
     """
     simulation, branches = history.simulation, history.branches
     latest = max(stage for branch in branches for stage in (*branch.reached, branch.moment.stage))

@@ -58,6 +58,8 @@ class LinesItem(pg.GraphicsObject):
         """Draw the part of each line that reaches into the exposed area."""
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         x_scale, y_scale = painter.transform().m11(), painter.transform().m22()
+        if not x_scale:  # the axes have left the plot no width
+            return
         left = option.exposedRect.left()
         for stroke in self._strokes:
             x, y, pen = stroke

@@ -1,15 +1,19 @@
 """The transport, the timeline, and the views of a run."""
 
 import threading
+from itertools import product
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRect, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QFont, QImage
 from PySide6.QtWidgets import QToolTip
 
 import engine
 from engine.history import END, History, Moment, Stage
 from simulator.explore.model.speeds import FLAT_OUT, NORMAL, SPEEDS
+from simulator.plots.canvas import Canvas
+from simulator.plots.plot import DOTTED, Axis, Line, Plot
+from simulator.widgets import theme
 from tests.window.driver import mouse, wait_until
 from tests.window.test_history import assert_same
 
@@ -206,3 +210,15 @@ def test_every_built_in_opens_and_plays_on_every_tab(app):
         app.go_to(Moment.epoch(1, 3))
         for index in range(tabs.count()):
             app.show(tabs.widget(index))
+
+
+def test_a_plot_with_no_room_left_by_its_axes_is_drawn_without_error(qtbot):
+    qtbot.addWidget(canvas := Canvas(QFont()))
+    axis = Axis.from_zero(1000, "A label")
+    for width, height, end in product((1, 30, 60), (1, 30, 90), (500, 600)):
+        line = Line("", np.array([0, 100, 200, end]), np.array([0, 10, 20, end]), 0, DOTTED)
+        canvas.resize(width, height)
+        canvas.show()
+        canvas.show_plot(Plot("", axis, axis, list, [line]), theme.LIGHT)
+        canvas.grab()
+    assert canvas.box.width() < 10

@@ -61,7 +61,8 @@ def length_of(script: Script) -> str:
         minutes = [max(round(run.visits[visit]), 1) for run in runs if visit < len(run.visits)]
         spans.append(" to ".join(map(str, sorted({min(minutes), max(minutes)}))))
     subject = "the visits take" if len(spans) > 1 else "a session takes"
+    unit = "minute" if spans == ["1"] else "minutes"
     return (
-        f"Without an error and at 3 s an answer, {subject} about {' and '.join(spans)} minutes. "
+        f"Without an error and at 3 s an answer, {subject} about {' and '.join(spans)} {unit}. "
         f"Errors can lengthen the learning up to the gate of {gate}."
     )

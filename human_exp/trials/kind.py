@@ -28,13 +28,17 @@ class RatingScale(NamedTuple):
 class TrialKind(CheckedTable):
     """A kind of trial. The fields of a subclass are its options in a protocol.
 
+    A subclass needs a name, as in ``kind: str = "cued"``, and the methods `run` and `phrase`. The
+    rest is optional. One that waits for an answer subclasses `AnsweredKind`, or `TypedKind` if
+    items are typed. `kinds/cued.py` is a short example.
+
     Attributes
     ----------
     kind : str
         Its name in a protocol, and its `task` in the table of trials.
     texts : dict
         What participants read, by language and then by name. A text called "how_" and the kind's
-        name is shown before the first part that has the kind.
+        name is shown before the first part that has the kind. Without it they are told nothing.
     presents : bool
         Whether it shows the whole sequence, and so teaches it.
     asks : bool
@@ -59,7 +63,11 @@ class TrialKind(CheckedTable):
     is_in_welcome: ClassVar[bool] = False
 
     def run(self, trial: "Trial") -> None:
-        """Show the trial and log it. After a crash, leave out what the log already has."""
+        """Show the trial and log it. After a crash, leave out what the log already has.
+
+        Give each `Frame` that shows an item its `role`, and each that asks its `question`. Robots
+        and networks see nothing else.
+        """
         raise NotImplementedError
 
     @staticmethod
@@ -76,7 +84,10 @@ class TrialKind(CheckedTable):
         return ""
 
     def columns(self) -> dict[str, str]:
-        """Return the columns that it adds to the table of trials, each with its meaning."""
+        """Return the columns that it adds to the table of trials, each with its meaning.
+
+        `run` logs their values, as in ``trial.score(..., columns={"hint": hint})``.
+        """
         return {}
 
     def scale(self) -> RatingScale | None:

@@ -110,7 +110,11 @@ class Trial:
         return next((answer for answer in answers if answer["position"] == position), None)
 
     def score(self, stimulus: Stimulus, position: int, response: Entry, **fields: Any) -> Entry:
-        """Score a response for one position of a sequence, log it, and return that event."""
+        """Score a response for one position of a sequence, log it, and return that event.
+
+        The cue is position 1, and `response` is what `presenter.respond` returned. `fields` are
+        logged too. To fill the kind's own columns in the table of trials, give ``columns={...}``.
+        """
         scorer, typed = self.protocol.scorer, response["answer"]
         expected = stimulus.items[position - 1]
         is_exact = scorer.is_exact(typed, expected)

@@ -13,10 +13,12 @@ from analysis.comparison.model import lone_contender
 from analysis.comparison.sitting import recruiter
 from human_exp import Protocol, Study, load_design
 from human_exp.dry_run import dry_run
+from human_exp.preview import length_of
 from human_exp.protocol import prose
 from human_exp.protocol.script import new_script
 from human_exp.session.interface import BACKSPACE, ENTER, ESCAPE, Disturbance
 from human_exp.session.timing import timing_of
+from human_exp.trials import kinds
 from human_exp.trials.table import trial_table
 from tests.human_exp.people import Crash, Person, events, refused, sit
 from tests.manual import write_files
@@ -271,6 +273,33 @@ def test_methods_say_what_the_trials_are():
     ):
         assert words in text
     assert "typed" not in text and "sum" not in text
+
+
+@pytest.mark.parametrize(
+    ("base", "body", "message"),
+    [
+        ("TrialKind", "pass", "mine.Mine needs a name"),
+        ("Wait", "kind: str = 'Mine'", "mine.Mine needs a name in lower case"),
+        ("Wait", "pass", "wait.Wait and .*mine.Mine both have the kind 'wait'"),
+        ("TrialKind", "kind: str = 'mine'", "mine.Mine needs a method run"),
+        ("TrialKind", "kind: str = 'mine'; run = Wait.run", "mine.Mine needs a method phrase"),
+    ],
+)
+def test_an_unfinished_kind_is_refused_before_any_session(
+    tmp_path, monkeypatch, base, body, message
+):
+    (tmp_path / "mine.py").write_text(
+        f"from human_exp.trials.kinds.wait import TrialKind, Wait\nclass Mine({base}): {body}",
+        encoding="utf-8",
+    )
+    monkeypatch.setattr(kinds, "__path__", [*kinds.__path__, str(tmp_path)])
+    with pytest.raises(TypeError, match=message):
+        kinds.all_kinds.__wrapped__()  # past the cache, which other tests go on using
+    del sys.modules[f"{kinds.__name__}.mine"]
+
+
+def test_a_very_short_session_takes_one_minute():
+    assert "about 1 minute." in length_of(new_script(protocol_with(["cued"])))
 
 
 def test_one_more_kind_is_one_file(tmp_path):

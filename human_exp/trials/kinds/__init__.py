@@ -12,14 +12,30 @@ from human_exp.trials.kind import TrialKind
 @cache
 def all_kinds() -> dict[str, type[TrialKind]]:
     """Return the class of each kind of trial, by its name."""
-    kinds = {}
+    kinds: dict[str, type[TrialKind]] = {}
     for file in pkgutil.iter_modules(__path__):
         module = importlib.import_module(f"{__name__}.{file.name}")
         for value in vars(module).values():
             is_kind = isinstance(value, type) and issubclass(value, TrialKind)
             if is_kind and value.__module__ == module.__name__:
-                kinds[value.model_fields["kind"].default] = value
+                kinds[_checked_name(value, kinds)] = value
     return kinds
+
+
+def _checked_name(kind: type[TrialKind], others: dict[str, type[TrialKind]]) -> str:
+    """Return a kind's name. Refuse a class that would replace another, or fail in use."""
+    name, title = kind.model_fields["kind"].default, f"{kind.__module__}.{kind.__name__}"
+    if not isinstance(name, str) or name != name.strip().lower():
+        raise TypeError(f'{title} needs a name in lower case, as in `kind: str = "cued"`.')
+    if other := others.get(name):
+        raise TypeError(
+            f"{other.__module__}.{other.__name__} and {title} both have the kind {name!r}. "
+            "Give the new one its own."
+        )
+    for method in "run", "phrase":
+        if getattr(kind, method) is getattr(TrialKind, method):
+            raise TypeError(f"{title} needs a method {method}.")
+    return name
 
 
 def kind_from(entry: Any) -> TrialKind:

@@ -202,7 +202,8 @@ def as_contender(given: Any, own: Sequence[Any] = ()) -> Contender:
             return as_contender(known[given])
         if given in Settings().methods:
             return Networks(given)
-        raise unknown("contender", given, dict.fromkeys([*known, *Settings().methods]))
+        error = unknown("contender", given, dict.fromkeys([*known, *Settings().methods]))
+        raise InputError(f"{error} One of your own needs --plugin (in Python, give its class).")
     if isinstance(given, type) and issubclass(given, Method):
         return Networks(given)
     contender = given() if isinstance(given, type) and issubclass(given, Contender) else given

@@ -81,7 +81,9 @@ TrustOption = Annotated[
 ]
 PluginOption = Annotated[
     list[str] | None,
-    typer.Option("--plugin", metavar="FILE.py", help="Your own methods. It needs --trust."),
+    typer.Option(
+        "--plugin", metavar="FILE.py", help="Your own contenders or methods. It needs --trust."
+    ),
 ]
 
 

@@ -372,6 +372,7 @@ def test_scores_get_only_a_design_that_is_named(rsrn):
         ("--set dont_know=0.1", "only choices"),
         ("--contender never --set pseudopatterns=3", "No contender uses"),
         ("--contender nevr", "Did you mean 'never'"),
+        ("--contender mine", "One of your own needs --plugin"),
         ("--mapping 0", "mapping must be"),
         ("--design paper", "has its own trials"),
         ("--condition neither", "no condition"),

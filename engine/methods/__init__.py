@@ -1,5 +1,7 @@
 """What protects old knowledge: a file for each value of `refresh`. Start at `method.py`.
 
+A new method is offered once it is in `BUILT_IN`.
+
 Nothing here imports Numba, so a simulation is checked against its methods at once.
 """
 

@@ -68,9 +68,9 @@ class MainWindow(QMainWindow):
         self._header = framed(header, "bar")
         self._whole = whole = column(self._header, self.tour, spacing=0)
         whole.addWidget(self._stack, 1)
-        self.setCentralWidget(framed(whole, ""))
+        self.setCentralWidget(central := framed(whole, ""))
         # A click anywhere else leaves a box, so that a number typed in it takes effect.
-        self.centralWidget().setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        central.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self._make_menus()
         self.loaders["Explore"].loaded.connect(self._connect_explore)
         self._unseen: dict[str, Path] = {}  # a study that the other view has opened, by view

@@ -139,7 +139,10 @@ class Reported(ABC):
 
     @property
     def origin(self) -> Origin | None:
-        """Whose data it holds, if any of a study's. Their withdrawal deletes what `write` wrote."""
+        """Which of a study's participants it holds data of, or None if it is from no study.
+
+        If one of them withdraws, the files that `write` wrote are deleted.
+        """
         return None
 
     def write(self, folder: str | Path) -> None:

@@ -59,9 +59,10 @@ class Rate(NamedTuple):
 
 
 def recovery(trials: pd.DataFrame, material: str) -> dict[str, Rate]:
-    """Return how often a material's later items are right after a right answer, or an error.
+    """Return three rates of right answers in a material's recalls, each a mean over participants.
 
-    Strict chaining predicts that nothing is right after an error, except by a lucky guess.
+    They are "next after correct", "next after error", and "any after error" (any later item is
+    right). Strict chaining predicts that nothing is right after an error, except by a lucky guess.
     """
     names = "next after correct", "next after error", "any after error"
     outcomes: dict[str, dict[str, list[bool]]] = {name: defaultdict(list) for name in names}

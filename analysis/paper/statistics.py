@@ -52,7 +52,10 @@ def changes(results: OutcomeResults) -> dict[tuple[str, str], ContrastTest | NoT
 
 
 def _measure_json(dataset: RecallDataset, sample: Sample, measure: str) -> dict[str, Any]:
-    """Return the means, ANOVA and changes of one measure in one condition, as in the file."""
+    """Return the means, ANOVA and changes of one measure in one condition, for the JSON file.
+
+    "not_tested" has the reason for each test that could not be made.
+    """
     results = condition_results(dataset, sample, measure)
     is_used = np.isin(sample.participants, results.scores.participants)
     means = means_where_tested(sample.recall[measure][is_used], sample.groups[is_used])

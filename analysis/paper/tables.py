@@ -237,7 +237,8 @@ def _moments(column: Column) -> pd.Series:
 def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
     """Return the moment of each column of a wide table, which is its heading if not a number.
 
-    Refuses two columns for one measure at one moment.
+    Refuses two columns for one measure at one moment. If headings name the moments, the account
+    says so, and new recall needs a column for each or none.
     """
     moments: dict[str, int | str] = {}
     for measure in MEASURES:
@@ -297,7 +298,8 @@ def _trials_from_scores(table: InputTable, rows: pd.DataFrame, is_long: bool) ->
 def _trials_from_answers(table: InputTable, rows: pd.DataFrame) -> pd.DataFrame:
     """Return a trial for each row and measure, where rows are the answers at single positions.
 
-    Refuses a position that is not whole, and a first position that may be the cue.
+    The account says that they were read so. Refuses a repeated position, one that is not whole, and
+    a first position that may be the cue.
     """
     table.account.say("Each row was read as the answer at one position.")
     position = table["position"].numbers()
@@ -377,7 +379,7 @@ def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
 def _tests_due(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
     """Return the moments of each person in a condition: one each, or the same for all.
 
-    Refuses a moment that only a few of them have.
+    If it is one each, the account says so. Otherwise it refuses a moment that only a few have.
     """
     listed = trials.drop_duplicates(_TEST)
     # A wide table lists every moment, and leaves the untested ones empty.

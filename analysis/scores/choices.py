@@ -48,7 +48,7 @@ class Choices(BaseModel):
 
 
 def named_values(option: str, form: str, texts: Iterable[str] | None) -> Iterator[tuple[str, str]]:
-    """Split each NAME=VALUE that was typed for an option."""
+    """Yield the name and value of each NAME=VALUE typed for an option. Refuses any other form."""
     for text in texts or ():
         name, _, value = map(str.strip, text.partition("="))
         if not (name and value):

@@ -161,7 +161,10 @@ def _count_after(words: str, description: str) -> int:
 
 
 def _read_answers(path: Path, record_type: type[RecalledItem | Sum]) -> list[Any]:
-    """Read one participant's recalls or sums. An empty answer is "don't know", and not missing."""
+    """Read one participant's recalls or addition problems from an exported table.
+
+    An empty answer is "don't know", and not missing.
+    """
     table = _ExportedTable(path)
     texts = {
         heading: [cell or "" for cell in table.column(heading)]

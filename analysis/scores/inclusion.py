@@ -17,7 +17,7 @@ def drop_excluded(table: InputTable, include_interrupted: bool) -> None:
 
 
 def _drop_pilots(table: InputTable) -> None:
-    """Remove the rows that are marked as pilots, unless all are."""
+    """Remove the rows that are marked as pilots, unless all are, and name them in the account."""
     is_pilot = table["pilot"].truths() == 1
     if is_pilot.any() and not is_pilot.all():
         names = table["participant"].labels([])[is_pilot].unique()
@@ -28,7 +28,8 @@ def _drop_pilots(table: InputTable) -> None:
 def _drop_by_status(table: InputTable, include_interrupted: bool) -> None:
     """Remove the rows of those whom the column `analysed`, or else `status`, leaves out.
 
-    Refuses a status that is unknown or differs within a person, and a table with nobody left.
+    Refuses a status that is unknown or differs within a person, and a table with nobody left. The
+    account names those left out.
     """
     if "analysed" in table:
         _drop_not_analysed(table, include_interrupted)
@@ -53,7 +54,7 @@ def _drop_by_status(table: InputTable, include_interrupted: bool) -> None:
 
 
 def _drop_not_analysed(table: InputTable, include_interrupted: bool) -> None:
-    """Remove the rows that an export's column `analysed` marks as false.
+    """Remove the rows that an export's column `analysed` marks false, naming them in the account.
 
     Refuses --include-interrupted, and a table in which nobody is analysed.
     """

@@ -174,7 +174,8 @@ def table_roles() -> list[Role]:
 def _all_choices(account: Account, choices: Choices, headings: list[str]) -> Choices:
     """Combine a stored reading's choices, those given as columns' roles, and these, which win.
 
-    The result is also kept in the account.
+    The result is also kept in the account, whose `columns` option loses those roles. Refuses
+    invalid choices.
     """
     columns, by_role = dict(account.options.get("columns", {})), dict[str, Any]()
     for role in "outcome", "between", "within", "levels":

@@ -88,7 +88,7 @@ def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Da
 
 
 def _trials_and_sums(sessions: Sequence[Performance], protocol: Protocol) -> pd.DataFrame:
-    """Return the sessions' table of trials, with a row for each sum at its end."""
+    """Return the sessions' table of trials, followed by a row for each addition problem."""
     table = trial_table(sessions, protocol)
     sums = pd.DataFrame(
         {"participant": session.participant, "group": session.group, "condition": session.condition}

@@ -140,7 +140,7 @@ def _trials_from(
 ) -> tuple[pd.DataFrame, set[str]]:
     """Return a table's labels and outcomes as trials, and the outcomes that are proportions.
 
-    `wide` has the columns of each outcome of a wide table, which is made long.
+    `wide` has the columns of each outcome of a wide table, which is made long. The account says so.
     """
     labels = {"participant": participant_ids(table)}
     for role in "between", "within", "where", "other":
@@ -287,7 +287,7 @@ def table_with(
 def choose_rows(table: InputTable, choices: Choices) -> None:
     """Remove the rows that --where does not choose, before any cell is read as a number.
 
-    Refuses a --where that leaves no row.
+    The account says how many. Refuses a --where that leaves no row.
     """
     wanted = {plain(name) or name: values for name, values in choices.where.items()}
     labels = {column.heading: _labels(column) for column in table.columns("where")}
@@ -393,7 +393,10 @@ def _refuse_codes(columns: list[Column], values: pd.DataFrame) -> None:
 
 
 def _with_scoring(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the trials with any strict scores, and without the rows that asked for no answer."""
+    """Return the trials with any strict scores, and without the rows that asked for no answer.
+
+    The strict scores are added to `trials` in place. The account says how many rows were removed.
+    """
     if "correct_strict" in table:
         trials["correct_strict"] = table["correct_strict"].truths()
     if "asked" in table:

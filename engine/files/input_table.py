@@ -163,7 +163,7 @@ class InputTable:
         A number with a % sign is a percentage. The others are in the units of --units, or else in
         those that their headings or their sizes show. Also returns what they were divided by, which
         is NaN if there are none. Refuses a value that is too large for its units, or a likely
-        proportion among percentages.
+        proportion among percentages. Any rescaling is noted in the account.
         """
         values = pd.DataFrame({column.heading: column.numbers() for column in columns})
         is_marked = pd.DataFrame({column.heading: column.has_percent() for column in columns})

@@ -185,7 +185,8 @@ def _tables_in(folder: Path, account: Account) -> list[Path]:
     """Return a folder's tables or, if it has none itself, those of the folders within it.
 
     Of a table that is saved in several formats, as PsychoPy does, the plainest is taken. Refuses a
-    folder with no tables, or with more than `MAX_FILES`.
+    folder with no tables, or with more than `MAX_FILES`. The files not used are noted in the
+    account.
     """
 
     def visible(pattern: str) -> list[Path]:
@@ -257,10 +258,11 @@ def _sheet_name(sheet: Sheet, account: Account) -> str:
 
 
 def _headers_that_fit(headers: list[Header], account: Account) -> list[Header]:
-    """Return the headers of the sheets to read, which are those with the columns needed.
+    """Return the headers of the sheets that have the columns needed, noting the rest in `account`.
 
-    If none has them, the nearest is returned, so that the error can say what it lacks. Raises
-    `AmbiguityError` if several sheets of a workbook fit and the user chose none.
+    If a chosen sheet lacks them, or no sheet has them, one such header is returned, so that the
+    error can say what it lacks. Raises `AmbiguityError` if several sheets of a workbook fit and the
+    user chose none.
     """
     chosen = as_list(account.options.get("sheet"))
     if chosen and ALL_SHEETS not in chosen:

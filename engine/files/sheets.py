@@ -114,7 +114,10 @@ class TextSheet(Sheet):
         self.form = f"{self.encoding.upper()} text with {SEPARATORS[separator]} between cells"
 
     def regularity(self, separator: str) -> tuple[int, bool]:
-        """Rate a separator: higher if it cuts more rows, and cuts them into equally many cells."""
+        """Rate a separator: higher if it cuts more rows, and cuts them into equally many cells.
+
+        The second value breaks a tie in favour of the comma, where no row is cut.
+        """
         widths = Counter(len(row) for row in self._tops[separator] if len(row) > 1)
         return widths.total() + max(widths.values(), default=0), not widths and separator == ","
 

@@ -36,7 +36,8 @@ def read_sequences(
     """Read a file that has no known header, with a sequence in each line or row.
 
     In a spreadsheet each cell is a symbol. Otherwise the lines are read as text, by `unit`. Refuses
-    several files or sheets, and a file over `MAX_FILE_BYTES`.
+    several files or sheets, and a file over `MAX_FILE_BYTES`. The account gets a summary, and notes
+    on what was left out.
     """
     sheet, options = header.sheet, account.options
     if len(sheets) > 1:

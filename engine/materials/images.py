@@ -77,7 +77,8 @@ def find_images(account: Account) -> list[str]:
 def from_images(paths: list[str], account: Account) -> dict[str, Any]:
     """Return the fields of a simulation that learns these images, labelled by their folders.
 
-    Refuses fewer than two classes, and images that are all of one grey.
+    Refuses fewer than two classes, and images that are all of one grey. Images of different sizes
+    are all resized to one. The account gets a summary, and notes on what was left out.
     """
     source, options = account.source, account.options
     refuse_options(options, options.keys() - {"columns"}, f"{source} holds images")
@@ -124,7 +125,7 @@ def _refuse_folder(error: OSError) -> None:
 
 
 def _without_ignored(paths: list[str], given: dict[str, list[str]], account: Account) -> list[str]:
-    """Return the paths without those that `--column ignore=NAME` names.
+    """Return the paths without those that `--column ignore=NAME` names, noting it in `account`.
 
     Raises `InputError` for a name that matches nothing, and for a role that images cannot have.
     """

@@ -25,10 +25,11 @@ Fields = dict[str, Any]  # of a simulation
 def read_material(
     path: Path, unit: TextUnit | None, options: ReadOptions, default_units: int
 ) -> tuple[Material | Fields, Account]:
-    """Read a text, a table or a folder of images.
+    """Read a text, a table or a folder of images. Also returns the account of how it was read.
 
-    Returns sequences to learn or, for labelled examples, the fields of their simulation.
-    `default_units` is the length of a symbol's code.
+    The result is sequences to learn or, for labelled examples, the fields of their simulation.
+    `default_units` is the length of a symbol's code. Refuses an option that does not apply, and a
+    workbook of several sheets with none chosen.
     """
     account, sha256 = start_account(path, options)
     unit = account.unit = unit or account.unit  # type: ignore[assignment]

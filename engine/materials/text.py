@@ -172,7 +172,8 @@ def _in_one_case(lines: dict[int, list[str]]) -> dict[int, list[str]]:
 def _find_title(lines: dict[int, list[str]], comments: set[int]) -> int | None:
     """Return the number of the first line if an empty line sets it apart, and otherwise None.
 
-    Raises `InputError` if some lines start with a # that has no space after it.
+    Two lines with no gap between them must follow it. Raises `InputError` if some lines start with
+    a # that has no space after it.
     """
     hashed = [line for line, symbols in lines.items() if symbols[0].startswith("#")]
     if 0 < len(hashed) < len(lines):  # where all do, it is the symbol that starts a sequence

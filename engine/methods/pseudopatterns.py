@@ -125,7 +125,10 @@ class Pseudopatterns(PseudopatternTransfer):
         return IN_BURSTS[self.interleaving](real, gates, self.burst)
 
     def fill_from_net_2(self, blank: Patterns, new: Patterns) -> None:
-        """Fill blank patterns with NET 2's pseudopatterns. A `cued_share` start from new items."""
+        """Fill blank patterns with NET 2's pseudopatterns.
+
+        A proportion `cued_share` of them start from randomly drawn new items.
+        """
         starts, cued = None, round(self.cued_share * len(blank))
         if cued and len(new):  # 2001, section 5
             items = new.items[self.generator.integers(len(new), size=cued)]

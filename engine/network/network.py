@@ -161,8 +161,9 @@ class Network:
     def state(self) -> dict[str, np.ndarray]:
         """Return everything that `restore` needs, in the same form on every processor.
 
-        `hidden_weights` is (inputs + 1, hidden) and `output_weights` is (hidden + 1, outputs),
-        with the bias in the last row. `hidden_alive` is 0 for a lesioned unit.
+        `hidden_weights` is (inputs + 1, hidden) and `output_weights` is (hidden + 1, outputs), with
+        the bias in the last row. `hidden_alive` is 0 for a lesioned unit. The momenta and the last
+        activations are included.
         """
         state = {f"last_{name}": values for name, values in self.activity._asdict().items()}
         for name, (layer, units) in self._layers().items():

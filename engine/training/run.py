@@ -108,7 +108,7 @@ class Run:
 
     @property
     def progress(self) -> list[Progress]:
-        """An entry for each phase reached, and one more once the run has finished."""
+        """The counts of updates and epochs in each phase reached, plus one more once finished."""
         return self.trainer.progress
 
     @property

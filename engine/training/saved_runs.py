@@ -89,7 +89,8 @@ def load_run(file: File, trust: Trust = False) -> Run:
 def _unpack_run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) -> Run:
     """Rebuild a run from an archive's header and arrays.
 
-    What release 0.1.0 did not yet store gets a default.
+    What release 0.1.0 did not yet store gets a default. Raises `ValueError` if the network's sizes
+    are not the simulation's.
     """
     condition, cell = header["condition"], header["cell"]
     initial = simulation.settings_for(condition, cell)

@@ -36,7 +36,7 @@ class Participant:
         return 1.0
 
     def calculate(self, question: Question) -> str:
-        """Return its answer to a question that needs no memory, such as a sum."""
+        """Return its answer to a question that needs no memory, such as an addition problem."""
         return question.expected
 
     def answer(self, question: Question) -> str:
@@ -80,7 +80,10 @@ class Participant:
         return self._clock
 
     def show(self, frame: Frame, seconds: float = 0) -> float:
-        """Move the virtual clock to the frame's onset, watch it, and queue any reply's keys."""
+        """Move the virtual clock to the frame's onset, watch it, and queue any reply's keys.
+
+        Returns the time of the onset.
+        """
         self._clock = max(self._clock, self._due)
         self._due = self._clock + seconds
         self.watch(frame)

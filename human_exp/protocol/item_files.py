@@ -47,7 +47,10 @@ def read_rows(path: Path, options: Mapping[str, Any]) -> dict[int, dict[str, str
 
 @lru_cache(maxsize=16)  # a study's protocol is read with every look at it
 def _read_rows(path: Path, digest: bytes, options: str) -> dict[int, dict[str, str]]:
-    """Read a table of items. `digest`, the file's hash, serves only as a key of the cache."""
+    """Return the rows of a table of items by their number, without its empty columns.
+
+    `digest`, the file's hash, serves only as a key of the cache.
+    """
     from engine.files.reader import read_table  # slow to import
     from engine.files.roles import Role
 

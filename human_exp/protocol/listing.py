@@ -57,7 +57,7 @@ def declarations(protocol: Protocol) -> list[ListedSetting]:
 
 
 def settings(protocol: Protocol) -> Iterator[ListedSetting]:
-    """Yield the single settings, without those of sums or moments if the protocol has none."""
+    """Yield the single settings, without those of additions or moments if the protocol has none."""
     values = protocol.model_dump(mode="json", exclude=set(_TABLES))
     unused = (() if protocol.has_moments else OF_MOMENTS) + (() if protocol.has_sums else OF_SUMS)
     for name, setting in SETTINGS.items():

@@ -158,7 +158,7 @@ def _phrases(kinds: Sequence[TrialKind]) -> str:
 
 
 def _test_phrases(part: Part) -> Iterator[str]:
-    """Yield a phrase for each step of a part's test at a moment: its recalls and its sums."""
+    """Yield a phrase for each step of a part's test at a moment: recalls and addition problems."""
     if part.test_trials[0].takes_all_of_a_cue:
         yield f"{_phrases(part.test_trials)} on the materials {listed(part.tested)}"
         return

@@ -371,7 +371,7 @@ class Protocol(CheckedTable):
 
     @property
     def has_sums(self) -> bool:
-        """Whether any part has sums."""
+        """Whether any part has addition problems."""
         return any(kind.kind == "sum" for kind in self.trial_kinds)
 
     @property

@@ -125,7 +125,7 @@ def _state_of(files: list[Path]) -> list[tuple[int, ...] | None]:
 
 
 def _parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, dict[str, Any]]:
-    """Do the work of `parse_protocol`, without its cache."""
+    """Return a protocol and the values that its text spells out, as `parse_protocol`, uncached."""
     with locating_errors(path, text):
         fields = _toml(text)
         version = _pop_format(fields, "settings")

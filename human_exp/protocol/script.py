@@ -70,7 +70,7 @@ class Script:
 
     @property
     def item_files(self) -> dict[str, Path]:
-        """The table of items and the pictures, by their path in the study. `values` has both."""
+        """The files of the table of items and of the pictures, by their path in the study."""
         return self.protocol.item_files
 
     @property

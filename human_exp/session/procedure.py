@@ -206,7 +206,10 @@ class Procedure:
         return correct
 
     def _run_test(self, part: Part, moment: int) -> None:
-        """Give the test that is due at a moment. A sum before a material precedes each recall."""
+        """Give the test that is due at a moment, if there is one.
+
+        Where "sum" is the step before a material, an addition problem precedes each of its recalls.
+        """
         self._at_moment(moment)
         if not (test := self._tests.pop(moment, None)):
             return

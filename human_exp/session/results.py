@@ -265,7 +265,7 @@ def derive_session(path: Path, events: list[Entry]) -> Session:
 
 
 def _derive(path: Path, events: list[Entry]) -> Session:
-    """Do the work of `derive_session`. A damaged log raises a lookup, type or value error."""
+    """Build a session from its events. A damaged log raises a lookup, type or value error."""
     named: dict[str, list[Entry]] = defaultdict(list)
     for event in events:
         named[event["event"]].append(event)
@@ -363,17 +363,18 @@ def _presentations(events: list[Entry]) -> list[Presentation]:
 
 
 def _is_in_round(recalled: Entry) -> bool:
-    """Return whether an answer belongs to a part with a criterion.
+    """Return whether an answer belongs to a part with a criterion, by its field `until_perfect`.
 
-    Logs of version 0.1.0 do not say, but they have only the paper's design.
+    Logs of version 0.1.0 lack that field. They have the paper's design, where that is subphase 5.
     """
     return recalled.get("until_perfect", recalled["phase"] == "subphase_5")
 
 
 def _ends_test(recalled: Entry, start: Entry) -> bool:
-    """Return whether an answer belongs to the last recall of a test at a moment.
+    """Return whether an answer belongs to the last recall of a test, by its field `ends_test`.
 
-    Logs of version 0.1.0 do not say, but they have only the paper's design.
+    Logs of version 0.1.0 lack that field. They have the paper's design, whose tests end with the
+    new material, or with the old in the control condition.
     """
     last = "old" if start["condition"] == "control" else "new"
     return "moment" in recalled and recalled.get("ends_test", recalled["material"] == last)
@@ -415,7 +416,7 @@ def _recalled_item(event: Entry) -> RecalledItem:
 
 
 def _answered_sum(event: Entry) -> Sum:
-    """Make the record of one sum from its event."""
+    """Make the record of one answered addition problem from its event."""
     first, second = event["terms"]
     return Sum(
         first_term=first, second_term=second, correct=event["correct"], **_response_fields(event)
@@ -423,6 +424,6 @@ def _answered_sum(event: Entry) -> Sum:
 
 
 def _response_fields(event: Entry) -> Entry:
-    """Return the fields of an event that recalls and sums have in common."""
+    """Return the fields of an event that recalls and addition problems have in common."""
     fields = {name: event[name] for name in _OF_EVERY_RESPONSE}
     return fields | {"block": event.get("block"), "moment": event.get("moment")}

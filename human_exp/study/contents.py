@@ -114,7 +114,7 @@ class Contents:
     def add(
         self, entries: Iterable[Entry], is_sure: Callable[[Person], bool] = lambda record: True
     ) -> None:
-        """Add entries to the records, and join each record to the session that has its ID.
+        """Add entries to the records in memory, and join each record to the session with its ID.
 
         `is_sure` tells whether the lab has seen that a record and its session are one person's.
         """
@@ -145,15 +145,15 @@ class Contents:
         self.add(entries, is_sure=lambda record: False)
 
     def shorten_tokens(self) -> None:
-        """Cut the whole hashes of withdrawn IDs, which format 1 kept, down to ten bits."""
+        """Cut the whole hashes of withdrawn IDs, which format 1 kept, to ten bits, in memory."""
         if (ledger := self.ledger.with_short_tokens()) is not self.ledger:
             self.ledger = ledger
             self._sort_people()
 
     def keep_newly_doubtful(self) -> None:
-        """Record that those whom this change gave a withdrawn ID are not the people who withdrew.
+        """Note in memory that people just given a withdrawn ID are not the ones who withdrew.
 
-        Whoever makes the change has both people before them, so the shared ID is no sign.
+        Whoever made the change had both people before them, so the shared ID is no cause for doubt.
         """
         while kept := [
             entry

@@ -100,7 +100,8 @@ def sort_key(entry: Entry) -> tuple[int, str, str]:
 def _from_format_1(entries: list[Entry], path: Path) -> list[Entry]:
     """Convert the entries of a record of format 1, whose ID stood only in its file's name.
 
-    The first entry's `id` becomes the record's identity.
+    The first entry's `id` becomes the record's identity. Raises `ValueError` if the file's name is
+    neither an ID's nor that of the notes.
     """
     participant = identifiers.in_file_name(path)
     if not (participant or "notes" in path.name):

@@ -107,7 +107,8 @@ def write_table(study: Study, path: str | Path) -> str:
 def read_verdicts(path: str | Path, **options: Unpack[ReadOptions]) -> dict[str, bool]:
     """Read a table from `write_table` once it is filled in, as CSV or as a workbook.
 
-    Refuses a table with no verdicts, an empty key, or opposite verdicts on one key.
+    Refuses a table with no verdicts, an empty key, or opposite verdicts on one key. Returns whether
+    each answer is correct, by its key in lower case.
     """
     from engine.files.reader import read_table  # slow to import
     from engine.files.roles import Role

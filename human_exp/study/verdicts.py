@@ -39,7 +39,10 @@ def entry(decided: Mapping[str, bool], earlier: Iterable[AnswerVerdict]) -> Entr
 
 
 def update_from(entry: Entry, verdicts: dict[str, AnswerVerdict]) -> None:
-    """Update the verdicts in place from a ledger's entry. Of two on one answer, the later holds."""
+    """Update the verdicts in place from a ledger's entry. Of two on one answer, the later holds.
+
+    Raises `TypeError` for a malformed entry.
+    """
     for key, correct in dict(entry["verdicts"]).items():
         if not (isinstance(correct, bool) and isinstance(entry["order"], int)):
             raise TypeError

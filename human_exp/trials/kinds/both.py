@@ -117,9 +117,11 @@ class RecallOfBoth(TypedKind):
         }
 
     def phrase(self) -> str:
+        """Return its name in Methods, with any deadline."""
         return f"recall of each list's partner{self.within_deadline()}"
 
     def methods(self, protocol: "Protocol") -> str:
+        """Return the text of Methods on how the answers were given and scored."""
         return (
             "In recall of each list's partner they typed, for a cue on the screen, as many answers "
             "as there were lists. A partner counted as recalled in whichever place it was given."

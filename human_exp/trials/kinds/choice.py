@@ -216,11 +216,13 @@ class Choice(AnsweredKind):
         return 1 / self.count
 
     def phrase(self) -> str:
+        """Return its name in Methods, with its options, first position and any deadline."""
         among = self.count if isinstance(self.options, int) else listed(self.options)
         start = f" from position {self.from_position}" if self.from_position > 2 else ""
         return f"a choice among {among}{start}{self.within_deadline()}"
 
     def methods(self, protocol: "Protocol") -> str:
+        """Return the text of Methods on how a choice was made, and among which options."""
         if isinstance(self.options, tuple):
             return (
                 "In a choice they saw one {item} and pressed the key of one of the fixed options."

@@ -55,7 +55,9 @@ class CuedRecall(TypedKind):
         super().check(stimuli)
 
     def phrase(self) -> str:
+        """Return its name in Methods, with any deadline."""
         return f"cued recall{self.within_deadline()}"
 
     def methods(self, protocol: "Protocol") -> str:
+        """Return the sentence of Methods that explains cued recall."""
         return "In cued recall they typed the partner of a cue, which stayed on the screen."

@@ -42,7 +42,9 @@ class Pair(TrialKind):
         require_pairs(self.kind, stimuli)
 
     def phrase(self) -> str:
+        """Return its name in Methods, with the seconds for a pair."""
         return f"study ({self.seconds:g} s a pair)"
 
     def methods(self, protocol: "Protocol") -> str:
+        """Return the sentence of Methods that explains how a pair was shown."""
         return "For study, the two {item}s of a pair were shown together."

@@ -110,9 +110,11 @@ class Rating(AnsweredKind):
         return [self.question or "", *(self.ends or ())]
 
     def phrase(self) -> str:
+        """Return its name in Methods, with what is rated and any deadline."""
         return f"a rating of {self.name}{self.within_deadline()}"
 
     def methods(self, protocol: "Protocol") -> str:
+        """Return the sentence of Methods that gives the question and the scale."""
         asked = f' ("{self.question}")' if self.question else ""
         return (
             f"They rated {self.name}{asked} by key, from 1 to {self.levels}, before any feedback."

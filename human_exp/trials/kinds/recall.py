@@ -64,7 +64,9 @@ class SerialRecall(TypedKind):
         trial.presenter.proceed(Frame(so_far, "typed", trial.texts["reminder"], cue=picture))
 
     def phrase(self) -> str:
+        """Return its name in Methods, with any deadline."""
         return f"recall{self.within_deadline()}"
 
     def methods(self, protocol: "Protocol") -> str:
+        """Return the sentence of Methods that explains serial recall."""
         return "In a recall they saw the first {item} and typed each of the others."

@@ -30,9 +30,11 @@ class Show(TrialKind):
         trial.present_whole(item_frames(trial.stimulus.items, seconds))
 
     def phrase(self) -> str:
+        """Return its name in Methods, with the seconds for an item if it sets them."""
         return f"presentation ({self.seconds:g} s an item)" if self.seconds else "presentation"
 
     def methods(self, protocol: "Protocol") -> str:
+        """Return the sentence of Methods that gives the timing of a presentation."""
         duration = "" if self.seconds else f" for {protocol.character_seconds:g} s"
         return (
             f"A presentation showed one {{item}} at a time{duration}, "

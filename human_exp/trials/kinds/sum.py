@@ -60,8 +60,10 @@ class Addition(AnsweredKind):
         return participant.calculate(question)
 
     def phrase(self) -> str:
+        """Return its name in Methods, with any deadline."""
         return f"a sum{self.within_deadline()}"
 
     def methods(self, protocol: "Protocol") -> str:
+        """Return the sentence of Methods that gives the range of the numbers added."""
         terms = f"{protocol.smallest_term} to {protocol.largest_term}"
         return f"A sum was the addition of two numbers from {terms}."

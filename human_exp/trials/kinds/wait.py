@@ -20,4 +20,5 @@ class Wait(TrialKind):
         trial.presenter.wait([(Frame("+"), 0)], seconds, **trial.place)
 
     def phrase(self) -> str:
+        """Return its name in Methods."""
         return "a rest as long as a presentation"

@@ -190,7 +190,11 @@ class AnalysisView(QWidget):
         return dialog
 
     def _read(self, path: Path, reading: ReadOptions, dataset: Dataset | None = None) -> None:
-        """Analyse the data at a path, or the dataset that was just read from it."""
+        """Start analysing the data at a path, or the dataset that was just read from it.
+
+        It first asks about an unexported fit, and the user may cancel. The choices in the form are
+        kept only if the path is already open.
+        """
         if not self._may_replace_fit():
             return
         self.error.clear()
@@ -222,7 +226,10 @@ class AnalysisView(QWidget):
             self._drawing.start(lambda job: workspace.analysed(dataset, figure))
 
     def show_published(self) -> None:
-        """Set the models against the published results, in place of any data."""
+        """Set the models against the published results, in place of any data.
+
+        It first asks about an unexported fit, and the user may cancel.
+        """
         if self._may_replace_fit():
             self._opening.start(lambda job: (None, {}, None))
 
@@ -336,7 +343,10 @@ class AnalysisView(QWidget):
         return not self._has_unexported_fit
 
     def _compare_soon(self) -> None:
-        """Compare again, once the controls have rested for a moment."""
+        """Compare again, once the controls have rested for a moment.
+
+        It first asks about an unexported fit, and the user may cancel.
+        """
         if self._may_replace_fit() and self._has_source:
             self._compare_timer.start()
             self._update()
@@ -346,7 +356,7 @@ class AnalysisView(QWidget):
         self._start("comparison", self._comparison(fits=False))
 
     def _comparison(self, fits: bool) -> Work:
-        """Return the work of comparing the open data with the form's contenders."""
+        """Return a function that compares the open data with the form's contenders."""
         design = self.designs.currentData() if self._has_only_scores else None
         condition, model = self.conditions.currentData(), self.controls.model()
         return workspace.comparing(self.dataset, condition, design, model, fits)
@@ -359,7 +369,10 @@ class AnalysisView(QWidget):
         self._comparing.start(partial(self._workspace.run, work))
 
     def _start_long(self, kind: str, work: Work) -> None:
-        """Start work that takes minutes, whose result is then guarded until it is exported."""
+        """Start work that takes minutes, whose result is then guarded until it is exported.
+
+        It first asks about an earlier unexported fit, and the user may cancel.
+        """
         if self._may_replace_fit():
             self._start(kind, work)
             self._has_unexported_fit = True

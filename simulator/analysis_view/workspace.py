@@ -66,7 +66,7 @@ class Workspace:
         self._runner = Runner(self._workers)
 
     def run(self, work: Work, job: "Job") -> Shown | None:
-        """Do the work. Returns None if the job was stopped."""
+        """Call `work` with the runner, and return what to show of it, or None if it was stopped."""
         runner = self._runner
         runner.on_progress, runner.stop = job.progress, job.stop
         try:
@@ -100,7 +100,7 @@ def read_for_dialog(
 def comparing(
     dataset: Dataset | None, condition: str | None, design: str | None, model: Model, fits: bool
 ) -> Work:
-    """Return the work of a comparison, with the published results if there is no dataset.
+    """Return a function that compares the models with a dataset, or else the published results.
 
     A table's panels are the factors that the user chose for its analysis.
     """
@@ -135,7 +135,7 @@ def fitting_means(name: str, means: Path | Target, model: Model) -> Work:
 
 
 def deciding(protocol: Protocol, participants: int, model: Model) -> Work:
-    """Return the work of `decide`."""
+    """Return a function that calls `decide` with these arguments and a runner."""
     return lambda runner: decide(protocol, participants, model, runner)
 
 

@@ -189,7 +189,7 @@ def planned_protocol(study: Path | None, design: str | None) -> "Protocol":
 
 
 def _proportions(option: str, texts: list[str] | None) -> dict[str, float]:
-    """Parse an option's `CONTRAST=NUMBER` texts into a dictionary."""
+    """Parse an option's `CONTRAST=NUMBER` texts into a dictionary. Refuses what is not a number."""
     from engine.files.tables import number
 
     values = {}

@@ -249,7 +249,10 @@ def _report(
     workers: int | None,
     scheduler: str | None,
 ) -> None:
-    """Do the work, and write its report. The same command resumes it if it is interrupted."""
+    """Call `work` with a pool's runner, write its report to a new folder, and print it.
+
+    The same command resumes it if it is interrupted.
+    """
     from engine import Workers
     from engine.batch import start_early
     from human_exp import this_computer

@@ -101,7 +101,10 @@ def set_and_swept(
 
 
 def _assignments(option: str, texts: list[str] | None) -> dict[str, str]:
-    """Parse an option's `KEY=VALUE` texts into a dictionary. A "-" in a key becomes "_"."""
+    """Parse an option's `KEY=VALUE` texts into a dictionary. A "-" in a key becomes "_".
+
+    Refuses a text with no key or no value.
+    """
     pairs = {}
     for text in texts or []:
         key, equals, value = map(str.strip, text.partition("="))

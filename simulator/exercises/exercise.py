@@ -111,7 +111,7 @@ class Exercise(SimulationTable):
 
 
 def load_exercise(path: Path) -> tuple[Exercise, Simulation]:
-    """Read an exercise's file, and the simulation that it sets up."""
+    """Return the exercise in a file, and the simulation that it sets up. Refuses an invalid one."""
     text = read_text(path)
     try:
         exercise = Exercise(**parse_toml(text))

@@ -80,6 +80,7 @@ class Replications(QObject):
         self.changed.emit()
 
     def shut_down(self) -> None:
+        """Shut down the background task."""
         self._task.shut_down()
 
     def _end(self, results: Results | None) -> None:

@@ -235,7 +235,10 @@ class AnimationRecorder(QObject):
 
 
 def _write_gif(pictures: list[QImage], path: Path, seconds_each: float) -> str:
-    """Write pictures as a looping GIF, and return a notice for the user."""
+    """Write pictures as a looping GIF, and return a notice for the user.
+
+    Refuses pictures of different sizes.
+    """
     from PIL import Image
 
     frames = [

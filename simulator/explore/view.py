@@ -228,7 +228,7 @@ class ExploreView(QWidget):
                 self._advise(trouble)
 
     def _advise_on_opening(self) -> None:
-        """Replace any earlier notice with advice on the run that has just been opened."""
+        """Replace any notice with advice on the new run's trouble, or else on its simulation."""
         self._hide_notice()
         if found := self._trouble or advice.on_opening(self.playback.frame.simulation):
             self._advise(found)

@@ -28,7 +28,8 @@ class Booking:
     def prepare(self, study: Study) -> Admission:
         """Check that the session may start, and return the study's admission of the participant.
 
-        Raises an InputError if the ID or the consent is missing.
+        Refuses an empty ID, invalid demographics, and a consent that is needed but is neither
+        ticked nor asked for on the screen.
         """
         if not self.participant.strip():
             raise InputError("Enter the participant's ID.")

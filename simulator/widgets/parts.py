@@ -95,6 +95,7 @@ class Tabs(QStackedWidget):
             self.setFocus()  # or the page's first box would swallow the window's keys
 
     def addTab(self, page: QWidget, name: str) -> None:
+        """Add a page, and a tab with its name."""
         self.addWidget(page)
         self.bar.addTab(name)
 

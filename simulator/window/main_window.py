@@ -140,6 +140,7 @@ class MainWindow(QMainWindow):
         self.loaders["Explore"].when_loaded(lambda view: view.present(is_on))
 
     def _toggle_presenting(self) -> None:
+        """Turn presentation mode on or off."""
         self.present(self._zoom == 1)
 
     def _make_menus(self) -> None:

@@ -110,7 +110,10 @@ class Knob(QWidget):
         self._tuner.set(self._name, self.value)
 
     def _show_run(self) -> None:
-        """Set the slider to the watched run's value, and disable it if it has no effect there."""
+        """Set the slider to the watched run's value, and disable it if it has no effect there.
+
+        A value between the slider's stops gets a stop of its own.
+        """
         value = getattr(self._tuner.run.settings, self._name)
         if not (self.slider.isSliderDown() and value in self.stops):
             self.stops = tuple(sorted({*STOPS[self._name], value}))

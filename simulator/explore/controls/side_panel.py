@@ -207,4 +207,5 @@ class SidePanel(QTabWidget):
         self.addTab(self.unit, "Unit")
 
     def minimumSizeHint(self) -> QSize:
+        """Return a least width that grows with the font."""
         return QSize(19 * self.fontMetrics().height(), 100)

@@ -103,7 +103,7 @@ class BackgroundPage(Page):
         return super().is_current and not self._task.busy
 
     def work_for(self, frame: HistoryFrame) -> Callable[[], Any]:
-        """Read the controls, and return the work. Its result goes to `show_result`."""
+        """Return a function that computes what the controls ask for, for `show_result`."""
         raise NotImplementedError
 
     def show_result(self, result: Any) -> None:
@@ -121,6 +121,7 @@ class BackgroundPage(Page):
         self.show_result(result)
 
     def shut_down(self) -> None:
+        """Shut down the page's background task."""
         self._task.shut_down()
 
     def _is_ready(self) -> bool:

@@ -1,6 +1,7 @@
 """Drives the window as a user would, and waits on conditions."""
 
 import time
+from contextlib import contextmanager
 
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QMouseEvent
@@ -37,6 +38,15 @@ def mouse(widget, *points, pressed=True):
         modifiers = Qt.KeyboardModifier.NoModifier
         event = QMouseEvent(what, here, widget.mapToGlobal(here), button, held, modifiers)
         QApplication.sendEvent(widget, event)
+
+
+@contextmanager
+def painting(window):
+    """Let a window paint for a while. Tests that go through many views turn that off in between."""
+    was_painting = window.updatesEnabled()
+    window.setUpdatesEnabled(True)
+    yield
+    window.setUpdatesEnabled(was_painting)
 
 
 def assert_the_controls_show_the_run(app):
@@ -135,6 +145,7 @@ class Driver:
 
     def go_to(self, moment):
         """The window does not draw the way there, which would cost more than the training."""
+        wait_until(lambda: self.playback.is_answered)
         player = self.playback.player
         player.request(lambda player: player.go_to(moment)).result()
         while player.frame.moving:

@@ -11,11 +11,12 @@ from PySide6.QtWidgets import QApplication, QComboBox, QPushButton, QWidget
 from engine.history import Moment
 from simulator import demonstration
 from simulator.exercises import built_in_exercises
+from simulator.explore.network.card import NetworkCard
 from simulator.widgets import theme
 from simulator.widgets.parts import ChoiceBox, label
 from simulator.widgets.table import TableView
 from tests.window.clipping import clipped, touching
-from tests.window.driver import wait_until
+from tests.window.driver import painting, wait_until
 
 SCREENS = QSize(1366, 768), QSize(1920, 1080)
 SCREENSHOTS = os.environ.get("RSRN_SCREENSHOTS")  # a folder, in which to look at them
@@ -48,6 +49,18 @@ def test_clipped_text_is_found_unless_its_tooltip_has_it(qtbot):
         "QPushButton: Beyond the edge",
         "QComboBox: Learning rate 0.02",
     ]
+
+
+def test_a_caption_that_touches_an_arrow_is_found(opened, monkeypatch):
+    diagram = opened.explore.networks.diagram
+    assert touching(diagram, monkeypatch) == []
+    draw_loop = NetworkCard._paint_reverberation
+    monkeypatch.setattr(
+        NetworkCard,
+        "_paint_reverberation",
+        lambda card, painter, right, is_lit: draw_loop(card, painter, right + 20, is_lit),
+    )
+    assert "copy of the input touches something" in touching(diagram, monkeypatch)
 
 
 def fill_every_view(app, monkeypatch):
@@ -111,6 +124,7 @@ def places(app):
 
 def test_no_text_is_clipped_without_a_tooltip(opened, monkeypatch):
     app, window, faults = opened, opened.window, []
+    window.setUpdatesEnabled(False)
     fill_every_view(app, monkeypatch)
     monkeypatch.setattr(window, "setWindowState", lambda state: None)
     for size, is_presenting, look in product(SCREENS, (False, True), theme.THEMES):
@@ -122,22 +136,22 @@ def test_no_text_is_clipped_without_a_tooltip(opened, monkeypatch):
         for name, shown in places(app):
             QApplication.processEvents()
             where = f"{size.width()} {look}{' presenting' if is_presenting else ''}, {name}"
-            faults += [f"{where}: {fault}" for fault in clipped(shown)]
+            with painting(window):
+                found = clipped(shown)
+                if name.startswith("Networks"):
+                    found += touching(app.explore.networks.diagram, monkeypatch)
+                if SCREENSHOTS:
+                    file = Path(SCREENSHOTS) / f"{where}.png".replace("?", "")
+                    shown.grab().save(str(file), quality=90)
+            faults += [f"{where}: {fault}" for fault in found]
             if window.size() != size:
                 faults.append(f"{where}: the window has grown to {window.size()}")
                 window.resize(size)
-            if name.startswith("Networks"):
-                diagram = app.explore.networks.diagram
-                faults += [f"{where}: {fault}" for fault in touching(diagram, monkeypatch)]
             if name == "Networks":
                 page = app.explore.networks
                 assert not page.diagram.toolTip(), where
                 assert app.explore.branches.selected.shown_text() == "Learning rate 0.02", where
                 assert page.sides.curves[0].canvas.box.height() > 110, where
-            if SCREENSHOTS:
-                shown.grab().save(
-                    str(Path(SCREENSHOTS) / f"{where}.png".replace("?", "")), quality=90
-                )
     assert not faults, "\n".join(faults)
 
 

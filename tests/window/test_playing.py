@@ -14,7 +14,7 @@ from simulator.explore.model.speeds import FLAT_OUT, NORMAL, SPEEDS
 from simulator.plots.canvas import Canvas
 from simulator.plots.plot import DOTTED, Axis, Line, Plot
 from simulator.widgets import theme
-from tests.window.driver import mouse, wait_until
+from tests.window.driver import mouse, painting, wait_until
 from tests.window.test_history import assert_same
 
 
@@ -201,6 +201,7 @@ def test_curves_and_words_that_were_repainted_bit_by_bit_look_as_if_painted_at_o
 
 def test_every_built_in_opens_and_plays_on_every_tab(app):
     tabs = app.explore.tabs
+    app.window.setUpdatesEnabled(False)
     for name in app.explore.titles:
         app.open(name)
         assert app.explore.notice.isVisible() == (name == "rivals"), name  # it has many conditions
@@ -209,7 +210,9 @@ def test_every_built_in_opens_and_plays_on_every_tab(app):
         wait_until(lambda: app.run.updates)
         app.go_to(Moment.epoch(1, 3))
         for index in range(tabs.count()):
-            app.show(tabs.widget(index))
+            page = app.show(tabs.widget(index))
+            with painting(app.window):
+                page.grab()
 
 
 def test_a_plot_with_no_room_left_by_its_axes_is_drawn_without_error(qtbot):

@@ -81,7 +81,7 @@ def build_linux(work: Path, out: Path) -> Path:
     # A minimal system can unpack only gzip. The bulk goes in xz, which our own Python unpacks.
     packages = f"runtime/{LINUX.library}/site-packages"
     anonymous = "--owner=0 --group=0 --mode=go+rX"
-    xz = "--use-compress-program", "xz --threads=0", "--file", work / "packages.tar.xz"
+    xz = "--use-compress-program", "xz -2 --threads=0", "--file", work / "packages.tar.xz"
     _run("tar", "--create", *anonymous.split(), *xz, "--remove-files", packages, folder=program)
     options = "--quiet", "--gzip", "--nocrc", "--nox11", "--keep-umask"
     tar = "--tar-format", "gnu", "--tar-extra", anonymous

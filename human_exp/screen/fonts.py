@@ -1,6 +1,7 @@
 """Fonts that have a glyph for all that will be shown. PsychoPy would silently draw boxes."""
 
 import ctypes
+import os
 import sys
 import textwrap
 import unicodedata
@@ -57,6 +58,10 @@ def _first_to_show(names: list[str], text: str) -> str:
     """Return the first installed font that can draw the text, or raise a `FontError`."""
     import pyglet
 
+    if sys.platform == "linux":  # pyglet encodes a font's path as Latin-1, and then cannot find it
+        from pyglet.font import freetype
+
+        freetype.asbytes = os.fsencode
     visible = {
         character for character in as_drawn(text) if unicodedata.category(character)[0] not in "CZ"
     }

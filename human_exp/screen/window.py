@@ -84,7 +84,8 @@ def _open_window(
         from psychopy import visual
     except Exception as error:  # each system has exceptions of its own for this
         raise InputError(
-            f"There is no display to open a window on ({error}). Run this at a computer's desktop."
+            f"There is no display to open a window on ({error}). Run this at a computer's desktop, "
+            "with its graphics driver installed."
         ) from None
     number = desktop.screen_number(screens, screen)
     whole = screens[number - 1]

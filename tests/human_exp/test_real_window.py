@@ -1,13 +1,16 @@
 """The PsychoPy window under Xvfb, played with real key presses."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 from random import Random
 
+import matplotlib
 import pytest
 from PIL import ImageGrab, ImageStat
 
@@ -405,3 +408,16 @@ def test_check_tries_the_markers_and_the_patch(tmp_path, display, serial_port):
     lines = checked(display, study, "--windowed", "--no-keyboard")
     assert (lines["markers"][:15], lines["photodiode"][:2]) == ("ok, sent 1 to 9", "ok")
     assert received() == [byte for code in range(1, 10) for byte in (code, 0)]
+
+
+def test_a_font_is_read_from_a_folder_with_an_accent(display, tmp_path):
+    (fonts := tmp_path / "é").mkdir()
+    shutil.copy(Path(matplotlib.get_data_path(), "fonts/ttf/DejaVuSans.ttf"), fonts)
+    (settings := tmp_path / "fonts.conf").write_text(
+        f"<fontconfig><dir>{fonts}</dir></fontconfig>", encoding="utf-8"
+    )
+    code = "from human_exp.screen import fonts; print(fonts.for_messages('a'))"
+    environment = os.environ | {"DISPLAY": display, "FONTCONFIG_FILE": str(settings)}
+    assert (
+        subprocess.check_output([sys.executable, "-c", code], env=environment) == b"DejaVu Sans\n"
+    )

@@ -3,11 +3,13 @@
 import asyncio
 import compileall
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
 from dataclasses import dataclass
+from importlib.metadata import distributions
 from pathlib import Path
 from py_compile import PycInvalidationMode
 from tempfile import TemporaryDirectory
@@ -16,7 +18,8 @@ import rattler
 from rattler.package_streaming import download_and_extract
 
 ROOT = Path(__file__).parents[1]
-VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+_PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+VERSION = _PROJECT["version"]
 PYTHON = "{}.{}".format(*sys.version_info)  # this one's, which compiles the bytecode
 OLDEST_MACOS, OLDEST_GLIBC = "14.0", "2.34"  # as the wheels of Qt require
 
@@ -109,13 +112,24 @@ def _add_wheels(system: System, runtime: Path, downloads: Path) -> None:
 
     locked = downloads / "requirements.txt"
     uv("export", "--locked", "--no-emit-project", "--output-file", locked)
+    # uv knows no platform_release for another computer, and would leave out Qt for the Mac.
+    # The lock file tells apart only Darwin 23, which is macOS 14, and what came before it.
+    requirements = locked.read_text("utf-8")
+    requirements = requirements.replace("platform_release >= '23'", "sys_platform == 'darwin'")
+    requirements = requirements.replace("platform_release < '23'", "sys_platform == 'older'")
+    locked.write_text(requirements, encoding="utf-8")
+    packages = runtime / system.library / "site-packages"
     uv("build", "--wheel", "--out-dir", downloads)
     uv(
         *("pip", "install", "--no-deps", "--only-binary=:all:", "--link-mode=copy"),
         *("--python", sys.executable, "--python-platform", system.uv_platform),
-        *("--target", runtime / system.library / "site-packages"),
+        *("--target", packages),
         *("--requirements", locked, *downloads.glob("*.whl")),
     )
+    for requirement in _PROJECT["dependencies"] + _PROJECT["optional-dependencies"]["lab"]:
+        name = re.split(r"[^\w-]", requirement)[0]
+        if not any(distributions(name=name, path=[str(packages)])):
+            raise SystemExit(f"uv.lock gave no {name} for {system.uv_platform}.")
 
 
 def _remove_unused(system: System, runtime: Path) -> None:

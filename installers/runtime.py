@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[1]
 _PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 VERSION = _PROJECT["version"]
 PYTHON = "{}.{}".format(*sys.version_info)  # this one's, which compiles the bytecode
-OLDEST_MACOS, OLDEST_GLIBC = "14.0", "2.34"  # as the wheels of Qt require
+OLDEST_MACOS, OLDEST_GLIBC = "14.0", "2.34"  # as the wheels require
 
 
 @dataclass(frozen=True)
@@ -113,10 +113,10 @@ def _add_wheels(system: System, runtime: Path, downloads: Path) -> None:
     locked = downloads / "requirements.txt"
     uv("export", "--locked", "--no-emit-project", "--output-file", locked)
     # uv knows no platform_release for another computer, and would leave out Qt for the Mac.
-    # The lock file tells apart only Darwin 23, which is macOS 14, and what came before it.
+    # It gets the lock file's Qt for older Macs, since the newest one's binaries ask for macOS 26.
     requirements = locked.read_text("utf-8")
-    requirements = requirements.replace("platform_release >= '23'", "sys_platform == 'darwin'")
-    requirements = requirements.replace("platform_release < '23'", "sys_platform == 'older'")
+    requirements = requirements.replace("platform_release < '23'", "sys_platform == 'darwin'")
+    requirements = requirements.replace("platform_release >= '23'", "sys_platform == 'none'")
     locked.write_text(requirements, encoding="utf-8")
     packages = runtime / system.library / "site-packages"
     uv("build", "--wheel", "--out-dir", downloads)

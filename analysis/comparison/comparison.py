@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import pandas as pd
 
-from analysis.comparison.search import MAX_ROUNDS, Fitted
+from analysis.comparison.search import Fitted
 from analysis.documents import SYNTHETIC, Document, Reported, Section
 from engine.files.account import Account
 from engine.files.tables import write_frame
@@ -87,9 +87,9 @@ def unsettled(fitted: Sequence[Fitted[Any]], where: str = "") -> list[str]:
     if not (titles := [in_a_sentence(own.title) for own in fitted if not own.settled]):
         return []
     return [
-        f"The search{where} has not settled for {listed(titles)}: after {MAX_ROUNDS} rounds, fresh "
-        "networks still do worse than it promised. Theirs are the figures given, and better values "
-        "may exist. Use more networks, or narrower bounds."
+        f"The search{where} has not settled for {listed(titles)}: in its last round, "
+        "fresh networks still did worse than it promised. The figures are from fresh networks, "
+        "and better values may exist. Use more networks, or narrower bounds."
     ]
 
 

@@ -1,6 +1,7 @@
 """The interface of a model that competes in a comparison, for ours and users' own alike."""
 
 import copy
+import math
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -33,7 +34,7 @@ class Range(NamedTuple):
 
     def unrounded(self, share: Any) -> Any:
         """Return the value at a share of the way from `low` to `high`."""
-        if self.low > 0 and self.high >= _WIDE * self.low:
+        if self._is_wide:
             return self.low * (self.high / self.low) ** share
         return self.low + (self.high - self.low) * share
 
@@ -41,6 +42,17 @@ class Range(NamedTuple):
         """Return the value at a share of the way from `low` to `high`, rounded for reports."""
         value = self.unrounded(share)
         return round(value) if self.is_whole else float(f"{round(value, 12):.3g}")
+
+    def share_of(self, value: float) -> float:
+        """Return how far of the way from `low` to `high` a value lies, from 0 to 1."""
+        value = min(max(value, self.low), self.high)
+        if self._is_wide:
+            return math.log(value / self.low, self.high / self.low)
+        return (value - self.low) / (self.high - self.low)
+
+    @property
+    def _is_wide(self) -> bool:
+        return self.low > 0 and self.high >= _WIDE * self.low
 
 
 # People's paces are log-normal. These are the ranges of their median and of their log SD.

@@ -10,12 +10,13 @@ from analysis.comparison import response
 from analysis.comparison.contender import Contender, Values
 from analysis.comparison.participant import own_values
 from analysis.comparison.runner import TwinJob, digest
-from analysis.comparison.search import MAX_ROUNDS, PACE_STEPS, Criterion, Fitted, Search
+from analysis.comparison.search import PACE_STEPS, Criterion, Fitted, Search
 from analysis.comparison.surface import Solution, Surface
 from analysis.comparison.trials import ParticipantTrials
 from analysis.statistics.means import Means
 
 FOLDS = 5
+_MOST_ROUNDS = 3
 _CANDIDATES = 4  # for each searched value, in the first round
 # One network's quirks weigh heavily on a few answers. So the search gives a participant several,
 # as the prediction will, until together they have made this many predictions.
@@ -83,7 +84,7 @@ class Likelihood(Criterion[HeldOut]):
         weights = is_fitted / (is_fitted @ self.answers)[:, None]
         solutions: dict[int, Solution] = {}
         unsettled = folds.tolist()
-        for rounds in range(1, MAX_ROUNDS + 1):
+        for rounds in range(1, _MOST_ROUNDS + 1):
             rows = [0, *(1 + fold for fold in unsettled)]
             surface = self._surface(search, rounds)
             found = surface.minimise(self._loss, weights[rows], self.twins, runs=1)
@@ -132,7 +133,8 @@ class Likelihood(Criterion[HeldOut]):
         ):  # it is quick to run, has no quirks, and must be at its best
             networks, count = 1, count + 3
             fineness += 0 if entry.searched else 2
-        surface, candidates = Surface(entry, PACE_STEPS[fineness]), search.candidates(count, round_)
+        surface = Surface(entry, PACE_STEPS[fineness])
+        candidates = search.candidates(count, round_, surface.region)
         people, seed = len(self.people), search.seed_of("search", round_)
         parts = list(product(range(len(candidates)), range(networks), self._batches(range(people))))
         jobs = [
@@ -161,7 +163,7 @@ class Likelihood(Criterion[HeldOut]):
                 table[candidate, :, network, batch] = np.add.reduceat(logarithms, firsts, 1, float)
             return table.reshape(*table.shape[:2], -1)
 
-        surface.add(candidates, log_likelihoods)
+        surface.pass_through(candidates, log_likelihoods)
         return surface
 
     def _loss(self, at_paces: np.ndarray, shares: np.ndarray) -> np.ndarray:

@@ -8,8 +8,9 @@ import numpy as np
 from analysis.comparison import response
 from analysis.comparison.baselines import ConstantLevel
 from analysis.comparison.contender import Contender, Values
+from analysis.comparison.model import Entry
 from analysis.comparison.runner import TwinJob, digest
-from analysis.comparison.search import MAX_ROUNDS, PACE_STEPS, Criterion, Fitted, Search
+from analysis.comparison.search import PACE_STEPS, Criterion, Fitted, Search
 from analysis.comparison.sitting import DesignSessions, is_test
 from analysis.comparison.surface import Results, Solution, Surface
 from analysis.comparison.targets import Point, Target
@@ -20,9 +21,13 @@ from human_exp.protocol import Protocol as Design
 
 UNKNOWN_SE = 0.05  # taken for a mean that comes without an error
 LEAST_SE = 0.02  # added to every error, since a mean at the ceiling has none
-FRESH_PER_NETWORK = 4
+_FRESH_PER_NETWORK = 4
 _NEGLIGIBLE = 0.02  # of the RMSE
 _FEWEST_PASSING = 0.25  # of the twins, at the gate. Below it the surface counts the rest as wrong
+_ANSWERS_TO_A_MEAN, _MOST_BOOST = 8, 4  # with fewer answers, up to so many times the twins
+_MOST_ROUNDS = 5
+_FIRST_RADIUS, _SHRINKING = 0.25, 0.6  # of the region around the best so far, in shares of a range
+_RULE_RADIUS = 0.1  # for the response rule, where a twin's answers matter
 _TWINS_IN_A_JOB, _OPTIMISER_RUNS = 8, 4
 
 # What a twin did is a *record*, with a column for each answer that counts towards a mean. It has
@@ -37,6 +42,10 @@ class TwinTask(Protocol):
     key: str
     points: Sequence[Point]
     measure: str  # what the means are, in words
+    fewest_answers: int  # that one twin gives towards any mean
+
+    def answers_matter(self, contender: Contender) -> bool:
+        """Return whether a twin's answers change what follows, so that its rule does too."""
 
     def record(
         self, contender: Contender, values: Values, temperatures: np.ndarray, seed: int
@@ -62,7 +71,7 @@ class DesignTask:
         # A twin sits one cell of each kind, and the twins take the groups in turn.
         self._kinds: dict[tuple[str, int | None], list[Cell]] = {}
         self.plans: list[ParticipantTrials] = []  # of the cells that are sat
-        tested = set()
+        answers: dict[Point, int] = {}
         for cell in protocol.cells:
             rows = self._sessions.plan(cell).questions
             if own := [
@@ -70,13 +79,19 @@ class DesignTask:
             ]:
                 self._kinds.setdefault((cell.condition, cell.tested_at), []).append(cell)
                 self.plans.append(self._sessions.plan(cell).trials)
-                tested.update(own)
+                for point in own:
+                    answers[point] = sum(_counts_towards(point, row) for row in rows)
         for point in points:
-            if point not in tested:
+            if point not in answers:
                 raise InputError(
                     f"The design has no test of {point.curve or 'anything'} at "
                     f"{point.place or 'its end'}. Correct the means, or give a design of your own."
                 )
+        self.fewest_answers = min(answers.values())
+
+    def answers_matter(self, contender: Contender) -> bool:
+        cells = (cell for own in self._kinds.values() for cell in own)
+        return any(self._sessions.answers_matter(contender, cell) for cell in cells)
 
     def record(
         self, contender: Contender, values: Values, temperatures: np.ndarray, seed: int
@@ -115,8 +130,14 @@ class FreshMeans(NamedTuple):
     shares: np.ndarray  # at each point. It is 0 where no twin passed the gate
     errors: np.ndarray  # their standard errors
     passed: float  # the share of the twins that passed the gate, or did not diverge
+    twins: int
     rmse: float
     promised: float  # the RMSE that the search expected
+
+    @property
+    def is_as_promised(self) -> bool:
+        """Whether the fresh twins come about as near as the search expected."""
+        return self.rmse <= self.promised + _NEGLIGIBLE
 
 
 class MeanDistance(Criterion[FreshMeans]):
@@ -129,25 +150,59 @@ class MeanDistance(Criterion[FreshMeans]):
     task : TwinTask
     target : Target
     networks : int
-        The check of a round has four times as many twins.
+        A round has half as many twins at each candidate and pace, and its check four times as many.
     candidates : int
         In each round, for each searched value.
     """
 
     def __init__(self, task: TwinTask, target: Target, networks: int, candidates: int = 4) -> None:
         self.task, self.target, self._candidates = task, target, candidates
-        self._fresh, self._searching = FRESH_PER_NETWORK * networks, max(networks // 4, 1)
+        # A mean of only a few answers is too noisy to search on without more twins.
+        boost = int(np.clip(_ANSWERS_TO_A_MEAN // task.fewest_answers, 1, _MOST_BOOST))
+        self._fresh = _FRESH_PER_NETWORK * networks * boost
+        self._searching = max(networks // 2, 1) * boost
         precision = 1 / (np.nan_to_num(target.errors, nan=UNKNOWN_SE) ** 2 + LEAST_SE**2)
         self._weights = precision[None] / len(precision)
         self.key = digest(task.key, target.means, networks)
 
     def fit(self, search: Search) -> Fitted[FreshMeans]:
-        """Find the values nearest to the means. Further rounds search near the best so far."""
+        """Find the values whose fresh twins come nearest to the means.
+
+        The first round searches everywhere. Its surface is rough: it has few networks, and in a
+        design a twin's answers change what it learns. So each further round keeps to a region
+        around the best so far, which shrinks whenever nothing better is found there.
+        """
+        best, of_best = self._round(search, 1)
+        latest, rounds, radius = of_best, 1, _FIRST_RADIUS
+        is_done = latest.is_as_promised or not search.entry.free
+        while not is_done and rounds < _MOST_ROUNDS:
+            rounds += 1
+            found, latest = self._round(search, rounds, (best, of_best), radius)
+            is_done = latest.is_as_promised and latest.rmse > of_best.rmse - _NEGLIGIBLE
+            if latest.rmse < of_best.rmse:
+                best, of_best = found, latest
+            else:
+                radius *= _SHRINKING
+        if rounds > 1:  # the best of several checks is flattered by its luck
+            of_best = self._fresh_means(search, best, of_best.promised, "predict", 1)
+        return Fitted(search.entry, [best], of_best, rounds, is_done or latest.is_as_promised)
+
+    def _round(
+        self,
+        search: Search,
+        round_: int,
+        best: tuple[Solution, FreshMeans] | None = None,
+        radius: float = 1.0,
+    ) -> tuple[Solution, FreshMeans]:
+        """Search everywhere, or within a radius of the best so far, and check what is found."""
         entry, target = search.entry, self.target
-        surface = Surface(entry, PACE_STEPS[1 if entry.contender.is_baseline else 0])
-        best: Solution | None = None
-        fresh: FreshMeans | None = None
-        correction = np.zeros(len(target.points))
+        region = self._region(entry, best[0] if best else None, radius)
+        surface = Surface(entry, PACE_STEPS[1 if entry.contender.is_baseline else 0], region)
+        candidates = search.candidates(self._candidates, round_, surface.region)
+        rule = best[0].values if best else response.DEFAULT_RULE
+        surface.pass_through(candidates, self._run(search, surface, candidates, rule, round_))
+        # The surface is moved to pass through what fresh twins gave at the best so far.
+        correction = best[1].shares - _pooled(*surface.at(best[0].place)) if best else 0
 
         def expected(quantities: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
             """Return the pooled shares, corrected by the last check on fresh twins."""
@@ -158,34 +213,37 @@ class MeanDistance(Criterion[FreshMeans]):
             search.runner.report(0)
             return np.square(target.weights @ expected(quantities, shares) - target.values)
 
-        for rounds in range(1, MAX_ROUNDS + 1):
-            candidates = search.candidates(self._candidates, rounds, near=best)
-            surface.add(candidates, self._run(search, surface, candidates, best, rounds))
-            if best and fresh:  # move the surface to pass through what the fresh twins gave
-                correction = fresh.shares - _pooled(*surface.at(best.place))
-            (best,) = surface.minimise(loss, self._weights, self._fresh, _OPTIMISER_RUNS)
-            fresh = self._check(search, best, rounds, target.rmse(expected(best.promised)))
-            settled = fresh.rmse <= fresh.promised + _NEGLIGIBLE or not entry.free
-            if settled:
-                break
-        assert best and fresh
-        return Fitted(entry, [best], fresh, rounds, settled)
+        (found,) = surface.minimise(loss, self._weights, self._fresh, _OPTIMISER_RUNS)
+        promised = target.rmse(expected(found.promised))
+        return found, self._fresh_means(search, found, promised, "check", round_)
+
+    def _region(self, entry: Entry, best: Solution | None, radius: float) -> np.ndarray:
+        """Return the least and the greatest share of each free value that a round may try.
+
+        Where a twin's answers matter, the surface holds only near the rule that they were given by.
+        """
+        centre = best.place.copy() if best else np.full(len(entry.free), 0.5)
+        radii = np.full(len(entry.free), radius)
+        if self.task.answers_matter(entry.contender):
+            for side, (name, bounds) in enumerate(entry.free.items()):
+                if name in response.RULE:
+                    radii[side] = min(radius, _RULE_RADIUS)
+                    if not best:
+                        centre[side] = bounds.share_of(response.DEFAULT_RULE[name])
+        return np.clip([centre - radii, centre + radii], 0, 1)
 
     def _run(
         self,
         search: Search,
         surface: Surface,
         candidates: np.ndarray,
-        best: Solution | None,
+        values: Values,
         round_: int,
     ) -> Results:
-        """Run twins at each candidate and pace. Where they must answer, it is by the best rule."""
+        """Run twins at each candidate and pace. They give any answers by the values' rule."""
         entry, seed = search.entry, search.seed_of("search", round_)
-        twins = self._searching * (1 if entry.searched else self._candidates)
-        twins = min(twins, 2 * _TWINS_IN_A_JOB)
-        rule = {
-            name: (best.values if best else response.DEFAULT_RULE)[name] for name in response.RULE
-        }
+        twins = self._searching * (1 if entry.searched else 2)
+        rule = {name: values[name] for name in response.RULE}
         jobs = [
             TwinJob(
                 _records,
@@ -195,10 +253,10 @@ class MeanDistance(Criterion[FreshMeans]):
                     rule | search.values_of(own),
                     [pace] * twins,
                     surface.temperatures,
-                    seed + at * twins,
+                    seed,
                 ),
             )
-            for at, own in enumerate(candidates)
+            for own in candidates
             for pace in surface.paces.tolist()
         ]
         records, points = search.run(jobs, "search", round_), len(self.task.points)
@@ -213,9 +271,11 @@ class MeanDistance(Criterion[FreshMeans]):
 
         return results
 
-    def _check(self, search: Search, best: Solution, round_: int, promised: float) -> FreshMeans:
+    def _fresh_means(
+        self, search: Search, best: Solution, promised: float, stage: str, round_: int
+    ) -> FreshMeans:
         """Run fresh twins at a solution, for which the surface promised some RMSE."""
-        temperatures, seed = np.array([best.values["temperature"]]), search.seed_of("check", round_)
+        temperatures, seed = np.array([best.values["temperature"]]), search.seed_of(stage, round_)
         batches = [
             (first, best.paces[first : first + _TWINS_IN_A_JOB].tolist())
             for first in range(0, len(best.paces), _TWINS_IN_A_JOB)
@@ -227,7 +287,7 @@ class MeanDistance(Criterion[FreshMeans]):
             )
             for first, paces in batches
         ]
-        records = zip(search.run(jobs, "check", round_), batches, strict=True)
+        records = zip(search.run(jobs, stage, round_), batches, strict=True)
         of_twins = [
             _sums(record, temperatures, best.values, len(paces), points)
             for record, (_, paces) in records
@@ -237,7 +297,7 @@ class MeanDistance(Criterion[FreshMeans]):
         shares = sums.sum(axis=0) / total
         errors = np.sqrt(np.square(sums - shares * counts).sum(axis=0)) / total
         passed = float((counts > 0).mean())
-        return FreshMeans(shares, errors, passed, self.target.rmse(shares), promised)
+        return FreshMeans(shares, errors, passed, len(sums), self.target.rmse(shares), promised)
 
 
 def _sums(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from analysis.comparison import figures
 from analysis.comparison.comparison import in_a_sentence, unsettled, value_cells, value_rows
-from analysis.comparison.mean_fit import FRESH_PER_NETWORK, UNKNOWN_SE, FreshMeans
+from analysis.comparison.mean_fit import UNKNOWN_SE, FreshMeans
 from analysis.comparison.model import Model
 from analysis.comparison.search import Fitted
 from analysis.comparison.targets import Target
@@ -192,10 +192,11 @@ class MeansFindings:
 
     def _method(self) -> list[str]:
         """Return paragraphs on how the models were run, and on the sources of the means."""
+        twins = min(result.fitted[0].result.twins for result in self.results)
         paragraphs = [
-            f"Each contender's means are those of {FRESH_PER_NETWORK * self.model.networks} fresh "
-            f"networks at its best values ({self.model.description()}). In the fit, an unknown "
-            f"standard error is taken as {100 * UNKNOWN_SE:g} points."
+            f"Each contender's means are those of at least {twins} fresh networks at its best "
+            f"values ({self.model.description()}). In the fit, an unknown standard error is taken "
+            f"as {100 * UNKNOWN_SE:g} points."
         ]
         for target, fitted, _ in self.results:
             if few := [own for own in fitted if own.result.passed < 0.9]:

@@ -17,17 +17,6 @@ from analysis.comparison.runner import Runner, TwinJob, contender_digest, digest
 from analysis.comparison.surface import Solution, spread_evenly
 from human_exp.study.allocation import derive_seed
 
-# The share of a fit's progress at which each stage begins and ends.
-_STAGES = {
-    ("search", 1): (0, 0.5),
-    ("check", 1): (0.5, 0.65),
-    ("search", 2): (0.65, 0.72),
-    ("check", 2): (0.72, 0.75),
-    ("search", 3): (0.75, 0.82),
-    ("check", 3): (0.82, 0.85),
-    ("predict", 1): (0.85, 0.99),
-}
-MAX_ROUNDS = 3
 PACE_STEPS = 2.6, 1.8, 1.5, 1.3, 1.2  # ratios between the paces at which twins are run, ever finer
 
 Result = TypeVar("Result")
@@ -85,19 +74,17 @@ class Search:
     key: str
     seed: int
 
-    def candidates(self, per_value: int, round_: int, near: Solution | None = None) -> np.ndarray:
-        """Return candidates, as shares of the searched values' ranges (candidates, values).
+    def candidates(self, per_value: int, round_: int, region: np.ndarray) -> np.ndarray:
+        """Return candidates that are spread out to the ends of a region of places.
 
-        They are spread out to the bounds, or else lie `near` a solution, more so in each round.
+        Each is a share of the range of every searched value, so the shape is (candidates, values).
         """
         if not (sides := len(self.entry.searched)):
             return np.zeros((1, 0))
         count = per_value * sides
-        points = spread_evenly(sides, count, self.seed + round_)
-        if near is None:
-            return points.argsort(axis=0).argsort(axis=0) / (count - 1)
-        centre = near.place[[list(self.entry.free).index(name) for name in self.entry.searched]]
-        return np.vstack([centre, (centre + (points[1:] - 0.5) / round_).clip(0, 1)])
+        ranks = spread_evenly(sides, count, self.seed + round_).argsort(axis=0).argsort(axis=0)
+        low, high = region[:, [list(self.entry.free).index(name) for name in self.entry.searched]]
+        return low + (high - low) * ranks / (count - 1)
 
     def values_of(self, candidate: np.ndarray) -> dict[str, Any]:
         """Return a candidate's values and those that are held, apart from the spread of paces."""
@@ -114,7 +101,11 @@ class Search:
 
     def run(self, jobs: Sequence[TwinJob], stage: str, round_: int = 1) -> list[np.ndarray]:
         """Run the jobs of a stage, showing progress. Returns their results in order."""
-        return self.runner.run(jobs, self.key, _STAGES[stage, round_])
+        # Most searches need one round, so each further one gets half of the progress that is left.
+        begins, ends = (0.85 * (1 - 0.5**rounds) for rounds in (round_ - 1, round_))
+        middle = (begins + 3 * ends) / 4
+        span = {"search": (begins, middle), "check": (middle, ends), "predict": (0.85, 0.99)}[stage]
+        return self.runner.run(jobs, self.key, span)
 
 
 class Criterion(ABC, Generic[Result]):

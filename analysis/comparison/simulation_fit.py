@@ -36,6 +36,8 @@ class SimulationTask:
     which there are moments lasts until the last of them.
     """
 
+    fewest_answers = 8  # taken for a material's items, since its measure may be no count of answers
+
     def __init__(
         self,
         simulation: Simulation,
@@ -89,6 +91,9 @@ class SimulationTask:
                 for name in simulation.conditions
             ]
         return [*made, Entry(ConstantLevel(), ConstantLevel.rule, ConstantLevel.free)]
+
+    def answers_matter(self, contender: Contender) -> bool:
+        return False
 
     def record(
         self, contender: Contender, values: Values, temperatures: np.ndarray, seed: int

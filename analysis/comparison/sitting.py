@@ -89,12 +89,19 @@ class DesignSessions:
         rows, passed = self._rows(self.participant(contender, values, cell, seed), cell, seed)
         return rows if passed else []
 
+    def answers_matter(self, contender: Contender, cell: Cell) -> bool:
+        """Return whether a twin's answers in a cell change what it is later shown or asked."""
+        has_criterion = any(
+            part.share_needed for part in self.protocol.arm(cell.condition, cell.group).parts
+        )
+        is_chained = any(map(_is_chained, self.plan(cell).questions))
+        return contender.learns and (contender.uses_answers or has_criterion or is_chained)
+
     def sit(self, contender: Contender, values: Values, cell: Cell, seed: int) -> Sitting | None:
         """Have a twin take a session. Returns None if it misses the gate."""
         arm, order = self.protocol.arm(cell.condition, cell.group), seed % _ORDERS
         criteria, plan = [part for part in arm.parts if part.share_needed], self.plan(cell, order)
-        is_adaptive = criteria or contender.uses_answers or any(map(_is_chained, plan.questions))
-        if not (contender.learns and is_adaptive):
+        if not self.answers_matter(contender, cell):
             distances = contender.follow(plan.trials, own_values(values), seed)
             return Sitting(plan.questions, distances, plan.trials.allowed, plan.trials.expected)
 

@@ -49,6 +49,8 @@ class Surface:
     entry : Entry
     pace_step : float
         The greatest ratio between the paces at which twins are run.
+    region : ndarray, shape (2, free values), optional
+        The least and the greatest shares at which the surface is used. By default 0 and 1.
 
     Attributes
     ----------
@@ -56,8 +58,9 @@ class Surface:
         At which twins are to be run, and summarised.
     """
 
-    def __init__(self, entry: Entry, pace_step: float) -> None:
+    def __init__(self, entry: Entry, pace_step: float, region: np.ndarray | None = None) -> None:
         self.entry = entry
+        self.region = np.tile([[0.0], [1.0]], len(entry.free)) if region is None else region
         self.paces = _even_in_logarithm(_pace_range(entry), pace_step)
         held = entry.held.get("temperature", 0)
         temperatures = entry.free.get("temperature", Range(held, held))
@@ -65,25 +68,19 @@ class Surface:
         self._searched = [list(entry.free).index(name) for name in entry.searched]
         self._fine_paces = np.geomspace(self.paces[0], self.paces[-1], _FINE_PACES)
         self._borders = np.log(self._fine_paces[1:] * self._fine_paces[:-1]) / 2
-        self._candidates: list[np.ndarray] = []
-        self._results: list[Results] = []
         # Most steps of a numerical gradient keep the rule, and some keep the searched values too.
         self._under_rule = lru_cache(8)(self._results_under_rule)
         self._spline = lru_cache(16)(self._spline_over_paces)
 
-    def add(self, candidates: np.ndarray, results: Results) -> None:
-        """Add the results of some candidates, each a share of every searched value's range."""
-        self._candidates.append(candidates)
-        self._results.append(results)
-        self._under_rule.cache_clear()
-        self._spline.cache_clear()
-        known = np.vstack(self._candidates)
+    def pass_through(self, candidates: np.ndarray, results: Results) -> None:
+        """Take the results of some candidates, each a share of every searched value's range."""
+        self._results, count = results, len(candidates)
         self._candidate_weights: Callable[[np.ndarray], np.ndarray]
         if self._searched:
-            smooth = RBFInterpolator(known, np.eye(len(known)), smoothing=_SMOOTHING)
+            smooth = RBFInterpolator(candidates, np.eye(count), smoothing=_SMOOTHING)
             self._candidate_weights = lambda place: smooth(place[None])[0]
         else:
-            self._candidate_weights = lambda place: np.full(len(known), 1 / len(known))
+            self._candidate_weights = lambda place: np.ones(1)
 
     def at(self, place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the quantities at a place for many paces, and the share of people at each pace.
@@ -107,7 +104,8 @@ class Surface:
         """
         if not (sides := len(self.entry.free)):
             return [self._solution(np.zeros(0), twins)] * len(weights)
-        starts = spread_evenly(sides, _STARTS * runs, 0)
+        low, high = self.region
+        starts = low + (high - low) * spread_evenly(sides, _STARTS * runs, 0)
         at_starts = np.array([loss(*self.at(start)) for start in starts])
         solutions = []
         for row in weights:
@@ -116,13 +114,13 @@ class Surface:
                     lambda place, row=row: row @ loss(*self.at(place)),
                     start,
                     method="SLSQP",
-                    bounds=[(0, 1)] * sides,
+                    bounds=self.region.T,
                     options={"eps": 2e-5, "ftol": 1e-7, "maxiter": 60},
                 )
                 for start in starts[(at_starts @ row).argsort()[:runs]]
             ]
             solutions.append(
-                self._solution(min(found, key=lambda run: run.fun).x.clip(0, 1), twins)
+                self._solution(min(found, key=lambda run: run.fun).x.clip(0, 1).round(5), twins)
             )
         return solutions
 
@@ -152,8 +150,7 @@ class Surface:
 
     def _results_under_rule(self, rule: tuple[float, ...]) -> np.ndarray:
         """Return what all the twins gave under a rule, shaped (candidates, paces, quantities)."""
-        values = dict(zip(RULE, rule, strict=True))
-        return np.concatenate([results(values) for results in self._results])
+        return self._results(dict(zip(RULE, rule, strict=True)))
 
     def _values_at(self, place: np.ndarray) -> dict[str, Any]:
         """Return all the contender's values at a place, without rounding them."""

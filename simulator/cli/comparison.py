@@ -45,7 +45,9 @@ Mapping = Annotated[
 ]
 Networks = Annotated[
     int | None,
-    Option(help="Twins of each participant; by default 8. A mean gets four times as many."),
+    Option(
+        help="Twins of each participant; by default 8. A mean gets at least four times as many."
+    ),
 ]
 Contenders = Annotated[
     list[str] | None,

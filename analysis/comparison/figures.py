@@ -47,6 +47,8 @@ def course_figure(course: pd.DataFrame, x_label: str, styles: Styles, synthetic:
         axes.set(title=drawing.wrapped(str(title), 34), xlabel=x_label)
         if (panel.x % 1 == 0).all():
             drawing.tick_each(axes, sorted(set(panel.x)))
+        else:  # the middles of stretches of trials
+            axes.locator_params("x", integer=True, nbins=6)
     return figure
 
 

@@ -240,7 +240,10 @@ class MeanDistance(Criterion[FreshMeans]):
         values: Values,
         round_: int,
     ) -> Results:
-        """Run twins at each candidate and pace. They give any answers by the values' rule."""
+        """Run twins at each candidate and pace, which give any answers by the rule in `values`.
+
+        Returns a function from any response rule to their mean results under it.
+        """
         entry, seed = search.entry, search.seed_of("search", round_)
         twins = self._searching * (1 if entry.searched else 2)
         rule = {name: values[name] for name in response.RULE}

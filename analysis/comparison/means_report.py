@@ -16,6 +16,7 @@ from analysis.comparison.targets import Target
 from analysis.documents import Illustration, Section, Table, percent
 from engine.words import counted, listed
 
+_NO_TWINS = "–"
 FAR = 0.10  # an RMSE beyond this is no fit
 _CLEARLY = 0.01  # less RMSE than a baseline's by this much beats it
 
@@ -82,7 +83,7 @@ class MeansFindings:
         first = self.results[0]
         people = first.target.label if len(self.results) == 1 else "People"
         shares = [
-            (target, {own.name: own.result.shares for own in fitted})
+            (target, {own.name: own.result.shares for own in fitted if own.result.passed})
             for target, fitted, _ in self.results
         ]
         plot = Illustration(
@@ -117,7 +118,11 @@ class MeansFindings:
                 fresh = own.result
                 fits.append(
                     name
-                    | {"source": own.name, "rmse": fresh.rmse, "search_rmse": fresh.promised}
+                    | {
+                        "source": own.name,
+                        "rmse": fresh.rmse if fresh.passed else np.nan,
+                        "search_rmse": fresh.promised,
+                    }
                     | {"means": len(target.means), "free_values": len(own.entry.free)}
                     | {"baseline": own.is_baseline, "settled": own.settled, "rounds": own.rounds}
                     | {"passed": fresh.passed, "contender": own.title}
@@ -126,7 +131,8 @@ class MeansFindings:
                 values += (name | row for row in value_rows(own))
                 is_level = target.weights.min(axis=1) >= 0
                 errors = np.where(is_level, target.weights @ fresh.errors, np.nan)
-                sources[own.name] = target.weights @ fresh.shares, errors
+                if fresh.passed:
+                    sources[own.name] = target.weights @ fresh.shares, errors
             for source, columns in sources.items():
                 for (point, _, _, since), value, se in zip(target.means, *columns, strict=True):
                     means.append(
@@ -159,11 +165,7 @@ class MeansFindings:
         """Tabulate each contender's RMSE and number of free values, for each result."""
         rows = [["Means", *(len(result.target.means) for result in self.results)]]
         for same in zip(*(result.fitted for result in self.results), strict=True):
-            cells = [
-                f"{percent(own.result.rmse)} ({len(own.entry.free)})"
-                + ("" if own.settled else " *")
-                for own in same
-            ]
+            cells = map(_distance_cell, same)
             rows.append([same[0].title + (" (baseline)" if same[0].is_baseline else ""), *cells])
         note = (
             f"The root mean square error (RMSE) in points of {self.results[0].measure}, with the "
@@ -172,17 +174,20 @@ class MeansFindings:
         )
         if not all(own.settled for result in self.results for own in result.fitted):
             note += " * The search has not settled."
+        if not all(own.result.passed for result in self.results for own in result.fitted):
+            note += f" {_NO_TWINS} Every twin missed the design's gate, or diverged."
         return Table(["Contender", *(result.target.name for result in self.results)], rows, note)
 
     def _means(self, result: MeansResult) -> Table:
         """Tabulate the given means of one result beside each contender's."""
         target, rows = result.target, []
-        fitted = [target.weights @ own.result.shares for own in result.fitted]
+        with_means = [own for own in result.fitted if own.result.passed]
+        fitted = [target.weights @ own.result.shares for own in with_means]
         for at, (point, value, se, since) in enumerate(target.means):
             sign, name = "+" if since else "", ": ".join(filter(None, [point.curve, point.place]))
             shown = [percent(value, sign), percent(se), *(percent(own[at], sign) for own in fitted)]
             rows.append([f"{name} less {since.place}" if since else name, *shown])
-        headings = [target.name, "Given", "SE", *(own.title for own in result.fitted)]
+        headings = [target.name, "Given", "SE", *(own.title for own in with_means)]
         return Table(headings, rows, "In per cent, or points.")
 
     def _values(self, result: MeansResult) -> Table:
@@ -207,3 +212,11 @@ class MeansFindings:
                 )
             paragraphs += target.notes
         return paragraphs
+
+
+def _distance_cell(fitted: Fitted[FreshMeans]) -> str:
+    """Format a contender's RMSE and its number of free values, with a star if it is unsettled."""
+    if not fitted.result.passed:
+        return _NO_TWINS
+    cell = f"{percent(fitted.result.rmse)} ({len(fitted.entry.free)})"
+    return cell if fitted.settled else f"{cell} *"

@@ -199,7 +199,7 @@ def test_a_trial_is_asked_before_it_teaches_and_a_recall_goes_on_from_its_own_an
     assert trials.answers.tolist() == [2, 2, 2, 3]
 
 
-def test_a_table_as_another_lab_saves_it_gives_the_same(rsrn):
+def test_a_table_as_another_lab_saves_it_gives_the_same(rsrn, blank_figures):
     table = stories(4)
     table.to_csv("clean.csv", index=False)
     table = table.sample(frac=1, random_state=0).assign(answer=lambda own: own.answer.str.upper())
@@ -225,7 +225,7 @@ def test_each_setting_changes_the_models_and_not_the_baselines(setting, tmp_path
         assert probabilities(usual, source).equals(probabilities(changed, source)) == is_same
 
 
-def test_the_manuals_contender_and_a_users_method_compete_in_other_processes(rsrn):
+def test_the_manuals_contender_and_a_users_method_compete_in_other_processes(rsrn, blank_figures):
     write_files("comparison.md"), write_files("your-own-method.md")
     stories(8, 12).to_csv("t.csv", index=False)
     own = "--plugin", "tally.py", "--plugin", "echoes.py", "--contender", "ewc", "--networks", 2
@@ -336,7 +336,7 @@ def test_a_fit_on_a_cluster_gives_the_same(tmp_path):
     assert remote.tables["likelihood"].equals(here.tables["likelihood"])
 
 
-def test_a_study_and_its_exported_trials_give_the_same_twins(rsrn):
+def test_a_study_and_its_exported_trials_give_the_same_twins(rsrn, blank_figures):
     rsrn("study", "new", "s")
     rsrn("study", "dry-run", "s", "--participants", 6, "--out", "d")
     small = "--contender", "never", "--set", "item_units=20", "--set", "hidden_units=10", *QUICK
@@ -352,7 +352,7 @@ def test_a_study_and_its_exported_trials_give_the_same_twins(rsrn):
     assert not list(this_computer.unfinished_fits_folder().iterdir())
 
 
-def test_scores_get_only_a_design_that_is_named(rsrn):
+def test_scores_get_only_a_design_that_is_named(rsrn, blank_figures):
     refused_after_reading(rsrn("compare", SCORES, "--out", "o"), "--design paper")
     options = "--design", "paper", "--contender", "never", *QUICK, "--out", "o"
     refused_after_reading(

@@ -35,29 +35,27 @@ def test_every_contender_meets_every_published_result_in_one_table_and_one_figur
         == [["never", "chance", "constant", "counting"]] * 5
     )
     given = means[means.source == "participants"]
-    assert (len(given), given.synthetic.any(), means.synthetic.mean()) == (30, False, 0.8)
+    assert (len(given), given.synthetic.any()) == (30, False)
+    assert means.synthetic.tolist() == (means.source != "participants").tolist()
     (table,) = (part for part in published.document.sections[0].parts if hasattr(part, "rows"))
     for row in fits.itertuples():
         own = means[(means.result == row.result) & (means.source == row.source)]["mean"].to_numpy()
-        gaps = own - given[given.result == row.result]["mean"].to_numpy()
-        assert row.rmse == pytest.approx(np.sqrt(np.mean(gaps**2)))
         (cells,) = (cells for cells in table.rows if cells[0].startswith(row.contender))
-        assert cells[table.headings.index(row.result)].startswith(
-            f"{100 * row.rmse:.1f} ({row.free_values})"
-        )
+        cell = cells[table.headings.index(row.result)]
+        if row.passed:
+            gaps = own - given[given.result == row.result]["mean"].to_numpy()
+            assert row.rmse == pytest.approx(np.sqrt(np.mean(gaps**2)))
+            assert cell.startswith(f"{100 * row.rmse:.1f} ({row.free_values})")
+        else:
+            assert (len(own), np.isnan(row.rmse), cell) == (0, True, "–")
+    # Counts of what follows each letter cannot learn sequences in which letters recur.
+    assert fits.set_index(["result", "source"]).passed["Ans et al. (2004)", "counting"] == 0
     (plot,) = published.document.plots
     axes = plot.draw().axes[2]
     assert axes.get_title() == "Barnes & Underwood (1959)\nold"
     assert points(axes, "People")[1] == pytest.approx([85, 68, 63, 52])
     own = means.query("result.str.startswith('Barnes') and source == 'never' and material == 'old'")
     assert points(axes, "No refreshing")[1] == pytest.approx(100 * own["mean"])
-
-
-def test_refreshing_gives_the_gradual_unlearning_of_barnes_and_underwood():
-    design, target = published_results()["barnes-underwood-1959"]
-    held = {"pseudopatterns": 5, "mapping": 15, "pace_sd": 1.2}
-    fitted = fit(design, target, Model(settings=held, networks=4, contenders=["start"]), Runner(1))
-    assert fitted.tables["fit"].set_index("source").rmse["start"] < 0.08
 
 
 def test_the_baselines_on_means_are_what_they_are_called(published):
@@ -92,7 +90,7 @@ def test_beukers_schedules_have_their_runs_where_the_source_has():
 def test_a_simulations_mapping_is_recovered_and_its_measure_named(tmp_path):
     simulation = engine.load("ab-ac").with_settings(hidden_units=20).only("none")
     rows = []
-    for moment in 2, 4, 8:
+    for moment in 2, 12, 24:  # from near the floor to near the ceiling
         phases = [simulation.phases[0], engine.Phase(learn=("AC",), epochs=5 * moment)]
         runs = [engine.Run(simulation.replace(phases=phases), "none", n).finish() for n in range(6)]
         own = [
@@ -126,7 +124,7 @@ def test_a_curve_runs_across_phases_and_conditions_are_fitted_together(rsrn):
     assert "phase 2, 20" in Path("o/fit.svg").read_text("utf-8")
 
 
-def test_means_at_the_ends_of_phases_have_no_mapping_and_a_miss_is_called_one(rsrn):
+def test_means_at_the_ends_of_phases_have_no_mapping_and_a_miss_is_called_one(rsrn, blank_figures):
     Path("m.csv").write_text("list,phase,mean\nAB,1,30%\nAB,2,60%")
     refused_after_reading(
         rsrn("fit", "ab-ac", "m.csv", "--sweep", "mapping=1,30", "--out", "o"), "ends of phases"

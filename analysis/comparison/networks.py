@@ -2,7 +2,7 @@
 
 import copy
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from functools import lru_cache
 from typing import Any
 
@@ -183,6 +183,18 @@ def _share_a_cue(trials: ParticipantTrials) -> bool:
         for sequence in sequences:
             materials[sequence[0]].add(material)
     return any(len(own) > 1 for own in materials.values())
+
+
+def departures(people: Iterable[ParticipantTrials], given: Set[str]) -> list[str]:
+    """Say how these people's networks differ from the paper's, in settings that were not given."""
+    sentences = set()
+    for trials in people:
+        if len(trials.items) <= FEW_ITEMS and "tag_units" not in given:
+            for name in FOR_FEW_ITEMS.keys() - given:
+                sentences.add(f"For so few items, {name} was {FOR_FEW_ITEMS[name]}.")
+        if "learning_rate" not in given and (at_once := _epochs_at_once(trials)) > 1:
+            sentences.add(f"Networks took {at_once} epochs as one, at {at_once} times the rate.")
+    return sorted(sentences)
 
 
 def usual_networks() -> list[Networks]:

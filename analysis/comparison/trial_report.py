@@ -12,6 +12,7 @@ from analysis.comparison import figures
 from analysis.comparison.comparison import in_a_sentence, unsettled, value_cells, value_rows
 from analysis.comparison.likelihood import HeldOut
 from analysis.comparison.model import Model
+from analysis.comparison.networks import Networks, departures
 from analysis.comparison.search import Fitted
 from analysis.comparison.trial_data import TrialData
 from analysis.documents import Illustration, Section, Table, decimal, interval
@@ -206,6 +207,10 @@ class TrialFindings:
             f"{folds} folds. Each fold was predicted at values that were fitted to the others, by "
             "twins that the search never saw."
         ]
+        has_networks = any(isinstance(own.entry.contender, Networks) for own in self.fitted)
+        given = {name for own in self.fitted for name in (*own.entry.held, *own.entry.free)}
+        if has_networks and (sentences := departures(self.data.people, given)):
+            paragraphs.append(" ".join(sentences))
         if {"late", "loss"} & {own.name for own in self.fitted}:
             paragraphs.append(
                 "The contenders marked as ours were thought of after seeing the 2004 results."

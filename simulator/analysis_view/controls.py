@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import (
     QDoubleSpinBox,
     QFormLayout,
@@ -19,7 +20,7 @@ from analysis.comparison.networks import DEFAULT_ONSET, Networks, usual_networks
 from engine import Settings
 from engine.errors import InputError
 from simulator.widgets import files
-from simulator.widgets.parts import Answer, ask, button, column, label, scrolling
+from simulator.widgets.parts import Answer, ask, button, column, framed, label, scrolling
 from simulator.widgets.settings_form import SettingsForm
 
 SETTINGS = (
@@ -30,6 +31,9 @@ SETTINGS = (
     "pseudopatterns",
     "reverberations",
     "transfer",
+)
+_SMALLER = (
+    "Left as they are, sizes and the rate are adapted to few items or pairs. The report says how."
 )
 _SLIDER_STEP, _SLIDER_END = 0.5, 30
 
@@ -54,7 +58,6 @@ class ModelControls(QWidget):
         self._usual = self.settings.values()
         self.contenders = QListWidget()
         self.contenders.setAccessibleName("Contenders")
-        self.contenders.setFixedHeight(110)
         self._offered: list[Contender] = []
         usual = usual_networks()
         for networks in usual:
@@ -78,7 +81,15 @@ class ModelControls(QWidget):
         form.addRow("Twins each", self.networks)
         add = button("Add your own…", self._choose_file, tip="A Python file of contenders.")
         title = label("Contenders", "strong")
-        self.setLayout(column(title, self.contenders, add, form, scrolling(self.settings)))
+        note = label(_SMALLER, "hint", wrap=True)
+        settings = scrolling(framed(column(note, self.settings), ""))
+        self.setLayout(column(title, self.contenders, add, form, settings))
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """Make the list as tall as our own five contenders, now that its font is known."""
+        super().showEvent(event)
+        rows = len(usual_networks()) * self.contenders.sizeHintForRow(0)
+        self.contenders.setFixedHeight(rows + 2 * self.contenders.frameWidth())
 
     def model(self) -> Model:
         """Return the model that the form describes, with only the settings that were changed.

@@ -1,12 +1,14 @@
 """A report's sections: a list to choose from, and the chosen one's figure and text."""
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QTextOption
+from PySide6.QtGui import QResizeEvent, QTextOption
 from PySide6.QtWidgets import QListWidget, QSplitter, QTextBrowser, QWidget
 
 from simulator.analysis_view.workspace import ReportPage
 from simulator.widgets.figure_view import FigureView
 from simulator.widgets.parts import row
+
+_LETTERS_FOR_BOTH = 110  # the width in which a figure fits beside a table
 
 
 class Pages(QWidget):
@@ -15,6 +17,7 @@ class Pages(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._pages: list[ReportPage] = []
+        self._is_figure_wide = False
         self.titles = QListWidget()
         self.titles.setWordWrap(True)
         self.titles.setSpacing(3)
@@ -56,12 +59,23 @@ class Pages(QWidget):
             self.text.setHtml(self._pages[index].html)
 
     def _show_figure(self, page: ReportPage) -> None:
-        """Show a page's figure: above the text if it is wide, and otherwise beside it."""
+        """Show a page's figure, or hide the place for one if it has none."""
         self.figure.setVisible(page.figure is not None)
         if page.figure:
             width, height = page.figure.get_size_inches()
-            is_wide = width > 1.5 * height
-            way = Qt.Orientation.Vertical if is_wide else Qt.Orientation.Horizontal
-            self._splitter.setOrientation(way)
-            self._splitter.setSizes([7000, 3000] if is_wide else [4500, 5500])
+            self._is_figure_wide = width > 1.5 * height
+            self._arrange()
         self.figure.show_figure(page.figure)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Put the figure beside the text, or above it if it is wide or there is little room."""
+        room = (self.width() - self.titles.width()) / self.fontMetrics().averageCharWidth()
+        is_above = self._is_figure_wide or room < _LETTERS_FOR_BOTH
+        self._splitter.setOrientation(
+            Qt.Orientation.Vertical if is_above else Qt.Orientation.Horizontal
+        )
+        self._splitter.setSizes([6500, 3500] if is_above else [4500, 5500])

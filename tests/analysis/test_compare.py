@@ -158,6 +158,17 @@ def test_a_search_that_fresh_twins_contradict_goes_on_and_says_so(tmp_path):
     )
 
 
+def test_the_report_says_how_the_networks_were_made_smaller(tmp_path, fitted):
+    def method(comparison):
+        return " ".join(comparison.document.sections[-1].parts)
+
+    for sentence in "hidden_units was 24", "item_units was 32", "10 epochs as one":
+        assert sentence in method(fitted)
+    told = method(compared(stories(4, 4), tmp_path, hidden_units=9, learning_rate=0.1))
+    assert ("item_units was 32" in told, "hidden_units was" in told) == (True, False)
+    assert "epochs as one" not in told
+
+
 def test_a_list_of_pairs_is_searched_up_to_a_faster_pace(tmp_path, fitted):
     def fastest(comparison):
         values = comparison.tables["values"].set_index(["source", "value"])

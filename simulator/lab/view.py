@@ -72,7 +72,7 @@ class LabView(QWidget):
         super().__init__()
         self.study: Study | None = None
         self._then: Callable[[Any], None] = lambda result: None
-        self._sessions: object = None  # as they were last announced
+        self._sessions: object = None  # and the pilots, as they were last announced
         self.editor: ProtocolEditor | None = None
         self.worker = Task(self)
         self.reader = Task(self)
@@ -425,8 +425,8 @@ class LabView(QWidget):
         self.tabs.display(study, state)
         self.body.show()
         running = [row for row in state.sessions + state.pilots if row.running]
-        if not running and state.sessions != self._sessions:
-            self._sessions = state.sessions
+        if not running and (state.sessions, state.pilots) != self._sessions:
+            self._sessions = state.sessions, state.pilots
             self.study_changed.emit(study.folder)
         if running:
             now = running[-1]

@@ -369,6 +369,14 @@ def test_an_id_like_a_withdrawn_one_can_be_given_to_someone_else(assistant, stud
         assert len(commands) == started
 
 
+def test_a_new_pilot_is_announced_to_the_other_views(assistant, study):
+    announced = []
+    assistant.view.study_changed.connect(announced.append)
+    sit(study, "1", pilot=True)
+    assistant.view._refresh()
+    assistant.until(lambda: announced == [study.folder])
+
+
 def test_conditions_are_shown_only_on_request(assistant, tmp_path):
     lab, factors = assistant.view, {"room": {"quiet": {}, "noisy": {}}}
     session = sit(study := Study.create(tmp_path / "s", changed(QUICK, {"factors": factors})), "1")

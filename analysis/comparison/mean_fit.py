@@ -25,6 +25,7 @@ _FRESH_PER_NETWORK = 4
 _NEGLIGIBLE = 0.02  # of the RMSE
 _FEWEST_PASSING = 0.25  # of the twins, at the gate. Below it the surface counts the rest as wrong
 _ANSWERS_TO_A_MEAN, _MOST_BOOST = 8, 4  # with fewer answers, up to so many times the twins
+_MOST_SEARCHING = 32  # twins at a candidate and pace. They are one job, which Stop must wait for
 _MOST_ROUNDS = 5
 _FIRST_RADIUS, _SHRINKING = 0.25, 0.6  # of the region around the best so far, in shares of a range
 _RULE_RADIUS = 0.1  # for the response rule, where a twin's answers matter
@@ -245,7 +246,7 @@ class MeanDistance(Criterion[FreshMeans]):
         Returns a function from any response rule to their mean results under it.
         """
         entry, seed = search.entry, search.seed_of("search", round_)
-        twins = self._searching * (1 if entry.searched else 2)
+        twins = min(self._searching * (1 if entry.searched else 2), _MOST_SEARCHING)
         rule = {name: values[name] for name in response.RULE}
         jobs = [
             TwinJob(

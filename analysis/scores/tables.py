@@ -185,7 +185,7 @@ def _wide_outcomes(
     """Return the columns of each outcome that has several, and the choices with only their names.
 
     They are given as --outcome NAME=COLUMNS or --within NAME=COLUMNS, or are the numbered ones.
-    Refuses choices with no outcome, and a new name that a column has already.
+    Refuses choices with no outcome, and a name that another column has already.
     """
 
     def split(text: str, unnamed: str) -> tuple[str, list[str]]:

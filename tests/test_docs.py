@@ -21,7 +21,7 @@ LINK = re.compile(r"\]\((?!http)([^)]+)\)")
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name
 )
-def test_the_examples_run_in_order(page, rsrn, monkeypatch):
+def test_the_examples_run_in_order(page, rsrn, monkeypatch, blank_figures):
     monkeypatch.syspath_prepend(Path.cwd())
     names = {}
     for kind, file_name, code in blocks(page):

@@ -1,5 +1,6 @@
 """Judging contenders by how near their twins come to a table of means."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -75,13 +76,13 @@ class DesignTask:
         answers: dict[Point, int] = {}
         for cell in protocol.cells:
             rows = self._sessions.plan(cell).questions
-            if own := [
-                point for point in points if any(_counts_towards(point, row) for row in rows)
-            ]:
+            counts = Counter(
+                point for point in points for row in rows if _counts_towards(point, row)
+            )
+            if counts:
                 self._kinds.setdefault((cell.condition, cell.tested_at), []).append(cell)
                 self.plans.append(self._sessions.plan(cell).trials)
-                for point in own:
-                    answers[point] = sum(_counts_towards(point, row) for row in rows)
+                answers.update(counts)
         for point in points:
             if point not in answers:
                 raise InputError(

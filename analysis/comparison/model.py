@@ -97,6 +97,11 @@ class Entry:
         shared = (*RULE, *PACE) if self.contender.has_pace else RULE
         return [name for name in self.free if name not in shared]
 
+    @property
+    def searched_indices(self) -> list[int]:
+        """Where each searched value stands among the free ones."""
+        return [list(self.free).index(name) for name in self.searched]
+
     def values_at(self, shares: Iterable[float]) -> dict[str, Any]:
         """Return all its values at a place, which has a share of each free value's range."""
         pairs = zip(self.free.items(), shares, strict=True)

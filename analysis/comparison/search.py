@@ -83,7 +83,7 @@ class Search:
             return np.zeros((1, 0))
         count = per_value * sides
         ranks = spread_evenly(sides, count, self.seed + round_).argsort(axis=0).argsort(axis=0)
-        low, high = region[:, [list(self.entry.free).index(name) for name in self.entry.searched]]
+        low, high = region[:, self.entry.searched_indices]
         return low + (high - low) * ranks / (count - 1)
 
     def values_of(self, candidate: np.ndarray) -> dict[str, Any]:

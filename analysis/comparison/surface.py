@@ -65,7 +65,7 @@ class Surface:
         held = entry.held.get("temperature", 0)
         temperatures = entry.free.get("temperature", Range(held, held))
         self.temperatures = _even_in_logarithm(temperatures, _TEMPERATURE_STEP)
-        self._searched = [list(entry.free).index(name) for name in entry.searched]
+        self._searched = entry.searched_indices
         self._fine_paces = np.geomspace(self.paces[0], self.paces[-1], _FINE_PACES)
         self._borders = np.log(self._fine_paces[1:] * self._fine_paces[:-1]) / 2
         # Most steps of a numerical gradient keep the rule, and some keep the searched values too.

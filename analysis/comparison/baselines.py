@@ -29,12 +29,18 @@ class Counting(Contender):
         self.counts: dict[str, dict[str, np.ndarray]] = defaultdict(dict)  # by item and material
 
     def predict(self, material: str, shown: tuple[str, ...]) -> np.ndarray:
-        """Return each item's distance: the less, the more often it followed the last one shown."""
+        """Return each item's distance: the less, the more often it followed the last one shown.
+
+        Only the counts within this material are used.
+        """
         counts = self.counts[shown[-1]].get(material, np.zeros(len(self.places)))
         return UNRELATED - counts * (UNRELATED / (counts.sum() + 10))
 
     def learn(self, material: str, sequence: tuple[str, ...]) -> None:
-        """Count each pair of successive items, after fading the first item's earlier counts."""
+        """Add the pace to the count of each pair of successive items, within this material.
+
+        The first item's earlier counts fade beforehand, in every material.
+        """
         for item, following in pairwise(sequence):
             by_material = self.counts[item]
             for counts in by_material.values():
@@ -54,16 +60,20 @@ class Constant(Contender):
 
     @property
     def learns(self) -> bool:
+        """False, since its predictions do not depend on what it was taught."""
         return False
 
     def follow(self, trials: ParticipantTrials, values: Values, seed: int) -> np.ndarray:
-        """Return distances in which each right answer is nearer than the rest by the advantage."""
+        """Return distances (answers, items) in which each right answer is nearer than the rest.
+
+        It is nearer by `advantage`. Nothing is learned, and the seed is not used.
+        """
         distances = np.full((len(trials.expected), len(trials.items)), UNRELATED, np.float32)
         distances[np.arange(len(distances)), trials.expected] -= self.advantage(values)
         return distances
 
     def advantage(self, values: Values) -> float:
-        """Return how much nearer the right answer is than the others."""
+        """Return how much nearer the right answer is than the others: always `UNRELATED`."""
         return UNRELATED
 
 

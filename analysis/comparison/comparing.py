@@ -52,6 +52,7 @@ class DesignScores(NamedTuple):
 
     @property
     def account(self) -> Account | None:
+        """The account of how the table of scores was read, or None if there is none."""
         return self.dataset.account
 
 
@@ -67,6 +68,10 @@ def compare(
     **options: Unpack[ReadOptions],
 ) -> Comparison:
     """Give each participant twins under every contender, and judge them on held-out people.
+
+    For a table of scores, and for the published results, the contenders are fitted to the means
+    instead. Nothing is written until the result's `write` is called. Raises `InputError` for data
+    that cannot be compared, such as pilots or too few participants.
 
     Parameters
     ----------
@@ -121,7 +126,9 @@ def open_data(
 ) -> TrialData | DesignScores:
     """Read trials or, where there are none and the design is known, scores.
 
-    Raises `NoTrialsError` for scores without a design, and refuses a design beside trials.
+    `data` is a table of trials or of scores, a study, an export, or a dataset made of one. A study
+    knows its own design. Raises `NoTrialsError` for scores without a design. Refuses `design` for
+    data that has trials, and `between` for data that has none.
     """
     between = [between] if isinstance(between, str) else between
     if not isinstance(data, Dataset) and _is_study_or_export(Path(data)):
@@ -166,6 +173,9 @@ def fit(
 ) -> Comparison:
     """Find the values at which each contender comes nearest to a table of means.
 
+    Nothing is written until the result's `write` is called. Raises `InputError` for means that the
+    design or simulation does not test, and for a `measure` beside a design.
+
     Parameters
     ----------
     what : Simulation or Protocol
@@ -203,7 +213,8 @@ def fit(
 def design_or_simulation(name: str, trust: bool = False) -> Simulation | Protocol:
     """Open a design or a simulation, given its name, its file or a study's folder.
 
-    A TOML file is taken for a design if it has any setting that only designs have.
+    A TOML file is taken for a design if it has any setting that only designs have. `trust` allows a
+    simulation to run the Python files that it names.
     """
     path = Path(name)
     if name in DESIGNS or (path / PROTOCOL).is_file():
@@ -231,7 +242,8 @@ def _compare_scores(
 ) -> Comparison:
     """Fit the contenders to the means of one condition in a table of scores, by its design.
 
-    Refuses pilots, and a condition that the design does not have.
+    Refuses pilots, a condition that the design does not have, and, for a design with a single
+    condition, a control condition that learned no new sequence.
     """
     dataset, design = as_recall(scores.dataset), scores.design
     if dataset.pilot:
@@ -259,7 +271,10 @@ def _compare_scores(
 def _fit_designs(
     results: Sequence[tuple[Protocol, Target]], model: Model, runner: Runner, sweep: Sweep | None
 ) -> MeansFindings:
-    """Fit the contenders to each of some designs' tables of means."""
+    """Fit the contenders to each pair of a design and its means, and return the findings.
+
+    Without a sweep, only the models' response rule is fitted.
+    """
     contests = [_contest(design, target, model, sweep) for design, target in results]
     return MeansFindings(_fit_means(contests, model, runner), model, sweep is not None)
 
@@ -267,7 +282,10 @@ def _fit_designs(
 def _contest(
     design: Protocol, target: Target, model: Model, sweep: Sweep | None
 ) -> tuple[MeanDistance, list[Entry]]:
-    """Return the criterion of a fit to a design's means, and the contenders that take part."""
+    """Return the criterion of a fit to a design's means, and the contenders that take part.
+
+    The contenders are the model's, followed by the baselines chance, constant and counting.
+    """
     task = DesignTask(design, target.points)
     baselines = Chance(), ConstantLevel(), Counting()
     criterion = MeanDistance(task, target, model.networks)
@@ -298,7 +316,11 @@ def _is_study_or_export(path: Path) -> bool:
 
 
 def _earlier_read_options(dataset: Dataset, options: ReadOptions) -> ReadOptions:
-    """Return how an analysis read a table, without the roles that only an analysis has."""
+    """Return the options by which a dataset's table was read, overridden by `options`.
+
+    Of the columns that were then named, only the participant's is kept, since the other roles are
+    those of an analysis.
+    """
     assert dataset.account
     earlier: ReadOptions = {**dataset.account.options}
     participant = earlier.pop("columns", {}).get("participant")

@@ -46,7 +46,9 @@ class Comparison(Reported):
         For means they are `fit`, `values` and `comparison`.
         """
         tables = self.findings.tables().items()
-        return {name: table.assign(synthetic=self._marks(table)) for name, table in tables}
+        return {
+            name: table.assign(synthetic=self._synthetic_column(table)) for name, table in tables
+        }
 
     @property
     def summary(self) -> str:
@@ -55,6 +57,7 @@ class Comparison(Reported):
 
     @property
     def origin(self) -> Origin | None:
+        """The record of where the participants' data came from, or None if there is none."""
         return self.data_origin
 
     @cached_property
@@ -70,20 +73,26 @@ class Comparison(Reported):
         if self.account:
             self.account.save(folder)
 
-    def _marks(self, table: pd.DataFrame) -> Any:
-        """Return a table's column `synthetic`. A model's means are so even beside real people's."""
+    def _synthetic_column(self, table: pd.DataFrame) -> Any:
+        """Return the value of a table's column `synthetic`: whether the data is synthetic.
+
+        In a table of means it is a series, which is also True in every row of a contender.
+        """
         if "mean" in table:
             return (table.source != "participants") | self.synthetic
         return self.synthetic
 
 
 def in_a_sentence(title: str) -> str:
-    """Return a title without its first capital, unless that begins an acronym."""
+    """Return a title with its first letter in lower case, unless it begins with an acronym."""
     return title[0].lower() + title[1:] if title[1:2].islower() or title[1:2] == " " else title
 
 
 def unsettled(fitted: Sequence[Fitted[Any]], where: str = "") -> list[str]:
-    """Return a warning about the searches that fresh twins still contradict, if there are any."""
+    """Return a list with one warning that names the contenders whose search has not settled.
+
+    The list is empty if all have. `where` is a phrase, such as " on X", to follow "The search".
+    """
     if not (titles := [in_a_sentence(own.title) for own in fitted if not own.settled]):
         return []
     return [
@@ -94,7 +103,10 @@ def unsettled(fitted: Sequence[Fitted[Any]], where: str = "") -> list[str]:
 
 
 def value_rows(fitted: Fitted[Any]) -> Iterator[dict[str, Any]]:
-    """Yield the rows of values.csv for one contender."""
+    """Yield a row of values.csv for each free value of one contender.
+
+    It has the best value, the bounds that were searched, and whether the best is at a bound.
+    """
     shares = fitted.solutions[0].place
     for (name, bounds), share in zip(fitted.entry.free.items(), shares, strict=True):
         yield {
@@ -108,6 +120,9 @@ def value_rows(fitted: Fitted[Any]) -> Iterator[dict[str, Any]]:
 
 
 def value_cells(row: dict[str, Any]) -> list[str]:
-    """Return a row of values.csv as a report shows it."""
+    """Format a row of values.csv as three cells: its name, its best value and its bounds.
+
+    A best value at a bound is marked "(at the edge)".
+    """
     best = f"{row['best']:g}" + (" (at the edge)" if row["at_edge"] else "")
     return [row["value"], best, f"{row['searched_from']:g} to {row['searched_to']:g}"]

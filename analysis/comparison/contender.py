@@ -33,18 +33,28 @@ class Range(NamedTuple):
     is_whole: bool = False
 
     def unrounded(self, share: Any) -> Any:
-        """Return the value at a share of the way from `low` to `high`."""
+        """Return the value at a share (0 to 1) of the way from `low` to `high`.
+
+        A wide range is measured on a logarithmic scale, and any other on a linear one.
+        """
         if self._is_wide:
             return self.low * (self.high / self.low) ** share
         return self.low + (self.high - self.low) * share
 
     def at(self, share: float) -> float:
-        """Return the value at a share of the way from `low` to `high`, rounded for reports."""
+        """Return the value at a share of the way from `low` to `high`, rounded for reports.
+
+        It is rounded to a whole number if the range is of whole numbers, and otherwise to three
+        significant digits. A wide range is measured on a logarithmic scale.
+        """
         value = self.unrounded(share)
         return round(value) if self.is_whole else float(f"{round(value, 12):.3g}")
 
     def share_of(self, value: float) -> float:
-        """Return how far of the way from `low` to `high` a value lies, from 0 to 1."""
+        """Return how far along the range a value lies, from 0 to 1. It inverts `unrounded`.
+
+        A value outside the range counts as the nearer bound.
+        """
         value = min(max(value, self.low), self.high)
         if self._is_wide:
             return math.log(value / self.low, self.high / self.low)
@@ -52,6 +62,7 @@ class Range(NamedTuple):
 
     @property
     def _is_wide(self) -> bool:
+        """Whether the range is positive and spans a ratio of 4 or more, so its scale is a log."""
         return self.low > 0 and self.high >= _WIDE * self.low
 
 
@@ -91,6 +102,8 @@ class Contender:
     def start(self, items: tuple[str, ...], values: Values, generator: np.random.Generator) -> None:
         """Reset this copy to stand for a new participant, who knows nothing yet.
 
+        A subclass must write this method. Here it raises `InputError`.
+
         Parameters
         ----------
         items : tuple of str
@@ -104,6 +117,8 @@ class Contender:
 
     def predict(self, material: str, shown: tuple[str, ...]) -> ArrayLike:
         """Say what comes after the first items of a sequence, without learning.
+
+        A subclass must write this method. Here it raises `InputError`.
 
         Parameters
         ----------
@@ -122,6 +137,8 @@ class Contender:
 
     def learn(self, material: str, sequence: tuple[str, ...]) -> None:
         """Learn from one presentation of a sequence. It comes after the trial's predictions.
+
+        A subclass must write this method. Here it raises `InputError`.
 
         Parameters
         ----------
@@ -154,7 +171,7 @@ class Contender:
 
     @property
     def uses_answers(self) -> bool:
-        """Whether what it learns depends on the answers that are given."""
+        """Whether the answers that are given affect it, which is so if it overrides `answered`."""
         return type(self).answered is not Contender.answered
 
     @property
@@ -163,16 +180,21 @@ class Contender:
         return True
 
     def takes(self, name: str) -> bool:
-        """Return whether it has a value of this name."""
+        """Return whether it has a value of this name, among its free values or its defaults."""
         return name in self.free or name in self.defaults
 
     def checked(self, values: Values) -> dict[str, Any]:
-        """Return its own values in their types, or refuse them. They may be typed as text."""
+        """Return some of its own values, which may be text, each converted to its type.
+
+        A free value is a float or an int, and any other has the type of its default. Refuses a
+        value that cannot be converted.
+        """
         typed = dict(values)
         for name, value in values.items():
-            is_whole = name in self.free and self.free[name].is_whole
-            kind: Any = (int if is_whole else float) if name in self.free else None
-            kind = kind or type(self.defaults[name])
+            if name in self.free:
+                kind: Any = int if self.free[name].is_whole else float
+            else:
+                kind = type(self.defaults[name])
             try:
                 if kind is bool and isinstance(value, str):
                     typed[name] = {"true": True, "false": False}[value.lower()]
@@ -195,6 +217,7 @@ class Contender:
     def meet(self, events: Iterable["TrialEvent"], items: int) -> np.ndarray:
         """Have this twin learn what is taught and predict what is asked, in some events.
 
+        After each prediction it is told the answer that was given. `items` is the number of items.
         Returns its distances, shaped (questions, items).
         """
         predictions = []

@@ -23,7 +23,7 @@ from human_exp.study.allocation import derive_seed
 SIZES = (20, 40, 80, 160, 320)
 FEWEST_PARTICIPANTS, MAX_PARTICIPANTS, ENOUGH = 8, 5000, 0.8
 POOL_PER_NETWORK, STUDIES = 8, 1000
-_UNKNOWN = "mapping", "pace_sd", "onset", "pseudopatterns", "temperature", "dont_know", "lapses"
+_REFITTED = "mapping", "pace_sd", "onset", "pseudopatterns", "temperature", "dont_know", "lapses"
 
 
 def decide(
@@ -64,8 +64,8 @@ def decide(
     if not (truths := model.models()):
         raise InputError("Name at least one contender that is no baseline.")
     entries(model, None, plans)  # refuses settings that nobody uses
-    unknown_values = {*_UNKNOWN, *(name for truth in truths for name in truth.free)}
-    held = {name: value for name, value in model.settings.items() if name not in unknown_values}
+    refitted = {*_REFITTED, *(name for truth in truths for name in truth.free)}
+    held = {name: value for name, value in model.settings.items() if name not in refitted}
     contenders = entries(replace(model, settings=held), {}, plans)
 
     generator, rows = np.random.default_rng(model.seed), []
@@ -86,9 +86,11 @@ def decide(
 def _pool(
     sessions: DesignSessions, cells: list[Cell], truth: Contender, model: Model, runner: Runner
 ) -> tuple[list[ParticipantTrials], list[str]]:
-    """Return the trials and the conditions of those of a truth's twins that pass the gate.
+    """Simulate participants who sit the design as twins of `truth`, each at a random pace.
 
-    Raises `InputError` if too few pass.
+    They are dealt to the cells in turn, `POOL_PER_NETWORK` for each of the model's networks.
+    Returns the trials and the conditions of those who pass the gate (the design's criterion of
+    learning). Raises `InputError` if too few pass.
     """
     values, first = default_values(truth, model), derive_seed(model.seed, truth.name, "studies")
     people, conditions = [], []
@@ -107,9 +109,11 @@ def _pool(
 
 
 def _wins(likelihoods: np.ndarray, size: int, generator: np.random.Generator) -> np.ndarray:
-    """Return the share of studies that each contender wins, given (contenders, pool).
+    """Return the share of resampled studies in which each contender has the best likelihood.
 
-    Each study first weights the pool anew, since the pool is itself only a sample.
+    `likelihoods` has the log-likelihood of each simulated participant, shaped (contenders,
+    participants). A study draws `size` of them with replacement. It first weights them at random,
+    since they are themselves only a sample.
     """
     pools = generator.dirichlet(np.ones(likelihoods.shape[1]), STUDIES)
     winners = (generator.multinomial(size, pools) @ likelihoods.T).argmax(axis=1)

@@ -21,7 +21,10 @@ Styles = Mapping[str, dict[str, Any]]  # of each source's lines, with their labe
 
 
 def styles_of(fitted: Sequence[Fitted[Any]], people: str) -> Styles:
-    """Return each source's line style: people in black, models in colour, baselines in grey."""
+    """Return each source's line style: people in black, models in colour, baselines in grey.
+
+    The keys are "participants" and the contenders' names. `people` is the participants' label.
+    """
     styles: dict[str, dict[str, Any]] = {"participants": PEOPLE | {"label": people}}
     for number, own in enumerate(fitted):
         style = line_style(number) | {"markerfacecolor": "white"}
@@ -56,7 +59,11 @@ def course_figure(course: pd.DataFrame, x_label: str, styles: Styles, synthetic:
 def means_figure(
     results: Sequence[tuple[Target, Mapping[str, np.ndarray]]], styles: Styles
 ) -> Figure:
-    """Draw a panel for each curve of each target, with each source's shares at its points."""
+    """Draw people's means and the contenders' in a panel for each curve of each target.
+
+    Each target comes with every contender's share right at its points. People's means have 95%
+    intervals.
+    """
     count = sum(len(target.curves) for target, _ in results)
     figure, row = _panels(count, styles, any(target.synthetic for target, _ in results))
     for target, sources in results:
@@ -76,7 +83,10 @@ def means_figure(
 
 
 def _lay_out_points(axes: Axes, target: Target, places: list[int]) -> list[int]:
-    """Label the axis, and return where the points lie on it."""
+    """Label the x axis for the target's points with these indices, and return their x values.
+
+    Those are their moments if all have a moment and no phase, and otherwise 0, 1, 2 and so on.
+    """
     points = [target.points[at] for at in places]
     moments = [point.moment for point in points if point.moment is not None and not point.phase]
     if len(moments) == len(points):
@@ -93,7 +103,7 @@ def _lay_out_points(axes: Axes, target: Target, places: list[int]) -> list[int]:
 
 
 def _panels(count: int, styles: Styles, synthetic: bool) -> tuple[Figure, list[Axes]]:
-    """Return a figure with its legend, and its axes."""
+    """Return a new figure with a legend of the styles, and its `count` axes of per cent correct."""
     columns = 2 if count == 4 else min(count, _MOST_COLUMNS)
     rows = -(-count // columns)
     figure = drawing.new_figure(PAGE_WIDTH, 2.3 * rows + 0.7 + 0.06 * len(styles), synthetic)

@@ -11,7 +11,7 @@ from analysis.comparison.contender import Contender, Values
 from analysis.comparison.participant import own_values
 from analysis.comparison.runner import TwinJob, digest
 from analysis.comparison.search import PACE_STEPS, Criterion, Fitted, Search
-from analysis.comparison.surface import Solution, Surface
+from analysis.comparison.surface import Grid, Solution, Surface
 from analysis.comparison.trials import ParticipantTrials
 from analysis.statistics.means import Means
 
@@ -27,7 +27,10 @@ _NEGLIGIBLE = 0.005  # of log-likelihood per answer
 
 
 def per_answer(sums: np.ndarray, answers: np.ndarray) -> Means:
-    """Return a mean over all answers, with its standard error over participants."""
+    """Return a mean over all answers, with its standard error over participants.
+
+    `sums` has each participant's total over their answers, and `answers` how many they gave.
+    """
     mean, people = sums.sum() / answers.sum(), len(sums)
     variance = np.square(sums - mean * answers).sum() * people / max(people - 1, 1)
     return Means(np.array(mean), np.sqrt(variance) / answers.sum(), people - 1)
@@ -43,11 +46,14 @@ class HeldOut(NamedTuple):
 
     @property
     def mean(self) -> Means:
-        """The log-likelihood per answer."""
+        """The log-likelihood per answer, with its standard error over participants."""
         return per_answer(self.log_likelihoods, self.answers)
 
     def gain_over(self, other: "HeldOut") -> Means:
-        """Return how much higher the log-likelihood per answer is than another contender's."""
+        """Return how much higher the log-likelihood per answer is than another contender's.
+
+        Its standard error is that of the differences within participants.
+        """
         return per_answer(self.log_likelihoods - other.log_likelihoods, self.answers)
 
 
@@ -77,7 +83,12 @@ class Likelihood(Criterion[HeldOut]):
         self.key = digest(data, self.folds.tolist(), twins)
 
     def fit(self, search: Search) -> Fitted[HeldOut]:
-        """Find each fold's values without its participants, and predict their answers at those."""
+        """Find each fold's values without its participants, and predict their answers at those.
+
+        A fold whose values do worse on fresh twins than the search expected is searched again more
+        finely, for up to three rounds in all. The first solution in the result is a fit to
+        everyone, which is only reported.
+        """
         entry, folds = search.entry, np.unique(self.folds)
         # The first row is the fit to everyone, which is reported and predicts nobody.
         is_fitted = np.vstack([self.folds >= 0, self.folds != folds[:, None]])
@@ -101,7 +112,11 @@ class Likelihood(Criterion[HeldOut]):
     def predict(
         self, search: Search, fits: Sequence[tuple[int, Solution]], stage: str, round_: int = 1
     ) -> HeldOut:
-        """Predict the answers of some participants, given by number, each at a solution."""
+        """Run fresh twins of some participants, and return their predictions of the answers.
+
+        `fits` pairs each participant's index with the solution at which their twins are run. The
+        stage and the round choose the seeds.
+        """
         numbers, seed = [person for person, _ in fits], search.seed_of(stage, round_)
         jobs = [
             TwinJob(
@@ -128,13 +143,12 @@ class Likelihood(Criterion[HeldOut]):
         """
         entry, count, fineness = search.entry, _CANDIDATES + round_ - 1, round_ - 1
         networks = int(np.clip(_PREDICTIONS_OF_A_PERSON // self.answers.mean(), 1, self.twins))
-        if (
-            entry.contender.is_baseline
-        ):  # it is quick to run, has no quirks, and must be at its best
+        if entry.contender.is_baseline:  # it is quick, has no quirks, and must be at its best
             networks, count = 1, count + 3
-            fineness += 0 if entry.searched else 2
-        surface = Surface(entry, PACE_STEPS[fineness])
-        candidates = search.candidates(count, round_, surface.region)
+            if not entry.searched:
+                fineness += 2
+        grid = Grid.of(entry, PACE_STEPS[fineness])
+        candidates = search.candidates(count, round_, grid.region)
         people, seed = len(self.people), search.seed_of("search", round_)
         parts = list(product(range(len(candidates)), range(networks), self._batches(range(people))))
         jobs = [
@@ -145,8 +159,8 @@ class Likelihood(Criterion[HeldOut]):
                 (
                     search.values_of(candidates[candidate]),
                     seed + network * people + batch.start,
-                    surface.paces,
-                    surface.temperatures,
+                    grid.paces,
+                    grid.temperatures,
                 ),
             )
             for candidate, network, batch in parts
@@ -156,31 +170,39 @@ class Likelihood(Criterion[HeldOut]):
         def log_likelihoods(rule: Values) -> np.ndarray:
             """Return the summed log likelihoods, shaped (candidates, paces, networks × people)."""
             search.runner.report(0)
-            table = np.empty((len(candidates), len(surface.paces), networks, people))
+            table = np.empty((len(candidates), len(grid.paces), networks, people))
             for (candidate, network, batch), summary in zip(parts, summaries, strict=True):
-                logarithms = np.log(response.probabilities(summary, surface.temperatures, rule))
+                logarithms = np.log(response.probabilities(summary, grid.temperatures, rule))
                 firsts = np.cumsum(self.answers[batch]) - self.answers[batch]
                 table[candidate, :, network, batch] = np.add.reduceat(logarithms, firsts, 1, float)
             return table.reshape(*table.shape[:2], -1)
 
-        surface.pass_through(candidates, log_likelihoods)
-        return surface
+        return Surface(entry, grid, candidates, log_likelihoods)
 
     def _loss(self, at_paces: np.ndarray, shares: np.ndarray) -> np.ndarray:
-        """Return minus each participant's log-likelihood, given those of twins at each pace."""
+        """Return minus the log of each participant's likelihood, averaged over paces and networks.
+
+        `at_paces` has the twins' log-likelihoods, shaped (paces, networks × participants), and
+        `shares` the share of people who have each pace.
+        """
         weighted = at_paces + np.log(shares.clip(1e-300) * len(shares))[:, None]
         return -_log_mean(weighted.reshape(-1, len(self.people)))
 
     def _promised(self, fit: Solution) -> np.ndarray:
-        """Return each participant's log-likelihood, if the search's networks were their twins."""
+        """Return the log-likelihood that the surface expects for each participant at a solution.
+
+        Each of their twins is given one of the search's networks in turn, and the likelihoods are
+        averaged.
+        """
         by_network = fit.promised.reshape(self.twins, -1, len(self.people))
         twins = np.arange(self.twins)
         return _log_mean(by_network[twins, twins % by_network.shape[1]])
 
     def _contradicted(self, search: Search, fits: dict[int, Solution], round_: int) -> list[int]:
-        """Return the folds at whose values fresh twins do reliably worse than was promised.
+        """Return the folds at whose values fresh twins do reliably worse than the surface expects.
 
-        Each is checked on some of the participants to whom it was fitted, from the next fold on.
+        `fits` has a solution for each fold that is to be checked. The twins are run here, for some
+        of the participants to whom the fold's values were fitted.
         """
         if not fits:
             return []
@@ -201,7 +223,7 @@ class Likelihood(Criterion[HeldOut]):
         return contradicted
 
     def _batches(self, numbers: Sequence[int]) -> Iterator[slice]:
-        """Cut a list of participants' numbers into stretches that are each one job."""
+        """Yield slices of a list of participants' indices, each with enough events for one job."""
         first = events = 0
         for end, person in enumerate(numbers, 1):
             events += len(self.people[person].events)
@@ -224,7 +246,10 @@ def _summaries(
     paces: np.ndarray,
     temperatures: np.ndarray,
 ) -> np.ndarray:
-    """Run a twin of each person at each pace. Returns a summary shaped (rows, paces, answers)."""
+    """Run a twin of each person at each pace, and summarise its distances for their answers.
+
+    Returns the results of `response.summarise`, shaped (rows, paces, everyone's answers).
+    """
     by_person = []
     for person, trials in enumerate(people):
         by_pace = []
@@ -243,9 +268,11 @@ def _predictions(
     fits: Sequence[tuple[Values, np.ndarray]],
     seed: int,
 ) -> np.ndarray:
-    """Return the probability of each given answer and of each right one, shaped (2, answers).
+    """Run each person's twins, and return the probabilities of the given and the right answers.
 
-    For the first, each twin counts by how well it predicted this participant's earlier answers.
+    `fits` has each person's values and the paces of their twins. The result is shaped (2,
+    everyone's answers). For the given answer, each twin counts by how well it predicted that
+    person's earlier answers. For the right answer, all count equally.
     """
     made = []
     for trials, (values, paces) in zip(people, fits, strict=True):

@@ -13,7 +13,7 @@ from analysis.comparison.model import Entry
 from analysis.comparison.runner import TwinJob, digest
 from analysis.comparison.search import PACE_STEPS, Criterion, Fitted, Search
 from analysis.comparison.sitting import DesignSessions, is_test
-from analysis.comparison.surface import Results, Solution, Surface
+from analysis.comparison.surface import Grid, Results, Solution, Surface
 from analysis.comparison.targets import Point, Target
 from analysis.comparison.trials import ParticipantTrials
 from engine.errors import InputError
@@ -47,21 +47,32 @@ class TwinTask(Protocol):
     fewest_answers: int  # that one twin gives towards any mean
 
     def answers_matter(self, contender: Contender) -> bool:
-        """Return whether a twin's answers change what follows, so that its rule does too."""
+        """Return whether a twin's own answers change what it later learns or is asked."""
 
     def record(
         self, contender: Contender, values: Values, temperatures: np.ndarray, seed: int
     ) -> np.ndarray:
-        """Run one twin, and return its record. That is empty if it gives no means."""
+        """Run one twin, and return an array with a column for each answer towards a mean.
+
+        The rows are the point's index, the answer's weight there, and then a share right or the
+        response rule's summary. There are no columns if the twin gives no means.
+        """
 
 
 def record_of_shares(shares: Sequence[float]) -> np.ndarray:
-    """Return the record of a twin that has these shares at the points, under any rule."""
+    """Return the record of a twin whose share right at each point needs no response rule.
+
+    It has a column for each point, and three rows: the point's index, a weight of 1, and the share.
+    """
     return np.array([range(len(shares)), np.ones(len(shares)), shares], np.float32)
 
 
 class DesignTask:
-    """A design, and the points at which its twins are scored."""
+    """A design, and the points at which its twins are scored.
+
+    Refuses a point at which the design has no test, and points without a condition where the design
+    has several.
+    """
 
     measure = "the share of right answers"
 
@@ -92,13 +103,19 @@ class DesignTask:
         self.fewest_answers = min(answers.values())
 
     def answers_matter(self, contender: Contender) -> bool:
+        """Return whether, in any cell that is sat, a twin's answers change what follows."""
         cells = (cell for own in self._kinds.values() for cell in own)
         return any(self._sessions.answers_matter(contender, cell) for cell in cells)
 
     def record(
         self, contender: Contender, values: Values, temperatures: np.ndarray, seed: int
     ) -> np.ndarray:
-        """Have one twin sit a cell of each kind. One that misses the gate gives no answers."""
+        """Have a twin sit each condition and time of test, and return the record of its tests.
+
+        The seed also chooses the counterbalancing group. The record has a column for each answer
+        that counts towards a point: the point's index, the answer's weight there, and the response
+        rule's summary of the right answer. A twin that misses the gate adds no columns.
+        """
         parts = [np.empty((_SHARE + response.summary_rows(temperatures), 0), np.float32)]
         for cells in self._kinds.values():
             sitting = self._sessions.sit(contender, values, cells[seed % len(cells)], seed)
@@ -115,7 +132,11 @@ class DesignTask:
 
 
 def _counts_towards(point: Point, row: dict[str, Any]) -> bool:
-    """Return whether a row of a table of trials counts towards the mean at a point."""
+    """Return whether a row of a table of trials counts towards the mean at a point.
+
+    It must be a test question with the point's moment, material, condition and factor levels. No
+    row counts towards a point that names a phase.
+    """
     return (
         row["moment"] == point.moment
         and point.phase is None
@@ -138,7 +159,7 @@ class FreshMeans(NamedTuple):
 
     @property
     def is_as_promised(self) -> bool:
-        """Whether the fresh twins come about as near as the search expected."""
+        """Whether the fresh twins' RMSE is at most negligibly above what the search expected."""
         return self.rmse <= self.promised + _NEGLIGIBLE
 
 
@@ -172,7 +193,9 @@ class MeanDistance(Criterion[FreshMeans]):
 
         The first round searches everywhere. Its surface is rough: it has few networks, and in a
         design a twin's answers change what it learns. So each further round keeps to a region
-        around the best so far, which shrinks whenever nothing better is found there.
+        around the best so far, which shrinks whenever nothing better is found there. The search
+        ends once fresh twins bear out the first round, or bear out a later one that gains little,
+        or else after five rounds.
         """
         best, of_best = self._round(search, 1)
         latest, rounds, radius = of_best, 1, _FIRST_RADIUS
@@ -196,22 +219,26 @@ class MeanDistance(Criterion[FreshMeans]):
         best: tuple[Solution, FreshMeans] | None = None,
         radius: float = 1.0,
     ) -> tuple[Solution, FreshMeans]:
-        """Search everywhere, or within a radius of the best so far, and check what is found."""
+        """Search everywhere, or within a radius of the best so far, and check what is found.
+
+        Returns the best solution on this round's surface, and the means of fresh twins at it.
+        """
         entry, target = search.entry, self.target
         region = self._region(entry, best[0] if best else None, radius)
-        surface = Surface(entry, PACE_STEPS[1 if entry.contender.is_baseline else 0], region)
-        candidates = search.candidates(self._candidates, round_, surface.region)
+        grid = Grid.of(entry, PACE_STEPS[1 if entry.contender.is_baseline else 0], region)
+        candidates = search.candidates(self._candidates, round_, grid.region)
         rule = best[0].values if best else response.DEFAULT_RULE
-        surface.pass_through(candidates, self._run(search, surface, candidates, rule, round_))
+        results = self._run(search, grid, candidates, rule, round_)
+        surface = Surface(entry, grid, candidates, results)
         # The surface is moved to pass through what fresh twins gave at the best so far.
         correction = best[1].shares - _pooled(*surface.at(best[0].place)) if best else 0
 
         def expected(quantities: np.ndarray, shares: np.ndarray | None = None) -> np.ndarray:
-            """Return the pooled shares, corrected by the last check on fresh twins."""
+            """Return the share right at each point, corrected by the best check on fresh twins."""
             return (_pooled(quantities, shares) + correction).clip(0, 1)
 
         def loss(quantities: np.ndarray, shares: np.ndarray) -> np.ndarray:
-            """Return the squared error of each of the target's means."""
+            """Return the squared error of each of the target's means, or raise if asked to stop."""
             search.runner.report(0)
             return np.square(target.weights @ expected(quantities, shares) - target.values)
 
@@ -220,9 +247,11 @@ class MeanDistance(Criterion[FreshMeans]):
         return found, self._fresh_means(search, found, promised, "check", round_)
 
     def _region(self, entry: Entry, best: Solution | None, radius: float) -> np.ndarray:
-        """Return the least and the greatest share of each free value that a round may try.
+        """Return the least and the greatest share of each free value's range that a round may try.
 
-        Where a twin's answers matter, the surface holds only near the rule that they were given by.
+        The shape is (2, free values). They lie within `radius` of the best solution, or of the
+        middle if there is none yet. Where a twin's answers matter, the response rule is kept near
+        the one by which they are given, since the surface holds only there.
         """
         centre = best.place.copy() if best else np.full(len(entry.free), 0.5)
         radii = np.full(len(entry.free), radius)
@@ -235,16 +264,13 @@ class MeanDistance(Criterion[FreshMeans]):
         return np.clip([centre - radii, centre + radii], 0, 1)
 
     def _run(
-        self,
-        search: Search,
-        surface: Surface,
-        candidates: np.ndarray,
-        values: Values,
-        round_: int,
+        self, search: Search, grid: Grid, candidates: np.ndarray, values: Values, round_: int
     ) -> Results:
         """Run twins at each candidate and pace, which give any answers by the rule in `values`.
 
-        Returns a function from any response rule to their mean results under it.
+        Returns a function from any response rule to an array shaped (candidates, paces, 2 ×
+        points). That has the twins' summed shares right at each point and then the number who have
+        one, both divided by the number of twins.
         """
         entry, seed = search.entry, search.seed_of("search", round_)
         twins = min(self._searching * (1 if entry.searched else 2), _MOST_SEARCHING)
@@ -257,12 +283,12 @@ class MeanDistance(Criterion[FreshMeans]):
                 (
                     rule | search.values_of(own),
                     [pace] * twins,
-                    surface.temperatures,
+                    grid.temperatures,
                     seed,
                 ),
             )
             for own in candidates
-            for pace in surface.paces.tolist()
+            for pace in grid.paces.tolist()
         ]
         records, points = search.run(jobs, "search", round_), len(self.task.points)
         joined = np.hstack(records)
@@ -270,16 +296,19 @@ class MeanDistance(Criterion[FreshMeans]):
         joined[_POINT] = jobs_of_answers * points + joined[_POINT] % points
 
         def results(rule: Values) -> np.ndarray:
-            """Return the twins' averages under a response rule, for each candidate and pace."""
-            sums = _sums(joined, surface.temperatures, rule, len(jobs), points) / twins
-            return sums.reshape(len(candidates), len(surface.paces), -1)
+            """Return the summed shares and the counts, per twin, for each candidate and pace."""
+            sums = _sums(joined, grid.temperatures, rule, len(jobs), points) / twins
+            return sums.reshape(len(candidates), len(grid.paces), -1)
 
         return results
 
     def _fresh_means(
         self, search: Search, best: Solution, promised: float, stage: str, round_: int
     ) -> FreshMeans:
-        """Run fresh twins at a solution, for which the surface promised some RMSE."""
+        """Run fresh twins at a solution, and return their means, errors and RMSE from the target.
+
+        `promised` is the RMSE that the surface expected, which is passed on in the result.
+        """
         temperatures, seed = np.array([best.values["temperature"]]), search.seed_of(stage, round_)
         batches = [
             (first, best.paces[first : first + _TWINS_IN_A_JOB].tolist())
@@ -308,9 +337,10 @@ class MeanDistance(Criterion[FreshMeans]):
 def _sums(
     record: np.ndarray, temperatures: np.ndarray, rule: Values, groups: int, points: int
 ) -> np.ndarray:
-    """Sum the shares in a record whose points are numbered on through several groups of twins.
+    """Add up twins' shares right under a response rule, for each group of twins and each point.
 
-    Returns the sum and the number of twins' shares at each point, shaped (groups, 2, points).
+    In `record`, a point's index is group × `points` + point. The result is shaped (groups, 2,
+    points): the sum of the twins' shares, and the number of twins who have one.
     """
     shares = record[_SHARE]
     if len(record) > _SHARE + 1:
@@ -321,7 +351,12 @@ def _sums(
 
 
 def _pooled(quantities: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """Return the share right at each point, as a weighted mean over the twins that have one."""
+    """Return the share right at each point, as a weighted mean over the twins that have one.
+
+    Each row of `quantities` has the summed shares at the points and then the counts, and `weights`
+    has the weight of each row. Where under a quarter of the twins have a share, the shortfall
+    counts as wrong.
+    """
     sums, counts = np.average(quantities, axis=0, weights=weights).reshape(2, -1)
     return sums / counts.clip(_FEWEST_PASSING)
 
@@ -334,7 +369,11 @@ def _records(
     temperatures: np.ndarray,
     seed: int,
 ) -> np.ndarray:
-    """Run a twin at each pace. Returns their records as one, with the points numbered on."""
+    """Run a twin at each pace, and return their records side by side in one array.
+
+    A point's index becomes twin × points + point. A `ConstantLevel` is not run, and has its level
+    at every point.
+    """
     records = []
     for number, pace in enumerate(paces):
         if isinstance(contender, ConstantLevel):

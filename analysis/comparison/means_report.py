@@ -29,7 +29,10 @@ class MeansResult(NamedTuple):
     measure: str
 
     def nearest(self, is_baseline: bool) -> Fitted[FreshMeans] | None:
-        """Return the baseline, or else the model, with the least RMSE, or None if there is none."""
+        """Return the best baseline if `is_baseline`, and otherwise the best model, by least RMSE.
+
+        Returns None if there is no contender of that kind.
+        """
         of_that_kind = [fitted for fitted in self.fitted if fitted.is_baseline == is_baseline]
         return min(of_that_kind, key=lambda fitted: fitted.result.rmse, default=None)
 
@@ -56,9 +59,13 @@ class MeansFindings:
     figure: str = "comparison"  # the name of its files
 
     def sentence(self) -> str:
-        """Say how the best model does against the best baseline."""
+        """Return a sentence on how the best model does against the best baseline.
+
+        For several tables of means, it says how many some model comes near, and where none beats
+        the baselines.
+        """
         if len(self.results) > 1:
-            return self._of_several()
+            return self._sentence_on_several()
         (result,) = self.results
         model, baseline = result.nearest(False), result.nearest(True)
         assert baseline
@@ -101,14 +108,18 @@ class MeansFindings:
                 f"{self.model.mapping:g} epochs. The baselines were. Fit them for a fair contest."
             )
         return [
-            Section("Summary", [self.sentence(), plot, *warnings, self._distances()], True),
-            Section("Each mean", [self._means(result) for result in self.results]),
-            Section("Values", [self._values(result) for result in self.results]),
+            Section("Summary", [self.sentence(), plot, *warnings, self._rmse_table()], True),
+            Section("Each mean", [self._means_table(result) for result in self.results]),
+            Section("Values", [self._values_table(result) for result in self.results]),
             Section("How the models were run", self._method()),
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Return the tables of the fit to means, by the names of their CSV files."""
+        """Return the tables of the fit to means, by the names of their CSV files.
+
+        `fit` has each contender's RMSE and values, `values` each free value with its bounds, and
+        `comparison` each mean as it was given and as each contender gives it.
+        """
         fits, means = [], []
         values: list[dict[str, Any]] = []
         for target, fitted, _ in self.results:
@@ -149,8 +160,8 @@ class MeansFindings:
             "comparison": pd.DataFrame(means).astype(whole),
         }
 
-    def _of_several(self) -> str:
-        """Say how many of the results some model comes near, and where none beats a baseline."""
+    def _sentence_on_several(self) -> str:
+        """Say how many tables of means a model comes near, and on which none beats a baseline."""
         near = sum(result.is_near for result in self.results)
         beaten = [result.target.name for result in self.results if not result.beats_baselines]
         start = (
@@ -161,11 +172,11 @@ class MeansFindings:
             return f"{start}, and one beats the baselines on each."
         return f"{start}, and none beats the best baseline on {listed(beaten)}."
 
-    def _distances(self) -> Table:
-        """Tabulate each contender's RMSE and number of free values, for each result."""
+    def _rmse_table(self) -> Table:
+        """Tabulate each contender's RMSE and number of free values, for each table of means."""
         rows = [["Means", *(len(result.target.means) for result in self.results)]]
         for same in zip(*(result.fitted for result in self.results), strict=True):
-            cells = map(_distance_cell, same)
+            cells = map(_rmse_cell, same)
             rows.append([same[0].title + (" (baseline)" if same[0].is_baseline else ""), *cells])
         note = (
             f"The root mean square error (RMSE) in points of {self.results[0].measure}, with the "
@@ -178,8 +189,11 @@ class MeansFindings:
             note += f" {_NO_TWINS} Every twin missed the design's gate, or diverged."
         return Table(["Contender", *(result.target.name for result in self.results)], rows, note)
 
-    def _means(self, result: MeansResult) -> Table:
-        """Tabulate the given means of one result beside each contender's."""
+    def _means_table(self, result: MeansResult) -> Table:
+        """Tabulate the given means of one result beside each contender's, in per cent.
+
+        A contender none of whose twins passed the gate is left out.
+        """
         target, rows = result.target, []
         with_means = [own for own in result.fitted if own.result.passed]
         fitted = [target.weights @ own.result.shares for own in with_means]
@@ -190,13 +204,17 @@ class MeansFindings:
         headings = [target.name, "Given", "SE", *(own.title for own in with_means)]
         return Table(headings, rows, "In per cent, or points.")
 
-    def _values(self, result: MeansResult) -> Table:
+    def _values_table(self, result: MeansResult) -> Table:
         """Tabulate each contender's best values for one result, with their bounds."""
         rows = [[own.title, *value_cells(row)] for own in result.fitted for row in value_rows(own)]
         return Table([result.target.name, "Value", "Best", "Searched"], rows)
 
     def _method(self) -> list[str]:
-        """Return paragraphs on how the models were run, and on the sources of the means."""
+        """Return paragraphs on how the models were run, and on the sources of the means.
+
+        They also name each contender that lost over a tenth of its twins to the gate or to
+        divergence.
+        """
         twins = min(result.fitted[0].result.twins for result in self.results)
         paragraphs = [
             f"Each contender's means are those of at least {twins} fresh networks at its best "
@@ -214,8 +232,11 @@ class MeansFindings:
         return paragraphs
 
 
-def _distance_cell(fitted: Fitted[FreshMeans]) -> str:
-    """Format a contender's RMSE and its number of free values, with a star if it is unsettled."""
+def _rmse_cell(fitted: Fitted[FreshMeans]) -> str:
+    """Format a contender's RMSE and its number of free values, with a star if it is unsettled.
+
+    Returns a dash if none of its twins passed the gate.
+    """
     if not fitted.result.passed:
         return _NO_TWINS
     cell = f"{percent(fitted.result.rmse)} ({len(fitted.entry.free)})"

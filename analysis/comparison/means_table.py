@@ -29,7 +29,10 @@ _EXPECTED = "It needs the columns material, moment and mean, and may have se."
 
 
 def means_roles(materials: Iterable[str]) -> list[Role]:
-    """Return the roles in a table of means. A material's own are such as `old_mean`, `old_se`."""
+    """Return the roles that columns of a table of means can have, with their usual headings.
+
+    Each material also has roles of its own, such as `old_mean` and `old_se`, for a wide table.
+    """
     roles = [
         Role("material", "material list measure curve"),
         Role("moment", "moments? presentations? trials?"),
@@ -49,9 +52,11 @@ def means_roles(materials: Iterable[str]) -> list[Role]:
 def read_means(
     path: Path, materials: Iterable[str], conditions: Iterable[str], **options: Unpack[ReadOptions]
 ) -> Target:
-    """Read a table of means. Its names may be spelled in any case, and with any punctuation.
+    """Read a table of means, long or wide, as proportions with their standard errors.
 
-    Refuses a negative or repeated mean, fewer than two means, and more than `MAX_MEANS`.
+    Its materials and conditions must be among those given, in any case and with any punctuation.
+    Rows without a mean are left out. Refuses a repeated mean, a negative one that is no change,
+    fewer than two means, and more than `MAX_MEANS` means or `MAX_CURVES` curves.
     """
     materials = list(materials)
     table = read_table(path, means_roles(materials), MAX_FILE_BYTES, **options)
@@ -94,8 +99,8 @@ def read_means(
 def _settle_layout(table: InputTable, materials: list[str]) -> dict[str, str]:
     """Find whether a table is long or wide, and set aside the columns that are not needed.
 
-    Returns the prefix of the roles of each material's columns. A long table has only `{"": ""}`.
-    Refuses a table that lacks a column which it needs.
+    For a wide table it returns each material's prefix of roles, such as `{"old": "old_"}`. For a
+    long one it returns `{"": ""}`. Refuses a table that lacks a column which it needs.
     """
     has_places = any(role in table for role in ("moment", "phase", "condition", "factor"))
     if "mean" in table and ("material" in table or "condition" in table):
@@ -126,13 +131,17 @@ def _settle_layout(table: InputTable, materials: list[str]) -> dict[str, str]:
 def _points(
     table: InputTable, materials: list[str], conditions: list[str]
 ) -> dict[int, tuple[Point, Point | None]]:
-    """Return each row's point, and the earlier one if the mean is a change.
+    """Return for each row its point, and the earlier point if the mean is a change, or else None.
 
-    Refuses a row with neither moment nor phase, and a change from a point to itself.
+    Refuses an unknown material or condition, a time that is no whole number, a change from a point
+    to itself and, if the table has a column for either, a row with neither moment nor phase.
     """
 
     def whole(role: str, least: int) -> pd.Series:
-        """Return a role's column of whole numbers from `least` up, and refuse other numbers."""
+        """Return a role's column of whole numbers from `least` up, and refuse other numbers.
+
+        It is all NaN if the table has no such column.
+        """
         if role not in table:
             return pd.Series(np.nan, table.cells.index)
         values = table[role].numbers()
@@ -173,9 +182,10 @@ def _points(
 
 
 def _names(column: Column, kind: str, names: Sequence[str]) -> pd.Series:
-    """Return the column's cells as the simulation or design spells them.
+    """Return a column of materials or conditions, each respelled as it is in `names`.
 
-    Refuses a name that is missing or unknown.
+    Case, punctuation and a final "recall" are ignored. Refuses a cell that is empty or matches no
+    single name. `kind` is the noun for that message.
     """
 
     def named(text: str) -> str | None:
@@ -193,7 +203,9 @@ def _names(column: Column, kind: str, names: Sequence[str]) -> pd.Series:
 def _standard_errors(table: InputTable, prefix: str, scale: float) -> pd.Series:
     """Return each row's standard error as a proportion, from an SE or from an SD and n.
 
-    Without a % sign they are in the units of the means.
+    They are NaN if the table has neither. Without a % sign they are in the units of the means, of
+    which `scale` is the whole. Refuses errors outside 0 to 1, errors whose units are ambiguous, and
+    an SD without a valid n.
     """
     role = next((r for r in (f"{prefix}se", "se", f"{prefix}sd", "sd") if r in table), None)
     if role is None:

@@ -56,6 +56,7 @@ class Model:
     contenders: Sequence[Any] = ()
 
     def __post_init__(self) -> None:
+        """Take `mapping` from the settings if it is there, and refuse values out of range."""
         mapping = _checked_shared_value("mapping", self.settings.get("mapping", self.mapping))
         object.__setattr__(self, "mapping", mapping)
         if not 2 <= self.networks <= MAX_NETWORKS:
@@ -71,7 +72,7 @@ class Model:
     def models(self) -> list[Contender]:
         """Return the contenders other than the baselines, or the usual networks if none is given.
 
-        Refuses a name that is taken.
+        Refuses a name that two contenders share, or that a baseline or the participants have.
         """
         given = [self.contenders] if isinstance(self.contenders, str) else self.contenders
         reserved = [baseline.name for baseline in BASELINES]
@@ -93,17 +94,21 @@ class Entry:
 
     @property
     def searched(self) -> list[str]:
-        """The free values for which twins must be run anew. A pace or a rule is applied later."""
+        """The names of the free values for which twins must be run anew.
+
+        Those of the response rule and of the spread of paces are left out, since they can be
+        applied to twins that have already run.
+        """
         shared = (*RULE, *PACE) if self.contender.has_pace else RULE
         return [name for name in self.free if name not in shared]
 
     @property
     def searched_indices(self) -> list[int]:
-        """Where each searched value stands among the free ones."""
+        """The index of each searched value among the free ones."""
         return [list(self.free).index(name) for name in self.searched]
 
     def values_at(self, shares: Iterable[float]) -> dict[str, Any]:
-        """Return all its values at a place, which has a share of each free value's range."""
+        """Return the held and the free values by name, given a share of each free value's range."""
         pairs = zip(self.free.items(), shares, strict=True)
         return {**self.held, **{name: bounds.at(share) for (name, bounds), share in pairs}}
 
@@ -114,10 +119,11 @@ def entries(
     people: Sequence[ParticipantTrials],
     baselines: Sequence[Contender] = BASELINES,
 ) -> list[Entry]:
-    """Return the models and then the baselines. Without a sweep, only a model's rule is fitted.
+    """Return each model and then each baseline, with the values that are held and those fitted.
 
-    Baselines are always fitted in full, and no setting reaches them. Of the `people`, only the
-    kinds of their trials matter. Refuses `dont_know` where there are only choices.
+    If `sweep` is None, only a model's response rule is fitted. Baselines are always fitted in full,
+    and no setting reaches them. Of the `people`, only the kinds of their trials matter. Refuses a
+    setting that no model uses, and `dont_know` where there are only choices.
     """
     has_recall = any(trials.has_recall for trials in people)
     models, ranges = model.models(), ranges_of(sweep or {})
@@ -137,7 +143,12 @@ def entries(
 def _entry(
     contender: Contender, model: Model, ranges: Mapping[str, Range], fits: bool, has_recall: bool
 ) -> Entry:
-    """Sort a contender's values into those that are held still and those that are fitted."""
+    """Sort a contender's values into those that are held still and those that are fitted.
+
+    The response rule and those of `ranges` that it uses are fitted. With `fits`, so are its own
+    free values and its pace. But whatever the model sets or the contender fixes is held, as is
+    `dont_know` without recall. Refuses bounds that a value cannot take.
+    """
     usual = default_values(contender, model)
     free = dict(RULE)
     if fits:
@@ -148,17 +159,24 @@ def _entry(
         if name in _LIMITS:
             for end in bounds[:2]:
                 _checked_shared_value(name, end)
-            free |= {name: bounds} if name in usual else {}
+            if name in usual:
+                free[name] = bounds
         elif contender.takes(name):
             ends = [contender.checked({name: f"{end:.10g}"})[name] for end in bounds[:2]]
             free[name] = bounds._replace(is_whole=isinstance(ends[0], int))
-    fixed = {*model.settings, *contender.rule, *(() if has_recall else ["dont_know"])}
+    fixed = {*model.settings, *contender.rule}
+    if not has_recall:
+        fixed.add("dont_know")
     free = {name: bounds for name, bounds in free.items() if name not in fixed}
     return Entry(contender, {k: v for k, v in usual.items() if k not in free}, free)
 
 
 def default_values(contender: Contender, model: Model) -> dict[str, Any]:
-    """Return the values that a contender has when nothing is fitted."""
+    """Return the values that a contender has when nothing is fitted, by name.
+
+    They are its defaults (or the middle of a free value's range), the default response rule and its
+    pace, overridden by those of the model's settings that it takes. Refuses an invalid setting.
+    """
     values = {name: bounds.at(0.5) for name, bounds in contender.free.items()}
     values |= {**contender.defaults, **DEFAULT_RULE}
     if contender.has_pace:
@@ -175,8 +193,8 @@ def default_values(contender: Contender, model: Model) -> dict[str, Any]:
 def lone_contender(settings: Values, own: Sequence[Any] = ()) -> tuple[Contender, dict[str, Any]]:
     """Return the one contender that some settings describe, as for a dry run, and its values.
 
-    `refresh` names a method or a contender, which may be one of the user's `own`. Refuses an onset
-    that would have no effect.
+    The setting `refresh` names a method or a contender, which may be one of the user's `own`. By
+    default it is pseudopatterns. Refuses a setting, such as an onset, that would have no effect.
     """
     given = dict(settings)
     name, onset = given.pop("refresh", "pseudopatterns"), given.pop("onset", 0)
@@ -197,9 +215,10 @@ def lone_contender(settings: Values, own: Sequence[Any] = ()) -> tuple[Contender
 
 
 def as_contender(given: Any, own: Sequence[Any] = ()) -> Contender:
-    """Return the contender that a name, a class or a method stands for.
+    """Return the contender that a name, a class, an instance or an `engine.Method` stands for.
 
-    Refuses anything else, and a contender whose values have a taken name or no `Range`.
+    A name is that of one of the usual networks, of one of the user's `own`, or of a method. Refuses
+    anything else, and a contender with a free value that has a reserved name or no `Range`.
     """
     if isinstance(given, str):
         known: dict[str, Any] = {one.name: one for one in (*usual_networks(), *own)}
@@ -225,7 +244,8 @@ def as_contender(given: Any, own: Sequence[Any] = ()) -> Contender:
 def contenders_in(files: Sequence[str], trust: bool) -> list[Contender]:
     """Run the user's files, and return a contender for each contender and method in them.
 
-    Raises `UntrustedError` unless they are trusted. Refuses a file that defines neither.
+    Raises `UntrustedError` unless they are trusted. Refuses a path that is no Python file, and a
+    file that defines neither.
     """
     paths = [Path(file) for file in dict.fromkeys(files)]
     for path in paths:
@@ -276,7 +296,7 @@ def ranges_of(sweep: Sweep) -> dict[str, Range]:
 
 
 def _require_used(name: str, contenders: Sequence[Contender]) -> None:
-    """Refuse a setting that is unknown, or that none of the contenders uses."""
+    """Refuse a setting that is unknown or that none of the contenders uses, and `refresh`."""
     if name == "refresh":
         raise InputError("Each contender sets refresh itself. Name a method with --contender.")
     if name in RULE or any(own.has_pace if name in PACE else own.takes(name) for own in contenders):
@@ -289,7 +309,7 @@ def _require_used(name: str, contenders: Sequence[Contender]) -> None:
 
 
 def _checked_shared_value(name: str, value: Any) -> float:
-    """Return a value of the pace or the response rule as a number, or refuse it."""
+    """Return a value of the pace or the response rule as a number. Refuses one out of range."""
     low, high = _LIMITS[name]
     if (typed := number(str(value))) is None or not low <= typed <= high:
         raise InputError(f"The {name} must be from {low:g} to {high:,}, not {value}.")

@@ -47,6 +47,9 @@ class Networks(Contender):
         Methods of your own that `refresh` can name.
     """
 
+    _twin: "engine.Twin"  # only the copies that `twin` returns have these two
+    _steps: "engine.TwinSteps"
+
     def __init__(
         self,
         refresh: "str | type[engine.Method]" = "pseudopatterns",
@@ -69,7 +72,7 @@ class Networks(Contender):
 
     @property
     def uses_answers(self) -> bool:
-        """Whether the participant's errors matter, as they do if refreshing waits for one."""
+        """Whether the participant's errors matter, which is so if refreshing waits for one."""
         return self.onset == AT_A_LOSS
 
     def takes(self, name: str) -> bool:
@@ -85,13 +88,16 @@ class Networks(Contender):
         return self.refresh in (settings.methods_with(name) or [self.refresh])
 
     def checked(self, values: Values) -> dict[str, Any]:
-        """Return some settings in their types. Refuses one that the others leave without effect."""
+        """Return some settings, which may be text, each converted to its type.
+
+        Refuses an invalid value, and a setting that the others leave without effect.
+        """
         given, typed = dict(values), {}
         if "onset" in given:
             typed["onset"] = number(str(given.pop("onset")))
             if typed["onset"] is None or typed["onset"] < 0:
                 raise InputError(f"onset is a number of presentations, not {values['onset']}.")
-        settings = _twin_settings(self.plugins, self.refresh, tuple(given.items()), False, False)
+        settings = _twin_settings(self.plugins, self.refresh, tuple(given.items()), has_tags=False)
         for name in given.keys() & settings.method.declared().keys():
             for other, needed in settings.method.declared()[name].needs.items():
                 if getattr(settings, other) not in needed:
@@ -108,11 +114,8 @@ class Networks(Contender):
         twin._steps = engine.TwinSteps(trials.items, trials.taught)
         return twin
 
-    _twin: "engine.Twin"
-    _steps: "engine.TwinSteps"
-
     def predict(self, material: str, shown: tuple[str, ...]) -> np.ndarray:
-        """Have the networks take the queued steps, and return the distance to each item."""
+        """Have the networks learn what is queued, and return each item's distance as the next."""
         self._steps.ask(material, shown)
         return self._twin.follow(self._steps.take())[0]
 
@@ -121,7 +124,7 @@ class Networks(Contender):
         self._steps.teach(material, sequence)  # it is taken with the next question
 
     def answered(self, material: str, answer: str | None, is_correct: bool) -> None:
-        """Queue a note of a wrong answer, on which refreshing may start."""
+        """If the answer is wrong, queue a note of that, on which refreshing may start."""
         if not is_correct:
             self._steps.note_error(material)
 
@@ -134,32 +137,33 @@ class Networks(Contender):
         return self._new_twin(trials, values, seed).follow(trials.twin_steps)
 
     def _new_twin(self, trials: ParticipantTrials, values: Values, seed: int) -> "engine.Twin":
-        """Make the engine's twin, with the size and the learning rate that suit these trials."""
+        """Make the engine's twin for these trials, from some settings, `pace` and `onset`.
+
+        Unless the values say otherwise, it is smaller for few items, takes several epochs as one
+        for few items or for pairs, and has tags if two materials share a cue.
+        """
         given = dict(values)
         pace, onset = given.pop("pace"), given.pop("onset", self.onset)
-        if "learning_rate" not in given and (at_once := _epochs_at_once(trials)) > 1:
+        given |= _smaller_sizes(trials, given.keys())
+        if (at_once := _epochs_at_once(trials, given.keys())) > 1:
             pace /= at_once
             given["learning_rate"] = self.plugins.defaults.learning_rate * at_once
-        kind = _share_a_cue(trials), len(trials.items) <= FEW_ITEMS
-        settings = _twin_settings(self.plugins, self.refresh, tuple(given.items()), *kind)
+        has_tags = _share_a_cue(trials)
+        settings = _twin_settings(self.plugins, self.refresh, tuple(given.items()), has_tags)
         onset = None if onset == AT_A_LOSS else onset
         return engine.Twin(settings, trials.items, trials.taught, seed, pace, onset)
 
 
 @lru_cache(maxsize=64)
 def _twin_settings(
-    plugins: Plugins,
-    refresh: str,
-    given: tuple[tuple[str, Any], ...],
-    has_tags: bool,
-    is_small: bool,
+    plugins: Plugins, refresh: str, given: tuple[tuple[str, Any], ...], has_tags: bool
 ) -> Settings:
-    """Return a twin's settings: the given ones, over the defaults for its size and its tags.
+    """Return a twin's settings under a method: the given ones, and otherwise a twin's defaults.
 
-    The transfer is a copy, unless a given setting belongs to a transfer by learning.
+    By default the transfer is a copy, unless a given setting belongs to a transfer by learning.
+    With `has_tags`, half of the item units are by default a tag that names the material.
     """
-    sizes = FOR_FEW_ITEMS if is_small and "tag_units" not in dict(given) else {}
-    settings = plugins.defaults.updated(sizes | {"refresh": refresh} | dict(given))
+    settings = plugins.defaults.updated({"refresh": refresh} | dict(given))
     declared, usual = settings.method.declared(), dict[str, Any]()
     is_learned = any("transfer" in declared[name].needs for name, _ in given if name in declared)
     if "transfer" in declared and not is_learned:
@@ -169,15 +173,30 @@ def _twin_settings(
     return settings.updated(usual | dict(given))
 
 
-def _epochs_at_once(trials: ParticipantTrials) -> int:
-    """Return how many epochs a twin of these trials takes as one, at a higher learning rate."""
+def _smaller_sizes(trials: ParticipantTrials, given: Set[str]) -> dict[str, int]:
+    """Return the numbers of units for a twin that meets few items, apart from the `given` settings.
+
+    There are none if it meets more than `FEW_ITEMS`, or if `tag_units` is given.
+    """
+    if len(trials.items) > FEW_ITEMS or "tag_units" in given:
+        return {}
+    return {name: size for name, size in FOR_FEW_ITEMS.items() if name not in given}
+
+
+def _epochs_at_once(trials: ParticipantTrials, given: Set[str]) -> int:
+    """Return how many epochs a twin of these trials takes as one, at a higher learning rate.
+
+    That is more than 1 only for few items or for pairs, and only if `learning_rate` is not given.
+    """
+    if "learning_rate" in given:
+        return 1
     if len(trials.items) <= FEW_ITEMS:
         return _EPOCHS_AT_ONCE_FOR_FEW_ITEMS
     return _EPOCHS_AT_ONCE_FOR_PAIRS if trials.has_only_pairs else 1
 
 
 def _share_a_cue(trials: ParticipantTrials) -> bool:
-    """Whether two materials start alike, so that only a tag can say which is meant."""
+    """Return whether sequences of two materials start with the same item, and so need tags."""
     materials = defaultdict(set)
     for material, sequences in trials.taught.items():
         for sequence in sequences:
@@ -186,19 +205,24 @@ def _share_a_cue(trials: ParticipantTrials) -> bool:
 
 
 def departures(people: Iterable[ParticipantTrials], given: Set[str]) -> list[str]:
-    """Say how these people's networks differ from the paper's, in settings that were not given."""
+    """Return sentences on the smaller sizes and higher learning rates of these people's twins.
+
+    `given` names the settings that were held or fitted, which twins take as they are.
+    """
     sentences = set()
     for trials in people:
-        if len(trials.items) <= FEW_ITEMS and "tag_units" not in given:
-            for name in FOR_FEW_ITEMS.keys() - given:
-                sentences.add(f"For so few items, {name} was {FOR_FEW_ITEMS[name]}.")
-        if "learning_rate" not in given and (at_once := _epochs_at_once(trials)) > 1:
+        for name, size in _smaller_sizes(trials, given).items():
+            sentences.add(f"For so few items, {name} was {size}.")
+        if (at_once := _epochs_at_once(trials, given)) > 1:
             sentences.add(f"Networks took {at_once} epochs as one, at {at_once} times the rate.")
     return sorted(sentences)
 
 
 def usual_networks() -> list[Networks]:
-    """Return the networks that compete unless others are asked for."""
+    """Return the five networks that compete unless others are asked for.
+
+    They refresh from the start, after a delay, after a loss or never, or rehearse truly.
+    """
     return [
         Networks(name="start", label="Refreshing from the start"),
         Networks(name="late", label="Refreshing after a delay (ours)", onset=None),

@@ -14,7 +14,10 @@ from human_exp.session.interface import DONT_KNOW, Frame, Question
 
 
 def own_values(values: Values) -> dict[str, Any]:
-    """Return the values that a contender gets: all but the rule's, `mapping` and `pace_sd`."""
+    """Return the values without those of the response rule, `mapping` and `pace_sd`.
+
+    What is left is what a contender's `start` gets.
+    """
     applied = *response.RULE, "mapping", "pace_sd"
     return {name: value for name, value in values.items() if name not in applied}
 
@@ -54,7 +57,11 @@ class AnsweringTwin:
     def answer(
         self, material: str, shown: tuple[str, ...], expected: str, options: Sequence[str]
     ) -> str | None:
-        """Return its answer, or None for "don't know". `expected` serves only to score it."""
+        """Draw the twin's answer to one question, or None for "don't know", and add it to `record`.
+
+        Empty `options` make it a recall. The twin is then told its answer and whether that was the
+        `expected` item.
+        """
         predicted = self._twin.predict(material, shown)
         distances = self._twin.as_distances([predicted], len(self.plan.items))
         (answer,) = self._draw(distances, [expected], [options])
@@ -64,13 +71,21 @@ class AnsweringTwin:
     def answer_all(
         self, events: list[TrialEvent], expected: list[str], options: list[Sequence[str]]
     ) -> list[str | None]:
-        """Return its answers to the questions among some events. None may depend on another."""
+        """Take the twin through some events, and draw its answers to all their questions at once.
+
+        So no answer may affect a later one. `expected` and `options` have an item for each
+        question. The questions are added to `record`, and None stands for "don't know".
+        """
         return self._draw(self._twin.meet(events, len(self.plan.items)), expected, options)
 
     def _draw(
         self, distances: np.ndarray, expected: list[str], options: list[Sequence[str]]
     ) -> list[str | None]:
-        """Draw an answer to each question by the response rule, and add them to the record."""
+        """Draw an answer to each question by the response rule, with None for "don't know".
+
+        A question with options allows only those. The questions are added to `record`, and
+        `confidence` becomes the probability of the last answer.
+        """
         allowed = np.ones((len(distances), len(self._answers)), bool)
         for row, own in zip(allowed, options, strict=True):
             if own:
@@ -103,7 +118,11 @@ class TwinParticipant(Participant):
         return super().describe() | {"model": dict(self._twin.values)}
 
     def watch(self, frame: Frame) -> None:
-        """Note the items that a frame shows. A frame that begins a trial ends the one before."""
+        """Note the items that a frame shows, to be learned when the next trial begins.
+
+        A frame that begins a trial has the twin learn the last trial's sequence. A correction makes
+        it forget its own answers in this trial.
+        """
         if frame.role == "correction":
             self._said.clear()
             if frame.cue and self._seen[-1:] != [frame.cue]:  # another partner of the same cue
@@ -116,7 +135,7 @@ class TwinParticipant(Participant):
                 self._seen.append(item)
 
     def recall(self, question: Question) -> str:
-        """Return the item that the twin recalls."""
+        """Return the item that the twin recalls, or `DONT_KNOW`."""
         return self._respond(question, ())
 
     def choose(self, question: Question) -> str:
@@ -124,18 +143,23 @@ class TwinParticipant(Participant):
         return self._respond(question, question.options)
 
     def confidence(self) -> float:
+        """Return the probability that the twin's last answer had under the response rule."""
         return self._twin.confidence
 
     def _begin_trial(self) -> None:
-        """Learn what the last trial showed. The practice is no part of any material."""
+        """Have the twin learn the items that the last trial showed, and clear the trial's state.
+
+        They are learned only if they are a sequence of some material, which the practice is not.
+        """
         sequence, self._seen, self._said = tuple(self._seen), [], {}
         if sequence in self._material_of:
             self._twin.learn(self._material_of[sequence], sequence)
 
     def _respond(self, question: Question, options: Sequence[str]) -> str:
-        """Have the twin answer a recall, or a choice among options. It gets the practice right.
+        """Return the twin's answer to a recall or, if there are options, to a choice.
 
-        A recalled item is remembered, and replaces the true one as context for later positions.
+        It may be `DONT_KNOW`, and in the practice it is always right. A recalled item is
+        remembered, and replaces the true one as context for later positions.
         """
         *before, expected = items_of(question.sequence)[: question.position]
         if question.material not in self._twin.plan.taught:  # the practice

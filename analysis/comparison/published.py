@@ -13,7 +13,7 @@ FOLDER = Path(__file__).parent / "published_results"
 
 
 def published_results() -> dict[str, tuple[Protocol, Target]]:
-    """Return the design and the means of each published result, by its short name."""
+    """Read the published results that are shipped. Returns (design, means) by short name."""
     results = {}
     for key, result in tomllib.loads((FOLDER / "sources.toml").read_text("utf-8")).items():
         name = result["design"]

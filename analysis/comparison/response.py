@@ -49,7 +49,7 @@ def distribution(distances: np.ndarray, allowed: np.ndarray, values: Values) -> 
 
 
 def draw(shares: np.ndarray, generator: np.random.Generator) -> np.ndarray:
-    """Draw one answer from each row of a `distribution`."""
+    """Draw one answer from each row of a `distribution`. Returns the indices of their columns."""
     ends = shares.cumsum(axis=1)
     return (ends <= generator.random((len(shares), 1)) * ends[:, -1:]).sum(axis=1)
 
@@ -91,7 +91,7 @@ def summarise(
 
 
 def summary_rows(temperatures: np.ndarray) -> int:
-    """Return the number of rows in a summary."""
+    """Return the number of rows that `summarise` returns for these temperatures."""
     return _FIRST_TOTAL + len(temperatures)
 
 
@@ -118,7 +118,11 @@ def normal_quantiles(count: int) -> np.ndarray:
 
 @cache
 def _cubic_weights(points: int) -> Callable[[float], np.ndarray]:
-    """Return a function from a share of the way along an even grid to the weights of its points."""
+    """Return a function that gives the weights of cubic interpolation on an even grid.
+
+    It takes a share of the way along the grid, from 0 to 1, and returns a weight for each of the
+    grid's `points`.
+    """
     if points == 1:
         return lambda share: np.ones(1)
     shares, ones = np.linspace(0, 1, points), np.eye(points)
@@ -126,6 +130,9 @@ def _cubic_weights(points: int) -> Callable[[float], np.ndarray]:
 
 
 def _weights(gaps: np.ndarray, temperature: float) -> np.ndarray:
-    """Return the weight of answers that are so much further away than the nearest item."""
+    """Return exp(−gap / temperature), the weight of an answer relative to the nearest item.
+
+    A gap is how much further away the answer is. Extreme exponents are clipped.
+    """
     exponents = gaps * (-1 / temperature)
     return np.exp(exponents.clip(_LEAST_EXPONENT, 20, out=exponents), out=exponents)

@@ -72,7 +72,10 @@ class Runner:
         self._fits = self._finished = self._done = 0
 
     def working(self, fits: int) -> Any:
-        """Return a context for so many fits. Workers that the runner made stop at its end."""
+        """Reset the progress for so many fits, and return a context manager to run them in.
+
+        Workers that the runner made itself stop at its end.
+        """
         self._fits, self._finished, self._done = fits, 0, 0
         return self.workers if self._owns_workers else nullcontext()
 
@@ -82,7 +85,10 @@ class Runner:
         self.report(0)
 
     def report(self, share: float) -> None:
-        """Say how far the current fit has got, or raise `CancelledError` if it is to stop."""
+        """Pass on the progress, given the share of the current fit that is done. It never falls.
+
+        Raises `CancelledError` instead if the runner was asked to stop.
+        """
         if self.stop and self.stop.is_set():
             raise CancelledError
         self._done = max(self._done, int(_STEPS * (self._finished + share)))
@@ -91,8 +97,9 @@ class Runner:
     def run(self, jobs: Sequence[TwinJob], key: str, span: tuple[float, float]) -> list[np.ndarray]:
         """Run the jobs, or load those that were finished earlier. Returns their results in order.
 
-        `key` identifies all that they depend on but their details, and `span` is their part of the
-        current fit's progress. Raises `CancelledError` if it is stopped before all are done.
+        If the runner has a `resume` folder, each result is saved there. `key` identifies all that
+        the jobs depend on but their details, and `span` is their part of the current fit's
+        progress. Raises `CancelledError` if it is stopped before all are done.
         """
         files = [self._file(key, place, job) for place, job in enumerate(jobs)]
         stop = self.stop or threading.Event()
@@ -114,10 +121,10 @@ class Runner:
     def _finished_earlier(
         self, jobs: Sequence[TwinJob], files: list[Path | None], stop: threading.Event
     ) -> dict[int, np.ndarray]:
-        """Load the results that were kept of some jobs, by the jobs' places.
+        """Load the saved results of some jobs, by the jobs' indices. Unreadable files are skipped.
 
         A user's contender may read files that have changed since. So one job is run again, and
-        nothing is used unless it gives the same.
+        nothing is returned unless it gives the same.
         """
         kept: dict[int, np.ndarray] = {}
         for place, file in enumerate(files):
@@ -140,12 +147,15 @@ class Runner:
 
 
 def digest(*parts: Any) -> str:
-    """Return a short text that changes with any of these values."""
+    """Return a hash of the values' `repr`, as 32 hexadecimal digits."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
 
 
 def contender_digest(contender: Contender) -> str:
-    """Return a text that changes with a contender's state and code."""
+    """Return a hash that changes with a contender's attributes, plugins and source file.
+
+    For a user's class whose source file cannot be found, it is different at every call.
+    """
     module, plugins = type(contender).__module__, getattr(contender, "plugins", None)
     code: Any = module
     if not is_installed(module) or module == "__main__":
@@ -157,7 +167,7 @@ def contender_digest(contender: Contender) -> str:
 
 
 def _file_of(contender: Contender) -> CodeFile | None:
-    """Return the source file of a contender's class, if it has one."""
+    """Read the source file of a contender's class, or return None if it has none."""
     path = getattr(sys.modules.get(type(contender).__module__), "__file__", None)
     return CodeFile.read(Path(path)) if path and Path(path).is_file() else None
 

@@ -46,14 +46,17 @@ class Fitted(Generic[Result]):
 
     @property
     def name(self) -> str:
+        """The contender's name, as in the column `source` of tables."""
         return self.entry.contender.name
 
     @property
     def title(self) -> str:
+        """The contender's name in reports."""
         return self.entry.contender.title
 
     @property
     def is_baseline(self) -> bool:
+        """Whether the contender is a baseline."""
         return self.entry.contender.is_baseline
 
     @property
@@ -75,9 +78,11 @@ class Search:
     seed: int
 
     def candidates(self, per_value: int, round_: int, region: np.ndarray) -> np.ndarray:
-        """Return candidates that are spread out to the ends of a region of places.
+        """Return the candidates at which a round runs twins, spread evenly over a region.
 
-        Each is a share of the range of every searched value, so the shape is (candidates, values).
+        A candidate is a share of the range of every searched value, so the shape is (candidates,
+        searched values). There are `per_value` for each searched value, or one empty candidate if
+        none is searched. `region` has the least and the greatest share of each free value.
         """
         if not (sides := len(self.entry.searched)):
             return np.zeros((1, 0))
@@ -87,7 +92,10 @@ class Search:
         return low + (high - low) * ranks / (count - 1)
 
     def values_of(self, candidate: np.ndarray) -> dict[str, Any]:
-        """Return a candidate's values and those that are held, apart from the spread of paces."""
+        """Return the searched values of a candidate and the values that are held, by name.
+
+        For a contender with a pace, `mapping` and `pace_sd` are left out.
+        """
         entry, values = self.entry, dict(self.entry.held)
         if entry.contender.has_pace:
             values = {name: value for name, value in values.items() if name not in PACE}
@@ -96,7 +104,7 @@ class Search:
         return values
 
     def seed_of(self, stage: str, round_: int = 1) -> int:
-        """Return the first seed of the twins of a stage: "search", "check" or "predict"."""
+        """Return the first seed of the twins in a round's stage: "search", "check" or "predict"."""
         return derive_seed(self.seed, stage, str(round_))
 
     def run(self, jobs: Sequence[TwinJob], stage: str, round_: int = 1) -> list[np.ndarray]:
@@ -127,7 +135,11 @@ class Criterion(ABC, Generic[Result]):
 def fit_all(
     criterion: Criterion[Result], entries: Sequence[Entry], runner: Runner, seed: int
 ) -> list[Fitted[Result]]:
-    """Fit each contender. A baseline that this runner has just fitted to the same is reused."""
+    """Fit each contender in turn, showing progress. Returns the fits in the same order.
+
+    The runner keeps each baseline's latest fit, which is reused if the data, the values and the
+    seed are the same.
+    """
     fitted = []
     for entry in entries:
         key = digest(criterion.key, contender_digest(entry.contender), entry.held, entry.free, seed)

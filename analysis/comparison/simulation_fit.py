@@ -33,7 +33,9 @@ class SimulationTask:
     """A simulation, and the points at which its networks are tested.
 
     Its conditions contend, unless the points name them: then they are fitted together. A phase in
-    which there are moments lasts until the last of them.
+    which there are moments lasts until the last of them. Refuses a measure that is no share,
+    contenders and values that only twins in a design have, a sweep of the simulation's own that is
+    neither held nor searched, and points that its schedules lack.
     """
 
     fewest_answers = 8  # taken for a material's items, since its measure may be no count of answers
@@ -93,12 +95,17 @@ class SimulationTask:
         return [*made, Entry(ConstantLevel(), ConstantLevel.rule, ConstantLevel.free)]
 
     def answers_matter(self, contender: Contender) -> bool:
+        """Return False, since a simulation's networks give no answers."""
         return False
 
     def record(
         self, contender: Contender, values: Values, temperatures: np.ndarray, seed: int
     ) -> np.ndarray:
-        """Run one network, and return its measure at each point. One that diverges has none."""
+        """Run a network in each condition that is needed, and return its measure at each point.
+
+        A point without a condition is of the one that the contender names. The result is laid out
+        by `record_of_shares`, and is empty if a network diverges.
+        """
         found: dict[Point, float] = {}
         try:
             for name in dict.fromkeys(point.condition for point in self.points):
@@ -111,8 +118,8 @@ class SimulationTask:
     def _ranges(self, simulation: Simulation, model: Model, sweep: Sweep) -> dict[str, Range]:
         """Return the range of each swept value, and of the mapping if there are moments.
 
-        Refuses an unknown setting, a setting of scoring, and a mapping without moments or that
-        needs more than `MAX_EPOCHS`.
+        A mapping that the model's settings hold is not added. Refuses an unknown setting, a setting
+        of scoring, and a mapping without moments or that needs more than `MAX_EPOCHS`.
         """
         ranges, declared = ranges_of(sweep), simulation.plugins.defaults.declarations
         for name in ranges.keys() - {"mapping"}:
@@ -138,7 +145,10 @@ class SimulationTask:
         return ranges
 
     def _check(self, point: Point, condition: str) -> None:
-        """Refuse a point that a condition's schedule does not have."""
+        """Refuse a point whose material or phase the condition's schedule does not have.
+
+        Also refuses a point with a factor, or with neither moment nor phase.
+        """
         schedule = self._simulation.schedule(condition)
         if not point.is_timed or point.levels:
             raise InputError("A simulation's means need a moment or a phase, and take no factor.")
@@ -151,7 +161,11 @@ class SimulationTask:
     def _run(
         self, condition: str, values: Values, seed: int, points: list[Point]
     ) -> dict[Point, float]:
-        """Run one network of a condition, and return its measure at each of some points."""
+        """Run one network of a condition, and return its measure at each of some points.
+
+        A moment is turned into epochs by the mapping, and a phase with moments ends at the last of
+        them. A point without a moment is measured at the end of its phase.
+        """
         phases = list(self._simulation.schedule(condition).phases)
         due: dict[int, dict[float, list[Point]]] = {}  # by phase, and by epoch within it
         for point in points:
@@ -178,7 +192,10 @@ class SimulationTask:
         return shares
 
     def _new_run(self, condition: str, phases: list[Any], values: Values, seed: int) -> Run:
-        """Start a run of a condition with other phases, at the searched values."""
+        """Return an untrained run of a condition, with these phases and the searched values.
+
+        A setting that the condition sets itself keeps that value. No learning curve is recorded.
+        """
         conditions = dict(self._simulation.conditions)
         conditions[condition] = {**conditions[condition], "phases": tuple(phases)}
         own = self._simulation.own_settings(condition)
@@ -188,5 +205,8 @@ class SimulationTask:
 
 
 def _epochs(moment: int, mapping: float) -> int:
-    """Round a moment to the nearest epoch. A presentation always counts for at least one."""
+    """Return the whole number of epochs that `moment` presentations are worth at a mapping.
+
+    It is at least 1, unless there are no presentations.
+    """
     return max(math.floor(moment * mapping + 0.5), min(moment, 1))

@@ -45,6 +45,7 @@ class _AlwaysWrong(Participant):
     """A participant who never gives the right answer, and so takes every round of a criterion."""
 
     def recall(self, question: Question) -> str:
+        """Return "don't know"."""
         return DONT_KNOW
 
     def choose(self, question: Question) -> str:
@@ -58,6 +59,7 @@ class DesignSessions:
 
     The screens take far longer than the learning. So for a fit, the trials are read off a session
     of someone who is always right, and the rounds of a criterion off one of someone who never is.
+    Refuses a design with items that stand alone, since a twin learns what follows what.
     """
 
     def __init__(self, protocol: Protocol) -> None:
@@ -72,10 +74,15 @@ class DesignSessions:
                     )
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle only the protocol, so that a worker reuses the sessions that it already has."""
         return _in_a_worker, (self.protocol,)
 
     def plan(self, cell: Cell, order: int = 0) -> Stretch:
-        """Return the session of someone who is always right."""
+        """Return the trials and questions of a cell's session, for someone who is always right.
+
+        `order` is the seed of the order of the trials. The result is cached. Refuses a design in
+        which even that person misses the gate.
+        """
         return self._once(("plan", cell, order), lambda: Stretch(self._right_rows(cell, order)))
 
     def participant(
@@ -85,12 +92,19 @@ class DesignSessions:
         return TwinParticipant(AnsweringTwin(contender, self._plan_with_lures(cell), values, seed))
 
     def session(self, contender: Contender, values: Values, cell: Cell, seed: int) -> Rows:
-        """Return the rows of a twin that takes the screens, or none if it misses the gate."""
+        """Run a new twin through a cell's screens, and return its rows of the table of trials.
+
+        The list is empty if it misses the gate, which is the design's criterion of learning.
+        """
         rows, passed = self._rows(self.participant(contender, values, cell, seed), cell, seed)
         return rows if passed else []
 
     def answers_matter(self, contender: Contender, cell: Cell) -> bool:
-        """Return whether a twin's answers in a cell change what it is later shown or asked."""
+        """Return whether a twin's answers in a cell change what it is later shown or asked.
+
+        They do if it learns at all, and either it uses answers, or a part has a criterion, or a
+        recall goes on from an uncorrected answer.
+        """
         has_criterion = any(
             part.share_needed for part in self.protocol.arm(cell.condition, cell.group).parts
         )
@@ -98,7 +112,11 @@ class DesignSessions:
         return contender.learns and (contender.uses_answers or has_criterion or is_chained)
 
     def sit(self, contender: Contender, values: Values, cell: Cell, seed: int) -> Sitting | None:
-        """Have a twin take a session. Returns None if it misses the gate."""
+        """Have a new twin take a cell's session, and return its questions with its distances.
+
+        Returns None if it misses the gate. The screens are skipped wherever the design allows, and
+        questions that are no test and change nothing may be left out.
+        """
         arm, order = self.protocol.arm(cell.condition, cell.group), seed % _ORDERS
         criteria, plan = [part for part in arm.parts if part.share_needed], self.plan(cell, order)
         if not self.answers_matter(contender, cell):
@@ -128,12 +146,15 @@ class DesignSessions:
         return Sitting(rows, *map(np.array, zip(*twin.record, strict=True)))
 
     def _rounds(self, cell: Cell, order: int, part: Part) -> tuple[list[Stretch], bool, Stretch]:
-        """Return the rounds up to the gate, whether one may fail them all, and what comes after.
+        """Cut a cell's session into the rounds of a part with a criterion, and the trials after.
 
-        The first round includes the parts before it.
+        Returns every round that someone could need, whether one who fails them all still goes on,
+        and the rest of the session. The first round includes the parts before it. The result is
+        cached.
         """
 
         def make() -> tuple[list[Stretch], bool, Stretch]:
+            """Return the rounds, whether one who fails them all goes on, and the trials after."""
             right = self._right_rows(cell, order)
             own = [at for at, row in enumerate(right) if row["phase"] == part.name]
             per_round = sum(right[at]["asked"] for at in own)
@@ -148,9 +169,13 @@ class DesignSessions:
         return self._once(("rounds", cell, order), make)
 
     def _plan_with_lures(self, cell: Cell) -> ParticipantTrials:
-        """Return a cell's plan, with all the lures that another order of trials might show."""
+        """Return the trials of someone who is always right, knowing every item and lure of a cell.
+
+        Another order of the trials might show any of them. The result is cached.
+        """
 
         def make() -> ParticipantTrials:
+            """Return the cell's trials, followed by an idle row for every item and lure."""
             arm = self.protocol.arm(cell.condition, cell.group)
             unseen = dict.fromkeys(["options", "answer", "correct", "asked", "taught", "trial"])
             rows = [
@@ -175,7 +200,11 @@ class DesignSessions:
         return rows
 
     def _rows(self, participant: Participant, cell: Cell, seed: int) -> tuple[Rows, bool]:
-        """Run the design's own procedure. Returns the rows, and whether the gate was passed."""
+        """Run a participant through all the visits of a cell's session, in memory.
+
+        Returns the rows of the table of trials, and whether the session was finished, as it is not
+        by someone who misses the gate.
+        """
         log = EventLog.in_memory()
         log.add(opening_event("", self._script, "twin", cell, participant, seed))
         session = run_all_visits(self._script, log, participant, "twin")
@@ -207,19 +236,23 @@ def _in_a_worker(protocol: Protocol) -> DesignSessions:
 
 
 def is_test(row: dict[str, Any]) -> bool:
-    """Return whether a question is of a test, and not of the learning."""
+    """Return whether a row of a table of trials belongs to a test, and not to the learning."""
     return row["moment"] is not None or bool(row.get("test"))
 
 
 def _is_chained(row: dict[str, Any]) -> bool:
-    """Whether a recall goes on from an answer that was not corrected."""
+    """Return whether a row is a recall without feedback at the third position or later.
+
+    Its cue may then be the participant's own last answer.
+    """
     return row["position"] > 2 and not (row["taught"] or row["options"])
 
 
 def _take(twin: AnsweringTwin, stretch: Stretch, criterion: str = "") -> tuple[Rows, list[bool]]:
     """Take a twin through some trials, asking only what is a test or can change what follows.
 
-    Returns the rows that were asked, and which answers were right in the part with the criterion.
+    Returns the rows that were asked, and whether each answer was right in the part that `criterion`
+    names.
     """
     questions, events, asked = iter(stretch.questions), [], []
     for event in stretch.trials.events:
@@ -243,7 +276,11 @@ def _answer_in_turn(
     events: list[TrialEvent],
     questions: Iterator[tuple[dict[str, Any], Sequence[str]]],
 ) -> Iterator[str | None]:
-    """Yield a twin's answer to each question, where an uncorrected answer is its next input."""
+    """Take a twin through some events, and yield its answer to each question in turn.
+
+    It learns what is taught. A recall that is not corrected replaces the true item as context for
+    the rest of its trial. `questions` has each question's row and options.
+    """
     said: dict[int, str] = {}  # by position, this trial's answers that were not corrected
     trial = None
     for material, items, is_taught, _, _ in events:
@@ -262,7 +299,10 @@ def _answer_in_turn(
 def recruiter(
     protocol: Protocol, contender: Contender, values: Values
 ) -> Callable[[int, Cell], TwinParticipant]:
-    """Return what `dry_run` needs to fill a study with twins, whose paces are drawn at random."""
+    """Return a function from a seed and a cell to a new twin, as `dry_run` takes to fill a study.
+
+    Each twin's pace is drawn at random.
+    """
     sessions = DesignSessions(protocol)
 
     def recruit(seed: int, cell: Cell) -> TwinParticipant:
@@ -273,7 +313,10 @@ def recruiter(
 
 
 def with_random_pace(values: Values, seed: int) -> dict[str, Any]:
-    """Replace `mapping` and `pace_sd` by one participant's `pace`."""
+    """Return a copy of the values in which a random `pace` replaces `mapping` and `pace_sd`.
+
+    The pace is log-normal, with that median and log SD, and is cut at three SDs.
+    """
     own = dict(values)
     median, spread = own.pop("mapping", 1), own.pop("pace_sd", 0)
     deviation = np.clip(np.random.default_rng([seed, 2]).normal(), -3, 3)

@@ -39,32 +39,52 @@ class Solution(NamedTuple):
     promised: np.ndarray  # the surface's quantities for them, shaped (twins, quantities)
 
 
-class Surface:
-    """Interpolates the results of one contender's twins to any of its free values.
+class Grid(NamedTuple):
+    """Where the twins of one round of a search are run.
 
     A *place* is a share, from 0 to 1, of the range of each free value.
+    """
+
+    region: np.ndarray  # the least and the greatest place to search, shaped (2, free values)
+    paces: np.ndarray  # at which twins are run
+    temperatures: np.ndarray  # at which their distances are summarised
+
+    @classmethod
+    def of(cls, entry: Entry, pace_step: float, region: np.ndarray | None = None) -> "Grid":
+        """Return the grid that spans all the paces and temperatures that a contender may have.
+
+        `pace_step` is the greatest ratio between neighbouring paces. By default the region is the
+        whole range of every free value.
+        """
+        if region is None:
+            region = np.tile([[0.0], [1.0]], len(entry.free))
+        held = entry.held.get("temperature", 0)
+        temperatures = entry.free.get("temperature", Range(held, held))
+        return cls(
+            region,
+            _even_in_logarithm(_pace_range(entry), pace_step),
+            _even_in_logarithm(temperatures, _TEMPERATURE_STEP),
+        )
+
+
+class Surface:
+    """Interpolates the results of one contender's twins to any of its free values.
 
     Parameters
     ----------
     entry : Entry
-    pace_step : float
-        The greatest ratio between the paces at which twins are run.
-    region : ndarray, shape (2, free values), optional
-        The least and the greatest shares at which the surface is used. By default 0 and 1.
-
-    Attributes
-    ----------
-    paces, temperatures : ndarray
-        At which twins are to be run, and summarised.
+    grid : Grid
+        Where the twins were run.
+    candidates : ndarray, shape (candidates, searched values)
+        The shares of the searched values' ranges at which they were run.
+    results : callable
+        Gives what they made under a response rule, shaped (candidates, paces, quantities).
     """
 
-    def __init__(self, entry: Entry, pace_step: float, region: np.ndarray | None = None) -> None:
-        self.entry = entry
-        self.region = np.tile([[0.0], [1.0]], len(entry.free)) if region is None else region
-        self.paces = _even_in_logarithm(_pace_range(entry), pace_step)
-        held = entry.held.get("temperature", 0)
-        temperatures = entry.free.get("temperature", Range(held, held))
-        self.temperatures = _even_in_logarithm(temperatures, _TEMPERATURE_STEP)
+    def __init__(self, entry: Entry, grid: Grid, candidates: np.ndarray, results: Results) -> None:
+        self.entry, self.region, self.paces = entry, grid.region, grid.paces
+        self._results = results
+        self._candidate_weights = _candidate_weights(candidates)
         self._searched = entry.searched_indices
         self._fine_paces = np.geomspace(self.paces[0], self.paces[-1], _FINE_PACES)
         self._borders = np.log(self._fine_paces[1:] * self._fine_paces[:-1]) / 2
@@ -72,21 +92,12 @@ class Surface:
         self._under_rule = lru_cache(8)(self._results_under_rule)
         self._spline = lru_cache(16)(self._spline_over_paces)
 
-    def pass_through(self, candidates: np.ndarray, results: Results) -> None:
-        """Take the results of some candidates, each a share of every searched value's range."""
-        self._results, count = results, len(candidates)
-        self._candidate_weights: Callable[[np.ndarray], np.ndarray]
-        if self._searched:
-            smooth = RBFInterpolator(candidates, np.eye(count), smoothing=_SMOOTHING)
-            self._candidate_weights = lambda place: smooth(place[None])[0]
-        else:
-            self._candidate_weights = lambda place: np.ones(1)
-
     def at(self, place: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the quantities at a place for many paces, and the share of people at each pace.
+        """Interpolate the twins' results to a place, which is a share of each free value's range.
 
-        They are shaped (paces, quantities) and (paces,). The shares change smoothly with the place.
-        A few twins whose paces moved with it would give an optimiser many false optima.
+        Returns the results at many paces, shaped (paces, quantities), and the share of people who
+        have each of those paces. The shares change smoothly with the place. A few twins whose paces
+        moved with it would give an optimiser many false optima.
         """
         if len(self.paces) == 1:
             return self._at_paces(place, self.paces), np.ones(1)
@@ -97,10 +108,10 @@ class Surface:
         return quantities, np.diff(below, prepend=0, append=1)
 
     def minimise(self, loss: Loss, weights: np.ndarray, twins: int, runs: int) -> list[Solution]:
-        """Find the values that give the least loss, for each row of weights of its terms.
+        """Return the solution with the least weighted loss, for each row of weights of its terms.
 
-        The optimiser is run so many times for each, from the starts that suit that row best. A
-        solution has the paces of so many twins.
+        For each row the optimiser is run `runs` times within the region, from the starts that suit
+        that row best. A solution has the paces of `twins` twins.
         """
         if not (sides := len(self.entry.free)):
             return [self._solution(np.zeros(0), twins)] * len(weights)
@@ -125,7 +136,11 @@ class Surface:
         return solutions
 
     def _solution(self, place: np.ndarray, twins: int) -> Solution:
-        """Describe a place, with twins whose paces are evenly spaced quantiles of people's."""
+        """Return the solution at a place: its values, its twins' paces and their expected results.
+
+        The paces are evenly spaced quantiles of people's, kept within those at which twins were
+        run.
+        """
         values, paces = self._values_at(place), np.ones(twins)
         if self.entry.contender.has_pace:
             paces = values["mapping"] * np.exp(values["pace_sd"] * normal_quantiles(twins))
@@ -133,7 +148,7 @@ class Surface:
         return Solution(place, self.entry.values_at(place), paces, self._at_paces(place, paces))
 
     def _at_paces(self, place: np.ndarray, paces: np.ndarray) -> np.ndarray:
-        """Return the quantities at a place for twins of some paces, shaped (paces, quantities)."""
+        """Interpolate the twins' results to a place and some paces, shaped (paces, quantities)."""
         values = self._values_at(place)
         rule = tuple(values[name] for name in RULE)
         return self._spline(rule, tuple(place[self._searched]))(np.log(paces))
@@ -141,7 +156,11 @@ class Surface:
     def _spline_over_paces(
         self, rule: tuple[float, ...], searched: tuple[float, ...]
     ) -> Callable[[np.ndarray], np.ndarray]:
-        """Return a function from the logarithms of paces to the quantities of such twins."""
+        """Return a function from the logarithms of paces to the interpolated results of twins.
+
+        `rule` has the values of the response rule, and `searched` a share of each searched value's
+        range.
+        """
         known = np.tensordot(self._candidate_weights(np.array(searched)), self._under_rule(rule), 1)
         if len(known) == 1:
             return lambda paces: known.repeat(len(paces), axis=0)
@@ -153,7 +172,7 @@ class Surface:
         return self._results(dict(zip(RULE, rule, strict=True)))
 
     def _values_at(self, place: np.ndarray) -> dict[str, Any]:
-        """Return all the contender's values at a place, without rounding them."""
+        """Return the held and the free values by name, unrounded, at shares of the free ranges."""
         shares = zip(self.entry.free.items(), place.tolist(), strict=True)
         return {**self.entry.held, **{name: own.unrounded(at) for (name, own), at in shares}}
 
@@ -163,10 +182,22 @@ def spread_evenly(sides: int, count: int, seed: int) -> np.ndarray:
     return qmc.Sobol(sides, seed=seed).random_base2((count - 1).bit_length())[:count]
 
 
+def _candidate_weights(candidates: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Return a function from shares of the searched values to each candidate's weight there.
+
+    If no value is searched there is a single candidate, whose weight is 1.
+    """
+    if not candidates.size:
+        return lambda shares: np.ones(1)
+    smooth = RBFInterpolator(candidates, np.eye(len(candidates)), smoothing=_SMOOTHING)
+    return lambda shares: smooth(shares[None])[0]
+
+
 def _pace_range(entry: Entry) -> Range:
     """Return the slowest and the fastest pace that any twin of a contender may have.
 
-    That is the mapping's range if it is fitted, and 1 for a contender that has no pace.
+    That is the mapping's range if it is fitted, and otherwise a band around it that `pace_sd` sets.
+    It is 1 for a contender that has no pace.
     """
     if not entry.contender.has_pace:
         return Range(1, 1)
@@ -178,6 +209,6 @@ def _pace_range(entry: Entry) -> Range:
 
 
 def _even_in_logarithm(bounds: Range, step: float) -> np.ndarray:
-    """Return the fewest points that span a range with no greater ratio between neighbours."""
+    """Return the fewest geometrically spaced points that span a range in ratios of up to `step`."""
     count = math.ceil(math.log(bounds.high / bounds.low, step)) + 1
     return np.geomspace(bounds.low, bounds.high, count)

@@ -1,7 +1,7 @@
 """A table of means that a model is set against: published ones, or those of a table of scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -32,13 +32,16 @@ class Point(NamedTuple):
 
     @property
     def curve(self) -> str:
-        """The name of the line that it lies on. Without a time, that runs across conditions."""
+        """The name of its line in a figure: its material, condition and factor levels.
+
+        Without a moment or a phase it is the material alone, and the line runs across the rest.
+        """
         parts = self.material, self.condition, *(level for _, level in self.levels)
         return ", ".join(filter(None, parts if self.is_timed else parts[:1]))
 
     @property
     def place(self) -> str:
-        """Where it lies on its curve, in words."""
+        """Its label on the x axis: its phase and moment, or else its condition and levels."""
         if not self.is_timed:
             return ", ".join(filter(None, [self.condition, *(own for _, own in self.levels)]))
         if self.phase is None:
@@ -82,7 +85,10 @@ class Target:
 
     @classmethod
     def of_scores(cls, dataset: RecallDataset, sample: Sample, condition: str) -> "Target":
-        """Return the means of one sample of a table of scores, as those of a design's condition."""
+        """Return a sample's mean recall of each material at each moment, with standard errors.
+
+        The points are given `condition` as theirs. A moment at which nobody was tested is left out.
+        """
         means = []
         for measure, scores in sample.recall.items():
             found = means_where_tested(scores, sample.groups)
@@ -92,8 +98,9 @@ class Target:
                     means.append(Mean(point, value, se))
         who = "Synthetic participants" if dataset.synthetic else "People"
         made = cls.of_means(dataset.name, f"{who} ({sample.label('{}, ')}n = {len(sample)})", means)
-        marks = dataset.synthetic, dataset.notes, dataset.account
-        return cls(made.name, made.label, made.means, made.points, *marks)
+        return replace(
+            made, synthetic=dataset.synthetic, notes=dataset.notes, account=dataset.account
+        )
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -103,6 +110,7 @@ class Target:
 
     @cached_property
     def values(self) -> np.ndarray:
+        """The value of each mean, as a proportion."""
         return np.array([mean.value for mean in self.means])
 
     @cached_property
@@ -126,5 +134,5 @@ class Target:
         return np.where(is_fixed, mixing @ self.values, np.nan)
 
     def rmse(self, shares: np.ndarray) -> float:
-        """Return the root mean square distance of the means from those that some shares give."""
+        """Return the root mean square error of the means that some shares at the points give."""
         return float(np.sqrt(np.mean(np.square(self.weights @ shares - self.values))))

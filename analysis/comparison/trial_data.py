@@ -64,7 +64,7 @@ class TrialData:
 
     @cached_property
     def _by_participant(self) -> dict[str, tuple[ParticipantTrials, pd.Index]]:
-        """Each participant who answered anything, and their rows that are questions."""
+        """By the ID of each participant who answered: their trials, and their questions' index."""
         found = {}
         for name, rows in self.table.groupby("participant", sort=False):
             columns = (rows[column].to_numpy(object, na_value=None) for column in _STEP)
@@ -85,7 +85,10 @@ class TrialData:
 
     @cached_property
     def questions(self) -> pd.DataFrame:
-        """The rows whose answers are predicted, participant by participant."""
+        """The rows whose answers are predicted, participant by participant, indexed from 0.
+
+        `correct` says whether the answer was the expected item.
+        """
         rows = self.table.loc[self.question_rows]
         is_right = np.concatenate([person.answers == person.expected for person in self.people])
         return rows.assign(correct=is_right).reset_index(drop=True)
@@ -96,7 +99,7 @@ class TrialData:
         return self.questions.drop_duplicates("participant").condition.tolist()
 
     def only(self, condition: str | None) -> "TrialData":
-        """Return the participants of one condition, or with None all of them.
+        """Return the data of those who have a row in one condition, or with None of everyone.
 
         Refuses an unknown condition.
         """
@@ -111,7 +114,11 @@ class TrialData:
         return replace(self, table=table[chosen])
 
     def checked(self, fewest: int) -> "TrialData":
-        """Return the same data, or refuse it if too few people answered or one was not taught."""
+        """Return the same data, once it is found fit for a comparison.
+
+        Refuses it if fewer than `fewest` people answered, or if it has more than `MOST_CONDITIONS`
+        conditions. Raises `NoTrialsError` if one of them is never taught anything.
+        """
         if len(self.people) < fewest:
             raise InputError(
                 f"Contenders are judged on held-out participants, which takes {fewest} with "
@@ -132,15 +139,16 @@ class TrialData:
 
     @property
     def unanswered(self) -> list[str]:
-        """A note on the choices that were never made."""
+        """A list with a note on how many choices had no answer, or an empty one if none."""
         count = int(self.table.asked.sum()) - len(self.questions)
         return [f"Not predicted: {counted(count, 'choice')} with no answer."] if count else []
 
 
 def trials_of_study(dataset: Dataset, between: Sequence[str]) -> TrialData:
-    """Return the trials of the sessions of a study or an export that are analysed.
+    """Return the trials of the analysed sessions of a study or an export, without the arithmetic.
 
-    Refuses pilots, and data with no complete session or without its presentations.
+    The columns in `between`, if any, are joined to make `condition`. Refuses pilots, an unknown
+    column, and data with no complete session or without its presentations.
     """
     if dataset.pilot:
         raise InputError(_NO_PILOTS)
@@ -163,7 +171,12 @@ def trials_of_study(dataset: Dataset, between: Sequence[str]) -> TrialData:
 def read_trial_table(
     path: Path, between: Sequence[str], include_interrupted: bool, **options: Unpack[ReadOptions]
 ) -> TrialData:
-    """Read a table of trials, or raise `NoTrialsError` if it is some other table."""
+    """Read a table of trials, or raise `NoTrialsError` if it is some other table.
+
+    The columns in `between`, if any, are joined to make `condition`. Rows that have no item or are
+    marked as not analysed are left out. Refuses pilots, and `include_interrupted`, which only a
+    study or an export can honour.
+    """
     named: ReadOptions = {"columns": {"between": list(between)}} if between else {}
     table = read_table(path, TRIAL_ROLES, **combined(options, named))
     source = table.account.source
@@ -192,7 +205,9 @@ def read_trial_table(
 def _standard_columns(table: InputTable) -> pd.DataFrame:
     """Convert the cells of a user's table into the standard columns of a table of trials.
 
-    Refuses a row that lacks its participant or expected item, or whose options are malformed.
+    Absent columns get defaults, and spellings of an item that differ only in case or spacing become
+    one. Refuses a row with a needed cell empty, with malformed options, or whose expected item or
+    answer is not among its options.
     """
     index = table.cells.index
     steps = pd.DataFrame({"participant": table["participant"].labels([""])}, index)
@@ -210,7 +225,7 @@ def _standard_columns(table: InputTable) -> pd.DataFrame:
     spellings: dict[str, str] = {}
 
     def item(text: str) -> str:
-        """Return an item's first spelling, ignoring case, spacing and a final ".0"."""
+        """Return the first spelling met of an item, ignoring case, spacing and a final ".0"."""
         return spellings.setdefault(" ".join(text.casefold().split()).removesuffix(".0"), text)
 
     def items(text: str) -> str:
@@ -245,7 +260,10 @@ def _check_choices(table: InputTable, steps: pd.DataFrame) -> None:
 
 
 def _in_order(steps: pd.DataFrame) -> pd.DataFrame:
-    """Sort by the trials' numbers, unless those recur. Then the rows' own order is all there is."""
+    """Return the rows sorted by participant, trial number and position.
+
+    They are returned as they are if some trial is no number, or if two rows have the same three.
+    """
     numbers = pd.to_numeric(steps.trial, errors="coerce")
     keys = pd.DataFrame({"who": steps.participant, "trial": numbers, "at": steps.position})
     if numbers.isna().any() or keys.duplicated().any():

@@ -84,7 +84,11 @@ class TrialFindings:
         ]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Return the tables of the trial-by-trial comparison, by the names of their CSV files."""
+        """Return the tables of the trial-by-trial comparison, by the names of their CSV files.
+
+        They are `likelihood` (of each contender), `differences` (between each two), `predictions`
+        (of each answer), `values` (as fitted) and `comparison` (the means in the leading figure).
+        """
         questions = self.data.questions
         keys = questions[["participant", "condition", "trial", "position", "correct"]]
         predictions = [
@@ -123,14 +127,16 @@ class TrialFindings:
 
     @cached_property
     def _values(self) -> list[dict[str, Any]]:
-        """The rows of values.csv."""
+        """The rows of values.csv: each contender's free values, with their best and bounds."""
         return [row for fitted in self.fitted for row in value_rows(fitted)]
 
     @cached_property
     def _courses(self) -> dict[str, tuple[pd.DataFrame, str, str]]:
         """By each figure's name: its means, the label of its x axis, and words for its caption.
 
-        The first figure leads the report.
+        The first, "comparison", leads the report. It shows the tests at each moment if the data has
+        such tests, and then "trials" and perhaps "positions" follow. Otherwise it is the only one,
+        and shows accuracy along the trials.
         """
         questions = self.data.questions
         trial = _trial_numbers(self.data)
@@ -154,7 +160,12 @@ class TrialFindings:
         return courses
 
     def _course(self, questions: pd.DataFrame, panels: list[str]) -> pd.DataFrame:
-        """Return each source's mean over participants, in each panel and at each x."""
+        """Return the mean accuracy of people and of each contender, in each panel and at each x.
+
+        `questions` has a column `x`, and `panels` names the columns that make the panels. The
+        result has those and source, mean, se, n, ci_low, ci_high and panel, which is a title. Means
+        and 95% intervals are over participants.
+        """
         shares = {"participants": self.data.questions.correct.astype(float)}
         shares |= {own.name: pd.Series(own.result.correct) for own in self.fitted}
         keys = [questions[name] for name in (*panels, "x", "participant")]
@@ -198,7 +209,7 @@ class TrialFindings:
         return Table(["Contender", "Value", "Best", "Searched"], rows, note)
 
     def _method(self) -> list[str]:
-        """Return paragraphs on how the models were run, and on what was not predicted."""
+        """Return paragraphs on how the models were run, what was not predicted, and the data."""
         folds = len(self.fitted[0].solutions) - 1
         paragraphs = [
             f"Each participant had {counted(self.model.networks, 'twin')} under each contender, "
@@ -207,9 +218,9 @@ class TrialFindings:
             f"{folds} folds. Each fold was predicted at values that were fitted to the others, by "
             "twins that the search never saw."
         ]
-        has_networks = any(isinstance(own.entry.contender, Networks) for own in self.fitted)
-        given = {name for own in self.fitted for name in (*own.entry.held, *own.entry.free)}
-        if has_networks and (sentences := departures(self.data.people, given)):
+        networks = [own.entry for own in self.fitted if isinstance(own.entry.contender, Networks)]
+        given = {name for entry in networks for name in (*entry.held, *entry.free)}
+        if networks and (sentences := departures(self.data.people, given)):
             paragraphs.append(" ".join(sentences))
         if {"late", "loss"} & {own.name for own in self.fitted}:
             paragraphs.append(

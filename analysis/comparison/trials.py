@@ -88,12 +88,16 @@ class ParticipantTrials:
 
     @cached_property
     def twin_steps(self) -> np.ndarray:
-        """The events as our networks take them."""
+        """The events, encoded as the array of steps that `engine.Twin.follow` takes."""
         steps = engine.TwinSteps(self.items, self.taught)
         return as_steps(self.events, steps)
 
     def _add_trial(self, steps: list["_Step"]) -> None:
-        """Add the events of one trial: its questions, and then the sequences that it teaches."""
+        """Add one trial to `events`: its questions, and then the sequences that it teaches.
+
+        The questions' row numbers are added to `asked`. After a recall without feedback, the
+        participant's own answer is the next cue. Taught steps that follow on form one sequence.
+        """
         lessons: list[tuple[str, list[str]]] = []
         shown: tuple[str, ...] = ()
         previous = None
@@ -112,10 +116,8 @@ class ParticipantTrials:
                 self.events.append(TrialEvent(step.material, shown, False, answer, is_correct))
                 self.asked.append(step.number)
             if step.is_taught:
-                if (
-                    not (previous and goes_on and previous.is_taught)
-                    or previous.expected != step.cue
-                ):
+                is_linked = previous and previous.is_taught and previous.expected == step.cue
+                if not (goes_on and is_linked):
                     lessons.append((step.material, [step.cue]))
                 lessons[-1][1].append(step.expected)
             previous = step
@@ -123,7 +125,10 @@ class ParticipantTrials:
 
 
 def as_steps(events: Iterable[TrialEvent], steps: "engine.TwinSteps") -> np.ndarray:
-    """Write some events into a `TwinSteps`, and return all the steps that are ready to be taken."""
+    """Write some events into a `TwinSteps`, and take from it the steps that are ready to run.
+
+    A wrong answer is also noted as an error. Returns the array for `engine.Twin.follow`.
+    """
     for material, items, is_taught, _, is_correct in events:
         if is_taught:
             steps.teach(material, items)
@@ -150,7 +155,10 @@ class _Step(NamedTuple):
 
     @classmethod
     def of(cls, number: int, row: Mapping[str, Any]) -> "_Step":
-        """Read a row. Its answer is the expected item if, and only if, it is scored as right."""
+        """Read a row of a table of trials. A choice that was not answered counts as not asked.
+
+        The answer is the expected item if, and only if, it is scored as right.
+        """
         options = tuple(row["options"].split("|")) if row["options"] else ()
         answer, expected = row["answer"] or "", row["expected"]
         if row["correct"]:
@@ -162,5 +170,5 @@ class _Step(NamedTuple):
         return cls(number, *place, expected, options, answer, is_asked, bool(row["taught"]))
 
     def follows(self, other: "_Step") -> bool:
-        """Return whether this step comes later in the same sequence as another."""
+        """Return whether this step has the same material as another, and a later position."""
         return self.material == other.material and self.position > other.position

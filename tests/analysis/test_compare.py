@@ -168,6 +168,11 @@ def test_the_report_says_how_the_networks_were_made_smaller(tmp_path, fitted):
     assert ("item_units was 32" in told, "hidden_units was" in told) == (True, False)
     assert "epochs as one" not in told
 
+    class WithARate(Insight):
+        defaults = {"learning_rate": 0.5}  # noqa: RUF012
+
+    assert "10 epochs as one" in method(compared(stories(4, 4), tmp_path, ["never", WithARate]))
+
 
 def test_a_list_of_pairs_is_searched_up_to_a_faster_pace(tmp_path, fitted):
     def fastest(comparison):

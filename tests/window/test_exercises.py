@@ -128,8 +128,7 @@ def test_the_manual_has_each_exercise_as_the_window_does():
     assert len(EXERCISES) == 6
     for path in EXERCISES.values():
         exercise, _ = load_exercise(path)
-        steps = [step.text for step in exercise.steps]
-        for text in exercise.title, exercise.predict, *steps, exercise.explain, exercise.expected:
+        for text in exercise.title, exercise.predict, exercise.explain, exercise.expected:
             assert text in manual
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import sys
 import textwrap
 import unicodedata
@@ -16,6 +17,8 @@ _FOR_MESSAGES = (
     *("Noto Sans CJK SC", "Microsoft YaHei", "Malgun Gothic"),
 )
 _UNASSIGNED = "\u0378"  # so every font draws its sign for a missing glyph
+# From Hebrew and Arabic to Sinhala, and Tibetan, Myanmar and Khmer. pyglet cannot shape them.
+_NEEDS_SHAPING = re.compile("[\u0590-\u0dff\u0f00-\u109f\u1780-\u17ff]")
 _COLUMNS = 56
 _FACE_NAME_BYTES = 31  # the most that Windows takes
 
@@ -26,11 +29,13 @@ class FontError(InputError):
 
 def for_characters(font: str, characters: str) -> str:
     """Return the font for the items, or its substitute, whichever first has all the characters."""
+    _check_marks(unicodedata.normalize("NFC", characters))
     return _first_to_show(list(filter(None, (font, _SUBSTITUTES.get(font)))), characters)
 
 
 def for_messages(text: str) -> str:
     """Return the first of the usual fonts for messages that has every character of this text."""
+    _check_marks(as_drawn(text))  # which leaves out Arabic vowel marks, as most prose does
     return _first_to_show(list(_FOR_MESSAGES), text)
 
 
@@ -52,6 +57,20 @@ def as_drawn(text: str) -> str:
         line for paragraph in text.split("\n") for line in textwrap.wrap(paragraph, columns) or [""]
     )
     return "\n".join(str(get_display(reshape(line))) for line in lines)
+
+
+def _check_marks(text: str) -> None:
+    """Raise a `FontError` if the text has a combining mark that would be lost or misplaced.
+
+    On Linux pyglet draws only the letter under such a mark, so two words could look the same.
+    """
+    for character in text:
+        is_mark = unicodedata.category(character).startswith("M")
+        if is_mark and (sys.platform == "linux" or _NEEDS_SHAPING.match(character)):
+            raise FontError(
+                f"The screen cannot draw the combining mark {unicodedata.name(character)}. "
+                "Write the items and texts without such marks, or show the words as pictures."
+            )
 
 
 def _first_to_show(names: list[str], text: str) -> str:

@@ -139,3 +139,31 @@ def test_windows_is_asked_for_a_font_by_its_name(monkeypatch):
     assert fonts.for_characters("맑은 고딕", "한") == "맑은 고딕"
     with pytest.raises(fonts.FontError, match="missing"):
         fonts.for_characters("굴림", "한")
+
+
+@pytest.mark.parametrize(
+    ("platform", "word", "is_refused"),
+    [
+        ("win32", "किताब", True),
+        ("win32", "كَتَب", True),
+        ("win32", "ดี", False),
+        ("linux", "ดี", True),
+        ("linux", "كتب", False),
+        ("linux", "Zoe\u0308", False),
+    ],
+)
+def test_an_item_whose_marks_would_be_lost_is_refused(monkeypatch, platform, word, is_refused):
+    monkeypatch.setattr(fonts, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(fonts, "_first_to_show", lambda names, text: names[0])
+    if is_refused:
+        with pytest.raises(fonts.FontError, match="combining mark"):
+            fonts.for_characters("Arial", word)
+    else:
+        assert fonts.for_characters("Arial", word) == "Arial"
+
+
+def test_texts_may_have_arabic_vowel_marks_but_no_others_that_would_be_lost(monkeypatch):
+    monkeypatch.setattr(fonts, "_first_to_show", lambda names, text: names[0])
+    assert fonts.for_messages("شكرًا") == "Arial"
+    with pytest.raises(fonts.FontError, match="DEVANAGARI SIGN VIRAMA"):
+        fonts.for_messages("धन्यवाद")

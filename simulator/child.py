@@ -9,6 +9,8 @@ from simulator import error_log
 
 
 class Child(QProcess):
+    """Runs one `rsrn` command at a time in another process, and emits `ended` with its outcome."""
+
     ended = Signal(bool, str)  # whether it succeeded, and what it said
 
     def __init__(self, parent: QObject) -> None:
@@ -25,6 +27,7 @@ class Child(QProcess):
 
     @property
     def running(self) -> bool:
+        """Whether the process is starting or running."""
         return self.state() != QProcess.ProcessState.NotRunning
 
     def run(self, arguments: list[str]) -> None:
@@ -33,7 +36,7 @@ class Child(QProcess):
         python_options = ["-P", "-X", "utf8", "-X", "faulthandler"]
         self.start(sys.executable, [*python_options, "-m", "simulator", *arguments])
 
-    def let_go(self) -> None:
+    def detach(self) -> None:
         """Detach the process, so that it runs on after this object is gone. No signal follows.
 
         Qt kills a process that it believes to be running when its QProcess is destroyed.
@@ -43,7 +46,11 @@ class Child(QProcess):
         self.setProcessState(QProcess.ProcessState.NotRunning)
 
     def _report(self, code: int, status: QProcess.ExitStatus) -> None:
-        """Emit `ended` with whether the process succeeded and what it said. Log a crash."""
+        """Emit `ended` with whether the process succeeded, and with its output or its refusal.
+
+        If it crashed or printed nothing, that is written to the error log, and the message says
+        that the window closed unexpectedly.
+        """
         output, errors = (
             path.read_text(encoding="utf-8", errors="replace").strip()
             for path in (self._output, self._errors)

@@ -15,7 +15,10 @@ _PREFIX = "rsrn-demonstration-"
 
 
 def make_demonstration(progress: Callable[[int, int], None]) -> Study:
-    """Have robots sit the paper's experiment, in a folder that is deleted when the program ends."""
+    """Return a new study in which 12 robots have sat the paper's experiment.
+
+    Its folder is temporary, and is deleted when the program ends.
+    """
     scratch = Path(tempfile.mkdtemp(prefix=_PREFIX))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     design = Study.create(scratch / "design", load_design("paper"))

@@ -32,7 +32,10 @@ def path() -> Path:
 
 
 def record_exception(error: BaseException) -> None:
-    """Log the type and the stack of an exception, and of those that led to it."""
+    """Write to the log the type and the stack of an exception, and of those that led to it.
+
+    The listeners are told, and they alone get its message.
+    """
     chain: list[BaseException] = []
     cause: BaseException | None = error
     while cause is not None and cause not in chain:
@@ -42,13 +45,20 @@ def record_exception(error: BaseException) -> None:
 
 
 def record_crash(what_happened: str, output: str) -> None:
-    """Log that a process died, with the stack that `faulthandler` left among its output."""
+    """Log that a process died, with the stack that `faulthandler` left among its output.
+
+    The listeners are told `what_happened`.
+    """
     frames = [f"  {file}:{line} in {name}" for file, line, name in _CRASH_FRAME.findall(output)]
     record("\n".join([what_happened, *frames]), what_happened)
 
 
 def record(entry: str, for_the_screen: str) -> None:
-    """Add an entry that holds no data of the user's, and tell the listeners."""
+    """Append a dated entry to the log file, and call each listener with `for_the_screen`.
+
+    `entry` must hold no data of the user's. One that this process has already logged is not written
+    again, and a failure to write is ignored.
+    """
     if entry not in _recorded:  # an error in painting would come back with every frame
         _recorded.add(entry)
         heading = (

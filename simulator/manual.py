@@ -11,7 +11,10 @@ from engine.errors import InputError
 
 
 def site_folder() -> Path:
-    """Return the folder of the site. A checkout has it in its environment, not among its code."""
+    """Return the folder of the built manual, or raise `InputError` if it is missing.
+
+    A checkout has it in its environment, not among its code.
+    """
     folder = Path(str(distribution("rsrn-lab").locate_file("simulator/site")))
     if not folder.is_dir():
         raise InputError("The manual is missing from this installation. Install RSRN Lab again.")
@@ -31,10 +34,14 @@ def serve(folder: Path) -> str:
 
 
 class _Server(ThreadingTCPServer):
+    """A server whose threads do not keep the program from ending."""
+
     daemon_threads = True
     request_queue_size = 64  # a browser asks for all of a page's files at once
 
 
 class _QuietHandler(SimpleHTTPRequestHandler):
+    """Serves files without printing each request."""
+
     def log_message(self, format: str, *arguments: object) -> None:
         """Log nothing, where the base class would print each request."""

@@ -15,14 +15,17 @@ _POLL_MILLISECONDS = 15
 
 
 def explain(error: BaseException) -> str:
-    """Return an error as one line for the user."""
+    """Return an error as one line for the user.
+
+    An error that is no mistake of the user's starts "Something went wrong".
+    """
     if isinstance(error, OSError):
         return disk_error(error)
     return str(error) if isinstance(error, USERS_MISTAKES) else f"Something went wrong: {error!r}"
 
 
 class Job:
-    """What background work is given: a request to `stop`, and the means to report its progress.
+    """What background work is given: a `stop` event to watch, and `progress` to report to.
 
     The work must not touch a widget.
     """
@@ -58,15 +61,11 @@ class Task(QObject):
         """Whether work has been started whose outcome has not yet been signalled."""
         return self._future is not None
 
-    @property
-    def cancelled(self) -> bool:
-        """Whether the latest work was asked to stop."""
-        return self._job.stop.is_set()
-
     def start(self, work: Callable[[Job], Any]) -> None:
-        """Run `work` in the background.
+        """Run `work` in the background with a new `Job`, and emit `busy_changed`.
 
-        Earlier work is asked to stop, and its result is dropped.
+        Earlier work is asked to stop, and its result is dropped. After `shut_down`, it does
+        nothing.
         """
         if self._closed:
             return
@@ -90,7 +89,10 @@ class Task(QObject):
         self._thread.shutdown(cancel_futures=True)
 
     def _poll(self) -> None:
-        """Emit the work's progress, and its result or failure once it has ended."""
+        """Emit the work's progress and, at its end, `busy_changed` and `succeeded` or `failed`.
+
+        An exception that is no mistake of the user's is then raised again.
+        """
         future = self._future
         if self._job.reported:
             self.progressed.emit(*self._job.reported)

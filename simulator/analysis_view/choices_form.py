@@ -50,7 +50,11 @@ class ChoicesForm(QWidget):
         self.setLayout(column(scrolling(framed(column(*parts, None), ""))))
 
     def choices(self) -> dict[str, Any]:
-        """Return keywords for `open_scores`. Raises `InputError` for what cannot be read."""
+        """Return the form's choices of what to analyse, as keywords for `open_scores`.
+
+        They are `where`, `contrasts`, `labels`, `missing` and `chance`. Raises `InputError` for a
+        field that cannot be parsed.
+        """
         texts = {name: self.fields[name].text().split(";") for name in _CHOICES}
         given = {name: [*filter(None, map(str.strip, own))] for name, own in texts.items()}
         return given | {
@@ -65,8 +69,11 @@ class ChoicesForm(QWidget):
         given |= {name: box.currentData() for name, box in self.factors.items()}
         return FigureOptions.from_text({name: text for name, text in given.items() if text})
 
-    def offer(self, factors: list[str]) -> None:
-        """List the factors that can go on an axis. One that was chosen stays so."""
+    def offer_factors(self, factors: list[str]) -> None:
+        """Fill the lists for the figure's x axis and colours with these factors.
+
+        A list keeps its choice if that is still among them, and otherwise goes back to "automatic".
+        """
         for box in self.factors.values():
             chosen = box.currentData()
             box.clear()
@@ -76,14 +83,14 @@ class ChoicesForm(QWidget):
             box.setCurrentIndex(max(box.findData(chosen), 0))
 
     def clear(self) -> None:
-        """Offer no columns, and empty every field without emitting its signals."""
-        self.offer([])
+        """Empty every field and both lists of factors, without signalling a change."""
+        self.offer_factors([])
         for field in self.fields.values():
             with QSignalBlocker(field):
                 field.clear()
 
     def _edited(self, name: str) -> None:
-        """Signal a change to the choices or to the figure, if the text of a field was changed."""
+        """Emit `choices_changed` or `figure_changed`, if the named field's text was edited."""
         if self.fields[name].isModified():
             self.fields[name].setModified(False)
             (self.choices_changed if name in _CHOICES else self.figure_changed).emit()

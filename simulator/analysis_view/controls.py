@@ -61,10 +61,10 @@ class ModelControls(QWidget):
         self._offered: list[Contender] = []
         usual = usual_networks()
         for networks in usual:
-            self._offer(networks, is_chosen=True)
+            self._list_contender(networks, is_chosen=True)
         for method in Settings().methods:
             if method not in (networks.refresh for networks in usual):
-                self._offer(Networks(method), is_chosen=False)
+                self._list_contender(Networks(method), is_chosen=False)
 
         self.slider.valueChanged.connect(lambda steps: self.mapping.setValue(steps * _SLIDER_STEP))
         self.mapping.valueChanged.connect(self._move_slider)
@@ -86,15 +86,15 @@ class ModelControls(QWidget):
         self.setLayout(column(title, self.contenders, add, form, settings))
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Make the list as tall as our own five contenders, now that its font is known."""
+        """Make the list of contenders as tall as the usual five, now that its font is known."""
         super().showEvent(event)
         rows = len(usual_networks()) * self.contenders.sizeHintForRow(0)
         self.contenders.setFixedHeight(rows + 2 * self.contenders.frameWidth())
 
     def model(self) -> Model:
-        """Return the model that the form describes, with only the settings that were changed.
+        """Return the `Model` that the form describes. With no contender ticked, it has `chance`.
 
-        A fit holds those where they are.
+        It has only the settings that the user changed, and a fit does not search those.
         """
         changed = {k: v for k, v in self.settings.values().items() if v != self._usual[k]}
         if self.onset.value() != DEFAULT_ONSET:
@@ -109,7 +109,10 @@ class ModelControls(QWidget):
         return Model(self.mapping.value(), changed, networks, contenders=chosen or only_baselines)
 
     def add_contenders(self, path: Path) -> None:
-        """Run a user's file, if they trust it, and let its contenders and methods take part."""
+        """Ask whether to run a user's Python file, and if so list and tick its contenders.
+
+        Emits `changed`, or `failed` with the reason if the file is refused.
+        """
         question = f"{path.name} is Python code, which can do anything that you can. Run it?"
         if ask(self, question, Answer.Yes | Answer.Cancel, Answer.Cancel) != Answer.Yes:
             return
@@ -119,7 +122,7 @@ class ModelControls(QWidget):
             self.failed.emit(str(error))
             return
         for contender in found:
-            self._offer(contender, is_chosen=True)
+            self._list_contender(contender, is_chosen=True)
         self.contenders.scrollToBottom()
         self.changed.emit()
 
@@ -128,8 +131,11 @@ class ModelControls(QWidget):
         if path := files.to_open(self, "Your own contenders", {"Python file": "py"}):
             self.add_contenders(path)
 
-    def _offer(self, contender: Contender, is_chosen: bool) -> None:
-        """List a contender, in place of an earlier one of that name."""
+    def _list_contender(self, contender: Contender, is_chosen: bool) -> None:
+        """Add a contender to the end of the list, ticked if `is_chosen`.
+
+        An earlier one of the same name is removed.
+        """
         for row, other in enumerate(self._offered):
             if other.name == contender.name:
                 del self._offered[row]

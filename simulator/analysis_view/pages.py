@@ -33,7 +33,11 @@ class Pages(QWidget):
         self.setLayout(row(self.titles, self._splitter, margin=6))
 
     def show_pages(self, pages: list[ReportPage], title: str | None = None) -> None:
-        """Show the pages, turned to the one of that title or else to the one that is open."""
+        """Show a report's pages, turned to the one with this title.
+
+        Without a title, it keeps to the title that was on show. If no page has it, the first is
+        shown.
+        """
         current = self.titles.currentItem()
         title = title or (current.text() if current else None)
         titles = [page.title for page in pages]
@@ -59,7 +63,7 @@ class Pages(QWidget):
             self.text.setHtml(self._pages[index].html)
 
     def _show_figure(self, page: ReportPage) -> None:
-        """Show a page's figure, or hide the place for one if it has none."""
+        """Show a page's figure with the text, or hide the figure's area if it has none."""
         self.figure.setVisible(page.figure is not None)
         if page.figure:
             width, height = page.figure.get_size_inches()
@@ -68,6 +72,7 @@ class Pages(QWidget):
         self.figure.show_figure(page.figure)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Arrange the figure and the text for the new width."""
         super().resizeEvent(event)
         self._arrange()
 

@@ -54,13 +54,13 @@ _WELCOME = (
 class AnalysisView(QWidget):
     """The view that shows the analysis of a study or a table, and the models beside it."""
 
-    study_opened = Signal(object)  # its folder
+    study_opened = Signal(object)  # with the study's folder
 
     def __init__(self, workers: int | None = None) -> None:
         super().__init__()
         self.path: Path | None = None
-        self.results: dict[str, Result] = {}  # of each tab, by the kind that names its folder
-        self._reading = ReadOptions()  # of the table that is open
+        self.results: dict[str, Result] = {}  # by kind, such as "analysis" or "fit"
+        self._reading = ReadOptions()  # the options with which the open table was read
         self._kind = "comparison"
         self._has_source = self._has_unexported_fit = False
         self._workspace = Workspace(workers)
@@ -92,6 +92,7 @@ class AnalysisView(QWidget):
         self._update()
 
     def _lay_out(self) -> None:
+        """Make and arrange the view's widgets."""
         self.controls, self.analysis, self.comparison = ModelControls(), Pages(), Pages()
         self.choices = ChoicesForm()
         self.columns_button = button(
@@ -159,25 +160,36 @@ class AnalysisView(QWidget):
     # What the user asks for
 
     def open(self, path: Path) -> None:
-        """Read and analyse a study or a table. What is shown stays if that cannot be read."""
+        """Start reading and analysing a study or a table. What is shown stays if that fails.
+
+        It first asks about an unexported fit, and the user may cancel. A path that is already open
+        is read again with the same options.
+        """
         self._read(path, self._reading if path == self.path else {})
 
     def follow(self, folder: Path) -> None:
-        """Open the study that is open in the Lab view, with any sessions that it has gained."""
+        """Open the study that is open in the Lab view, with any sessions that it has gained.
+
+        Does nothing while there is a fit that has not been exported.
+        """
         if not self._has_unexported_fit:
             self.open(folder)
 
     def demonstrate(self) -> None:
-        """Make a study of robots, and show its analysis."""
+        """Make a temporary study of robots in the background, and then show its analysis."""
 
         def work(job: Job) -> tuple[Path, ReadOptions, Shown]:
+            """Make the study, and return its folder, no reading options, and its analysis."""
             folder = make_demonstration(job.progress).folder
             return folder, {}, workspace.analysed(open_scores(folder), FigureOptions())
 
         self._opening.start(work)
 
     def choose_columns(self, path: Path) -> ImportDialog:
-        """Show a table's first rows, for the user to give each column its role."""
+        """Open and return a dialog in which the user gives each column of a table its role.
+
+        The table is analysed once the dialog is accepted.
+        """
         choices = {}
         with suppress(InputError):  # the form's mistake is shown once the table is opened
             choices = self.choices.choices() if path == self.path else {}
@@ -209,13 +221,17 @@ class AnalysisView(QWidget):
         flags = self.interrupted.isChecked(), is_same and self.pilots.isChecked()
 
         def work(job: Job) -> tuple[Path, ReadOptions, Shown]:
+            """Read the data if need be, and return the path, the options and the analysis."""
             data = dataset or open_scores(path, *flags, **choices, **reading)
             return path, reading, workspace.analysed(data, figure)
 
         self._opening.start(work)
 
     def _redraw(self) -> None:
-        """Draw the analysis again with the figure's options, without reading the data again."""
+        """Draw the analysis again with the figure's options, without reading the data again.
+
+        The work is done in the background. A mistake in the options is shown instead.
+        """
         self.error.clear()
         try:
             figure, dataset = self.choices.figure(), self.dataset
@@ -234,15 +250,24 @@ class AnalysisView(QWidget):
             self._opening.start(lambda job: (None, {}, None))
 
     def fit(self) -> None:
-        """Start a fit of all the contenders' free values to what is open."""
+        """Start a fit of all the contenders' free values to what is open.
+
+        It first asks about an earlier unexported fit, and the user may cancel.
+        """
         self._start_long("comparison", self._comparison(fits=True))
 
     def fit_means(self, name: str, means: Path | Target) -> None:
-        """Start a fit of the named design or simulation to a table of means."""
+        """Start a fit of the named design or simulation to a table of means.
+
+        It first asks about an earlier unexported fit, and the user may cancel.
+        """
         self._start_long("fit", workspace.fitting_means(name, means, self.controls.model()))
 
     def decide(self, protocol: Protocol, participants: int) -> None:
-        """Start simulating how often a design would tell the contenders apart."""
+        """Start simulating how often a design would tell the contenders apart.
+
+        It first asks about an unexported fit, and the user may cancel.
+        """
         self._start_long(
             "decisions", workspace.deciding(protocol, participants, self.controls.model())
         )
@@ -272,7 +297,10 @@ class AnalysisView(QWidget):
 
     @property
     def _has_only_scores(self) -> bool:
-        """Whether a table is open that needs a design, since it does not say what was taught."""
+        """Whether the open data is a table of recall scores that does not say what was taught.
+
+        Twins can be compared with such a table only once the user has chosen its design.
+        """
         dataset = self.dataset
         is_table = isinstance(dataset, RecallDataset) and dataset.account is not None
         return bool(is_table and dataset and "taught" not in dataset.trials)
@@ -291,7 +319,10 @@ class AnalysisView(QWidget):
             self.open(path)
 
     def _choose_means(self) -> None:
-        """Ask for a table of means and for what to fit to it, and start that fit."""
+        """Ask for a table of means, for what to fit to it, and for the roles of its columns.
+
+        The fit starts once that last dialog is accepted.
+        """
         if means := files.to_open(self, "Fit to a table of means", _TABLES):
             names = [*DESIGNS, *built_in_names()]
             name, chosen = QInputDialog.getItem(
@@ -322,11 +353,18 @@ class AnalysisView(QWidget):
         return parent is not None
 
     def _may_replace_fit(self) -> bool:
-        """Return whether other work may start, after asking about a finished, unexported fit."""
+        """Return whether other work may start, after offering to export a finished fit.
+
+        While the models are still running, it returns True without asking.
+        """
         return self._comparing.busy or self._may_lose_fit()
 
     def _may_lose_fit(self) -> bool:
-        """Offer to export a fit that would be lost. Returns whether it may now go."""
+        """Offer to export any unexported fit, and return whether it may now be dropped.
+
+        That is so if there is none, or the user discards it or chooses a folder for it. Otherwise
+        the status line says that it is kept. A fit that is still running cannot be exported.
+        """
 
         def export(proceed: Callable[[], object]) -> None:
             """Offer the export unless the fit is still running, and proceed if it is chosen."""
@@ -343,7 +381,7 @@ class AnalysisView(QWidget):
         return not self._has_unexported_fit
 
     def _compare_soon(self) -> None:
-        """Compare again, once the controls have rested for a moment.
+        """Compare the open data again, if there is any, once the controls have rested a moment.
 
         It first asks about an unexported fit, and the user may cancel.
         """
@@ -356,22 +394,30 @@ class AnalysisView(QWidget):
         self._start("comparison", self._comparison(fits=False))
 
     def _comparison(self, fits: bool) -> Work:
-        """Return a function that compares the open data with the form's contenders."""
+        """Return a function that takes a runner, and compares the open data with the form's model.
+
+        With `fits`, the contenders' free values are fitted first.
+        """
         design = self.designs.currentData() if self._has_only_scores else None
         condition, model = self.conditions.currentData(), self.controls.model()
         return workspace.comparing(self.dataset, condition, design, model, fits)
 
     def _start(self, kind: str, work: Work) -> None:
-        """Start some work on the models in the background, in place of any that is running."""
+        """Start some work on the models in the background, in place of any that is running.
+
+        `kind` is the key under which its result will be kept in `results`. Any unexported fit is no
+        longer guarded.
+        """
         self._compare_timer.stop()
         self.error.clear()
         self._kind, self._has_unexported_fit = kind, False
         self._comparing.start(partial(self._workspace.run, work))
 
     def _start_long(self, kind: str, work: Work) -> None:
-        """Start work that takes minutes, whose result is then guarded until it is exported.
+        """Start work that takes minutes, and turn to the comparison's tab.
 
-        It first asks about an earlier unexported fit, and the user may cancel.
+        It first asks about an earlier unexported fit, and the user may cancel. The new result
+        counts as an unexported fit until it is exported.
         """
         if self._may_replace_fit():
             self._start(kind, work)
@@ -381,7 +427,12 @@ class AnalysisView(QWidget):
     # What comes back
 
     def _show_analysis(self, opened: tuple[Path | None, ReadOptions, Shown | None]) -> None:
-        """Show data that was just opened and its analysis, and start comparing it."""
+        """Show data that was just opened and its analysis, and start comparing it with the models.
+
+        `opened` is its path, its reading options and its analysis. Path and analysis are None for
+        the published results. A new path clears the form's choices, and a study emits
+        `study_opened`.
+        """
         if opened[0] != self.path:
             self.choices.clear()
             with QSignalBlocker(self.pilots), QSignalBlocker(self.designs):
@@ -396,7 +447,8 @@ class AnalysisView(QWidget):
         if dataset and dataset.sessions:
             self.study_opened.emit(self.path)
         outcomes = dataset.scores.values() if dataset else ()
-        self.choices.offer([*dict.fromkeys(f.name for own in outcomes for f in own.compared)])
+        factors = (factor.name for scores in outcomes for factor in scores.compared)
+        self.choices.offer_factors(list(dict.fromkeys(factors)))
         if shown:
             self.analysis.show_pages(shown.pages, shown.first_with_figure)
         else:
@@ -406,7 +458,11 @@ class AnalysisView(QWidget):
         self._compare()
 
     def _offer_conditions(self) -> None:
-        """List the conditions that can be compared. Trials can also be compared all together."""
+        """Fill the list of conditions that can be compared, without signalling a change.
+
+        A table of scores offers its own. A study with several offers them and "All conditions".
+        Other data leaves the list empty.
+        """
         dataset, names = self.dataset, []
         if isinstance(dataset, RecallDataset) and self._has_only_scores:
             names = [sample.condition for sample in dataset.samples]
@@ -434,14 +490,17 @@ class AnalysisView(QWidget):
         self._update()
 
     def _show_no_comparison(self, reason: str) -> None:
-        """Replace the comparison by a reason, since it would pass for that of the new settings."""
+        """Drop the last comparison, and show in its place the reason why there is no new one.
+
+        Left on show, it would pass for the result of the present settings.
+        """
         self._has_unexported_fit = False
         self._forget_comparison()
         self.comparison.show_message(reason)
         self._update()
 
     def _forget_comparison(self) -> None:
-        """Drop every result but the analysis."""
+        """Remove from `results` all but the analysis. What is on the screen stays."""
         self.results = {kind: result for kind, result in self.results.items() if kind == "analysis"}
 
     def _show_exported(self, folders: list[Path]) -> None:
@@ -451,6 +510,7 @@ class AnalysisView(QWidget):
         self.status.setText(f"Exported {names} to {folders[0].parent}")
 
     def _show_progress(self, done: int, total: int) -> None:
+        """Set the progress bar to `done` out of `total`."""
         self.progress.setRange(0, total)
         self.progress.setValue(done)
 

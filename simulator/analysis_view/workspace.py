@@ -54,7 +54,7 @@ class Shown:
 
     @property
     def first_with_figure(self) -> str | None:
-        """The title of the first page that has a figure."""
+        """The title of the first page that has a figure, or None if none has."""
         return next((page.title for page in self.pages if page.figure), None)
 
 
@@ -66,7 +66,10 @@ class Workspace:
         self._runner = Runner(self._workers)
 
     def run(self, work: Work, job: "Job") -> Shown | None:
-        """Call `work` with the runner, and return what to show of it, or None if it was stopped."""
+        """Call `work` with the runner, and return what to show of it, or None if it was stopped.
+
+        The runner reports its progress to `job`, and stops when `job` is asked to.
+        """
         runner = self._runner
         runner.on_progress, runner.stop = job.progress, job.stop
         try:
@@ -75,12 +78,15 @@ class Workspace:
             return None
 
     def close(self) -> None:
-        """Close the workers."""
+        """Shut down the worker processes."""
         self._workers.close()
 
 
 def analysed(dataset: Dataset, figure: FigureOptions) -> Shown:
-    """Analyse a dataset. The figure's choice of a factor is dropped if the data lacks it."""
+    """Analyse a dataset, and return the analysis with its report's pages.
+
+    A factor that `figure` names for its x axis or its lines is ignored if the data lacks it.
+    """
     known = {factor.name for scores in dataset.scores.values() for factor in scores.compared}
     x, lines = (name if name in known else "" for name in (figure.x, figure.lines))
     return Shown.of(analyze(dataset, replace(figure, x=x, lines=lines)))
@@ -89,7 +95,11 @@ def analysed(dataset: Dataset, figure: FigureOptions) -> Shown:
 def read_for_dialog(
     path: Path, choices: dict[str, Any], options: ReadOptions
 ) -> tuple[Dataset, Account]:
-    """Read a table, with an account of only those roles that the dialog offers."""
+    """Read a table, and return its dataset and the account of how it was read.
+
+    The account lists only the roles that the import dialog offers. `choices` are keywords for
+    `open_scores`.
+    """
     dataset = open_scores(path, **choices, **options)
     assert dataset.account
     offered = {role.name for role in table_roles()}
@@ -100,9 +110,11 @@ def read_for_dialog(
 def comparing(
     dataset: Dataset | None, condition: str | None, design: str | None, model: Model, fits: bool
 ) -> Work:
-    """Return a function that compares the models with a dataset, or else the published results.
+    """Return a function that takes a runner, and compares the models with a dataset.
 
-    A table's panels are the factors that the user chose for its analysis.
+    With no dataset, they are compared with the published results. With `fits`, their free values
+    are fitted. For a table of trials, the figure's panels are the levels of its analysis's between
+    factors, or else of its first within factor.
     """
     sweep: dict[str, list[float]] | None = {} if fits else None
     between: tuple[str, ...] = ()
@@ -114,19 +126,23 @@ def comparing(
 
 
 def reading_means(name: str, means: Path, options: ReadOptions) -> tuple[Target, Account]:
-    """Read a table of means for a design or simulation, with an account of how it was read."""
+    """Read a table of means for the named design or simulation.
+
+    Returns the target of the fit, and the account of how the table was read.
+    """
     target = open_means(design_or_simulation(name), means, **options)
     assert target.account
     return target, target.account
 
 
 def fitting_means(name: str, means: Path | Target, model: Model) -> Work:
-    """Return a function that fits the named design or simulation to means.
+    """Return a function that takes a runner, and fits the named design or simulation to means.
 
     A simulation's conditions are the models that are fitted, so the model's contenders are ignored.
     """
 
     def work(runner: Runner) -> Comparison:
+        """Load the design or simulation, and return its fit to the means."""
         what = design_or_simulation(name)
         own = model if isinstance(what, Protocol) else replace(model, contenders=())
         return fit(what, means, own, runner)
@@ -135,12 +151,18 @@ def fitting_means(name: str, means: Path | Target, model: Model) -> Work:
 
 
 def deciding(protocol: Protocol, participants: int, model: Model) -> Work:
-    """Return a function that calls `decide` with these arguments and a runner."""
+    """Return a function that takes a runner, and returns the `Decisions` for a design.
+
+    Those say how often studies with so many participants would tell the model's contenders apart.
+    """
     return lambda runner: decide(protocol, participants, model, runner)
 
 
 def export(results: dict[str, Result], parent: Path) -> list[Path]:
-    """Write each result into a new folder of its name, as the commands do. Returns the folders."""
+    """Write each result into a new folder within `parent`, and return the folders.
+
+    A folder is named by the result's key, with a number added if that name is taken.
+    """
     folders = []
     for name, result in results.items():
         folders.append(unused(parent / name))
@@ -150,6 +172,6 @@ def export(results: dict[str, Result], parent: Path) -> list[Path]:
 
 
 def _page(section: Section) -> ReportPage:
-    """Lay out a section of a report, and draw its first figure."""
+    """Return a section of a report as a page: its title, its HTML, and its first figure if any."""
     plots = [part for part in section.parts if isinstance(part, Illustration)]
     return ReportPage(section.title, section.html(), plots[0].draw() if plots else None)

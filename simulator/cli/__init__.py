@@ -23,7 +23,10 @@ app = typer.Typer(
 
 @app.callback(invoke_without_command=True)
 def _before_any_command(context: typer.Context) -> None:
-    """Open the window if no command is given, and else tune the garbage collector."""
+    """Open the window if no command is given.
+
+    Before a command that uses no screen, make the garbage collector run rarely, for speed.
+    """
     if not context.invoked_subcommand:
         window.open_window()
     elif context.invoked_subcommand not in ("open", "session", "study"):  # which may use a screen

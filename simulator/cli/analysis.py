@@ -84,7 +84,10 @@ def analyze(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Statistics, figures and draft paragraphs for an experiment."""
+    """Analyse an experiment's data.
+
+    Writes statistics, figures and draft paragraphs to a new folder, and prints the main tables.
+    """
     from analysis.experiment.figures import FigureOptions
     from analysis.experiment.report import analyze
     from analysis.scores.choices import named_values, rows_chosen
@@ -140,7 +143,10 @@ def power(
     seed: Seed = 1,
     out: OutOption = None,
 ) -> None:
-    """Power of a design's planned contrasts against sample size."""
+    """Simulate the power of planned contrasts against sample size.
+
+    Writes the report to a new folder, and prints its main tables.
+    """
     from analysis.experiment.power import Plan, simulate_power
 
     plan = Plan(
@@ -165,7 +171,10 @@ def power(
 
 @study_commands.command()
 def preregister(folder: Folder, out: OutOption = None) -> None:
-    """Draft a preregistration from the protocol, its contrasts, exclusion rules and power."""
+    """Draft a preregistration from the protocol, its contrasts, exclusion rules and power.
+
+    Writes the draft to a new folder, and prints where it is.
+    """
     from analysis.experiment.preregistration import preregister
     from human_exp import Study
 
@@ -177,7 +186,7 @@ def preregister(folder: Folder, out: OutOption = None) -> None:
 
 
 def planned_protocol(study: Path | None, design: str | None) -> "Protocol":
-    """Return the protocol of a study or a design, by default the paper's.
+    """Return the protocol of a study's folder or of a named design, by default the paper's.
 
     Refuses a study and a design together.
     """
@@ -202,18 +211,24 @@ def _proportions(option: str, texts: list[str] | None) -> dict[str, float]:
 
 
 def given_options(**options: Any) -> dict[str, Any]:
-    """Return those of the options that are not None."""
+    """Return a dictionary of the keyword arguments whose values are not None."""
     return {name: value for name, value in options.items() if value is not None}
 
 
 def results_folder(out: Path | None, data: Path | None, kind: str) -> Path:
-    """Return `out`, or else an unused folder under results/ named for the data and the kind."""
+    """Return `out`, or else an unused folder under results/ named for the data and the kind.
+
+    The folder is not created.
+    """
     name = f"{data.resolve().stem}-{kind}" if data else kind
     return out or unused(Path("results", name))
 
 
 def show(document: "Document", folder: Path) -> None:
-    """Print a report's notices and headline sections, and where the whole of it is."""
+    """Print a report's notices, the text and tables of its headline sections, and its path.
+
+    A table is cut after 40 rows.
+    """
     from analysis.documents import Table
 
     for notice in document.notices:

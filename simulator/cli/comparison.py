@@ -105,7 +105,12 @@ def compare(
     *,
     reading: ReadOptions,
 ) -> None:
-    """People against models that meet the same trials."""
+    """Compare people with models that meet the same trials.
+
+    Writes the report to a new folder, and prints its main tables. Without DATA, the models are set
+    against published results, and options that need participants are refused. If it is interrupted,
+    the same command carries on.
+    """
     if data is None and (condition or between or design or include_interrupted or reading):
         raise InputError(
             "--condition, --between, --design, --include-interrupted and the options for reading "
@@ -161,7 +166,11 @@ def fit(
     *,
     reading: ReadOptions,
 ) -> None:
-    """Fit a simulation or a design to a table of published means."""
+    """Fit a simulation or a design to a table of published means.
+
+    Writes the report to a new folder, and prints its main tables. If it is interrupted, the same
+    command carries on.
+    """
     from analysis.comparison import comparing
 
     fixed, tried = set_and_swept(settings, sweep)
@@ -198,7 +207,11 @@ def decide(
     workers: WorkersOption = None,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """How often a design would tell the contenders apart."""
+    """Simulate how often a design would tell the contenders apart.
+
+    Writes the report to a new folder, and prints its main tables. If it is interrupted, the same
+    command carries on.
+    """
     from analysis.comparison import decisions
 
     protocol = planned_protocol(study, design)
@@ -215,7 +228,11 @@ def decide(
 
 
 def _contenders(names: list[str] | None, files: list[str] | None, trust: bool) -> list[Any]:
-    """Return the named contenders, or else the usual ones, and all that the files define."""
+    """Return the contenders that --contender names, followed by all that the plugin files define.
+
+    The files are run, which needs `trust`. With files but no names, the usual contenders come
+    first. With neither, the list is empty, which a `Model` takes for the usual ones.
+    """
     from analysis.comparison.model import contenders_in
     from analysis.comparison.networks import usual_networks
 
@@ -251,9 +268,10 @@ def _report(
     workers: int | None,
     scheduler: str | None,
 ) -> None:
-    """Call `work` with a pool's runner, write its report to a new folder, and print it.
+    """Call `work` with a runner, write its result's report to a new folder, and print a summary.
 
-    The same command resumes it if it is interrupted.
+    Unfinished work is kept in a folder of this computer, from which the same command resumes. That
+    folder is deleted on success.
     """
     from engine import Workers
     from engine.batch import start_early

@@ -10,7 +10,10 @@ _PATIENCE_SECONDS = 1.5
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a function that takes the work done and its total, and shows them on stderr."""
+    """Yield a function that takes the work done and its total, and shows them on stderr.
+
+    A terminal gets a bar. Anything else gets a line at each tenth of the work.
+    """
     if not sys.stderr.isatty():
         yield _progress_in_lines(label)
         return
@@ -25,7 +28,7 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def status_printer() -> Callable[[str], None]:
-    """Return a function that prints a line on stderr, but none in the first 1.5 seconds."""
+    """Return a function that prints a line on stderr, but drops lines in the first 1.5 seconds."""
     due = time.perf_counter() + _PATIENCE_SECONDS
 
     def say(line: str) -> None:
@@ -37,7 +40,7 @@ def status_printer() -> Callable[[str], None]:
 
 
 def _progress_in_lines(label: str) -> Callable[[int, int], None]:
-    """Return a function that prints a line of progress at each tenth of the work."""
+    """Return a function of (done, total) that prints a line on stderr at each tenth of the work."""
     shown = -1
 
     def show(done: int, total: int) -> None:

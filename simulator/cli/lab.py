@@ -79,7 +79,11 @@ def session(
     gender: str = "",
     handedness: str = "",
 ) -> None:
-    """Run one participant's session, or resume it where it stopped."""
+    """Run one participant's session, or resume it where it stopped.
+
+    If consent is needed and is not on record, it asks whether that was given on paper. At the end
+    it prints how the session ended.
+    """
     from human_exp.study import Study
     from human_exp.study.records import Demographics
     from human_exp.study.running import run_session
@@ -106,7 +110,7 @@ def new(
     ] = None,
     design: Annotated[str, typer.Option(metavar="NAME|FILE", help=DESIGN_HELP)] = "paper",
 ) -> None:
-    """Make a study of some design, ready to run or to edit."""
+    """Create a study from a design, ready to run or to edit."""
     from human_exp import Study, load_design
 
     Study.create(folder, load_design(design, **{"language": language} if language else {}))
@@ -124,7 +128,10 @@ def dry_run(
     plugin: PluginOption = None,
     trust: TrustOption = False,
 ) -> None:
-    """Have robots or networks fill a copy of the study, marked synthetic."""
+    """Have robots or networks fill a new copy of the study, marked synthetic.
+
+    The study itself is not changed. --set and --plugin need --model.
+    """
     from human_exp.dry_run import dry_run
     from human_exp.study import Study
 
@@ -153,7 +160,10 @@ def status(
         bool, typer.Option("--conditions", help="Show groups and conditions. Not for assistants.")
     ] = False,
 ) -> None:
-    """Count the sessions. No score is shown, and no condition unless you ask."""
+    """Count the sessions. No score is shown, and no condition unless you ask.
+
+    It also lists the sessions that are still open, and any problems with the study.
+    """
     from human_exp.study import Study
     from human_exp.study.status import GROUP_HEADINGS, SessionRow, overview
 
@@ -177,7 +187,10 @@ def status(
 
 @study_commands.command()
 def protocol(folder: Folder) -> None:
-    """Show each setting, whether it is the paper's, our choice or changed, and the length."""
+    """Print the protocol's settings, and how long a session takes.
+
+    Each setting is marked as the paper's, our choice or changed.
+    """
     from human_exp.preview import length_of
     from human_exp.protocol import declarations
     from human_exp.study import Study
@@ -196,7 +209,11 @@ def check(
     marker_port: MarkerPort = "",
     keyboard: Annotated[bool, typer.Option(help="Ask for each key that is needed.")] = True,
 ) -> None:
-    """Test the protocol, the folder, the screen, fonts, timing, markers and the keyboard."""
+    """Test the protocol, the folder, the screen, fonts, timing, markers and the keyboard.
+
+    It opens the session's window, prints a line for each test, and exits with status 1 if any
+    failed.
+    """
     from human_exp.study import Study
     from human_exp.study.checks import check
 
@@ -232,7 +249,7 @@ def note(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="What happened.")],
     participant: Annotated[str, typer.Option(metavar="ID", help="Whom it concerns.")] = "",
 ) -> None:
-    """Take an incident note."""
+    """Add an incident note to the study."""
     from human_exp.study import Study
     from human_exp.study.consent import add_note
 
@@ -246,7 +263,11 @@ def merge(
     sources: Annotated[list[Path], typer.Argument(metavar="OTHER...", help="Left unchanged.")],
     yes: Yes = False,
 ) -> None:
-    """Bring other computers' copies of the study into DIR. It is safe to repeat."""
+    """Bring other computers' copies of the study into DIR. It is safe to repeat.
+
+    If files with a withdrawn person's data lie outside the study, it asks whether to delete them.
+    --yes deletes them without asking.
+    """
     from human_exp.study import Study, erasure
     from human_exp.study.merge import merge
 
@@ -282,7 +303,10 @@ def withdraw(
     yes: Yes = False,
     pilot: Annotated[bool, typer.Option("--pilot", help="Delete this ID's pilot instead.")] = False,
 ) -> None:
-    """Delete a participant's data for good, with the exports and analyses that hold it."""
+    """Delete a participant's data for good, with the exports and analyses that hold it.
+
+    Without --yes it first lists what would go and asks, and exits with status 1 if you decline.
+    """
     from human_exp.study import Study, erasure
 
     study = Study(folder)
@@ -302,7 +326,7 @@ def keep(
         str, typer.Argument(metavar="CODE", help="If the message gives one.")
     ] = "",
 ) -> None:
-    """State that the person with this ID is not someone who withdrew."""
+    """Record that the person with this ID is not someone who withdrew."""
     from human_exp.study import Study, erasure
 
     erasure.keep(Study(folder), participant, withdrawal)
@@ -311,7 +335,10 @@ def keep(
 
 @study_commands.command()
 def tidy(folder: Folder, yes: Yes = False) -> None:
-    """Erase what has reappeared of those who withdrew, and file stray logs and records."""
+    """Erase what has reappeared of those who withdrew, and file stray logs and records.
+
+    Without --yes, it asks before deleting anything that lies outside the study.
+    """
     from human_exp.study import Study, erasure
 
     study = Study(folder)
@@ -368,7 +395,11 @@ def rescore(
     *,
     reading: ReadOptions,
 ) -> None:
-    """List the distinct near misses, or record verdicts on them. No condition is shown."""
+    """List the distinct near misses, or record verdicts on them. No condition is shown.
+
+    With --out it writes them as a table to fill in. With TABLE it records that table's verdicts. It
+    refuses the two together.
+    """
     from human_exp.study import Study, rescoring
 
     study = Study(folder)
@@ -390,7 +421,7 @@ def rescore(
 
 @study_commands.command()
 def reinstate(folder: Folder, participant: ParticipantId) -> None:
-    """Undo `exclude`."""
+    """Undo `exclude`, so that the session is analysed again."""
     from human_exp.study import Study, corrections
 
     print(corrections.reinstate(Study(folder), participant))
@@ -406,7 +437,10 @@ def rename(
         bool, typer.Option("--session-only", help="Consent from before the session stays with ID.")
     ] = False,
 ) -> None:
-    """Correct an ID, swap two, or join a session to the consent recorded under NEW."""
+    """Correct an ID, swap two, or join a session to the consent recorded under NEW.
+
+    --swap and --session-only cannot be given together.
+    """
     from human_exp.study import Study, corrections
 
     if swap and session_only:

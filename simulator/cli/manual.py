@@ -15,7 +15,11 @@ def manual(
         Path | None, typer.Option(metavar="DIR", help="Write the site here, and open nothing.")
     ] = None,
 ) -> None:
-    """Open the manual in your browser."""
+    """Open the manual in your browser.
+
+    It is served to this computer alone until you press Ctrl-C. With --out it is copied to a new
+    folder instead.
+    """
     import webbrowser
 
     from simulator.manual import serve, site_folder

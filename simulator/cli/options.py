@@ -40,14 +40,17 @@ _READ_OPTIONS = {
 
 
 def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command --column, --sheet and the other options for reading a user's file.
+    """Decorate a command with --column, --sheet and the other options for reading a user's file.
 
     The command gets them as its keyword parameter `reading`, a `ReadOptions`.
     """
 
     @wraps(command)
     def run(**arguments: Any) -> None:
-        """Gather the options for reading into `reading`, and call the command."""
+        """Gather the options for reading into `reading`, and call the command.
+
+        Refuses a --column that is not ROLE=HEADING.
+        """
         given = {name: arguments.pop(name) for name in _READ_OPTIONS}
         reading = {name: value for name, value in given.items() if value not in (None, [])}
         for text in reading.pop("column", []):
@@ -71,7 +74,7 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def show_account(account: "Account | None") -> None:
-    """Say what a user's file was taken to be, before the work on it starts."""
+    """Print on stderr the account of how a user's file was read, if there is one."""
     if account:
         print(account, end="\n\n", file=sys.stderr, flush=True)
 
@@ -90,9 +93,10 @@ PluginOption = Annotated[
 def set_and_swept(
     settings: list[str] | None, sweep: list[str] | None
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """Parse --set's `KEY=VALUE` and --sweep's `KEY=A,B,C` texts into two dictionaries.
+    """Parse --set's `KEY=VALUE` and --sweep's `KEY=A,B,C` texts.
 
-    Refuses a key that is given to both.
+    Returns the value of each set key, and the list of values of each swept key, all as text.
+    Refuses a malformed text, and a key that is given to both.
     """
     fixed, swept = _assignments("--set", settings), _assignments("--sweep", sweep)
     if twice := sorted(fixed.keys() & swept.keys()):

@@ -46,7 +46,10 @@ def list_settings(
     ] = None,
     trust: TrustOption = False,
 ) -> None:
-    """List what --set and --sweep can change."""
+    """List what --set and --sweep can change.
+
+    Each setting has its default, allowed values, meaning, methods and source.
+    """
     from engine import Settings, load
     from engine.simulation import Plugins
 
@@ -108,7 +111,8 @@ def simulate(
 ) -> None:
     """Run a simulation, and write its tables, figures and report.
 
-    If it is interrupted, the same command carries on from the runs that were finished.
+    If it is interrupted, the same command carries on from the runs that were finished. It exits
+    with status 1 if any run failed.
     """
     from engine.simulation import load_with_account
 
@@ -143,7 +147,11 @@ def replicate(
     scheduler: SchedulerOption = None,
     out: OutOption = None,
 ) -> None:
-    """Set every published result beside ours, in one report."""
+    """Set every published result beside ours, in one report.
+
+    Runs the simulations that the claims need, writes the report to a new folder, and prints how
+    many claims got each verdict.
+    """
     from analysis.replication import report, verdicts
     from engine import Workers
     from engine.files.folders import new_folder, unused
@@ -165,7 +173,11 @@ def _run(
     save_networks: bool,
     account: "Account | None",
 ) -> None:
-    """Run a simulation or carry on with it, print its summary, and write its folder of results."""
+    """Run a simulation or carry on with it, print its summary, and write its folder of results.
+
+    Outdated results of a user's code are first moved to another folder. `account`, of how the
+    user's file was read, is saved with the results. Exits with status 1 if any run failed.
+    """
     import engine
     from analysis.simulations import output
     from engine.batch import check_first_run
@@ -209,7 +221,10 @@ def _run(
 
 
 def _print_results(results: "Results") -> None:
-    """Print the tables of means, what is recalled, and any failures to learn."""
+    """Print the tables of means and any failures to learn, unless there are no runs.
+
+    If the simulation asks for that and has no sweep, it also prints what replication 1 recalls.
+    """
     from analysis.simulations import counted_runs, learning_failures, summaries
 
     if not len(results):

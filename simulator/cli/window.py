@@ -15,7 +15,10 @@ _WAYS_TO_A_SCREEN = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
 def open_file(
     file: Annotated[Path, typer.Argument(help="A saved run, a simulation, or your own material.")],
 ) -> None:
-    """Open the window on a file. `rsrn FILE` is the same."""
+    """Open the window on a file. `rsrn FILE` is the same.
+
+    A file that does not exist is refused.
+    """
     if not file.exists():
         raise InputError(f"{file}: No such file.")
     open_window(file.absolute())

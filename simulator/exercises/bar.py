@@ -41,9 +41,9 @@ class ExerciseBar(QWidget):
         self.explanation = QPlainTextEdit(placeholderText="Your explanation", tabChangesFocus=True)
         self.student = QLineEdit(str(QSettings().value(_STUDENT, "")), placeholderText="Your name")
         self.back_button = button("Back", lambda: self.turn_to(self.index - 1))
-        self.next_button = button("Next", self._go_on, "primary")
-        self._waiting = QTimer(self, interval=30)
-        self._waiting.timeout.connect(self._keep_figure)
+        self.next_button = button("Next", self._press_next, "primary")
+        self._figure_timer = QTimer(self, interval=30)
+        self._figure_timer.timeout.connect(self._keep_figure)
         for box in self.prediction, self.explanation:
             box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             box.textChanged.connect(self._note_edit)
@@ -62,7 +62,10 @@ class ExerciseBar(QWidget):
         self.hide()
 
     def begin(self, path: Path) -> None:
-        """Load an exercise's file, offer to save the present work, and show its first page."""
+        """Load an exercise's file, open its simulation in Explore, and show its first page.
+
+        It first offers to save any answers and the present run, and the user may cancel.
+        """
         explore = self._explore
 
         def set_up(exercise: Exercise, simulation: Simulation) -> None:
@@ -87,8 +90,8 @@ class ExerciseBar(QWidget):
         explore.playback.do(lambda _: load_exercise(path), ask)
 
     def end(self) -> None:
-        """Drop the exercise and its answers, and hide the bar."""
-        self._waiting.stop()
+        """Drop the exercise, its answers and any people's curve, unasked, and hide the bar."""
+        self._figure_timer.stop()
         self.exercise, self._records = None, {}
         for box in self.prediction, self.explanation:
             box.clear()
@@ -122,10 +125,14 @@ class ExerciseBar(QWidget):
         return steps[self.index - 1] if 0 < self.index <= len(steps) else None
 
     def show_text(self, index: int) -> None:
-        """Turn the bar to a page, and leave the views as they are."""
+        """Show the bar with a page's text and boxes, and leave the views as they are.
+
+        Page 0 is the prediction, which is read-only once a step has been done. The steps follow,
+        and then the explanation.
+        """
         exercise = self.exercise
         assert exercise
-        self._waiting.stop()
+        self._figure_timer.stop()
         self.index = index
         step, is_last = self._step, index > len(exercise.steps)
         part, text = "Predict", exercise.predict
@@ -144,7 +151,7 @@ class ExerciseBar(QWidget):
         self.show()
 
     def turn_to(self, index: int) -> None:
-        """Turn to a page, set the window up for it, and put the keyboard where it is needed."""
+        """Show a page of the exercise, set Explore up for it, and move the keyboard focus."""
         self.show_text(index)
         if step := self._step:
             self._set_up(step)
@@ -172,7 +179,7 @@ class ExerciseBar(QWidget):
             replications.view = replications.view | {"measure": step.measure}
 
     def _note_edit(self) -> None:
-        """Mark the answers as unsaved."""
+        """Mark the answers as unsaved and update the main button, if an exercise is open."""
         if self.exercise:
             self.is_unsaved = True
             self._update_next_button()
@@ -183,15 +190,19 @@ class ExerciseBar(QWidget):
         text, needed = "Next", [self.prediction.toPlainText()]
         if self.index > len(self.exercise.steps):
             text, needed = "Save to hand in…", [self.explanation.toPlainText(), self.student.text()]
-        is_waiting = self._waiting.isActive()
+        is_waiting = self._figure_timer.isActive()
         self.next_button.setText("One moment…" if is_waiting else text)
         self.next_button.setEnabled(all(map(str.strip, needed)) and not is_waiting)
 
-    def _go_on(self) -> None:
-        """Leave the page: for the first step, for the next once a figure is kept, or to save."""
+    def _press_next(self) -> None:
+        """Act on the main button, according to the page.
+
+        From the prediction, turn to the first step. From a step, stop playing and wait to keep its
+        figure, after which the page turns. From the explanation, save the page to hand in.
+        """
         if self._step:
             self._explore.playback.do(Player.stop_playing)
-            self._waiting.start()
+            self._figure_timer.start()
             self._update_next_button()
         elif self.index:
             self._save(lambda: None)
@@ -199,7 +210,10 @@ class ExerciseBar(QWidget):
             self.turn_to(1)
 
     def _keep_figure(self) -> None:
-        """Once the view has come to rest, keep it as the step's figure and go on."""
+        """Keep the tab's picture, caption and settings as the step's record, and turn the page.
+
+        It shows Explore, and does no more until that has come to rest. A timer calls it until then.
+        """
         explore = self._explore
         self._show_explore()
         if not explore.is_at_rest or explore.replications.is_busy:
@@ -215,7 +229,11 @@ class ExerciseBar(QWidget):
         self.turn_to(self.index + 1)
 
     def _save(self, then: Callable[[], object]) -> None:
-        """Ask for a file, write the page to hand in, and call `then`."""
+        """Ask for a file, write the page to hand in, and call `then`.
+
+        The student's name is remembered for the next time. If the user cancels, or the writing
+        fails and is reported, `then` is not called.
+        """
         exercise = self.exercise
         assert exercise
         student, playback = self.student.text().strip(), self._explore.playback
@@ -243,7 +261,10 @@ def _as_curve(people: PeoplesMeans) -> People:
 
 
 def _settings_of_sweep(simulation: Simulation | None) -> list[tuple[str, str]]:
-    """Return the replications, conditions and settings of a sweep, as (heading, text)."""
+    """Return the replications, conditions and settings of a sweep, as (heading, text).
+
+    With no simulation the list is empty.
+    """
     if simulation is None:
         return []
     values = {name: [value] for name, value in simulation.settings.items()} | simulation.sweep

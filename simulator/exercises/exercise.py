@@ -66,9 +66,10 @@ class Exercise(SimulationTable):
         return Moment.epoch(*self.start) if self.start else START
 
     def set_up(self, folder: Path) -> Simulation:
-        """Return the exercise's simulation with its settings, after checking the steps against it.
+        """Load and return the exercise's simulation, with its conditions and settings.
 
-        `folder` is where the exercise's file is.
+        `folder` is where the exercise's file is. Raises `InputError` if a step's measure, the
+        starting phase or the people's means do not suit the simulation or the steps.
         """
         is_built_in = self.simulation in engine.built_in_names()
         is_file = not is_built_in and Path(self.simulation).suffix
@@ -95,7 +96,11 @@ class Exercise(SimulationTable):
         return simulation.replace(replications=self.replications or simulation.replications)
 
     def _check_people(self, step: ExerciseStep, simulation: Simulation) -> None:
-        """Raise an InputError unless people's means can be drawn in this step."""
+        """Raise an InputError unless people's means can be drawn in this step.
+
+        That needs a [people] table with a mean for each epoch, the tab Learning, and a measure that
+        is a proportion.
+        """
         if self.people is None:
             raise InputError("A step shows people, so the file needs a [people] table.")
         if len(self.people.epochs) != len(self.people.means):

@@ -28,14 +28,14 @@ class StepRecord(NamedTuple):
 
 
 def settings_of(frame: HistoryFrame) -> list[tuple[str, str]]:
-    """Describe the simulation, and each branch on show."""
+    """Return (heading, text) pairs: the simulation and seed, then each shown branch's settings."""
     simulation, run = frame.simulation, frame.selected.run
     origin = f"{simulation.name}, seed {simulation.seed}, replication {run.replication}"
     return [("Simulation", origin), *((side.title, _described(side)) for side in frame.sides)]
 
 
 def _described(snapshot: Snapshot) -> str:
-    """List a branch's main and changed settings, and the changes made during its run."""
+    """Return a line with a branch's main and changed settings, and the changes made in its run."""
     run = snapshot.run
     settings, declared = run.settings, run.settings.declarations
     names = dict.fromkeys([*filter(SettingsInUse.at_present(run).acts, STOPS), *settings.changed()])

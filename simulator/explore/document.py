@@ -30,8 +30,8 @@ _UPDATES_WORTH_SAVING = 1_000_000  # a shorter run is made again in moments
 class RunDocument(QObject):
     """The open run with its replications: opens, replaces and saves it, and guards it."""
 
-    changed = Signal()  # its file, or whether it is saved
-    opened = Signal()  # another run
+    changed = Signal()  # the file has changed, or whether the work is saved
+    opened = Signal()  # another run has been opened
 
     def __init__(self, playback: Playback) -> None:
         super().__init__(playback)
@@ -52,14 +52,21 @@ class RunDocument(QObject):
 
     @property
     def _unsaved_run(self) -> str:
-        """ "the run" if it was edited, or is saved or long and has advanced since. Otherwise ""."""
+        """The words "the run" if it has anything to lose, and otherwise an empty string.
+
+        It has if it was edited by hand. It also has if it has gone further since it was opened or
+        saved, and either has a file or is over a million updates long.
+        """
         frame = self._playback.frame
         is_worth_saving = self.path or frame.selected.run.updates > _UPDATES_WORTH_SAVING
         is_unsaved = self._is_edited or (is_worth_saving and frame.horizon > self._saved_horizon)
         return "the run" if is_unsaved else ""
 
     def after_offering_to_save(self, proceed: Callable[[], object]) -> None:
-        """Offer to save any unsaved work, and call `proceed` unless that is cancelled."""
+        """Offer to save any unsaved work, and call `proceed` unless that is cancelled.
+
+        Saving stops any replications that are running.
+        """
 
         def save(then: Callable[[], object]) -> None:
             """Stop any replications, save, and call `then`."""
@@ -77,21 +84,25 @@ class RunDocument(QObject):
         self.after_offering_to_save(lambda: self.replace(lambda _: History(load(name))))
 
     def browse(self) -> None:
-        """Open the gallery, in which a built-in simulation can be chosen."""
+        """Open the gallery. A built-in simulation that is chosen there replaces the present run."""
         gallery = Gallery(self._window)
         gallery.chosen.connect(self.open_built_in)
         gallery.open()
 
     def edit_simulation(self) -> None:
-        """Open the present simulation in the form."""
+        """Open the present simulation in the editor's dialog."""
         self._edit(self._playback.frame.simulation)
 
     def build_simulation(self) -> None:
-        """Open a small new simulation in the form."""
+        """Open the editor's dialog on a new simulation with two short sequences."""
         self._edit(Simulation.create(name="mine", materials={"A": "a b c d", "B": "e f g h"}))
 
     def _edit(self, simulation: Simulation) -> None:
-        """Open a simulation in the form. When the user presses Use, it replaces the present run."""
+        """Open a simulation in the editor's dialog.
+
+        When the user presses Use, the edited simulation replaces the present run, after an offer to
+        save that.
+        """
 
         def use(made: Simulation) -> None:
             """Open the form's simulation, after offering to save the present work."""
@@ -110,9 +121,9 @@ class RunDocument(QObject):
     def watch_run(
         self, simulation: Simulation, row: dict[str, Any], then: Callable[[], object]
     ) -> None:
-        """Play the run that has this row of results, and call `then` once it is open.
+        """Open and play the run that has this row of results, and call `then` once it is open.
 
-        The replications are kept.
+        It first offers to save the present run, and the user may cancel. The replications are kept.
         """
         cell = {name: row[name] for name in simulation.sweep}
 
@@ -135,7 +146,7 @@ class RunDocument(QObject):
         offer_to_save(self._window, self._unsaved_run, self.save, proceed)
 
     def choose_results(self) -> None:
-        """Ask for a folder of results, and open it."""
+        """Ask for a folder of results, and open it after offering to save the present work."""
         if folder := files.folder(self._window, "A folder of results"):
             self.after_offering_to_save(lambda: self._open(folder, trust=False))
 
@@ -149,14 +160,20 @@ class RunDocument(QObject):
             self.open_file(path)
 
     def open_file(self, path: Path) -> None:
-        """Open a saved run, a simulation or a folder of results, or else import material."""
+        """Open a saved run, a simulation or a folder of results, or else import material.
+
+        It offers to save the present work, and asks before running any plugin's code.
+        """
         if path.suffix.lower() in (".rsrn", ".toml") or (path / RUNS_FILE).is_file():
             self.after_offering_to_save(lambda: self._open(path, trust=False))
         else:
             self._import(path)
 
     def _import(self, path: Path) -> None:
-        """Open material, after a dialog that shows how it is read. Plain text needs none."""
+        """Open a user's material as a simulation, after offering to save the present work.
+
+        A dialog first shows how the file is read. Plain text that raises no question needs none.
+        """
 
         def use(simulation: Simulation, *_: object) -> None:
             """Open the imported simulation, after offering to save the present work."""
@@ -177,9 +194,10 @@ class RunDocument(QObject):
         self._playback.do(lambda _: _plain_text(path), proceed)
 
     def _open(self, path: Path, trust: bool) -> None:
-        """Open a saved run, a simulation or results.
+        """Replace the present run with a saved run, a simulation or a folder of results.
 
-        Without `trust`, ask before running its code.
+        Without `trust`, it asks before running any code that the file needs. The file becomes a
+        recent one.
         """
         is_run = path.suffix.lower() == ".rsrn"
 
@@ -211,7 +229,7 @@ class RunDocument(QObject):
         self._playback.do(read, proceed)
 
     def _is_trusted(self, path: Path, code: list[Path]) -> bool:
-        """Ask the user whether to run the Python files that a file needs."""
+        """Ask whether to run the Python files `code` that a file needs, and return the answer."""
         listed = "\n".join(map(str, code))
         question = (
             f"{path.name} needs this Python code:\n\n{listed}\n\nCode can do anything that you can "
@@ -220,7 +238,11 @@ class RunDocument(QObject):
         return confirm(self._window, question)
 
     def type_sequences(self) -> None:
-        """Ask the user to type sequences, and open them as a simulation."""
+        """Ask the user to type sequences, and open them as a simulation.
+
+        It offers to save the present work before replacing it. The text is kept for the next time,
+        even if the user cancels.
+        """
         dialog = OwnSequencesDialog(self._window, self._typed)
         simulation = dialog.simulation if dialog.exec() else None
         self._typed = dialog.text.toPlainText()
@@ -231,9 +253,13 @@ class RunDocument(QObject):
             )
 
     def learn_words(self, words: list[str]) -> None:
-        """Open a simulation that learns these words in turn, and play it."""
+        """Open a simulation that learns these words in turn, and play it.
+
+        It first offers to save the present work, and the user may cancel.
+        """
 
         def play() -> None:
+            """Start playing the new run."""
             self._playback.do(Player.play)
 
         self.after_offering_to_save(
@@ -252,6 +278,7 @@ class RunDocument(QObject):
         """
 
         def restarted(player: Player) -> History:
+            """Return a new history of the player's simulation, with the seed and the settings."""
             return player.history.restarted(seed, **settings)
 
         def proceed() -> None:
@@ -277,9 +304,11 @@ class RunDocument(QObject):
         then: Callable[[], object] = lambda: None,
         keeps_replications: bool = False,
     ) -> None:
-        """Open the history that `make` returns, without asking the user, and call `then`.
+        """Replace the run with the history that `make` returns, without asking, and call `then`.
 
-        If `make` fails, the present run stays.
+        `make` runs in the player's thread, and if it fails the present run stays. Unless
+        `keeps_replications`, the replications are replaced by any that were saved with the history.
+        Emits `opened` and `changed`.
         """
 
         def open_it(player: Player) -> tuple[Moment, Results | None, dict[str, Any]]:
@@ -314,7 +343,10 @@ class RunDocument(QObject):
         self._save_to(self._ask_for_path(), lambda: None)
 
     def export_simulation(self) -> None:
-        """Ask for a file, and write a simulation that has a condition for each branch."""
+        """Ask for a file, and write a simulation that has a condition for each branch.
+
+        A notice then gives the command that runs it.
+        """
         name, kinds = self._playback.frame.simulation.name, {"Simulation": "toml"}
         if not (path := files.to_save(self._window, "Export as a simulation", name, kinds)):
             return
@@ -371,7 +403,11 @@ class RunDocument(QObject):
 
 
 def _plain_text(path: Path) -> Simulation | None:
-    """Read a text file about which there is nothing to ask or to check. Otherwise return None."""
+    """Return the simulation of a .txt file that is plain Unicode text, with no table in it.
+
+    For any other file return None, as also for a refusal that a reading option could mend. Other
+    refusals are raised.
+    """
     import_module("engine.materials.sources")  # here, so that the window need not wait for it
     if path.suffix.lower() != ".txt":
         return None
@@ -390,6 +426,6 @@ def recent_files() -> list[Path]:
 
 
 def _remember(path: Path) -> None:
-    """Put a file at the head of the recent files."""
+    """Put a file at the head of the eight recent files, which the user's preferences store."""
     paths = list(dict.fromkeys([path.resolve(), *recent_files()]))[:_MOST_RECENT]
     QSettings().setValue("recent", "\n".join(map(str, paths)))

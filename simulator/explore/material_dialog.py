@@ -17,18 +17,24 @@ _SIDE, _GAP = 56, 6  # pixels
 
 
 def material_dialog(parent: QWidget, path: Path) -> ImportDialog:
-    """Return a dialog whose `imported` signal carries a simulation."""
+    """Return an import dialog for a file or folder of material, not yet opened.
+
+    Its `imported` signal carries the simulation and the reading options.
+    """
     return ImportDialog(
         parent,
         path,
         MATERIAL_ROLES,
         lambda options: open_material(path, **options),
-        illustrate=_classes,
+        illustrate=_table_of_classes,
     )
 
 
-def _classes(simulation: Simulation) -> QWidget | None:
-    """Return a table of each class's numbers of pictures and its first few, or None if none."""
+def _table_of_classes(simulation: Simulation) -> QWidget | None:
+    """Return a table with a row for each class of pictures, or None for other material.
+
+    A row has the numbers of learned and held-out pictures, and thumbnails of the first few.
+    """
     if not (simulation.labels and simulation.picture):
         return None
     learned: dict[str, list[str]] = {label: [] for label in simulation.labels}

@@ -44,7 +44,7 @@ def fill_file_menu(menu: QMenu, explore: ExploreView) -> None:
 
 
 def fill_run_menu(menu: QMenu, explore: ExploreView) -> None:
-    """Add the entries that play and step, and those for branches."""
+    """Add the entries that play and step, and those that swap and remove branches."""
     menu.addActions(explore.transport.actions())
     menu.addSeparator()
     menu.addAction("Watch the other branch", "W", lambda: explore.playback.do(Player.swap))
@@ -60,7 +60,10 @@ def fill_view_menu(menu: QMenu, explore: ExploreView) -> None:
 
 
 def _export_tab(explore: ExploreView) -> None:
-    """Ask for a file, and save the tab on show there as a slide."""
+    """Ask for a file, and save the tab on show there as a slide.
+
+    A notice says that it was exported, or why not.
+    """
     tabs, playback = explore.tabs, explore.playback
     if path := files.to_save(
         explore, "Export this tab", tabs.tabText(tabs.currentIndex()), files.FIGURES
@@ -74,7 +77,11 @@ def _export_tab(explore: ExploreView) -> None:
 
 
 def _export_animation(explore: ExploreView) -> None:
-    """Ask for a file, and record the settling cue on Reverberation, or else the run."""
+    """Ask for a GIF file, and start recording the tab on show into it.
+
+    Reverberation is recorded as its cue settles, and any other tab as the run goes by. The
+    Replications tab is refused with a notice.
+    """
     page, playback = explore.page, explore.playback
     if not page.follows_the_run:
         playback.failed.emit("Replications do not move. Choose another tab to animate.")
@@ -90,7 +97,7 @@ def _export_animation(explore: ExploreView) -> None:
 
 
 def _list_recent(menu: QMenu, explore: ExploreView) -> None:
-    """Fill a menu with the recent files."""
+    """Refill a menu with an entry that opens each recent file, or with "Nothing yet"."""
     menu.clear()
     for path in recent_files():
         menu.addAction(without_shortcut(str(path)), partial(explore.document.open_file, path))

@@ -53,7 +53,7 @@ class OwnSequencesDialog(QDialog):
             super().accept()
 
     def _read(self) -> None:
-        """Make a simulation of the text, and show its size or what is wrong."""
+        """Set `simulation` from the text and show its size, or set None and show the refusal."""
         try:
             self.simulation = from_lines(
                 self.text.toPlainText(), "your sequences", self.unit.currentData()

@@ -45,18 +45,22 @@ class Playback(QObject):
 
     @property
     def is_answered(self) -> bool:
-        """Whether everything asked for has been done or begun, and shows in `frame`."""
+        """Whether the player has handled every request, and no plot is being exported.
+
+        The effects then show in `frame`, though a play or a `go_to` may still be under way.
+        """
         return not self._awaited and not self._exporting.busy
 
     def do(self, action: Action, then: Callable[[Any], object] | None = None) -> None:
-        """Run `action` in the player's thread.
+        """Queue `action` for the player's thread, and return at once.
 
-        If it succeeds, call `then` with its result in this one.
+        If it succeeds, `then` is called with its result in the main thread. If it fails, `failed`
+        is emitted.
         """
         self._awaited.append((self.player.request(action), then))
 
     def edit(self, action: Action) -> None:
-        """Have the player do something that would be lost unless saved, and then emit `edited`."""
+        """Queue an action that changes the run by hand, and emit `edited` once it has succeeded."""
         self.do(action, then=lambda _: self.edited.emit())
 
     def export(self, plot: Plot, as_data: bool) -> None:
@@ -72,7 +76,10 @@ class Playback(QObject):
         self.player.shut_down()
 
     def _tick(self) -> None:
-        """Take the player's latest frame, emit `ticked`, and pass on its answers and errors."""
+        """Take the player's latest frame, and emit `frame_arrived` if it is new, and then `ticked`.
+
+        Then call the callbacks of the finished requests, and report any errors.
+        """
         answers = []
         while self._awaited and self._awaited[0][0].done():
             answers.append(self._awaited.popleft())
@@ -89,7 +96,7 @@ class Playback(QObject):
             self._report(self.player.faults.get())
 
     def _report(self, error: BaseException) -> None:
-        """Show an error to the user, and raise it too unless it is the user's mistake."""
+        """Emit `failed` with an error's message. Unless it is the user's mistake, raise it."""
         self.failed.emit(explain(error))
         if not isinstance(error, USERS_MISTAKES):
             raise error

@@ -49,18 +49,21 @@ class Replications(QObject):
 
     @property
     def unsaved_work(self) -> str:
-        """ "the replications" if they are running or unsaved, and otherwise ""."""
+        """The words "the replications" if they are running or unsaved, and else an empty string."""
         return "the replications" if self.is_running or self.is_unsaved else ""
 
     def start(self, simulation: Simulation, cores: int) -> None:
-        """Drop any earlier results, and run a simulation on so many cores."""
+        """Drop any earlier results, start a simulation on so many cores, and emit `changed`."""
         self.simulation, self.results, self.runs = simulation, None, []
         self.is_running, self.is_unsaved = True, False
         self._task.start(partial(_replicate, simulation, cores, self.runs))
         self.changed.emit()
 
     def stop(self, then: Callable[[], object] = lambda: None) -> None:
-        """Stop running, keep the runs that are finished, and call `then`."""
+        """Ask the runs to stop, keep those that are finished, and call `then` once they have ended.
+
+        If nothing is running, `then` is called at once.
+        """
         if self.is_running:
             self._then = then
             self._task.cancel()
@@ -68,9 +71,10 @@ class Replications(QObject):
             then()
 
     def replace_with(self, results: Results | None, view: dict[str, Any]) -> None:
-        """Drop the present replications for saved results, or for none.
+        """Replace the present replications with saved results, or with none, and emit `changed`.
 
-        `view` says how they were plotted.
+        Any runs under way are stopped. `view` says how the results were plotted, and their `runs`
+        are read in the background.
         """
         self.simulation = None if results is None else results.simulation
         self.results, self.runs, self.view = results, [], view
@@ -80,11 +84,15 @@ class Replications(QObject):
         self.changed.emit()
 
     def shut_down(self) -> None:
-        """Shut down the background task."""
+        """Stop any runs, and wait for the background thread to end."""
         self._task.shut_down()
 
     def _end(self, results: Results | None) -> None:
-        """Keep the results of the runs that have ended, and report any failed runs."""
+        """Keep the results of a batch that has ended as unsaved work, and report any failed runs.
+
+        Then mark the replications as no longer running. After saved runs were read, it does only
+        that.
+        """
         if self.is_running and results is not None:
             if failures := results.failures:
                 self.failed.emit(f"Failed runs: {len(failures)}. {failures[0].cause}")
@@ -93,13 +101,13 @@ class Replications(QObject):
         self._finish()
 
     def _fail(self, message: str) -> None:
-        """Drop the runs, and report why they could not be made."""
+        """Drop the runs, emit `failed` with the reason, and end as `_finish` does."""
         self.runs = []
         self.failed.emit(message)
         self._finish()
 
     def _finish(self) -> None:
-        """Mark the replications as no longer running, and call whatever waited for that."""
+        """Clear `is_running`, emit `changed`, and call any function that `stop` was given."""
         then, self._then, self.is_running = self._then, None, False
         self.changed.emit()
         if then:
@@ -107,7 +115,10 @@ class Replications(QObject):
 
 
 def attach_results(history: History, results: Results | None, view: dict[str, Any]) -> None:
-    """Put results, and how they are plotted, in a history so that they are saved with it."""
+    """Put results, and how they are plotted, in a history so that they are saved with it.
+
+    They replace its `notes` and `attached`, in memory. With None, those are emptied.
+    """
     history.notes, history.attached = {}, {}
     if results is not None:
         header, arrays = pack_simulation(results.simulation)
@@ -118,7 +129,10 @@ def attach_results(history: History, results: Results | None, view: dict[str, An
 
 
 def detach_results(history: History) -> tuple[Results | None, dict[str, Any]]:
-    """Take the results and their view out of a history. Returns (None, {}) if it has none."""
+    """Remove from a history the results that were saved with it, and return them and their view.
+
+    Returns (None, {}) if it has none.
+    """
     notes, arrays = history.notes, history.attached
     history.notes, history.attached = {}, {}
     if "results" not in notes:
@@ -137,7 +151,10 @@ def plotted_replications(simulation: Simulation) -> int:
 
 
 def _replicate(simulation: Simulation, cores: int, runs: list[RunRows], job: Job) -> Results:
-    """Run a simulation and return its results. Add each plotted run's rows to `runs` at once."""
+    """Run a simulation, and return its results.
+
+    As each run ends, its rows are appended to `runs` if the plot has room for its replication.
+    """
     most = plotted_replications(simulation)
 
     def keep(outcome: Outcome) -> None:

@@ -61,7 +61,10 @@ class Slide(NamedTuple):
 
     @classmethod
     def of(cls, page: Page) -> "Slide":
-        """Return a tab as a slide, under the simulation's title and with the tab's caption."""
+        """Return a tab as a slide, under the simulation's title and with the tab's caption.
+
+        The caption starts by saying that the data is synthetic.
+        """
         simulation = page.playback.frame.simulation
         caption = " ".join(f"{_SYNTHETIC} {page.caption}".split())
         return cls(page.figure_area, simulation.title or simulation.name, caption)
@@ -111,7 +114,10 @@ class Slide(NamedTuple):
         return bytes(buffer.data().data())
 
     def save(self, path: Path) -> None:
-        """Write the slide as PNG, PDF or SVG, as the file's name ends."""
+        """Write the slide as PNG, PDF or SVG, as the file's name ends.
+
+        Any other ending is refused.
+        """
         kind = figure_kind(path)
         with replacing(path) as file:
             file.write(self.as_bytes(kind))
@@ -141,7 +147,7 @@ class Slide(NamedTuple):
 
 @contextmanager
 def _without_controls(view: QWidget) -> Iterator[None]:
-    """Hide a view's buttons, and keep their room so that nothing shifts."""
+    """Hide a view's buttons during the block, but keep their room so that nothing shifts."""
     buttons = [button for button in view.findChildren(QPushButton) if button.isVisible()]
     for button in buttons:
         policy = button.sizePolicy()
@@ -156,9 +162,10 @@ def _without_controls(view: QWidget) -> Iterator[None]:
 
 
 def shots_of_run(playback: Playback) -> Shots:
-    """Go to evenly spaced moments of the run, yield at each, and then go back.
+    """Send the player to up to 60 evenly spaced moments, yield at each, and then send it back.
 
-    They reach as far as the run has been, or to its end if it has not begun.
+    They reach as far as the run has been. A run that has not begun is first run to its end, with
+    one more yield.
     """
     began = playback.frame.moment
     if not playback.frame.horizon.done and playback.frame.horizon.stage.phase == 1:
@@ -197,7 +204,11 @@ class AnimationRecorder(QObject):
         return self._step is not None or self._encoding.busy
 
     def record(self, page: Page, shots: Shots, path: Path, seconds_each: float) -> None:
-        """Start making a GIF of a tab, with a picture for each step of `shots`."""
+        """Start making a GIF of a tab, with a picture for each step of `shots`.
+
+        A notice refuses it if another is being made, or if the name does not end in .gif. It is
+        given up if the tab or the simulation is changed meanwhile.
+        """
         if self.busy:
             self._playback.failed.emit("One animation is still being made.")
             return
@@ -224,7 +235,7 @@ class AnimationRecorder(QObject):
         self._step = step
 
     def shut_down(self) -> None:
-        """Stop recording and encoding."""
+        """Abandon any recording, and wait for a file that is being written."""
         self._step = None
         self._encoding.shut_down()
 

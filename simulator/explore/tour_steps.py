@@ -25,7 +25,11 @@ class Scene(NamedTuple):
     simulation: str = FIRST_SIMULATION
 
     def set_up(self, explore: ExploreView) -> None:
-        """Open the scene's simulation and tab, and play its stretch at normal speed."""
+        """Replace the run with the scene's simulation, open its tab, and play its stretch.
+
+        Nothing is asked first, and the speed is set to normal. The Reverberation tab gets noise as
+        its cue.
+        """
 
         def play(player: Player) -> None:
             """Watch the scene's branch, and play from its start to its end."""

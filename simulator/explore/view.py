@@ -1,4 +1,4 @@
-"""Explore as a whole: a choice of simulation, the story, the tabs and the transport."""
+"""Explore as a whole: a choice of simulation, the narration, the tabs and the transport."""
 
 from collections.abc import Callable
 
@@ -38,7 +38,7 @@ _BLINK_SECONDS = 0.4
 
 
 def prepare() -> Callable[[], "ExploreView"]:
-    """Compile the engine and load the first simulation, and return a maker of the view.
+    """Compile the engine and load the first simulation. Returns a function that makes the view.
 
     This is slow, and is meant for a background thread.
     """
@@ -56,7 +56,7 @@ class ExploreView(QWidget):
         self.playback = playback = Playback(history, self)
         self.document = document = RunDocument(playback)
         self.recorder, self.tuner = AnimationRecorder(playback), Tuner(playback)
-        self.chooser, self.branches = SimulationChooser(playback, document), BranchChooser(playback)
+        self.chooser, self.branches = SimulationChooser(document), BranchChooser(playback)
         self.knobs, self.transport = Knobs(self.tuner), Transport(playback)
         self.side_panel = SidePanel(playback, self.tuner, document)
         tip = "All settings, cuts and lesions (C)"
@@ -113,19 +113,20 @@ class ExploreView(QWidget):
         return is_done and not self.playback.frame.moving and self.page.is_current
 
     def _lay_out(self) -> None:
+        """Arrange the controls, the narration, the tabs with the side panel, and the transport."""
         notice = row(margin=2)
         notice.addSpacing(6)
         notice.addWidget(self.notice, 1)
         notice.addWidget(self.follow_button)
         notice.addWidget(button("✕", self._hide_notice, "quiet", "Dismiss"))
         # A notice takes the narration's place, so that nothing shifts when it comes and goes.
-        self._notice_bar, self._story = framed(notice, "notice"), QStackedWidget()
-        self._story.addWidget(self.narration)
-        self._story.addWidget(self._notice_bar)
-        self._story.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self._notice_bar, self._message_area = framed(notice, "notice"), QStackedWidget()
+        self._message_area.addWidget(self.narration)
+        self._message_area.addWidget(self._notice_bar)
+        self._message_area.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self._fit_narration()
-        top, story, bar = row(spacing=14), row(self.lag), row(self.tabs.bar, spacing=14)
-        story.insertWidget(0, self._story, 1)
+        top, message, bar = row(spacing=14), row(self.lag), row(self.tabs.bar, spacing=14)
+        message.insertWidget(0, self._message_area, 1)
         top.addWidget(self.chooser, 2)
         top.addWidget(self.knobs, 3)
         top.addWidget(self.side_button)
@@ -136,7 +137,7 @@ class ExploreView(QWidget):
         self._splitter.addWidget(self.side_panel)
         self._splitter.setStretchFactor(0, 1)
         self._splitter.setSizes([10_000, 330])
-        layout = column(top, story, bar, spacing=4)
+        layout = column(top, message, bar, spacing=4)
         layout.addWidget(self._splitter, 1)
         layout.addWidget(self.transport)
         layout.setContentsMargins(12, 6, 12, 6)
@@ -164,7 +165,10 @@ class ExploreView(QWidget):
             page.shut_down()
 
     def present(self, is_on: bool) -> None:
-        """Hide the lesser buttons for presentation mode, or show them again."""
+        """Hide the lesser buttons for presentation mode, or show them again.
+
+        On entering it, a notice says how to leave.
+        """
         for extra in self.chooser.extras:
             extra.setHidden(is_on)
         if is_on:
@@ -175,8 +179,8 @@ class ExploreView(QWidget):
         return True
 
     def hideEvent(self, event: QHideEvent) -> None:
-        """Pause the run when another view is shown."""
-        if not event.spontaneous():  # the lab needs the processor more than a run that none can see
+        """Pause the run when another view is shown, but not when the window is minimised."""
+        if not event.spontaneous():  # a hidden run must not take the processor from the lab
             self.playback.do(Player.pause)
 
     def changeEvent(self, event: QEvent) -> None:
@@ -187,7 +191,7 @@ class ExploreView(QWidget):
     def _fit_narration(self) -> None:
         """Give the narration the height of two lines."""
         self.narration.ensurePolished()
-        self._story.setFixedHeight(2 * self.narration.fontMetrics().lineSpacing() + 2)
+        self._message_area.setFixedHeight(2 * self.narration.fontMetrics().lineSpacing() + 2)
 
     def _show_side_panel(self) -> None:
         """Show or hide the side panel, as its button is pressed or not."""
@@ -199,14 +203,17 @@ class ExploreView(QWidget):
         self.show_in_side_panel(self.side_panel.unit)
 
     def show_in_side_panel(self, tab: QWidget | None) -> None:
-        """Open the side panel at one of its tabs, or close it."""
+        """Open the side panel at one of its tabs, or with None close it."""
         if tab:
             self.side_panel.setCurrentWidget(tab)
         self.side_button.setChecked(tab is not None)
         self._show_side_panel()
 
     def _show_lag(self) -> None:
-        """Say which moment the tab shows, if that has been left behind for longer than a blink."""
+        """Show "Behind" with the tab's moment, if the tab lags the run by more than 0.4 s.
+
+        Otherwise that label is hidden.
+        """
         frame, page, text = self.playback.frame, self.page, ""
         if page.follows_the_run and page.on_show:
             shown = page.on_show.selected
@@ -218,7 +225,10 @@ class ExploreView(QWidget):
         self.lag.setVisible(bool(text))
 
     def _narrate(self) -> None:
-        """Update the narration, and give advice if the run has met new trouble."""
+        """Update the narration, and give advice if the run has met new trouble.
+
+        Advice that was given on opening is hidden once the run moves.
+        """
         self.narration.setText(narrate(frame := self.playback.frame))
         if self._is_opening_advice and frame.moving:
             self._hide_notice()
@@ -228,7 +238,10 @@ class ExploreView(QWidget):
                 self._advise(trouble)
 
     def _advise_on_opening(self) -> None:
-        """Replace any notice with advice on the new run's trouble, or else on its simulation."""
+        """Replace any notice with advice on the new run's trouble, or else on its simulation.
+
+        If there is none to give, the narration is shown.
+        """
         self._hide_notice()
         if found := self._trouble or advice.on_opening(self.playback.frame.simulation):
             self._advise(found)
@@ -237,7 +250,7 @@ class ExploreView(QWidget):
     def _hide_notice(self) -> None:
         """Show the narration in place of the notice."""
         self._is_opening_advice = False
-        self._story.setCurrentWidget(self.narration)
+        self._message_area.setCurrentWidget(self.narration)
 
     def _advise(self, given: Advice) -> None:
         """Show advice in place of the narration, with a button if it suggests settings."""
@@ -246,7 +259,7 @@ class ExploreView(QWidget):
         self.notice.setText(given.text)
         self.follow_button.setText(given.action)
         self.follow_button.setVisible(bool(given.settings))
-        self._story.setCurrentWidget(self._notice_bar)
+        self._message_area.setCurrentWidget(self._notice_bar)
 
     def _follow_advice(self) -> None:
         """Start the run again with the settings that the advice suggests."""

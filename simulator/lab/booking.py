@@ -28,8 +28,9 @@ class Booking:
     def prepare(self, study: Study) -> Admission:
         """Check that the session may start, and return the study's admission of the participant.
 
-        Refuses an empty ID, invalid demographics, and a consent that is needed but is neither
-        ticked nor asked for on the screen.
+        Refuses an empty ID, invalid demographics, an ID that the study does not admit, and a
+        consent that is needed but is neither ticked nor asked for on the screen. Nothing is
+        recorded.
         """
         if not self.participant.strip():
             raise InputError("Enter the participant's ID.")
@@ -41,7 +42,11 @@ class Booking:
         return admission
 
     def record(self, study: Study, admission: Admission) -> None:
-        """Record consent that was given on paper. Consent on screen is the session's to record."""
+        """Record in the study a consent on paper, with the demographics, if the form has either.
+
+        Nothing is recorded for a pilot, for a resumed session that has its consent, or where the
+        session itself asks for consent on the screen.
+        """
         has_consent_or_details = self.consented or any(self.demographics)
         if (
             has_consent_or_details
@@ -51,7 +56,10 @@ class Booking:
             record_consent(study, self.participant, self.demographics)
 
     def session_command(self, study: Study, admission: Admission) -> list[str]:
-        """Return the arguments of the `rsrn session` command that runs this session."""
+        """Return the arguments of the `rsrn session` command that runs this session.
+
+        Demographics are passed only where the session will record a first consent on the screen.
+        """
         options = ["--pilot", f"--speed={self.speed:g}"] if self.pilot else []
         if self._is_first_consent(admission) and _asks_consent_on_screen(admission):
             options += [f"--{name}={value}" for name, value in self.demographics.checked().items()]
@@ -74,7 +82,7 @@ class Booking:
         return not (self.pilot or (admission.earlier and admission.earlier.consented))
 
     def _folder_and_screen(self, study: Study) -> list[str]:
-        """Return a command's arguments for the study's folder, the screen and the port."""
+        """Return a command's arguments for the study's folder, the screen and the marker port."""
         options = ["--windowed"] if self.windowed else []
         if self.marker_port:
             options.append(f"--marker-port={self.marker_port}")

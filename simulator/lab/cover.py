@@ -24,7 +24,10 @@ class Cover(QWidget):
         )
 
     def set_running(self, running: bool) -> None:
-        """Say that a session is running, or else ask the participant to call the experimenter."""
+        """Say that a session is running, or else ask the participant to call the experimenter.
+
+        The progress bar is reset, and shown only while a session runs.
+        """
         self.text.setText("A session is running." if running else "Please call the experimenter.")
         self.bar.reset()
         self.bar.setVisible(running)

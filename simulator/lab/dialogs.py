@@ -7,7 +7,7 @@ from simulator.widgets.parts import column, label
 
 
 def confirm_list(parent: QWidget, question: str, listing: str, action: str) -> bool:
-    """Show a list of any length in full, and return whether the `action` button was pressed."""
+    """Ask a question above a long text, and return whether the `action` button was pressed."""
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole).setAutoDefault(False)
     buttons.button(QDialogButtonBox.StandardButton.Cancel).setDefault(True)
@@ -18,7 +18,7 @@ def confirm_list(parent: QWidget, question: str, listing: str, action: str) -> b
 
 
 def show_list(parent: QWidget, heading: str, listing: str) -> None:
-    """Show a long report beside the window, so that it can be worked through."""
+    """Open a long text under a heading, in a dialog that does not block the main window."""
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     dialog = _list_dialog(parent, heading, listing, buttons)
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

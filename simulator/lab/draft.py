@@ -45,9 +45,11 @@ class Draft:
             return cls(study, {name: read_utf8(study.folder / name) for name in names}, False)
 
     def review(self, files: dict[str, str], cell: int) -> Review:
-        """Check the files, and preview the frames that the cell of that number would see.
+        """Check the files' texts, and return the session's length, cells and preview frames.
 
-        A mistake in the files is returned in the review, not raised.
+        A cell is a group in a condition. The preview is of number `cell`, or of the first if there
+        is no such cell. A mistake in the files is returned in the review, with its file and line if
+        known.
         """
         folder = self.study.folder
         try:

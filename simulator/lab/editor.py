@@ -29,7 +29,7 @@ class ProtocolEditor(QDialog):
         super().__init__(parent)
         self._draft, self._review = draft, Review()
         self._checking, self._saving = Task(self), Task(self)
-        self._resting = after_a_pause(self, 400, self._check)
+        self._pause_timer = after_a_pause(self, 400, self._check)
         self.pages: dict[str, QPlainTextEdit] = {}
         self.tabs, self.cells, self.preview = QTabWidget(), QComboBox(), FramePreview()
         for name, text in draft.files.items():
@@ -64,7 +64,7 @@ class ProtocolEditor(QDialog):
     @property
     def busy(self) -> bool:
         """Whether a check is due or under way, or the files are being saved."""
-        return self._resting.isActive() or self._checking.busy or self._saving.busy
+        return self._pause_timer.isActive() or self._checking.busy or self._saving.busy
 
     def reject(self) -> None:
         """Close the dialog, after offering to save any edits."""
@@ -75,7 +75,7 @@ class ProtocolEditor(QDialog):
 
     def shut_down(self) -> None:
         """Stop the timer, and the tasks that check and save the files."""
-        self._resting.stop()
+        self._pause_timer.stop()
         self._checking.shut_down()
         self._saving.shut_down()
 
@@ -88,16 +88,19 @@ class ProtocolEditor(QDialog):
     def _check_soon(self) -> None:
         """Disable Save, and check the files once typing has paused."""
         self.save.setEnabled(False)
-        self._resting.start()
+        self._pause_timer.start()
 
     def _check(self) -> None:
-        """Start checking the files and previewing the chosen cell, in the background."""
+        """Disable Save, and start checking the files and making the preview in the background."""
         files, cell = self._draft.files | self._edits(), self.cells.currentIndex()
         self.save.setEnabled(False)
         self._checking.start(lambda job: self._draft.review(files, cell))
 
     def _show(self, review: Review) -> None:
-        """Show a check's outcome: the mistake and its line, or the length and the preview."""
+        """Show a check's outcome: the mistake and its line, or the length and the preview.
+
+        Save is enabled only if there are edits and no mistake.
+        """
         self._review = review
         self.problem.setText(review.problem)
         self.length.setText(review.length)

@@ -41,14 +41,18 @@ class FramePreview(QWidget):
         return self.miniature.frame
 
     def show_frames(self, frames: Sequence[Frame], protocol: Protocol | None) -> None:
-        """Take the screens of a session, and stay at the same place among them."""
+        """Preview these screens of a session, and keep the slider's position among them."""
         self.frames, self.miniature.protocol = frames, protocol
         if frames:  # a passing mistake must not lose the place
             self.slider.setMaximum(len(frames) - 1)
         self._draw()
 
     def _skip(self) -> None:
-        """Go to the next screen that is unlike all those before it."""
+        """Go to the next screen that is unlike all those before it.
+
+        Screens are alike if they have the same message, marker and number of options, and both have
+        a cue or neither has.
+        """
         seen = set()
         for index, frame in enumerate(self.frames):
             kind = frame.message, frame.marker, bool(frame.cue), len(frame.options)
@@ -116,14 +120,21 @@ def _paint(painter: QPainter, drawing: Drawing, protocol: Protocol) -> None:
 
 
 def _box(x: float, y: float, width: float, height: float) -> QRectF:
-    """Return in pixels a rectangle that is given by its centre, in shares of the height."""
+    """Return a rectangle in the miniature's pixels, given its centre and size in screen heights.
+
+    (0, 0) is the middle of the screen, and y goes up.
+    """
     left, top = _WIDTH / 2 + (x - width / 2) * _HEIGHT, (0.5 - y - height / 2) * _HEIGHT
     return QRectF(left, top, width * _HEIGHT, height * _HEIGHT)
 
 
 @lru_cache(maxsize=32)
 def _image(path: Path, reading: int) -> QImage:
-    """Load a picture once for each reading of the protocol. One that has gone is left blank."""
+    """Load a picture at the miniature's size, or return an empty image if it is unreadable.
+
+    The result is cached. `reading` identifies one reading of the protocol, so that a new one loads
+    the file again.
+    """
     try:
         picture = load_picture(path, _HEIGHT)
     except InputError:

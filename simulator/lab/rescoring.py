@@ -45,7 +45,7 @@ class RescoringDialog(QDialog):
         self.resize(720, 560)
 
     def verdicts(self) -> dict[str, bool]:
-        """Return the verdicts that differ from how the answer counts now, by the miss's key."""
+        """Return whether each near miss whose tick was changed now counts as right, by key."""
         pairs = zip(self._misses, self._ticks, strict=True)
         return {
             miss.key: not miss.correct for miss, tick in pairs if tick.is_ticked != miss.correct

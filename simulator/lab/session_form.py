@@ -80,14 +80,20 @@ class SessionForm(QWidget):
         self.handedness.setCurrentText("")
 
     def set_consent_on_screen(self, on_screen: bool) -> None:
-        """Disable the consent box if the session asks on screen, or else enable it."""
+        """Untick, disable and relabel the consent box if consent is asked on screen.
+
+        Otherwise enable it, with its usual label.
+        """
         self.consent.setEnabled(not on_screen)
         self.consent.setText("Consent is asked on screen" if on_screen else _HAS_CONSENTED)
         if on_screen:
             self.consent.setChecked(False)
 
     def set_marker_port(self, port: str) -> None:
-        """Show a box for another port than the protocol's `port`, or hide it if that is ""."""
+        """Show the box for a marker port, with the protocol's `port` as its placeholder.
+
+        If the protocol has no port, the box is emptied and hidden.
+        """
         self._form.setRowVisible(self.marker_port, bool(port))
         self.marker_port.setPlaceholderText(port)
         if not port:

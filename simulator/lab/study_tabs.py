@@ -19,7 +19,7 @@ from simulator.widgets.table import TableView
 
 
 class Perform(Protocol):
-    """The means by which the tabs have the Lab view change the open study."""
+    """The function through which the tabs have the Lab view change the open study."""
 
     def __call__(
         self, work: Callable[[Study], object], done: str = ..., then: Callable[[], None] = ...
@@ -81,7 +81,7 @@ class StudyTabs(QTabWidget):
         self._add_tab("Notes", self.notes, self.note_participant, self.note, add, blank)
 
     def display(self, study: Study, overview: Overview) -> None:
-        """Fill the tables from a study's overview."""
+        """Fill the four tables from a study's overview, and enable the buttons that apply."""
         self._study = study
         self.sessions.set_rows([*overview.pilots, *overview.without_log, *overview.sessions][::-1])
         self.protocol.set_rows(declarations(overview.script.protocol))
@@ -94,7 +94,10 @@ class StudyTabs(QTabWidget):
     def withdraw_from(
         self, study: Study, who: str, pilot: bool = False, then: Callable[[], None] = lambda: None
     ) -> None:
-        """List what a withdrawal deletes, and carry it out if that is confirmed."""
+        """List what withdrawing `who` from a study deletes, and delete it if the user confirms.
+
+        With `pilot`, only that ID's pilot is deleted. `then` is called once that is done.
+        """
 
         def ask_to_delete(listing: str) -> None:
             """Show what would be deleted, and withdraw the person if that is confirmed."""
@@ -111,7 +114,10 @@ class StudyTabs(QTabWidget):
         self.addTab(page, title)
 
     def _enable_actions(self) -> None:
-        """Enable the buttons that apply to the selected session."""
+        """Enable the buttons that apply to the selected session.
+
+        Exclude becomes Reinstate for a session that is excluded.
+        """
         chosen = self.sessions.selected()
         idle = bool(chosen) and not chosen.running
         self.resume.setEnabled(idle and chosen.open)
@@ -140,9 +146,10 @@ class StudyTabs(QTabWidget):
             self._perform(lambda study: corrections.abandon(study, who), done)
 
     def _rename(self) -> None:
-        """Ask for the selected person's new ID.
+        """Ask for the selected person's new ID, and change it in the study.
 
-        If someone has it, offer to swap or to join the two.
+        If someone else has that ID, it asks first: whether to swap the IDs if both have sessions,
+        and otherwise whether to join the two as one person.
         """
         chosen = self.sessions.selected()
         who = chosen.participant
@@ -195,7 +202,7 @@ class StudyTabs(QTabWidget):
             self._perform(lambda study: corrections.amend(study, out), done)
 
     def _add_note(self) -> None:
-        """Add the typed note to the study."""
+        """Add the typed note to the study, for the typed ID if any, and then clear its box."""
         text, who = self.note.text(), self.note_participant.text().strip()
         self._perform(lambda study: add_note(study, text, who), "Noted.", self.note.clear)
 

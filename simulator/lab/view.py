@@ -72,7 +72,7 @@ class LabView(QWidget):
         super().__init__()
         self.study: Study | None = None
         self._then: Callable[[Any], None] = lambda result: None
-        self._sessions: object = None  # and the pilots, as they were last announced
+        self._sessions: object = None  # the sessions and pilots at the last `study_changed`
         self.editor: ProtocolEditor | None = None
         self.worker = Task(self)
         self.reader = Task(self)
@@ -104,7 +104,10 @@ class LabView(QWidget):
         self._work(lambda job: Study(folder), self._use_study)
 
     def follow(self, folder: Path) -> None:
-        """Open the study that is open in the Analysis view, unless a session is running."""
+        """Open the study that is open in the Analysis view.
+
+        Does nothing if it is open here already, or if a session is running.
+        """
         if not (self.child.running or (self.study and self.study.folder == folder)):
             self.open_study(folder)
 
@@ -123,7 +126,7 @@ class LabView(QWidget):
         self._timer.stop()
         if self.editor:
             self.editor.shut_down()
-        self.child.let_go()
+        self.child.detach()
         self.worker.shut_down()
         self.reader.shut_down()
 
@@ -217,7 +220,11 @@ class LabView(QWidget):
             self._merge_from(other)
 
     def _merge_from(self, other: Path) -> None:
-        """Merge another copy into the study, and ask about anyone who may have withdrawn."""
+        """Merge another copy into the study, and ask about anyone who may have withdrawn.
+
+        If the person did withdraw, their data is deleted after a confirmation. If not, that is
+        recorded. Either way the merge is then tried again.
+        """
 
         def finish(outcome: Merged | WithdrawalQuestion) -> None:
             """Report the merge, or ask who the person is and then merge again."""
@@ -246,7 +253,10 @@ class LabView(QWidget):
         )
 
     def _rescore(self) -> None:
-        """Open the dialog of near misses, and record or export what is decided there."""
+        """Open the dialog of near misses, and record or export what is decided there.
+
+        The dialog can also have verdicts read from a table. With no near misses, a message says so.
+        """
 
         def show(misses: list[rescoring.NearMiss]) -> None:
             """Open the dialog, or say that there are no near misses."""
@@ -289,7 +299,10 @@ class LabView(QWidget):
         self._launch(self.form.booking().check_command(self._current_study()))
 
     def _resume(self, chosen: SessionRow) -> None:
-        """Resume a session from the table, unless another is running."""
+        """Resume a session from the table, once the user confirms that it is the same person.
+
+        If another session is running, an error is shown instead.
+        """
         if self.child.running:
             self._say(False, "Another session is running. Let that finish first.")
             return
@@ -298,7 +311,11 @@ class LabView(QWidget):
         )
 
     def _start_session(self, booking: Booking) -> None:
-        """Check a booking, ask about a withdrawn ID or an earlier session, and start it."""
+        """Check a booking, ask about a withdrawn ID or an earlier session, and start it.
+
+        Any consent on paper is recorded, and the session runs in a child process. The form is
+        cleared, and unless it is a pilot the study is hidden from the participant.
+        """
         study = self._current_study()
 
         def start(admission: Admission | WithdrawalQuestion) -> None:
@@ -334,14 +351,17 @@ class LabView(QWidget):
         self._work(_returning_question(lambda: booking.prepare(study)), start)
 
     def _launch(self, command: list[str]) -> None:
-        """Run an `rsrn` command in the child process."""
+        """Start an `rsrn` command in the child process, and disable the controls meanwhile."""
         self._say(True, "")
         self.activity.setText("Opening the window…")
         self.child.run(command)
         self._enable_controls()
 
     def _child_ended(self, succeeded: bool, said: str) -> None:
-        """Show what the session or the check reported, and read the study again."""
+        """Show what the session or the check reported, and read the study again.
+
+        The controls are enabled again, and the cover asks the participant to call the experimenter.
+        """
         self._say(succeeded, said)
         passed = [line for line in said.splitlines() if re.match(r"\w+: ok, ", line)]
         if passed and not succeeded:  # of a check, only the lines that failed are errors
@@ -380,12 +400,15 @@ class LabView(QWidget):
         self.worker.start(work)
 
     def _finish_work(self, result: object) -> None:
-        """Pass the work's result on, and read the study again."""
+        """Call the function that `_work` was given with the result, and read the study again."""
         self._then(result)
         self._refresh()
 
     def _use_study(self, study: Study) -> None:
-        """Make this the open study. Unless it is a demonstration, remember it for the next time."""
+        """Make this the open study. Unless it is a demonstration, remember it for the next time.
+
+        Its details stay hidden until it has been read.
+        """
         self.study = study
         self.heading.setText(study.name[:60])
         self.summary.clear()
@@ -415,7 +438,11 @@ class LabView(QWidget):
             self.reader.start(lambda job: (study, overview(study, conditions=conditions)))
 
     def _display(self, study: Study, state: Overview) -> None:
-        """Show a study's overview, with the progress of any running session."""
+        """Show a study's overview, with the progress of any running session.
+
+        It also fits the form to the protocol. If no session is running and the sessions have
+        changed, it emits `study_changed`.
+        """
         self.summary.setText(state.summary)
         self._show_problems(state.problems)
         self.groups.set_rows(state.groups)
@@ -452,9 +479,10 @@ class LabView(QWidget):
         self.bar.show()
 
     def _say(self, succeeded: bool, text: str) -> None:
-        """Show a message or an error, or with "" neither.
+        """Show `text` as a message if `succeeded`, and otherwise as an error. "" clears both.
 
-        A long one opens in a window of its own.
+        Text of more than eight lines opens in a window of its own, and only its first line stays
+        here.
         """
         if len(lines := text.splitlines()) > _MOST_LINES:
             dialogs.show_list(self, lines[0], "\n".join(lines[1:]))
@@ -464,7 +492,11 @@ class LabView(QWidget):
             notice.setVisible(wanted and bool(text))
 
     def _enable_controls(self) -> None:
-        """Enable what may be used now. During a session that is only the tabs, for notes."""
+        """Enable the controls that may be used now.
+
+        During background work none may, during a session only the tabs, and with no study only
+        those that open one.
+        """
         idle = not (self.worker.busy or self.child.running)
         for opener in *self._openers, self.demonstration_button:
             opener.setEnabled(idle)

@@ -52,7 +52,10 @@ class NamedAxis(pg.AxisItem):
             self.setHeight(7 + (line + 1) * lines_of_text)
 
     def fit_label(self, room: int) -> list[str]:
-        """Shorten the label to so many pixels. Returns all the axis's texts that are shortened."""
+        """Show the axis's label, shortened to `room` pixels if need be.
+
+        Returns the full texts of whatever is shortened: the label, and ticks' names.
+        """
         if self._shown is None:
             return []
         axis, theme = self._shown
@@ -69,7 +72,10 @@ class NamedAxis(pg.AxisItem):
         return super().boundingRect().adjusted(0, -8, 0, 8)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        """Return the ticks to draw on `size` pixels: each that overlaps no earlier one."""
+        """Return the ticks to draw on `size` pixels, as pyqtgraph's [(spacing, values)].
+
+        They are those between `low` and `high` whose names overlap no earlier tick's.
+        """
         low, high = sorted((low, high))
         visible = [value for value in self._names if low <= value <= high]
         taken: list[tuple[float, float]] = []

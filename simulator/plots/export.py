@@ -39,7 +39,10 @@ def export(plot: Plot, path: Path) -> None:
 
 
 def save_figure(figure: Figure, path: Path) -> None:
-    """Write a matplotlib figure as PNG, SVG or PDF, as the file's name ends."""
+    """Write a matplotlib figure as PNG, SVG or PDF, as the file's name ends.
+
+    Any other ending is refused.
+    """
     kind = figure_kind(path)
     with replacing(path) as file:
         save(figure, file, kind)
@@ -47,7 +50,7 @@ def save_figure(figure: Figure, path: Path) -> None:
 
 @styled
 def as_figure(plot: Plot) -> Figure:
-    """Draw a plot as a matplotlib figure, marked as synthetic."""
+    """Return a plot as a new matplotlib figure, marked as synthetic."""
     figure = Figure((4.8, 4.4) if plot.square else (PAGE_WIDTH, 3.2))
     figure.supxlabel("Synthetic data from the model", fontsize=6, color="0.4")
     axes = figure.subplots()

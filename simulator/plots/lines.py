@@ -25,7 +25,7 @@ class Stroke(NamedTuple):
 
     @property
     def reach(self) -> float:
-        """The most pixels that its ink lies from its points."""
+        """How many pixels the drawn line can extend beyond its points: half its width, plus one."""
         return self.pen.widthF() / 2 + 1
 
 
@@ -52,6 +52,7 @@ class LinesItem(pg.GraphicsObject):
             self.update(changed)
 
     def boundingRect(self) -> QRectF:
+        """Return the bounds that `set_strokes` was last given."""
         return self._bounds
 
     def paint(self, painter: QPainter, option: QStyleOptionGraphicsItem, widget: Any) -> None:

@@ -37,8 +37,8 @@ _FILLS = {
     "hatched": Qt.BrushStyle.Dense5Pattern,
 }
 _SYMBOLS = dict(zip(SYMBOLS + CROSS, ("o", "s", "t1", "d", "t", "star", "x"), strict=True))
-_SECONDS_PER_FALL = 5.0
-_COMET = 0.003  # of a fall
+_SECONDS_PER_PATH = 5.0
+_DASH_LENGTH = 0.003  # as a share of the time that a dash takes along its path
 
 
 def heat_colours(heat: Heat, theme: Theme) -> tuple[str, ...]:
@@ -54,12 +54,12 @@ class Marks:
         self._box, self._font = box, font
         self._items: dict[str, list[Any]] = defaultdict(list)
         self._used: dict[str, int] = defaultdict(int)
-        self._falling: list[tuple[pg.PlotCurveItem, np.ndarray, np.ndarray]] = []
+        self._moving_dashes: list[tuple[pg.PlotCurveItem, np.ndarray, np.ndarray]] = []
         self._bands: dict[Any, tuple[Band, Theme]] = {}  # what each band's item shows
 
     def show(self, plot: Plot, theme: Theme) -> None:
         """Draw a plot's marks, and hide the items that are left over from the last plot."""
-        self._theme, self._falling = theme, []
+        self._theme, self._moving_dashes = theme, []
         self._used.clear()
         for band in plot.bands:
             self._show_band(band)
@@ -81,19 +81,19 @@ class Marks:
 
     def animate(self) -> None:
         """Move a short dash along each path, slowly at first, where most of the way is made."""
-        now = time.perf_counter() / _SECONDS_PER_FALL
-        for item, points, delays in self._falling:
-            fallen = (now + delays) % 1 * (1 - _COMET)
-            travelled = np.column_stack([fallen, fallen + _COMET]) ** 2 * (len(points) - 1)
+        now = time.perf_counter() / _SECONDS_PER_PATH
+        for item, points, delays in self._moving_dashes:
+            elapsed = (now + delays) % 1 * (1 - _DASH_LENGTH)
+            travelled = np.column_stack([elapsed, elapsed + _DASH_LENGTH]) ** 2 * (len(points) - 1)
             step, part = travelled.astype(int), travelled[..., None] % 1
             which = np.arange(len(delays))[:, None]
             ends = (1 - part) * points[step, which] + part * points[step + 1, which]
             item.setData(*ends.reshape(-1, 2).T, connect="pairs", skipFiniteCheck=True)
 
     def _item(self, kind: str, height: int, make: Callable[[], Any]) -> Any:
-        """Return the next unused item of a kind.
+        """Return the next unused graphics item of a kind, and count it as used in this plot.
 
-        If there is none, `make` one at this z `height`.
+        If there is none, `make` one and add it to the view box, with `height` as its z value.
         """
         items, index = self._items[kind], self._used[kind]
         if index == len(items):
@@ -104,7 +104,10 @@ class Marks:
         return items[index]
 
     def _show_band(self, band: Band) -> None:
-        """Draw an instant as a dotted line with its name, and a shaded stretch as a backdrop."""
+        """Draw a band of no width as a named, dotted line, and a shaded band as a backdrop.
+
+        Any other band draws nothing here.
+        """
         is_instant, theme = band.low == band.high, self._theme
         if is_instant:
             item = self._item("instant", 2, lambda: pg.InfiniteLine(label=" "))
@@ -158,9 +161,9 @@ class Marks:
             trails = self._item("trails", 0, lambda: _cached(pg.PlotCurveItem()))
             x, y = points.swapaxes(0, 1).reshape(-1, 2).T
             trails.setData(x, y, connect=joined, pen=_pen(colour, 1, 0.15), antialias=True)
-            comets = self._item("comets", 1, pg.PlotCurveItem)
-            comets.setPen(_pen(colour, 3))
-            self._falling.append((comets, points, chosen / len(colours)))
+            dash_item = self._item("dashes", 1, pg.PlotCurveItem)
+            dash_item.setPen(_pen(colour, 3))
+            self._moving_dashes.append((dash_item, points, chosen / len(colours)))
         self.animate()
 
     def _show_lines(self, plot: Plot) -> None:
@@ -246,6 +249,9 @@ def _pen(colour: str, width: float, alpha: float = 1, dashes: int = 0) -> QPen:
 
 
 def _cached(item: Any) -> Any:
-    """Return the item, set to be repainted only when it changes and not when a dash passes it."""
+    """Turn on a graphics item's cache, and return the item.
+
+    It is then repainted only when it changes, and not whenever a moving dash passes over it.
+    """
     item.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
     return item

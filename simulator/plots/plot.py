@@ -27,7 +27,10 @@ class Axis(NamedTuple):
 
     @classmethod
     def from_zero(cls, top: float, label: str, form: str = "{:g}") -> "Axis":
-        """Return an axis from 0 with round ticks, up to the first that is not below `top`."""
+        """Return an axis from 0 with round ticks, up to the first that is not below `top`.
+
+        `form` formats the ticks' names.
+        """
         magnitude = 10 ** math.floor(math.log10(top / 4))
         step = next(
             magnitude * factor for factor in (1, 2, 2.5, 5, 10) if magnitude * factor >= top / 4

@@ -64,7 +64,7 @@ class PlotView(QFrame):
         return canvas
 
     def arrange(self, direction: QBoxLayout.Direction) -> None:
-        """Put the widget that goes beside the plot to its left or above it."""
+        """Put the card's other widget left of the plot (LeftToRight) or above (TopToBottom)."""
         if direction != self._body.direction():
             self._body.setDirection(direction)
             self._body.setStretch(0, 7 if direction == QBoxLayout.Direction.LeftToRight else 4)
@@ -99,7 +99,10 @@ class PlotView(QFrame):
             self._export(self.plot, as_data)
 
     def _fit_legend(self) -> None:
-        """Put the legend beside the title if there is room, and otherwise below it."""
+        """Put the legend beside the title if there is room, and otherwise below it.
+
+        An empty legend is hidden.
+        """
         plain = QTextDocumentFragment.fromHtml(self._heading[1]).toPlainText()
         needed = self._title.sizeHint().width() + self.fontMetrics().horizontalAdvance(plain) + 50
         is_beside = needed < self.width()
@@ -131,6 +134,7 @@ class PlotView(QFrame):
         self._fit_legend()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        """Open the menu that exports the plot and undoes its zoom, at the pointer."""
         self.menu.popup(event.globalPos())
 
 

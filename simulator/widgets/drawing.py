@@ -57,7 +57,10 @@ _shortened: list[list[str]] = []  # for each widget that is being painted
 
 @contextmanager
 def noting_shortened(widget: QWidget) -> Iterator[list[str]]:
-    """Collect the texts that `write` shortens, and make them the widget's tooltip."""
+    """Yield a list that collects the texts which `write` shortens within the block.
+
+    They then become the widget's tooltip.
+    """
     texts: list[str] = []
     _shortened.append(texts)
     try:
@@ -70,7 +73,7 @@ def noting_shortened(widget: QWidget) -> Iterator[list[str]]:
 def write(
     painter: QPainter, room: QRectF, text: str, colour: str, align: Qt.AlignmentFlag = LEFT
 ) -> None:
-    """Write a line of text in a room. If it is too long it is made smaller, and then shortened.
+    """Write a line of text in a rectangle. If it is too long it is made smaller, then shortened.
 
     Call it only within `noting_shortened`.
     """
@@ -95,7 +98,10 @@ def small(font: QFont) -> QFont:
 
 
 def fitted(font: QFont, text: str, width: float, least: float = 0.65) -> QFont:
-    """Return a font, made smaller for a text to fit a width, down to `least` times its size."""
+    """Return a copy of a font, made smaller if need be for a text to fit a width.
+
+    It is never less than `least` times its size.
+    """
     needed, made = QFontMetricsF(font).horizontalAdvance(text), QFont(font)
     made.setPointSizeF(font.pointSizeF() * min(max(0.95 * width / max(needed, 1), least), 1))
     return made

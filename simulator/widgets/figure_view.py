@@ -22,7 +22,6 @@ _MOST_DOTS_PER_INCH = 190  # beyond it, a small figure's text looks like a poste
 class FigureView(QWidget):
     """Shows the figure as it will be exported: on white, in its own proportions."""
 
-    rendered = Signal()
     failed = Signal(str)
 
     def __init__(self, empty_text: str = "") -> None:
@@ -34,14 +33,14 @@ class FigureView(QWidget):
         self._rendering.succeeded.connect(self._show)
         for task in self._rendering, self._saving:
             task.failed.connect(self.failed)
-        self._resting = after_a_pause(self, 150, self._render)
+        self._pause_timer = after_a_pause(self, 150, self._render)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(200, 150)
 
     @property
     def busy(self) -> bool:
         """Whether the figure is being drawn, or will be once resizing has paused."""
-        return self._resting.isActive() or self._rendering.busy
+        return self._pause_timer.isActive() or self._rendering.busy
 
     def show_figure(self, figure: "Figure | None") -> None:
         """Start drawing a figure, or with None show the text for an empty view."""
@@ -63,15 +62,14 @@ class FigureView(QWidget):
         self._rendering.start(partial(_rendered, self.figure, self.size(), self.devicePixelRatio()))
 
     def _show(self, image: QImage | None) -> None:
-        """Display the finished image, and emit `rendered`."""
+        """Display the finished image, or with None the text for an empty view."""
         self.image = image
         self.update()
-        self.rendered.emit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         """Draw the figure again once resizing has paused."""
         if self.figure:
-            self._resting.start()
+            self._pause_timer.start()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         """Offer to export the figure."""
@@ -98,7 +96,10 @@ class FigureView(QWidget):
 
 
 def _rendered(figure: "Figure | None", room: QSize, ratio: float, job: Job) -> QImage | None:
-    """Return a figure as an image that fits the room, at the screen's pixel `ratio`."""
+    """Return a figure as an image that fits within `room`, or None if there is no figure.
+
+    `ratio` is the screen's device pixel ratio.
+    """
     if figure is None:
         return None
     from analysis.style import save

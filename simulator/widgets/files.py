@@ -62,9 +62,11 @@ def folder(parent: QWidget, title: str, may_be_new: bool = False) -> Path | None
 
 
 def _named_folder(parent: QWidget, title: str) -> Path | None:
-    """Ask for a folder that may or may not exist, in a box with a Browse button.
+    """Ask for a folder that may or may not exist, and return it, or None if the user gives none.
 
-    The system's dialogs take a folder that exists or a name for a new one, and never both.
+    A relative name is taken within the folder last used, and the result's parent becomes that
+    folder. The dialog is a text box with a Browse button, since the system's dialogs take a folder
+    that exists or a new name, and never both.
     """
     last = Path(str(QSettings().value("folder", ""))).absolute()
     dialog, name = QDialog(parent), QLineEdit(placeholderText=f"A whole path, or a name in {last}")

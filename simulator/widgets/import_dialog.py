@@ -99,7 +99,10 @@ class ImportDialog(QDialog):
         return self._task.busy
 
     def read_with(self, options: ReadOptions) -> None:
-        """Read the file again, with these options in place of the present ones."""
+        """Start reading the file again in the background, with these options in place of the last.
+
+        The Open button is disabled meanwhile.
+        """
         self.options = options
         self.open_button.setEnabled(False)
         self.flags.setText("Reading…")
@@ -118,7 +121,7 @@ class ImportDialog(QDialog):
         except USERS_MISTAKES as refusal:
             attempt = _Attempt(None, refusal=refusal)
         if attempt.account and self.path.is_dir() and not attempt.account.roles:
-            return attempt  # images, beside which a table is of no concern
+            return attempt  # a folder of images, which has no rows to preview
         with suppress(*USERS_MISTAKES):  # the refusal says why there is nothing to show
             attempt = attempt._replace(preview=preview(self.path, self._roles, options))
         return attempt
@@ -211,7 +214,10 @@ class ImportDialog(QDialog):
             )
 
     def _choose(self, choice: ReadOptions) -> None:
-        """Read the file again with the options that answer a question about it."""
+        """Read the file again with the options that answer a question about it.
+
+        The answer "count:N" only starts that text in the Units box, for the user to add the number.
+        """
         if choice.get("units") == "count:N":  # only the user knows the number
             self.fields["units"].setEditText("count:")
             self.fields["units"].setFocus()
@@ -219,7 +225,10 @@ class ImportDialog(QDialog):
             self.read_with(combined(self.options, choice))
 
     def _give_role(self, heading: str, name: str) -> None:
-        """Give a column a role. Where only one can have it, the one that had it is left out."""
+        """Give the column with this heading the role `name`, and read the file again.
+
+        Where only one column can have that role, the one that had it is ignored from now on.
+        """
         assert self._attempt.preview
         present, headings = self._present_roles(), self._attempt.preview.headings
         chosen = self._attempt.preview.roles
@@ -243,7 +252,10 @@ class ImportDialog(QDialog):
         return self._attempt.preview.roles if self._attempt.preview else {}
 
     def _show(self, attempt: _Attempt) -> None:
-        """Show what came of a reading: the options, the rows, and the account or the refusal."""
+        """Show what came of a reading: the options, the rows, and the account or the refusal.
+
+        It also shows any illustration of the result, and enables Open if the file was read.
+        """
         self._attempt = attempt
         self._show_options(attempt.preview)
         self._show_rows(attempt.preview)
@@ -267,7 +279,10 @@ class ImportDialog(QDialog):
         next(iter(self.choice_buttons), self.open_button).setFocus()
 
     def _show_refusal(self, refusal: Exception | None) -> None:
-        """Show why the file was refused, with a button for each answer if that is a question."""
+        """Show why the file was refused, with a button for each answer if that is a question.
+
+        With None, the message is hidden.
+        """
         self.choice_buttons: list[QPushButton] = []
         text = explain(refusal) if refusal else ""
         if isinstance(refusal, AmbiguityError):
@@ -298,7 +313,11 @@ class ImportDialog(QDialog):
             control.setVisible(is_table and applies.get(name, True))
 
     def _show_rows(self, shown: FirstRows | None) -> None:
-        """Fill the table with the file's first rows, under a row with each column's role."""
+        """Fill the table with the file's first rows, under a row with each column's role.
+
+        Unused columns and rows above the header are greyed. A wide table shows its first 50 and
+        last 10 columns, and None empties the table.
+        """
         self.role_boxes = {}
         if shown is None:
             self.table.set_table((), [])
@@ -331,7 +350,10 @@ class ImportDialog(QDialog):
         self.table.fit_to_contents()
 
     def _role_box(self, heading: str, role: str | None) -> QComboBox:
-        """Make the drop-down list in which a column's role is chosen."""
+        """Make the drop-down list in which a column's role is chosen, and keep it in `role_boxes`.
+
+        It starts at `role`. With none it says "not used", or "undecided" while the file is refused.
+        """
         box = self.role_boxes[heading] = QComboBox()
         box.setAccessibleName(f"Role of {heading}")
         names = [_NOT_USED, *(offered.name for offered in self._roles)]

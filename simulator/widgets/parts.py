@@ -100,6 +100,7 @@ class Tabs(QStackedWidget):
         self.bar.addTab(name)
 
     def tabText(self, index: int) -> str:
+        """Return the name of the tab at this index."""
         return self.bar.tabText(index)
 
     def minimumSizeHint(self) -> QSize:
@@ -109,7 +110,7 @@ class Tabs(QStackedWidget):
 
 
 def after_a_pause(parent: QObject, milliseconds: int, action: Callable[[], object]) -> QTimer:
-    """Return a timer that acts once its `start` has not been called for so long."""
+    """Return a single-shot timer that calls `action` so many milliseconds after its last start."""
     timer = QTimer(parent, singleShot=True, interval=milliseconds)
     timer.timeout.connect(action)
     return timer
@@ -172,6 +173,7 @@ def button(text: str, action: Callable[[], object], role: str = "", tip: str = "
 
 
 def tick_box(text: str, is_ticked: bool) -> QCheckBox:
+    """Make a check box with this text, ticked or not."""
     box = QCheckBox(text)
     box.setChecked(is_ticked)
     return box

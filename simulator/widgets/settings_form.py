@@ -96,7 +96,10 @@ class _Field:
         return type(self.default)(self.editor.value())
 
     def set(self, value: Any) -> None:
-        """Put a value in the editor."""
+        """Put a value in the editor.
+
+        The form announces a change as an edit, unless its signals are blocked.
+        """
         if isinstance(self.editor, _Choice):
             self.editor.setCurrentIndex(self.editor.findData(value))
         else:
@@ -140,14 +143,17 @@ class SettingsForm(QWidget):
         self.set_values({name: field.default for name, field in self.fields.items()})
 
     def announce_edit(self, name: str) -> None:
-        """Emit `edited` and `changed` for a setting, unless signals are blocked."""
+        """Update the reset buttons, and emit `edited` and `changed`, unless signals are blocked."""
         if name in self.fields and not self.signalsBlocked():
             self._enable_resets()
             self.edited.emit(name, self.fields[name].value())
             self.changed.emit()
 
     def show_only(self, names: Collection[str], search: str = "") -> int:
-        """Show those of these settings that have the searched words. Returns how many do."""
+        """Show the named settings that have every searched word, and return how many they are.
+
+        All others are hidden, with the heading of any group that is left empty.
+        """
         shown = [f for name, f in self.fields.items() if name in names and f.matches(search)]
         for field in self.fields.values():
             field.set_visible(field in shown)
@@ -163,7 +169,7 @@ class SettingsForm(QWidget):
         return {name: field.value() for name, field in self.fields.items()}
 
     def set_values(self, values: Mapping[str, Any]) -> None:
-        """Put these values in the form, without emitting a signal. Other settings' are ignored."""
+        """Put these values in the form without emitting a signal. Unknown names are ignored."""
         with QSignalBlocker(self):
             for name in self.fields.keys() & values.keys():
                 if self.fields[name].value() != values[name]:  # or what is being typed is lost

@@ -36,9 +36,11 @@ class _Model(QAbstractTableModel):
         self.rows: Rows = []
 
     def rowCount(self, parent: Any = None) -> int:
+        """Return the number of rows."""
         return len(self.rows)
 
     def columnCount(self, parent: Any = None) -> int:
+        """Return the number of headings."""
         return len(self.headings)
 
     def headerData(self, section: int, orientation: Any, role: int = 0) -> str | None:
@@ -87,7 +89,7 @@ class _Model(QAbstractTableModel):
 class TableView(QTableView):
     """A table in which one row at a time can be selected. Its columns fit their text."""
 
-    ticked = Signal()  # or unticked
+    ticked = Signal()  # a cell's box was ticked or unticked
 
     def __init__(self, headings: Sequence[str]) -> None:
         super().__init__(showGrid=False, wordWrap=False)
@@ -109,6 +111,7 @@ class TableView(QTableView):
 
     @property
     def rows(self) -> Rows:
+        """The rows on show, as they were given to `set_rows`."""
         return self._model.rows
 
     def selected(self) -> Any:
@@ -117,7 +120,7 @@ class TableView(QTableView):
         return self.rows[chosen[0].row()] if chosen else None
 
     def limit_height(self, most_rows: int) -> None:
-        """From now on be just as tall as the rows need, and scroll beyond so many."""
+        """From its next fitting on, make the table as tall as its rows, up to `most_rows`."""
         self._most_rows = most_rows
 
     def set_table(self, headings: Sequence[str], rows: Rows) -> None:
@@ -141,7 +144,10 @@ class TableView(QTableView):
                 self.selectRow(number)
 
     def fit_to_contents(self) -> None:
-        """Fit each column to its text, with as much padding as needs no sideways scrolling."""
+        """Fit each column to its text, with as much padding as needs no sideways scrolling.
+
+        After `limit_height`, it also fits the table's height to its rows.
+        """
         header = self.horizontalHeader()
         widths = [
             min(

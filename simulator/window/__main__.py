@@ -34,7 +34,7 @@ def main() -> int:
 
 
 def _open_window(file: Path | None) -> int:
-    """Run the window while noting Qt's messages, and return its exit status."""
+    """Run the window with our handler of Qt's messages, and return its exit status."""
     from PySide6.QtCore import qInstallMessageHandler
 
     from simulator.window.application import run

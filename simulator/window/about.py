@@ -31,6 +31,8 @@ advantages and shortcomings. In Connectionist Models of Learning, Development an
 
 
 class AboutDialog(QDialog):
+    """A dialog with the version, the references to cite, and each package's licence."""
+
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         release = version("rsrn-lab")
@@ -69,7 +71,10 @@ class AboutDialog(QDialog):
 
 
 def _licences() -> dict[str, Callable[[], str]]:
-    """Return a reader of each licence by the name and version of what it covers, ours first."""
+    """Return a function that reads each licence's text, by the name and version of what it covers.
+
+    RSRN Lab comes first, and the rest in alphabetical order.
+    """
     readers = {
         f"{package.name} {package.version}": partial(_package_licence, package)
         for package in distributions()

@@ -17,6 +17,8 @@ _THREAD_SWITCH_SECONDS = 0.0005
 
 
 class Application(QApplication):
+    """The Qt application. It emits `file_given` when the system asks it to open a file."""
+
     file_given = Signal(Path)
 
     def event(self, event: QEvent) -> bool:
@@ -44,7 +46,11 @@ def application() -> Application:
 
 
 def run(file: Path | None = None) -> int:
-    """Open the window, and return the exit status once it has closed."""
+    """Open the window, on a file if one is given, and return the exit status once it has closed.
+
+    Meanwhile uncaught errors are logged and shown. Ctrl-C and SIGTERM end it with status 130 and
+    143.
+    """
     app, window = application(), MainWindow()
     signal.signal(signal.SIGINT, lambda *_: app.exit(130))
     signal.signal(signal.SIGTERM, lambda *_: app.exit(143))

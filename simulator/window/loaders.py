@@ -36,7 +36,10 @@ class ViewLoader(QWidget):
         self._task.failed.connect(self._waiting.setText)
 
     def when_loaded(self, then: Callable[[Any], object]) -> None:
-        """Call `then` with the view: now if it is loaded, or else as soon as it is."""
+        """Call `then` with the view: now if it is loaded, or else as soon as it is.
+
+        Only the latest function waits: it replaces any that was given before.
+        """
         self._then = None if self.view else then
         if self.view:
             then(self.view)
@@ -52,12 +55,15 @@ class ViewLoader(QWidget):
             self.view.shut_down()
 
     def showEvent(self, event: QShowEvent) -> None:
-        """Start loading the view, unless that has been done."""
+        """Start loading the view in the background, unless it is loaded or being loaded."""
         if self.view is None and not self._task.busy:
             self._task.start(lambda job: self._load())
 
     def _build(self, make: Callable[[], QWidget]) -> None:
-        """Make the view, show it in place of the waiting text, and emit `loaded`."""
+        """Make the view, show it in place of the waiting text, and emit `loaded`.
+
+        Then call any function that `when_loaded` has kept waiting.
+        """
         gc.freeze()  # or each full collection pauses the window to look through the libraries
         self.view = make()
         self._waiting.hide()
@@ -68,7 +74,7 @@ class ViewLoader(QWidget):
 
 
 def load_explore() -> Callable[[], QWidget]:
-    """Import Explore and compile the engine, and return the maker of its view."""
+    """Import Explore and compile the engine, and return a function that makes the view."""
     from simulator.explore.view import prepare
 
     return prepare()

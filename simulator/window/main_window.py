@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from simulator.explore.view import ExploreView
 
 _USUAL_SIZE, _ROOM_FOR_FRAME = QSize(1500, 920), QSize(16, 48)
-_LINES_AT_USUAL_TYPE = 640  # of pixels
+_SCREEN_HEIGHT_AT_USUAL_TYPE = 640  # pixels. In a presentation, type grows with the screen
 _MESSAGE_MILLISECONDS = 20_000
 _STARTING = "Starting the engine…\nThe very first time, it takes some seconds to compile."
 
@@ -128,7 +128,9 @@ class MainWindow(QMainWindow):
 
     def present(self, is_on: bool) -> None:
         """Turn presentation mode on or off: full screen, in type that grows with the screen."""
-        self._zoom = max(1.25, self.screen().size().height() / _LINES_AT_USUAL_TYPE) if is_on else 1
+        self._zoom = (
+            max(1.25, self.screen().size().height() / _SCREEN_HEIGHT_AT_USUAL_TYPE) if is_on else 1
+        )
         self._presenting.setChecked(is_on)
         self._leave.setEnabled(is_on)
         self._header.setHidden(is_on)
@@ -137,7 +139,8 @@ class MainWindow(QMainWindow):
         theme.apply(theme.current(), self._zoom)
         full = Qt.WindowState.WindowFullScreen
         self.setWindowState(self.windowState() | full if is_on else self.windowState() & ~full)
-        self.loaders["Explore"].when_loaded(lambda view: view.present(is_on))
+        if self.explore:
+            self.explore.present(is_on)
 
     def _toggle_presenting(self) -> None:
         """Turn presentation mode on or off."""
@@ -173,7 +176,10 @@ class MainWindow(QMainWindow):
         help_.addAction("&About", self._about)
 
     def _connect_explore(self) -> None:
-        """Add Explore's entries to the menus, and have the title follow its document."""
+        """Add Explore's entries to the menus, and have the title follow its document.
+
+        If presentation mode is on already, Explore enters it.
+        """
         from simulator.explore import menus
 
         explore = self.loaders["Explore"].view
@@ -192,6 +198,8 @@ class MainWindow(QMainWindow):
         explore.document.changed.connect(self._show_title)
         self._enable_menus()
         self._show_title()
+        if self._presenting.isChecked():
+            explore.present(True)
 
     def _connect_lab(self) -> None:
         """Have the Analysis view follow the study that is open in Lab."""
@@ -204,7 +212,7 @@ class MainWindow(QMainWindow):
         self._share_study()
 
     def _offer_study(self, view: str, folder: Path) -> None:
-        """Have a view open this study when it is next visited."""
+        """Have the named view open this study when it is next visited, unless it is on show now."""
         if not self.loaders[view].isVisible():
             self._unseen[view] = folder
 
@@ -280,7 +288,10 @@ class MainWindow(QMainWindow):
         return any(part.is_unsaved for part in parts if part)
 
     def _guard_work(self, proceed: Callable[[], object]) -> None:
-        """Offer to save the answers to an exercise, and then the run with its replications."""
+        """Offer to save the answers to an exercise, and then the run with its replications.
+
+        Call `proceed` unless the user cancels.
+        """
         if self.explore:
             proceed = partial(self.explore.document.after_offering_to_save, proceed)
         if self._exercise_bar:
@@ -294,7 +305,10 @@ class MainWindow(QMainWindow):
         self._may_close = False
 
     def shut_down(self) -> None:
-        """End every thread and process, and remember the layout."""
+        """Hide the window, remember its geometry, and shut every view down.
+
+        A lab session that is running goes on by itself. A second call does nothing.
+        """
         if not self._is_shut_down:
             self._is_shut_down = True
             if self._zoom != 1:

@@ -88,15 +88,15 @@ class Tour(QWidget):
         self._loaders["Explore"].when_loaded(lambda _: self.go_to(0))
 
     def end(self) -> None:
-        """Hide the tour and its frame."""
+        """Hide the tour's bar, and the ring around the part that it spoke of."""
         self.hide()
         if self.ring:
             self.ring.point_at(None)
 
     def go_to(self, index: int) -> None:
-        """Show a step, after offering to save if it replaces the run.
+        """Show the step with this index, or end the tour if that is one past the last.
 
-        Past the last, end the tour.
+        If the step replaces the run, it first offers to save that, and the user may cancel.
         """
         from simulator.explore.tour_steps import STEPS
 
@@ -119,7 +119,7 @@ class Tour(QWidget):
         self.heading.setFixedWidth(8 * self.fontMetrics().lineSpacing())
 
     def _show(self, index: int) -> None:
-        """Set up a step's scene, frame its subject, and show its text."""
+        """Switch to Explore, set up a step's scene, ring its subject, and show its text."""
         from simulator.explore.tour_steps import STEPS
 
         explore: ExploreView = self._loaders["Explore"].view

@@ -181,6 +181,22 @@ def test_presenting_fills_the_screen_with_larger_type_and_keeps_the_keys(opened,
     assert press(Qt.Key.Key_Escape) == usual
 
 
+def test_presenting_while_the_engine_starts_still_opens_the_file(preferences, tmp_path):
+    (file := tmp_path / "mine.txt").write_text("a b c d\ne f g h\n")
+    window = MainWindow()
+    try:
+        window.open_file(file)
+        window.present(True)
+        window.show()
+        wait_until(lambda: window.explore)
+        wait_until(lambda: window.explore.playback.is_answered)
+        assert window.explore.playback.frame.simulation.name == "mine"
+        assert all(button.isHidden() for button in window.explore.chooser.extras)
+    finally:
+        window.shut_down()
+        window.deleteLater()
+
+
 def test_the_window_fits_a_small_laptop_and_opens_within_the_screen(opened):
     least = opened.window.minimumSizeHint()
     assert least.width() <= 1280 and least.height() <= 680

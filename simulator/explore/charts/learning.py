@@ -32,7 +32,7 @@ _MAP_COLUMNS, _MOST_MAP_ROWS = 300, 400
 _MOST_NAMED_ROWS = 40
 _MOST_BANDS, _MOST_FULL_NAMES = 12, 3
 _LINE_COLOURS = 7
-_REACH = 0.04  # of the axes, within which the pointer is on a diamond
+_REACH = 0.04  # how near to a diamond the pointer must be, as a share of the axes
 
 
 class People(NamedTuple):
@@ -46,9 +46,10 @@ class People(NamedTuple):
 def curves(
     frame: HistoryFrame, snapshot: Snapshot, measure: str, recorded: RecordedScores | None = None
 ) -> Plot:
-    """Plot a line for each material, from the phase that teaches it up to the present.
+    """Return a plot of each material's score by a measure, from its phase up to the present.
 
-    Giving the same `recorded` for each frame spares scoring the whole past again.
+    Dashed lines show NET 2 during transfers, and `nearest_correct` gets a line for chance.
+    `recorded` is updated: giving the same one for each frame spares scoring the whole past again.
     """
     run, schedule = snapshot.run, snapshot.run.schedule
     recorded = recorded or RecordedScores()
@@ -65,7 +66,7 @@ def curves(
     for name in materials:
         is_ahead = first_phase[name] > run.phase
         if is_ahead and len(materials) > _LINE_COLOURS:
-            continue  # among a few, it keeps its place in the legend
+            continue  # with only a few materials, one that is yet to come stays in the legend
         tested, colour = schedule.tested_as(name), snapshot.colour_of(name)
         now = snapshot.recall.scores.over(schedule.rows[tested], measure)
         values[name] = y = np.append(recorded.of_material[tested], now)
@@ -91,7 +92,7 @@ def curves(
             return ""
         test = int(np.abs(x[:-1] - place).argmin())
         name = min(values, key=lambda material: abs(values[material][test] - value))
-        return f"{name}: {values[name][test]:.4g}\n{_when(run.records[test])}"
+        return f"{name}: {values[name][test]:.4g}\n{_phase_and_epoch(run.records[test])}"
 
     axes = _epoch_axis(frame.axis), _measure_axis(frame, measure)
     bands = _bands(frame.axis, snapshot)
@@ -99,7 +100,10 @@ def curves(
 
 
 def with_people(plot: Plot, axis: TimeAxis, people: People) -> Plot:
-    """Add people's means to a plot of curves, as joined diamonds, and show only their phase."""
+    """Return a copy of a plot of curves, with people's means as joined diamonds.
+
+    The copy shows only the phase in which the people were tested.
+    """
     x = np.array([axis.place(moment) for moment in people.moments])
     y = np.array(people.means)
     stage = people.moments[0].stage
@@ -146,9 +150,13 @@ def _transfer_curves(frame: HistoryFrame, snapshot: Snapshot, measure: str) -> I
 
 
 def error_map(frame: HistoryFrame, snapshot: Snapshot) -> Plot:
-    """Plot incorrect units by serial position and epoch, as in the paper's figures 4 and 6."""
+    """Return a heat map of incorrect units by serial position and epoch.
+
+    It is like figures 4 and 6 of the 2004 paper. A material is blank until its phase, and of very
+    long material only an even sample of positions is drawn.
+    """
     run, records = snapshot.run, snapshot.run.records
-    sample = np.s_[:: 1 + len(run.materials.associations) // _MOST_MAP_ROWS]  # no screen has more
+    sample = np.s_[:: 1 + len(run.materials.associations) // _MOST_MAP_ROWS]
     associations = run.materials.associations[sample]
     phases = np.array([record.phase for record in records], int)
     x = frame.axis.places_of_epochs(phases, np.array([record.epoch for record in records], int))
@@ -178,7 +186,7 @@ def error_map(frame: HistoryFrame, snapshot: Snapshot) -> Plot:
         step = associations[index]
         return (
             f"{step.material}, position {step.position}: {step.item} → {step.next_item}\n"
-            f"{values[index, column]:g} incorrect units\n{_when(records[tests[column]])}"
+            f"{values[index, column]:g} incorrect units\n{_phase_and_epoch(records[tests[column]])}"
         )
 
     if len(associations) > _MOST_NAMED_ROWS:
@@ -213,8 +221,8 @@ def _title(frame: HistoryFrame, snapshot: Snapshot) -> str:
     return f"{title} (behind)" if frame.is_behind(snapshot) else title
 
 
-def _when(test: Record) -> str:
-    """Name the phase and the epoch of a test."""
+def _phase_and_epoch(test: Record) -> str:
+    """Return the phase and the epoch of a test as text, such as "phase 2, epoch 5"."""
     return f"phase {test.phase}, epoch {test.epoch:,}"
 
 
@@ -230,7 +238,11 @@ def _epoch_axis(axis: TimeAxis) -> Axis:
 
 
 def _measure_axis(frame: HistoryFrame, measure: str) -> Axis:
-    """Return the y axis for a measure, which is the same for both branches on show."""
+    """Return the y axis for a measure, which is the same for both branches on show.
+
+    A proportion runs to 100% and RMS to 1, a user's measure spans its values so far, and a count of
+    units runs to the most that a material has.
+    """
     known = frame.simulation.measures[measure]
     if known.is_share:
         return Axis.from_zero(1, known.label, "{:.0%}")
@@ -255,7 +267,10 @@ def _plugin_measure_axis(frame: HistoryFrame, measure: Measure) -> Axis:
 
 
 def _bands(axis: TimeAxis, snapshot: Snapshot) -> list[Band]:
-    """Return a named band for each stage, and a mark where the branch left its parent."""
+    """Return a named band for each stage, and a mark where the branch left its parent.
+
+    Transfers are shaded, and are left out where there are many stages.
+    """
     count, bands = len(axis.segments), []
     # Where names collide the earlier band's is shown, so the phases come before the transfers.
     for stage, label, _, left, right in sorted(axis.segments, key=lambda s: not s.stage.learning):

@@ -74,7 +74,10 @@ def _markers(
 
 
 def cue_map(snapshot: Snapshot, network: int, settling: Settling, cycle: int) -> Plot:
-    """Plot the attractor map with one cue's path, up to this cycle."""
+    """Return a map of the learned states, with the path of one cue up to this cycle.
+
+    The path has the colour of the state that it has reached, or is grey.
+    """
     states, path = settling.states, settling.path[: cycle + 1]
     colours = [snapshot.colour_of(material) for material in states.materials]
     reached = settling.state_at(cycle)
@@ -99,7 +102,7 @@ def cue_map(snapshot: Snapshot, network: int, settling: Settling, cycle: int) ->
 
 
 def noise_against_recall(comparison: NoiseAndRecall) -> Plot:
-    """Plot for each learned state its share of the noise and how well it is answered."""
+    """Return a plot with two bars for each learned state: its share of noise, and its recall."""
     x, colours = np.arange(len(comparison.labels)), comparison.colours
     bars = [
         Bars("noise", x - 0.2, comparison.shares, 0.34, colours, "solid"),
@@ -150,7 +153,10 @@ def attractor_map(network: NetworkBasins) -> Plot:
 
 
 def basin_shares(networks: list[NetworkBasins]) -> Plot:
-    """Plot each network's share of noise on each state, and on none, as bars side by side."""
+    """Plot each network's share of noise on each state, and on none, as bars side by side.
+
+    A network whose states differ from the first one's is left out.
+    """
     first = networks[0]
     labels, colours = [*first.states.labels, "none"], [*first.colours, None]
     alike = [network for network in networks if network.states.labels == first.states.labels]
@@ -188,7 +194,11 @@ def basin_shares(networks: list[NetworkBasins]) -> Plot:
 
 
 def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Plot:
-    """Plot a cue's distance to each state up to this cycle. The nearest stands out."""
+    """Plot a cue's RMS distance to each learned state, cycle by cycle up to this one.
+
+    The nearest state's line is named and the others are faint. A mark shows the cycle at which a
+    pseudopattern would be taken.
+    """
     states, apart = settling.states, settling.distances[: cycle + 1]
     x, ranked = np.arange(len(apart)), np.argsort(apart[-1])[:MOST_STATES_DRAWN]
     lines = [
@@ -222,9 +232,10 @@ def settling_distances(snapshot: Snapshot, settling: Settling, cycle: int) -> Pl
 
 
 def hidden_similarity(snapshot: Snapshot, network: int) -> Plot:
-    """Plot the correlations between a network's hidden states at each step of recall.
+    """Return a heat map of the correlations between a network's hidden states, step by step.
 
-    Examples are sorted by label, and a grammar's steps by symbol.
+    It has 400 steps at most. Sequences are taken as the network recalls them. Examples and a
+    grammar's steps are given to it as they were taught, and are sorted by label or by symbol.
     """
     run = snapshot.run
     steps = run.materials.associations

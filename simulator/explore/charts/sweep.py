@@ -18,12 +18,12 @@ from simulator.plots.plot import CROSS, SOLID, SYMBOLS, Axis, DataRow, Line, Plo
 RunRows = list[dict[str, Any]]  # the rows that one run has in results.csv
 
 _MOST_DOTS = 1500
-_REACH = 0.04  # of the axes, within which the pointer is on a run
+_REACH = 0.04  # how near to a run the pointer must be, as a share of the axes
 _LINES_WIDTH = 0.25  # of the room between two levels, over which their points are spread
 
 
 class SweepView(NamedTuple):
-    """What the plot shows: its measure, the factor across, and the factor with a line a level."""
+    """What the plot shows: its measure, the factor along x, and the factor that makes the lines."""
 
     measure: str
     axis: str
@@ -32,7 +32,10 @@ class SweepView(NamedTuple):
 
     @classmethod
     def of(cls, simulation: Simulation, runs: list[RunRows], wished: dict[str, Any]) -> "SweepView":
-        """Return the view that was wished for, with a default for whatever cannot be had."""
+        """Return the view with the `wished` measure, axis, lines and held levels.
+
+        A choice that is missing, or that the simulation and its runs do not offer, gets a default.
+        """
         levels = factors(simulation)
 
         def chosen(key: str, offered: list[str]) -> str:
@@ -56,7 +59,10 @@ class SweepView(NamedTuple):
 
 
 def factors(simulation: Simulation) -> dict[str, list[Any]]:
-    """Return the levels of each factor."""
+    """Return the levels of each factor by its name: any swept settings, condition and material.
+
+    A material that is part of another is left out.
+    """
     schedules = [simulation.schedule(name) for name in simulation.conditions]
     materials = {
         name: None
@@ -72,7 +78,10 @@ def factors(simulation: Simulation) -> dict[str, list[Any]]:
 
 
 def measures(simulation: Simulation, runs: list[RunRows]) -> dict[str, str]:
-    """Return the label of each measure that the runs have, the simulation's own first."""
+    """Return the label of each measure that can be plotted, by its name.
+
+    The simulation's main measure comes first, then its others, then further columns of the runs.
+    """
     found = [name for rows in runs[:200] for row in rows for name in row if row[name] is not None]
     return {
         name: label_of(simulation, name)
@@ -82,13 +91,13 @@ def measures(simulation: Simulation, runs: list[RunRows]) -> dict[str, str]:
 
 
 def label_of(simulation: Simulation, name: str) -> str:
-    """Return the one name that the window has for a measure, a setting or another column."""
+    """Return the label of a measure or a setting, or any other name as capitalised words."""
     known = simulation.measures.get(name) or simulation.plugins.defaults.declarations.get(name)
     return known.label if known else name.replace("_", " ").capitalize()
 
 
 def level_text(factor: str, level: Any) -> str:
-    """Return a factor's level as the window names it."""
+    """Return a factor's level as text: "yes" or "no" for a bool, and a condition by its title."""
     if isinstance(level, bool):
         return "yes" if level else "no"
     return title_of(level) if factor == "condition" else str(level)
@@ -101,11 +110,11 @@ class _Dot(NamedTuple):
     y: float
     row: dict[str, Any]
     gave_up: bool
-    counts: bool  # in the mean
+    counts: bool  # whether it counts in the mean
 
 
 class SweepChart:
-    """The `plot` of replications in one view, and the means to find a run on it."""
+    """The plot of replications in one view, as `plot`. `run_at` finds the run at a point of it."""
 
     def __init__(self, simulation: Simulation, runs: list[RunRows], view: SweepView) -> None:
         self.simulation, self.view, self.count = simulation, view, len(runs)
@@ -117,7 +126,7 @@ class SweepChart:
         self.plot = self._plot()
 
     def run_at(self, x: float, y: float) -> dict[str, Any] | None:
-        """Return a row of the run that is drawn nearest to a point, if one is near."""
+        """Return the row of results of the run that is drawn near a point, or None if none is."""
         dot = self._dot_at(x, y)
         return dot.row if dot else None
 
@@ -148,7 +157,10 @@ class SweepChart:
         return level + _LINES_WIDTH * ((line + 0.5) / len(self._lines) - 0.5)
 
     def _gather(self, runs: list[RunRows]) -> dict[tuple[int, int], list[_Dot]]:
-        """Return the runs' values as dots, by the numbers of their line and their level."""
+        """Return the runs' values as dots, by the numbers of their line and their level.
+
+        Only rows at the held levels that have the measure are used.
+        """
         from analysis.simulations import counted_runs  # slow to import
 
         simulation, view, cells = self.simulation, self.view, defaultdict(list)
@@ -168,7 +180,11 @@ class SweepChart:
         return dict(sorted(cells.items()))
 
     def _series(self, line: int) -> tuple[Line, list[Points]]:
-        """Return one line through the means, with its means and its runs as points."""
+        """Return the `Line` through one line's means, and two `Points`: its runs, and its means.
+
+        The means have 95% intervals, and are joined only along a swept setting. Each is also added
+        to `_means`, the plot's table.
+        """
         from analysis.simulations import summaries  # slow to import
 
         view, level = self.view, self._lines[line]

@@ -11,7 +11,10 @@ from simulator.plots.plot import Axis, DataRow, Heat, Plot
 
 
 def unit_weights(run: Run, unit: Unit) -> list[Plot]:
-    """Plot the weights into and out of a unit. Returns [] if the run has no such unit."""
+    """Return heat maps of a unit's incoming and outgoing weights, or [] if there is no such unit.
+
+    A hidden unit has both, an input unit only the outgoing, and an output unit only the incoming.
+    """
     state, number = run.networks[unit.network - 1].state(), unit.number
     lower, upper = state["hidden_weights"], state["output_weights"]
     units = {"input": len(lower) - 1, "hidden": lower.shape[1]}

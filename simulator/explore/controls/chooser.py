@@ -14,7 +14,7 @@ _WIDEST_PIXELS = 900
 class SimulationChooser(QWidget):
     """The gallery's button, the box for words, and the buttons for one's own material."""
 
-    def __init__(self, playback: Playback, document: RunDocument) -> None:
+    def __init__(self, document: RunDocument) -> None:
         super().__init__()
         self._document = document
         self.gallery_button = button("Gallery…", document.browse, tip="The built-in simulations")
@@ -24,12 +24,12 @@ class SimulationChooser(QWidget):
         self.words.returnPressed.connect(self._learn_words)
         own = button("Your own…", document.type_sequences, tip="Type or paste sequences to learn")
         edit = button("Edit…", document.edit_simulation, tip="Its materials, phases and conditions")
-        self.extras = own, edit  # for which large type leaves no room
+        self.extras = own, edit  # hidden in a presentation, whose large type needs the room
         self.setLayout(row(self.gallery_button, self.words, own, edit))
         document.opened.connect(self.words.clear)
 
     def _learn_words(self) -> None:
-        """Learn the words that are typed in the box."""
+        """Open and play a simulation of the typed words, after offering to save the run."""
         self._document.learn_words(self.words.text().replace(",", " ").split())
         self.words.clearFocus()  # so that Space plays and pauses again
 
@@ -72,7 +72,10 @@ class BranchChooser(QWidget):
         self._playback.do(lambda player: player.select(name, beside))
 
     def _show_frame(self) -> None:
-        """Update both lists from the latest frame."""
+        """List the latest frame's branches, and select the two on show.
+
+        With only one branch, the second list is hidden.
+        """
         frame = self._playback.frame
         pair = [snapshot.name for snapshot in frame.shown]
         if (frame.branches, pair) == self._shown:

@@ -51,7 +51,7 @@ class Tuner(QObject):
         return self._shown is not None
 
     def set(self, name: str, value: Any) -> None:
-        """Ask for a branch in which a setting has this value."""
+        """Ask the player for a branch in which a setting has this value, once it is free."""
         self._wanted[name], self._shown = value, None
         self._tick()
 
@@ -60,9 +60,10 @@ class Tuner(QObject):
         self._shown = None
 
     def _tick(self) -> None:
-        """Send any waiting changes to the player.
+        """Send any waiting changes to the player, once it has answered the earlier ones.
 
-        Otherwise emit `settled` if the run is another.
+        With none waiting, update `in_use` and emit `settled`, if a change has just been made or the
+        watched run has other settings than the controls show.
         """
         if self._shown is None and not self._playback.is_answered:
             return
@@ -127,7 +128,7 @@ class Knob(QWidget):
             widget.setToolTip(tooltip(tip))
 
     def _show_value(self) -> None:
-        """Write the setting's name and value above the slider."""
+        """Write the setting's name above the slider, with its value or, if disabled, "unused"."""
         value = f"{self.value:g}" if self.isEnabled() else "unused"
         self.text.setText(f"{self._setting.label}: {value}")
 

@@ -70,7 +70,10 @@ class SettingsTab(QWidget):
         self._show_run()
 
     def _show_run(self) -> None:
-        """Show the watched run's values, for the settings that act and match the search."""
+        """Show the watched run's values, for the settings that act and match the search.
+
+        It also shows the seed, and a hint if nothing matches. A hidden tab is left as it is.
+        """
         if not self.isVisible():
             return
         run, form, search = self._tuner.run, self.form, self.search.text()
@@ -86,7 +89,10 @@ class SettingsTab(QWidget):
         self.advice.setText(advice)
 
     def _restart(self, seed: int) -> None:
-        """Start the simulation again from this seed."""
+        """Start the simulation again from this seed.
+
+        That may first offer to save the run, and the user may cancel.
+        """
         self._document.restart(seed, {})
         self._tuner.refresh()  # the user may have said no
 
@@ -124,7 +130,7 @@ class DamageTab(Page):
         self.setLayout(column(scrolling(framed(content, ""))))
 
     def show_frame(self, frame: HistoryFrame) -> None:
-        """Label each pathway's button Cut or Restore."""
+        """Label each pathway's button "Cut" if it is open in the watched run, or "Restore"."""
         for pathway, control in self.pathways.items():
             verb = "Cut" if pathway.is_open(frame.selected.run) else "Restore"
             control.setText(f"{verb} {pathway.name}")
@@ -170,7 +176,7 @@ class UnitTab(BackgroundPage):
         self.setLayout(layout)
 
     def choose(self, unit: Unit) -> None:
-        """Show this unit's weights."""
+        """Make this the tab's unit, and have its weights drawn at the next tick."""
         self.unit = unit
         self._name.setText(f"Weights of {name_of(unit)}")
         self.invalidate()
@@ -181,7 +187,7 @@ class UnitTab(BackgroundPage):
         return lambda: unit_weights(frame.selected.run, unit) if unit else []
 
     def show_result(self, result: list[Plot]) -> None:
-        """Show the plots, with the button if the unit is a hidden one."""
+        """Show the plots of the weights, and the Silence button if the unit is a hidden one."""
         for view, plot in zip(show_first(self.plots, len(result)), result, strict=True):
             view.show_plot(plot)
         self.lesion_button.setVisible(bool(result and self.unit and self.unit.layer == "hidden"))

@@ -97,7 +97,7 @@ class Timeline(QWidget):
         self._go_where_wanted()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """Follow a drag, or else name the moment under the pointer in a tooltip."""
+        """During a drag, go to the moment under the pointer. Otherwise name it in a tooltip."""
         if event.buttons():
             self._wanted = self._moment_at(event)
             return

@@ -71,7 +71,7 @@ class Transport(QFrame):
         self._where.setFixedSize(width("Phase 10, 10,000 transferred"), 2 * line + 4)
 
     def _add(self, text: str, keys: list[str], act: Callable[[], object]) -> QAction:
-        """Add and return an action with these shortcut keys."""
+        """Add to the bar an action that calls `act` on these shortcut keys, and return it."""
         action = QAction(text, self)
         action.setShortcuts([QKeySequence(key) for key in keys])
         action.triggered.connect(lambda: act())
@@ -79,11 +79,14 @@ class Transport(QFrame):
         return action
 
     def _play_or_pause(self) -> None:
-        """Do what the button says, even if a change of setting has just set the run moving."""
+        """Pause if the latest frame shows the run moving, and otherwise play.
+
+        It goes by the frame, as the button's label does, and not by the player's newer state.
+        """
         self._playback.do(Player.pause if self._playback.frame.moving else Player.play)
 
     def _set_speed(self, index: int) -> None:
-        """Play at the speed with this index in `SPEEDS`."""
+        """Set the player's speed to the one with this index in `SPEEDS`, and show its name."""
         self._playback.player.speed = SPEEDS[index]
         self._speed_name.setText(f"Speed: {SPEEDS[index].name}")
 

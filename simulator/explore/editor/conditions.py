@@ -16,11 +16,11 @@ _SHARED = "All conditions"
 
 @dataclass
 class ConditionDraft:
-    """A condition while it is edited. `first_name` is its name when the form opened."""
+    """A condition while it is edited. `original_name` is its name when the form opened."""
 
     name: str
     own: dict[str, Any]  # its settings, and any materials and phases of its own
-    first_name: str | None = None
+    original_name: str | None = None
 
 
 class ConditionsForm(QWidget):
@@ -64,19 +64,19 @@ class ConditionsForm(QWidget):
         return self.conditions[place - 1] if place > 0 else None
 
     def follow(self, simulation: Simulation) -> None:
-        """Take the latest valid simulation, and offer the settings that have an effect in it."""
+        """Keep the form's latest valid simulation, and show the settings that act in it."""
         self._valid = simulation
         self._show_settings()
 
     def _add(self) -> None:
-        """Add a condition without settings of its own, and choose it."""
+        """Add a condition without settings of its own, choose it, and emit `changed`."""
         self.conditions.append(ConditionDraft(f"condition {len(self.conditions) + 1}", {}))
         self.list.addItem(self.conditions[-1].name)
         self.list.setCurrentRow(len(self.conditions))
         self.changed.emit()
 
     def _remove(self) -> None:
-        """Remove the chosen condition."""
+        """Remove the chosen condition, choose "All conditions", and emit `changed`."""
         place = self.list.currentRow()
         self.list.setCurrentRow(0)
         del self.conditions[place - 1]
@@ -85,16 +85,16 @@ class ConditionsForm(QWidget):
         self.changed.emit()
 
     def _rename(self, name: str) -> None:
-        """Rename the chosen condition."""
+        """Rename the chosen condition, if one is chosen, and emit `changed`."""
         if chosen := self.chosen:
             chosen.name = name.strip()
             self.list.currentItem().setText(name)
             self.changed.emit()
 
     def _set(self, name: str, value: Any) -> None:
-        """Set a value for the chosen condition or for all.
+        """Give a setting a value in the chosen condition, or else in all, and emit `changed`.
 
-        One that would be inherited is dropped.
+        A value that equals the shared or default one is removed, and so is inherited again.
         """
         values, inherited = self.shared, self._defaults.as_dict()
         if chosen := self.chosen:
@@ -106,7 +106,10 @@ class ConditionsForm(QWidget):
         self.changed.emit()
 
     def _show_chosen(self) -> None:
-        """Show the chosen condition's name and settings."""
+        """Show the chosen condition's name and settings.
+
+        Remove is enabled only if a condition is chosen, and it is not the only one.
+        """
         chosen = self.chosen
         self.name.setText(chosen.name if chosen else _SHARED)
         self.name.setEnabled(chosen is not None)
@@ -114,7 +117,11 @@ class ConditionsForm(QWidget):
         self._show_settings()
 
     def _show_settings(self) -> None:
-        """Show the values of the settings that act or are set here, and sum up the latter."""
+        """Show the settings of the chosen condition, or the shared ones, that match the search.
+
+        Those are shown that have an effect or are set here. A line above them lists what is set
+        here.
+        """
         chosen, declared = self.chosen, self._defaults.declarations
         own = chosen.own if chosen else self.shared
         self.form.set_values(self._defaults.as_dict() | self.shared | own)

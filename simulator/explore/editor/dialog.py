@@ -43,7 +43,7 @@ class SimulationEditor(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._base, self._name = simulation, simulation.name
         self.simulation: Simulation | None = simulation
-        self.is_saved = True  # or else unchanged
+        self.is_saved = True  # also while nothing has been edited
         self.title, self.description = (
             QLineEdit(simulation.title),
             QLineEdit(simulation.description),
@@ -67,7 +67,7 @@ class SimulationEditor(QDialog):
         self._lay_out()
         self.shapes.setVisible(self._had_shapes or not (simulation.codes or simulation.grammars))
 
-        self._resting = after_a_pause(self, 200, self._read)
+        self._pause_timer = after_a_pause(self, 200, self._read)
         for part in self.materials, self.phases, self.conditions:
             part.changed.connect(self._note_edit)
         for signal in self.title.textEdited, self.description.textEdited, self.shapes.toggled:
@@ -75,6 +75,7 @@ class SimulationEditor(QDialog):
         self._show_verdict()
 
     def _lay_out(self) -> None:
+        """Arrange the form in two tabs above the buttons, and size the dialog to fit the screen."""
         about = QFormLayout()
         about.addRow("Title", self.title)
         about.addRow("Description", self.description)
@@ -113,17 +114,20 @@ class SimulationEditor(QDialog):
         return PhaseRow(Phase(learn=tuple(left[:1])), self._learnable)
 
     def _note_edit(self) -> None:
-        """Mark the simulation as edited, rename a built-in, and read the form again soon."""
+        """Mark the simulation as unsaved, update the phases' rows, and read the form again soon.
+
+        A built-in simulation's name gets the ending "-edited".
+        """
         self.is_saved = False
         if self._name == self._base.name and self._name in built_in_names():
             self._name += "-edited"  # so that the papers' values are not set beside it
         for phase in self.phases.rows:
             phase.refresh()
-        self._resting.start()
+        self._pause_timer.start()
 
     def _read(self) -> None:
-        """Make a simulation of the form, and say that it is ready or what is wrong."""
-        self._resting.stop()
+        """Set `simulation` from the form, or to None if that is invalid, and show the verdict."""
+        self._pause_timer.stop()
         try:
             self.simulation = self._base.replace(**self._fields())
         except InputError as error:
@@ -134,7 +138,10 @@ class SimulationEditor(QDialog):
             self._show_verdict()
 
     def _show_verdict(self) -> None:
-        """Say that the simulation is ready, with its size and its first warning."""
+        """Say that the simulation is ready, with its numbers of phases and conditions.
+
+        Its first warning is added, and the phases' rows are brought up to date.
+        """
         assert self.simulation
         for phase in self.phases.rows:
             phase.refresh()
@@ -149,13 +156,17 @@ class SimulationEditor(QDialog):
         self.verdict.style().polish(self.verdict)
 
     def _fields(self) -> dict[str, Any]:
-        """Return what the form says, as keywords for `Simulation.replace`."""
+        """Return what the form says, as keywords for `Simulation.replace`.
+
+        What refers to a renamed material or condition follows it. Raises `InputError` for an empty
+        or repeated name, or a symbol that should have a letter's shape and has none.
+        """
         base, rows, conditions = self._base, self.materials.rows, self.conditions.conditions
         _require_names("material", map(str, rows))
         _require_names("condition", (condition.name for condition in conditions))
-        material_now = {made.first_name: str(made) for made in rows}
+        material_now = {made.original_name: str(made) for made in rows}
         condition_now: dict[str | None, str | None] = {
-            condition.first_name: condition.name for condition in conditions
+            condition.original_name: condition.name for condition in conditions
         } | {None: None}
         fields: dict[str, Any] = {
             "name": self._name,
@@ -185,7 +196,11 @@ class SimulationEditor(QDialog):
             self.used.emit(self.simulation)
 
     def _save(self, then: Callable[[], object]) -> None:
-        """If the form is valid, ask for a file, save the simulation there and call `then`."""
+        """If the form is valid, ask for a file, save the simulation there and call `then`.
+
+        The simulation takes the file's name. A failure is shown in the form, and `then` is not
+        called.
+        """
         self._read()
         if self.simulation and (path := self._ask_for_path()):
             try:
@@ -212,9 +227,9 @@ def _require_names(kind: str, names: Iterable[str]) -> None:
 
 
 def _with_shapes(materials: dict[str, list[list[str]]]) -> dict[str, Any]:
-    """Return the keys of a simulation whose symbols are capitals, each coded by its shape.
+    """Return a simulation's `materials`, `codes` and `picture` for letters coded by their shapes.
 
-    Refuses a symbol that is not one letter from A to Z.
+    The symbols are put in capitals. Refuses one that is not a single letter from A to Z.
     """
     spelled = {
         name: [list(map(letters.in_capitals, sequence)) for sequence in sequences]

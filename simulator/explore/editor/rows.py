@@ -31,11 +31,11 @@ class FormRow(QWidget):
 
 
 class MaterialRow(FormRow):
-    """A material's name and its sequences. `first_name` is its name when the form opened."""
+    """A material's name and its sequences. `original_name` is its name when the form opened."""
 
     def __init__(self, name: str, sequences: tuple[Sequence, ...]) -> None:
         super().__init__()
-        self.first_name, self._first = name, sequences
+        self.original_name, self._original = name, sequences
         self.name = QLineEdit(name, maxLength=200)
         self.name.setAccessibleName("Name of the material")
         self.name.setFixedWidth(8 * self.fontMetrics().height())
@@ -47,7 +47,7 @@ class MaterialRow(FormRow):
             self.text.setEnabled(False)
         else:
             self.text.setPlainText("\n".join(" ".join(sequence) for sequence in sequences))
-        self._first_text = self.text.toPlainText()
+        self._original_text = self.text.toPlainText()
         self.name.textChanged.connect(self.changed)
         self.text.textChanged.connect(self.changed)
         self.setLayout(row(self.name, self.text))
@@ -57,9 +57,13 @@ class MaterialRow(FormRow):
         return self.name.text().strip()
 
     def sequences(self) -> list[list[str]]:
-        """Return the typed sequences. Untouched text keeps its symbols, even any with a space."""
-        if (text := self.text.toPlainText()) == self._first_text:
-            return [list(sequence) for sequence in self._first]
+        """Return the material's sequences as lists of symbols, one for each line that is not blank.
+
+        If the text was not edited, they are the original ones, so a symbol with a space in it stays
+        whole.
+        """
+        if (text := self.text.toPlainText()) == self._original_text:
+            return [list(sequence) for sequence in self._original]
         return [spelling.symbols(line) for line in text.splitlines() if line.strip()]
 
 
@@ -107,7 +111,10 @@ class PhaseRow(FormRow):
         )
 
     def refresh(self) -> None:
-        """Update the row for materials that have been renamed or removed."""
+        """Drop removed materials from the phase, and write the others' present names on its button.
+
+        The box of epochs is enabled only if the phase lasts a fixed number of them.
+        """
         self.learned = [material for material in self.learned if material in self._offered()]
         is_timed = self.end.currentData() is None
         text = ", ".join(map(str, self.learned))
@@ -127,7 +134,7 @@ class PhaseRow(FormRow):
             action.triggered.connect(partial(self._toggle, material))
 
     def _toggle(self, material: Learnable, *_: object) -> None:
-        """Add a material to those that this phase learns, or take it away."""
+        """Add a material to those that this phase learns, or take it away, and emit `changed`."""
         if material in self.learned:
             self.learned.remove(material)
         else:
@@ -151,7 +158,7 @@ class RowList(FormRow, Generic[Kind]):
             self.add(made)
 
     def add(self, made: Kind) -> None:
-        """Append a row, with buttons that move it up and remove it."""
+        """Append a row, with buttons that move it up and remove it, and emit `changed`."""
         layout = made.layout()
         assert layout
         layout.addWidget(button("↑", partial(self.move_up, made), "quiet", "Move up"))

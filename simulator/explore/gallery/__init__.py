@@ -29,7 +29,7 @@ Panel = list[tuple[int, list[tuple[float, float]]]]  # each line's colour and po
 
 
 def questions() -> dict[str, dict[str, str]]:
-    """Return each group's simulations, with the question that each answers."""
+    """Return the question that each built-in simulation answers, by group and then by its name."""
     return tomllib.loads(Path(__file__).with_name("gallery.toml").read_text(encoding="utf-8"))
 
 
@@ -87,6 +87,6 @@ class Gallery(QDialog):
         self.resize(parent.window().size() - QSize(80, 60))
 
     def _choose(self, name: str) -> None:
-        """Close the gallery, and emit `chosen`."""
+        """Close the gallery, and emit `chosen` with the simulation's name."""
         self.accept()
         self.chosen.emit(name)

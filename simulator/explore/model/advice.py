@@ -27,7 +27,11 @@ class Advice(NamedTuple):
 
 
 def on_opening(simulation: Simulation) -> Advice | None:
-    """Return the first thing to warn of in a simulation that has been opened, if any."""
+    """Return the first advice on a simulation that has just been opened, or None.
+
+    In order, it looks for sequences with equal cues, for the simulation's own warnings, and for
+    more conditions than can be played.
+    """
     if clash := next(find_equal_cues(simulation), None):
         return Advice(*clash)
     if warnings := simulation.warnings():
@@ -40,7 +44,11 @@ def on_opening(simulation: Simulation) -> Advice | None:
 
 
 def on_trouble(frame: HistoryFrame) -> Advice | None:
-    """Return advice if the watched branch has diverged, or has given up on a material."""
+    """Return advice if the watched branch has diverged or given up on a material, or else None.
+
+    It suggests a lower learning rate and momentum for the first, and twice the hidden units for the
+    second where that is possible.
+    """
     snapshot = frame.selected
     run, settings = snapshot.run, snapshot.run.settings
     if snapshot.failure:

@@ -20,7 +20,10 @@ def title_of(branch_name: str) -> str:
 
 
 def material_colours(materials: Iterable[str]) -> dict[str, int]:
-    """Number the materials' colours. A part that is only tested has the colour of the whole."""
+    """Return the number of each material's colour, by its name, counting from 0.
+
+    A part of a material, such as its held-out examples, has the colour of the whole.
+    """
     wholes = {name: whole_of(name) for name in materials}
     order = {whole: index for index, whole in enumerate(dict.fromkeys(wholes.values()))}
     return {name: order[whole] for name, whole in wholes.items()}
@@ -29,8 +32,8 @@ def material_colours(materials: Iterable[str]) -> dict[str, int]:
 class Snapshot:
     """A copy of one branch at one moment, with its recall.
 
-    Recall can take long. Given an `earlier` snapshot it keeps that one's, and `recalling` is the
-    run that gave it.
+    Recall can take long, so given an `earlier` snapshot it reuses that one's. `recalling` is the
+    run from which the recall came.
     """
 
     def __init__(self, branch: Branch, earlier: "Snapshot | None" = None) -> None:
@@ -52,7 +55,10 @@ class Snapshot:
 
     @property
     def borrows_contexts(self) -> bool:
-        """Whether NET 2 learns from pseudopatterns that carry NET 1's contexts."""
+        """Whether NET 2 learns from pseudopatterns that carry NET 1's contexts.
+
+        That needs sequences, context units, and pseudopatterns for both transfer and refreshing.
+        """
         settings = self.run.settings
         has_sequences = settings.sizes.context_units > 0 and not self.run.simulation.labels
         is_taught = settings.refresh == settings.transfer == "pseudopatterns"
@@ -79,7 +85,7 @@ class HistoryFrame:
     moment: Moment
     horizon: Moment
     axis: TimeAxis
-    waiting: bool  # the selected branch, for others to finish a stage
+    waiting: bool  # whether the selected branch waits for others to finish a stage
     finished: bool
     moving: bool
 
@@ -106,7 +112,7 @@ class HistoryFrame:
 
     @property
     def sides(self) -> list[Snapshot]:
-        """The branches from left to right, whichever of them is watched."""
+        """The snapshots on show from left to right, in the history's order of branches."""
         return sorted(self.shown, key=lambda side: self.branches.index(side.name))
 
     def is_behind(self, snapshot: Snapshot) -> bool:

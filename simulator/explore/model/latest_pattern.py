@@ -10,7 +10,7 @@ from engine import Network, Run
 LayerName = Literal["input", "hidden", "output", "target"]
 Layers = dict[LayerName, np.ndarray]
 
-_GENERATED = "pseudopattern", "recollection"  # by the network that is not learning
+_GENERATED = "pseudopattern", "recollection"  # kinds that the other network makes
 
 
 class Unit(NamedTuple):
@@ -47,7 +47,8 @@ class LatestPattern:
             other: _resting(run.networks[other - 1]),
         }
         if kind in _GENERATED and not run.schedule.has_past(run.phase):
-            kind = "tag"  # and its cue, which are all that NET 1 is given beside the first material
+            # With no earlier material, all that is interleaved is a line's tag with its cue.
+            kind = "tag"
         if kind in _GENERATED:
             layers[other] = _response(run.networks[other - 1], given)
         if association is None:
@@ -57,13 +58,19 @@ class LatestPattern:
         return cls(run, kind, learner, layers, item, step.material)
 
     def answered_by(self, run: Run) -> "LatestPattern":
-        """Return the same input, with the answer that the learning network of `run` gives it."""
+        """Return a copy of this pattern, with the learning network's response in `run`.
+
+        The input and the target stay, and the hidden and output activity are new.
+        """
         before = self.layers[self.learner]
         now = before | _response(run.networks[self.learner - 1], before["input"])
         return replace(self, run=run, layers=self.layers | {self.learner: now})
 
     def reverberates(self, network: int) -> bool:
-        """Return whether this network made the pattern by reverberation."""
+        """Return whether this network made the pattern by reverberation.
+
+        It is False once the run has finished.
+        """
         settings = self.run.settings
         # A method without a transfer of its own borrows the paper's, where a phase asks for one.
         is_borrowed = self.learner == 2 and not settings.method.makes_transfer
@@ -75,7 +82,10 @@ class LatestPattern:
         return is_maker and has_cycles and self.run.settings.sizes.copy_units > 0
 
     def wrong(self, network: int) -> np.ndarray:
-        """Return for each output unit whether it is further from its target than the criterion."""
+        """Return for each output unit whether it is further from its target than the criterion.
+
+        A network that has no target has no wrong units.
+        """
         layers = self.layers[network]
         error = layers["output"] - layers.get("target", layers["output"])
         return np.abs(error) > self.run.settings.criterion
@@ -110,7 +120,7 @@ class LatestPattern:
         }.get(self.kind, f"learns a {self.kind}")
 
     def describe(self, unit: Unit) -> str:
-        """Return a unit's tooltip: its name and its activity."""
+        """Return a unit's tooltip: its name, and its activity with any target."""
         layers = self.layers[unit.network]
         shown: tuple[LayerName, ...] = (unit.layer,)
         if unit.layer in ("output", "target"):

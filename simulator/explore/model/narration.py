@@ -16,13 +16,15 @@ def narrate(frame: HistoryFrame) -> str:
     if snapshot.failure:
         return f"This branch has stopped. {snapshot.failure}"
     if frame.finished:
-        return f"Finished. {_outcome(frame)}Drag the timeline to go back, or press Play again."
+        return (
+            f"Finished. {_recall_sentence(frame)}Drag the timeline to go back, or press Play again."
+        )
     if snapshot.is_catching_up:
         return f"“{snapshot.title}” is being run up to the moment that the other side shows."
     if frame.waiting or run.finished:
         return "This branch waits here until the others have finished the same stage."
     if snapshot.fork == snapshot.moment and not frame.moving:
-        return f"The branch “{snapshot.title}” starts here. {_outcome(frame)}Press Play."
+        return f"The branch “{snapshot.title}” starts here. {_recall_sentence(frame)}Press Play."
     if not run.updates:
         about = frame.simulation.description.partition("\n\n")[0]
         title = frame.simulation.title or frame.simulation.name
@@ -33,12 +35,16 @@ def narrate(frame: HistoryFrame) -> str:
 
 
 def caption_of(frame: HistoryFrame) -> str:
-    """Say when this is and what is recalled, for the caption of a figure."""
-    return f"At {moment_text(frame.moment, frame.axis.phases)}. {_outcome(frame)}".strip()
+    """Return a figure's caption: the moment, and how much earlier material each side recalls."""
+    return f"At {moment_text(frame.moment, frame.axis.phases)}. {_recall_sentence(frame)}".strip()
 
 
 def _activity(frame: HistoryFrame) -> str:
-    """Describe the stage in progress: a transfer, sleep, or learning and what protects the old."""
+    """Return a sentence or two on the watched run's stage: a transfer, sleep or learning.
+
+    Where there is earlier material, sleep and learning also say what protects it and how much of it
+    is recalled.
+    """
     run = frame.selected.run
     if run.stage == "transfer":
         method = run.trainer.transfer_method
@@ -46,19 +52,19 @@ def _activity(frame: HistoryFrame) -> str:
     phase, old = run.schedule.phases[run.phase - 1], _listed(_earlier(run))
     if not (old or phase.is_sleep):
         new = _listed(phase.learn)
-        return f"NET 1 is learning {new}: {_task(run)}. Every mistake nudges its weights."
+        return f"NET 1 is learning {new}: {_task_text(run)}. Every mistake nudges its weights."
     method = run.settings.method
     if not phase.refreshing or (method.makes_transfer and not REFRESHING.is_open(run)):
         method = run.settings.methods["none"]
     if phase.is_sleep:
         given = "nothing" if method.name == "none" else f"only what {method.name} can give"
-        return f"NET 1 is asleep, and learns {given}. {_outcome(frame)}"
+        return f"NET 1 is asleep, and learns {given}. {_recall_sentence(frame)}"
     doing = method.doing.format(name=method.name, old=old)
-    return f"NET 1 is learning {_listed(phase.learn)}{doing}. {_outcome(frame)}"
+    return f"NET 1 is learning {_listed(phase.learn)}{doing}. {_recall_sentence(frame)}"
 
 
-def _task(run: Run) -> str:
-    """Describe what the network must do with this kind of material."""
+def _task_text(run: Run) -> str:
+    """Return a clause on the network's task, such as "given an item, it must produce the next"."""
     if run.simulation.labels:
         return "shown an example, it must give its label"
     if run.schedule.grammars:
@@ -83,19 +89,25 @@ def _earlier(run: Run) -> list[str]:
     return run.schedule.earlier(min(run.phase, len(run.schedule.phases)))
 
 
-def _outcome(frame: HistoryFrame) -> str:
-    """Return a sentence on how much of the earlier material each side recalls, or "" if none."""
+def _recall_sentence(frame: HistoryFrame) -> str:
+    """Return a sentence on how much of the earlier material each side recalls.
+
+    It ends in a space. Before there is any earlier material, it is "".
+    """
     if not (old := _earlier(frame.selected.run)):
         return ""
     alike = (side for side in frame.sides if side.run.materials.rows.keys() >= set(old))
-    counts = (_recalled(side, old) for side in alike if not side.failure)
+    counts = (_recall_count(side, old) for side in alike if not side.failure)
     what = "unseen examples of the earlier classes" if frame.simulation.labels else _listed(old)
     measure = frame.simulation.measures[frame.simulation.accuracy].label
     return f"{measure} in {what}: {'; '.join(counts)}. "
 
 
-def _recalled(snapshot: Snapshot, materials: list[str]) -> str:
-    """Return how many of these materials' items a branch gets right, as "3 of 5 (its name)"."""
+def _recall_count(snapshot: Snapshot, materials: list[str]) -> str:
+    """Return how many of these materials' items a branch gets right, and which branch it is.
+
+    An example is "3 of 5 (with refreshing)".
+    """
     run = snapshot.run
     rows = run.materials.rows_of(map(run.schedule.tested_as, materials))
     correct = snapshot.recall.scores[run.simulation.accuracy][rows]

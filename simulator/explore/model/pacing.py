@@ -18,8 +18,8 @@ class Throttle:
     def is_due_for(self, frame: HistoryFrame) -> bool:
         """Return whether to draw this frame.
 
-        That is so at intervals while the run moves, and at once if it rests or if other branches
-        are on show than last time.
+        It is due at once if the run rests, or if other branches are on show than last time.
+        Otherwise it is due when the interval has passed, which starts the next interval.
         """
         before, self._branches = self._branches, [snapshot.name for snapshot in frame.shown]
         return self.is_due() or not frame.moving or self._branches != before
@@ -42,14 +42,14 @@ class TimeBudget:
 
     @contextmanager
     def timed(self) -> Iterator[None]:
-        """Measure how long the enclosed work takes."""
+        """Time the enclosed work, and keep its duration among the last three for `period`."""
         began = time.perf_counter()
         yield
         self._durations.append(time.perf_counter() - began)
 
     @property
     def period(self) -> float:
-        """The seconds to leave from one start to the next.
+        """The seconds from one start to the next that keep the work within its share of the time.
 
         It goes by the quickest of the last three turns, since a slow one may have been interrupted.
         """

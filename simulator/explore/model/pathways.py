@@ -11,7 +11,10 @@ class Transfer:
     name, route = "transfer", "NET 1 → NET 2"
 
     def is_open(self, run: Run) -> bool:
-        """Return whether the run makes transfers."""
+        """Return whether the run makes transfers.
+
+        It does if its method or a phase calls for one, and the setting `transfer` is not "none".
+        """
         is_asked_for = any(phase.is_transfer_alone for phase in run.schedule.phases)
         is_wanted = run.settings.method.makes_transfer or is_asked_for
         return is_wanted and run.settings.transfer != "none"
@@ -41,7 +44,10 @@ class Refreshing:
 
 
 def _cuts(settings: Settings, name: str) -> bool:
-    """Return whether the named setting has a value that cuts a pathway."""
+    """Return whether the named setting has a value that cuts a pathway.
+
+    For `refresh` that is a method without a transfer, and for the others "none" or 0.
+    """
     if name == "refresh":
         return not settings.method.makes_transfer
     return getattr(settings, name) in ("none", 0)

@@ -46,7 +46,11 @@ class Player:
         self._thread.start()
 
     def request(self, action: Callable[["Player"], Any]) -> Future:
-        """Queue an action for the player's thread. Once its future is done, `frame` shows it."""
+        """Queue an action for the player's thread, and return the future of its result.
+
+        The action is called with the player. Once the future has succeeded, `frame` shows the
+        effect.
+        """
         future: Future = Future()
         self._requests.put((action, future))
         return future
@@ -59,25 +63,28 @@ class Player:
     # Actions
 
     def open(self, history: History) -> None:
-        """Take another history, paused."""
+        """Replace the history with another, paused, with a second branch beside the watched."""
         self.history = history
         self._beside: Branch | None = None
         self.pause()
         self.select(history.selected.name)
 
     def play(self, until: Moment = END) -> None:
-        """Play up to a moment, after any travel in progress. A finished history starts over."""
+        """Start playing up to a moment, once any `go_to` in progress has arrived.
+
+        A finished history starts over from the beginning.
+        """
         if self.history.finished and not self._travel:
             self.go_to(START)
         self._play_until = until
         self._updates_due, self._last_played = 1, time.perf_counter()
 
     def pause(self) -> None:
-        """Stop playing, and stop any travel to a moment."""
+        """Stop playing, and abandon any `go_to` that is still on its way."""
         self._play_until = self._travel = None
 
     def stop_playing(self) -> None:
-        """Stop playing, but finish any travel to a moment."""
+        """Stop playing, but let any `go_to` that is on its way arrive."""
         self._play_until = None
 
     def go_to(self, moment: Moment) -> None:
@@ -119,19 +126,20 @@ class Player:
         self._beside = next((branch for branch in by_preference if branch in others), None)
 
     def swap(self) -> None:
-        """Watch the branch that is beside the watched one."""
+        """Exchange the watched branch and the one beside it, if there is one."""
         if self._beside:
             self.select(self._beside.name)
 
     def fork(self, name: str = "", lesion: Lesion | None = None, **settings: Any) -> None:
-        """Watch a new branch with a lesion or other settings, beside the one that it parts from."""
+        """Make a new branch with a lesion or other settings, and watch it beside its parent."""
         self._travel, parent = None, self.history.selected
         self.select(self.history.fork(name, lesion, **settings).name, beside=parent.name)
 
     def try_settings(self, **settings: Any) -> bool:
-        """Watch a branch with these settings beside its original. Play goes on if it was on.
+        """Make a branch with these settings, watch it beside its original, and let it catch up.
 
-        Returns whether the branch lacks the original's lesions, having had to start afresh.
+        Play goes on if it was on. Returns whether the branch lacks the original's lesions, having
+        had to start afresh.
         """
         had_lesion = _has_lesion(self.history.selected)
         branch = self.history.try_settings(**settings)
@@ -141,7 +149,10 @@ class Player:
         return had_lesion and branch.forked_at_update == 0 and not _has_lesion(branch)
 
     def remove_selected(self) -> None:
-        """Pause, remove the watched branch, and watch the first of the others."""
+        """Pause, remove the watched branch, and watch the first of the others.
+
+        The only branch is refused with an `InputError`.
+        """
         self.pause()
         self.history.remove(self.history.selected)
         self.select(self.history.selected.name)
@@ -154,7 +165,10 @@ class Player:
         return self._travel is not None or self._play_until is not None
 
     def _serve(self) -> None:
-        """Carry out requests until shut down, and move the history on between them."""
+        """Carry out requests until shut down, and move the history on between them.
+
+        Each request's result or exception goes to its future.
+        """
         rest: float | None = None
         while True:
             try:
@@ -174,9 +188,11 @@ class Player:
                 future.set_result(result)
 
     def _move(self, after_request: bool) -> float | None:
-        """Train for the time of one frame, and publish the frame.
+        """Play or travel for the time of one frame, if the history is moving, and renew `frame`.
 
-        Returns the seconds to rest before the next, or None if nothing moves.
+        Returns the seconds to rest before the next, or None if nothing moves. After a request, the
+        snapshots and their recall are always renewed. An exception pauses the player, and is put in
+        `faults`.
         """
         period = _FLAT_OUT_FRAME_SECONDS if self.speed is FLAT_OUT else _FRAME_SECONDS
         deadline = time.perf_counter() + max(period, self._copying.period)
@@ -195,7 +211,11 @@ class Player:
         return max(0, deadline - time.perf_counter()) if self._moving else None
 
     def _snapshots(self, earlier: list[Snapshot]) -> list[Snapshot]:
-        """Copy the branches on show. They keep the recall of the earlier ones, if there are any."""
+        """Return snapshots of the watched branch and of any beside it.
+
+        They reuse the recall of the `earlier` snapshots. With none they recall anew, and the time
+        at which recall is next due is set.
+        """
         branches = [branch for branch in (self.history.selected, self._beside) if branch]
         with (self._copying if earlier else self._recalling).timed():
             shown = list(map(Snapshot, branches, earlier or repeat(None)))
@@ -204,7 +224,10 @@ class Player:
         return shown
 
     def _stride(self) -> bool:
-        """Travel or play a little further. Returns whether there is more to do right away."""
+        """Advance any `go_to` a little, or else make the updates that are due at the present speed.
+
+        Pauses where play is to end. Returns whether there is more to do right away.
+        """
         history = self.history
         if self._travel:
             if next(self._travel, _ARRIVED) is _ARRIVED:

@@ -31,13 +31,14 @@ class Probe:
 
     @property
     def share_of_noise(self) -> float:
-        """The share of the cue's units that are noise: all of them, or those that are spoiled."""
+        """The share of the cue's units that are noise: 1 for pure noise, or else `spoiled`."""
         return 1 if self.is_noise else self.spoiled
 
     def input_for(self, run: Run) -> np.ndarray | None:
-        """Return the input of a run's networks, or None if the cue means nothing to them.
+        """Return the cue as an input for a run's networks: its item units, then its context.
 
-        The item units are the same for every run, whatever the size of its context.
+        Noise replaces the `spoiled` share of it. Returns None if the cue does not suit the run, as
+        with an unknown symbol. The item units do not depend on the size of the context.
         """
         sizes, share = run.settings.sizes, run.settings.noise_share
         units = sizes.item_units
@@ -53,7 +54,10 @@ class Probe:
         return np.append(item, context)
 
     def _unspoiled(self, run: Run) -> np.ndarray | None:
-        """Return the cue as a whole input without noise, or None if it does not suit the run."""
+        """Return the cue as a whole input without noise, or None if it does not suit the run.
+
+        A learned state comes with NET 1's context for it, and any other cue with the neutral one.
+        """
         sizes = run.settings.sizes
         if self.state is not None:
             rows = attractors.States(run.materials, sizes.item_units, MOST_LISTED).rows
@@ -100,14 +104,16 @@ class Settling:
 
 
 def cycles_for(runs: list[Run]) -> int:
-    """Return enough cycles to reach every run's reverberations: from 20 to 100."""
+    """Return how many cycles to show: the runs' most reverberations, but from 20 to 100."""
     return min(max(LEAST_CYCLES, *(run.settings.reverberations for run in runs)), _MOST_CYCLES)
 
 
 def cue_of(run: Run, typed: str) -> np.ndarray | None:
-    """Return the item units for a typed symbol, or None if the material has no such symbol.
+    """Return the item units for a typed symbol, or None if the run has no code for it.
 
-    A symbol that starts a sequence has its tag. A label gives an example of its class.
+    Letter case counts only where it tells two symbols apart. A symbol that starts a sequence has
+    its tag, and a label gives an example of its class. Where items are letters' shapes, any letter
+    will do.
     """
     steps, units = run.materials.associations, run.settings.item_units
     names = [step.next_item if run.materials.labels else step.item for step in steps]
@@ -122,9 +128,10 @@ def cue_of(run: Run, typed: str) -> np.ndarray | None:
 
 
 def _following_answers(network: Network, inputs: np.ndarray) -> np.ndarray:
-    """Return the items that a network recalls in turn, starting from each input.
+    """Return the five items that a network recalls in turn, starting from each input.
 
-    The shape is (inputs, answers, target units). Without context there is only one answer.
+    The shape is (inputs, answers, target units). There is only one answer if the network has no
+    context, or its output cannot be fed back as an item.
     """
     sizes, answers = network.sizes, []
     for _ in range(

@@ -1,4 +1,4 @@
-"""StepRecord, from the networks as they stand, on two questions that every class asks."""
+"""Evidence, from the networks as they stand, on two questions that every class asks."""
 
 from typing import Literal, NamedTuple
 
@@ -22,12 +22,16 @@ class Spelling(NamedTuple):
 
     @property
     def heading(self) -> str:
-        """How it was asked, and how many of its answers are recognisable."""
+        """How NET 2 was asked and how many answers are right, as "How: 3 of 5 recognisable"."""
         return f"{self.how}: {self.right} of {len(self.symbols) - 1} recognisable"
 
 
 def spellings(snapshot: Snapshot) -> list[Spelling]:
-    """Ask NET 2 for the first sequence in three ways. Only the last gives it NET 1's contexts."""
+    """Return three `Spelling`s of how NET 2 gives the first sequence, up to its twelfth answer.
+
+    It recalls by itself, then is told each item in its own context, and then is told each item in
+    NET 1's context.
+    """
     run, sizes = snapshot.run, snapshot.run.settings.sizes
     materials, (net_1, net_2) = run.materials, run.networks
     name = next(iter(run.schedule.taught or run.schedule.materials))
@@ -90,7 +94,10 @@ class NoiseAndRecall(NamedTuple):
 
     @property
     def example(self) -> str:
-        """A sentence on the two well-known states that draw the least and the most noise."""
+        """A sentence on the fully recalled states that draw the least and the most noise.
+
+        With fewer than two such states, it tells the user to play on.
+        """
         known = np.flatnonzero(self.recalled == 1)
         if len(known) < 2:
             return "Play until something has been learned, and then compare the bars."

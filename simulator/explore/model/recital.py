@@ -46,7 +46,11 @@ class Recital(NamedTuple):
 
     @classmethod
     def of(cls, snapshot: Snapshot) -> "Recital":
-        """Return a branch's labels for examples, its predictions for a grammar, or its recall."""
+        """Return the tiles that show what a branch answers, with the key to them.
+
+        They are its labels for examples, its predictions for a grammar, or else its recall of the
+        sequences, which is cut at 600 tiles.
+        """
         simulation = snapshot.run.simulation
         if simulation.labels:
             return cls([list(_labelled_examples(snapshot))], _KEY_TO_LABELS)
@@ -61,7 +65,11 @@ class Recital(NamedTuple):
 
 
 def _recalled_lines(snapshot: Snapshot) -> Iterator[list[Tile]]:
-    """Yield a line for each sequence: its cue, then what is recalled. Pairs share a line."""
+    """Yield a line of tiles for each sequence: its cue, then what is recalled.
+
+    A material's pairs share one line. Where items are not pictures, a material that is yet to be
+    taught shows its right items.
+    """
     run, recall, schedule = snapshot.run, snapshot.recall, snapshot.run.schedule
     outputs, steps = recall.states.outputs, recall.materials.associations
     has_pictures = run.simulation.picture and outputs.shape[1] == run.settings.item_units
@@ -115,7 +123,10 @@ def _labelled_examples(snapshot: Snapshot) -> Iterator[Tile]:
 
 
 def _predicted_strings(snapshot: Snapshot) -> Iterator[list[Tile]]:
-    """Yield one string of each grammar, with the symbols that the network expects at each step."""
+    """Yield a line of tiles for one string of each grammar, for up to six grammars.
+
+    A tile has the symbol that was shown, above up to three that the network expects next.
+    """
     run, materials = snapshot.run, snapshot.run.materials
     network = snapshot.recalling.networks[run.settings.tested_network - 1]
     for name in list(run.schedule.taught)[:_MOST_GRAMMARS]:

@@ -24,7 +24,11 @@ class RecordedScores:
         self._scoring: object = None
 
     def update(self, run: Run, measure: str) -> None:
-        """Hold the scores of this run by this measure. Earlier arrays are replaced, not changed."""
+        """Set `phase`, `epoch` and `of_material` to a run's recorded tests, scored by a measure.
+
+        Only tests that are new since the last call are scored. The arrays are replaced, never
+        changed in place.
+        """
         rows = run.materials.rows
         scoring = measure, run.settings.correct_rms, rows
         kept = _shared_length(self._records, run.records) if scoring == self._scoring else 0

@@ -24,9 +24,11 @@ class RehearsedPatterns(NamedTuple):
 
     @classmethod
     def of(cls, run: Run, count: int) -> "RehearsedPatterns":
-        """Return the latest `count` that the run has rehearsed, or else what NET 2 makes of noise.
+        """Return `count` patterns that stand in for the old material in a run, with a title.
 
-        There are none where the method rehearses nothing.
+        They are the latest that the run has rehearsed or transferred. With the pseudopattern
+        method, at any time but during refreshing, they are what NET 2 now makes of noise. Where
+        nothing is rehearsed there are none, and the title says so.
         """
         lesson, units = run.trainer.lesson, run.settings.item_units
         if lesson and run.schedule.has_past(run.phase) and len(lesson.old):

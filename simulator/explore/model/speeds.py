@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from engine import Run
 
-_SECONDS_TO_TREBLE = 2.6  # the updates made in a stage, at the pace of the story
+# At the normal pace, the updates made in a learning stage grow by a factor of e in this time.
+_GROWTH_SECONDS = 2.6
 _TRANSFER_SECONDS = 6.0
 
 
-def usual_transfer(run: Run) -> int:
+def usual_transfer_length(run: Run) -> int:
     """Return how many pseudopatterns a transfer of this run can be expected to take."""
     return min(run.settings.transfer_pseudopatterns, run.settings.method.usual_probes)
 
@@ -19,18 +20,18 @@ class Speed(NamedTuple):
 
     name: str
     steady: float = 0  # updates a second
-    times_normal: float = 0  # times the pace of the story
+    times_normal: float = 0
 
     def updates_per_second(self, run: Run) -> float:
-        """Return how fast to play a run now.
+        """Return how many weight updates a second a run should now make at this speed.
 
         At the normal pace, learning starts slowly, where the most happens, and then speeds up.
         """
         progress = run.progress[-1]
         if run.stage == "transfer":
-            rate = usual_transfer(run) / _TRANSFER_SECONDS
+            rate = usual_transfer_length(run) / _TRANSFER_SECONDS
         else:
-            rate = (progress.updates - progress.transferred + 30) / _SECONDS_TO_TREBLE
+            rate = (progress.updates - progress.transferred + 30) / _GROWTH_SECONDS
         hurry = max(1, len(run.schedule.phases) / 3)
         return self.steady + self.times_normal * rate * hurry
 

@@ -9,7 +9,7 @@ import numpy as np
 from engine import Phase
 from engine.history import END, History, Moment, Stage
 from simulator.explore.model.pathways import TRANSFER
-from simulator.explore.model.speeds import usual_transfer
+from simulator.explore.model.speeds import usual_transfer_length
 
 _EPOCHS_EXPECTED = 1000  # in a phase whose end has not been seen yet
 _TRANSFER_WIDTH = 0.45  # beside 1 for learning
@@ -39,11 +39,11 @@ class TimeAxis:
         self.segments = [StageSpan(*stage, *edges[at : at + 2]) for at, stage in enumerate(stages)]
 
     def place(self, moment: Moment) -> float:
-        """Return where a moment lies, from 0 to 1."""
+        """Return where a moment lies on the axis, from 0 to 1."""
         return float(self.places(moment.stage, np.array(moment.done)))
 
     def places(self, stage: Stage, done: np.ndarray) -> np.ndarray:
-        """Return where each count of a stage's epochs or pseudopatterns lies.
+        """Return the place from 0 to 1 of each count `done` of a stage's epochs or pseudopatterns.
 
         A stage that has no segment lies at the point between its neighbours.
         """
@@ -57,7 +57,7 @@ class TimeAxis:
         return left + (right - left) * np.minimum(share, 1)
 
     def places_of_epochs(self, phases: np.ndarray, epochs: np.ndarray) -> np.ndarray:
-        """Return where each epoch of each phase lies. The phases must be in ascending order."""
+        """Return the place from 0 to 1 of each (phase, epoch). The phases must be sorted."""
         places = np.empty(len(phases))
         starts = phases.searchsorted(np.arange(1, self.phases + 2)).tolist()
         for phase, (start, stop) in enumerate(pairwise(starts), 1):
@@ -66,7 +66,7 @@ class TimeAxis:
         return places
 
     def moment_at(self, place: float) -> Moment:
-        """Return the moment at a place from 0 to 1."""
+        """Return the moment at a place from 0 to 1. At 1 or beyond, that is `END`."""
         if place >= 1:
             return END
         index = bisect_right(self.segments, place, key=lambda segment: segment.right)
@@ -87,7 +87,7 @@ def _stages(history: History, count: int) -> list[tuple[Stage, str, int]]:
     transferring = (
         run for run in starts if TRANSFER.is_open(run) and run.settings.transfer != "copy"
     )
-    planned = max(map(usual_transfer, transferring), default=0)
+    planned = max(map(usual_transfer_length, transferring), default=0)
 
     def extent(stage: Stage, expected: int) -> int:
         """Return how far a stage has gone, or if it has not ended, at least what is `expected`."""
@@ -112,7 +112,11 @@ def _stages(history: History, count: int) -> list[tuple[Stage, str, int]]:
 
 
 def _label(phases: list[Phase], number: int) -> str:
-    """Name phase `number`, given each branch's form of it: "Learn A", "Sleep", or "Phase 2"."""
+    """Return the label of phase `number`, given that phase as each branch has it.
+
+    It is "Learn A", or "Sleep" if nothing is learned, or "Phase 2" if the branches learn different
+    materials.
+    """
     if len({phase.learn for phase in phases}) > 1:
         return f"Phase {number}"
     return f"Learn {', '.join(phases[0].learn)}" if phases[0].learn else "Sleep"

@@ -118,7 +118,10 @@ class NetworkCard:
             self._paint_reverberation(painter, left, is_reverberating)
 
     def paint_activity(self, painter: QPainter, latest: LatestPattern, values: Layers) -> None:
-        """Paint each layer's `values`, cross out silenced units, and mark wrong outputs."""
+        """Paint each layer's `values`, cross out silenced units, and mark wrong outputs.
+
+        A resting network is painted faintly.
+        """
         painter.setOpacity(0.35 if latest.is_resting(self.number) else 1)
         for layer in values:
             for grid in self.layers[layer]:
@@ -139,7 +142,11 @@ class NetworkCard:
                 painter.drawEllipse(centre, max(grid.cell, 4), max(grid.cell, 4))
 
     def _paint_reverberation(self, painter: QPainter, right: float, is_lit: bool) -> None:
-        """Draw the loop from the copy, down at the x `right`, round below and into the item."""
+        """Draw the arrow labelled "reverberation", from the copy of the input back to the item.
+
+        It goes down at the x `right`, and round below the layers. It is bold if `is_lit`, and
+        otherwise dotted.
+        """
         look = theme.current()
         item = self.layers["input"][0].rect
         copy = self.layers["output"][1].rect

@@ -71,7 +71,11 @@ class NetworkDiagram(QWidget):
         self.setMinimumSize(480, 150)
 
     def show_frame(self, frame: HistoryFrame) -> None:
-        """Show a frame's networks. While they play, one input stays on show for a while."""
+        """Show the watched run's networks with its latest pattern.
+
+        While the run plays, an input stays on show for about half a second, and only the learning
+        network's response to it is renewed.
+        """
         run, held = frame.selected.run, self.latest
         is_new = held is None or held.run.materials is not run.materials
         renews = self._throttle.is_due_for(frame) or is_new
@@ -80,7 +84,10 @@ class NetworkDiagram(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Paint the backdrop, the units' activity, and the dots that move on arrows."""
+        """Paint the cards and arrows, the units' activity, and a ring around the chosen unit.
+
+        While the run moves, dots travel along the arrows that are in use.
+        """
         with QPainter(self) as painter, noting_shortened(self) as shortened:
             if (latest := self.latest) is None or (frame := self._frame) is None:
                 painter.fillRect(self.rect(), QColor(theme.current().tint))
@@ -122,7 +129,7 @@ class NetworkDiagram(QWidget):
         ]
 
     def _backdrop_for(self, latest: LatestPattern, frame: HistoryFrame) -> _Backdrop:
-        """Describe all but the units, as it should now look."""
+        """Return what the diagram should now show apart from the units: cards, roles and arrows."""
         return _Backdrop(
             [
                 (card, latest.role(card.number), latest.reverberates(card.number))
@@ -142,7 +149,10 @@ class NetworkDiagram(QWidget):
         return self._picture
 
     def _paint_backdrop(self, painter: QPainter, backdrop: _Backdrop) -> None:
-        """Paint the cards, their captions and the arrows."""
+        """Paint the cards, their captions and the arrows.
+
+        With only one card, a note says that the branch has no second network.
+        """
         painter.fillRect(self.rect(), QColor(backdrop.look.tint))
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for card, role, is_reverberating in backdrop.cards:
@@ -156,7 +166,7 @@ class NetworkDiagram(QWidget):
             write(painter, room, "This branch has no second network.", backdrop.look.muted, CENTRE)
 
     def _arrows(self, latest: LatestPattern, frame: HistoryFrame) -> list[_Arrow]:
-        """Return the arrow of the real items, and with a NET 2 those of both pathways."""
+        """Return the arrow of real items and, with a NET 2, those of transfer and refreshing."""
         run, look, first = latest.run, theme.current(), self.cards[0].area
         upper, lower = 0.33 * self.height(), 0.72 * self.height()
         stage = "" if frame.waiting else run.stage
@@ -219,7 +229,10 @@ class NetworkDiagram(QWidget):
         return next(filter(None, (card.unit_at(point) for card in self.cards)), None)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """Show the activity of the unit under the pointer as a tooltip."""
+        """Show the activity of the unit under the pointer as a tooltip.
+
+        Over a unit, the pointer becomes a hand.
+        """
         unit = self.unit_at(event.position())
         text = self.latest.describe(unit) if unit and self.latest else ""
         self.setCursor(Qt.CursorShape.PointingHandCursor if unit else Qt.CursorShape.ArrowCursor)

@@ -69,19 +69,22 @@ class PaintableCue(QWidget):
             self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        """Paint every unit between the pointer's last place and this one."""
+        """During a stroke, set every unit between the pointer's last place and this one."""
         path, self._last_point = QLineF(self._last_point, event.position()), event.position()
         for share in np.linspace(0, 1, 2 + int(path.length() / 2)).tolist():
             self._touch(path.pointAt(share))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        """End the stroke, and emit `painted` if it touched a unit."""
+        """End the stroke, and emit `painted` with the drawn pattern if it touched a unit."""
         if self._stroke is not None and self._paint_with is not None:
             self.painted.emit(self._stroke)
         self._stroke = None
 
     def _touch(self, point: QPointF) -> None:
-        """Give the unit at a point the stroke's value, which the first unit touched decides."""
+        """During a stroke, set the unit at a point to the stroke's value, and repaint.
+
+        That value is 1 if the first unit that the stroke touched was inactive, and otherwise 0.
+        """
         unit = self.grid.unit_at(point) if self.grid else None
         if self._stroke is not None and unit is not None and unit < len(self._stroke):
             if self._paint_with is None:
@@ -141,7 +144,7 @@ class CueStrip(QWidget):
             _draw(painter, slot, answer, settling, settling.name_of(answer))
 
     def _row(self, painter: QPainter, number: int, heading: str) -> list[QRectF]:
-        """Write the heading of a row, and return the room for each of its patterns."""
+        """Write the heading of row 0 (upper) or 1, and return a rectangle for each pattern."""
         line, height = painter.fontMetrics().height(), self.height() / 2
         top = number * height
         write(painter, QRectF(0, top, self.width(), line), heading, theme.current().ink)
@@ -153,7 +156,7 @@ class CueStrip(QWidget):
 def _draw(
     painter: QPainter, room: QRectF, values: np.ndarray, settling: Settling, caption: str = ""
 ) -> Grid:
-    """Draw a pattern in a room with a caption below, and return its grid.
+    """Draw a pattern within a rectangle with a caption below, and return its grid.
 
     An item has the same shape everywhere, so that it can be recognised.
     """

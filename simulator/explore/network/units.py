@@ -32,9 +32,9 @@ class Grid(NamedTuple):
 
     @classmethod
     def within(cls, room: QRectF, units: int, shape: Shape | None = None, first: int = 0) -> "Grid":
-        """Return the largest grid of so many units that fits in the middle of a room.
+        """Return the largest grid of so many units that fits in the middle of a rectangle.
 
-        Without a `shape` it takes about that of the room.
+        Without a `shape`, it takes about the rectangle's proportions.
         """
         rows, columns = shape or shape_of(units, room.width() / max(room.height(), 1))
         cell = max(min(room.width() / columns, room.height() / rows), 0.1)
@@ -44,6 +44,7 @@ class Grid(NamedTuple):
 
     @property
     def columns(self) -> int:
+        """The number of units in a full row."""
         return math.ceil(self.units / self.rows)
 
     @property
@@ -59,7 +60,10 @@ class Grid(NamedTuple):
         return self.first + index if inside else None
 
     def centres(self, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return x and y of the centres of the chosen units. `chosen` covers the whole layer."""
+        """Return the x and the y in pixels of the centres of this grid's chosen units.
+
+        `chosen` has a bool for each unit of the whole layer.
+        """
         row, column = np.divmod(np.flatnonzero(chosen[self.first :][: self.units]), self.columns)
         return self.left + (column + 0.5) * self.cell, self.top + (row + 0.5) * self.cell
 
@@ -97,9 +101,10 @@ class Easing:
         self._shown: dict[Hashable, tuple[np.ndarray, float]] = {}
 
     def toward(self, key: Hashable, values: np.ndarray, is_moving: bool) -> np.ndarray:
-        """Return the values to draw for a picture: part of the way from its last to these.
+        """Return the values to draw for the picture `key`, and remember them for the next call.
 
-        While the run rests, they are returned as they are.
+        While the run moves, they lie part of the way from those last drawn to `values`. While it
+        rests, they are `values`.
         """
         now, (before, then) = time.perf_counter(), self._shown.get(key, (values, 0.0))
         if is_moving and before.shape == values.shape:

@@ -31,7 +31,10 @@ class Wall(QWidget):
         self.setMinimumSize(120, 120)
 
     def show_frame(self, frame: HistoryFrame) -> None:
-        """Show the watched run's patterns. While they stream by, one tile is renewed at a time."""
+        """Show the patterns that stand in for the watched run's old material, if a redraw is due.
+
+        While they stream by, one tile is renewed at a time.
+        """
         if not self._throttle.is_due_for(frame):
             return
         run, before = frame.selected.run, self.patterns
@@ -74,7 +77,10 @@ class Wall(QWidget):
 
 @lru_cache(4)
 def _tiles(room: tuple[float, ...], units: int, shape: Shape) -> list[tuple[QRectF, Grid]]:
-    """Divide a room (left, top, width, height) into tiles as large as can be, each with a grid."""
+    """Divide a rectangle (left, top, width, height) into 20 tiles that are as large as can be.
+
+    Returns each tile's rectangle, with the grid of units within it.
+    """
     left, top, width, height = room
     across = max(range(1, COUNT + 1), key=lambda n: min(width / n, height / math.ceil(COUNT / n)))
     width, height = width / across, height / math.ceil(COUNT / across)

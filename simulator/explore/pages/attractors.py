@@ -41,11 +41,14 @@ class AttractorsPage(BackgroundPage):
 
     @property
     def caption(self) -> str:
-        """The moment and the recall, and how to read the maps."""
+        """The caption of an exported figure: the moment, the recall, and how to read the maps."""
         return f"{super().caption} {_ADVICE}"
 
     def work_for(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
-        """Return a function that lets noise settle in each network, and plots the bars and maps."""
+        """Return a function that lets noise settle in each of a frame's networks.
+
+        That function returns the plot of the shares, followed by each network's map.
+        """
         cycles = self.cycles.value()
 
         def work() -> list[Plot]:
@@ -62,6 +65,6 @@ class AttractorsPage(BackgroundPage):
             view.show_plot(plot)
 
     def animate(self) -> None:
-        """Move the dashes along the paths."""
+        """Move the dashes along the paths of each attractor map."""
         for view in self.maps:
             view.animate()

@@ -31,7 +31,7 @@ class HiddenStatesPage(BackgroundPage):
         self.setLayout(layout)
 
     def work_for(self, frame: HistoryFrame) -> Callable[[], list[Plot]]:
-        """Return a function that plots each network's matrix."""
+        """Return a function that makes each network's heat map of hidden-state correlations."""
         return lambda: [hidden_similarity(side, number) for side, number in frame.networks]
 
     def show_result(self, result: list[Plot]) -> None:

@@ -35,14 +35,14 @@ class LearningPage(Page):
 
     @property
     def caption(self) -> str:
-        """The moment and the recall, and whose the diamonds are if there are any."""
+        """The caption of an exported figure: the moment, the recall, and whose any diamonds are."""
         if people := self._people_on_show:
             return f"{super().caption} The diamonds are not the model's: {people.label}."
         return super().caption
 
     @property
     def _people_on_show(self) -> People | None:
-        """People's means, if there are any and the chosen measure is a proportion as theirs is."""
+        """People's means, or None if there are none or the chosen measure is not a proportion."""
         measure = self.playback.frame.simulation.measures.get(self.measure.currentData())
         return self._people if measure and measure.is_share else None
 
@@ -52,12 +52,15 @@ class LearningPage(Page):
         self.invalidate()
 
     def choose_measure(self, name: str) -> None:
-        """Plot the measure with this name."""
+        """Plot the measure with this name, or the first if the simulation has no such measure."""
         self.show_frame(self.playback.frame)  # which lists the measures
         self.measure.setCurrentIndex(max(0, self.measure.findData(name)))
 
     def show_frame(self, frame: HistoryFrame) -> None:
-        """List the simulation's measures, and draw the recall, the curves and the error maps."""
+        """List the simulation's measures, and draw the recall, the curves and the error maps.
+
+        People's means, if they are on show, are drawn with the curves and hide the maps.
+        """
         suggested, measures = frame.simulation.measure, frame.simulation.measures
         if (suggested, measures) != self._offered:
             self._offered = suggested, measures
@@ -75,6 +78,6 @@ class LearningPage(Page):
                 view.show_plot(error_map(frame, snapshot))
 
     def animate(self) -> None:
-        """Let the recalled pictures glide while the run moves."""
+        """While the run moves, repaint the recalled pictures so that they change smoothly."""
         if self.playback.frame.moving:
             self.sides.animate()

@@ -28,7 +28,10 @@ class NetworksPage(Page):
         self.setLayout(layout)
 
     def show_frame(self, frame: HistoryFrame) -> None:
-        """Draw both sides' recall and curves, and the watched one's networks and wall."""
+        """Draw both sides' recall and curves, and the watched branch's networks.
+
+        Beside those are the patterns that stand in for its old material.
+        """
         side = "left" if frame.sides[0] is frame.selected else "right"
         where = f" the one on the {side}" if len(frame.sides) > 1 else ""
         self.inside.setText(f"Inside{where}: {frame.selected.phrase}")

@@ -25,7 +25,8 @@ class Page(QWidget):
     """
 
     follows_the_run = True
-    shows_recall = True  # the snapshots' own, which is renewed less often where it takes long
+    # Whether the tab draws the snapshots' recall, which can be older than the snapshots.
+    shows_recall = True
 
     def __init__(self, playback: Playback) -> None:
         super().__init__()
@@ -40,12 +41,12 @@ class Page(QWidget):
 
     @property
     def is_current(self) -> bool:
-        """Whether it shows the latest frame."""
+        """Whether the tab has drawn the player's latest frame."""
         return self._seen is self.playback.frame
 
     @property
     def caption(self) -> str:
-        """The text under the tab in an exported figure."""
+        """The text under the tab in an exported figure: the moment, and what is recalled."""
         return caption_of(self.on_show or self.playback.frame)
 
     def invalidate(self) -> None:
@@ -57,13 +58,17 @@ class Page(QWidget):
         raise NotImplementedError
 
     def animate(self) -> None:
-        """Override this to act at every tick."""
+        """Do nothing. A tab overrides this to act at every tick while it is visible."""
 
     def shut_down(self) -> None:
-        """Stop any work in the background."""
+        """Do nothing. A tab that works in the background overrides this to stop that work."""
 
     def _is_ready(self) -> bool:
-        """Return whether to draw another frame now. Flat out that is seldom, to favour training."""
+        """Return whether to draw another frame now.
+
+        That is always so, except at the speed "Flat out", where drawing is throttled to favour
+        training.
+        """
         is_paced = self.playback.player.speed is not FLAT_OUT
         return is_paced or self._throttle.is_due_for(self.playback.frame)
 
@@ -99,11 +104,14 @@ class BackgroundPage(Page):
 
     @property
     def is_current(self) -> bool:
-        """Whether it shows the latest frame, with no work under way."""
+        """Whether the tab has drawn the player's latest frame, and no work is under way."""
         return super().is_current and not self._task.busy
 
     def work_for(self, frame: HistoryFrame) -> Callable[[], Any]:
-        """Return a function that computes what the controls ask for, for `show_result`."""
+        """Return a function to be run in the background, whose result goes to `show_result`.
+
+        Each tab overrides this.
+        """
         raise NotImplementedError
 
     def show_result(self, result: Any) -> None:
@@ -125,12 +133,12 @@ class BackgroundPage(Page):
         self._task.shut_down()
 
     def _is_ready(self) -> bool:
-        """Return whether the last work has ended, and more is due."""
+        """Return whether the last background work has ended, and another frame is due."""
         return not self._task.busy and self._throttle.is_due_for(self.playback.frame)
 
 
 def in_equal_columns(*widgets: QWidget) -> QHBoxLayout:
-    """Lay out widgets side by side, all of one width."""
+    """Return a layout with these widgets side by side, all of one width."""
     layout = QHBoxLayout()
     layout.setSpacing(8)
     for widget in widgets:

@@ -32,7 +32,7 @@ class Recalled(QScrollArea):
         self._of: object = None
 
     def show_snapshot(self, snapshot: Snapshot, frame: HistoryFrame) -> None:
-        """Show what a branch recalls."""
+        """Show what a branch recalls. Its tiles are made anew only if the recall is a new one."""
         recital = self.sheet.recital if snapshot.recall is self._of else Recital.of(snapshot)
         self._of = snapshot.recall
         self.show_recital(recital, frame)
@@ -83,7 +83,7 @@ class _Sheet(QWidget):
 
     @property
     def _layout_key(self) -> object:
-        """All that the layout depends on."""
+        """All that the tiles' places depend on: their slots, the area's size and the font."""
         return self._slots, self._area.size(), self.font()
 
     def _lay_out(self) -> None:
@@ -114,7 +114,7 @@ class _Sheet(QWidget):
         self.setMinimumHeight(int(height) + 2)
 
     def _scale_fonts(self, scale: float) -> None:
-        """Make the font for each kind of tile, at so many times the small type."""
+        """Set `_fonts` to the font of each kind of tile, at `scale` times the small type."""
         plain = small(self.font())
         plain.setPointSizeF(scale * plain.pointSizeF())
         struck = QFont(plain)
@@ -123,7 +123,7 @@ class _Sheet(QWidget):
         self._fonts |= {"ahead": plain, "blurred": plain, "wrong": struck}
 
     def _flow(self, scale: float, width: float, shares_rows: bool) -> list[QRectF]:
-        """Return each tile's place, in rows of this width.
+        """Return each tile's rectangle at this scale, in rows of this width.
 
         Each line starts a row, unless it `shares_rows` and fits after the line before it.
         """

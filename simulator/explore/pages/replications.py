@@ -97,7 +97,7 @@ class _Sweep:
         return {self.setting.currentData(): values or [""]} if self.setting.currentIndex() else {}
 
     def _suggest(self) -> None:
-        """Fill the box with some values for the chosen setting."""
+        """Replace the box's text with values to try for the chosen setting, if there is one."""
         values: Any = ()
         if self._simulation and (name := self.setting.currentData()):
             setting = self._simulation.plugins.defaults.declarations[name]
@@ -157,6 +157,7 @@ class ReplicationsPage(Page):
         self._show_state()
 
     def _lay_out(self) -> None:
+        """Arrange the sweep's controls and the plot's lists above the plot, the status below."""
         first, second = ((part.setting, part.values) for part in self.sweeps)
         count = label("Replications"), self.count
         run = self.run_button, self.cancel_button
@@ -193,7 +194,10 @@ class ReplicationsPage(Page):
 
     @property
     def caption(self) -> str:
-        """The number of runs, how to read the plot, and any notice on runs that were left out."""
+        """The caption of an exported figure: the number of runs, the key, and any runs left out.
+
+        Before there is a plot, it says that no replications have been run.
+        """
         simulation = self.replications.simulation
         if not (simulation and self.chart):
             return "No replications have been run."
@@ -223,7 +227,11 @@ class ReplicationsPage(Page):
     # What the user asks for
 
     def run(self) -> None:
-        """Run the replications and the sweep that the controls ask for, after offering to save."""
+        """Start the replications and the sweep that the controls ask for.
+
+        With "With my branches" ticked, the user's branches run as conditions. It first offers to
+        export any unsaved replications, and the user may cancel.
+        """
         count, cores = self.count.value(), self.cores.value()
         further = list(self.playback.frame.simulation.sweep.items())[len(self.sweeps) :]
         swept = dict(further) | self.sweeps[0].read() | self.sweeps[1].read()
@@ -251,11 +259,15 @@ class ReplicationsPage(Page):
         self.playback.do(planned, start)
 
     def save(self) -> None:
-        """Ask for a folder, and export the results to it."""
+        """Stop any runs, ask for a folder, and export the results to it in the background."""
         self._export_then(lambda: None)
 
     def _export_then(self, proceed: Callable[[], object]) -> None:
-        """Stop any runs, export the results to a folder that is asked for, and call `proceed`."""
+        """Stop any runs, export the results to a folder that is asked for, and call `proceed`.
+
+        With no results it proceeds at once. If the user cancels or the export fails, it does not
+        proceed.
+        """
 
         def export() -> None:
             """Ask for a folder and start writing, or with no results just proceed."""
@@ -268,7 +280,11 @@ class ReplicationsPage(Page):
         self.replications.stop(export)
 
     def _saved(self, saved: tuple[Path, Results, Callable[[], object]]) -> None:
-        """Mark the results as saved, tell the user, and go on with what waited for that."""
+        """Tell the user that an export is done, and call the function that waited for it.
+
+        `saved` is the folder, the results and that function. The replications count as saved if
+        these are still their results.
+        """
         folder, results, proceed = saved
         if results is self.replications.results:
             self.replications.is_unsaved = False
@@ -277,7 +293,10 @@ class ReplicationsPage(Page):
         proceed()
 
     def _choose_view(self) -> None:
-        """Store what the plot's lists now say as the view that is wished for."""
+        """Store the chosen measure, factors and held levels as the replications' `view`.
+
+        The plot is made again at the next tick.
+        """
         boxes = {"measure": self.measure, "axis": self.axis, "lines": self.lines}
         held = {name: box.currentData() for name, box in self.held.items()}
         self.replications.view = {key: box.currentData() for key, box in boxes.items()} | {
@@ -285,7 +304,10 @@ class ReplicationsPage(Page):
         }
 
     def _open_run(self, x: float, y: float) -> None:
-        """Play the run that is drawn at this point of the plot, if there is one."""
+        """Open and play the run that is drawn at this point of the plot, if there is one.
+
+        It first offers to save the present run.
+        """
         if self.chart and (found := self.chart.run_at(x, y)):
             self._document.watch_run(self.chart.simulation, found, self.run_opened.emit)
 
@@ -303,7 +325,10 @@ class ReplicationsPage(Page):
         return self.report.notice if self.report else ""
 
     def _show_plan(self) -> None:
-        """Set the number of replications and the sweep's controls from the simulation."""
+        """Set the number of replications and the sweep's controls from the simulation.
+
+        That is the simulation of the replications if there are any, and otherwise the open one.
+        """
         simulation = self.replications.simulation or self.playback.frame.simulation
         conditions = [SettingsInUse(simulation, name) for name in simulation.conditions]
         names = [
@@ -317,7 +342,10 @@ class ReplicationsPage(Page):
             part.show(simulation, names, name, values)
 
     def _show_state(self) -> None:
-        """Follow a change of the replications: drop stale plots, start the report, set buttons."""
+        """Bring the tab up to date after the replications have changed.
+
+        It drops a stale plot or report, starts the report of new results, and shows Run or Stop.
+        """
         replications = self.replications
         results = replications.results
         if self.chart and (not replications.runs or replications.is_running):
@@ -366,7 +394,10 @@ class ReplicationsPage(Page):
             self._show_chosen()
 
     def _show_chosen(self) -> None:
-        """Show the plot, the figure or the table that the first list has chosen."""
+        """Show the plot, figure or table that is chosen under "What to show", and the status line.
+
+        With no plot yet, a hint is shown. The plot's own lists are visible only with the plot.
+        """
         report, replications = self.report, self.replications
         others = [*(_FIGURE + name for name in report.figures), *report.tables] if report else []
         set_choices(self.shown, [_PLOT, *others])
@@ -387,7 +418,10 @@ class ReplicationsPage(Page):
             self.status.setText(self._summary())
 
     def _summary(self) -> str:
-        """Return the line under the plot: how many runs there are, and any notice."""
+        """Return the line under the plot: how many runs there are, and any notice.
+
+        With no results it is "".
+        """
         if (results := self.replications.results) is None:
             return ""
         simulation = results.simulation
@@ -416,7 +450,7 @@ def _chart(
 
 
 def _report(results: Results, job: Job) -> Report:
-    """Make the figures, tables and notice that `rsrn simulate` would give for the results."""
+    """Return the figures, tables and notice that `rsrn simulate` would give. Nothing is saved."""
     from analysis.simulations import counted_runs, figures, learning_failures, summaries
 
     simulation, groups = results.simulation, summaries.summary(results)
@@ -432,7 +466,7 @@ def _report(results: Results, job: Job) -> Report:
 
 
 def _write(results: Results, folder: Path) -> Path:
-    """Write results to a new or empty folder, and return it."""
+    """Write results as `rsrn simulate` does, and return the folder. Refuses one in use."""
     from analysis.simulations import output
 
     require_unused(folder)

@@ -69,7 +69,9 @@ class ReverberationPage(BackgroundPage):
         self._spoil_text, self._cycle_text = label(role="small"), label(role="small")
         for text in self.advice, self._spoil_text, self._cycle_text:
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.inject_button = button("New noise", self.inject, tip="Other noise, to start or spoil")
+        self.noise_button = button(
+            "New noise", self.renew_noise, tip="Other noise, to start or spoil"
+        )
         self.pattern, self.distances = PaintableCue(), PlotView(playback.export)
         self.courses = [CueStrip() for _ in range(3)]
         self.maps = [PlotView(playback.export, beside=course) for course in self.courses]
@@ -84,12 +86,13 @@ class ReverberationPage(BackgroundPage):
         self._lay_out()
 
     def _lay_out(self) -> None:
+        """Arrange the cue's controls above the cue, its distances, and a card for each network."""
         settle = button("Settle", self._restart, "primary", "Let the cue reverberate again")
         controls = row(label("Cue"), self.start)
         controls.addWidget(self.cue, 2)
         controls.addWidget(self.blank_button)
         controls.addLayout(column(self._spoil_text, self.spoil, spacing=0), 3)
-        controls.addLayout(row(self.inject_button, settle))
+        controls.addLayout(row(self.noise_button, settle))
         controls.addLayout(column(self._cycle_text, self.cycle, spacing=0), 3)
         left, cards = column(), row()
         left.addWidget(self.pattern, 1)
@@ -104,11 +107,11 @@ class ReverberationPage(BackgroundPage):
 
     @property
     def caption(self) -> str:
-        """The moment and the recall, the cue, and the cycle on show."""
+        """The caption of an exported figure: the moment, the recall, the cue and the cycle."""
         cue = "Noise" if self.probe.is_noise else f"A cue, {self.probe.spoiled:.0%} spoiled,"
         return f"{super().caption} {cue} after {self.cycle.value()} cycles of reverberation. {_HOW}"
 
-    def inject(self) -> None:
+    def renew_noise(self) -> None:
         """Let the cue settle again with other noise."""
         self._restart(seed=self.probe.seed + 1)
 
@@ -124,7 +127,10 @@ class ReverberationPage(BackgroundPage):
         self.cycle.setValue(cycle)
 
     def _pick(self, index: int) -> None:
-        """Use the cue with this index in the list: noise, or a learned item."""
+        """Use the cue with this index in the list: noise, or a learned item.
+
+        The entry for the user's own cue changes nothing.
+        """
         if self.start.itemText(index) != _OWN_CUE:
             self._use(state=index - 1 if index else None)
 
@@ -146,7 +152,10 @@ class ReverberationPage(BackgroundPage):
         self._restart(**{"painted": None, "typed": "", "state": None} | cue)
 
     def work_for(self, frame: HistoryFrame) -> Callable[[], _Result]:
-        """Return a function that lets the present cue settle in each of the frame's networks."""
+        """Return a function that lets the present cue settle in each of the frame's networks.
+
+        Its result also lists the learned items that can be picked as cues.
+        """
         probe = self.probe
 
         def work() -> _Result:
@@ -192,7 +201,7 @@ class ReverberationPage(BackgroundPage):
         self._next_cycle_at = now + 2 / (cycle + 3) if cycle < self.cycle.maximum() else None
 
     def _restart(self, **changes: Any) -> None:
-        """Change these fields of the cue, and let it settle from cycle 0."""
+        """Change these fields of `probe`, and let the cue settle again from cycle 0."""
         self.probe = replace(self.probe, **changes)
         with QSignalBlocker(self.cycle), QSignalBlocker(self.spoil):
             self.cycle.setValue(0)

@@ -36,7 +36,11 @@ class Sides(QWidget):
         self.setLayout(layout)
 
     def show_frame(self, frame: HistoryFrame, measure: str, people: People | None = None) -> None:
-        """Show each side's recall, and its curves by this measure beside those of any `people`."""
+        """Show each side's recall, and its curves by this measure beside those of any `people`.
+
+        The curves are redrawn only when that is due. Recall goes above them, or beside them if it
+        is long or the card is low.
+        """
         views, is_due = show_first(self.curves, len(frame.sides)), self._throttle.is_due_for(frame)
         is_low = self.height() < _LEAST_LINES_TO_STACK * self.fontMetrics().height()
         for side, (snapshot, view) in enumerate(zip(frame.sides, views, strict=True)):

@@ -57,7 +57,11 @@ class WhyPage(BackgroundPage):
         self.setLayout(in_equal_columns(framed(left), framed(right)))
 
     def work_for(self, frame: HistoryFrame) -> Callable[[], object]:
-        """Return a function that gathers the evidence on both questions from a frame's networks."""
+        """Return a function that gathers the evidence for the tab from a frame's networks.
+
+        That function returns the frame, NET 2's spellings of the first sequence (none where the
+        question does not arise), and each side's `NoiseAndRecall`.
+        """
 
         def work() -> tuple[HistoryFrame, list[Spelling], list[NoiseAndRecall]]:
             """Return the frame, NET 2's spellings, and each side's noise against its recall."""

@@ -1,6 +1,8 @@
 """Every command and view at its usual size and at ten times that, under a cap on memory (Linux).
 
-xvfb-run -a -s "-screen 0 1920x1080x24" python benchmarks/ten_times.py [--only commands|views]
+xvfb-run -a -s "-screen 0 1920x1080x24" python benchmarks/ten_times.py [WORD ...]
+
+With words, only the commands that have one of them are timed. The word `views` times the window.
 """
 
 import argparse
@@ -14,35 +16,40 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from analysis_scale import OPTIONS, write_table
 from analysis_speed import seconds
 from PySide6.QtCore import QSettings
 from window_speed import Watcher, application, many_lines, open_window, play_each_tab
 
 from simulator.cli.console import print_table
 
-MEMORY_CAP = 3 * 2**30  # of addresses, of which pandas' pyarrow reserves 1 GB and leaves it unused
+MEMORY_CAP = 3 * 2**30  # bytes of data, for each process
+ONE_MODEL = "--contender start --networks 2"
 
 # Commands with a size in them, and its usual value. Later ones use what earlier ones made.
 COMMANDS = [
     ("simulate self-refreshing --replications {}", 10),
     ("simulate self-refreshing --replications 1 --set item_units={}", 100),
-    ("simulate self-refreshing --replications {} --sweep pseudopatterns=1,3,10", 5),
+    ("simulate self-refreshing --replications {} --sweep pseudopatterns=1,3,10", 3),
     ("simulate lines-{}.txt", 2),
     ("simulate table-{}.csv --set hidden_units=32", 2000),
-    ("simulate grammar --replications {}", 1),
-    ("simulate rivals --replications {}", 1),
-    ("study dry-run s --participants {0} --out d{0}", 32),
-    ("study dry-run s --model --participants {0} --out networks{0}", 32),
-    ("study status d{}", 32),
-    ("study merge merged{0} d{0}", 32),
-    ("study export d{}", 32),
-    ("study withdraw merged{0} robot-d{0}-001 --yes", 32),
-    ("analyze d{}", 32),
-    ("compare d{}", 32),
-    ("power --simulations {}", 4000),
-    ("study preregister d{}", 32),
+    ("study dry-run mixed-lists --participants {0} --out lists{0}", 24),
+    ("study dry-run recognition --participants {0} --out recognition{0}", 24),
+    ("study dry-run blocked-interleaved --model --participants {0} --out stories{0}", 16),
+    ("study status lists{}", 24),
+    ("study rescore lists{}", 24),
+    ("study merge merged{0} lists{0}", 24),
+    ("study redact merged{} Smith", 24),
+    ("study withdraw merged{0} robot-lists{0}-001 --yes", 24),
+    ("study export lists{0} --out export{0}", 24),
+    ("analyze export{}", 24),
+    ("analyze recognition{}", 24),
+    (f"analyze trials-{{}}.csv {OPTIONS}", 100),
+    (f"compare stories{{}} {ONE_MODEL}", 16),
+    (f"compare stories{{}} {ONE_MODEL} --fit", 16),
+    ("power --design mixed-lists --simulations {}", 4000),
     ("fit ab-ac means.csv --set transfer=copy --networks {}", 2),
-    ("decide --design test-once --set transfer=copy --networks 2 --participants {}", 80),
+    (f"decide --design blocked-interleaved {ONE_MODEL} --contender never --participants {{}}", 32),
 ]
 
 
@@ -57,7 +64,7 @@ def table(rows):
 
 
 def capped(command, folder):
-    """Its time and the memory of its largest process. No process may have more than the cap."""
+    """Run a command. Returns its time and the memory of its largest process, in words."""
     start = time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, "-m", "simulator", *command.split()],
@@ -67,20 +74,25 @@ def capped(command, folder):
     )
     _, status, usage = os.wait4(process.pid, 0)
     took = f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
-    return took + " FAILED" * bool(status)
+    return f"{took} FAILED" if status else took
 
 
-def commands(folder):
+def write_inputs(folder):
     for count in 2, 20:
         (folder / f"lines-{count}.txt").write_text(lines(count))
         table(1000 * count).to_csv(folder / f"table-{1000 * count}.csv", index=False)
+        write_table(folder / f"trials-{50 * count}.csv", 50 * count, 200)
     (folder / "means.csv").write_text("material,moment,mean\nAB,1,0.9\nAB,20,0.5\nAC,20,0.9\n")
+    for design in "mixed-lists", "recognition", "blocked-interleaved":
+        seconds(f"study new {design} --design {design}", folder)
+
+
+def commands(folder, words):
     for command, size in COMMANDS:
-        yield (
-            command.format("N"),
-            size,
-            *(capped(command.format(n), folder) for n in (size, 10 * size)),
-        )
+        if not words or set(words) & set(command.split()):
+            times = [capped(command.format(n), folder) for n in (size, 10 * size)]
+            print(command.format("N"), *times, sep="; ", file=sys.stderr, flush=True)
+            yield command.format("N"), size, *times
 
 
 def explore_views(window, watcher):
@@ -97,30 +109,69 @@ def explore_views(window, watcher):
         yield tab, *(results[tab] for results in seen)
 
 
-def study_views(window, watcher, folder):
-    def show_study(view, study):
+def other_views(window, watcher, folder):
+    """Time each thing that the window opens or runs, until it is on screen."""
+    import engine
+    from engine.history import History
+    from simulator.explore.editor.dialog import SimulationEditor
+    from simulator.explore.material_dialog import material_dialog
+
+    def view_of(name):
+        window.visit(name)
+        watcher.watch(lambda: window.loaders[name].view)
+        return window.loaders[name].view
+
+    def import_table(rows):
+        dialog = material_dialog(window, folder / f"table-{rows}.csv")
+        dialog.open()
+        return lambda: not dialog.busy and dialog.close()
+
+    def edit_lines(count):
+        editor = SimulationEditor(window, many_lines(count))
+        editor.open()
+        return lambda: editor.windowHandle().isExposed() and editor.close()
+
+    def sweep(replications):
+        explore = window.explore
+        swept = engine.load("letters").only("refresh").with_sweep(pseudopatterns=[1, 3, 10])
+        explore.document.replications.replace_with(None, {})
+        explore.document.replace(lambda _: History(swept.replace(replications=replications)))
+        explore.tabs.setCurrentWidget(explore.replications)
+        watcher.watch(lambda: explore.is_at_rest)
+        explore.replications.run()
+        return lambda: explore.replications.report and explore.is_at_rest
+
+    def open_in_lab(sessions):
+        view, study = view_of("Lab"), folder / f"lists{sessions}"
         view.open_study(study)
         return lambda: view.study and view.study.folder == study and not view.reader.busy
 
-    def show_analysis(view, study):
+    def open_in_analysis(sessions):
+        view, study = view_of("Analysis"), folder / f"lists{sessions}"
         view.open(study)
-        return lambda: view.path == study and not view.busy
+        return lambda: view.path == study and view.export_button.isEnabled()
 
-    for name, show in ("Lab", show_study), ("Analysis", show_analysis):
-        window.visit(name)
-        loader = window.loaders[name]
-        watcher.watch(lambda loader=loader: loader.view)
+    for name, start, size in (
+        ("the import dialog, of N rows", import_table, 2000),
+        ("the form of a simulation, of N lines", edit_lines, 5),
+        ("a sweep of three values, N replications", sweep, 5),
+        ("the Lab view, of N sessions", open_in_lab, 24),
+        ("the Analysis view, of N sessions", open_in_analysis, 24),
+    ):
         seen = []
-        for study in folder / "d32", folder / "d320":
-            watcher.watch(show(loader.view, study))
-            seen.append(f"{watcher.seconds:.1f} s, stall {1000 * watcher.stall:.0f} ms")
-        yield name, *seen
+        for count in size, 10 * size:
+            began = time.perf_counter()
+            is_done = start(count)
+            watcher.watch(is_done)
+            took = time.perf_counter() - began
+            seen.append(f"{took:.1f} s, stall {1000 * watcher.stall:.0f} ms")
+        yield name, size, *seen
 
 
 def views(folder):
-    for size in 32, 320:
-        if not (folder / f"d{size}").exists():
-            seconds(f"study dry-run s --participants {size} --out d{size}", folder)
+    for size in 24, 240:
+        if not (folder / f"lists{size}").exists():
+            seconds(f"study dry-run mixed-lists --participants {size} --out lists{size}", folder)
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder))
     _app, watcher = application(), Watcher()
@@ -129,18 +180,19 @@ def views(folder):
     window.explore.transport.timeline.installEventFilter(watcher)
     headings = "playing", "usual", "ten times the weights", "ten times the items"
     print_table(headings, list(explore_views(window, watcher)))
-    print_table(["opening", "32 sessions", "320"], list(study_views(window, watcher, folder)))
+    print_table(["", "usual N", "at N", "at 10 N"], list(other_views(window, watcher, folder)))
+    print(f"The window's peak: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
     window.shut_down()
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["commands", "views"])
-    only = parser.parse_args().only
+    parser.add_argument("words", nargs="*")
+    words = parser.parse_args().words
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))  # children inherit it
     with tempfile.TemporaryDirectory() as name:
-        seconds("study new s", folder := Path(name))
-        if only != "views":
-            print_table(["rsrn", "usual N", "at N", "at 10 N"], list(commands(folder)))
-        if only != "commands":
+        write_inputs(folder := Path(name))
+        if words != ["views"]:
+            print_table(["rsrn", "usual N", "at N", "at 10 N"], list(commands(folder, words)))
+        if not words or "views" in words:
             views(folder)

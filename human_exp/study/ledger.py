@@ -1,4 +1,18 @@
-"""What the ledgers of a study's computers say, taken together. No ID appears in them."""
+"""What the ledgers of a study's computers say, taken together. No ID appears in them.
+
+Every entry has an `id`, by which a merge recognises it. The events and their fields are:
+
+- frozen: the `hash` (SHA-256 of the values, texts, items and pictures), the text of the `files`,
+  and the names of the `item_files`.
+- allocated: `session`, `group`, `condition`, and `tested_at` for someone who is tested once.
+- withdrawn: `session`, and `token`, the first ten bits of the ID's SHA-256. `identities` and
+  `tokens` are all that the person had, and `apart` has the codes of other people's withdrawals.
+  Format 1 had whole hashes, and `presumed`, the identities that it erased on the ID alone.
+- rescored: `verdicts`, true or false by a hash of the item and the answer. The higher `order`
+  holds.
+- amends: the earlier protocol's `hash`, and the `differences`.
+- synthetic: marks a dry run.
+"""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path

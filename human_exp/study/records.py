@@ -2,6 +2,18 @@
 
 Every entry names the identity of the `person` that it is about, so it means the same in any file
 and any copy. Where entries compete, the one with the highest `order` holds.
+
+The events and their fields are:
+
+- named: the ID, as `participant`. `by_log` marks the log's own ID, and `swapped_from` a swap.
+- joined: the `session` that the record belongs to, or None once it is detached. `by_id` marks a
+  merge's join on the ID alone, across which a withdrawal does not pass.
+- consent: `demographics`, and `on_screen` if it was given there. What a later entry leaves out
+  keeps its value.
+- excluded: the `reason`.
+- note: `text`.
+- abandoned: the session will not be resumed.
+- kept: this is not the person of that `withdrawal`.
 """
 
 import hashlib

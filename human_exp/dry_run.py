@@ -92,7 +92,8 @@ def dry_run(
 def run_all_visits(script: Script, log: EventLog, participant: Participant, name: str) -> Session:
     """Run a simulated participant through a whole session, and return that session.
 
-    Each later visit begins in the middle of the hours that are allowed for it.
+    The events are added to `log`, which must have its opening event. Each later visit begins in the
+    middle of the hours that are allowed for it.
     """
     session = run_visit(script, log, participant, name)
     while session.left:

@@ -29,9 +29,9 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read(path: Path, newest: int = FORMAT) -> list[Entry]:
-    """Return a file's entries, skipping torn lines. Refuses a damaged or an empty file.
+    """Return the JSON object on each line of a file, skipping lines that a crash left incomplete.
 
-    `newest` is the latest format of this kind of file. A file of a later one is refused too.
+    Refuses a file that is damaged, empty, too large, or of a later format than `newest`.
     """
     entries: list[Entry] = []
     garbled = 0
@@ -64,24 +64,24 @@ def read(path: Path, newest: int = FORMAT) -> list[Entry]:
 
 
 def agree(one: list[Entry], other: list[Entry]) -> bool:
-    """Return whether the shorter list of entries is a beginning of the longer."""
+    """Return whether two lists of entries are equal as far as the shorter one goes."""
     return one[: len(other)] == other[: len(one)]
 
 
 def numbered(entry: Entry, n: int, format: int = FORMAT) -> Entry:
-    """Return an entry with its number in the file. The first, number 0, also gets the format."""
+    """Return a copy of an entry with its number `n` in the file. Number 0 also gets `format`."""
     if n == 0:
         return {"n": n, "format": format} | entry
     return {"n": n} | entry
 
 
 def unnumbered(entry: Entry) -> Entry:
-    """Return an entry without the number and format that only its place in a file gave it."""
+    """Return a copy of an entry without its keys `n` and `format`."""
     return {key: value for key, value in entry.items() if key not in ("n", "format")}
 
 
 def encode(entries: Iterable[Entry]) -> bytes:
-    """Return the entries as the bytes of a file, one line each."""
+    """Return the entries as bytes, with one line of JSON for each."""
     return "".join(json.dumps(entry, separators=(",", ":")) + "\n" for entry in entries).encode()
 
 
@@ -93,7 +93,8 @@ def encode_file(entries: Iterable[Entry], format: int = FORMAT) -> bytes:
 def append(path: Path, entries: list[Entry]) -> None:
     """Add entries to the end of a file, and return once they are on disk.
 
-    A new file appears whole or not at all. After a torn line, they start on a line of their own.
+    A file that does not exist is created, whole or not at all. If the last line is incomplete, the
+    entries start on a line of their own.
     """
     if not path.exists():
         with atomic.replacing(path) as new:
@@ -106,13 +107,16 @@ def append(path: Path, entries: list[Entry]) -> None:
 
 
 def stamped(event: str, **fields: Any) -> Entry:
-    """Make an entry with the time and a random `id`, by which a merge knows it in any copy."""
+    """Return a new entry: a dict of `event`, a random `id`, the time `at`, and the `fields`.
+
+    The `id` lets a merge recognise the entry in any copy of the study.
+    """
     at = datetime.now(UTC).isoformat(timespec="seconds")
     return {"event": event, "id": new_identity(), "at": at, **fields}
 
 
 def files(folder: Path) -> list[Path]:
-    """Return a folder's .jsonl files, without the hidden ones macOS leaves on memory sticks."""
+    """Return a folder's .jsonl files in order, without the hidden ones that macOS adds."""
     return sorted(folder.glob("[!.]*.jsonl"))
 
 

@@ -30,7 +30,7 @@ class _FrameRecorder(Participant):
         self._is_typing = False
 
     def watch(self, frame: Frame) -> None:
-        """Keep the frame, unless it is blank or only echoes what is being typed."""
+        """Add the frame to `frames`, unless it is blank or only echoes what is being typed."""
         is_typed_text = bool(frame.text) and frame.style == "typed"
         is_echo = self._is_typing and is_typed_text and not (frame.question or frame.marker)
         if frame != BLANK and not is_echo:
@@ -39,7 +39,10 @@ class _FrameRecorder(Participant):
 
 
 def preview(script: Script, cell: Cell) -> Preview:
-    """Run a session for one cell without any error, and return its frames and its length."""
+    """Simulate a session of one cell in memory, with every answer right.
+
+    Returns its frames, the minutes of each visit, and whether learning ends within the time limit.
+    """
     recorder, log = _FrameRecorder(), EventLog.in_memory()
     ask_consent(recorder, script)
     log.add(opening_event("", script, "ID", cell, recorder, seed=1))
@@ -50,7 +53,11 @@ def preview(script: Script, cell: Cell) -> Preview:
 
 
 def length_of(script: Script) -> str:
-    """Return a sentence on how long a session takes, from the shortest to the longest condition."""
+    """Return two sentences on how many minutes each visit takes if every answer is right.
+
+    They give the range over the conditions, and the time limit on learning. If even such a session
+    exceeds that limit, one sentence says so instead.
+    """
     # Groups differ only in their order of tests, so one will do.
     runs = [preview(script, cell) for cell in script.protocol.cells if cell.group == 1]
     gate = f"{script.protocol.gate_minutes:g} minutes"

@@ -4,10 +4,10 @@ import secrets
 
 
 def new_identity() -> str:
-    """Return 32 hexadecimal digits that name a session, a record or an entry in every copy."""
+    """Return 32 random hexadecimal digits, to identify a session, a record or an entry."""
     return f"{secrets.randbits(128):032x}"
 
 
 def new_seed() -> int:
-    """Return a seed of 48 bits that nobody can foresee."""
+    """Return a random seed of 48 bits, from the system's secure source."""
     return secrets.randbits(48)

@@ -13,7 +13,8 @@ from engine.files.atomic import write_text
 def name() -> str:
     """Return this computer's name in studies: its host name when that was first asked for.
 
-    The name is stored, because a Mac's host name changes with the network.
+    The first call saves the name in the user's state folder, because a Mac's host name changes with
+    the network.
     """
     path = _state_folder() / "computer-name.txt"
     with suppress(OSError):
@@ -27,12 +28,15 @@ def name() -> str:
 
 
 def safe_name(computer: str) -> str:
-    """Return a computer's name in a form that can be part of a file's name."""
+    """Return a computer's name in lower case, with - for signs, cut to 60 characters."""
     return re.sub(r"[^\w-]", "-", computer).casefold()[:60]
 
 
 def rescue_path(session: str) -> Path:
-    """Return the file to which a session's log is copied while its study cannot be written."""
+    """Return the path for an emergency copy of a session's log, in the user's state folder.
+
+    The copy is made while the study's own folder cannot be written.
+    """
     return _state_folder() / f"rescued-{session}.jsonl"
 
 
@@ -42,7 +46,7 @@ def outputs_folder() -> Path:
 
 
 def unfinished_fits_folder() -> Path:
-    """Return where interrupted fits keep the work that they will go on from."""
+    """Return the folder in which an interrupted fit of a model keeps its progress."""
     return _state_folder() / "unfinished-fits"
 
 

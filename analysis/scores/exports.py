@@ -99,7 +99,7 @@ def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
             sums=_read_answers(folder / codebook.data_file("sum", code), Sum),
             steps=_read_steps(folder / codebook.data_file("trials", code), protocol),
         )
-        if not session.follows(protocol):
+        if not session.matches_schedule(protocol):
             raise table.error(number, "these are not the tests of that group and condition.")
         sessions.append(session)
     if len({session.participant for session in sessions}) < len(sessions):

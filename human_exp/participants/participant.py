@@ -21,22 +21,22 @@ class Participant:
         self._keys: deque[Key] = deque()
 
     def watch(self, frame: Frame) -> None:
-        """See a frame as it is shown. Its `new_items` are what there is to learn from it."""
+        """Do nothing. A subclass learns here from the `new_items` of each frame that is shown."""
 
     def recall(self, question: Question) -> str:
-        """Return the item that it would type, or `DONT_KNOW`."""
+        """Return the expected item. A subclass may return another, or `DONT_KNOW`."""
         return question.expected
 
     def choose(self, question: Question) -> str:
-        """Return one of the question's options."""
+        """Return the right one of the question's options. A subclass may return another."""
         return question.options[question.keys.index(question.expected)]
 
     def confidence(self) -> float:
-        """Return how sure it is of its last answer, from 0 to 1."""
+        """Return 1. A subclass returns how sure it is of its last answer, from 0 to 1."""
         return 1.0
 
     def calculate(self, question: Question) -> str:
-        """Return its answer to a question that needs no memory, such as an addition problem."""
+        """Return the expected answer to an addition problem. A subclass may make mistakes."""
         return question.expected
 
     def answer(self, question: Question) -> str:
@@ -48,31 +48,33 @@ class Participant:
         return kind.simulate(question, self) if kind else question.expected
 
     def pass_time(self, seconds: float) -> None:
-        """Let some seconds pass between two visits."""
+        """Do nothing. A subclass can model here the seconds that pass between two visits."""
 
     def reply(self, question: Question) -> list[str]:
-        """Return the keys to press at a question, with Enter where that is needed.
+        """Return the keys to press at a question: its answer, then Enter unless one key suffices.
 
-        At a pause, that is the key to continue.
+        At the pause screen, that is the key to continue.
         """
         if question.kind == "paused":
             return [CONTINUE]
         return [*self.answer(question)] if question.keys else [*self.answer(question), ENTER]
 
     def delays(self) -> Iterator[float]:
-        """Yield the seconds before each key of one reply."""
+        """Yield the seconds before each key of one reply: 3, and then 0.3 without end."""
         yield 3
         while True:
             yield 0.3
 
     def __enter__(self) -> Self:
+        """Return itself, so that it can be used like a screen that has been opened."""
         return self
 
     def __exit__(self, *exception: object) -> None:
+        """Drop the keys that are still queued."""
         self._keys.clear()
 
     def describe(self) -> dict[str, Any]:
-        """Return the apparatus for the log, which marks the session as a robot's."""
+        """Return `{"robot": True}`, which marks the session in its log as synthetic."""
         return {"robot": True}
 
     def now(self) -> float:
@@ -96,7 +98,10 @@ class Participant:
         return self._clock
 
     def next_key(self, timeout: float) -> Key | None:
-        """Move the virtual clock to the next queued key and return it, or else by the timeout."""
+        """Return the next queued key, and move the virtual clock to its time.
+
+        If no key is due within `timeout` seconds, move the clock on by that much and return None.
+        """
         if self._keys and self._keys[0].time <= self._clock + timeout:
             self._clock = max(self._clock, self._keys[0].time)
             return self._keys.popleft()

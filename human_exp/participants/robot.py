@@ -19,12 +19,13 @@ class Robot(Participant):
     """A simulated participant who learns and forgets at rates that are drawn from `seed`."""
 
     def __init__(self, seed: int) -> None:
+        """Draw the robot's rates of learning and forgetting, and its typical time to think."""
         super().__init__()
         self._random = Random(seed)
         self.learning_rate = self._random.lognormvariate(math.log(0.17), 0.45)
         self.forgetting_rate = self._random.uniform(0.0005, 0.004)
         self.think_seconds = self._random.lognormvariate(math.log(4), 0.35)
-        self._seen = ""  # a character for each item, be it a word
+        self._seen = ""  # one character for each item seen, even for a word
         self._words: dict[str, str] = {}
         self._is_sure = False
 
@@ -34,7 +35,11 @@ class Robot(Participant):
             self._seen += item if role == "term" else self._as_character(item)
 
     def recall(self, question: Question) -> str:
-        """Return the right item if it remembers the sequence, or else a guess or "don't know"."""
+        """Draw whether it remembers the sequence, and return the right item if it does.
+
+        Otherwise it answers "don't know" three times in ten, and else guesses a letter or a word
+        that it has seen.
+        """
         if self._remembers(question):
             return question.expected
         guesses: Sequence[str] = string.ascii_uppercase
@@ -55,7 +60,7 @@ class Robot(Participant):
         return self._random.triangular(0, 1, 1 if self._is_sure else 0)
 
     def calculate(self, question: Question) -> str:
-        """Return the right sum, or one time in ten a sum that is too large."""
+        """Return the right answer to an addition problem, or one time in ten a larger number."""
         if self._random.random() < 0.1:
             return str(int(question.expected) + self._random.choice((1, 2, 10)))
         return question.expected
@@ -74,18 +79,22 @@ class Robot(Participant):
             yield self._random.uniform(0.15, 0.5)
 
     def _as_character(self, item: str) -> str:
-        """Return the one character that stands for an item in the robot's record of what it saw."""
+        """Return the one character that stands for an item in the robot's record of what it saw.
+
+        A word or a picture that is new is given an unused character, which it then keeps.
+        """
         unused = chr(_PRIVATE_CHARACTERS + len(self._words))
         return item if len(item) == 1 else self._words.setdefault(item, unused)
 
     def _remembers(self, question: Question) -> bool:
-        """Draw whether the robot recalls the question's sequence, which sets its confidence."""
+        """Draw whether the robot recalls the question's sequence, and note it for `confidence`."""
         self._is_sure = self._random.random() <= self._chance_to_recall(question.sequence)
         return self._is_sure
 
     def _chance_to_recall(self, sequence: str) -> float:
-        """Return a chance that rises with a sequence's presentations and falls with the items
-        since.
+        """Return the probability of recalling a sequence, which is 0 if it was never seen.
+
+        It rises with the number of presentations, and falls with the items seen since the last one.
         """
         items = items_of(sequence)
         if any(len(item) > 1 and item not in self._words for item in items):
@@ -93,5 +102,5 @@ class Robot(Participant):
         trace = "".join(map(self._as_character, items))
         learned = 1 - math.exp(-self.learning_rate * self._seen.count(trace))
         items_since = len(self._seen) - self._seen.rfind(trace)
-        span = max(60, 2 * len(self._words))  # or it could never learn a long list
+        span = max(60, 2 * len(self._words))  # items within which nothing is forgotten
         return learned * math.exp(-self.forgetting_rate * max(items_since - span, 0))

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 
 def describe(protocol: "Protocol") -> Description:
-    """Return the analysis that a protocol plans.
+    """Return the outcomes, factors and contrasts of the analysis that a protocol plans.
 
-    Its outcomes are the right answers and the ratings in its tests, and their latency if a contrast
+    The outcomes are the right answers and the ratings in its tests, and their latency if a contrast
     names that. Refuses a contrast of means that the design does not have.
     """
     scored, arms = scored_tests(protocol), protocol.arms.values()
@@ -63,7 +63,8 @@ def describe(protocol: "Protocol") -> Description:
 def planned_levels(protocol: "Protocol") -> list[Selection]:
     """Return, for each cell of the allocation, the levels of the factors that its people get.
 
-    They get every level of a factor within participants that is not listed.
+    Each dict has the factors between participants, "group" and any "moment". Its people get every
+    level of any other factor.
     """
     planned = []
     for cell in protocol.cells:
@@ -92,7 +93,11 @@ def _within_column(factor: str) -> str:
 def _outcomes(
     tests: ScoredTests, at_moments: Description, within: Selection, protocol: "Protocol"
 ) -> Iterator[OutcomeVariable]:
-    """Yield the outcomes of some tests: accuracy, ratings, and latency if a contrast names it."""
+    """Yield the outcomes of some tests: accuracy, ratings, and latency if a contrast names it.
+
+    Each selects its rows of the table of trials. `at_moments` has the outcomes of tests at moments,
+    and `within` the levels of the factors within participants.
+    """
     questions = [kind for trials in tests.trials for kind in trials if kind.asks]
     if tests.material:
         accuracy = at_moments.outcome(f"{tests.material}_recall")

@@ -17,7 +17,7 @@ class Cell(NamedTuple):
 
     @classmethod
     def read(cls, entry: dict[str, Any]) -> Self:
-        """Make the cell that an entry of a log or a ledger records."""
+        """Make a cell from the `group`, `condition` and any `tested_at` in a stored dict."""
         return cls(entry["group"], entry["condition"], entry.get("tested_at"))
 
     def stored(self) -> dict[str, Any]:
@@ -43,7 +43,7 @@ class Arm(NamedTuple):
 
     @property
     def materials(self) -> dict[str, tuple[str, ...]]:
-        """The sequences of each material."""
+        """The sequences of each material, as text, by the material's name."""
         return {
             name: tuple(stimulus.sequence for stimulus in stimuli)
             for name, stimuli in self.stimuli.items()
@@ -55,7 +55,7 @@ class Arm(NamedTuple):
         return self.learning + self.testing
 
     def stimuli_of(self, part: Part) -> list[Stimulus]:
-        """Return the sequences that one block of a part goes through, material by material."""
+        """Return the sequences that a part's `where` selects from its materials, in their order."""
         return [
             stimulus
             for name in part.materials
@@ -64,16 +64,20 @@ class Arm(NamedTuple):
         ]
 
     def shown_again(self, part: Part) -> list[TrialKind]:
-        """Return the kind of presentation that follows a round which missed the part's criterion.
+        """Return, in a list, the kind of presentation that follows a round below the criterion.
 
-        It is the last kind that the participant had. The list is empty if nothing is shown again.
+        It is the last kind of presentation up to and including this part. The list is empty if
+        there is none, or if the part has no criterion or `show_again` is off.
         """
         so_far = self.parts[: self.parts.index(part) + 1]
         kinds = [kind for earlier in so_far for kind in earlier.trials if kind.presents]
         return kinds[-1:] if part.share_needed and part.show_again else []
 
     def trials_with_stimuli(self) -> Iterator[tuple[TrialKind, list[Stimulus], Part]]:
-        """Yield each kind of trial of each part, in order, with its sequences and that part."""
+        """Yield each kind of trial of each part, in order, with its sequences and that part.
+
+        The kinds in a part's test at moments come after its own, with the sequences tested.
+        """
         for part in self.parts:
             stimuli = self.stimuli_of(part)
             tested = [stimulus for name in part.tested for stimulus in self.stimuli[name]]
@@ -82,10 +86,11 @@ class Arm(NamedTuple):
                 yield from ((kind, tested, part) for kind in part.test_trials)
 
     def presentations(self, tested_at: int | None = None) -> dict[str, range]:
-        """Return, for each part with a `test`, how many presentations are done after each block.
+        """Return the numbers of the blocks of each part that has a `test`, by the part's name.
 
-        The count runs on from part to part. `tested_at` ends it at the moment of someone who is
-        tested once.
+        Each block presents the new material once, and the count runs on from part to part. A part
+        without `blocks` goes on to the last moment, or to `tested_at` for someone who is tested
+        once.
         """
         last = max(self.moments, default=0) if tested_at is None else tested_at
         done, spans = 0, {}

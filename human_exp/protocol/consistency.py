@@ -46,9 +46,10 @@ def check(protocol: "Protocol") -> None:
 
 
 def check_fit_to_run(protocol: "Protocol") -> None:
-    """Refuse a confounded square, a part that may never end, or a session that is too long.
+    """Refuse a protocol with a confounded square, a part that may never end, or too many items.
 
-    Earlier formats allowed these, so a study that is frozen already is not checked for them.
+    A square is confounded if its moments do not all test the same sequences. Earlier formats
+    allowed these faults, so a study that is frozen already is not checked for them.
     """
     if not isinstance(protocol.square, str) and is_confounded(protocol.square):
         raise InputError(
@@ -67,7 +68,7 @@ def check_fit_to_run(protocol: "Protocol") -> None:
 
 
 def _check_parts_can_end(protocol: "Protocol", arm: Arm) -> None:
-    """Refuse a part after the gate that repeats without limit and never shows the answers."""
+    """Refuse a testing part with a criterion, no limit of rounds, and no sight of the answers."""
     for part in arm.testing:
         if part.share_needed and not (part.blocks or part.teaches or arm.shown_again(part)):
             raise InputError(
@@ -113,7 +114,11 @@ def _levels(protocol: "Protocol") -> list[str]:
 
 
 def _check_factors(protocol: "Protocol") -> None:
-    """Refuse a factor with one level, clashes between factors, and too many conditions."""
+    """Refuse factors between participants that cannot be run.
+
+    That is one with a single level or a reserved name, a level that replaces a material which it
+    may not, two factors that set the same thing, two levels of one name, and too many conditions.
+    """
     overridden: list[str] = []
     replaceable = set(protocol.materials)
     if protocol.has_moments:
@@ -145,7 +150,10 @@ def _check_factors(protocol: "Protocol") -> None:
 
 
 def _check_names(protocol: "Protocol") -> None:
-    """Refuse a name that is reserved, given twice, or refers to no material, text or level."""
+    """Refuse a name that is reserved, given twice, or refers to no material, text or level.
+
+    It also refuses a leave or a test at moments among the learning parts.
+    """
     if protocol.materials.keys() & {"sum", "practice"}:
         raise InputError("a material cannot be called sum or practice. Rename it.", "materials")
     texts = {*formats.names("texts"), *kind_texts("en"), *protocol.texts}
@@ -183,7 +191,11 @@ def _check_names(protocol: "Protocol") -> None:
 
 
 def _check_parts(protocol: "Protocol", arm: Arm) -> None:
-    """Refuse parts that make no session, as when there is no test or one of unseen material."""
+    """Refuse parts that do not make a whole session for one condition and rotation.
+
+    Their names must differ, learning must begin with trials, a leave cannot come last, there must
+    be a test, and no material may be asked for without being shown.
+    """
     if name := _repeated(part.name for part in arm.parts):
         second = [part for part in arm.parts if part.name == name][-1]
         raise InputError(
@@ -214,7 +226,11 @@ def _check_parts(protocol: "Protocol", arm: Arm) -> None:
 
 
 def _check_schedule(protocol: "Protocol", arm: Arm) -> None:
-    """Refuse test moments that the parts never reach, or a square that does not fit them."""
+    """Refuse test moments that do not increase or that the parts never reach.
+
+    It also refuses parts with a test that cannot be given, and a square of test orders that does
+    not fit the moments or the old sequences.
+    """
     if list(arm.moments) != sorted(set(arm.moments)):
         is_protocols = arm.moments == protocol.test_moments
         raise InputError(
@@ -258,7 +274,11 @@ def _check_schedule(protocol: "Protocol", arm: Arm) -> None:
 
 
 def _check_square_is_possible(protocol: "Protocol", count: int, tested: list[Part]) -> None:
-    """Refuse what cannot go with a square, which gives each moment a single old sequence."""
+    """Refuse a design that cannot have a square, which tests one old sequence at each moment.
+
+    That is one with too many old sequences (`count`), with groups that differ in their number, or
+    with a test that asks for every cue.
+    """
     advice = 'Write square = "all".'
     if count > MAX_IN_SQUARE:
         raise InputError(
@@ -289,7 +309,7 @@ def _check_all_is_used(protocol: "Protocol") -> None:
 
 
 def _check_no_moments(protocol: "Protocol") -> None:
-    """Refuse settings of the moments in a protocol that has no test at moments."""
+    """Refuse `test_moments`, `tested_once` or `square` in a protocol without tests at moments."""
     problem = "would have no effect, since no part has a test at moments. Remove it."
     for name in "test_moments", "tested_once", "square":
         value = getattr(protocol, name)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def named_levels(planned: PlannedContrast, protocol: "Protocol", known: Selection) -> Selection:
     """Return the levels that a contrast names, by factor and spelled as in `known`.
 
-    Refuses an unknown factor.
+    Refuses an unknown factor or level, and a bare list of levels that are not of one factor.
     """
     place = _place(planned, protocol, "levels")
     if isinstance(planned.levels, dict):
@@ -41,9 +41,11 @@ def checked_contrast(
     outcomes: Sequence[tuple[OutcomeVariable, ScoredTests]],
     within: Selection,
 ) -> Contrast:
-    """Return the contrast with its outcome, or refuse it if the design lacks one of its means.
+    """Turn a protocol's planned contrast into one with an outcome and levels to compare.
 
-    Unless it names an outcome, it gets the first accuracy that has all the means it compares.
+    Unless it names an outcome, it gets the first accuracy that has all the means it compares. Two
+    moments give the later less the earlier. Refuses a mean that the design lacks, and a `size` or
+    `sd` above 1 for a proportion.
     """
     levels = {"moment": tuple(map(str, reversed(planned.moments)))} if planned.moments else {}
     levels |= named
@@ -77,9 +79,10 @@ def _candidate_outcomes(
     protocol: "Protocol",
     outcomes: Sequence[tuple[OutcomeVariable, ScoredTests]],
 ) -> list[tuple[OutcomeVariable, ScoredTests]]:
-    """Return the outcomes that a contrast may be about: the one that it names, or accuracies.
+    """Return the outcomes that a contrast may be about, each with its tests.
 
-    Refuses an unknown outcome.
+    That is the one that it names. Otherwise it is old recall if the contrast has moments or the
+    protocol has no test parts, and else the accuracy of each test. Refuses an unknown outcome.
     """
     names = [outcome.name for outcome, _ in outcomes]
     if planned.outcome and planned.outcome not in names:
@@ -127,9 +130,9 @@ def _missing_mean(
 
 
 def _factor_of(levels: Sequence[str], protocol: "Protocol", known: Selection, place: Place) -> str:
-    """Return the one factor that has all these levels. Those between participants come first.
+    """Return the one factor that has all these levels, preferring one between participants.
 
-    Refuses levels that are not of one factor.
+    Refuses levels that are unknown, or that fit no factor or several.
     """
     every_level = [level for factor_levels in known.values() for level in factor_levels]
     wanted = {_as_spelled(level, every_level, place).casefold() for level in levels}

@@ -57,11 +57,11 @@ class Factor(_Record):
         return self.label or self.name
 
     def show(self, level: str) -> str:
-        """Return a level as it stands under the factor's title, on an axis or in a table."""
+        """Return a level's label for an axis or a table, or the level itself if it has none."""
         return self.level_labels.get(level, level)
 
     def mention(self, level: str) -> str:
-        """Return a level as it stands in a sentence."""
+        """Return a level's label for a sentence, or else the factor's noun and it, as "list 2"."""
         return self.level_labels.get(level, f"{self.noun or self.title} {level}")
 
 
@@ -167,7 +167,7 @@ class Description(_Record):
         return {factor.name: factor for factor in self.between + self.within}
 
     def outcome(self, name: str) -> OutcomeVariable:
-        """Return the outcome of this name."""
+        """Return the outcome of this name, which must exist."""
         return next(outcome for outcome in self.outcomes if outcome.name == name)
 
 
@@ -178,10 +178,10 @@ def describe_recall(
     tested_once: bool,
     contrasts: Iterable[Contrast] = (),
 ) -> Description:
-    """Describe the paper's kind of experiment: recall of each material at several moments.
+    """Return the analysis of the paper's kind of experiment: recall at several moments.
 
-    The factors are those `between`, the group, and the moment, which is between participants if
-    each is `tested_once`.
+    Each material gives an outcome such as "old_recall". The factors are those `between`, the group,
+    and the moment, which is between participants if each is `tested_once`.
     """
     levels = tuple(moments)
     moment = Factor(
@@ -213,5 +213,5 @@ def describe_recall(
 
 
 def factor_column(factor: str) -> str:
-    """Return the column for a protocol's factor. Its prefix keeps it from the fixed columns."""
+    """Return "factor_" and the name: a factor's column, which no fixed column can clash with."""
     return f"factor_{factor}"

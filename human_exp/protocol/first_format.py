@@ -13,7 +13,7 @@ _MATERIALS = {"old_sequences": "old", "new_sequence": "new"}
 
 
 def from_file(fields: dict[str, Any]) -> dict[str, Any]:
-    """Convert the fields of a file of format 1 to today's, so that its sessions stay the same.
+    """Return the fields of a protocol of format 1 in today's form, giving the same sessions.
 
     Refuses a `new_sequence` that is not one text.
     """
@@ -40,7 +40,10 @@ def check_not_words(fields: dict[str, Any]) -> None:
 
 
 def _in_tables(fields: dict[str, Any]) -> dict[str, Any]:
-    """Return the fields with each setting of format 1 moved into the table that replaced it."""
+    """Return the fields with each setting of format 1 moved into the table that replaced it.
+
+    The tables start as the paper's design, and get the paper's contrasts and any control condition.
+    """
     former = {name: value for name, value in fields.items() if name in formats.moved()}
     new = {name: value for name, value in fields.items() if name not in former}
     paper = formats.shipped("designs/paper.toml")
@@ -78,13 +81,16 @@ def _moved_values(protocol: Protocol) -> dict[str, Any]:
 
 
 def spelled_values(protocol: Protocol) -> dict[str, Any]:
-    """Return the values that format 1 hashed, so that a frozen study keeps its hash."""
+    """Return each setting of format 1 with its value, so that a frozen study keeps its hash."""
     values = protocol.model_dump(mode="json") | _moved_values(protocol)
     return {name: values[name] for name in formats.names("settings", 1)}
 
 
 def former_place(place: Place) -> Place:
-    """Convert a place in today's tables to the name of the setting that format 1 had for it."""
+    """Convert a place in today's tables to the name of the setting that format 1 had for it.
+
+    A place that format 1 had no other name for is returned as it is.
+    """
     match place:
         case ("materials", material, *_):
             return ("old_sequences" if material == "old" else "new_sequence",)

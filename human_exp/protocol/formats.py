@@ -14,7 +14,7 @@ Kind = Literal["settings", "texts"]
 
 @cache
 def shipped(name: str) -> dict[str, Any]:
-    """Return the content of a TOML file that ships in this package. Do not change it."""
+    """Return a TOML file of this package, parsed. The result is cached, so do not change it."""
     return tomllib.loads((SHIPPED / name).read_text(encoding="utf-8"))
 
 
@@ -24,7 +24,7 @@ def newest(kind: Kind) -> int:
 
 
 def names(kind: Kind, version: int | None = None) -> list[str]:
-    """Return the names that a file of this format, by default the newest, must spell out."""
+    """Return the names of the settings or texts in a format, by default in the newest."""
     added = [name for of_format in shipped("formats.toml")[kind][:version] for name in of_format]
     return [name for name in added if version == 1 or name not in moved()]
 

@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 
 def check_table(protocol: "Protocol") -> None:
-    """Check that the table of items has all that the materials, the rotation and the parts name."""
+    """Refuse a protocol that names a column, value or level which its table of items lacks.
+
+    It also refuses a table without materials that use it and the reverse, options for reading that
+    are unknown or unused, and a rotated factor that is unused or has a column's name.
+    """
     if unknown_options := sorted(protocol.reading.keys() - set(READING_OPTIONS)):
         raise unknown("option for reading", unknown_options[0], READING_OPTIONS, ("reading",))
     if protocol.reading and not isinstance(protocol.items, str):
@@ -61,7 +65,12 @@ def check_table(protocol: "Protocol") -> None:
 
 
 def check_materials(protocol: "Protocol", arm: Arm) -> None:
-    """Check that each kind of trial can run its sequences, and that no question has two answers."""
+    """Refuse sequences that one condition and rotation of a protocol cannot be run with.
+
+    That is a mix of words and characters, a repeat within a material, a practice without the trials
+    for it, a part that selects nothing, sequences that a kind of trial refuses, and a cue that has
+    two right answers.
+    """
     practice = []
     if protocol.practice_sequence:
         practice = [Stimulus("practice", protocol.practice_sequence, {})]
@@ -102,7 +111,7 @@ def check_materials(protocol: "Protocol", arm: Arm) -> None:
 
 
 def check_answers(protocol: "Protocol") -> None:
-    """Check the settings of scoring and of choices, and that every picture's file is there."""
+    """Refuse `accept`, `typos` or `lures` that are invalid or unused, and unreadable pictures."""
     items = {protocol.scorer.fold(item): item for item in protocol.all_items}
     is_typed = any(isinstance(kind, TypedKind) for kind in protocol.trial_kinds)
     for name in "accept", "typos":
@@ -136,7 +145,7 @@ def _check_cues(
 ) -> None:
     """Refuse sequences that begin alike and go on differently, unless labels tell them apart.
 
-    Each one that is `asked` is compared with those `seen` so far, on its first `given` items.
+    Each sequence that is `asked` is compared with those `seen` so far, on its first `given` items.
     """
 
     def beginning(stimulus: Stimulus) -> tuple[str, ...]:
@@ -160,7 +169,7 @@ def _check_cues(
 
 
 def _check_where(where: Where, values: dict[str, set[str]], place: Place) -> None:
-    """Refuse a selection by a column or a value that the table of items does not have."""
+    """Refuse a `where` that names a column or a value which is not among the items' `values`."""
     _require_columns(where, values, place)
     for column, wanted in where.items():
         known = set(map(level_key, values[column]))
@@ -177,6 +186,6 @@ def _require_columns(names: Iterable[str], known: Collection[str], place: Place)
 
 
 def _place_of(stimulus: Stimulus) -> Place:
-    """Return where a sequence's material stands in the protocol's file."""
+    """Return the keys under which a sequence's material, or the practice, is in the protocol."""
     is_practice = stimulus.material == "practice"
     return ("practice_sequence",) if is_practice else ("materials", stimulus.material)

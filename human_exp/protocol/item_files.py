@@ -41,15 +41,19 @@ def locate(folder: Path, name: str) -> Path:
 
 
 def read_rows(path: Path, options: Mapping[str, Any]) -> dict[int, dict[str, str]]:
-    """Return the cells of a table of items as text, by row number and heading."""
+    """Return the cells of a table of items as text, by row number and heading.
+
+    Empty columns are left out. The result is cached until the file changes.
+    """
     return _read_rows(path, hashlib.sha256(path.read_bytes()).digest(), json.dumps(options))
 
 
 @lru_cache(maxsize=16)  # a study's protocol is read with every look at it
 def _read_rows(path: Path, digest: bytes, options: str) -> dict[int, dict[str, str]]:
-    """Return the rows of a table of items by their number, without its empty columns.
+    """Read a table of items, and return its cells by row number and heading, without empty columns.
 
-    `digest`, the file's hash, serves only as a key of the cache.
+    `options` are the reader's, as JSON. `digest`, the file's hash, serves only as a key of the
+    cache. Refuses a table that cannot be read.
     """
     from engine.files.reader import read_table  # slow to import
     from engine.files.roles import Role
@@ -69,14 +73,17 @@ def _read_rows(path: Path, digest: bytes, options: str) -> dict[int, dict[str, s
 
 
 def picture_digest(path: Path) -> str:
-    """Return the SHA-256 hash of a picture's file. Refuses a file that is not a picture."""
+    """Return the SHA-256 hash of a picture's file. Refuses a damaged or oversized picture."""
     status = path.stat()
     return _checked_digest(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @lru_cache(maxsize=8192)
 def _checked_digest(path: Path, *state: int) -> str:
-    """Check that a file is a picture, and return its hash. `state` is only a key of the cache."""
+    """Return a picture file's SHA-256 hash, or refuse a damaged picture or one of too many pixels.
+
+    `state` is only a key of the cache.
+    """
     from PIL import Image
 
     try:

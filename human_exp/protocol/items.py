@@ -61,6 +61,7 @@ class ItemPool:
     """All the items of a part's sequences, from which a choice draws its wrong options."""
 
     def __init__(self, stimuli: Sequence[Stimulus] = ()) -> None:
+        """Collect the sequences' materials, and the different items at each position."""
         self.materials = {stimulus.material for stimulus in stimuli}
         self._items: dict[int, list[str]] = {}
         for position, items in enumerate(zip_longest(*(stimulus.items for stimulus in stimuli)), 1):
@@ -96,12 +97,16 @@ class ItemColumns(CheckedTable):
 
     @property
     def item_columns(self) -> list[str]:
-        """Every column from which it shows an item, lures included."""
+        """The names of all the columns from which this material takes items or lures."""
         lists = self.columns.values() if isinstance(self.columns, dict) else [self.columns]
         return [*(column for columns in lists for column in columns), *self.lures]
 
     def columns_for(self, levels: Collection[str]) -> tuple[str, ...]:
-        """Return the columns that hold the sequence of a row with these levels, if any do."""
+        """Return the columns that hold a sequence's items, for a row with these levels.
+
+        If the columns are given by level, they are those of the first level that has any, or else
+        ().
+        """
         if not isinstance(self.columns, dict):
             return self.columns
         return next((self.columns[level] for level in levels if level in self.columns), ())
@@ -148,16 +153,17 @@ class Rotation(CheckedTable):
 
     @property
     def crossed(self) -> list[Row]:
-        """Each combination of the factors' levels."""
+        """Each combination of the factors' levels, as a dict from factor to level."""
         combinations = product(*self.factors.values())
         return [dict(zip(self.factors, levels, strict=True)) for levels in combinations]
 
     def apply(self, rows: Rows, turn: int, factors: Sequence[str]) -> Rows:
-        """Return the rows with their levels in one rotation, counted from 0.
+        """Return the rows of items with a column added for each rotated factor, in rotation `turn`.
 
-        A row that is in no list has empty levels. Rows that are dealt are first sorted by their
-        other `factors`, so that each list gets its share of every kind of item. Refuses lists that
-        cannot be shared equally among the levels.
+        Each list of items gets one combination of levels, and moves to the next with each turn,
+        counted from 0. A row that is in no list has empty levels. Without a `column` of lists, rows
+        are sorted by their other `factors` and dealt out in turn, so that each list gets its share
+        of every kind of item. Refuses lists that cannot be shared equally among the levels.
         """
         crossed = self.crossed
         if self.column:
@@ -189,7 +195,8 @@ class Rotation(CheckedTable):
 def normalised_rows(rows: Mapping[int, Mapping[str, str]], item_columns: Collection[str]) -> Rows:
     """Return the rows of a table of items with standard column names and checked items.
 
-    Every row has every column, and levels that differ only in case are spelled alike.
+    Every row has every column, and levels that differ only in case are spelled alike. Refuses too
+    many rows, two columns of one name, and an invalid item.
     """
     if len(rows) > MAX_ROWS:
         raise InputError(f"there are {len(rows):,} items, and the limit is {MAX_ROWS}.", "items")
@@ -210,7 +217,7 @@ def normalised_rows(rows: Mapping[int, Mapping[str, str]], item_columns: Collect
 
 
 def is_selected(cells: Mapping[str, str], where: Mapping[str, Sequence[str]]) -> bool:
-    """Return whether the cells have one of the values that `where` gives for each column."""
+    """Return whether a row has, in every column of `where`, one of its values, in any case."""
     return all(
         level_key(cells.get(column, "")) in map(level_key, values)
         for column, values in where.items()

@@ -31,7 +31,7 @@ class ListedSetting(NamedTuple):
 
 
 def declarations(protocol: Protocol) -> list[ListedSetting]:
-    """List each setting and each entry of a table, with where its value comes from.
+    """List each setting and each row of a protocol's tables, with where its value comes from.
 
     That is the paper, our choice, or the shipped design that the protocol is most like. Any other
     value is "changed".
@@ -57,7 +57,11 @@ def declarations(protocol: Protocol) -> list[ListedSetting]:
 
 
 def settings(protocol: Protocol) -> Iterator[ListedSetting]:
-    """Yield the single settings, without those of additions or moments if the protocol has none."""
+    """Yield each single setting with its value, source and description, but not the tables.
+
+    A value that is not the default has the source "changed". Settings of addition problems or of
+    moments are left out if the protocol has none and they are at their defaults.
+    """
     values = protocol.model_dump(mode="json", exclude=set(_TABLES))
     unused = (() if protocol.has_moments else OF_MOMENTS) + (() if protocol.has_sums else OF_SUMS)
     for name, setting in SETTINGS.items():
@@ -68,7 +72,7 @@ def settings(protocol: Protocol) -> Iterator[ListedSetting]:
 
 
 def as_toml(protocol: Protocol) -> str:
-    """Return the text of a protocol.toml.
+    """Return the text of a protocol.toml, with a comment on each setting and table.
 
     The materials come last, so that a file that was cut short is never a valid one.
     """
@@ -88,7 +92,10 @@ def as_toml(protocol: Protocol) -> str:
 
 
 def _with_inline_tables(table: Any) -> Any:
-    """Prepare a list of tables, such as parts, so that TOML writes each key on one line."""
+    """Prepare a list of tables, such as parts, so that TOML writes each key on one line.
+
+    Anything but a list is returned as it is.
+    """
     if not isinstance(table, list):
         return table
     return [{key: _inline(value) for key, value in entry.items()} for entry in table]
@@ -116,7 +123,10 @@ def _tables(protocol: Protocol) -> dict[str, Any]:
 
 
 def _table_entries(protocol: Protocol) -> Iterator[ListedSetting]:
-    """Yield a row of the listing for each entry of each table, all marked as "changed"."""
+    """Yield a listed setting for each part, material and so on, with the source "changed".
+
+    The table of items gives one, with its number of rows.
+    """
     for table, entries in _tables(protocol).items():
         if table == "items" and entries:
             rows = counted(len(protocol.item_rows), "row")
@@ -142,5 +152,8 @@ def _values(protocol: Protocol) -> dict[str, Any]:
 
 @cache
 def _shipped_values(design: str, language: str) -> dict[str, Any]:
-    """Return the listed values of a shipped design, with the words that it has in a language."""
+    """Return the listed values of a shipped design by name, with its words in a language.
+
+    `language` itself is always listed as "en", so that any other counts as changed.
+    """
     return _values(load_design(design, language=language)) | {"language": "en"}

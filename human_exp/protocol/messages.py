@@ -15,7 +15,7 @@ LANGUAGES = "en", "fr"
 
 @cache
 def shipped_file(language: str) -> str:
-    """Return the content of a new study's file of texts, with those of all the kinds of trial."""
+    """Return the TOML text of a new study's file of texts in a language, with the trials' texts."""
     general = (formats.SHIPPED / f"texts/{language}.toml").read_text(encoding="utf-8")
     of_kinds = {
         name: tomlkit.string(text, multiline="\n" in text)
@@ -25,10 +25,10 @@ def shipped_file(language: str) -> str:
 
 
 def for_protocol(protocol: Protocol, spelled: Mapping[str, str]) -> dict[str, str]:
-    """Return every text, with {item} and {sequence} replaced by the words that fit the items.
+    """Return every text for participants by name, with {item} and {sequence} filled in.
 
-    A text that the study's file does not spell out is the shipped one in its language, or else in
-    English. The protocol's own texts are taken as they are.
+    `spelled` has the texts in the study's file. Any other is the shipped one in the protocol's
+    language, or else in English. The protocol's own texts are added as they are.
     """
     language = protocol.language.lower() if protocol.language.lower() in LANGUAGES else "en"
     texts = formats.shipped(f"texts/{language}.toml") | kind_texts(language) | dict(spelled)
@@ -41,6 +41,11 @@ def for_protocol(protocol: Protocol, spelled: Mapping[str, str]) -> dict[str, st
 
 
 def nouns(protocol: Protocol) -> tuple[str, str]:
-    """Return the English words for one of the protocol's items, and for one of its sequences."""
-    item = "item" if protocol.pictures else "word" if protocol.has_words else "character"
+    """Return the English words for one of the protocol's items, and for one of its sequences.
+
+    They are "character", "word" or "item" (if there are pictures), and "pair" or "sequence".
+    """
+    item = "word" if protocol.has_words else "character"
+    if protocol.pictures:
+        item = "item"
     return item, "pair" if protocol.has_pairs else "sequence"

@@ -35,7 +35,7 @@ def locating_errors(file: Path, text: str) -> Iterator[None]:
 
 
 def _line_of(place: Place, text: str) -> int:
-    """Return the number of the line of TOML that comes closest to a place, or 0 if none does."""
+    """Return the number of the first line of TOML that matches most keys of a place, or else 0."""
     table: Place = ()
     entries: Counter[Place] = Counter()
     best = depth = 0

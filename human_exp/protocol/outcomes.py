@@ -29,18 +29,22 @@ class ScoredTests(NamedTuple):
     answers: dict[Cell, list[Levels]]  # that each cell gives, one for each sequence
 
     def levels(self, factor: str) -> list[str]:
-        """Return the levels that a factor has in these tests. An answer without one gives ""."""
+        """Return the levels that a factor has in these tests, with "" if some answer has none."""
         found = (answer.get(factor, "") for answers in self.answers.values() for answer in answers)
         return list(dict.fromkeys(found))
 
 
 def factor_name(column: str, protocol: "Protocol") -> str:
-    """Return a column of the items' name as a factor: its own, or with "item_" if that is taken."""
+    """Return the factor's name for a column of the items: the same, or "item_" and it if taken."""
     return f"item_{column}" if column in (*_FIXED_FACTORS, *protocol.factors) else column
 
 
 def scored_tests(protocol: "Protocol") -> list[ScoredTests]:
-    """Return the protocol's tests, grouped by the outcome that they give. Moments come first."""
+    """Return the protocol's tests, grouped by the outcome that they give. Moments come first.
+
+    Each material that is tested at moments is one group. Test parts that put the same kind of
+    question to the same people are another.
+    """
     with_moments = [part for part in protocol.testing if part.test]
     tested = dict.fromkeys(name for part in with_moments for name in ("old", *part.tested))
     found = [
@@ -65,10 +69,11 @@ def scored_tests(protocol: "Protocol") -> list[ScoredTests]:
 def within_factors(
     protocol: "Protocol", scored: list[ScoredTests], named: Collection[str]
 ) -> dict[str, tuple[str, ...]]:
-    """Return the factors to analyse, with their levels. `named` are those that contrasts name.
+    """Return the factors within participants to analyse, with their levels.
 
-    A factor is taken only if everyone has answers at each combination of its levels with those of
-    the factors before it. Rotated and named factors come first.
+    A factor is taken only if it varies, and everyone has answers at each combination of its levels
+    with those of the factors before it. Those that contrasts have `named` come first, then rotated
+    ones. Others are taken if they sort the items into a few kinds, up to four factors in all.
     """
     candidates = candidate_factors(protocol, scored)
     rotated = [factor_name(name, protocol) for name in protocol.rotated_factors]
@@ -88,7 +93,10 @@ def within_factors(
 def candidate_factors(
     protocol: "Protocol", scored: list[ScoredTests]
 ) -> dict[str, tuple[str, ...]]:
-    """Return the levels of everything that can differ between one participant's answers."""
+    """Return the levels of each possible factor within participants, by its name.
+
+    Those are "test", "material" and the items' factors, except the column that names the lists.
+    """
     names = ["test", "material", *(factor_name(name, protocol) for name in protocol.item_factors)]
     candidates = {
         name: tuple(
@@ -99,14 +107,16 @@ def candidate_factors(
     for name, declared in protocol.rotated_factors.items():
         name = factor_name(name, protocol)
         candidates[name] = tuple(level for level in declared if level in candidates[name])
-    lists = protocol.rotation and protocol.rotation.column
-    if lists:
-        del candidates[factor_name(lists, protocol)]
+    if protocol.rotation and protocol.rotation.column:
+        del candidates[factor_name(protocol.rotation.column, protocol)]
     return candidates
 
 
 def _sorts_items_into_kinds(factor: str, scored: list[ScoredTests]) -> bool:
-    """Return whether a column sorts the tested items into a few kinds, and leaves none out."""
+    """Return whether a column sorts the tested items into a few kinds, and leaves none out.
+
+    That is at most 12 levels, with two items or more to a level. A built-in factor always passes.
+    """
     if factor in _FIXED_FACTORS:
         return True
     for tests in scored:
@@ -131,7 +141,11 @@ def _is_crossed(scored: ScoredTests, factors: list[str]) -> bool:
 
 
 def _comparable_tests(protocol: "Protocol") -> list[tuple[str, ...]]:
-    """Group the names of the test parts that put the same kind of question to the same people."""
+    """Group the names of the test parts that put the same kind of question to the same people.
+
+    Such tests form one group if each has materials of its own. Otherwise only those of the same
+    materials go together.
+    """
     parts: dict[str, list[tuple[str, Part]]] = {}
     for (condition, _), arm in protocol.arms.items():
         for part in arm.parts:
@@ -164,7 +178,7 @@ def _comparable_tests(protocol: "Protocol") -> list[tuple[str, ...]]:
 
 
 def _answers_in(protocol: "Protocol", cell: Cell, tests: Collection[str]) -> list[Levels]:
-    """Return the levels of each sequence that one cell is asked for in some test parts."""
+    """Return the factors' levels for each sequence that a cell is asked for in some test parts."""
     arm = protocol.arm(cell.condition, cell.group)
     return [
         levels | {"test": part.name}
@@ -175,7 +189,7 @@ def _answers_in(protocol: "Protocol", cell: Cell, tests: Collection[str]) -> lis
 
 
 def _answers_at_moments(protocol: "Protocol", cell: Cell, material: str) -> list[Levels]:
-    """Return the levels of each sequence of a material that one cell recalls at its moments."""
+    """Return the factors' levels, with "moment", for each of a cell's recalls of a material."""
     stimuli, answers = protocol.arm(cell.condition, cell.group).stimuli[material], []
     for moment, test in protocol.schedule(cell).items():
         due = set(test.get(material, ()))
@@ -185,7 +199,7 @@ def _answers_at_moments(protocol: "Protocol", cell: Cell, material: str) -> list
 
 
 def _levels_of(stimuli: Iterable[Stimulus], protocol: "Protocol") -> list[Levels]:
-    """Return each sequence's level of each item factor, with its material and the sequence."""
+    """Return a dict for each sequence, of its items' factors, "material" and "(sequence)"."""
     return [
         {factor_name(column, protocol): level for column, level in stimulus.factors.items()}
         | {"material": stimulus.material, "(sequence)": stimulus.sequence}

@@ -64,36 +64,36 @@ class Part(CheckedTable):
 
     @property
     def materials(self) -> tuple[str, ...]:
-        """The materials that its blocks go through."""
+        """The names of the materials that its blocks go through. A part without trials has none."""
         if not self.trials:
             return ()
         return (self.material,) if isinstance(self.material, str) else self.material
 
     @property
     def tested(self) -> tuple[str, ...]:
-        """The materials of its test at each moment."""
+        """The names of the materials in its test at each moment, without "sum"."""
         return tuple(name for name in self.test if name != "sum")
 
     @property
     def all_trials(self) -> tuple[TrialKind, ...]:
-        """The trials of its blocks, and those of its test at each moment."""
+        """The kinds of trial in its blocks and in its test at each moment, with any addition."""
         sums = (kind_from("sum"),) if "sum" in self.test else ()
         return self.trials + sums + (self.test_trials if self.test else ())
 
     @property
     def share_needed(self) -> float | None:
-        """The share of right answers that ends it, if it goes on to a criterion."""
+        """The share of right answers in a round that ends the part, or None without a criterion."""
         return 1.0 if self.until_perfect else self.criterion
 
     @property
     def teaches(self) -> bool:
-        """Whether its material appears on the screen."""
+        """Whether it shows its material, in a presentation or as correction, in any block."""
         presents = any(kind.presents for kind in self.trials)
         return self.blocks != 0 and (presents or self.feedback == "correction")
 
     @model_validator(mode="after")
     def _check_together(self) -> Self:
-        """Refuse keys that do not belong to this kind of part, or that contradict each other."""
+        """Refuse keys that this kind of part does not take, that conflict, or that are missing."""
         given = Part.model_fields.keys() - _keys_at_default(self) - {"name", "kind", "text", "only"}
         if foreign := sorted(given - _FIELDS_OF_KIND[self.kind]):
             problem = f"a part of kind {self.kind} takes no {foreign[0]}. Remove it."
@@ -157,7 +157,11 @@ def _keys_at_default(part: Part) -> set[str]:
 
 
 def _check_trials(trials: tuple[TrialKind, ...], key: str, must_ask: bool) -> None:
-    """Refuse a list of trials with two questions, a misplaced rating, or no question in a test."""
+    """Refuse a list of kinds of trial that is empty or has two that ask for items.
+
+    It also refuses no question where it `must_ask`, a rating that follows no answer or
+    presentation, and two ratings of one name. `key` is the list's name, for the message.
+    """
     questions = sum(kind.asks for kind in trials)
     if not trials or questions > 1:
         raise InputError(

@@ -23,7 +23,10 @@ _ORDERS = {
 
 
 def allocation(protocol: Protocol) -> str:
-    """Return the phrase of Methods that says how participants were allocated to cells."""
+    """Return the phrase of Methods that says how participants were allocated to cells.
+
+    It is "all in one group" if there is only one cell.
+    """
     crossed = [f"{name} ({', '.join(levels)})" for name, levels in protocol.factors.items()]
     if any(cell.tested_at is not None for cell in protocol.cells):
         crossed.append("moment of test")
@@ -74,7 +77,10 @@ def _materials_sentences(protocol: Protocol) -> Iterator[str]:
 
 
 def _contents_phrase(material: str, rotations: list[Arm]) -> str:
-    """Return how many sequences a material has, and list them if they are few and never rotate."""
+    """Return a phrase such as "2 {sequence}s (AB, CD)" for a material, over some rotations.
+
+    The sequences are listed only if they are few, and the same in every rotation.
+    """
     versions = {arm.materials[material] for arm in rotations}
     *fewer, most = sorted({len(sequences) for sequences in versions})
     count = (f"{fewer[0]} to " if fewer else "") + counted(most, "{sequence}")
@@ -84,7 +90,10 @@ def _contents_phrase(material: str, rotations: list[Arm]) -> str:
 
 
 def _trials_sentences(protocol: Protocol) -> Iterator[str]:
-    """Yield the sentences that explain the kinds of trial, their order and the screen's hints."""
+    """Yield the sentences of Methods on the kinds of trial, their order, practice and hints.
+
+    There is also one on event markers, if any are sent.
+    """
     yield from (kind.methods(protocol) for kind in protocol.trial_kinds)
     yield "A block had every {sequence} once, in random order."
     if protocol.avoid_repeats:
@@ -148,7 +157,7 @@ def _part_phrase(part: Part, arm: Arm, protocol: Protocol) -> str:
 
 
 def _learns_only_old(arm: Arm) -> bool:
-    """Return whether the parts before the gate use no material but the one called old."""
+    """Return whether the learning parts use the material called "old", and no other."""
     return {name for part in arm.learning for name in part.materials} == {"old"}
 
 

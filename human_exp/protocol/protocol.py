@@ -51,7 +51,7 @@ ItemTable = Annotated[
 
 
 def _setting(default: Any, source: str, description: str, **bounds: Any) -> Any:
-    """Return a field that is checked against a `Setting`, and keeps it in its metadata."""
+    """Return a pydantic field with a default and bounds, and a `Setting` of them as metadata."""
     setting = Setting(default, description, source=source, **bounds)
     if type(default) in (int, float):
         field = Field(default, ge=setting.minimum, le=setting.maximum)
@@ -80,14 +80,17 @@ def _papers_table(name: str) -> Any:
 
 
 def paper_predictions(moments: Any) -> list[dict[str, Any]]:
-    """Return the paper's drop between the first two moments, and its rise between the next two."""
+    """Return the paper's contrasts as dicts: a drop between the first two moments, then a rise.
+
+    The rise is from the second moment to the third. A contrast that lacks its moments is left out.
+    """
     spans = pairwise(moments if isinstance(moments, list | tuple) else ())
     predictions = formats.shipped("designs/paper.toml")["contrasts"]
     return [known | {"moments": span} for known, span in zip(predictions, spans, strict=False)]
 
 
 def _values_in(parts: Any, key: str) -> list[Any]:
-    """Return what each part says under a key, before the parts have been checked."""
+    """Return each part's value for a key, or None where it has none. Parts may still be dicts."""
     return [
         part.get(key) if isinstance(part, dict) else getattr(part, key, None)
         for part in (parts if isinstance(parts, list | tuple) else ())
@@ -219,6 +222,7 @@ class Protocol(CheckedTable):
     # fmt: on
 
     def __init__(self, /, **settings: Any) -> None:
+        """Check the settings, and raise `InputError` for the first mistake."""
         try:
             super().__init__(**settings)
         except ValidationError as error:
@@ -230,7 +234,11 @@ class Protocol(CheckedTable):
     @model_validator(mode="before")
     @classmethod
     def _check_keys(cls, fields: Any) -> Any:
-        """Refuse an unknown setting, and leave out the defaults that would not fit those given."""
+        """Refuse an unknown setting, and return the fields with defaults that fit those given.
+
+        A table of items has no practice, learning with a test has no testing parts, and a design
+        without moments has no contrasts. Other `test_moments` get the paper's contrasts at those.
+        """
         if not isinstance(fields, dict):
             return fields
         formats.check_names(fields, cls.model_fields)
@@ -262,25 +270,33 @@ class Protocol(CheckedTable):
 
     @model_validator(mode="after")
     def _check_together(self, info: ValidationInfo) -> Self:
-        """Refuse settings that do not fit together. A file that may be frozen has fewer checks."""
+        """Refuse settings that do not fit together.
+
+        Unless the protocol is a stored one of an earlier format, it must pass `check_fit_to_run`
+        too.
+        """
         consistency.check(self)
         if info.context != AS_RELEASED:
             consistency.check_fit_to_run(self)
         return self
 
     def __repr_args__(self) -> list[tuple[str, Any]]:
-        """List only what was changed, which is short and still makes the same protocol."""
+        """Return the names and values of the settings that are not defaults, for `repr`."""
         values = self.model_dump(exclude_defaults=True)
         return list((values | ({"folder": str(self.folder)} if self.folder else {})).items())
 
     def __str__(self) -> str:
+        """Return the same as `repr`: the call that makes this protocol."""
         return repr(self)
 
     # Who gets what
 
     @property
     def conditions(self) -> tuple[str, ...]:
-        """Each combination of the levels of the factors between participants, joined by +."""
+        """Each combination of the levels of the factors between participants, joined by +.
+
+        A protocol without factors has the one condition "interference".
+        """
         combinations = product(*self.factors.values())
         return tuple("+".join(levels) or SOLE_CONDITION for levels in combinations)
 
@@ -296,12 +312,11 @@ class Protocol(CheckedTable):
 
     @property
     def cells(self) -> list[Cell]:
-        """All that a participant can be allocated to."""
+        """Every combination of group, condition and any moment of test, to allocate people to."""
         return [cell for condition in self.conditions for cell in self.cells_of(condition)]
 
     def cells_of(self, condition: str) -> list[Cell]:
-        """Return the cells of one condition: each group, at each moment if people are tested once.
-        """
+        """Return a condition's cells: each group, at each moment if people are tested once."""
         arm, groups = self.arm(condition), len(self.orders(condition)) or self.rotations
         return [
             Cell(group, condition, moment)
@@ -310,7 +325,7 @@ class Protocol(CheckedTable):
         ]
 
     def arm(self, condition: str, group: int = 1) -> Arm:
-        """Return the protocol as it is for a participant of this condition and group."""
+        """Return the materials, moments and parts for a participant of this condition and group."""
         return self.arms[condition, self.rotation_of(group)]
 
     def rotation_of(self, group: int) -> int:
@@ -319,14 +334,14 @@ class Protocol(CheckedTable):
 
     @cached_property
     def arms(self) -> dict[tuple[str, int], Arm]:
-        """The protocol as it is for each condition and each rotation, which is counted from 0."""
+        """The materials, moments and parts for each (condition, rotation counted from 0)."""
         keys = product(self.conditions, range(self.rotations))
         return {key: self._make_arm(*key) for key in keys}
 
     def orders(self, condition: str) -> Square:
         """Return, for each group, the number of the old sequence that it recalls at each moment.
 
-        There are no rows if every test takes all the old sequences.
+        There are no rows if every test takes all the old sequences, or if there are no moments.
         """
         arm = self.arm(condition)
         if self.square == "all" or not arm.moments:
@@ -366,7 +381,7 @@ class Protocol(CheckedTable):
 
     @cached_property
     def trial_kinds(self) -> list[TrialKind]:
-        """Each kind of trial that it has, with its options, in the order of the parts."""
+        """Each kind of trial in its parts, in order, once for each set of options."""
         return list(dict.fromkeys(kind for part in self.parts for kind in part.all_trials))
 
     @property
@@ -381,13 +396,13 @@ class Protocol(CheckedTable):
 
     @property
     def practice_trials(self) -> list[TrialKind]:
-        """The first kind of presentation and of typed recall, for the practice sequence."""
+        """The first kinds of presentation and of typed recall. Empty if there is no practice."""
         shown = [kind for kind in self.trial_kinds if kind.presents]
         asked = [kind for kind in self.trial_kinds if kind.suits_practice]
         return shown[:1] + asked[:1] if self.practice_sequence else []
 
     def place_of(self, part: Part) -> Place:
-        """Return where one of its parts stands in its file."""
+        """Return where a part stands in the protocol: "learning" or "testing", and its index."""
         index = next(index for index, candidate in enumerate(self.parts) if candidate is part)
         if index < len(self.learning):
             return "learning", index
@@ -401,7 +416,7 @@ class Protocol(CheckedTable):
 
     @property
     def table_materials(self) -> list[tuple[str, ItemColumns]]:
-        """The materials that are taken from the table of items, those of levels included."""
+        """The (name, material) pairs that use the table of items, also in the levels of factors."""
         levels = (level for factor in self.factors.values() for level in factor.values())
         tables = [self.materials, *(level.materials for level in levels)]
         named = (entry for materials in tables for entry in materials.items())
@@ -409,7 +424,7 @@ class Protocol(CheckedTable):
 
     @cached_property
     def item_rows(self) -> Rows:
-        """The table of items, from the protocol or from its file."""
+        """The checked cells of the table of items, by row number and column."""
         if isinstance(self.items, str):
             rows = item_files.read_rows(self._locate(self.items, "items"), self.reading)
         else:
@@ -445,7 +460,7 @@ class Protocol(CheckedTable):
 
     @property
     def item_files(self) -> dict[str, Path]:
-        """The table of items and the pictures, by their path from the protocol."""
+        """The files of any table of items and of the pictures, by their path from the protocol."""
         table = [self.items] if isinstance(self.items, str) else []
         return {name: self._locate(name, "items") for name in table} | self.pictures
 
@@ -461,7 +476,7 @@ class Protocol(CheckedTable):
 
     @cached_property
     def answer_characters(self) -> str:
-        """The characters that a participant may have to type or press. A cue is never typed."""
+        """The sorted characters that answers may need, typed or pressed. A cue is never typed."""
         practice = items_of(self.practice_sequence)[1:]
         characters = set("".join(practice))
         for arm in self.arms.values():
@@ -471,8 +486,7 @@ class Protocol(CheckedTable):
 
     @cached_property
     def scorer(self) -> Scorer:
-        """What reads and scores typed answers, by this protocol's language, `accept` and `typos`.
-        """
+        """The `Scorer` of typed answers, with this protocol's language, `accept` and `typos`."""
         words = (item for item in self.all_items if not is_picture(item))
         return Scorer(words, self.language, self.accept, self.typos)
 
@@ -513,8 +527,7 @@ class Protocol(CheckedTable):
     def _make_stimuli(
         self, materials: dict[str, Any], levels: list[str], rotation: int
     ) -> dict[str, tuple[Stimulus, ...]]:
-        """Return each material's sequences for these levels between participants and this rotation.
-        """
+        """Return each material's sequences, for some levels between participants and a rotation."""
         rows, factors, rotated = self.item_rows, self.item_factors, self.rotated_factors
         if self.rotation:
             rows = self.rotation.apply(rows, rotation, factors[len(rotated) :])

@@ -51,7 +51,7 @@ def read_utf8(path: Path) -> str:
 def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
     """Return the protocol of a design, with any changes to its settings.
 
-    Raises `InputError` for an unknown design or an empty file.
+    Raises `InputError` for an unknown design, an empty file or an invalid protocol.
 
     Parameters
     ----------
@@ -93,7 +93,7 @@ def load_design(design: str | Path = "paper", **changes: Any) -> Protocol:
 
 
 def _translation(design: str, language: str) -> dict[str, Any]:
-    """Return the words and texts that a shipped design has in a language other than English."""
+    """Return the fields that replace a shipped design's in a language, or {} if none ship."""
     name = f"designs/{design}.{language.lower()}.toml"
     is_shipped = formats.SHIPPED / name in formats.SHIPPED.glob("designs/*.toml")
     return formats.shipped(name) if is_shipped else {}
@@ -103,7 +103,8 @@ def parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, dic
     """Parse a study's protocol.toml, and return the protocol and the values to hash.
 
     Those are the values that the file and its items' files spell out. `items_in` is the folder of
-    the items. The result is cached.
+    the items. The result is cached until one of those files changes. A mistake is refused with its
+    line.
     """
     key = text, path, items_in.absolute()
     if (known := _parsed.get(key)) and _state_of(known.files) == known.state:
@@ -120,7 +121,8 @@ def _state_of(files: list[Path]) -> list[tuple[int, ...] | None]:
     """Return each file's size and times of change, or None for one that is missing."""
     statuses = (file.stat() if file.exists() else None for file in files)
     return [
-        status and (status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses
+        (status.st_size, status.st_mtime_ns, status.st_ctime_ns) if status else None
+        for status in statuses
     ]
 
 
@@ -150,7 +152,10 @@ def _parse_protocol(text: str, path: Path, items_in: Path) -> tuple[Protocol, di
 
 
 def check_fit_to_run(text: str, path: Path, items_in: Path) -> None:
-    """Refuse a protocol file with faults that only a frozen one of an earlier format may have."""
+    """Refuse a protocol's text with faults that only a frozen one of an earlier format may have.
+
+    Those are a confounded square, a part that may never end, too many items, and words in format 1.
+    """
     protocol, _ = parse_protocol(text, path, items_in)
     with locating_errors(path, text):
         consistency.check_fit_to_run(protocol)
@@ -161,7 +166,7 @@ def check_fit_to_run(text: str, path: Path, items_in: Path) -> None:
 
 @lru_cache(maxsize=16)
 def parse_texts(text: str, path: Path) -> dict[str, str]:
-    """Parse a file of texts, and refuse one whose texts are unknown, missing or too long."""
+    """Return the texts in a TOML file's content, by name. Refuses unknown, missing or long ones."""
     with locating_errors(path, text):
         texts = _toml(text)
         version = _pop_format(texts, "texts")
@@ -181,9 +186,10 @@ def _migrated(fields: dict[str, Any], version: int) -> dict[str, Any]:
 
 
 def _validated_protocol(fields: dict[str, Any], folder: Path, stored_as: int = 3) -> Protocol:
-    """Make a protocol from its fields, or raise a mistake in the words of the file's format.
+    """Make a protocol from its fields, or raise `InputError` in the terms of the file's format.
 
-    A stored file of an earlier format may be frozen, so it is spared today's further limits.
+    The items' files are looked for in `folder`. A file `stored_as` format 1 or 2 may be frozen, so
+    it need not pass `check_fit_to_run`.
     """
     if _names_a_file(fields):
         fields = {"folder": folder.absolute()} | fields
@@ -218,7 +224,7 @@ def _toml(text: str) -> dict[str, Any]:
 
 
 def _pop_format(fields: dict[str, Any], kind: formats.Kind, default: int = 1) -> int:
-    """Remove `format` from the fields and return it. Refuses a format that is not known."""
+    """Remove `format` from the fields and return it, or else `default`. Refuses an unknown one."""
     newest = formats.newest(kind)
     if (version := fields.pop("format", default)) not in range(1, newest + 1):
         problem = f"it has format {version!r:.20}, not {newest}. Upgrade RSRN Lab, or mend it."
@@ -263,7 +269,10 @@ def _check_whole(fields: dict[str, Any], required: list[str]) -> None:
 
 
 def _flattened(value: Any, name: str = "") -> dict[str, Any]:
-    """Flatten nested tables into one dict with dotted names, such as "learning.1.blocks"."""
+    """Flatten nested tables into one dict with dotted names, such as "learning.1.blocks".
+
+    The tables in a list are numbered from 1, and empty lists are left out.
+    """
     if isinstance(value, list) and value and isinstance(value[0], dict):
         value = dict(enumerate(value, 1))
     if not isinstance(value, dict):

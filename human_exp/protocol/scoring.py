@@ -12,7 +12,10 @@ _APOSTROPHES = str.maketrans("’‘ʼ", "'''")  # word processors write ’, an
 
 
 def fold(text: str, language: str) -> str:
-    """Return the form in which two texts are equal if they differ only in case or spacing."""
+    """Return text in a form that ignores case, extra spaces and the style of apostrophes.
+
+    In Turkish and Azerbaijani, i and ı stay two letters.
+    """
     text = " ".join(unicodedata.normalize("NFC", text).translate(_APOSTROPHES).split())
     if _is_turkic(language):
         text = text.replace("I", "ı")
@@ -67,7 +70,7 @@ class Scorer:
         return capitals(typed, self._language) if self._in_capitals else typed
 
     def read(self, typed: str) -> str:
-        """Return the answer in the items' own case, so that it equals the item that it names."""
+        """Return the item that the typed text equals in any case, or else the text as echoed."""
         shown = self.echo(typed)
         return self._spellings.get(self.fold(shown), shown)
 
@@ -82,6 +85,7 @@ class Scorer:
     def is_right(self, typed: str, expected: str) -> bool:
         """Return whether the answer is the expected item, one accepted for it, or a typo of those.
 
+        A typo counts only if the protocol forgives typos, in a word of four letters or more.
         Another item of the protocol is an intrusion, and never a typo.
         """
         answer, item = self.fold(typed), self.fold(expected)

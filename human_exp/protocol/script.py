@@ -41,11 +41,11 @@ class Script:
 
     @classmethod
     def parse(cls, files: dict[str, str], folder: Path, items_in: Path | None = None) -> Self:
-        """Make a script from the text of its files.
+        """Make a script from `files`, the text of protocol.toml and perhaps of its texts, by path.
 
         The texts are read from `folder` unless they are among the files. So are the table of items
-        and the pictures, unless `items_in` is another folder that holds them. Refuses a script that
-        lacks the texts of its language.
+        and the pictures, unless `items_in` is another folder that holds them. Refuses an invalid
+        protocol, and texts that are missing or invalid.
         """
         protocol, values = reading.parse_protocol(
             files[PROTOCOL], folder / PROTOCOL, items_in or folder
@@ -63,7 +63,11 @@ class Script:
         )
 
     def check_fit_to_run(self, folder: Path) -> None:
-        """Refuse a protocol with faults that only a frozen one of an earlier format may have."""
+        """Refuse a protocol with faults that only a frozen one of an earlier format may have.
+
+        Those are a confounded square, a part that may never end, too many items, and words in
+        format 1.
+        """
         reading.check_fit_to_run(
             self.files[PROTOCOL], folder / PROTOCOL, self.protocol.folder or folder
         )
@@ -96,11 +100,14 @@ class Script:
 
     @cached_property
     def hash(self) -> str:
-        """A hash of the values alone, so that comments and line endings do not count."""
+        """The SHA-256 hash of its settings, texts and items. Comments and layout do not count."""
         return hashlib.sha256(json.dumps(self.values, sort_keys=True).encode()).hexdigest()
 
     def differences(self, other: "Script") -> str:
-        """Return the first few values that differ in another script, as "name: ours -> theirs"."""
+        """Return the values that differ in another script, as "name: ours -> theirs; ...".
+
+        Beyond eight, the rest are only counted. It is "" if none differ.
+        """
         pairs = {
             name: (self.values.get(name), other.values.get(name))
             for name in self.values | other.values
@@ -132,7 +139,10 @@ def texts_file(language: str) -> str:
 
 
 def _brief(value: Any, other: Any) -> str:
-    """Return a value as short text. A long one is cut to where it first differs from `other`."""
+    """Return a value as JSON text, or "absent" for None.
+
+    A long text is cut to 40 characters, around where it first differs from `other`.
+    """
     if isinstance(value, str) and len(value) > 40:
         pairs = zip(value, str(other or ""), strict=False)
         shared = len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

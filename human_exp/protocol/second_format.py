@@ -6,7 +6,10 @@ FORMER_VALUES = {"announce_test": False, "avoid_repeats": False}  # of settings 
 
 
 def from_file(fields: dict[str, Any]) -> dict[str, Any]:
-    """Return the fields of a file of format 1 or 2, changed so that its sessions stay the same."""
+    """Return the fields of a file of format 1 or 2, changed so that its sessions stay the same.
+
+    Its materials are put in capitals, and `announce_test` and `avoid_repeats` are off.
+    """
     return FORMER_VALUES | {name: _with_capitals(name, value) for name, value in fields.items()}
 
 

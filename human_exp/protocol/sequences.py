@@ -15,14 +15,14 @@ _PICTURES = ".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp", ".tif", ".tiff"
 
 
 def items_of(sequence: str) -> list[str]:
-    """Split a sequence into its characters, words or pictures."""
+    """Split a sequence into items: at bars if it has any, else at spaces, else into characters."""
     if "|" in sequence:
         return [item.strip() for item in sequence.split("|") if item.strip()]
     return sequence.split() if " " in sequence else list(sequence)
 
 
 def is_words(sequence: str) -> bool:
-    """Return whether its items are words or pictures, and not characters."""
+    """Return whether a sequence has a space, and so is of words or pictures, not characters."""
     return " " in sequence
 
 
@@ -37,7 +37,10 @@ def is_picture(item: str) -> bool:
 
 
 def join_items(items: Sequence[str], as_words: bool) -> str:
-    """Write items as one sequence. A lone word is followed by a bar, to mark it as a word."""
+    """Join items into one sequence: characters directly, and words with spaces between.
+
+    If a word has a space of its own, bars separate them. A lone word is followed by a bar.
+    """
     if not as_words:
         return "".join(items)
     if len(items) == 1:
@@ -46,7 +49,12 @@ def join_items(items: Sequence[str], as_words: bool) -> str:
 
 
 def checked_item(text: str) -> str:
-    """Return a word or a picture's name with its spaces tidied, or refuse it."""
+    """Return a word or a picture's path with its spaces and slashes tidied.
+
+    Refuses one that is too long, or has a
+
+    or a control character.
+    """
     item = " ".join(unicodedata.normalize("NFC", text).split())
     if "|" in item or any(unicodedata.category(character) == "Cc" for character in item):
         raise InputError(f"the item {item!r:.60} has a | or a control character. Remove it.")
@@ -58,9 +66,10 @@ def checked_item(text: str) -> str:
 
 
 def normalised_sequence(text: str) -> str:
-    """Return a sequence that was typed into a protocol in its standard form, or refuse it.
+    """Return a sequence that was typed into a protocol, in its standard form.
 
-    Words keep their case. Single characters, with or without spaces, become capitals.
+    Words keep their case. Single characters, with or without spaces, become capitals. Refuses
+    anything but 2 to 50 words, or as many letters and digits.
     """
     tokens = [checked_item(token) for token in (items_of(text) if "|" in text else text.split())]
     as_words = len(tokens) > 1 and any(len(token) > 1 for token in tokens)

@@ -25,9 +25,9 @@ class Clock:
         self._last = self._last or (time.perf_counter(), time.time())
 
     def now(self) -> float:
-        """Return the clock's seconds.
+        """Return monotonic seconds, without the time in which the program froze or slept.
 
-        A freeze or sleep since the last reading is reported and skipped.
+        Once watching has started, a freeze or sleep since the last reading is passed to `report`.
         """
         counter, of_day = time.perf_counter(), time.time()
         if self._last:

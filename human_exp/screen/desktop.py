@@ -33,7 +33,10 @@ def screen_number(screens: Sequence[Any], wanted: int | Position) -> int:
 
 
 def move_to(handle: Any, screen: Any) -> None:
-    """Move a window to a screen, since X may open it on any. Refuses if it cannot be moved."""
+    """Move a window to a screen, unless it is there or this is a Mac. X may open it on any.
+
+    Raises `InputError` if the window has not arrived within a few seconds.
+    """
     if sys.platform == "darwin" or _is_on(handle, screen):  # a Mac reports places within a screen
         return
     if fullscreen := handle.fullscreen:
@@ -54,7 +57,7 @@ def move_to(handle: Any, screen: Any) -> None:
 def is_covered(handle: Any) -> bool:
     """Return whether another window is in front of this one's centre, where the items appear.
 
-    A Mac is not asked. There, only a window that takes the focus is noticed.
+    On a Mac it is always False. There, only a window that takes the focus is noticed.
     """
     x, y = _centre(handle)
     if sys.platform == "win32":

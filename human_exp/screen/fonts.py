@@ -28,13 +28,20 @@ class FontError(InputError):
 
 
 def for_characters(font: str, characters: str) -> str:
-    """Return the font for the items, or its substitute, whichever first has all the characters."""
+    """Return the name of this font, or else of its substitute, if it has all the characters.
+
+    Raises `FontError` if neither is installed and has them, or for a combining mark that the screen
+    cannot draw.
+    """
     _check_marks(unicodedata.normalize("NFC", characters))
     return _first_to_show(list(filter(None, (font, _SUBSTITUTES.get(font)))), characters)
 
 
 def for_messages(text: str) -> str:
-    """Return the first of the usual fonts for messages that has every character of this text."""
+    """Return the first of the usual fonts for messages that has every character of this text.
+
+    Raises `FontError` if no installed one has, or for a combining mark that the screen cannot draw.
+    """
     _check_marks(as_drawn(text))  # which leaves out Arabic vowel marks, as most prose does
     return _first_to_show(list(_FOR_MESSAGES), text)
 
@@ -42,7 +49,8 @@ def for_messages(text: str) -> str:
 def as_drawn(text: str) -> str:
     """Prepare text for pyglet: wrap it, join Arabic letters, and reverse right-to-left lines.
 
-    pyglet draws glyph by glyph from the left, and breaks lines only at spaces.
+    pyglet draws glyph by glyph from the left, and breaks lines only at spaces. Text without
+    right-to-left or wide East Asian characters only has its accents composed.
     """
     text = unicodedata.normalize("NFC", text)
     from_the_right = any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)

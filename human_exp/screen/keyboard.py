@@ -16,6 +16,7 @@ class Keyboard:
     """
 
     def __init__(self, handle: Any, press: Callable[[str], None]) -> None:
+        """Start to handle the key events of the window `handle`."""
         from pyglet.window import key
 
         self.pausing = False  # whether the pause screen is up
@@ -36,11 +37,17 @@ class Keyboard:
             _send_keys_to_outer_window(handle)
 
     def before_dispatch(self) -> None:
-        """Forget the last release, so that only a press in the same batch counts as a held key."""
+        """Forget which key was last released. Call it before each batch of the window's events.
+
+        A release and a press count as a held key only if they arrive in one batch.
+        """
         self._just_released = None
 
     def on_text(self, text: str) -> bool:
-        """Pass on each character that was typed."""
+        """Pass each printable character that was typed to `press`, and return True.
+
+        On the pause screen, another script's letters in the places of C and Q count as C and Q.
+        """
         if self.pausing and not text.isascii() and self._last_symbol in self._places:
             text = self._places[self._last_symbol]  # a layout of another script has no C or Q
         for character in filter(str.isprintable, text):
@@ -48,7 +55,11 @@ class Keyboard:
         return True
 
     def on_key_press(self, symbol: int, modifiers: int) -> bool:
-        """Pass on Enter, Backspace, Escape and a pause's arrows. Only Backspace repeats if held."""
+        """Pass Enter, Backspace or Escape to `press`, and return True.
+
+        On the pause screen, the right arrow is passed as C and the left as Q. Of keys that are held
+        down, only Backspace repeats.
+        """
         # X repeats a held key as a release and a press that arrive together. Others send no press.
         repeated, self._just_released = symbol == self._just_released, None
         self._last_symbol = symbol
@@ -62,7 +73,7 @@ class Keyboard:
         self._just_released = symbol
 
     def on_close(self) -> bool:
-        """Take a click on the window's close button as Escape."""
+        """Pass on a click on the close button as Escape. Return True to keep the window open."""
         self._press(ESCAPE)
         return True
 

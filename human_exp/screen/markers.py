@@ -27,13 +27,18 @@ class MarkerPort:
     """
 
     def __init__(self, name: str, baud: int) -> None:
+        """Open the port, or raise `MarkerError`."""
         self.name, self._baud = name, baud
         self._pulse_ends = math.inf
         self._port: Any = None
         self._open()
 
     def send(self, code: int) -> bool:
-        """Write one byte, and return whether that worked. A port that failed is opened again."""
+        """Write one byte to the port, and return whether that worked.
+
+        After a failure the port is closed, and the next call opens it again. A code other than 0
+        starts a pulse, which `end_pulse` ends.
+        """
         try:
             if self._port is None:
                 self._open()

@@ -43,10 +43,11 @@ def open_screen(
     screen: int | desktop.Position = 1,
     marker_port: str = "",
 ) -> Iterator["PsychopyScreen"]:
-    """Open the window, and the port for markers if the protocol has one.
+    """Open the window and any port for markers, yield the screen, and close both afterwards.
 
     `screen` is a number from 1, or a place on the desktop. `marker_port` takes the place of the
-    protocol's port on this computer. Refuses a port for a protocol that sends no markers.
+    protocol's port on this computer. Refuses a port for a protocol that sends no markers, and a
+    computer that lacks PsychoPy, a display, a font or the port.
     """
     protocol = script.protocol
     if marker_port and not protocol.marker_port:
@@ -116,6 +117,10 @@ class PsychopyScreen:
     def __init__(
         self, window: Any, script: Script, place: dict[str, Any], port: MarkerPort | None
     ) -> None:
+        """Load the pictures, choose the fonts, and start to take the window's events.
+
+        Raises `FontError` if no font can draw all that the session shows.
+        """
         protocol = self._protocol = script.protocol
         words = (item for item in protocol.all_items if item not in protocol.pictures)
         characters = "".join(
@@ -160,13 +165,14 @@ class PsychopyScreen:
         }
 
     def now(self) -> float:
-        """Return the seconds on the session's monotonic clock."""
+        """Return monotonic seconds, less any freeze, which is queued as a disturbance."""
         return self._clock.now()
 
     def show(self, frame: Frame, seconds: float = 0) -> float:
         """Wait until the last frame has had its time, flip to this one, and return its onset.
 
-        If a `Disturbance` comes first, it is raised and the frame is not shown.
+        The frame's marker goes to the port at the flip, and the next frame waits for this one's
+        `seconds`. If a `Disturbance` comes first, it is raised and the frame is not shown.
         """
         self.draw(frame)
         while not self._disturbances() and self.now() < self._due - _FLIP_LEAD:
@@ -200,7 +206,7 @@ class PsychopyScreen:
         return event
 
     def draw(self, frame: Frame) -> None:
-        """Draw a frame into the back buffer."""
+        """Draw a frame into the back buffer. Any photodiode's patch is white if it has a marker."""
         protocol, aspect = self._protocol, self.window.aspect
         for drawing in lay_out(frame, protocol.character_height, aspect, self._pictures):
             self._stimulus(drawing).draw()
@@ -251,7 +257,11 @@ class PsychopyScreen:
             self._events.append(Disturbance("markers"))
 
     def _now_showing(self, frame: Frame) -> None:
-        """Note the frame that has just appeared, and report it if the window is still covered."""
+        """Note the frame that has just appeared, and tell the keyboard if it is the pause screen.
+
+        It starts the watch for freezes. If a blank follows a question while the window is still
+        covered, it queues a disturbance.
+        """
         if frame == BLANK and self._question and self._covered:
             self._events.append(Disturbance("covered"))  # the pause that has just ended hid it
         self._frame, self._needs_painting = frame, False
@@ -285,7 +295,11 @@ class PsychopyScreen:
         self._dispatch()
 
     def _dispatch(self) -> None:
-        """Take in the window's events, end a marker's pulse, and check if the window is covered."""
+        """Take in the window's events, and end a marker's pulse if that is due.
+
+        Ten times a second it also looks whether another window has come in front, and if so queues
+        a disturbance.
+        """
         if self._port:
             self._port.end_pulse()
         self._keyboard.before_dispatch()
@@ -299,7 +313,10 @@ class PsychopyScreen:
                 self._events.append(Disturbance("covered"))
 
     def _press(self, name: str) -> None:
-        """Queue a key with its time. Only Escape counts while the window is paused and covered."""
+        """Queue a key with its time.
+
+        While the window is covered and shows the notice of a disturbance, only Escape is queued.
+        """
         key = Key(name, self.now())
         if not (self._covered and self._question == "disturbed") or name == ESCAPE:
             self._events.append(key)

@@ -25,7 +25,7 @@ from human_exp.session.interface import (
 )
 from human_exp.session.typed_line import TypedLine
 
-HEARTBEAT_SECONDS = 5.0  # of waiting, at most, go uncounted after a crash
+HEARTBEAT_SECONDS = 5.0  # a wait is logged this often, so a crash loses no more of its time
 _READY_SECONDS = 0.5  # of blank screen after a pause
 _ROUNDING = 0.001  # seconds; the clock's readings are rounded
 T = TypeVar("T")
@@ -43,6 +43,7 @@ class Dialogue:
     """
 
     def __init__(self, screen: Screen, log: EventLog, texts: dict[str, str]) -> None:
+        """Set the session's clock to go on from the time of the log's last event."""
         self.log = log
         self.texts = texts
         self._screen = screen
@@ -56,19 +57,26 @@ class Dialogue:
         self._markers: list[list[float]] = []  # each code and onset since the last event
 
     def now(self) -> float:
-        """Return the seconds on the session's clock."""
+        """Return the seconds on the session's clock, which stands still during a pause."""
         return (
             self._session_time(self._screen.now()) if self._stopped_at is None else self._stopped_at
         )
 
     def show(self, frame: Frame, seconds: float = 0) -> float:
-        """Show a frame for its seconds and return its onset. After a disturbance it tries again."""
+        """Show a frame once the last has had its time, and return its onset on the session's clock.
+
+        The next frame waits for this one's `seconds`. A disturbance pauses the session, and the
+        frame is shown after the pause.
+        """
         while (onset := self.try_to_show(frame, seconds)) is None:
             pass
         return onset
 
     def try_to_show(self, frame: Frame, seconds: float) -> float | None:
-        """Show a frame and return its onset or pause and return None if there was a disturbance."""
+        """Show a frame and return its onset. If disturbed, pause the session and return None.
+
+        The frame's marker is noted for the next logged event, if markers are logged.
+        """
         onset = self._pausing_if_disturbed(lambda: self._screen.show(frame, seconds))
         if onset is None:
             return None
@@ -77,7 +85,10 @@ class Dialogue:
         return self._session_time(onset)
 
     def record(self, name: str, **fields: Any) -> Entry:
-        """Log an event, with the markers sent since the last one, and return it once on disk."""
+        """Log an event with its time and the markers sent since the last, and return the event.
+
+        If the log cannot be written, the session pauses until it can.
+        """
         if self._markers:
             fields["markers"], self._markers = self._markers, []
         number = len(self.log.events)
@@ -88,10 +99,11 @@ class Dialogue:
         return self.log.events[number]
 
     def resume(self, participant: str, left: Entry | None, absence: float, **fields: Any) -> None:
-        """Ask whether this is the right person, and log that the session goes on.
+        """Show the participant's ID until Enter confirms it, and log that the session goes on.
 
-        Escape raises `Quit` and leaves the log as it was. After the event `left` this is a further
-        visit, and no break. `absence` is time that passed only on a virtual clock.
+        Escape raises `Quit` and leaves the log as it was. If `left` is the event that ended a
+        visit, the event logged is "returned", and otherwise "resumed". It has the seconds that have
+        passed, plus `absence`, which is time that passed only on a virtual clock.
         """
         last = self.log.events[-1]
         message, footer = self.texts["welcome_back" if left else "resumed"], self.texts["proceed"]
@@ -108,9 +120,11 @@ class Dialogue:
     def answer(
         self, frame: Frame, step: int | None, line: TypedLine, deadline: float | None = None
     ) -> dict[str, Any]:
-        """Put a question, echo the keys until the line is entered, and return the fields to log.
+        """Show a question and echo the keys until the answer is entered or the deadline passes.
 
-        With a `deadline` in seconds, they include whether it `timed_out`.
+        It logs that the question was asked, but not the answer. It returns the line's `fields` with
+        `onset`, `stray_keys` and `paused`, and with `timed_out` if there is a `deadline` in
+        seconds.
         """
         assert frame.question
         pauses_before = self._pauses
@@ -140,14 +154,20 @@ class Dialogue:
         return fields
 
     def interject(self, frame: Frame, seconds: float) -> None:
-        """Show a notice without pausing for a disturbance, so that an answer is logged first."""
+        """Show a notice for some seconds. A disturbance pauses only at the next use of the screen.
+
+        That lets the caller log an answer first.
+        """
         try:
             self._screen.show(frame, seconds)
         except Disturbance as disturbance:
             self._deferred = disturbance
 
     def wait(self, frame: Frame, until: float) -> None:
-        """Keep a frame on the screen `until` that time on the session's clock, dropping keys."""
+        """Keep a frame on the screen `until` that time on the session's clock.
+
+        Escape pauses the session, and other keys are counted as stray.
+        """
         drawn = None
         while (left := until - self.now()) > _ROUNDING:
             if drawn != self._pauses:
@@ -157,7 +177,7 @@ class Dialogue:
                 self._stray_keys += 1
 
     def clear_keys(self) -> None:
-        """Drop the keys that were pressed during the last trial, but pause if one was Escape."""
+        """Take all the keys that are waiting and count them as stray. Escape pauses the session."""
         while key := self._next_key(0):
             if key.name == ESCAPE:
                 self._pause_for_escape()
@@ -167,8 +187,8 @@ class Dialogue:
     def _next_answer_key(self, timeout: float) -> Key | None:
         """Wait for a key, and return it with its time on the session's clock, or else None.
 
-        Escape pauses the session instead. A long wait is logged, so that a crash forgets little
-        time.
+        Escape pauses the session and gives None. If nothing has been logged for some seconds, it
+        logs "waiting", so that a crash loses little of the session's time.
         """
         key = self._next_key(timeout)
         if key and key.name == ESCAPE:
@@ -176,10 +196,10 @@ class Dialogue:
             return None
         if self.now() - self.log.events[-1]["t"] >= HEARTBEAT_SECONDS:
             self.record("waiting")
-        return key and Key(key.name, self._session_time(key.time))
+        return Key(key.name, self._session_time(key.time)) if key else None
 
     def _next_key(self, timeout: float) -> Key | None:
-        """Wait for a key as the screen gives it. A timeout or a disturbance gives None."""
+        """Return the screen's next key, or None after a timeout or a pause for a disturbance."""
         return self._pausing_if_disturbed(lambda: self._screen.next_key(timeout))
 
     def _pausing_if_disturbed(self, use_screen: Callable[[], T]) -> T | None:
@@ -226,7 +246,10 @@ class Dialogue:
         return self._wait_for_one_of(frame, (CONTINUE, QUIT)) == QUIT
 
     def _wait_for_disk(self, error: Exception) -> None:
-        """Pause, copy the log to this computer, and try to save it until that works."""
+        """Pause after a failed write, copy the log to this computer, and retry until it is saved.
+
+        The screen shows the cause, and Escape offers to quit. Once the log is saved, Enter goes on.
+        """
         with self._pause("disk"):
             self.log.rescue()
             cause = getattr(error, "strerror", None) or str(error)
@@ -242,7 +265,10 @@ class Dialogue:
             self._wait_for_one_of(saved._replace(question=Question("proceed")), (ENTER,))
 
     def _offer_to_quit(self, cause: str, rescued: Path | None) -> None:
-        """Ask whether to quit with the log unsaved. If so, raise an error saying what is kept."""
+        """Ask whether to quit with the log unsaved. If so, raise `InputError` with what is kept.
+
+        `rescued` is the emergency copy of the log, if one could be made.
+        """
         if self._wants_to_quit(self.texts["pause_keys" if rescued else "would_lose"]):
             outcome = (
                 f"The whole log is in {rescued}, and resuming on this computer takes it in."
@@ -263,7 +289,10 @@ class Dialogue:
 
     @contextmanager
     def _pause(self, cause: str) -> Iterator[None]:
-        """Stop the session's clock for the block, and then log the pause with its length."""
+        """Stop the session's clock for the block, and then log the pause with its length.
+
+        A short blank follows. Within another pause, it does nothing.
+        """
         if self._stopped_at is not None:  # as when the disk fails during another pause
             yield
             return

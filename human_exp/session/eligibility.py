@@ -9,7 +9,11 @@ BY_HAND = "had a session that the experimenter excluded"
 
 
 def exclusion(session: Performance, protocol: Protocol) -> str:
-    """Return why the experimenter or a rule of the protocol excludes a session, or else ""."""
+    """Return why the experimenter or a rule of the protocol excludes a session, or else "".
+
+    The rules are too few right answers to the addition problems, and too many rounds to a
+    criterion. They apply only to a finished session.
+    """
     if session.set_aside:
         return BY_HAND
     if not session.finished:
@@ -42,7 +46,7 @@ def reason_to_leave_out(
 
 
 def _learning_goal(protocol: Protocol) -> str:
-    """Return a phrase for what has to be done before the gate."""
+    """Return a phrase for what must be done in time, such as "learn the old sequences"."""
     return "learn the old sequences" if protocol.has_moments else "get through the learning phase"
 
 

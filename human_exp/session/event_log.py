@@ -17,6 +17,7 @@ class EventLog:
     """
 
     def __init__(self, path: Path, *, synced: bool = True) -> None:
+        """Read the events that the file has already, if it exists."""
         self.path = path
         self.events = json_lines.read(path) if path.is_file() else []
         self._synced = synced
@@ -26,7 +27,7 @@ class EventLog:
 
     @classmethod
     def in_memory(cls) -> "EventLog":
-        """Make a log that is never saved."""
+        """Return an empty log that has no file, and so is never saved."""
         return cls(Path(), synced=False)
 
     @property
@@ -35,13 +36,19 @@ class EventLog:
         return self._synced and self._saved < len(self.events)
 
     def add(self, event: Entry) -> None:
-        """Add an event and write it. If that raises `OSError`, it is kept for the next `save`."""
+        """Number an event and add it in memory, and write it to disk if the log is `synced`.
+
+        If writing raises `OSError`, the event is kept for the next `save`.
+        """
         self.events.append(json_lines.numbered(event, len(self.events)))
         if self._synced:
             self.save()
 
     def save(self) -> None:
-        """Write the events that the file lacks. Raises `OSError` if another program changed it."""
+        """Append the events that the file lacks, and delete any rescue copy that this log made.
+
+        Raises `OSError` if the file cannot be written, or another program changed its events.
+        """
         size = self.path.stat().st_size if self.path.exists() else None
         if size != self._size:  # after a partial write, or in a folder restored from a copy
             found = json_lines.read(self.path) if size is not None else []
@@ -56,7 +63,7 @@ class EventLog:
             self._rescue = None
 
     def rescue(self) -> Path | None:
-        """Copy the whole log to this computer's disk, and return where, or None if that fails."""
+        """Copy the log to the user's state folder. Return the copy's path, or None on failure."""
         path = rescue_path(self.events[0]["session"])
         with suppress(OSError):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -69,7 +76,7 @@ class EventLog:
     def recover(self) -> None:
         """Save the events that only this computer's rescue copy has, and delete that copy.
 
-        Refuses a rescue copy that disagrees with the log.
+        Without a rescue copy it does nothing. Refuses one that disagrees with the log.
         """
         path = rescue_path(self.events[0]["session"])
         if path.exists():

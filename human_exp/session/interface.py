@@ -50,7 +50,11 @@ class Question(NamedTuple):
         return cls(kind, expected, stimulus.sequence, stimulus.material, position)
 
     def logged(self) -> dict[str, Any]:
-        """Return the fields that the log keeps of the question as soon as it is put."""
+        """Return the question's fields for the log: its kind, and any sequence and options.
+
+        A sequence comes with the position, and options with their keys. The right answer is left
+        out.
+        """
         fields: dict[str, Any] = {"kind": self.kind}
         if self.sequence:
             fields |= {"sequence": self.sequence, "position": self.position}
@@ -88,7 +92,11 @@ class Frame(NamedTuple):
 
     @property
     def new_items(self) -> list[tuple[str, str]]:
-        """The role and the item of each thing that this frame is the first to show."""
+        """The (role, item) pairs that a simulated participant can learn from this frame.
+
+        A pair gives its cue as "first" and its partner as "next". A question gives its cue, and any
+        other frame its text. A frame without a role gives none.
+        """
         if self.role == "pair":
             return [("first", self.cue), ("next", self.text)]
         return [(self.role, self.cue if self.question else self.text)] if self.role else []

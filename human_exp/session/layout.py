@@ -35,7 +35,10 @@ class Drawing(NamedTuple):
 def lay_out(
     frame: Frame, character_height: float, aspect: float, pictures: Container[str]
 ) -> list[Drawing]:
-    """Return what to draw of a frame, on a screen that is `aspect` times as wide as it is high."""
+    """Return the place, size and colour of each text and picture in a frame.
+
+    The screen is `aspect` times as wide as it is high. `pictures` are the items that are pictures.
+    """
 
     def item(text: str, y: float, picture_size: float, height: float, colour: str) -> Drawing:
         """Return the drawing of a picture, or of a text made small enough to fit the screen."""
@@ -70,7 +73,10 @@ def lay_out(
 
 
 def patch_place(corner: str, aspect: float) -> tuple[float, float, float]:
-    """Return the centre and the side of the photodiode's patch in a corner such as "top-left"."""
+    """Return x, y and side of the photodiode's square, in a corner such as "top-left".
+
+    They are shares of the screen's height, and x and y are measured from its centre.
+    """
     x, y = (aspect - _PATCH) / 2, (1 - _PATCH) / 2
     if corner.endswith("left"):
         x = -x

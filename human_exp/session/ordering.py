@@ -9,7 +9,7 @@ Group = Sequence[Stimulus]  # what one trial is about: a sequence, or all those 
 
 
 def by_cue(stimuli: Sequence[Stimulus]) -> list[Group]:
-    """Group the sequences that begin with the same item."""
+    """Return the sequences in lists, one for each first item."""
     groups: dict[str, list[Stimulus]] = {}
     for stimulus in stimuli:
         groups.setdefault(stimulus.items[0], []).append(stimulus)
@@ -29,7 +29,10 @@ def without_repeats(
     *,
     keep_materials: bool = False,
 ) -> list[Group]:
-    """Swap trials at random until no sequence or pair's cue comes twice running, if it can be.
+    """Return the trials reordered so that no sequence or pair's cue comes twice running.
+
+    Trials are swapped at random for as long as that helps, so a repeat that cannot be avoided
+    stays.
 
     Parameters
     ----------
@@ -45,7 +48,7 @@ def without_repeats(
     order = list(order)
 
     def clash(place: int) -> int:
-        """Return 3 if the trial here repeats the last sequence, 1 if only its cue, or else 0."""
+        """Return 3 if this trial has the sequence before it, 1 if only its cue, or else 0."""
         before = order[place - 1][0] if place else previous
         if before is None or place == len(order):
             return 0

@@ -25,6 +25,7 @@ class Presenter:
     """
 
     def __init__(self, dialogue: Dialogue, protocol: Protocol, speed: float = 1) -> None:
+        """Index the log's events by step, and tell the dialogue whether to log markers."""
         self.protocol = protocol
         self.texts = dialogue.texts
         self._dialogue = dialogue
@@ -41,7 +42,11 @@ class Presenter:
     # The steps that are not trials
 
     def instruct(self, name: str, text: str | None = None) -> None:
-        """Show the text of that name, or the one given, until Enter is pressed."""
+        """As the next step, show instructions until Enter is pressed, and log that.
+
+        They are `text`, or else the text called `name`. A step that is logged already shows
+        nothing.
+        """
         self.next_step()
         if not self.logged("instructed"):
             self.gap()
@@ -49,7 +54,10 @@ class Presenter:
             self.record("instructed", text=name, onset=answer["onset"], enter=answer["enter"])
 
     def consent(self) -> bool:
-        """Show the consent text, and return whether the participant agrees."""
+        """Show the pages of the consent text, and return whether the participant agrees.
+
+        They answer with 1 or 2. Someone who declines is shown a closing message.
+        """
         for page in self.protocol.consent:
             self.proceed(Frame(message=page))
         question = Question("question", "1")
@@ -61,7 +69,7 @@ class Presenter:
         return choice == "1"
 
     def ask(self, question: SurveyQuestion) -> None:
-        """Put one of the study's own questions and log the reply, unless that is logged already."""
+        """As the next step, ask a survey question and log the reply, unless that is logged."""
         self.next_step()
         if self.logged("replied"):
             return
@@ -74,7 +82,10 @@ class Presenter:
         self.record("replied", question=question.name, answer=choices.get(typed, typed))
 
     def check_keyboard(self, line: str) -> None:
-        """Have the participant type a line until they get it right. An empty line is skipped."""
+        """As the next step, have a line typed until it is right, and log each attempt.
+
+        An empty line, or one that the log shows as typed correctly, is skipped.
+        """
         self.next_step()
         scorer = self.protocol.scorer
         while line and not any(attempt["correct"] for attempt in self.logged("typed")):
@@ -85,7 +96,10 @@ class Presenter:
             self.record("typed", expected=line, correct=is_right, **response)
 
     def rest(self, text: str, seconds: float, **place: Any) -> None:
-        """Show the text of this name for a time. With guidance, it counts the minutes down."""
+        """As the next step, show the text of this name for some seconds, and log the rest.
+
+        If the protocol has `guidance`, the minutes are counted down.
+        """
         self.next_step()
         frames = [(Frame(message=self.texts[text]), 0)]
         if self.protocol.guidance:
@@ -95,11 +109,10 @@ class Presenter:
         self.wait(frames, seconds, **place)
 
     def leave(self, text: str, hours: tuple[float, float], **place: Any) -> None:
-        """Log the end of a visit, say so, and raise `Quit`.
+        """As the next step, log the end of a visit, show the text of this name, and raise `Quit`.
 
-        When the participant is back, do nothing.
-
-        It is logged first, as nobody may be there to press Enter.
+        It does nothing if that is logged already, as when the participant is back. The event is
+        logged first, since nobody may be there to press Enter.
         """
         self.next_step()
         if not self.logged("left"):
@@ -108,16 +121,20 @@ class Presenter:
             raise Quit
 
     def begin_learning(self) -> None:
-        """Start the gate's clock where learning does not begin with a presentation."""
+        """As the next step, log that learning begins, and count its time limit from then.
+
+        This is for a protocol whose learning does not begin with a presentation.
+        """
         self.next_step()
         if not self.logged("began"):
             self.record("began")
         self.start_gate_clock(self.logged("began")[0]["t"])
 
     def in_time(self, *, learned: bool = False) -> bool:
-        """Return whether learning is still within the gate's time limit.
+        """As the next step, return whether learning is still within its time limit, the gate.
 
-        The result is logged, and so is final, if the time is up or the material is `learned`.
+        The result is logged, and so is final, if the time is up or the material is `learned`. A
+        step that is being replayed gives its logged result, or else True.
         """
         self.next_step()
         if logged := self.logged("gate"):
@@ -131,7 +148,7 @@ class Presenter:
         return passed
 
     def finish(self) -> None:
-        """Log that the last test is over, unless that is logged already."""
+        """As the next step, log that the last test is over, unless that is logged already."""
         self.next_step()
         if not self.logged("finished"):
             self.record("finished")
@@ -164,14 +181,17 @@ class Presenter:
         return is_over or not self.is_current
 
     def start_gate_clock(self, onset: float) -> None:
-        """Count the gate's time from this onset, unless it is being counted already."""
+        """Count the time limit on learning from this onset, unless its count has begun."""
         if self._first_stimulus is None:
             self._first_stimulus = onset
 
     # The screen
 
     def gap(self, prompt: Frame = BLANK) -> None:
-        """Hold the blank or the prompt before a trial. An Escape pressed earlier pauses here."""
+        """Clear the waiting keys, and show the blank or `prompt` that comes before a trial.
+
+        If one of those keys was Escape, the session pauses first.
+        """
         self._dialogue.clear_keys()
         self.hold(prompt, self.protocol.gap_seconds)
 
@@ -180,9 +200,10 @@ class Presenter:
         self._dialogue.show(frame, seconds / self._speed)
 
     def present(self, frames: list[tuple[Frame, float]], prompt: Frame, **fields: Any) -> None:
-        """Show each frame for its seconds, with a blank after it. If disturbed, begin again.
+        """Show the `prompt`, then each frame for its seconds with a blank after it, and log that.
 
-        The log is written during the blanks before and after.
+        After a disturbance it begins again. "showing" is logged before each attempt and "shown" at
+        the end with the onsets, both with the `fields`.
         """
         onsets = None
         while onsets is None:
@@ -192,9 +213,9 @@ class Presenter:
         self.record("shown", onsets=onsets, seconds=[seconds for _, seconds in frames], **fields)
 
     def respond(self, frame: Frame, line: TypedLine, deadline: float | None = None) -> Entry:
-        """Put a question, and return the fields of the response for the caller to log at once.
+        """Ask a question, and return the response's fields, such as `answer` and its latencies.
 
-        If the deadline passes, the screen says that they were too slow.
+        The caller must log them at once. If the deadline passes, the screen says "too slow".
         """
         response = self._dialogue.answer(frame, self._step, line, deadline)
         if response.get("timed_out"):
@@ -215,9 +236,10 @@ class Presenter:
         self.record("feedback", text=frame.text, onsets=onsets)
 
     def wait(self, frames: list[tuple[Frame, int]], seconds: float, **place: Any) -> None:
-        """Rest for some seconds and log that, counting any part that passed before a crash.
+        """Show frames during a rest of some seconds, and log its start and its end.
 
-        Each of the frames stays until only its number of seconds is left.
+        Each frame comes with the seconds of rest that are left when it goes. Time that passed
+        before a crash counts, and a rest that is logged as over is skipped.
         """
         if self.logged("rested"):
             return

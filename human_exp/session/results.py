@@ -129,7 +129,7 @@ class Performance:
 
     @property
     def cell(self) -> Cell:
-        """What the participant was allocated to."""
+        """The group, the condition and any moment of test that the participant was allocated to."""
         return Cell(self.group, self.condition, self.tested_at)
 
     @property
@@ -137,10 +137,11 @@ class Performance:
         """Whether this is a person's session with no consent on record."""
         return not (self.consented or self.synthetic)
 
-    def follows(self, protocol: Protocol) -> bool:
-        """Return whether the tests at moments taken here are those of its group and condition.
+    def matches_schedule(self, protocol: Protocol) -> bool:
+        """Return whether the session's tests at moments are those that the protocol gives its cell.
 
-        An unfinished session may have taken only some of them.
+        An unfinished session may have taken only some of them. A cell that the protocol does not
+        have gives False.
         """
         if self.cell not in protocol.cells:
             return False
@@ -164,7 +165,7 @@ class Performance:
 
     @property
     def scores(self) -> list[Score]:
-        """The scores of each test moment that was answered in full."""
+        """The shares of old and of new items recalled, at each moment whose test was completed."""
         tests: dict[int, list[RecalledItem]] = defaultdict(list)
         for recall in self.recalls:
             if recall.moment is not None and (self.finished or recall.moment in self.moments_done):
@@ -225,6 +226,7 @@ class Session(Performance):
     age: int | None = None
 
     def __repr__(self) -> str:
+        """Return the kind of session, with its ID, group, condition, status and minutes."""
         kind = "synthetic session" if self.synthetic else "session"
         if self.pilot:
             kind = "pilot"
@@ -245,7 +247,7 @@ class Session(Performance):
 
 
 def export_code(session: str) -> str:
-    """Return the code for a session's identity in exports. Only the study links it to an ID."""
+    """Return the code that stands for a session in exports: "s" and a hash of its identity."""
     return "s" + hashlib.sha256(session.encode()).hexdigest()[:10]
 
 
@@ -255,7 +257,7 @@ def read_session(path: Path) -> Session:
 
 
 def derive_session(path: Path, events: list[Entry]) -> Session:
-    """Return the session that these events record. Refuses events that make no whole log."""
+    """Return the session that a log's events record. Refuses events that make no whole log."""
     try:
         return _derive(path, events)
     except (LookupError, TypeError, ValueError):
@@ -332,7 +334,8 @@ def _breaks(
 ) -> tuple[list[Break], Entry | None]:
     """Return a session's breaks, and the event that ended a visit if the person is not yet back.
 
-    `at_risk` has the numbers of the events at which a break counts as one after the gate.
+    Breaks are pauses, restarts and, except in a pilot, a late return for a visit. `at_risk` has the
+    numbers of the events at which a pause or a restart counts as one after the gate.
     """
     breaks, left = [], None
     for event in events:
@@ -383,9 +386,12 @@ def _ends_test(recalled: Entry, start: Entry) -> bool:
 def _status(
     gate: Entry | None, finished: bool, breaks: list[Break], tolerated: float, away: bool
 ) -> Status:
-    """Return a session's status, from its gate, its breaks and whether it reached its end.
+    """Return a session's status. `gate` is the event that ended learning, if there is one.
 
-    `tolerated` is the seconds of pause allowed after the gate, and `away` is true between visits.
+    Without it the session is "incomplete", and if learning took too long, "excluded". After the
+    gate, a restart, a late return or pauses of over `tolerated` seconds in all make it
+    "interrupted". Otherwise it is "waiting" if `away` between visits, "complete" if `finished`, and
+    else "interrupted" too.
     """
     if gate is None:
         return "incomplete"
@@ -424,6 +430,6 @@ def _answered_sum(event: Entry) -> Sum:
 
 
 def _response_fields(event: Entry) -> Entry:
-    """Return the fields of an event that recalls and addition problems have in common."""
+    """Return an answer's phase, block, moment, text, latencies, edits and `paused`, by name."""
     fields = {name: event[name] for name in _OF_EVERY_RESPONSE}
     return fields | {"block": event.get("block"), "moment": event.get("moment")}

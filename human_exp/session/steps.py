@@ -24,7 +24,11 @@ class Step(NamedTuple):
 
 
 def steps_of(events: Sequence[Entry]) -> list[Step]:
-    """Return each item that a log shows as presented or asked for, in order, without practice."""
+    """Return a step for each item that a log shows as presented or asked for, in order.
+
+    The practice, addition problems, cues and anything shown again after a crash are left out. Each
+    step has the values of its kind's own columns, and of any rating.
+    """
     steps: list[Step] = []
     trials: dict[tuple[int, str, str], int] = {}
     seen: set[tuple[int, int]] = set()  # a cue is shown again after a crash

@@ -9,7 +9,11 @@ from human_exp.session.results import Presentation, Session, Timing
 
 
 def timing_of(session: Session, protocol: Protocol) -> Timing | None:
-    """Return the errors in the durations of a session's items and blanks or None if it has none."""
+    """Return how far the durations of a session's items and blanks were from those planned.
+
+    That is their number, how many were off by over a frame, and the mean and the worst error in
+    milliseconds. A session without presentations gives None.
+    """
     errors = []
     for presentation in session.presentations:
         seconds = presentation.seconds or _planned_in_earlier_logs(presentation, protocol)

@@ -44,8 +44,10 @@ class TypedLine:
         return "–" if self.text == DONT_KNOW else self._echo(self.text)
 
     def press(self, key: str, latency: float) -> None:
-        """Log a key and apply it: Enter ends the answer, Backspace edits it, and a character is
-        added.
+        """Note a key with its latency, and apply it to the line.
+
+        Enter ends the answer unless a line that takes text is empty. Backspace removes a character,
+        and a character is added if the line takes it.
         """
         if len(self._keys) < _MAX_LOGGED_KEYS:
             self._keys.append([key, latency])
@@ -60,7 +62,7 @@ class TypedLine:
             self._first_key = latency
 
     def fields(self) -> dict[str, Any]:
-        """Return the answer, its latencies, its edits and its keys, as the log keeps them."""
+        """Return a dict of `answer`, the latencies `first_key` and `enter`, `edits` and `keys`."""
         return {
             "answer": self.text.strip(),
             "first_key": self._first_key,
@@ -70,7 +72,10 @@ class TypedLine:
         }
 
     def _type(self, character: str) -> bool:
-        """Add a character if the line takes it, and return whether it did."""
+        """Add a character if there is room and it is accepted, and return whether it was added.
+
+        A first space, for "don't know", is always accepted, and the next character replaces it.
+        """
         before = self.text.lstrip()
         is_dont_know = character == DONT_KNOW and not before
         if len(before) >= self._length or not (is_dont_know or self._accepts(character)):
@@ -86,7 +91,7 @@ class SingleKey(TypedLine):
         super().__init__(1, lambda key: key.upper() in list(keys))
 
     def press(self, key: str, latency: float) -> None:
-        """Log a key, and end the answer if it is one of those allowed."""
+        """Note a key, and end the answer if it is one of those allowed. A space is ignored."""
         if key != DONT_KNOW:
             super().press(key, latency)
         if self.text:

@@ -16,6 +16,9 @@ def derive_seed(*parts: object) -> int:
 def next_cell(protocol: Protocol, filled: Counter[Cell], key: int | str) -> Cell:
     """Return a new participant's cell, drawn from the open slots of the earliest unfilled block.
 
+    Among the open slots of the condition that is drawn, the rotation of lists with the fewest
+    people is taken.
+
     Parameters
     ----------
     protocol : Protocol
@@ -54,15 +57,20 @@ def treatment(cell: Cell) -> tuple[str, int | None]:
 
 
 def holds_slot(session: Session, protocol: Protocol) -> bool:
-    """Return whether a session that is not running is analysed, or may yet come to be."""
+    """Return whether a session that is not running counts towards the balance of the cells.
+
+    It does if it is not excluded, and is either complete or can be resumed during learning or for a
+    further visit.
+    """
     may_yet_be = session.status in ("incomplete", "waiting") and session.resumable
     return (session.status == "complete" or may_yet_be) and not exclusion(session, protocol)
 
 
 def _rounds_in_a_block(protocol: Protocol) -> int:
-    """Return how many slots a block has for each cell: 2 if a treatment has one cell, or else 1.
+    """Return how many slots a block of the allocation has for each cell: 1 or 2.
 
-    With each treatment in a block only once, one session would give away the next.
+    It is 2 if there are several treatments (condition and moment) and one of them has a single
+    cell. With each in a block only once, one session would give away the next.
     """
     slots = Counter(map(treatment, protocol.cells))
     return 2 if len(slots) > 1 and min(slots.values()) == 1 else 1

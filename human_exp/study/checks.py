@@ -51,7 +51,8 @@ class CheckResult(NamedTuple):
 def check(study: Study, open_screen: OpenScreen, *, keyboard: bool = True) -> list[CheckResult]:
     """Test this computer for a study's sessions, and return a result for each thing tested.
 
-    With `keyboard`, someone must press the keys that the window asks for.
+    It checks the protocol and the folder, and opens the window to check fonts, timing and any
+    markers. With `keyboard`, someone must press the keys that the window asks for.
     """
     with study.reading() as contents:
         script = contents.script
@@ -73,7 +74,7 @@ def check(study: Study, open_screen: OpenScreen, *, keyboard: bool = True) -> li
 
 
 def _check_protocol(contents: Contents) -> CheckResult:
-    """Check that the protocol is valid, and has not been edited since it was frozen."""
+    """Return the result of checking that the protocol is valid, and unedited since any freezing."""
     try:
         script = contents.unedited_script()
     except InputError as error:
@@ -83,7 +84,11 @@ def _check_protocol(contents: Contents) -> CheckResult:
 
 
 def _check_folder(study: Study, protocol: Protocol) -> CheckResult:
-    """Check that the study's folder can be written, has room, and saves fast enough."""
+    """Write a temporary file among the sessions, and return the result for the study's folder.
+
+    It fails if the folder cannot be written, has little room, or takes longer to save than a blank
+    lasts.
+    """
     folder = study.folder / logs.FOLDER
     try:
         folder.mkdir(exist_ok=True)
@@ -174,9 +179,10 @@ def _check_keys(screen: Screen, protocol: Protocol) -> tuple[bool, str]:
 
 
 def _not_pressed(screen: Screen, keys: dict[str, str], kind: Any, protocol: Protocol) -> list[str]:
-    """Ask for some keys until all are pressed or the person gives up. Return those not pressed.
+    """Ask for some keys until all are pressed, and return the labels of those that were not.
 
-    `keys` has a label for each, which leaves the screen when the key arrives.
+    `keys` has a label for each, which leaves the screen when the key arrives. A second Escape, or a
+    long wait without a key, gives up.
     """
     waiting, has_escaped_once = dict(keys), False
     request = "Keyboard check. Press each of these keys.\nTo give up, press Escape twice.\n\n"

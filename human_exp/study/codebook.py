@@ -63,7 +63,7 @@ CODEBOOK = {  # beside the columns of the table of trials
 
 
 def delays(protocol: Protocol) -> dict[str, str]:
-    """Return the columns for the hours between visits, with their meanings. One visit has none."""
+    """Return the meaning of each column of hours between visits, if there are several visits."""
     arms = map(protocol.arm, protocol.conditions)
     returns = max(sum(bool(part.hours) for part in arm.testing) for arm in arms)
     meanings = {}

@@ -19,6 +19,8 @@ def record_consent(
 ) -> None:
     """Record that someone has consented, so that their session can start.
 
+    Refuses impossible demographics, and an ID that is invalid or may have been withdrawn.
+
     Parameters
     ----------
     study : Study
@@ -37,9 +39,9 @@ def record_consent(
 
 
 def add_note(study: Study, text: str, participant: str = "") -> None:
-    """Add a note on a participant, or on the study as a whole.
+    """Save a note on a participant, or on the study as a whole.
 
-    Refuses a note that is empty or too long.
+    Refuses a note that is empty or too long, and an ID that neither a participant nor a pilot has.
 
     Parameters
     ----------
@@ -66,7 +68,10 @@ def add_note(study: Study, text: str, participant: str = "") -> None:
 
 
 def _find_or_add_person(contents: Contents, participant: str) -> Person:
-    """Return the person with this ID, who is added if new. Refuses an ID that may be withdrawn."""
+    """Return the person with this ID, who is added to the contents in memory if new.
+
+    Refuses an invalid ID, and a new one that may have been withdrawn.
+    """
     participant = identifiers.checked(participant)
     if not contents.find(participant):
         contents.check_not_withdrawn(participant)

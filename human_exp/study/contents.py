@@ -58,6 +58,10 @@ class Contents:
     """
 
     def __init__(self, folder: Path, read_log: Callable[[Path], Log] = Log.read) -> None:
+        """Read the ledgers, logs and records in a study's folder, and work out who is who.
+
+        A log or a record that cannot be read is noted in `unreadable`. A damaged ledger is refused.
+        """
         self.folder = folder
         self.ledger = self.stored_ledger = Ledger.read(folder)
         self.logs: dict[str, list[Log]] = defaultdict(list)
@@ -83,23 +87,24 @@ class Contents:
 
     @cached_property
     def script(self) -> Script:
-        """The frozen script if there is one, whatever has been done to the files since."""
+        """The protocol and texts that the ledger has frozen, or else those in the study's files."""
         return self.ledger.frozen or Script.read(self.folder)
 
     @cached_property
     def stored_output_places(self) -> dict[str, outputs.OutputPlace]:
-        """Where exports and analyses were written, as this folder's files note it."""
+        """Where each export and analysis was written, by its `id`, as noted in this folder."""
         return outputs.places(self.folder / outputs.FOLDER)
 
     @cached_property
     def output_places(self) -> dict[str, outputs.OutputPlace]:
-        """Where the exports and analyses of any copy of the study were written."""
+        """Where each export and analysis was written, by its `id`, with any changes in memory."""
         return dict(self.stored_output_places)
 
     def unedited_script(self) -> Script:
-        """Return the script to run. Refuses files that were edited after they were frozen.
+        """Read the protocol and texts from their files, and return them if they may be run.
 
-        A protocol that is not frozen yet is refused unless it passes `check_fit_to_run`.
+        Refuses files that were edited after they were frozen, and a protocol that is not frozen yet
+        and fails `check_fit_to_run`.
         """
         script, frozen = Script.read(self.folder), self.ledger.frozen
         if frozen and (differences := frozen.differences(script)):
@@ -114,13 +119,14 @@ class Contents:
     def add(
         self, entries: Iterable[Entry], is_sure: Callable[[Person], bool] = lambda record: True
     ) -> None:
-        """Add entries to the records in memory, and join each record to the session with its ID.
+        """Add entries to the participants' records in memory, and work out again who is who.
 
-        `is_sure` tells whether the lab has seen that a record and its session are one person's.
+        A record without a session is then joined to the session that has its ID. `is_sure` tells
+        whether the lab has seen that the two are one person's.
         """
         for entry in entries:
             self.entries[entry["id"]] = records.united(self.entries.get(entry["id"], entry), entry)
-        self._sort_people()
+        self._regroup_people()
         joins = []
         for holders in self.holders.values():
             if len(holders) == 2 and not holders[0].session:
@@ -129,12 +135,12 @@ class Contents:
             self.add(joins, is_sure)
 
     def add_to_ledger(self, computer: str, entries: list[Entry]) -> None:
-        """Add entries to a computer's ledger, in memory."""
+        """Add entries to a computer's ledger in memory, and work out again who has withdrawn."""
         self.ledger = self.ledger.including({file_name(computer): entries})
-        self._sort_people()
+        self._regroup_people()
 
     def unite(self, others: Iterable["Contents"]) -> None:
-        """Add all the facts of other copies of the study to these, in memory."""
+        """Add other copies' ledgers, records, logs and places of outputs to these, in memory."""
         entries: list[Entry] = []
         for other in others:
             self.ledger = self.ledger.including(other.ledger.files)
@@ -148,12 +154,13 @@ class Contents:
         """Cut the whole hashes of withdrawn IDs, which format 1 kept, to ten bits, in memory."""
         if (ledger := self.ledger.with_short_tokens()) is not self.ledger:
             self.ledger = ledger
-            self._sort_people()
+            self._regroup_people()
 
     def keep_newly_doubtful(self) -> None:
         """Note in memory that people just given a withdrawn ID are not the ones who withdrew.
 
-        Whoever made the change had both people before them, so the shared ID is no cause for doubt.
+        It applies to those who were not in doubt when the study was read. Whoever made the change
+        had both people before them, so the shared ID is no cause for doubt.
         """
         while kept := [
             entry
@@ -176,7 +183,10 @@ class Contents:
             )
 
     def find(self, participant: str) -> Person | None:
-        """Return the person with this ID, or None. Of two, prefer the one filed under it."""
+        """Return the person with this ID, in any case, or None. Refuses an invalid ID.
+
+        If two have it, it is the one whose log is named after it.
+        """
         name = identifiers.file_name(participant)
         holders = self.holders.get(identifiers.folded(participant), [])
         return min(holders, key=lambda person: not self._is_filed_as(person, name), default=None)
@@ -205,7 +215,8 @@ class Contents:
     def session(self, person: Person) -> Session | None:
         """Return a person's session with their ID, consent, exclusion and rescoring, or None.
 
-        Refuses a log that is damaged or does not belong in this study.
+        Rescoring is the verdicts on near misses. None means that they have no log here. Refuses a
+        log that is damaged or does not belong in this study.
         """
         if not self.copies(person):
             return None
@@ -222,7 +233,10 @@ class Contents:
         )
 
     def session_of(self, participant: str, *, pilot: bool = False) -> Session | None:
-        """Return the session or the pilot with this ID or None. Refuses one with a damaged file."""
+        """Return the session, or the pilot, with this ID, or None if there is none.
+
+        Refuses an ID whose log or record is damaged.
+        """
         name = identifiers.file_name(participant)
         folders = [logs.PILOTS] if pilot else [logs.FOLDER, records.FOLDER]
         for path, problem in self.unreadable.items():
@@ -233,16 +247,20 @@ class Contents:
         return self.session(person) if (person := self.find(participant)) else None
 
     def sessions(self, *, pilots: bool = False) -> list[Session]:
-        """Return the sessions, or the pilots, in the order they started. Refuses any problem."""
+        """Return the sessions, or the pilots, in the order in which they started.
+
+        Refuses a study with a damaged file, a shared ID, or someone who may have withdrawn.
+        """
         sessions, problems = self.readable_sessions(pilots=pilots)
         if problems:
             raise InputError(problems[0])
         return sessions
 
     def readable_sessions(self, *, pilots: bool = False) -> tuple[list[Session], list[str]]:
-        """Return the sessions or pilots that can be read, and a line on each problem with others.
+        """Return the readable sessions or pilots in order of start, and a message on each problem.
 
-        A damaged file must not stop the lab from running other people.
+        Problems are damaged files, shared IDs and possible withdrawals. They are not raised, since
+        they must not stop the lab from running other people.
         """
         problems = [
             line
@@ -285,7 +303,7 @@ class Contents:
 
     @property
     def general_notes(self) -> list[Entry]:
-        """The entries of the notes on the study as a whole, in order."""
+        """The notes on the study as a whole, in order, as their stored dicts."""
         notes = (entry for entry in self.entries.values() if entry["person"] == records.NOBODY)
         return sorted(notes, key=records.sort_key)
 
@@ -297,7 +315,10 @@ class Contents:
         return sorted(general + personal, key=lambda note: note.at)
 
     def _read_file(self, path: Path, read_log: Callable[[Path], Log]) -> None:
-        """Read one record, pilot or log into the contents, by the folder that it is in."""
+        """Read one record, pilot or log into the contents, by the folder that it is in.
+
+        The IDs that a session's log gives are added to the entries of the records.
+        """
         if path.parent.name == records.FOLDER:
             self.record_files[path] = records.read(path)
         elif path.parent.name == logs.PILOTS:
@@ -309,8 +330,8 @@ class Contents:
                 naming = records.session_naming(log.id, participant, order)
                 self.entries[naming["id"]] = naming
 
-    def _sort_people(self) -> None:
-        """Work out again who is in the study, who withdrew, and who may have."""
+    def _regroup_people(self) -> None:
+        """Rebuild `people`, `holders`, `withdrawn` and `doubtful` from the records and ledger."""
         known = self.ledger.withdrawals
         gone = {
             identity: withdrawal.session
@@ -345,14 +366,18 @@ class Contents:
         return any(identifiers.folded(log.path.name) == name for log in self.copies(person))
 
     def _check_belongs(self, session: Session) -> None:
-        """Refuse a session of another protocol, or one not in the cell that it was given."""
+        """Refuse a session that does not fit the ledger's frozen protocol and allocation.
+
+        That is one of another protocol, a robot's among people's or the reverse, one whose cell or
+        tests are not those given, and any session if no ledger has frozen the protocol.
+        """
         ledger, path = self.ledger, session.path
         if not ledger.frozen:
             raise InputError(f"The ledgers of {self.folder} are missing. Restore them from a copy.")
         if (session.protocol_hash, session.synthetic) != (ledger.frozen.hash, ledger.synthetic):
             raise InputError(f"{path} is from another study or a dry run. Move it away.")
         allocated = ledger.allocations.get(session.id, session.cell)
-        if session.cell != allocated or not session.follows(ledger.frozen.protocol):
+        if session.cell != allocated or not session.matches_schedule(ledger.frozen.protocol):
             raise InputError(
                 f"{path} is damaged: its group or condition is not the one that was given. "
                 "Restore it from a copy."

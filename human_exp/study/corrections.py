@@ -15,9 +15,10 @@ from human_exp.study.study import Study
 
 
 def rename(study: Study, participant: str, new: str, *, session_only: bool = False) -> str:
-    """Give a person another ID. If that ID has only a consent, the session is joined to it.
+    """Give a person another ID, and rename their files.
 
-    Refuses an ID that is taken, and a join of records whose demographics differ.
+    If the new ID has only a consent, the session is joined to it. Refuses an ID that is taken or
+    may have been withdrawn, and a join of records whose demographics differ.
 
     Parameters
     ----------
@@ -69,7 +70,7 @@ def rename(study: Study, participant: str, new: str, *, session_only: bool = Fal
 
 
 def swap(study: Study, one: str, other: str) -> str:
-    """Exchange two people's IDs. Each keeps their own session, consent and notes.
+    """Exchange two people's IDs, on disk. Each keeps their own session, consent and notes.
 
     Refuses the same ID twice, and a repeat of a swap in the same order.
 
@@ -104,7 +105,7 @@ def swap(study: Study, one: str, other: str) -> str:
 
 
 def abandon(study: Study, participant: str) -> None:
-    """Close a session that will never be resumed. Its data stays, and its slot is filled again.
+    """Record that a session will never be resumed. Its data stays, and its slot is filled again.
 
     Refuses a session that is over or still running.
 
@@ -154,6 +155,8 @@ def exclude(study: Study, participant: str, reason: str) -> str:
 def reinstate(study: Study, participant: str) -> str:
     """Undo `exclude`, so that the session counts again.
 
+    Refuses a session that was not excluded by hand.
+
     Parameters
     ----------
     study : Study
@@ -179,9 +182,9 @@ def _existing_session(contents: Contents, participant: str) -> Session:
 
 
 def _record_exclusion(study: Study, participant: str, reason: str) -> None:
-    """Record the reason for excluding a session. An empty reason undoes the exclusion.
+    """Save the reason for excluding a session in its record. An empty one undoes the exclusion.
 
-    Refuses to undo an exclusion that was not made by hand.
+    Refuses an ID without a session, and undoing an exclusion that was not made by hand.
     """
     with study.changing() as contents:
         session = _existing_session(contents, participant)
@@ -192,9 +195,10 @@ def _record_exclusion(study: Study, participant: str, reason: str) -> None:
 
 
 def edit(study: Study, files: dict[str, str], before: dict[str, str]) -> None:
-    """Save the edited text of a protocol and its texts, by their paths within the study.
+    """Write edited protocol and text files into a study. Both dicts have the paths as keys.
 
-    Refuses an invalid or frozen protocol, and a file that no longer has the text `before`.
+    `files` has the new text and `before` the text that was edited. Only files that differ are
+    written. Refuses an invalid or frozen protocol, and a file that another program has changed.
     """
     with study.changing() as contents:
         if contents.ledger.frozen:

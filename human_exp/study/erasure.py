@@ -41,7 +41,8 @@ class Erasure:
     def of_withdrawn(cls, contents: Contents, computer: str) -> "Erasure":
         """Plan the deletion of all that is left of everyone who withdrew.
 
-        Any IDs or identities of theirs that the ledger lacks are first added to it.
+        Nothing is written yet. Any IDs or identities of theirs that the ledger lacks are first
+        added to it in memory.
         """
         updates = [
             withdrawals.entries_for_new_ids(person, known)
@@ -58,9 +59,11 @@ class Erasure:
         )
 
     def carry_out(self, *, outside: bool) -> str:
-        """Delete the files, those `outside` the study only if asked, and return a report.
+        """Delete the planned files, save the study's contents, and return a report.
 
-        Refuses a session that is still running.
+        Files `outside` the study's folder are deleted only if asked, and otherwise listed. This
+        computer's rescue copies of their logs go too, and its unfinished fits if anyone is erased
+        now. Refuses if one of their sessions is still running.
         """
         contents, found = self.contents, self.found
         filing.check_not_running(contents, self.filed)
@@ -89,14 +92,14 @@ class Erasure:
             _delete(outputs.place_file(this_computer.outputs_folder(), key))
         for identity in filter(str.isalnum, contents.ledger.withdrawn_identities | self.leaving):
             _delete(this_computer.rescue_path(identity))
-        if self.leaving:  # they do not say whose answers they were made from
+        if self.leaving:  # an unfinished fit does not say whose answers it was made from
             shutil.rmtree(this_computer.unfinished_fits_folder(), ignore_errors=True)
         locks.remove_unheld(contents.folder)
         _remove_emptied(found.inside | found.outside, contents.folder)
         return "\n".join(report)
 
     def preview(self) -> str:
-        """Return a list of what `carry_out` would delete, and of what it would leave."""
+        """Return, as text, the files that `carry_out` would delete and those left to the lab."""
         return "\n".join([*_file_lines("This deletes", self._to_delete), *self._left_alone()])
 
     @property
@@ -119,7 +122,7 @@ class Erasure:
                 or not codes.isdisjoint(place.output.people or ())
             ],
         )
-        if not self.names:  # the rest was said when they were erased
+        if not self.names:  # nobody is erased now, and the rest was reported when they were
             return lines
         lines += _file_lines(
             "RSRN Lab cannot vouch for these, not knowing whose data they hold. Check them",
@@ -144,7 +147,7 @@ class Erasure:
 
 
 def preview(study: Study, participant: str, *, pilot: bool = False) -> str:
-    """Return a list of what `withdraw` would delete and would leave, for the lab to confirm."""
+    """Return, as text, what `withdraw` would delete and would leave. Nothing is changed."""
     with study.reading() as contents:
         return _plan_withdrawal(contents, study.computer, participant, pilot).preview()
 
@@ -153,6 +156,7 @@ def withdraw(study: Study, participant: str, *, pilot: bool = False) -> str:
     """Delete a person's data for good, with every export and analysis that holds it.
 
     It asks for no confirmation. The study keeps a count, and no merge brings the person back.
+    Refuses an unknown ID, and a session that is running.
 
     Parameters
     ----------
@@ -178,7 +182,7 @@ def withdraw(study: Study, participant: str, *, pilot: bool = False) -> str:
 
 
 def preview_outside(study: Study) -> str:
-    """List the files outside the study's folder that `tidy` can delete. Empty if there are none."""
+    """Return, as text, the files outside the study that hold withdrawn people's data, or ""."""
     with study.reading() as contents:
         outside = traces.of_withdrawn(contents).outside
     return "\n".join(
@@ -187,9 +191,10 @@ def preview_outside(study: Study) -> str:
 
 
 def tidy(study: Study, *, outside: bool = False) -> str:
-    """Erase what has reappeared of those who withdrew, and file stray logs and records.
+    """Delete what has reappeared of those who withdrew, and return a report.
 
-    Outputs that lie outside the study's folder are deleted only with `outside`.
+    Stray logs and records are also filed under their IDs. Outputs that lie outside the study's
+    folder are deleted only with `outside`.
     """
     with study.changing() as contents:
         report = Erasure.of_withdrawn(contents, study.computer).carry_out(outside=outside)
@@ -198,6 +203,9 @@ def tidy(study: Study, *, outside: bool = False) -> str:
 
 def keep(study: Study, participant: str, withdrawal: str = "") -> None:
     """Record that the person with this ID is not someone who withdrew.
+
+    A new ID that was refused as withdrawn is added to the study. Refuses a malformed code and,
+    without a code, a person whom nothing suggests to have withdrawn.
 
     Parameters
     ----------
@@ -227,7 +235,7 @@ def keep(study: Study, participant: str, withdrawal: str = "") -> None:
 
 
 def reappeared(contents: Contents) -> list[str]:
-    """Return a line on files that hold a withdrawn person's data, and one on those that may."""
+    """Return a warning on any files that hold withdrawn people's data, and one on any that may."""
     found, lines = traces.of_withdrawn(contents), []
     if ours := _logs_and_records_of_withdrawn(contents) | found.inside | found.outside:
         lines.append(
@@ -278,7 +286,7 @@ def _plan_withdrawal(contents: Contents, computer: str, participant: str, pilot:
 def _enter_withdrawal(
     contents: Contents, computer: str, participant: str, damaged: list[Path], shown: set[str]
 ) -> bool:
-    """Add a withdrawal to the ledger, and return False if this ID has withdrawn already.
+    """Add a withdrawal to the ledger in memory and return True, or False if the ID has one.
 
     `shown` are the identities in the ID's `damaged` files, which may tell whose session it was.
     Refuses an ID that is unknown, or is only a pilot's.
@@ -344,7 +352,10 @@ def _delete(path: Path) -> bool:
 
 
 def _remove_emptied(deleted: set[Path], study: Path) -> None:
-    """Remove the folders of the outputs that are gone, so that they can be written again."""
+    """Remove the empty folders of outputs whose files were `deleted`, so that they can be reused.
+
+    The study's folder and the current directory are kept.
+    """
     roots = {path.parent for path in deleted if path.name == outputs.PROVENANCE}
     parents = {folder for path in deleted for folder in path.parents}
     folders = {folder for folder in parents if any(map(folder.is_relative_to, roots))}

@@ -46,8 +46,10 @@ def export(
 ) -> str:
     """Write a study as a de-identified dataset in a new folder.
 
-    It has no ID, date, computer, note, reason or demographic, no answer to a question that is not
-    shared, and no pilot. Raises `InputError` if there are no sessions to export.
+    It has CSV tables, a workbook, a codebook and the protocol. It has no ID, date, computer, note,
+    reason or demographic, no answer to a question that is not shared, and no pilot. Its place is
+    noted, so that a withdrawal can delete it. Raises `InputError` if there are no sessions to
+    export.
 
     Parameters
     ----------
@@ -95,7 +97,10 @@ def _write_tables(
     protocol: Protocol,
     progress: Callable[[int, int], None],
 ) -> None:
-    """Write the sessions' data and the codebook as CSV files, and into the workbook."""
+    """Write the sessions' data and the codebook as CSV files, and into the workbook.
+
+    The trials get no sheet. `progress` is called after each session.
+    """
     (out / "data").mkdir()
     columns = codebook.columns(protocol)
     # The trials have no sheet: Excel opens trials.csv, and would run out of rows in a large study.
@@ -137,7 +142,11 @@ def _inclusion(session: Session, protocol: Protocol) -> tuple[bool, str]:
 
 
 def _session_rows(session: Session, protocol: Protocol) -> dict[str, list[Cells]]:
-    """Return one session's rows for each table of the export, under its code and not its ID."""
+    """Return one session's rows for each table of the export, under its code and not its ID.
+
+    They are by the table's name. Only an analysed session has scores, and only shared questions
+    have rows.
+    """
     analysed, why_not = _inclusion(session, protocol)
     cell = session.group, session.condition
     who = session.code, session.synthetic, *cell, session.status, analysed, why_not
@@ -189,7 +198,7 @@ def _dataset_description(study: Study, contents: Contents) -> dict[str, Any]:
 
 
 def _write_identities(workbook: Workbook, contents: Contents, sessions: list[Session]) -> None:
-    """Fill a workbook with what an export leaves out: IDs, demographics, notes and reasons."""
+    """Add sheets of what an export leaves out: IDs and demographics, notes, replies and reasons."""
     identities, replies, reasons = [], [], []
     for session in sessions:
         inclusion = _inclusion(session, contents.script.protocol)
@@ -228,7 +237,8 @@ class _Sheets:
     """A table in a workbook. Where it outgrows a sheet, it goes on in one such as "recall 2"."""
 
     def __init__(self, workbook: Workbook, name: str, headings: Cells) -> None:
-        self._new_workbook, self._name, self._headings = workbook, name, headings
+        """Add the table's first sheet to the workbook, with the headings."""
+        self._workbook, self._name, self._headings = workbook, name, headings
         self._rows = 0
         self._start_sheet(name)
 
@@ -242,7 +252,7 @@ class _Sheets:
 
     def _start_sheet(self, title: str) -> None:
         """Add a sheet with the table's headings, and make it the one that rows go to."""
-        self._sheet = self._new_workbook.create_sheet(title)
+        self._sheet = self._workbook.create_sheet(title)
         self._sheet.freeze_panes = "A2"
         self._write(self._headings)
 
@@ -255,16 +265,22 @@ class _Sheets:
 
 
 def _text_cell(sheet: Any, value: str) -> Any:
-    """Return a cell that stays text, even if it looks like a formula or an error."""
+    """Return text for a sheet, as a text cell if it looks like a formula or an error code.
+
+    Characters that Excel does not allow become spaces.
+    """
     value = ILLEGAL_CHARACTERS_RE.sub(" ", value)
     if not value.startswith(("=", "#")):
-        return value  # which is much faster
+        return value  # plain text is written much faster than a cell
     cell = WriteOnlyCell(sheet, value)
     cell.data_type = "s"
     return cell
 
 
 def _write_csv(path: Path, headings: Cells, rows: Iterable[Cells]) -> None:
-    """Write a table. In data/ it has no byte order mark, which Psych-DS's validator refuses."""
+    """Write a CSV file in UTF-8, with a byte order mark unless it is in data/.
+
+    Psych-DS's validator refuses the mark there.
+    """
     named = (dict(zip(headings, row, strict=True)) for row in rows)
     write_csv(path, named, headings, "utf-8" if path.parent.name == "data" else "utf-8-sig")

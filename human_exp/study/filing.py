@@ -60,6 +60,10 @@ class _Filing:
     """Works out which files to write and delete, so that a folder matches its contents."""
 
     def __init__(self, contents: Contents) -> None:
+        """Plan the `writes` and `deletions` of ledgers, frozen items, records and logs.
+
+        Nothing is written. The logs of people who withdrew are among the deletions.
+        """
         self.contents = contents
         self.writes: dict[Path, bytes | Path] = {}
         self.deletions: set[Path] = set()
@@ -100,7 +104,10 @@ class _Filing:
                         self.deletions.add(copy / name)
 
     def _plan_records(self) -> None:
-        """Plan to write each person's record under their present ID and to delete outdated ones."""
+        """Plan to write each person's record under their present ID, and to delete outdated files.
+
+        The notes on the study as a whole get a file too. A record that is up to date is left alone.
+        """
         contents = self.contents
         wanted: dict[str, list[Entry]] = defaultdict(list)
         for person in contents.people:
@@ -119,7 +126,11 @@ class _Filing:
             self.writes[path] = json_lines.encode_file(entries, records.FORMAT)
 
     def _plan_log(self, person: Person) -> None:
-        """Plan to keep the fullest copy of a person's log under their present ID, and no other."""
+        """Plan to keep the fullest copy of a person's log under their present ID, and no other.
+
+        Nothing is planned if another person has the ID, or if their record is unreadable. Copies
+        that disagree are all kept.
+        """
         contents = self.contents
         if not (copies := contents.copies(person)):
             return
@@ -140,7 +151,7 @@ class _Filing:
         self.deletions |= spare
 
     def _logs_here(self, person: Person) -> set[Path]:
-        """Return the copies of a person's log that lie in this study's own folder."""
+        """Return the paths of the copies of a person's log that lie in this study's own folder."""
         paths = (log.path for log in self.contents.copies(person))
         return {path for path in paths if path.parent == self.contents.folder / logs.FOLDER}
 

@@ -12,7 +12,11 @@ _ID = r"[^\W_][\w-]{0,39}"
 
 
 def checked(participant: str) -> str:
-    """Return an ID as it is recorded, or refuse one that could be a path or a formula."""
+    """Return an ID with its Unicode normalised and outer spaces removed, or refuse it.
+
+    It must be up to 40 letters, digits, - and _, and start with a letter or a digit. So it can be
+    neither a path nor a formula.
+    """
     text = unicodedata.normalize("NFKC", participant).strip()
     if not re.fullmatch(_ID, text):
         raise InputError(
@@ -28,13 +32,16 @@ def folded(text: str) -> str:
 
 
 def token(participant: str) -> str:
-    """Return a few bits of an ID's hash: enough to raise a question, too few to tell the ID."""
+    """Return ten bits of an ID's hash, as three hexadecimal digits.
+
+    That is enough to suspect that an ID was withdrawn, and too little to tell which ID it was.
+    """
     return shortened(_whole_hash(participant))
 
 
 @lru_cache(maxsize=20_000)
 def tokens(participant: str) -> frozenset[str]:
-    """Return both forms that a ledger may have of an ID: its token, and format 1's whole hash."""
+    """Return both hashes that a ledger may have of an ID: the ten-bit one, and the whole one."""
     return frozenset([token(participant), _whole_hash(participant)])
 
 
@@ -44,7 +51,7 @@ def shortened(hexadecimal: str) -> str:
 
 
 def file_name(participant: str) -> str:
-    """Return the name of the log and of the record of this ID, such as sub-p1.jsonl."""
+    """Return the name of an ID's log and record, such as sub-p1.jsonl. Refuses an invalid ID."""
     return f"sub-{folded(checked(participant))}.jsonl"  # the prefix avoids Windows's CON and NUL
 
 

@@ -44,6 +44,7 @@ class Ledger:
     def __init__(
         self, study: Path, files: Mapping[str, list[Entry]], frozen: Script | None = None
     ) -> None:
+        """Apply every entry of the files. Refuses a malformed one, or one of another protocol."""
         self.files = files
         self.frozen = frozen
         self.synthetic = False
@@ -71,7 +72,7 @@ class Ledger:
         return cls(study, {path.name: _read(path) for path in paths})
 
     def including(self, files: Mapping[str, list[Entry]]) -> "Ledger":
-        """Return a new ledger that also has the entries of these files."""
+        """Return a new ledger with the entries of these files added, except those that it has."""
         joined = dict(self.files)
         for name, entries in files.items():
             present = joined.get(name, [])
@@ -80,7 +81,7 @@ class Ledger:
         return Ledger(self._study, joined, self.frozen)
 
     def with_short_tokens(self) -> "Ledger":
-        """Return the ledger with the hashes of withdrawn IDs cut to ten bits."""
+        """Return a ledger with the hashes of withdrawn IDs cut to ten bits, or else itself."""
         files = {
             name: list(map(withdrawals.with_short_tokens, entries))
             for name, entries in self.files.items()
@@ -120,7 +121,11 @@ class Ledger:
         return len(set(self.allocations).difference(found, *gone))
 
     def _apply(self, entry: Entry, path: Path) -> None:
-        """Apply one entry of a ledger. A malformed one raises a lookup, type or value error."""
+        """Take in what one line of a ledger's file records, in memory.
+
+        That is a dry run, an amendment, the frozen protocol, an allocation, verdicts or a
+        withdrawal. A malformed entry raises a lookup, type or value error.
+        """
         if not isinstance(entry["id"], str):
             raise TypeError
         match entry["event"]:
@@ -135,11 +140,15 @@ class Ledger:
             case "rescored":
                 verdicts.update_from(entry, self.verdicts)
             case "withdrawn":
-                withdrawals.with_short_tokens(entry)  # fails unless they are tokens
+                withdrawals.with_short_tokens(entry)  # raises if its hashes are malformed
                 self._withdrawn.append(entry)
 
     def _freeze(self, entry: Entry, path: Path) -> None:
-        """Take the frozen script from an entry. Refuses one differing from an earlier entry's."""
+        """Set `frozen` to the protocol and texts in a ledger's "frozen" entry.
+
+        Refuses an entry that was altered, or that differs from the protocol frozen by an earlier
+        one.
+        """
         if self.frozen and (self.frozen.hash, self.frozen.files) == (entry["hash"], entry["files"]):
             return
         script = _frozen_script(entry, path, self._study)
@@ -154,9 +163,9 @@ def items_folder(study: Path, protocol_hash: str) -> Path:
 
 
 def _frozen_script(entry: Entry, path: Path, study: Path) -> Script:
-    """Return the script that an entry froze, or refuse it if its hash no longer matches.
+    """Return the protocol and texts in a "frozen" entry. Refuses them if their hash differs.
 
-    Its items come from their frozen copy. If that is missing or damaged, the study's own may serve.
+    The items come from their frozen copy. If that is missing or damaged, the study's own may serve.
     """
     copy, problem = items_folder(study, entry["hash"]), ""
     for folder in [copy, study] if copy.is_dir() else [study]:

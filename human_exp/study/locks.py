@@ -21,7 +21,10 @@ _PATIENCE_SECONDS = 60
 
 @contextmanager
 def for_changing(study: Path) -> Iterator[None]:
-    """Hold the study's lock for the block, after undoing any change that was cut short."""
+    """Hold the study's lock for the block, after undoing any change that was cut short.
+
+    It waits up to a minute for the lock, and then refuses.
+    """
     with _holding(FileLock(study / FOLDER / "study.lock"), _PATIENCE_SECONDS, "The study is busy"):
         transaction.recover(study)
         yield
@@ -31,7 +34,8 @@ def for_changing(study: Path) -> Iterator[None]:
 def for_reading(study: Path) -> Iterator[None]:
     """Hold the study's lock for the block, unless the disk cannot be written.
 
-    On such a disk, it refuses a study whose last change was cut short.
+    Taking the lock undoes any change that was cut short. On a disk that cannot be written, a study
+    with such a change is refused.
     """
     with ExitStack() as stack:
         with suppress(OSError):
@@ -58,7 +62,7 @@ def for_session(study: Path, log: Path, participant: str) -> Iterator[None]:
 
 
 def remove_unheld(study: Path) -> None:
-    """Delete the locks that killed sessions left, since each is named after a hash of an ID."""
+    """Delete the sessions' lock files that nobody holds, since each is named after a hashed ID."""
     for path in (study / FOLDER).glob("*.lock"):
         if path.stem != "study":
             with suppress(OSError), FileLock(path).acquire(timeout=0):  # Timeout is an OSError
@@ -87,7 +91,7 @@ def _lock_of_log(study: Path, log: Path) -> FileLock:
 
 @contextmanager
 def _holding(lock: FileLock, seconds: float, busy: str) -> Iterator[None]:
-    """Hold a lock for the block. If it is not free within `seconds`, say `busy` in an error."""
+    """Hold a lock for the block. Refuses with the message `busy` if it is taken for `seconds`."""
     try:
         holding = lock.acquire(timeout=seconds)
     except Timeout:

@@ -29,7 +29,10 @@ class Log:
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """Read whose log a file is. Refuses a damaged first line, and a log in the wrong folder."""
+        """Return a log with its session's identity and its IDs, without deriving the session.
+
+        Refuses a damaged first line, and a pilot's log among the sessions or the reverse.
+        """
         data = json_lines.read_bytes(path)
         try:
             start = json.loads(data.partition(b"\n")[0])
@@ -53,7 +56,7 @@ class Log:
 
     @cached_property
     def session(self) -> Session:
-        """The session that the whole log records."""
+        """The session that the log records, read from its file on first use."""
         return read_session(self.path)
 
 
@@ -85,6 +88,7 @@ class FileCache(Generic[T]):
         self._known: dict[Path, tuple[tuple[int, ...], T]] = {}
 
     def __call__(self, path: Path) -> T:
+        """Return the function's result for a file, calling it only if that is new or changed."""
         status = path.stat()
         state = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
         if path not in self._known or self._known[path][0] != state:

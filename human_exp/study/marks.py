@@ -29,7 +29,11 @@ class OwnerMarks(NamedTuple):
 
 
 def read_marks(path: Path) -> OwnerMarks:
-    """Search any file for identities, export codes and IDs. A ledger counts as having none."""
+    """Search any file for signs of whose data it holds: identities, export codes and IDs.
+
+    It looks at the file's name and at its content, also within a zip file or a workbook. A ledger
+    counts as having none.
+    """
     named = identifiers.in_file_name(path)
     data = b""
     with suppress(OSError), path.open("rb") as file:
@@ -45,11 +49,12 @@ def read_marks(path: Path) -> OwnerMarks:
         names += [name.decode("unicode_escape", "replace") for name in _NAMING.findall(data)]
     elif path.suffix.lower() in (".csv", ".tsv"):
         names += _participant_column(data)
+    is_tar = b"\0" in data[:512]
     return OwnerMarks(
         frozenset(mark.decode() for mark in _MARK.findall(data)),
         frozenset(owner.decode() for owner in _OWNER.findall(data)),
         frozenset(map(identifiers.folded, set(names))),
-        is_json_lines and b"\0" not in data[:512],  # which a tar file has
+        is_json_lines and not is_tar,
     )
 
 

@@ -11,7 +11,7 @@ from human_exp.study.study import Study
 
 
 def mentions(contents: Contents, words: Iterable[str]) -> list[str]:
-    """Quote each note and each reason for an exclusion that has one of these words."""
+    """Return a line that quotes each note or reason for exclusion with one of these whole words."""
     pattern = _pattern(words)
     owners = [("the study", contents.general_notes)]
     owners += [(person.participant, person.entries) for person in contents.people]
@@ -25,9 +25,10 @@ def mentions(contents: Contents, words: Iterable[str]) -> list[str]:
 
 
 def redact(study: Study, word: str) -> str:
-    """Blank out a word in all notes and reasons for exclusion, here and in later merges.
+    """Blank out a whole word, in any case, in all the saved notes and reasons for exclusion.
 
-    Returns a message that counts the notes changed. Refuses a word that is in none of them.
+    It stays blank in later merges. Returns a message that counts the notes changed. Refuses a word
+    that is in none of them.
     """
     if not (word := word.strip()):
         raise InputError("Give the ID or the name to blank out.")

@@ -28,6 +28,7 @@ class Merged:
     remarks: list[str] = field(default_factory=list)
 
     def __str__(self) -> str:
+        """Return a sentence with the counts of sessions, and a line for each remark."""
         counts = (
             f"{self.added} sessions added, {self.extended} extended, {self.unchanged} already "
             f"here, {self.erased} erased as withdrawn."
@@ -38,7 +39,8 @@ class Merged:
 def merge(folder: str | Path, sources: Sequence[Study]) -> Merged:
     """Bring the sessions, ledgers and records of other copies of a study into one folder.
 
-    The sources are not changed, and their pilots stay with them. If the copies conflict, nothing is
+    The sources are not changed, and their pilots stay with them. Data of anyone who withdrew in any
+    copy is deleted from the folder. If the copies conflict, `InputError` is raised and nothing is
     written.
 
     Parameters
@@ -62,7 +64,11 @@ def merge(folder: str | Path, sources: Sequence[Study]) -> Merged:
 
 
 def _merge(target: Study, sources: Sequence[Study], is_new: bool) -> Merged:
-    """Lock all the copies, check that they fit together, and save their union in the target."""
+    """Lock all the copies, check that they fit together, and save their union in the target.
+
+    Data of people who withdrew is deleted from the target. Returns the counts and remarks. A target
+    that `is_new` is not checked against the sources.
+    """
     studies = {study.folder.resolve(): study for study in (*sources, target)}
     with ExitStack() as stack:
         for _, study in sorted(studies.items()):  # in one order, lest two merges wait on each other
@@ -105,7 +111,11 @@ def _check_protocols(copies: list[Contents]) -> None:
 
 
 def _check_people(united: Contents, copies: list[Contents], to_erase: set[Path]) -> list[str]:
-    """Refuse damaged files and people who conflict. Return a line on each overruled correction."""
+    """Refuse copies whose people cannot be merged, and return a line on each overruled correction.
+
+    It refuses a damaged file that is not a pilot's or `to_erase`, a shared ID, a possible
+    withdrawal, and demographics that differ under one ID.
+    """
     owners = [
         {identity: person for person in copy.people for identity in person.identities}
         for copy in copies
@@ -132,12 +142,12 @@ def _check_people(united: Contents, copies: list[Contents], to_erase: set[Path])
                 raise InputError(problem)
     if conflicts := united.conflicts(place):
         more = f" There are {len(conflicts) - 3} more conflicts." if len(conflicts) > 3 else ""
-        first = conflicts[0]  # of the kind that lets the window ask the question
+        first = conflicts[0]  # its class is kept, so that the window can ask about a withdrawal
         first.args = (". ".join(map(str, conflicts[:3])) + more,)
         raise first
     disagreements: list[str] = []
     for person in united.people:
-        united.session(person)
+        united.session(person)  # refuses a log that is damaged or does not belong
         for (here, one), (there, other) in combinations(versions(person), 2):
             if one.contradicts(other) and not one.identities & other.identities:
                 raise InputError(
@@ -150,7 +160,11 @@ def _check_people(united: Contents, copies: list[Contents], to_erase: set[Path])
 
 
 def _disagreements(person: Person, *versions: tuple[Path, Person]) -> Iterator[str]:
-    """Yield a line on each detail of a person that two copies corrected in different ways."""
+    """Yield a message on each detail of a person that two copies independently set differently.
+
+    The details are the ID, the demographics and the exclusion. `versions` are two (folder, person)
+    pairs, and `person` is the merged one, whose later value holds.
+    """
     (here, one), (there, other) = versions
     ours, theirs = one.decisions, other.decisions
     for what in sorted(ours.keys() & theirs.keys()):

@@ -63,13 +63,20 @@ class Origin(NamedTuple):
 
     @classmethod
     def of_export(cls, folder: Path, codes: Iterable[str]) -> Self:
-        """Make the origin of an output from an export's folder and the codes of its people."""
+        """Make the origin of an output from an export's folder and the codes of its people.
+
+        The study is the one that the export was made from, if that can be traced.
+        """
         known = cls.of_file(folder)
         return cls(frozenset(codes), known.study if known else None)
 
     @classmethod
     def of_file(cls, path: Path) -> Self | None:
-        """Trace a table or a folder of tables to a study and its people, or return None."""
+        """Return the people and the study that a table or a folder of tables came from, or None.
+
+        It is traced by a provenance.json nearby, by its hash if it is a copy of an output's file,
+        or by lying in a study's folder. Either of the two may stay unknown.
+        """
         path = path.resolve()
         known = list(places(this_computer.outputs_folder()).values())
         found = [
@@ -94,8 +101,10 @@ class Origin(NamedTuple):
 def recording(folder: Path, origin: Origin | None) -> Iterator[Path]:
     """Yield a folder to write an output in, so that a withdrawal can find its files later.
 
-    When the block ends, the files move into `folder`, in place of any of the same names. Nothing
-    is written if one of the people has withdrawn since their data was read.
+    When the block ends, the files move into `folder`, in place of any of the same names. They are
+    listed in its provenance.json, and its place is noted in the study and on this computer. If one
+    of the people has withdrawn since their data was read, `InputError` is raised and nothing is
+    written.
 
     Parameters
     ----------
@@ -146,7 +155,10 @@ def provenance(folder: Path) -> list[Output]:
 
 
 def places(index: Path) -> dict[str, OutputPlace]:
-    """Return the places of outputs that are noted in the folder `index`, by each output's `id`."""
+    """Return the places of outputs that are noted in the folder `index`, by each output's `id`.
+
+    A note that cannot be read is skipped.
+    """
     found = {}
     for path in sorted(index.glob("[!.]*.json")):
         with suppress(OSError, ValidationError):

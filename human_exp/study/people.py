@@ -31,12 +31,12 @@ class Person:
 
     @property
     def key(self) -> str:
-        """Their ID in the form that ignores case."""
+        """Their present ID in the form that ignores case, for looking them up."""
         return identifiers.folded(self.participant)
 
     @property
     def naming(self) -> Entry:
-        """The entry that gave them their present ID."""
+        """The "named" entry of their record that gave them their present ID."""
         return _current_naming(self.entries_of("named"), self.session)
 
     @cached_property
@@ -56,17 +56,17 @@ class Person:
 
     @cached_property
     def tokens(self) -> set[str]:
-        """What a ledger would have, after a withdrawal, for each ID that they have had."""
+        """The hashes, short and whole, by which a ledger could know each ID that they have had."""
         return {token for name in self.ids for token in identifiers.tokens(name)}
 
     @cached_property
     def kept_from(self) -> set[str]:
-        """The codes of the withdrawals that are known to be other people's."""
+        """The codes of the withdrawals that the lab has stated to be other people's."""
         return {entry["withdrawal"] for entry in self.entries_of("kept")}
 
     @property
     def began_in_format_1(self) -> bool:
-        """Whether one of their records is of format 1, whose first entry is its identity."""
+        """Whether one of their records was begun in format 1 of the records' files."""
         return any(entry["id"] == entry["person"] for entry in self.entries)
 
     @property
@@ -83,7 +83,7 @@ class Person:
 
     @property
     def set_aside(self) -> str:
-        """The reason for which the experimenter excluded their session, if that still holds."""
+        """The experimenter's reason for excluding their session, or "" if it is not excluded."""
         return next((entry["reason"] for entry in reversed(self.entries_of("excluded"))), "")
 
     @property
@@ -95,7 +95,7 @@ class Person:
 
     @property
     def decisions(self) -> dict[str, tuple[Entry, object]]:
-        """Their ID, demographics and exclusion, each with the latest entry on it and its value."""
+        """The latest (entry, value) for "ID", each demographic given, and any "exclusion"."""
         decided: dict[str, tuple[Entry, object]] = {"ID": (self.naming, self.participant)}
         for entry in self.entries_of("consent"):
             decided |= {name: (entry, value) for name, value in entry["demographics"].items()}
@@ -104,26 +104,29 @@ class Person:
         return decided
 
     def contradicts(self, other: "Person") -> bool:
-        """Return whether two people's recorded demographics differ, so that they cannot be one."""
+        """Return whether two people differ in a demographic that both gave, apart from its case."""
         pairs = zip(self.consent or (), other.consent or (), strict=False)
         return any(a and b and str(a).casefold() != str(b).casefold() for a, b in pairs)
 
     def has(self, entry: Entry) -> bool:
-        """Return whether this entry is among theirs."""
+        """Return whether their record has an entry with the same `id` as this one."""
         return any(theirs["id"] == entry["id"] for theirs in self.entries)
 
     def entries_of(self, event: str) -> list[Entry]:
-        """Return their entries of one event, in order."""
+        """Return the entries of their record that are of one kind, such as "note", in order."""
         return [entry for entry in self.entries if entry["event"] == event]
 
     def entry(self, event: str, **fields: Any) -> Entry:
-        """Make a new entry for their record, ordered after all others whatever the clock says."""
+        """Return a new entry for their record, without adding it.
+
+        It is ordered after all their others, whatever the clock says.
+        """
         order = max(time.time_ns() // 1000, self.entries[-1]["order"] + 1)
         identity = self.session or self.earlier_records[0]
         return json_lines.stamped(event, **{"person": identity, "order": order} | fields)
 
     def rename_entries(self, participant: str, **fields: Any) -> list[Entry]:
-        """Make the entries that give them another ID."""
+        """Return the new entries for their record that would give them another ID."""
         identities = [self.session] if self.session else self.earlier_records
         return [
             self.entry("named", person=identity, participant=participant, **fields)
@@ -131,14 +134,14 @@ class Person:
         ]
 
     def keep_entries(self, withdrawal: str) -> list[Entry]:
-        """Make the entries that say they are not the person of the withdrawal with this code."""
+        """Return new entries for their record, stating that this withdrawal is not theirs."""
         return [
             self.entry("kept", person=identity, withdrawal=withdrawal)
             for identity in sorted(self.identities)
         ]
 
     def join_entries(self, session: str | None, *, by_id: bool = False) -> list[Entry]:
-        """Make the entries that give their earlier records to a session, or to None.
+        """Return new entries that join their earlier records to a session. None detaches them.
 
         `by_id` marks a join that nobody saw, made only because the two have the same ID.
         """
@@ -156,9 +159,11 @@ def identities_of(people: Iterable[Person]) -> set[str]:
 
 
 def assemble(entries: Iterable[Entry], withdrawn: Mapping[str, str | None]) -> list[Person]:
-    """Group the entries of all the records into people.
+    """Group the entries of all the records into people, and return those sorted by ID.
 
+    A person is a session with the records joined to it, or else the records under one ID.
     `withdrawn` has the identities of those who withdrew, each with their session if that is known.
+    They are returned too, but never grouped by an ID alone with anyone else.
     """
     by_identity: dict[str, list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -192,10 +197,10 @@ def assemble(entries: Iterable[Entry], withdrawn: Mapping[str, str | None]) -> l
 
 
 def _current_naming(entries: Iterable[Entry], session: str | None = None) -> Entry:
-    """Return the latest of the entries that give an ID.
+    """Return the latest of the "named" entries, which gives the present ID.
 
-    Of equally late ones it is the session's, and then the shortest, since a program that copies
-    files may have added to a name.
+    Of equally late ones it is the session's, and then the one with the shortest ID, since a program
+    that copies files may have added to a name.
     """
     return max(
         (entry for entry in entries if entry["event"] == "named"),

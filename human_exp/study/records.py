@@ -51,7 +51,7 @@ class Demographics(NamedTuple):
     handedness: str = ""
 
     def checked(self) -> dict[str, Any]:
-        """Return the fields that were given, as a record stores them. Refuses impossible ones."""
+        """Return the fields that were given, by name. Refuses an impossible age or a long text."""
         if self.age is not None and not 1 <= self.age <= 120:
             raise InputError(f"The age should be between 1 and 120, not {self.age}.")
         if len(self.gender) > 100 or len(self.handedness) > 100:
@@ -83,19 +83,25 @@ def read(path: Path) -> list[Entry]:
 
 
 def derived(event: str, person: str, order: int, **fields: Any) -> Entry:
-    """Make an entry whose `id` follows from its content, so that every copy makes the same one."""
+    """Return an entry for a person's record, with an `id` that is a hash of its content.
+
+    So every copy of the study makes the same one.
+    """
     described = identifiers.folded(repr((event, person, order, *fields.values())))
     name = hashlib.sha256(described.encode(errors="replace")).hexdigest()[:32]
     return {"event": event, "id": name, "person": person, "order": order, **fields}
 
 
 def session_naming(session: str, participant: str, order: int = 0) -> Entry:
-    """Make the entry for the ID that a log gives, which also marks its identity as a session's."""
+    """Return the "named" entry of a record for the ID that a session's log gives.
+
+    It has `by_log`, which marks its identity as a session's.
+    """
     return derived("named", session, order, participant=participant, by_log=True)
 
 
 def united(one: Entry, other: Entry) -> Entry:
-    """Combine two copies of one entry. What was blanked out in either stays blank."""
+    """Return the later of two copies of a record's entry. What either has redacted is blank."""
     entry = max(one, other, key=sort_key)
     field = FREE_TEXT.get(entry["event"])
     if not field or one[field] == other[field] or len(one[field]) != len(other[field]):
@@ -124,7 +130,11 @@ def _from_format_1(entries: list[Entry], path: Path) -> list[Entry]:
 
 
 def _check_entries(entries: list[Entry]) -> None:
-    """Raise a lookup, type or value error if an entry lacks a field or belongs to nobody."""
+    """Raise a lookup, type or value error if a record's entries are malformed.
+
+    Each needs the fields of its event, and a person who is named in the file with a valid ID,
+    unless it is a note on the study.
+    """
     named = {entry["person"] for entry in entries if entry["event"] == "named"}
     for entry in entries:
         kinds = {"id": str, "person": str, "order": int} | _FIELDS[entry["event"]]

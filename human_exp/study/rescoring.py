@@ -30,7 +30,10 @@ class NearMiss(NamedTuple):
 
 
 def near_misses(study: Study) -> list[NearMiss]:
-    """Return a study's near misses, those that are closest to the expected word first."""
+    """Return a study's distinct inexact typed answers, those closest to the expected word first.
+
+    "Don't know" and other items of the experiment are left out. A study of characters has none.
+    """
     with study.reading() as contents:
         return near_misses_in(contents)
 
@@ -74,7 +77,8 @@ def rescore(study: Study, decided: Mapping[str, bool]) -> str:
 def write_table(study: Study, path: str | Path) -> str:
     """Write the near misses to a new CSV file, with an empty column `correct` for the verdicts.
 
-    Refuses a path that exists, or that does not end in .csv.
+    Returns a message for the user. Without near misses, nothing is written. Refuses a path that
+    exists, or that does not end in .csv.
     """
     path = Path(path)
     if path.suffix.lower() != ".csv":
@@ -105,10 +109,10 @@ def write_table(study: Study, path: str | Path) -> str:
 
 
 def read_verdicts(path: str | Path, **options: Unpack[ReadOptions]) -> dict[str, bool]:
-    """Read a table from `write_table` once it is filled in, as CSV or as a workbook.
+    """Read a filled-in table from `write_table`, and return each verdict by its key in lower case.
 
-    Refuses a table with no verdicts, an empty key, or opposite verdicts on one key. Returns whether
-    each answer is correct, by its key in lower case.
+    It may be CSV or a workbook, and rows without a verdict are skipped. Refuses a table with no
+    verdicts, an empty key, or opposite verdicts on one key.
     """
     from engine.files.reader import read_table  # slow to import
     from engine.files.roles import Role
@@ -128,7 +132,11 @@ def read_verdicts(path: str | Path, **options: Unpack[ReadOptions]) -> dict[str,
 
 
 def near_misses_in(contents: Contents) -> list[NearMiss]:
-    """Return the near misses of all the sessions, those closest to the expected word first."""
+    """Return the distinct inexact typed answers in all sessions, the closest to their word first.
+
+    "Don't know" is left out, and so is another item of the experiment unless it counts as right. A
+    study of characters has none.
+    """
     protocol = contents.script.protocol
     if not protocol.has_words:  # a character is the right one or another
         return []

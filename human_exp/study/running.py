@@ -53,10 +53,13 @@ def run_session(
 ) -> Session:
     """Run a participant's session, from where it stopped if it was begun before, and return it.
 
-    Where no consent is on record, `confirm_consent` is asked whether it was given on paper, unless
-    the protocol has its own consent text. That is shown before anything is stored, so the
-    `demographics` of someone who declines are not kept. Refuses a participant with no consent,
-    demographics for a pilot, and another speed for anyone but a pilot.
+    A new session is allocated to a cell, and the first real one freezes the protocol. Where no
+    consent is on record, `confirm_consent` is asked whether it was given on paper, unless the
+    protocol has its own consent text. That is shown before anything is stored, so the
+    `demographics` of someone who declines are not kept.
+
+    Refuses an ID that `admit` refuses or that is running, a participant with no consent,
+    demographics for a pilot, and a robot or another speed for anyone but a pilot.
     """
     participant = identifiers.checked(participant)
     given = (demographics or Demographics()).checked()
@@ -93,7 +96,12 @@ def run_session(
 
 
 def admit(contents: Contents, participant: str, *, pilot: bool = False) -> Admission:
-    """Return the script and any session to resume for an ID, or refuse an ID that cannot run."""
+    """Return the script, any session to resume and whether consent is needed, for an ID.
+
+    Refuses a protocol that was edited after freezing, and a person in a dry run. It also refuses an
+    ID that may be withdrawn, or whose session is over, missing, of another protocol or not yet due
+    for its next visit.
+    """
     script, person = contents.unedited_script(), contents.find(participant)
     if contents.ledger.synthetic and not pilot:
         raise InputError(
@@ -118,7 +126,7 @@ def admit(contents: Contents, participant: str, *, pilot: bool = False) -> Admis
 
 
 def return_window(session: Session) -> list[datetime]:
-    """Return the earliest and latest start of the next visit, or nothing if none is due."""
+    """Return the earliest and the latest time for the next visit, or [] unless between visits."""
     left = session.left or {"hours": []}
     return [datetime.fromtimestamp(left["at"] + 3600 * hours) for hours in left["hours"]]
 
@@ -155,12 +163,12 @@ def opening_event(
 
 
 def allocation_entry(start: Entry) -> Entry:
-    """Make the ledger's entry for the cell that a log's first event records."""
+    """Return the ledger's "allocated" entry for the session and cell in a log's first event."""
     return json_lines.stamped("allocated", session=start["session"], **Cell.read(start).stored())
 
 
 def freezing_entry(script: Script) -> Entry:
-    """Make the ledger's entry that freezes a protocol and its texts."""
+    """Return the ledger's "frozen" entry, with a script's hash, text and names of item files."""
     items = sorted(script.item_files)
     return json_lines.stamped("frozen", hash=script.hash, files=script.files, item_files=items)
 
@@ -175,7 +183,8 @@ def run_visit(
 ) -> Session:
     """Run or resume the procedure until the visit ends or someone quits, and return the session.
 
-    The log must have its opening event. `absence` is time between visits on a virtual clock.
+    The log must have its opening event. If it has more, the screen first asks whether this is the
+    right `participant`. `absence` is time between visits on a virtual clock.
     """
     start = log.events[0]
     dialogue = Dialogue(screen, log, script.texts)
@@ -233,7 +242,10 @@ def _enrol(
 
 
 def _next_cell(study: Study, contents: Contents, script: Script, pilot: bool) -> Cell:
-    """Draw a new session's or pilot's cell, from the slots that this computer has left open."""
+    """Draw a new session's or pilot's cell, balanced against those run on this computer.
+
+    Sessions count if they are running or hold their slot. For a pilot, only the pilots count.
+    """
     filled = Counter(
         session.cell
         for session in contents.readable_sessions(pilots=pilot)[0]

@@ -63,7 +63,7 @@ class SessionRow(NamedTuple):
 
     @property
     def open(self) -> bool:
-        """Whether the session is running, or can be resumed."""
+        """Whether the session is running or can be resumed."""
         return self.running or self.state.endswith(_RESUMABLE)
 
     @property
@@ -91,7 +91,10 @@ class Overview:
     untidy: bool  # something of a withdrawn person is here
 
     def progress(self, row: SessionRow) -> tuple[int, int]:
-        """Return how many parts of the procedure a session has got past, and how many there are."""
+        """Return how many parts a session has got past, and how many there are, for a progress bar.
+
+        The instructions and the practice count as parts.
+        """
         protocol = self.script.protocol
         names = dict.fromkeys(part.name for part in protocol.parts)
         parts = [*map(part_label, ("instructions", "practice", *names, "end"))]
@@ -117,7 +120,11 @@ class Overview:
 
 
 def overview(study: Study, *, conditions: bool = False) -> Overview:
-    """Return a study's state. With `conditions`, it says who is in which group and condition."""
+    """Return a study's counts, sessions, pilots, notes and problems, without any score.
+
+    If participants differ in condition, groups and conditions are hidden, unless `conditions` is
+    true or the study is a dry run.
+    """
     with study.reading() as contents:
         ledger, script = contents.ledger, contents.script
         sessions, problems = contents.readable_sessions()
@@ -167,12 +174,12 @@ def overview(study: Study, *, conditions: bool = False) -> Overview:
 
 
 def has_conditions(protocol: Protocol) -> bool:
-    """Return whether participants differ in more than the order of their tests."""
+    """Return whether participants differ in condition, moment of test or rotation of the lists."""
     return len(set(map(treatment, protocol.cells))) > 1 or protocol.rotations > 1
 
 
 def outcome(session: Session) -> str:
-    """Return what to tell the experimenter when a session's window has closed."""
+    """Return a message on how a session ended, or on how and when it goes on."""
     subject = f"The {'pilot' if session.pilot else 'session'} of {session.participant}"
     if window := return_window(session):
         return f"{subject} goes on at the next visit. Start the same ID {_window_phrase(window)}."
@@ -189,7 +196,11 @@ def part_label(name: str) -> str:
 
 
 def _shared_part(phase: str, protocol: Protocol) -> str:
-    """Return the last part up to this one that all conditions have, to reveal none of them."""
+    """Return the name of the last part, up to `phase`, that all conditions have.
+
+    So it reveals no condition. It is "instructions" if there is none, and `phase` itself if that is
+    no part of the protocol.
+    """
     names = dict.fromkeys(part.name for part in protocol.parts)
     if phase not in names:
         return phase
@@ -227,7 +238,10 @@ def _consent_word(is_on_record: bool) -> str:
 
 
 def _session_row(session: Session, state: str, protocol: Protocol, blind: bool) -> SessionRow:
-    """Return a session's row. If `blind`, nothing in it reveals the group or the condition."""
+    """Return a session's row. If `blind`, nothing in it reveals the group or the condition.
+
+    Its `state` is extended by any exclusion, next visit, abandonment or chance to resume.
+    """
     if state != "running" and exclusion(session, protocol):
         state += _BY_HAND if session.set_aside else ", excluded by rule"
     if state != "running" and session.resumable and (window := return_window(session)):

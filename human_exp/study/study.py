@@ -37,6 +37,7 @@ class Study:
     """
 
     def __init__(self, folder: str | Path, computer: str | None = None) -> None:
+        """Open a study without reading it yet. Refuses a folder that has no protocol."""
         self.folder = Path(folder)
         if not ((self.folder / PROTOCOL).is_file() or transaction.is_cut_short(self.folder)):
             raise InputError(
@@ -72,7 +73,10 @@ class Study:
     def draft(
         cls, folder: str | Path, script: Script, computer: str | None = None
     ) -> Iterator[Self]:
-        """Yield a new study to fill, which appears in `folder` only if the block succeeds."""
+        """Yield a new study with this script, which appears in `folder` only if the block succeeds.
+
+        Refuses a folder that is not empty.
+        """
         with new_folder(Path(folder)) as draft:
             (draft / logs.FOLDER).mkdir()
             script.write(draft, with_other_languages=True)
@@ -90,12 +94,14 @@ class Study:
 
     @property
     def protocol(self) -> Protocol:
-        """The frozen protocol if there is one, whatever has been done to its file since."""
+        """The protocol that the first session froze or, until then, the one in its file."""
         with self.reading() as contents:
             return contents.script.protocol
 
     def sessions(self, *, pilots: bool = False) -> list[Session]:
         """Return the study's sessions, in the order in which they started.
+
+        Refuses a study with a damaged file, a shared ID, or someone who may have withdrawn.
 
         Parameters
         ----------
@@ -129,13 +135,13 @@ class Study:
             return contents.session_of(participant, pilot=pilot)
 
     def log_path(self, participant: str, *, pilot: bool = False) -> Path:
-        """Return where the log of the session or the pilot with this ID belongs."""
+        """Return the path for the log of this ID's session or pilot, whether or not it exists."""
         folder = logs.PILOTS if pilot else logs.FOLDER
         return self.folder / folder / identifiers.file_name(participant)
 
     @contextmanager
     def reading(self) -> Iterator[Contents]:
-        """Yield the study's contents, which no other process changes until the block ends."""
+        """Lock the study, read its contents and yield them. A read-only disk is not locked."""
         with locks.for_reading(self.folder):
             yield self.contents()
 

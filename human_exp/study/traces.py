@@ -35,12 +35,15 @@ class Traces:
     unknown: set[Path] = field(default_factory=set)  # not written by us, so they may hold anything
     other_studies: list[Path] = field(default_factory=list)
     out_of_reach: list[OutputPlace] = field(default_factory=list)
-    from_own_tables: list[OutputPlace] = field(default_factory=list)  # of whose people we know none
+    from_own_tables: list[OutputPlace] = field(default_factory=list)  # their people are unknown
     reached: dict[str, set[Path]] = field(default_factory=dict)  # the files of each output, by id
 
 
 def of_withdrawn(contents: Contents) -> Traces:
-    """Search the study's folder and its outputs for what is left of everyone who withdrew."""
+    """Search the study's folder and its outputs for what is left of everyone who withdrew.
+
+    Nothing is deleted. The files are returned by what should become of them.
+    """
     if not contents.ledger.withdrawals:
         return Traces()
     identities = contents.ledger.withdrawn_identities - identities_of(contents.people)
@@ -58,6 +61,7 @@ class _Search:
     """A search for the files that have some identities, or an ID that fits one of the tokens."""
 
     def __init__(self, contents: Contents, identities: set[str], tokens: set[str]) -> None:
+        """Search the study's folder and its outputs elsewhere, and put the results in `found`."""
         self.found = Traces()
         self._contents = contents
         self._identities, self._tokens = identities, tokens
@@ -72,7 +76,10 @@ class _Search:
         self._search_elsewhere()
 
     def _search_folder(self) -> None:
-        """Sort each file in the study's folder: to delete, suspect, unknown or harmless."""
+        """Classify each file under the study's folder in `found`: to delete, suspect or unknown.
+
+        Harmless files are left out, and folders that are studies of their own are noted.
+        """
         study, found = self._contents.folder, self.found
         for name, subfolders, names in os.walk(study):
             folder = Path(name)
@@ -83,9 +90,9 @@ class _Search:
             subfolders.sort()
             is_ours = not any(folder.is_relative_to(other) for other in found.other_studies)
             if outputs.PROVENANCE in names:
-                self._sort_outputs(folder, found.inside)
+                self._classify_outputs(folder, found.inside)
             elif codebook.DESCRIPTION in names:
-                self._sort_earlier_export(folder)
+                self._classify_earlier_export(folder)
             for path in (folder / name for name in (*names, *subfolders)):
                 if path.is_symlink():
                     if is_ours:
@@ -94,7 +101,10 @@ class _Search:
                     self._examine(path, is_ours)
 
     def _search_elsewhere(self) -> None:
-        """Look at each noted output outside the study, and note those that cannot be reached."""
+        """Add to `found` the files of noted outputs outside the study that hold the people's data.
+
+        Outputs that cannot be reached, and those made from the user's own tables, are only listed.
+        """
         study, found = self._contents.folder.resolve(), self.found
         on_this_computer = outputs.places(this_computer.outputs_folder())
         for key, place in (on_this_computer | self._contents.output_places).items():
@@ -103,51 +113,58 @@ class _Search:
                 is_ours = key in self._contents.output_places or place.study == study
                 if is_ours and not is_inside and place.folder.exists():
                     found.from_own_tables.append(place)
-            elif self._holds_them(place.output):
+            elif self._has_sought_people(place.output):
                 if any(output.id == key for output in outputs.provenance(place.folder)):
                     if not is_inside:
-                        self._sort_outputs(place.folder, found.outside)
+                        self._classify_outputs(place.folder, found.outside)
                 elif key not in found.reached:
                     found.out_of_reach.append(place)
 
-    def _sort_outputs(self, folder: Path, to_delete: set[Path]) -> None:
-        """Sort the files that a folder's provenance lists. Theirs are added `to_delete`.
+    def _classify_outputs(self, folder: Path, to_delete: set[Path]) -> None:
+        """Classify the files that a folder's provenance.json lists. Nothing is deleted yet.
 
-        A file that was edited since is the user's, and is only marked as suspect.
+        Those of an output with the people's data are added to `to_delete`, and so is
+        provenance.json if no listed file stays. One that was edited since is the user's, and is
+        only marked as suspect. Unchanged files of other people's outputs are noted as harmless.
         """
         listed, some_file_stays = outputs.provenance(folder), False
         for output in listed:
-            holds_them = self._holds_them(output)
+            is_theirs = self._has_sought_people(output)
             files = dict(_files_of(output, folder))
-            if holds_them:
+            if is_theirs:
                 self.found.reached.setdefault(output.id, set()).update(files)
             for path, checksum in files.items():
                 if path in self._vouched_for:
                     continue
                 is_as_written = _digest_of(path) == checksum
-                if holds_them and is_as_written:
+                if is_theirs and is_as_written:
                     to_delete.add(path)
-                elif holds_them and path.suffix != ".R":  # the script names nobody
+                elif is_theirs and path.suffix != ".R":  # the script names nobody
                     self.found.suspect.add(path)
                 elif is_as_written and output.people is not None:
                     self._vouched_for.add(path)
-                if not holds_them or path in self.found.suspect:
+                if not is_theirs or path in self.found.suspect:
                     some_file_stays = True
-        if listed and not some_file_stays and any(map(self._holds_them, listed)):
+        if listed and not some_file_stays and any(map(self._has_sought_people, listed)):
             to_delete.add(folder / outputs.PROVENANCE)
         elif listed:
             self._vouched_for.add(folder / outputs.PROVENANCE)
 
-    def _sort_earlier_export(self, folder: Path) -> None:
-        """Mark an earlier release's export for deletion, if a file is named for one of them."""
+    def _classify_earlier_export(self, folder: Path) -> None:
+        """Mark the data files of an export without provenance for deletion, if it has the people.
+
+        A file that is named after one of their codes shows that.
+        """
         if any((folder / codebook.data_file("recall", code)).is_file() for code in self._codes):
             for pattern in _PERSONAL_IN_AN_EXPORT:
                 self.found.inside.update(folder.glob(pattern))
 
     def _examine(self, path: Path, is_ours: bool) -> None:
-        """Sort one file by the identities and IDs in it: to delete, suspect or unknown.
+        """Classify one file in `found` by the identities and IDs in it.
 
-        Unless `is_ours`, it lies in another study, where only an identity counts.
+        A copy of the people's own log or record is to delete. Another file that shows their
+        identity, their code or perhaps their ID is suspect, and the rest are unknown. Unless
+        `is_ours`, the file lies in another study, where only an identity or a code counts.
         """
         marks, found = _marks_of(path), self.found
         theirs = marks.identities & self._identities
@@ -164,10 +181,10 @@ class _Search:
             (found.suspect if may_be_theirs else found.unknown).add(path)
 
     def _is_settled(self, path: Path) -> bool:
-        """Return whether a file has been sorted already, or is known to be harmless."""
+        """Return whether a file is already marked for deletion, as suspect or as harmless."""
         return path in self._vouched_for or path in self.found.inside or path in self.found.suspect
 
-    def _holds_them(self, output: Output) -> bool:
+    def _has_sought_people(self, output: Output) -> bool:
         """Return whether an output has data of any of the people who are searched for."""
         return not self._codes.isdisjoint(output.people or ())
 
@@ -197,7 +214,7 @@ def _is_study(folder: Path, subfolders: Collection[str]) -> bool:
 def _files_of(output: Output, folder: Path) -> Iterator[tuple[Path, str]]:
     """Yield each file of an output that still exists within its folder, with its recorded hash.
 
-    A provenance that someone sent must not point elsewhere.
+    Links and paths that lead out of the folder are skipped, since anyone may have written the list.
     """
     real = folder.resolve()
     for name, checksum in output.files.items():

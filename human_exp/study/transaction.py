@@ -22,7 +22,7 @@ def commit(study: Path, writes: Mapping[Path, bytes | Path], deletions: Collecti
     """Write and delete files of a study, all or none. The caller must hold the study's lock.
 
     Each file in `writes` gets those bytes, or a copy of that file. A file is overwritten only if it
-    is among the deletions too.
+    is among the deletions too, and otherwise the change is refused.
     """
     if not (writes or deletions):
         return
@@ -97,9 +97,10 @@ def _within(study: Path, path: Path) -> str:
 
 
 def _read_plan(study: Path) -> tuple[list[tuple[Path, Path]], list[tuple[Path, Path, str]]]:
-    """Return an unfinished change's old and new files: their work copies and their real paths.
+    """Return the old and the new files of an unfinished change, from its plan.json.
 
-    A new file also has its hash. A damaged plan is refused.
+    An old file is (path in the work folder, real path), and a new one also has its hash. Refuses a
+    plan that is damaged or points out of the study.
     """
     work = study / FOLDER
 

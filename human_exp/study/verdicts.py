@@ -33,7 +33,10 @@ def answer_key(expected: str, answer: str, language: str) -> str:
 
 
 def entry(decided: Mapping[str, bool], earlier: Iterable[AnswerVerdict]) -> Entry:
-    """Make a ledger's entry of verdicts, ordered after the earlier ones whatever the clock says."""
+    """Return a ledger's "rescored" entry, with right or wrong for the key of each answer.
+
+    It is ordered after the `earlier` verdicts, whatever the clock says.
+    """
     order = max([time.time_ns() // 1000, *(verdict.order + 1 for verdict in earlier)])
     return json_lines.stamped("rescored", order=order, verdicts=dict(decided))
 
@@ -51,7 +54,10 @@ def update_from(entry: Entry, verdicts: dict[str, AnswerVerdict]) -> None:
 
 
 def applied(session: Session, verdicts: Mapping[str, AnswerVerdict], language: str) -> Session:
-    """Return the session with the verdicts in place of the protocol's scores."""
+    """Return the session with each inexact answer scored by its verdict, where it has one.
+
+    An answer whose score changes is marked as `rescored`.
+    """
 
     def rescored(recall: RecalledItem) -> RecalledItem:
         """Return an answer with its verdict as its score, if it has one that changes the score."""

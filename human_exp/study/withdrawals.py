@@ -38,7 +38,11 @@ class Withdrawal:
         return self._fits_session(person) and bool(self.identities & person.identities)
 
     def may_be_of(self, person: Person) -> bool:
-        """Return whether a person's ID suggests they withdrew, and the lab has not denied it."""
+        """Return whether a person's ID suggests they withdrew, and the lab has not denied it.
+
+        Their present ID may match the one withdrawn. Any ID that both have had counts too, unless
+        they have different sessions.
+        """
         if self.codes & person.kept_from:
             return False
         if self.may_have_id(person.participant):
@@ -46,7 +50,7 @@ class Withdrawal:
         return self._fits_session(person) and bool(self.tokens & person.tokens)
 
     def may_have_id(self, participant: str) -> bool:
-        """Return whether this ID has the token of the ID that was withdrawn."""
+        """Return whether this ID's hash matches that of the ID which was withdrawn."""
         return bool(self.barred & identifiers.tokens(participant))
 
     def is_apart_from(self, other: "Withdrawal") -> bool:
@@ -54,7 +58,7 @@ class Withdrawal:
         return bool(self.codes & other.apart or self.apart & other.codes)
 
     def include(self, other: "Withdrawal") -> None:
-        """Add all that another record of the same withdrawal knows to this one."""
+        """Add the identities, hashes and codes of another record of this withdrawal, in place."""
         self.identities |= other.identities
         self.barred |= other.barred
         self.tokens |= other.tokens
@@ -99,7 +103,10 @@ def gather(entries: Iterable[Entry]) -> list[Withdrawal]:
 
 
 def entry(person: Person, token: str) -> Entry:
-    """Make the ledger's entry for a person's withdrawal, under the ID that has this token."""
+    """Return the ledger's "withdrawn" entry for a person, with hashes in place of their IDs.
+
+    `token` is the short hash of the ID that they withdraw under.
+    """
     return json_lines.stamped(
         "withdrawn",
         token=token,
@@ -111,7 +118,10 @@ def entry(person: Person, token: str) -> Entry:
 
 
 def entries_for_new_ids(person: Person, known: Withdrawal) -> list[Entry]:
-    """Make a ledger's entry if a withdrawn person has turned up with a new ID or identity."""
+    """Return a list with a new "withdrawn" entry if a person has an ID or identity not `known`.
+
+    Otherwise the list is empty.
+    """
     has_new_id = any(not known.tokens & identifiers.tokens(name) for name in person.ids)
     if not (has_new_id or person.identities - known.identities):
         return []

@@ -58,5 +58,5 @@ def trial_columns(protocol: "Protocol") -> dict[str, str]:
 
 
 def item_column(name: str, protocol: "Protocol") -> str:
-    """Return the column that holds one of the `item_factors`."""
+    """Return the name, in the table of trials, of a factor of the items, such as factor_list."""
     return factor_column(factor_name(name, protocol))

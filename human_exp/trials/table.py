@@ -26,10 +26,11 @@ _TYPES = {
 
 
 def trial_rows(session: Performance, protocol: Protocol) -> Iterator[dict[str, Any]]:
-    """Yield a session's rows. Each has all the `trial_columns`, with None in an empty cell.
+    """Yield a session's rows of the table of trials, one for each item shown or asked for.
 
-    Answers are taken from `session.recalls`, so a session that was rescored gives the new scores.
-    A session from an export of an earlier version gives only its answers.
+    Each is a dict of all the `trial_columns`, with None in an empty cell. Answers are taken from
+    `session.recalls`, so a session that was rescored gives the new scores. A session from an export
+    of an earlier version gives only its answers.
     """
     arm, columns = protocol.arm(session.condition, session.group), trial_columns(protocol)
     parts = {part.name: part for part in arm.parts}
@@ -46,7 +47,8 @@ def trial_rows(session: Performance, protocol: Protocol) -> Iterator[dict[str, A
     answers = iter(session.recalls)
     for step in session.steps or _steps_from_answers(session.recalls):
         items, part = ["", *items_of(step.sequence)], parts[step.phase]
-        if not step.asked and len(part.materials) == 1:  # which logs of version 0.1.0 do not name
+        # Logs of version 0.1.0 do not name the material of a presentation.
+        if not step.asked and len(part.materials) == 1:
             step = step._replace(material=part.materials[0])
         feedback = part.feedback if step.moment is None else part.test_feedback
         row = common | step._asdict() | of_items.get((step.material, step.sequence), {})
@@ -101,7 +103,10 @@ def trial_table(sessions: Iterable[Performance], protocol: Protocol) -> "pd.Data
 
 
 def _steps_from_answers(recalls: Iterable[RecalledItem]) -> Iterator[Step]:
-    """Yield a step for each answer, for an earlier export that has no record of the steps."""
+    """Yield a step for each answer, for an earlier export that has no record of the steps.
+
+    Each is a step of serial recall, and an answer at position 2 begins a new trial.
+    """
     trial = 0
     for recall in recalls:
         if recall.position == 2:

@@ -67,24 +67,31 @@ class Trial:
 
     @property
     def label(self) -> str:
-        """The text that says which material is meant, if the protocol has one."""
+        """The on-screen label that tells which material the trial is from, or "" if it has none."""
         name = self.protocol.labels.get(self.stimulus.material)
         return self.texts[name] if name else ""
 
     def prompt(self, name: str, *, labelled: bool = True) -> Frame:
-        """Return the frame that takes the place of the blank before a trial, such as "Watch"."""
+        """Return the frame to show before a trial, with the text of this name, such as "Watch".
+
+        That text is left out if the protocol has no `guidance`. If `labelled`, the material's label
+        stands under it.
+        """
         lines = self.texts[name] if self.protocol.guidance else "", self.label if labelled else ""
         return Frame(message="\n".join(filter(None, lines)))
 
     def present(self, frames: list[tuple[Frame, float]], prompt: Frame, **fields: Any) -> None:
-        """Show items of the sequence, each frame for its seconds and with a blank after it."""
+        """Show the `prompt`, then each frame for its seconds, and log that as this trial's.
+
+        A blank follows each frame. The `fields` are logged too.
+        """
         self.presenter.present(frames, prompt, **self._log_fields(self.stimulus) | fields)
 
     def present_whole(self, frames: list[tuple[Frame, float]], reminder: Frame = BLANK) -> None:
         """Present the whole sequence unless that is logged already, and then run the followers.
 
-        A follower, such as a rating, shows the `reminder`. The first presentation of a session
-        starts the gate's clock.
+        Followers are kinds such as a rating, and they show the `reminder`. The first presentation
+        after the practice starts the clock of the time limit on learning.
         """
         if not self.presenter.logged("shown"):
             self.present(frames, self.prompt("watch"), kind="sequence")
@@ -93,19 +100,23 @@ class Trial:
         self.run_followers(len(self.stimulus.items), reminder)
 
     def typed_line(self) -> TypedLine:
-        """Return an empty input line that takes one word or one character, as the items are."""
+        """Return an empty input line for one word or one character, whichever the items are.
+
+        A line for a character takes only the letters A to Z, digits and the protocol's own items.
+        """
         scorer = self.protocol.scorer
         if self.protocol.has_words:
             return TypedLine(MAX_WORD, echo=scorer.echo)
 
-        def could_be_meant(key: str) -> bool:  # unlike what a digit's key gives without Shift
-            """Return whether a key may be an answer, unlike a digit's key pressed without Shift."""
+        # On an AZERTY keyboard, a digit's key gives a sign or an accent unless Shift is held.
+        def could_be_meant(key: str) -> bool:
+            """Return whether a key is a letter from A to Z, a digit or an item."""
             return key in string.ascii_letters + string.digits or scorer.is_item(key)
 
         return TypedLine(1, could_be_meant, scorer.echo)
 
     def answer_at(self, position: int) -> Entry | None:
-        """Return the logged answer for a position of the sequence, if it has been given."""
+        """Return the logged event of this trial's answer at a position, or else None."""
         answers = self.presenter.logged("recalled")
         return next((answer for answer in answers if answer["position"] == position), None)
 
@@ -128,9 +139,9 @@ class Trial:
         return self.presenter.record("recalled", **event)
 
     def conclude(self, answer: Entry, cue: str = "") -> None:
-        """Run the followers of a logged answer, and then give its feedback.
+        """Run what follows a logged answer: any rating, and then the feedback.
 
-        After a crash, only what is still owed is shown.
+        Nothing is shown if the log of a resumed session has gone past them.
         """
         if self.presenter.has_gone_past(answer):
             return
@@ -139,13 +150,20 @@ class Trial:
         self.give_feedback(expected, answer.get("correct", given == expected), cue)
 
     def run_followers(self, number: int, reminder: Frame) -> None:
-        """Run the kinds, such as a rating, that follow answer `number`. They show a `reminder`."""
+        """Run the kinds, such as a rating, that follow the answer or presentation `number`.
+
+        They find that number, and the `reminder` to show, in `about`.
+        """
         self.about = number, reminder
         for follower in self.followers:
             follower.run(self)
 
     def give_feedback(self, expected: str, is_right: bool, cue: str = "") -> None:
-        """Show the part's feedback on an answer: the correction, a red ! if wrong, or a blank."""
+        """Show and log the feedback on an answer, as the trial's `feedback` says.
+
+        "correction" shows the expected item with a verdict, and "errors" a red ! after a wrong
+        answer. Otherwise there is only a short blank, which is not logged.
+        """
         if self.feedback == "correction":
             style: Literal["right", "stimulus"]
             if is_right:
@@ -161,11 +179,14 @@ class Trial:
             self.presenter.hold(BLANK, self.protocol.interval_seconds)
 
     def _log_fields(self, stimulus: Stimulus) -> dict[str, Any]:
-        """Return what every event of this trial logs: its kind, material, sequence and place."""
+        """Return the fields of all this trial's events: task, material, sequence and `place`."""
         names = {"material": stimulus.material, "sequence": stimulus.sequence}
         return {"task": self.kind.kind, **names, **self.place}
 
 
 def answer_in(event: Entry) -> str:
-    """Return a logged answer in the items' own case. Earlier versions logged only capitals."""
+    """Return the answer in a logged event, spelled in the items' own case.
+
+    An earlier version's event has only the answer as typed, in capitals, and that is returned.
+    """
     return str(event.get("read_as", event["answer"]))

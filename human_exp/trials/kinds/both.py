@@ -48,7 +48,10 @@ class RecallOfBoth(TypedKind):
     }
 
     def run(self, trial: Trial) -> None:
-        """Ask for each partner of the cue, match the answers to the pairs and give feedback."""
+        """Ask for each partner of the cue, then score and log each pair and give its feedback.
+
+        Any rating follows each answer. What the log already has is not repeated.
+        """
         presenter, cue = trial.presenter, trial.stimulus.items[0]
         count = len(trial.pool.materials)
         if len(presenter.logged("responded")) < count:
@@ -75,7 +78,7 @@ class RecallOfBoth(TypedKind):
                 trial.give_feedback(stimulus.items[1], answer["correct"], cue)
 
     def _ask(self, trial: Trial, number: int, count: int) -> None:
-        """Ask for partner `number` of `count` to the trial's cue, and log the response."""
+        """Ask for partner `number` of `count` to the trial's cue, and log the response unscored."""
         if number <= len(trial.stimuli):
             question = Question.about(self.kind, trial.stimuli[number - 1], 2)
         else:
@@ -101,7 +104,10 @@ class RecallOfBoth(TypedKind):
         return participant.recall(question) if question.sequence else DONT_KNOW
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
-        """Refuse anything but pairs from two materials or more, with each cue once in each."""
+        """Refuse anything but pairs with typable partners, from two materials or more.
+
+        A cue may come only once in each material.
+        """
         require_pairs(self.kind, stimuli)
         super().check(stimuli)
         if len({stimulus.material for stimulus in stimuli}) < 2:
@@ -110,7 +116,7 @@ class RecallOfBoth(TypedKind):
             raise InputError("both needs each cue to come only once in a material.")
 
     def columns(self) -> dict[str, str]:
-        """Return its columns for the order of the answers, and for all that was typed."""
+        """Return the meanings of its columns: `output_order`, `responses` and any `timed_out`."""
         return super().columns() | {
             "output_order": "Which of the answers to this cue it was, from 1.",
             "responses": "All that was typed for this cue, in order, with | between.",
@@ -129,9 +135,10 @@ class RecallOfBoth(TypedKind):
 
 
 def _match_responses(trial: Trial, responses: list[Entry]) -> list[Entry]:
-    """Return a response for each of the trial's pairs. No response serves twice.
+    """Return the response that belongs to each of the trial's pairs, in the pairs' order.
 
-    A wrong one goes to the pair that it resembles most, so that it can be rescored as a near miss.
+    No response serves twice. Right ones are matched first. A wrong one goes to the pair that it
+    resembles most, so that it can be rescored as a near miss.
     """
     scorer = trial.protocol.scorer
 

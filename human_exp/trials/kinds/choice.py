@@ -77,7 +77,7 @@ class Choice(AnsweredKind):
 
     @model_validator(mode="after")
     def _check_keys_fit(self) -> Self:
-        """Refuse keys that are not one for each option, and options that are the same."""
+        """Refuse repeated options, and `keys` that are not a distinct letter or digit for each."""
         keys = self.keys.casefold()
         if keys and not (keys.isalnum() and len(set(keys)) == len(keys) == self.count):
             raise InputError(f"keys should be {self.count} different letters or digits.", "keys")
@@ -92,11 +92,15 @@ class Choice(AnsweredKind):
 
     @property
     def key_names(self) -> str:
-        """The key of each option from the left, in capitals."""
+        """The key of each option from the left, in capitals. By default 1, 2, and so on."""
         return self.keys.upper() or _DIGITS[: self.count]
 
     def run(self, trial: Trial) -> None:
-        """Present any leading items, then offer a choice at each position that is asked for."""
+        """Present any leading items, then offer a choice at each position that is asked for.
+
+        Each choice is scored and logged, and followed by any rating and feedback. What the log
+        already has is not repeated.
+        """
         items, first = trial.stimulus.items, self.from_position
         drawn = {
             position: self._draw_options(trial, position)
@@ -150,7 +154,11 @@ class Choice(AnsweredKind):
         trial.presenter.hold(BLANK, trial.protocol.interval_seconds)
 
     def _draw_options(self, trial: Trial, position: int) -> list[str]:
-        """Return the options for one position: fixed ones, or the answer and lures, shuffled."""
+        """Return the options for one position: the fixed ones, or a shuffled random draw.
+
+        A draw has the right item, then the sequence's own lures, then items that other sequences
+        have at that position.
+        """
         if isinstance(self.options, tuple):
             return list(self.options)
         options, lures = [trial.stimulus.items[position - 1]], _lures(trial.stimulus, position)
@@ -196,11 +204,11 @@ class Choice(AnsweredKind):
         return "how_prediction" if self.from_position > 2 else "how_choice"
 
     def items_given(self) -> int:
-        """Return the number of items before `from_position`."""
+        """Return the number of items that are shown before the first choice."""
         return self.from_position - 1
 
     def tests_learning(self) -> bool:
-        """Return False for fixed options, which are judgements such as old or new."""
+        """Return True if options are drawn, and False if they are fixed, as old and new are."""
         return isinstance(self.options, int)
 
     def characters(self, stimuli: Sequence[Stimulus]) -> Iterable[str]:

@@ -31,7 +31,10 @@ class CuedRecall(TypedKind):
     }
 
     def run(self, trial: Trial) -> None:
-        """Show the cue until its partner is typed, then score that and give any feedback."""
+        """Show the cue until its partner is typed, and score and log the answer.
+
+        Any rating and feedback follow. What the log already has is not repeated.
+        """
         cue = trial.stimulus.items[0]
         if not (answer := trial.answer_at(2)):
             trial.presenter.gap(trial.prompt("recall"))

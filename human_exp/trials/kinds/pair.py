@@ -32,7 +32,7 @@ class Pair(TrialKind):
     }
 
     def run(self, trial: Trial) -> None:
-        """Show the cue and its partner together, unless the log has that already."""
+        """Show and log both items together, unless the log has that. Any rating follows."""
         cue, partner = trial.stimulus.items
         frame = Frame(partner, cue=cue, role="pair", marker=EventMarker.PAIR)
         trial.present_whole([(frame, self.seconds)], reminder=Frame(cue))

@@ -58,7 +58,7 @@ class Rating(AnsweredKind):
     }
 
     def run(self, trial: Trial) -> None:
-        """Ask for a rating of the last answer or presentation, unless the log has one."""
+        """Ask for and log a rating of the last answer or presentation, unless it is logged."""
         number, reminder = trial.about
         added = trial.presenter.logged("added")
         if any(event["number"] == number and self.name in event["columns"] for event in added):
@@ -89,13 +89,13 @@ class Rating(AnsweredKind):
         return fill_placeholders(text, levels=self.levels, **self._wording(texts))
 
     def _wording(self, texts: Mapping[str, str]) -> dict[str, str]:
-        """Return the question and the words for both ends of the scale: its own or the defaults."""
+        """Return the texts "question", "lowest" and "highest": its own, or else the defaults."""
         lowest, highest = self.ends or (texts["rating_lowest"], texts["rating_highest"])
         question = self.question or texts["rating_question"]
         return {"question": question, "lowest": lowest, "highest": highest}
 
     def columns(self) -> dict[str, str]:
-        """Return its columns for the rating and for the seconds that it took."""
+        """Return the meanings of its columns: the rating, and the seconds that it took."""
         return {
             self.name: f"The rating of {self.name}, from 1 to {self.levels}.",
             f"{self.name}_seconds": f"Seconds that the rating of {self.name} took.",
@@ -106,7 +106,7 @@ class Rating(AnsweredKind):
         return RatingScale(self.name, 1, self.levels)
 
     def own_wording(self) -> Iterable[str]:
-        """Return its own question and the words for its ends."""
+        """Return the question and the words for the scale's ends, if its options set them."""
         return [self.question or "", *(self.ends or ())]
 
     def phrase(self) -> str:

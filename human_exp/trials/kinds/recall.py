@@ -36,7 +36,11 @@ class SerialRecall(TypedKind):
     }
 
     def run(self, trial: Trial) -> None:
-        """Show the cue, then ask for and score each later position that the log does not have."""
+        """Show the cue, then ask for, score and log each later item of the sequence.
+
+        Any rating and feedback follow each answer. A recall that is resumed goes on at the first
+        unanswered position, after a reminder of the answers so far.
+        """
         stimulus, label = trial.stimulus, trial.label
         items, answered = stimulus.items, len(trial.presenter.logged("recalled"))
         if not answered:
@@ -53,7 +57,7 @@ class SerialRecall(TypedKind):
             trial.conclude(answer)
 
     def _remind(self, trial: Trial) -> None:
-        """Show the cue and the participant's own answers so far, when a recall is resumed."""
+        """Log a reminder of the cue and the answers so far, and show it until Enter is pressed."""
         cue = trial.stimulus.items[0]
         answers = [answer_in(event) or "–" for event in trial.presenter.logged("recalled")]
         picture = cue if is_picture(cue) else ""

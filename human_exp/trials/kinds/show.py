@@ -25,7 +25,7 @@ class Show(TrialKind):
     }
 
     def run(self, trial: Trial) -> None:
-        """Show the items one after the other, unless the log has that already."""
+        """Show and log the items one by one, unless the log has that. Any rating follows."""
         seconds = self.seconds or trial.protocol.character_seconds
         trial.present_whole(item_frames(trial.stimulus.items, seconds))
 
@@ -43,7 +43,7 @@ class Show(TrialKind):
 
 
 def item_frames(items: list[str], seconds: float) -> list[tuple[Frame, float]]:
-    """Return a frame for each item of a sequence, from its first, with its duration."""
+    """Return a (frame, seconds) pair for each item. The first frame has the role "first"."""
     first = Frame(items[0], role="first", marker=EventMarker.FIRST_ITEM)
     others = (Frame(item, role="next", marker=EventMarker.NEXT_ITEM) for item in items[1:])
     return [(frame, seconds) for frame in (first, *others)]

@@ -33,7 +33,10 @@ class Addition(AnsweredKind):
     }
 
     def run(self, trial: Trial) -> None:
-        """Draw two numbers, show them, and ask for and score their sum, unless the log has it."""
+        """Show two random numbers, ask for their sum, log the scored answer and give feedback.
+
+        If the log has the answer already, the numbers are drawn but nothing is shown.
+        """
         protocol, presenter = trial.protocol, trial.presenter
         choices = protocol.largest_term - protocol.smallest_term + 1
         terms = [protocol.smallest_term + int(trial.random() * choices) for _ in range(2)]
@@ -56,7 +59,7 @@ class Addition(AnsweredKind):
 
     @staticmethod
     def simulate(question: Question, participant: "Participant") -> str:
-        """Return the participant's answer to the sum."""
+        """Return the simulated participant's answer to the addition problem."""
         return participant.calculate(question)
 
     def phrase(self) -> str:

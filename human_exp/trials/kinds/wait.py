@@ -13,7 +13,7 @@ class Wait(TrialKind):
     is_in_welcome = True
 
     def run(self, trial: Trial) -> None:
-        """Show a cross for as long as a presentation of the sequence would take."""
+        """Show a cross for as long as presenting the sequence would take, and log a rest."""
         protocol = trial.protocol
         per_item = protocol.character_seconds + protocol.interval_seconds
         seconds = protocol.gap_seconds + len(trial.stimulus.items) * per_item

@@ -15,6 +15,7 @@ from human_exp.session.interface import Screen
 from human_exp.session.keys import keyboard_lines
 from human_exp.session.ordering import Group
 from human_exp.session.presenter import Presenter
+from human_exp.trials.columns import OF_THE_STEP
 from human_exp.trials.kind import TrialKind
 from human_exp.trials.kinds import kind_from
 from human_exp.trials.trial import Trial, answer_in
@@ -25,7 +26,7 @@ _SUM = kind_from("sum")
 def ask_consent(screen: Screen, script: Script) -> bool:
     """Show the protocol's consent text, and return whether they agree. Nothing is stored.
 
-    A protocol without such a text gives True.
+    A protocol without such a text gives True. Quitting at the pause screen gives False.
     """
     log = EventLog.in_memory()
     log.add({"event": "started", "t": 0.0})
@@ -73,7 +74,10 @@ class Procedure:
         self._random = Random(seed).random
 
     def run(self) -> None:
-        """Run the session to its debriefing. Those who miss the gate skip the parts after it."""
+        """Run the whole session: introduction, learning, tests, closing questions and debriefing.
+
+        Someone who exceeds the time limit on learning is told so, and gets only the debriefing.
+        """
         if self.run_to_gate():
             self._is_before_gate = False
             for part in self._arm.testing:
@@ -85,7 +89,7 @@ class Procedure:
         self._presenter.instruct("debrief")
 
     def run_to_gate(self) -> bool:
-        """Run the introduction and the learning parts and return whether they were done in time."""
+        """Run the introduction and the learning parts. Return whether they ended in time."""
         self._introduce()
         if not any(kind.presents for kind in self._arm.learning[0].trials):
             self._presenter.begin_learning()
@@ -130,7 +134,7 @@ class Procedure:
                 self._presenter.ask(question)
 
     def _explain(self, kinds: Sequence[TrialKind]) -> None:
-        """Give the instructions of each kind that is new, or whose options have changed them."""
+        """Show each kind of trial's instructions, unless they are those that it last showed."""
         for kind in kinds:
             text = kind.instructions(self._presenter.texts, self._is_welcome_enough)
             if text and text != self._explained.get(kind.kind):
@@ -138,13 +142,17 @@ class Procedure:
             self._explained[kind.kind] = text
 
     def _run_part(self, part: Part) -> None:
-        """Run one part: a rest, the end of a visit, or instructions and then blocks of trials."""
+        """Run one part: a rest, the end of a visit, or instructions and then blocks of trials.
+
+        The end of a visit raises `Quit`. When the participant is back, it checks the keyboard
+        again.
+        """
         if part.kind == "rest":
             minutes = self._protocol.minutes_of(part)
             self._presenter.rest(part.text or "rest", 60 * minutes, phase=part.name)
         elif part.hours:
             self._presenter.leave(part.text or "leave", part.hours, phase=part.name)
-            self._check_keyboard()  # it may be another computer's
+            self._check_keyboard()  # the next visit may be at another computer
         else:
             if part.text or part.kind == "test":
                 self._presenter.instruct(part.text or "test")
@@ -152,7 +160,10 @@ class Procedure:
             self._run_blocks(part)
 
     def _run_blocks(self, part: Part) -> None:
-        """Run all the blocks of a part, with any tests that are due at moments between them."""
+        """Run all the blocks of a part, with any tests that are due at moments between them.
+
+        In a blocked order, each material has all its blocks before the next.
+        """
         stimuli = self._arm.stimuli_of(part)
         if part.test:
             self._run_test(part, 0)
@@ -168,7 +179,11 @@ class Procedure:
             self._repeat_blocks(part, stimuli)
 
     def _repeat_blocks(self, part: Part, stimuli: Sequence[Stimulus]) -> None:
-        """Run blocks of these sequences: as many as the part has, or until its criterion is met."""
+        """Run blocks of these sequences: as many as the part has, or until its criterion is met.
+
+        With a criterion, the part's `blocks` is the most rounds. Between rounds, any guidance says
+        that the round is repeated, and the sequences are presented again if the part says so.
+        """
         if not (needed := part.share_needed):
             for block in range(1, (part.blocks or 1) + 1):
                 self._run_block(part, part.trials, stimuli, {"block": block})
@@ -191,9 +206,9 @@ class Procedure:
         place: dict[str, Any],
         moment: int | None = None,
     ) -> list[bool]:
-        """Take every sequence once through the trials, and return which answers were right.
+        """Take each sequence through the trials, in random order. Return which answers were right.
 
-        Raises `_OutOfTime` if the gate's time is up.
+        Raises `_OutOfTime` if the time limit on learning has passed.
         """
         pool, correct = ItemPool(self._arm.stimuli_of(part)), []
         for group in self._in_random_order(
@@ -206,9 +221,10 @@ class Procedure:
         return correct
 
     def _run_test(self, part: Part, moment: int) -> None:
-        """Give the test that is due at a moment, if there is one.
+        """Call `at_moment`, and give any test that is due after this many presentations.
 
-        Where "sum" is the step before a material, an addition problem precedes each of its recalls.
+        The materials are recalled in the order of the part's `test`. Where "sum" stands before a
+        material, an addition problem precedes each of its recalls. Any other "sum" is one problem.
         """
         self._at_moment(moment)
         if not (test := self._tests.pop(moment, None)):
@@ -246,9 +262,10 @@ class Procedure:
         feedback: Feedback,
         moment: int | None = None,
     ) -> list[bool]:
-        """Take one sequence through some kinds of trial, and return which answers were right.
+        """Run each kind of trial on one sequence, or on those of one cue.
 
-        A presentation is logged with the `moment` that it brings about.
+        Returns whether each answer was right. A kind such as a rating runs within the trial before
+        it. A presentation is logged with `moment`, the count of presentations that it completes.
         """
         correct = []
         for index, kind in enumerate(kinds):
@@ -267,9 +284,14 @@ class Procedure:
         return correct
 
     def _run_trial(self, trial: Trial) -> list[bool]:
-        """Run one trial as the next step, and return which of its answers were right."""
+        """Run one trial as the next step, and return which of its answers were right.
+
+        Raises `TypeError` if its kind does not log the columns that it declares.
+        """
         self._presenter.next_step()
         trial.kind.run(trial)
+        if self._presenter.is_current:
+            _check_columns(trial)
         return [
             answer.get("correct", answer_in(answer) == trial.stimulus.items[answer["position"] - 1])
             for answer in self._presenter.logged("recalled")
@@ -285,7 +307,8 @@ class Procedure:
         groups: list[Group] = [[stimulus] for stimulus in stimuli]
         if any(kind.takes_all_of_a_cue for kind in kinds):
             groups = ordering.by_cue(stimuli)
-        if self._is_before_gate or len(groups) > 1:  # format 1 drew for a lone one only before it
+        # Sorting one trial still draws a number, as sessions of format 1 did only before the gate.
+        if self._is_before_gate or len(groups) > 1:
             groups.sort(key=lambda _: self._random())
         if is_interleaved:
             groups = ordering.interleaved(
@@ -296,3 +319,29 @@ class Procedure:
                 groups, self._previous, self._random, keep_materials=is_interleaved
             )
         return groups
+
+
+def _check_columns(trial: Trial) -> None:
+    """Raise `TypeError` unless a trial has logged just the columns that its kinds declare.
+
+    Otherwise a mistake in a new kind would show only in the data, as a missing or empty column.
+    """
+    kinds = [trial.kind, *trial.followers]
+    declared = {column for kind in kinds for column in kind.columns()}
+    logged = {
+        column
+        for name in ("shown", "recalled", "added")
+        for event in trial.presenter.logged(name)
+        for column in event.get("columns", ())
+    }
+    if undeclared := logged - declared - OF_THE_STEP.keys():
+        raise TypeError(
+            f"A trial of {' with '.join(kind.kind for kind in kinds)} logs the column "
+            f"{min(undeclared)!r}. Declare it in the kind's method columns."
+        )
+    for kind in kinds:
+        if unfilled := kind.columns().keys() - logged:
+            raise TypeError(
+                f"The kind {kind.kind} declares a column but does not log it. Give it a value, "
+                f"as in trial.score(..., columns={{{min(unfilled)!r}: value}})."
+            )

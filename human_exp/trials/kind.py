@@ -38,7 +38,8 @@ class TrialKind(CheckedTable):
         Its name in a protocol, and its `task` in the table of trials.
     texts : dict
         What participants read, by language and then by name. A text called "how_" and the kind's
-        name is shown before the first part that has the kind. Without it they are told nothing.
+        name is shown before the first part that has the kind. It is needed in "en" and "fr",
+        unless `is_in_welcome`, and may be empty.
     presents : bool
         Whether it shows the whole sequence, and so teaches it.
     asks : bool
@@ -63,77 +64,82 @@ class TrialKind(CheckedTable):
     is_in_welcome: ClassVar[bool] = False
 
     def run(self, trial: "Trial") -> None:
-        """Show the trial and log it. After a crash, leave out what the log already has.
+        """Show one trial and log it. Every kind must override this.
 
-        Give each `Frame` that shows an item its `role`, and each that asks its `question`. Robots
-        and networks see nothing else.
+        When a session is resumed, leave out what the log already has. Give each `Frame` that shows
+        an item its `role`, and each that asks its `question`. Robots and networks see nothing else.
         """
         raise NotImplementedError
 
     @staticmethod
     def simulate(question: Question, participant: "Participant") -> str:
-        """Return what a robot or a network types or presses at one of its questions."""
+        """Return what a robot or a network types at a question: by default, what it recalls."""
         return participant.recall(question)
 
     def phrase(self) -> str:
-        """Return what to call it in a sentence of Methods, such as "cued recall"."""
+        """Return the kind's name in Methods, such as "cued recall". Every kind overrides this."""
         raise NotImplementedError
 
     def methods(self, protocol: "Protocol") -> str:
-        """Return the sentence of Methods that explains it, if its phrase is not enough."""
+        """Return the sentence of Methods that explains this kind of trial. By default it is ""."""
         return ""
 
     def columns(self) -> dict[str, str]:
         """Return the columns that it adds to the table of trials, each with its meaning.
 
-        `run` logs their values, as in ``trial.score(..., columns={"hint": hint})``.
+        By default there are none. In every trial, `run` must log a value or None for each of these
+        and for no others, as in ``trial.score(..., columns={"hint": hint})``.
         """
         return {}
 
     def scale(self) -> RatingScale | None:
-        """Return the rating scale that it adds to the data, if it has one."""
+        """Return the column and the range of the rating that it collects. By default None."""
         return None
 
     def chance(self) -> float | None:
-        """Return the share of right answers that guessing gives, if that is known."""
+        """Return the share of right answers that guessing gives. By default None, for unknown."""
         return None
 
     def instructions(self, texts: Mapping[str, str], is_welcome_enough: bool) -> str:
         """Return what to tell the participant before their first trial of this kind.
 
-        That is nothing if `is_welcome_enough`, when the opening instructions have explained it.
+        That is its text among the `texts`. It is "" if there is none, or if `is_welcome_enough`,
+        which says that the opening instructions have explained the kind.
         """
         return "" if is_welcome_enough else texts.get(self.instructions_name(), "")
 
     def instructions_name(self) -> str:
-        """Return the name of the text that explains it to the participant."""
+        """Return the name of the text with its instructions: "how_" and the kind's name."""
         return f"how_{self.kind}"
 
     def check(self, stimuli: Sequence[Stimulus]) -> None:
-        """Raise an `InputError` if it cannot be run with a part's sequences."""
+        """Do nothing. A subclass raises `InputError` for sequences that it cannot be run with."""
 
     def items_given(self) -> int:
-        """Return how many items are seen before the first that is asked for."""
+        """Return how many items of a sequence are seen before one is asked for. By default 1."""
         return 1
 
     def tests_learning(self) -> bool:
-        """Return whether it asks for something that must have been shown."""
+        """Return whether it asks for something that must have been shown. By default, `asks`."""
         return self.asks
 
     def characters(self, stimuli: Sequence[Stimulus]) -> Iterable[str]:
-        """Return the characters that may have to be typed or pressed, apart from the digits."""
+        """Return the characters, beside digits, that its answers may need. By default none."""
         return ()
 
     def own_items(self) -> Iterable[str]:
-        """Return the items that it shows beside the material's, such as fixed options."""
+        """Return the items that it shows of its own, such as fixed options. By default none."""
         return ()
 
     def own_wording(self) -> Iterable[str]:
-        """Return the messages that its options spell out."""
+        """Return the texts for the screen that are set in its options. By default none."""
         return ()
 
     def as_written(self) -> Any:
-        """Return it as a protocol writes it: its name, or a table if it has options."""
+        """Return the kind as a protocol's file has it: its name, or a dict if options are changed.
+
+        The dict has `kind`, and each option that is not at its default.
+        """
         options = self.model_dump(mode="json", exclude_defaults=True, exclude={"kind"})
         return {"kind": self.kind, **options} if options else self.kind
 
@@ -151,7 +157,7 @@ class AnsweredKind(TrialKind):
         return "\n\n".join(filter(None, paragraphs))
 
     def columns(self) -> dict[str, str]:
-        """Return the column `timed_out` if it asks for items within a deadline."""
+        """Return the column `timed_out` with its meaning, if it asks for items with a deadline."""
         meaning = "Whether the deadline passed. What had been typed by then is the answer."
         return {"timed_out": meaning} if self.deadline and self.asks else {}
 

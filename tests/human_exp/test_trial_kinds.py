@@ -95,7 +95,7 @@ def test_both_partners_can_be_the_test_at_a_moment(tmp_path):
     forgets = answering({"DAX BRAVE": " "})
     _, session, _ = played(tmp_path, protocol, lambda p, q: q.kind == "both" and forgets(p, q))
     assert [(s.moment, s.old_recall, s.new_recall) for s in session.scores] == [(2, 7 / 8, 1)]
-    assert session.moments_done == (2,) and session.follows(protocol)
+    assert session.moments_done == (2,) and session.matches_schedule(protocol)
 
 
 def test_a_choice_has_the_lures_first_shuffles_them_and_takes_its_keys_in_any_case(tmp_path):
@@ -283,6 +283,12 @@ def test_methods_say_what_the_trials_are():
         ("Wait", "pass", "wait.Wait and .*mine.Mine both have the kind 'wait'"),
         ("TrialKind", "kind: str = 'mine'", "mine.Mine needs a method run"),
         ("TrialKind", "kind: str = 'mine'; run = Wait.run", "mine.Mine needs a method phrase"),
+        ("Wait", "kind: str = 'mine'; is_in_welcome = False", 'instructions.*"en".*"how_mine"'),
+        (
+            "Wait",
+            "kind: str = 'mine'; is_in_welcome = False; texts = {'en': {'how_mine': ''}}",
+            'instructions.*"fr".*"how_mine"',
+        ),
     ],
 )
 def test_an_unfinished_kind_is_refused_before_any_session(
@@ -296,6 +302,20 @@ def test_an_unfinished_kind_is_refused_before_any_session(
     with pytest.raises(TypeError, match=message):
         kinds.all_kinds.__wrapped__()  # past the cache, which other tests go on using
     del sys.modules[f"{kinds.__name__}.mine"]
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        ({}, "cued logs the column 'timed_out'. Declare it"),
+        ({"timed_out": "", "hint": ""}, "cued declares a column but does not log it.*'hint'"),
+    ],
+)
+def test_a_kind_must_log_the_columns_that_it_declares(monkeypatch, declared, message):
+    script = new_script(protocol_with([{"kind": "cued", "deadline": 9}]))
+    monkeypatch.setattr(kinds.all_kinds()["cued"], "columns", lambda self: declared)
+    with pytest.raises(TypeError, match=message):
+        length_of(script)
 
 
 def test_a_very_short_session_takes_one_minute():

@@ -11,7 +11,10 @@ from human_exp.trials.kind import TrialKind
 
 @cache
 def all_kinds() -> dict[str, type[TrialKind]]:
-    """Return the class of each kind of trial, by its name."""
+    """Import every file in this package, and return each kind of trial's class by its name.
+
+    Raises `TypeError` for a class that is unfinished. The result is cached.
+    """
     kinds: dict[str, type[TrialKind]] = {}
     for file in pkgutil.iter_modules(__path__):
         module = importlib.import_module(f"{__name__}.{file.name}")
@@ -23,7 +26,11 @@ def all_kinds() -> dict[str, type[TrialKind]]:
 
 
 def _checked_name(kind: type[TrialKind], others: dict[str, type[TrialKind]]) -> str:
-    """Return a kind's name. Refuse a class that would replace another, or fail in use."""
+    """Return a kind's name, or raise `TypeError` if its class is unfinished.
+
+    It needs a name in lower case that none of the `others` has, the methods `run` and `phrase`, and
+    instructions in both languages unless the welcome explains it.
+    """
     name, title = kind.model_fields["kind"].default, f"{kind.__module__}.{kind.__name__}"
     if not isinstance(name, str) or name != name.strip().lower():
         raise TypeError(f'{title} needs a name in lower case, as in `kind: str = "cued"`.')
@@ -35,13 +42,16 @@ def _checked_name(kind: type[TrialKind], others: dict[str, type[TrialKind]]) -> 
     for method in "run", "phrase":
         if getattr(kind, method) is getattr(TrialKind, method):
             raise TypeError(f"{title} needs a method {method}.")
+    for language in "en", "fr":
+        if not kind.is_in_welcome and f"how_{name}" not in kind.texts.get(language, {}):
+            raise TypeError(f'{title} needs instructions, as texts["{language}"]["how_{name}"].')
     return name
 
 
 def kind_from(entry: Any) -> TrialKind:
     """Return the kind of trial that a protocol gives by its name, or as a table with options.
 
-    Refuses an unknown kind.
+    A `TrialKind` is returned as it is. Refuses an unknown kind, and options that it does not take.
     """
     if isinstance(entry, TrialKind):
         return entry
@@ -55,6 +65,6 @@ def kind_from(entry: Any) -> TrialKind:
 
 
 def kind_texts(language: str) -> dict[str, str]:
-    """Return the texts of all the kinds in "en" or "fr"."""
+    """Return what participants read in all the kinds of trial, by name, in "en" or "fr"."""
     of_each = (kind.texts.get(language, {}) for kind in all_kinds().values())
     return {name: text for texts in of_each for name, text in texts.items()}

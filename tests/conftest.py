@@ -17,9 +17,16 @@ from simulator.cli import main
 # pip installs PsychoPy with PyQt6, which these libraries would otherwise prefer.
 os.environ |= {"PYQTGRAPH_QT_LIB": "PySide6", "QT_API": "pyside6"}
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Idle threads of linear algebra spin, on the core that other tests are using.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=25)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Put the folders of short tests last, so that parallel workers end together."""
+    items.sort(key=lambda item: item.path.parent.name in ("engine", "files"))
 
 
 @dataclass
@@ -47,6 +54,14 @@ def offscreen_fonts(tmp_path_factory):
         fonts = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")
         for name in "DejaVuSans.ttf", "DejaVuSans-Bold.ttf":
             shutil.copy(fonts / name, folder)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_waiting_for_the_disk():
+    """Syncing has tests of its own, and the processes that tests start still do it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        yield
 
 
 def seed_draws(name):

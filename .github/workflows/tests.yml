@@ -25,6 +25,6 @@ jobs:
       # Tests that press real keys need Xvfb, and skip themselves here.
       - name: Run the tests
         if: runner.os != 'Linux'
-        run: uv run --locked --group test pytest --numprocesses 2 --dist loadfile
+        run: uv run --locked --group test pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder
         env:
           PYTHONUTF8: "1" # the tests read and write their files without naming the encoding

@@ -1,4 +1,3 @@
-import os
 import shutil
 
 import platformdirs
@@ -12,12 +11,6 @@ from tests.human_exp.people import SHORT
 def new_state_folder(tmp_path, monkeypatch):
     """Each test is on a computer of its own."""
     monkeypatch.setattr(platformdirs, "user_state_path", lambda *a, **k: tmp_path / "state")
-
-
-@pytest.fixture(autouse=True)
-def no_waiting_for_the_disk(monkeypatch):
-    """Syncing has a test of its own, and the real window's processes still do it."""
-    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
 
 
 @pytest.fixture

@@ -23,6 +23,8 @@ LINK = re.compile(r"\]\((?!http)([^)]+)\)")
 )
 def test_the_examples_run_in_order(page, rsrn, monkeypatch, blank_figures):
     monkeypatch.syspath_prepend(Path.cwd())
+    if page.name != "your-own-method.md":  # whose code must also reach other processes
+        monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # as on one core, so that none is started
     names = {}
     for kind, file_name, code in blocks(page):
         if file_name:

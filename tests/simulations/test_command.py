@@ -111,7 +111,7 @@ def test_equal_cues_are_pointed_out_before_training(rsrn):
 
 
 def test_saved_networks_go_on_where_they_stopped(rsrn):
-    one = ["--replications", 1, "--only", "refresh"]
+    one = ["--replications", 1, "--only", "refresh", "--workers", 1]
     rsrn("simulate", "self-refreshing", *one, "--save-networks", "--out", "a")
     Path("next.toml").write_text(
         "phases = [{learn = 'C'}]\n[materials]\nC = 'uvwxyz'\nA = 'a0 a1 a2 a3 a4'\n"

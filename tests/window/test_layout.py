@@ -72,10 +72,14 @@ def fill_every_view(app, monkeypatch):
     analysis = window.loaders["Analysis"].view
     analysis._workspace = type(analysis._workspace)(1)
     analysis.controls.networks.setValue(2)
-    analysis.controls.settings.fields["transfer"].editor.setCurrentText("copy")
+    for name, units in ("item_units", 20), ("hidden_units", 8):
+        analysis.controls.settings.fields[name].editor.setValue(units)
+    for row in range(1, analysis.controls.contenders.count()):
+        analysis.controls.contenders.item(row).setCheckState(Qt.CheckState.Unchecked)
     wait_until(analysis.demonstration_button.isVisible, 10)
     analysis.demonstration_button.click()
     wait_until(lambda: analysis.dataset and not analysis.busy)
+    assert "comparison" in analysis.results
     window.visit("Lab")
     wait_until(lambda: (lab := window.loaders["Lab"].view) and lab.body.isVisible())
     assert window.loaders["Lab"].view.study.folder == analysis.path
@@ -122,12 +126,24 @@ def places(app):
     editor.reject()
 
 
+def appearances():
+    """Yield a screen, whether presenting, and a theme.
+
+    A theme has only colours, so it is enough that each meets both screens and both modes.
+    """
+    for at, is_presenting, (number, look) in product(
+        range(len(SCREENS)), (False, True), enumerate(theme.THEMES)
+    ):
+        if SCREENSHOTS or (at + is_presenting) % len(theme.THEMES) == number:
+            yield SCREENS[at], is_presenting, look
+
+
 def test_no_text_is_clipped_without_a_tooltip(opened, monkeypatch):
     app, window, faults = opened, opened.window, []
     window.setUpdatesEnabled(False)
     fill_every_view(app, monkeypatch)
     monkeypatch.setattr(window, "setWindowState", lambda state: None)
-    for size, is_presenting, look in product(SCREENS, (False, True), theme.THEMES):
+    for size, is_presenting, look in appearances():
         screen = SimpleNamespace(size=lambda size=size: size)
         monkeypatch.setattr(window, "screen", lambda screen=screen: screen)
         monkeypatch.setattr(theme, "_current", theme.THEMES[look])

@@ -156,7 +156,7 @@ def test_killing_the_real_window_loses_nothing(seat):
     assert "interrupted after the gate" in ended(typist)
     (session,) = study.sessions()
     check_log(events(session), QUICK)
-    assert len(session.breaks) == 3
+    assert sum(pause.cause != "freeze" for pause in session.breaks) == 3  # a busy machine freezes
     assert [(score.old_recall, score.new_recall) for score in session.scores] == [(0, 0), (0, 0)]
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -105,16 +106,25 @@ def test_when_every_run_fails_the_cause_is_raised():
         engine.simulate(simulation.with_settings(learning_rate=10, momentum=0.99), workers=1)
 
 
-def test_shared_workers_grow_to_their_number():
+def test_shared_workers_grow_to_their_number(tmp_path):
+    parent, arrived = os.getpid(), tmp_path / "arrived"
+
     @engine.measure
     def process(responses):
+        """Waits for the others, or the first worker to start could make every run."""
+        if os.getpid() != parent and arrived.exists():
+            (arrived / str(os.getpid())).touch()
+            deadline = arrived.stat().st_mtime + 60
+            while len(list(arrived.iterdir())) < 3 and time.time() < deadline:
+                time.sleep(0.05)
         return np.full(len(responses.recalled), os.getpid() % 2**20)
 
     small = Simulation.create(materials={"A": "abcdef"}, plugins=[process], replications=1)
     with Workers(3) as workers:
         engine.simulate(small, workers)
+        arrived.mkdir()
         assert (
-            engine.simulate(small.replace(replications=60), workers).table().process.nunique() == 3
+            engine.simulate(small.replace(replications=9), workers).table().process.nunique() == 3
         )
 
 

@@ -15,6 +15,7 @@ from distributed import LocalCluster
 
 import engine
 from engine import Workers
+from tests.human_exp.typist import wait_for
 
 SWEEP = ["simulate", "self-refreshing", "--replications", "8", "--set", "max_epochs=150"]
 SWEEP += ["--sweep", "pseudopatterns=1,5", "--sweep", "momentum=0,0.5"]
@@ -108,15 +109,25 @@ def test_two_simulations_cannot_write_one_file(sweep, tmp_path):
 
 
 def test_a_cluster_with_no_workers_says_so_and_a_dead_one_gets_one_line(sweep, caplog):
+    def once_it_has_said_so(act):
+        def watch():
+            wait_for(lambda: "has no workers" in caplog.text)
+            act()
+
+        caplog.clear()
+        (watcher := threading.Thread(target=watch)).start()
+        return watcher
+
     with LocalCluster(n_workers=0, **LOCAL) as cluster:
         address, stop = cluster.scheduler_address, threading.Event()
-        threading.Timer(1, stop.set).start()
         with Workers(scheduler=address) as workers:
+            once_it_has_said_so(stop.set)
             assert not len(engine.simulate(sweep, workers, stop=stop))
-            assert "has no workers" in caplog.text
-            threading.Timer(1, cluster.close).start()
+        with Workers(scheduler=address) as workers:
+            closing = once_it_has_said_so(cluster.close)
             with pytest.raises(engine.InputError, match="stopped answering"):
                 engine.simulate(sweep, workers)
+        closing.join()
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(sweep, expected):

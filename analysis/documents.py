@@ -35,6 +35,7 @@ class Verdict:
     tone: Literal["good", "fair", "bad", ""]
 
     def __str__(self) -> str:
+        """Return the cell's text."""
         return self.text
 
 
@@ -100,7 +101,11 @@ class Document:
         return [part for part in parts if isinstance(part, Illustration)]
 
     def write(self, folder: Path, with_figure_files: bool = True) -> None:
-        """Write report.html, which stands alone, and each figure as PNG, SVG and PDF."""
+        """Write report.html, which stands alone, into an existing folder.
+
+        With `with_figure_files`, each figure is also saved as PNG, SVG and PDF, and its numbers, if
+        it has any, as CSV.
+        """
         images = {}
         for plot in self.plots:
             figure, svg, note = plot.draw(), io.BytesIO(), ""
@@ -148,6 +153,10 @@ class Reported(ABC):
     def write(self, folder: str | Path) -> None:
         """Write the report, its figures and the data files, as the command does.
 
+        If the data is from a study, the study notes these files, so that it can delete them when a
+        participant withdraws. Writing is refused if one of them has withdrawn since the data was
+        read.
+
         Parameters
         ----------
         folder : str or Path
@@ -181,7 +190,10 @@ def interval(low: float, high: float, show: Callable[[float], str] = percent) ->
 
 
 def p_value(p: float | None, relation: str = "") -> str:
-    """Format a p value as the APA does. `relation`, such as "= ", goes before an exact value."""
+    """Format a p value in APA style: ".032", "< .001" or "> .999", or a dash for None or NaN.
+
+    `relation`, such as "= ", goes before an exact value.
+    """
     if p is not None and p < 0.001:
         return "< .001"
     if p is not None and p > 0.999:

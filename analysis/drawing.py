@@ -30,7 +30,7 @@ def new_figure(width: float, height: float, synthetic: bool, pilot: bool = False
 
 
 def draw_means(axes: Axes, x: Any, points: Means, label: str, style: dict[str, Any]) -> None:
-    """Draw shares in per cent, with bars for their 95% intervals."""
+    """Draw mean proportions in per cent as a labelled line, with bars for their 95% intervals."""
     y, (low, high) = 100 * points.value, 100 * points.interval(0, 1)
     axes.vlines(x, low, high, style["color"], linewidth=1)
     axes.plot(x, y, label=label, **style)
@@ -43,10 +43,10 @@ def tick_each(axes: Axes, places: Sequence[int]) -> None:
 
 
 def wrapped(label: str, width: int) -> str:
-    """Break a long label into lines, and cut one that would take more than three."""
+    """Break a label into lines of up to `width` characters, and cut it after the third with "…"."""
     return textwrap.fill(label, width, max_lines=3, placeholder="…", break_on_hyphens=False)
 
 
 def percent_scale(axes: Axes, label: str) -> None:
-    """Label the y axis, and make it run from 0 to 100."""
+    """Label the y axis, and make it run from 0 to 100 with a small margin and a tick every 25."""
     axes.set(ylabel=label, ylim=(-4, 104), yticks=range(0, 101, 25))

@@ -15,7 +15,10 @@ _USUAL = "DejaVu Sans"
 
 
 def use_fonts_for_labels(figure: Figure) -> None:
-    """Add the installed fonts that have the characters which the usual font lacks."""
+    """Give a figure's texts fallback fonts for any characters that the usual font lacks.
+
+    The figure is changed in place, with the installed fonts that have those characters.
+    """
     families = {_family_with(character) for text in _texts(figure) for character in text.get_text()}
     if others := sorted(family for family in families - {_USUAL} if family):
         for axis in _axes(figure):
@@ -50,10 +53,8 @@ def undrawable_replaced(figure: Figure) -> Iterator[dict[str, str]]:
     with ExitStack() as restore:
         # A tick's text is made anew at each drawing, so it has to be set through its axis.
         for axis in _axes(figure):
-            places, labels = (
-                axis.get_ticklocs(),
-                [label.get_text() for label in axis.get_ticklabels()],
-            )
+            places = axis.get_ticklocs()
+            labels = [label.get_text() for label in axis.get_ticklabels()]
             if (changed := [*map(drawable, labels)]) != labels:
                 restore.callback(axis.set_ticks, places, labels)
                 axis.set_ticks(places, changed)

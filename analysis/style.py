@@ -43,10 +43,14 @@ Result = TypeVar("Result")
 
 
 def styled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Decorate a function to draw or save in our style, leaving the caller's style alone."""
+    """Decorate a function to draw or save in our style, leaving the caller's style alone.
+
+    Only one thread at a time runs such a function, since matplotlib's style is global.
+    """
 
     @wraps(function)
     def in_style(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        """Call the function under our style, while holding the lock."""
         with _ONE_AT_A_TIME, matplotlib.rc_context(_STYLE):
             return function(*arguments, **keywords)
 
@@ -54,7 +58,7 @@ def styled(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 
 
 def line_style(index: int, markers: bool = True) -> dict[str, Any]:
-    """Return the colour, dashes and marker of a plot's line number `index`, as keywords."""
+    """Return the colour, dashes and (with `markers`) marker of line number `index`, as keywords."""
     style = {"color": COLOURS[index % len(COLOURS)], "linestyle": _DASHES[index % len(_DASHES)]}
     return style | {"marker": _MARKERS[index % len(_MARKERS)]} if markers else style
 
@@ -64,7 +68,8 @@ def save(figure: Figure, file: Path | IO[bytes], kind: str, **options: Any) -> d
     """Save a figure as "svg", "pdf" or "png". `options` are those of `savefig`.
 
     An SVG keeps all its text, for its viewer's fonts to draw. In the others, words that no font on
-    this computer has are replaced. Returns the stand-in for each such word.
+    this computer has are replaced. Returns the stand-in for each such word. The figure is given
+    fallback fonts for its labels, if it needs them.
     """
     fonts.use_fonts_for_labels(figure)
     if kind == "svg":

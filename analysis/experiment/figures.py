@@ -54,6 +54,7 @@ class FigureOptions:
     height: float | None = None
 
     def __post_init__(self) -> None:
+        """Refuse a size outside 40 to 1,000 mm, and one factor as both `x` and `lines`."""
         for name, size in ("width", self.width), ("height", self.height):
             if size is not None and not 40 <= size <= 1000:
                 raise InputError(f"A figure's {name} is from 40 to 1,000 mm, not {size:g}.")
@@ -122,12 +123,19 @@ class Arrangement(NamedTuple):
 
 
 def bars_are_within(outcomes: Sequence[OutcomeResults]) -> bool:
-    """Return whether a figure's bars are intervals within participants: all have several cells."""
+    """Return whether a figure's bars are to be intervals within participants.
+
+    They are if every participant has several cells, in each of the outcomes.
+    """
     return all(results.is_repeated for results in outcomes)
 
 
 def means_numbers(outcomes: Sequence[OutcomeResults]) -> Iterator[dict[str, Any]]:
-    """Yield the points and bars of `means_figure`, as the rows of a table."""
+    """Yield the points and bars of `means_figure`, as a row for each outcome and cell.
+
+    A row has the levels, n, the mean, the ends and kind of its interval, and whether the data is
+    synthetic. Proportions are in per cent.
+    """
     is_within = bars_are_within(outcomes)
     names = dict.fromkeys(factor.name for results in outcomes for factor in results.scores.compared)
     for results in outcomes:
@@ -147,10 +155,8 @@ def means_numbers(outcomes: Sequence[OutcomeResults]) -> Iterator[dict[str, Any]
 @styled
 def means_figure(outcomes: Sequence[OutcomeResults], options: FigureOptions) -> Figure:
     """Draw each outcome's means and bars over its participants' scores, one under another."""
-    dataset, arrangements = (
-        outcomes[0].dataset,
-        [Arrangement.of(results, options) for results in outcomes],
-    )
+    dataset = outcomes[0].dataset
+    arrangements = [Arrangement.of(results, options) for results in outcomes]
     arrangements = [
         _with_colours_of(arrangements[0], arrangement, results)
         for arrangement, results in zip(arrangements, outcomes, strict=True)
@@ -180,7 +186,11 @@ def means_figure(outcomes: Sequence[OutcomeResults], options: FigureOptions) -> 
 def _with_colours_of(
     first: Arrangement, arrangement: Arrangement, results: OutcomeResults
 ) -> Arrangement:
-    """Return an outcome's arrangement, changed to give each level its colour in the `first`."""
+    """Return an outcome's arrangement, changed to give each level its colour in the `first`.
+
+    It is changed only if it has the same factor as its lines, or has no lines and a single level of
+    that factor.
+    """
     if not first.lines or first.lines.name not in results.scores.factors:
         return arrangement
     factor = results.scores.factors[first.lines.name]
@@ -192,7 +202,7 @@ def _with_colours_of(
 
 
 def _column_count(panels: int) -> int:
-    """Return how many columns a grid of so many panels has."""
+    """Return how many columns a grid of so many panels has: two for four, and else up to three."""
     return 2 if panels == 4 else min(panels, _MOST_COLUMNS)
 
 
@@ -292,7 +302,7 @@ def _draw_panel(
 
 
 def _wrapped_label(label: str, width: int) -> str:
-    """Break a long label before its unit, and then wherever it must be."""
+    """Wrap a label to lines of `width` characters, breaking first before a unit in brackets."""
     lines = [label] if len(label) <= width else re.split(r" (?=\(.{4,}\)$)", label, maxsplit=1)
     return "\n".join(drawing.wrapped(line, width) for line in lines)
 
@@ -326,7 +336,8 @@ def _draw_people(
 ) -> None:
     """Draw a dot for each participant's score, shifted sideways by up to `spread`.
 
-    If `may_join`, and the cells are few, a line joins each person's dots.
+    If `may_join`, and the cells are few, a line joins each person's dots. The cells stand at the x
+    values `at`, and the scores are multiplied by `scale`.
     """
     people = np.unique(np.concatenate([cell.participants for cell in cells]))
     heights = np.full((len(people), len(cells)), np.nan)

@@ -60,12 +60,13 @@ class OutcomeResults:
 
     @cached_property
     def means(self) -> list[CellMean]:
-        """The mean of each cell, with its intervals. Counterbalancing groups count equally."""
+        """The mean, standard error and intervals of each cell, in each condition that has it.
+
+        Counterbalancing groups count equally.
+        """
         scores, layout, found = self.scores, self.scores.layout, []
-        limits, names = (
-            scores.limits or (-np.inf, np.inf),
-            [factor.name for factor in scores.compared],
-        )
+        limits = scores.limits or (-np.inf, np.inf)
+        names = [factor.name for factor in scores.compared]
         is_balancing = [name in layout.counterbalancing for name in layout.between]
         groups = np.unique(layout.codes[:, is_balancing], axis=0, return_inverse=True)[1].ravel()
         for people in self._conditions:
@@ -94,7 +95,7 @@ class OutcomeResults:
 
     @property
     def is_repeated(self) -> bool:
-        """Whether every participant has several cells."""
+        """Whether every participant has a score in more than one cell."""
         return bool((self.scores.layout.tested.sum(axis=1) > 1).all())
 
     @cached_property
@@ -104,7 +105,10 @@ class OutcomeResults:
 
     @cached_property
     def by_condition(self) -> list[tuple[dict[str, str], "OutcomeResults"]]:
-        """Each condition's levels and results alone, if their schedules differ. Otherwise empty."""
+        """Each condition's levels, paired with the results of its participants alone.
+
+        The list is empty if all participants were tested in the same cells.
+        """
         scores, found = self.scores, []
         if len(np.unique(scores.layout.strata.tested, axis=0)) < 2:
             return []
@@ -124,12 +128,16 @@ class OutcomeResults:
 
     @cached_property
     def tested(self) -> list[ContrastResult]:
-        """The results of all its contrasts."""
+        """The tests of each of its contrasts, on the scores and on single answers."""
         return [self.test(contrast) for contrast in self.contrasts]
 
     @cached_property
     def strict(self) -> "OutcomeResults | None":
-        """The results with only exact answers as right, or None if that changes no answer."""
+        """The results with only exact answers counted as right.
+
+        It is None if the trials have no complete strict score for this outcome, or if that changes
+        no answer.
+        """
         outcome, trials = self.scores.outcome, self.dataset.trials
         if (column := _STRICT.get(outcome.column)) not in trials:
             return None
@@ -143,7 +151,10 @@ class OutcomeResults:
         return OutcomeResults(self.dataset, scores, self.contrasts)
 
     def test(self, contrast: Contrast) -> ContrastResult:
-        """Test a contrast on the scores and, if they are right or wrong, on the single answers."""
+        """Test a contrast on the scores and, if they are right or wrong, on the single answers.
+
+        In the result, a test that cannot be made is replaced by a `NoTestError` with the reason.
+        """
         scores, terms = self.scores, contrast.terms
         on_scores = attempt(contrast_on_scores, scores.values, scores.layout, terms, scores.limits)
         if scores.outcome.kind != "binary":
@@ -153,13 +164,16 @@ class OutcomeResults:
         return ContrastResult(contrast, on_scores, answers)
 
     def mean_at(self, levels: dict[str, str]) -> float:
-        """Return the unweighted mean at these levels of some factors."""
+        """Return the unweighted mean at these levels of some factors.
+
+        Raises `NoTestError` if nobody has a score in one of the cells that it spans.
+        """
         layout = self.scores.layout
         return float(layout.weighted_sum(self.scores.values, layout.shares(levels)).mean.value)
 
     @property
     def _conditions(self) -> list[np.ndarray]:
-        """The rows of the participants in each condition."""
+        """For each condition, the indices of its participants among the rows of the scores."""
         strata = self.scores.layout.strata
         conditions = strata.condition[strata.of]
         return [np.flatnonzero(conditions == condition) for condition in np.unique(conditions)]
@@ -189,12 +203,15 @@ def attempt(test: Callable[..., T], *arguments: Any) -> T | NoTestError:
 
 
 def _intervals(means: Means, limits: Limits) -> list[list[float]]:
-    """Return each mean's 95% interval, or NaN where nobody differs and it would have no width."""
+    """Return each mean's 95% interval within the limits, or NaNs if its error is not above 0."""
     return np.where(means.se > 0, means.interval(*limits), np.nan).T.tolist()
 
 
 def _exploratory_contrasts(scores: CellScores) -> Iterator[Contrast]:
-    """Yield the differences between each factor's levels and the interactions of two-level ones."""
+    """Yield contrasts between pairs of each factor's levels, and then the 2 × 2 interactions.
+
+    The interactions are those of every two factors with two levels. Counterbalancing is left out.
+    """
     outcome = scores.outcome.name
     for factor in scores.compared:
         for earlier, later in _pairs_to_compare(factor):
@@ -207,7 +224,10 @@ def _exploratory_contrasts(scores: CellScores) -> Iterator[Contrast]:
 
 
 def _pairs_to_compare(factor: Factor) -> list[tuple[str, str]]:
-    """Return the pairs of levels to explore: all if few, else neighbours, else first and last."""
+    """Return the pairs of a factor's levels to contrast.
+
+    Up to four levels give every pair, up to six give neighbours, and more give the first and last.
+    """
     if len(factor.levels) <= _MOST_PAIRED:
         return list(combinations(factor.levels, 2))
     if len(factor.levels) <= _MOST_NEIGHBOURED:

@@ -11,7 +11,11 @@ from human_exp.protocol.description import Description
 def analysis_methods(
     description: Description, layouts: Mapping[str, Layout], has_contrasts: bool
 ) -> str:
-    """Return the paragraph of Methods on the tests of the outcomes that have `layouts`."""
+    """Return the paragraph of a paper's Methods on the ANOVAs, their corrections and alpha.
+
+    `layouts` has the layout of each outcome to describe. With `has_contrasts`, it also says how
+    planned contrasts were tested.
+    """
     by_design: dict[str, list[str]] = {}
     for name, layout in layouts.items():
         if design := _anova_phrase(description, layout):
@@ -39,7 +43,10 @@ def analysis_methods(
 
 
 def _anova_phrase(description: Description, layout: Layout) -> str:
-    """Return the words on factors that follow "An ANOVA of X", or "" if no factor varies."""
+    """Return the words that follow "An ANOVA of X" and name its factors, or "" if none varies.
+
+    Where participants do not all have the same cells, they say that each condition had its own.
+    """
     between, schedules_differ = layout.between, (layout.tested != layout.tested[:1]).any()
     if schedules_differ:
         between = {

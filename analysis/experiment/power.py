@@ -54,6 +54,7 @@ class Plan:
     seed: int = 1
 
     def __post_init__(self) -> None:
+        """Refuse a protocol without contrasts, an unknown contrast, and any number out of range."""
         names = list(self.contrasts)
         if not names:
             raise InputError(
@@ -97,10 +98,8 @@ class Plan:
         """The assumed size and SD of each contrast. Refuses a contrast that lacks either."""
         effects = {}
         for contrast in self.contrasts.values():
-            size, sd = (
-                self.sizes.get(contrast.name, contrast.size),
-                self.sds.get(contrast.name, contrast.sd),
-            )
+            size = self.sizes.get(contrast.name, contrast.size)
+            sd = self.sds.get(contrast.name, contrast.sd)
             if size is None or sd is None:
                 raise InputError(
                     f"The contrast {contrast.name} needs a size and an sd. Add them to it, or "
@@ -116,7 +115,10 @@ class Plan:
 
     @cached_property
     def weights(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
-        """Each contrast's weights and scale, for a layout in which no cell is empty."""
+        """By each contrast's name: its weights (strata, cells), and each stratum's share in it.
+
+        They hold for a layout in which no cell of the allocation is empty.
+        """
         return {
             name: _weights(self.one_round, contrast) for name, contrast in self.contrasts.items()
         }
@@ -138,7 +140,10 @@ class Plan:
         return names
 
     def numbers(self) -> range:
-        """Return the numbers of recruits to simulate, in whole rounds of the cells."""
+        """Return the numbers of recruits to simulate: up to 40 multiples of the number of cells.
+
+        They run to `up_to`, or else to about what the hardest contrast needs for very high power.
+        """
         cells = len(self.one_round)
         needs = [16.0 * cells]
         for name, (size, sd) in self.effects.items():
@@ -194,7 +199,10 @@ def planned_layout(protocol: Protocol, groups: int | None = None) -> Layout:
 
 
 def _weights(layout: Layout, contrast: Contrast) -> tuple[np.ndarray, np.ndarray]:
-    """Return a contrast's weights (strata, cells), and the weight of each stratum's change."""
+    """Return a contrast's weights (strata, cells), and each stratum's share of a mean in it.
+
+    Raises `NoTestError` if nobody has a cell that the contrast needs.
+    """
     shares = np.array([layout.shares(at) for _, at in contrast.terms])
     signs = [sign for sign, _ in contrast.terms]
     return np.tensordot(signs, shares, 1), shares.sum(axis=2).max(axis=0)
@@ -209,14 +217,20 @@ class Power(Reported):
     rejected: np.ndarray  # (numbers, tests): the share of studies that are significant, two-sided
 
     def needed(self, test: str, power: float) -> int | None:
-        """Return the fewest recruits from which on a test has this power, or None if none do."""
+        """Return the fewest recruits from which on a test has this power, or None if none do.
+
+        Only the numbers that were simulated count.
+        """
         powers = self.rejected[:, self.plan.tests.index(test)]
         worst_from_here = np.minimum.accumulate(powers[::-1])[::-1]
         enough = self.recruited[worst_from_here >= power]
         return int(enough[0]) if len(enough) else None
 
     def with_analysed(self, count: int) -> dict[str, float]:
-        """Return each test's power when exactly so many are analysed, with nobody lost."""
+        """Simulate studies of exactly `count` participants with none lost, and return their power.
+
+        The keys are the names of the plan's tests. A count over `MAX_RECRUITED` is taken as that.
+        """
         plan = replace(self.plan, attrition=0)
         shares = _power_at(plan, min(count, MAX_RECRUITED), np.random.default_rng(plan.seed))
         return dict(zip(plan.tests, shares, strict=True))
@@ -270,7 +284,7 @@ class Power(Reported):
         return figure
 
     def write_tables(self, folder: Path) -> None:
-        """Write power.csv, with each test's power at each number of recruits."""
+        """Write power.csv, with each test's power at each number of recruits, and the plan."""
         plan = self.plan
         assumed = {name: size for name, (size, _) in plan.effects.items()}
         assumed |= {f"{name}_sd": sd for name, (_, sd) in plan.effects.items()}
@@ -298,7 +312,10 @@ def simulate_power(
 
 
 def _power_at(plan: Plan, recruited: int, generator: np.random.Generator) -> list[float]:
-    """Return, for each of the plan's tests, the share of simulated studies that find it."""
+    """Simulate studies of so many recruits, and return the share in which each test is significant.
+
+    The order is that of `plan.tests`: each contrast and then, if there are several, all together.
+    """
     batches = ceil(plan.simulations / _STUDIES_PER_ATTRITION)
     studies = np.vstack([_simulate_batch(plan, recruited, generator) for _ in range(batches)])
     studies = studies[: plan.simulations]
@@ -309,7 +326,8 @@ def _simulate_batch(plan: Plan, recruited: int, generator: np.random.Generator) 
     """Simulate a batch of studies, and return which contrasts are significant in each.
 
     The shape is (studies, contrasts). A study too small for a test finds nothing. A person's scores
-    are independent and equally variable, so two changes that share one correlate at 0.5.
+    are independent and equally variable, so two changes that share one correlate at 0.5. All the
+    studies of a batch lose the same recruits.
     """
     layout = plan.layout(np.flatnonzero(generator.random(recruited) >= plan.attrition))
     noise = generator.standard_normal((_STUDIES_PER_ATTRITION, *layout.tested.shape))

@@ -14,7 +14,12 @@ from human_exp.study import Study
 
 
 def preregister(study: Study, simulations: int = 4000) -> Document:
-    """Draft a preregistration of a study. Square brackets mark what the researcher must add."""
+    """Draft a preregistration of a study. Square brackets mark what the researcher must add.
+
+    If every contrast has a size and an SD, it includes a power analysis of so many `simulations`.
+    It warns if real sessions have begun. Refuses a protocol that is unfit to run, or that was
+    edited after it was frozen. Nothing is written.
+    """
     with study.reading() as contents:
         script, begun = contents.unedited_script(), len(contents.ledger.allocations)
         pilots, synthetic = len(contents.pilots), contents.ledger.synthetic
@@ -95,7 +100,10 @@ def _analysis_paragraphs(protocol: Protocol, description: Description) -> list[s
 
 
 def _stopping_rule(protocol: Protocol, power: Power | None) -> str:
-    """Return the paragraph on when recruitment stops, with the power at that number if known."""
+    """Return the paragraph on when recruitment stops, with the power at that number if known.
+
+    Where the target or the power is missing, square brackets ask the researcher for it.
+    """
     if protocol.target:
         rule = f"Recruitment stops when {protocol.target} sessions can be analysed."
     else:

@@ -45,7 +45,10 @@ def methods(dataset: Dataset, outcomes: Mapping[str, OutcomeResults]) -> Iterato
 
 
 def results(dataset: Dataset, outcomes: Mapping[str, OutcomeResults]) -> Iterator[str]:
-    """Yield the paragraphs of the draft Results: each outcome's planned contrasts and ANOVA."""
+    """Yield the paragraphs of the draft Results: each outcome's planned contrasts and ANOVA.
+
+    A first one in brackets says if the data is synthetic or from pilots.
+    """
     marks = [kind for kind, applies in dataset.marks.items() if applies]
     if marks:
         yield f"[These are {listed(marks)} data.]"
@@ -86,7 +89,7 @@ def _participants_paragraph(dataset: Dataset, sessions: Sessions) -> str:
 
 
 def _omissions(dataset: Dataset, outcomes: Mapping[str, OutcomeResults]) -> Iterator[str]:
-    """Yield the sentences on trials and people that were left out, missing or rescored."""
+    """Yield sentences on the trials chosen by --where, on rescoring, and on missing data."""
     for column, values in dataset.choices.where.items():
         if chosen := [text for text in values if not text.startswith("!")]:
             yield f"Only trials whose {column} was {_alternatives(chosen)} were analysed."
@@ -116,7 +119,10 @@ def _alternatives(values: list[str]) -> str:
 
 
 def _contrast_sentences(result: ContrastResult, outcome: OutcomeResults) -> Iterator[str]:
-    """Yield the sentences on one planned contrast: its prediction, its means and its tests."""
+    """Yield the sentences on one planned contrast: its prediction, its means and its tests.
+
+    Where no test was possible there is one sentence, with the reason.
+    """
     contrast, test, scale = result.contrast, result.scores, Scale.of(outcome.scores)
     sign = "negative" if contrast.expect == "lower" else "positive"
     what = wording.contrast_wording(contrast, outcome.factors)
@@ -169,9 +175,10 @@ def _test_phrase(test: ContrastTest, scale: Scale) -> str:
 
 
 def _anova_sentences(outcome: OutcomeResults, whose: str) -> Iterator[str]:
-    """Yield a sentence on each effect of an ANOVA, and the means of each main effect.
+    """Yield a sentence on each effect of an ANOVA, and one with the means of each main effect.
 
-    `whose` names the condition, where each has its outcome ANOVA.
+    `whose` is a phrase that names the condition, where each has its own ANOVA. If there is no
+    ANOVA, one sentence says why.
     """
     subject = outcome.scores.outcome.title + whose
     if isinstance(outcome.anova, NoTestError):
@@ -179,10 +186,8 @@ def _anova_sentences(outcome: OutcomeResults, whose: str) -> Iterator[str]:
         return
     opening = f"In the ANOVA of {subject}, the"
     for name, effect in outcome.anova.items():
-        factors, title = (
-            wording.effect_factors(name, outcome.factors),
-            wording.effect_title(name, outcome.factors),
-        )
+        factors = wording.effect_factors(name, outcome.factors)
+        title = wording.effect_title(name, outcome.factors)
         what = f"{title} interaction" if len(factors) > 1 else f"effect of {title}"
         yield f"{opening} {what} {_finding(effect)}."
         if len(factors) == 1 and not factors[0].counterbalancing:
@@ -191,7 +196,10 @@ def _anova_sentences(outcome: OutcomeResults, whose: str) -> Iterator[str]:
 
 
 def _finding(effect: Effect) -> str:
-    """Return the words that say whether an effect was significant, with its F test."""
+    """Return the words that say whether an effect was significant, with its F test.
+
+    They also say if it could not be judged for a ceiling, or failed only with unequal variances.
+    """
     epsilon = effect.get("gg_epsilon", 1)
     df1, df2 = epsilon * effect["df1"], epsilon * effect["df2"]
     test = (

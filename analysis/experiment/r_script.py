@@ -17,7 +17,10 @@ _FACTORS = "# {factors}\n"
 
 
 def write(dataset: Dataset, outcomes: Sequence[OutcomeResults], folder: Path) -> None:
-    """Write analysis.R into a folder, with the cells.csv and contrasts.csv that it reads."""
+    """Write analysis.R into a folder, with the cells.csv and contrasts.csv that it reads.
+
+    contrasts.csv is written only if there are contrasts.
+    """
     description = dataset.description
     factors = {
         "between": [factor.name for factor in description.between],
@@ -68,6 +71,6 @@ def _weight_rows(results: OutcomeResults) -> Iterator[dict[str, Any]]:
 
 
 def _quoted(text: str) -> str:
-    """Return text as a string of R, in which all but letters, digits and a few signs is escaped."""
+    """Return text as a string of R, escaping all but ASCII letters, digits and a few signs."""
     escaped = re.sub(r"[^A-Za-z0-9 _/.-]", lambda found: f"\\U{{{ord(found[0]):x}}}", text)
     return f'"{escaped}"'

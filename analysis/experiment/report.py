@@ -30,6 +30,9 @@ _TABLES = {"trials", "scores", "cells", "contrasts", "positions", "learning", "r
 def analyze(dataset: Dataset, figure: FigureOptions | None = None) -> "Analysis":
     """Analyse a dataset: its means, ANOVAs and contrasts, with figures and draft text.
 
+    Nothing is written until the result's `write` is called. Raises `InputError` if `figure` names
+    something that is no factor with several levels.
+
     Parameters
     ----------
     dataset : Dataset
@@ -106,7 +109,11 @@ class Analysis(Reported):
         return Document(f"Analysis of {dataset.name}", shown, dataset.notices)
 
     def write_tables(self, folder: Path) -> None:
-        """Write statistics.json, the tables and analysis.R, but not the report or its figures."""
+        """Write statistics.json, the tables and analysis.R, but not the report or its figures.
+
+        The account of how a table was read, and description.json, are saved too. If no outcome has
+        scores, only statistics.json and that account are written.
+        """
         dataset, outcomes = self.dataset, list(self.statistics.outcomes.values())
         content = json.dumps(self.statistics.as_json(), indent=1, allow_nan=False)
         (folder / "statistics.json").write_text(content + "\n", encoding="utf-8")
@@ -139,7 +146,10 @@ class Analysis(Reported):
         return Section("Participants", [*parts, *dataset.notes], is_headline)
 
     def _means_sections(self) -> Iterator[Section]:
-        """Yield a section for each figure of means, with the tables of its outcomes."""
+        """Yield a section for each figure of means, with the tables of its outcomes.
+
+        A last section, which is usually empty, names the outcomes that nobody has in full.
+        """
         by_figure: dict[str, list[OutcomeResults]] = {}
         for name, results in self.statistics.outcomes.items():
             by_figure.setdefault(results.scores.outcome.figure or name, []).append(results)
@@ -176,7 +186,10 @@ class Analysis(Reported):
         return Illustration(name, draw, caption, [*figures.means_numbers(outcomes)])
 
     def _contrasts_section(self) -> Section:
-        """Return the section with each outcome's contrasts on the scores."""
+        """Return the section with each outcome's contrasts on the scores.
+
+        Those under strict scoring follow, where that differs.
+        """
         parts: list[Part] = []
         for results in self.statistics.outcomes.values():
             title = wording.heading(results.scores.outcome)
@@ -198,7 +211,10 @@ class Analysis(Reported):
         return Section("The test on single answers", parts)
 
     def _anova_section(self) -> Section:
-        """Return the section with each outcome's ANOVA, and the counterbalancing groups' means."""
+        """Return the section with each outcome's ANOVA, and the counterbalancing groups' means.
+
+        Conditions with different cells each get their own, and so does a strict score.
+        """
         parts: list[Part] = []
         for results in self.statistics.outcomes.values():
             title = wording.heading(results.scores.outcome)
@@ -243,7 +259,10 @@ class Analysis(Reported):
 
 
 def _trials_table(dataset: Dataset) -> pd.DataFrame:
-    """Return the content of trials.csv, without sums and with right and wrong as truth values."""
+    """Return the content of trials.csv, with right and wrong as truth values.
+
+    A study's addition problems are left out, and the column `synthetic` (and any `pilot`) is added.
+    """
     trials = dataset.trials
     trials = trials[trials.task != "sum"] if dataset.sessions else trials
     binary = {

@@ -45,7 +45,10 @@ def completeness(scores: CellScores) -> Iterator[str]:
 
 
 def means_table(results: OutcomeResults) -> Table:
-    """Return the table of an outcome's means, with each cell's n, error and intervals."""
+    """Return the table of an outcome's means, with each cell's n, standard error and interval.
+
+    It also has the interval within participants and the strict score, where those apply.
+    """
     scores, scale, strict = results.scores, Scale.of(results.scores), results.strict
     headings = [*map(heading, scores.compared), "n", wording.axis_label(scores.outcome)]
     headings += ["SE", "95% CI"]
@@ -75,7 +78,10 @@ def means_table(results: OutcomeResults) -> Table:
 
 
 def counterbalancing_table(results: OutcomeResults) -> Table | None:
-    """Return the table of each counterbalancing group's means, or None if it has no use."""
+    """Return the table of each counterbalancing group's means in each cell.
+
+    Returns None if there are not several such groups, or if there are over twelve cells.
+    """
     scores, layout, scale = results.scores, results.scores.layout, Scale.of(results.scores)
     if not _counterbalancing_titles(scores) or len(layout.cells) > 12:
         return None
@@ -100,11 +106,12 @@ def counterbalancing_table(results: OutcomeResults) -> Table | None:
 
 
 def contrasts_tables(results: OutcomeResults, title: str) -> Iterator[Table | str]:
-    """Yield the table of the contrasts on the scores, then why any others have no test."""
-    scale, is_planned = (
-        Scale.of(results.scores),
-        any(contrast.expect for contrast in results.contrasts),
-    )
+    """Yield the table of the contrasts on the scores, then why any others have no test.
+
+    The table is left out if none has a test. If any was predicted, it has a column of verdicts.
+    """
+    scale = Scale.of(results.scores)
+    is_planned = any(contrast.expect for contrast in results.contrasts)
     rows = [
         [_contrast_title(result, results), *contrast_cells(result.scores, scale)]
         + ([verdict(result)] if is_planned else [])
@@ -141,7 +148,10 @@ def answers_tables(results: OutcomeResults) -> Iterator[Table | str]:
 
 
 def verdict(result: ContrastResult) -> Verdict:
-    """Return whether a contrast came out as predicted, the opposite, or not significant."""
+    """Return a table's cell that says "as predicted", "the opposite" or "not significant".
+
+    It is empty for a contrast that has no prediction, or no test on the scores.
+    """
     test, expect = result.scores, result.contrast.expect
     if not expect or isinstance(test, NoTestError):
         return Verdict("", "")
@@ -153,7 +163,7 @@ def verdict(result: ContrastResult) -> Verdict:
 
 
 def contrast_cells(test: ContrastTest, scale: Scale) -> list[str]:
-    """Return a contrast's cells under `CONTRAST_HEADINGS`."""
+    """Format a contrast as cells: difference with interval, F, df, MSe, p and effect size."""
     return [
         scale.difference(test),
         decimal(test.F),
@@ -247,7 +257,10 @@ def _effect_cells(effect: Effect) -> list[str]:
 
 
 def _sphericity_cells(effect: Effect) -> list[str]:
-    """Return an effect's Mauchly's test, and Greenhouse and Geisser's epsilon and p."""
+    """Format an effect's Mauchly's W with its p, and Greenhouse and Geisser's epsilon and p.
+
+    Each of the three cells is a dash where it does not apply.
+    """
     w = effect.get("mauchly_W")
     return [
         decimal(w) if w is None else f"{decimal(w)} ({p_value(effect['mauchly_p'])})",

@@ -73,9 +73,10 @@ def irregular_table(sessions: Sessions) -> Table | str:
 
 
 def learning_curves(trials: pd.DataFrame) -> dict[str, Curve]:
-    """Return each part's share of right answers by block, or nothing if no part has two blocks.
+    """Return each part's curve of the share right by block, under the part's title.
 
-    A later round has only those who needed it. Sums are left out.
+    The result is empty if no part has two blocks. A later block has only those who needed it.
+    Addition problems are left out.
     """
     answers = trials[(trials.task != "sum") & trials.block.notna() & trials.correct.notna()]
     parts = answers.groupby("phase", sort=False)
@@ -84,7 +85,7 @@ def learning_curves(trials: pd.DataFrame) -> dict[str, Curve]:
 
 
 def curve(rows: pd.DataFrame, along: str) -> Curve:
-    """Return the mean share of right answers at each value of the column `along`."""
+    """Return the mean of the participants' shares right, at each value of the column `along`."""
     shares = rows.pivot_table("correct", "participant", along)
     return Curve(list(shares.columns), means_where_tested(shares.to_numpy(float)))
 
@@ -102,7 +103,11 @@ def curve_numbers(curves: Mapping[str, Curve], name: str, along: str) -> Iterato
 
 
 def learning_table(sessions: Sessions, trials: pd.DataFrame) -> Table:
-    """Return the table of learning time, rounds, accuracy of sums and delays between visits."""
+    """Return the table of the mean, SD, median and range of some measures of the sessions.
+
+    They are the learning time, the rounds to a criterion, the accuracy of addition problems, and
+    the hours between visits. Those that the study lacks are left out.
+    """
     sums = trials[(trials.task == "sum") & (trials.phase != "practice")]
     analysed = sessions.analysed
     is_learning = sums.phase.isin(part.name for part in sessions.protocol.learning)
@@ -123,7 +128,7 @@ def learning_table(sessions: Sessions, trials: pd.DataFrame) -> Table:
 
 
 def delays(sessions: Sequence[Performance]) -> str:
-    """Return sentences on how long people really were away between visits, or ""."""
+    """Return sentences on how long people were away between visits, or "" if nobody came back."""
     sentences = []
     for visit, hours in enumerate(_hours_away(sessions), 2):
         mean, sd, _, low, high = _summary_cells(hours)
@@ -137,7 +142,7 @@ def delays(sessions: Sequence[Performance]) -> str:
 def _hours_away(sessions: Sequence[Performance]) -> list[list[float]]:
     """Return, for each further visit, the hours that each person who came had been away."""
     returns = zip_longest(*(session.delay_hours for session in sessions))
-    return [[hours for hours in delays if hours is not None] for delays in returns]
+    return [[hours for hours in visit if hours is not None] for visit in returns]
 
 
 def _accuracies(trials: pd.DataFrame) -> list[float]:
@@ -153,7 +158,12 @@ def _summary_cells(values: Sequence[float], digits: int = 1) -> list[str]:
 
 
 def latency_table(dataset: Dataset) -> Table | None:
-    """Return the response times of right and wrong answers, by cell and by part, or None."""
+    """Return the table of response times for right and wrong answers, or None if none is timed.
+
+    There is a row for each cell of an outcome, each other part, and the addition problems. A time
+    is the mean of the participants' medians, to the first key and to the end of the answer. The
+    practice and paused trials are left out.
+    """
     trials, kinds = dataset.trials, np.full(len(dataset.trials), "", object)
     for scores in dataset.scores.values():
         if scores.outcome.column == "correct":
@@ -194,7 +204,7 @@ def _mean_and_sd(values: pd.Series) -> str:
 
 def timing_table(sessions: Sequence[Performance]) -> Table | str:
     """Return the table of errors in the stimuli's durations, or a sentence if none are known."""
-    if not (timings := [timing.timing for timing in sessions if timing.timing]):
+    if not (timings := [session.timing for session in sessions if session.timing]):
         return "The timing of the stimuli is not in this export."
     measures = {
         "Mean error, ms": [timing.mean_error_ms for timing in timings],
@@ -249,7 +259,10 @@ def _apparatus(session: Session) -> tuple[str, ...]:
 
 
 def replies_table(sessions: Sessions) -> Table | str:
-    """Return the counts of each choice at the study's own questions, or "" if there are none."""
+    """Return a table that counts the answers to the study's own multiple-choice questions.
+
+    Only analysed sessions count. Returns "" if there are no such answers.
+    """
     counts = Counter(reply for session in sessions.analysed for reply in session.replies)
     rows = [
         [question.text, choice or "(skipped)", counts[Reply(question.name, choice)]]

@@ -45,7 +45,10 @@ class Statistics:
 
 
 def _outcome_json(results: OutcomeResults) -> dict[str, Any]:
-    """Return one outcome's entry: its design, its counts, its means and its tests."""
+    """Return one outcome's part of statistics.json: its design, counts, means and tests.
+
+    It also has each condition's own ANOVA and the same under strict scoring, where those apply.
+    """
     scores = results.scores
     content = {
         "kind": scores.outcome.kind,
@@ -83,7 +86,10 @@ def _anova_json(anova: Anova) -> dict[str, Any]:
 
 
 def _contrast_json(result: ContrastResult, results: OutcomeResults) -> dict[str, Any]:
-    """Return one contrast's entry: what it compares, its prediction and its two tests."""
+    """Return one contrast's part of statistics.json: what it compares, its prediction and tests.
+
+    The tests are on the scores and on single answers. One that could not be made has the reason.
+    """
     contrast, tests = result.contrast, {"scores": result.scores, "answers": result.answers}
     return {
         "is": contrast_wording(contrast, results.factors),
@@ -96,7 +102,7 @@ def _contrast_json(result: ContrastResult, results: OutcomeResults) -> dict[str,
 
 
 def _with_nulls(content: Any) -> Any:
-    """Replace NaN with None at any depth, since JSON has no NaN."""
+    """Return a copy of nested dicts and lists with None for each NaN, since JSON has no NaN."""
     if isinstance(content, dict):
         return {key: _with_nulls(value) for key, value in content.items()}
     if isinstance(content, list | tuple):

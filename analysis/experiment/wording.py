@@ -24,7 +24,10 @@ class Scale(NamedTuple):
 
     @classmethod
     def of(cls, scores: CellScores) -> "Scale":
-        """Choose an outcome's scale, with enough decimals for how much its scores vary."""
+        """Choose an outcome's scale: per cent for a proportion, and otherwise its own unit.
+
+        Its own unit gets enough decimals for how much the scores vary.
+        """
         if scores.outcome.is_share:
             return cls(100, 1, "%", " points")
         spread = np.nanstd(scores.values) or np.nanmax(np.abs(scores.values)) or 1
@@ -50,7 +53,7 @@ def heading(named: Factor | OutcomeVariable) -> str:
 
 
 def axis_label(named: Factor | OutcomeVariable) -> str:
-    """Return the heading, with its unit in brackets if it has one."""
+    """Return the heading, with its unit in brackets if it has one. A proportion's is "%"."""
     unit = "%" if isinstance(named, OutcomeVariable) and named.is_share else named.unit
     return f"{heading(named)} ({unit})" if unit else heading(named)
 

@@ -38,10 +38,11 @@ class Sample:
         return np.stack(list(self.recall.values()), axis=1)
 
     def label(self, template: str) -> str:
-        """Return the template filled with the condition or "" where there is only one condition."""
+        """Return the template formatted with the condition's name, or "" if that is empty."""
         return template.format(self.condition) if self.condition else ""
 
     def __len__(self) -> int:
+        """Return the number of participants."""
         return len(self.participants)
 
 
@@ -55,7 +56,10 @@ class RecallDataset(Dataset):
     def of(
         cls, name: str, moments: tuple[int, ...], trials: pd.DataFrame, synthetic: bool, **more: Any
     ) -> Self:
-        """Make one from trials that have no protocol. Neighbouring moments are its contrasts."""
+        """Make a dataset from trials that have no protocol, describing them from their columns.
+
+        Its contrasts are the changes in old recall between neighbouring moments.
+        """
         description = with_neighbouring_moments(_describe(trials, moments), trials)
         return cls(name, description, trials, synthetic, moments=moments, **more)
 
@@ -89,7 +93,7 @@ class RecallDataset(Dataset):
 
     @property
     def conditions(self) -> list[Factor]:
-        """The factors that make up a condition."""
+        """The factors between participants that make up a condition: all but group and moment."""
         between = self.description.between
         return [factor for factor in between if factor.column not in ("group", "moment")]
 
@@ -98,7 +102,10 @@ class RecallDataset(Dataset):
         return "" if self.protocol and not self.protocol.factors else condition
 
     def sample(self, condition: str | None = None) -> Sample:
-        """Return the scores of a condition, by default the primary one. Refuses an unknown name."""
+        """Return the scores of a condition, by default the primary one.
+
+        Refuses an unknown name, and a dataset with no complete session.
+        """
         if not self.samples:
             raise InputError(
                 f"{self.name} has no complete session yet. `rsrn analyze` lists what it has."
@@ -111,7 +118,10 @@ class RecallDataset(Dataset):
         return self.samples[0] if condition is None else named[condition]
 
     def score_table(self) -> pd.DataFrame:
-        """Return the scores in the paper's long layout, which reads back as the same samples."""
+        """Return scores.csv's content: a row per participant and moment, a column per recall.
+
+        It also has the group and any condition, and reads back as the same samples.
+        """
         people = self.trials.drop_duplicates("participant").set_index("participant")
         factors = [factor.column for factor in self.conditions] if len(self.conditions) > 1 else []
         tables = []
@@ -131,14 +141,17 @@ class RecallDataset(Dataset):
         return pd.concat(tables).assign(**self.marks) if tables else pd.DataFrame()
 
     def further_tables(self) -> dict[str, pd.DataFrame]:
-        """Return positions.csv, with a row for each recalled position, if there are any."""
+        """Return the table "positions", with a row for each scored answer in a recall, if any."""
         recalls = self.trials[(self.trials.task == "recall") & self.trials.correct.notna()]
         columns = [name for name in COLUMNS if name != "task" and name in recalls]
         table = recalls[columns].astype({"correct": bool}).assign(**self.marks)
         return {"positions": table} if len(table) else {}
 
     def joint_columns(self, levels: dict[str, str]) -> dict[str, str]:
-        """Return the condition and the moment that some levels make up."""
+        """Return the columns `condition` and `moment` for a row of contrasts.csv at some levels.
+
+        The condition is the levels of its factors, joined by "+".
+        """
         condition = "+".join(levels.get(factor.name, "") for factor in self.conditions)
         return {"condition": condition, "moment": levels.get("moment", "")}
 
@@ -159,9 +172,11 @@ def as_recall(dataset: Dataset) -> RecallDataset:
 
 
 def with_neighbouring_moments(description: Description, trials: pd.DataFrame) -> Description:
-    """Return the description with a contrast for each change in old recall between moments.
+    """Return the description, its contrasts replaced by old recall's changes between moments.
 
-    In conditions after the first, the contrast is the difference from the first one's change.
+    There is one for each two neighbouring moments. In a condition after the first, it is the
+    difference from the first one's change. A condition that differs from the first in several
+    factors gets none.
     """
     tests = tests_in(trials).query("material == 'old'")
     factors = [factor for factor in description.between if factor.column not in ("group", "moment")]
@@ -185,7 +200,11 @@ def with_neighbouring_moments(description: Description, trials: pd.DataFrame) ->
 
 
 def _describe(trials: pd.DataFrame, moments: tuple[int, ...]) -> Description:
-    """Describe trials of the paper's kind from their own columns, with no contrasts."""
+    """Describe trials of the paper's kind from their own columns, with no contrasts.
+
+    Each material's recall is an outcome. The factors are moment, group, and the `factor_` columns
+    or else condition. Where moments are labels such as T1, the paper's wording is not used.
+    """
     tests = tests_in(trials)
     columns = [column for column in trials if column.startswith("factor_")]
     if not columns and tests.condition.any():

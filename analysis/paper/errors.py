@@ -19,8 +19,9 @@ ERRORS = ("New sequence only", "Same sequence", "Another old one", "None of them
 def errors_by_source(trials: pd.DataFrame, arm: Arm) -> dict[int | None, Counter[str]]:
     """Count the errors in old recall at each moment, by where the wrong answer came from.
 
-    The key None is the baseline, from the learning parts with a sum or a criterion. It shows how
-    often someone types an item of the new material without having seen it.
+    Each moment's counts are by the names in `ERRORS`. The key None is the baseline, from the
+    learning parts with addition problems or a criterion. It shows how often someone types an item
+    of the new material without having seen it.
     """
     counts: dict[int | None, Counter[str]] = {moment: Counter() for moment in (None, *arm.moments)}
     items = {
@@ -37,12 +38,16 @@ def errors_by_source(trials: pd.DataFrame, arm: Arm) -> dict[int | None, Counter
     wrong = trials.query("material == 'old' and correct == 0")
     for row in wrong[wrong.moment.notna() | wrong.phase.isin(baseline)].itertuples():
         moment = None if pd.isna(row.moment) else int(row.moment)
-        counts[moment][_source(row.answer, row.sequence, old, new)] += 1
+        counts[moment][_error_source(row.answer, row.sequence, old, new)] += 1
     return counts
 
 
-def _source(answer: str, sequence: str, old: set[str], new: set[str]) -> str:
-    """Return which of the `ERRORS` a wrong answer is. An old sequence's item is no intrusion."""
+def _error_source(answer: str, sequence: str, old: set[str], new: set[str]) -> str:
+    """Return the name in `ERRORS` for where a wrong answer came from.
+
+    An empty answer is "Don't know". Any other is looked for in the same sequence, then among the
+    old items, and only then among the new ones.
+    """
     intrusion, same, another, other, omission = ERRORS
     if not answer:
         return omission
@@ -79,7 +84,10 @@ def recovery(trials: pd.DataFrame, material: str) -> dict[str, Rate]:
 
 
 def _occasions(correct: list[bool]) -> Iterator[tuple[str, bool]]:
-    """Yield each occasion for one of the rates of `recovery` in a recall, with its outcome."""
+    """Yield a rate's name and whether it succeeded, for each occasion for it in one recall.
+
+    `correct` says whether each position was right. The rates are those of `recovery`.
+    """
     for before, after in pairwise(correct):
         yield "next after correct" if before else "next after error", after
     if False in correct[:-1]:

@@ -12,9 +12,9 @@ _ROUNDING = 0.00501  # of a score given to a whole percentage point
 
 
 def is_group_code(group: str, groups: Collection[str]) -> bool:
-    """Return whether a group looks like a code for "missing", such as -9 or 999.
+    """Return whether a group's label looks like a code for "missing": negative, or all nines.
 
-    It does not if it follows on from another of the groups.
+    It does not if it is the only group, or if another is its neighbour or its negative.
     """
     value = number(group)
     if value is None or len(groups) == 1 or not re.fullmatch(r"-\d+|9+", f"{value:.0f}"):

@@ -46,7 +46,7 @@ class ReportedChange(NamedTuple):
 
     @property
     def contrast(self) -> ContrastTest:
-        """The change as a test like our own, with the printed MSe."""
+        """The loss (earlier less later) as a t test like our own, with the printed MSe."""
         change = Means(np.array(self.loss), np.array(self.se), KEPT - GROUPS)
         return t_test(change, self.sd**2)._replace(MSe=self.MSe)
 

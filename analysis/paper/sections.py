@@ -32,8 +32,8 @@ _RECOVERY = {
 def changes_sections(dataset: RecallDataset) -> Iterator[Section]:
     """Yield the sections on changes between neighbouring moments, and on the 2004 paper.
 
-    The first is left out if those changes are the report's own contrasts, and the second if this is
-    not the paper's design.
+    The first is yielded only if the dataset has predicted contrasts, since otherwise those changes
+    are the report's own contrasts. The second is yielded only for the paper's design.
     """
     rows: list[list[str]] = []
     if any(contrast.expect for contrast in dataset.description.contrasts):
@@ -182,7 +182,10 @@ def _intrusions_table(trials: pd.DataFrame, arm: Arm, whose: str) -> Part:
 
 
 def _recovery_table(tests: pd.DataFrame, arm: Arm) -> Iterator[Part]:
-    """Yield the table of recovery after errors, and a caution if errors were corrected."""
+    """Yield the table of how often answers are right after a right one and after an error.
+
+    A caution follows if the tests corrected errors. Nothing is yielded if there was no occasion.
+    """
     rows = [
         [
             material,

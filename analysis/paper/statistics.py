@@ -22,7 +22,12 @@ _NOTE = (
 def recall_statistics(
     dataset: RecallDataset, outcomes: Mapping[str, OutcomeResults]
 ) -> dict[str, Any]:
-    """Return each condition's statistics alone, with the primary one's also at the top level."""
+    """Return the keys that the paper's kind of experiment adds to statistics.json.
+
+    They are a note, the moments, and the primary condition's participants, means, ANOVAs and
+    changes. With several conditions, `conditions` has those of each, and `between_conditions` the
+    ANOVA of old recall over all.
+    """
     conditions = {
         sample.condition: {"participants": len(sample)}
         | {measure: _measure_json(dataset, sample, measure) for measure in sample.recall}
@@ -43,7 +48,10 @@ def condition_results(dataset: RecallDataset, sample: Sample, measure: str) -> O
 
 
 def changes(results: OutcomeResults) -> dict[tuple[str, str], ContrastTest | NoTestError]:
-    """Test old or new recall at each moment less that at the next, by the pair of moments."""
+    """Test an outcome at each moment less that at the next, by the pair (earlier, later).
+
+    A test that cannot be made is replaced by a `NoTestError` with the reason.
+    """
     name = results.scores.outcome.name
     return {
         pair: results.test(Contrast(name="", outcome=name, levels={"moment": pair})).scores
@@ -79,7 +87,10 @@ def _measure_json(dataset: RecallDataset, sample: Sample, measure: str) -> dict[
 
 
 def _between_conditions(dataset: RecallDataset, old: OutcomeResults) -> dict[str, Any]:
-    """Return the ANOVA of old recall over all conditions. A lone factor is called condition."""
+    """Return old recall's ANOVA over all conditions under "anova", or why not under "not_tested".
+
+    If a single factor makes the conditions, it is renamed "condition".
+    """
     if isinstance(old.anova, NoTestError):
         return {"not_tested": str(old.anova)}
     renamed = {dataset.conditions[0].name: "condition"} if len(dataset.conditions) == 1 else {}

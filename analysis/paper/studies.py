@@ -10,7 +10,11 @@ _OF_THE_DESIGN = "materials", "learning", "testing", "test_moments", "tested_onc
 
 
 def with_recall_design(dataset: Dataset, protocol: Protocol) -> Dataset:
-    """Return a `RecallDataset` if the study is of that kind, and otherwise the dataset itself."""
+    """Return the dataset as a `RecallDataset` if it has old recall at moments, or else as it is.
+
+    If it has no contrasts, it gets those between neighbouring moments. Its notes gain any warnings
+    that moments are confounded with sequences.
+    """
     description = dataset.description
     names = [outcome.name for outcome in description.outcomes]
     if "old_recall" not in names or "moment" not in description.factors:
@@ -25,7 +29,10 @@ def with_recall_design(dataset: Dataset, protocol: Protocol) -> Dataset:
 
 
 def is_the_papers(protocol: Protocol | None) -> bool:
-    """Return whether a protocol has the 2004 experiment's materials, parts and moments."""
+    """Return whether a protocol has the 2004 experiment's materials, parts, moments and factors.
+
+    One whose groups take all possible orders of the tests does not count.
+    """
     if protocol is None or protocol.square == "all":
         return False
     papers = Protocol()
@@ -33,7 +40,11 @@ def is_the_papers(protocol: Protocol | None) -> bool:
 
 
 def _imbalances(protocol: Protocol, analysed: list[Performance]) -> list[str]:
-    """Return warnings that moments are confounded with sequences, as when a group is empty."""
+    """Return warnings that moments are confounded with sequences.
+
+    There is one for each condition in which only some counterbalancing groups have participants,
+    and one if the protocol's own square of test orders is not balanced.
+    """
     filled = {session.cell for session in analysed}
     causes = []
     for condition in protocol.conditions:

@@ -64,7 +64,11 @@ _TEST = ["participant", "moment"]
 def is_recall_table(
     headings: Sequence[str], options: ReadOptions, known: Description | None
 ) -> bool:
-    """Return whether a table has old recall in a column, or in a column for each moment."""
+    """Return whether a table has old recall in a column, or in a column for each moment.
+
+    It has if --column names old_recall, and has not if a stored description is of something else.
+    Otherwise the headings decide. Beside a column `correct`, they must say "old".
+    """
     if "old_recall" in options.get("columns", {}):
         return True
     if known and not any(outcome.figure == "recall" for outcome in known.outcomes):
@@ -78,12 +82,17 @@ def is_recall_table(
 def read_scores(
     sheets: Sequence[Sheet], account: Account, choices: Choices, include_interrupted: bool
 ) -> RecallDataset:
-    """Read a table of scores as trials. A missing score or answer is NaN."""
+    """Read a table of old and new recall (long, wide or by answer) as a dataset of trials.
+
+    Rows that --where does not choose, and excluded participants, are left out, as the account
+    records. A missing score or answer is NaN. Refuses impossible scores, repeated rows, and groups
+    or moments that are missing or inconsistent.
+    """
     table = table_with(sheets, account, [*SCORE_ROLES, WHERE], {"where": list(choices.where)})
     choose_rows(table, choices)
     is_long = _settle_layout(table)
     drop_excluded(table, include_interrupted)
-    rows = _people(table)
+    rows = _participants_and_levels(table)
     if is_long:
         rows["moment"] = _moments(table["moment"])
     if "position" in table and is_long and rows.duplicated(_TEST).any():
@@ -122,7 +131,10 @@ def as_recall_if_it_is(dataset: Dataset) -> Dataset:
 
 
 def _typed(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the trials with all the usual columns. Moments are numbers if they all can be."""
+    """Return the trials with all the usual columns, in their types, and a fresh index.
+
+    Moments are numbers if they all can be. The columns of row numbers are dropped.
+    """
     others = [name for name in trials if name not in COLUMNS and not name.startswith("row")]
     trials = trials.reindex(columns=[*COLUMNS, *others]).reset_index(drop=True)
     are_counts = all(str(moment).isdecimal() for moment in trials.moment.dropna().unique())
@@ -190,10 +202,11 @@ def _settle_layout(table: InputTable) -> bool:
     return is_long
 
 
-def _people(table: InputTable) -> pd.DataFrame:
-    """Return each row's participant, and the levels that are the same in all of a person's rows.
+def _participants_and_levels(table: InputTable) -> pd.DataFrame:
+    """Return a frame with each row's participant, group, condition and any `factor_` columns.
 
-    Refuses a level that is missing, or that differs between a person's rows.
+    Without such a column the group is "1" and the condition is empty. Refuses a level that is
+    missing or that differs between a person's rows, and too many groups or conditions.
     """
     columns = {name: table[name] for name in ("group", "condition") if name in table}
     for column in table.columns("factor"):
@@ -235,10 +248,11 @@ def _moments(column: Column) -> pd.Series:
 
 
 def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
-    """Return the moment of each column of a wide table, which is its heading if not a number.
+    """Return the moment of each column of a wide table, by heading: the number in that heading.
 
-    Refuses two columns for one measure at one moment. If headings name the moments, the account
-    says so, and new recall needs a column for each or none.
+    If some heading has no number of presentations, old recall's headings name the moments. The
+    account then says so, and new recall needs a column for each or none. Refuses two columns for
+    one measure at one moment.
     """
     moments: dict[str, int | str] = {}
     for measure in MEASURES:
@@ -272,7 +286,8 @@ def _moments_of_columns(table: InputTable) -> dict[str, int | str]:
 def _trials_from_scores(table: InputTable, rows: pd.DataFrame, is_long: bool) -> pd.DataFrame:
     """Return a trial for each score of a long or wide table, indexed by the table's row.
 
-    Refuses a negative score, and one that the number of positions makes impossible.
+    Scores become proportions. Refuses a repeated row, a negative score, and one that the number of
+    positions makes impossible.
     """
     _refuse_repeats(table, rows, _TEST if is_long else ["participant"])
     moments = {} if is_long else _moments_of_columns(table)
@@ -340,10 +355,11 @@ def _refuse_repeats(table: InputTable, rows: pd.DataFrame, keys: list[str]) -> N
 
 
 def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the trials that each person should have, in order, with NaN where one is missing.
+    """Return the trials that each person should have, with a NaN score where one is missing.
 
-    Each has the `row` of the table that it came from, or else that person's first. Refuses a table
-    with no scores.
+    The primary condition comes first. Each trial has the `row` of the table that it came from, or
+    else that person's first. Refuses a table with no scores, too many moments, or a moment that
+    only a few have.
     """
     trials = trials.assign(row=trials.index)
     _check_count(table, "moments", trials.moment.nunique(), MAX_MOMENTS)
@@ -377,9 +393,10 @@ def _with_gaps(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
 
 
 def _tests_due(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the moments of each person in a condition: one each, or the same for all.
+    """Return a frame of each participant and moment at which one condition should have a test.
 
-    If it is one each, the account says so. Otherwise it refuses a moment that only a few have.
+    If everyone has a single test, at different moments, each is due only their own, and the account
+    says so. Otherwise all are due every moment, and one that under half of them have is refused.
     """
     listed = trials.drop_duplicates(_TEST)
     # A wide table lists every moment, and leaves the untested ones empty.

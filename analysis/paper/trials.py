@@ -16,5 +16,5 @@ TYPES = dict.fromkeys(("block", "moment", "position"), "Int64") | {
 
 
 def tests_in(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return the rows of the tests at moments that have an answer or a score, without sums."""
+    """Return the rows of the tests at moments that have a score, without addition problems."""
     return trials[trials.moment.notna() & (trials.task != "sum") & trials.correct.notna()]

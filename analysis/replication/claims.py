@@ -56,7 +56,7 @@ class ReplicationPlan(_Entry):
 
 @cache
 def plans_and_claims() -> tuple[dict[str, ReplicationPlan], list[Claim]]:
-    """Read `claims.toml`: how each simulation is run, by its name, and all the claims."""
+    """Read `claims.toml` once. Returns each simulation's plan by its name, and all the claims."""
     file = tomllib.loads(Path(__file__).with_name("claims.toml").read_text(encoding="utf-8"))
     plans, claims = {}, []
     for name, section in file.items():
@@ -88,9 +88,10 @@ def published_values(simulation: Simulation, measure: str) -> list[Claim]:
 
 
 def is_as_published(simulation: Simulation, condition: str) -> bool:
-    """Whether a condition is still the one of the built-in simulation with the same name.
+    """Return whether a condition is still that of the built-in simulation with the same name.
 
-    Either reading of the stopping rule counts, and so do other ways of recording it.
+    It may differ in the reading of the stopping rule, in a higher `max_epochs`, in what is
+    recorded, and in the settings that are swept.
     """
     if simulation.name not in built_in_names():
         return False
@@ -122,7 +123,8 @@ _built_in = cache(load)
 def _table_claims(simulation: str, table: dict[str, Any]) -> list[Claim]:
     """Make claims of the paper's Table 1, for each procedure and number of pseudopatterns.
 
-    A cell gives the epochs on B and the incorrect units on A, or says "UnL" if B was not learned.
+    A cell gives two claims, on the epochs on B and the incorrect units on A. One that says "UnL"
+    gives a single claim, that B is not always learned.
     """
     claims = []
     for condition, row in table["rows"].items():

@@ -9,7 +9,8 @@ from engine import Outcome, Simulation
 def measure(quantity: Quantity, outcome: Outcome, simulation: Simulation) -> float:
     """Return the value of a claim's quantity in one run, or NaN if the run has none.
 
-    Raises `LookupError` if the quantity's epoch was not recorded.
+    It is taken at the run's end, or at the quantity's epoch of the last phase if the run lasted so
+    long. Raises `LookupError` if that epoch was not recorded.
     """
     schedule = simulation.schedule(outcome.condition)
     chosen = quantity.material or tuple(schedule.materials)

@@ -20,7 +20,7 @@ _READINGS = (
 
 
 def write(replication: Replication, folder: str | Path) -> None:
-    """Write replication.csv and report.html into a folder."""
+    """Write replication.csv and report.html into a folder, which is made if it does not exist."""
     folder = Path(folder)
     folder.mkdir(parents=True, exist_ok=True)
     write_csv(folder / "replication.csv", map(_row, replication.findings))
@@ -61,15 +61,18 @@ def _section(replication: Replication, name: str) -> Section:
 
 
 def _cells(finding: Finding) -> list[object]:
-    """Return a claim's row of the report: the published value, then ours under each reading."""
-    cells: list[object] = [finding.claim.where, finding.claim.text, _published(finding.claim)]
+    """Return a claim's row of the report: where, what, the published value, and then ours.
+
+    Our estimate and its verdict are given for each reading of the stopping rule.
+    """
+    cells: list[object] = [finding.claim.where, finding.claim.text, _published_text(finding.claim)]
     for reading in READINGS:
-        cells += [_ours(finding.estimates[reading]), _coloured(finding.verdicts[reading])]
+        cells += [_estimate_text(finding.estimates[reading]), _coloured(finding.verdicts[reading])]
     return cells
 
 
 def _coloured(verdict: str) -> Verdict:
-    """Give a verdict its colour in the report. A calibrated one gets none."""
+    """Return a verdict as a cell that is good, fair or bad. A calibrated one has no colour."""
     match verdict:
         case "replicates":
             return Verdict(verdict, "good")
@@ -105,7 +108,7 @@ def _row(finding: Finding) -> dict[str, Any]:
         "where": claim.where,
         "claim": claim.text,
         "published": claim.value,
-        "our_bound": "" if claim.value is not None else _published(claim),
+        "our_bound": "" if claim.value is not None else _published_text(claim),
     }
     for reading in READINGS:
         ours = finding.estimates[reading]._asdict() | {"verdict": finding.verdicts[reading]}
@@ -113,15 +116,15 @@ def _row(finding: Finding) -> dict[str, Any]:
     return row | {"ours_is_synthetic": True}
 
 
-def _published(claim: Claim) -> str:
-    """Write a claim's published number, or our bound for it, as in "above 100"."""
+def _published_text(claim: Claim) -> str:
+    """Format a claim's published number, or else our bound for it, as in "above 100"."""
     if claim.value is not None:
         return f"{claim.value:,g}"
     return f"above {claim.above:g}" if claim.above is not None else f"below {claim.below:g}"
 
 
-def _ours(estimate: MeanInterval) -> str:
-    """Write our mean with its interval and the number of replications."""
+def _estimate_text(estimate: MeanInterval) -> str:
+    """Format our mean with its interval, if it has one, and the number of replications."""
     size = max(abs(estimate.mean), abs(estimate.high - estimate.mean))
     digits = 3
     if size >= 100:

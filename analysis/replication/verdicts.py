@@ -57,7 +57,9 @@ def replicate(
     """Run the papers' simulations under both readings, and judge each published claim.
 
     `only` names the simulations to run, and None means all. `on_progress` gets the runs done and
-    their total. Raises `InputError` for an unknown simulation, or if a run fails.
+    their total. Raises `InputError` for an unknown simulation, or if a run fails. The readings are
+    two accounts of how well the paper's first sequence was learned. Returns the findings with the
+    runs behind them, and writes nothing.
     """
     plans, claims = plans_and_claims()
     names = list(dict.fromkeys(only or plans))
@@ -137,14 +139,17 @@ def _as_planned(name: str, plan: ReplicationPlan, seed: int) -> Simulation:
 
 
 def _shipped_reading(name: str) -> str:
-    """Return the reading that a built-in simulation has by default."""
+    """Return "mastery" if a built-in learns its first phase to the usual mastery, or "literal"."""
     simulation = load(name)
     at_mastery = simulation.phases[0].until == "mastery" and "mastery" not in simulation.settings
     return "mastery" if at_mastery else "literal"
 
 
 def _estimate(claim: Claim, simulation: Simulation, outcomes: list[Outcome]) -> MeanInterval:
-    """Return the mean and interval of a claim's quantity, or of its paired difference."""
+    """Return the mean and interval of a claim's quantity, or of its paired difference.
+
+    Runs that have no value, or that did not learn the simulation's `given_learned`, are left out.
+    """
 
     def values(quantity: Quantity) -> np.ndarray:
         """Return a quantity in each replication. It is NaN if `given_learned` was missed."""

@@ -51,7 +51,7 @@ def as_level(value: object) -> str:
 
 
 def natural_order(levels: Sequence[str]) -> list[str]:
-    """Sort numbers by their size, and text so that T2 comes before T10."""
+    """Return the levels sorted: by size if all are numbers, or else as text with T2 before T10."""
     values = [number(level) for level in levels]
     if None not in values:
         return [level for _, level in sorted(zip(values, levels, strict=True))]
@@ -118,7 +118,7 @@ class CellScores:
         return {name: levels[code] for (name, levels), code in pairs}
 
     def table(self) -> pd.DataFrame:
-        """Return a row for each score, with its participant, levels and number of answers."""
+        """Return a row for each participant and cell: participant, factor_*, score and answers."""
         people, cells = np.nonzero(self.layout.tested)
         shape = [len(levels) for levels in self.layout.within.values()]
         codes = [*self.layout.codes[people].T, *(np.unravel_index(cells, shape) if shape else ())]
@@ -133,7 +133,13 @@ class CellScores:
 def cell_scores(
     columns: TrialLevels, description: Description, outcome: OutcomeVariable, only: Selection
 ) -> CellScores:
-    """Average an outcome's rows, among those that `only` selects, for each participant and cell."""
+    """Average an outcome's rows, among those that `only` selects, for each participant and cell.
+
+    The `where` of the description and of the outcome narrow the rows too. A participant who lacks a
+    cell that others in their condition have is left out, and listed. A factor of which nobody has
+    two levels becomes one between participants. Refuses too many cells or groups, and someone with
+    two levels of a factor between participants.
+    """
     values = columns.trials[outcome.column].to_numpy(float, na_value=np.nan)
     rows = columns.select(description.where) & columns.select(outcome.where) & columns.select(only)
     factors, unplaced = _factors_in(columns, description, rows, ~np.isnan(values))
@@ -204,9 +210,10 @@ def cell_scores(
 def _level_of_each_person(
     factor: str, codes: np.ndarray, person: np.ndarray, has_value: np.ndarray, names: np.ndarray
 ) -> np.ndarray:
-    """Return each participant's level of a factor, from each row's level and participant.
+    """Return the index of each participant's level of a factor between participants.
 
-    Rows with a value decide it. Someone who has two levels in those is refused.
+    `codes` and `person` have each row's level and participant. Rows with a value decide it, and
+    someone who has two levels in those is refused.
     """
     levels = np.zeros(len(names), int)
     levels[person] = codes
@@ -221,9 +228,10 @@ def _level_of_each_person(
 def _factors_in(
     columns: TrialLevels, description: Description, rows: np.ndarray, has_value: np.ndarray
 ) -> tuple[dict[str, Factor], dict[str, int]]:
-    """Return the factors with the levels that these rows have, and the rows that lack each.
+    """Return the factors that these rows have, and how many of the rows lack a level of each.
 
-    Only rows with a value count.
+    Both are by the factor's name, and only rows with a value count. A factor has only the levels
+    that occur, and a count of zero is left out.
     """
     factors, unplaced, rows = {}, {}, rows & has_value
     for name, factor in description.factors.items():

@@ -43,7 +43,7 @@ class Choices(BaseModel):
         return bool(self.between or self.within)
 
     def updated(self, later: "Choices") -> Self:
-        """Return these choices, overridden by whatever the `later` ones set."""
+        """Return a copy of these choices, in which each field that `later` sets is replaced."""
         return self.model_copy(update=later.model_dump(exclude_defaults=True))
 
 
@@ -57,7 +57,11 @@ def named_values(option: str, form: str, texts: Iterable[str] | None) -> Iterato
 
 
 def rows_chosen(texts: Iterable[str] | None) -> dict[str, list[str]]:
-    """Read each COLUMN=A,B or COLUMN!=A,B that was typed, as the `where` of `open_scores`."""
+    """Read each COLUMN=A,B or COLUMN!=A,B that was typed, as the `where` of `open_scores`.
+
+    Returns the texts for each column, such as `{"COLUMN": ["A,B"]}`, with "!" before a negated one.
+    Refuses any other form.
+    """
     rows: dict[str, list[str]] = {}
     for column, values in named_values("--where", "COLUMN=A,B", texts):
         negation = "!" if column.endswith("!") else ""

@@ -69,7 +69,7 @@ class Dataset:
 
     @cached_property
     def scores(self) -> dict[str, CellScores]:
-        """The scores of each outcome that anyone has an answer for."""
+        """The scores of each outcome that anyone has an answer for, by the outcome's name."""
         found = map(self.scores_of, self.description.outcomes)
         return {
             scores.outcome.name: scores
@@ -126,9 +126,9 @@ class Dataset:
         return {field.name: getattr(self, field.name) for field in fields(Dataset)}
 
     def further_tables(self) -> dict[str, pd.DataFrame]:
-        """Return the tables that this kind of experiment adds to an analysis, by file name."""
+        """Return further tables for an analysis to write, by name. Only a subclass has any."""
         return {}
 
     def joint_columns(self, levels: dict[str, str]) -> dict[str, str]:
-        """Return the columns that this kind of experiment adds to a row of contrasts.csv."""
+        """Return further columns for a row of contrasts.csv. Only a subclass has any."""
         return {}

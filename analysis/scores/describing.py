@@ -22,10 +22,11 @@ _EXPECTATIONS: dict[str, Literal["lower", "higher"]] = {"<0": "lower", ">0": "hi
 def with_choices(
     dataset: Dataset, choices: Choices, chosen_already: Collection[str] = ()
 ) -> Dataset:
-    """Return the dataset as the user wants it analysed. What they do not choose stays as it is.
+    """Return a dataset with the user's rows, outcomes, factors, contrasts, chance and labels.
 
+    What they do not choose stays as it is. Choosing outcomes or factors makes it a plain `Dataset`.
     `chosen_already` are the columns of `where` whose rows were chosen as the table was read.
-    Refuses a --where that leaves no row.
+    Refuses an unknown name or level, and a --where that leaves no row.
     """
     if choices == Choices():
         return dataset
@@ -61,7 +62,10 @@ def with_choices(
 
 
 def matching(levels: Sequence[str], wanted: Sequence[str], column: str) -> tuple[str, ...]:
-    """Return the levels that a user names: "A,B", the numbers "1..8", or all but some, "!A,B"."""
+    """Return the levels that a user names: "A,B", the numbers "1..8", or all but some, "!A,B".
+
+    Refuses a level that is not among `levels`. `column` is named in that message.
+    """
     chosen: list[str] = []
     refused: set[str] = set()
     for text in wanted:
@@ -92,9 +96,10 @@ def _listed_levels(levels: Sequence[str], text: str, column: str) -> Iterator[st
 
 
 def outcome_in(trials: pd.DataFrame, column: str) -> OutcomeVariable:
-    """Describe a column of numbers: right or wrong if it has only 0 and 1, or else a number.
+    """Describe a column of numbers as an outcome: binary if it has only 0 and 1, or else a number.
 
-    Refuses a column that is text or empty.
+    A number gets the limits 0 and 1 if it keeps within them and reaches one. Refuses a column that
+    is text or empty.
     """
     if not pd.api.types.is_numeric_dtype(trials[column]):
         raise InputError(f"{column} is text, so it has no mean. Choose another --outcome.")
@@ -110,7 +115,11 @@ def outcome_in(trials: pd.DataFrame, column: str) -> OutcomeVariable:
 
 
 def factor_in(columns: TrialLevels, column: str) -> Factor:
-    """Describe a column of levels. If everyone meets them in one order, that is their order."""
+    """Describe a column as a factor, named without any prefix "factor_".
+
+    Its levels are in natural order. But text levels that vary within participants, and that
+    everyone meets in one order, keep that order.
+    """
     levels = list(columns[column].categories)
     firsts = _levels_by_person(columns, column)
     is_ordered = firsts.groupby("person")["level"].diff().dropna().gt(0).all()
@@ -147,7 +156,10 @@ def _find(text: str, names: Collection[str]) -> str | None:
 
 
 def _column(dataset: Dataset, name: str) -> str:
-    """Return the column of the factor or the column that a user names, or refuse the name."""
+    """Return the heading of the column that a user means by a factor's or a column's name.
+
+    Case is ignored, and an unknown name is refused.
+    """
     known = {column: column for column in dataset.trials}
     known |= {factor.name: factor.column for factor in dataset.description.factors.values()}
     if found := _find(name, known):
@@ -161,7 +173,8 @@ def _with_variables(
     """Return the description with the outcomes and factors that the user chose.
 
     `order` has, for some columns, the order in which to show their levels. Refuses a column with
-    two roles, and two factors of one name.
+    two roles, and two factors of one name. Choosing factors drops all the contrasts, and choosing
+    outcomes drops those of the others.
     """
     base = dataset.description
     outcomes = tuple(_chosen_outcome(dataset, name) for name in dict.fromkeys(choices.outcome))
@@ -189,7 +202,10 @@ def _with_variables(
 
 
 def _chosen_outcome(dataset: Dataset, name: str) -> OutcomeVariable:
-    """Return the described outcome of this name, or else describe the column of this name."""
+    """Return the described outcome of this name, or else describe the column of this name.
+
+    Refuses an unknown name, and a column that is text or empty.
+    """
     described = {outcome.name: outcome for outcome in dataset.description.outcomes}
     if found := _find(name, described):
         return described[found]
@@ -199,7 +215,11 @@ def _chosen_outcome(dataset: Dataset, name: str) -> OutcomeVariable:
 def _chosen_factor(
     dataset: Dataset, name: str, order: dict[str, tuple[str, ...]], side: str
 ) -> Factor:
-    """Describe a column as a factor "between" or "within" participants, or refuse it as such."""
+    """Return the factor of a column that the user gave as "between" or "within" participants.
+
+    It is never mere counterbalancing, and its levels follow `order` if that lists them all. Refuses
+    a column that is unknown or empty, or that the data shows to be of the other kind.
+    """
     column, columns = _column(dataset, name), dataset.columns
     levels, firsts = columns[column].categories, _levels_by_person(columns, column)
     if not len(levels):
@@ -217,11 +237,8 @@ def _chosen_factor(
             f"No participant has two levels of {name}, so it is not within participants. Give it "
             "to --between."
         )
-    described = (
-        described
-        for described in dataset.description.factors.values()
-        if described.column == column
-    )
+    factors = dataset.description.factors.values()
+    described = (factor for factor in factors if factor.column == column)
     factor = next(described, None) or factor_in(columns, column)
     named = order.get(column, ())  # the order in which --where lists them
     levels_in_order = named if len(named) == len(levels) else factor.levels
@@ -238,14 +255,15 @@ def _named_factor(description: Description, name: str) -> Factor:
 
 
 def _named_levels(dataset: Dataset, factor: Factor, text: str) -> tuple[str, ...]:
-    """Return the levels of a factor that a text such as "A,B" names."""
+    """Return the levels of a factor that a text such as "A,B" names. Refuses an unknown one."""
     return matching(list(dataset.columns[factor.column].categories), [text], factor.name)
 
 
 def _parse_contrast(text: str, dataset: Dataset, description: Description) -> Iterator[Contrast]:
     """Read a text such as "a=1,2:b=x>0", and yield that contrast for each outcome.
 
-    Refuses malformed text, a prediction that is added to a study's, and a factor that only
+    This one is level 1 less level 2 of a, at level x of b, and is predicted to be positive. Refuses
+    malformed text, unknown names, a prediction for data that has a protocol, and a factor that only
     counterbalances.
     """
     name = re.sub(r"\s*[<>]\s*0\s*$", "", text)

@@ -38,10 +38,14 @@ class _ExportedTable:
         self._cells = {heading: cells for heading, *cells in zip_longest(*rows.values())}
 
     def __contains__(self, heading: str) -> bool:
+        """Return whether the table has a column with this heading."""
         return heading in self._cells
 
     def column(self, heading: str, default: Any = None) -> list[Any]:
-        """Return a column's cells. An earlier export may lack it, and then all are `default`."""
+        """Return a column's cells as text, with None for an empty one.
+
+        An earlier export may lack the column, and then all are `default`.
+        """
         if heading not in self._cells:
             return [default] * len(self.row_numbers)
         cells = self._cells[heading]
@@ -57,6 +61,7 @@ class _ExportedTable:
         """Return a named tuple for each row, from the columns that are named like its fields.
 
         The columns in `ready` are taken as they are, and the others are converted and checked.
+        Refuses a cell that does not fit its field's type, naming its row.
         """
         columns = []
         for name, validator in _column_validators(record_type).items():
@@ -79,7 +84,8 @@ class _ExportedTable:
 def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
     """Read the folder of an export as the dataset that its study would give.
 
-    Refuses malformed rows, tests that do not fit a group, and a participant listed twice.
+    Refuses a later format, malformed rows, tests that do not fit a group, a participant listed
+    twice, and people mixed with robots.
     """
     protocol = Script.read(folder / codebook.MATERIALS).protocol
     description = _read_description(folder)
@@ -117,7 +123,10 @@ def read_export(folder: Path, include_interrupted: bool = False) -> Dataset:
 def _session_without_trials(
     row: dict[str, Any], replies: list[tuple[str, str]], protocol: Protocol
 ) -> Performance:
-    """Make a session from its row in the table of sessions, as yet with no answers or steps."""
+    """Make a session from its row in the table of sessions, as yet with no answers or steps.
+
+    Raises pydantic's `ValidationError` if the row is malformed.
+    """
     timing = [row.get(name) for name in Timing._fields]
     derived = {
         "consented": row.get("consent") or True,  # not every export says
@@ -132,7 +141,10 @@ def _session_without_trials(
 
 
 def _read_replies(folder: Path, protocol: Protocol) -> dict[str, list[tuple[str, str]]]:
-    """Return each participant's shared answers to the study's own questions, with their names."""
+    """Return each participant's answers to the study's own questions, as (question, answer) pairs.
+
+    The result is empty unless the protocol shares some question's answers.
+    """
     replies: dict[str, list[tuple[str, str]]] = {}
     if any(question.shared for question in protocol.questions):
         for row in _ExportedTable(folder / codebook.data_file("questions")).rows().values():
@@ -142,7 +154,10 @@ def _read_replies(folder: Path, protocol: Protocol) -> dict[str, list[tuple[str,
 
 
 def _read_description(folder: Path) -> str:
-    """Return the text that describes an export. Refuses an export of a newer format."""
+    """Return the field "description" of an export's JSON file of metadata.
+
+    Refuses a file that is malformed, or of another format than this release's.
+    """
     path = folder / codebook.DESCRIPTION
     try:
         fields = json.loads(read_text(path))
@@ -175,7 +190,10 @@ def _read_answers(path: Path, record_type: type[RecalledItem | Sum]) -> list[Any
 
 
 def _read_steps(path: Path, protocol: Protocol) -> list[Step]:
-    """Read the steps of one participant's trials. An export of an earlier version has none."""
+    """Read the steps of one participant's trials from an exported table.
+
+    The list is empty if the file does not exist, as in an export of an earlier version.
+    """
     if not path.exists():
         return []
     table = _ExportedTable(path)

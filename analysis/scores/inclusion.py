@@ -10,7 +10,11 @@ LEFT_OUT = {"excluded", "incomplete", "interrupted", "withdrawn"}
 
 
 def drop_excluded(table: InputTable, include_interrupted: bool) -> None:
-    """Remove the rows of those whom a study would leave out: by their status, or as pilots."""
+    """Remove from the table in memory those whom a study would leave out. Its account names them.
+
+    The column `analysed`, or else `status`, decides. Pilots are removed too, unless all are pilots.
+    Refuses an unknown or inconsistent status, and a table with nobody left.
+    """
     _drop_by_status(table, include_interrupted)
     if "pilot" in table:
         _drop_pilots(table)
@@ -69,7 +73,7 @@ def _drop_not_analysed(table: InputTable, include_interrupted: bool) -> None:
 
 
 def synthetic_and_pilot(table: InputTable) -> tuple[bool, bool]:
-    """Return whether the rows are synthetic, and whether they are pilots'.
+    """Return whether the table's rows are marked as synthetic, and whether any is a pilot's.
 
     Refuses a table that mixes synthetic and real rows.
     """

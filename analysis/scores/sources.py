@@ -47,8 +47,9 @@ def open_scores(
 ) -> Dataset:
     """Read a study's folder, an export's folder or a table, as trials with their description.
 
-    A study and an export are described by their protocol. For a table of your own, name its
-    outcome and factors.
+    A study and an export are described by their protocol. For a table of your own, name its outcome
+    and factors. Raises `InputError` for data that cannot be read as asked, and for a table's
+    options beside a study or an export.
 
     Parameters
     ----------
@@ -116,7 +117,12 @@ def open_scores(
 def _open_table(
     path: Path, include_interrupted: bool, choices: Choices, options: ReadOptions
 ) -> Dataset:
-    """Read a table: as scores of the paper's kind if it looks so, and otherwise as trials."""
+    """Read a table as a dataset, and apply the user's choices and any that were stored.
+
+    It is read as scores of the paper's kind if it looks so and no variables are chosen, and
+    otherwise as trials. Refuses a file that has changed since its reading was stored, and a table
+    in which most participants lack a cell.
+    """
     account, sha256 = start_account(path, options)
     sheets = open_sheets(account)
     require_unchanged(account, sha256)
@@ -149,7 +155,10 @@ def _open_table(
 def _with_usual_outcomes(
     choices: Choices, headings: list[str], known: Description | None
 ) -> Choices:
-    """Return the choices with the outcomes of a stored description, or else the column correct."""
+    """Return the choices with the outcomes of a stored description, or else the column correct.
+
+    If there is neither, they have no outcome.
+    """
     if known:
         outcomes = [outcome.name for outcome in known.outcomes]
     else:
@@ -172,10 +181,10 @@ def table_roles() -> list[Role]:
 
 
 def _all_choices(account: Account, choices: Choices, headings: list[str]) -> Choices:
-    """Combine a stored reading's choices, those given as columns' roles, and these, which win.
+    """Merge three sets of choices: the account's, those of --column, and `choices`. Later ones win.
 
-    The result is also kept in the account, whose `columns` option loses those roles. Refuses
-    invalid choices.
+    The result is returned and also kept in the account, whose `columns` option loses the roles
+    outcome, between, within and levels. Refuses invalid choices.
     """
     columns, by_role = dict(account.options.get("columns", {})), dict[str, Any]()
     for role in "outcome", "between", "within", "levels":
@@ -196,7 +205,10 @@ def _all_choices(account: Account, choices: Choices, headings: list[str]) -> Cho
 
 
 def _headings(sheets: Sequence[Sheet], account: Account, choices: Choices) -> list[str]:
-    """Return the headings of a table's first sheets, each once, without reading their rows."""
+    """Return the headings of a table's first 20 sheets, without reading the rows below.
+
+    A heading that an earlier sheet has, in any spelling, is not repeated.
+    """
     named = [*choices.outcome, *choices.between, *choices.within]
     named += [
         name for role in ("outcome", "between", "within") for name in account.choices.get(role, ())

@@ -32,7 +32,8 @@ def description_of(table: Path, headings: list[str]) -> Description | None:
     """Return the description that lies beside one of the product's own tables, or else None.
 
     Those are an analysis's trials.csv and scores.csv, and an export's tables of trials. Refuses a
-    description that is damaged, or from a newer release.
+    description that is damaged, or from a newer release. It is also None if the table lacks the
+    column of one of its outcomes.
     """
     folder, description = table.parent, None
     if table.name in ("trials.csv", "scores.csv") and (folder / FILE).is_file():
@@ -55,7 +56,10 @@ def description_of(table: Path, headings: list[str]) -> Description | None:
 
 
 def _of_scores(description: Description, headings: list[str]) -> Description:
-    """Adapt a description of trials to scores.csv, where each outcome is a column of means."""
+    """Adapt a description of trials to scores.csv, where each outcome is a column of means.
+
+    Outcomes that are not among the headings are dropped, and so is every selection of rows.
+    """
     outcomes = tuple(
         outcome.model_copy(
             update={

@@ -34,7 +34,10 @@ class Enrolment(NamedTuple):
 
 
 def read_study(folder: Path, include_interrupted: bool = False, pilots: bool = False) -> Dataset:
-    """Read a study's sessions, or its pilots, as a dataset. Refuses people mixed with robots."""
+    """Read a study's sessions, or its pilots, as a dataset. Refuses people mixed with robots.
+
+    Sessions that ran under another version of the protocol are not read, and a note names them.
+    """
     study = Study(folder)
     with study.reading() as contents:
         ledger, script, found = contents.ledger, contents.script, contents.sessions(pilots=pilots)
@@ -57,7 +60,11 @@ def read_study(folder: Path, include_interrupted: bool = False, pilots: bool = F
 
 
 def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Dataset:
-    """Decide which sessions are analysed, and return their trials as a dataset."""
+    """Decide which sessions are analysed, and return their trials as a dataset.
+
+    It also has the sessions that are left out, with the reasons, and notes on missing consent,
+    missing logs and rescoring. It is a `RecallDataset` if the protocol is of the paper's kind.
+    """
     protocol, analysed, left_out = enrolment.protocol, [], []
     for session in enrolment.sessions:
         if reason := reason_to_leave_out(session, protocol, include_interrupted):
@@ -66,7 +73,7 @@ def dataset_of(name: str, enrolment: Enrolment, include_interrupted: bool) -> Da
             analysed.append(session)
     conditions = protocol.conditions
     trials = _trials_and_sums(
-        sorted(analysed, key=lambda each: conditions.index(each.condition)), protocol
+        sorted(analysed, key=lambda session: conditions.index(session.condition)), protocol
     )
     sessions = Sessions(protocol, analysed, left_out, enrolment.withdrawals, include_interrupted)
     notes = (

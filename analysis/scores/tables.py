@@ -50,9 +50,12 @@ def read_trials(
 ) -> tuple[Dataset, Choices]:
     """Read a table as trials: the columns that the user chose, and those of a `known` description.
 
-    `further` columns are read as labels. Returns the dataset, and the choices with each column
-    named as it is in the trials. Refuses a mix of outcomes with a column for each level and
-    outcomes without.
+    A wide table is made long. Rows that --where does not choose, and excluded participants, are
+    left out, as the account records. If no factors are chosen or known, the usual columns become
+    factors. `further` columns are read as labels.
+
+    Returns the dataset, and the choices with each column named as it is in the trials. Refuses a
+    mix of outcomes with a column for each level and outcomes without.
     """
     wide, choices = _wide_outcomes(headings, choices, account)
     wide_factors = [name for name in choices.within if wide and not _has_column(headings, name)]
@@ -116,7 +119,7 @@ def _with_headings(
 ) -> Choices:
     """Return the choices with each name, except those in `not_columns`, replaced by its heading.
 
-    Refuses a column called participant in any role but the IDs'.
+    Refuses an unknown column, and a column called participant as an outcome or a factor.
     """
 
     def heading_of(name: str) -> str:
@@ -138,9 +141,10 @@ def _with_headings(
 def _trials_from(
     table: InputTable, choices: Choices, wide: dict[str, list[str]], wide_factors: list[str]
 ) -> tuple[pd.DataFrame, set[str]]:
-    """Return a table's labels and outcomes as trials, and the outcomes that are proportions.
+    """Return a frame of the table's labels and outcomes, and the names of proportional outcomes.
 
     `wide` has the columns of each outcome of a wide table, which is made long. The account says so.
+    In a long table, the rows that asked for no answer are left out.
     """
     labels = {"participant": participant_ids(table)}
     for role in "between", "within", "where", "other":
@@ -149,7 +153,7 @@ def _trials_from(
     _fill_levels_between(table, trials)
     values, shares = {}, set()
     for name in wide or table.roles["outcome"]:
-        values[name], is_share = _values(table, name, wide.get(name, [name]), choices)
+        values[name], is_share = _outcome_values(table, name, wide.get(name, [name]), choices)
         if is_share:
             shares.add(name)
     if wide:
@@ -171,7 +175,10 @@ def _has_column(headings: Sequence[str], name: str) -> bool:
 
 
 def headings_named(headings: Sequence[str], text: str, account: Account) -> list[str]:
-    """Return the heading that a user means, or those of a list or range."""
+    """Return the headings that a user's text means: one, a list "A,B" or a range "A..D".
+
+    "file" and "sheet" are returned as they are. Refuses a name that no column has.
+    """
     if text in ("file", "sheet"):
         return [text]
     parts = [text] if _has_column(headings, text) else [part.strip() for part in text.split(",")]
@@ -194,13 +201,11 @@ def _wide_outcomes(
         A list or a range without a name is called `unnamed`.
         """
         name, equals, columns = text.partition("=")
-        if (
-            _has_column(headings, text) and ".." not in text and "," not in text
-        ) or text in headings:
+        is_several = ".." in text or "," in text
+        if text in headings or (_has_column(headings, text) and not is_several):
             return text, []
         if equals:
             return name.strip(), headings_named(headings, columns, account)
-        is_several = ".." in text or "," in text
         return (unnamed, headings_named(headings, text, account)) if is_several else (text, [])
 
     outcomes = dict(split(text, "score") for text in choices.outcome)
@@ -245,7 +250,10 @@ def _columns_of(known: Description | None) -> list[str]:
 def _read_columns(
     sheets: Sequence[Sheet], headings: list[str], account: Account, columns: dict[str, list[str]]
 ) -> InputTable:
-    """Read the sheets with these columns in these roles, and any usual ones such as status."""
+    """Read the sheets with these columns in these roles, and any usual ones such as status.
+
+    `columns` has the headings for each role. Those usual ones are added to it.
+    """
     options = account.options
     taken = set(chain(*columns.values(), *map(as_list, options.get("columns", {}).values())))
     meaningful = [*_OF_INCLUSION, *(_OF_CORRECT if "correct" in columns["outcome"] else ())]
@@ -305,14 +313,21 @@ def choose_rows(table: InputTable, choices: Choices) -> None:
 
 
 def _drop_excluded_if_marked(table: InputTable, include_interrupted: bool) -> None:
-    """Remove excluded participants, but ignore a column status that marks nobody as such."""
+    """Remove excluded participants and pilots from the table, as `drop_excluded` does.
+
+    A column `status` that marks nobody as left out is set aside first, since it means something
+    else.
+    """
     if "status" in table and not {*map(str.casefold, table["status"].text().unique())} & LEFT_OUT:
         table.set_aside(table.roles["status"], "as it names nobody as excluded")
     drop_excluded(table, include_interrupted)
 
 
 def _labels(column: Column) -> pd.Series:
-    """Return a column's levels, without the apostrophe that guards a cell against formulas."""
+    """Return a column's levels as text, with None where one is missing.
+
+    An apostrophe that guards a cell against being taken for a formula is removed.
+    """
     return map_distinct(
         column.labels(), lambda text: as_written(text) if isinstance(text, str) else None
     )
@@ -326,7 +341,10 @@ def participant_ids(table: InputTable) -> pd.Series:
 
 
 def _fill_levels_between(table: InputTable, trials: pd.DataFrame) -> None:
-    """Fill in each person's level between participants from their other rows, or refuse."""
+    """Fill each empty level between participants in `trials`, in place, from the person's rows.
+
+    Refuses a participant who has no level of such a factor in any row.
+    """
     for heading in table.roles.get("between", []):
         if trials[heading].isna().any():
             first_levels = trials[heading].groupby(trials.participant).transform("first")
@@ -339,18 +357,23 @@ def _fill_levels_between(table: InputTable, trials: pd.DataFrame) -> None:
                 )
 
 
-def _values(
+def _outcome_values(
     table: InputTable, name: str, headings: list[str], choices: Choices
 ) -> tuple[pd.DataFrame, bool]:
-    """Return an outcome's columns as numbers, and whether those are proportions."""
+    """Return an outcome's columns as numbers, and whether those are proportions.
+
+    They are proportions if units are given or there are % signs. Cells with one of the user's codes
+    for missing are emptied, in the table too. If no such codes are given, a plain number that looks
+    like one, such as 999, is refused.
+    """
     columns = [Column(table, heading) for heading in headings]
     codes = [code.strip() for text in choices.missing for code in text.split(",")]
-    for column in columns if codes else ():
-        text = column.text()
-        is_code = text.isin(codes) | column.numbers(strict=False).isin(
-            {*map(number, codes)} - {None}
-        )
-        table.cells = table.cells.assign(**{column.heading: text.mask(is_code, "")})
+    if codes:
+        numeric_codes = {*map(number, codes)} - {None}
+        for column in columns:
+            text = column.text()
+            is_code = text.isin(codes) | column.numbers(strict=False).isin(numeric_codes)
+            table.cells = table.cells.assign(**{column.heading: text.mask(is_code, "")})
     if "units" in table.options or any(
         column.is_headed_percent or column.has_percent().any() for column in columns
     ):
@@ -373,7 +396,7 @@ def _numbers(column: Column) -> pd.Series:
 
 
 def _refuse_codes(columns: list[Column], values: pd.DataFrame) -> None:
-    """Refuse a number such as 999 or -99 that lies far from all the others."""
+    """Refuse a code for missing, such as 999, -99 or -1, that lies far from all other values."""
     distinct = np.unique(values.to_numpy())
     distinct = distinct[~np.isnan(distinct)]
     if len(distinct) < 3:
@@ -411,7 +434,10 @@ def _with_scoring(table: InputTable, trials: pd.DataFrame) -> pd.DataFrame:
 def _describe_outcome(
     table: InputTable, trials: pd.DataFrame, name: str, is_share: bool
 ) -> OutcomeVariable:
-    """Describe a column as an outcome, with its chance level if all its choices share one."""
+    """Describe a column of the trials as an outcome, which is a proportion if `is_share`.
+
+    The column `correct` gets a chance level if all its questions have the same number of options.
+    """
     outcome = outcome_in(trials, name)
     if is_share and outcome.kind == "number":
         return outcome.model_copy(update={"kind": "proportion", "limits": None})
@@ -424,14 +450,17 @@ def _describe_outcome(
 
 
 def _with_outcomes(known: Description, outcomes: list[OutcomeVariable]) -> Description:
-    """Add the outcomes that the user chose to those that are described."""
+    """Return the description with each outcome added whose column it does not yet have."""
     described = {outcome.column for outcome in known.outcomes}
     added = tuple(outcome for outcome in outcomes if outcome.column not in described)
     return known.model_copy(update={"outcomes": known.outcomes + added})
 
 
 def _report_factors(account: Account, description: Description) -> None:
-    """Record in the account which of the usual columns became factors."""
+    """Record in the account which of the usual columns became factors, between or within.
+
+    It also says so if only the rows of a test count.
+    """
     others = account.roles.pop("other", [])
     for role, factors in ("between", description.between), ("within", description.within):
         if factors:

@@ -11,7 +11,11 @@ from human_exp.protocol.description import Description, Factor, OutcomeVariable,
 
 
 def usual_columns(headings: Sequence[str]) -> list[str]:
-    """Return the headings that may be factors where the user names none."""
+    """Return the headings that may be factors where the user names none.
+
+    They are test and material or, without test, phase. Then come those that begin with "factor_"
+    or, if none does, condition.
+    """
     parts = ["test", "material"] if "test" in headings else ["phase"]
     factors = [heading for heading in headings if heading.startswith("factor_")]
     conditions = [heading for heading in headings if plain(heading) == "condition"]

@@ -13,7 +13,10 @@ _BETWEEN_WORDS = re.compile(r"[\s_.:/]+")
 
 
 def numbered_headings(headings: Sequence[str]) -> list[str]:
-    """Return headings such as 1, 2, 3 or T1, T2, T3, if there is one such series."""
+    """Return the headings of a numbered series, such as 1, 2, 3 or T1, T2, T3.
+
+    The list is empty unless there is exactly one such series.
+    """
     series: dict[str, list[str]] = {}
     for heading in headings:
         if found := re.fullmatch(r"(\D*)\d+", heading):
@@ -25,11 +28,11 @@ def numbered_headings(headings: Sequence[str]) -> list[str]:
 def wide_to_long(
     rows: pd.DataFrame, outcomes: Mapping[str, pd.DataFrame], factors: Sequence[str]
 ) -> pd.DataFrame:
-    """Make a wide table long: repeat each row for each column of the outcomes.
+    """Return a wide table made long, with a row for each row and column of the outcomes.
 
-    The headings of those columns give the levels of the factors.
-
-    With no factor, the columns are repetitions, and their headings go into a column "column".
+    `rows` has the other columns, which are repeated, and `outcomes` each outcome's columns. Their
+    headings give the levels of the `factors`, and are refused if they do not. With no factor, the
+    columns are repetitions, and their headings go into a column "column".
     """
     names = list(factors) or ["column"]
     long = {}
@@ -41,34 +44,36 @@ def wide_to_long(
 
 
 def _levels_in_headings(headings: list[str], factors: int) -> list[tuple[str, ...]]:
-    """Split headings such as rt_low_pre into a level of each factor, less the words all share.
+    """Split headings such as rt_low_pre into a level of each of so many factors.
 
-    Refuses headings that do not split so.
+    Words with which all of them begin or end are dropped. Refuses headings that do not then give
+    distinct combinations of levels.
     """
-    words = [_BETWEEN_WORDS.split(heading) for heading in headings]
-    for end in 0, -1:
-        while (
-            min(map(len, words)) > factors
-            and len({heading_words[end].casefold() for heading_words in words}) == 1
-        ):
-            if factors == 1 and all(re.fullmatch(r"-?\d*\.\d+", heading) for heading in headings):
-                break  # 0.25 and 0.5 are numbers
-            words = [
-                heading_words[1:] if end == 0 else heading_words[:-1] for heading_words in words
-            ]
+    split = [_BETWEEN_WORDS.split(heading) for heading in headings]
+    are_decimals = factors == 1 and all(re.fullmatch(r"-?\d*\.\d+", text) for text in headings)
+    levels = split if are_decimals else _without_shared_ends(split, factors)
     if factors == 1:
-        is_shortened = len(words[0]) < len(_BETWEEN_WORDS.split(headings[0]))
-        words = (
-            [[" ".join(heading_words)] for heading_words in words]
-            if is_shortened
-            else [[heading] for heading in headings]
-        )
-    if any(len(heading_words) != factors for heading_words in words) or len(
-        {*map(tuple, words)}
-    ) < len(words):
+        is_shortened = len(levels[0]) < len(split[0])
+        names = map(" ".join, levels) if is_shortened else headings
+        levels = [[name] for name in names]
+    are_distinct = len({*map(tuple, levels)}) == len(levels)
+    if not are_distinct or any(len(words) != factors for words in levels):
         example = listed(["low_pre", "low_post", "high_pre"])
         raise InputError(
             f"The headings {some_of(headings)} do not each give a level of "
             f"{counted(factors, 'factor')}. For two, write them as {example}."
         )
-    return [*map(tuple, words)]
+    return [*map(tuple, levels)]
+
+
+def _without_shared_ends(headings: list[list[str]], fewest: int) -> list[list[str]]:
+    """Return each heading's words, less those with which all the headings begin or end.
+
+    Case is ignored, and no heading is cut to under `fewest` words.
+    """
+    for end, rest in (0, slice(1, None)), (-1, slice(-1)):
+        while min(map(len, headings)) > fewest:
+            if len({words[end].casefold() for words in headings}) > 1:
+                break
+            headings = [words[rest] for words in headings]
+    return headings

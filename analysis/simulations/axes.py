@@ -31,7 +31,8 @@ def panels(
     """Make a figure with a grid of panels, under a title that says what the data are.
 
     Returns the figure and its axes, shaped (rows, columns). `basis` replaces "mean of N
-    replications" in the title, and `sharing` goes to matplotlib's `subplots`.
+    replications" in the title, and `sharing` goes to matplotlib's `subplots`. The title also tells
+    of missing runs, of runs that gave up, and of runs that the means leave out.
     """
     width = 1.5 * COLUMN_WIDTH if columns == 1 else max(PAGE_WIDTH, 1.9 * columns)
     figure = Figure(figsize=(width, 0.9 + height * rows))
@@ -90,7 +91,7 @@ def draw_published(axes: Axes, x: Any, values: Any, index: int) -> None:
 
 
 def stacked(estimates: Iterable[MeanInterval]) -> MeanInterval:
-    """Combine several estimates into one whose mean, low and high are arrays."""
+    """Combine estimates into one whose mean, low and high are arrays, with the largest n."""
     mean, low, high, counts = map(np.array, zip(*estimates, strict=True))
     return MeanInterval(mean, low, high, int(counts.max()))
 

@@ -36,7 +36,10 @@ class ClassScores:
         return np.bincount(self._classes[outcome.condition], minlength=len(self.labels))
 
     def accuracy(self, outcome: Outcome) -> np.ndarray:
-        """Return the accuracy (phases, labels). It is NaN for a label with no test example."""
+        """Return a run's accuracy on each label after each phase, shaped (phases, labels).
+
+        It is NaN for a label with no test example.
+        """
         curves, classes = outcome.curves, self._classes[outcome.condition]
         correct = curves.scores.nearest_correct[curves.phase_ends][:, self._rows[outcome.condition]]
         right = [np.bincount(classes, at_phase_end, len(self.labels)) for at_phase_end in correct]
@@ -68,7 +71,7 @@ def class_rows(results: Results) -> Iterator[dict[str, Any]]:
 
 
 def confusion_rows(results: Results) -> Iterator[dict[str, Any]]:
-    """Yield the rows of confusion.csv: how often each label got each answer, in each run."""
+    """Yield the rows of confusion.csv: how often each label got each answer, at each run's end."""
     tested = ClassScores(results)
     for outcome in results.outcomes():
         for (true, answer), count in sorted(tested.confusion(outcome).items()):

@@ -33,6 +33,8 @@ _Values = dict[tuple[str, str], np.ndarray]
 def contrasts(results: Results) -> "pd.DataFrame":
     """Compare the conditions of a simulation, within replications.
 
+    Where there would be over 2,000 pairs of conditions, each is set against the first alone.
+
     Parameters
     ----------
     results : Results
@@ -77,9 +79,10 @@ def contrast_rows(results: Results) -> Iterator[dict[str, Any]]:
 def _differences(
     later: _Values, earlier: _Values, simulation: Simulation
 ) -> Iterator[dict[str, Any]]:
-    """Yield each measure's mean of `later` minus `earlier`, with its 95% t interval.
+    """Yield a row for each material and measure: the mean `difference` of `later` less `earlier`.
 
-    Only the replications that have both values count.
+    It also has the 95% t interval from `low` to `high`, and `n`. Only the replications that have
+    both values count.
     """
     for (material, measure), values in later.items():
         gaps = values - earlier.get((material, measure), np.nan)

@@ -50,7 +50,7 @@ def cost_figure(results: Results) -> Figure | None:
     for (count, row), pair in zip(sorted(rows.items()), grid, strict=False):
         for axes, (cost, label) in zip(pair, _COSTS.items(), strict=True):
             for method, points in row.items():
-                _draw(axes, points, cost, methods.index(method), str(method))
+                _draw_method(axes, points, cost, methods.index(method), str(method))
             axes.set(title=f"After {count} in a row", xlabel=label, ylim=(-0.03, 1.05))
             most = max(point.means[cost].mean for points in row.values() for point in points)
             if cost == "updates":
@@ -66,8 +66,11 @@ def cost_figure(results: Results) -> Figure | None:
     return figure
 
 
-def _draw(axes: Axes, points: _Points, cost: str, index: int, label: str) -> None:
-    """Plot one method's accuracies against a cost, with a bar for each interval."""
+def _draw_method(axes: Axes, points: _Points, cost: str, index: int, label: str) -> None:
+    """Plot one method's final accuracies against a cost, with a bar for each interval.
+
+    A cross marks each point whose mean includes runs that gave up.
+    """
     x = np.array([point.means[cost].mean for point in points])
     y = shared.stacked(point.means["average_accuracy"] for point in points)
     style = line_style(index)

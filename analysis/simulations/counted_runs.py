@@ -15,7 +15,7 @@ SeriesKey = tuple[Hashable, ...]
 
 
 def series_of(outcome: Outcome) -> SeriesKey:
-    """Return the key of the series that a run belongs to."""
+    """Return the key of a run's series: its condition's name, and then its swept values."""
     return outcome.condition, *outcome.cell.values()
 
 
@@ -25,9 +25,9 @@ def has_learned_given(rows: RunRows, simulation: Simulation) -> bool:
 
 
 def counted_rows(results: Results) -> Iterator[RunRows]:
-    """Yield the rows of results.csv for each run that counts in the means.
+    """Yield the rows of results.csv for each run that learned the simulation's `given_learned`.
 
-    If no run learned the given material they all count, and `exclusion_notice` says so.
+    If it names no material, or no run learned that, every run is yielded.
     """
     takes_all = not _any_learned_given(results)
     return (
@@ -38,7 +38,10 @@ def counted_rows(results: Results) -> Iterator[RunRows]:
 
 
 def counted_outcomes(results: Results) -> Iterator[Outcome]:
-    """Yield the outcome of each run that counts in the means, as for `counted_rows`."""
+    """Yield the outcome of each run that learned the simulation's `given_learned`.
+
+    If it names no material, or no run learned that, every run is yielded.
+    """
     takes_all = not _any_learned_given(results)
     return (
         outcome
@@ -55,7 +58,10 @@ def gave_up(row: dict[str, Any], schedule: Schedule) -> bool:
 
 
 def unlearned_series(results: Results) -> set[SeriesKey]:
-    """Return the series whose means include a run that gave up on some material."""
+    """Return the keys of the series whose means include a run that gave up on some material.
+
+    A key is a condition's name, followed by the swept values.
+    """
     simulation = results.simulation
     return {
         (row["condition"], *(row[name] for name in simulation.sweep))
@@ -66,7 +72,10 @@ def unlearned_series(results: Results) -> set[SeriesKey]:
 
 
 def exclusion_notice(results: Results) -> str:
-    """Return a sentence on the runs that the means leave out, or "" if there are none."""
+    """Return a sentence on the runs that the means leave out, or "" if there are none.
+
+    Those never learned the simulation's `given_learned`. If no run did, the sentence says that.
+    """
     simulation, material = results.simulation, results.simulation.given_learned
     if material is None:
         return ""

@@ -73,7 +73,11 @@ def mean_courses(
 def mean_by_series(
     results: Results, measure: Callable[[Outcome], np.ndarray]
 ) -> dict[SeriesKey, MeanInterval]:
-    """Average an array over the runs of each series. `measure` gives one run's array."""
+    """Return the mean and 95% interval of an array over each series' runs, by the series' key.
+
+    `measure` gives one run's array. A series is a condition in one cell of the sweep. Runs that did
+    not learn the simulation's `given_learned` are left out.
+    """
     averages: dict[SeriesKey, Average] = {}
     for outcome in counted_outcomes(results):
         averages.setdefault(series_of(outcome), Average()).add(measure(outcome).astype(float))

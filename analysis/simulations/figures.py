@@ -30,10 +30,10 @@ _MOST_SERIES = 12
 
 @styled
 def draw(results: Results) -> dict[str, Figure]:
-    """Draw the figures that a simulation asks for.
+    """Draw the figures that a simulation asks for, apart from any for which it has no data.
 
-    A sweep adds a figure of its own. With over twelve combinations of condition and swept values,
-    the figures that have a line for each are left out.
+    A sweep adds a figure of its own. If it has over twelve combinations of condition and swept
+    values, only that and the figure of costs are drawn.
 
     Parameters
     ----------
@@ -57,9 +57,10 @@ def draw(results: Results) -> dict[str, Figure]:
 
 
 def curves(results: Results, measure: str | None = None) -> Figure | None:
-    """Draw a measure over the epochs, with a panel for each material (as in Figure 10).
+    """Draw a measure over the epochs, with a panel for each of up to six materials.
 
-    Returns None if only the ends of phases were recorded.
+    By default it is the simulation's own measure. Any published values are marked, as of the
+    paper's Figure 10. Returns None if only the ends of phases were recorded.
     """
     measure, materials = measure or results.simulation.measure, _shown_materials(results)
     courses = mean_courses(results, lambda recorded: _by_material(recorded, materials, measure))
@@ -69,7 +70,7 @@ def curves(results: Results, measure: str | None = None) -> Figure | None:
     labels, possible = shared.series_names(results), limits(measure, results.simulation)
     for column, (name, axes) in enumerate(zip(materials, panels, strict=True)):
         for index, (key, (epochs, estimate, _)) in enumerate(courses.items()):
-            own = _part(estimate, np.s_[:, column]).within(*possible)
+            own = _indexed(estimate, np.s_[:, column]).within(*possible)
             shared.draw_band(axes, epochs, own, index, labels[key])
         is_recalled = not (results.simulation.labels or results.simulation.grammars)
         axes.set_title(f"Recall of {name}" if is_recalled else name)
@@ -82,7 +83,11 @@ def curves(results: Results, measure: str | None = None) -> Figure | None:
 
 
 def error_map(results: Results) -> Figure | None:
-    """Draw incorrect units by serial position and epoch, as heat maps (Figures 4, 6, 7 and 8)."""
+    """Draw incorrect units by serial position and epoch, as heat maps (Figures 4, 6, 7 and 8).
+
+    There is a map for each series and each of up to six materials. Returns None if only the ends of
+    phases were recorded.
+    """
     materials = _shown_materials(results)
     courses = mean_courses(results, lambda recorded: recorded.scores.incorrect_units)
     if not courses:
@@ -191,7 +196,10 @@ def _schedule(results: Results, key: SeriesKey) -> Schedule:
 
 
 def _materials(results: Results) -> list[str]:
-    """Name the materials that figures show. A held-out part stands in for its material."""
+    """Return the names of the materials that figures show, over all conditions.
+
+    A held-out part stands in for its material, and ungrammatical strings are left out.
+    """
     names = (
         schedule.tested_as(name) for schedule in _schedules(results) for name in schedule.materials
     )
@@ -206,7 +214,7 @@ def _shown_materials(results: Results) -> list[str]:
 
 
 def _earlier_rows(schedule: Schedule) -> list[np.ndarray]:
-    """Return the tested rows of the earlier materials, for each phase from the second."""
+    """Return, for each phase from the second, the indices of the earlier materials' test items."""
     by_phase = []
     for phase in range(2, len(schedule.phases) + 1):
         spans = [schedule.rows[schedule.tested_as(name)] for name in schedule.earlier(phase)]
@@ -224,7 +232,7 @@ def _by_material(recorded: Curves, materials: list[str], measure: str) -> np.nda
     return values
 
 
-def _part(estimate: MeanInterval, part: tuple[slice, int]) -> MeanInterval:
+def _indexed(estimate: MeanInterval, part: tuple[slice, int]) -> MeanInterval:
     """Return an estimate with its mean, low and high each indexed by `part`."""
     mean, low, high = (values[part] for values in estimate[:3])
     return MeanInterval(mean, low, high, estimate.n)
@@ -233,7 +241,10 @@ def _part(estimate: MeanInterval, part: tuple[slice, int]) -> MeanInterval:
 def _series_figure(
     results: Results, series: dict[SeriesKey, MeanInterval], first: int = 1
 ) -> tuple[Figure, Axes]:
-    """Draw one panel with a line and a band for each series, at x = `first`, `first` + 1…."""
+    """Draw one panel with a line and a band for each series. Returns the figure and its axes.
+
+    The y axis is the simulation's measure, and x counts up from `first`.
+    """
     figure, ((axes,),) = shared.panels(results, 1, 1)
     labels = shared.series_names(results)
     possible = limits(results.simulation.measure, results.simulation)

@@ -12,9 +12,10 @@ _MOST_CONDITIONS = 3
 
 
 def describe_failures(results: Results) -> list[str]:
-    """Return a sentence for each condition in which learning gave up, or material was lost.
+    """Return sentences on the conditions in which learning gave up, or a method lost material.
 
-    A sweep or a long list of conditions is meant to show failures, and gets one sentence at most.
+    A sweep, or more than three conditions, is meant to show failures. It gets one sentence at most,
+    which counts where learning gave up.
     """
     simulation = results.simulation
     if simulation.sweep or len(simulation.conditions) > _MOST_CONDITIONS:
@@ -29,7 +30,10 @@ def describe_failures(results: Results) -> list[str]:
 
 
 def _failures_of(results: Results, condition: str) -> Iterator[str]:
-    """Yield a sentence if a condition gave up on some material, and one if it lost most of some."""
+    """Yield a sentence if a condition gave up on some material, and one if it lost most of some.
+
+    The second is left out where no method protects it, since forgetting is then expected.
+    """
     simulation, schedule = results.simulation, results.simulation.schedule(condition)
     settings = simulation.settings_for(condition)
     unlearned, lost = Counter[str](), Counter[str]()
@@ -43,20 +47,23 @@ def _failures_of(results: Results, condition: str) -> Iterator[str]:
             lost[row["material"]] += (row.get("forgetting") or 0) >= _LOST
     if unlearned.total():
         yield (
-            f"In condition {condition}, learning gave up on {_named(unlearned, runs)} after "
+            f"In condition {condition}, learning gave up on {_listed(unlearned, runs)} after "
             f"{settings.max_epochs:,} epochs. More hidden_units or a lower learning_rate may help."
         )
     if lost.total() and settings.refresh != "none":
         is_most = 2 * lost.total() > runs * (len(schedule.taught) - 1)
         collapse = "memory collapsed: " if is_most else ""
         yield (
-            f"In condition {condition}, {collapse}most of {_named(lost, runs)} was learned "
+            f"In condition {condition}, {collapse}most of {_listed(lost, runs)} was learned "
             f"and then lost, in spite of {settings.refresh}."
         )
 
 
-def _named(counts: Counter[str], runs: int) -> str:
-    """List the materials that have a count, as in "A and B (2 of 5 runs)"."""
+def _listed(counts: Counter[str], runs: int) -> str:
+    """List the materials whose count is not zero, as in "A and B (2 of 5 runs)".
+
+    The count is shown only where it is not all the runs.
+    """
     names = [
         name if count == runs else f"{name} ({count} of {runs} runs)"
         for name, count in counts.items()

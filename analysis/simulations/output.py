@@ -22,12 +22,19 @@ _RESULT_SUFFIXES = ".csv", ".png", ".svg", ".pdf", ".html", ".sqlite"
 
 
 def default_folder(simulation: Simulation) -> Path:
-    """Return the folder under results/ for a simulation, which is the same each time it is run."""
+    """Return the path results/NAME-FINGERPRINT for a simulation, without making the folder.
+
+    It is the same each time the simulation is run.
+    """
     return Path("results") / f"{_file_name(simulation.name)}-{fingerprint(simulation)[:8]}"
 
 
 def set_aside_outdated(simulation: Simulation, folder: Path) -> Path | None:
-    """Move results of users' code that will not be reused to another folder, and return that."""
+    """Set aside a folder's results if they came from users' code and will not be reused.
+
+    The folder is copied to one beside it whose name has "-earlier" added. Its own results and
+    networks are then deleted. Returns the copy's path, or None if nothing had to be set aside.
+    """
     if not is_outdated(simulation, folder / RUNS_FILE):
         return None
     earlier = unused(folder.resolve().with_name(f"{folder.resolve().name}-earlier"))
@@ -41,9 +48,9 @@ def set_aside_outdated(simulation: Simulation, folder: Path) -> Path | None:
 
 
 def claim(folder: Path) -> Path:
-    """Make a simulation's folder, and return the file in which its runs are kept.
+    """Make a simulation's folder if need be, and return the path of the file that keeps its runs.
 
-    Raises `InputError` if the folder holds anything but a simulation's results.
+    Raises `InputError` if the folder has other contents and no such file.
     """
     if not (folder / RUNS_FILE).exists():
         require_unused(folder)
@@ -53,6 +60,9 @@ def claim(folder: Path) -> Path:
 
 def write(results: Results, folder: str | Path) -> None:
     """Write the tables, figures and report that `rsrn simulate` does.
+
+    The runs, any networks that were kept, and simulation.toml are saved too. The folder is made if
+    it does not exist.
 
     Parameters
     ----------
@@ -86,7 +96,10 @@ def write(results: Results, folder: str | Path) -> None:
 
 
 def is_written(folder: Path) -> bool:
-    """Whether a folder has all the files that `write` makes, and no run failed."""
+    """Return whether a folder has results.csv and simulation.toml, and no failures.csv.
+
+    `write` saves simulation.toml last, so the folder is then complete.
+    """
     found = {path.name for path in folder.iterdir()}
     return {"results.csv", SIMULATION_FILE} <= found and "failures.csv" not in found
 
@@ -111,7 +124,7 @@ def _network_stems(simulation: Simulation) -> dict[tuple[str, str], str]:
 
 
 def _distinct(stems: Iterable[str]) -> Iterator[str]:
-    """Number the stems that would be one name to a file system that ignores case."""
+    """Yield the stems, adding "(2)", "(3)" and so on to one that repeats another in any case."""
     seen: Counter[str] = Counter()
     for stem in stems:
         seen[stem.casefold()] += 1
@@ -137,7 +150,7 @@ def _write_simulation(simulation: Simulation, folder: Path) -> None:
 
 
 def _write_bytes(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all, unless it already has this content."""
+    """Write a file whole or not at all, making its folder, unless it already has this content."""
     path.parent.mkdir(exist_ok=True)
     if not path.exists() or path.read_bytes() != content:
         with replacing(path) as file:
@@ -154,7 +167,10 @@ def _curve_rows(results: Results) -> Iterator[dict[str, Any]]:
 
 
 def _recall_rows(results: Results) -> Iterator[dict[str, Any]]:
-    """Yield the rows of recall.csv: each sequence of each run, beside what was recalled."""
+    """Yield the rows of recall.csv: each sequence of each run, beside what was recalled.
+
+    A row also has the sequence's final score on each of the simulation's `more_measures`.
+    """
     simulation = results.simulation
     for outcome in results.outcomes():
         schedule, final = simulation.schedule(outcome.condition), outcome.curves.scores.at(-1)

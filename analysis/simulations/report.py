@@ -19,7 +19,11 @@ _MOST_PHASES = 12
 
 
 def document(results: Results) -> Document:
-    """Build a simulation's report: what was run, the means, the contrasts and the figures."""
+    """Build a simulation's report: what was run, the means, the contrasts and the figures.
+
+    Its notices say that the data is synthetic, and tell of runs that failed, gave up or are left
+    out.
+    """
     simulation, groups = results.simulation, summaries.summary(results)
     notices = [
         f"{SYNTHETIC}: from the model, not from people.",

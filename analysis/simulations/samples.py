@@ -37,7 +37,8 @@ def pseudopatterns_figure(results: Results) -> Figure | None:
 def familiarity_figure(results: Results) -> Figure | None:
     """Draw each string's final familiarity, averaged over the replications, by material.
 
-    Returns None if the simulation does not measure familiarity.
+    There is a panel for each of the first four series. Returns None if the simulation does not
+    measure familiarity.
     """
     simulation = results.simulation
     if "familiarity" not in simulation.measures:

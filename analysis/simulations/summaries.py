@@ -41,12 +41,12 @@ class MeanInterval(NamedTuple):
 
     @classmethod
     def of(cls, mean: Any, standard_error: Any, count: int) -> "MeanInterval":
-        """Make the interval around a mean of so many values, from its standard error."""
+        """Make the 95% t interval around a mean of `count` values, from its standard error."""
         margin = t_margin(standard_error, count - 1) if count > 1 else mean * np.nan
         return cls(mean, mean - margin, mean + margin, count)
 
     def within(self, lowest: float, highest: float) -> "MeanInterval":
-        """Cut the interval to the values that are possible."""
+        """Return a copy whose interval is clipped to the lowest and the highest value possible."""
         return self._replace(low=np.maximum(self.low, lowest), high=np.minimum(self.high, highest))
 
     def as_columns(self) -> dict[str, Any]:
@@ -77,7 +77,7 @@ class Average:
         self._squares: Any = 0.0
 
     def add(self, value: Any) -> None:
-        """Include one more value."""
+        """Update the running mean and variance with one more value."""
         self.count += 1
         gap = value - self._mean
         self._mean = self._mean + gap / self.count
@@ -132,7 +132,11 @@ def quantities(
 
 
 def summary(results: Results) -> Groups:
-    """Return the mean and interval of each measure, for each cell, condition and material."""
+    """Return the mean and interval of each measure, for each cell, condition and material.
+
+    The result is by group and then by measure. Intervals are clipped to what is possible, and runs
+    that did not learn the simulation's `given_learned` are left out.
+    """
     averages: dict[Group, dict[str, Average]] = {}
     for rows in counted_runs.counted_rows(results):
         cell = tuple(rows[0][name] for name in results.simulation.sweep)
@@ -174,7 +178,10 @@ def means(results: Results) -> "pd.DataFrame":
 
 
 def mean_rows(results: Results) -> Iterator[dict[str, Any]]:
-    """Yield the rows of means.csv."""
+    """Yield the rows of means.csv: each measure's mean and interval, by condition and material.
+
+    In a sweep there are such rows for each cell, with its swept values.
+    """
     for (cell, condition, material), measures in summary(results).items():
         swept = dict(zip(results.simulation.sweep, cell, strict=True))
         for name, estimate in measures.items():
@@ -211,7 +218,7 @@ def by_run(simulation: Simulation, groups: Groups) -> tuple[list[str], list[list
 
 
 def shown(measure: str, value: float) -> str:
-    """Format a value: counts as whole numbers, units with one decimal, and others with two."""
+    """Format a measure's value: counts whole, units with one decimal, and others with two."""
     if measure.endswith(_COUNTS):
         return f"{value:z.0f}"
     return f"{value:z.1f}" if measure.endswith("units") else f"{value:z.2f}"
@@ -231,15 +238,18 @@ def _table(
         [
             *map(str, group.cell),
             *(getattr(group, label) for label in labels),
-            *(_text(name, estimates.get(name)) for name in names),
+            *(_cell_text(name, estimates.get(name)) for name in names),
         ]
         for group, estimates in groups.items()
     ]
     return [heading.replace("_", " ") for heading in (*simulation.sweep, *labels, *names)], rows
 
 
-def _text(measure: str, estimate: MeanInterval | None) -> str:
-    """Write a mean with its interval for a table. For `learned` it is a count, such as 9/10."""
+def _cell_text(measure: str, estimate: MeanInterval | None) -> str:
+    """Format a mean with its interval for a table, or as "" if there is none.
+
+    For `learned` it is a count of runs, such as 9/10.
+    """
     if estimate is None:
         return ""
     if measure == "learned":
@@ -249,7 +259,10 @@ def _text(measure: str, estimate: MeanInterval | None) -> str:
 
 
 def interval_text(estimate: MeanInterval, show: Callable[[float], str]) -> str:
-    """Write an interval as "±half", or as "[low, high]" if it was cut. Without one it is ""."""
+    """Format an interval as "±half", or as "[low, high]" if it is not even around the mean.
+
+    Returns "" for fewer than two values.
+    """
     mean, low, high, count = estimate
     if count < 2:
         return ""

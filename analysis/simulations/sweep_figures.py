@@ -24,7 +24,8 @@ _NOTHING = MeanInterval(np.nan, np.nan, np.nan, 0)
 def sweep_figure(results: Results) -> Figure:
     """Draw the first material's final score, and the epochs that the last took, over a sweep.
 
-    One swept setting gives lines, and more give heat maps.
+    The epochs are left out unless the last phase learns to a tolerance. One swept setting gives
+    lines, and more give heat maps.
     """
     simulation = results.simulation
     schedule = simulation.schedule(next(iter(simulation.conditions)))
@@ -42,7 +43,11 @@ def sweep_figure(results: Results) -> Figure:
 def _lines(
     results: Results, groups: dict[Group, dict[str, MeanInterval]], shown: list[tuple[str, str]]
 ) -> Figure:
-    """Draw a panel for each (material, measure) in `shown`, with a line for each condition."""
+    """Draw a panel for each (material, measure) in `shown`, with a line for each condition.
+
+    The x axis is the one swept setting. Published values, and means that include runs which gave
+    up, are marked.
+    """
     ((setting, values),) = results.simulation.sweep.items()
     is_numeric = not isinstance(values[0], str | bool)
     ordered = sorted(values) if is_numeric else list(values)
@@ -133,7 +138,10 @@ def _heat_maps(
 
 
 def _annotate(axes: Axes, cells: list[MeanInterval], columns: int, most: float) -> None:
-    """Write each cell's mean and interval on a heat map whose highest value is `most`."""
+    """Write each cell's mean and interval on a heat map whose highest value is `most`.
+
+    A cell without any run says "failed".
+    """
     show = ("{:.0f}" if most >= 20 else "{:.2f}").format
     for index, cell in enumerate(cells):
         text = f"{show(cell.mean)}\n{interval_text(cell, show)}".strip() if cell.n else "failed"

@@ -20,9 +20,10 @@ Effect = dict[str, Any]  # keyed as in statistics.json
 def anova(scores: np.ndarray, layout: Layout, limits: Limits | None = None) -> dict[str, Effect]:
     """Test every main effect and interaction on scores (participants, cells).
 
-    An effect's name has its factors between participants first, as in "condition:time". A factor
-    with one level is left out, and so are the effects whose error term is zero. `limits` are the
-    lowest and highest score possible.
+    Returns each effect's statistics, keyed as in statistics.json, by its name. That has its factors
+    between participants first, as in "condition:time". A factor with one level is left out, and so
+    are the effects whose error term is zero. `limits` are the lowest and highest score possible.
+    Raises `NoTestError` if the design is incomplete, or has too few participants or no variance.
     """
     effects = {}
     for name, tests, error in f_tests(scores, layout, limits):
@@ -38,7 +39,11 @@ def anova(scores: np.ndarray, layout: Layout, limits: Limits | None = None) -> d
 def f_tests(
     scores: np.ndarray, layout: Layout, limits: Limits | None
 ) -> Iterator[tuple[str, Effect, np.ndarray]]:
-    """Yield each effect's name, tests and error matrix, for scores (..., participants, cells)."""
+    """Yield each effect's name, tests and error matrix, for scores (..., participants, cells).
+
+    The tests are the F test and, where they apply, those corrected for sphericity, unequal
+    variances and a ceiling. Raises `NoTestError` if the layout allows no ANOVA.
+    """
     between, within = (
         {name: len(levels) for name, levels in factors.items() if len(levels) > 1}
         for factors in (layout.between, layout.within)
@@ -74,7 +79,11 @@ def corrected_p(effect: Effect) -> Any:
 
 
 def is_significant(effect: Effect) -> Any:
-    """Return whether an effect is significant, also with unequal variances and any ceiling."""
+    """Return whether an effect is significant by all the tests that it has.
+
+    Those are the corrected F test, that with unequal variances, and that which allows for a group
+    at the ceiling or floor.
+    """
     return _holds_with_unequal_variances(effect) & (effect.get("p_ceiling", 0) < ALPHA)
 
 
@@ -84,7 +93,7 @@ def is_withheld(effect: Effect) -> Any:
 
 
 def _holds_with_unequal_variances(effect: Effect) -> Any:
-    """Return whether both the corrected F test and that with unequal variances are significant."""
+    """Return whether the corrected F test is significant, and any with unequal variances too."""
     return (corrected_p(effect) < ALPHA) & (effect.get("p_welch", 0) < ALPHA)
 
 
@@ -93,7 +102,9 @@ def _crossed_strata(
 ) -> Strata:
     """Return the layout's strata, or raise `NoTestError` if they allow no ANOVA.
 
-    They are then every combination of the levels, with the last factor changing fastest.
+    An ANOVA needs a factor with several levels, every cell from every participant, someone in every
+    group, and two in some group. The strata are then every combination of the levels between
+    participants, with the last factor changing fastest.
     """
     if not (between or within):
         raise NoTestError("there is only one mean")
@@ -110,7 +121,8 @@ def _crossed_strata(
 def _terms(counts: Mapping[str, int]) -> Iterator[tuple[tuple[str, ...], np.ndarray]]:
     """Yield the grand mean, each factor and each interaction, with its orthonormal contrasts.
 
-    `counts` has each factor's number of levels.
+    A term is a tuple of factors' names, which is empty for the grand mean. `counts` has each
+    factor's number of levels.
     """
     for order in range(len(counts) + 1):
         for term in combinations(counts, order):
@@ -182,7 +194,11 @@ def _robust_tests(
     covariances: Mapping[str, np.ndarray],
     strata: Strata,
 ) -> Effect:
-    """Return an effect's tests with unequal variances, and with those raised for a ceiling."""
+    """Return an effect's tests that allow unequal variances, for the covariances that are given.
+
+    "welch" gives the keys F_welch, df1_welch, df2_welch and p_welch. "ceiling", whose variances are
+    raised for groups at a limit, gives p_ceiling.
+    """
     tests = {
         kind: _with_unequal_variances(estimates, contrasts, covariance, strata)
         for kind, covariance in covariances.items()
@@ -194,7 +210,7 @@ def _robust_tests(
 def _with_unequal_variances(
     estimates: np.ndarray, contrasts: np.ndarray, covariances: np.ndarray, strata: Strata
 ) -> Effect:
-    """Test an effect with a covariance for each pool, by Box's approximation.
+    """Return an effect's F, df1, df2 and p by Box's approximation, with a covariance per pool.
 
     This is the ANOVA-type statistic of Brunner, Dette and Munk (1997). For two groups it is Welch's
     t test, and with a single pool it would be Greenhouse and Geisser's correction.
@@ -212,7 +228,11 @@ def _with_unequal_variances(
 
 
 def _huynh_feldt_and_mauchly(effect: Effect, error: np.ndarray) -> Effect:
-    """Return Huynh and Feldt's correction and Mauchly's test, if the effect needs them."""
+    """Return Huynh and Feldt's epsilon and p and Mauchly's W and p, keyed as in statistics.json.
+
+    The result is empty unless the effect has several degrees of freedom within participants. What
+    cannot be computed is None.
+    """
     size = len(error)
     if size < 2:
         return {}

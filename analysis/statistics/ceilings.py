@@ -20,7 +20,11 @@ _UNSEEN = 2
 
 
 def cautious_variance(scores: np.ndarray, variance: np.ndarray, limits: Limits) -> np.ndarray:
-    """Return a group's variance, raised if half its scores (..., participants) are at a limit."""
+    """Return a group's variance, raised if at least half its scores are at one of the limits.
+
+    It is then what it would be with two more people at the other limit, if that is more. `scores`
+    has the shape (..., participants).
+    """
     count = scores.shape[-1]
     for limit, other in limits, limits[::-1]:
         is_crowded = np.isclose(scores, limit).mean(axis=-1) >= 0.5
@@ -35,8 +39,8 @@ def rests_on_a_limit(
 ) -> np.ndarray:
     """Return whether a contrast is not significant once groups at a limit get more variance.
 
-    `weights` has the shape (strata, cells). Changes within participants are not skewed in that way,
-    and give False.
+    `weights` has the shape (strata, cells). The result is False if no group is at a limit, if the
+    limits are unknown, and for a change within participants, which is not skewed in that way.
     """
     strata = layout.strata
     if limits is None or ((weights > 0).any(axis=1) & (weights < 0).any(axis=1)).any():

@@ -61,7 +61,10 @@ def contrast_on_scores(
 
 
 def check_variance(found: WeightedSum, is_change: bool) -> None:
-    """Raise `NoTestError` if a weighted sum has no standard error."""
+    """Raise `NoTestError` if a weighted sum's standard error is zero or cannot be estimated.
+
+    `is_change` only chooses the message's words.
+    """
     if not found.dfs.all():
         raise NoTestError("too few participants, since a group needs two to show how they vary")
     if found.mean.se == 0:
@@ -70,7 +73,10 @@ def check_variance(found: WeightedSum, is_change: bool) -> None:
 
 
 def t_test(change: Means, variance: float) -> ContrastTest:
-    """Return the t test and the effect size of a mean change, given one person's variance."""
+    """Return the t test of a mean change against zero, with its interval and effect size.
+
+    `variance` is that of one person's change.
+    """
     estimate, se, margin = float(change.value), float(change.se), float(change.margin)
     t, per_sd, df = estimate / se, se / variance**0.5, plain_df(change.df)
     low, high = _noncentrality_interval(t, df)

@@ -59,6 +59,7 @@ class Layout:
     counterbalancing: frozenset[str] = frozenset()
 
     def __len__(self) -> int:
+        """Return the number of participants."""
         return len(self.codes)
 
     @property
@@ -121,7 +122,8 @@ class Layout:
 
         `weights` has the shape (..., strata, cells). Each participant gives one value, such as a
         change. Its variance is estimated in each pool apart, as in Welch's t test, and the degrees
-        of freedom are Satterthwaite's.
+        of freedom are Satterthwaite's. The result also has each pool's variance and degrees of
+        freedom.
         """
         strata = self.strata
         weighted = np.where(self.tested, scores, 0) * weights[..., strata.of, :]
@@ -161,7 +163,7 @@ def combinations_of(levels: Mapping[str, Sequence[str]]) -> list[dict[str, str]]
 
 
 def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the index of each distinct row in sorted order, and each row's rank among those."""
+    """Return where each distinct row first occurs, in sorted order, and each row's rank in that."""
     order = np.lexsort([np.zeros(len(rows)), *rows.T[::-1]])  # there may be no column
     ordered, is_first = rows[order], np.ones(len(rows), bool)
     is_first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)

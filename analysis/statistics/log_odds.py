@@ -36,7 +36,8 @@ def contrast_on_answers(
 ) -> LogOdds:
     """Test a contrast in log odds, from each cell's share of right answers and their number.
 
-    Raises `NoTestError` as `contrast_on_scores` does, and where a log odds is infinite.
+    Raises `NoTestError` if there are too few participants, if they do not vary, if a log odds is
+    infinite, or if the result is significant but not to be trusted (see `rests_on_few_answers`).
     """
     found = log_odds_contrast(scores, answers, layout, terms)
     mean = found.mean
@@ -55,8 +56,9 @@ def contrast_on_answers(
 def rests_on_few_answers(scores: np.ndarray, layout: Layout, terms: Terms) -> np.ndarray:
     """Return whether a contrast's log odds are not to be trusted.
 
-    That is so if a mean is near 0 or 1 and the scores do not differ, or if the contrast rests on a
-    group at a limit.
+    That is so if one of its means is below 0.1 or above 0.9 and the contrast on the scores is not
+    significant, or if it is not significant once a group at the ceiling or floor gets more
+    variance.
     """
     shares = [layout.shares(at) for _, at in terms]
     means = np.array([layout.weighted_sum(scores, share).mean.value for share in shares])
@@ -69,7 +71,11 @@ def rests_on_few_answers(scores: np.ndarray, layout: Layout, terms: Terms) -> np
 def log_odds_contrast(
     scores: np.ndarray, answers: np.ndarray, layout: Layout, terms: Terms
 ) -> WeightedSum:
-    """Return a contrast in log odds with its clustered standard error, or NaN if it is infinite."""
+    """Return a contrast in log odds, with its standard error clustered by participant.
+
+    `scores` has the shares right and `answers` their numbers of answers, by participant and cell.
+    The value is NaN if one of the means is 0 or 1.
+    """
     strata = layout.strata
 
     def stratum_means(values: np.ndarray) -> np.ndarray:

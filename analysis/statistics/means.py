@@ -26,7 +26,8 @@ def t_margin(se: Any, df: Any) -> Any:
 def welch_df(parts: np.ndarray, dfs: np.ndarray) -> np.ndarray:
     """Return Satterthwaite's degrees of freedom for a sum of independent variances (..., parts).
 
-    This is the one rule for unequal variances: means from different people each keep their own.
+    `dfs` has each part's own. Where the variances or any of `dfs` are zero, the least of `dfs` is
+    returned.
     """
     total, spread = parts.sum(axis=-1), (parts**2 / np.maximum(dfs, 1)).sum(axis=-1)
     is_known = (spread > 0) & np.all(dfs)
@@ -49,12 +50,12 @@ class Means(NamedTuple):
         return t_margin(self.se, self.df)
 
     def interval(self, lowest: float = -np.inf, highest: float = np.inf) -> np.ndarray:
-        """Return both ends of the 95% interval, cut to the values that are possible."""
+        """Return the low and high ends of the 95% interval, clipped to `lowest` and `highest`."""
         return np.clip([self.value - self.margin, self.value + self.margin], lowest, highest)
 
     @property
     def p(self) -> np.ndarray:
-        """The two-sided p value against a mean of zero, or NaN where nobody differs."""
+        """The two-sided p of a t test against zero, or NaN without a positive standard error."""
         se = np.where(self.se > 0, self.se, np.nan)
         return 2 * special.stdtr(self.df, -np.abs(self.value) / se)
 
@@ -78,10 +79,11 @@ def _group_means(scores: np.ndarray, groups: np.ndarray) -> tuple[np.ndarray, np
 
 
 def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
-    """Return the means of scores (participants, ...), in which each group counts equally.
+    """Return the means of scores (participants, ...), with standard errors and degrees of freedom.
 
-    The variance is pooled within groups, as in R's emmeans. Where no group has a second member
-    there is no such variance, and the groups are ignored.
+    `groups` has each participant's group, and each group counts equally. The variance is pooled
+    within groups, as in R's emmeans. Where no group has a second member there is no such variance,
+    and the groups are ignored.
     """
     if groups is None or len(np.unique(groups)) == len(scores):
         groups = np.zeros(len(scores))
@@ -93,7 +95,10 @@ def means(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
 
 
 def means_where_tested(scores: np.ndarray, groups: np.ndarray | None = None) -> Means:
-    """Return the mean of each column of scores over those who have one, or NaN if nobody has."""
+    """Return `means` for each column of scores (participants, columns), skipping NaN scores.
+
+    A column in which nobody has a score gets NaN.
+    """
     columns: list[tuple[Any, ...]] = []
     for column in scores.T:
         has_score = ~np.isnan(column)

@@ -37,7 +37,8 @@ def read_sequences(
 
     In a spreadsheet each cell is a symbol. Otherwise the lines are read as text, by `unit`. Refuses
     several files or sheets, and a file over `MAX_FILE_BYTES`. The account gets a summary, and notes
-    on what was left out.
+    on what was left out. Raises `AmbiguityError` if the first row could be a header, or the rows
+    look like measurements.
     """
     sheet, options = header.sheet, account.options
     if len(sheets) > 1:
@@ -84,7 +85,10 @@ def _is_spreadsheet(sheet: Sheet) -> bool:
 
 
 def _has_a_symbol_in_each_cell(sheet: Sheet, rows: dict[int, list[str]]) -> bool:
-    """Whether the rows are cut into cells of a word or two. In plain text only tabs cut them."""
+    """Whether each cell is to be read as one symbol: rows have several cells, of a word or two.
+
+    In a plain text file, every line must be cut by tabs.
+    """
     content = [cells for cells in rows.values() if not text.is_comment(cells[0])]
     are_cut = [len(cells) > 1 for cells in content]
     if not any(are_cut) or _is_prose([cell for cells in content for cell in cells if cell]):
@@ -102,9 +106,10 @@ def _is_prose(cells: list[str]) -> bool:
 def _chosen_rows(
     rows: dict[int, list[str]], header: Header, account: Account
 ) -> dict[int, list[str]]:
-    """Return the rows without those that are hidden, or that the options leave out.
+    """Return the cells of the rows that are to be learned, by the rows' numbers.
 
-    The same goes for columns. Empty cells are dropped, and the account names what was left out.
+    Left out are the rows up to --header-row, rows and columns that are hidden or that the options
+    skip, and empty cells. The account names the rows and columns.
     """
     options, sheet = account.options, header.sheet
     numbers = np.array(list(rows), int)
@@ -134,7 +139,10 @@ def _first_rows(sheet: Sheet) -> dict[int, list[str]]:
 
 
 def _ask_about_header(header: Header) -> None:
-    """Raise `AmbiguityError` if the first row, or the first after a title, could be a header."""
+    """Raise `AmbiguityError` if the first row, or the first after a title, could be a header.
+
+    The error offers to leave the row out, to learn it, or to use it as headings.
+    """
     sheet, rows = header.sheet, _first_rows(header.sheet)
     if len(rows) < 2:
         return
@@ -159,7 +167,10 @@ def _ask_about_header(header: Header) -> None:
 
 
 def _is_title(number: int, rows: dict[int, list[str]]) -> bool:
-    """Whether a row is a single cell with an empty line after it, and the next row has none."""
+    """Whether a row looks like a title: a single cell with an empty line after it.
+
+    It does not if the next row has an empty line after it too.
+    """
     second, *later = [line for line in rows if line > number]
     is_set_apart = second > number + 1 and (not later or later[0] == second + 1)
     return len(rows[number]) == 1 and is_set_apart
@@ -187,8 +198,12 @@ def _ask_about_measurements(sheet: Sheet) -> None:
 def _could_be_header(first: list[str], below: list[list[str]], is_table: bool) -> bool:
     """Whether a row could be the header of the rows below it.
 
-    Nothing tells a row of words from a row of unknown headings. So in a table it could, unless its
-    words come again below. In plain text it must be a pair, or look unlike the other rows.
+    It could if it has common headings, or is words above numbers. It could not if it has a number,
+    is prose or single characters, or most of its words come again below.
+
+    Beyond that, nothing tells a row of words from a row of unknown headings. So in a table of three
+    rows or more it could, unless it holds codes or another row is longer. In plain text it must be
+    a pair, or look unlike the other rows.
     """
     cells = [cell for row in below for cell in row]
     if 2 * sum(map(_LIKE_A_HEADING.matches, first)) >= len(first):
@@ -199,7 +214,8 @@ def _could_be_header(first: list[str], below: list[list[str]], is_table: bool) -
         return True
     if _is_prose(first) and (_is_prose(cells) or not is_table):
         return False
-    if set(filter(None, first)) & set(cells):
+    words = set(filter(None, first))
+    if 2 * len(words.intersection(cells)) > len(words):  # one heading may well be an item too
         return False
     if max(map(len, first + cells)) == 1:  # rows of single characters
         return False

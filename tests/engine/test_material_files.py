@@ -88,6 +88,8 @@ def test_a_row_that_is_unlike_the_others_is_asked_about(tmp_path, header):
         ("a.csv", "zeile", ["the river turns", "the town sleeps"]),
         ("a.csv", "eins,zwei,drei", ["dog,cat,owl", "sun,sky,sea"]),
         ("a.csv", "eins,zwei,drei", ["dog,cat", "sun,sky,sea"]),
+        ("a.csv", "wort,farbe", ["hund,braun", "farbe,bunt", "gras,grün"]),
+        ("a.csv", "first,second,third", ["hour,minute,second", "sun,sky,sea"]),
         ("a.csv", "eins;zwei;drei", ["a;b;c", "d;e;f"]),
         ("a.txt", "eins\tzwei\tdrei", ["dog\tcat\towl", "sun\tsky\tsea"]),
         ("a.txt", "Tiere", ["hund", "katze", "maus"]),

@@ -78,9 +78,10 @@ class States:
 
 
 def _distinct_learned_rows(materials: Materials, items: np.ndarray) -> list[int]:
-    """Return the first association that has each distinct input item, held-out ones excepted.
+    """Return the row of the first association that has each distinct input item.
 
-    Of many labelled examples, an even sample is taken.
+    Held-out associations are left out. Of many labelled examples, an even sample is taken. At most
+    600 rows are returned.
     """
     steps = materials.associations
     rows = [row for row, step in enumerate(steps) if not step.material.endswith(HELD_OUT)]
@@ -91,9 +92,11 @@ def _distinct_learned_rows(materials: Materials, items: np.ndarray) -> list[int]
 
 
 def _group_rows(materials: Materials, rows: list[int], most: int) -> dict[str | int, list[int]]:
-    """Group associations by label, or by material if there are over `most`, or else one by one.
+    """Group the rows of associations into states, and return the rows of each state.
 
-    The key of a group is its label, its material's name or its only row.
+    Labelled examples are grouped by label. Other rows are grouped by material if there are over
+    `most`, and otherwise each is a group of its own. The key of a group is its label, its
+    material's name or its only row.
     """
     groups: dict[str | int, list[int]] = {}
     for row in rows:
@@ -165,20 +168,26 @@ def basins(
 
 
 def learned_input(recall: Recall, row: int, item_units: int) -> np.ndarray:
-    """Return an association's true item, with the context that the network has there in recall."""
+    """Return the whole input that a network has learned for the association in this `row`.
+
+    That is the true item, followed by the context that the network had at that step of `recall`.
+    """
     pattern = recall.states.inputs[row].copy()
     pattern[:item_units] = recall.materials.patterns.inputs[row, :item_units]
     return pattern
 
 
 def corrupted(pattern: np.ndarray, share: float, generator: np.random.Generator) -> np.ndarray:
-    """Return the pattern with a share of its units replaced by noise. At 1 nothing is left."""
+    """Return a copy of a pattern in which a random share of the units is replaced by noise."""
     replaced = generator.permutation(len(pattern)) < round(share * len(pattern))
     return np.where(replaced, noise(1, len(pattern), generator)[0], pattern).astype(np.float32)
 
 
 def similarity(hidden: np.ndarray) -> np.ndarray:
-    """Correlate each pair of hidden states (count, units). One that is uniform gets 0."""
+    """Return the matrix of correlations between hidden states, given as (count, units).
+
+    A state whose units are all equal correlates 0 with every state.
+    """
     centred = hidden.astype(float) - hidden.mean(axis=1, keepdims=True, dtype=float)
     lengths = np.linalg.norm(centred, axis=1, keepdims=True)
     unit = np.divide(centred, lengths, out=np.zeros_like(centred), where=lengths > 1e-9)

@@ -76,6 +76,7 @@ class Setting(Generic[Value]):
         source: str = "your own",
         fixed: bool = False,
     ) -> None:
+        """Declare a setting. Raises `InputError` if its default is not an allowed value."""
         if acts not in get_args(Acts):
             raise unknown("stage", acts, get_args(Acts))
         self.default: Value = default
@@ -129,7 +130,7 @@ class Setting(Generic[Value]):
             raise explain(error, self.name) from None
 
     def replace(self, **attributes: Any) -> Self:
-        """Return the same setting with other attributes, such as narrower `needs`."""
+        """Return a copy of the setting with other attributes, such as narrower `needs`."""
         other = copy.copy(self)
         vars(other).update(attributes)
         return other

@@ -47,6 +47,10 @@ _TEMPLATES.globals |= {
 
 
 def build_windows(work: Path, out: Path) -> Path:
+    """Build the Windows installer, an .exe made by NSIS, in the folder `out`, and return its path.
+
+    `work` is an empty folder in which the program is put together.
+    """
     program = work / "program"
     runtime = program / "runtime"
     make_runtime(WINDOWS, runtime)
@@ -68,6 +72,10 @@ def build_windows(work: Path, out: Path) -> Path:
 
 
 def build_linux(work: Path, out: Path) -> Path:
+    """Build the Linux installer, a self-extracting .run, in the folder `out`, and return its path.
+
+    `work` is an empty folder in which the program is put together.
+    """
     program = work / "program"
     runtime = program / "runtime"
     make_runtime(LINUX, runtime)
@@ -90,6 +98,10 @@ def build_linux(work: Path, out: Path) -> Path:
 
 
 def build_macos(work: Path, out: Path) -> Path:
+    """Build a .zip of the Mac application and its install script in `out`, and return its path.
+
+    `work` is an empty folder in which the program is put together.
+    """
     folder = work / f"RSRN Lab {VERSION}"
     program = folder / "RSRN Lab.app"
     runtime = program / "Contents" / "Resources" / "runtime"
@@ -111,7 +123,10 @@ def build_macos(work: Path, out: Path) -> Path:
 
 
 def _write_scripts(install: Path, program: Path, runtime: Path, macos: bool) -> None:
-    """Write what Linux and macOS share: the launchers, and the scripts that install and remove."""
+    """Write what Linux and macOS share: the launchers, and the scripts that install and remove.
+
+    It also writes the lists of the program's files and folders, which uninstalling follows.
+    """
     values = {"macos": macos, "runtime": runtime.relative_to(program).as_posix()}
     _write("start.sh", runtime / "rsrn", module="simulator", **values)
     if not macos:
@@ -126,7 +141,10 @@ def _write_scripts(install: Path, program: Path, runtime: Path, macos: bool) -> 
 
 
 def _contents(program: Path) -> tuple[list[PurePosixPath], list[PurePosixPath]]:
-    """List the files, and the folders with the deepest first. Uninstalling removes only these."""
+    """Return two lists of paths within the program: its files, and its folders, deepest first.
+
+    Uninstalling removes only these.
+    """
     files: list[PurePosixPath] = []
     folders: list[PurePosixPath] = []
     for path in sorted(program.rglob("*"), reverse=True):
@@ -136,6 +154,7 @@ def _contents(program: Path) -> tuple[list[PurePosixPath], list[PurePosixPath]]:
 
 
 def _write(template: str, path: Path, **values: object) -> None:
+    """Fill in a template with these values, and write it to a file. A script is made executable."""
     text = _TEMPLATES.get_template(template).render(**values)
     path.write_text(text, encoding="utf-8", newline="\n")
     if text.startswith("#!"):
@@ -143,12 +162,14 @@ def _write(template: str, path: Path, **values: object) -> None:
 
 
 def _icon() -> Image.Image:
+    """Return the application's icon as an image of 1024 × 1024 pixels."""
     reader = QImageReader(str(_ICON))
     reader.setScaledSize(QSize(1024, 1024))
     return ImageQt.fromqimage(reader.read())
 
 
 def _run(*command: str | Path, folder: Path | None = None) -> None:
+    """Run a command in a folder, and raise an error if it fails."""
     subprocess.run(command, cwd=folder, check=True)
 
 

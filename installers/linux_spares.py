@@ -18,6 +18,10 @@ _ALWAYS_PRESENT = re.compile(r"lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+)\.so"
 
 
 def add(runtime: Path) -> None:
+    """Copy the system libraries that Qt and pyglet need, and two fonts, into the runtime.
+
+    Their licences go with them. Stops the build if this computer lacks one of the libraries.
+    """
     qt = runtime / LINUX.library / "site-packages" / "PySide6" / "Qt"
     opengl_utilities = _SYSTEM_LIBRARIES / "libGLU.so.1"  # which pyglet loads
     links = _output("ldd", qt / "plugins" / "platforms" / "libqxcb.so", opengl_utilities)
@@ -37,6 +41,7 @@ def add(runtime: Path) -> None:
 
 
 def _copy_with_licence(file: Path, folder: Path, runtime: Path) -> None:
+    """Copy a system file into a folder, and its Debian package's licence into the runtime."""
     shutil.copy(file, folder)
     real = file.resolve()
     package = _output("dpkg-query", "--search", f"*/{real.parent.name}/{real.name}").split(":")[0]
@@ -48,4 +53,5 @@ def _copy_with_licence(file: Path, folder: Path, runtime: Path) -> None:
 
 
 def _output(*command: str | Path) -> str:
+    """Run a command, and return what it prints. Raises an error if it fails."""
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout

@@ -13,7 +13,10 @@ _PART_OF_MACOS = "/usr/lib/", "/System/Library/"
 
 
 def thin_and_check(runtime: Path) -> None:
-    """Keep only the code for Apple Silicon, and stop the build if a binary could not be loaded."""
+    """Rewrite each binary of the runtime with only its code for Apple Silicon.
+
+    Stops the build with a list of the problems, if a Mac could not load some binary.
+    """
     binaries = [path for path in runtime.rglob("*") if path.is_file() and is_platform_file(path)]
     problems = []
     for path in binaries:
@@ -30,6 +33,11 @@ def thin_and_check(runtime: Path) -> None:
 
 
 def _problems(path: Path, header: MachOHeader, runtime: Path) -> Iterator[str]:
+    """Yield each reason why a Mac could not load a binary.
+
+    It may lack a signature, need too new a macOS, or link to a library that is neither in macOS nor
+    in the runtime.
+    """
     commands = [(load.cmd, command, data) for load, command, data in header.commands]
     if not any(kind == mach_o.LC_CODE_SIGNATURE for kind, _, _ in commands):
         yield "has no signature, without which Apple Silicon runs nothing"

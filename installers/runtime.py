@@ -26,6 +26,8 @@ OLDEST_MACOS, OLDEST_GLIBC = "14.0", "2.34"  # as the wheels require
 
 @dataclass(frozen=True)
 class System:
+    """A system to build for: its names for conda and uv, and its paths within the runtime."""
+
     conda_platform: str
     virtual_packages: dict[str, str]  # what conda's solver may assume of the system
     uv_platform: str
@@ -57,6 +59,10 @@ _UNUSED_CONDA_PACKAGES = {
 
 
 def make_runtime(system: System, runtime: Path) -> None:
+    """Fill the folder `runtime` with a Python for a system, RSRN Lab, and all that it needs.
+
+    The packages are downloaded, unused files are removed, and the bytecode is compiled.
+    """
     system.licences(runtime).parent.mkdir(parents=True)
     shutil.copytree(Path(__file__).with_name("licences"), system.licences(runtime))
     with TemporaryDirectory() as downloads:
@@ -75,7 +81,10 @@ def make_runtime(system: System, runtime: Path) -> None:
 
 
 async def _add_python(system: System, runtime: Path, downloads: Path) -> None:
-    """Unpack conda's packages as they are. Installing would edit them, and void Mac signatures."""
+    """Download Python and its libraries from conda-forge into the runtime, with their licences.
+
+    The packages are unpacked as they are. Installing would edit them, and void Mac signatures.
+    """
     assumed = [
         rattler.GenericVirtualPackage(
             rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0")
@@ -106,7 +115,13 @@ async def _add_python(system: System, runtime: Path, downloads: Path) -> None:
 
 
 def _add_wheels(system: System, runtime: Path, downloads: Path) -> None:
+    """Build RSRN Lab's wheel, and install it into the runtime with the packages of uv.lock.
+
+    Stops the build if a dependency is missing for this system.
+    """
+
     def uv(*arguments: str | Path) -> None:
+        """Run uv in the project's folder, and raise an error if it fails."""
         environment = os.environ | {"MACOSX_DEPLOYMENT_TARGET": OLDEST_MACOS}
         subprocess.run(["uv", "--quiet", *arguments], cwd=ROOT, env=environment, check=True)
 
@@ -133,6 +148,7 @@ def _add_wheels(system: System, runtime: Path, downloads: Path) -> None:
 
 
 def _remove_unused(system: System, runtime: Path) -> None:
+    """Delete the runtime's files and folders that unused-files.txt lists, but never its Python."""
     lines = Path(__file__).with_name("unused-files.txt").read_text("utf-8").splitlines()
     patterns = [line for line in lines if line and not line.startswith("#")]
     for pattern in patterns:
@@ -144,7 +160,10 @@ def _remove_unused(system: System, runtime: Path) -> None:
 
 
 def _isolate(system: System, runtime: Path) -> None:
-    """Fix Python's path, so that no other Python's packages reach it or its child processes."""
+    """Write a ._pth file that fixes the runtime's import path.
+
+    No other Python's packages then reach it or its child processes.
+    """
     packages = f"{system.library}/site-packages"
     if system is WINDOWS:  # named after the DLL, it serves python.exe and pythonw.exe
         file = runtime / f"python{PYTHON.replace('.', '')}._pth"

@@ -105,9 +105,10 @@ def simulate_for_means(
     workers: Workers | int | None = None,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Results]:
-    """Make several simulations together, so that no worker waits for the last runs of one.
+    """Make the runs of several simulations together, and return the `Results` of each.
 
-    A run stops learning once it has missed its `given_learned`, since no mean will count it.
+    No worker then waits for the last runs of one simulation. A run stops learning once it has
+    failed to learn the material in `given_learned`, since no mean will count it.
     """
     results = list(map(Results, simulations))
     _make_runs(
@@ -117,18 +118,21 @@ def simulate_for_means(
 
 
 def check_first_run(simulation: Simulation) -> None:
-    """Raise the `InputError` that would stop the very first run from starting."""
+    """Set up a simulation's first run without training it, to raise any `InputError` early."""
     new_trainer(simulation, next(iter(simulation.conditions)), 1, simulation.first_cell)
 
 
 def warm_up() -> None:
-    """Load the kernels, compiling them if this is the first time."""
+    """Load the compiled kernels by making a tiny run. The first time, this compiles them."""
     settings = {"item_units": 4, "hidden_units": 2, "max_epochs": 1, "transfer_pseudopatterns": 1}
     Run(Simulation.create(materials={"A": "ab", "B": "cd"}, settings=settings)).finish()
 
 
 def start_early(workers: Workers) -> None:
-    """Start the worker processes now, and have them load the kernels ahead of their first job."""
+    """Start the worker processes now, and have them load the kernels ahead of their first job.
+
+    If the kernels have yet to be compiled, this process first does that, which takes some seconds.
+    """
     if needs_compiling():
         warm_up()
     workers.start(warm_up)
@@ -144,7 +148,8 @@ def _make_runs(
 ) -> None:
     """Make the runs that each of these `Results` lacks, and add them to it.
 
-    Raises an error if every run fails. On any error the results are closed.
+    A run that fails is added as a failure, and an error is raised only if every run fails. On any
+    error the results are closed. Each one's `reused` is set to the runs that it already had.
     """
     for results in batch:
         numbers = range(results.simulation.run_count)
@@ -159,11 +164,11 @@ def _make_runs(
             on_error.callback(results.close)
         if not isinstance(workers, Workers):
             workers = stack.enter_context(Workers(workers))
-        places = workers.places() if done < total else 1
-        if total > max(places, 2):  # with many runs, their count shows the progress well enough
+        capacity = workers.capacity() if done < total else 1
+        if total > max(capacity, 2):  # with many runs, their count shows the progress well enough
             control = control._replace(report=None)
         jobs = chain(
-            *(_jobs(results, options, places, index) for index, results in enumerate(batch))
+            *(_jobs(results, options, capacity, index) for index, results in enumerate(batch))
         )
         finished = stack.enter_context(
             closing(_finished_runs(jobs, total - done, workers, control))
@@ -184,11 +189,12 @@ def _make_runs(
         on_error.pop_all()
 
 
-def _jobs(results: Results, options: _Options, places: int, index: int) -> Iterator[_Job]:
+def _jobs(results: Results, options: _Options, capacity: int, index: int) -> Iterator[_Job]:
     """Yield jobs for the runs that the results lack.
 
-    A job has runs that begin alike. They are split among several jobs only to keep all the
-    workers' `places` busy, or to bound memory.
+    A job has runs of one replication that begin alike. They are split among several jobs only to
+    bound memory, or to keep the workers busy, which can do `capacity` jobs at once. `index` is the
+    simulation's place in its batch.
     """
     simulation = results.simulation
     # A variant carries its own cell, so the sweep's values need not travel with each job.
@@ -197,7 +203,7 @@ def _jobs(results: Results, options: _Options, places: int, index: int) -> Itera
     every = enumerate(product(simulation.cells(), simulation.conditions))
     variants = (Variant(light, number, condition, cell) for number, (cell, condition) in every)
     while families := list(sharing.families(islice(variants, _VARIANTS_PLANNED_AT_ONCE))):
-        least_pieces = math.ceil(places / (len(families) * simulation.replications))
+        least_pieces = math.ceil(capacity / (len(families) * simulation.replications))
         for replication, family in product(range(1, simulation.replications + 1), families):
             job = _Job(family, replication, options, index)
             missing = [
@@ -237,7 +243,10 @@ def _finished_runs(
 
 
 def _perform_job(job: _Job, control: JobControl) -> Iterator[tuple[int, Outcome | Failure]]:
-    """Make a job's runs, and yield the number of each with its outcome or its failure."""
+    """Make a job's runs, and yield the number of each with its outcome or its failure.
+
+    It ends early once the control's `stop` is set, and reports each new phase through the control.
+    """
     last_line = ""
 
     def on_stride(run: Run) -> bool:
@@ -270,7 +279,7 @@ def _progress_line(run: Run) -> str:
 
 
 def _failure(job: _Job, variant: Variant, error: BaseException) -> Failure:
-    """Describe a run's error. It has a traceback unless it is a mistake in the user's input."""
+    """Return the `Failure` for a run's error, with a traceback unless it is an `InputError`."""
     who = variant.condition, job.replication, variant.cell
     if isinstance(error, InputError):
         return Failure(*who, str(error))

@@ -53,7 +53,11 @@ class Outcome:
 
     @classmethod
     def of(cls, run: Run, keep_networks: bool = False) -> "Outcome":
-        """Test a finished run, and summarise it."""
+        """Test a finished run's recall, and return its `Outcome`.
+
+        With `keep_networks`, the outcome also holds the two networks. If the settings ask for
+        savings, a copy of the tested network relearns each material.
+        """
         recall, curves = run.recall(), run.curves()
         networks = None
         if keep_networks:
@@ -73,7 +77,10 @@ class Outcome:
         )
 
     def row(self, **columns: Any) -> dict[str, Any]:
-        """Return a table's row with these columns, and those that identify the run."""
+        """Return a row for a table: these columns, and those that identify the run.
+
+        Those are `condition`, `replication`, `synthetic` and the swept settings.
+        """
         identity = {"condition": self.condition, "replication": self.replication}
         return {**identity, **columns, "synthetic": True, **self.cell}
 
@@ -83,7 +90,11 @@ class Outcome:
 
 
 def _result_rows(run: Run, final: Scores, curves: Curves) -> Iterator[dict[str, Any]]:
-    """Yield a finished run's rows of results.csv: one for each material but held-out parts."""
+    """Yield a finished run's rows of results.csv, one for each material.
+
+    A held-out part gets no row: its score is in the row of the material that it belongs to. If the
+    settings ask for savings, a copy of the network relearns each material.
+    """
     simulation, schedule = run.simulation, run.schedule
     untrained = None if run.untrained is None else run.scores(run.untrained)
     courses = _course_summaries(curves, untrained, schedule, simulation.accuracy)
@@ -118,7 +129,7 @@ def _result_rows(run: Run, final: Scores, curves: Curves) -> Iterator[dict[str, 
 def _course_summaries(
     curves: Curves, untrained: Scores | None, schedule: Schedule, accuracy: str
 ) -> dict[str, dict[str, float]]:
-    """Compute the usual summaries of continual learning, for each material that is taught.
+    """Return the usual summaries of continual learning, as a dict for each taught material.
 
     A summary that does not apply is absent. Accuracy is that on the held-out part, if there is one.
 
@@ -155,9 +166,10 @@ def _course_summaries(
 
 
 def _pictures(run: Run) -> list[list[int]] | None:
-    """Return some of NET 2's pseudo-inputs as grey levels, for the figure of pseudopatterns.
+    """Return 48 of NET 2's pseudo-inputs as grey levels from 0 to 255, for a figure.
 
-    Only the first replication has any, and only with pictures as items and the papers' method.
+    Returns None unless this is the first replication, the items are pictures, and the method is the
+    papers' own.
     """
     has_pictures = run.simulation.picture and run.settings.method is Pseudopatterns
     if not has_pictures or run.replication != 1:
@@ -167,17 +179,23 @@ def _pictures(run: Run) -> list[list[int]] | None:
 
 
 def _share_kept(progress: list[Progress]) -> float | None:
-    """Return the share of the transfers' pseudopatterns that NET 2 learned, or None if none."""
+    """Return the share of the pseudopatterns made in transfers that NET 2 went on to learn.
+
+    Returns None if none were made.
+    """
     probes = sum(phase.probes for phase in progress)
     return sum(phase.transferred for phase in progress) / probes if probes else None
 
 
 def _savings(run: Run, material: str) -> dict[str, Any]:
-    """Return the epochs that relearning a material takes, and Ebbinghaus's savings.
+    """Have a copy of the network relearn a material, and return two columns of results.csv.
 
-    Savings are the share of the first learning's epochs that relearning spares. The first learning
-    lasts until the material first meets its phase's tolerance, even if that phase goes on. Where
-    either learning fell short there is no figure.
+    `relearning_epochs` is how long that takes. `savings_share` is Ebbinghaus's savings: the share
+    of the first learning's epochs that relearning spares. The first learning lasts until the
+    material first meets its phase's tolerance, even if that phase goes on.
+
+    Both are None if the setting `savings` is off, or the material was never learned or was known
+    from the start. The share alone is None if relearning fell short.
     """
     nothing = {"relearning_epochs": None, "savings_share": None}
     if not run.settings.savings:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 @cache
 def source_digest(*packages: str) -> str:
-    """Return a digest of the source of some of RSRN Lab's packages, whatever its line endings."""
+    """Return an 8-character checksum of these packages' source, whatever its line endings."""
     root, digest = Path(__file__).parents[2], hashlib.sha256()
     for package in packages:
         for path in sorted((root / package).rglob("*.py"), key=Path.as_posix):
@@ -30,7 +30,8 @@ def release() -> str:
 def fingerprint(simulation: "Simulation") -> str:
     """Return a checksum that is equal for the same simulation under the same engine.
 
-    Users' own code is no part of it: `Plugins.digest` stands for that.
+    It covers the content of a `start_from` file. Of users' own methods and measures it covers only
+    the names: `Plugins.digest` stands for their code.
     """
     content = simulation.model_dump(mode="json", exclude={"start_from"})
     content["settings"] = simulation.plugins.defaults.as_dict() | content["settings"]

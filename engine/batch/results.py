@@ -67,7 +67,11 @@ class Results:
     """
 
     def __init__(self, simulation: Simulation, file: str | Path | None = None) -> None:
-        """Start empty results, or go on with those in a file. An outdated file is renamed."""
+        """Start empty results, or go on with those in a SQLite file, which is created and locked.
+
+        Without a file they are temporary. A file that `is_outdated` is first renamed to end in
+        ".earlier". Raises `InputError` if the file is damaged, in use, or of another simulation.
+        """
         if file and is_outdated(simulation, Path(file)):
             Path(file).rename(unused(Path(f"{file}.earlier")))
         self._connect(simulation, None if file is None else Path(file))
@@ -76,7 +80,10 @@ class Results:
 
     @classmethod
     def read(cls, simulation: Simulation, file: Path) -> "Results":
-        """Open stored results of any release, as a copy that leaves the file unchanged."""
+        """Open stored results, as a copy that leaves the file unchanged.
+
+        Raises `InputError` if the file is damaged, or was saved by a newer release.
+        """
         results = cls.__new__(cls)
         results._connect(simulation, None)
         address = f"{file.resolve().as_uri()}?immutable=1"
@@ -89,7 +96,10 @@ class Results:
         return results
 
     def _connect(self, simulation: Simulation, file: Path | None) -> None:
-        """Open the SQLite database in this file, or without one a temporary database."""
+        """Open the SQLite database in this file, or without one a temporary database.
+
+        It also sets the attributes: `simulation`, no `failures`, none `reused`, and `close`.
+        """
         self.simulation, self._file, self.reused = simulation, file, 0
         self.failures: list[Failure] = []
         with self._reporting_damage():
@@ -122,6 +132,7 @@ class Results:
             query("DELETE FROM failures")  # they are tried again
 
     def __len__(self) -> int:
+        """Return the number of finished runs that are stored, without those that failed."""
         return self._database.execute("SELECT count(*) FROM runs").fetchone()[0]
 
     def __repr__(self) -> str:
@@ -147,7 +158,7 @@ class Results:
         return found is not None and (found[0] or not with_networks)
 
     def add(self, number: int, outcome: Outcome) -> None:
-        """Store a finished run, in place of any that has the same number."""
+        """Write a finished run to the database, in place of any that has the same number."""
         identity = outcome.condition, outcome.replication, outcome.cell
         summary = json.dumps([*identity, outcome.rows, outcome.recalled, outcome.pictures])
         curves = io.BytesIO()
@@ -163,13 +174,16 @@ class Results:
                 self._database.executemany(insert, outcome.data_files)
 
     def add_failure(self, failure: Failure) -> None:
-        """Store a run that failed, and list it in `failures`."""
+        """Write a run that failed to the database, and list it in `failures`."""
         self.failures.append(failure)
         with self._reporting_damage(), self._database:
             self._database.execute("INSERT INTO failures VALUES (?)", [json.dumps(failure)])
 
     def save(self, file: Path) -> None:
-        """Write all the runs to a SQLite file, whole or not at all."""
+        """Write all the runs to a SQLite file, whole or not at all.
+
+        Any other file of that name is replaced. If it is the results' own file, it is only flushed.
+        """
         with self._reporting_damage(file):
             if self._file and self._file.resolve() == file.resolve():
                 self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -185,7 +199,7 @@ class Results:
     # Reading
 
     def outcomes(self) -> Iterator[Outcome]:
-        """Go through the runs one by one.
+        """Yield the `Outcome` of each stored run, in order of cell, condition and replication.
 
         Returns
         -------
@@ -213,7 +227,7 @@ class Results:
                 yield json.loads(summary)[3]
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """Yield the rows of results.csv."""
+        """Yield the rows of results.csv, each as a dict: one for each run and material."""
         return (row for rows in self.rows_by_run() for row in rows)
 
     def table(self) -> "pd.DataFrame":
@@ -243,7 +257,10 @@ class Results:
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     def curve_columns(self) -> Iterator[dict[str, Any]]:
-        """Yield each run's part of `curves`. A column that does not vary is a single value."""
+        """Yield each run's part of the table `curves`, as a dict of columns.
+
+        A column is an array, or a single value if it is the same throughout the run.
+        """
         return (outcome.row(**outcome.curves.columns()) for outcome in self.outcomes())
 
     @contextmanager
@@ -291,7 +308,8 @@ def is_outdated(simulation: Simulation, file: Path) -> bool:
 
     Such code may depend on anything, so its runs serve only to finish an interrupted simulation,
     and only while its files and the data that it read are unchanged. Python objects can change
-    without any file changing, so their runs are never reused.
+    without any file changing, so their runs are never reused. Returns False if the simulation has
+    no plugins, or the file is absent, unreadable or of another simulation.
     """
     plugins = simulation.plugins
     if not (plugins.parts and file.is_file()):

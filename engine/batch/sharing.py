@@ -72,7 +72,12 @@ class Variant:
         return changes, phase, values
 
     def _affects(self, change: Change, segment: Segment) -> bool:
-        """Whether the change may be made during the segment, or was earlier in its phase."""
+        """Whether a scheduled change can matter to a segment.
+
+        It can if it comes in the segment's phase, before the segment stops. The end of a phase also
+        depends on the changes that open the next one, and the end of the last phase on all later
+        changes.
+        """
         if segment.stage == "end" and change.phase > segment.phase:
             is_next = (change.phase, change.epoch) == (segment.phase + 1, 0)
             return is_next or segment.phase == len(self.phases)
@@ -80,7 +85,11 @@ class Variant:
 
     @cached_property
     def _settings_by_stage(self) -> dict[Acts, tuple[tuple[str, Any], ...]]:
-        """The settings that act and are not at their defaults, by when they first act."""
+        """The (name, value) pairs of the settings that matter, by the stage where they first act.
+
+        A setting matters if it is not at its default and has an effect. With a user's own method,
+        every changed setting counts, from the transfer at the latest.
+        """
         # A user's method need not declare what it reads, so any setting may matter to it.
         may_read_any = not set(self._in_use.methods) <= set(BUILT_IN)
         values: dict[Acts, Any] = dict.fromkeys(("start", "transfer", "learning", "end"), ())
@@ -153,7 +162,7 @@ def finish_together(
 
 
 def _has_missed_given_material(run: Run) -> bool:
-    """Whether the run has failed to learn the simulation's `given_learned`, for good."""
+    """Whether the run is past the last phase that teaches `given_learned`, and did not learn it."""
     phases = run.schedule.taught.get(run.simulation.given_learned or "")
     if not phases or phases[-1] >= run.phase:
         return False
@@ -161,7 +170,10 @@ def _has_missed_given_material(run: Run) -> bool:
 
 
 def _segments(simulation: Simulation, phases: int) -> list[Segment]:
-    """Cut so many phases into segments. Learning is cut at every epoch that has a change."""
+    """List the segments of so many phases: each one's transfer, learning and end.
+
+    Learning is cut into several segments, at every epoch that has a scheduled change.
+    """
     segments = []
     for phase in range(1, phases + 1):
         epochs = {change.epoch for change in simulation.changes if change.phase == phase}
@@ -172,7 +184,10 @@ def _segments(simulation: Simulation, phases: int) -> list[Segment]:
 
 
 def _run_segment(run: Run, segment: Segment, on_stride: Callable[[Run], bool]) -> bool:
-    """Take a run to the end of a segment. Returns false if `on_stride` stopped it."""
+    """Train a run to the end of a segment, calling `on_stride` every so often.
+
+    Returns true once it is there, and false if `on_stride` stopped it by returning false.
+    """
     if segment.stage == "end":
         run.end_phase()
         return True

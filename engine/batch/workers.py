@@ -60,7 +60,7 @@ class Workers:
         self.scheduler = scheduler
         self._executor: Executor | None = None
         self._cleanup = ExitStack()
-        self._places: Callable[[], int] = lambda: self.count
+        self._capacity: Callable[[], int] = lambda: self.count
         self._started = 0  # local processes
         self._progress_queue: Any = None
 
@@ -77,18 +77,25 @@ class Workers:
         self.close()
 
     def close(self) -> None:
-        """Stop at once, abandoning unfinished jobs."""
+        """Kill the local workers, or disconnect from the scheduler, abandoning unfinished jobs.
+
+        The object can be used again, and then starts new workers.
+        """
         self._executor = self._progress_queue = None
         self._cleanup.close()
 
-    def places(self) -> int:
-        """Return how many jobs can run at once."""
+    def capacity(self) -> int:
+        """Return how many jobs can run at once. With a scheduler, this first connects to it."""
         if self.scheduler:
             self._executor = self._executor or self._connect(self.scheduler)
-        return self._places()
+        return self._capacity()
 
     def start(self, preparation: Callable[[], None]) -> None:
-        """Have local processes get ready now, while this one is busy with something else."""
+        """Start the local worker processes now, and queue a call of `preparation` for each.
+
+        It returns at once. It does nothing with one worker, with a scheduler, or if they have
+        started.
+        """
         if self.count > 1 and not (self.scheduler or self._executor):
             self._executor = self._start(self.count)
             for _ in range(self.count):
@@ -115,11 +122,12 @@ class Workers:
         total: int,
         control: JobControl,
     ) -> Generator[tuple[Job, Any], None, None]:
-        """Run jobs that each yield several results, and yield every result with its job.
+        """Run jobs that each yield several results, and yield (job, result) as they arrive.
 
-        It ends early once the control's `stop` is set. A job that is lost with its worker gives an
-        exception as its result. `total` is the number of results to expect, and limits the
-        processes that are started.
+        With one local worker or one result, the jobs run in this process and any error is raised.
+        On other processes, a job that fails or is lost with its worker gives the exception as its
+        result. It ends early once the control's `stop` is set. `total` is the number of results to
+        expect, and limits the processes that are started.
         """
         if self.scheduler or min(self.count, total) > 1:
             remote = partial(_run_on_worker, function, bool(control.report))
@@ -140,9 +148,11 @@ class Workers:
         total: int,
         control: JobControl,
     ) -> Iterator[tuple[Job, Any]]:
-        """Do what `map` does on other processes, with a few jobs queued for each.
+        """Run jobs on other processes, a few queued for each, and yield (job, result) as they end.
 
-        Raises an error if the scheduler is lost, or a worker has another version of RSRN Lab.
+        A job that fails gives its exception as its result. Jobs that are lost when a process dies
+        are tried again, one at a time. Stopping early kills the workers. Raises `InputError` if the
+        scheduler is lost, or a worker has another version of RSRN Lab.
         """
         running: dict[Future, Job] = {}
         # A dying process takes every job in flight with it. Those are tried again one at a time,
@@ -156,8 +166,8 @@ class Workers:
                 is_retrying = bool(to_retry)
                 if is_retrying and not running:
                     running[_submit(executor, function, to_retry[0])] = to_retry[0]
-                free_places = 0 if is_retrying else max(0, 3 * self._places() - len(running))
-                for job in islice(jobs, free_places):
+                free_slots = 0 if is_retrying else max(0, 3 * self._capacity() - len(running))
+                for job in islice(jobs, free_slots):
                     running[_submit(executor, function, job)] = job
                 if not running:
                     return
@@ -190,7 +200,10 @@ class Workers:
                 self.close()
 
     def _start(self, jobs: int) -> Executor:
-        """Start local processes for so many jobs, or connect to the scheduler if there is one."""
+        """Start a pool of local processes, at most one for each job, and return its executor.
+
+        If there is a scheduler, it connects to that instead.
+        """
         if self.scheduler:
             return self._connect(self.scheduler)
         import loky
@@ -209,7 +222,10 @@ class Workers:
         return pool
 
     def _connect(self, address: str) -> Executor:
-        """Connect to a Dask scheduler and return its executor, or raise `InputError`."""
+        """Connect to a Dask scheduler and return its executor, or raise `InputError`.
+
+        From then on, `capacity` counts the cluster's threads.
+        """
         try:
             from distributed import Client
         except ImportError:
@@ -222,8 +238,11 @@ class Workers:
             raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
         had_workers = True
 
-        def places() -> int:
-            """Count the cluster's threads, as at least 1. Warn once if it has none."""
+        def capacity() -> int:
+            """Count the cluster's threads, as at least 1, and log a warning when it has none.
+
+            Raises `InputError` if the scheduler has stopped answering.
+            """
             nonlocal had_workers
             try:
                 threads = sum(client.nthreads().values()) if client.status == "running" else None
@@ -239,7 +258,7 @@ class Workers:
             had_workers = threads > 0
             return max(1, threads)
 
-        self._places = places
+        self._capacity = capacity
         return client.get_executor(pure=False)
 
     def _scheduler_lost(self) -> InputError:
@@ -258,7 +277,8 @@ def _is_broken(future: Future) -> bool:
 def _submit(executor: Executor, function: Callable[..., Any], job: Any) -> Future:
     """Send a job to a worker, and return its future.
 
-    The result is None if the worker has another version of RSRN Lab than this process.
+    The result is None if the worker has another version of RSRN Lab than this process. If the pool
+    is broken, the future holds that error.
     """
     import cloudpickle
 
@@ -295,7 +315,8 @@ def _run_on_worker(
 ) -> list[Any]:
     """Run a job in a worker process, and return all its results as a list.
 
-    With `reports`, a local worker sends the job's lines of progress to the main process.
+    With `reports`, a local worker sends the job's lines of progress to the main process. After its
+    first job, a local worker also freezes its objects, so that the garbage collector skips them.
     """
     report = _progress_queue.put if reports and _progress_queue else None
     results = list(function(job, JobControl(threading.Event(), report)))
@@ -313,9 +334,10 @@ def collect_garbage_rarely() -> None:
 
 
 def replace_missing_streams() -> None:
-    """Give the process somewhere to print. On Windows, one without a console has nowhere.
+    """Point `sys.stdout` and `sys.stderr` at the null device if they are None.
 
-    Libraries take the streams for granted: loky's workers die at once without `sys.stderr`.
+    On Windows they are None in a process without a console. Libraries take them for granted: loky's
+    workers die at once without `sys.stderr`.
     """
     for name in "stdout", "stderr":
         if getattr(sys, name) is None:
@@ -323,7 +345,11 @@ def replace_missing_streams() -> None:
 
 
 def _prepare_worker(progress_queue: Any) -> None:
-    """Set up a new local worker: keep its queue for reports, and have it ignore Ctrl-C."""
+    """Set up a new local worker process.
+
+    It keeps its queue for reports, gets streams to print to, collects garbage rarely, and ignores
+    Ctrl-C.
+    """
     global _progress_queue
     _progress_queue = progress_queue
     replace_missing_streams()

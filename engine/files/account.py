@@ -44,12 +44,16 @@ class Account:
         return [self.summary, *([f"Columns: {roles}."] if roles else []), *self.notes]
 
     def say(self, line: str) -> None:
-        """Add a sentence to the notes, unless it is already there."""
+        """Add a sentence to the account's notes, unless it is already there."""
         if line not in self.notes:
             self.notes.append(line)
 
     def leave_out(self, what: str, names: Iterable[str]) -> None:
-        """Record parts that are not used, as in ``leave_out("Columns not used", ["age"])``."""
+        """Record parts that are not used, as in ``leave_out("Columns not used", ["age"])``.
+
+        All the names go into `omissions`, and a sentence with the first few into the notes. With no
+        names it does nothing.
+        """
         if names := list(names):
             self.omissions.setdefault(what, []).extend(names)
             self.say(f"{what}: {some_of(names)}.")
@@ -63,7 +67,7 @@ class Account:
         return own
 
     def save(self, folder: Path) -> None:
-        """Write `reading.json`, which any command takes in place of the source."""
+        """Write `reading.json` into a folder. Any command takes it in place of the source."""
         fields = {
             "format": FORMAT,
             "source": str(self.source.absolute()),
@@ -83,9 +87,11 @@ class Account:
 
 
 def start_account(path: Path, options: ReadOptions) -> tuple[Account, str]:
-    """Start the account of a source, or of the source that a stored `reading.json` names.
+    """Return a new `Account` of a source, and the checksum that the source must have.
 
-    Also returns the checksum that the source must have, which is empty if any will do.
+    If the path is a stored `reading.json`, the account is of the source that it names, with the
+    stored options added. For any other path the checksum is empty, since any will do. Raises
+    `InputError` for invalid options, and for a stored account that is damaged or too new.
     """
     check_options(options)
     if path.name != ACCOUNT_FILE:
@@ -104,7 +110,7 @@ def start_account(path: Path, options: ReadOptions) -> tuple[Account, str]:
 
 
 def require_unchanged(account: Account, sha256: str) -> None:
-    """Refuse a source that is no longer the one that a stored account describes."""
+    """Raise `InputError` if the source's checksum is not `sha256`. An empty one always passes."""
     if sha256 and sha256 != account.sha256:
         raise InputError(
             f"{account.source} has changed since {ACCOUNT_FILE} was written. To read it as it is "
@@ -113,7 +119,10 @@ def require_unchanged(account: Account, sha256: str) -> None:
 
 
 def some_of(names: Sequence[str]) -> str:
-    """List names in a sentence. Of a long list, only the start and the number of the rest."""
+    """Join names as in "a, b and c". Over eight are cut short, as in "… and 12 more".
+
+    No names give "none".
+    """
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 2], f"{len(names) - _MOST_NAMED + 2:,} more"]
     return listed(names) if names else "none"

@@ -75,7 +75,7 @@ def read_archive(file: File, kind: str) -> Iterator[tuple[dict[str, Any], Arrays
 
 
 def nest(prefix: str, arrays: Mapping[str, np.ndarray]) -> Arrays:
-    """Put a prefix before each array's name, as if it were in a folder."""
+    """Return the arrays with "prefix/" before each name, as if they were in a folder."""
     return {f"{prefix}/{name}": values for name, values in arrays.items()}
 
 

@@ -14,7 +14,11 @@ _NOT_OFFERED = {errno.EINVAL, errno.ENOTSUP, errno.ENOSYS, errno.EBADF, errno.EA
 
 @contextmanager
 def replacing(path: Path, mode: str = "wb", **options: Any) -> Iterator[IO[Any]]:
-    """Yield an open temporary file, which replaces `path` once it is whole and on disk."""
+    """Yield an open temporary file, which replaces `path` once it is whole and on disk.
+
+    If the `with` block raises an error, `path` is left as it was. `mode` and `options` are those of
+    `open`.
+    """
     draft = path.with_name(f".{path.name}.part")
     try:
         with draft.open(mode, **options) as file:

@@ -22,9 +22,10 @@ def unused(folder: Path) -> Path:
 
 
 def is_unused(folder: Path) -> bool:
-    """Whether a folder is absent or empty, apart from litter and a draft that was cut short.
+    """Whether a folder is absent or empty.
 
-    A finished draft that was never moved into place is moved now, and counts as content.
+    Files such as .DS_Store do not count, nor does a draft of `new_folder` that was cut short. A
+    finished draft that was never moved into place is moved now, on disk, and counts as content.
     """
     if not folder.is_dir():
         return not folder.exists()
@@ -48,7 +49,8 @@ def require_unused(folder: Path) -> None:
 def new_folder(folder: Path) -> Iterator[Path]:
     """Yield a draft folder to fill. Its contents move into `folder` if the block succeeds.
 
-    `folder` must be absent or empty. The draft lies within it, since it may be a drive or the
+    Otherwise they are deleted. Raises `InputError` unless `folder` is absent or empty, or if
+    another program is writing it. The draft lies within `folder`, which may be a drive or the
     current directory.
     """
     require_unused(folder)

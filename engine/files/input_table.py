@@ -63,7 +63,7 @@ class InputTable:
         return role in self.roles
 
     def __getitem__(self, role: str) -> "Column":
-        """Return the column of a role that only one can have."""
+        """Return the first column that has this role. Raises `KeyError` if none has."""
         return Column(self, self.roles[role][0])
 
     def columns(self, role: str) -> list["Column"]:
@@ -94,7 +94,7 @@ class InputTable:
         return str(number) if len(self.sheets) == 1 else f"{self._sheet_names[sheet]}:{number}"
 
     def error(self, row: int, problem: str, heading: str | None = None) -> InputError:
-        """Make the error for a bad row. `problem` is what follows "FILE, row 4: ".
+        """Return an `AmbiguityError` about a bad row, which reads "FILE, row 4: `problem`".
 
         It offers to leave out the row, and the column with that `heading` if it is not required.
         """
@@ -106,13 +106,19 @@ class InputTable:
         return AmbiguityError(f"{self.place(row)}: {problem}", choices)
 
     def require(self, is_sound: pd.Series, problem: Callable[[int], str]) -> None:
-        """Raise an error for the first row that is not sound. `problem(row)` describes it."""
+        """Raise an `InputError` for the first row at which `is_sound` is false.
+
+        `problem(row)` gives the message, which also offers to leave the row out.
+        """
         if not is_sound.all():
             row = int(is_sound.index[is_sound.to_numpy(bool).argmin()])
             raise self.error(row, problem(row))
 
     def leave_out(self, rows: pd.Series | np.ndarray, why: str) -> None:
-        """Drop the rows that are marked true, and account for them: "2 rows left out `why`: …"."""
+        """Drop the rows that are marked true from `cells`, and name them in the account.
+
+        The note reads "2 rows left out `why`: …". The user's file is not changed.
+        """
         if (marked := np.asarray(rows, bool)).any():
             what = f"{counted(int(marked.sum()), 'row')} left out {why}"
             self.account.leave_out(what, self.row_names(self.cells.index[marked]))
@@ -138,7 +144,10 @@ class InputTable:
             raise AmbiguityError(f"{self.place(first)}: {doubt}{also}", choices)
 
     def set_aside(self, headings: Iterable[str], why: str) -> None:
-        """Take columns out of their roles, and name them: "Columns not used, `why`: …"."""
+        """Take some columns out of their roles, so that they are not used.
+
+        The account names them: "Columns not used, `why`: …".
+        """
         unused = dict.fromkeys(headings)
         self.account.leave_out(f"Columns not used, {why}", unused)
         kept = {
@@ -149,7 +158,10 @@ class InputTable:
         self.account.roles = self.roles
 
     def matrix(self, columns: Sequence["Column"]) -> np.ndarray:
-        """Return columns of numbers as float32, shaped (rows, columns). Missing ones are NaN."""
+        """Return columns of numbers as float32, shaped (rows, columns). Missing ones are NaN.
+
+        Refuses a cell that is not a number.
+        """
         values = np.empty((len(self), len(columns)), np.float32, order="F")
         with np.errstate(over="ignore"):  # what is too large becomes infinite
             for index, column in enumerate(columns):
@@ -158,12 +170,14 @@ class InputTable:
         return values
 
     def proportions(self, columns: Sequence["Column"], name: str) -> tuple[pd.DataFrame, float]:
-        """Read the columns of one measure as proportions. Missing ones are NaN.
+        """Read the columns of one measure as proportions. Returns their table, and the scale.
 
-        A number with a % sign is a percentage. The others are in the units of --units, or else in
-        those that their headings or their sizes show. Also returns what they were divided by, which
-        is NaN if there are none. Refuses a value that is too large for its units, or a likely
-        proportion among percentages. Any rescaling is noted in the account.
+        Missing values are NaN. A number with a % sign is a percentage. The others are in the units
+        of --units, or else in those that their headings or their sizes show. The scale is what
+        those others were divided by, or NaN if neither they nor --units give one.
+
+        Refuses a value that is too large for its units, a likely proportion among percentages, and
+        units that are in doubt. Any rescaling is noted in the account, under the measure's `name`.
         """
         values = pd.DataFrame({column.heading: column.numbers() for column in columns})
         is_marked = pd.DataFrame({column.heading: column.has_percent() for column in columns})
@@ -290,9 +304,10 @@ class Column:
         return values if strict else values.where(is_sound)
 
     def truths(self) -> pd.Series:
-        """Return 1.0 for true, yes or 1, and 0.0 for false, no or 0. Missing ones are NaN.
+        """Return the cells as 1.0 for true, yes or 1, and 0.0 for false, no or 0.
 
-        Refuses any other cell.
+        Their initials, and the French and German for true and false, count too. Missing cells are
+        NaN, and any other is refused.
         """
         labels = self.labels()
         values = map_distinct(labels, lambda text: _TRUTHS.get(str(text).casefold(), np.nan))
@@ -306,7 +321,7 @@ class Column:
         return map_distinct(self._cells, lambda text: text.endswith("%")).astype(bool)
 
     def require(self, is_sound: pd.Series, problem: str) -> None:
-        """Raise an error for the first cell that is not sound.
+        """Raise an `InputError` for the first cell at which `is_sound` is false.
 
         Its message is "FILE, row 4: HEADING is 'x', `problem`".
         """
@@ -338,7 +353,7 @@ class Column:
         return values
 
     def _either_mark(self, text: str, with_point: float, with_comma: float) -> AmbiguityError:
-        """Make the question about a number that has two values, by its decimal mark."""
+        """Return the error that asks whether a number has a decimal point or a decimal comma."""
         row = int((map_distinct(self._cells, without_percent) == text).idxmax())
         return AmbiguityError(
             f"{self.table.place(row)}: {self.heading} is {text!r}, which can be read in two ways.",

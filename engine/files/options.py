@@ -66,7 +66,7 @@ class AmbiguityError(InputError):
 
 
 def as_list(value: str | int | Sequence[str] | None) -> list[str]:
-    """Return the values of an option that can be given once or several times."""
+    """Return the value or values of a repeatable option as a list of text. None gives []."""
     if value is None:
         return []
     return [str(value)] if isinstance(value, str | int) else [str(item) for item in value]
@@ -91,7 +91,10 @@ def check_options(options: ReadOptions) -> None:
 
 
 def refuse_options(options: ReadOptions, names: Collection[str], why: str) -> None:
-    """Raise `InputError` if any of the named options was given. `why` says why it is useless."""
+    """Raise `InputError` if any of the named options was given, since it would do nothing.
+
+    `why` starts the message, as in "data.csv is not a workbook".
+    """
     unused = {name: value for name, value in options.items() if name in names}
     if unused:
         raise InputError(
@@ -100,7 +103,10 @@ def refuse_options(options: ReadOptions, names: Collection[str], why: str) -> No
 
 
 def combined(first: ReadOptions, second: ReadOptions) -> ReadOptions:
-    """Return the options that result when `second` is added to a command that has `first`."""
+    """Return the options that result when `second` is added to a command that has `first`.
+
+    Sheets, rows and each role's columns are joined. For any other option, `second` wins.
+    """
     options: dict[str, Any] = {**first, **second}
     for name in "sheet", "skip_rows", "keep_rows":
         if name in first and name in second:
@@ -124,7 +130,10 @@ def as_flags(options: ReadOptions) -> str:
 
 
 def quoted(argument: str) -> str:
-    """Quote a command's argument. Double quotes, which every shell knows, are used where safe."""
+    """Quote a command's argument if it needs that.
+
+    Double quotes, which every shell knows, are used where they are safe.
+    """
     if re.fullmatch(r"[\w.:=/+-]+", argument):
         return argument
     if re.search(r'["$`\\!]', argument):

@@ -45,6 +45,9 @@ def read_table(
 ) -> InputTable:
     """Read a CSV file, a workbook, or a folder of such files as one table.
 
+    Raises `InputError` if it cannot be read or lacks a required column, and `AmbiguityError` if the
+    user must choose between readings.
+
     Parameters
     ----------
     path : str or Path
@@ -75,7 +78,8 @@ def open_sheets(
 
     Of a workbook they are those that the user chose, or else the visible ones. The account names
     the files and sheets that are left out. Refuses a source that is empty, has no tables, or is
-    over `max_bytes`.
+    over `max_bytes`. In a folder, a file that is a copy of another, such as "p1 (2).csv", is left
+    out, and only the first `most_files` are read.
     """
     source = account.source
     paths = _tables_in(source, account)[:most_files] if source.is_dir() else [source]
@@ -116,7 +120,8 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
     """Read the sheets of `open_sheets` as one table, and give its columns these roles.
 
     Rows that are not data are left out, and the account is completed. Refuses a header with no rows
-    under it.
+    under it. Raises `InputError` if a required column is missing, and `AmbiguityError` where a
+    sheet, column or row is in doubt.
     """
     account.options = with_role_names(account.options, roles)
     headers = _headers_that_fit(
@@ -166,7 +171,10 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
 
 
 def _sheets_of(path: Path, data: bytes, account: Account) -> list[Sheet]:
-    """Parse a file's bytes, by its ending, as a workbook's chosen sheets or as one sheet."""
+    """Parse a file's bytes by its ending, and return its sheets.
+
+    Of a workbook they are those that `_chosen_sheets` gives. JSON or text is one sheet.
+    """
     if path.suffix.lower() in WORKBOOKS:
         from engine.files.workbooks import read_workbook  # slow to import
 
@@ -182,7 +190,7 @@ def _relative_name(folder: Path, path: Path) -> str:
 
 
 def _tables_in(folder: Path, account: Account) -> list[Path]:
-    """Return a folder's tables or, if it has none itself, those of the folders within it.
+    """Return the paths of a folder's tables or, if it has none, of those in its subfolders.
 
     Of a table that is saved in several formats, as PsychoPy does, the plainest is taken. Refuses a
     folder with no tables, or with more than `MAX_FILES`. The files not used are noted in the
@@ -252,7 +260,10 @@ def _chosen_sheets(sheets: list[Sheet], account: Account) -> list[Sheet]:
 
 
 def _sheet_name(sheet: Sheet, account: Account) -> str:
-    """Name a sheet within the account's source: by its file, its own name, or both."""
+    """Name a sheet within the account's source: by its file, its own name, or both.
+
+    A lone text file has the name "".
+    """
     file = sheet.path.relative_to(account.source).as_posix() if sheet.path != account.source else ""
     return "/".join(filter(None, [file, sheet.name]))
 
@@ -326,7 +337,7 @@ def _origin_columns(
 def _ask_about_hidden_columns(
     headers: Sequence[Header], assigned: dict[str, list[str]], options: ReadOptions
 ) -> None:
-    """Raise `AmbiguityError` if a hidden column has a role that the user did not give it."""
+    """Raise `AmbiguityError` if a column that a workbook hides got a role without being named."""
     hidden = {
         heading: header
         for header in headers

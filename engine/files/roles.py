@@ -60,7 +60,10 @@ PARTICIPANT = Role("participant", "participant participantid subject subjectid s
 
 @lru_cache(maxsize=2**16)
 def plain(heading: str) -> str:
-    """Return a heading's letters and digits in lower case, without a word such as "percent"."""
+    """Return a heading in the form in which headings are compared: "Score (%)" gives "score".
+
+    Only its letters and digits are kept, in lower case, without a word such as "percent".
+    """
     text = unicodedata.normalize("NFKC", _without_copy_number(heading[:200])).casefold()
     words = re.findall(r"[^\W\d_]+|\d+", text)
     return "".join(word for word in words if word not in _UNIT_WORDS)
@@ -98,7 +101,10 @@ class Header:
         return self.headings[min(next(at for at, cell in enumerate(row) if cell) for row in rows)]
 
     def positions(self, names: Sequence[str]) -> list[int]:
-        """Return the indices of the columns that the user names, singly or as a range "a..b"."""
+        """Return the indices of the columns that the user names, singly or as a range "a..b".
+
+        Raises `InputError` for a name that no column has.
+        """
         named = (
             heading for name in names for heading in _find_headings(name, self.headings, self.place)
         )
@@ -106,7 +112,7 @@ class Header:
 
     @property
     def roles_found(self) -> int:
-        """The number of roles that its headings have."""
+        """How many of the roles have a column under this header."""
         return len(self._roles_in(self.headings))
 
     @property
@@ -133,7 +139,11 @@ class Header:
         return found
 
     def _candidates(self) -> dict[int, int]:
-        """Return the rows that could be the header, each with the number of roles that it names."""
+        """Return the numbers of the rows that could be the header, each with its count of roles.
+
+        They are the top rows that are not empty, up to ten rows past the first that names several
+        roles.
+        """
         counts, last = {}, len(self.sheet.top)
         for number, row in enumerate(self.sheet.top, 1):
             if number > last:
@@ -145,7 +155,7 @@ class Header:
         return counts
 
     def _most_roles(self) -> int:
-        """Return the most roles that any possible header of several cells names."""
+        """Return the highest count of roles among the possible header rows of two cells or more."""
         counts = self._candidates()
         return max((counts[row] for row in counts if len(self.sheet.top[row - 1]) > 1), default=0)
 
@@ -190,7 +200,10 @@ class Header:
 
 
 def with_role_names(options: ReadOptions, roles: Sequence[Role]) -> ReadOptions:
-    """Return the options with roles under their own names, since `cue=` can stand for `input=`."""
+    """Return the options with each role in `columns` under its proper name.
+
+    The user may give a role by any of its headings, such as `cue=` for `input=`.
+    """
     names = {role.name for role in roles}
     columns: dict[str, list[str]] = {}
     for name, headings in options.get("columns", {}).items():
@@ -242,9 +255,10 @@ def assign_roles(
 def _roles_from_user(
     headings: Sequence[str], roles: Sequence[Role], options: ReadOptions, place: str
 ) -> tuple[dict[str, list[str]], set[str]]:
-    """Return the headings of each role that the user gave, and those that the user ignores.
+    """Return what --column gives: the headings of each role, and the set of ignored headings.
 
-    Refuses an unknown role, and several columns for a role that takes one.
+    Refuses an unknown role or heading, several columns for a role that takes one, and a heading
+    that several columns have.
     """
     declared = {role.name: role for role in roles}
     given: dict[str, list[str]] = {}
@@ -315,9 +329,9 @@ def _find_headings(text: str, headings: Sequence[str], place: str) -> list[str]:
 
 
 def _refuse_repeated(namesakes: list[str], place: str, chosen: Collection[str] = ()) -> list[str]:
-    """Return columns of one heading, unless there are several and not all were `chosen`.
+    """Return `namesakes`, the columns that share one heading, if it is clear which to use.
 
-    Then an `AmbiguityError` asks which to use.
+    If there are several and not all were `chosen`, an `AmbiguityError` asks which.
     """
     if len(namesakes) > 1 and not set(namesakes) <= set(chosen):
         choices: dict[str, ReadOptions] = {}
@@ -330,9 +344,10 @@ def _refuse_repeated(namesakes: list[str], place: str, chosen: Collection[str] =
 
 
 def _resolve_rivals(role: Role, found: list[str], place: str) -> list[str]:
-    """Return which of the matching headings get a role, or raise `AmbiguityError`.
+    """Return which of the headings that match a role get it.
 
-    Where only one can, the role's own name wins over its other headings.
+    A role of many columns takes them all. Otherwise the role's own name wins over its other
+    headings. Raises `AmbiguityError` if that leaves several, or if two columns have one heading.
     """
     if role.many:
         counts = Counter(plain(heading) for heading in found)

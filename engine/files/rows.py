@@ -34,9 +34,12 @@ _ALSO_SUMMARY = re.compile(r"m|n|se|count|min(imum)?|max(imum)?|var(iance)?", re
 def leave_out_other_rows(
     table: InputTable, headers: Sequence[Header], is_filled: pd.DataFrame, numeric: list[str]
 ) -> None:
-    """Leave out the rows that are not data, and raise an error at those that may not be.
+    """Drop the rows that are not data from a table, and name them in its account.
 
-    `is_filled` covers every column, used or not. `numeric` has the headings of those of numbers.
+    They are those of --skip-rows, repeated headers, descriptions of the columns, and notes. Raises
+    `AmbiguityError` for rows that are hidden, look like summaries, or have too many cells, unless
+    the options settle them. `is_filled` covers every column, used or not. `numeric` has the
+    headings of the columns of numbers.
     """
     rows, sheets = table.cells.index.to_numpy(), list(table.sheets)
     is_kept = pd.Series(listed_rows(rows, sheets, table.options, "keep_rows"), rows)
@@ -69,7 +72,7 @@ def listed_rows(
     option: Literal["skip_rows", "keep_rows"],
     kind: str = "",
 ) -> np.ndarray:
-    """Mark the rows that --skip-rows or --keep-rows lists by number.
+    """Return a mask of the `rows` that --skip-rows or --keep-rows lists by number.
 
     If it names this `kind` of row, such as "hidden", all are marked. Refuses text that it cannot
     read as rows, and an unknown sheet or file.
@@ -95,7 +98,7 @@ def listed_rows(
 
 
 def _repeated_headers(table: InputTable, header: Header) -> np.ndarray:
-    """Mark the rows that repeat the header.
+    """Return a mask of the table's rows that repeat the header.
 
     Raises `InputError` for one that has the headings in another order, since it starts another
     table.
@@ -122,9 +125,11 @@ def _repeated_headers(table: InputTable, header: Header) -> np.ndarray:
 
 
 def _descriptions(table: InputTable, numeric: list[str]) -> np.ndarray:
-    """Mark up to three rows in which a survey program describes its columns, under the header.
+    """Return a mask of the rows in which a survey program describes its columns.
 
-    They have only words, all different. One word in the place of a number is more likely a slip.
+    They are up to three rows right under a sheet's header. They have only words, all different, and
+    are followed by a row with numbers. One word in the place of a number is more likely a slip, and
+    is not marked.
     """
     is_description = np.zeros(len(table), bool)
     used = [heading for own in table.roles.values() for heading in own]
@@ -145,7 +150,10 @@ def _descriptions(table: InputTable, numeric: list[str]) -> np.ndarray:
 
 
 def _notes(table: InputTable, is_filled: pd.DataFrame) -> np.ndarray:
-    """Mark comments, and rows with a sentence in their first cell and nothing in the others."""
+    """Return a mask of the rows that are comments, or a sentence alone in the first cell.
+
+    A table of only one column has none.
+    """
     first = table.cells.iloc[:, 0]
     if holds_numbers(first) or is_filled.any().sum() < 2:
         return np.zeros(len(table), bool)

@@ -29,7 +29,10 @@ _ESCAPED = "'=", "'+", "'-", "'@"  # as `write_csv` keeps text from becoming a f
 
 
 def clean(cell: str) -> str:
-    """Return a cell without the spaces around it, and with accents in their composed form."""
+    """Return a cell without the spaces around it, and with accents in their composed form.
+
+    An apostrophe that keeps a spreadsheet from taking the cell for a formula is removed too.
+    """
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).strip("\ufeff\u200b")
     cell = cell.strip()
@@ -85,6 +88,11 @@ class TextSheet(Sheet):
     """A text file, cut into cells at a separator."""
 
     def __init__(self, path: Path, data: bytes, encoding: str | None = None) -> None:
+        """Decode a text file's bytes, and cut its first rows at the most regular separator.
+
+        A first line such as "sep=;" names the separator. Refuses a file that is not text, or is too
+        long.
+        """
         text, self.encoding = decode(data, path, encoding)
         self.path, self.name = path, ""
         if "\r" in text:
@@ -114,15 +122,16 @@ class TextSheet(Sheet):
         self.form = f"{self.encoding.upper()} text with {SEPARATORS[separator]} between cells"
 
     def regularity(self, separator: str) -> tuple[int, bool]:
-        """Rate a separator: higher if it cuts more rows, and cuts them into equally many cells.
+        """Rate a separator by how many of the first rows it cuts, and cuts into equally many cells.
 
-        The second value breaks a tie in favour of the comma, where no row is cut.
+        Returns a pair to compare, and higher is better. Its second value breaks a tie in favour of
+        the comma, where no row is cut.
         """
         widths = Counter(len(row) for row in self._tops[separator] if len(row) > 1)
         return widths.total() + max(widths.values(), default=0), not widths and separator == ","
 
     def lines(self) -> Iterator[tuple[int, list[str]]]:
-        """Yield the lines that are not empty as `rows` does, but each whole, as one cell."""
+        """Yield the number of each line that is not empty, and the whole line as one cell."""
         for number, line in enumerate(io.StringIO(self.data.decode()), 1):
             if line := unicodedata.normalize("NFC", line).strip():
                 yield number, [line]
@@ -143,7 +152,8 @@ class TextSheet(Sheet):
     def body(self, after: int, used: Collection[int], numeric: Collection[int]) -> pd.DataFrame:
         """Parse the rows after a given one with pandas, as `Sheet.body` describes.
 
-        A numeric column whose decimal mark is in doubt is returned as text.
+        A numeric column whose decimal mark is in doubt is returned as text. Refuses a table that is
+        too large, or that cannot be parsed.
         """
         check_size(self.place, self._lines, self.width)
         top = list(zip_longest(*self.top[after:], fillvalue=""))
@@ -181,7 +191,7 @@ class TextSheet(Sheet):
         """Parse the rows after a given one into a DataFrame, indexed by the rows' numbers.
 
         The `text` columns stay text. The `numeric` ones are read with the decimal `mark`. With
-        `only`, just those columns are returned.
+        `only`, just those columns are returned. Raises `InputError` if pandas cannot parse them.
         """
         # A row of full width goes first, so that pandas knows the width, and counts rows from 1.
         first = self.separator.join(["0"] * self.width) + "\n"
@@ -228,7 +238,10 @@ class TextSheet(Sheet):
         return InputError(f"{self.place} cannot be read as a table: {reason.strip()}.")
 
     def _top_rows(self, separator: str) -> list[list[str]]:
-        """Return the first rows as this separator cuts them, and note their greatest width."""
+        """Return the first rows as this separator cuts them, and note their greatest width.
+
+        A header from R, which lacks a heading for the rows' names, gets an empty one.
+        """
         lines = io.StringIO(self._start)
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
@@ -244,7 +257,7 @@ class TextSheet(Sheet):
 
 
 def json_sheet(path: Path, data: bytes, encoding: str | None = None) -> Sheet:
-    """Read a list of records, as jsPsych saves its trials. Row 1 has their keys.
+    """Read a JSON list of records, as jsPsych saves trials, into a sheet. Row 1 has their keys.
 
     Refuses JSON of any other shape.
     """

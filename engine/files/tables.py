@@ -33,10 +33,11 @@ def write_csv(
     headings: Iterable[str] = (),
     encoding: str = "utf-8-sig",
 ) -> None:
-    """Write rows that share their keys. `headings` are needed only if there may be no row.
+    """Write rows that share their keys to a CSV file, whole or not at all.
 
-    A row with arrays among its values stands for a row per element. The byte order mark tells Excel
-    that the file is UTF-8.
+    `headings` are needed only if there may be no row. A row with arrays among its values stands for
+    a row per element. Text that looks like a formula gets an apostrophe. The default encoding's
+    byte order mark tells Excel that the file is UTF-8.
     """
     with replacing(path, "w", newline="", encoding=encoding) as file:
         writer = csv.writer(file)
@@ -56,7 +57,7 @@ def as_written(cell: str) -> str:
 
 
 def write_frame(path: Path, table: "pd.DataFrame") -> None:
-    """Write a DataFrame as `write_csv` writes rows. What is missing is an empty cell."""
+    """Write a DataFrame to a CSV file as `write_csv` would. A missing value is an empty cell."""
     columns = []
     for _, column in table.items():
         codes, values = column.factorize()

@@ -31,7 +31,7 @@ def read_text(path: Path, encoding: str | None = None) -> str:
 
 
 def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
-    """Read a whole file. One that is too large is refused before it is read."""
+    """Read a whole file. Raises `InputError` if it cannot be read, or is over `max_bytes`."""
     too_large = InputError(f"{path} is over {max_bytes // 2**20:,} MB, the limit.")
     try:
         size = path.stat().st_size
@@ -51,7 +51,8 @@ def read_bytes(path: Path, max_bytes: int = MAX_FILE_BYTES) -> bytes:
 def decode(data: bytes, path: Path, encoding: str | None = None) -> tuple[str, str]:
     """Return the text of a file's bytes, and the name of the encoding that was used.
 
-    Refuses a file that is not text, an unknown encoding, and one that does not fit the bytes.
+    Without an `encoding` it may be UTF-8, UTF-16 or Windows-1252. Refuses a file that is not text,
+    an unknown encoding, and one that does not fit the bytes. `path` is only for the message.
     """
     from bs4.dammit import UnicodeDammit  # slow to import
 

@@ -52,6 +52,7 @@ class SimulationTable(CheckedTable):
     """A table of a simulation file. A mistake is an `InputError` that starts with its table."""
 
     def __init__(self, /, **fields: Any) -> None:
+        """Validate the fields. A mistake raises an `InputError` that names its table and key."""
         try:
             super().__init__(**fields)
         except ValidationError as error:

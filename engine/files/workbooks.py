@@ -104,7 +104,11 @@ class _NumberFormats(dict[int, str]):
 
 
 def _shown(value: Any, number_format: str) -> str:
-    """Return a cell's value as text, as Excel shows it in this number format, but unrounded."""
+    """Return a cell's value as text, with the meaning that its number format gives it.
+
+    A percentage gets its sign, a date has no time at midnight, and an ID keeps its leading zeros.
+    Numbers are not rounded.
+    """
     if isinstance(value, str):
         return value
     if isinstance(value, bool):
@@ -119,7 +123,10 @@ def _shown(value: Any, number_format: str) -> str:
 
 
 def _fill_down(rows: dict[int, list[str]], merged: str) -> None:
-    """Copy the value of a merged range, such as "B2:B5", into each of its rows."""
+    """Copy the value of a merged range, such as "B2:B5", down its first column, in place.
+
+    Rows that are wholly empty stay so.
+    """
     column, first, _, last = range_boundaries(merged)
     if value := "".join(rows.get(first, [])[column - 1 : column]):
         for number in range(first + 1, min(last, next(reversed(rows))) + 1):

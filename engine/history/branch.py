@@ -77,7 +77,7 @@ class Branch:
 
     @property
     def checkpoint_bytes(self) -> int:
-        """About how much a copy of the run holds: both networks, a lesson and a memory."""
+        """About how many bytes a copy of the run takes: its networks, lesson and memories."""
         trainer = self.run.trainer
         arrays = [values for memory in trainer.memories.values() for values in memory.values()]
         if lesson := trainer.lesson:
@@ -88,9 +88,10 @@ class Branch:
         return networks + sum(array.nbytes for array in arrays)
 
     def advance(self, updates: int, limit: Moment | None = None) -> None:
-        """Make up to so many updates, but at most a `stride`, and not past the stage or `limit`.
+        """Train the run for up to so many updates, but for at most a `stride`.
 
-        NET 2 is tested along a transfer. If the network diverges, the branch goes back to its last
+        It stops at the end of the present stage, or at `limit` within it. Along a transfer, NET 2's
+        tests are added to `transfers`. If the network diverges, the branch goes back to its last
         checkpoint and notes the `failure`.
         """
         now, updates = self.moment, min(updates, self.stride)
@@ -115,21 +116,25 @@ class Branch:
         """
         is_due = anyway or not moment.done or _next_test(moment.done - 1) == moment.done
         if is_due and moment not in self.transfers:
-            scores = self.run.passed_on()
+            scores = self.run.transfer_scores()
             rows = self.run.materials.rows.values()
             self.transfers[moment] = np.array(
                 [list(scores.summary(span).values()) for span in rows]
             )
 
     def restore(self, is_early_enough: Callable[[Run], bool]) -> None:
-        """Put the run at the latest point that is early enough: a checkpoint, or where it is."""
+        """Put the run at the latest known point that `is_early_enough` accepts.
+
+        That is where the run stands, or else a copy of a checkpoint, which also clears the
+        `failure`. If none is accepted, the run goes back to its start.
+        """
         best = next(filter(is_early_enough, reversed(self.checkpoints)), self.checkpoints[0])
         if not is_early_enough(self.run) or best.updates > self.run.updates:
             # A checkpoint from before the fork does not know of the changes that lie ahead.
             self.run, self.failure = best.copy(self.run.simulation), ""
 
     def note_progress(self, first_phase: int) -> None:
-        """Update `furthest` and `reached` from the run, for the phases from this one on."""
+        """Record how far the run has got, in `furthest` and `reached`, from `first_phase` on."""
         self.furthest = max(self.furthest, self.run.updates)
         self.reached.setdefault(self.moment.stage, 0)
         for phase, progress in enumerate(self.run.progress[first_phase - 1 :], first_phase):
@@ -137,8 +142,11 @@ class Branch:
                 if done > self.reached.get(Stage(phase, learning), 0):
                     self.reached[Stage(phase, learning)] = done
 
-    def remember(self, budget: int) -> None:
-        """Keep a checkpoint if one is due, and thin them out to fit the budget of bytes."""
+    def update_checkpoints(self, budget: int) -> None:
+        """Add a copy of the run to the checkpoints, if one is due.
+
+        They are then thinned out to fit a `budget` of bytes.
+        """
         room = min(max(1, budget // self.checkpoint_bytes), _MOST_CHECKPOINTS)
         spacing = max(self.stride, self.run.updates // room)
         if room > 1 and self.run.updates >= self.checkpoints[-1].updates + spacing:
@@ -147,7 +155,10 @@ class Branch:
 
 
 def _next_test(transferred: int) -> int:
-    """Return when NET 2 is next tested. Tests are close at first, where it learns the most."""
+    """Return the count of transferred pseudopatterns at which NET 2 is next tested.
+
+    Tests are close together at first, where it learns the most.
+    """
     spacing = max(_LEAST_SPACING, 1 << max(0, transferred.bit_length() - 3))
     return (transferred // spacing + 1) * spacing
 

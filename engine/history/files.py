@@ -19,7 +19,7 @@ _CHECKPOINTS_SAVED = 4
 
 
 def save_history(history: History, path: str | Path) -> None:
-    """Save a history with all its branches.
+    """Save a history to a file, with all its branches and a few checkpoints of each.
 
     Parameters
     ----------

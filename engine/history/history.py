@@ -69,6 +69,7 @@ class History:
         cell: Mapping[str, Any] | None = None,
         first: str | None = None,
     ) -> None:
+        """Start a branch for each of the first `MAX_CONDITIONS` conditions, or take `branches`."""
         self.simulation, self.memory, self.replication = simulation, memory, replication
         self.attached: Arrays = {}
         self.notes: dict[str, Any] = {}
@@ -88,7 +89,7 @@ class History:
         )
 
     def _new_branch(self, simulation: Simulation, condition: str, cell: dict[str, Any]) -> Branch:
-        """Make a branch at the start of a condition's run."""
+        """Return a branch at the start of a condition's run. Its tests are always recorded."""
         # Recording never changes a run, and one that is watched needs its curves.
         every = simulation.settings_for(condition, cell).record_every or 1
         run = Run(simulation, condition, self.replication, cell | {"record_every": every})
@@ -107,7 +108,10 @@ class History:
 
     @property
     def leader(self) -> Branch:
-        """The branch that sets the pace: the selected one, unless it must wait for another."""
+        """The branch that sets the pace: the running one that is at the earliest stage.
+
+        Among equals, and once all have finished, it is the selected one.
+        """
         running = [branch for branch in (self.selected, *self.branches) if branch.is_running]
         return min(running, key=lambda branch: branch.moment.stage, default=self.selected)
 
@@ -118,12 +122,12 @@ class History:
 
     @property
     def horizon(self) -> Moment:
-        """The furthest that any branch has been."""
+        """The latest moment that any branch has ever reached, even if it was rewound since."""
         reached = (Moment(*end) for branch in self.branches for end in branch.reached.items())
         return max(reached, default=self.moment)
 
     def next_epoch(self) -> Moment:
-        """Return the moment one epoch ahead or, in a transfer, at the next 100 pseudopatterns."""
+        """Return the moment one epoch ahead or, in a transfer, the next 100th pseudopattern."""
         stage, done = self.moment
         step = 1 if stage.learning else _TRANSFER_STEP
         return Moment(stage, (done // step + 1) * step)
@@ -133,7 +137,8 @@ class History:
     def advance(self, updates: int) -> int:
         """Advance the `leader` by up to so many updates, and let the other branches keep pace.
 
-        Returns the updates that the leader made.
+        One call does only a few milliseconds of work for each branch, and stays within a stage.
+        Returns the updates that the leader made, which is 0 once all have finished.
         """
         leader = self.leader
         if not leader.is_running:
@@ -177,11 +182,17 @@ class History:
             pass
 
     def travel(self, moment: Moment) -> Iterator[None]:
-        """Do what `go_to` does, as a generator that yields after every few milliseconds of work."""
+        """Take every branch back or forward to a moment, as a generator that must be run through.
+
+        It yields after every few milliseconds of work, so that a window can stay responsive.
+        """
         return self._travel(self.branches, moment)
 
     def travel_to_update(self, update: int) -> Iterator[None]:
-        """Do what `go_to_update` does, as a generator like `travel`."""
+        """Take the selected branch to just after an update, and the others to the same moment.
+
+        It is a generator, which yields after every few milliseconds of work.
+        """
         branch = self.selected
         branch.goal = None
         branch.restore(lambda run: run.updates <= update)
@@ -193,9 +204,9 @@ class History:
         )
 
     def catch_up(self) -> Iterator[None]:
-        """Bring the branches that `try_settings` made to where the others stand.
+        """Train the branches that `try_settings` made until they stand where the others do.
 
-        It is a generator like `travel`.
+        It is a generator, which yields after every few milliseconds of work.
         """
         for branch in self.branches:
             while branch.is_catching_up:
@@ -204,7 +215,10 @@ class History:
             branch.goal = None
 
     def _travel(self, branches: list[Branch], moment: Moment) -> Iterator[None]:
-        """Take these branches to a moment, the hindmost first, and yield after every stride."""
+        """Take these branches back or forward to a moment, and yield after every stride of work.
+
+        The branch that is furthest behind always goes next.
+        """
         for branch in branches:
             branch.goal = None
             branch.restore(lambda run: Moment.of(run) < moment)
@@ -216,9 +230,9 @@ class History:
             yield
 
     def _advance(self, branch: Branch, updates: int, limit: Moment | None) -> None:
-        """Advance one branch as `Branch.advance` does, and update its checkpoints."""
+        """Train a branch for up to so many updates, not past `limit`, and keep checkpoints."""
         branch.advance(updates, limit)
-        branch.remember(self.memory // len(self.branches))
+        branch.update_checkpoints(self.memory // len(self.branches))
 
     # Branching
 
@@ -226,6 +240,8 @@ class History:
         """Make and select a branch that shares the selected one's past, and differs from now on.
 
         If the selected branch is itself a fork that has not yet moved, the new one replaces it.
+        Refuses a setting that has no effect or cannot change during a run, and more than
+        `MAX_BRANCHES`.
 
         Parameters
         ----------
@@ -248,11 +264,15 @@ class History:
         return self._add(branch, name)
 
     def try_settings(self, **settings: Any) -> Branch:
-        """Select a branch that has other settings than the selected one. Then call `catch_up`.
+        """Add, select and return a branch that has other settings than the selected one.
 
         It parts from the original at the present. It starts afresh instead if a setting cannot
-        change during a run, or if the run has not begun or has ended. A branch that was made in
-        this way is made again from the same point, so one can try value after value.
+        change during a run, or if the run has not begun or has ended. Call `catch_up` next, to
+        bring it to where the others stand.
+
+        If the selected branch was itself made in this way, it is replaced by one from the same
+        point, so one can try value after value. Refuses a setting that has no effect, and more than
+        `MAX_BRANCHES`.
         """
         selected = self.selected
         others = [branch for branch in self.branches if branch is not selected]
@@ -300,9 +320,10 @@ class History:
         return branch
 
     def _started_again(self, run: Run, settings: dict[str, Any]) -> Branch:
-        """Start a run's condition afresh, with these settings and those changed by hand so far.
+        """Return a new branch at the start of a run's condition, with these settings.
 
-        Refuses a setting that has no effect in the branch.
+        It also starts with the settings that were changed by hand in the run so far. Refuses a
+        setting that has no effect in the branch.
         """
         condition, scheduled = run.condition, self.simulation.changes
         own = dict(run.simulation.conditions[condition])
@@ -322,7 +343,7 @@ class History:
         return branch
 
     def _add(self, branch: Branch, name: str, instead_of: Branch | None = None) -> Branch:
-        """Add a branch under a unique name and select it. It may replace another.
+        """Add a branch under a unique name, select it and return it. It may replace another.
 
         Refuses to go beyond `MAX_BRANCHES`.
         """
@@ -333,11 +354,14 @@ class History:
         branch.name, self.selected = self._unique_name(name), branch
         self.branches.append(branch)
         for other in self.branches:
-            other.remember(self.memory // len(self.branches))
+            other.update_checkpoints(self.memory // len(self.branches))
         return branch
 
     def remove(self, branch: Branch) -> None:
-        """Remove a branch. If it was selected, the first now is. Refuses to remove the only one."""
+        """Remove a branch. Refuses to remove the only one.
+
+        If it was selected, the first branch is selected instead.
+        """
         if len(self.branches) == 1:
             raise InputError("The last branch cannot be removed.")
         self.branches.remove(branch)
@@ -404,7 +428,10 @@ class History:
 
 
 def _learn_alike(first: Run, second: Run) -> bool:
-    """Whether two runs are in the same first phase, so that their epochs are equally long."""
+    """Whether two runs have equally long epochs, because they are in the same first phase.
+
+    It is false once the first run has learned anything before its present phase.
+    """
     if first.schedule.has_past(first.phase):
         return False
     is_same_phase = first.schedule.phases[0] == second.schedule.phases[0]

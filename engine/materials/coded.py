@@ -51,6 +51,11 @@ class Materials:
         codes: Codes,
         labels: Sequence[str] = (),
     ) -> None:
+        """Make a pattern of each association, from the `codes` of its symbols.
+
+        Raises `InputError` for a target that is not among the `labels`, and for too many items and
+        targets to compare.
+        """
         self.sequences, self.grammars, self.sizes = sequences, grammars, sizes
         self.codes, self.labels, self._tag_units = codes, tuple(labels), tag_units
         self.associations, self.rows = associations_of(sequences), material_rows(sequences)
@@ -96,21 +101,27 @@ class Materials:
         return self.codes[tag_of(material)]
 
     def rows_of(self, names: Iterable[str]) -> np.ndarray:
-        """Return the rows of these materials."""
+        """Return the indices of these materials' associations, in the order of the names."""
         spans = (self.rows[name] for name in dict.fromkeys(names))
         return np.concatenate([np.arange(0), *(np.arange(span.start, span.stop) for span in spans)])
 
     def sequence_rows(self, material: str) -> list[slice]:
-        """Return the rows of each sequence of a material."""
+        """Return a slice of the associations for each sequence of a material."""
         return sequence_rows(self.sequences[material], self.rows[material].start)
 
     def as_tested(self, names: Iterable[str]) -> Patterns:
-        """Return these materials' fixed patterns. Do not change them, since they may be a view."""
+        """Return the patterns on which these materials are tested: of a grammar, its test strings.
+
+        Do not change them, since they may be a view.
+        """
         names = list(names)
         return self.patterns[self.rows[names[0]] if len(names) == 1 else self.rows_of(names)]
 
     def as_taught(self, names: Iterable[str], generator: np.random.Generator) -> Patterns:
-        """Return these materials' patterns for one epoch. A grammar gives new strings each time."""
+        """Return the patterns that teach these materials for one epoch.
+
+        A grammar draws fresh strings at each call. Any other material gives its fixed patterns.
+        """
         names = list(dict.fromkeys(names))
         if not self.grammars.keys() & names:
             return self.as_tested(names)
@@ -121,7 +132,7 @@ class Materials:
         return self._as_patterns(associations_of(sequences))
 
     def answer_codes_of(self, names: Iterable[str]) -> np.ndarray:
-        """Return the codes of these materials' targets or, with no material, of all targets."""
+        """Return the distinct codes of these materials' targets or, given none, of all answers."""
         called_for = np.unique(self.right_answers[self.rows_of(names)])
         return self.answer_codes[called_for] if len(called_for) else self.answer_codes
 
@@ -132,7 +143,10 @@ class Materials:
 
     @cached_property
     def legal(self) -> np.ndarray:
-        """Which answers a grammar allows next, shaped (associations, answers)."""
+        """A mask (associations, answers) of the symbols that a grammar allows next.
+
+        It is all false for a material that is no grammar.
+        """
         legal = np.zeros((len(self.associations), len(self.answers)), bool)
         for name, grammar in self.grammars.items():
             for string, rows in zip(self.sequences[name], self.sequence_rows(name), strict=True):
@@ -146,7 +160,11 @@ class Materials:
         return {string for name in self.grammars for string in self.sequences[name]}
 
     def _as_patterns(self, associations: list[Association]) -> Patterns:
-        """Make a pattern of each association, from the codes of its item and its next item."""
+        """Make a pattern of each association, from the codes of its item and its next item.
+
+        The first item of a sequence gets the material's tag and the neutral context. Later items
+        get the context that is carried over.
+        """
         patterns, copied = Patterns.blank(len(associations), self.sizes), self.sizes.copy_units
         items, next_items = patterns.items, patterns.next_items
         for row, (material, _, position, item, next_item) in enumerate(associations):

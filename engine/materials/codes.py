@@ -68,10 +68,10 @@ def draw_codes(
 
 
 def counterparts(materials: Sequences) -> Iterator[tuple[str, str]]:
-    """Pair each new symbol of the later materials with the one at its place in the first.
+    """Yield each symbol that a later material introduces, with its counterpart in the first.
 
-    The setting `overlap` makes these pairs alike. Places wrap round where the first material is
-    shorter.
+    The counterpart has the same position in the sequence of the same number. Both wrap round where
+    the first material is shorter. The setting `overlap` makes these pairs alike.
     """
     first, *later = materials.values()
     seen = {symbol for sequence in first for symbol in sequence}
@@ -87,7 +87,10 @@ def counterparts(materials: Sequences) -> Iterator[tuple[str, str]]:
 def like_a_prototype(
     codes: Codes, symbols: list[str], share: float, generator: np.random.Generator
 ) -> Codes:
-    """Return the codes with a share of each symbol's units copied from one random code."""
+    """Return new codes in which these `symbols` resemble one random prototype.
+
+    A `share` of each one's units is copied from it. The other symbols keep their codes.
+    """
     prototype = generator.integers(0, 2, len(codes[symbols[0]])).astype(np.float32)
     made = overlapping(codes | {"": prototype}, dict.fromkeys(symbols, ""), share, generator)
     return {symbol: made[symbol] for symbol in codes}
@@ -96,9 +99,10 @@ def like_a_prototype(
 def overlapping(
     codes: Codes, pairs: Mapping[str, str], share: float, generator: np.random.Generator
 ) -> Codes:
-    """Return the codes with a share of each symbol's units copied from its counterpart's.
+    """Return new codes in which each symbol of `pairs` resembles its counterpart there.
 
-    A larger share copies the same units and more, so the cells of a sweep are paired.
+    A random `share` of its units is copied from the counterpart's code. A larger share copies the
+    same units and more, so the cells of a sweep are paired.
     """
     codes = dict(codes)
     for symbol, counterpart in pairs.items():

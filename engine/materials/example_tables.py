@@ -23,7 +23,11 @@ _MOST_MISSING = 0.25  # of a column, before it may be the column that should go 
 
 
 def roles_for(header: Header) -> list[Role]:
-    """Return the roles in a table of examples. With no label column, `target` is the label."""
+    """Return the roles that the columns of a table of examples can have.
+
+    They are label, list, split and feature. With no label column, `target` is the label. The
+    features are the numbered columns such as pixel1, if there are several, or else all the rest.
+    """
     has_label = "label" in header.given or any(map(LABEL.matches, header.headings))
     label = LABEL if has_label else replace(LABEL, headings=TARGET.headings)
     is_numbered = sum(map(FEATURE.matches, header.headings)) > 1
@@ -35,7 +39,8 @@ def from_table(table: InputTable) -> dict[str, Any]:
     """Return the fields of a simulation that learns a table's rows as labelled examples.
 
     Incomplete rows are left out, and so are columns that hold no measurements. Refuses a table with
-    no column of numbers, or with no complete row.
+    no column of numbers, or with no complete row. Raises `AmbiguityError` for a column that looks
+    like an ID or is often empty, and for a doubtful label.
     """
     is_chosen = "feature" in table.options.get("columns", {})
     is_numbered = all(map(FEATURE.matches, table.roles.get("feature", [""])))
@@ -75,7 +80,11 @@ def from_table(table: InputTable) -> dict[str, Any]:
 
 
 def _keep_measurements(table: InputTable) -> None:
-    """Of the columns that have no other role, keep as features those that hold numbers."""
+    """Take the columns that are no measurements out of a table's features.
+
+    They are IDs, names of rows, repeats of the label, and columns that are mostly not numbers. The
+    account names them.
+    """
     label = plain(table["label"].heading)
 
     def names_something(heading: str) -> bool:
@@ -105,10 +114,11 @@ def _keep_measurements(table: InputTable) -> None:
 
 
 def _has_label(table: InputTable) -> np.ndarray:
-    """Mark the rows that have a label.
+    """Return a mask of the rows that have a label.
 
     Raises `AmbiguityError` where a sign for a missing value could be a label, as NA could beside EU
-    and AS.
+    and AS. `--keep-rows incomplete` takes such signs for labels, and `--skip-rows incomplete` for
+    gaps.
     """
     labels = table["label"].text()
     is_missing = labels.isin(MISSING)
@@ -131,7 +141,8 @@ def _has_label(table: InputTable) -> np.ndarray:
 def _ask_about_gaps(table: InputTable, columns: list[Column], features: np.ndarray) -> None:
     """Raise `AmbiguityError` if a feature is missing in over a quarter of the rows.
 
-    The user may prefer to lose that column rather than those rows.
+    The user may prefer to lose that column rather than those rows. Nothing is asked under
+    `--skip-rows incomplete`.
     """
     gaps = np.isnan(features).sum(axis=0)
     sparse = [columns[index].heading for index in np.flatnonzero(gaps > _MOST_MISSING * len(table))]
@@ -165,7 +176,10 @@ def _ask_about_ids(table: InputTable, features: np.ndarray, labels: np.ndarray) 
 
 
 def _numbers_the_rows(values: np.ndarray) -> bool:
-    """Whether values look like row numbers: whole, and counting up in ones or always rising."""
+    """Whether values look like row numbers: whole, and counting up in ones or always rising.
+
+    With under 21 different values they must do both, and under 8 never look so.
+    """
     if (values % 1).any():
         return False
     steps = np.diff(np.unique(values))

@@ -61,8 +61,10 @@ def fields(
 ) -> dict[str, Any]:
     """Return the fields of a simulation that learns labelled examples, a list at a time.
 
-    `engine.from_examples` describes the parameters. `names` are those of the examples. Refuses
-    features that are not finite numbers, and too few or too many different labels.
+    `engine.from_examples` describes the parameters. `names` are those of the examples. The features
+    are scaled to 0 to 1, and the settings are chosen to suit them. Refuses features that are not
+    finite numbers, too few or too many different labels and, unless `held_out` is given, a label
+    with one example.
     """
     given = np.asarray(features)
     if given.ndim not in (2, 3) or given.dtype.kind not in "biuf" or not given.size:
@@ -137,9 +139,10 @@ def _lists(
     is_test: np.ndarray,
     names: Sequence[str],
 ) -> tuple[np.ndarray, list[str]]:
-    """Return each example's list, and the lists' names in order of learning.
+    """Return an array of each example's list, and the lists' names in order of learning.
 
-    Raises `InputError` if there are too many lists, or one has nothing to learn.
+    Without `given` lists, the classes are grouped by `_default_lists`. Raises `InputError` if there
+    are too many lists, or one has nothing to learn.
     """
     if given is None:
         list_of_class = _default_lists(classes)
@@ -160,7 +163,8 @@ def _as_names(given: Iterable[Any], what: str, names: Sequence[str]) -> np.ndarr
     """Return the examples' labels or lists as text, with variant spellings made the same.
 
     3 and 3.0 are one, and so are Cat, CAT and "cat.". Case counts among single letters, and among
-    codes such as AA, Aa and aa. A missing value raises `InputError`, which calls it `what`.
+    codes such as AA, Aa and aa. A missing value raises `InputError`, which calls it `what`. So does
+    a number of values other than that of the examples' `names`.
     """
     texts = ["" if value is None else str(value) for value in given]
     if len(texts) != len(names):
@@ -209,7 +213,7 @@ def _default_lists(classes: list[str]) -> dict[str, str]:
 
 
 def _random_held_out(labels: np.ndarray, classes: list[str]) -> np.ndarray:
-    """Mark a random 30% of each label's examples as held out, the same whatever the seed."""
+    """Return a mask that holds out a random 30% of each label's examples, alike at every call."""
     generator, is_test = np.random.default_rng(0), np.zeros(len(labels), bool)
     for label in classes:
         rows = generator.permutation(np.flatnonzero(labels == label))

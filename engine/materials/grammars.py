@@ -55,7 +55,10 @@ class Grammar(SimulationTable):
         return list(dict.fromkeys(transition.split()[1] for transition in self.transitions))
 
     def state_errors(self) -> Iterator[str]:
-        """Describe what looks like a mistyped state: one that is never reached, or a second end."""
+        """Yield a message if there are several end states, and one if a state is never reached.
+
+        Either is most likely a mistyped state.
+        """
         ways = _ways_out(self.transitions)
         reached = [next(iter(ways))]
         for state in reached:
@@ -121,10 +124,10 @@ class Grammar(SimulationTable):
 
 @lru_cache(maxsize=64)
 def test_strings(grammar: Grammar, seed: int) -> tuple[tuple[String, ...], tuple[String, ...]]:
-    """Choose a grammar's strings for tests, and return them with their ungrammatical twins.
+    """Choose a grammar's strings for tests. Returns them, and their ungrammatical versions.
 
-    In a twin, one symbol breaks the rules. Test strings are never taught, so rare ones are chosen:
-    a few common ones would use up the probability that may be held out.
+    In such a version one symbol breaks the rules. Test strings are never taught, so rare ones are
+    chosen: a few common ones would use up the probability that may be held out.
     """
     generator = np.random.default_rng(seed)
     walks = list(grammar._walks(generator, max(_TRIES, 20 * grammar.test_strings)))
@@ -145,7 +148,10 @@ def test_strings(grammar: Grammar, seed: int) -> tuple[tuple[String, ...], tuple
 def _with_one_violation(
     grammar: Grammar, string: String, generator: np.random.Generator
 ) -> String | None:
-    """Return the string with one inner symbol replaced by an illegal one, or None if none is."""
+    """Return the string with a random inner symbol replaced by one that the grammar forbids there.
+
+    Returns None if there is no such replacement.
+    """
     legal = grammar.legal_after(string)
     breaches = [
         (*string[:at], symbol, *string[at + 1 :])

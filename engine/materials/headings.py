@@ -56,10 +56,10 @@ def in_order(table: InputTable, role: str) -> list[Column]:
 
 
 def follow_split(table: InputTable) -> pd.Series | None:
-    """Return which rows are held out, or None if there is no `split` column.
+    """Return which rows the `split` column holds out, or None if there is no such column.
 
-    Validation rows are never learned. They are left out, unless there are no test rows. Refuses a
-    cell that is not train, validation or test.
+    If there are test rows, the validation rows are dropped from the table. Otherwise they are the
+    ones held out. Refuses a cell that is not train, validation or test.
     """
     if "split" not in table:
         return None

@@ -41,7 +41,7 @@ class _ImageFile(NamedTuple):
 
 
 def find_images(account: Account) -> list[str]:
-    """Return the paths of the images in the account's folder, relative to it.
+    """Return the paths of the images in the account's folder and its subfolders, relative to it.
 
     The account names the files that are hidden or are no images. A folder of tables gives no paths.
     Refuses more than `MAX_IMAGES`.
@@ -144,6 +144,7 @@ def _split_of(name: str, is_innermost: bool) -> str | None:
     """Return "training", "validation" or "test" if a folder's name says so, and otherwise None.
 
     The name of an innermost folder must be that one word, since a class may be called "test tube".
+    Otherwise it may be part of the name, as in "train_images".
     """
     words = re.findall(r"[a-z]+", re.sub(r"(set|data|images)\d*$", "", name.casefold()))
     splits = [SPLITS[word] for word in words if word in SPLITS]
@@ -188,7 +189,12 @@ def _find_splits(paths: list[str]) -> list[_ImageFile]:
 
 
 def _without_unusable(placed: list[_ImageFile], account: Account) -> list[_ImageFile]:
-    """Leave out the images whose class or split is unknown, and validation images beside tests."""
+    """Return the images that can be used, and name the others in the account.
+
+    Left out are images in no class's folder, those in no split if there is a training folder, and
+    validation images if there are test images. Folders that wrap all the classes are dropped from
+    each image's `folders`.
+    """
     placed = _without_outer_folders(placed, account)
     splits = {image.split for image in placed}
     if TRAINING in splits:
@@ -202,7 +208,10 @@ def _without_unusable(placed: list[_ImageFile], account: Account) -> list[_Image
 
 
 def _without_outer_folders(placed: list[_ImageFile], account: Account) -> list[_ImageFile]:
-    """Drop from `folders` those that wrap all the classes, and leave out images loose in them."""
+    """Return the images without the outer `folders` that wrap all the classes.
+
+    Images that lie loose in such a folder are left out, and named in the account.
+    """
     folders = {image.folders for image in placed}
     outer = {own[:depth] for own in folders for depth in range(len(own))}
     shared = _shared_depth(folders - outer)
@@ -268,7 +277,8 @@ def _level_of_classes(placed: list[_ImageFile], given: dict[str, list[str]], sou
 def _read_grey(name: str, account: Account) -> Image.Image:
     """Read an image as greys from 0 to 255, and shrink it to 28 × 28 if it is over 32 pixels.
 
-    Transparency counts as white. The file is added to the account's checksum.
+    Transparency counts as white. The file is added to the account's checksum. Raises `InputError`
+    if it cannot be read.
     """
     path = account.source / name
     data = read_bytes(path, MAX_IMAGE_BYTES)

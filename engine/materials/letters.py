@@ -27,7 +27,7 @@ def capitals() -> dict[str, np.ndarray]:
 
 
 def in_capitals(text: str) -> str:
-    """Return the text in capitals and without accents, for which the shapes have no room."""
+    """Return the text in capitals, without accents, since only A to Z have shapes."""
     return "".join(
         letter
         for letter in unicodedata.normalize("NFD", text.upper())
@@ -38,7 +38,8 @@ def in_capitals(text: str) -> str:
 def fields(words: Iterable[str]) -> dict[str, Any]:
     """Return the fields of a simulation in which each word is a material, coded by its letters.
 
-    Raises `InputError` for words that cannot be drawn, or that start with the same letter.
+    Raises `InputError` unless there are 1 to 6 words of 2 to 16 letters from A to Z, and each
+    starts with a different letter.
     """
     spelled = [in_capitals(str(word)) for word in words]
     if not 1 <= len(spelled) <= MAX_WORDS:

@@ -32,7 +32,10 @@ ITEM_ROLES = [SEQUENCE, replace(ITEM, required=True)]
 
 
 def static_roles(header: Header) -> list[Role]:
-    """Return the roles in a table of static patterns. Several columns are a vector of numbers."""
+    """Return the roles that the columns of a table of static patterns can have.
+
+    Input and target are required, and list, name and split are not.
+    """
     parts = [
         replace(role, required=True, numeric=sum(map(role.matches, header.headings)) > 2)
         for role in (INPUT, TARGET)
@@ -57,7 +60,9 @@ def from_items(table: InputTable) -> Material:
 def from_vectors(table: InputTable) -> Material:
     """Read a table with an item in each row, whose vector is in the `unit…` columns.
 
-    Rows of one list form one sequence. Refuses headings that look mistyped.
+    Rows of one list form one sequence, and test rows a held-out one. The result has the vectors as
+    its codes, and the settings of an RSRN that fits them. Refuses headings that look mistyped, and
+    values outside 0 to 1.
     """
     _refuse_mistyped_headings(table, ["unit"])
     held_out, symbols = follow_split(table), _Symbols(table)
@@ -74,7 +79,9 @@ def from_vectors(table: InputTable) -> Material:
 def from_static(table: InputTable, default_units: int) -> Material:
     """Read a table with an input and a target in each row. Each is a word or a vector.
 
-    A target that is a word gets a code of `default_units`. Refuses headings that look mistyped.
+    Rows of one list form one material, and without lists each row is its own. Incomplete rows are
+    left out. The result has the settings of an RFN, in which a target that is a word has
+    `default_units`. Refuses headings that look mistyped, and values outside 0 to 1.
     """
     _refuse_mistyped_headings(table, ["input", "target"])
     has_gap = np.zeros(len(table), bool)
@@ -114,7 +121,8 @@ class _Symbols:
         """Return each row's symbol: the word in the role's column, or the name of its vector.
 
         Several columns are a vector, and so is a lone one of numbers from 0 to 1. Refuses a value
-        outside 0 to 1, and one name for two different vectors.
+        outside 0 to 1, and one name for two different vectors. New vectors are added to `codes`,
+        under their rows' `names`.
         """
         table, columns = self._table, in_order(self._table, role)
         is_lone = len(columns) == 1 and role != "unit"
@@ -137,7 +145,7 @@ class _Symbols:
 
 
 def _names(table: InputTable, role: str) -> list[str]:
-    """Return the names in a role's column, or none if there is no such column.
+    """Return each row's text in a role's column, or an empty list if there is no such column.
 
     Refuses an empty name, and a table with no rows left.
     """
@@ -160,7 +168,10 @@ def _with_split(lists: list[str], held_out: pd.Series | None) -> list[str]:
 
 
 def _refuse_mistyped_headings(table: InputTable, roles: list[str]) -> None:
-    """Raise `AmbiguityError` for a heading such as `inptu2`, or a vector would lack a unit."""
+    """Raise `AmbiguityError` for an unused heading such as `inptu2`, which looks like a typo.
+
+    A vector would otherwise lack that unit.
+    """
     given = table.options.get("columns", {})
     stems = {
         re.sub(r"\d", "", plain(heading)): role

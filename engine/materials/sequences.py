@@ -34,7 +34,7 @@ def associations_of(materials: Sequences) -> list[Association]:
 
 
 def material_rows(materials: Sequences) -> dict[str, slice]:
-    """Return the rows that each material has among the associations."""
+    """Return each material's slice of the associations, by its name."""
     rows, start = {}, 0
     for name, sequences in materials.items():
         stop = start + sum(len(sequence) - 1 for sequence in sequences)
@@ -43,7 +43,7 @@ def material_rows(materials: Sequences) -> dict[str, slice]:
 
 
 def sequence_rows(sequences: tuple[Sequence, ...], first_row: int) -> list[slice]:
-    """Return the rows that each sequence of one material has among the associations."""
+    """Return a slice of the associations for each sequence, the first starting at `first_row`."""
     edges = accumulate((len(sequence) - 1 for sequence in sequences), initial=first_row)
     return [slice(start, stop) for start, stop in pairwise(edges)]
 

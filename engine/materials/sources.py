@@ -29,7 +29,8 @@ def read_material(
 
     The result is sequences to learn or, for labelled examples, the fields of their simulation.
     `default_units` is the length of a symbol's code. Refuses an option that does not apply, and a
-    workbook of several sheets with none chosen.
+    workbook of several sheets with none chosen. Raises `AmbiguityError` where the source can be
+    read in several ways.
     """
     account, sha256 = start_account(path, options)
     unit = account.unit = unit or account.unit  # type: ignore[assignment]
@@ -111,7 +112,7 @@ def _kind(header: Header) -> str | None:
 
 
 def _item_roles(header: Header) -> list[Role]:
-    """Return the roles in a table with a sequence in each row.
+    """Return the roles in a table with a sequence in each row: the row's name, and its items.
 
     A first column with no heading names the rows, as R and pandas save them.
     """

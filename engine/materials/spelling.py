@@ -64,7 +64,7 @@ def branches(sequences: Any) -> bool:
 
 
 def as_text(sequence: tuple[str, ...]) -> str | list[str]:
-    """Write a sequence as "a b c", or as a list if that text would not be read back the same."""
+    """Return a sequence as "a b c", or as a list if that text would not be read back the same."""
     text = " ".join(sequence)
     is_faithful = tuple(symbols(text)) == sequence and not _FILE_NAME.search(text)
     return text if is_faithful else list(sequence)

@@ -42,7 +42,7 @@ def is_comment(start: str) -> bool:
 
 
 def collect_rows(rows: Iterable[tuple[int, list[str]]]) -> dict[int, list[str]]:
-    """Collect numbered rows in a dict. Raise `InputError` early if there are far too many."""
+    """Return (number, cells) rows as a dict. Raises `InputError` early if there are too many."""
     kept, sequences = {}, 0
     for line, cells in rows:
         kept[line] = cells
@@ -55,7 +55,9 @@ def collect_rows(rows: Iterable[tuple[int, list[str]]]) -> dict[int, list[str]]:
 def read_lines(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -> ReadText:
     """Turn numbered lines of text into sequences of words, letters or symbols as typed.
 
-    Without a `unit`, prose is read as words, and anything else as typed.
+    Without a `unit`, prose is read as words, and anything else as typed. Comments are left out. As
+    words or letters, a title and punctuation are left out too, and a line of one symbol is joined
+    to its neighbour; the notes say so. As typed, a title or such a line is refused.
     """
     if unit not in (None, *get_args(TextUnit)):
         raise unknown("way to read text", str(unit), get_args(TextUnit))
@@ -92,7 +94,10 @@ def read_lines(lines: Iterable[tuple[int, str]], unit: TextUnit | None = None) -
 
 
 def read_cells(rows: Iterable[tuple[int, list[str]]]) -> ReadText:
-    """Read the numbered rows of a spreadsheet, in which each cell is a symbol."""
+    """Turn the numbered rows of a spreadsheet into sequences, with a symbol in each cell.
+
+    Comments are left out. Refuses a row of one cell, and a first row that looks like a title.
+    """
     symbols = ((line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows)
     return _as_typed(*_without_comments(symbols), has_words=True)
 
@@ -119,6 +124,7 @@ def _as_typed(lines: dict[int, list[str]], comments: set[int], has_words: bool) 
     """Take each line's symbols unchanged as a sequence.
 
     Raises `InputError` for a line of one symbol, and for a first line that looks like a title.
+    `has_words` says that the lines were cut at separators, which the message then explains.
     """
     for line, symbols in lines.items():
         if len(symbols) < 2:
@@ -136,7 +142,7 @@ def _as_typed(lines: dict[int, list[str]], comments: set[int], has_words: bool) 
 
 
 def _is_prose(lines: dict[int, list[str]]) -> bool:
-    """Whether lines have three words or more, and words are mostly made of letters."""
+    """Whether lines have three words or more on average, and most words are made of letters."""
     words = [word.strip(_PUNCTUATION) for line in lines.values() for word in line]
     plain = sum(len(word) > 1 and word.isalpha() for word in words)
     return len(words) >= 3 * len(lines) and plain > 0.6 * len(words)
@@ -149,7 +155,10 @@ def _without_punctuation(words: list[str]) -> list[str]:
 
 
 def _letters(text: str) -> list[str]:
-    """Split a text into letters, each with the accents and other marks that stand on it."""
+    """Split a text into letters, each with the accents and other marks that stand on it.
+
+    Apostrophes are left out.
+    """
     letters: list[str] = []
     for character in text:
         if letters and unicodedata.category(character).startswith("M"):
@@ -160,7 +169,10 @@ def _letters(text: str) -> list[str]:
 
 
 def _in_one_case(lines: dict[int, list[str]]) -> dict[int, list[str]]:
-    """Respell words that differ only in case alike, in the way that has the fewest capitals."""
+    """Return the lines with one spelling for words that differ only in letter case.
+
+    Of the spellings that occur, a small letter is preferred to a capital.
+    """
     words = sorted({word for words_of_line in lines.values() for word in words_of_line})
     spelling = {word.casefold(): word for word in words}
     return {

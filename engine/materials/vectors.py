@@ -46,11 +46,11 @@ class Vectors(Mapping[str, np.ndarray]):
         return cls(header["code_units"], arrays["codes"])
 
     def to_archive(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-        """Return the vectors as entries for the header and the arrays of an archive."""
+        """Return the vectors as two dicts for an archive: one for its header, and one of arrays."""
         return {"code_units": self.units}, {"codes": self.flat}
 
     def as_lists(self) -> dict[str, list[float]]:
-        """Return the vectors as lists, with no more digits than they need."""
+        """Return each symbol's vector as a list of floats, with no more digits than they need."""
         return {symbol: [float(str(value)) for value in code] for symbol, code in self.items()}
 
     @cached_property

@@ -77,7 +77,10 @@ class Measure:
     defined_at: float = field(default_factory=time.time, compare=False)
 
     def __call__(self, responses: Responses) -> np.ndarray:
-        """Score the responses. Raise `InputError` unless that gives a number for each row."""
+        """Return the measure's score for each association of a test.
+
+        Raises `InputError` unless its function gives one number for each.
+        """
         values, count = np.asarray(self.function(responses)), len(responses.recalled)
         if values.shape != (count,) or values.dtype.kind not in "biuf":
             raise InputError(
@@ -140,7 +143,10 @@ def measure(
         raise unknown("pooling", pooled, POOLINGS)
 
     def decorate(function: Function) -> Measure:
-        """Make a `Measure` of the function, under its name."""
+        """Make a `Measure` of the function, under its name.
+
+        Raises `InputError` if another column of the results has that name.
+        """
         name = function.__name__
         if name in _OTHER_COLUMNS:
             raise InputError(f"The name {name} is a column's. Give the measure another.")
@@ -152,7 +158,7 @@ def measure(
 
 
 def _incorrect_units(counts: Counts) -> np.ndarray:
-    """Count the units that are further from their target than the criterion."""
+    """Count each item's units that are further from their target than the criterion."""
     return counts.raw[..., INCORRECT_UNITS].astype(np.int16)
 
 

@@ -35,9 +35,9 @@ class Scores(Mapping[str, np.ndarray]):
         poolings: Mapping[str, str],
         counts: Counts | None = None,
     ) -> None:
-        """Keep the arrays.
+        """Keep an array for each measure, and how each is pooled.
 
-        A built-in measure that they lack is computed from `counts` on demand.
+        A built-in measure that the arrays lack is computed from `counts` on demand.
         """
         self._arrays, self._poolings, self._counts = arrays, poolings, counts
 
@@ -205,7 +205,7 @@ class Curves:
 
     @property
     def total_epoch(self) -> np.ndarray:
-        """Epochs since the run began."""
+        """For each test, the epochs since the run began, over all phases."""
         ends_phase = np.diff(self.phase) > 0
         return self.epoch + np.cumsum(np.append(0, self.epoch[:-1] * ends_phase))[: len(self.epoch)]
 
@@ -215,7 +215,10 @@ class Curves:
         return np.flatnonzero(np.diff(self.phase, append=0))
 
     def columns(self) -> dict[str, np.ndarray]:
-        """Return what `table` holds, as an array for each column."""
+        """Return the recorded tests as an array for each column, with a row per material and test.
+
+        The columns are `material`, `phase`, `epoch`, each pooled measure, and `total_epoch`.
+        """
         summaries = [self.scores.summary(span) for span in self.rows.values()]
         count = len(self.rows)
         return {
@@ -272,7 +275,10 @@ def examine(
 def predictions_of(
     network: "Network", materials: Materials, patterns: Patterns, rows: slice = np.s_[:]
 ) -> Predictions:
-    """Return what a network expects after each true item. The `rows` are of whole sequences."""
+    """Return the symbols that a network expects next, when it is shown each true item in turn.
+
+    `rows` picks some of the patterns, and must cover whole sequences.
+    """
     outputs = network.unroll(patterns[rows]).outputs[:, network.sizes.copy_units :]
     return Predictions.of(
         outputs, materials.unmixing, materials.right_answers[rows], materials.legal[rows]

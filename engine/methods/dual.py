@@ -79,7 +79,11 @@ class FromNoise(DualNetwork):
     # fmt: on
 
     def lesson(self) -> Lesson:
-        """Plan epochs of the new material, with NET 2's pseudopatterns interleaved."""
+        """Plan epochs of the new material, with NET 2's pseudopatterns interleaved.
+
+        They are new for every epoch or one set for the phase, as `pseudopattern_set` says. With
+        "fixed-to-criterion", the phase ends only once that set is learned too.
+        """
         new, sizes = self.patterns(self.new_materials), self.settings.sizes
         is_fresh = self.settings.pseudopattern_set == "fresh"
         must_be_learned = self.settings.pseudopattern_set == "fixed-to-criterion"
@@ -126,14 +130,18 @@ class FromNoise(DualNetwork):
         return self.settings.pseudopatterns
 
     def interleave(self, real: np.ndarray, count: int) -> np.ndarray:
-        """Add `count` slots for pseudopatterns to each epoch of an order (epochs, rows).
+        """Return an order of learning with `count` slots for pseudopatterns after each epoch.
 
-        Here they come after the epoch. A slot holds the mark `interleaving.PSEUDOPATTERN`.
+        `real` is the order of the new material, shaped (epochs, rows). A slot holds the mark
+        `interleaving.PSEUDOPATTERN`.
         """
         return interleaving.between(real, count)
 
     def fill_from_net_2(self, blank: Patterns, new: Patterns) -> None:
-        """Fill blank patterns with NET 2's pseudopatterns, to go beside the new material."""
+        """Fill blank patterns with NET 2's pseudopatterns, to go beside the new material.
+
+        Each subclass must supply this.
+        """
         raise NotImplementedError
 
     def lesson_for_net_2(self, patterns: Patterns) -> Lesson:

@@ -31,7 +31,11 @@ class ElasticWeightConsolidation(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
-        """Add the last phase's Fisher information to the total, and move the centres to match."""
+        """Add the penalty for the material that was just learned to the one in `memory`.
+
+        Its Fisher information is added to each weight's total. The weight's centre moves toward its
+        present value, by the share of the total that is new.
+        """
         if not len(patterns := self.patterns(self.just_learned_materials)):
             return
         weights = self.net_1.weights()

@@ -34,7 +34,7 @@ class FrozenCore(Method):
             raise InputError("A frozen core needs context units: set network=rsrn or network=srn.")
 
     def lesson(self) -> Lesson:
-        """Plan epochs of the new material, with the core's weights rigidly anchored."""
+        """Plan epochs of the new material, with the context weights and hidden biases frozen."""
         weights = self.net_1.weights()
         stiffness = Weights(*map(np.zeros_like, weights))
         stiffness.hidden[self.settings.item_units :] = _RIGID

@@ -141,11 +141,14 @@ class Lesson:
 
     @property
     def old(self) -> Patterns:
-        """The patterns that are interleaved, or transferred."""
+        """The patterns that are not new material: those interleaved with it, or transferred."""
         return self.patterns[self.new_rows :]
 
     def cut_after_epoch(self, position: int) -> "Lesson":
-        """Return the lesson without the epochs that have not begun by this update."""
+        """Return a copy of the lesson that ends with the epoch in progress after so many updates.
+
+        If an epoch has just ended there, it is the last. At 0, the first epoch is kept.
+        """
         begun = int(np.searchsorted(self.epoch_ends, position)) + 1
         ends = self.epoch_ends[:begun]
         return replace(self, rows=self.rows[: ends[-1]], epoch_ends=ends)
@@ -158,9 +161,9 @@ class Lesson:
         return replace(self, rows=self.rows[order])
 
     def old_rows_in_shares(self, shares: int) -> list[np.ndarray]:
-        """Split the rows of the updates on old patterns into so many even parts, in order.
+        """Split the old patterns that the lesson presents into so many even parts, in order.
 
-        No sequence is cut in two.
+        Each part is an array of rows of `patterns`. No sequence is cut in two.
         """
         rows = self.rows[self.rows >= self.new_rows]
         starts = np.append(np.flatnonzero(self.patterns.context[rows] != CARRIED), len(rows))
@@ -179,5 +182,5 @@ def random_order(patterns: Patterns, epochs: int, generator: np.random.Generator
 
 
 def epochs_in_a_lesson(updates_per_epoch: int) -> int:
-    """Return how many epochs of this length fill a lesson."""
+    """Return how many epochs of this length make a lesson of about 4,096 updates, at least 1."""
     return max(1, _UPDATES // max(updates_per_epoch, 1))

@@ -28,7 +28,7 @@ class LearningWithoutForgetting(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
-        """Store NET 1's responses to the new inputs or, with a grammar, its weights."""
+        """Keep NET 1's responses to the new inputs in `memory` or, with a grammar, its weights."""
         if self.materials.grammars:  # its strings are not known yet, so the network itself is kept
             self.memory.update(self.net_1.weights()._asdict())
         else:

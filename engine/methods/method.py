@@ -97,7 +97,7 @@ class Method:
 
     @classmethod
     def declared(cls) -> dict[str, Setting[Any]]:
-        """Return the settings that it uses, beyond those that hold for every method."""
+        """Return the `Setting`s that this class declares or inherits, by their names."""
         if "_declared" not in vars(cls):
             members: dict[str, Any] = {}
             for base in reversed(cls.__mro__):
@@ -270,12 +270,15 @@ class Method:
         return self._trainer.true_patterns(materials)
 
     def examples(self, materials: Iterable[str]) -> Examples:
-        """Return these materials' true inputs and targets, in the contexts that NET 1 gives now."""
+        """Return these materials' true inputs and targets, in the contexts that NET 1 gives now.
+
+        Those of earlier phases count as stored.
+        """
         return self._trainer.examples(materials)
 
     @property
     def materials(self) -> Materials:
-        """The codes, tags and lengths of all the materials. Reading these is not charged."""
+        """The codes, tags and lengths of all the materials. They do not count as stored."""
         return self._trainer.materials
 
     @property
@@ -285,12 +288,15 @@ class Method:
 
     @property
     def just_learned_materials(self) -> list[str]:
-        """The names of the materials that `just_learned` gives."""
+        """The names of the materials that the last phase taught.
+
+        If the method has only now taken over from another, they are those of all earlier phases.
+        """
         return self._trainer.just_learned_materials
 
     @property
     def first_learned_materials(self) -> list[str]:
-        """The names of the materials that were just learned, and never before."""
+        """The names of the `just_learned_materials` that no phase before them taught."""
         return self._trainer.first_learned_materials
 
     @property

@@ -55,7 +55,11 @@ class PseudopatternTransfer(dual.FromNoise):
     # fmt: on
 
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
-        """Plan NET 2's learning of up to `most` pseudopatterns. Also returns how many were made."""
+        """Plan a lesson in which NET 2 learns up to `most` of NET 1's pseudopatterns.
+
+        Returns the lesson and how many were made, with any that it rejects. An `adaptive_share` of
+        them start near the last lesson's inputs that NET 2 predicts worst.
+        """
         patterns = Patterns.blank(min(most, self.most_in_a_lesson), self.settings.sizes)
         starts = None
         if self.adaptive_share and self.previous_lesson:
@@ -67,7 +71,8 @@ class PseudopatternTransfer(dual.FromNoise):
     def _generate(self, source: "Network", blank: Patterns, starts: np.ndarray | None) -> None:
         """Fill blank patterns with a network's pseudopatterns, from noise and any given `starts`.
 
-        With several `candidates`, they are chosen evenly among the targets of the past materials.
+        With several `candidates` and no `starts`, they are chosen evenly among the targets of the
+        past materials.
         """
         classes = None
         if self.candidates > 1:
@@ -111,11 +116,15 @@ class Pseudopatterns(PseudopatternTransfer):
     # fmt: on
 
     def pseudopatterns_per_epoch(self, new_items: int) -> int:
-        """Return the setting `pseudopatterns`, scaled as `counted_per` asks."""
+        """Return how many pseudopatterns go with an epoch of so many new items.
+
+        That is the setting `pseudopatterns` or, with `counted_per=item`, so many for each new item
+        and earlier material. Refuses more than memory allows.
+        """
         return old_patterns_per_epoch(self, self.pseudopatterns, new_items)
 
     def interleave(self, real: np.ndarray, count: int) -> np.ndarray:
-        """Add slots for pseudopatterns to an order: after each epoch, or in random bursts.
+        """Return the order `real` with slots for pseudopatterns: after each epoch, or in bursts.
 
         Bursts give `count` an epoch on average.
         """
@@ -154,8 +163,9 @@ def generate(
 ) -> None:
     """Fill blank patterns with a network's pseudopatterns.
 
-    They start from noise, some of which the given `starts` replace. With several `candidates` for
-    each, they are chosen evenly among the codes of targets in `classes`.
+    They start from noise, some of which the given `starts` replace. If there are no `starts` and
+    the settings ask for several `candidates` for each, they are chosen evenly among the codes of
+    targets in `classes`.
     """
     if settings.candidates == 1 or classes is None or starts is not None:
         _from_noise(source, blank, settings, generator, starts)

@@ -74,8 +74,9 @@ class Recollections(dual.DualNetwork):
     def transfer_lesson(self, most: int) -> tuple[Lesson, int]:
         """Plan up to `most` updates in which NET 2 learns NET 1's recollections.
 
-        The transfer ends as soon as NET 2 knows them. Also returns the probes used, which are all
-        that are left if NET 1 recollects nothing.
+        Returns the lesson and its number of updates. The transfer ends as soon as NET 2 knows them.
+        If NET 1 recollects nothing, the lesson is empty and the number is `most`, which also ends
+        it.
         """
         if (patterns := self._already_recollected()) is None:
             patterns = self._as_patterns(self._recollect(self.net_1, self.past_materials))
@@ -111,6 +112,8 @@ class Recollections(dual.DualNetwork):
         """Return NET 2's recollections, and with tags the step from each new tag to its cue.
 
         Those that share a cue with the new material are left out, since they would contradict it.
+        In the first phase there are no recollections, and `memory` notes that tags are learned from
+        the start.
         """
         recollected = []
         if self.has_past:
@@ -127,8 +130,9 @@ class Recollections(dual.DualNetwork):
     def _recollect(self, source: "Network", names: list[str]) -> list[list[RecalledStep]]:
         """Have a network recall the sequences that it knows, and return the steps of each.
 
-        With tags, those of the named materials are cued by their tags. Without, the cues are found
-        in noise.
+        With tags, those of the named materials are cued by their tags, and the step from each tag
+        to its cue is returned as a sequence too. Their lengths are kept in `memory`. Without tags,
+        the cues are found in noise.
         """
         if not self._can_use_tags:
             cues, most = _find_cues(source, self.generator), self.pseudo_sequence_length
@@ -192,7 +196,7 @@ def _find_cues(source: "Network", generator: np.random.Generator) -> np.ndarray:
 def _recall_from(
     source: "Network", cue: np.ndarray, steps: int, while_recognised: bool = False
 ) -> list[RecalledStep]:
-    """Recall up to so many steps from a cue, making each recalled item binary.
+    """Have a network recall up to so many steps from a cue, and return them with binary items.
 
     With `while_recognised`, it stops at the first input that the network does not recognise.
     """

@@ -35,7 +35,10 @@ class Replay(Method):
     # fmt: on
 
     def begin_phase(self) -> None:
-        """Offer the items that were just learned to the buffer, by reservoir sampling."""
+        """Add the items that were just learned for the first time to the buffer in `memory`.
+
+        Once it is full, each may replace a stored item, by reservoir sampling.
+        """
         inputs, targets = self.examples(self.first_learned_materials)
         offered = np.hstack([inputs, targets[:, self.settings.sizes.copy_units :]])
         stored = list(self.memory.get("items", ()))[: self.buffer]

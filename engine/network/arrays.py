@@ -25,6 +25,18 @@ CARRIED = 2  # the hidden activity of the previous pattern, for a later item
 COUNTS = 4
 INCORRECT_UNITS, WRONG_SIDE_UNITS, RMS, NEAREST_CODE = range(COUNTS)
 
+# A twin's session is an array with a row for each step. A step either feeds the network an item, or
+# presents a sequence to be learned. These are its columns.
+ITEM = 0  # the index of the item, or -1 in a presentation
+STARTS_MATERIAL = 1  # the index of the material if the item starts a sequence, and otherwise -1
+IS_ASKED = 2  # whether the item that follows is asked for
+SEQUENCE = 3  # the index of the sequence that is presented
+BEGINS_PHASE = 4  # whether the last presentation was of another material
+ENDS_PASS = 5  # whether the presentations up to this one are now learned together
+PRESENTED = 6  # the sequence's earlier presentations in this phase, or -1 in the first phase
+HAS_LOST = 7  # whether an earlier material has been answered wrongly in this phase
+UNPROTECTED_EPOCHS = 8  # before the method acts. A `Twin` adds this column, from the last two
+
 
 class Sizes(NamedTuple):
     """The number of units in each part of a network.
@@ -50,7 +62,10 @@ class Sizes(NamedTuple):
 
     @classmethod
     def of(cls, kind: str, item_units: int, hidden_units: int, target_units: int = 0) -> "Sizes":
-        """Return the sizes of one of the `KINDS`. By default a target is as large as an item."""
+        """Return the sizes of an "rsrn", "srn", "rfn" or "feedforward" network.
+
+        By default a target is as large as an item.
+        """
         if kind not in KINDS:
             raise unknown("kind of network", kind, KINDS)
         has_context, has_copy = KINDS[kind]
@@ -60,10 +75,12 @@ class Sizes(NamedTuple):
 
     @property
     def input_units(self) -> int:
+        """The units of the whole input: an item and its context."""
         return self.item_units + self.context_units
 
     @property
     def output_units(self) -> int:
+        """The units of the whole output: the copy of the input, and the target."""
         return self.copy_units + self.target_units
 
     @property

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.network.arrays import IS_ASKED
 from engine.network.kernels import following, lanes
 from engine.network.network import Network
 from engine.network.patterns import Patterns
@@ -47,6 +48,7 @@ class CompiledFollower:
         rehearses: bool,
         generator: np.random.Generator,
     ) -> None:
+        """Lay out the sequences and the working memory that the kernel needs."""
         self._net_1, sizes = network, patterns.sizes
         self._net_2 = Network(sizes) if pseudopatterns else network  # unused without them
         self._rule = float(rule[0]), float(rule[1])
@@ -70,9 +72,13 @@ class CompiledFollower:
         )
 
     def follow(self, steps: np.ndarray, epochs: int) -> np.ndarray:
-        """Take the steps. Returns the distances to each item, at those that are asked."""
+        """Take a twin's steps, learning each presented sequence for so many epochs.
+
+        Returns the mean squared distance from NET 1's output to each item, shaped (questions,
+        items). Raises `DivergenceError` if there are questions and the weights have run away.
+        """
         net_1, codes = self._net_1, self._memory.codes
-        answers = np.count_nonzero(steps[:, following.IS_ASKED])
+        answers = np.count_nonzero(steps[:, IS_ASKED])
         outputs = np.empty((answers, net_1.sizes.target_units), np.float32)
         networks = net_1._wiring, self._net_2._wiring, net_1._training
         following.follow(*networks, self._memory, steps, self._rule, (epochs, *self._plan), outputs)

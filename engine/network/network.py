@@ -109,6 +109,8 @@ class Network:
     def become(self, other: "Network") -> None:
         """Overwrite this network's weights, momenta, lesions and activity with another's.
 
+        Raises `InputError` if their sizes differ.
+
         Parameters
         ----------
         other : Network
@@ -192,6 +194,8 @@ class Network:
     ) -> None:
         """Make one update for each row, in order, by the paper's learning rule.
 
+        Raises `DivergenceError` if the weights run away.
+
         Parameters
         ----------
         inputs : array, shape (count, input units)
@@ -238,20 +242,20 @@ class Network:
         anchor: Anchor | None = None,
         noisy: Patterns | None = None,
     ) -> tuple[int, bool, np.ndarray]:
-        """Make one update for each of these rows of the patterns, in order.
+        """Make one weight update for each of these rows of the patterns, in order.
 
-        `epoch_ends` are the updates made by the end of each epoch, which is when the `goal` is
-        checked and the `tests` are made. The inputs of `noisy` are shown in place of the patterns'.
-        Returns the updates made, whether the goal was met, and each test's counts.
+        `epoch_ends` are the updates made by the end of each epoch. That is when the `tests` are
+        made, and when learning stops if the `goal` is met. An `anchor` holds the weights near given
+        values. The inputs of `noisy` are shown in place of the patterns'.
+
+        Returns the updates made, whether the goal was met, and each test's counts as `recall` gives
+        them.
         """
         checking, trace = self._scratch_for(patterns)
         if tests:
             exam, after = _as_exam(tests.test, tests.criterion), np.array(tests.after, np.intp)
-        else:
-            exam, after = (
-                Exam(patterns.padded, patterns.padded.inputs, 0.0),
-                _NO_EPOCHS,
-            )  # never used
+        else:  # the kernel needs a test of the right type, even if it never makes it
+            exam, after = Exam(patterns.padded, patterns.padded.inputs, 0.0), _NO_EPOCHS
         counts = np.empty((len(after), len(exam.patterns.context), COUNTS), np.float32)
         made, is_learned = epochs.train(
             self._wiring,
@@ -278,8 +282,10 @@ class Network:
     def recall(self, test: RecallTest, criterion: float) -> tuple[Response, np.ndarray]:
         """Recall each sequence of a test from its cue, feeding the network its own outputs.
 
-        Returns the activities at each step, whose `outputs` are the next items alone, and each
-        step's counts, shaped (patterns, `COUNTS`). A unit is incorrect beyond the `criterion`.
+        Returns the activities at each step, whose `outputs` are the next items alone, and the
+        *counts*, shaped (patterns, 4). These are the units further than `criterion` from their
+        target, the units on the wrong side of 0.5, the RMS error, and the index of the nearest
+        code.
         """
         activity, _ = self._scratch_for(test.patterns)
         counts = np.empty((len(test.patterns), COUNTS), np.float32)
@@ -288,7 +294,7 @@ class Network:
         return Response(inputs, hidden, items[:, : self.sizes.target_units]), counts
 
     def recall_counts(self, test: RecallTest, criterion: float) -> np.ndarray:
-        """Make a test as `recall` does, but return only the counts, which saves memory."""
+        """Test recall as `recall` does, but save memory by returning only the counts."""
         activity, one_row = self._scratch_for(test.patterns)
         counts = np.empty((len(test.patterns), COUNTS), np.float32)
         recall.score(self._wiring, activity, _as_exam(test, criterion), one_row, counts)
@@ -374,7 +380,7 @@ class Network:
         self._wiring.hidden.alive[hidden_units] = 0
 
     def erase(self, share: float, generator: np.random.Generator) -> None:
-        """Set a random share of each layer's weights to zero. Learning can regrow them."""
+        """Zero a random share of each layer's weights and their momenta. They can regrow."""
         for layer, units in self._layers().values():
             size = layer.weights.shape[1] * units
             kept = (generator.permutation(size) >= round(share * size)).reshape(-1, units)
@@ -391,7 +397,10 @@ class Network:
                 )
 
     def _checked_like_weights(self, matrices: Iterable[ArrayLike]) -> list[np.ndarray]:
-        """Return a hidden and an output matrix, unless they are not shaped like the weights."""
+        """Return a hidden and an output matrix as arrays.
+
+        Raises `InputError` unless they are finite numbers, shaped like the weights.
+        """
         pairs = zip(self._layers().items(), matrices, strict=True)
         return [
             checked_matrix(f"The {name} weights", matrix, (layer.weights.shape[1], units))
@@ -413,7 +422,10 @@ class Network:
         return self._anchor[1]
 
     def _scratch_for(self, patterns: Patterns) -> tuple[Activity, Trace]:
-        """Return working memory in which to test these patterns. Each thread has its own."""
+        """Return working memory in which to test these patterns. Each thread has its own.
+
+        Raises `InputError` if they are for a network of other sizes.
+        """
         self._check_sizes(patterns)
         return _scratch(self.sizes, threading.get_ident())
 

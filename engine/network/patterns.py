@@ -97,7 +97,7 @@ class Patterns:
 
     @property
     def values_to_store(self) -> int:
-        """How many numbers it takes to store them as sequences: each cue and each later item."""
+        """How many numbers it takes to store the patterns as sequences: each cue and later item."""
         cues = int(np.count_nonzero(self.context == NEUTRAL))
         return cues * self.sizes.item_units + len(self) * self.sizes.target_units
 
@@ -122,7 +122,10 @@ class Patterns:
         return Patterns(self.sizes, PaddedPatterns(*map(np.copy, self.padded)))
 
     def extended(self, count: int) -> "Patterns":
-        """Return these patterns followed by so many blank ones."""
+        """Return a copy of these patterns, followed by so many blank ones.
+
+        With a count of 0 it returns the patterns themselves.
+        """
         if not count:
             return self
         patterns = Patterns.blank(len(self) + count, self.sizes)
@@ -130,7 +133,7 @@ class Patterns:
         return patterns
 
     def followed_by(self, other: "Patterns") -> "Patterns":
-        """Return these patterns followed by the others."""
+        """Return a copy of these patterns followed by the others or, with no others, themselves."""
         patterns = self.extended(len(other))
         patterns[len(self) :] = other
         return patterns
@@ -140,6 +143,7 @@ class RecallTest:
     """Patterns to recall, and the codes (symbols, target units) that an output can be taken for."""
 
     def __init__(self, patterns: Patterns, codes: np.ndarray) -> None:
+        """Keep the patterns, and a copy of the codes that is padded for the kernels."""
         self.patterns = patterns
         (self.padded_codes,) = _padded_zeros(*codes.shape)
         self.codes = self.padded_codes[:, : codes.shape[1]]

@@ -30,6 +30,7 @@ class SettingsInUse:
     def __init__(
         self, simulation: "Simulation", condition: str, cell: Mapping[str, Any] | None = None
     ) -> None:
+        """Collect the methods that a condition uses, and every value that its settings take."""
         self.condition, self.schedule = condition, simulation.schedule(condition)
         self.own_settings, self._codes = simulation.own_settings(condition), simulation.codes
         self.initial_settings = simulation.settings_for(condition, cell or simulation.first_cell)
@@ -50,12 +51,17 @@ class SettingsInUse:
 
     @classmethod
     def at_present(cls, run: "Run", changes: Mapping[str, Any] | None = None) -> "SettingsInUse":
-        """Tell which settings act in a run as it stands, or once it has these changes."""
+        """Return the `SettingsInUse` for a run's present settings, with any `changes` made."""
         values = run.settings.as_dict() | dict(changes or {})
         return cls(run.simulation.model_copy(update={"changes": ()}), run.condition, values)
 
     def acts(self, name: str, *values: Any) -> bool:
-        """Whether a setting has an effect, with any of these values or else of those it takes."""
+        """Whether the named setting has an effect in this condition.
+
+        A method's setting has one if the condition uses that method, and the setting's `needs` are
+        met. With `values`, it is judged as if it took those. Other settings always have one, except
+        `overlap`, which needs random codes in a later material.
+        """
         if name == "overlap":  # it acts only on codes that are drawn at random
             pairs = counterparts(self.schedule.materials)
             return any(symbol not in self._codes for symbol, _ in pairs)
@@ -70,7 +76,7 @@ class SettingsInUse:
         )
 
     def declarations(self, name: str) -> list[Setting[Any]]:
-        """Return the setting as each method of the condition declares it, if any does."""
+        """Return the `Setting` of this name from each method of the condition that has one."""
         return [
             method.declared()[name] for method in self._methods_at_work if name in method.declared()
         ]
@@ -96,14 +102,18 @@ def refuse_unused(
 
 
 def require_used(simulation: "Simulation", names: Iterable[str]) -> None:
-    """Raise `InputError` if any of these shared settings has no effect in any condition."""
+    """Raise `InputError` if any of these settings of a simulation has an effect in no condition."""
     places = {("settings", name) for name in names}
     if places:
         refuse_unused(simulation, places.__contains__)
 
 
 def find_unused(simulation: "Simulation") -> Iterator[Unused]:
-    """Yield every setting, sweep, change, code, start and state that would have no effect."""
+    """Yield an `Unused` for each thing in a simulation that cannot do what it asks.
+
+    These are settings, sweeps, changes and codes that have no effect, a grammar's mistyped states,
+    and a start that a condition cannot make.
+    """
     for name, grammar in simulation.grammars.items():
         for error in grammar.state_errors():
             yield Unused(("grammars", name), f"In the grammar {name}, {error}")
@@ -126,7 +136,7 @@ def find_unused(simulation: "Simulation") -> Iterator[Unused]:
 def _unused_setting(
     place: Place, name: str, values: Iterable[Any], conditions: list[SettingsInUse]
 ) -> Iterator[Unused]:
-    """Yield a complaint about a setting, unless each value has an effect in some condition."""
+    """Yield an `Unused` for a setting, unless each of its values acts in some of the conditions."""
     if not conditions:
         return
     settings = conditions[0].initial_settings
@@ -155,7 +165,7 @@ def _unused_setting(
 
 
 def _unused_changes(simulation: "Simulation", conditions: list[SettingsInUse]) -> Iterator[Unused]:
-    """Yield the scheduled changes that set an unused setting, or come after the run has ended."""
+    """Yield an `Unused` for each scheduled change that has no effect, or comes after the end."""
     for number, change in enumerate(simulation.changes):
         reached = [other for other in conditions if change.condition in (None, other.condition)]
         for name, value in change.settings.items():
@@ -173,7 +183,7 @@ def _unused_changes(simulation: "Simulation", conditions: list[SettingsInUse]) -
 
 
 def _unused_codes(simulation: "Simulation", conditions: list[SettingsInUse]) -> Iterator[Unused]:
-    """Yield the codes that are given for symbols which no material or grammar has."""
+    """Yield an `Unused` for each code that is given for a symbol of no material or grammar."""
     if not simulation.codes:
         return
     symbols = {symbol for grammar in simulation.grammars.values() for symbol in grammar.alphabet}
@@ -190,10 +200,10 @@ def _unused_codes(simulation: "Simulation", conditions: list[SettingsInUse]) -> 
 
 
 def _impossible_start(simulation: "Simulation", condition: SettingsInUse) -> Iterator[Unused]:
-    """Yield what a condition cannot start with.
+    """Yield an `Unused` for each reason why a condition cannot start as it is asked to.
 
-    That is sleep before anything is known, or saved networks under a method that needs the true
-    items.
+    It may start with sleep before anything is known, or from saved networks under a method that
+    needs the true items.
     """
     if not simulation.start_from and condition.schedule.phases[0].is_sleep:
         message = "The first phase is sleep, but nothing is known yet. Give it something to learn."
@@ -215,7 +225,11 @@ class EqualCues(NamedTuple):
 
 
 def find_equal_cues(simulation: "Simulation") -> Iterator[EqualCues]:
-    """Yield each pair of taught sequences that a network could not tell apart."""
+    """Yield an `EqualCues` for each pair of taught sequences with one cue and different items.
+
+    Tags tell the cues of different materials apart. Sequences of one material may branch if they
+    are scored by prediction. A pair is yielded again for each condition that has it.
+    """
     all_settings = [simulation.settings_for(condition) for condition in simulation.conditions]
     is_tagged = any(settings.tag_units for settings in all_settings)
     tag_units = round(_TAG_SHARE * min(settings.item_units for settings in all_settings))
@@ -235,7 +249,10 @@ def find_equal_cues(simulation: "Simulation") -> Iterator[EqualCues]:
 def _equal_cues(
     simulation: "Simulation", cue: str, first: str, second: str, tag_units: int
 ) -> EqualCues:
-    """Describe a clash between sequences of two materials, or of one, and advise a remedy."""
+    """Return the message about two sequences with the same cue, and any setting that would help.
+
+    `first` and `second` are their materials, which may be the same.
+    """
     who = f"Two sequences of {first}" if first == second else f"{first} and {second}"
     fix, remedy = "Give them different first symbols", {}
     if cue in simulation.codes:

@@ -44,6 +44,7 @@ class FileWatch:
     """
 
     def __init__(self, own_files: Iterable[Path]) -> None:
+        """Start watching the code in these files, by an audit hook that is never removed."""
         self._own_files = set(map(str, own_files))
         self.stamps: set[FileStamp] = set()
         if not _watches:
@@ -52,13 +53,16 @@ class FileWatch:
             _watches.setdefault(path, []).append(self)
 
     def note(self, path: Path) -> None:
-        """Stamp a file that the code depends on, unless it is one of the code's own."""
+        """Add a file's size and time of change to `stamps`, unless it is one of the code's own."""
         if str(path) not in self._own_files:
             self.stamps.add(FileStamp.of(str(path)))
 
 
 def _on_audit_event(event: str, arguments: tuple[Any, ...]) -> None:
-    """If Python is opening a file to read it for watched code, tell that code's watches."""
+    """Note a file that watched code opens for reading, in that code's `FileWatch`es.
+
+    Python calls this for every audit event. Files that are opened by an import are passed over.
+    """
     is_reading = event == "sqlite3.connect" or (event == "open" and not arguments[2] & os.O_WRONLY)
     if not is_reading or not isinstance(arguments[0], str | bytes | os.PathLike):
         return

@@ -80,9 +80,10 @@ def load(
 def load_with_account(
     what: str | Path, trust: Trust, unit: TextUnit | None, options: ReadOptions
 ) -> tuple[Simulation, Account | None]:
-    """Open a simulation as `load` does. For a user's material, also return how it was read.
+    """Open a simulation as `load` does, and return it with the account of how it was read.
 
-    Refuses an unknown name, and a way to read text when the file is a simulation.
+    The account is None for a built-in or a simulation file. Refuses an unknown name, and options
+    for reading material when the file is a simulation.
     """
     path = _built_in_files().get(what, Path(what)) if isinstance(what, str) else what
     if not path.suffix and not path.exists():
@@ -122,7 +123,8 @@ def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
     """Make a simulation from the text of its file.
 
     `path` gives its default name, and the folder in which the files that it names are found.
-    Refuses a newer format, and text with no [materials] table.
+    Refuses a newer format, and text with no [materials] table. Plugins are run only with `trust`.
+    Anything that would have no effect is refused, unless the file sets `allow_unused`.
     """
     fields = parse_toml(text)
     stored_format = str(fields.pop("format", ""))  # a file that a user wrote need not have one
@@ -148,7 +150,10 @@ def from_toml(text: str, path: Path, trust: Trust = False) -> Simulation:
         chosen &= _chosen_settings(simulation)
 
     def is_refused(place: Place) -> bool:
-        """Whether the file is refused for an unused thing at this place."""
+        """Whether something unused at this place is a reason to refuse the file.
+
+        A setting is only if the user chose it, and a grammar is not in a file of format 1.
+        """
         if place[0] == "grammars":  # whose states were not checked when format 1 was stored
             return stored_format != "1"
         return place[0] != "settings" or place[1] in chosen
@@ -168,7 +173,7 @@ def _from_fields(fields: dict[str, Any], folder: Path, trust: Trust) -> Simulati
 
 
 def pack_simulation(simulation: Simulation) -> tuple[dict[str, Any], archive.Arrays]:
-    """Return a simulation as entries for the header and the arrays of a saved run."""
+    """Return a simulation as two dicts for an archive: its fields, and the arrays of its codes."""
     units, codes = simulation.codes.to_archive()
     return {"simulation": simulation.as_fields(), "given": units}, archive.nest("given", codes)
 
@@ -176,7 +181,10 @@ def pack_simulation(simulation: Simulation) -> tuple[dict[str, Any], archive.Arr
 def unpack_simulation(
     header: dict[str, Any], arrays: archive.Arrays, folder: Path, trust: Trust
 ) -> Simulation:
-    """Rebuild a simulation from what `pack_simulation` gave."""
+    """Rebuild a simulation from what `pack_simulation` gave.
+
+    Its plugins are looked for in `folder`, and are run only with `trust`.
+    """
     fields = {"more_measures": []} | header["simulation"]
     if "given" in header:  # release 0.1.0 had the codes among the fields
         fields["codes"] = Vectors.from_archive(header["given"], archive.unnest("given", arrays))
@@ -184,9 +192,9 @@ def unpack_simulation(
 
 
 def save_simulation(simulation: Simulation, path: Path, **paths: Any) -> None:
-    """Write a simulation file. Large material goes into a file of arrays beside it.
+    """Write a simulation to a TOML file. Large material goes into an .npz file beside it.
 
-    `paths` are as for `to_toml`.
+    `paths` says where the file will find its `start_from` or `plugins`.
     """
     items = sum(len(sequence) for group in simulation.materials.values() for sequence in group)
     if items + simulation.codes.flat.size > _MOST_SPELLED_OUT:
@@ -203,7 +211,8 @@ def to_toml(simulation: Simulation, **paths: Any) -> str:
     """Return the text of a simulation file.
 
     It spells out every setting, so that it means the same if a default changes. `paths` says where
-    the file will find its `start_from`, `plugins` or `material_from`.
+    the file will find its `start_from`, `plugins` or `material_from`. If something in it has no
+    effect, the text sets `allow_unused`, so that it still opens.
     """
     import tomlkit
 
@@ -230,15 +239,16 @@ def to_toml(simulation: Simulation, **paths: Any) -> str:
 
 
 def _chosen_settings(simulation: Simulation) -> set[str]:
-    """Name the shared settings that differ from their defaults."""
+    """Return the names of the simulation's own `settings` that differ from their defaults."""
     defaults = simulation.plugins.defaults.as_dict()
     return {name for name, value in simulation.settings.items() if value != defaults[name]}
 
 
 def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, Any]:
-    """Replace the keys `material_from`, `words` and `examples` by the material that they give.
+    """Return the fields with `material_from`, `words` or `examples` replaced by their material.
 
-    Refuses other keys that would give the material too.
+    The files that they name are read from `folder`. Examples also bring settings, phases and
+    figures, where the fields have none. Refuses other keys that would give the material too.
     """
     fields = dict(given)
     if name := fields.pop("material_from", None):
@@ -265,10 +275,11 @@ def _with_material_from_files(given: dict[str, Any], folder: Path) -> dict[str, 
 
 
 def _from_format_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """Migrate a file of format 1. It means the same as format 2, unless release 0.1.0 wrote it.
+    """Return the fields of a file of format 1 as those of format 2.
 
-    That release spelled out every setting but had no `overlap`. It refused nothing as unused, and
-    only spaces parted the symbols that it wrote.
+    They are unchanged unless release 0.1.0 wrote the file, which spelled out every setting but had
+    no `overlap`. Its sequences are then split at spaces alone, no further measures are added, and
+    unused settings are allowed, all as in that release.
     """
     settings, materials = fields.get("settings"), fields.get("materials")
     if not (isinstance(settings, dict) and isinstance(materials, dict)):

@@ -141,7 +141,10 @@ def _read_fields(
 
 
 def _with_reading_notes(fields: dict[str, Any], reading: list[str]) -> dict[str, Any]:
-    """Add how the material was read to the description, so that every report has it."""
+    """Return the fields with these lines, on how the material was read, added to the description.
+
+    Every report then has them.
+    """
     paragraphs = fields["description"], "\n".join(reading)
     return fields | {"description": "\n\n".join(filter(None, paragraphs))}
 
@@ -155,7 +158,8 @@ def _build(name: str, fields: dict[str, Any]) -> Simulation:
 def _fields_for_sequences(material: Material) -> dict[str, Any]:
     """Return the fields of a simulation in which each list is learned to mastery, in turn.
 
-    Refuses empty material, and more than `MAX_SYMBOLS` different items.
+    The settings are chosen to suit symbols or vectors. Refuses empty material, and symbols that
+    number over `MAX_SYMBOLS` in all.
     """
     materials, codes, settings = material
     taught = {name: own for name, own in materials.items() if not name.endswith(HELD_OUT)}

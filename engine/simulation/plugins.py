@@ -51,7 +51,8 @@ class Plugins:
     def of(cls, given: Any) -> "Plugins":
         """Make plugins from Python objects: a method or a measure, or a list of them.
 
-        Refuses any other object.
+        Refuses any other object. The files that define them are read, so that they can be sent to
+        workers and stored with results.
         """
         if isinstance(given, Plugins):
             return given
@@ -89,7 +90,7 @@ class Plugins:
         return _from_files(tuple(map(CodeFile.read, paths)))
 
     def __post_init__(self) -> None:
-        """Refuse a name that is already taken, and a hook whose name is misspelled."""
+        """Refuse a name that is taken, and a misspelled `begin_phase` or `before_epoch`."""
         for built_in, own in (
             (methods.BUILT_IN, self.methods),
             ((*definitions.BUILT_IN, *OPTIONAL.values()), self.measures),
@@ -140,7 +141,7 @@ class Plugins:
 
     @cached_property
     def defaults(self) -> Settings:
-        """Every setting at its default, with those of these methods."""
+        """The default `Settings`, with the settings that these methods declare among them."""
         return Settings(methods.BUILT_IN + self.methods)
 
     @property
@@ -154,17 +155,20 @@ class Plugins:
 
     @property
     def data_files(self) -> list[FileStamp]:
-        """The other files that the code has read so far, in this process."""
+        """The stamps of the data files that the plugins' code has read so far, in this process."""
         return sorted({stamp for file in self.files for stamp in file.data_files})
 
     @property
     def missing_files(self) -> list[str]:
-        """A stand-in file name if some code has no file, so that opening results asks for it."""
+        """The list ["unsaved.py"] if some of the code is in no file, and otherwise [].
+
+        The name is stored in place of that code, so that opening the results asks for it.
+        """
         return [UNSAVED] if self.token else []
 
 
 def _from_files(files: tuple[CodeFile, ...], names: list[str] | None = None) -> Plugins:
-    """Run the files, and take the plugins that they define, or those of these names."""
+    """Run the files, and return the plugins that they define, or only those of these names."""
     parts = [part for file in files for part in _defined_in(file)]
     if names:
         parts = [next(part for part in parts if part.name == name) for name in names]
@@ -214,7 +218,8 @@ def _module_of(part: Plugin) -> str:
 def _file_of(part: Plugin) -> CodeFile | None:
     """Read the file that defines a plugin, as it is now.
 
-    A notebook has no such file. Nor has the running script, which does more than define it.
+    Returns None for a notebook, which has no such file, and for the running script, which does more
+    than define it.
     """
     module = _module_of(part)
     path = getattr(sys.modules.get(module), "__file__", None)

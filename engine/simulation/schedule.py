@@ -122,7 +122,7 @@ class Change(SimulationTable):
 
     @property
     def effect(self) -> str:
-        """The change as text, without its condition. Equal changes have equal texts."""
+        """The change as JSON text, without its condition, by which changes can be compared."""
         return self.model_dump_json(exclude={"condition"})
 
     def applied_to(self, settings: Settings) -> Settings:
@@ -172,7 +172,7 @@ class Schedule:
 
     @cached_property
     def rows(self) -> dict[str, slice]:
-        """Where each material stands among the associations."""
+        """Each material's slice of the associations, by its name."""
         return material_rows(self.materials)
 
     @cached_property
@@ -182,7 +182,7 @@ class Schedule:
 
     @cached_property
     def taught(self) -> dict[str, list[int]]:
-        """The phases that teach each material, for those that are taught, in order of learning."""
+        """The numbers of the phases that teach each taught material, in order of first learning."""
         taught: dict[str, list[int]] = {}
         for number, phase in enumerate(self.phases, 1):
             for name in dict.fromkeys(phase.learn):
@@ -190,11 +190,11 @@ class Schedule:
         return taught
 
     def sequence_rows(self, material: str) -> list[slice]:
-        """Return the rows that each sequence of a material has among the associations."""
+        """Return a slice of the associations for each sequence of a material."""
         return sequence_rows(self.materials[material], self.rows[material].start)
 
     def tested_as(self, material: str) -> str:
-        """Return a material's held-out part if it has one, and else the material itself."""
+        """Return the name of a material's held-out part if it has one, and else its own name."""
         return material + HELD_OUT if material + HELD_OUT in self.materials else material
 
     def is_part_of_another(self, material: str) -> bool:
@@ -213,14 +213,17 @@ class Schedule:
 
     @property
     def most_dense_tests(self) -> int:
-        """The most tests that a phase may record at full density, before their spacing grows."""
+        """The most tests that a phase may record before their spacing starts to grow.
+
+        It is lower with more associations and phases, which bounds the size of the records.
+        """
         return max(1, _DENSE_SCORES // (self.association_count * len(self.phases)))
 
     def tests_between(self, first: int, last: int, settings: Settings) -> list[int]:
         """Return the epochs of a phase at which a test is recorded, after `first` and up to `last`.
 
         Tests come every `record_every` epochs at first. Their spacing then doubles each time the
-        number of epochs does.
+        number of epochs does. With `record_every` at 0 there are none.
         """
         every = settings.record_every
         if not every:
@@ -237,7 +240,11 @@ class Schedule:
             tests.append(epoch)
 
     def check(self) -> None:
-        """Raise `InputError` if the materials or the phases cannot be run."""
+        """Raise `InputError` if the materials or the phases cannot be run.
+
+        That is with no material, too short a sequence or too many items, or with a phase that
+        teaches an unknown or held-out material, or a grammar without `epochs`.
+        """
         if not self.materials:
             raise InputError("There is nothing to learn: give it some materials.")
         for name, sequences in self.materials.items():
@@ -264,6 +271,7 @@ def in_turn(materials: Iterable[str], grammars: Iterable[str] = ()) -> list[Phas
     """Return the default phases, which teach the materials one after another.
 
     Each is learned to mastery, and the last to the criterion. Grammars follow, for 100 epochs each.
+    Held-out parts get no phase.
     """
     names = [name for name in materials if not str(name).endswith(HELD_OUT)]
     phases = [Phase(learn=(name,), until="mastery") for name in names[:-1]]

@@ -146,6 +146,7 @@ class Settings:
     # fmt: on
 
     def __init__(self, methods: tuple[type[Method], ...] = BUILT_IN, /, **values: Any) -> None:
+        """Set the defaults, then the given values. Refuses unknown, invalid or clashing ones."""
         declarations = _declarations(cast(Any, methods))
         state = vars(self)  # since `__setattr__` refuses
         state |= {name: setting.default for name, setting in declarations.items()}
@@ -183,12 +184,12 @@ class Settings:
         return {name: vars(self)[name] for name in self.declarations}
 
     def changed(self) -> dict[str, Any]:
-        """Return the settings that differ from their defaults."""
+        """Return the values that differ from their defaults, by the settings' names."""
         values = self.as_dict().items()
         return {name: value for name, value in values if value != self.declarations[name].default}
 
     def updated(self, changes: Mapping[str, Any]) -> "Settings":
-        """Return these settings with some changed. Values may be text, as on a command line."""
+        """Return new settings with these changes. Values may be text, as on a command line."""
         return Settings(tuple(self.methods.values()), **{**self.changed(), **changes})
 
     def typed(self, name: str, value: Any) -> Any:

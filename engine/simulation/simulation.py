@@ -135,13 +135,16 @@ class Simulation(SimulationTable):
 
     @classmethod
     def create_unchecked(cls, **fields: Any) -> Self:
-        """Build a simulation without checking for settings that have no effect."""
+        """Build a simulation without checking for settings that have no effect.
+
+        Any other mistake still raises `InputError`.
+        """
         if misplaced := fields.keys() & Settings().declarations.keys():
             raise InputError(f"{min(misplaced)} is a setting: put it under [settings].")
         return cls(**fields)._with_typed_values()
 
     def replace_unchecked(self, **fields: Any) -> Self:
-        """Return another simulation, without checking for settings that have no effect."""
+        """Return a copy with some keys changed, without refusing settings that have no effect."""
         return self.create_unchecked(**dict(self) | fields)
 
     def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
@@ -181,6 +184,8 @@ class Simulation(SimulationTable):
     def with_settings(self, **settings: Any) -> Self:
         """Return a copy with other settings.
 
+        Refuses a setting that would have no effect, or that every condition sets itself.
+
         Parameters
         ----------
         **settings
@@ -195,6 +200,9 @@ class Simulation(SimulationTable):
 
     def with_sweep(self, **values: Iterable[Any]) -> Self:
         """Return a copy that is run at every combination of some values.
+
+        Any sweep of other settings is kept. Refuses a setting that would have no effect, or that a
+        condition sets itself.
 
         Parameters
         ----------
@@ -213,7 +221,8 @@ class Simulation(SimulationTable):
         """Return a copy with some settings changed and others swept, in one step.
 
         One step is needed where a setting has an effect only because of the sweep, or the reverse.
-        Refuses a setting that every condition sets itself, and a sweep that is not a list.
+        Refuses a setting that every condition sets itself, and a sweep that is not a list. Also
+        refuses a setting that would have no effect.
         """
         for name in settings:
             if all(name in own for own in self.conditions.values()):
@@ -336,7 +345,7 @@ class Simulation(SimulationTable):
         return [change for change in self.changes if change.condition in (None, condition)]
 
     def cells(self) -> list[dict[str, Any]]:
-        """Return every combination of the swept settings. Without a sweep there is an empty one."""
+        """Return each combination of the swept values as a dict. Without a sweep it is [{}]."""
         return [dict(zip(self.sweep, cell, strict=True)) for cell in product(*self.sweep.values())]
 
     @property
@@ -369,7 +378,7 @@ class Simulation(SimulationTable):
         return bool(self.settings.get("savings")) or any("savings" in table for table in tables)
 
     def as_fields(self) -> dict[str, Any]:
-        """Return its keys as plain data, with the plugins as paths, and without the codes."""
+        """Return the simulation as plain data, with the plugins as paths and without the codes."""
         fields = self.model_dump(mode="json", exclude_none=True)
         files = [str(file.path) for file in self.plugins.files] + self.plugins.missing_files
         if files:
@@ -387,7 +396,8 @@ class Simulation(SimulationTable):
     def _with_typed_values(self) -> Self:
         """Return a copy in which each setting's value has the setting's own type.
 
-        A value may have been given as text, or as one of NumPy's numbers.
+        A value may have been given as text, or as one of NumPy's numbers. Repeated values of a
+        sweep are dropped.
         """
         typed = self.plugins.defaults.typed
 
@@ -415,7 +425,10 @@ class Simulation(SimulationTable):
     @model_validator(mode="before")
     @classmethod
     def _expand_shorthand(cls, given: Any) -> Any:
-        """Split sequences that are text into symbols, and add the default measures and phases."""
+        """Split sequences that are text into symbols, and add the default measures and phases.
+
+        Without `phases`, the materials are learned in turn.
+        """
         fields = _with_measures(_spelled_out(given))
         materials, conditions = fields.get("materials", {}), fields.get("conditions")
         if "phases" in fields or not isinstance(materials, dict):
@@ -445,7 +458,7 @@ class Simulation(SimulationTable):
     @field_validator("conditions")
     @classmethod
     def _read_own_schedules(cls, conditions: dict[str, dict[str, Any]]) -> Any:
-        """Validate the materials and phases that conditions have of their own."""
+        """Return the conditions, with their own materials and phases parsed and validated."""
         read = {}
         for name, own in conditions.items():
             given = {key: own[key] for key in OwnSchedule.model_fields if key in own}
@@ -530,7 +543,8 @@ def _spelled_out(fields: dict[str, Any]) -> dict[str, Any]:
 def _with_measures(fields: dict[str, Any]) -> dict[str, Any]:
     """Return the fields with `more_measures` extended by the optional measures that they need.
 
-    Grammars, and sequences that start alike and then branch, are scored by prediction.
+    Grammars, and sequences that start alike and then branch, are scored by prediction. With a
+    grammar, `measure` and `accuracy` are "next_symbol" unless they are given.
     """
     has_grammars = bool(fields.get("grammars"))
     if has_grammars:

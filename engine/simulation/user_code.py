@@ -71,13 +71,13 @@ class CodeFile:
 
     @property
     def data_files(self) -> set[FileStamp]:
-        """The files beyond its `contents` that its code has used so far, in this process."""
+        """The stamps of the files beyond its `contents` that its code has used, in this process."""
         watch = _watches.get(self.module_name)
         return set(watch.stamps) if watch else set()
 
     @property
     def module_names(self) -> set[str]:
-        """The names under which its modules are imported."""
+        """The top-level names of the modules among its contents, with the file's own."""
         tops = {name.partition("/")[0] for name in self.contents if name.endswith(".py")}
         return {top.removesuffix(".py") for top in tops}
 
@@ -87,7 +87,10 @@ class CodeFile:
         return any(file.stat().st_mtime > time for file in code)
 
     def run(self) -> ModuleType:
-        """Run the file as a module, once in each process. An error in it is an `InputError`."""
+        """Run the file as a module, once in each process, and return the module.
+
+        An error in the file becomes an `InputError` that names the line.
+        """
         with _importing:
             if self.module_name in sys.modules:
                 return sys.modules[self.module_name]
@@ -123,13 +126,17 @@ class CodeFile:
             return _folders[self.module_name]
 
     def write(self, folder: Path) -> None:
-        """Write its contents into a folder."""
+        """Write the file, and the modules and data that were read with it, into a folder."""
         for name, content in self.contents.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(content)
 
     def _folder(self) -> Path:
-        """Return its own folder if the files there are unchanged, and else a temporary copy."""
+        """Return the folder to run the code from.
+
+        That is its own, if the files there are as they were read. Otherwise they are written to a
+        temporary folder.
+        """
         files = {self.path.parent / name: content for name, content in self.contents.items()}
         if all(file.is_file() and file.read_bytes() == files[file] for file in files):
             return self.path.parent
@@ -222,7 +229,10 @@ def _cached(function: Callable[..., Any], parameters: Any) -> Callable[..., Any]
 
 
 def _files_needed(source: bytes, folder: Path) -> Iterator[Path]:
-    """Yield the modules of the folder that some code imports, and the data files that it names."""
+    """Yield the paths of the folder's modules that some code imports, and data files it names.
+
+    Installed modules are passed over. Code that does not parse yields nothing.
+    """
     try:
         nodes = list(ast.walk(ast.parse(source)))
     except (SyntaxError, ValueError):  # which running it will report

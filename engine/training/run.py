@@ -69,6 +69,7 @@ class Run:
         *,
         trainer: Trainer | None = None,
     ) -> None:
+        """Set up the run at the start of its first phase, or where the given trainer stands."""
         self.simulation = simulation
         self.condition = next(iter(simulation.conditions)) if condition is None else condition
         self.replication = replication
@@ -108,7 +109,10 @@ class Run:
 
     @property
     def progress(self) -> list[Progress]:
-        """The counts of updates and epochs in each phase reached, plus one more once finished."""
+        """A `Progress`, with the counts of updates and epochs, for each phase reached so far.
+
+        A finished run has one more, which is empty.
+        """
         return self.trainer.progress
 
     @property
@@ -135,7 +139,10 @@ class Run:
 
     @property
     def cost(self) -> Cost:
-        """The `updates`, `forward_passes` and `stored_values` that learning has taken so far."""
+        """The `updates`, `forward_passes` and `stored_values` that learning has taken so far.
+
+        The last two are None for a run that was saved before costs were counted.
+        """
         spent = self.trainer.spent
         if not spent.is_whole:
             return Cost(self.updates, None, None)
@@ -208,7 +215,7 @@ class Run:
         """Make the phase's remaining changes, record its final test, and begin the next phase.
 
         After the last phase, the lesions of `lesion_units` and `lesion_weights` come before that
-        test.
+        test. Raises `DivergenceError` if NET 1's weights have run away.
         """
         self.networks[0].check_health()
         self.progress[-1].learned = self.trainer.knows_new_material()
@@ -235,9 +242,10 @@ class Run:
         return made
 
     def _step(self, updates: int, epochs: int) -> int:
-        """Go on with the transfer or the learning, within one lesson and these limits.
+        """Train on in the transfer or the learning, within one lesson and these limits.
 
-        Returns the updates made, and notes whether the phase is over.
+        When learning begins, it records a first test, and skips a phase that has nothing left to
+        learn. Returns the updates made, and notes whether the phase is over.
         """
         trainer, progress, phase = self.trainer, self.progress[-1], self._present_phase
         if trainer.is_transferring:
@@ -258,7 +266,8 @@ class Run:
     def _learn(self, updates: int, epochs: int) -> int:
         """Have NET 1 learn up to these limits, and record the tests that fall due on the way.
 
-        Returns the updates made.
+        Returns the updates made, and notes whether the phase is over: its material is learned, or
+        its epochs are used up.
         """
         progress, phase, settings = self.progress[-1], self._present_phase, self.settings
         first = progress.epochs
@@ -301,7 +310,11 @@ class Run:
 
     @property
     def _can_kernel_test(self) -> bool:
-        """Whether the kernel that trains NET 1 can make the whole of each test by itself."""
+        """Whether the kernel that trains NET 1 can also make the recorded tests, which is faster.
+
+        It can if the lesson has updates, NET 1 is the tested network, and only built-in measures
+        are taken.
+        """
         has_updates = self.trainer.lesson is not None and len(self.trainer.lesson.rows) > 0
         is_plain = self.settings.tested_network == 1 and not self.simulation.further_measures
         return has_updates and is_plain
@@ -323,11 +336,12 @@ class Run:
         states, raw = self._examine(self.settings.tested_network if network is None else network)
         return Recall(self.materials, states, self.scores(raw), raw[:, NEAREST_CODE])
 
-    def passed_on(self) -> Scores:
-        """Score how much of the materials NET 2 has got from NET 1.
+    def transfer_scores(self) -> Scores:
+        """Test NET 2 on the materials, to score how much a transfer has brought it from NET 1.
 
         Pseudopatterns carry NET 1's contexts, which NET 2 does not make for itself. So after them
-        it is given each item in the context that NET 1 has there.
+        it is given each true item in the context that NET 1 has there. After any other transfer, it
+        is a plain test of recall.
         """
         method = transfer_method(self.settings.method, is_asked_for=True)
         if not issubclass(method, PseudopatternTransfer):
@@ -350,7 +364,7 @@ class Run:
         return Curves(phase, epoch, self.scores(raw), self.materials.rows)
 
     def scores(self, raw: np.ndarray) -> Scores:
-        """Work out the measures of a test that the run has recorded."""
+        """Turn the raw results of one test, or of a stack of tests, into `Scores`."""
         further = self.simulation.further_measures
         return Scores.of(raw, self.materials, self.settings.correct_rms, further)
 
@@ -476,7 +490,9 @@ class Run:
     def _make_due_changes(self, is_phase_ending: bool = False) -> tuple[int, int]:
         """Make the scheduled changes that are due, or at a phase's end all that are left of it.
 
-        Returns how many updates and how many epochs may pass before the next one can be due.
+        A change sets new settings or makes a lesion, and cuts the planned lesson off after the
+        present epoch. If the run has finished, its final test is made again. Returns how many
+        updates and how many epochs may pass before the next change can be due.
         """
         trainer, progress, updates, epochs = self.trainer, self.progress[-1], NO_LIMIT, NO_LIMIT
         numbered = enumerate(self.simulation.changes_for(self.condition))
@@ -501,6 +517,6 @@ class Run:
         return updates, epochs
 
     def _damage(self, lesion: Lesion, number: int) -> None:
-        """Make a lesion. `number` picks the random stream, so that lesions are independent."""
+        """Lesion a network. `number` picks the random stream, so that lesions are independent."""
         generator = Stream.LESIONS.generator(self.simulation.seed, self.replication, number)
         self.trainer.damage(lesion, generator)

@@ -18,19 +18,22 @@ def save_networks(file: File, networks: list[Network], codes: Arrays) -> None:
 
 
 def load_networks(path: Path, networks: list[Network]) -> Arrays:
-    """Restore the networks in place, and return the codes."""
+    """Load a file of saved networks into these networks, and return its symbols' codes.
+
+    Raises `InputError` if the file is damaged, or its networks have other sizes.
+    """
     with read_archive(path, _KIND) as (header, arrays):
         return unpack_networks(header, arrays, networks)
 
 
 def saved_sizes(path: Path) -> dict[str, Any]:
-    """Return the settings that a run needs in order to start from this file."""
+    """Return the settings of kind and size that a run needs to start from a file of networks."""
     with read_archive(path, _KIND) as (header, _):
         return Sizes(*header["sizes"]).as_settings()
 
 
 def pack_networks(networks: list[Network], codes: Arrays) -> tuple[dict[str, Any], Arrays]:
-    """Return the networks and codes as entries for the header and the arrays of an archive."""
+    """Return the networks and codes as two dicts for an archive: its header, and its arrays."""
     header, arrays = Vectors.of(codes).to_archive()
     for number, network in enumerate(networks, 1):
         arrays |= nest(f"net{number}", network.state())

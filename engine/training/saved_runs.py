@@ -122,7 +122,7 @@ def _unpack_run(simulation: Simulation, header: dict[str, Any], arrays: Arrays) 
 
 
 def _pack_lesson(lesson: Lesson) -> tuple[list[Any], Arrays]:
-    """Return a lesson as an entry for the header and the arrays of an archive."""
+    """Return a lesson as a list of plain values for an archive's header, and a dict of arrays."""
     arrays = {
         "inputs": lesson.patterns.inputs,
         "outputs": lesson.patterns.targets,

@@ -123,7 +123,10 @@ class Trainer:
         return other
 
     def damage(self, lesion: Lesion, generator: np.random.Generator) -> None:
-        """Make a lesion. The generator picks its units and weights."""
+        """Lesion one of the networks in place: reset it, silence hidden units, or zero weights.
+
+        The generator picks the units and weights.
+        """
         network, units = self.networks[lesion.network - 1], self.settings.hidden_units
         if lesion.anew:
             network.become(Network.random(network.sizes, self.settings.initial_weight, generator))
@@ -186,18 +189,25 @@ class Trainer:
 
     @property
     def first_learned_materials(self) -> list[str]:
-        """The names of the materials that were just learned, and never before."""
+        """The names of the `just_learned_materials` that no phase before them taught."""
         before = self.schedule.taught_in(range(1, self._first_recent_phase))
         return [name for name in self.just_learned_materials if name not in before]
 
     @property
     def _first_recent_phase(self) -> int:
-        """The number of the phase that the method last began, but at most of the previous one."""
+        """The number of the first phase whose materials count as just learned.
+
+        It is the phase in which the method last began, or else 1, and at most the previous phase.
+        """
         last_begun = self.last_begun.get(self.settings.refresh, 1)
         return max(1, min(last_begun, self._phase_number - 1))
 
     def true_patterns(self, names: Iterable[str]) -> Patterns:
-        """Return the patterns of these materials for a method, and count old ones as stored."""
+        """Return the patterns of these materials for a method to use.
+
+        Those of materials that this phase does not teach are counted as values that the method
+        stores, except while it may read them at no cost.
+        """
         names = list(names)
         patterns = self.materials.as_taught(names, self.generator)
         free = {*self.new_materials, *self._free_materials}
@@ -207,7 +217,10 @@ class Trainer:
         return patterns
 
     def examples(self, names: Iterable[str]) -> Examples:
-        """Return `true_patterns` as plain arrays, each in the context that NET 1 gives it now."""
+        """Return these materials' true inputs and targets, in the contexts that NET 1 gives now.
+
+        Old materials count as stored, as in `true_patterns`.
+        """
         patterns = self.true_patterns(names)
         inputs = self.networks[0].unroll(patterns).inputs
         copies = inputs[:, : self.settings.sizes.copy_units]
@@ -227,7 +240,11 @@ class Trainer:
         return (lesson is not None and lesson.is_transfer) or self._probes_left > 0
 
     def transfer(self, updates: int = NO_LIMIT) -> int:
-        """Have NET 2 make up to so many updates, within one lesson. Returns those it made."""
+        """Have NET 2 make up to so many updates of the transfer, and return how many it made.
+
+        It stays within one lesson, and has the method plan a new one if the last is finished. The
+        transfer ends early if NET 2 meets the lesson's goal.
+        """
         progress = self.progress[-1]
         if (lesson := self._unfinished_lesson) is None:
             with self._charged_method(self.transfer_method) as method:
@@ -258,7 +275,7 @@ class Trainer:
     # Learning by epochs, as a schedule asks
 
     def begin_learning(self) -> None:
-        """End the transfer, and let the method prepare for the first epoch."""
+        """End the transfer, and call the method's `begin_phase` if there is anything to protect."""
         if self._is_transfer_due:
             with self._charged_method(self.transfer_method) as method:
                 method.end_transfer()
@@ -266,7 +283,7 @@ class Trainer:
         self._begin_method()
 
     def plan(self) -> int:
-        """Get the next lesson, if the last is finished. Returns the epochs that are left in it."""
+        """Have the method plan a lesson if the last is finished. Returns the epochs left in it."""
         lesson = self._unfinished_lesson or self._next_lesson()
         if not len(lesson.rows):  # sleep, with nothing to interleave
             return len(lesson.epoch_ends)
@@ -303,7 +320,8 @@ class Trainer:
         """Have NET 1 learn one sequence, as a participant does when it is shown.
 
         Any transfer that is due is made first. The sequence comes with its share of the old
-        patterns that the method gives for an epoch of the whole phase.
+        patterns that the method gives for an epoch of the whole phase. The setting `denoising` has
+        no effect here.
 
         Parameters
         ----------
@@ -402,14 +420,17 @@ class Trainer:
         return self.lesson if self.lesson and self.position < len(self.lesson.rows) else None
 
     def _begin_method(self) -> None:
-        """Call the method's `begin_phase` if it is due. A method may take over in mid-phase."""
+        """Call the method's `begin_phase`, once in each phase that has something to protect.
+
+        A method may take over in mid-phase, so this is checked before each lesson.
+        """
         if self.has_past and self.last_begun.get(self.settings.refresh) != self._phase_number:
             with self._charged_method(self.settings.method, self.just_learned_materials) as method:
                 method.begin_phase()
             self.last_begun[self.settings.refresh] = self._phase_number
 
     def _next_lesson(self) -> Lesson:
-        """Have the method plan a lesson, count its cost, and make it the present one.
+        """Have the method plan a lesson, count its cost, make it the present one, and return it.
 
         The settings `shuffled` and `denoising` are applied to it.
         """
@@ -458,7 +479,8 @@ class Trainer:
         """Go on with a lesson for up to so many updates and epochs, and count them.
 
         Returns the updates made, the epochs ended, whether the lesson's goal was met, and the
-        counts of the `tests`.
+        counts of the `tests`. Raises `DivergenceError` if the weights have run away by the end of
+        the lesson.
         """
         start, network = self.position, self.networks[lesson.learner - 1]
         ends = lesson.epoch_ends[lesson.epoch_ends > start][:epochs] - start

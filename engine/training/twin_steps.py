@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-Taught = Mapping[str, Sequence[tuple[str, ...]]]  # the sequences of each material
+from engine.network.arrays import ENDS_PASS, HAS_LOST
 
-# The columns of the steps. A step either takes in an item, or else presents a sequence.
-ITEM, STARTS_MATERIAL, IS_ASKED, SEQUENCE, BEGINS_PHASE, ENDS_PASS, PRESENTED, HAS_LOST = range(8)
+Taught = Mapping[str, Sequence[tuple[str, ...]]]  # the sequences of each material
 
 
 class TwinSteps:
@@ -34,7 +33,7 @@ class TwinSteps:
         self._materials = {name: place for place, name in enumerate(taught)}
         sequences = ((name, sequence) for name, own in taught.items() for sequence in own)
         self._sequences = {key: place for place, key in enumerate(sequences)}
-        self._rows: list[list[int]] = []
+        self._rows: list[list[int]] = []  # with the columns that `network/arrays.py` lists
         self._pass: list[list[int]] = []  # the steps of the pass that has not yet ended
         self._cues_in_pass: set[str] = set()
         self._in_context: tuple[str, ...] = ()  # the material, and the items taken in so far
@@ -44,7 +43,7 @@ class TwinSteps:
         self._has_lost = False
 
     def ask(self, material: str, items: tuple[str, ...]) -> None:
-        """Ask what follows the first items of a sequence.
+        """Add the steps of a question: what follows the first items of a sequence?
 
         Parameters
         ----------
@@ -63,7 +62,10 @@ class TwinSteps:
         self._in_context = wanted
 
     def note_error(self, material: str) -> None:
-        """Note a wrong answer. One about an earlier material counts as a loss.
+        """Note that the participant gave a wrong answer.
+
+        If it is about an earlier material, the later presentations of this phase are marked as
+        coming after a loss. That starts the method of a twin whose `onset` is None.
 
         Parameters
         ----------
@@ -74,7 +76,7 @@ class TwinSteps:
             self._has_lost = True
 
     def teach(self, material: str, sequence: tuple[str, ...]) -> None:
-        """Present a sequence once.
+        """Add the step that presents a sequence once. Another material begins a new phase.
 
         Parameters
         ----------
@@ -98,7 +100,9 @@ class TwinSteps:
         self._in_context = ()
 
     def take(self) -> np.ndarray:
-        """Hand over the steps that were written since the last call, but for an unfinished pass.
+        """Return the steps that were added since the last call, and forget them.
+
+        Presentations whose pass has not yet ended are held back.
 
         Returns
         -------
@@ -109,7 +113,11 @@ class TwinSteps:
         return np.array(rows, np.intp).reshape(-1, HAS_LOST + 1)
 
     def _end_pass_before(self, material: str, cues: tuple[str, ...]) -> None:
-        """End the pass if these cues are of another material, or any of them is already in it."""
+        """End the present pass of presentations, unless a trial with these cues can be part of it.
+
+        It cannot if it is of another material, or if one of its cues has already come in the pass.
+        The pass's steps are then ready for `take`.
+        """
         if self._pass and (material != self._current or not self._cues_in_pass.isdisjoint(cues)):
             self._pass[-1][ENDS_PASS] = True
             self._rows += self._pass

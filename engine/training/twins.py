@@ -9,14 +9,25 @@ import numpy as np
 
 from engine.materials.coded import Materials
 from engine.materials.codes import draw_codes
-from engine.network.arrays import Sizes
+from engine.network.arrays import (
+    BEGINS_PHASE,
+    ENDS_PASS,
+    HAS_LOST,
+    IS_ASKED,
+    ITEM,
+    PRESENTED,
+    SEQUENCE,
+    STARTS_MATERIAL,
+    UNPROTECTED_EPOCHS,
+    Sizes,
+)
 from engine.network.following import CompiledFollower
 from engine.network.network import Network
 from engine.simulation.schedule import Phase
 from engine.simulation.settings import Settings
 from engine.training.starting import Stream
 from engine.training.trainer import Trainer
-from engine.training.twin_steps import HAS_LOST, PRESENTED, Taught
+from engine.training.twin_steps import Taught
 
 # With no other settings than these, and a transfer by copy, three methods run in compiled code.
 _COMPILED_METHODS = "none", "rehearsal", "pseudopatterns"
@@ -72,6 +83,7 @@ class Twin:
         onset: float | None = 0,
         compiled: bool = True,
     ) -> None:
+        """Draw the codes and NET 1's weights, and choose compiled code or the trainer to run it."""
         self._onset, self._epochs = onset, math.ceil(pace)
         rate = settings.learning_rate * pace / self._epochs
         frozen = tuple((name, tuple(own)) for name, own in taught.items())
@@ -81,17 +93,18 @@ class Twin:
         self._follower: CompiledFollower | _TrainerFollower
         if compiled and _can_be_compiled(settings):
             tags = [materials.tag(name) if settings.tag_units else () for name in taught]
+            has_pseudopatterns = settings.refresh == "pseudopatterns"
             self._follower = CompiledFollower(
                 self.network,
                 materials.patterns,
-                [[len(sequence) - 1 for sequence in own] for own in taught.values()],
-                codes,
-                np.array(tags),
-                (rate, settings.momentum),
-                settings.pseudopatterns if settings.refresh == "pseudopatterns" else 0,
-                settings.reverberations,
-                settings.refresh == "rehearsal",
-                generator,
+                lengths=[[len(sequence) - 1 for sequence in own] for own in taught.values()],
+                codes=codes,
+                tags=np.array(tags),
+                rule=(rate, settings.momentum),
+                pseudopatterns=settings.pseudopatterns if has_pseudopatterns else 0,
+                reverberations=settings.reverberations,
+                rehearses=settings.refresh == "rehearsal",
+                generator=generator,
             )
         else:
             net_2 = Network.random(settings.sizes, settings.initial_weight, generator)
@@ -117,10 +130,8 @@ class Twin:
             waiting = 1 - steps[:, HAS_LOST]
         else:
             waiting = np.clip(self._onset - presented, 0, 1)
-        # The followers get the epochs in which the method does not yet act, in place of those two.
-        steps = steps[:, :HAS_LOST].copy()
-        steps[:, PRESENTED] = np.rint(waiting * (presented >= 0) * self._epochs)
-        return self._follower.follow(steps, self._epochs)
+        unprotected_epochs = np.rint(waiting * (presented >= 0) * self._epochs).astype(np.intp)
+        return self._follower.follow(np.column_stack([steps, unprotected_epochs]), self._epochs)
 
 
 class _TrainerFollower:
@@ -136,33 +147,40 @@ class _TrainerFollower:
         self._pass: list[tuple[str, int, int]] = []
 
     def follow(self, steps: np.ndarray, epochs: int) -> np.ndarray:
-        """Take the steps. Returns the distances to each item, at those that are asked."""
+        """Take a twin's steps, learning each presented sequence for so many epochs.
+
+        Returns the mean squared distance from NET 1's output to each item, shaped (questions,
+        items).
+        """
         trainer, answers = self._trainer, []
-        for item, starts, is_asked, sequence, begins_phase, ends_pass, waits in steps.tolist():
-            if item >= 0:
-                if starts >= 0:
-                    self._material, self._context = self._names[starts], None
-                symbol = self._items[item]
+        for step in steps.tolist():
+            if step[ITEM] >= 0:
+                if step[STARTS_MATERIAL] >= 0:
+                    self._material, self._context = self._names[step[STARTS_MATERIAL]], None
+                symbol = self._items[step[ITEM]]
                 distances, self._context = trainer.answer(symbol, self._material, self._context)
-                if is_asked:
+                if step[IS_ASKED]:
                     answers.append(distances)
                 continue
-            material, index = self._places[sequence]
-            if begins_phase:
+            material, index = self._places[step[SEQUENCE]]
+            if step[BEGINS_PHASE]:
                 trainer.materials = self._without_unseen(material)
                 trainer.begin_phase(Phase(learn=(material,)))
             self._shown.add((material, index))
-            self._pass.append((material, index, waits))
-            if ends_pass:
+            self._pass.append((material, index, step[UNPROTECTED_EPOCHS]))
+            if step[ENDS_PASS]:
                 self._learn_pass(epochs)
         return np.array(answers, np.float32).reshape(-1, len(self._items))
 
     def _learn_pass(self, epochs: int) -> None:
-        """Go through the sequences of the pass so many times."""
+        """Have the trainer learn the presentations that are waiting, in turn, for so many epochs.
+
+        The method protects each only after its unprotected epochs. None are waiting afterwards.
+        """
         turns = (
-            (material, index, epoch >= waits)
+            (material, index, epoch >= unprotected_epochs)
             for epoch in range(epochs)
-            for material, index, waits in self._pass
+            for material, index, unprotected_epochs in self._pass
         )
         for (material, index, is_protected), same in groupby(turns):
             self._trainer.present(material, index, len(list(same)), is_protected)
@@ -186,7 +204,11 @@ class _TrainerFollower:
 
 
 def _can_be_compiled(settings: Settings) -> bool:
-    """Return whether the compiled follower supports these settings, their method and transfer."""
+    """Whether a twin with these settings can run in compiled code.
+
+    Its method must be none, rehearsal, or pseudopatterns with a transfer by copy, and only the
+    basic settings may differ from their defaults.
+    """
     is_copied = settings.transfer == "copy" or not settings.method.makes_transfer
     is_plain = settings.changed().keys() <= _COMPILED_SETTINGS
     return settings.refresh in _COMPILED_METHODS and is_copied and is_plain

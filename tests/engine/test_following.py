@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from engine import Run, Settings, Simulation, Twin, TwinSteps, new_trainer
-from engine.training.twin_steps import IS_ASKED
+from engine.network.arrays import IS_ASKED
 
 TAUGHT = {"A": [tuple("abcd"), tuple("efgh")], "B": [tuple("aijk"), tuple("lmn")]}
 ITEMS = tuple("abcdefghijklmn")

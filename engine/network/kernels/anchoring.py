@@ -33,7 +33,7 @@ def pull(net: Wiring, anchor: PaddedAnchor, rule: Rule) -> None:
 def _pull_layer(
     weights: np.ndarray, centres: np.ndarray, stiffness: np.ndarray, step: float
 ) -> None:
-    """Move one layer's weights toward their centres, in place, by the implicit step above."""
+    """Move one layer's weights toward their centres, in place, the further the stiffer they are."""
     for panel in range(weights.shape[0]):
         for sender in range(weights.shape[1]):
             at = (panel, sender, 0)

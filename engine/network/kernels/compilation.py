@@ -46,7 +46,7 @@ def cache_is_empty() -> bool:
 
 
 def kernel(function: Function) -> Function:
-    """Compile a function that Python calls: cached on disk, and free of the GIL."""
+    """Decorate a function that Python calls, so that Numba compiles it: cached, without the GIL."""
     previous_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE_FOLDER)
     try:
         return numba.njit(cache=_CACHE_FOLDER is not None, **_OPTIONS)(function)
@@ -55,7 +55,7 @@ def kernel(function: Function) -> Function:
 
 
 def subkernel(function: Function) -> Function:
-    """Compile a function that only kernels call."""
+    """Decorate a function that only kernels call, so that Numba compiles it into them."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return numba.njit(**options, **_OPTIONS)(function)
 
@@ -76,7 +76,6 @@ class _Announcer(event.Listener):
 
     def on_end(self, compilation: event.Event) -> None:
         """Do nothing. Numba requires a listener to have this method."""
-        pass
 
 
 event.register("numba:compile", _Announcer())

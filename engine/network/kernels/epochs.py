@@ -28,7 +28,8 @@ def train(
     """Learn `rows` in order from these `inputs`, and stop at an epoch's end if the goal is met.
 
     `epoch_ends` are the updates made by the end of each epoch. A goal of no patterns is not
-    checked. Learning uses the first of the `activities`. Checks and tests use the second, so that
+    checked. After each epoch that `tests` lists, recall is tested and the scores are written into
+    its array. Learning uses the first of the `activities`. Checks and tests use the second, so that
     they leave the context alone. With an anchor, the weights are pulled toward it after every
     update.
 

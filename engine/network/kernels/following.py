@@ -8,18 +8,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.network.arrays import NEUTRAL_ACTIVITY
+from engine.network.arrays import (
+    BEGINS_PHASE,
+    ENDS_PASS,
+    IS_ASKED,
+    ITEM,
+    NEUTRAL_ACTIVITY,
+    SEQUENCE,
+    STARTS_MATERIAL,
+    UNPROTECTED_EPOCHS,
+)
 from engine.network.kernels.compilation import kernel, subkernel
 from engine.network.kernels.lanes import LANES, load, store
 from engine.network.kernels.layout import Activity, PaddedPatterns, Wiring
 from engine.network.kernels.learning import Rule, activate, activate_hidden, learn
 from engine.network.kernels.reverberation import reverberate
 
-# The columns of the steps. A step takes in an item, or else presents a sequence.
-ITEM, STARTS_MATERIAL, IS_ASKED, SEQUENCE, BEGINS_PHASE, ENDS_PASS, UNPROTECTED_EPOCHS = range(7)
-# The columns of the sequences.
+# The columns of the sequences. SIBLINGS is the number of sequences in the same material, and a
+# sequence IS_KNOWN once it has been presented.
 MATERIAL, FIRST_ROW, END_ROW, SIBLINGS, IS_KNOWN = range(5)
-# The counters that last from call to call.
+# The counters that last from call to call: the phases begun, the old patterns that are still to be
+# interleaved (times SIBLINGS, to keep it whole), and the sequence whose turn it is to be rehearsed.
 PHASES, OWED, NEXT_REHEARSED = range(3)
 
 
@@ -47,10 +56,12 @@ def follow(
     plan: tuple[int, int, int, bool],
     outputs: np.ndarray,
 ) -> None:
-    """Take the steps, and write the next-item output at each that is asked.
+    """Have `net` take a twin's steps: answer its questions, and learn its presented sequences.
 
-    The plan has the epochs of a presentation, the pseudopatterns of an epoch, their reverberations,
-    and whether true sequences are rehearsed.
+    The next item that it gives for each question is written into a row of `outputs`. With
+    pseudopatterns, `net_2` becomes a copy of `net` whenever a phase begins. The plan has the epochs
+    of a presentation, the pseudopatterns of an epoch, their reverberations, and whether true
+    sequences are rehearsed.
     """
     pseudopatterns, counters = plan[1], memory.counters
     answers = first_of_pass = 0
@@ -84,7 +95,11 @@ def _learn_pass(
     rule: Rule,
     plan: tuple[int, int, int, bool],
 ) -> None:
-    """Learn epochs of the steps' sequences, each followed by its share of the old patterns."""
+    """Have `net` learn the sequences that these steps present, for the plan's epochs.
+
+    After the first phase and a step's unprotected epochs, each sequence is followed by its share of
+    the old patterns: pseudopatterns of `net_2`, or known sequences of other materials.
+    """
     epochs, pseudopatterns, cycles, rehearses = plan
     sequences, rows, counters = memory.sequences, memory.rows, memory.counters
     material = sequences[steps[0, SEQUENCE], MATERIAL]
@@ -93,14 +108,14 @@ def _learn_pass(
     for epoch in range(epochs):
         for at, step in enumerate(steps):
             sequence = sequences[step[SEQUENCE]]
-            planned = _append(rows, planned, sequence[FIRST_ROW], sequence[END_ROW])
+            planned = _plan_rows(rows, planned, sequence[FIRST_ROW], sequence[END_ROW])
             if counters[PHASES] > 1 and epoch >= step[UNPROTECTED_EPOCHS]:
                 counters[OWED] += per_epoch  # the material's sequences share one epoch's
             while counters[OWED] >= sequence[SIBLINGS]:
                 counters[OWED] -= sequence[SIBLINGS]
                 if rehearses:
                     old = sequences[_next_earlier(sequences, material, counters)]
-                    planned = _append(rows, planned, old[FIRST_ROW], old[END_ROW])
+                    planned = _plan_rows(rows, planned, old[FIRST_ROW], old[END_ROW])
                 else:
                     rows[planned] = first_pseudopattern + made
                     planned, made = planned + 1, made + 1
@@ -114,7 +129,11 @@ def _learn_pass(
 
 @subkernel
 def _take_in(net: Wiring, now: Activity, memory: Memory, item: int, material: int) -> None:
-    """Activate the hidden units. With a material, the item starts a sequence of it."""
+    """Feed one item to the network, and compute the hidden activity in `now`, without learning.
+
+    With a `material` of 0 or more, the item starts a sequence, and gets that material's tag and the
+    neutral context. With −1, its context is the last hidden activity.
+    """
     for unit in range(net.item_units):
         now.input[unit] = memory.codes[item, unit]
     for unit in range(net.context_units):
@@ -129,6 +148,7 @@ def _take_in(net: Wiring, now: Activity, memory: Memory, item: int, material: in
 
 @subkernel
 def _answer(net: Wiring, now: Activity, into: np.ndarray) -> None:
+    """Compute the next item from the hidden activity in `now`, and write it `into` a row."""
     start, stop = net.copy_units // LANES, len(net.output.weights)
     activate(net.output, start, stop, now.hidden, now.output, (0.0, 0.0), False)
     for unit in range(net.target_units):
@@ -137,6 +157,10 @@ def _answer(net: Wiring, now: Activity, into: np.ndarray) -> None:
 
 @subkernel
 def _make_pseudopatterns(net: Wiring, memory: Memory, first: int, count: int, cycles: int) -> None:
+    """Fill `count` rows of the memory's patterns, from `first` on, with pseudopatterns of `net`.
+
+    Each starts as binary noise from the memory's generator, and is reverberated `cycles` times.
+    """
     inputs = memory.patterns.inputs[first : first + count]
     state = bits = memory.random[0]
     for row in range(count):
@@ -155,13 +179,18 @@ def _make_pseudopatterns(net: Wiring, memory: Memory, first: int, count: int, cy
 
 @subkernel
 def _copy_weights(source: np.ndarray, destination: np.ndarray) -> None:
+    """Copy one layer's padded weights into another's."""
     for panel in range(source.shape[0]):
         for sender in range(source.shape[1]):
             store(destination, (panel, sender, 0), load(source, (panel, sender, 0)))
 
 
 @subkernel
-def _append(rows: np.ndarray, planned: int, first: int, end: int) -> int:
+def _plan_rows(rows: np.ndarray, planned: int, first: int, end: int) -> int:
+    """Write the numbers from `first` up to `end` into `rows`, after the `planned` ones.
+
+    Returns how many rows are planned now.
+    """
     for row in range(first, end):
         rows[planned + row - first] = row
     return planned + end - first
@@ -169,6 +198,7 @@ def _append(rows: np.ndarray, planned: int, first: int, end: int) -> int:
 
 @subkernel
 def _count_earlier(sequences: np.ndarray, material: int) -> int:
+    """Count the sequences that have been presented, and belong to another material than this."""
     count = 0
     for sequence in sequences:
         count += sequence[IS_KNOWN] and sequence[MATERIAL] != material
@@ -177,7 +207,10 @@ def _count_earlier(sequences: np.ndarray, material: int) -> int:
 
 @subkernel
 def _next_earlier(sequences: np.ndarray, material: int, counters: np.ndarray) -> int:
-    """Return the place of the known sequence of another material whose turn it is."""
+    """Return the index of the next sequence to rehearse, and move the counter past it.
+
+    The sequences that have been presented, and belong to another material, take turns.
+    """
     while True:
         place = counters[NEXT_REHEARSED]
         counters[NEXT_REHEARSED] = (place + 1) % len(sequences)

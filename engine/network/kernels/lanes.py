@@ -72,6 +72,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     """Read `LANES` values from an array, as `load(vector, k)` or `load(matrix, (row, k))`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        """Emit the LLVM instruction that loads the vector."""
         return builder.load(_address(context, builder, signature, arguments), align=4)
 
     return _lanes(array, _index_type(array)), generate
@@ -82,6 +83,7 @@ def store(typing: Any, array: Any, index: Any, values: Any) -> Any:
     """Write `Lanes` into an array, from the index on. It is the reverse of `load`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        """Emit the LLVM instruction that stores the vector."""
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
     return types.none(array, _index_type(array), _lanes), generate
@@ -131,6 +133,7 @@ def add_to_sum(typing: Any, sums: Any, index: Any, values: Any) -> Any:
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        """Emit LLVM code that adds each register's worth of the values to the stored sum."""
         address = _address(context, builder, signature, arguments, _REGISTER)
         running = builder.load(address, align=4)
         terms = cgutils.unpack_tuple(builder, arguments[2])
@@ -148,6 +151,7 @@ def take_sum(typing: Any, sums: Any, index: Any) -> Any:
     """Return the running sum at `(row, 0)` as one number, and reset it to zero."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        """Emit LLVM code that zeroes the stored register, and returns the sum of what it held."""
         address = _address(context, builder, signature, arguments, _REGISTER)
         running = builder.load(address, align=4)
         builder.store(_REGISTER(None), address, align=4)
@@ -182,6 +186,7 @@ def _define(functions: list[Callable], emit: Callable) -> None:
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        """Emit LLVM code that turns both operands into `Lanes`, and applies the operator."""
         pairs = zip(arguments, signature.args, strict=True)
         return emit(builder, *(_spread(context, builder, *pair) for pair in pairs))
 

@@ -28,7 +28,7 @@ _TINY = 1e-30  # stops an unused weight's momentum from decaying into slow denor
 def learn(
     net: Wiring, now: Activity, patterns: PaddedPatterns, rows: np.ndarray, rule: Rule
 ) -> None:
-    """Make one update for each of the given rows of `patterns`, in order."""
+    """Make one weight update by backpropagation for each of these rows of `patterns`, in order."""
     hidden, output = net.hidden, net.output
     panels = len(output.weights)
     for step, row in enumerate(rows):
@@ -113,7 +113,10 @@ def activate(
 
 @subkernel
 def activate_hidden(net: Wiring, now: Activity, rule: Rule, pending: bool) -> None:
-    """Compute `now.hidden` from `now.input`, and set the hidden layer's bias unit to 1."""
+    """Compute `now.hidden` from `now.input`, and set the hidden layer's bias unit to 1.
+
+    A `pending` weight change is made on the way.
+    """
     activate(net.hidden, 0, len(net.hidden.weights), now.input, now.hidden, rule, pending)
     now.hidden[net.hidden_units] = 1
 

@@ -15,7 +15,10 @@ Trace = tuple[np.ndarray, np.ndarray, np.ndarray]  # inputs, hidden activity, ne
 
 @subkernel
 def recall_next(net: Wiring, now: Activity, patterns: PaddedPatterns, row: int) -> None:
-    """Make one step of recall, into `now`. After the cue, the input is the last output."""
+    """Compute the hidden activity and the next item for one step of recall, into `now`.
+
+    A cue is taken from the patterns. At a later step the input is the network's own last output.
+    """
     present(net, now, patterns, row)
     if patterns.context[row] == CARRIED:
         recalled = now.output[net.copy_units :]
@@ -68,10 +71,11 @@ def is_learned(net: Wiring, now: Activity, patterns: PaddedPatterns, goal: Goal)
 
 @kernel
 def score(net: Wiring, now: Activity, test: Exam, trace: Trace, scores: np.ndarray) -> None:
-    """Recall every pattern of a test, and write each one's four counts into `scores`.
+    """Recall every pattern of a test, and write a row of four scores for each into `scores`.
 
-    The inputs, hidden activities and recalled items go into `trace`. A trace of one row is only
-    scratch memory.
+    They are the incorrect units, the units on the wrong side of 0.5, the RMS error, and the index
+    of the nearest code. The inputs, hidden activities and recalled items go into `trace`. A trace
+    of one row is only scratch memory.
     """
     (patterns, codes, tolerance), (inputs, hidden, items) = test, trace
     for row in range(len(scores)):

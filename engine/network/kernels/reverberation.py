@@ -17,7 +17,10 @@ _BLOCK = 48  # inputs whose activities stay in the cache together
 def reverberate(
     net: Wiring, inputs: np.ndarray, hidden: np.ndarray, outputs: np.ndarray, cycles: int
 ) -> None:
-    """Replace each input by its own copy `cycles` times, then compute the whole output."""
+    """Replace each input by the network's copy of it `cycles` times, in place.
+
+    The response to the final inputs is written into `hidden` and `outputs`.
+    """
     for start in range(0, len(inputs), _BLOCK):
         block = slice(start, start + _BLOCK)
         for cycle in range(cycles + 1):

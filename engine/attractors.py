@@ -50,6 +50,7 @@ class States:
     """
 
     def __init__(self, materials: Materials, item_units: int, most: int = MOST_STATES) -> None:
+        """Group the materials' distinct input items into states, and place them on a circle."""
         items, steps = materials.patterns.inputs[:, :item_units], materials.associations
         groups = _group_rows(materials, _distinct_learned_rows(materials, items), most)
         self.rows = np.array([group[0] for group in groups.values()])

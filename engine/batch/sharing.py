@@ -38,6 +38,7 @@ class Variant:
     def __init__(
         self, simulation: Simulation, index: int, condition: str, cell: dict[str, Any]
     ) -> None:
+        """Look up the condition's settings, phases and changes in this cell of the sweep."""
         self.simulation, self.index, self.condition, self.cell = simulation, index, condition, cell
         self._in_use = SettingsInUse(simulation, condition, cell)
         self.settings, self.schedule = self._in_use.initial_settings, self._in_use.schedule

@@ -50,6 +50,10 @@ class Workers:
     """
 
     def __init__(self, count: int | None = None, scheduler: str | None = None) -> None:
+        """Note how many processes or which scheduler to use. Nothing is started yet.
+
+        Refuses a count outside 1 to 1,024, and a count together with a scheduler.
+        """
         import loky
 
         if count is not None and not 1 <= count <= MAX_WORKERS:

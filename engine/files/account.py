@@ -83,6 +83,7 @@ class Account:
         write_text(folder / ACCOUNT_FILE, json.dumps(fields, indent=1, ensure_ascii=False) + "\n")
 
     def __str__(self) -> str:
+        """Return the account's sentences, one a line."""
         return "\n".join(self.lines)
 
 

@@ -55,6 +55,7 @@ class AmbiguityError(InputError):
     """
 
     def __init__(self, question: str, choices: Mapping[str, ReadOptions]) -> None:
+        """Make a message of the question, followed by each choice as flags for a command."""
         self.question, self.choices = question, dict(choices)
         offers = [f"{as_flags(options)} {meaning}" for meaning, options in choices.items()]
         start = "Or add" if len(offers) == 1 else "Add"

@@ -77,6 +77,11 @@ class Header:
     """
 
     def __init__(self, sheet: Sheet, roles: Sequence[Role], options: ReadOptions) -> None:
+        """Find a sheet's header, or take the row that --header-row gives, and name its columns.
+
+        A text sheet is first split again, at the separator that shows the most roles. Raises
+        `InputError` if the given row is not among the top rows.
+        """
         self.sheet, self.roles = sheet, roles
         self.given = {role: as_list(names) for role, names in options.get("columns", {}).items()}
         if isinstance(sheet, TextSheet):

@@ -52,6 +52,7 @@ class Sheet:
     hidden_columns: Collection[int] = ()
 
     def __init__(self, path: Path, name: str, rows: Mapping[int, list[str]]) -> None:
+        """Keep the rows, given by their numbers, and put the first ones in `top`, cleaned."""
         self.path, self.name, self._rows = path, name, rows
         last = min(max(rows, default=0), min(rows, default=0) + TOP_ROWS)
         self.top = [_trimmed(rows.get(number, [])) for number in range(1, last + 1)]

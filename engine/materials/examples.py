@@ -44,6 +44,7 @@ class LoneLabelError(InputError):
     """An example is the only one of its label, so it cannot be both learned and tested."""
 
     def __init__(self, example: int, name: str, label: str) -> None:
+        """Make the error for the example of this index and name, the only one of its label."""
         self.example = example
         self.problem = (
             f"it is the only one labelled {label!r}. Correct the label or, to learn from one "

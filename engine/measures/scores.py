@@ -100,9 +100,11 @@ class Scores(Mapping[str, np.ndarray]):
         return self[measure]
 
     def __iter__(self) -> Iterator[str]:
+        """Iterate over the names of the measures."""
         return iter(self._poolings)
 
     def __len__(self) -> int:
+        """Return the number of measures."""
         return len(self._poolings)
 
     def __dir__(self) -> list[str]:

@@ -82,6 +82,7 @@ class Method:
         cls.defined_at = time.time()
 
     def __init__(self, trainer: "Trainer") -> None:
+        """Tie the method to the trainer whose networks, materials and memory it works on."""
         vars(self)["_trainer"] = trainer
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -68,6 +68,7 @@ class Network:
     """
 
     def __init__(self, sizes: Sizes) -> None:
+        """Allocate a network of these sizes, whose weights are all zero."""
         self.sizes = sizes
         self._wiring = Wiring(
             _new_layer(sizes.input_units, sizes.hidden_units),

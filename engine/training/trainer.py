@@ -91,6 +91,7 @@ class Trainer:
         generator: np.random.Generator,
         starts_trained: bool = False,
     ) -> None:
+        """Take the networks and materials to train, before any phase has begun."""
         self.settings, self.materials, self.networks = settings, materials, networks
         self.generator = generator
         self.schedule = Schedule(dict(materials.sequences), (), starts_trained)

@@ -69,9 +69,7 @@ class Task(QObject):
         """
         if self._closed:
             return
-        self.cancel()
-        if self._future:
-            self._future.cancel()
+        self._drop_work()
         self._job = Job()
         self._future = self._thread.submit(work, self._job)
         self._timer.start()
@@ -81,12 +79,25 @@ class Task(QObject):
         """Ask the work to stop. What it then returns still arrives through `succeeded`."""
         self._job.stop.set()
 
+    def abandon(self) -> None:
+        """Ask the work to stop, drop its result, and emit `busy_changed`."""
+        self._drop_work()
+        self.busy_changed.emit(False)
+
     def shut_down(self) -> None:
         """Cancel, and wait for the thread to end. No signal follows."""
         self._closed, self._future = True, None
         self.cancel()
         self._timer.stop()
         self._thread.shutdown(cancel_futures=True)
+
+    def _drop_work(self) -> None:
+        """Ask any work to stop, and stop waiting for its outcome."""
+        self.cancel()
+        if self._future:
+            self._future.cancel()
+        self._future = None
+        self._timer.stop()
 
     def _poll(self) -> None:
         """Emit the work's progress and, at its end, `busy_changed` and `succeeded` or `failed`.

@@ -63,6 +63,7 @@ class AnalysisView(QWidget):
         self._reading = ReadOptions()  # the options with which the open table was read
         self._kind = "comparison"
         self._has_source = self._has_unexported_fit = False
+        self._is_comparison_due = False  # of data that was opened, once its tab is shown
         self._workspace = Workspace(workers)
         self._tasks = Task(self), Task(self), Task(self), Task(self)
         self._opening, self._comparing, self._exporting, self._drawing = self._tasks
@@ -78,6 +79,7 @@ class AnalysisView(QWidget):
         self._drawing.failed.connect(self.error.setText)
         self.choices.choices_changed.connect(lambda: self.path and self.open(self.path))
         self.choices.figure_changed.connect(self._redraw)
+        self.tabs.currentChanged.connect(self._compare_if_due)
         self.tabs.currentChanged.connect(self._update)
         for source in self._opening, self._exporting, self.analysis.figure, self.comparison.figure:
             source.failed.connect(self.error.setText)
@@ -389,6 +391,14 @@ class AnalysisView(QWidget):
             self._compare_timer.start()
             self._update()
 
+    def _compare_if_due(self) -> None:
+        """Start comparing newly opened data with the models, if that tab is on show.
+
+        A large study takes minutes, which someone who wants only its analysis should not wait for.
+        """
+        if self._is_comparison_due and self.tabs.currentWidget() is self.comparison:
+            self._compare()
+
     def _compare(self) -> None:
         """Start a comparison at the form's values, without a fit."""
         self._start("comparison", self._comparison(fits=False))
@@ -410,7 +420,7 @@ class AnalysisView(QWidget):
         """
         self._compare_timer.stop()
         self.error.clear()
-        self._kind, self._has_unexported_fit = kind, False
+        self._kind, self._has_unexported_fit, self._is_comparison_due = kind, False, False
         self._comparing.start(partial(self._workspace.run, work))
 
     def _start_long(self, kind: str, work: Work) -> None:
@@ -427,7 +437,7 @@ class AnalysisView(QWidget):
     # What comes back
 
     def _show_analysis(self, opened: tuple[Path | None, ReadOptions, Shown | None]) -> None:
-        """Show data that was just opened and its analysis, and start comparing it with the models.
+        """Show data that was just opened and its analysis, and drop any work on the models.
 
         `opened` is its path, its reading options and its analysis. Path and analysis are None for
         the published results. A new path clears the form's choices, and a study emits
@@ -454,8 +464,11 @@ class AnalysisView(QWidget):
         else:
             self.analysis.show_message("Published results have no participants to analyse.")
         self.comparison.show_message("The networks are learning…")
+        self._has_unexported_fit, self._is_comparison_due = False, True
+        self._compare_timer.stop()
+        self._comparing.abandon()
         self.tabs.setCurrentWidget(self.analysis if shown else self.comparison)
-        self._compare()
+        self._compare_if_due()
 
     def _offer_conditions(self) -> None:
         """Fill the list of conditions that can be compared, without signalling a change.

@@ -57,17 +57,29 @@ def settle(qtbot, view):
     return lambda: qtbot.waitUntil(lambda: not view.busy, timeout=PATIENCE)
 
 
+@pytest.fixture
+def compare(view, settle):
+    """Turn to the comparison, once what is being opened has been read."""
+
+    def turn():
+        settle()
+        view.tabs.setCurrentWidget(view.comparison)
+        settle()
+
+    return turn
+
+
 def model_curves(view):
     lines = view.comparison.figure.figure.axes[0].lines
     return {each.get_label(): list(each.get_ydata()) for each in lines}
 
 
 def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
-    qtbot, view, settle, tmp_path, trial_table
+    qtbot, view, settle, compare, tmp_path, trial_table
 ):
     choose(view, "No refreshing", "Refreshing from", "Refreshing after a delay")
     view.open(trial_table)
-    settle()
+    compare()
     assert "SYNTHETIC" in view.source.text()
     assert (view.width(), view.height()) == (1366, 660)
     first = model_curves(view)
@@ -96,11 +108,12 @@ def test_the_curve_follows_the_mapping_and_the_settings_and_is_exported(
 
 
 def test_a_users_contender_takes_part_once_it_is_trusted(
-    view, settle, monkeypatch, tmp_path, trial_table
+    view, settle, compare, monkeypatch, tmp_path, trial_table
 ):
     monkeypatch.chdir(tmp_path)
     write_files("comparison.md")
     view.open(trial_table)
+    compare()
     for answer in Answer.Cancel, Answer.Yes:
         monkeypatch.setattr("simulator.analysis_view.controls.ask", lambda *_, own=answer: own)
         view.controls.add_contenders(tmp_path / "tally.py")
@@ -108,10 +121,26 @@ def test_a_users_contender_takes_part_once_it_is_trusted(
         assert ("tally" in model_curves(view)) == (answer == Answer.Yes)
 
 
-def test_a_bad_file_leaves_what_was_shown(qtbot, view, settle, tmp_path):
+def test_an_analysis_can_be_exported_without_waiting_for_the_models(
+    qtbot, view, settle, trial_table
+):
+    view.controls.networks.setValue(5000)
+    view.open(trial_table)
+    settle()
+    assert view.export_button.isEnabled()
+
+    view.tabs.setCurrentWidget(view.comparison)
+    assert view.stop_button.isVisible()
+    view.open(SAMPLE)
+    settle()
+    assert view.export_button.isEnabled()
+    assert list(view.results) == ["analysis"]
+
+
+def test_a_bad_file_leaves_what_was_shown(qtbot, view, settle, compare, tmp_path):
     stories(8).to_csv(tmp_path / "good.csv", index=False)
     view.open(tmp_path / "good.csv")
-    settle()
+    compare()
     (tmp_path / "bad.csv").write_text("participant,group,old_1\n<b>,1,1\n<b>,2,1")
     view.open(tmp_path / "bad.csv")
     settle()
@@ -120,9 +149,9 @@ def test_a_bad_file_leaves_what_was_shown(qtbot, view, settle, tmp_path):
     qtbot.waitUntil(lambda: view.comparison.figure.image is not None, timeout=PATIENCE)
 
 
-def test_no_stale_curve_stays_after_a_refusal_or_a_stop(qtbot, view, settle):
+def test_no_stale_curve_stays_after_a_refusal_or_a_stop(qtbot, view, settle, compare):
     view.open(SAMPLE)
-    settle()
+    compare()
     assert "name the design" in view.comparison.text.toPlainText()
     view.designs.setCurrentText("Design: paper")
     view.conditions.setCurrentText("control")
@@ -197,19 +226,19 @@ def test_shutting_down_in_mid_run_leaves_no_thread_or_process(qtbot):
     qtbot.waitUntil(lambda: set(threading.enumerate()) <= threads, timeout=PATIENCE)
 
 
-def test_pilots_are_shown_on_request_and_marked(view, settle, tmp_path):
+def test_pilots_are_shown_on_request_and_marked(view, settle, compare, tmp_path):
     study = Study.create(tmp_path / "s", SHORT)
     sit(study, "1", pilot=True)
     view.open(study.folder)
     settle()
     assert not view.dataset.samples
     view.pilots.click()
-    settle()
+    compare()
     assert "PILOT DATA" in view.source.text()
     assert "not compared" in view.comparison.text.toPlainText()
 
 
-def test_any_table_is_analysed_by_choosing_its_columns(qtbot, view, settle, tmp_path):
+def test_any_table_is_analysed_by_choosing_its_columns(qtbot, view, settle, compare, tmp_path):
     rows = trials({"age": ["old", "young"]}, {"time": ["pre", "mid", "post"]}, [4, 5])
     rows.rename(columns={"participant": "Ssn"}).to_csv(tmp_path / "t.csv", index=False)
     dialog = view.choose_columns(tmp_path / "t.csv")
@@ -227,7 +256,9 @@ def test_any_table_is_analysed_by_choosing_its_columns(qtbot, view, settle, tmp_
     (axes,) = view.analysis.figure.figure.axes
     means = rows.pivot_table("y", "age", "time")
     assert points(axes, "old")[1] == pytest.approx(means.loc["old", ["pre", "mid", "post"]])
+    compare()
     assert "is no table of trials" in view.comparison.text.toPlainText()
+    view.tabs.setCurrentWidget(view.analysis)
 
     def enter(name, text):
         qtbot.keyClicks(view.choices.fields[name], text)

@@ -78,7 +78,9 @@ def fill_every_view(app, monkeypatch):
         analysis.controls.contenders.item(row).setCheckState(Qt.CheckState.Unchecked)
     wait_until(analysis.demonstration_button.isVisible, 10)
     analysis.demonstration_button.click()
-    wait_until(lambda: analysis.dataset and not analysis.busy)
+    wait_until(lambda: analysis.dataset)
+    analysis.tabs.setCurrentWidget(analysis.comparison)
+    wait_until(lambda: not analysis.busy)
     assert "comparison" in analysis.results
     window.visit("Lab")
     wait_until(lambda: (lab := window.loaders["Lab"].view) and lab.body.isVisible())

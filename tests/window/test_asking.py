@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 import analysis
 import engine
 from engine.history import END, History
 from simulator.explore.charts.sweep import SweepChart, SweepView
+from simulator.explore.editor import SimulationEditor
 from simulator.widgets.parts import Answer
 from tests.window.driver import wait_until
 from tests.window.test_history import assert_same, small
@@ -167,3 +168,17 @@ def test_the_form_keeps_what_it_does_not_show_and_codes_new_letters(opened):
     opened.settle()
     assert sorted(opened.run.materials.answers) == sorted("MEORYQUIZ")
     assert opened.frame.simulation.name == "letters-edited" and opened.document.is_unsaved
+
+
+def test_closing_the_form_and_choosing_to_save_writes_the_file_and_closes_it(
+    qtbot, monkeypatch, tmp_path
+):
+    monkeypatch.setattr(QMessageBox, "exec", lambda box: Answer.Save)
+    monkeypatch.setattr("simulator.widgets.files.to_save", lambda *_: tmp_path / "mine.toml")
+    qtbot.addWidget(window := QWidget())
+    editor = SimulationEditor(window, engine.Simulation.create(name="x", materials={"A": "a b c"}))
+    editor.open()
+    editor.materials.rows[0].text.setPlainText("do re mi")
+    editor.reject()
+    assert engine.load(tmp_path / "mine.toml").materials["A"] == (("do", "re", "mi"),)
+    assert not editor.isVisible()

@@ -4,15 +4,16 @@ import threading
 from itertools import product
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, QRect, Qt
-from PySide6.QtGui import QFont, QImage
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QImage, QPainter
 from PySide6.QtWidgets import QToolTip
 
 import engine
 from engine.history import END, History, Moment, Stage
 from simulator.explore.model.speeds import FLAT_OUT, NORMAL, SPEEDS
+from simulator.explore.network.units import Grid
 from simulator.plots.canvas import Canvas
-from simulator.plots.plot import DOTTED, Axis, Line, Plot
+from simulator.plots.plot import DOTTED, Axis, Band, Heat, Line, Plot
 from simulator.widgets import theme
 from tests.window.driver import mouse, painting, wait_until
 from tests.window.test_history import assert_same
@@ -225,3 +226,24 @@ def test_a_plot_with_no_room_left_by_its_axes_is_drawn_without_error(qtbot):
         canvas.show_plot(Plot("", axis, axis, list, [line]), theme.LIGHT)
         canvas.grab()
     assert canvas.box.width() < 10
+
+
+def test_a_stage_that_begins_later_does_not_cover_the_heat_map(qtbot):
+    qtbot.addWidget(canvas := Canvas(QFont()))
+    canvas.resize(200, 150)
+    canvas.show()
+    heat = Heat(np.ones((2, 2)), 0, 1, "")
+    for bands in [], [Band(0.2, 0.8, "Transfer", shaded=True)]:
+        plot = Plot("", Axis(0, 1), Axis(2, 0), list, bands=bands, heat=heat)
+        canvas.show_plot(plot, theme.LIGHT)
+        picture = canvas.grab().toImage()
+        assert picture.pixelColor(picture.rect().center()) == QColor(theme.LIGHT.wrong)
+
+
+def test_a_large_unit_has_a_gap_on_every_side(qapp):
+    look, picture = theme.current(), QImage(48, 48, QImage.Format.Format_RGB32)
+    with QPainter(picture) as painter:
+        Grid.within(QRectF(picture.rect()), 1).paint(painter, np.ones(1))
+    assert picture.pixelColor(24, 24) == QColor(look.unit)
+    for edge in (0, 24), (47, 24), (24, 0), (24, 47):
+        assert picture.pixelColor(*edge) == QColor(look.card)

@@ -11,7 +11,7 @@ from analysis.comparison.contender import Contender, Values
 from analysis.comparison.participant import own_values
 from analysis.comparison.runner import TwinJob, digest
 from analysis.comparison.search import PACE_STEPS, Criterion, Fitted, Search
-from analysis.comparison.surface import Grid, Solution, Surface
+from analysis.comparison.surface import SearchGrid, Solution, Surface
 from analysis.comparison.trials import ParticipantTrials
 from analysis.statistics.means import Means
 
@@ -147,7 +147,7 @@ class Likelihood(Criterion[HeldOut]):
             networks, count = 1, count + 3
             if not entry.searched:
                 fineness += 2
-        grid = Grid.of(entry, PACE_STEPS[fineness])
+        grid = SearchGrid.of(entry, PACE_STEPS[fineness])
         candidates = search.candidates(count, round_, grid.region)
         people, seed = len(self.people), search.seed_of("search", round_)
         parts = list(product(range(len(candidates)), range(networks), self._batches(range(people))))

@@ -13,7 +13,7 @@ from analysis.comparison.model import Entry
 from analysis.comparison.runner import TwinJob, digest
 from analysis.comparison.search import PACE_STEPS, Criterion, Fitted, Search
 from analysis.comparison.sitting import DesignSessions, is_test
-from analysis.comparison.surface import Grid, Results, Solution, Surface
+from analysis.comparison.surface import Results, SearchGrid, Solution, Surface
 from analysis.comparison.targets import Point, Target
 from analysis.comparison.trials import ParticipantTrials
 from engine.errors import InputError
@@ -225,7 +225,7 @@ class MeanDistance(Criterion[FreshMeans]):
         """
         entry, target = search.entry, self.target
         region = self._region(entry, best[0] if best else None, radius)
-        grid = Grid.of(entry, PACE_STEPS[1 if entry.contender.is_baseline else 0], region)
+        grid = SearchGrid.of(entry, PACE_STEPS[1 if entry.contender.is_baseline else 0], region)
         candidates = search.candidates(self._candidates, round_, grid.region)
         rule = best[0].values if best else response.DEFAULT_RULE
         results = self._run(search, grid, candidates, rule, round_)
@@ -264,7 +264,7 @@ class MeanDistance(Criterion[FreshMeans]):
         return np.clip([centre - radii, centre + radii], 0, 1)
 
     def _run(
-        self, search: Search, grid: Grid, candidates: np.ndarray, values: Values, round_: int
+        self, search: Search, grid: SearchGrid, candidates: np.ndarray, values: Values, round_: int
     ) -> Results:
         """Run twins at each candidate and pace, which give any answers by the rule in `values`.
 

@@ -39,7 +39,7 @@ class Solution(NamedTuple):
     promised: np.ndarray  # the surface's quantities for them, shaped (twins, quantities)
 
 
-class Grid(NamedTuple):
+class SearchGrid(NamedTuple):
     """Where the twins of one round of a search are run.
 
     A *place* is a share, from 0 to 1, of the range of each free value.
@@ -50,7 +50,7 @@ class Grid(NamedTuple):
     temperatures: np.ndarray  # at which their distances are summarised
 
     @classmethod
-    def of(cls, entry: Entry, pace_step: float, region: np.ndarray | None = None) -> "Grid":
+    def of(cls, entry: Entry, pace_step: float, region: np.ndarray | None = None) -> "SearchGrid":
         """Return the grid that spans all the paces and temperatures that a contender may have.
 
         `pace_step` is the greatest ratio between neighbouring paces. By default the region is the
@@ -73,7 +73,7 @@ class Surface:
     Parameters
     ----------
     entry : Entry
-    grid : Grid
+    grid : SearchGrid
         Where the twins were run.
     candidates : ndarray, shape (candidates, searched values)
         The shares of the searched values' ranges at which they were run.
@@ -81,7 +81,9 @@ class Surface:
         Gives what they made under a response rule, shaped (candidates, paces, quantities).
     """
 
-    def __init__(self, entry: Entry, grid: Grid, candidates: np.ndarray, results: Results) -> None:
+    def __init__(
+        self, entry: Entry, grid: SearchGrid, candidates: np.ndarray, results: Results
+    ) -> None:
         self.entry, self.region, self.paces = entry, grid.region, grid.paces
         self._results = results
         self._candidate_weights = _candidate_weights(candidates)

@@ -45,8 +45,8 @@ class PseudopatternTransfer(dual.FromNoise):
         label="Noise between reverberations")
     candidates = Setting(
         1, "Pseudopatterns made for each that is kept. They are kept evenly among the earlier "
-        "labels or targets.", minimum=1, maximum=100, group="Refreshing", source=OURS,
-        label="Candidates for a pseudopattern")
+        "labels or targets, wherever all start from noise.", minimum=1, maximum=100,
+        group="Refreshing", source=OURS, label="Candidates for a pseudopattern")
     adaptive_share = Setting(
         0.0, "Share of the transfer's probes made near those that NET 2 last predicted worst.",
         maximum=1, needs=dual.BY_LEARNING,

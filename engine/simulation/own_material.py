@@ -22,12 +22,12 @@ MAX_SYMBOLS = 10_000  # in a text
 
 # The paper's procedure loses half of ten sequences learned in a row. The `capacity` simulation
 # measures it beside these two. Recollections need long binary codes, which vectors may not be.
-_FOR_SYMBOLS = {
-    "refresh": "recollections",
-    "mastery": 0.1,
-    "initial_weight": 0.35,
-    "transfer_pseudopatterns": 1_000_000,  # at most
-}
+_FOR_SYMBOLS = {"mastery": 0.1, "initial_weight": 0.35}
+_BY_RECOLLECTIONS = {"refresh": "recollections", "transfer_pseudopatterns": 1_000_000}  # at most
+# Lists have no tags, so recollections must find each cue in noise. Of 40 pairs they may miss some,
+# and of 60 they find none.
+_MOST_PAIRS_RECOLLECTED = 30
+_FOR_MANY_PAIRS = {"transfer": "copy", "pseudopatterns": 2, "counted_per": "item"}
 _FOR_VECTORS = {"pseudopatterns": 30, "hidden_units": 125, "transfer_pseudopatterns": 50_000}
 _TAG_UNITS = 40
 _MAX_EPOCHS = 3000  # several times what a sequence needs while there is room for it
@@ -169,7 +169,7 @@ def _fields_for_sequences(material: Material) -> dict[str, Any]:
     symbols = list(chain(*sequences))
     if not codes and len(symbols) > MAX_SYMBOLS:
         raise InputError(f"There are {len(symbols):,} items, and the limit is {MAX_SYMBOLS:,}.")
-    procedure = _FOR_VECTORS if codes else _settings_for_symbols(sequences, len(taught))
+    procedure = _FOR_VECTORS if codes else _settings_for_symbols(list(taught.values()))
     first = textwrap.shorten(" → ".join(sequences[0]), _MOST_SHOWN, placeholder=" …")
     summary = (
         f"Your material is learned in turn, starting with {first}. Sequences or pairs: "
@@ -189,17 +189,26 @@ def _fields_for_sequences(material: Material) -> dict[str, Any]:
     }
 
 
-def _settings_for_symbols(sequences: list[list[str]], materials: int) -> dict[str, Any]:
-    """Choose settings for sequences of symbols, which are refreshed by recollections.
+def _settings_for_symbols(materials: list[list[list[str]]]) -> dict[str, Any]:
+    """Choose settings for materials whose sequences are of symbols.
 
-    The network grows with the material, and then needs a lower learning rate. Cues get tags if each
-    of the `materials` is one sequence.
+    The network grows with the material, and then needs a lower learning rate. It is refreshed by
+    recollections, with tags if each material is one sequence. Long lists of pairs get
+    pseudopatterns instead, unless a cue recurs: those would contradict its new target.
     """
+    sequences = list(chain(*materials))
     steps = sum(map(len, sequences)) - len(sequences)
     hidden_units = min(max(16 * round(steps / 18), 160), 512)
-    return _FOR_SYMBOLS | {
+    network = _FOR_SYMBOLS | {
         "hidden_units": hidden_units,
         "learning_rate": round(1.3 / hidden_units, 4),
-        "tag_units": _TAG_UNITS if materials == len(sequences) else 0,
+    }
+    has_tags = len(materials) == len(sequences)
+    are_distinct_pairs = steps == len({sequence[0] for sequence in sequences}) == len(sequences)
+    earlier = len(sequences) - len(materials[-1])
+    if are_distinct_pairs and not has_tags and earlier > _MOST_PAIRS_RECOLLECTED:
+        return network | _FOR_MANY_PAIRS
+    return (network | _BY_RECOLLECTIONS) | {
+        "tag_units": _TAG_UNITS if has_tags else 0,
         "pseudo_sequence_length": max(10, *map(len, sequences)),
     }

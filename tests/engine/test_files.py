@@ -109,6 +109,22 @@ def test_lists_of_paired_words(read):
     assert simulation.materials == {"x": (("dog", "sky"), ("cat", "sea")), "y": (("pig", "sun"),)}
 
 
+@pytest.mark.parametrize(
+    ("pairs", "lists_of_cues", "method"),
+    [(30, "ab", "recollections"), (31, "ab", "pseudopatterns"), (31, "aa", "recollections")],
+)
+def test_long_lists_of_pairs_get_pseudopatterns(read, tmp_path, pairs, lists_of_cues, method):
+    rows = [
+        f"{name},{cues}{number},{name}{number}\n"
+        for name, cues in zip("xy", lists_of_cues, strict=True)
+        for number in range(pairs)
+    ]
+    simulation = read("list,cue,target\n" + "".join(rows), "mine.csv")
+    assert simulation.settings_for("refresh").refresh == method
+    save_simulation(simulation, tmp_path / "again.toml")
+    assert load(tmp_path / "again.toml").settings_for("refresh").refresh == method
+
+
 def test_equal_cues_are_pointed_out_unless_they_are_tagged(read):
     simulation = read("the cat sat\na dog ran\nthe end came").with_settings(tag_units=0)
     assert len(simulation.warnings()) == 1

@@ -123,7 +123,7 @@ class Runner:
     ) -> dict[int, np.ndarray]:
         """Load the saved results of some jobs, by the jobs' indices. Unreadable files are skipped.
 
-        A user's contender may read files that have changed since. So one job is run again, and
+        A contender may read files that have changed since. So one job is always run again, and
         nothing is returned unless it gives the same.
         """
         kept: dict[int, np.ndarray] = {}

@@ -60,7 +60,7 @@ def _drop_by_status(table: InputTable, include_interrupted: bool) -> None:
 def _drop_not_analysed(table: InputTable, include_interrupted: bool) -> None:
     """Remove the rows that an export's column `analysed` marks false, naming them in the account.
 
-    Refuses --include-interrupted, and a table in which nobody is analysed.
+    Refuses --include-interrupted if there are such rows, and a table in which nobody is analysed.
     """
     is_out = table["analysed"].truths() == 0
     if include_interrupted and is_out.any():

@@ -225,10 +225,10 @@ class EqualCues(NamedTuple):
 
 
 def find_equal_cues(simulation: "Simulation") -> Iterator[EqualCues]:
-    """Yield an `EqualCues` for each pair of taught sequences with one cue and different items.
+    """Yield an `EqualCues` for each taught sequence that contradicts the first with its cue.
 
     Tags tell the cues of different materials apart. Sequences of one material may branch if they
-    are scored by prediction. A pair is yielded again for each condition that has it.
+    are scored by prediction. A clash is yielded again for each condition that has it.
     """
     all_settings = [simulation.settings_for(condition) for condition in simulation.conditions]
     is_tagged = any(settings.tag_units for settings in all_settings)

@@ -153,7 +153,7 @@ class SweepChart:
         return None
 
     def _x(self, line: int, level: int) -> float:
-        """Return the x of a line's mean at a level: a little aside from the other lines'."""
+        """Return a mean's x in axis units: its level's index, offset to keep the lines apart."""
         return level + _LINES_WIDTH * ((line + 0.5) / len(self._lines) - 0.5)
 
     def _gather(self, runs: list[RunRows]) -> dict[tuple[int, int], list[_Dot]]:

@@ -263,10 +263,10 @@ class ReplicationsPage(Page):
         self._export_then(lambda: None)
 
     def _export_then(self, proceed: Callable[[], object]) -> None:
-        """Stop any runs, export the results to a folder that is asked for, and call `proceed`.
+        """Stop any runs, then ask for a folder and export the results there in the background.
 
-        With no results it proceeds at once. If the user cancels or the export fails, it does not
-        proceed.
+        `proceed` is called once they are written, or at once if there are none. It is not called if
+        the user cancels or the export fails.
         """
 
         def export() -> None:

@@ -194,7 +194,7 @@ def _settings_for_symbols(materials: list[list[list[str]]]) -> dict[str, Any]:
 
     The network grows with the material, and then needs a lower learning rate. It is refreshed by
     recollections, with tags if each material is one sequence. Long lists of pairs get
-    pseudopatterns instead, unless a cue recurs: those would contradict its new target.
+    pseudopatterns instead.
     """
     sequences = list(chain(*materials))
     steps = sum(map(len, sequences)) - len(sequences)
@@ -204,9 +204,9 @@ def _settings_for_symbols(materials: list[list[list[str]]]) -> dict[str, Any]:
         "learning_rate": round(1.3 / hidden_units, 4),
     }
     has_tags = len(materials) == len(sequences)
-    are_distinct_pairs = steps == len({sequence[0] for sequence in sequences}) == len(sequences)
+    are_pairs = steps == len(sequences)
     earlier = len(sequences) - len(materials[-1])
-    if are_distinct_pairs and not has_tags and earlier > _MOST_PAIRS_RECOLLECTED:
+    if are_pairs and not has_tags and earlier > _MOST_PAIRS_RECOLLECTED:
         return network | _FOR_MANY_PAIRS
     return (network | _BY_RECOLLECTIONS) | {
         "tag_units": _TAG_UNITS if has_tags else 0,

@@ -111,7 +111,7 @@ def test_lists_of_paired_words(read):
 
 @pytest.mark.parametrize(
     ("pairs", "lists_of_cues", "method"),
-    [(30, "ab", "recollections"), (31, "ab", "pseudopatterns"), (31, "aa", "recollections")],
+    [(30, "ab", "recollections"), (31, "ab", "pseudopatterns"), (31, "aa", "pseudopatterns")],
 )
 def test_long_lists_of_pairs_get_pseudopatterns(read, tmp_path, pairs, lists_of_cues, method):
     rows = [

@@ -70,7 +70,7 @@ class Account:
         """Write `reading.json` into a folder. Any command takes it in place of the source."""
         fields = {
             "format": FORMAT,
-            "source": str(self.source.absolute()),
+            "source": _without_user_name(self.source.absolute()),
             "sha256": self.sha256,
             "options": self.options,
             "unit": self.unit,
@@ -85,6 +85,13 @@ class Account:
     def __str__(self) -> str:
         """Return the account's sentences, one a line."""
         return "\n".join(self.lines)
+
+
+def _without_user_name(path: Path) -> str:
+    """Return a path with ~ for the home folder, whose name should not go into shared results."""
+    if path.is_relative_to(Path.home()):
+        return str("~" / path.relative_to(Path.home()))
+    return str(path)
 
 
 def start_account(path: Path, options: ReadOptions) -> tuple[Account, str]:
@@ -103,7 +110,9 @@ def start_account(path: Path, options: ReadOptions) -> tuple[Account, str]:
             raise InputError(f"{path} was saved by a newer RSRN Lab. Upgrade to open it.")
         check_options(stored["options"])
         options = combined(stored["options"], options)
-        account = Account(path.parent / stored["source"], options, stored["unit"])
+        account = Account(
+            path.parent / Path(stored["source"]).expanduser(), options, stored["unit"]
+        )
         account.choices = dict(stored.get("choices", {}))
         return account, stored["sha256"]
     except (json.JSONDecodeError, LookupError, TypeError):

@@ -199,6 +199,17 @@ def test_the_command_says_what_it_read_and_can_repeat_that(rsrn):
     assert "does nothing" in rsrn("simulate", "digits", "--sheet", "a").err
 
 
+def test_a_stored_reading_does_not_name_the_users_home(rsrn, monkeypatch):
+    for variable in "HOME", "USERPROFILE":
+        monkeypatch.setenv(variable, str(Path("jane").absolute()))
+    Path("jane").mkdir()
+    Path("jane/lines.txt").write_text("a b c\nd e f\n")
+    brief = "--only", "none", "--set", "max_epochs=1", "--workers", 1, "--out", "a"
+    rsrn("simulate", "jane/lines.txt", *brief)
+    assert "jane" not in Path("a/reading.json").read_text(encoding="utf-8")
+    assert engine.load("a/reading.json").materials == engine.load("jane/lines.txt").materials
+
+
 @pytest.fixture(scope="module")
 def images(tmp_path_factory):
     folder = tmp_path_factory.mktemp("images")

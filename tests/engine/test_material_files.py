@@ -189,7 +189,7 @@ def test_a_simulation_file_can_say_how_its_examples_are_read(tmp_path):
     assert load(tmp_path / "a.toml").codes == load("thousands.csv", decimal="point").codes
 
 
-def test_the_command_says_what_it_read_and_can_repeat_that(rsrn):
+def test_the_command_says_what_it_read_and_can_repeat_that(rsrn, blank_figures):
     brief = "--only", "none", "--set", "max_epochs=1", "--workers", 1, "--out", "a"
     reading = "--encoding", "cp1251", "--as", "letters", "--skip-rows", 3
     first = rsrn("simulate", MATERIAL / "poem-1251.txt", *reading, *brief)
@@ -214,7 +214,8 @@ def test_a_stored_reading_does_not_name_the_users_home(rsrn, monkeypatch):
 def images(tmp_path_factory):
     folder = tmp_path_factory.mktemp("images")
     with tarfile.open(MATERIAL / "images.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        archive.extractall(folder)
     return folder
 
 

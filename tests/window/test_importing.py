@@ -72,7 +72,8 @@ def test_questions_are_answered_and_roles_changed_before_a_file_opens(opened, tm
     assert opened.frame.simulation.name == "thousands"
 
     with tarfile.open(MATERIAL / "images.tar.xz") as archive:
-        archive.extractall(tmp_path, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # new in Python 3.11.4
+        archive.extractall(tmp_path)
     dialog = dialog_for(opened, tmp_path / "img-testflat", "Open a folder")
     classes = dialog.findChild(TableView, "classes")
     cells = [list(row[:3]) for row in classes.rows]

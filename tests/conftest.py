@@ -109,6 +109,17 @@ def blank_figures(monkeypatch):
 
 
 @pytest.fixture
+def svg_only(monkeypatch):
+    """Reports render their figures once, and skip the PNG and the PDF, which other tests check."""
+    from analysis import style
+
+    def save(figure, file, kind):
+        return style.save(figure, file, kind) if kind == "svg" else {}
+
+    monkeypatch.setattr("analysis.documents.save", save)
+
+
+@pytest.fixture
 def display():
     """The name of a new virtual X screen."""
     if sys.platform != "linux":

@@ -38,7 +38,7 @@ def interrupt(session):
     session.path.write_text("".join(lines))
 
 
-def test_a_study_from_logs_to_report(rsrn, study):
+def test_a_study_from_logs_to_report(rsrn, study, svg_only):
     answer = rsrn("analyze", study)
     out = Path("results/d-analysis")
     complete = [each for each in Study(study).sessions() if each.status == "complete"]
@@ -156,7 +156,7 @@ def test_the_analysis_follows_the_protocol(tmp_path):
         (["a,1,0.3,0.2", "b,1,0.8,0.7", "c,1,0.6,0.5"], "no variance"),
     ],
 )
-def test_without_a_test_there_are_descriptives_and_a_reason(rsrn, rows, reason):
+def test_without_a_test_there_are_descriptives_and_a_reason(rsrn, rows, reason, svg_only):
     Path("t.csv").write_text("\n".join(["participant,group,old_1,old_5", *rows]))
     answer = rsrn("analyze", "t.csv", "--out", "out")
     old = json.loads(Path("out/statistics.json").read_text())["old_recall"]

@@ -76,7 +76,7 @@ def test_trials_read_back_with_their_factors_and_beside_their_description_with_a
     assert alone.dataset.description.factors.keys() == analysis.dataset.description.factors.keys()
 
 
-def test_pilots_are_analysed_apart_marked_and_withdrawn(rsrn):
+def test_pilots_are_analysed_apart_marked_and_withdrawn(rsrn, svg_only):
     study = Study.create("s", SHORT)
     sit(study, "Trial-a", pilot=True, speed=10), sit(study, "Trial-b", pilot=True)
     sit(study, "real")

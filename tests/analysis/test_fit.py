@@ -108,7 +108,7 @@ def test_a_simulations_mapping_is_recovered_and_its_measure_named(tmp_path):
     assert "the measure nearest_correct" in fitted.document.plots[0].caption
 
 
-def test_a_curve_runs_across_phases_and_conditions_are_fitted_together(rsrn):
+def test_a_curve_runs_across_phases_and_conditions_are_fitted_together(rsrn, svg_only):
     Path("m.csv").write_text(
         "condition,list,phase,moment,mean\n"
         "none,AB,1,1,10%\nnone,AB,1,20,100%\nnone,AB,2,20,0%\nrefresh,ab,2,20,60%"

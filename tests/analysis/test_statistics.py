@@ -50,7 +50,7 @@ def leaves(tree, path=()):
 
 
 @pytest.mark.parametrize("name", ["balanced", "unbalanced"])
-def test_every_number_is_that_of_r(rsrn, name):
+def test_every_number_is_that_of_r(rsrn, name, blank_figures):
     assert rsrn("analyze", ANOVA / f"{name}.csv", "--out", "out").status == 0
     ours = dict(leaves(json.loads(Path("out/statistics.json").read_text())["old_recall"]))
     theirs = dict(leaves(json.loads((ANOVA / f"{name}.json").read_text())["old_recall"]))

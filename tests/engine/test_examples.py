@@ -128,7 +128,7 @@ def test_a_doubtful_table_is_refused(table, message, tmp_path):
         from_table(table, tmp_path)
 
 
-def test_digits_are_kept_without_a_stored_image_and_reported_by_class(rsrn):
+def test_digits_are_kept_without_a_stored_image_and_reported_by_class(rsrn, blank_figures):
     only = ["--only", "refresh", "--only", "none", "--replications", 1, "--workers", 1]
     assert "Pixels are scaled from 0 to 16" in rsrn("simulate", "digits", *only, "--out", "a").err
     table, classes, confusion = (

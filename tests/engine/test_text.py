@@ -56,7 +56,7 @@ def test_lines_that_start_alike_are_all_kept():
     assert not simulation.warnings()
 
 
-def test_the_command_reads_letters_and_says_when_learning_fails(rsrn):
+def test_the_command_reads_letters_and_says_when_learning_fails(rsrn, svg_only):
     Path("poem.txt").write_text("We fold the nets\nand wait for rain")
     kept = rsrn("simulate", "poem.txt", "--as", "letters", "--workers", 1).out
     assert "w → e _ f o l d _ t h e _ n e t s\n" in kept

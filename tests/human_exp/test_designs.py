@@ -191,7 +191,7 @@ def test_consent_and_questions_on_screen(rsrn):
     assert not mentions(study.folder, "RHYMES") + list(Path("s/e").rglob("*questions*"))
 
 
-def test_an_exclusion_is_reported_merged_undone_and_withdrawn(rsrn):
+def test_an_exclusion_is_reported_merged_undone_and_withdrawn(rsrn, blank_figures):
     study = Study.create("s", changed(SHORT, {"target": 2}))
     first, _ = sit(study, "1"), sit(study, "2")
     assert "The target is reached" in overview(study).summary

@@ -66,7 +66,7 @@ def test_a_phase_with_epochs_and_nothing_to_learn_is_sleep():
     assert (asleep.epochs, asleep.interleaved) == (200, 2000)
 
 
-def test_figures_of_spaced_learning_show_every_sitting(rsrn):
+def test_figures_of_spaced_learning_show_every_sitting(rsrn, svg_only):
     rsrn("simulate", MATERIAL / "spaced.toml", "--workers", 1, "--replications", 1, "--out", "a")
     assert set(pd.read_csv("a/results.csv").query("material == 'B'").epochs) == {240}
     assert "in a row" not in Path("a/retention.svg").read_text()
@@ -74,7 +74,7 @@ def test_figures_of_spaced_learning_show_every_sitting(rsrn):
     assert {line.get_xdata().max() for line in lines} == {240}
 
 
-def test_conditions_that_differ_by_a_sign_keep_their_own_networks(rsrn):
+def test_conditions_that_differ_by_a_sign_keep_their_own_networks(rsrn, blank_figures):
     rsrn("simulate", MATERIAL / "plus-minus.toml", "--workers", 1, "--save-networks", "--out", "a")
     assert len({path.read_bytes() for path in Path("a/networks").iterdir()}) == 2
 
@@ -105,7 +105,7 @@ def test_what_no_run_would_honour_is_refused(fields, message):
         Simulation.create(materials=TWO, **fields)
 
 
-def test_a_setting_that_one_condition_uses_is_accepted(rsrn):
+def test_a_setting_that_one_condition_uses_is_accepted(rsrn, blank_figures):
     options = ["--set", "max_epochs=5", "--workers", 1, "--replications", 1]
     assert rsrn("simulate", "self-refreshing", "--set", "pseudopatterns=3", *options).status == 0
     refused = rsrn("simulate", "self-refreshing", "--only", "none", "--set", "pseudopatterns=3")

@@ -8,7 +8,6 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from analysis import style
 from engine import built_in_names, load
 from engine.simulation.files import save_simulation
 
@@ -38,7 +37,7 @@ def briefly(simulation):
     def cut(phases):
         return [each.model_copy(update={"epochs": each.epochs and 2}) for each in phases]
 
-    short = {"max_epochs": 30, "transfer_pseudopatterns": 200}
+    short = {"max_epochs": 30, "transfer_pseudopatterns": 200, "hidden_units": 16}
     return simulation.replace_unchecked(
         replications=2,
         phases=cut(simulation.phases),
@@ -53,12 +52,7 @@ def briefly(simulation):
 
 
 @pytest.mark.parametrize("name", built_in_names())
-def test_every_built_in_runs_and_draws(rsrn, name, monkeypatch):
-    def save_only_svg(figure, file, kind):
-        """Other tests check that a figure is also saved as PNG and PDF."""
-        return style.save(figure, file, kind) if kind == "svg" else {}
-
-    monkeypatch.setattr("analysis.documents.save", save_only_svg)
+def test_every_built_in_runs_and_draws(rsrn, name, svg_only):
     save_simulation(briefly(load(name)), Path(f"{name}.toml"))
     answer = rsrn("simulate", f"{name}.toml", "--workers", 1, "--out", "out")
     assert answer.status == 0, answer.err
@@ -73,7 +67,7 @@ def test_every_built_in_runs_and_draws(rsrn, name, monkeypatch):
     }
 
 
-def test_the_written_simulation_reruns_exactly(rsrn):
+def test_the_written_simulation_reruns_exactly(rsrn, svg_only):
     rsrn("simulate", "self-refreshing", *QUICK, "--seed", 7, "--only", "refresh", "--out", "a")
     rsrn("simulate", "a/simulation.toml", "--workers", 1, "--out", "b")
     for name in "results.csv", "curves.csv":
@@ -83,7 +77,7 @@ def test_the_written_simulation_reruns_exactly(rsrn):
     assert "Synthetic" in Path("a/curves.svg").read_text()
 
 
-def test_earlier_results_are_never_overwritten(rsrn):
+def test_earlier_results_are_never_overwritten(rsrn, blank_figures):
     rsrn("simulate", "human-task", *QUICK, "--out", "a")
     Path("a/results.csv").write_text("annotated")
     assert rsrn("simulate", "human-task", *QUICK, "--out", "a").status == 0
@@ -104,13 +98,13 @@ def test_own_lines_are_printed_back_and_stay_text(rsrn):
     assert pd.read_csv("out/recall.csv").recalled[0] == "'=1+1 [/bold] $\\x$"
 
 
-def test_equal_cues_are_pointed_out_before_training(rsrn):
+def test_equal_cues_are_pointed_out_before_training(rsrn, blank_figures):
     Path("poem.txt").write_text("abc\nade\n")
     err = rsrn("simulate", "poem.txt", *QUICK, "--set", "tag_units=0").err
     assert err.index("cannot be told apart") < err.index("Runs")
 
 
-def test_saved_networks_go_on_where_they_stopped(rsrn):
+def test_saved_networks_go_on_where_they_stopped(rsrn, blank_figures):
     one = ["--replications", 1, "--only", "refresh", "--workers", 1]
     rsrn("simulate", "self-refreshing", *one, "--save-networks", "--out", "a")
     Path("next.toml").write_text(
@@ -128,7 +122,7 @@ def test_saved_networks_go_on_where_they_stopped(rsrn):
     assert Path("b/results.csv").read_text() == Path("c/results.csv").read_text()
 
 
-def test_savings_and_lesions(rsrn):
+def test_savings_and_lesions(rsrn, svg_only):
     options = ["--set", "savings=true", "--sweep", "lesion_units=0,0.3", "--only", "none"]
     rsrn("simulate", "self-refreshing", *options, "--replications", 1, "--workers", 1, "--out", "a")
     table = pd.read_csv("a/results.csv").set_index(["lesion_units", "material"])

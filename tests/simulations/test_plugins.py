@@ -30,7 +30,7 @@ def with_method(**members):
     return Simulation.create(materials=TWO, settings=settings, plugins=[method]).only("refresh")
 
 
-def test_they_give_one_table_on_any_number_of_workers_and_from_python(echoes, rsrn):
+def test_they_give_one_table_on_any_number_of_workers_and_from_python(echoes, rsrn, svg_only):
     for workers in 1, 2:
         assert (
             rsrn("simulate", echoes, "--trust", "--workers", workers, "--out", workers).status == 0
@@ -47,7 +47,7 @@ def test_they_give_one_table_on_any_number_of_workers_and_from_python(echoes, rs
     pd.testing.assert_frame_equal(engine.simulate(simulation, 2).table(), table, check_dtype=False)
 
 
-def test_no_file_runs_code_unasked(echoes, rsrn):
+def test_no_file_runs_code_unasked(echoes, rsrn, blank_figures):
     rsrn("simulate", echoes, "--trust", "--workers", 1, "--out", "out")
     engine.save_run(Run(engine.load(echoes, trust=True)), "saved.run")
     Path("has run").unlink()
@@ -118,7 +118,7 @@ def test_a_measure_of_the_wrong_shape_is_named():
         Run(Simulation.create(materials=TWO, plugins=[everything]))
 
 
-def test_results_of_code_without_a_file_say_what_they_need(tmp_path):
+def test_results_of_code_without_a_file_say_what_they_need(tmp_path, blank_figures):
     simulation = with_method(__module__="__main__", size=engine.Setting(1, "Unused."))
     analysis.write(engine.simulate(simulation.replace(replications=1), workers=1), tmp_path)
     with pytest.raises(InputError, match="as in a notebook"):

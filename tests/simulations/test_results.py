@@ -65,7 +65,9 @@ def test_a_folder_of_the_first_release_loads_and_reruns(rsrn):
     np.testing.assert_allclose(pd.read_csv("a/results.csv").rms, stored.rms, atol=1e-4)
 
 
-def test_a_full_disk_spares_the_files_that_were_there(results, tmp_path, monkeypatch):
+def test_a_full_disk_spares_the_files_that_were_there(
+    results, tmp_path, monkeypatch, blank_figures
+):
     def refuse(_):
         raise OSError(errno.ENOSPC, "No space left on device")
 

@@ -62,7 +62,7 @@ def test_the_same_command_carries_on_after(interruption, tmp_path, expected):
     assert (folder / "sweep.png").exists()
 
 
-def test_a_diverging_run_is_reported_and_costs_no_other(rsrn):
+def test_a_diverging_run_is_reported_and_costs_no_other(rsrn, svg_only):
     options = ["--set", "momentum=0.99", "--set", "max_epochs=50", "--replications", 1]
     options += ["--workers", 1, "--out", "out"]
     answer = rsrn("simulate", "forgetting", "--sweep", "learning_rate=0.0001,10", *options)

@@ -87,7 +87,7 @@ def levels(simulation, workers=1, **options):
     return found
 
 
-def test_each_edit_shows_in_the_results_and_the_earlier_ones_are_kept(code, rsrn):
+def test_each_edit_shows_in_the_results_and_the_earlier_ones_are_kept(code, rsrn, blank_figures):
     def simulate():
         answer = rsrn("simulate", code / "sim.toml", "--trust", "--workers", 1, "--out", "o")
         assert (answer.status, "Reused" in answer.err) == (0, False)

@@ -17,7 +17,9 @@ def errors_on_a(snapshot):
     return snapshot.recall.scores.incorrect_units[:10].sum()
 
 
-def test_a_cut_pathway_makes_a_branch_that_the_command_reproduces(app, rsrn, tmp_path):
+def test_a_cut_pathway_makes_a_branch_that_the_command_reproduces(
+    app, rsrn, tmp_path, blank_figures
+):
     app.go_to(Moment.epoch(2, 20))
     cut = list(app.show_side(app.explore.side_panel.damage).pathways.values())[1]
     cut.click()

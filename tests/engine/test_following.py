@@ -102,8 +102,10 @@ def test_no_question_is_about_something_shown_but_not_yet_learned():
 
 
 def test_a_long_presentation_with_many_pseudopatterns_stays_within_its_room():
-    answers = twin("pseudopatterns", pace=300, pseudopatterns=150).follow(session("AB"))
-    assert answers[-1].argmin() == ITEMS.index("n")
+    # At a higher rate so many updates are chaotic, and the answers depend on rounding.
+    slow = twin("pseudopatterns", pace=300, pseudopatterns=150, learning_rate=0.02)
+    answers = slow.follow(session("AB"))[-11:]
+    assert "".join(ITEMS[at] for at in answers.argmin(axis=1)) == "bcdfghijkmn"
 
 
 @pytest.mark.parametrize("method", sorted(Settings().methods.keys() - {"none"}))

@@ -152,6 +152,7 @@ class ExerciseBar(QWidget):
 
     def turn_to(self, index: int) -> None:
         """Show a page of the exercise, set Explore up for it, and move the keyboard focus."""
+        assert self.exercise
         self.show_text(index)
         if step := self._step:
             self._set_up(step)
@@ -159,7 +160,7 @@ class ExerciseBar(QWidget):
         elif index:
             self.explanation.setFocus()
         else:
-            self._set_up(ExerciseStep(text=self.text.text()))
+            self._set_up(ExerciseStep(text=self.text.text(), tab=self.exercise.predict_tab))
             self.prediction.setFocus()
 
     def _set_up(self, step: ExerciseStep) -> None:
@@ -218,6 +219,7 @@ class ExerciseBar(QWidget):
         self._show_explore()
         if not explore.is_at_rest or explore.replications.is_busy:
             return
+        explore.page.finish_animation()
         slide, settings = Slide.of(explore.page), hand_in.settings_of(explore.playback.frame)
         if explore.page is explore.replications:
             settings = [

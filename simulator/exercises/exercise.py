@@ -14,6 +14,9 @@ from engine.files.validation import SimulationTable
 from engine.history import START, Moment
 
 _Text = Annotated[str, Field(min_length=1, max_length=2000)]
+_Tab = Literal[
+    "Networks", "Reverberation", "Attractors", "Learning", "Hidden states", "Replications", "Why?"
+]
 
 
 class PeoplesMeans(SimulationTable):
@@ -29,15 +32,7 @@ class ExerciseStep(SimulationTable):
     """Something for the student to do. The tab is kept as a figure when they go on."""
 
     text: _Text
-    tab: Literal[
-        "Networks",
-        "Reverberation",
-        "Attractors",
-        "Learning",
-        "Hidden states",
-        "Replications",
-        "Why?",
-    ] = "Networks"
+    tab: _Tab = "Networks"
     panel: Literal["Settings", "Cut or lesion", "Unit"] | None = None
     measure: str | None = None  # for the tabs Learning and Replications
     people: bool = False  # whether the Learning tab has the exercise's `people`
@@ -56,6 +51,7 @@ class Exercise(SimulationTable):
     start: tuple[PositiveInt, NonNegativeInt] | None = None  # a phase, and an epoch of it
     people: PeoplesMeans | None = None
     predict: _Text
+    predict_tab: _Tab = "Networks"  # on show while the student predicts
     steps: Annotated[tuple[ExerciseStep, ...], Field(min_length=1, max_length=20)]
     explain: _Text
     expected: str = ""  # for the teacher. The window never shows it

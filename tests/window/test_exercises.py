@@ -123,6 +123,17 @@ def test_people_s_published_curve_is_drawn_on_both_sides_in_the_steps_that_ask_f
     assert not page.sides.curves[0].plot.points
 
 
+def test_the_prediction_hides_its_answer_and_a_quick_next_keeps_the_settled_cue(opened):
+    opened.window.begin_exercise(EXERCISES["Reverberation"])
+    opened.settle()
+    assert opened.explore.page is opened.explore.learning
+    bar = opened.window.exercise_bar
+    bar.prediction.setPlainText("Noise.")
+    bar.next_button.click(), bar.next_button.click()
+    wait_until(lambda: bar.index == 2)
+    assert "after 20 cycles" in bar._records[1].caption
+
+
 def test_the_manual_has_each_exercise_as_the_window_does():
     manual = " ".join((ROOT / "docs" / "exercises.md").read_text(encoding="utf-8").split())
     assert len(EXERCISES) == 6

@@ -60,6 +60,9 @@ class Page(QWidget):
     def animate(self) -> None:
         """Do nothing. A tab overrides this to act at every tick while it is visible."""
 
+    def finish_animation(self) -> None:
+        """Do nothing. A tab that animates overrides this to show where that would end."""
+
     def shut_down(self) -> None:
         """Do nothing. A tab that works in the background overrides this to stop that work."""
 

@@ -10,6 +10,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
 from engine import attractors
+from engine.words import counted
 from simulator.explore.charts.states import cue_map, settling_distances
 from simulator.explore.model.frames import HistoryFrame, Snapshot
 from simulator.explore.model.probe import LEAST_CYCLES, MOST_LISTED, Probe, Settling, cycles_for
@@ -109,7 +110,8 @@ class ReverberationPage(BackgroundPage):
     def caption(self) -> str:
         """The caption of an exported figure: the moment, the recall, the cue and the cycle."""
         cue = "Noise" if self.probe.is_noise else f"A cue, {self.probe.spoiled:.0%} spoiled,"
-        return f"{super().caption} {cue} after {self.cycle.value()} cycles of reverberation. {_HOW}"
+        cycles = counted(self.cycle.value(), "cycle")
+        return f"{super().caption} {cue} after {cycles} of reverberation. {_HOW}"
 
     def renew_noise(self) -> None:
         """Let the cue settle again with other noise."""
@@ -199,6 +201,11 @@ class ReverberationPage(BackgroundPage):
         if self._next_cycle_at:
             self.cycle.setValue(cycle + 1)
         self._next_cycle_at = now + 2 / (cycle + 3) if cycle < self.cycle.maximum() else None
+
+    def finish_animation(self) -> None:
+        """Show the last cycle, unless the user has stopped at another."""
+        if self._next_cycle_at is not None:
+            self.hold_at(self.cycle.maximum())
 
     def _restart(self, **changes: Any) -> None:
         """Change these fields of `probe`, and let the cue settle again from cycle 0."""

@@ -116,6 +116,9 @@ def from_words(*words: str) -> Simulation:
     """
     fields = load("letters").as_fields() | letters.fields(words)
     del fields["phases"]
+    if len(words) != 2:  # the built-in's title and description speak of two
+        fields["title"] = ", then ".join(fields["materials"])
+        fields["description"] = "A network learns to spell each word from its first letter."
     return Simulation.create(**fields | {"name": " and ".join(fields["materials"])})
 
 

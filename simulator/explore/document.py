@@ -255,16 +255,18 @@ class RunDocument(QObject):
     def learn_words(self, words: list[str]) -> None:
         """Open a simulation that learns these words in turn, and play it.
 
-        It first offers to save the present work, and the user may cancel.
+        If the words can be learned, it offers to save the present work, and the user may cancel.
         """
 
         def play() -> None:
             """Start playing the new run."""
             self._playback.do(Player.play)
 
-        self.after_offering_to_save(
-            lambda: self.replace(lambda _: History(from_words(*words)), play)
-        )
+        def use(simulation: Simulation) -> None:
+            """Open the words' simulation, after offering to save the present work."""
+            self.after_offering_to_save(lambda: self.replace(lambda _: History(simulation), play))
+
+        self._playback.do(lambda _: from_words(*words), use)
 
     def choose_images(self) -> None:
         """Ask for a folder of images, and import it."""

@@ -52,7 +52,7 @@ def save_figure(figure: Figure, path: Path) -> None:
 def as_figure(plot: Plot) -> Figure:
     """Return a plot as a new matplotlib figure, marked as synthetic."""
     figure = Figure((4.8, 4.4) if plot.square else (PAGE_WIDTH, 3.2))
-    figure.supxlabel("Synthetic data from the model", fontsize=6, color="0.4")
+    figure.supxlabel(f"Synthetic data from the model. {plot.key}".strip(), fontsize=6, color="0.4")
     axes = figure.subplots()
     if heat := plot.heat:
         extent = plot.x.low, plot.x.high, plot.y.low, plot.y.high

@@ -142,4 +142,5 @@ class Plot:
     paths: Paths | None = None
     heat: Heat | None = None
     square: bool = False
+    key: str = ""  # what the marks mean, for the foot of an exported picture
     describe: Callable[[float, float], str] = lambda x, y: ""  # what lies under the pointer

@@ -1,5 +1,6 @@
 """Asking for files, starting from the folder that was last used."""
 
+import re
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
@@ -38,7 +39,7 @@ def to_save(parent: QWidget, title: str, stem: str, kinds: Kinds) -> Path | None
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(next(iter(kinds.values())))
     dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(extensions[chosen]))
-    dialog.selectFile("".join(c if c.isalnum() else "-" for c in stem[:60]))
+    dialog.selectFile(re.sub(r"[\W_]+", "-", stem[:60]).strip("-"))
     path = _chosen(dialog)
     if path is None or path.suffix[1:].lower() in kinds.values():
         return path
@@ -69,12 +70,18 @@ def _named_folder(parent: QWidget, title: str) -> Path | None:
     that exists or a new name, and never both.
     """
     last = Path(str(QSettings().value("folder", ""))).absolute()
-    dialog, name = QDialog(parent), QLineEdit(placeholderText=f"A whole path, or a name in {last}")
+    dialog = QDialog(parent)
+    name = QLineEdit(placeholderText=f"Type a name for it in {last}, or a whole path")
     name.setAccessibleName(title)
     choices = QDialogButtonBox.StandardButton
     buttons = QDialogButtonBox(choices.Ok | choices.Cancel)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
+    accept = buttons.button(choices.Ok)
+    accept.setEnabled(False)
+    accept.setDefault(True)
+    name.textChanged.connect(lambda text: accept.setEnabled(bool(text.strip())))
+    buttons.button(choices.Cancel).setAutoDefault(False)
     browse = button("Browse…", lambda: name.setText(str(folder(dialog, title) or name.text())))
     browse.setAutoDefault(False)
     dialog.setWindowTitle(title)

@@ -271,9 +271,7 @@ def offer_to_save(
     answer = Answer.Discard
     if unsaved_work:
         answers = Answer.Save | Answer.Discard | Answer.Cancel
-        answer = ask(
-            parent, f"This is not saved: {unsaved_work}. Save it first?", answers, Answer.Save
-        )
+        answer = ask(parent, f"Save {unsaved_work} first?", answers, Answer.Save)
     if answer == Answer.Save:
         save(proceed)
     elif answer == Answer.Discard:

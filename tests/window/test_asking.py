@@ -9,6 +9,7 @@ import engine
 from engine.history import END, History
 from simulator.explore.charts.sweep import SweepChart, SweepView
 from simulator.explore.editor import SimulationEditor
+from simulator.plots.export import as_figure
 from simulator.widgets.parts import Answer
 from tests.window.driver import wait_until
 from tests.window.test_history import assert_same, small
@@ -40,6 +41,7 @@ def test_the_plot_has_the_means_of_the_results_and_marks_runs_that_never_learned
             [drawn.y, drawn.low, drawn.high], wanted[["mean", "low", "high"]].T
         )
     assert labelled(plot)["never learned (6)"].x.round().tolist() == [0] * 6
+    assert as_figure(plot).get_supxlabel().endswith("95% intervals. Runs in each mean: 3.")
 
 
 def test_a_sweep_is_replotted_by_choice_and_a_click_opens_that_very_run(quick):
@@ -62,6 +64,17 @@ def test_a_sweep_is_replotted_by_choice_and_a_click_opens_that_very_run(quick):
     assert page.replications.results is results and not quick.questions
 
 
+def test_a_plot_at_the_ceiling_says_so_and_tables_name_conditions_as_the_window_does(quick):
+    page = quick.replicate(2)
+    quick.choose(page.measure, "Learned")
+    assert {dot.y for dot in page.chart.dots} == {1}
+    assert "All score the same" in page.status.text()
+    quick.choose(page.measure, "RMS error")
+    assert "95% intervals" in page.status.text()
+    headings, rows = page.report.tables["Table: each material"]
+    assert rows[0][headings.index("Condition")] == "With refreshing"
+
+
 def test_replications_are_guarded_saved_with_the_run_and_belong_to_it(quick, tmp_path):
     page = quick.replicate(2, "Momentum", "0.2 0.5")
     quick.choose(page.measure, "Epochs")
@@ -70,11 +83,12 @@ def test_replications_are_guarded_saved_with_the_run_and_belong_to_it(quick, tmp
     quick.window.close()
     quick.settle()
     assert quick.window.isVisible()
-    assert quick.questions == ["This is not saved: the replications. Save it first?"] * 2
+    assert quick.questions == ["Save the replications first?"] * 2
 
     quick.answer, quick.path = Answer.Save, tmp_path / "all.rsrn"
     quick.open("letters")
     assert (page.chart, page.empty.isVisible(), page.sweeps[0].read()) == (None, True, {})
+    assert "Open recent" in page.empty.text()
     quick.pick("File", "Open…")
     wait_until(lambda: page.report and page.chart)
     assert list(page.plot.plot.rows()) == means

@@ -116,7 +116,8 @@ def test_the_save_dialog_adds_the_extension(qtbot, preferences, tmp_path, name):
 def test_a_folder_for_something_new_may_exist_or_not(qtbot, preferences, tmp_path, name):
     def type_a_name():
         dialog = QApplication.activeModalWidget()
-        qtbot.keyClicks(field := dialog.findChild(QLineEdit), f"{tmp_path / name}")
+        qtbot.keyClick(field := dialog.findChild(QLineEdit), Qt.Key.Key_Return)  # too early
+        qtbot.keyClicks(field, f"{tmp_path / name}")
         qtbot.keyClick(field, Qt.Key.Key_Return)
 
     (tmp_path / "there").mkdir()

@@ -49,6 +49,16 @@ def test_it_opens_on_letters_and_the_gallery_has_every_built_in(opened):
     assert opened.frame.simulation.name == "self-refreshing"
 
 
+def test_words_are_checked_before_saving_is_offered_and_three_are_not_called_two(opened):
+    opened.slide("pseudopatterns", 1)
+    opened.document.learn_words(["cat", "dog", "cow"])
+    opened.settle()
+    assert not opened.questions and "start alike" in opened.explore.notice.text()
+    opened.document.learn_words(["cat", "dog", "hen"])
+    wait_until(lambda: opened.frame.simulation.title == "CAT, then DOG, then HEN")
+    assert opened.questions == ["Save the run first?"]
+
+
 def test_two_typed_words_are_learned_and_the_first_dissolves_on_one_side(opened, qtbot):
     qtbot.keyClicks(box := opened.explore.chooser.words, "cat, cow\r")
     opened.settle()

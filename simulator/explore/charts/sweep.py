@@ -17,6 +17,8 @@ from simulator.plots.plot import CROSS, SOLID, SYMBOLS, Axis, DataRow, Line, Plo
 
 RunRows = list[dict[str, Any]]  # the rows that one run has in results.csv
 
+KEY = "Small points are runs, large ones their means with 95% intervals."
+
 _MOST_DOTS = 1500
 _REACH = 0.04  # how near to a run the pointer must be, as a share of the axes
 _LINES_WIDTH = 0.25  # of the room between two levels, over which their points are spread
@@ -124,6 +126,11 @@ class SweepChart:
         self.dots = [dot for dots in self._cells.values() for dot in dots]
         self._means: list[DataRow] = []
         self.plot = self._plot()
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether there are several runs and all have one value, as at a measure's ceiling."""
+        return len(self.dots) > 1 and len({dot.y for dot in self.dots}) == 1
 
     def run_at(self, x: float, y: float) -> dict[str, Any] | None:
         """Return the row of results of the run that is drawn near a point, or None if none is."""
@@ -257,8 +264,16 @@ class SweepChart:
             table,
             [line for line, _ in series],
             points,
+            key=self._key(),
             describe=describe,
         )
+
+    def _key(self) -> str:
+        """Return what the points and bars mean, and how many runs each mean has."""
+        if not (counts := sorted({mean["n"] for mean in self._means})):
+            return KEY
+        count = f"{counts[0]:,}" if len(counts) == 1 else f"{counts[0]:,} to {counts[-1]:,}"
+        return f"{KEY} Runs in each mean: {count}."
 
     def _measure_axis(self, label: str) -> Axis:
         """Return a y axis up to 100% for a share, and else one that holds all the values."""

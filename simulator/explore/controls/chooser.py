@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
+from engine.materials.letters import MAX_WORDS
 from simulator.explore.document import RunDocument
 from simulator.explore.model.frames import title_of
 from simulator.explore.playback import Playback
@@ -18,7 +19,7 @@ class SimulationChooser(QWidget):
         super().__init__()
         self._document = document
         self.gallery_button = button("Gallery…", document.browse, tip="The built-in simulations")
-        self.words = QLineEdit(placeholderText="Type two words", maxLength=100)
+        self.words = QLineEdit(placeholderText=f"Type 2 to {MAX_WORDS} words", maxLength=100)
         self.words.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.words.setAccessibleName("Words to learn")
         self.words.returnPressed.connect(self._learn_words)

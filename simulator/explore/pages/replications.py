@@ -22,8 +22,8 @@ from engine.simulation import MAX_RUNS, SettingsInUse
 from simulator.explore.charts import sweep
 from simulator.explore.charts.sweep import SweepChart, SweepView
 from simulator.explore.controls.knobs import STOPS
-from simulator.explore.document import RunDocument
-from simulator.explore.model.frames import HistoryFrame
+from simulator.explore.document import RunDocument, recent_files
+from simulator.explore.model.frames import HistoryFrame, title_of
 from simulator.explore.model.pacing import Throttle
 from simulator.explore.model.player import Player
 from simulator.explore.pages.page import Page
@@ -49,10 +49,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _EMPTY = (
-    "One run can be luck. Press Run to repeat this simulation with other items and weights. "
+    "One run can be luck. Press Run to repeat this simulation in new networks. "
     "To see what a setting does, choose it under Sweep and list its values."
 )
-_KEY = "Small points are runs, large ones their means with 95% intervals."
+_RECENT = "\n\nThe work that you saved earlier is under File › Open recent."
 _PLOT, _FIGURE = "Plot", "Figure: "
 _TABLES = "Table: each material", "Table: the whole run"
 _SECONDS_A_PLOT = 0.25
@@ -201,7 +201,7 @@ class ReplicationsPage(Page):
         simulation = self.replications.simulation
         if not (simulation and self.chart):
             return "No replications have been run."
-        key = _KEY if self._stack.currentWidget() is self.plot else ""
+        key = sweep.KEY if self._stack.currentWidget() is self.plot else ""
         return f"{len(self.replications.runs):,} runs. {key} {self._notice}"
 
     def show_frame(self, frame: HistoryFrame) -> None:
@@ -275,6 +275,7 @@ class ReplicationsPage(Page):
             if results is None:
                 proceed()
             elif folder := files.folder(self, title, may_be_new=True):
+                self.playback.informed.emit(f"Saving the results in {folder}…")
                 self._saving.start(lambda job: (_write(results, folder), results, proceed))
 
         self.replications.stop(export)
@@ -361,7 +362,7 @@ class ReplicationsPage(Page):
 
     def _show_progress(self, done: int, total: int) -> None:
         """Say how many runs are done."""
-        self.status.setText(f"{done:,} of {total:,} runs so far. {_KEY}")
+        self.status.setText(f"{done:,} of {total:,} runs so far. {sweep.KEY}")
 
     def _show_chart(self, chart: SweepChart | None) -> None:
         """Draw a chart, and set the lists to its view. One of earlier replications is ignored."""
@@ -409,7 +410,9 @@ class ReplicationsPage(Page):
             self.figure.show_figure(report.figures[chosen.removeprefix(_FIGURE)])
             self._stack.setCurrentWidget(self.figure)
         else:
-            self.empty.setText("The first runs are under way…" if self.is_busy else _EMPTY)
+            has_saved = any(path.suffix.lower() == ".rsrn" for path in recent_files())
+            hint = _EMPTY + _RECENT if has_saved and not self._document.path else _EMPTY
+            self.empty.setText("The first runs are under way…" if self.is_busy else hint)
             self._stack.setCurrentWidget(self.plot if self.chart else self.empty)
         self.shown.setVisible(self.chart is not None)
         for widget in *self._plot_controls, *self.held.values():
@@ -428,9 +431,13 @@ class ReplicationsPage(Page):
         parts = [f"{len(results):,} of {simulation.run_count:,} runs (synthetic)."]
         if (most := plotted_replications(simulation)) < simulation.replications:
             parts.append(f"The plot has the first {most:,} replications, and the tables all.")
-        if self._stack.currentWidget() is self.plot:
-            parts.append("Click a point to watch its run.")
-        return " ".join([*parts, self._notice])
+        parts.append(self._notice)
+        if self.chart and self._stack.currentWidget() is self.plot:
+            if self.chart.is_flat and self.chart.view.measure != "rms":
+                parts.append("All score the same here. Try a finer measure, such as RMS error.")
+            else:
+                parts.append(f"{sweep.KEY} Click one to watch it.")
+        return " ".join(filter(None, parts))
 
 
 def _fill_list(box: QComboBox, texts: dict[Any, str], chosen: Any) -> None:
@@ -456,13 +463,25 @@ def _report(results: Results, job: Job) -> Report:
     simulation, groups = results.simulation, summaries.summary(results)
     made = summaries.by_material(simulation, groups), summaries.by_run(simulation, groups)
     tables = {
-        name: ([sweep.label_of(simulation, text.replace(" ", "_")) for text in headings], rows)
-        for name, (headings, rows) in zip(_TABLES, made, strict=True)
+        name: _labelled(simulation, *table) for name, table in zip(_TABLES, made, strict=True)
     }
     notice = " ".join(
         [counted_runs.exclusion_notice(results), *learning_failures.describe_failures(results)]
     )
     return Report(results, figures.draw(results), tables, notice.strip())
+
+
+def _labelled(
+    simulation: Simulation, headings: list[str], rows: list[list[str]]
+) -> tuple[list[str], list[list[str]]]:
+    """Return a table with its settings, measures and conditions named as the window names them."""
+    return [sweep.label_of(simulation, text.replace(" ", "_")) for text in headings], [
+        [
+            title_of(cell) if heading == "condition" else cell
+            for heading, cell in zip(headings, cells, strict=True)
+        ]
+        for cells in rows
+    ]
 
 
 def _write(results: Results, folder: Path) -> Path:

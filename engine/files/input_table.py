@@ -19,8 +19,8 @@ ROWS_PER_SHEET = 2 * MAX_ROWS
 # These must match in letter case, since "na" can be a syllable and "none" a condition.
 MISSING = {"", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "?", "-", "."}
 _MISSING_NUMBER = {text.casefold() for text in MISSING} | {"none", "undefined", "–", "—"}
-_TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "vrai", "wahr"], 1.0)
-_TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0", "faux", "falsch"], 0.0)
+_TRUTHS = dict.fromkeys(["true", "t", "yes", "y", "1", "vrai", "wahr", "oui", "ja"], 1.0)
+_TRUTHS |= dict.fromkeys(["false", "f", "no", "n", "0", "faux", "falsch", "non", "nein"], 0.0)
 _SPREADSHEET_ERROR = re.compile(r"#(?!N/A$)[A-ZÀ-Ý/0]{3,}[!?]|#{3,}|Err:\d+")
 _ROUNDED_ID = re.compile(r"\d[.,]\d{1,5}E\+\d\d")
 _LARGEST_COUNT = 50  # scores that all stay below this could be counts as well as percentages
@@ -306,12 +306,14 @@ class Column:
     def truths(self) -> pd.Series:
         """Return the cells as 1.0 for true, yes or 1, and 0.0 for false, no or 0.
 
-        Their initials, and the French and German for true and false, count too. Missing cells are
-        NaN, and any other is refused.
+        Their initials, and those words in French and German, count too. Missing cells are NaN, and
+        any other is refused.
         """
         labels = self.labels()
         values = map_distinct(labels, lambda text: _TRUTHS.get(str(text).casefold(), np.nan))
-        self.require(values.notna() | labels.isna(), "neither true nor false. Write 1 or 0.")
+        self.require(
+            values.notna() | labels.isna(), "neither true nor false. Write 1 or 0, or yes or no."
+        )
         return values.astype(float)
 
     def has_percent(self) -> pd.Series:

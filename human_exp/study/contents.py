@@ -223,7 +223,7 @@ class Contents:
         session = logs.fullest(self.copies(person)).session
         self._check_belongs(session)
         return replace(
-            verdicts.applied(session, self.ledger.verdicts, self.script.protocol.language),
+            self._rescored(session),
             participant=person.participant,
             consented=person.consent is not None,
             age=person.consent.age if person.consent else None,
@@ -243,7 +243,7 @@ class Contents:
             if path.parent.name in folders and identifiers.folded(path.name) == name:
                 raise InputError(problem)
         if pilot:
-            return log.session if (log := self.pilot(participant)) else None
+            return self._rescored(log.session) if (log := self.pilot(participant)) else None
         return self.session(person) if (person := self.find(participant)) else None
 
     def sessions(self, *, pilots: bool = False) -> list[Session]:
@@ -270,7 +270,11 @@ class Contents:
         sessions = []
         for source in self.pilots if pilots else self.people:
             try:
-                session = source.session if isinstance(source, Log) else self.session(source)
+                session = (
+                    self._rescored(source.session)
+                    if isinstance(source, Log)
+                    else self.session(source)
+                )
             except InputError as error:
                 problems.append(str(error))
             else:
@@ -313,6 +317,12 @@ class Contents:
         general = [Note(entry["at"], "", entry["text"]) for entry in self.general_notes]
         personal = [note for person in self.people for note in person.notes]
         return sorted(general + personal, key=lambda note: note.at)
+
+    def _rescored(self, session: Session) -> Session:
+        """Return a session or a pilot with its near misses scored by the ledger's verdicts."""
+        if not self.ledger.verdicts:  # the protocol, which may be half edited, is then not read
+            return session
+        return verdicts.applied(session, self.ledger.verdicts, self.script.protocol.language)
 
     def _read_file(self, path: Path, read_log: Callable[[Path], Log]) -> None:
         """Read one record, pilot or log into the contents, by the folder that it is in.

@@ -71,7 +71,10 @@ def rescore(study: Study, decided: Mapping[str, bool]) -> str:
             )
             filing.save(contents)
     answers = counted(sum(miss.times for miss in changed), "answer")
-    return f"Recorded {counted(len(new), 'new verdict')}. That changes the score of {answers}."
+    said = f"Recorded {counted(len(new), 'new verdict')}. That changes the score of {answers}."
+    if new and not contents.logs:
+        said += " These answers are from pilots, and the verdicts will hold for real sessions too."
+    return said
 
 
 def write_table(study: Study, path: str | Path) -> str:
@@ -135,14 +138,14 @@ def near_misses_in(contents: Contents) -> list[NearMiss]:
     """Return the distinct inexact typed answers in all sessions, the closest to their word first.
 
     "Don't know" is left out, and so is another item of the experiment unless it counts as right. A
-    study of characters has none.
+    study of characters has none. Until it has a real session, the answers are those of its pilots.
     """
     protocol = contents.script.protocol
     if not protocol.has_words:  # a character is the right one or another
         return []
     language, times = protocol.language, Counter[str]()
     found: dict[str, tuple[str, str, bool]] = {}
-    for session in contents.sessions():
+    for session in contents.sessions() or contents.sessions(pilots=True):
         for recall in session.recalls:
             if recall.correct_strict or not recall.answer:
                 continue

@@ -44,7 +44,7 @@ def test_verdicts_change_the_scores_and_not_the_logs(rsrn, words, saved_as):
     logs = contents(words.folder / "sessions")
     rsrn("study", "rescore", "s", "--out", "misses.csv")
     table = pd.read_csv("misses.csv")
-    table["correct"] = table.answer.map({"couch": "Yes", "hrose": "no"})
+    table["correct"] = table.answer.map({"couch": "Ja", "hrose": "no"})
     if saved_as == "workbook":
         table[::-1].to_excel(path := "filled.xlsx", index=False)
     else:
@@ -117,3 +117,14 @@ def test_in_a_recall_of_both_lists_a_near_miss_stands_beside_the_word_it_resembl
     sit(study := Study.create("s", protocol), "1", typing(sofa="rivre", river="sofe"))
     found = [(miss.expected, miss.answer) for miss in near_misses(study)]
     assert found == [("river", "rivre"), ("sofa", "sofe")]
+
+
+def test_pilots_are_rescored_until_there_is_a_real_session(rsrn):
+    study = Study.create("s", WORDS)
+    sit(study, "me", typing(sofa="soffa", horse="pony"), pilot=True)
+    assert "from pilots" in rescore(study, {key_of(study, "soffa"): True})
+    assert open_scores("s", pilots=True).trials.correct.sum() == 1
+    edit(study.folder / "protocol.toml", "target = 0", "target = 9")  # nothing was frozen
+    sit(study, "Ann", typing(sofa="soffa", horse="mare"))
+    assert scores(study, "Ann") == {"soffa": True, "mare": False}
+    assert [(miss.answer, miss.times) for miss in near_misses(study)] == [("soffa", 1), ("mare", 1)]

@@ -44,7 +44,9 @@ class Robot(Participant):
             return question.expected
         guesses: Sequence[str] = string.ascii_uppercase
         if len(question.expected) > 1:
-            guesses = [word for word in self._words if not is_picture(word)]
+            is_number = question.expected.isdigit()  # it has also seen the answer to a sum
+            words = (word for word in self._words if is_number or not word.isdigit())
+            guesses = [word for word in words if not is_picture(word)]
         if self._random.random() < 0.3:
             return DONT_KNOW
         return self._random.choice(guesses or DONT_KNOW)

@@ -76,12 +76,14 @@ class Arm(NamedTuple):
     def trials_with_stimuli(self) -> Iterator[tuple[TrialKind, list[Stimulus], Part]]:
         """Yield each kind of trial of each part, in order, with its sequences and that part.
 
-        The kinds in a part's test at moments come after its own, with the sequences tested.
+        The kinds in a part's test at moments come after its own, with the sequences tested. A
+        filler task has no sequences, and is left out.
         """
         for part in self.parts:
             stimuli = self.stimuli_of(part)
             tested = [stimulus for name in part.tested for stimulus in self.stimuli[name]]
-            yield from ((kind, stimuli, part) for kind in part.trials)
+            if part.materials:
+                yield from ((kind, stimuli, part) for kind in part.trials)
             if tested:
                 yield from ((kind, tested, part) for kind in part.test_trials)
 

@@ -174,6 +174,9 @@ def _check_names(protocol: "Protocol") -> None:
             _require("text", part.text, texts, *place, "text")
         for level in part.only:
             _require("level", level, _levels(protocol), *place, "only")
+        uses_default = part.materials and "material" not in part.model_fields_set
+        if uses_default and "old" not in protocol.materials:
+            raise InputError(_missing_material(part, protocol), *place)
         for name in part.materials:
             _require("material", name, protocol.materials, *place, "material")
         for kind in part.all_trials:
@@ -188,6 +191,15 @@ def _check_names(protocol: "Protocol") -> None:
     for table in "contrasts", "questions":
         if twice := _repeated(entry.name for entry in getattr(protocol, table)):
             raise InputError(f"two {table} are called {twice}. Rename one.", table)
+
+
+def _missing_material(part: Part, protocol: "Protocol") -> str:
+    """Return the message for a part that names no material, where the default does not exist."""
+    if part.has_only_sums and not part.test:
+        return (
+            "a block has a sum for each sequence. Give a material, or seconds in place of blocks."
+        )
+    return f"give this part a material. Choose from: {', '.join(protocol.materials)}."
 
 
 def _check_parts(protocol: "Protocol", arm: Arm) -> None:

@@ -33,8 +33,8 @@ class ListedSetting(NamedTuple):
 def declarations(protocol: Protocol) -> list[ListedSetting]:
     """List each setting and each row of a protocol's tables, with where its value comes from.
 
-    That is the paper, our choice, or the shipped design that the protocol is most like. Any other
-    value is "changed".
+    That is the paper, our choice, or the shipped design that the protocol is most like, if the two
+    have a part in common. Any other value is "changed".
     """
     values = _values(protocol)
 
@@ -46,13 +46,17 @@ def declarations(protocol: Protocol) -> list[ListedSetting]:
         return sum(values.get(name) != other.get(name) for name in values.keys() | other.keys())
 
     design = min(DESIGNS, key=count_differences)
-    listed = []
-    for entry in [*settings(protocol), *_table_entries(protocol)]:
+    listed = [*settings(protocol), *_table_entries(protocol)]
+    parts = (name for name in values if name.startswith(("learning.", "testing.")))
+    if not any(values[name] == shipped[design].get(name) for name in parts):
+        return listed
+    for index, entry in enumerate(listed):
+        if entry.name in SETTINGS and entry.name not in shipped[design]:
+            continue  # that design has no sums or no moments, so only the default can be compared
         if entry.value != shipped[design].get(entry.name):
-            entry = entry._replace(source="changed")
+            listed[index] = entry._replace(source="changed")
         elif entry.source == "changed":
-            entry = entry._replace(source=f"the design {design}")
-        listed.append(entry)
+            listed[index] = entry._replace(source=f"the design {design}")
     return listed
 
 

@@ -6,7 +6,16 @@ from pydantic import BeforeValidator, Field, PlainSerializer, Tag, model_validat
 
 from engine.errors import InputError
 from engine.files.validation import CheckedTable
-from human_exp.protocol.fields import AnyCase, ByShape, Feedback, Name, Text, Texts, Wording
+from human_exp.protocol.fields import (
+    AnyCase,
+    ByShape,
+    Feedback,
+    Name,
+    OneOrMore,
+    Text,
+    Texts,
+    Wording,
+)
 from human_exp.protocol.items import Material, Where
 from human_exp.trials.kind import TrialKind
 from human_exp.trials.kinds import kind_from
@@ -22,10 +31,12 @@ TrialKinds = Annotated[
     Field(max_length=6),
 ]
 
+_FILLER_ADVICE = ' A filler task has trials = ["sum"] and seconds, and a rest has minutes.'
 _OF_ANY_BLOCK = {"material", "where", "order", "trials", "blocks", "feedback"}
 _FIELDS_OF_KIND = {
     "blocks": _OF_ANY_BLOCK
-    | {"criterion", "until_perfect", "show_again", "test", "test_trials", "test_feedback"},
+    | {"criterion", "until_perfect", "show_again", "test", "test_trials", "test_feedback"}
+    | {"seconds"},
     "test": _OF_ANY_BLOCK,
     "rest": {"minutes"},
     "leave": {"hours"},
@@ -36,13 +47,16 @@ class Part(CheckedTable):
     """A stretch of a session: blocks of trials, a test, a rest or the end of a visit.
 
     A block takes every sequence of `material` through `trials`. A part of kind "test" has such
-    blocks too, and its answers are the study's outcome.
+    blocks too, and its answers are the study's outcome. A part with `seconds` is a filler task: it
+    has no material, and repeats sums for that long.
     """
 
     name: Name
     kind: Annotated[Literal["blocks", "test", "rest", "leave"], AnyCase] = "blocks"
     text: Name | None = None  # of its instructions
-    only: tuple[Name, ...] = ()  # the levels that a participant must have to get it
+    only: Annotated[
+        tuple[Name, ...], OneOrMore
+    ] = ()  # the levels that a participant must have to get it
     material: Annotated[
         Annotated[Name, Tag("[single]")]
         | Annotated[tuple[Name, ...], Field(min_length=1), Tag("[list]")],
@@ -59,13 +73,14 @@ class Part(CheckedTable):
     test: tuple[Name, ...] = Field((), max_length=20)  # at each moment: "sum", and materials
     test_trials: TrialKinds = (kind_from("recall"),)
     test_feedback: Feedback = "none"
+    seconds: float | None = Field(None, ge=1, le=1800)  # of a filler task
     minutes: float | None = Field(None, ge=0, le=600)
     hours: tuple[Hours, Hours] | None = None  # the earliest and latest return
 
     @property
     def materials(self) -> tuple[str, ...]:
-        """The names of the materials that its blocks go through. A part without trials has none."""
-        if not self.trials:
+        """The names of the materials that its blocks go through. Rests and fillers have none."""
+        if not self.trials or self.seconds:
             return ()
         return (self.material,) if isinstance(self.material, str) else self.material
 
@@ -79,6 +94,11 @@ class Part(CheckedTable):
         """The kinds of trial in its blocks and in its test at each moment, with any addition."""
         sums = (kind_from("sum"),) if "sum" in self.test else ()
         return self.trials + sums + (self.test_trials if self.test else ())
+
+    @property
+    def has_only_sums(self) -> bool:
+        """Whether its trials are just one addition problem, which is about no sequence."""
+        return [kind.kind for kind in self.trials] == ["sum"]
 
     @property
     def share_needed(self) -> float | None:
@@ -96,16 +116,30 @@ class Part(CheckedTable):
         """Refuse keys that this kind of part does not take, that conflict, or that are missing."""
         given = Part.model_fields.keys() - _keys_at_default(self) - {"name", "kind", "text", "only"}
         if foreign := sorted(given - _FIELDS_OF_KIND[self.kind]):
-            problem = f"a part of kind {self.kind} takes no {foreign[0]}. Remove it."
+            advice = _FILLER_ADVICE if foreign[0] in ("minutes", "seconds") else ""
+            problem = f"a part of kind {self.kind} takes no {foreign[0]}. Remove it.{advice}"
             raise InputError(problem, foreign[0])
         if self.kind == "leave" and not (self.hours and self.hours[0] < self.hours[1]):
             raise InputError("give the earliest and latest return, as hours = [12, 36].", "hours")
-        if self.kind in ("blocks", "test"):
+        if self.seconds:
+            self._check_filler(given)
+        elif self.kind in ("blocks", "test"):
             _check_trials(self.trials, "trials", must_ask=self.kind == "test")
             self._check_length()
             self._check_materials()
             self._check_all_has_effect()
         return self
+
+    def _check_filler(self, given: set[str]) -> None:
+        """Refuse a part with `seconds` unless it has only sums. `given` are the keys it sets."""
+        if not self.has_only_sums:
+            raise InputError(
+                'only a filler task, with trials = ["sum"], takes seconds. To time a presentation, '
+                'write trials = [{ kind = "pair", seconds = 4 }].',
+                "seconds",
+            )
+        if foreign := sorted(given - {"trials", "seconds"}):
+            raise InputError(f"a part with seconds takes no {foreign[0]}. Remove it.", foreign[0])
 
     def _check_length(self) -> None:
         """Refuse a part that does not say when it ends, or says so in ways that conflict."""
@@ -117,8 +151,10 @@ class Part(CheckedTable):
             problem = "criterion needs a recall or a choice, and no until_perfect or test."
             raise InputError(problem, "criterion")
         if self.kind == "blocks" and self.blocks is None and not (self.share_needed or self.test):
-            problem = "say how long the part goes on: give blocks, criterion or until_perfect."
-            raise InputError(problem, "name")
+            keys = (
+                "seconds or blocks" if self.has_only_sums else "blocks, criterion or until_perfect"
+            )
+            raise InputError(f"say how long the part goes on: give {keys}.", "name")
 
     def _check_materials(self) -> None:
         """Refuse a material that is named twice, and a test at moments that cannot be given."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from engine.words import counted, listed
 from human_exp.protocol.arms import Arm
+from human_exp.protocol.items import Stimulus
 from human_exp.protocol.messages import nouns
 from human_exp.protocol.parts import Part
 from human_exp.protocol.protocol import Protocol
@@ -79,14 +80,66 @@ def _materials_sentences(protocol: Protocol) -> Iterator[str]:
 def _contents_phrase(material: str, rotations: list[Arm]) -> str:
     """Return a phrase such as "2 {sequence}s (AB, CD)" for a material, over some rotations.
 
-    The sequences are listed only if they are few, and the same in every rotation.
+    The sequences are listed only if they are few, and the same in every rotation. It also says
+    how many of them reuse the cues of an earlier material.
     """
     versions = {arm.materials[material] for arm in rotations}
-    *fewer, most = sorted({len(sequences) for sequences in versions})
-    count = (f"{fewer[0]} to " if fewer else "") + counted(most, "{sequence}")
-    if len(versions) > 1 or most > _MOST_LISTED:
-        return count
-    return f"{count} ({', '.join(sequence.removesuffix(' |') for sequence in versions.pop())})"
+    sizes = {len(sequences) for sequences in versions}
+    phrase = _count_phrase(sizes)
+    if len(versions) == 1 and max(sizes) <= _MOST_LISTED:
+        phrase += f" ({', '.join(sequence.removesuffix(' |') for sequence in versions.pop())})"
+    if reused := list(_reused_cue_phrases(material, rotations)):
+        phrase += f", of which {listed(reused)}"
+    return phrase
+
+
+def _count_phrase(counts: set[int]) -> str:
+    """Return a number of sequences that may vary by rotation, as in "3 to 4 {sequence}s"."""
+    *fewer, most = sorted(counts)
+    return (f"{fewer[0]} to " if fewer else "") + counted(most, "{sequence}")
+
+
+def _reused_cue_phrases(material: str, rotations: list[Arm]) -> Iterator[str]:
+    """Yield a phrase for each earlier material whose cues get other partners in this one.
+
+    It names any level of a factor that those pairs have, and no others.
+    """
+    in_order = list(dict.fromkeys(name for part in rotations[0].parts for name in part.materials))
+    for earlier in in_order[: in_order.index(material)] if material in in_order else ():
+        reusing = [
+            _with_other_partners(arm.stimuli[material], arm.stimuli[earlier]) for arm in rotations
+        ]
+        if not any(reusing):
+            continue
+        levels = [set(pair.factors.items()) for pairs in reusing for pair in pairs]
+        marks = set.intersection(*levels).difference(
+            level
+            for arm, pairs in zip(rotations, reusing, strict=True)
+            for pair in arm.stimuli[material]
+            if pair not in pairs
+            for level in pair.factors.items()
+        )
+        counts = {len(pairs) for pairs in reusing}
+        which = " to ".join(map(str, sorted({min(counts), max(counts)})))
+        if all(
+            len(pairs) == len(arm.stimuli[material])
+            for arm, pairs in zip(rotations, reusing, strict=True)
+        ):
+            which = "each"
+        elif marks:
+            which += f" ({', '.join(' '.join(level) for level in sorted(marks))})"
+        yield f"{which} had a cue of the material {earlier} with another partner"
+
+
+def _with_other_partners(later: Sequence[Stimulus], earlier: Sequence[Stimulus]) -> list[Stimulus]:
+    """Return those of the `later` pairs that give the cue of an `earlier` pair a new partner."""
+    known = {tuple(pair.items) for pair in earlier if len(pair.items) == 2}
+    cues = {cue for cue, _ in known}
+    return [
+        pair
+        for pair in later
+        if len(pair.items) == 2 and pair.items[0] in cues and tuple(pair.items) not in known
+    ]
 
 
 def _trials_sentences(protocol: Protocol) -> Iterator[str]:
@@ -133,6 +186,16 @@ def _part_phrase(part: Part, arm: Arm, protocol: Protocol) -> str:
     if part.kind == "rest":
         return f"a rest of {protocol.minutes_of(part):g} min"
     content = _phrases(part.trials)
+    if part.seconds:
+        return (
+            f"a filler task of {part.seconds:g} s, with {content} at a time until the time was up "
+            "(the last one was finished)"
+        )
+    if part.has_only_sums:
+        sizes = {
+            len(other.stimuli_of(part)) for other in protocol.arms.values() if part in other.parts
+        }
+        content += f" for each of {_count_phrase(sizes)}"
     if any(kind.presents or kind.asks for kind in part.trials):
         details = [f"{name} {' or '.join(values)}" for name, values in part.where.items()]
         if len(part.materials) > 1 and not any(kind.takes_all_of_a_cue for kind in part.trials):

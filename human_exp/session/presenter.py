@@ -6,6 +6,7 @@ done returns its logged outcome and shows nothing.
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from human_exp.json_lines import Entry
@@ -107,6 +108,25 @@ class Presenter:
             minutes = range(math.ceil(seconds / 60), 0, -1)
             frames = [(Frame(str(left), "typed", message), 60 * (left - 1)) for left in minutes]
         self.wait(frames, seconds, **place)
+
+    def fill(self, seconds: float, **place: Any) -> Iterator[None]:
+        """Yield before each trial of a filler task until its seconds are over, and log its span.
+
+        Each look at the clock is a step, so that a resumed session replays as many trials as it
+        had. Time that passed before a crash counts.
+        """
+        self.next_step()
+        if not self.logged("filling"):
+            self.record("filling", seconds=seconds / self._speed, **place)
+        (began,) = self.logged("filling")
+        while True:
+            yield
+            self.next_step()
+            if self.logged("filled"):
+                return
+            if self.is_current and self._dialogue.now() >= began["t"] + began["seconds"]:
+                self.record("filled")
+                return
 
     def leave(self, text: str, hours: tuple[float, float], **place: Any) -> None:
         """As the next step, log the end of a visit, show the text of this name, and raise `Quit`.

@@ -142,7 +142,7 @@ class Procedure:
             self._explained[kind.kind] = text
 
     def _run_part(self, part: Part) -> None:
-        """Run one part: a rest, the end of a visit, or instructions and then blocks of trials.
+        """Run one part: a rest, the end of a visit, or instructions and then its trials.
 
         The end of a visit raises `Quit`. When the participant is back, it checks the keyboard
         again.
@@ -157,7 +157,11 @@ class Procedure:
             if part.text or part.kind == "test":
                 self._presenter.instruct(part.text or "test")
             self._explain(part.trials)
-            self._run_blocks(part)
+            if part.seconds:
+                for _ in self._presenter.fill(part.seconds, phase=part.name):
+                    self._run_trials(part.trials, (), ItemPool(), {"phase": part.name}, "none")
+            else:
+                self._run_blocks(part)
 
     def _run_blocks(self, part: Part) -> None:
         """Run all the blocks of a part, with any tests that are due at moments between them.

@@ -8,7 +8,7 @@ import typer
 
 from engine.batch import collect_garbage_rarely
 from engine.errors import InputError
-from simulator.cli import analysis, comparison, lab, manual, simulations, window
+from simulator.cli import analysis, comparison, lab, manual, script, simulations, window
 from simulator.disk_errors import disk_error
 
 app = typer.Typer(
@@ -35,6 +35,7 @@ def _before_any_command(context: typer.Context) -> None:
 
 app.command("open")(window.open_file)
 app.command()(manual.manual)
+app.command(context_settings={"allow_interspersed_args": False})(script.python)
 for commands in simulations.commands, lab.commands, analysis.commands, comparison.commands:
     app.add_typer(commands)
 

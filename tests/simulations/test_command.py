@@ -167,3 +167,18 @@ def test_a_mistake_gets_one_line(rsrn, arguments, message):
     assert message in answer.err
     assert answer.err.count("\n") == 1
     assert not Path("results").exists()
+
+
+def test_a_script_gets_its_arguments_its_neighbours_and_its_own_traceback(rsrn, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    monkeypatch.setattr("sys.argv", [])
+    Path("own").mkdir()
+    Path("own/beside_the_script.py").write_text("WORD = 'found'")
+    Path("own/s.py").write_text(
+        "import sys, beside_the_script\nprint(beside_the_script.WORD, __name__, sys.argv[1:])\n1/0"
+    )
+    answer = rsrn("python", "own/s.py", "--help", "2")
+    assert (answer.status, answer.out) == (1, "found __main__ ['--help', '2']\n")
+    assert answer.err.count("File ") == 1
+    assert answer.err.endswith("ZeroDivisionError: division by zero\n")
+    assert rsrn("python", "absent.py").status == 2

@@ -29,6 +29,7 @@ from analysis.comparison.trial_report import TrialFindings
 from analysis.paper.dataset import as_recall
 from analysis.scores.dataset import Dataset
 from analysis.scores.sources import open_scores
+from analysis.scores.tables import TWIN_COLUMNS
 from engine import Simulation
 from engine.errors import InputError
 from engine.files.account import Account
@@ -318,12 +319,12 @@ def _is_study_or_export(path: Path) -> bool:
 def _earlier_read_options(dataset: Dataset, options: ReadOptions) -> ReadOptions:
     """Return the options by which a dataset's table was read, overridden by `options`.
 
-    Of the columns that were then named, only the participant's is kept, since the other roles are
-    those of an analysis.
+    Of the columns that were then named, only the participant's and those for twins are kept, since
+    the other roles are those of an analysis.
     """
     assert dataset.account
     earlier: ReadOptions = {**dataset.account.options}
-    participant = earlier.pop("columns", {}).get("participant")
-    if participant:
-        earlier["columns"] = {"participant": participant}
+    named = earlier.pop("columns", {})
+    if kept := {role: named[role] for role in ("participant", *TWIN_COLUMNS) if named.get(role)}:
+        earlier["columns"] = kept
     return {**earlier, **options}

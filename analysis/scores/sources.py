@@ -14,7 +14,7 @@ from analysis.scores.dataset import Dataset
 from analysis.scores.describing import with_choices
 from analysis.scores.exports import read_export
 from analysis.scores.studies import read_study
-from analysis.scores.tables import VARIABLE_ROLES, headings_named, read_trials
+from analysis.scores.tables import TWIN_COLUMNS, VARIABLE_ROLES, headings_named, read_trials
 from engine.errors import InputError
 from engine.files.account import Account, require_unchanged, start_account
 from engine.files.options import ReadOptions, as_flags, as_list, combined
@@ -176,8 +176,10 @@ def is_table(path: Path) -> bool:
 
 
 def table_roles() -> list[Role]:
-    """Return the roles that a table's columns can have: those of any table, then the paper's."""
-    return [*VARIABLE_ROLES, *paper_tables.SCORE_ROLES[1:]]
+    """Return the roles that a table's columns can have: any table's, the paper's, and twins'."""
+    roles = [*VARIABLE_ROLES, *paper_tables.SCORE_ROLES[1:]]
+    names = {role.name for role in roles}
+    return roles + [Role(name) for name in TWIN_COLUMNS if name not in names]
 
 
 def _all_choices(account: Account, choices: Choices, headings: list[str]) -> Choices:

@@ -33,6 +33,11 @@ VARIABLE_ROLES = [
     Role("levels", many=True, numeric=True),  # of a factor within participants, in a wide table
 ]
 WHERE = Role("where", many=True)
+# An analysis keeps these for a comparison of the same table, whose twins need them.
+TWIN_COLUMNS = (
+    *("trial", "position", "material", "cue", "expected"),
+    *("asked", "options", "answer", "taught"),
+)
 # The columns that have a meaning of their own, if a table has them.
 _OF_INCLUSION = "analysed", "status", "synthetic", "pilot"
 _OF_CORRECT = "asked", "options", "correct_strict"
@@ -264,7 +269,8 @@ def _read_columns(
             if plain(heading) == plain(name) and heading not in taken
         ]
         columns[name] = alike[:1] if name not in options.get("columns", {}) else []
-    roles = [*VARIABLE_ROLES, WHERE, Role("other", many=True), *map(Role, meaningful)]
+    names = dict.fromkeys([*meaningful, *TWIN_COLUMNS])
+    roles = [*VARIABLE_ROLES, WHERE, Role("other", many=True), *map(Role, names)]
     return table_with(sheets, account, roles, columns)
 
 

@@ -147,14 +147,16 @@ class Header:
         """Return the numbers of the rows that could be the header, each with its count of roles.
 
         They are the top rows that are not empty, up to ten rows past the first that names several
-        roles.
+        roles. A bare number can be a heading, but only beside a word that names a role, since any
+        row of data has numbers.
         """
         counts, last = {}, len(self.sheet.top)
         for number, row in enumerate(self.sheet.top, 1):
             if number > last:
                 break
             if row:
-                counts[number] = len(self._roles_in(row))
+                words = [cell for cell in row if not plain(cell).isdigit()]
+                counts[number] = len(self._roles_in(row)) if self._roles_in(words) else 0
                 if counts[number] > 1:  # a title can name roles too, so look a little further
                     last = min(last, number + _MOST_TITLE_ROWS)
         return counts

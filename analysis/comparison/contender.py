@@ -2,7 +2,10 @@
 
 import copy
 import math
-from collections.abc import Iterable, Mapping
+import reprlib
+import traceback
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -131,7 +134,7 @@ class Contender:
         -------
         array, shape (items,)
             Each item's distance from what it expects: 0 for a perfect match, and about 0.5 for an
-            item that has nothing to do with it.
+            item that has nothing to do with it. For probabilities `p`, return ``0.5 * (1 - p)``.
         """
         raise InputError(f"The contender {self.name} needs a method predict.")
 
@@ -212,7 +215,41 @@ class Contender:
 
     def follow(self, trials: "ParticipantTrials", values: Values, seed: int) -> np.ndarray:
         """Run a new twin through a participant's trials. Returns its distances (answers, items)."""
-        return self.twin(trials, values, seed).meet(trials.events, len(trials.items))
+        with self.explaining_errors(values):
+            return self.twin(trials, values, seed).meet(trials.events, len(trials.items))
+
+    @contextmanager
+    def explaining_errors(self, values: Values | None = None) -> Iterator[None]:
+        """Turn an error in a user's class into an `InputError` that names the line and `values`.
+
+        An error that did not pass through the user's code is ours, and is raised as it is.
+        """
+        try:
+            yield
+        except Exception as error:
+            files = {
+                method.__code__.co_filename
+                for kind in type(self).__mro__
+                if not kind.__module__.startswith("analysis.comparison.")
+                for method in vars(kind).values()
+                if hasattr(method, "__code__")
+            }
+            own = [at for at in traceback.extract_tb(error.__traceback__) if at.filename in files]
+            if isinstance(error, InputError):
+                if not values:
+                    raise
+                message = str(error)
+            elif own:
+                message = (
+                    f"The contender {self.name} failed in {own[-1].filename}, line "
+                    f"{own[-1].lineno}: {type(error).__name__}: {str(error).rstrip('.')}."
+                )
+            else:
+                raise
+            used = {k: v for k, v in (values or {}).items() if self.has_pace or k != "pace"}
+            if used:
+                message += f" It had {in_words(used)}."
+            raise InputError(message) from error
 
     def meet(self, events: Iterable["TrialEvent"], items: int) -> np.ndarray:
         """Have this twin learn what is taught and predict what is asked, in some events.
@@ -241,6 +278,31 @@ class Contender:
         if not np.isfinite(distances).all():
             raise InputError(
                 f"The contender {self.name}: predict must return a finite number for each of the "
-                f"{items} items."
+                f"{items} items{_first_fault(predictions, items)}."
             )
         return distances
+
+
+def in_words(values: Values) -> str:
+    """Return values as in "rate = 0.1, decay = 2"."""
+    return ", ".join(
+        f"{name} = {value:g}" if isinstance(value, float) else f"{name} = {value}"
+        for name, value in values.items()
+    )
+
+
+def _first_fault(predictions: list[Any], items: int) -> str:
+    """Return a clause that says what is wrong with the first bad prediction, or ""."""
+    for number, predicted in enumerate(predictions, 1):
+        given = np.asarray(predicted)
+        if given.dtype.kind not in "biuf":
+            fault = f"is {reprlib.repr(given.tolist())}"
+        elif given.size != items:
+            fault = f"has the shape {given.shape}" if given.ndim else "is a single number"
+        elif not np.isfinite(given).all():
+            fault = f"contains {given[~np.isfinite(given)][0]}"
+        else:
+            continue
+        which = f"prediction {number}" if len(predictions) > 1 else "prediction"
+        return f", but its {which} {fault}"
+    return ""

@@ -179,4 +179,5 @@ def _unpickled_job(function: Any, contender: bytes, subject: Any, details: Any) 
 
 def _call(job: TwinJob) -> np.ndarray:
     """Call the job's function on its contender, subject and details."""
-    return job.function(job.contender, job.subject, *job.details)
+    with job.contender.explaining_errors():
+        return job.function(job.contender, job.subject, *job.details)

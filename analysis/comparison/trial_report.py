@@ -10,9 +10,11 @@ import pandas as pd
 
 from analysis.comparison import figures
 from analysis.comparison.comparison import in_a_sentence, unsettled, value_cells, value_rows
+from analysis.comparison.contender import in_words
 from analysis.comparison.likelihood import HeldOut
 from analysis.comparison.model import Model
 from analysis.comparison.networks import Networks, departures
+from analysis.comparison.response import RULE
 from analysis.comparison.search import Fitted
 from analysis.comparison.trial_data import TrialData
 from analysis.documents import Illustration, Section, Table, decimal, interval
@@ -69,17 +71,19 @@ class TrialFindings:
             )
             for name, (course, x_label, how) in self._courses.items()
         ]
-        warnings = unsettled(self.fitted)
+        warnings = [*unsettled(self.fitted), *self._below_chance()]
         if not self.is_fit:
+            has_epochs = any(isinstance(own.entry.contender, Networks) for own in self.fitted)
+            pace = f": 1 presentation = {self.model.mapping:g} epochs" if has_epochs else ""
             warnings.append(
-                f"The models were not fitted, apart from their response rule: 1 presentation = "
-                f"{self.model.mapping:g} epochs. The baselines were. Fit them for a fair contest."
+                f"The models were not fitted, apart from their response rule{pace}. The baselines "
+                "were. Fit them for a fair contest."
             )
         further = {"trials": "Along the trials", "positions": "Serial positions"}
         return [
             Section("Summary", [self.sentence(), plots[0], *warnings, self._ranking()], True),
             *(Section(further[plot.name], [plot]) for plot in plots[1:]),
-            Section("Values", [self._values_table()]),
+            Section("Values", [self._values_table(), *self._held_values()], self.is_fit),
             Section("How the models were run", self._method()),
         ]
 
@@ -124,6 +128,33 @@ class TrialFindings:
                 columns={"x": "moment" if "measure" in course else "trial"}
             ),
         }
+
+    @property
+    def _users_own(self) -> list[Fitted[HeldOut]]:
+        """The contenders that are neither networks nor baselines."""
+        models = (own for own in self.fitted if not own.is_baseline)
+        return [own for own in models if not isinstance(own.entry.contender, Networks)]
+
+    def _below_chance(self) -> list[str]:
+        """Return a warning for each of the user's contenders that is right less often than chance.
+
+        The usual cause is that it returns probabilities in place of distances.
+        """
+        (chance,) = (own.result.correct.mean() for own in self.fitted if own.name == "chance")
+        return [
+            f"{own.title} is right less often than chance. Check that its predict returns "
+            "distances, which are lowest for the item that it expects, and not probabilities."
+            for own in self._users_own
+            if own.result.correct.mean() < 0.999 * chance
+        ]
+
+    def _held_values(self) -> list[str]:
+        """Return a sentence for each of the user's contenders, with its values that were held."""
+        sentences = []
+        for own in self._users_own:
+            if held := {name: value for name, value in own.entry.held.items() if name not in RULE}:
+                sentences.append(f"Held still in {in_a_sentence(own.title)}: {in_words(held)}.")
+        return sentences
 
     @cached_property
     def _values(self) -> list[dict[str, Any]]:
@@ -222,6 +253,11 @@ class TrialFindings:
         given = {name for entry in networks for name in (*entry.held, *entry.free)}
         if networks and (sentences := departures(self.data.people, given)):
             paragraphs.append(" ".join(sentences))
+        if self.data.table.material.nunique() > 1:
+            paragraphs.append(
+                "Each twin was told the material of each trial. The counting baseline keeps "
+                "separate counts for each, so it never has to infer which material it is in."
+            )
         if {"late", "loss"} & {own.name for own in self.fitted}:
             paragraphs.append(
                 "The contenders marked as ours were thought of after seeing the 2004 results."

@@ -20,7 +20,9 @@ from analysis.comparison.model import contenders_in, entries
 from analysis.comparison.search import fit_all
 from analysis.comparison.trial_data import read_trial_table
 from analysis.comparison.trials import ParticipantTrials
+from analysis.scores.sources import table_roles
 from engine import InputError, Workers
+from engine.files.preview import preview
 from human_exp import this_computer
 from human_exp.study.allocation import derive_seed
 from tests.analysis.stories import STORIES, refused_after_reading, stories
@@ -417,13 +419,51 @@ def test_a_doubtful_row_is_named(tmp_path, column, value, message):
     assert message in str(error.value)
 
 
-def test_a_contender_that_predicts_nonsense_is_told_so(tmp_path):
+@pytest.mark.parametrize(
+    ("predicted", "message"),
+    [
+        (lambda: [np.nan] * 6, "each of the 6 items, but its prediction 3 contains nan"),
+        (lambda: np.zeros((6, 6)), r"prediction 3 has the shape \(6, 6\)"),
+        (lambda: None, "prediction 3 is None"),
+        (lambda: {}["rate"], r"failed in .*test_compare.py, line \d+: KeyError: 'rate'"),
+    ],
+)
+def test_a_contenders_mistake_is_named_with_its_values(tmp_path, predicted, message):
     class Broken(Insight):
         def predict(self, material, shown):
-            return [np.nan] * len(self.items)
+            return predicted() if self.seen == 2 else super().predict(material, shown)
 
-    with pytest.raises(InputError, match="a finite number for each of the 6 items"):
+    with pytest.raises(InputError, match=f"{message}. It had practice = 3.46"):
         compared(stories(4), tmp_path, [Broken])
+
+
+def test_the_report_gives_held_values_and_notices_probabilities_given_as_distances(tmp_path):
+    class Backwards(Insight):
+        name = "backwards"
+
+        def predict(self, material, shown):
+            return 1 - 2 * np.array(super().predict(material, shown))
+
+    sections = compared(stories(4), tmp_path, [Insight, Backwards]).document.sections
+    text = " ".join(part for own in sections for part in own.parts if isinstance(part, str))
+    assert "backwards is right less often than chance" in text
+    assert "insight is right less often" not in text
+    assert "Held still in insight: practice = 3.46." in text
+    assert "told the material" in text
+    assert "epochs" not in text
+
+
+def test_roles_given_when_a_table_is_opened_reach_its_twins(tmp_path):
+    table = stories(4)
+    usual = compared(table, tmp_path, [Insight])
+    roles = [name for name in table if name not in ("condition", "correct", "synthetic")]
+    columns = {role: f"Spalte {letter}" for role, letter in zip(roles, "ABCDEFGHIJ", strict=True)}
+    table.rename(columns=columns | {"correct": "Acc"}).to_csv(tmp_path / "own.csv", index=False)
+    assert set(roles) <= {role.name for role in table_roles()}
+    assert preview(tmp_path / "own.csv", table_roles(), {}).header_row == 1
+    dataset = open_scores(tmp_path / "own.csv", outcome="Acc", between="condition", columns=columns)
+    own = compare(dataset, Model(networks=2, contenders=[Insight]), Runner(1))
+    pd.testing.assert_frame_equal(own.tables["likelihood"], usual.tables["likelihood"])
 
 
 def test_files_in_the_layout_of_beukers_become_trials(tmp_path):

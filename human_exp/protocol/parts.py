@@ -54,9 +54,7 @@ class Part(CheckedTable):
     name: Name
     kind: Annotated[Literal["blocks", "test", "rest", "leave"], AnyCase] = "blocks"
     text: Name | None = None  # of its instructions
-    only: Annotated[
-        tuple[Name, ...], OneOrMore
-    ] = ()  # the levels that a participant must have to get it
+    only: Annotated[tuple[Name, ...], OneOrMore] = ()  # the levels of those who get it
     material: Annotated[
         Annotated[Name, Tag("[single]")]
         | Annotated[tuple[Name, ...], Field(min_length=1), Tag("[list]")],

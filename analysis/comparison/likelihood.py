@@ -8,6 +8,7 @@ import numpy as np
 
 from analysis.comparison import response
 from analysis.comparison.contender import Contender, Values
+from analysis.comparison.networks import Networks
 from analysis.comparison.participant import own_values
 from analysis.comparison.runner import TwinJob, digest
 from analysis.comparison.search import PACE_STEPS, Criterion, Fitted, Search
@@ -18,6 +19,9 @@ from analysis.statistics.means import Means
 FOLDS = 5
 _MOST_ROUNDS = 3
 _CANDIDATES = 4  # for each searched value, in the first round
+# A user's model may depend on its values far less smoothly than our networks do. With their few
+# candidates, a delta rule of three values was fitted to a corner where it was little above chance.
+_CLOSER_FOR_USERS = 5
 # One network's quirks weigh heavily on a few answers. So the search gives a participant several,
 # as the prediction will, until together they have made this many predictions.
 _PREDICTIONS_OF_A_PERSON = 400
@@ -147,6 +151,8 @@ class Likelihood(Criterion[HeldOut]):
             networks, count = 1, count + 3
             if not entry.searched:
                 fineness += 2
+        elif not isinstance(entry.contender, Networks):
+            count *= _CLOSER_FOR_USERS
         grid = SearchGrid.of(entry, PACE_STEPS[fineness])
         candidates = search.candidates(count, round_, grid.region)
         people, seed = len(self.people), search.seed_of("search", round_)

@@ -76,8 +76,21 @@ def test_the_true_contender_wins_and_the_first_sentence_says_by_how_much(fitted)
     gain = fitted.tables["differences"].set_index(["source", "rival"]).loc["insight", rival]
     assert fitted.summary.startswith("insight predicts held-out participants best, and beats")
     assert f"+{gain.difference:.3f} [+{gain.ci_low:.3f}, +{gain.ci_high:.3f}]" in fitted.summary
-    values = fitted.tables["values"].set_index(["source", "value"]).loc["insight", "practice"]
-    assert 2 < values.best < 7
+
+
+def test_a_fitted_value_predicts_better_than_others_in_its_range(fitted, tmp_path):
+    def likelihood_at(practice):
+        class Held(Insight):
+            free = {}  # noqa: RUF012
+
+            def start(self, items, values, generator):
+                super().start(items, {"practice": practice}, generator)
+
+        table = compared(stories(20), tmp_path, [Held], {}).tables["likelihood"]
+        return table.set_index("source").log_likelihood["insight"]
+
+    best = fitted.tables["values"].set_index(["source", "value"]).best["insight", "practice"]
+    assert likelihood_at(best) > max(likelihood_at(other) for other in (2, 4, 12))
 
 
 def test_the_likelihood_and_its_intervals_follow_from_the_predictions(fitted):
@@ -136,7 +149,7 @@ def test_a_search_that_fresh_twins_contradict_goes_on_and_says_so(tmp_path):
         """Is right only at the values that a search tries first."""
 
         def predict(self, material, shown):
-            is_tried = self.practice in (1, 2.29, 5.24, 12)
+            is_tried = np.isclose(self.practice, np.geomspace(1, 12, 20), rtol=0.005).any()
             return np.array(super().predict(material, shown)) * (1 if is_tried else -1)
 
     stories(20).to_csv(tmp_path / "t.csv", index=False)
@@ -158,6 +171,23 @@ def test_a_search_that_fresh_twins_contradict_goes_on_and_says_so(tmp_path):
     assert "has not settled for insight" in " ".join(
         map(str, comparison.document.sections[0].parts)
     )
+
+
+def test_a_narrow_optimum_of_a_users_contender_is_found(tmp_path):
+    class Tuned(Insight):
+        """Knows nothing, except within a tenth of its range."""
+
+        free = {"tuning": Range(0, 1)}  # noqa: RUF012
+
+        def start(self, items, values, generator):
+            super().start(items, {"practice": 4}, generator)
+            self.is_tuned = abs(values["tuning"] - 0.5) < 0.06
+
+        def predict(self, material, shown):
+            return np.array(super().predict(material, shown)) * self.is_tuned
+
+    values = compared(stories(10), tmp_path, [Tuned], {}).tables["values"].set_index("value")
+    assert values.best["tuning"] == pytest.approx(0.5, abs=0.06)
 
 
 def test_the_report_says_how_the_networks_were_made_smaller(tmp_path, fitted):

@@ -55,6 +55,8 @@ def merge(folder: str | Path, sources: Sequence[Study]) -> Merged:
     Merged
         The numbers of sessions `added`, `extended`, `unchanged` and `erased`, and any `remarks`.
     """
+    if not sources:
+        raise InputError("Name at least one copy of the study to merge from.")
     if not is_unused(Path(folder)):
         return _merge(Study(folder), sources, is_new=False)
     with sources[0].reading() as first:

@@ -15,6 +15,7 @@ from engine.errors import InputError
 from human_exp import Protocol, load_design
 from human_exp.study import Study, corrections
 from human_exp.study.allocation import next_cell
+from human_exp.study.merge import merge
 from human_exp.study.status import overview
 from tests.human_exp.people import (
     SHORT,
@@ -142,6 +143,11 @@ def test_robots_over_three_folders_merge_into_balanced_groups(rsrn, study, tmp_p
     refused(rsrn("session", "all", "--participant", "1"), "dry run")
     refused(rsrn("study", "dry-run", "s", "--participants", 1, "--out", "a"), "already exists")
     refused(rsrn("study", "dry-run", "s", "--participants", 10**9, "--out", "z"), "5000")
+
+
+def test_a_merge_of_no_copies_is_refused(tmp_path):
+    with pytest.raises(InputError, match="at least one copy"):
+        merge(tmp_path / "all", [])
 
 
 def test_a_merge_carries_on_a_session_and_brings_its_records(rsrn, computers):

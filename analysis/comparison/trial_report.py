@@ -62,7 +62,7 @@ class TrialFindings:
     def sections(self) -> list[Section]:
         """Return the report's sections on the trial-by-trial comparison, with its figures."""
         who = "Synthetic participants" if self.data.synthetic else "People"
-        styles = figures.styles_of(self.fitted, f"{who} (n = {len(self.data.people)})")
+        styles = figures.styles_of(self.fitted, f"{who} ({self._sample_size()})")
         plots = [
             Illustration(
                 name,
@@ -128,6 +128,12 @@ class TrialFindings:
                 columns={"x": "moment" if "measure" in course else "trial"}
             ),
         }
+
+    def _sample_size(self) -> str:
+        """Say how many participants a panel of the figures shows, as in "n = 9 to 11 a panel"."""
+        sizes = self.data.questions.groupby("condition").participant.nunique()
+        size = f"{sizes.min()} to {sizes.max()}" if sizes.nunique() > 1 else sizes.max()
+        return f"n = {size} a panel" if len(sizes) > 1 else f"n = {size}"
 
     @property
     def _users_own(self) -> list[Fitted[HeldOut]]:

@@ -111,7 +111,7 @@ def test_the_figure_shows_people_and_twins_along_the_trials_by_condition(fitted)
         first = own[(own.condition == axes.get_title()) & (own.trial <= 3)]
         people, label = (
             first.groupby("participant").correct.mean(),
-            "Synthetic participants (n = 20)",
+            "Synthetic participants (n = 10 a panel)",
         )
         assert np.array(points(axes, label))[:, 0] == pytest.approx([2, 100 * people.mean()])
         low, high = stats.ttest_1samp(people, 0).confidence_interval()
@@ -120,6 +120,14 @@ def test_the_figure_shows_people_and_twins_along_the_trials_by_condition(fitted)
         assert twins == pytest.approx(100 * first.probability_correct.mean())
         assert line(axes, "Chance").get_ydata() == pytest.approx(50)
     assert [axes.get_title() for axes in figure.axes] == ["blocked", "interleaved"]
+
+
+@pytest.mark.parametrize(("conditions", "size"), [(1, "n = 5"), (2, "n = 4 to 5 a panel")])
+def test_the_legend_counts_the_people_of_a_panel(tmp_path, conditions, size):
+    table = stories(9)
+    table = table[table.condition.isin(["blocked", "interleaved"][:conditions])]
+    figure = plot_named(compared(table, tmp_path).document, "comparison")
+    assert figure.legends[0].texts[0].get_text() == f"Synthetic participants ({size})"
 
 
 def test_nothing_beats_chance_on_coin_tosses(tmp_path):

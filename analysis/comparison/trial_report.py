@@ -63,11 +63,12 @@ class TrialFindings:
         """Return the report's sections on the trial-by-trial comparison, with its figures."""
         who = "Synthetic participants" if self.data.synthetic else "People"
         styles = figures.styles_of(self.fitted, f"{who} ({self._sample_size()})")
+        what = "values were" if self.is_fit else "response rule was"
         plots = [
             Illustration(
                 name,
                 partial(figures.course_figure, course, x_label, styles, self.data.synthetic),
-                f"{who} and their twins, {how}. The twins' values were fitted to other people.",
+                f"{who} and their twins, {how}. The twins' {what} fitted to other people.",
             )
             for name, (course, x_label, how) in self._courses.items()
         ]
@@ -182,7 +183,7 @@ class TrialFindings:
         along = (
             self._course(questions.assign(x=middles), ["condition"]),
             "Trial",
-            "along the trials",
+            "along the trials" + (f", in {_BINS} stretches" if trial.nunique() > _BINS else ""),
         )
         tests = questions[questions.moment.notna()]
         tests = tests.assign(x=tests.moment.astype(int), measure=tests.material + "_recall")

@@ -44,6 +44,10 @@ _OF_CORRECT = "asked", "options", "correct_strict"
 _CODE_FOR_MISSING = re.compile(r"-9+|99+|-1")
 
 
+class NoOutcomeError(InputError):
+    """Nothing says which column of a table is to be analysed."""
+
+
 def read_trials(
     sheets: Sequence[Sheet],
     headings: list[str],
@@ -230,7 +234,7 @@ def _wide_outcomes(
     if taken := [given for given in names_given if given in headings]:
         raise InputError(f"{account.source} has a column {taken[0]!r} already. Give another name.")
     if not (outcomes or wide):
-        raise InputError(
+        raise NoOutcomeError(
             f"{account.source}: say which column to analyse, with --outcome, and its factors with "
             f"--between and --within. It has {some_of(headings)}."
         )

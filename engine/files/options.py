@@ -18,6 +18,8 @@ class ReadOptions(TypedDict, total=False):
     columns : mapping of str to str or list of str
         The heading or headings of each role, as in ``{"participant": "Ssn", "ignore": ["age"]}``.
         ``"T1..T4"`` stands for those two columns and all between them.
+    fill : mapping of str to str
+        The value in every row of a role that has no column, as in ``{"options": "L|R"}``.
     sheet : str or list of str
         The sheets of a workbook to read as one table, or ``"all"`` for the visible ones.
     encoding : str
@@ -34,6 +36,7 @@ class ReadOptions(TypedDict, total=False):
     """
 
     columns: Mapping[str, str | Sequence[str]]
+    fill: Mapping[str, str]
     sheet: str | Sequence[str]
     encoding: str
     units: str
@@ -80,6 +83,8 @@ def check_options(options: ReadOptions) -> None:
             raise unknown("option for reading", name, ReadOptions.__annotations__)
     if not isinstance(options.get("columns", {}), Mapping):
         raise InputError('columns gives each role a heading, as in {"participant": "Ssn"}.')
+    if not isinstance(options.get("fill", {}), Mapping):
+        raise InputError('fill gives each role a value, as in {"taught": "yes"}.')
     units = options.get("units", "percent")
     if not re.fullmatch(r"proportion|percent|count:[1-9]\d{0,8}", units):
         raise InputError(
@@ -106,12 +111,14 @@ def refuse_options(options: ReadOptions, names: Collection[str], why: str) -> No
 def combined(first: ReadOptions, second: ReadOptions) -> ReadOptions:
     """Return the options that result when `second` is added to a command that has `first`.
 
-    Sheets, rows and each role's columns are joined. For any other option, `second` wins.
+    Sheets, rows, filled roles and each role's columns are joined. Otherwise `second` wins.
     """
     options: dict[str, Any] = {**first, **second}
     for name in "sheet", "skip_rows", "keep_rows":
         if name in first and name in second:
             options[name] = _union(cast(Any, first)[name], options[name])
+    if "fill" in first and "fill" in second:
+        options["fill"] = {**first["fill"], **second["fill"]}
     if "columns" in first and "columns" in second:
         old, new = first["columns"], second["columns"]
         options["columns"] = {role: _union(old.get(role), new.get(role)) for role in {**old, **new}}
@@ -125,6 +132,8 @@ def as_flags(options: ReadOptions) -> str:
         if name == "columns":
             pairs = (f"{role}={heading}" for role in value for heading in as_list(value[role]))
             flags += [f"--column {quoted(pair)}" for pair in pairs]
+        elif name == "fill":
+            flags += [f"--fill {quoted(f'{role}={text}')}" for role, text in value.items()]
         else:
             flags += [f"--{name.replace('_', '-')} {quoted(item)}" for item in as_list(value)]
     return " ".join(flags)

@@ -166,8 +166,30 @@ def table_from(sheets: Sequence[Sheet], roles: Sequence[Role], account: Account)
     table.cells = table.cells[list(used)]
     if not len(table):
         raise InputError(f"{account.source} has a header and no rows under it.")
+    _fill_columns(table, roles)
     account.summary = _summary(table, headers)
     return table
+
+
+def _fill_columns(table: InputTable, roles: Sequence[Role]) -> None:
+    """Add a column to the table for each role that --fill gives a value, and tell the account.
+
+    Refuses a role that is unknown, takes several columns, or has a column already.
+    """
+    fillable = [role.name for role in roles if not (role.many or role.required)]
+    for role, value in table.options.get("fill", {}).items():
+        if role in table:
+            raise InputError(
+                f"{table.account.source} has a column for {role}, {table.roles[role][0]!r}. Remove "
+                f"--fill {role}, or give that column the role {IGNORE}."
+            )
+        if role not in fillable:
+            raise unknown("role for --fill called", role, fillable)
+        heading = f"--fill {role}"
+        table.cells = table.cells.assign(**{heading: clean(str(value))})
+        table.roles = {**table.roles, role: [heading]}
+        table.required.add(heading)
+        table.account.say(f"In every row, {role} is {str(value)!r}.")
 
 
 def _sheets_of(path: Path, data: bytes, account: Account) -> list[Sheet]:

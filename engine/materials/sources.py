@@ -35,6 +35,7 @@ def read_material(
     account, sha256 = start_account(path, options)
     unit = account.unit = unit or account.unit  # type: ignore[assignment]
     refuse_options(account.options, ["units"], "Material is scaled by its own range")
+    refuse_options(account.options, ["fill"], "Material is learned as it is written")
     account.options = with_role_names(account.options, MATERIAL_ROLES)
     if account.source.is_dir() and (found := images.find_images(account)):
         _refuse_unit(unit, account)

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QInputDialog, QProgressBar, 
 from analysis.comparison.decisions import FEWEST_PARTICIPANTS, MAX_PARTICIPANTS
 from analysis.comparison.means_table import means_roles
 from analysis.comparison.targets import Target
+from analysis.comparison.trial_data import TrialData
+from analysis.documents import SYNTHETIC
 from analysis.experiment.figures import FigureOptions
 from analysis.experiment.report import Analysis
 from analysis.paper.dataset import RecallDataset
@@ -61,6 +63,7 @@ class AnalysisView(QWidget):
         self.path: Path | None = None
         self.results: dict[str, Result] = {}  # by kind, such as "analysis" or "fit"
         self._reading = ReadOptions()  # the options with which the open table was read
+        self._unscored: TrialData | None = None  # an open table that has answers and no scores
         self._kind = "comparison"
         self._has_source = self._has_unexported_fit = False
         self._is_comparison_due = False  # of data that was opened, once its tab is shown
@@ -199,12 +202,14 @@ class AnalysisView(QWidget):
         dialog = ImportDialog(self, path, table_roles(), read, has_units=True)
         if path == self.path and self._reading:
             dialog.read_with(self._reading)
-        dialog.imported.connect(lambda dataset, options: self._read(path, options, dataset))
+        dialog.imported.connect(lambda data, options: self._read(path, options, data))
         dialog.open()
         return dialog
 
-    def _read(self, path: Path, reading: ReadOptions, dataset: Dataset | None = None) -> None:
-        """Start analysing the data at a path, or the dataset that was just read from it.
+    def _read(
+        self, path: Path, reading: ReadOptions, data: Dataset | TrialData | None = None
+    ) -> None:
+        """Start analysing what is at a path, or the `data` that was just read from it.
 
         It first asks about an unexported fit, and the user may cancel. The choices in the form are
         kept only if the path is already open.
@@ -220,12 +225,15 @@ class AnalysisView(QWidget):
         except InputError as mistake:
             self.error.setText(str(mistake))
             return
-        flags = self.interrupted.isChecked(), is_same and self.pilots.isChecked()
+        choices["include_interrupted"] = self.interrupted.isChecked()
+        choices["pilots"] = is_same and self.pilots.isChecked()
 
-        def work(job: Job) -> tuple[Path, ReadOptions, Shown]:
-            """Read the data if need be, and return the path, the options and the analysis."""
-            data = dataset or open_scores(path, *flags, **choices, **reading)
-            return path, reading, workspace.analysed(data, figure)
+        def work(job: Job) -> tuple[Path, ReadOptions, Shown | TrialData]:
+            """Return the path, the options, and the analysis or else the unscored trials."""
+            found = data or workspace.read(path, choices, reading)
+            if isinstance(found, TrialData):
+                return path, reading, found
+            return path, reading, workspace.analysed(found, figure)
 
         self._opening.start(work)
 
@@ -410,7 +418,7 @@ class AnalysisView(QWidget):
         """
         design = self.designs.currentData() if self._has_only_scores else None
         condition, model = self.conditions.currentData(), self.controls.model()
-        return workspace.comparing(self.dataset, condition, design, model, fits)
+        return workspace.comparing(self.dataset or self._unscored, condition, design, model, fits)
 
     def _start(self, kind: str, work: Work) -> None:
         """Start some work on the models in the background, in place of any that is running.
@@ -436,23 +444,29 @@ class AnalysisView(QWidget):
 
     # What comes back
 
-    def _show_analysis(self, opened: tuple[Path | None, ReadOptions, Shown | None]) -> None:
+    def _show_analysis(
+        self, opened: tuple[Path | None, ReadOptions, Shown | TrialData | None]
+    ) -> None:
         """Show data that was just opened and its analysis, and drop any work on the models.
 
-        `opened` is its path, its reading options and its analysis. Path and analysis are None for
-        the published results. A new path clears the form's choices, and a study emits
-        `study_opened`.
+        `opened` is its path, its reading options and its analysis, or its trials if they have no
+        scores. The first and last are None for the published results. A new path clears the form's
+        choices, and a study emits `study_opened`.
         """
         if opened[0] != self.path:
             self.choices.clear()
             with QSignalBlocker(self.pilots), QSignalBlocker(self.designs):
                 self.designs.setCurrentIndex(0)
                 self.pilots.setChecked(False)
-        self.path, self._reading, shown = opened
+        self.path, self._reading, found = opened
+        shown = found if isinstance(found, Shown) else None
+        self._unscored = found if isinstance(found, TrialData) else None
         self._has_source, self.results = True, {"analysis": shown.result} if shown else {}
         dataset = self.dataset
         self._offer_conditions()
         name = "\n".join([dataset.name, *dataset.notices]) if dataset else "Published results"
+        if trials := self._unscored:
+            name = f"{trials.name}\n{SYNTHETIC}" if trials.synthetic else trials.name
         self.source.setText(name)
         if dataset and dataset.sessions:
             self.study_opened.emit(self.path)
@@ -461,6 +475,8 @@ class AnalysisView(QWidget):
         self.choices.offer_factors(list(dict.fromkeys(factors)))
         if shown:
             self.analysis.show_pages(shown.pages, shown.first_with_figure)
+        elif self._unscored:
+            self.analysis.show_message("To analyse this table, give a column the role outcome.")
         else:
             self.analysis.show_message("Published results have no participants to analyse.")
         self.comparison.show_message("The networks are learning…")
@@ -546,7 +562,7 @@ class AnalysisView(QWidget):
         self.interrupted.setVisible(bool(dataset and dataset.sessions))
         self.pilots.setVisible(bool(self.path and (self.path / PILOTS).is_dir()))
         is_analysing = bool(dataset) and self.tabs.currentWidget() is self.analysis
-        self.columns_button.setVisible(bool(dataset and dataset.account))
+        self.columns_button.setVisible(bool(self._unscored or (dataset and dataset.account)))
         self.choices.setVisible(is_analysing)
         self.controls.setVisible(not is_analysing)
         self.designs.setVisible(self._has_only_scores and not is_analysing)

@@ -2,24 +2,28 @@
 
 from collections.abc import Callable
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from analysis.comparison.comparing import compare, design_or_simulation, fit, open_means
+from analysis.comparison.comparing import compare, design_or_simulation, fit, open_data, open_means
 from analysis.comparison.comparison import Comparison
 from analysis.comparison.decisions import Decisions, decide
 from analysis.comparison.model import Model
 from analysis.comparison.runner import Runner
 from analysis.comparison.targets import Target
+from analysis.comparison.trial_data import TrialData, read_trial_table
 from analysis.documents import Illustration, Section
 from analysis.experiment.figures import FigureOptions
 from analysis.experiment.report import Analysis, analyze
 from analysis.scores.dataset import Dataset
 from analysis.scores.sources import open_scores, table_roles
+from analysis.scores.tables import NoOutcomeError
 from engine import Workers
+from engine.errors import InputError
 from engine.files.account import Account
 from engine.files.folders import new_folder, unused
 from engine.files.options import ReadOptions
@@ -92,36 +96,59 @@ def analysed(dataset: Dataset, figure: FigureOptions) -> Shown:
     return Shown.of(analyze(dataset, replace(figure, x=x, lines=lines)))
 
 
+def read(path: Path, choices: dict[str, Any], options: ReadOptions) -> Dataset | TrialData:
+    """Read a study or a table. A table of answers with no score is read for twins alone.
+
+    `choices` are keywords for `open_scores`. Once the user has named the column of cues or of
+    expected items, the table must also suit twins, so that its questions are asked now.
+    """
+    is_for_twins = bool({"cue", "expected"} & options.get("columns", {}).keys())
+    try:
+        dataset = open_scores(path, **choices, **options)
+    except NoOutcomeError:
+        if is_for_twins:
+            return read_trial_table(path, (), False, **options)
+        with suppress(InputError):
+            return read_trial_table(path, (), False, **options)
+        raise
+    if is_for_twins:
+        open_data(dataset)
+    return dataset
+
+
 def read_for_dialog(
     path: Path, choices: dict[str, Any], options: ReadOptions
-) -> tuple[Dataset, Account]:
-    """Read a table, and return its dataset and the account of how it was read.
+) -> tuple[Dataset | TrialData, Account]:
+    """Return what `read` makes of a table, and the account of how it was read.
 
-    The account lists only the roles that the import dialog offers. `choices` are keywords for
-    `open_scores`.
+    The account lists only the roles that the import dialog offers.
     """
-    dataset = open_scores(path, **choices, **options)
-    assert dataset.account
+    data = read(path, choices, options)
+    assert data.account
     offered = {role.name for role in table_roles()}
-    roles = {role: own for role, own in dataset.account.roles.items() if role in offered}
-    return dataset, replace(dataset.account, roles=roles)
+    roles = {role: own for role, own in data.account.roles.items() if role in offered}
+    return data, replace(data.account, roles=roles)
 
 
 def comparing(
-    dataset: Dataset | None, condition: str | None, design: str | None, model: Model, fits: bool
+    data: Dataset | TrialData | None,
+    condition: str | None,
+    design: str | None,
+    model: Model,
+    fits: bool,
 ) -> Work:
-    """Return a function that takes a runner, and compares the models with a dataset.
+    """Return a function that takes a runner, and compares the models with some data.
 
-    With no dataset, they are compared with the published results. With `fits`, their free values
+    With no data, they are compared with the published results. With `fits`, their free values
     are fitted. For a table of trials, the figure's panels are the levels of its analysis's between
     factors, or else of its first within factor.
     """
     sweep: dict[str, list[float]] | None = {} if fits else None
     between: tuple[str, ...] = ()
-    if dataset and dataset.account and not design:
-        between = dataset.choices.between or dataset.choices.within[:1]
+    if isinstance(data, Dataset) and data.account and not design:
+        between = data.choices.between or data.choices.within[:1]
     return lambda runner: compare(
-        dataset, model, runner, condition, sweep, between=between, design=design
+        data, model, runner, condition, sweep, between=between, design=design
     )
 
 

@@ -29,6 +29,7 @@ SetOption = Annotated[
 
 _READ_OPTIONS = {
     "column": (list[str], "ROLE=HEADING", "Give a column its role, or the role ignore."),
+    "fill": (list[str], "ROLE=VALUE", "Give every row this value, for a column that is absent."),
     "sheet": (list[str], "NAME", "Read this sheet of a workbook, or all."),
     "encoding": (str, "NAME", "Of a text file, such as windows-1251."),
     "units": (str, "UNITS", "Of scores or means: proportion, percent or count:N."),
@@ -49,7 +50,7 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         """Gather the options for reading into `reading`, and call the command.
 
-        Refuses a --column that is not ROLE=HEADING.
+        Refuses a --column that is not ROLE=HEADING, and a --fill that is not ROLE=VALUE.
         """
         given = {name: arguments.pop(name) for name in _READ_OPTIONS}
         reading = {name: value for name, value in given.items() if value not in (None, [])}
@@ -58,6 +59,11 @@ def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
             if not (role and heading):
                 raise InputError(f"--column takes ROLE=HEADING, not {text!r}.")
             reading.setdefault("columns", {}).setdefault(role.lower(), []).append(heading)
+        for text in reading.pop("fill", []):
+            role, equals, value = map(str.strip, text.partition("="))
+            if not (role and equals):
+                raise InputError(f"--fill takes ROLE=VALUE, not {text!r}.")
+            reading.setdefault("fill", {})[role.lower()] = value
         command(**arguments, reading=reading)
 
     parameters = dict(inspect.signature(command).parameters)

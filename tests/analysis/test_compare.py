@@ -21,7 +21,7 @@ from analysis.comparison.search import fit_all
 from analysis.comparison.trial_data import read_trial_table
 from analysis.comparison.trials import ParticipantTrials
 from analysis.scores.sources import table_roles
-from engine import InputError, Workers
+from engine import AmbiguityError, InputError, Workers
 from engine.files.preview import preview
 from human_exp import this_computer
 from human_exp.study.allocation import derive_seed
@@ -268,6 +268,63 @@ def test_a_table_as_another_lab_saves_it_gives_the_same(rsrn, blank_figures):
         assert Path("a", name).read_text() == Path("b", name).read_text()
     columns = ["source", "log_likelihood", "se", "answers", "free_values"]
     assert pd.read_csv("a/likelihood.csv").columns[:5].tolist() == columns
+
+
+def single_steps():
+    """The stories' last steps alone, in a table with no positions."""
+    return stories(4).query("asked").drop(columns="position")
+
+
+def test_trial_numbers_that_restart_in_each_block_keep_the_files_order(tmp_path):
+    table = single_steps()
+    numbered = probabilities(compared(table, tmp_path), "never")
+    assert numbered.position.eq(2).all()
+    restarting = compared(table.assign(trial=(table.trial - 1) % 8), tmp_path)
+    assert probabilities(restarting, "never").probability.equals(numbered.probability)
+    assert "keep the file's order" in str(restarting.account)
+    unnumbered = probabilities(compared(table.drop(columns="trial"), tmp_path), "never")
+    assert unnumbered.equals(numbered)
+
+
+def test_rows_of_one_trial_are_a_sequence_only_if_each_cue_follows(tmp_path):
+    table = stories(4)
+    placed = probabilities(compared(table, tmp_path), "never")
+    unplaced = probabilities(compared(table.drop(columns="position"), tmp_path), "never")
+    assert unplaced.probability.equals(placed.probability)
+    with pytest.raises(AmbiguityError, match=r"row 3: trial is the same.*ignore=trial"):
+        compared(single_steps().assign(trial=lambda own: own.trial // 8), tmp_path)
+
+
+def test_columns_that_are_the_same_in_every_row_are_asked_about_and_filled(rsrn, blank_figures):
+    table, command = single_steps(), ["compare", "--contender", "never", *QUICK]
+    table.to_csv("whole.csv", index=False)
+    assert rsrn(*command, "whole.csv", "--out", "whole").status == 0
+    absent = ["taught", "asked", "correct", "options", "synthetic"]
+    table.drop(columns=absent).to_csv("bare.csv", index=False)
+    fills = ["--fill", "synthetic=yes"]
+    for offer in "taught=yes", "asked=yes", "options=b1|b2":
+        refused_after_reading(rsrn(*command, "bare.csv", *fills), offer)
+        fills += "--fill", offer
+    assert rsrn(*command, "bare.csv", *fills, "--out", "bare").status == 0
+    assert rsrn(*command, "bare/reading.json", "--out", "again").status == 0
+    for folder in "bare", "again":
+        assert (
+            Path(folder, "predictions.csv").read_text() == Path("whole/predictions.csv").read_text()
+        )
+
+    assert rsrn(*command, "bare.csv", *fills, "--fill", "options=", "--out", "recall").status == 0
+    chance = pd.read_csv("recall/likelihood.csv", index_col="source").log_likelihood["chance"]
+    assert chance == pytest.approx(-np.log(5))  # four items, and "don't know"
+    refused_after_reading(rsrn(*command, "whole.csv", *fills), "has a column for synthetic")
+    refused_after_reading(rsrn(*command, "whole.csv", "--fill", "pilots=no"), "mean 'pilot'")
+    refused_after_reading(rsrn(*command, "whole.csv", "--fill", "pilot"), "ROLE=VALUE")
+    refused_after_reading(rsrn("simulate", "whole.csv", "--fill", "label=a"), "does nothing")
+
+
+def test_answers_that_are_coded_unlike_the_items_are_refused(tmp_path):
+    table = single_steps().drop(columns=["correct", "options"])
+    with pytest.raises(InputError, match="The answers are 1 and 2, and the items b1 and b2"):
+        compared(table.assign(answer=table.answer.str[1]), tmp_path)
 
 
 @pytest.mark.parametrize(

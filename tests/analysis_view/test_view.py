@@ -238,6 +238,26 @@ def test_pilots_are_shown_on_request_and_marked(view, settle, compare, tmp_path)
     assert "not compared" in view.comparison.text.toPlainText()
 
 
+def test_answers_without_scores_are_compared_once_the_dialogs_questions_are_answered(
+    qtbot, view, settle, tmp_path
+):
+    table = stories(8).query("asked").drop(columns=["taught", "asked", "correct", "options"])
+    table.rename(columns={"cue": "stim"}).to_csv(tmp_path / "t.csv", index=False)
+    dialog = view.choose_columns(tmp_path / "t.csv")
+    qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
+    dialog.role_boxes["stim"].textActivated.emit("cue")
+    for column in "taught", "asked", "options":
+        qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
+        assert f"column {column}" in dialog.question.text()
+        dialog.choice_buttons[0].click()
+    qtbot.waitUntil(dialog.open_button.isEnabled, timeout=PATIENCE)
+    dialog.open_button.click()
+    settle()
+    assert list(view.results) == ["comparison"]
+    assert view.results["comparison"].tables["likelihood"].answers.eq(len(table)).all()
+    assert "SYNTHETIC" in view.source.text()
+
+
 def test_any_table_is_analysed_by_choosing_its_columns(qtbot, view, settle, compare, tmp_path):
     rows = trials({"age": ["old", "young"]}, {"time": ["pre", "mid", "post"]}, [4, 5])
     rows.rename(columns={"participant": "Ssn"}).to_csv(tmp_path / "t.csv", index=False)

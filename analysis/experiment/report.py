@@ -195,7 +195,8 @@ class Analysis(Reported):
             title = wording.heading(results.scores.outcome)
             parts += score_tables.contrasts_tables(results, title)
             if results.strict:
-                parts += score_tables.contrasts_tables(results.strict, f"{title}, scored strictly")
+                strict = score_tables.contrasts_tables(results.strict, f"{title}, scored strictly")
+                parts += [part for part in strict if part not in parts]
         if parts and not any(contrast.expect for contrast in self.dataset.description.contrasts):
             parts.insert(0, "No prediction was stated, so every contrast is exploratory.")
         return Section("Contrasts", parts, headline=True)

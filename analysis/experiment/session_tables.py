@@ -1,6 +1,6 @@
 """The report's tables that need a study's logs."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import zip_longest
@@ -105,17 +105,17 @@ def curve_numbers(curves: Mapping[str, Curve], name: str, along: str) -> Iterato
 def learning_table(sessions: Sessions, trials: pd.DataFrame) -> Table:
     """Return the table of the mean, SD, median and range of some measures of the sessions.
 
-    They are the learning time, the rounds to a criterion, the accuracy of addition problems, and
-    the hours between visits. Those that the study lacks are left out.
+    They are the learning time, the rounds of each part with a criterion, the accuracy of addition
+    problems, and the hours between visits. Those that the study lacks are left out. The note counts
+    the people who ended such a part below its criterion.
     """
     sums = trials[(trials.task == "sum") & (trials.phase != "practice")]
     analysed = sessions.analysed
     is_learning = sums.phase.isin(part.name for part in sessions.protocol.learning)
+    rounds, misses = _rounds_and_misses(sessions, trials)
     measures: dict[str, list[float]] = {
         "Learning phase, minutes": [(session.learning_seconds or 0) / 60 for session in analysed],
-        "Rounds in the part with a criterion": [
-            session.rounds for session in analysed if session.rounds
-        ],
+        **{f"Rounds in {part_label(part)}": counts for part, counts in rounds.items()},
         "Sums correct while learning, %": _accuracies(sums[is_learning]),
         "Sums correct after it, %": _accuracies(sums[~is_learning]),
     }
@@ -124,7 +124,42 @@ def learning_table(sessions: Sessions, trials: pd.DataFrame) -> Table:
     return Table(
         ["Measure", *_SPREAD],
         [[name, *_summary_cells(values)] for name, values in measures.items() if values],
+        " ".join(
+            f"In {part_label(part)}, {count} of {len(rounds[part])} took the most rounds allowed "
+            "and did not reach the criterion."
+            for part, count in misses.items()
+            if count
+        ),
     )
+
+
+def _rounds_and_misses(
+    sessions: Sessions, trials: pd.DataFrame
+) -> tuple[dict[str, list[float]], Counter[str]]:
+    """Return each person's rounds, and how many people never met the criterion, by the part's name.
+
+    Only parts with a criterion count. Where materials are learned one after another, a person has
+    the most rounds that any took, and must have met the criterion in each.
+    """
+    answers = trials[(trials.task != "sum") & trials.correct.notna()]
+    rows_of = answers.groupby(["participant", "phase"]).indices
+    blocks, correct = answers.block.to_numpy(float), answers.correct.to_numpy(float)
+    materials = answers.material.to_numpy()
+    rounds, misses = defaultdict[str, list[float]](list), Counter[str]()
+    for session in sessions.analysed:
+        for part in sessions.protocol.arm(session.condition).parts:
+            rows = rows_of.get((session.participant, part.name))
+            if not part.share_needed or rows is None:
+                continue
+            series = [rows]
+            if part.order == "blocked":
+                series = [rows[materials[rows] == name] for name in set(materials[rows])]
+            rounds[part.name].append(blocks[rows].max())
+            last_rounds = (correct[own][blocks[own] == part.blocks] for own in series)
+            misses[part.name] += any(
+                len(last) > 0 and last.mean() < part.share_needed for last in last_rounds
+            )
+    return rounds, misses
 
 
 def delays(sessions: Sequence[Performance]) -> str:

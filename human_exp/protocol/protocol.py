@@ -155,7 +155,7 @@ class Protocol(CheckedTable):
     least_sum_accuracy: float = _setting(
         0.0, OURS, "A session with a smaller share of right sums is excluded.", maximum=1)
     most_rounds: int = _setting(
-        0, OURS, "A session that needs more rounds to a criterion is excluded. 0 for no limit.",
+        0, OURS, "A session that needs more rounds in any one part is excluded. 0 for no limit.",
         maximum=1000)
 
     character_seconds: float = _seconds(1.0, PAPER, "Each item of a presentation.")

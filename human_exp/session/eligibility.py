@@ -64,6 +64,6 @@ def rules(protocol: Protocol, include_interrupted: bool = False) -> str:
     if least := protocol.least_sum_accuracy:
         sentences.append(f"Those with under {100 * least:g}% of all their sums right are left out.")
     if most := protocol.most_rounds:
-        sentences.append(f"Those that needed over {most} rounds to the criterion are left out.")
+        sentences.append(f"Those that needed over {most} rounds in any one part are left out.")
     sentences.append("The experimenter can exclude a session, with a reason that is reported.")
     return " ".join(sentences)

@@ -51,6 +51,19 @@ def next_cell(protocol: Protocol, filled: Counter[Cell], key: int | str) -> Cell
     )[0]
 
 
+def next_pilot_cell(protocol: Protocol, filled: Counter[Cell]) -> Cell:
+    """Return a new pilot's cell. Pilots take the conditions in turn, so that each is soon tried."""
+    turns = Counter(cell.condition for cell in filled.elements())
+    return min(
+        protocol.cells,
+        key=lambda cell: (
+            turns[cell.condition],
+            filled[cell],
+            derive_seed(protocol.seed, *cell.stored().values()),
+        ),
+    )
+
+
 def treatment(cell: Cell) -> tuple[str, int | None]:
     """Return a cell's condition and moment of test, without its counterbalancing group."""
     return cell.condition, cell.tested_at

@@ -48,7 +48,7 @@ CODEBOOK = {  # beside the columns of the table of trials
     "question": "The name of one of the study's own questions.",
     "finished": "Whether every test of the final phase was answered.",
     "learning_seconds": "Seconds from the first stimulus to the gate, without breaks.",
-    "rounds": "Rounds begun in a part that goes on to a criterion, such as sub-phase 5.",
+    "rounds": "The most rounds begun in any one part that goes on to a criterion.",
     "breaks": "Restarts, pauses and disturbances in the session.",
     "breaks_after_gate": "Those of the breaks that came after the gate.",
     "repeated_presentations": "Sequences, cues and sums shown again after a break.",

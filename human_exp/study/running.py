@@ -24,7 +24,7 @@ from human_exp.session.presenter import Presenter
 from human_exp.session.procedure import Procedure, ask_consent
 from human_exp.session.results import Session, derive_session
 from human_exp.study import filing, identifiers, locks, records
-from human_exp.study.allocation import holds_slot, next_cell
+from human_exp.study.allocation import holds_slot, next_cell, next_pilot_cell
 from human_exp.study.contents import Contents
 from human_exp.study.records import Demographics
 from human_exp.study.study import Study
@@ -256,7 +256,9 @@ def _next_cell(study: Study, contents: Contents, script: Script, pilot: bool) ->
             or locks.is_running(study.folder, session.path)
         )
     )
-    return next_cell(script.protocol, filled, "pilots" if pilot else randomness.new_seed())
+    if pilot:
+        return next_pilot_cell(script.protocol, filled)
+    return next_cell(script.protocol, filled, randomness.new_seed())
 
 
 def _apparatus(screen: Screen) -> Entry:

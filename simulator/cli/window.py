@@ -13,7 +13,7 @@ _WAYS_TO_A_SCREEN = "DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"
 
 
 def open_file(
-    file: Annotated[Path, typer.Argument(help="A saved run, a simulation, or your own material.")],
+    file: Annotated[Path, typer.Argument(help="A saved run, simulation, material or study.")],
 ) -> None:
     """Open the window on a file. `rsrn FILE` is the same.
 

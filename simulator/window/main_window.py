@@ -101,7 +101,11 @@ class MainWindow(QMainWindow):
         return self._exercise_bar
 
     def open_file(self, path: Path) -> None:
-        """Switch to Explore, and open the file there once that view has loaded."""
+        """Open a study's folder in Lab, or anything else in Explore, once that view has loaded."""
+        if (path / "protocol.toml").is_file():  # importing Study here would slow the start
+            self.visit("Lab")
+            self.loaders["Lab"].when_loaded(lambda view: view.open_study(path))
+            return
         self.visit("Explore")
         self.loaders["Explore"].when_loaded(lambda view: view.document.open_file(path))
 

@@ -145,6 +145,14 @@ def test_robots_over_three_folders_merge_into_balanced_groups(rsrn, study, tmp_p
     refused(rsrn("study", "dry-run", "s", "--participants", 10**9, "--out", "z"), "5000")
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_pilots_take_the_conditions_in_turn(tmp_path, seed):
+    study = Study.create(tmp_path / "s", load_design("control", seed=seed))
+    pilots = [sit(study, str(number), crashing_at(1), pilot=True) for number in range(4)]
+    first, second, third, fourth = (pilot.condition for pilot in pilots)
+    assert first != second and third != fourth
+
+
 def test_a_merge_of_no_copies_is_refused(tmp_path):
     with pytest.raises(InputError, match="at least one copy"):
         merge(tmp_path / "all", [])

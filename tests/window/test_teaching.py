@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication
 import engine
 from engine.history import END, History, Moment, Stage
 from engine.materials.letters import capitals
+from human_exp import Study
 from simulator.explore.gallery import questions
 from simulator.explore.model.probe import Probe
 from simulator.explore.slides import Slide
@@ -189,6 +190,18 @@ def test_presenting_fills_the_screen_with_larger_type_and_keeps_the_keys(opened,
     press("u")
     assert opened.run.updates == 1
     assert press(Qt.Key.Key_Escape) == usual
+
+
+def test_a_studys_folder_opens_in_the_lab_view(preferences, tmp_path):
+    study, window = Study.create(tmp_path / "s"), MainWindow()
+    try:
+        window.open_file(study.folder)
+        window.show()
+        wait_until(lambda: (view := window.loaders["Lab"].view) and view.study)
+        assert window.loaders["Lab"].view.isVisible()
+        assert window.loaders["Lab"].view.study.folder == study.folder
+    finally:
+        window.shut_down()
 
 
 def test_presenting_while_the_engine_starts_still_opens_the_file(preferences, tmp_path):

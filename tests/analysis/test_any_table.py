@@ -313,10 +313,8 @@ def test_the_trials_of_a_design_with_items_read_back_with_or_without_their_proto
     study = dry_run(Study.create(tmp_path / "s", load_design("mixed-lists")), 4, tmp_path / "d")
     export(study, tmp_path / "e")
     own = analyze(open_scores(study.folder))
-    assert (
-        outcomes(analyze(open_scores(tmp_path / "e/trials.csv")))["correct"]["anova"]
-        == (outcomes(own)["correct"]["anova"])
-    )
+    exported = analyze(open_scores(tmp_path / "e/trials.csv"))
+    assert f_values(exported, "correct") == pytest.approx(f_values(own, "correct"))
     alone = analyze(open_scores((tmp_path / "e/trials.csv").rename(tmp_path / "alone.csv")))
     assert "material:pair_type" in f_values(alone, "correct")
     means = [

@@ -412,7 +412,8 @@ class ReplicationsPage(Page):
         else:
             has_saved = any(path.suffix.lower() == ".rsrn" for path in recent_files())
             hint = _EMPTY + _RECENT if has_saved and not self._document.path else _EMPTY
-            self.empty.setText("The first runs are under way…" if self.is_busy else hint)
+            has_runs = replications.is_running or replications.runs
+            self.empty.setText("The first runs are under way…" if has_runs else hint)
             self._stack.setCurrentWidget(self.plot if self.chart else self.empty)
         self.shown.setVisible(self.chart is not None)
         for widget in *self._plot_controls, *self.held.values():

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -33,11 +34,14 @@ class Counting(Contender):
 
         Only the counts within this material are used.
         """
-        counts = self.counts[shown[-1]].get(material, np.zeros(len(self.places)))
-        return UNRELATED - counts * (UNRELATED / (counts.sum() + 10))
+        return _distances(self.pace * self.counts_after(material, shown[-1]))
+
+    def counts_after(self, material: str, item: str) -> np.ndarray:
+        """Return the faded count of how often each item has followed this one in a material."""
+        return self.counts[item].get(material, np.zeros(len(self.places)))
 
     def learn(self, material: str, sequence: tuple[str, ...]) -> None:
-        """Add the pace to the count of each pair of successive items, within this material.
+        """Add one to the count of each pair of successive items, within this material.
 
         The first item's earlier counts fade beforehand, in every material.
         """
@@ -47,7 +51,30 @@ class Counting(Contender):
                 counts *= self.kept
             if material not in by_material:
                 by_material[material] = np.zeros(len(self.places))
-            by_material[material][self.places[following]] += self.pace
+            by_material[material][self.places[following]] += 1
+
+    def follow(self, trials: ParticipantTrials, values: Values, seed: int) -> np.ndarray:
+        """Return the distances of a twin at each of a participant's questions, (answers, items)."""
+        counts = _counts_at_questions(trials, values["fading"])
+        return _distances(values["pace"] * counts).astype(np.float32)
+
+
+@lru_cache(maxsize=1)  # a fit tries one pace after another, and the pace only scales the counts
+def _counts_at_questions(trials: ParticipantTrials, fading: float) -> np.ndarray:
+    """Return the counts that `Counting` has of each question's cue, shaped (answers, items)."""
+    twin, rows = Counting(), []
+    twin.start(trials.items, {"fading": fading, "pace": 1}, np.random.default_rng(0))
+    for event in trials.events:
+        if event.is_taught:
+            twin.learn(event.material, event.items)
+        else:
+            rows.append(twin.counts_after(event.material, event.items[-1]).copy())
+    return np.reshape(rows, (-1, len(trials.items)))
+
+
+def _distances(counts: np.ndarray) -> np.ndarray:
+    """Turn counts, with the items along the last axis, into distances that fall as they grow."""
+    return UNRELATED - counts * (UNRELATED / (counts.sum(axis=-1, keepdims=True) + 10))
 
 
 class Constant(Contender):

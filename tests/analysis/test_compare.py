@@ -356,6 +356,8 @@ def test_the_manuals_contender_is_the_counting_baseline(rsrn):
     )
     (tally,) = contenders_in(["tally.py"], trust=True)
     assert tally.follow(trials, values, 0) == pytest.approx(Counting().follow(trials, values, 0))
+    stepwise = Counting().twin(trials, values, 0).meet(trials.events, len(trials.items))
+    assert tally.follow(trials, values, 0) == pytest.approx(stepwise)
     assert tally.free == Counting.free
 
 

@@ -6,7 +6,6 @@ With words, only the commands that have one of them are timed. The word `views` 
 """
 
 import argparse
-import os
 import resource
 import subprocess
 import sys
@@ -24,6 +23,12 @@ from window_speed import Watcher, application, many_lines, open_window, play_eac
 from simulator.cli.console import print_table
 
 MEMORY_CAP = 3 * 2**30  # bytes of data, for each process
+# A child's peak starts at its parent's size, so each command gets a small parent of its own.
+PEAK_OF = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 ONE_MODEL = "--contender start --networks 2"
 
 # Commands with a size in them, and its usual value. Later ones use what earlier ones made.
@@ -39,6 +44,7 @@ COMMANDS = [
     ("study status lists{}", 24),
     ("study rescore lists{}", 24),
     ("study merge merged{0} lists{0}", 24),
+    ("study note merged{} Smith", 24),
     ("study redact merged{} Smith", 24),
     ("study withdraw merged{0} robot-lists{0}-001 --yes", 24),
     ("study export lists{0} --out export{0}", 24),
@@ -66,15 +72,13 @@ def table(rows):
 def capped(command, folder):
     """Run a command. Returns its time and the memory of its largest process, in words."""
     start = time.perf_counter()
-    process = subprocess.Popen(
-        [sys.executable, "-m", "simulator", *command.split()],
-        cwd=folder,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
+    rsrn = sys.executable, "-m", "simulator", *command.split()
+    done = subprocess.run(
+        [sys.executable, "-S", "-c", PEAK_OF, *rsrn], cwd=folder, capture_output=True, text=True
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    took = f"{time.perf_counter() - start:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
-    return f"{took} FAILED" if status else took
+    if done.returncode:
+        return "FAILED"
+    return f"{time.perf_counter() - start:.1f} s, {int(done.stdout) / 1024:.0f} MB"
 
 
 def write_inputs(folder):

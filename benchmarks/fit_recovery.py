@@ -6,7 +6,7 @@ Each synthetic study has 24 participants, who choose the next event of 48 storie
 interleaved. They are twins of one contender at random values, and every contender is fitted to
 them. The true difference between two contenders is that in 96 further participants, at the values
 that the study's folds were given. In the last studies every answer is a coin toss. It takes about
-20 minutes of one core.
+five minutes of one core.
 """
 
 import argparse

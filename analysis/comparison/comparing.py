@@ -19,12 +19,8 @@ from analysis.comparison.runner import Runner
 from analysis.comparison.search import fit_all
 from analysis.comparison.simulation_fit import SimulationTask
 from analysis.comparison.targets import Target
-from analysis.comparison.trial_data import (
-    NoTrialsError,
-    TrialData,
-    read_trial_table,
-    trials_of_study,
-)
+from analysis.comparison.trial_data import NoTrialsError, TrialData, trials_of_study
+from analysis.comparison.trial_files import read_trial_table
 from analysis.comparison.trial_report import TrialFindings
 from analysis.paper.dataset import as_recall
 from analysis.scores.dataset import Dataset

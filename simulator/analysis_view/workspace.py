@@ -15,7 +15,8 @@ from analysis.comparison.decisions import Decisions, decide
 from analysis.comparison.model import Model
 from analysis.comparison.runner import Runner
 from analysis.comparison.targets import Target
-from analysis.comparison.trial_data import TrialData, read_trial_table
+from analysis.comparison.trial_data import TrialData
+from analysis.comparison.trial_files import read_trial_table
 from analysis.documents import Illustration, Section
 from analysis.experiment.figures import FigureOptions
 from analysis.experiment.report import Analysis, analyze

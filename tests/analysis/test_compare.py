@@ -18,7 +18,7 @@ from analysis.comparison.baselines import Counting
 from analysis.comparison.likelihood import Likelihood
 from analysis.comparison.model import contenders_in, entries
 from analysis.comparison.search import fit_all
-from analysis.comparison.trial_data import read_trial_table
+from analysis.comparison.trial_files import read_trial_table
 from analysis.comparison.trials import ParticipantTrials
 from analysis.scores.sources import table_roles
 from engine import AmbiguityError, InputError, Workers

@@ -105,7 +105,8 @@ class MeansFindings:
         if not self.is_fit:
             warnings.append(
                 f"The models were not fitted, apart from their response rule: 1 presentation = "
-                f"{self.model.mapping:g} epochs. The baselines were. Fit them for a fair contest."
+                f"{self.model.mapping:g} epochs. The baselines were. For a fair contest, fit the "
+                "models too."
             )
         return [
             Section("Summary", [self.sentence(), plot, *warnings, self._rmse_table()], True),

@@ -35,7 +35,7 @@ class TwinJob(NamedTuple):
         module = type(self.contender).__module__
         if module != "__main__" and is_installed(module):
             return TwinJob, tuple(self)
-        file = _file_of(self.contender)
+        file = source_file(self.contender)
         names = {module.partition(".")[0], *(file.module_names if file else ())}
         pickled = pickle_by_value(self.contender, (n for n in names if not is_installed(n)))
         return _unpickled_job, (self.function, pickled, self.subject, self.details)
@@ -159,14 +159,14 @@ def contender_digest(contender: Contender) -> str:
     module, plugins = type(contender).__module__, getattr(contender, "plugins", None)
     code: Any = module
     if not is_installed(module) or module == "__main__":
-        file = _file_of(contender)
+        file = source_file(contender)
         code = file.contents if file else uuid4().hex
     state = {name: value for name, value in vars(contender).items() if name != "plugins"}
     with np.printoptions(threshold=sys.maxsize, precision=17):
         return digest(code, type(contender).__name__, state, getattr(plugins, "digest", ""))
 
 
-def _file_of(contender: Contender) -> CodeFile | None:
+def source_file(contender: Contender) -> CodeFile | None:
     """Read the source file of a contender's class, or return None if it has none."""
     path = getattr(sys.modules.get(type(contender).__module__), "__file__", None)
     return CodeFile.read(Path(path)) if path and Path(path).is_file() else None

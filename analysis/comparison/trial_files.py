@@ -1,6 +1,7 @@
 """Reading any lab's table of trials, and asking about what its columns leave open."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 from typing import Unpack
 
@@ -60,23 +61,37 @@ def read_trial_table(
     steps = _standard_columns(table)
     _check_sequences(table, steps)
     _check_answers(table, steps)
-    steps = _in_order(steps, table.account)
+    steps = _with_implied_cues(_in_order(steps, table.account), table)
     lines = tuple(table.account.lines)
     return TrialData(source.name, steps, synthetic, lines, table.account, Origin.of_file(source))
 
 
 def _require_columns(table: InputTable) -> None:
-    """Raise `NoTrialsError` if a needed column is absent. Where --fill would do, it offers that."""
-    source = table.account.source
-    if lacking := [role for role in _NEEDED if role not in table]:
+    """Raise `NoTrialsError` if a needed column is absent. Where --fill would do, it offers that.
+
+    Refuses one column in two of the roles cue, expected and answer.
+    """
+    source, lacking = table.account.source, [role for role in _NEEDED if role not in table]
+    if lacking == ["cue"]:
+        raise _AbsentColumnError(
+            f"{source} has no column cue, for the item that was given. Name it, as in --column "
+            "cue=HEADING.",
+            {"if a trial has none but its own earlier items": {"fill": {"cue": ""}}},
+        )
+    if lacking:
         raise NoTrialsError(
             f"{source} is no table of trials: it has no column {listed(lacking)}. Name any that it "
             f"has, as in --column {lacking[0]}=HEADING."
         )
+    for one, other in combinations(("cue", "expected", "answer"), 2):
+        if table[one].heading == table[other].heading:
+            raise InputError(
+                f"{source}: {table[one].heading} cannot be both the {one} and the {other} column."
+            )
     if "taught" not in table:
         raise _AbsentColumnError(
             f"{source} needs a column taught, which says whether the expected item was then shown.",
-            {"if it was shown in every row, as feedback is": {"fill": {"taught": "yes"}}},
+            {"if the right item was shown in every row": {"fill": {"taught": "yes"}}},
         )
     if "asked" not in table and "correct" not in table:
         raise _AbsentColumnError(
@@ -145,7 +160,7 @@ def _check_sequences(table: InputTable, steps: pd.DataFrame) -> None:
 
     They form one if each cue is empty, or is the expected item or the answer of the row before.
     """
-    if "position" in table:
+    if "position" in table or "cue" in table.options.get("fill", {}):
         return
     before = steps.groupby("participant")[["expected", "answer"]].shift()
     follows = (steps.cue == before.expected) | (steps.cue == before.answer) | (steps.cue == "")
@@ -200,3 +215,18 @@ def _in_order(steps: pd.DataFrame, account: Account) -> pd.DataFrame:
         account.say("Trials recur or are not numbered, so the rows keep the file's order.")
         return steps
     return steps.assign(trial=numbers).loc[keys.sort_values(["who", "trial", "at"]).index]
+
+
+def _with_implied_cues(steps: pd.DataFrame, table: InputTable) -> pd.DataFrame:
+    """Return the rows with the previous expected item as the cue of a later step that has none.
+
+    A cue that --fill gave counts only for the first step of a sequence.
+    """
+    before = steps.groupby("participant")[["trial", "material", "position", "expected"]].shift()
+    goes_on = (steps.trial == before.trial) & (steps.material == before.material)
+    goes_on &= steps.position > before.position
+    if "cue" not in table.options.get("fill", {}):
+        goes_on &= steps.cue == ""
+    if goes_on.any():
+        table.account.say("After a trial's first step, the cue is the expected item before it.")
+    return steps.assign(cue=steps.cue.mask(goes_on, before.expected))

@@ -15,6 +15,7 @@ from analysis.comparison.likelihood import HeldOut
 from analysis.comparison.model import Model
 from analysis.comparison.networks import Networks, departures
 from analysis.comparison.response import RULE
+from analysis.comparison.runner import source_file
 from analysis.comparison.search import Fitted
 from analysis.comparison.trial_data import TrialData
 from analysis.documents import Illustration, Section, Table, decimal, interval
@@ -68,7 +69,7 @@ class TrialFindings:
             Illustration(
                 name,
                 partial(figures.course_figure, course, x_label, styles, self.data.synthetic),
-                f"{who} and their twins, {how}. The twins' {what} fitted to other people.",
+                f"{who} and their twins, {how}. The twins' {what} fitted to others.",
             )
             for name, (course, x_label, how) in self._courses.items()
         ]
@@ -78,7 +79,7 @@ class TrialFindings:
             pace = f": 1 presentation = {self.model.mapping:g} epochs" if has_epochs else ""
             warnings.append(
                 f"The models were not fitted, apart from their response rule{pace}. The baselines "
-                "were. Fit them for a fair contest."
+                "were. For a fair contest, fit the models too."
             )
         further = {"trials": "Along the trials", "positions": "Serial positions"}
         return [
@@ -260,6 +261,9 @@ class TrialFindings:
         given = {name for entry in networks for name in (*entry.held, *entry.free)}
         if networks and (sentences := departures(self.data.people, given)):
             paragraphs.append(" ".join(sentences))
+        for own in self._users_own:
+            if file := source_file(own.entry.contender):
+                paragraphs.append(f"The code of {in_a_sentence(own.title)} is in {file.path.name}.")
         if self.data.table.material.nunique() > 1:
             paragraphs.append(
                 "Each twin was told the material of each trial. The counting baseline keeps "

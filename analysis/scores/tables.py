@@ -298,6 +298,8 @@ def table_with(
         raise InputError(f"{both[0]} is both used and ignored. Keep one.")
     account.options = combined(options, {"columns": given})
     table = table_from(sheets, roles, account)
+    # Leaving out a column that the user chose would only lead to the refusal above.
+    table.required.update(*(given.get(role, []) for role in ("outcome", "between", "within")))
     account.options = options  # the choices are stored beside them, and give these roles again
     return table
 

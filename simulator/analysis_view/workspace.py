@@ -111,7 +111,10 @@ def read(path: Path, choices: dict[str, Any], options: ReadOptions) -> Dataset |
             return read_trial_table(path, (), False, **options)
         with suppress(InputError):
             return read_trial_table(path, (), False, **options)
-        raise
+        raise InputError(
+            "To analyse a column, give it the role outcome. To set models against the answers, "
+            "give columns the roles cue, expected and answer."
+        ) from None
     if is_for_twins:
         open_data(dataset)
     return dataset

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QDialog,
     QLineEdit,
@@ -151,6 +152,8 @@ class ImportDialog(QDialog):
         )
         self.skipped = QLineEdit(placeholderText="4, 14-17")
         self.skipped.editingFinished.connect(self._skip_rows)
+        self.synthetic = QCheckBox("Not from people")
+        self.synthetic.clicked.connect(self._mark_synthetic)
         named: dict[str, QWidget] = {
             "Sheet": self.fields["sheet"],
             "Encoding": self.fields["encoding"],
@@ -158,6 +161,7 @@ class ImportDialog(QDialog):
             "Decimal mark": self.fields["decimal"],
             "Units": self.fields["units"],
             "Leave out rows": self.skipped,
+            "Synthetic": self.synthetic,
         }
         self._controls = {}
         for name, field in named.items():
@@ -212,6 +216,14 @@ class ImportDialog(QDialog):
                 "skip_rows",
                 [part.strip() for part in self.skipped.text().split(",") if part.strip()],
             )
+
+    def _mark_synthetic(self, is_synthetic: bool) -> None:
+        """Mark every row as made-up data, or remove that mark."""
+        fill = dict(self.options.get("fill", {}))
+        fill.pop("synthetic", None)
+        if is_synthetic:
+            fill["synthetic"] = "yes"
+        self._set("fill", fill or None)
 
     def _choose(self, choice: ReadOptions) -> None:
         """Read the file again with the options that answer a question about it.
@@ -309,6 +321,9 @@ class ImportDialog(QDialog):
         self.skipped.setText(", ".join(as_list(self.options.get("skip_rows"))))
         is_table = bool(shown) or not self.path.is_dir()
         applies = {"Sheet": len(sheets) > 1, "Encoding": not sheets, "Units": self._has_units}
+        self.synthetic.setChecked("synthetic" in self.options.get("fill", {}))
+        is_offered = any(role.name == "synthetic" for role in self._roles)
+        applies["Synthetic"] = is_offered and "synthetic" not in self._present_roles()
         for name, control in self._controls.items():
             control.setVisible(is_table and applies.get(name, True))
 

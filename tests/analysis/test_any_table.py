@@ -336,6 +336,11 @@ def test_those_whom_a_table_excludes_are_left_out(analysed, rows, column, out):
     assert len(people) == 11
 
 
+def test_a_bad_cell_of_a_chosen_outcome_does_not_offer_to_ignore_the_column(analysed, rows):
+    with pytest.raises(InputError, match=r"not a number.*--skip-rows 2 to leave the row out\.$"):
+        analysed(rows.assign(y=rows.y.astype(object).mask(rows.index == 0, "slow")), **MIXED)
+
+
 def test_main_effects_simple_effects_and_interactions(analysed, rows):
     names = "time=post,pre", "time=post,pre:age=old", "time=post,pre:age=old,young"
     found = outcomes(analysed(rows, contrasts=names, **MIXED))["y"]["contrasts"]

@@ -321,6 +321,23 @@ def test_columns_that_are_the_same_in_every_row_are_asked_about_and_filled(rsrn,
     refused_after_reading(rsrn("simulate", "whole.csv", "--fill", "label=a"), "does nothing")
 
 
+@pytest.mark.parametrize("absent", [["cue"], ["cue", "position"]])
+def test_without_cues_each_step_follows_from_the_one_before(tmp_path, absent):
+    table = stories(4)
+    table.loc[table.position == 2, "cue"] = "go"
+    explicit = probabilities(compared(table, tmp_path), "counting").probability
+    blank = table.assign(cue=table.cue.where(table.position == 2))
+    assert probabilities(compared(blank, tmp_path), "counting").probability.equals(explicit)
+    table.drop(columns=absent).to_csv(file := tmp_path / "bare.csv", index=False)
+    model = Model(networks=2, contenders=["never"])
+    with pytest.raises(InputError, match="--fill cue= if"):
+        compare(file, model, Runner(1))
+    with pytest.raises(InputError, match="both the cue and the expected"):
+        compare(file, model, Runner(1), columns={"cue": "expected", "expected": "expected"})
+    filled = compare(file, model, Runner(1), fill={"cue": "go"})
+    assert probabilities(filled, "counting").probability.equals(explicit)
+
+
 def test_answers_that_are_coded_unlike_the_items_are_refused(tmp_path):
     table = single_steps().drop(columns=["correct", "options"])
     with pytest.raises(InputError, match="The answers are 1 and 2, and the items b1 and b2"):
@@ -344,6 +361,7 @@ def test_the_manuals_contender_and_a_users_method_compete_in_other_processes(rsr
     own = "--plugin", "tally.py", "--plugin", "echoes.py", "--contender", "ewc", "--networks", 2
     refused_after_reading(rsrn("compare", "t.csv", *own, "--out", "o"), "--trust")
     assert rsrn("compare", "t.csv", *own, "--trust", "--workers", 2, "--out", "o").status == 0
+    assert "The code of tally is in tally.py." in Path("o/report.html").read_text()
     assert {"tally", "echoes", "ewc"} < set(pd.read_csv("o/likelihood.csv").source)
 
 

@@ -242,8 +242,13 @@ def test_answers_without_scores_are_compared_once_the_dialogs_questions_are_answ
     qtbot, view, settle, tmp_path
 ):
     table = stories(8).query("asked").drop(columns=["taught", "asked", "correct", "options"])
-    table.rename(columns={"cue": "stim"}).to_csv(tmp_path / "t.csv", index=False)
+    table.drop(columns="synthetic").rename(columns={"cue": "stim"}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
     dialog = view.choose_columns(tmp_path / "t.csv")
+    qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
+    assert "the roles cue, expected and answer" in dialog.question.text()
+    qtbot.keyClick(dialog.synthetic, Qt.Key.Key_Space)
     qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
     dialog.role_boxes["stim"].textActivated.emit("cue")
     for column in "taught", "asked", "options":

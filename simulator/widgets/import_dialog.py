@@ -323,7 +323,7 @@ class ImportDialog(QDialog):
         applies = {"Sheet": len(sheets) > 1, "Encoding": not sheets, "Units": self._has_units}
         self.synthetic.setChecked("synthetic" in self.options.get("fill", {}))
         is_offered = any(role.name == "synthetic" for role in self._roles)
-        applies["Synthetic"] = is_offered and "synthetic" not in self._present_roles()
+        applies["Synthetic"] = is_offered and not self._present_roles().get("synthetic")
         for name, control in self._controls.items():
             control.setVisible(is_table and applies.get(name, True))
 

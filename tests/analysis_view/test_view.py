@@ -248,6 +248,7 @@ def test_answers_without_scores_are_compared_once_the_dialogs_questions_are_answ
     dialog = view.choose_columns(tmp_path / "t.csv")
     qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
     assert "the roles cue, expected and answer" in dialog.question.text()
+    assert dialog.synthetic.isVisible()
     qtbot.keyClick(dialog.synthetic, Qt.Key.Key_Space)
     qtbot.waitUntil(lambda: not dialog.busy, timeout=PATIENCE)
     dialog.role_boxes["stim"].textActivated.emit("cue")

@@ -19,7 +19,7 @@ from analysis.comparison.runner import Runner
 from analysis.comparison.search import fit_all
 from analysis.comparison.simulation_fit import SimulationTask
 from analysis.comparison.targets import Target
-from analysis.comparison.trial_data import NoTrialsError, TrialData, trials_of_study
+from analysis.comparison.trial_data import NO_PILOTS, NoTrialsError, TrialData, trials_of_study
 from analysis.comparison.trial_files import read_trial_table
 from analysis.comparison.trial_report import TrialFindings
 from analysis.paper.dataset import as_recall
@@ -244,7 +244,7 @@ def _compare_scores(
     """
     dataset, design = as_recall(scores.dataset), scores.design
     if dataset.pilot:
-        raise InputError("Pilots may have been sped up, so they are not compared with the model.")
+        raise InputError(NO_PILOTS)
     sample = dataset.sample(condition)
     if len(design.conditions) == 1:
         if "new_recall" in dataset.measures and "new_recall" not in sample.recall:

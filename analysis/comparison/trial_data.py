@@ -151,6 +151,12 @@ def trials_of_study(dataset: Dataset, between: Sequence[str]) -> TrialData:
     return TrialData(dataset.name, table, dataset.synthetic, dataset.notes, None, dataset.origin)
 
 
+def trials_begun(steps: pd.DataFrame) -> pd.Series:
+    """Return for each row how many trials its participant had begun, though their numbers recur."""
+    begins = steps.trial != steps.groupby("participant", sort=False).trial.shift()
+    return begins.fillna(True).astype(int).groupby(steps.participant, sort=False).cumsum()
+
+
 def joined_levels(columns: Sequence[pd.Series], index: pd.Index) -> pd.Series:
     """Join the columns' texts in each row, with commas between them."""
     joined = pd.Series("", index)

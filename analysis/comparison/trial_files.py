@@ -8,7 +8,13 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from analysis.comparison.trial_data import NO_PILOTS, NoTrialsError, TrialData, joined_levels
+from analysis.comparison.trial_data import (
+    NO_PILOTS,
+    NoTrialsError,
+    TrialData,
+    joined_levels,
+    trials_begun,
+)
 from engine.errors import InputError
 from engine.files.account import Account, some_of
 from engine.files.input_table import InputTable, map_distinct
@@ -150,9 +156,7 @@ def _standard_columns(table: InputTable) -> pd.DataFrame:
 
 def _positions(steps: pd.DataFrame) -> pd.Series:
     """Number a participant's neighbouring rows of one trial from 2, as the first cue is item 1."""
-    begins = steps.trial != steps.groupby("participant").trial.shift()
-    trials_begun = begins.groupby(steps.participant).cumsum()
-    return steps.groupby(["participant", trials_begun]).cumcount() + 2
+    return steps.groupby(["participant", trials_begun(steps)]).cumcount() + 2
 
 
 def _check_sequences(table: InputTable, steps: pd.DataFrame) -> None:

@@ -17,7 +17,7 @@ from analysis.comparison.networks import Networks, departures
 from analysis.comparison.response import RULE
 from analysis.comparison.runner import source_file
 from analysis.comparison.search import Fitted
-from analysis.comparison.trial_data import TrialData
+from analysis.comparison.trial_data import TrialData, trials_begun
 from analysis.documents import Illustration, Section, Table, decimal, interval
 from analysis.statistics.means import Means, t_margin
 from engine.words import counted, listed
@@ -178,7 +178,7 @@ class TrialFindings:
         and shows accuracy along the trials.
         """
         questions = self.data.questions
-        trial = _trial_numbers(self.data)
+        trial = trials_begun(self.data.table).loc[self.data.question_rows].reset_index(drop=True)
         bins = pd.cut(trial, min(_BINS, trial.nunique()), labels=False)
         middles = trial.groupby(bins).transform("mean").round(1)
         along = (
@@ -274,14 +274,6 @@ class TrialFindings:
                 "The contenders marked as ours were thought of after seeing the 2004 results."
             )
         return [*paragraphs, *self.data.unanswered, *self.data.notes]
-
-
-def _trial_numbers(data: TrialData) -> pd.Series:
-    """Return for each question how many trials its participant had begun."""
-    table = data.table
-    begins = table.trial != table.groupby("participant", sort=False).trial.shift()
-    numbers = begins.fillna(True).astype(int).groupby(table.participant, sort=False).cumsum()
-    return pd.Series(numbers.loc[data.question_rows].to_numpy())
 
 
 def _is_reliable(gain: Means) -> bool:

@@ -194,6 +194,7 @@ def main(seed, actions, folder):
         wait_until(lambda app=app: app.playback.is_answered)  # a save may yet open something else
         app.answer = Answer.Discard
         app.explore.document.open_built_in("self-refreshing")
+        wait_until(lambda app=app: app.playback.is_answered)  # until then, Play may still be Pause
         app.explore.transport.speed.setValue(0)
         app.explore.transport.buttons["Play"].click()
         wait_until(lambda app=app: app.playback.is_answered and app.frame.moving)

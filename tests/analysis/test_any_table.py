@@ -314,7 +314,10 @@ def test_the_trials_of_a_design_with_items_read_back_with_or_without_their_proto
     export(study, tmp_path / "e")
     own = analyze(open_scores(study.folder))
     exported = analyze(open_scores(tmp_path / "e/trials.csv"))
-    assert f_values(exported, "correct") == pytest.approx(f_values(own, "correct"))
+    anova = outcomes(own)["correct"]["anova"]
+    assert outcomes(exported)["correct"]["anova"] == {
+        name: pytest.approx(effect, rel=1e-9) for name, effect in anova.items()
+    }
     alone = analyze(open_scores((tmp_path / "e/trials.csv").rename(tmp_path / "alone.csv")))
     assert "material:pair_type" in f_values(alone, "correct")
     means = [
@@ -339,6 +342,13 @@ def test_those_whom_a_table_excludes_are_left_out(analysed, rows, column, out):
 def test_a_bad_cell_of_a_chosen_outcome_does_not_offer_to_ignore_the_column(analysed, rows):
     with pytest.raises(InputError, match=r"not a number.*--skip-rows 2 to leave the row out\.$"):
         analysed(rows.assign(y=rows.y.astype(object).mask(rows.index == 0, "slow")), **MIXED)
+
+
+def test_a_contrast_that_neither_score_can_test_is_explained_once(analysed, rows):
+    alone = rows[rows.participant == rows.participant.iloc[0]].assign(correct=1, correct_strict=0)
+    analysis = analysed(alone, within="time", contrasts="time=post,pre>0")
+    assert "strict" in outcomes(analysis)["correct"]
+    assert text_of(section(analysis.document, "Contrasts")).count("No test of") == 1
 
 
 def test_main_effects_simple_effects_and_interactions(analysed, rows):

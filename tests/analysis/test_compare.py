@@ -130,6 +130,13 @@ def test_the_legend_counts_the_people_of_a_panel(tmp_path, conditions, size):
     assert figure.legends[0].texts[0].get_text() == f"Synthetic participants ({size})"
 
 
+def test_the_caption_says_how_trials_were_pooled_and_what_was_fitted(fitted, tmp_path):
+    pooled, single = fitted.document.plots[0], compared(stories(4, 8), tmp_path).document.plots[0]
+    assert pooled.caption.endswith("in 10 stretches. The twins' values were fitted to others.")
+    assert len(line(pooled.draw().axes[0], "Chance").get_xdata()) == 10
+    assert single.caption.endswith("the trials. The twins' response rule was fitted to others.")
+
+
 def test_nothing_beats_chance_on_coin_tosses(tmp_path):
     comparison = compared(stories(20, skill=0), tmp_path, ["never", Insight], {})
     assert (comparison.tables["differences"].query("rival == 'chance'").ci_low < 0).all()
